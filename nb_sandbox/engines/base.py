@@ -1,0 +1,133 @@
+"""The contract of an engine: turn a policy into a process with a byte stream, and kill it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from ..policy import SandboxPolicy
+
+Progress = Callable[[str], None]
+"""Takes one line about slow work (a pull, a build), which replaces the line before it."""
+
+PROTECTIONS = (
+    "user",
+    "capabilities",
+    "no_new_privileges",
+    "seccomp",
+    "network",
+    "read_only",
+    "memory",
+    "cpus",
+    "pids",
+    "disk",
+)
+
+
+@dataclass(frozen=True)
+class Protection:
+    """Whether the engine enforces one of ``PROTECTIONS``, and how.
+
+    ``detail`` is a few words for ``status``. ``fix`` is set when the policy asked for the
+    protection and the engine can't give it: it says what the user can do, and is shown at start.
+    """
+
+    enforced: bool
+    detail: str
+    fix: str = ""
+
+
+@dataclass(frozen=True)
+class Storage:
+    """Where one sandbox's /workspace and home last, from one container to the next.
+
+    ``key`` is unique to the sandbox, and valid as a DNS label of at most 40 characters.
+    ``folder`` exists on the host and is private to the user and to the engine, for files or notes.
+    """
+
+    key: str
+    folder: Path
+    named: bool
+
+
+class Container(ABC):
+    """A running sandbox. One thread calls ``receive``, another ``send``, and any ``kill``."""
+
+    id: str
+    """How the engine's own tools know it."""
+
+    protections: Mapping[str, Protection]
+    """One entry for each of ``PROTECTIONS``. The guest watches memory and disk, and sets a
+    process limit for pids, where the policy has a limit that is not ``enforced`` here."""
+
+    python: str | None = None
+    """The interpreter for cells, if not the first on the login shell's PATH."""
+
+    @abstractmethod
+    def receive(self) -> bytes:
+        """Wait for bytes of the program's stdout. Empty once it has ended or was killed."""
+
+    @abstractmethod
+    def send(self, data: bytes | memoryview) -> None:
+        """Write all of ``data`` to the program's stdin. Raises ``OSError`` once it has ended."""
+
+    @abstractmethod
+    def kill(self) -> None:
+        """End every process, wake ``receive`` and ``send``, and free all but the storage.
+
+        Returns within seconds even if the engine hangs, never raises, and may be called twice.
+        """
+
+    @abstractmethod
+    def explain(self) -> str:
+        """Why it ended by itself, from the tail of its stderr and what the engine knows.
+
+        Called before ``kill``. Says "out of memory" if the engine killed it for that.
+        """
+
+    @abstractmethod
+    def disown(self) -> None:
+        """In a forked copy of the host: close this copy's descriptors, and disturb nothing."""
+
+
+class Engine(ABC):
+    """One way to run sandboxes. Register a subclass in the entry point group
+    ``nb_sandbox.engines``. Making an instance does no I/O.
+
+    Failures are ``EngineError`` or ``ImageError``, or ``PolicyError`` for a setting that the
+    engine can't honour. No setting is dropped in silence.
+    """
+
+    name: ClassVar[str]
+
+    def __init__(self, policy: SandboxPolicy) -> None:
+        self.policy = policy
+
+    @abstractmethod
+    def probe(self) -> str:
+        """Name the engine and its version, or raise within seconds with the cause and the fix."""
+
+    @abstractmethod
+    def build(self, progress: Progress) -> None:
+        """Pull or build whatever ``start`` needs. Quick when there is nothing to do."""
+
+    @abstractmethod
+    def start(self, program: str, storage: Storage, progress: Progress) -> Container:
+        """Run ``python -I -S -X utf8 -c PROGRAM`` as PID 1 under the policy, after ``build``.
+
+        Its stdin and stdout are the container's byte stream, and the host speaks first. It exits
+        when stdin closes, and the container must then vanish with no help from the host.
+        /workspace and /home/sandbox (its ``HOME``) are writable and come from ``storage``.
+        Its environment is the image's alone. A failed or interrupted start leaves nothing running.
+        """
+
+    @abstractmethod
+    def erase(self, storage: Storage) -> None:
+        """Delete the storage, and anything that a dead host left of it. Never touches a mount."""
+
+    @abstractmethod
+    def measure(self, storages: Sequence[Storage]) -> Mapping[str, int]:
+        """The bytes in each storage by its key, leaving out those that the engine can't tell."""

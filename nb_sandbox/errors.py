@@ -1,0 +1,53 @@
+"""What is raised when a sandbox fails. Code that fails gives a ``Result`` instead."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .results import Result
+
+__all__ = [
+    "CellError",
+    "EngineError",
+    "ImageError",
+    "PolicyError",
+    "SandboxDeadError",
+    "SandboxError",
+    "TransferError",
+]
+
+
+class SandboxError(Exception):
+    """The base of every error of this package."""
+
+
+class PolicyError(SandboxError, ValueError):
+    """A setting is wrong, or forbids what was asked."""
+
+
+class EngineError(SandboxError):
+    """No engine was found, or the engine could not start the sandbox."""
+
+
+class ImageError(SandboxError):
+    """An image could not be pulled or built, or can't hold a sandbox."""
+
+
+class SandboxDeadError(SandboxError):
+    """The sandbox ended, fell silent or broke the protocol. The next call starts a new one."""
+
+
+class TransferError(SandboxError):
+    """A value, a folder or a checkpoint can't cross into or out of the sandbox."""
+
+
+class CellError(SandboxError):
+    """Code failed, and ``Result.check()`` or a notebook cell turned that into an exception."""
+
+    def __init__(self, message: str, result: Result) -> None:
+        super().__init__(message, result)
+        self.result = result
+
+    def __str__(self) -> str:
+        return str(self.args[0])

@@ -1,0 +1,150 @@
+"""``Mount``: one folder, file or volume of the user's, shown inside the sandbox."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+import stat
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from .errors import PolicyError
+
+WORKSPACE = "/workspace"
+HOME = "/home/sandbox"
+
+_FORM = "Write it as host[:path][:rw], for example data, data:/data or results:rw."
+_RESERVED = ("/proc", "/sys", "/dev", "/run/nb-sandbox")
+_SOCKETS = (
+    "/var/run/docker.sock",
+    "/run/podman/podman.sock",
+    "/run/containerd/containerd.sock",
+    "$XDG_RUNTIME_DIR/docker.sock",
+    "$XDG_RUNTIME_DIR/podman/podman.sock",
+    "~/.docker/run/docker.sock",
+    "~/.docker/desktop/docker.sock",
+    "~/.colima/default/docker.sock",
+)
+
+
+def notebook_path() -> Path | None:
+    """The notebook that this kernel serves, where Jupyter or VS Code has said."""
+    import __main__
+
+    name = vars(__main__).get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME")
+    return Path(name) if isinstance(name, str) and os.path.isabs(name) else None
+
+
+def _notebook_folder() -> Path:
+    notebook = notebook_path()
+    return notebook.parent if notebook and notebook.parent.is_dir() else Path.cwd()
+
+
+@dataclass(frozen=True, init=False)
+class Mount:
+    """A host path, or with ``volume=True`` an engine's named volume, at ``target``.
+
+    A relative ``source`` starts at the notebook's folder, and a relative ``target`` at
+    ``/workspace``. With no ``target`` it appears in ``/workspace`` under its own name.
+    ``unsafe=True`` allows what hands the machine over: ``/``, the whole home, a socket.
+    """
+
+    source: str
+    target: str
+    read_only: bool
+    volume: bool
+    unsafe: bool
+
+    def __init__(
+        self,
+        source: str | os.PathLike[str],
+        target: str | None = None,
+        *,
+        read_only: bool = True,
+        volume: bool = False,
+        unsafe: bool = False,
+    ) -> None:
+        source = os.fspath(source)
+        if not source or target == "" or re.search(r"[\x00-\x1f]", source + (target or "")):
+            raise PolicyError(f"A mount has an empty path or a control character. {_FORM}")
+        if volume and not re.fullmatch(r"[A-Za-z0-9][\w.-]*", source):
+            raise PolicyError(f"{source!r} is not a volume's name. Use letters, digits, - and _.")
+        if not volume:
+            source = os.path.abspath(_notebook_folder() / os.path.expanduser(source))
+        target = re.sub(r"^~(?=/|$)", HOME, target or os.path.basename(source) or "host")
+        target = "/" + posixpath.normpath(posixpath.join(WORKSPACE, target)).lstrip("/")
+        if target == "/" or any(PurePosixPath(target).is_relative_to(top) for top in _RESERVED):
+            raise PolicyError(f"Nothing can be mounted at {target}. Choose a path such as /data.")
+        if not volume:
+            source = os.path.realpath(source)
+        vars(self).update(
+            source=source, target=target, read_only=read_only, volume=volume, unsafe=unsafe
+        )
+
+    def __str__(self) -> str:
+        source = f"volume={self.source}" if self.volume else self.source
+        return f"{source}:{self.target}:{'ro' if self.read_only else 'rw'}"
+
+
+def parse_mount(entry: object) -> Mount:
+    """Read ``host[:path][:rw][:unsafe]``, where ``host`` may be ``volume=NAME``."""
+    if isinstance(entry, Mount):
+        return entry
+    if isinstance(entry, os.PathLike):
+        return Mount(entry)
+    if not isinstance(entry, str):
+        raise PolicyError(f"{entry!r} is not a mount. {_FORM}")
+    source, *rest = entry.split(":")
+    marks = set()
+    while rest and rest[-1] in ("ro", "rw", "unsafe"):
+        marks.add(rest.pop())
+    if len(rest) > 1 or {"ro", "rw"} <= marks:
+        raise PolicyError(f"The mount {entry!r} is malformed. {_FORM}")
+    return Mount(
+        source.removeprefix("volume="),
+        rest[0] if rest else None,
+        read_only="rw" not in marks,
+        volume=source.startswith("volume="),
+        unsafe="unsafe" in marks,
+    )
+
+
+def check_mount(mount: Mount, state_dir: str) -> None:
+    """Refuse a path that is missing, or that would give the sandbox the machine."""
+    if mount.volume:
+        return
+    try:
+        mode = os.stat(mount.source).st_mode
+    except OSError as error:
+        raise PolicyError(
+            f"Can't mount {mount.source}: {error.strerror}. Create it, or correct the path. "
+            "For an engine's named volume, write volume=NAME:/path."
+        ) from None
+    danger = _danger(Path(mount.source), mode, state_dir)
+    if danger and not mount.unsafe:
+        raise PolicyError(
+            f"Refusing to mount {mount.source}: it {danger}. Mount only the folder that the code "
+            "needs, or add :unsafe to the entry if you trust the code."
+        )
+
+
+def _danger(source: Path, mode: int, state_dir: str) -> str | None:
+    def holds(path: str) -> bool:
+        return Path(os.path.expanduser(os.path.expandvars(path))).resolve().is_relative_to(source)
+
+    if source == Path("/"):
+        return "is the whole machine"
+    if holds("~"):
+        return "holds your whole home folder, with its keys and tokens"
+    if stat.S_ISSOCK(mode):
+        return "is a socket, which works even when read-only"
+    if source.parts[1] in ("proc", "sys", "dev") and source.parts[1:3] != ("dev", "shm"):
+        return "shows the host's processes or devices"
+    named = (os.environ.get(name, "") for name in ("DOCKER_HOST", "CONTAINER_HOST"))
+    sockets = [*_SOCKETS, *(url[7:] for url in named if url.startswith("unix://"))]
+    if any(holds(path) for path in sockets if "$" not in os.path.expandvars(path)):
+        return "holds the engine's socket, which controls the machine"
+    if holds(state_dir):
+        return "holds the files of your other sandboxes"
+    return None
