@@ -1,0 +1,90 @@
+"""What PID 1 does before the program: finish what bwrap can't, then give up every privilege.
+
+Sent into the sandbox as text, so it imports nothing of ours. Nothing hostile has run yet, and
+any step that raises ends the sandbox.
+"""
+
+import ctypes
+import os
+
+_RDONLY, _NOSUID, _NODEV, _NOEXEC, _REMOUNT, _BIND, _REC = 1, 2, 4, 8, 32, 4096, 16384
+_SET_DUMPABLE, _SET_KEEPCAPS, _SET_SECCOMP, _CAPBSET_DROP, _CAP_AMBIENT = 4, 8, 22, 24, 47
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+def _call(name: str, *arguments: object) -> None:
+    wide = (ctypes.c_ulong(each) if isinstance(each, int) else each for each in arguments)
+    if getattr(_libc, name)(*wide):
+        raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
+
+
+def _restrict_scratch(scratch: list[tuple[str, int, bool]]) -> bool:
+    """bwrap has no noexec, and before 0.7 no size. AppArmor may deny us the capability."""
+    try:
+        for path, size, executable in scratch:
+            flags = _REMOUNT | _NOSUID | _NODEV | (0 if executable else _NOEXEC)
+            _call("mount", None, path.encode(), None, flags, b"size=%d" % size)
+    except PermissionError:
+        return False
+    return True
+
+
+def _shield_host() -> None:
+    """The host's root owns the device nodes and /proc's entries, and needs no capability to
+    change their modes for the whole machine. A read-only device can still be written to."""
+    for folder in ("/dev", "/proc"):
+        for entry in list(os.scandir(folder)):
+            if entry.is_symlink() or entry.name.isdigit() or (folder == "/dev" and entry.is_dir()):
+                continue
+            path = entry.path.encode()
+            _call("mount", path, path, None, _BIND | _REC, None)
+            _call("mount", None, path, None, _REMOUNT | _BIND | _RDONLY | _NOSUID | _NOEXEC, None)
+
+
+def _become(uid: int, gid: int, keep: list[int], was_root: bool) -> None:
+    # Best effort, for AppArmor again: with no-new-privileges nothing is gained from this set.
+    for capability in range(64):
+        if capability not in keep:
+            _libc.prctl(_CAPBSET_DROP, *map(ctypes.c_ulong, (capability, 0, 0, 0)))
+    if was_root:
+        _call("prctl", _SET_KEEPCAPS, 1, 0, 0, 0)
+        os.setgroups([])
+        os.setresgid(gid, gid, gid)
+        os.setresuid(uid, uid, uid)
+        _call("prctl", _SET_KEEPCAPS, 0, 0, 0, 0)
+    mask = sum(1 << capability for capability in keep)
+    header = (ctypes.c_uint32 * 2)(0x20080522, 0)
+    _call("capset", header, (ctypes.c_uint32 * 6)(mask, mask, mask, 0, 0, 0))
+    for capability in keep:
+        _call("prctl", _CAP_AMBIENT, 2, capability, 0, 0)
+    _call("prctl", _SET_DUMPABLE, 1, 0, 0, 0)
+
+
+def confine(
+    *,
+    uid: int,
+    gid: int,
+    keep: list[int],
+    was_root: bool,
+    stays_root: bool,
+    scratch: list[tuple[str, int, bool]],
+    sized: bool,
+    filters: tuple[bytes, ...],
+    report: int,
+) -> None:
+    restricted = _restrict_scratch(scratch)
+    if not restricted and not sized:
+        raise SystemExit("Can't limit the size of /tmp. Install bubblewrap 0.7 or later.")
+    if stays_root:
+        _shield_host()
+    _become(uid, gid, keep, was_root)
+    for code in filters:
+        buffer = ctypes.create_string_buffer(code)
+        program = (ctypes.c_ulong * 2)(len(code) // 8, ctypes.addressof(buffer))
+        _call("prctl", _SET_SECCOMP, 2, program, 0, 0)
+    os.environ.pop("PWD", None)
+    os.umask(0o022)
+    os.write(report, b"noexec\n" if restricted else b"exec\n")
+    for fd in map(int, os.listdir("/proc/self/fd")):
+        if fd > 2:
+            os.closerange(fd, fd + 1)

@@ -1,0 +1,217 @@
+"""The file system that a sandbox sees, as bwrap's options. What isn't named here isn't there."""
+
+from __future__ import annotations
+
+import os
+import sysconfig
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from ...errors import PolicyError
+from ...mounts import HOME, notebook_path
+from ...policy import SandboxPolicy
+from .. import folders
+from ..scratch import scratch_mounts
+from .account import Account
+from .interpreter import Interpreter
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")
+_HARMLESS = (
+    *("alternatives", "ld.so.cache", "localtime", "timezone", "os-release", "debian_version"),
+    *("ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates/extracted"),
+    *("pki/ca-trust/extracted", "pki/tls/certs", "pki/tls/cert.pem", "pki/tls/openssl.cnf"),
+    *("crypto-policies", "fonts", "terminfo", "mime.types", "magic", "protocols", "services"),
+    "matplotlibrc",
+)
+# Debian's packages link to these from /usr, and don't start without them.
+_HARMLESS_PATTERNS = ("java-*-openjdk", "R/Renviron", "R/ldpaths", "R/Makeconf", "ImageMagick-*")
+_PRIVATE = ("/usr/etc", "/usr/src", "/usr/local/etc", "/usr/local/src", "/usr/share/pip")
+_PRIVATE_IN_PREFIX = ("etc", "pip.conf", ".condarc", "condarc", "condarc.d", "uv.toml", ".env")
+_STANDARD_NAMES = ("bin", "sbin", "lib", "lib64", "local", "share", "include", "site-packages")
+_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
+_ALIASES = Path("/opt/nb-sandbox/bin")
+
+
+@dataclass(frozen=True)
+class _Bind:
+    source: Path
+    writable: bool = False
+    stored: bool = False
+
+
+@dataclass(frozen=True)
+class _Link:
+    to: str
+
+
+@dataclass(frozen=True)
+class _Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class _Tmpfs:
+    """With no size it is read-only, and hides what lies beneath."""
+
+    size: int = 0
+
+
+_Entry = _Bind | _Link | _Text | _Tmpfs
+
+
+def personal_folders(policy: SandboxPolicy) -> frozenset[Path]:
+    """The user's own folders, which stay unseen even if they lie in one that is shown."""
+    notebook = notebook_path()
+    paths = ["~", "~/.local", policy.state_dir, *([notebook.parent] if notebook else [])]
+    if os.path.exists("/proc/self/cwd"):
+        paths.append("/proc/self/cwd")
+    return frozenset(Path(os.path.realpath(os.path.expanduser(path))) for path in paths)
+
+
+class View:
+    """A table of what is at each path. Later additions replace earlier ones."""
+
+    def __init__(self, policy: SandboxPolicy, python: Interpreter, account: Account) -> None:
+        self._account = account
+        self._entries: dict[Path, _Entry] = {}
+        self._add_system()
+        self._add_etc(host_network=policy.engine_network == "host")
+        self._hide(policy, python)
+        self.search_path = self._add_python(python)
+        self._needed = [path for path in self._entries if path.parts[1] != "etc"]
+        self._needed += [Path("/etc/ld.so.cache"), Path("/etc/ld.so.preload")]
+        self._entries |= {Path(each.path): _Tmpfs(each.size) for each in scratch_mounts(policy)}
+
+    def add_storage(self, stored: Mapping[str, Path]) -> None:
+        for target, folder in stored.items():
+            self._entries[Path(target)] = _Bind(folder, writable=True, stored=True)
+
+    def add_read_only(self, sources: Mapping[str, Path]) -> None:
+        self._entries |= {Path(target): _Bind(source) for target, source in sources.items()}
+
+    def add_mounts(self, policy: SandboxPolicy) -> None:
+        for mount in policy.mounts:
+            target = Path(mount.target)
+            if target in self._needed or target == Path("/etc"):
+                raise PolicyError(
+                    f"A mount at {target} would replace part of the system or of Python, which "
+                    "bubblewrap takes from the host. Choose a path such as /data."
+                )
+            self._entries[target] = _Bind(Path(mount.source), writable=not mount.read_only)
+
+    def options(self, as_descriptor: Callable[[bytes], int], *, sized: bool) -> list[str]:
+        """Also makes the mount points that lie in the storage. ``sized``: bwrap has --size."""
+        options = ["--proc", "/proc", "--dev", "/dev"]
+        sealed = ["/dev", "/"]
+        placed: dict[tuple[str, ...], _Entry] = {}
+        made: set[tuple[str, ...]] = set()
+        for parts in sorted(path.parts for path in self._entries):
+            path = Path(*parts)
+            entry = self._entries[path]
+            depth = next((n for n in range(len(parts) - 1, 1, -1) if parts[:n] in placed), 0)
+            outer = placed.get(parts[:depth])
+            if isinstance(outer, _Bind) and not self._fit(entry, outer, Path(*parts[depth:])):
+                continue
+            placed[parts] = entry
+            if not isinstance(outer, _Bind):  # bwrap would close the parents to other users
+                for n in range(max(depth + 1, 2), len(parts)):
+                    if parts[:n] not in made:
+                        made.add(parts[:n])
+                        options += ["--dir", str(Path(*parts[:n]))]
+            if isinstance(entry, _Bind):
+                options += ["--bind" if entry.writable else "--ro-bind", str(entry.source)]
+            elif isinstance(entry, _Link):
+                options += ["--symlink", entry.to]
+            elif isinstance(entry, _Text):
+                # A plain file is quicker than a mount, and as safe on the read-only root.
+                option = "--ro-bind-data" if outer else "--file"
+                options += ["--perms", "0644", option, str(as_descriptor(entry.text.encode()))]
+            elif entry.size:
+                options += ["--size", str(entry.size)] if sized else []
+                options += ["--perms", "1777", "--tmpfs"]
+            else:
+                options.append("--tmpfs")
+                sealed.append(str(path))
+            options.append(str(path))
+        return options + [word for path in sealed for word in ("--remount-ro", path)]
+
+    def _fit(self, entry: _Entry, outer: _Bind, inside: Path) -> bool:
+        """Make room for an entry inside a folder of the host. False if it is there already."""
+        there = outer.source / inside
+        if isinstance(entry, _Link):
+            if not outer.stored and there.is_symlink() and os.readlink(there) == entry.to:
+                return False
+            raise PolicyError(
+                f"The kernel's Python is reached through a link at {inside}, inside a folder that "
+                "the sandbox replaces. Start the kernel by its real path, or use engine='docker'."
+            )
+        if entry == _Bind(there) and not outer.writable:
+            return False
+        is_file = isinstance(entry, _Text) or (
+            isinstance(entry, _Bind) and not entry.source.is_dir()
+        )
+        kind: Literal["file", "folder"] = "file" if is_file else "folder"
+        if outer.stored:
+            folders.make_mount_point(outer.source, inside, kind, self._account.outside)
+        else:
+            folders.check_mount_point(outer.source, inside, kind, writable=outer.writable)
+        return True
+
+    def _add_system(self) -> None:
+        # Numerical libraries size their thread pools and caches from the last of these.
+        for path in map(Path, (*_SYSTEM, "/sys/devices/system/cpu")):
+            if path.is_symlink():
+                self._entries[path] = _Link(os.readlink(path))
+            elif path.exists():
+                self._entries[path] = _Bind(path)
+
+    def _add_etc(self, *, host_network: bool) -> None:
+        etc = Path("/etc")
+        uid, gid = self._account.inside
+        users = [("sandbox", uid, gid, HOME)] if uid else []
+        users += [("root", 0, 0, "/root" if uid else HOME), ("nobody", 65534, 65534, "/")]
+        groups = {0: "root", 65534: "nogroup"} | ({gid: "sandbox"} if gid else {})
+        texts = {
+            "passwd": "".join(f"{n}:x:{u}:{g}:{n}:{home}:/bin/bash\n" for n, u, g, home in users),
+            "group": "".join(f"{name}:x:{number}:\n" for number, name in groups.items()),
+            "hostname": "sandbox\n",
+            "hosts": "127.0.0.1 localhost sandbox\n::1 localhost ip6-localhost\n",
+            "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
+            "profile": "# The sandbox starts with the right PATH.\n",
+        }
+        self._entries |= {etc / name: _Text(text) for name, text in texts.items()}
+        self._entries[etc / "mtab"] = _Link("/proc/self/mounts")
+        paths = [etc / name for name in (*_HARMLESS, *(["resolv.conf"] if host_network else []))]
+        paths += [path for pattern in _HARMLESS_PATTERNS for path in etc.glob(pattern)]
+        for path in filter(os.path.exists, paths):
+            real = os.path.realpath(path)
+            self._entries[path] = _Link(real) if real.startswith("/usr/") else _Bind(Path(real))
+
+    def _hide(self, policy: SandboxPolicy, python: Interpreter) -> None:
+        shown = (*map(Path, _SYSTEM), *python.shown)
+        hidden = [path for path in personal_folders(policy) if path.name not in _STANDARD_NAMES]
+        hidden += map(Path, _PRIVATE)
+        for prefix in {*python.prefixes, Path("/usr"), Path("/usr/local")}:
+            hidden += [prefix / name for name in _PRIVATE_IN_PREFIX]
+        inside = tuple(f"{folder}/" for folder in shown)
+        for path in hidden:
+            if str(path).startswith(inside) and path.exists() and path == path.resolve():
+                self._entries[path] = _Tmpfs() if path.is_dir() else _Text("")
+
+    def _add_python(self, python: Interpreter) -> str:
+        self._entries |= {path: _Link(to) for path, to in python.links.items()}
+        self._entries |= {path: _Bind(path) for path in python.shown}
+        if python.user_site:
+            # Python looks for the user's packages under HOME, which is another folder now.
+            own = sysconfig.get_path("purelib", "posix_user", {"userbase": f"{HOME}/.local"})
+            line = f"import site; site.addsitedir({str(python.user_site)!a})\n"
+            self._entries[Path(own, "nb-sandbox-kernel.pth")] = _Text(line)
+        executable = Path(python.executable)
+        search = [str(executable.parent), *_PATH]
+        for name in ("python", "python3"):
+            if executable.with_name(name).resolve() != executable.resolve():
+                self._entries[_ALIASES / name] = _Link(python.executable)
+                search.insert(0, str(_ALIASES))
+        return ":".join(dict.fromkeys(search))
