@@ -6,7 +6,7 @@ import os
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath
 from typing import Literal
 
 from ..errors import EngineError, PolicyError
@@ -41,7 +41,7 @@ def create(storage: Storage, owner: tuple[int, int]) -> dict[str, Path]:
 
 
 def make_mount_point(
-    folder: Path, inside: PurePosixPath, kind: Literal["folder", "file"], owner: tuple[int, int]
+    folder: Path, inside: PurePath, kind: Literal["folder", "file"], owner: tuple[int, int]
 ) -> None:
     """Make ``inside`` a plain path in a stored folder, which no sandbox is using.
 
@@ -69,7 +69,7 @@ def make_mount_point(
 
 
 def check_mount_point(
-    folder: Path, inside: PurePosixPath, kind: Literal["folder", "file"], *, writable: bool
+    folder: Path, inside: PurePath, kind: Literal["folder", "file"], *, writable: bool
 ) -> None:
     """Refuse a mount point in a folder of the user's unless it is, or can be, a plain path."""
     path = folder

@@ -39,16 +39,18 @@ class Cgroup:
         cpus = min(policy.cpus, len(os.sched_getaffinity(0)))
         self._quota = max(round(cpus * _PERIOD), 1000) if cpus else 0
 
-    def create(self) -> None:
+    def create(self, process: Path = Path("/proc/self")) -> None:
         """Make what the user may make. ``protections`` tells what came of it."""
-        own = own_groups(*(Path("/proc/self", n).read_text() for n in ("cgroup", "mountinfo")))
+        own = own_groups(*(_read(process / name) for name in ("cgroup", "mountinfo")))
         parents = {name: own[name] for name in _V1 if name in own}
         if not parents and _V2 in own:
-            delegated = _delegated(own[_V2])
-            if not delegated:
-                self._ask_systemd()
+            if _takes_children(own[_V2]):
+                parents = {_V2: own[_V2]}
+            elif self._ask_systemd():
                 return
-            parents = {_V2: delegated}
+            elif _takes_children(own[_V2].parent) and not _has_limits(own[_V2]):
+                # A group with processes can't limit children, and a sibling escapes nothing here.
+                parents = {_V2: own[_V2].parent}
         for controller, parent in parents.items():
             with suppress(OSError):
                 _sweep(parent)
@@ -77,7 +79,7 @@ class Cgroup:
         """Each folder by the path at which programs look for their own group."""
         return {f"{_USUAL}/{name}".rstrip("/"): folder for name, folder in self.folders.items()}
 
-    def protections(self) -> dict[str, Protection]:
+    def protections(self, *, as_root: bool) -> dict[str, Protection]:
         """What the kernel says is in force, not what was asked of it."""
         memory = self._value("memory", "memory.limit_in_bytes", "memory.max")
         no_swap = (
@@ -87,12 +89,13 @@ class Cgroup:
         quota = self._value("cpu", "cpu.cfs_quota_us", "cpu.max")
         pids = self._value("pids", "pids.max", "pids.max")
         swap = "no swap" if no_swap else "swap not limited"
+        ulimit = "not limited" if as_root else "a process limit (ulimit -u)"  # root is exempt
         return {
             "memory": _judge("memory", self._memory, memory, f"cgroup, {swap}", "watched"),
             "cpus": _judge(
                 "cpu", self._quota, quota, f"cgroup, {(quota or 0) / _PERIOD:g}", "not limited"
             ),
-            "pids": _judge("pids", self._pids, pids, "cgroup", "a process limit (ulimit -u)"),
+            "pids": _judge("pids", self._pids, pids, "cgroup", ulimit),
         }
 
     def ran_out_of_memory(self) -> bool:
@@ -119,10 +122,10 @@ class Cgroup:
             settings += [("pids", "pids.max", self._pids), (_V2, "pids.max", self._pids)]
         return settings
 
-    def _ask_systemd(self) -> None:
+    def _ask_systemd(self) -> bool:
         found = _systemd()
         if not found:
-            return
+            return False
         command, parent = found
         limits = [f"MemoryMax={self._memory}", "MemorySwapMax=0"] if self._memory else []
         limits += [f"CPUQuota={self._quota * 100 // _PERIOD}%"] if self._quota else []
@@ -130,6 +133,7 @@ class Cgroup:
         properties = [f"--property={limit}" for limit in limits]
         self.launcher = [*command, f"--unit={self.name}", *properties, "--"]
         self.folders[_V2] = parent / f"{self.name}.scope"
+        return True
 
     def _file(self, controller: str, v1: str, v2: str) -> Path | None:
         if controller in self.folders:
@@ -171,15 +175,13 @@ def _sweep(parent: Path) -> None:
             remove([parent / name])
 
 
-def _delegated(own: Path) -> Path | None:
-    """On v2 a group with processes can't limit its children, so ours may have to be a sibling.
-    That is done only where it escapes no limit of the caller's."""
-    limited = any(_number(own / name) for name in ("memory.max", "cpu.max", "pids.max"))
-    for folder in (own,) if limited else (own, own.parent):
-        controls = _read(folder / "cgroup.subtree_control").split()
-        if "memory" in controls and os.access(folder / "cgroup.procs", os.W_OK):
-            return folder
-    return None
+def _takes_children(folder: Path) -> bool:
+    controls = _read(folder / "cgroup.subtree_control").split()
+    return "memory" in controls and os.access(folder / "cgroup.procs", os.W_OK)
+
+
+def _has_limits(folder: Path) -> bool:
+    return any(_number(folder / name) for name in ("memory.max", "cpu.max", "pids.max"))
 
 
 @functools.cache

@@ -20,9 +20,10 @@ class BubblewrapContainer(ProcessContainer):
     def __init__(self, command: Sequence[str], fds: Sequence[int], cgroup: cgroups.Cgroup) -> None:
         self._cgroup = cgroup
         self._groups = list(cgroup.folders.values())
+        self._pid = 0
         self._init: int | None = None
         # bwrap itself needs no variables, but systemd-run finds its bus by them.
-        env = None if cgroup.launcher else {}
+        env: dict[str, str] | None = None if cgroup.launcher else {}
         super().__init__([*cgroup.launcher, *command], env=env, pass_fds=fds)
 
     def shake_hands(self, account: Account, info: int, proceed: int, report: int) -> bytes:
@@ -30,7 +31,7 @@ class BubblewrapContainer(ProcessContainer):
         described = _read_until(info, b"}")
         if not described:
             return b""
-        pid = json.loads(described)["child-pid"]
+        pid = self._pid = json.loads(described)["child-pid"]
         with suppress(AttributeError, OSError):  # Linux 5.3, and not every build of Python
             self._init = os.pidfd_open(pid)
         account.map_ids(pid)
@@ -42,10 +43,12 @@ class BubblewrapContainer(ProcessContainer):
     def terminate(self) -> None:
         # bwrap outlives PID 1, which outlives all in its namespace: so waiting for bwrap then
         # means that everything is gone, and that the cgroup can be removed.
-        if self._init is None:
-            super().terminate()
-        else:
+        if self._init is not None:
             signal.pidfd_send_signal(self._init, signal.SIGKILL)
+        elif self._pid and self.process.poll() is None:
+            os.kill(self._pid, signal.SIGKILL)
+        else:
+            super().terminate()
 
     def release(self) -> None:
         self._forget_init()

@@ -131,7 +131,7 @@ class BubblewrapEngine(Engine):
         container.protections = {
             "user": user.protection,
             **self._protections(noexec=outcome == b"noexec\n"),
-            **cgroup.protections(),
+            **cgroup.protections(as_root=user.outside[0] == 0),
             "disk": Protection(False, "watched" if policy.disk else "no limit"),
         }
         return container

@@ -18,12 +18,18 @@ def _call(name: str, *arguments: object) -> None:
         raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
 
 
-def _restrict_scratch(scratch: list[tuple[str, int, bool]]) -> bool:
+def _mask(path: str) -> None:
+    _call("mount", b"/dev/null", path.encode(), None, _BIND, None)
+
+
+def _restrict_mounts(scratch: list[tuple[str, int, bool]]) -> bool:
     """bwrap has no noexec, and before 0.7 no size. AppArmor may deny us the capability."""
     try:
         for path, size, executable in scratch:
             flags = _REMOUNT | _NOSUID | _NODEV | (0 if executable else _NOEXEC)
             _call("mount", None, path.encode(), None, flags, b"size=%d" % size)
+        if os.path.exists("/proc/keys"):  # names the keys of the host's user
+            _mask("/proc/keys")
     except PermissionError:
         return False
     return True
@@ -31,11 +37,13 @@ def _restrict_scratch(scratch: list[tuple[str, int, bool]]) -> bool:
 
 def _shield_host() -> None:
     """The host's root owns the device nodes and /proc's entries, and needs no capability to
-    change their modes for the whole machine. A read-only device can still be written to."""
+    change them for the whole machine. A read-only device can still be written to."""
     for folder in ("/dev", "/proc"):
         for entry in list(os.scandir(folder)):
             if entry.is_symlink() or entry.name.isdigit() or (folder == "/dev" and entry.is_dir()):
                 continue
+            if entry.is_file() and not entry.stat().st_mode & 0o004:
+                _mask(entry.path)
             path = entry.path.encode()
             _call("mount", path, path, None, _BIND | _REC, None)
             _call("mount", None, path, None, _REMOUNT | _BIND | _RDONLY | _NOSUID | _NOEXEC, None)
@@ -72,7 +80,7 @@ def confine(
     filters: tuple[bytes, ...],
     report: int,
 ) -> None:
-    restricted = _restrict_scratch(scratch)
+    restricted = _restrict_mounts(scratch)
     if not restricted and not sized:
         raise SystemExit("Can't limit the size of /tmp. Install bubblewrap 0.7 or later.")
     if stays_root:

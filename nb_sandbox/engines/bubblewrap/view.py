@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sysconfig
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -31,7 +32,11 @@ _PRIVATE = ("/usr/etc", "/usr/src", "/usr/local/etc", "/usr/local/src", "/usr/sh
 _PRIVATE_IN_PREFIX = ("etc", "pip.conf", ".condarc", "condarc", "condarc.d", "uv.toml", ".env")
 _STANDARD_NAMES = ("bin", "sbin", "lib", "lib64", "local", "share", "include", "site-packages")
 _PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
+_FOR_DATA = ("/usr/src/", "/usr/share/", "/usr/local/src/", "/usr/local/share/")
 _ALIASES = Path("/opt/nb-sandbox/bin")
+_USER_SITE_NOTE = Path(
+    sysconfig.get_path("purelib", "posix_user", {"userbase": f"{HOME}/.local"}), "nb-sandbox.pth"
+)
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,7 @@ _Entry = _Bind | _Link | _Text | _Tmpfs
 def personal_folders(policy: SandboxPolicy) -> frozenset[Path]:
     """The user's own folders, which stay unseen even if they lie in one that is shown."""
     notebook = notebook_path()
-    paths = ["~", "~/.local", policy.state_dir, *([notebook.parent] if notebook else [])]
+    paths = ["~", "~/.local", policy.state_dir, *([str(notebook.parent)] if notebook else [])]
     if os.path.exists("/proc/self/cwd"):
         paths.append("/proc/self/cwd")
     return frozenset(Path(os.path.realpath(os.path.expanduser(path))) for path in paths)
@@ -80,26 +85,36 @@ class View:
         self._add_etc(host_network=policy.engine_network == "host")
         self._hide(policy, python)
         self.search_path = self._add_python(python)
-        self._needed = [path for path in self._entries if path.parts[1] != "etc"]
-        self._needed += [Path("/etc/ld.so.cache"), Path("/etc/ld.so.preload")]
+        self._python = python
         self._entries |= {Path(each.path): _Tmpfs(each.size) for each in scratch_mounts(policy)}
 
     def add_storage(self, stored: Mapping[str, Path]) -> None:
         for target, folder in stored.items():
-            self._entries[Path(target)] = _Bind(folder, writable=True, stored=True)
+            self._add_foreign(Path(target), _Bind(folder, writable=True, stored=True))
 
     def add_read_only(self, sources: Mapping[str, Path]) -> None:
         self._entries |= {Path(target): _Bind(source) for target, source in sources.items()}
 
     def add_mounts(self, policy: SandboxPolicy) -> None:
         for mount in policy.mounts:
-            target = Path(mount.target)
-            if target in self._needed or target == Path("/etc"):
+            source, target = Path(mount.source), Path(mount.target)
+            if source.resolve() != source:
+                raise PolicyError(
+                    f"Refusing to mount {source}: it has become a link to {source.resolve()}. "
+                    "If that is what you want, mount it by that path."
+                )
+            needed = (*map(Path, _SYSTEM), *self._python.shown)
+            is_inside = any(map(target.is_relative_to, needed))
+            if re.fullmatch(r"/etc(/ld\.so\..*)?", mount.target) or (
+                is_inside and not mount.target.startswith(_FOR_DATA)
+            ):
                 raise PolicyError(
                     f"A mount at {target} would replace part of the system or of Python, which "
                     "bubblewrap takes from the host. Choose a path such as /data."
                 )
-            self._entries[target] = _Bind(Path(mount.source), writable=not mount.read_only)
+            if mount.target == HOME:  # the user's folder is no place for a file of ours
+                self._entries.pop(_USER_SITE_NOTE, None)
+            self._add_foreign(target, _Bind(source, writable=not mount.read_only))
 
     def options(self, as_descriptor: Callable[[bytes], int], *, sized: bool) -> list[str]:
         """Also makes the mount points that lie in the storage. ``sized``: bwrap has --size."""
@@ -136,6 +151,18 @@ class View:
                 sealed.append(str(path))
             options.append(str(path))
         return options + [word for path in sealed for word in ("--remount-ro", path)]
+
+    def _add_foreign(self, target: Path, bind: _Bind) -> None:
+        """Python starts with privileges, so nothing that a sandbox wrote may lie in its prefix."""
+        for prefix in self._python.prefixes if bind.source != target else ():
+            if prefix == target:
+                raise PolicyError(
+                    f"The kernel's Python environment is {prefix}, where the sandbox has another "
+                    "folder. Move the environment into a subfolder, or use engine='docker'."
+                )
+            if prefix.is_relative_to(target):
+                self._entries[prefix] = _Tmpfs()
+        self._entries[target] = bind
 
     def _fit(self, entry: _Entry, outer: _Bind, inside: Path) -> bool:
         """Make room for an entry inside a folder of the host. False if it is there already."""
@@ -205,9 +232,8 @@ class View:
         self._entries |= {path: _Bind(path) for path in python.shown}
         if python.user_site:
             # Python looks for the user's packages under HOME, which is another folder now.
-            own = sysconfig.get_path("purelib", "posix_user", {"userbase": f"{HOME}/.local"})
             line = f"import site; site.addsitedir({str(python.user_site)!a})\n"
-            self._entries[Path(own, "nb-sandbox-kernel.pth")] = _Text(line)
+            self._entries[_USER_SITE_NOTE] = _Text(line)
         executable = Path(python.executable)
         search = [str(executable.parent), *_PATH]
         for name in ("python", "python3"):
