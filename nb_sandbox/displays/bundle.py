@@ -1,0 +1,159 @@
+"""A MIME bundle: which of its forms are kept, and in what shape."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from . import frames, images, jsondata, latex
+from .omissions import Omissions, Refused
+from .text import plain
+
+log = logging.getLogger("nb_sandbox")
+
+_TEXT, _HTML, _MARKDOWN, _LATEX = "text/plain", "text/html", "text/markdown", "text/latex"
+_SVG, _JSON = "image/svg+xml", "application/json"
+_KNOWN = frozenset({_TEXT, _HTML, _MARKDOWN, _LATEX, _SVG, _JSON, *images.RASTER_TYPES})
+_PLOTLY = "application/vnd.plotly.v1+json"
+_WIDGET = "application/vnd.jupyter.widget-view+json"
+_MIME_TYPE = re.compile(r"(?:application|audio|image|text|video)/[a-z0-9.+-]{1,50}")
+
+
+@dataclass(frozen=True)
+class Sanitized:
+    """A bundle that is safe to display. `data` is empty when no form of it could be kept."""
+
+    data: dict[str, Any]
+    metadata: dict[str, Any]
+    notices: tuple[str, ...]
+
+
+def sanitize(data: object, metadata: object, *, interactive_html: bool) -> Sanitized:
+    """Rebuild a sandbox's MIME bundle from what is allowed. Takes any JSON and never raises."""
+    if not isinstance(data, dict):
+        return Sanitized({}, {}, Omissions(["malformed data"]).notices())
+    if len(data) == 1 and isinstance(text := data.get(_TEXT), str):
+        return Sanitized({_TEXT: plain(text)}, {}, ())
+    return _Bundle(data, _mapping(metadata), interactive_html).sanitized()
+
+
+class _Bundle:
+    def __init__(self, data: dict[Any, Any], metadata: dict[Any, Any], interactive: bool) -> None:
+        self._data, self._metadata, self._interactive = data, metadata, interactive
+        self._kept: dict[str, Any] = {}
+        self._kept_metadata: dict[str, Any] = {}
+        self._omissions = Omissions()
+
+    def sanitized(self) -> Sanitized:
+        steps = {
+            _TEXT: self._text,
+            **dict.fromkeys(images.RASTER_TYPES, self._raster),
+            _JSON: self._json,
+            # In the order that front ends prefer them.
+            _HTML: self._html,
+            _MARKDOWN: self._markdown,
+            _LATEX: self._latex,
+            _SVG: self._svg,
+        }
+        for mime, step in steps.items():
+            if mime in self._data:
+                with self._attempt(mime):
+                    step(mime)
+        # The forms of a bundle are alternatives: nothing is lost while a rich one remains.
+        if self._kept.keys() <= {_TEXT}:
+            self._note_unknown_type()
+        return Sanitized(self._kept, self._kept_metadata, self._omissions.notices())
+
+    @contextmanager
+    def _attempt(self, mime: str) -> Iterator[None]:
+        try:
+            yield
+        except Refused as refusal:
+            self._omissions.add(str(refusal))
+        except Exception:
+            # The parsers are other people's, and their input is chosen to break them.
+            log.debug("Could not sanitise %s", mime, exc_info=True)
+            self._omissions.add(f"unreadable {mime}")
+
+    def _source(self, mime: str) -> str:
+        value = self._data[mime]
+        if isinstance(value, list) and all(isinstance(line, str) for line in value):
+            return "".join(value)
+        if not isinstance(value, str):
+            raise Refused(f"malformed {mime}")
+        return value
+
+    def _size(self, mime: str) -> dict[str, int]:
+        return images.display_size(_mapping(self._metadata.get(mime)) or self._metadata)
+
+    def _text(self, mime: str) -> None:
+        self._kept[mime] = plain(self._source(mime))
+
+    def _raster(self, mime: str) -> None:
+        actual, self._kept[actual], _ = images.raster(self._source(mime))
+        if size := self._size(mime):
+            self._kept_metadata[actual] = size
+
+    def _json(self, mime: str) -> None:
+        self._kept[mime] = jsondata.clean(self._data[mime])
+        if options := jsondata.view_options(_mapping(self._metadata.get(mime))):
+            self._kept_metadata[mime] = options
+
+    def _html(self, mime: str) -> None:
+        source = self._source(mime)
+        if self._interactive and frames.is_needed(source):
+            self._kept[_HTML] = frames.isolate(source)
+        elif _TEXT in self._kept and frames.has_text_fallback(source):
+            return
+        else:
+            self._markup(source, can_frame=not self._interactive)
+
+    def _markdown(self, mime: str) -> None:
+        if _HTML in self._kept:
+            return
+        from . import markdown
+
+        source = plain(self._source(mime))
+        try:
+            self._markup(markdown.render(source), can_frame=False)
+        except Refused:
+            self._kept[_TEXT] = source
+            raise
+
+    def _markup(self, source: str, *, can_frame: bool) -> None:
+        from . import html
+
+        if cleaned := html.clean(source, self._omissions, can_frame=can_frame):
+            self._kept[_HTML] = cleaned
+
+    def _latex(self, mime: str) -> None:
+        source = plain(self._source(mime))
+        try:
+            self._kept[mime] = latex.clean_document(source)
+        except Refused:
+            if _HTML not in self._kept:
+                if self._kept.get(_TEXT, "<").startswith("<"):  # None, or a bare object's repr.
+                    self._kept[_TEXT] = source
+                raise
+
+    def _svg(self, mime: str) -> None:
+        if _HTML not in self._kept and _LATEX not in self._kept:
+            self._kept[_HTML] = images.svg_element(self._source(mime), self._size(mime))
+
+    def _note_unknown_type(self) -> None:
+        if _PLOTLY in self._data:
+            self._omissions.add("a Plotly chart", frame_would_help=not self._interactive)
+        elif _WIDGET in self._data:
+            self._omissions.add("a widget, which can't run from a sandbox")
+        else:
+            for mime in self._data:
+                if mime not in _KNOWN:
+                    named = isinstance(mime, str) and _MIME_TYPE.fullmatch(mime)
+                    self._omissions.add(f"{mime} content" if named else "an unknown type")
+                    return
+
+
+def _mapping(value: object) -> dict[Any, Any]:
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,191 @@
+"""Static HTML: tables, text and embedded images, in a box that they can't leave.
+
+The markup is first rewritten, which gives classes, styles and URLs their safe values and notes
+what is lost. Then nh3, which parses as a browser does, has the last word on its structure.
+"""
+
+import hashlib
+import re
+from html import escape
+
+import nh3
+
+from . import css, images, latex, tags
+from .omissions import Omissions, Refused
+from .text import plain
+
+MAX_LENGTH = 16_000_000
+_MAX_ATTRIBUTES = 400_000
+_MAX_CLASSES = 16
+
+_TAGS = tags.INLINE | tags.names(
+    """blockquote caption center col colgroup dd details div dl dt figcaption figure h1 h2 h3 h4 h5
+    h6 hr li ol p pre summary table tbody td tfoot th thead tr ul"""
+)
+# Shown as a <div>. A <section> is the box, whose end tag the content must never hold.
+_BLOCKS = tags.names("address article aside footer header main nav section")
+_SCRIPTED = {
+    "script": "scripts",
+    "iframe": "an embedded page",
+    **dict.fromkeys(("audio", "video"), "audio or video"),
+    **dict.fromkeys(("button", "input", "select"), "form controls"),
+}
+_DROPPED = {
+    **dict.fromkeys(("form", "textarea"), "form controls"),
+    **dict.fromkeys(("embed", "frame", "object"), "an embedded page"),
+    **dict.fromkeys(("base", "link"), "linked files"),
+    "math": "the layout of MathML",
+}
+_PLAIN_ATTRIBUTES = tags.names(
+    """align alt bgcolor border cellpadding cellspacing color colspan dir face height hidden lang
+    open rowspan scope size span start title valign width"""
+)
+_CLEANER = nh3.Cleaner(
+    tags=set(_TAGS),
+    attributes={"*": {"class", "id", "style", *_PLAIN_ATTRIBUTES}, "a": {"href"}, "img": {"src"}},
+    set_tag_attribute_values={"a": {"target": "_blank"}},
+    url_schemes={"http", "https", "mailto", "data"},
+    url_relative="deny",
+)
+_LINK = re.compile(r"https?://[\w\[]|mailto:")
+# Paint containment clips everything inside, whatever its position, transform or shadow.
+_BOX = "position:relative;overflow:auto;contain:paint;max-height:100000px"
+
+
+def clean(source: str, omissions: Omissions, *, can_frame: bool) -> str:
+    """Return safe HTML, or nothing if no part of it is left to see."""
+    if len(source) > MAX_LENGTH:
+        raise Refused(f"HTML of over {MAX_LENGTH // 10**6} MB")
+    source = plain(source)
+    scope = "sandbox-output-" + hashlib.sha256(source.encode()).hexdigest()[:20]
+    rewriter = _Rewriter(css.Styles(scope, omissions), omissions, can_frame)
+    for token in tags.read(source):
+        rewriter.take(token)
+    if not rewriter.visible or rewriter.is_placeholder:
+        return ""
+    body = _guard_maths(_settled(rewriter.writer.finish()), omissions)
+    sheet = "".join(rewriter.sheets)
+    style = f"<style>{sheet}</style>" if sheet else ""
+    return f'{style}<section class="{scope}" style="{_BOX}">{body}</section>'
+
+
+class _Rewriter:
+    def __init__(self, styles: css.Styles, omissions: Omissions, can_frame: bool) -> None:
+        self._styles, self._omissions, self._can_frame = styles, omissions, can_frame
+        self._pixels_left, self._attributes_left = images.MAX_PIXELS, _MAX_ATTRIBUTES
+        self.writer = tags.Writer()
+        self.sheets: list[str] = []
+        self.visible = False
+        # The text around an inline page, such as Folium's, asks to trust the notebook: no help.
+        self.is_placeholder = False
+
+    def take(self, token: tags.Tag | str) -> None:
+        if isinstance(token, str):
+            self.visible = self.visible or bool(token.strip())
+            self.writer.text(token)
+            return
+        name = "div" if token.name in _BLOCKS else token.name
+        if token.closing:
+            self.writer.end(name)
+        elif name == "br":
+            self.writer.start(name, "")  # Bare, as _guard_maths expects.
+        elif name in _TAGS:
+            self._element(name, self._read(token))
+        elif name == "style":
+            self.sheets.append(self._styles.sheet(token.content))
+        elif name == "svg":
+            drawing = f"<svg {token.attribute_source}>{token.content}</svg>".replace("%", "%25")
+            self._element("img", {"src": f"data:image/svg+xml,{drawing}"})
+        elif name in _SCRIPTED:
+            self._omissions.add(_SCRIPTED[name], frame_would_help=self._can_frame)
+            self.is_placeholder |= name == "iframe" and "srcdoc" in token.attribute_source
+        elif name in _DROPPED:
+            self._omissions.add(_DROPPED[name])
+        elif name == "meta" and "refresh" in token.attribute_source.lower():
+            self._omissions.add("a redirect")
+
+    def _read(self, tag: tags.Tag) -> dict[str, str]:
+        attributes = tag.attributes() if tag.attribute_source else {}
+        self._attributes_left -= len(attributes)
+        if self._attributes_left < 0:
+            raise Refused(f"HTML of over {_MAX_ATTRIBUTES:,} attributes")
+        return attributes
+
+    def _element(self, name: str, attributes: dict[str, str]) -> None:
+        written = ""
+        for key, value in attributes.items():
+            try:
+                kept = self._attribute(name, key, value)
+            except Refused as refusal:
+                self._omissions.add(str(refusal))
+                continue
+            if kept is not None:
+                written += f' {key}="{escape(kept)}"'
+                self.visible |= key in ("src", "style", "class")
+        self.visible |= name in ("hr", "table")
+        self.writer.start(name, written)
+
+    def _attribute(self, tag: str, name: str, value: str) -> str | None:
+        if name in _PLAIN_ATTRIBUTES:
+            return value[:1000]
+        if name == "style":
+            return self._styles.attribute(value) or None
+        if name == "id":
+            return css.private_name(value)
+        if name == "class":
+            names = map(css.private_name, value.split(maxsplit=_MAX_CLASSES)[:_MAX_CLASSES])
+            return " ".join(filter(None, names)) or None
+        if (tag, name) == ("a", "href"):
+            # JupyterLab takes anything else for a file, and asks its server about it unprompted.
+            if not _LINK.match(value):
+                raise Refused("a link that is not a web address")
+            return value
+        if (tag, name) == ("img", "src"):
+            uri, pixels = images.embedded(value)
+            self._pixels_left -= pixels
+            if self._pixels_left < 0:
+                raise Refused(f"images past the first {images.MAX_PIXELS // 10**6} megapixels")
+            return uri
+        if name.startswith("on"):
+            raise Refused("scripts")
+        if name in ("background", "srcset"):
+            raise Refused("an image loaded from a URL or a path")
+        return None
+
+
+def _settled(markup: str) -> str:
+    """Clean until parsing changes nothing, so that a browser builds the tree that nh3 saw."""
+    for _ in range(4):
+        cleaned = _CLEANER.clean(markup)
+        if cleaned == markup:
+            return plain(cleaned)  # An entity may have named a control character.
+        markup = cleaned
+    raise Refused("malformed text/html")
+
+
+def _guard_maths(markup: str, omissions: Omissions) -> str:
+    """Put text that MathJax must not typeset in <code>, which it skips, as it does <pre>.
+
+    A formula can span <br> and no other tag, so each run between other tags is judged alone.
+    """
+    if "\\" not in markup:
+        return markup
+    parts: list[str] = []
+    position, skipped, told = 0, 0, False
+    for tag in tags.TAG.finditer(markup + "<end>"):
+        if tag["name"] == "br":
+            continue
+        run = markup[position : tag.start()]
+        if not skipped and "\\" in run and latex.may_be_typeset(run):
+            try:
+                run = latex.clean(run)
+            except Refused as refusal:
+                run = f"<code>{run}</code>"
+                if not told:
+                    omissions.add(str(refusal))
+                told = True
+        if tag["name"] in ("pre", "code"):
+            skipped += -1 if tag["closing"] else 1
+        parts += run, markup[tag.start() : tag.end()]
+        position = tag.end()
+    return "".join(parts)

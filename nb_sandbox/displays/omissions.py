@@ -1,0 +1,26 @@
+"""The record of what was taken out of one output, and the notice that tells the user."""
+
+from dataclasses import dataclass, field
+
+HINT = "Show it in an isolated frame with %sandbox start --interactive-html."
+
+
+class Refused(Exception):
+    """One form of an output can't be shown at all. The message names it, as a noun phrase."""
+
+
+@dataclass
+class Omissions:
+    kinds: list[str] = field(default_factory=list)
+    frame_would_help: bool = False
+
+    def add(self, kind: str, *, frame_would_help: bool = False) -> None:
+        if kind not in self.kinds:
+            self.kinds.append(kind)
+        self.frame_would_help |= frame_would_help
+
+    def notices(self) -> tuple[str, ...]:
+        if not self.kinds:
+            return ()
+        notice = f"Left out of this output: {'; '.join(self.kinds)}."
+        return (f"{notice} {HINT}" if self.frame_would_help else notice,)
