@@ -1,0 +1,174 @@
+"""The arrays behind pandas columns and indexes."""
+
+from __future__ import annotations
+
+from datetime import tzinfo
+from typing import Any, Callable
+
+import numpy as np
+import pandas as pd
+from pandas._libs.sparse import IntIndex
+from pandas.api.extensions import ExtensionArray
+
+from . import pandas_strings
+from .budget import Budget
+from .errors import require
+from .nodes import Record, Refusal, builds
+from .numpy_arrays import describe_array, is_vector
+from .pandas_scalars import Offset, has_pandas_unit
+
+Values = (np.ndarray, ExtensionArray)
+_arrays = pd.arrays
+_MASKED = {
+    "b": _arrays.BooleanArray,
+    "i": _arrays.IntegerArray,
+    "u": _arrays.IntegerArray,
+    "f": _arrays.FloatingArray,
+}
+_NUMPY_WRAPPER = type(pd.array([], dtype=object))
+_ARROW_WRAPPER = getattr(_arrays, "ArrowExtensionArray", None)
+
+
+def plain(values: Any) -> Any:
+    """The NumPy array that says all there is to say about `values`, else `values`."""
+    naive = type(values) is _arrays.DatetimeArray and values.tz is None
+    if naive or type(values) in (_arrays.TimedeltaArray, _NUMPY_WRAPPER):
+        values = values._ndarray
+    if isinstance(values, np.ndarray):
+        return np.asarray(values, values.dtype.newbyteorder("="))
+    return values
+
+
+def part(values: Any, step: Callable[[int], str]) -> object:
+    """`values` as a record's part. `step` spells the place of an item that can't cross."""
+    values = plain(values)
+    return describe_array(values, step) if isinstance(values, np.ndarray) else values
+
+
+def describe(array: Any) -> Record:
+    cls, dtype = type(array), array.dtype
+    if isinstance(dtype, pd.StringDtype):
+        return pandas_strings.describe(array)
+    if plain(array) is not array:
+        return Record("pandas.wrapped", plain(array))
+    if cls is pd.Categorical:
+        categories = array.categories.to_flat_index()
+        return Record("pandas.categorical", array.codes, categories, bool(array.ordered))
+    if cls in _MASKED.values():
+        return Record("pandas.masked", array._data, array._mask)
+    if cls is _arrays.DatetimeArray:
+        return Record("pandas.zoned", array._ndarray, array.tz)
+    if cls is _arrays.PeriodArray:
+        return Record("pandas.periods", array.asi8, array.freq)
+    if cls is _arrays.IntervalArray:
+        return Record("pandas.intervals", plain(array._left), plain(array._right), array.closed)
+    if cls is _arrays.SparseArray:
+        positions = array.sp_index.to_int_index().indices
+        blocks = array.kind == "block"
+        values = plain(array.sp_values)
+        return Record("pandas.sparse", len(array), positions, values, array.fill_value, blocks)
+    if cls is _ARROW_WRAPPER:
+        return Record("pandas.arrow", array.__arrow_array__())
+    raise Refusal(f"of the pandas dtype {dtype}", "Convert it with .astype(...)")
+
+
+def check_values(values: Any, dimensions: int = 1) -> None:
+    """pandas' compiled code trusts that a NumPy array has a dtype that pandas would have chosen."""
+    if isinstance(values, ExtensionArray):
+        return
+    require(type(values) is np.ndarray and values.ndim == dimensions, "a column's shape is wrong")
+    dtype = values.dtype
+    usable = has_pandas_unit(dtype) if dtype.kind in "mM" else dtype.kind in "biufcOS"
+    require(usable and dtype.isnative, "a column's dtype is not one of pandas")
+
+
+def check_codes(codes: Any, count: int) -> None:
+    require(is_vector(codes, "i"), "codes are not integers")
+    require(not len(codes) or -1 <= codes.min() <= codes.max() < count, "a code is out of range")
+
+
+def charge_labels(budget: Budget, labels: Any) -> None:
+    """Charge for categories or a level, which pandas expands and hashes to see that they differ."""
+    require(isinstance(labels, pd.Index) and not isinstance(labels, pd.MultiIndex), "bad labels")
+    require(not isinstance(labels.dtype, pd.SparseDtype), "labels are sparse")
+    arrow = getattr(labels.dtype, "pyarrow_dtype", None)
+    if arrow is not None:
+        require(not arrow.num_fields, "labels are nested")
+        if hasattr(arrow, "index_type"):
+            chunks = labels.array.__arrow_array__().chunks
+            budget.charge(sum(len(chunk) * chunk.dictionary.nbytes for chunk in chunks))
+    if labels.dtype == object:
+        budget.charge_table(labels.tolist())
+    else:
+        budget.charge(48 * len(labels))
+
+
+@builds("pandas.wrapped", np.ndarray)
+def _wrapped(budget: Budget, values: Any) -> Any:
+    check_values(values)
+    return pd.array(values, dtype=values.dtype, copy=False)
+
+
+@builds("pandas.categorical", np.ndarray, pd.Index, bool)
+def _categorical(budget: Budget, codes: Any, categories: Any, ordered: bool) -> Any:
+    charge_labels(budget, categories)
+    check_codes(codes, len(categories))
+    return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(categories, ordered))
+
+
+@builds("pandas.masked", np.ndarray, np.ndarray)
+def _masked(budget: Budget, values: Any, mask: Any) -> Any:
+    fits = is_vector(values, "biuf") and is_vector(mask, "b") and len(values) == len(mask)
+    require(fits and values.dtype.char not in "eg", "a nullable column is not valid")
+    return _MASKED[values.dtype.kind](values, mask)
+
+
+@builds("pandas.zoned", np.ndarray, tzinfo)
+def _zoned(budget: Budget, instants: Any, zone: tzinfo) -> Any:
+    require(is_vector(instants, "M") and has_pandas_unit(instants.dtype), "bad instants")
+    dtype = pd.DatetimeTZDtype(np.datetime_data(instants.dtype)[0], zone)
+    # pandas reads integers as UTC, and datetimes as wall times.
+    return pd.DatetimeIndex(instants.view("i8"), dtype=dtype, copy=False).array
+
+
+@builds("pandas.periods", np.ndarray, Offset)
+def _periods(budget: Budget, ordinals: Any, freq: Any) -> Any:
+    require(is_vector(ordinals, "i") and ordinals.itemsize == 8, "periods are not integers")
+    require(freq.n > 0, "a period's length is not positive")
+    return _arrays.PeriodArray(ordinals, dtype=pd.PeriodDtype(freq))
+
+
+@builds("pandas.intervals", Values, Values, str)
+def _intervals(budget: Budget, left: Any, right: Any, closed: str) -> Any:
+    for bounds in (left, right):
+        check_values(bounds)
+        lazy = isinstance(bounds.dtype, pd.SparseDtype)
+        require(bounds.dtype.kind in "iufmM" and not lazy, "an interval's bound is not a number")
+    require(left.dtype == right.dtype, "an interval's bounds differ in type")
+    return _arrays.IntervalArray.from_arrays(left, right, closed)
+
+
+@builds("pandas.sparse", int, np.ndarray, np.ndarray, object, bool)
+def _sparse(
+    budget: Budget, length: int, positions: Any, values: Any, fill: Any, blocks: bool
+) -> Any:
+    check_values(values)
+    check_codes(positions, length)
+    ordered = (positions[:1] >= 0).all() and (positions[:-1] < positions[1:]).all()
+    require(ordered and len(positions) == len(values), "a sparse column's positions are not valid")
+    require(0 <= length < 1 << 31 and pd.api.types.is_scalar(fill), "a sparse column is not valid")
+    budget.charge(length)  # Its gaps take no memory until something touches them.
+    index = IntIndex(length, positions)
+    dtype = pd.SparseDtype(values.dtype, fill)
+    require(dtype.subtype == values.dtype, "a sparse column is not valid")
+    # The public ways to give positions differ by version; this one is in all of them.
+    return _arrays.SparseArray._simple_new(
+        values, index.to_block_index() if blocks else index, dtype
+    )
+
+
+@builds("pandas.arrow", object)
+def _arrow(budget: Budget, chunked: Any) -> Any:
+    cls = type(chunked)
+    require((cls.__module__, cls.__name__) == ("pyarrow.lib", "ChunkedArray"), "no Arrow column")
+    return _arrays.ArrowExtensionArray(chunked)

@@ -1,0 +1,138 @@
+"""The standard library's value types."""
+
+from __future__ import annotations
+
+import pathlib
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import ItemsView, KeysView, ValuesView
+from datetime import datetime
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+from uuid import UUID
+
+from . import times
+from .budget import Budget
+from .errors import require
+from .nodes import NEAREST, NoneType, Record, Refusal, builds
+
+# Reducing a fraction, sizing a range and most uses of a decimal take quadratic time.
+_MAX_BITS = 1 << 16
+_MAX_DECIMAL_DIGITS = 100_000
+_MAX_PATH = 1 << 15
+_FACTORIES = {cls.__name__: cls for cls in (bool, dict, float, int, list, set, str, tuple, Counter)}
+
+
+def describe(value: Any) -> Record | None:
+    cls = type(value)
+    if cls is complex:
+        return Record("python.complex", value.real, value.imag)
+    if cls is range:
+        if not _modest(value.start, value.stop, value.step):
+            raise Refusal(f"a range with bounds of over {_MAX_BITS:,} bits", "Send its bounds")
+        return Record("python.range", value.start, value.stop, value.step)
+    if cls is Decimal:
+        if len(str(value)) > _MAX_DECIMAL_DIGITS:
+            raise Refusal(f"a Decimal of over {_MAX_DECIMAL_DIGITS:,} digits", "Send str(...)")
+        return Record("python.decimal", str(value))
+    if cls is Fraction:
+        if not _modest(value.numerator, value.denominator):
+            what = f"a Fraction of over {_MAX_BITS:,} bits"
+            raise Refusal(what, "Send its numerator and denominator")
+        return Record("python.fraction", value.numerator, value.denominator)
+    if cls is UUID:
+        return Record("python.uuid", value.bytes)
+    if isinstance(value, pathlib.PurePath) and cls.__module__.startswith("pathlib"):
+        if len(str(value)) > _MAX_PATH:
+            raise Refusal(f"a path of over {_MAX_PATH:,} characters", "Send str(...)")
+        windows = isinstance(value, pathlib.PureWindowsPath)
+        return Record("python.path", str(value), windows, isinstance(value, pathlib.Path))
+    return times.describe(value) or _describe_collection(value)
+
+
+def _describe_collection(value: Any) -> Record | None:
+    cls = type(value)
+    if cls is OrderedDict:
+        return Record("python.ordered_dict", dict(value.items()))
+    if cls is Counter:
+        return Record("python.counter", dict(value))
+    if cls is deque:
+        return Record("python.deque", list(value), value.maxlen)
+    if cls is defaultdict:
+        for name, factory in (*_FACTORIES.items(), (None, None)):
+            if value.default_factory is factory:
+                return Record("python.defaultdict", name, dict(value))
+        return Record(NEAREST, dict(value))
+    if isinstance(value, tuple) and hasattr(cls, "_fields"):
+        return Record(NEAREST, tuple(value))
+    if isinstance(value, (KeysView, ValuesView, ItemsView)):
+        return Record(NEAREST, list(value))
+    return None
+
+
+def _modest(*numbers: int) -> bool:
+    return all(number.bit_length() <= _MAX_BITS for number in numbers)
+
+
+@builds(NEAREST, (dict, list, tuple, datetime))
+def _nearest(budget: Budget, value: object) -> object:
+    return value
+
+
+@builds("python.complex", float, float)
+def _complex(budget: Budget, real: float, imag: float) -> complex:
+    return complex(real, imag)
+
+
+@builds("python.range", int, int, int)
+def _range(budget: Budget, start: int, stop: int, step: int) -> range:
+    require(_modest(start, stop, step), "a range's bounds are too long to divide")
+    return range(start, stop, step)
+
+
+@builds("python.decimal", str)
+def _decimal(budget: Budget, text: str) -> Decimal:
+    require(len(text) <= _MAX_DECIMAL_DIGITS, "a Decimal is too long")
+    return Decimal(text)
+
+
+@builds("python.fraction", int, int)
+def _fraction(budget: Budget, numerator: int, denominator: int) -> Fraction:
+    require(_modest(numerator, denominator), "a Fraction is too long")
+    return Fraction(numerator, denominator)
+
+
+@builds("python.uuid", bytes)
+def _uuid(budget: Budget, data: bytes) -> UUID:
+    return UUID(bytes=data)
+
+
+@builds("python.path", str, bool, bool)
+def _path(budget: Budget, text: str, windows: bool, concrete: bool) -> pathlib.PurePath:
+    require(len(text) <= _MAX_PATH, "a path is too long")
+    budget.charge(200 + 64 * (text.count("/") + text.count("\\")))
+    if windows:
+        return pathlib.PureWindowsPath(text)
+    return pathlib.Path(text) if concrete else pathlib.PurePosixPath(text)
+
+
+@builds("python.ordered_dict", dict)
+def _ordered_dict(budget: Budget, items: dict[Any, Any]) -> object:
+    budget.charge(64 * len(items))
+    return OrderedDict(items)
+
+
+@builds("python.counter", dict)
+def _counter(budget: Budget, items: dict[Any, Any]) -> object:
+    return Counter(items)
+
+
+@builds("python.deque", list, (int, NoneType))
+def _deque(budget: Budget, items: list[Any], maxlen: int | None) -> object:
+    budget.charge(640)
+    return deque(items, maxlen)
+
+
+@builds("python.defaultdict", (str, NoneType), dict)
+def _defaultdict(budget: Budget, factory: str | None, items: dict[Any, Any]) -> object:
+    return defaultdict(None if factory is None else _FACTORIES[factory], items)
