@@ -1,0 +1,5 @@
+"""Docker, and what Podman shares with it."""
+
+from .engine import DockerEngine
+
+__all__ = ["DockerEngine"]

@@ -1,0 +1,154 @@
+"""``DockerContainer``: one container, from its creation until nothing is left of it."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import logging
+import secrets
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from typing import Any
+
+from ..base import Container
+from .attach import Attachment
+from .client import Client
+from .daemon import FAILURES, LABEL, PROMPT, Daemon
+
+_log = logging.getLogger("nb_sandbox")
+
+
+class DockerContainer(Container):
+    """``temporary`` names volumes that go with it. Making an instance creates nothing."""
+
+    def __init__(self, daemon: Daemon, key: str, temporary: Sequence[str] = ()) -> None:
+        # The name is known before the daemon replies, so a create that is cut short can be undone.
+        self.id = f"nb-sandbox-{key}-{secrets.token_hex(4)}"
+        self.warnings: list[str] = []
+        self._daemon = daemon
+        self._key = key
+        self._temporary = temporary
+        self._attachment: Attachment | None = None
+        self._launching = threading.Lock()
+        self._removing = threading.Lock()
+        self._killed = self._removed = False
+
+    def launch(self, config: Mapping[str, Any], start: bool = True) -> None:
+        """Create, attach and start. The caller must ``kill`` it if this raises.
+
+        The work runs in a thread, where an interrupt can't cut a request in two.
+        """
+        outcome: Future[None] = Future()
+
+        def work() -> None:
+            try:
+                with self._launching:
+                    if not self._killed:
+                        self._launch(config, start)
+                outcome.set_result(None)
+            except BaseException as error:
+                outcome.set_exception(error)
+            if self._killed:
+                self.kill()
+
+        threading.Thread(target=work, name="nb-sandbox launch", daemon=True).start()
+        outcome.result()
+
+    def _launch(self, config: Mapping[str, Any], start: bool) -> None:
+        daemon = self._daemon
+        created = daemon.create(self.id, {**config, "Labels": {LABEL: self._key}})
+        self.warnings = created.get("Warnings") or []
+        if start and not self._killed:
+            self._attachment = Attachment(daemon.endpoint, daemon.api.api_version, self.id)
+            daemon.api.start(self.id)
+
+    def receive(self) -> bytes:
+        assert self._attachment
+        return self._attachment.receive()
+
+    def send(self, data: bytes | memoryview) -> None:
+        assert self._attachment
+        self._attachment.send(data)
+
+    def kill(self) -> None:
+        self._killed = True
+        # A launch that outlasts this wait sees the flag, and comes back here by itself.
+        if not self._launching.acquire(timeout=2 * PROMPT):
+            return
+        self._launching.release()
+        if self._attachment:
+            self._attachment.hang_up()
+        with self._removing:
+            if self._removed:
+                return
+            self._removed = True
+            try:
+                self._daemon.remove(self.id)
+                for volume in self._temporary:
+                    self._daemon.api.call("DELETE", f"/volumes/{volume}?force=1", timeout=PROMPT)
+            except Exception as error:
+                _log.info("Could not remove %s: %s", self.id, error)
+            finally:
+                if self._attachment:
+                    self._attachment.close()
+
+    def disown(self) -> None:
+        self._launching, self._removing = threading.Lock(), threading.Lock()
+        self._removed = True
+        attachment, self._attachment = self._attachment, None
+        if attachment:
+            attachment.close()
+
+    @property
+    def stderr(self) -> str:
+        return self._attachment.stderr if self._attachment else ""
+
+    def explain(self) -> str:
+        try:
+            with contextlib.closing(
+                Client(self._daemon.endpoint, self._daemon.api.api_version, PROMPT)
+            ) as api:
+                ending = describe(_events(api, self.id), self._daemon.name)
+        except (*FAILURES, ValueError):
+            ending = f"The connection to {self._daemon.name} was lost."
+        return f"{ending}\n{self.stderr}".strip()
+
+
+def _events(api: Client, container: str) -> Iterator[Mapping[str, Any]]:
+    """The container has removed itself, so only the daemon's recent events tell of its end."""
+    query = {"since": "1", "filters": json.dumps({"container": [container]})}
+    reply = api.call("GET", "/events", params=query, stream=True)
+    return map(json.loads, reply.iter_lines())
+
+
+def describe(events: Iterator[Mapping[str, Any]], engine: str) -> str:
+    """Say how a container ended, from its events up to its death."""
+    seen = set()
+    for event in events:
+        seen.add(event.get("Action"))
+        if event.get("Action") in ("die", "died"):
+            details = event["Actor"]["Attributes"]
+            code = str(details.get("exitCode", details.get("containerExitCode")))
+            if seen & {"kill", "stop"}:
+                return f"It was stopped from outside, through {engine}."
+            if code != "137":
+                return f"It exited with status {code}."
+            if "oom" in seen:
+                return "It ran out of memory."
+            return "It was killed, most likely because it ran out of memory."
+    return f"{engine} has stopped."
+
+
+@contextlib.contextmanager
+def workbench(
+    daemon: Daemon, key: str, image: str, mounts: Sequence[Mapping[str, Any]] = ()
+) -> Iterator[str]:
+    """A container that never starts, whose files can be read and written. Yields its name."""
+    container = DockerContainer(daemon, key)
+    host = {"Mounts": list(mounts), "NetworkMode": "none"}
+    try:
+        container.launch({"Image": image, "Cmd": ["sh"], "HostConfig": host}, start=False)
+        yield container.id
+    finally:
+        container.kill()

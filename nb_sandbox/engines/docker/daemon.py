@@ -1,0 +1,205 @@
+"""``Daemon``: a running engine, what it can enforce, and its failures in plain words."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import ssl
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import urllib3
+from docker.errors import APIError, DockerException, NotFound
+
+from ...errors import EngineError
+from .client import Client
+from .endpoint import Endpoint, RelayError
+
+LABEL = "nb-sandbox"
+"""On every container, volume and image of ours. Its value is the storage's key, or ``image``."""
+
+FAILURES = (OSError, DockerException, urllib3.exceptions.HTTPError)
+PROMPT = 5.0
+"""Seconds in which a healthy daemon answers a question that takes no work."""
+_PATIENT = 120.0
+_OLDEST_API = (1, 40)
+
+
+@dataclass(frozen=True)
+class Facts:
+    """``limits`` has those of memory, swap, cpus and pids that the daemon's cgroups enforce."""
+
+    version: str
+    cpus: int
+    limits: frozenset[str]
+    seccomp: bool
+    rootless: bool
+    remapped: bool = False
+    runtime: str = ""
+    may_have_quota: bool = False
+
+
+class Daemon:
+    name = "Docker"
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self.quota: bool | None = None
+        self.shares: set[str] = set()
+        self._session: tuple[int, Client, Facts] | None = None
+
+    @property
+    def api(self) -> Client:
+        return self._connect()[0]
+
+    @property
+    def facts(self) -> Facts:
+        return self._connect()[1]
+
+    def _connect(self) -> tuple[Client, Facts]:
+        # A forked child must not talk on its parent's connections.
+        session = self._session
+        if session is None or session[0] != os.getpid():
+            with contextlib.closing(Client(self.endpoint, "1.40", self._prompt)) as first:
+                version = self._ping(first)
+            api = Client(self.endpoint, version, _PATIENT)
+            session = self._session = os.getpid(), api, self._learn(api)
+        return session[1:]
+
+    @property
+    def _prompt(self) -> float:
+        return PROMPT if self.endpoint.path else 2 * PROMPT
+
+    def check(self) -> None:
+        """Raise within seconds unless the daemon answers now."""
+        with self.explained():
+            api = self.api
+            if self._ping(api) != api.api_version:
+                self._session = None
+
+    def _ping(self, api: Client) -> str:
+        reply = api.get(f"{api.base_url}/_ping", timeout=self._prompt)
+        version = reply.headers.get("Api-Version", "")
+        if not version.replace(".", "", 1).isdecimal():
+            raise EngineError(
+                f"What listens at {self.endpoint.url} doesn't answer as {self.name} does: "
+                f"{reply.status_code} {reply.text.strip()[:100]!r}. Correct the address, or for "
+                "TLS set DOCKER_TLS_VERIFY=1 and DOCKER_CERT_PATH."
+            )
+        if tuple(map(int, version.split("."))) < _OLDEST_API:
+            raise EngineError(f"{self.name} is too old (API {version}). Install a newer one.")
+        return version
+
+    def _learn(self, api: Client) -> Facts:
+        return read_facts(api.call("GET", "/info", timeout=2 * PROMPT).json(), self.name)
+
+    def client(self) -> contextlib.closing[Client]:
+        """A connection of its own, for work that must stop when its caller is interrupted."""
+        return contextlib.closing(Client(self.endpoint, self.api.api_version, 30 * _PATIENT))
+
+    def create(self, name: str, config: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Create a container, and return its ``Id`` and the daemon's ``Warnings``."""
+        return self.api.create_container_from_config(dict(config), name)
+
+    def remove(self, container: str) -> None:
+        """Kill and remove a container, and wait until its volumes are free."""
+        deadline = time.monotonic() + 2 * PROMPT
+        while True:
+            try:
+                self.api.call(
+                    "DELETE", f"/containers/{container}?force=1&v=1&timeout=0", timeout=PROMPT
+                )
+                return
+            except NotFound:
+                return
+            except APIError:
+                # The daemon is already removing it, since its stdin has closed.
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)
+
+    @contextlib.contextmanager
+    def explained(self) -> Iterator[None]:
+        """Turn whatever goes wrong in talking to the daemon into an ``EngineError``."""
+        try:
+            yield
+        except APIError as error:
+            raise EngineError(f"{self.name} refused: {reason(error)}") from None
+        except FAILURES as error:
+            # It may come back as another version, or with other settings.
+            self._session = None
+            raise EngineError(self._diagnose(error)) from None
+
+    def _diagnose(self, error: BaseException) -> str:
+        name, url = self.name, self.endpoint.url
+        causes = list(_causes(error))
+        for cause in causes:
+            if isinstance(cause, RelayError):
+                return (
+                    f"Can't reach {name} at {url}: {cause}\nCheck that ssh logs in there with no "
+                    f"prompt, and that `{self.endpoint.program} version` works for that user."
+                )
+            if isinstance(cause, ssl.SSLError):
+                return (
+                    f"TLS to {name} at {url} failed: {cause}. Check ca.pem, cert.pem and key.pem "
+                    f"in {self.endpoint.certificates}."
+                )
+            if isinstance(cause, PermissionError):
+                return f"You are not allowed to use {name}'s socket, {url}. {self.how_to_join()}"
+            if isinstance(cause, FileNotFoundError | ConnectionRefusedError):
+                return f"{name} is not running: nothing listens at {url}. {self.how_to_start()}"
+            if isinstance(cause, TimeoutError | BlockingIOError):
+                return f"{name} at {url} doesn't answer. It may be hung or overloaded: restart it."
+        return f"Lost the connection to {name} at {url}: {causes[-1]}. Check that it is running."
+
+    def how_to_join(self) -> str:
+        return (
+            "Run `sudo usermod -aG docker $USER`, log in again and restart Jupyter, "
+            "or set up rootless Docker."
+        )
+
+    def how_to_start(self) -> str:
+        if not self.endpoint.path:
+            return "Start it on that machine, or correct the address."
+        if "colima" in self.endpoint.path:
+            return "Start it with `colima start`."
+        if sys.platform == "darwin" or "desktop" in self.endpoint.path:
+            return "Start Docker Desktop."
+        if self.endpoint.path.startswith("/run/user/"):
+            return "Start it with `systemctl --user start docker`."
+        return "Start it with `sudo systemctl start docker`, or correct DOCKER_HOST."
+
+
+def read_facts(info: Mapping[str, Any], name: str) -> Facts:
+    if info.get("OSType", "linux") != "linux":
+        raise EngineError(f"{name} is set to Windows containers. Switch it to Linux containers.")
+    options = info.get("SecurityOptions") or []
+    flags = {"memory": "MemoryLimit", "swap": "SwapLimit", "cpus": "CpuCfsQuota"}
+    limits = {limit for limit, flag in (flags | {"pids": "PidsLimit"}).items() if info.get(flag)}
+    return Facts(
+        version=info["ServerVersion"],
+        cpus=info["NCPU"],
+        # Rootless on cgroup v1 has no driver, and then the flags describe only the kernel.
+        limits=frozenset(() if info.get("CgroupDriver") == "none" else limits),
+        seccomp=any("name=seccomp" in each and "unconfined" not in each for each in options),
+        rootless="name=rootless" in options,
+        remapped="name=userns" in options,
+        runtime=info.get("DefaultRuntime", ""),
+        may_have_quota=dict(info.get("DriverStatus") or ()).get("Backing Filesystem") == "xfs",
+    )
+
+
+def reason(error: APIError) -> str:
+    return str(error.explanation or error).strip()
+
+
+def _causes(error: BaseException) -> Iterator[BaseException]:
+    """requests and urllib3 wrap the system's error in several of their own."""
+    yield error
+    wrapped = [each for each in error.args if isinstance(each, BaseException)]
+    inner = wrapped[0] if wrapped else error.__cause__ or getattr(error, "reason", None)
+    if isinstance(inner, BaseException):
+        yield from _causes(inner)

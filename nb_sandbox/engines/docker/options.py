@@ -1,0 +1,202 @@
+"""A policy as the options of a container, and the protections that they really give."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ...errors import PolicyError
+from ...mounts import HOME
+from ...parsing import show_size
+from ...policy import SandboxPolicy
+from .. import identity
+from ..base import Protection
+from ..scratch import scratch_mounts
+from .context import RECIPE
+from .daemon import Facts
+
+NO_PYTHON = "Sandboxes need sh and Python 3.8+. Name the image as base_image, which adds Python."
+
+_LAUNCH = f"""
+[ -n "$python" ] || {{ echo 'The image has no Python. {NO_PYTHON}' >&2; exit 127; }}
+exec "$python" -I -S -X utf8 -c "$@"
+"""
+_WARNED = {"memory": "memory limit", "swap": "swap limit", "cpus": "cpu", "pids": "pids limit"}
+_CGROUPS = "Use cgroup v2, and if the engine is rootless, delegate the {} controller to your user."
+
+
+def container_options(
+    policy: SandboxPolicy,
+    facts: Facts,
+    image: str,
+    user: str,
+    mounts: Sequence[dict[str, Any]],
+    arguments: Sequence[str],
+) -> dict[str, Any]:
+    """``arguments`` are a Python program and its own."""
+    host: dict[str, Any] = {
+        "AutoRemove": True,
+        "CapDrop": ["ALL"],
+        "CapAdd": list(identity.capabilities(policy)),
+        "SecurityOpt": _security_options(policy),
+        "NetworkMode": policy.engine_network or "none",
+        "IpcMode": "private",
+        "ReadonlyRootfs": policy.read_only,
+        "Init": False,
+        # Any other driver copies the whole pipe to the daemon's disk.
+        "LogConfig": {"Type": "none"},
+        # A core dump goes to the host's handler, outside every limit.
+        "Ulimits": [{"Name": "core", "Soft": 0, "Hard": 0}],
+        "Mounts": list(mounts),
+        "Tmpfs": {
+            each.path: f"rw,nosuid,nodev,{'exec' if each.executable else 'noexec'},"
+            f"size={each.size},mode=1777"
+            for each in scratch_mounts(policy)
+        },
+    }
+    limits = _limits(policy, facts)
+    if policy.memory and "memory" in limits:
+        host["Memory"] = policy.memory
+        host["MemorySwap"] = policy.memory if "swap" in limits else -1
+    if policy.cpus and "cpus" in limits:
+        host["NanoCpus"] = round(_cpus(policy, facts) * 1e9)
+    if "pids" in limits:
+        host["PidsLimit"] = policy.pids or -1
+    if policy.runtime:
+        host["Runtime"] = policy.runtime
+    if policy.gpus:
+        host["DeviceRequests"] = [_gpu_request(policy.gpus)]
+    return {
+        "Image": image,
+        "Entrypoint": ["sh", "-c", (RECIPE / "python.sh").read_text() + _LAUNCH, "sh"],
+        "Cmd": list(arguments),
+        "User": user,
+        "Env": [f"HOME={HOME}"],
+        "WorkingDir": "/",
+        "Hostname": "sandbox",
+        "Healthcheck": {"Test": ["NONE"]},
+        "StopSignal": "SIGKILL",
+        # StdinOnce closes its stdin when the host's socket closes, however the host ended.
+        **dict.fromkeys(("OpenStdin", "StdinOnce"), True),
+        **dict.fromkeys(("AttachStdin", "AttachStdout", "AttachStderr"), True),
+        "HostConfig": host,
+    }
+
+
+def _is_gvisor(policy: SandboxPolicy, facts: Facts) -> bool:
+    return bool(re.search("runsc|gvisor", policy.runtime or facts.runtime))
+
+
+def _limits(policy: SandboxPolicy, facts: Facts) -> frozenset[str]:
+    # Under gVisor the cgroup counts gVisor's own threads, and reaching the limit crashes it.
+    return facts.limits - {"pids"} if _is_gvisor(policy, facts) else facts.limits
+
+
+def _cpus(policy: SandboxPolicy, facts: Facts) -> float:
+    return max(0.01, min(policy.cpus, facts.cpus))
+
+
+def _gpu_request(gpus: str) -> dict[str, Any]:
+    request: dict[str, Any] = {"Capabilities": [["gpu"]]}
+    if gpus.startswith("device="):
+        return request | {"DeviceIDs": gpus.removeprefix("device=").split(",")}
+    return request | {"Count": -1 if gpus == "all" else int(gpus)}
+
+
+def _chosen(policy: SandboxPolicy) -> list[tuple[str, str]]:
+    """``security_opt`` as names and values. The daemon also takes a colon between them."""
+    parts = (re.split("[=:]", option, maxsplit=1) for option in policy.security_opt)
+    return [(name, value[0] if value else "") for name, *value in parts]
+
+
+def _gains_privileges(policy: SandboxPolicy) -> bool:
+    return dict(_chosen(policy)).get("no-new-privileges", "").lower() in ("false", "f", "0")
+
+
+def _security_options(policy: SandboxPolicy) -> list[str]:
+    options = [] if _gains_privileges(policy) else ["no-new-privileges"]
+    for name, value in _chosen(policy):
+        if name == "seccomp" and value not in ("unconfined", "builtin"):
+            value = _profile(value)
+        if name != "no-new-privileges":
+            options.append(f"{name}={value}" if value else name)
+    return options
+
+
+def _profile(path: str) -> str:
+    """The daemon takes a seccomp profile's text, never its path."""
+    try:
+        return json.dumps(json.loads(Path(path).expanduser().read_bytes()))
+    except (OSError, ValueError) as error:
+        raise PolicyError(
+            f"Can't use the seccomp profile {path!r}: {error}. Name a JSON file, as in "
+            "security_opt='seccomp=profile.json'."
+        ) from None
+
+
+def protections(
+    policy: SandboxPolicy, facts: Facts, uid: int, quota: bool, warnings: Sequence[str]
+) -> dict[str, Protection]:
+    """``warnings`` are the daemon's, which is how it tells of a limit that it has discarded."""
+    kept = identity.capabilities(policy)
+    network = policy.engine_network not in (None, "none")
+    said = " ".join(warnings).lower()
+    limits = {name for name in _limits(policy, facts) if _WARNED[name] not in said}
+
+    def limit(name: str, controller: str, detail: str) -> Protection:
+        if not getattr(policy, name):
+            return Protection(False, "no limit")
+        if name in limits:
+            return Protection(True, detail)
+        if name in facts.limits - _limits(policy, facts):
+            return Protection(False, "gVisor has no cgroup for it")
+        return Protection(False, "the engine has no cgroup for it", _CGROUPS.format(controller))
+
+    swap = "no swap" if "swap" in limits else "swap is not limited"
+    disk = f"a quota of {show_size(policy.disk)} each for /workspace and home"
+    return {
+        "user": _user(policy, facts, uid),
+        "capabilities": Protection(not kept, f"keeps {', '.join(kept)}" if kept else "none"),
+        "no_new_privileges": Protection(*_switch(not _gains_privileges(policy))),
+        "seccomp": _seccomp(policy, facts),
+        "network": Protection(not network, f"joins {policy.engine_network}" if network else "none"),
+        "read_only": Protection(*_switch(policy.read_only)),
+        "memory": limit("memory", "memory", f"{show_size(policy.memory)}, {swap}"),
+        "cpus": limit("cpus", "cpu", f"{_cpus(policy, facts):g}"),
+        "pids": limit("pids", "pids", str(policy.pids)),
+        "disk": Protection(quota, disk if quota else "no quota" if policy.disk else "no limit"),
+    }
+
+
+def _switch(on: bool) -> tuple[bool, str]:
+    return on, "on" if on else "off"
+
+
+def _user(policy: SandboxPolicy, facts: Facts, uid: int) -> Protection:
+    if uid:
+        return Protection(True, f"uid {uid}")
+    if policy.user:
+        return Protection(False, "root")
+    who = "you, outside the sandbox" if facts.rootless else "the kernel's own user"
+    return Protection(
+        False,
+        f"uid 0 ({who}), to own the mounts",
+        "A writable or private mount needs your own id, which is 0 here. Mount only public "
+        "folders, read-only" + ("." if facts.rootless else ", or don't run Jupyter as root."),
+    )
+
+
+def _seccomp(policy: SandboxPolicy, facts: Facts) -> Protection:
+    profile = dict(_chosen(policy)).get("seccomp")
+    if _is_gvisor(policy, facts):
+        return Protection(True, "gVisor serves the system calls")
+    if profile == "unconfined":
+        return Protection(False, "off")
+    if profile:
+        return Protection(True, profile)
+    if facts.seccomp:
+        return Protection(True, "the engine's profile")
+    return Protection(False, "off in the engine", "Start the engine with its seccomp profile on.")

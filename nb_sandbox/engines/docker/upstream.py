@@ -1,0 +1,89 @@
+"""``Upstream``: the host's proxy, package index and CA, as a build needs them."""
+
+from __future__ import annotations
+
+import configparser
+import contextlib
+import os
+import re
+import shlex
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+_PIP_FILES = (
+    "/etc/xdg/pip/pip.conf",
+    "/etc/pip.conf",
+    "~/.pip/pip.conf",
+    "~/Library/Application Support/pip/pip.conf",
+    "~/.config/pip/pip.conf",
+    "$XDG_CONFIG_HOME/pip/pip.conf",
+    f"{sys.prefix}/pip.conf",
+    "$PIP_CONFIG_FILE",
+)
+_LOOPBACK = re.compile(r"(^|//|@)(localhost|127(\.\d+){3}|\[::1\])([:/]|$)")
+
+
+@dataclass(frozen=True)
+class Upstream:
+    proxies: Mapping[str, str]
+    pip: Mapping[str, str]
+    authorities: bytes
+
+    def arguments(self, index: bool) -> dict[str, str]:
+        """Build arguments. Only the package's own Dockerfile is told of the ``index``."""
+        exports = "".join(f"export {k}={shlex.quote(v)}\n" for k, v in self.pip.items())
+        # See recipe/install.sh for why it is this variable.
+        return {**self.proxies, **({"FTP_PROXY": exports} if index else {})}
+
+    def on_loopback(self, index: bool) -> bool:
+        """Whether a build can reach these only from the host's own network."""
+        arguments = {**self.proxies, **(self.pip if index else {})}
+        urls = (v for k, v in arguments.items() if k.upper() not in _NOT_URLS)
+        return any(_LOOPBACK.search(url) for url in urls)
+
+
+_NOT_URLS = ("NO_PROXY", "PIP_TRUSTED_HOST")
+
+
+def read_upstream() -> Upstream:
+    proxies = {}
+    for name in "http_proxy", "https_proxy", "no_proxy":
+        if value := os.environ.get(name) or os.environ.get(name.upper()):
+            proxies |= {name: value, name.upper(): value}
+    settings = _pip_settings()
+    pip = {}
+    for name in "index-url", "extra-index-url", "trusted-host", "proxy":
+        # An index that is a folder of the host doesn't exist in a build.
+        words = settings.get(name, "").split()
+        words = [w for w in words if not name.endswith("url") or w.startswith("http")]
+        if words:
+            pip[f"PIP_{name.upper().replace('-', '_')}"] = " ".join(words)
+    bundles = (os.environ.get(name) for name in ("REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"))
+    return Upstream(proxies, pip, _certificates([settings.get("cert"), *bundles]))
+
+
+def _pip_settings() -> dict[str, str]:
+    settings: dict[str, str] = {}
+    if index := os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL"):
+        settings["index-url"] = index
+    for path in () if os.environ.get("PIP_CONFIG_FILE") == os.devnull else _PIP_FILES:
+        parser = configparser.RawConfigParser()
+        with contextlib.suppress(configparser.Error, UnicodeError):
+            parser.read(os.path.expanduser(os.path.expandvars(path)), encoding="utf-8-sig")
+        for section in filter(parser.has_section, ("global", "install")):
+            settings |= {key.replace("_", "-"): value for key, value in parser.items(section)}
+    for name, value in os.environ.items():
+        if name.startswith("PIP_") and value:
+            settings[name[4:].lower().replace("_", "-")] = value
+    return settings
+
+
+def _certificates(paths: list[str | None]) -> bytes:
+    """Certificates alone: the file stays in a layer, and a bundle may also hold a private key."""
+    for path in filter(None, paths):
+        with contextlib.suppress(OSError):
+            pattern = rb"-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----"
+            return b"\n".join(re.findall(pattern, Path(path).expanduser().read_bytes(), re.DOTALL))
+    return b""

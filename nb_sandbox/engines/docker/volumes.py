@@ -1,0 +1,184 @@
+"""``Volumes``: the two named volumes that are a sandbox's /workspace and home."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import secrets
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+from docker.errors import APIError, NotFound
+
+from ...errors import EngineError
+from ...mounts import HOME, WORKSPACE
+from ...policy import SandboxPolicy
+from ..base import Storage
+from ..scratch import scratch_mounts
+from .account import Account
+from .binds import Spec, volume
+from .container import DockerContainer
+from .daemon import LABEL, Daemon
+from .options import container_options
+
+# These names and the note's format are how a later release finds a named sandbox's files.
+_PLACES = {WORKSPACE: "workspace", HOME: "home"}
+_NOTE = "volumes.json"
+
+# Runs as root, with nothing in sight but the image and the volumes. It follows no link.
+_HAND_OVER = """
+import json, os, sys
+uid, gid, tops, parents, shared = json.loads(sys.argv[1])
+for path in parents:
+    if os.path.realpath(path) == path and not os.path.lexists(path):
+        try: os.makedirs(path)
+        except NotADirectoryError: pass
+for top in tops:
+    for _, folders, files, fd in os.fwalk(top):
+        for name in ["."] + folders + files:
+            os.chown(name, uid, gid, dir_fd=fd, follow_symlinks=False)
+for path in shared:
+    if not os.listdir(path):
+        os.chown(path, uid, gid)
+print("done")
+"""
+
+
+def _name(key: str, part: str) -> str:
+    return f"nb-sandbox-{key}-{part}"
+
+
+class Volumes:
+    def __init__(self, daemon: Daemon, storage: Storage) -> None:
+        self._daemon = daemon
+        self._key = storage.key
+        self._note = storage.folder / _NOTE
+
+    def temporary_name(self) -> str:
+        return _name(self._key, secrets.token_hex(4))
+
+    def release(self) -> None:
+        """Remove the containers that a dead host left on these volumes."""
+        for each in self._daemon.api.containers(all=True, filters=self._filter):
+            self._daemon.remove(each["Id"])
+
+    def erase(self) -> None:
+        self.release()
+        api = self._daemon.api
+        labelled = api.volumes(filters=self._filter).get("Volumes") or ()
+        names = {_name(self._key, part) for part in _PLACES.values()}
+        for name in names | {each["Name"] for each in labelled}:
+            with contextlib.suppress(NotFound):
+                api.remove_volume(name)
+        self._note.unlink(missing_ok=True)
+
+    @property
+    def _filter(self) -> dict[str, Any]:
+        return {"label": f"{LABEL}={self._key}"}
+
+    def prepare(self, policy: SandboxPolicy, account: Account) -> tuple[list[Spec], bool]:
+        """Make the volumes the user's. Returns their mounts, and whether a quota limits them."""
+        last = self._read_note()
+        # A volume keeps the quota that it was made with.
+        quota = last.get("quota", 0) if last else policy.disk if self._has_quota(policy) else 0
+        options: dict[str, Any] = {"Labels": {LABEL: self._key}}
+        if quota:
+            options["DriverConfig"] = {"Name": "local", "Options": {"size": str(quota)}}
+        own = {top: volume(_name(self._key, part), top, **options) for top, part in _PLACES.items()}
+
+        targets = [PurePosixPath(mount.target) for mount in policy.mounts]
+        inside = [t for t in targets if any(map(t.is_relative_to, own))]
+        parents = [str(t.parent) for t in inside if str(t) not in own and str(t.parent) not in own]
+        shared = [mount.source for mount in policy.mounts if mount.volume and not mount.read_only]
+        layout = [account.ids, list(map(str, inside)), shared]
+        # The account's layer can't own a folder that the image declares a volume.
+        declared = any(
+            PurePosixPath(t).is_relative_to(v) for t in own for v in account.image.volumes
+        )
+        if last.get("layout") != layout:
+            if last or parents or shared or declared:
+                self._hand_over(policy, account, list(own.values()), parents, shared)
+            self._write_note({"format": 1, "layout": layout, "quota": quota})
+        taken = set(map(str, targets))
+        mounts = [spec for top, spec in own.items() if top not in taken]
+        return mounts, bool(quota) and quota == policy.disk
+
+    def _hand_over(
+        self,
+        policy: SandboxPolicy,
+        account: Account,
+        mounts: list[Spec],
+        parents: Sequence[str],
+        shared: Sequence[str],
+    ) -> None:
+        others = {f"/.volume{index}": name for index, name in enumerate(shared)}
+        mounts += [volume(name, target) for target, name in others.items()]
+        policy = policy.replace(
+            **dict.fromkeys(("mounts", "engine_network", "gpus", "security_opt", "read_only")),
+            cap_add=("CHOWN", "DAC_OVERRIDE"),
+        )
+        task = json.dumps([account.uid, account.gid, list(_PLACES), parents, list(others)])
+        config = container_options(
+            policy, self._daemon.facts, account.image.id, "0:0", mounts, [_HAND_OVER, task]
+        )
+        container = DockerContainer(self._daemon, self._key)
+        try:
+            container.launch(config)
+            if not container.receive().startswith(b"done"):
+                raise EngineError(f"Can't prepare the sandbox's files. {container.explain()}")
+        finally:
+            container.kill()
+
+    def _has_quota(self, policy: SandboxPolicy) -> bool:
+        daemon = self._daemon
+        if not policy.disk or not daemon.facts.may_have_quota:
+            return False
+        if daemon.quota is None:
+            name, labels = self.temporary_name(), {LABEL: self._key}
+            try:
+                daemon.api.create_volume(name, driver_opts={"size": "1048576"}, labels=labels)
+            except APIError:
+                daemon.quota = False
+            else:
+                daemon.api.remove_volume(name)
+                daemon.quota = True
+        return daemon.quota
+
+    def _read_note(self) -> Mapping[str, Any]:
+        try:
+            return dict(json.loads(self._note.read_bytes()))
+        except FileNotFoundError:
+            return {}
+        except (OSError, TypeError, ValueError):
+            return {"layout": None}
+
+    def _write_note(self, note: Mapping[str, Any]) -> None:
+        try:
+            self._note.write_text(json.dumps(note))
+        except OSError as error:
+            raise EngineError(f"Can't write {self._note}: {error.strerror}.") from None
+
+
+def declared_paths(policy: SandboxPolicy, account: Account) -> list[str]:
+    """The image's own ``VOLUME``s, which would be writable holes in a read-only root."""
+    taken = [
+        *_PLACES,
+        *(m.target for m in policy.mounts),
+        *(s.path for s in scratch_mounts(policy)),
+    ]
+    paths = map(PurePosixPath, account.image.volumes if policy.read_only else ())
+    return [str(path) for path in paths if not any(map(path.is_relative_to, taken))]
+
+
+def measure(daemon: Daemon, storages: Sequence[Storage]) -> dict[str, int]:
+    usage = daemon.api.call("GET", "/system/df", params={"type": "volume"}).json()
+    listed = usage.get("Volumes") or (usage.get("VolumeUsage") or {}).get("Items") or ()
+    sizes = {each["Name"]: (each.get("UsageData") or {}).get("Size", -1) for each in listed}
+    found = {}
+    for storage in storages:
+        parts = [sizes.get(_name(storage.key, part)) for part in _PLACES.values()]
+        known = [size for size in parts if size is not None]
+        if known and min(known) >= 0:
+            found[storage.key] = sum(known)
+    return found

@@ -1,0 +1,106 @@
+"""A private Docker daemon, whose bridge and firewall rules stay in a network namespace."""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from .rootfs import run
+
+
+def wait_for(condition, what, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"Timed out waiting for {what}"
+        time.sleep(0.05)
+    return result
+
+
+class Service:
+    """A server that outlives the run that started it, and that a later run finds by its folder."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder)
+
+    @property
+    def pid(self):
+        """None unless it is running. A stale id may belong to anyone, so its command must match."""
+        with contextlib.suppress(OSError, ValueError):
+            pid = int((self.folder / "service.pid").read_text())
+            if os.fsencode(self.folder) in Path(f"/proc/{pid}/cmdline").read_bytes():
+                return pid
+        return None
+
+    def spawn(self, command, ready, **options):
+        """The command must name the folder."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        log = self.folder / "log"
+        script = 'log=$1; shift; "$@" </dev/null >"$log" 2>&1 & echo $!'
+        pid = run("sh", "-c", script, "sh", log, "setsid", *command, **options)
+        (self.folder / "service.pid").write_text(pid)
+
+        def started():
+            assert os.path.exists(f"/proc/{pid}/exe"), (
+                f"{command} ended:\n{log.read_text()[-3000:]}"
+            )
+            return ready()
+
+        wait_for(started, command)
+
+    def stop(self):
+        if pid := self.pid:
+            os.kill(pid, signal.SIGTERM)
+            os.kill(pid, signal.SIGCONT)
+            wait_for(lambda: not self.pid, f"{self.folder} to stop")
+
+
+class Dockerd(Service):
+    def __init__(self, folder, *flags):
+        super().__init__(folder)
+        self.flags = flags
+        self.socket = self.folder / "docker.sock"
+        self.url = f"unix://{self.socket}"
+
+    def start(self):
+        if self.pid:
+            return
+        folder = self.folder
+        folder.mkdir(parents=True, exist_ok=True)
+        # Ids left by an earlier boot may be in use again, and would stop it from starting.
+        for stale in "pid", "exec/containerd/containerd.pid":
+            (folder / stale).unlink(missing_ok=True)
+        runtimes = {"runsc": {"path": "runsc"}} if shutil.which("runsc") else {}
+        (folder / "daemon.json").write_text(json.dumps({"runtimes": runtimes}))
+        # A relative cgroup parent keeps containers inside the caller's own limits.
+        parent = (
+            [] if Path("/sys/fs/cgroup/cgroup.controllers").exists() else ["--cgroup-parent=nbs"]
+        )
+        self.spawn(
+            [
+                *("unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"),
+                *("dockerd", f"--config-file={folder}/daemon.json", f"--host={self.url}"),
+                *(f"--data-root={folder}/data", f"--exec-root={folder}/exec"),
+                *(f"--pidfile={folder}/pid", *parent, *self.flags),
+            ],
+            lambda: self.socket.exists() and self.works("version"),
+        )
+
+    def docker(self, *arguments, **options):
+        """Run the docker command against this daemon."""
+        return run("docker", f"--host={self.url}", *arguments, **options)
+
+    def works(self, *arguments):
+        command = ["docker", f"--host={self.url}", *arguments]
+        return subprocess.run(command, capture_output=True).returncode == 0
+
+    def inside(self, *command):
+        """A command line that runs in the daemon's network, whose loopback is not the machine's."""
+        return ["nsenter", f"--net=/proc/{self.pid}/ns/net", *command]
+
+    def stop(self):
+        super().stop()
+        subprocess.run(["umount", self.folder / "exec/netns/default"], capture_output=True)
