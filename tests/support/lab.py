@@ -1,0 +1,243 @@
+"""A real JupyterLab on loopback, driven in a real Chromium.
+
+Tests under tests/browser get one from the `lab` fixture:
+
+    notebook = lab.open(["%load_ext nb_sandbox", "%%sandbox\\nprint(1)"])
+    notebook.run(0)                               # waits for the cell to end
+    output = notebook.run(1, wait=False)          # a Playwright locator of the cell's outputs
+    expect(output).to_contain_text("1")
+    notebook.interrupt(); notebook.wait(1)
+    notebook.run(notebook.add("2 + 2"))           # a new cell at the end
+    notebook.set_theme("dark"); notebook.screenshot(path, cell=1)
+    notebook.close()                              # also ends its kernel; or use `with`
+
+Opening a notebook takes seconds, so share one between the tests of a module. `notebook.page` is the
+Playwright page, and `notebook.folder` is the kernel's working directory. Kernels run this
+interpreter, with bubblewrap as the engine and a state directory of their own. The browser resolves
+no name but loopback's, so nothing reaches a real host; serve others with `page.route`.
+"""
+
+import itertools
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+
+import nbformat
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE = 60  # Seconds. Only a failing test waits this long.
+
+_CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
+_SETTINGS = {
+    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    "docmanager-extension/plugin": {"autosave": False},
+    # Every cell stays in the page, so that a test can find it without scrolling.
+    "notebook-extension/tracker": {"windowingMode": "none"},
+}
+_PANEL = "window.jupyterapp.shell.currentWidget"
+
+
+@contextmanager
+def running_lab(home, env=None):
+    """Start a server and a browser that keep all their files under `home`, and yield a `Lab`."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        raise RuntimeError("The browser tests need chromium on PATH (apt-get install chromium).")
+    token = secrets.token_hex(16)
+    with ExitStack() as stack:
+        server = _start_server(home, token, env or {})
+        stack.callback(_stop, server)
+        playwright = stack.enter_context(sync_playwright())
+        browser = playwright.chromium.launch(executable_path=chromium, args=_CHROMIUM_FLAGS)
+        stack.callback(browser.close)
+        context = browser.new_context(viewport={"width": 1200, "height": 900})
+        context.set_default_timeout(PATIENCE * 1000)
+        expect.set_options(timeout=PATIENCE * 1000)
+        yield Lab(context, _server_url(server, home), token, home / "notebooks")
+
+
+class Lab:
+    def __init__(self, context, url, token, folder):
+        self.context, self.url, self.token, self.folder = context, url, token, folder
+        self._numbers = itertools.count()
+
+    def open(self, cells=()):
+        """Open a new notebook of code cells in a new tab, with its kernel ready."""
+        name = f"notebook-{next(self._numbers)}"
+        document = nbformat.v4.new_notebook(
+            cells=[nbformat.v4.new_code_cell(source) for source in cells or [""]],
+            metadata={"kernelspec": {"name": "python3", "display_name": "Python 3"}},
+        )
+        nbformat.write(document, self.folder / f"{name}.ipynb")
+        page = self.context.new_page()
+        page.goto(f"{self.url}lab/workspaces/{name}/tree/{name}.ipynb?token={self.token}")
+        page.wait_for_function(
+            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+            "?.connectionStatus === 'connected'"
+        )
+        page.evaluate(
+            f"""async () => {{
+                await window.jupyterapp.restored;
+                await {_PANEL}.sessionContext.ready;
+                await {_PANEL}.sessionContext.session.kernel.info;
+                window.jupyterapp.shell.collapseLeft();
+                window.finishedCells = new Set();
+            }}"""
+        )
+        page.locator("#jupyterlab-splash").wait_for(state="detached")
+        return Notebook(page, self.folder)
+
+
+class Notebook:
+    """One open notebook. Cells are named by their index."""
+
+    def __init__(self, page, folder):
+        self.page, self.folder = page, folder
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def add(self, source):
+        """Append a code cell and return its index."""
+        return self.page.evaluate(
+            f"""(source) => {{
+                const model = {_PANEL}.content.model.sharedModel;
+                model.addCell({{cell_type: "code", source, metadata: {{trusted: true}}}});
+                return model.cells.length - 1;
+            }}""",
+            source,
+        )
+
+    def run(self, cell, *, wait=True):
+        """Run a cell as the toolbar's button does, and return `output(cell)`."""
+        self.page.evaluate(
+            f"""(index) => {{
+                {_PANEL}.content.deselectAll();
+                {_PANEL}.content.activeCellIndex = index;
+                window.finishedCells.delete(index);
+                window.jupyterapp.commands.execute("notebook:run-cell")
+                    .finally(() => window.finishedCells.add(index));
+            }}""",
+            cell,
+        )
+        self.cell(cell).scroll_into_view_if_needed()
+        if wait:
+            self.wait(cell)
+        return self.output(cell)
+
+    def is_running(self, cell):
+        return not self.page.evaluate("(index) => window.finishedCells.has(index)", cell)
+
+    def wait(self, cell):
+        self.page.wait_for_function("(index) => window.finishedCells.has(index)", arg=cell)
+
+    def cell(self, cell):
+        return self.page.locator(".jp-Notebook .jp-Cell").nth(cell)
+
+    def output(self, cell):
+        """A locator of the area that holds all of a cell's outputs."""
+        return self.cell(cell).locator(".jp-Cell-outputArea")
+
+    def saved_outputs(self, cell):
+        """A cell's outputs as the notebook file would hold them."""
+        return self.page.evaluate(
+            f"(index) => {_PANEL}.content.model.cells.get(index).outputs.toJSON()", cell
+        )
+
+    def command(self, name, **args):
+        """Run one of JupyterLab's commands."""
+        self.page.evaluate(
+            "async ([name, args]) => { await window.jupyterapp.commands.execute(name, args); }",
+            [name, args],
+        )
+
+    def interrupt(self):
+        self.command("notebook:interrupt-kernel")
+
+    def set_theme(self, theme):
+        """Switch to "light" or "dark". The server remembers it for notebooks opened later."""
+        name = f"JupyterLab {theme.title()}"
+        self.command("apputils:change-theme", theme=name)
+        expect(self.page.locator("body")).to_have_attribute("data-jp-theme-name", name)
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
+
+    def screenshot(self, path, *, cell=None):
+        (self.page if cell is None else self.cell(cell)).screenshot(path=path)
+
+    def close(self):
+        self.page.evaluate(f"() => {_PANEL}.sessionContext.shutdown()")
+        self.page.close()
+
+
+def _start_server(home, token, env):
+    folders = {
+        "JUPYTER_CONFIG_DIR": "config",
+        "JUPYTER_DATA_DIR": "data",
+        "JUPYTER_RUNTIME_DIR": "runtime",
+        "JUPYTERLAB_SETTINGS_DIR": "settings",
+        "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
+        "IPYTHONDIR": "ipython",
+        "NB_SANDBOX_STATE_DIR": "state",
+    }
+    for folder in [*folders.values(), "notebooks"]:
+        (home / folder).mkdir(parents=True)
+    for plugin, values in _SETTINGS.items():
+        path = home / "settings" / "@jupyterlab" / f"{plugin}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(values))
+    command = [
+        *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"),
+        *("--ip=127.0.0.1", "--port=0", f"--ServerApp.root_dir={home / 'notebooks'}"),
+        "--ServerApp.jpserver_extensions=jupyter_lsp=False",
+        "--LabApp.expose_app_in_browser=True",
+        "--LabApp.extension_manager=readonly",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]
+    environment = {
+        **{name: value for name, value in os.environ.items() if not name.startswith("NB_SANDBOX_")},
+        **{name: str(home / folder) for name, folder in folders.items()},
+        "JUPYTER_TOKEN": token,
+        "NB_SANDBOX_ENGINE": "bubblewrap",
+        **env,
+    }
+    with open(home / "server.log", "wb") as log:
+        return subprocess.Popen(
+            command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+        )
+
+
+def _server_url(server, home):
+    info = home / "runtime" / f"jpserver-{server.pid}.json"
+    deadline = time.monotonic() + PATIENCE
+    while server.poll() is None and time.monotonic() < deadline:
+        try:
+            return f"http://127.0.0.1:{json.loads(info.read_text())['port']}/"
+        except (FileNotFoundError, ValueError):
+            time.sleep(0.05)
+    raise RuntimeError(f"JupyterLab did not start:\n{(home / 'server.log').read_text()}")
+
+
+def _stop(server):
+    server.terminate()
+    try:
+        server.wait(PATIENCE)
+    except subprocess.TimeoutExpired:
+        server.kill()
+        server.wait()
