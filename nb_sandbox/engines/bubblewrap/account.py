@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import PolicyError
+from ...mounts import HOME
 from ...policy import SandboxPolicy
 from .. import identity
 from ..base import Protection
@@ -23,6 +24,18 @@ class Account:
     outside: tuple[int, int]
     maps_all: bool
     protection: Protection
+
+    def files(self) -> dict[str, str]:
+        """The files of /etc that name the user and the machine."""
+        uid, gid = self.inside
+        users = [("sandbox", uid, gid, HOME)] if uid else []
+        users += [("root", 0, 0, "/root" if uid else HOME), ("nobody", 65534, 65534, "/")]
+        groups = {0: "root", 65534: "nogroup"} | ({gid: "sandbox"} if gid else {})
+        return {
+            "passwd": "".join(f"{n}:x:{u}:{g}:{n}:{home}:/bin/bash\n" for n, u, g, home in users),
+            "group": "".join(f"{name}:x:{number}:\n" for number, name in groups.items()),
+            "hosts": "127.0.0.1 localhost sandbox\n::1 localhost ip6-localhost\n",
+        }
 
     def map_ids(self, pid: int) -> None:
         """Set up the new user namespace of this process."""
@@ -45,7 +58,7 @@ def inside_ids(policy: SandboxPolicy) -> tuple[int, int]:
     match = re.fullmatch(r"([0-9]+)(?::([0-9]+))?", policy.user or "")
     if not match or max(int(match[1]), int(match[2] or 0)) >= 65534:
         raise PolicyError(
-            f"bubblewrap has no image, and so no user {policy.user!r}. Write 'root' or ids below "
+            f"This engine can't look up the user {policy.user!r}. Write 'root' or ids below "
             "65534, such as '1000:1000', or use engine='docker'."
         )
     return int(match[1]), int(match[2] or match[1])

@@ -12,9 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...policy import SandboxPolicy
-from ..base import Protection
+from ..base import Protection, Storage
 
 _PREFIX = "nb-sandbox-"
+_NOTE = "cgroups"
 _USUAL = "/sys/fs/cgroup"
 _V1 = ("memory", "cpu", "cpuacct", "pids")
 _V2 = ""
@@ -35,13 +36,24 @@ class Cgroup:
         self.name = f"{_PREFIX}{os.getpid()}-{os.urandom(4).hex()}"
         self.folders: dict[str, Path] = {}
         self.launcher: list[str] = []
+        self._made: list[Path] = []
         self._memory, self._pids = policy.memory, policy.pids
         cpus = min(policy.cpus, len(os.sched_getaffinity(0)))
         self._quota = max(round(cpus * _PERIOD), 1000) if cpus else 0
 
-    def create(self, process: Path = Path("/proc/self")) -> None:
+    def create(self, storage: Storage, process: Path = Path("/proc/self")) -> None:
         """Make what the user may make. ``protections`` tells what came of it."""
-        own = own_groups(*(_read(process / name) for name in ("cgroup", "mountinfo")))
+        remove_noted(storage)
+        try:
+            self._make(own_groups(*(_read(process / name) for name in ("cgroup", "mountinfo"))))
+        finally:
+            self._made = list(self.folders.values())
+        (storage.folder / _NOTE).write_text("".join(f"{folder}\n" for folder in self._made))
+
+    def remove(self) -> None:
+        _remove(self._made)
+
+    def _make(self, own: dict[str, Path]) -> None:
         parents = {name: own[name] for name in _V1 if name in own}
         if not parents and _V2 in own:
             if _takes_children(own[_V2]):
@@ -159,8 +171,14 @@ def own_groups(membership: str, mountinfo: str) -> dict[str, Path]:
     return groups
 
 
-def remove(folders: Iterable[Path]) -> None:
-    """Remove groups of ours. The kernel refuses while one holds a process."""
+def remove_noted(storage: Storage) -> None:
+    """Remove a dead host's groups, which may lie under another parent than this host's."""
+    _remove(map(Path, _read(storage.folder / _NOTE).splitlines()))
+    (storage.folder / _NOTE).unlink(missing_ok=True)
+
+
+def _remove(folders: Iterable[Path]) -> None:
+    """Only groups of ours. The kernel refuses while one holds a process."""
     for folder in folders:
         if folder.name.startswith(_PREFIX):
             with suppress(OSError):
@@ -172,7 +190,7 @@ def _sweep(parent: Path) -> None:
     for name in os.listdir(parent):
         match = re.fullmatch(rf"{_PREFIX}(\d+)-\w+", name)
         if match and not os.path.exists(f"/proc/{match[1]}"):
-            remove([parent / name])
+            _remove([parent / name])
 
 
 def _takes_children(folder: Path) -> bool:

@@ -1,48 +1,56 @@
-"""One running ``bwrap``, and the handshake that starts it."""
+"""A sandbox under a launcher that is its PID 1's parent, with cgroups of ours."""
 
 from __future__ import annotations
 
-import json
 import os
 import select
 import signal
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from ..process import ProcessContainer
-from . import cgroups
-from .account import Account
-
-_START_SECONDS = 60
+from .cgroups import Cgroup
 
 
-class BubblewrapContainer(ProcessContainer):
-    def __init__(self, command: Sequence[str], fds: Sequence[int], cgroup: cgroups.Cgroup) -> None:
+class NamespaceContainer(ProcessContainer):
+    def __init__(
+        self,
+        command: Sequence[str],
+        cgroup: Cgroup,
+        *,
+        env: Mapping[str, str],
+        pass_fds: Sequence[int] = (),
+    ) -> None:
         self._cgroup = cgroup
-        self._groups = list(cgroup.folders.values())
         self._pid = 0
         self._init: int | None = None
-        # bwrap itself needs no variables, but systemd-run finds its bus by them.
-        env: dict[str, str] | None = None if cgroup.launcher else {}
-        super().__init__([*cgroup.launcher, *command], env=env, pass_fds=fds)
+        bus = ("XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS") if cgroup.launcher else ()
+        env = {**env, **{name: os.environ[name] for name in bus if name in os.environ}}
+        super().__init__([*cgroup.launcher, *command], env=env, pass_fds=pass_fds)
 
-    def shake_hands(self, account: Account, info: int, proceed: int, report: int) -> bytes:
-        """Map the user, apply the limits, and return the prelude's report: empty if it failed."""
-        described = _read_until(info, b"}")
-        if not described:
-            return b""
-        pid = self._pid = json.loads(described)["child-pid"]
+    def adopt(self, pid: int) -> None:
+        """Note the host's id of the sandbox's PID 1."""
+        self._pid = pid
         with suppress(AttributeError, OSError):  # Linux 5.3, and not every build of Python
             self._init = os.pidfd_open(pid)
-        account.map_ids(pid)
-        os.write(proceed, b"!")
-        # A move waits for the kernel for milliseconds, so it overlaps with Python's start.
-        self._cgroup.add(pid)
-        return _read_until(report, b"\n")
+
+    def await_text(self, end: bytes, seconds: float, fd: int | None = None) -> bytes:
+        """What ``fd`` or stdout gives until it has given ``end`` and a whole line. Empty if the
+        writer ends or falls silent first."""
+        fd = self._stdout if fd is None else fd
+        readable = select.poll()
+        readable.register(fd, select.POLLIN)
+        data = b""
+        while end not in data or not data.endswith(b"\n"):
+            more = os.read(fd, 4096) if readable.poll(seconds * 1000) else b""
+            if not more:
+                return b""
+            data = data[-4096:] + more
+        return data
 
     def terminate(self) -> None:
-        # bwrap outlives PID 1, which outlives all in its namespace: so waiting for bwrap then
-        # means that everything is gone, and that the cgroup can be removed.
+        # The launcher outlives PID 1, which outlives all in its namespace: so once the launcher
+        # has ended everything is gone, and the cgroup can be removed.
         if self._init is not None:
             signal.pidfd_send_signal(self._init, signal.SIGKILL)
         elif self._pid and self.process.poll() is None:
@@ -52,7 +60,7 @@ class BubblewrapContainer(ProcessContainer):
 
     def release(self) -> None:
         self._forget_init()
-        cgroups.remove(self._groups)
+        self._cgroup.remove()
 
     def explain(self) -> str:
         told = super().explain()
@@ -68,16 +76,3 @@ class BubblewrapContainer(ProcessContainer):
         fd, self._init = self._init, None
         if fd is not None:
             os.close(fd)
-
-
-def _read_until(fd: int, end: bytes) -> bytes:
-    """Empty if the writer ends or falls silent first."""
-    readable = select.poll()
-    readable.register(fd, select.POLLIN)
-    data = b""
-    while end not in data:
-        more = os.read(fd, 4096) if readable.poll(_START_SECONDS * 1000) else b""
-        if not more:
-            return b""
-        data += more
-    return data

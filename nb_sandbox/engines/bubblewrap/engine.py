@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
-import functools
+import json
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
-from importlib import resources
-from pathlib import Path
+from contextlib import ExitStack
 
 from ...errors import EngineError, PolicyError
 from ...mounts import HOME
 from .. import folders
-from ..base import Container, Engine, Progress, Protection, Storage
+from ..base import Container, Engine, Progress, Storage
 from ..scratch import scratch_mounts
-from . import account, cgroups, installation, seccomp
-from .container import BubblewrapContainer
+from . import account, cgroups, installation, script, seccomp
+from .container import NamespaceContainer
 from .interpreter import interpreter
 from .view import View, personal_folders
 
 # The others would let the sandbox undo its mounts, or act for the host's users.
 _CAPABILITIES = {"NET_BIND_SERVICE": 10, "NET_RAW": 13, "SYS_PTRACE": 19}
 _FOR_PRELUDE = ("SYS_ADMIN", "SETPCAP", "SETUID", "SETGID")
+_START_SECONDS = 60
 _ALWAYS_ON = ("no-new-privileges", "no-new-privileges:true", "no-new-privileges=true")
-_CGROUP_NOTE = "cgroups"
 
 
 class BubblewrapEngine(Engine):
@@ -71,13 +69,9 @@ class BubblewrapEngine(Engine):
         bwrap = installation.find()
         cgroup = cgroups.Cgroup(self.policy)
         with ExitStack() as undo:
-            undo.callback(lambda: cgroups.remove(cgroup.folders.values()))
+            undo.callback(cgroup.remove)
             try:
-                _remove_noted_cgroups(storage)
-                cgroup.create()
-                (storage.folder / _CGROUP_NOTE).write_text(
-                    "".join(f"{folder}\n" for folder in cgroup.folders.values())
-                )
+                cgroup.create(storage)
                 container = self._launch(bwrap, program, storage, cgroup, undo)
             except OSError as error:
                 raise EngineError(installation.diagnose(bwrap, str(error))) from None
@@ -85,7 +79,7 @@ class BubblewrapEngine(Engine):
         return container
 
     def erase(self, storage: Storage) -> None:
-        _remove_noted_cgroups(storage)
+        cgroups.remove_noted(storage)
         folders.erase(storage)
 
     def measure(self, storages: Sequence[Storage]) -> Mapping[str, int]:
@@ -117,22 +111,29 @@ class BubblewrapEngine(Engine):
             options = ["--info-fd", str(info_end), "--userns-block-fd", str(proceed_end)]
             options += self._isolation(view.search_path)
             options += view.options(theirs.holding, sized=sized)
-            script = theirs.holding(self._script(program, user, sized, report_end).encode())
+            source = theirs.holding(self._script(program, user, sized, report_end).encode())
             listed = theirs.holding(b"".join(os.fsencode(word) + b"\0" for word in options))
             command = [bwrap.path, "--args", str(listed), python.executable, "-I", "-S", "-X"]
-            command += ["utf8", "-c", f"exec(open({script}, 'rb', closefd=False).read())"]
-            container = BubblewrapContainer(command, theirs, cgroup)
+            command += ["utf8", "-c", f"exec(open({source}, 'rb', closefd=False).read())"]
+            container = NamespaceContainer(command, cgroup, env={}, pass_fds=theirs)
             undo.callback(container.kill)
             theirs.close()
-            outcome = container.shake_hands(user, info, proceed, report)
+            outcome = b""
+            if described := container.await_text(b"}", _START_SECONDS, info):
+                pid = json.loads(described)["child-pid"]
+                container.adopt(pid)
+                user.map_ids(pid)
+                os.write(proceed, b"!")
+                # A move waits for the kernel for milliseconds, so it overlaps Python's start.
+                cgroup.add(pid)
+                outcome = container.await_text(b"confined", _START_SECONDS, report)
         if not outcome:
             raise EngineError(installation.diagnose(bwrap, container.explain()))
         container.python = python.executable
         container.protections = {
             "user": user.protection,
-            **self._protections(noexec=outcome == b"noexec\n"),
+            **script.protections(policy, outcome),
             **cgroup.protections(as_root=user.outside[0] == 0),
-            "disk": Protection(False, "watched" if policy.disk else "no limit"),
         }
         return container
 
@@ -148,7 +149,6 @@ class BubblewrapEngine(Engine):
         return options
 
     def _script(self, program: str, user: account.Account, sized: bool, report: int) -> str:
-        """The prelude in a namespace of its own, then the program as ``__main__``."""
         settings = {
             "uid": user.inside[0],
             "gid": user.inside[1],
@@ -160,21 +160,7 @@ class BubblewrapEngine(Engine):
             "filters": seccomp.filters(),
             "report": report,
         }
-        prelude = f"{_prelude()}\nconfine(**{settings!r})"
-        return f"exec({prelude!r}, {{}})\nexec({program!r})"
-
-    def _protections(self, *, noexec: bool) -> dict[str, Protection]:
-        kept = ", ".join(self.policy.cap_add)
-        closed = self.policy.engine_network != "host"
-        return {
-            "capabilities": Protection(not kept, f"keeps {kept}" if kept else "all dropped"),
-            "no_new_privileges": Protection(True, "on"),
-            "seccomp": Protection(True, "an allow-list of system calls"),
-            "network": Protection(closed, "loopback only" if closed else "the host's, unfiltered"),
-            "read_only": Protection(
-                True, "read-only root" + ("" if noexec else "; the host forbids noexec mounts")
-            ),
-        }
+        return script.compose(program, confine=settings)
 
 
 class _Descriptors(list[int]):
@@ -199,16 +185,3 @@ class _Descriptors(list[int]):
                 self.append(os.dup(file.fileno()))
         os.pwrite(self[-1], data, 0)
         return self[-1]
-
-
-@functools.cache
-def _prelude() -> str:
-    return (resources.files(__package__) / "prelude.py").read_text(encoding="utf-8")
-
-
-def _remove_noted_cgroups(storage: Storage) -> None:
-    """A dead host's groups may lie under another parent than this host's."""
-    note = storage.folder / _CGROUP_NOTE
-    with suppress(FileNotFoundError):
-        cgroups.remove(map(Path, note.read_text().splitlines()))
-        note.unlink()

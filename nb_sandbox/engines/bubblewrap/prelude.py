@@ -1,14 +1,18 @@
-"""What PID 1 does before the program: finish what bwrap can't, then give up every privilege.
+"""What PID 1 does before the program: finish the set-up, then give up every privilege.
 
-Sent into the sandbox as text, so it imports nothing of ours. Nothing hostile has run yet, and
-any step that raises ends the sandbox.
+Sent into the sandbox as text, so it imports nothing of ours and runs on Python 3.8. Nothing
+hostile has run yet, and any step that raises ends the sandbox. Apptainer uses it too.
 """
+
+from __future__ import annotations
 
 import ctypes
 import os
 
 _RDONLY, _NOSUID, _NODEV, _NOEXEC, _REMOUNT, _BIND, _REC = 1, 2, 4, 8, 32, 4096, 16384
 _SET_DUMPABLE, _SET_KEEPCAPS, _SET_SECCOMP, _CAPBSET_DROP, _CAP_AMBIENT = 4, 8, 22, 24, 47
+_SET_NO_NEW_PRIVS = 38
+_NEWNS, _NEWUSER = 1 << 17, 1 << 28
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -20,6 +24,12 @@ def _call(name: str, *arguments: object) -> None:
 
 def _mask(path: str) -> None:
     _call("mount", b"/dev/null", path.encode(), None, _BIND, None)
+
+
+def _seal(path: str) -> None:
+    # A nested namespace may add flags to a mount, but not take any away.
+    kept = os.statvfs(path).f_flag & (_NOSUID | _NODEV | _NOEXEC)
+    _call("mount", None, path.encode(), None, _REMOUNT | _BIND | _RDONLY | kept, None)
 
 
 def _restrict_mounts(scratch: list[tuple[str, int, bool]]) -> bool:
@@ -46,7 +56,7 @@ def _shield_host() -> None:
                 _mask(entry.path)
             path = entry.path.encode()
             _call("mount", path, path, None, _BIND | _REC, None)
-            _call("mount", None, path, None, _REMOUNT | _BIND | _RDONLY | _NOSUID | _NOEXEC, None)
+            _seal(entry.path)
 
 
 def _become(uid: int, gid: int, keep: list[int], was_root: bool) -> None:
@@ -66,6 +76,29 @@ def _become(uid: int, gid: int, keep: list[int], was_root: bool) -> None:
     for capability in keep:
         _call("prctl", _CAP_AMBIENT, 2, capability, 0, 0)
     _call("prctl", _SET_DUMPABLE, 1, 0, 0, 0)
+    _call("prctl", _SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+
+
+def nest(*, uid: int, gid: int, scratch: list[str], mounts: list[str], sealed: list[str]) -> None:
+    """Enter namespaces of our own, for an engine that can't rename the user or size a tmpfs."""
+    outside = os.geteuid(), os.getegid()
+    _call("unshare", _NEWUSER | _NEWNS)
+    maps = {"uid_map": f"{uid} {outside[0]} 1", "gid_map": f"{gid} {outside[1]} 1"}
+    for name, text in {"setgroups": "deny", **maps}.items():
+        with open(f"/proc/self/{name}", "w") as file:
+            file.write(text)
+    for path in sealed:
+        if os.path.ismount(path):
+            _seal(path)
+    for path in scratch:
+        inner = {each: os.open(each, os.O_PATH) for each in mounts if each.startswith(path + "/")}
+        _call("mount", b"tmpfs", path.encode(), b"tmpfs", _NOSUID | _NODEV, None)
+        for target, fd in inner.items():  # the new tmpfs covers them, so they are mounted again
+            source = f"/proc/self/fd/{fd}"
+            if not os.path.exists(target):
+                os.makedirs(os.path.dirname(target), exist_ok=True)
+                (os.mkdir if os.path.isdir(source) else os.mknod)(target)
+                _call("mount", source.encode(), target.encode(), None, _BIND | _REC, None)
 
 
 def confine(
@@ -90,9 +123,11 @@ def confine(
         buffer = ctypes.create_string_buffer(code)
         program = (ctypes.c_ulong * 2)(len(code) // 8, ctypes.addressof(buffer))
         _call("prctl", _SET_SECCOMP, 2, program, 0, 0)
-    os.environ.pop("PWD", None)
+    for name in list(os.environ):
+        if name == "PWD" or name.startswith(("APPTAINER_", "SINGULARITY_")):
+            del os.environ[name]
     os.umask(0o022)
-    os.write(report, b"noexec\n" if restricted else b"exec\n")
+    os.write(report, b"confined: noexec\n" if restricted else b"confined: exec\n")
     for fd in map(int, os.listdir("/proc/self/fd")):
         if fd > 2:
             os.closerange(fd, fd + 1)

@@ -98,11 +98,7 @@ class View:
     def add_mounts(self, policy: SandboxPolicy) -> None:
         for mount in policy.mounts:
             source, target = Path(mount.source), Path(mount.target)
-            if source.resolve() != source:
-                raise PolicyError(
-                    f"Refusing to mount {source}: it has become a link to {source.resolve()}. "
-                    "If that is what you want, mount it by that path."
-                )
+            folders.check_source(source)
             needed = (*map(Path, _SYSTEM), *self._python.shown)
             is_inside = any(map(target.is_relative_to, needed))
             if re.fullmatch(r"/etc(/ld\.so\..*)?", mount.target) or (
@@ -196,15 +192,8 @@ class View:
 
     def _add_etc(self, *, host_network: bool) -> None:
         etc = Path("/etc")
-        uid, gid = self._account.inside
-        users = [("sandbox", uid, gid, HOME)] if uid else []
-        users += [("root", 0, 0, "/root" if uid else HOME), ("nobody", 65534, 65534, "/")]
-        groups = {0: "root", 65534: "nogroup"} | ({gid: "sandbox"} if gid else {})
-        texts = {
-            "passwd": "".join(f"{n}:x:{u}:{g}:{n}:{home}:/bin/bash\n" for n, u, g, home in users),
-            "group": "".join(f"{name}:x:{number}:\n" for number, name in groups.items()),
+        texts = self._account.files() | {
             "hostname": "sandbox\n",
-            "hosts": "127.0.0.1 localhost sandbox\n::1 localhost ip6-localhost\n",
             "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
             "profile": "# The sandbox starts with the right PATH.\n",
         }

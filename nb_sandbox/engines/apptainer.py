@@ -1,0 +1,281 @@
+"""``ApptainerEngine``: for clusters. It shares its limits and filters with bubblewrap's."""
+
+from __future__ import annotations
+
+import csv
+import hashlib
+import io
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Literal
+
+from ..errors import EngineError, ImageError, PolicyError
+from ..mounts import HOME, WORKSPACE
+from . import folders
+from .base import Container, Engine, Progress, Storage
+from .bubblewrap import account, cgroups, script, seccomp
+from .bubblewrap.container import NamespaceContainer
+from .scratch import scratch_mounts
+
+_OURS = "/.nb-sandbox"
+_CPUS = "/sys/devices/system/cpu"
+_START_SECONDS = 600  # with no FUSE, Apptainer unpacks the image first
+_NO_PYTHON = "nb-sandbox found no Python"
+# The filters aren't loaded yet, so no program may come from a folder that a sandbox wrote to.
+_LAUNCH = f"""
+unset PS1 PROMPT_COMMAND TERM
+export HOME={HOME}
+[ "${{LANG:-C}}" = C ] && export LANG=C.UTF-8
+IFS=:
+for python in python3 python; do
+    for folder in $PATH; do
+        case $folder/ in [!/]* | {WORKSPACE}/* | {HOME}/*) continue ;; esac
+        [ -x "$folder/$python" ] &&
+            exec "$folder/$python" -I -S -X utf8 -c "exec(open('{_OURS}/start.py').read())"
+    done
+done
+echo {_NO_PYTHON} >&2
+exit 127
+"""
+# Not the whole environment: sites set APPTAINER_BIND, which would mount their shared folders.
+_PASSED = ("PATH", "HOME", "TMPDIR", "APPTAINER_TMPDIR", "APPTAINER_CONFIGDIR")
+_CONTAINED = (
+    *("--containall", "--no-init", "--no-eval", "--no-umask", "--pwd", "/"),
+    *("--no-mount", "home,cwd,hostfs,bind-paths,sys", "--hostname", "sandbox"),
+)
+
+
+class ApptainerEngine(Engine):
+    name = "apptainer"
+
+    def probe(self) -> str:
+        seccomp.filters()
+        try:
+            told = subprocess.run([_find(), "--version"], capture_output=True, timeout=10).stdout
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise EngineError(f"Apptainer doesn't run: {error}. Install it again.") from None
+        match = re.search(rb"version ((\d+)\.(\d+)[\w.-]*)", told)
+        if not match or (int(match[2]), int(match[3])) < (1, 2):
+            raise EngineError("Apptainer is too old, or broken. Install 1.2 or later.")
+        return f"Apptainer {match[1].decode()}"
+
+    def build(self, progress: Progress) -> None:
+        self._check()
+        image, origin = self._image()
+        if not origin or image.exists():
+            return
+        progress(f"Pulling {origin}")
+        image.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=image.parent) as folder:
+            partial = Path(folder, image.name)
+            done = subprocess.run(
+                [_find(), "--nocolor", "--quiet", "build", partial, origin],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                errors="replace",
+            )
+            if done.returncode:
+                raise ImageError(
+                    f"Can't pull {origin}: {done.stderr.strip()[-1000:]}\nCheck the name. On a "
+                    "node with no network, run apptainer pull elsewhere and set image to the .sif."
+                )
+            partial.replace(image)
+
+    def start(self, program: str, storage: Storage, progress: Progress) -> Container:
+        self.build(progress)
+        user = account.choose(self.policy, python_is_public=True)
+        cgroup = cgroups.Cgroup(self.policy)
+        with ExitStack() as undo:
+            undo.callback(cgroup.remove)
+            try:
+                cgroup.create(storage)
+                command = [_find(), "--nocolor", "--silent", "exec", *self._isolation(user)]
+                command += self._mounts(program, storage, user, cgroup)
+                command += [str(self._image()[0]), "/bin/sh", f"{_OURS}/launch.sh"]
+                env = {name: os.environ[name] for name in _PASSED if name in os.environ}
+                container = NamespaceContainer(command, cgroup, env=env)
+                undo.callback(container.kill)
+                # This also skips whatever the image's own scripts print.
+                report = container.await_text(b"confined: ", _START_SECONDS)
+                if not report:
+                    raise self._failure(container.explain())
+                pid = self._confirm(container.process.pid)
+            except OSError as error:
+                raise EngineError(f"Apptainer could not start the sandbox: {error}.") from None
+            container.adopt(pid)
+            cgroup.add(pid)
+            container.protections = {
+                "user": user.protection,
+                **script.protections(self.policy, report),
+                **cgroup.protections(as_root=user.outside[0] == 0),
+            }
+            undo.pop_all()
+        return container
+
+    def erase(self, storage: Storage) -> None:
+        cgroups.remove_noted(storage)
+        shutil.rmtree(storage.folder / self.name, ignore_errors=True)
+        folders.erase(storage)
+
+    def measure(self, storages: Sequence[Storage]) -> Mapping[str, int]:
+        return folders.measure(storages)
+
+    def _check(self) -> None:
+        policy = self.policy
+        for what in ("base_image", "dockerfile", "packages"):
+            if getattr(policy, what) and not (what == "base_image" and policy.image):
+                raise PolicyError(
+                    f"Apptainer builds no image, so it can't take {what}. Set image to a .sif "
+                    "file or to docker://NAME, and add packages with %sandbox install."
+                )
+        refused = {
+            **{name: getattr(policy, name) for name in ("runtime", "gpus", "cap_add")},
+            **{name: getattr(policy, name) for name in ("security_opt", "engine_options")},
+            "read_only=False": not policy.read_only,
+            "a volume": any(mount.volume for mount in policy.mounts),
+            "an engine_network but 'host'": policy.engine_network not in (None, "none", "host"),
+        }
+        for what, asked in refused.items():
+            if asked:
+                raise PolicyError(
+                    f"The Apptainer engine can't take {what}. Leave it out, or use "
+                    "engine='docker' or engine='podman'."
+                )
+        account.inside_ids(policy)
+
+    def _image(self) -> tuple[Path, str | None]:
+        """Where the image is, and what it is pulled from unless it is the user's own file."""
+        name = self.policy.image or f"python:3.{sys.version_info[1]}-slim"
+        path = Path(name).expanduser()
+        # A bare name is a registry's, even if the notebook's folder has a folder of that name.
+        if "://" not in name and (name.startswith(("/", ".", "~")) or name.endswith(".sif")):
+            if not path.exists():
+                raise ImageError(f"There is no image at {path.absolute()}. Correct the path.")
+            return path.absolute(), None
+        has_scheme = re.match(r"[\w-]+://|(docker|oci)-(archive|daemon):", name)
+        origin = name if has_scheme else f"docker://{name}"
+        digest = hashlib.sha256(origin.encode()).hexdigest()[:32]
+        return Path(self.policy.state_dir, "apptainer-images", f"{digest}.sif"), origin
+
+    def _isolation(self, user: account.Account) -> list[str]:
+        options = list(_CONTAINED)
+        if self.policy.engine_network != "host":
+            options += ["--net", "--network", "none"]
+        if user.outside[0] == 0:
+            return [*options, "--userns"]
+        if os.geteuid() == 0:
+            options += ["--no-privs", "--security", "uid:{},gid:{}".format(*user.outside)]
+        return options
+
+    def _mounts(
+        self, program: str, storage: Storage, user: account.Account, cgroup: cgroups.Cgroup
+    ) -> list[str]:
+        stored = folders.create(storage, user.outside)
+        ours = storage.folder / self.name
+        ours.mkdir(exist_ok=True)
+        ours.chmod(0o755)
+        files = {"launch.sh": _LAUNCH, "start.py": self._script(program, user), **user.files()}
+        for name, text in files.items():
+            (ours / name).write_text(text)
+            (ours / name).chmod(0o644)
+        shown = {_OURS: ours, **{f"/etc/{name}": ours / name for name in user.files()}}
+        shown |= {_CPUS: Path(_CPUS), **cgroup.mounts()}
+        binds = {Path(to): (source, False) for to, source in shown.items()}
+        binds |= {Path(to): (source, True) for to, source in stored.items()}
+        for mount in self.policy.mounts:
+            folders.check_source(Path(mount.source))
+            if mount.read_only:
+                _check_flat(mount.source)
+            binds[Path(mount.target)] = Path(mount.source), not mount.read_only
+        options = []
+        for target, (source, writable) in sorted(binds.items()):
+            if outer := next((path for path in target.parents if path in binds), None):
+                folder, inside = binds[outer][0], target.relative_to(outer)
+                kind: Literal["file", "folder"] = "folder" if source.is_dir() else "file"
+                if folder not in stored.values():
+                    folders.check_mount_point(folder, inside, kind, writable=binds[outer][1])
+                if folder in stored.values() or not (folder / inside).exists():
+                    folders.make_mount_point(folder, inside, kind, user.outside)
+            fields = ["type=bind", f"source={source}", f"destination={target}"]
+            line = io.StringIO()
+            csv.writer(line, lineterminator="").writerow(fields if writable else [*fields, "ro"])
+            options += ["--mount", line.getvalue()]
+        return options
+
+    def _script(self, program: str, user: account.Account) -> str:
+        ids = {"uid": user.inside[0], "gid": user.inside[1]}
+        scratch = scratch_mounts(self.policy)
+        nest = ids | {
+            "scratch": [each.path for each in scratch],
+            "mounts": [mount.target for mount in self.policy.mounts],
+            "sealed": ["/dev", "/etc/hostname", "/etc/resolv.conf"],
+        }
+        confine = ids | {
+            "keep": [],
+            "was_root": False,
+            "stays_root": user.outside[0] == 0,
+            "scratch": [(each.path, each.size, each.executable) for each in scratch],
+            "sized": False,
+            "filters": seccomp.filters(),
+            "report": 1,
+        }
+        return script.compose(program, nest=nest, confine=confine)
+
+    def _confirm(self, launcher: int) -> int:
+        """Find PID 1 and check its network, since a site's settings can turn off a namespace."""
+        for pid in filter(str.isdigit, os.listdir("/proc")):
+            status = ""
+            with suppress(OSError):
+                status = Path("/proc", pid, "status").read_text(errors="replace")
+            if f"\nPPid:\t{launcher}\n" in status and re.search(r"\nNSpid:.*\d\t1\n", status):
+                shared = os.path.samefile(f"/proc/{pid}/ns/net", "/proc/self/ns/net")
+                if not shared or self.policy.engine_network == "host":
+                    return int(pid)
+        raise EngineError(
+            "Apptainer gave the sandbox no PID or network namespace of its own. Ask the "
+            "cluster's administrators to allow both."
+        )
+
+    def _failure(self, told: str) -> Exception:
+        if _NO_PYTHON in told:
+            return ImageError(
+                "The image has no python3. Choose one with Python 3.8+, such as "
+                "docker://python:3.12-slim."
+            )
+        fix = ""
+        if re.search(r"namespace|unshare", told):
+            fix = (
+                " It needs user and network namespaces: ask the cluster's administrators to set "
+                "user.max_user_namespaces and user.max_net_namespaces above 0."
+            )
+        return EngineError(f"Apptainer could not start the sandbox ({told}).{fix}")
+
+
+def _find() -> str:
+    search = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
+    path = shutil.which("apptainer", path=os.pathsep.join([*search, f"{sys.prefix}/bin"]))
+    if not path:
+        raise EngineError(
+            "Apptainer is not on PATH. On a cluster, run module load apptainer before Jupyter "
+            "starts. Elsewhere: conda install -c conda-forge apptainer."
+        )
+    return path
+
+
+def _check_flat(source: str) -> None:
+    """Apptainer makes only the top of a bind read-only, not the file systems mounted in it."""
+    for line in os.fsdecode(Path("/proc/self/mounts").read_bytes()).splitlines():
+        _, where, _, flags, *_ = line.split(" ")
+        where = re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), where)
+        if where.startswith(f"{source}/") and flags.startswith("rw"):
+            raise PolicyError(
+                f"Apptainer can't show {source} read-only, as another file system is mounted at "
+                f"{where}. Mount the folders inside it one by one."
+            )
