@@ -33,14 +33,14 @@ def _prepared():
     with locked("docker"):
         if PRIVATE:
             chosen["base_image"] = BASE_IMAGE
-            _start(SHARED)
+            start_with_base(SHARED)
         DockerEngine(SandboxPolicy(**chosen, state_dir=SCRATCH / "state")).build(lambda line: None)
     return chosen
 
 
-def _start(daemon):
+def start_with_base(daemon, launcher=()):
     tar = base_tar()
-    daemon.start()
+    daemon.start(launcher)
     stamped = f"nb-sandbox-base:{tar.stem}"
     if not daemon.works("image", "inspect", stamped):
         daemon.docker("import", tar, stamped)
@@ -62,7 +62,7 @@ def spare_daemon(*flags):
         }
         daemon.stop()
         try:
-            _start(daemon)
+            start_with_base(daemon)
             yield daemon
         finally:
             daemon.stop()

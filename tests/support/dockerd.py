@@ -5,11 +5,15 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import time
 from pathlib import Path
 
 from .rootfs import run
+
+CGROUP_V1 = not Path("/sys/fs/cgroup/cgroup.controllers").exists()
+"""There, a relative cgroup parent keeps containers inside the caller's own limits."""
 
 
 def wait_for(condition, what, seconds=60):
@@ -18,6 +22,16 @@ def wait_for(condition, what, seconds=60):
         assert time.monotonic() < deadline, f"Timed out waiting for {what}"
         time.sleep(0.05)
     return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def listens(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 class Service:
@@ -65,7 +79,7 @@ class Dockerd(Service):
         self.socket = self.folder / "docker.sock"
         self.url = f"unix://{self.socket}"
 
-    def start(self):
+    def start(self, launcher=()):
         if self.pid:
             return
         folder = self.folder
@@ -75,12 +89,10 @@ class Dockerd(Service):
             (folder / stale).unlink(missing_ok=True)
         runtimes = {"runsc": {"path": "runsc"}} if shutil.which("runsc") else {}
         (folder / "daemon.json").write_text(json.dumps({"runtimes": runtimes}))
-        # A relative cgroup parent keeps containers inside the caller's own limits.
-        parent = (
-            [] if Path("/sys/fs/cgroup/cgroup.controllers").exists() else ["--cgroup-parent=nbs"]
-        )
+        parent = ["--cgroup-parent=nbs"] if CGROUP_V1 else []
         self.spawn(
             [
+                *launcher,
                 *("unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"),
                 *("dockerd", f"--config-file={folder}/daemon.json", f"--host={self.url}"),
                 *(f"--data-root={folder}/data", f"--exec-root={folder}/exec"),

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import json
+import re
 import socket
 import ssl
 import struct
 import threading
+
+from docker.errors import APIError
 
 from .endpoint import Endpoint
 
@@ -109,8 +113,13 @@ class Attachment:
                 break
             reply += data
         head, _, rest = reply.partition(b"\r\n\r\n")
+        if not head:
+            raise ConnectionResetError("the daemon hung up")
         if head[9:12] not in (b"101", b"200"):
-            raise ConnectionError(f"attaching failed with {head[9:12] + b' ' + rest[:200]!r}")
+            # Podman prepares the container now, so this is where it tells why it can't.
+            message = re.search(rb'"message":("(?:[^"\\]|\\.)*")', rest)
+            said = json.loads(message[1]) if message else rest.decode(errors="replace")
+            raise APIError("attach", explanation=said)
         return self._frames.feed(rest)
 
     @property

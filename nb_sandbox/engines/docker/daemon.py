@@ -102,7 +102,8 @@ class Daemon:
 
     def create(self, name: str, config: Mapping[str, Any]) -> Mapping[str, Any]:
         """Create a container, and return its ``Id`` and the daemon's ``Warnings``."""
-        return self.api.create_container_from_config(dict(config), name)
+        reply = self.api.call("POST", "/containers/create", params={"name": name}, json=config)
+        return dict(reply.json())
 
     def remove(self, container: str) -> None:
         """Kill and remove a container, and wait until its volumes are free."""

@@ -29,7 +29,7 @@ class Endpoint:
     def __post_init__(self) -> None:
         try:
             parts = urlsplit(self.url)
-            valid = self.path or (parts.scheme in ("tcp", "ssh") and parts.hostname)
+            valid = bool(self.path or (parts.scheme in ("tcp", "ssh") and parts.hostname))
             valid = valid and parts.port != 0 and not parts.password
         except ValueError:
             valid = False
@@ -117,7 +117,11 @@ class _Relay(socket.socket):
             try:
                 # In a session of its own, Jupyter's interrupt doesn't reach it.
                 process = subprocess.Popen(
-                    command, stdin=far, stdout=far, stderr=subprocess.PIPE, start_new_session=True
+                    command,
+                    stdin=far.fileno(),
+                    stdout=far.fileno(),
+                    stderr=subprocess.PIPE,
+                    start_new_session=True,
                 )
             except OSError as error:
                 self.close()

@@ -29,7 +29,7 @@ _daemon_at = functools.cache(Daemon)
 
 class DockerEngine(Engine):
     name = "docker"
-    _options: ClassVar[tuple[str, ...]] = ("host", "context", "cert_path")
+    _options: ClassVar[tuple[str, ...]] = ("host", "context", "cert_path", "cgroup_parent")
 
     def probe(self) -> str:
         daemon = self._daemon()

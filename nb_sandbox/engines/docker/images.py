@@ -87,7 +87,7 @@ class Images:
 
     def _find(self, name: str) -> Image | None:
         try:
-            found = self.daemon.api.inspect_image(name)
+            found = self.daemon.api.call("GET", f"/images/{name}/json").json()
         except NotFound:
             return None
         config = found.get("Config") or {}

@@ -67,6 +67,8 @@ def container_options(
         host["PidsLimit"] = policy.pids or -1
     if policy.runtime:
         host["Runtime"] = policy.runtime
+    if "cgroup_parent" in policy.engine_options:
+        host["CgroupParent"] = policy.engine_options["cgroup_parent"]
     if policy.gpus:
         host["DeviceRequests"] = [_gpu_request(policy.gpus)]
     return {

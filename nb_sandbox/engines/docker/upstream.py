@@ -48,7 +48,7 @@ _NOT_URLS = ("NO_PROXY", "PIP_TRUSTED_HOST")
 
 
 def read_upstream() -> Upstream:
-    proxies = {}
+    proxies: dict[str, str] = {}
     for name in "http_proxy", "https_proxy", "no_proxy":
         if value := os.environ.get(name) or os.environ.get(name.upper()):
             proxies |= {name: value, name.upper(): value}

@@ -1,0 +1,175 @@
+"""``PodmanEngine``: Docker's engine, on the Docker API that Podman also serves."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import functools
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..errors import EngineError
+from .docker import DockerEngine
+from .docker.client import Client
+from .docker.daemon import PROMPT, Daemon, Facts
+from .docker.endpoint import Endpoint
+
+# The host holds the only writing end of stdin, so the service ends however the host does.
+_SERVE = """
+exec 3<&0 </dev/null
+(trap '' TERM; read -r _ <&3; kill -TERM 0; rm -rf "$1") &
+exec podman system service --time=0 "unix://$1/api" 3<&- >"$1/log" 2>&1
+"""
+_PROXIES = [
+    case(f"{name}_proxy")
+    for name in ("http", "https", "ftp", "no")
+    for case in (str.lower, str.upper)
+]
+
+
+class _Podman(Daemon):
+    name = "Podman"
+
+    def _learn(self, api: Client) -> Facts:
+        # Docker's form of this reply tells what the kernel has, not what this user may use.
+        reply = api.get(f"{api.base_url}/v4.0.0/libpod/info", timeout=4 * PROMPT)
+        if not reply.ok:
+            raise EngineError(
+                f"Podman 4 or later is needed at {self.endpoint.url}, which said: "
+                f"{reply.text.strip()[:200]}"
+            )
+        return read_facts(reply.json())
+
+    def create(self, name: str, config: Mapping[str, Any]) -> Mapping[str, Any]:
+        host = dict(config["HostConfig"])
+        # Podman would copy the image's files into each tmpfs, and its own proxies into the env.
+        host["Tmpfs"] = {path: f"{how},notmpcopyup" for path, how in host.get("Tmpfs", {}).items()}
+        return super().create(name, {**config, "HostConfig": host, "UnsetEnv": _PROXIES})
+
+    def how_to_join(self) -> str:
+        return "Unset CONTAINER_HOST, so that Podman runs as you."
+
+    def how_to_start(self) -> str:
+        if sys.platform == "darwin":
+            return "Start it with `podman machine start`."
+        return "Start it with `systemctl --user start podman.socket`, or unset CONTAINER_HOST."
+
+
+def read_facts(info: Mapping[str, Any]) -> Facts:
+    host = info["host"]
+    rootless = bool(host["security"]["rootless"])
+    controllers = () if rootless and host["cgroupVersion"] == "v1" else host["cgroupControllers"]
+    names = {"memory": "memory", "swap": "memory", "cpus": "cpu", "pids": "pids"}
+    return Facts(
+        version=info["version"]["Version"],
+        cpus=host["cpus"],
+        limits=frozenset(limit for limit, name in names.items() if name in (controllers or ())),
+        seccomp=host["security"]["seccompEnabled"]
+        and host["security"].get("seccompProfilePath") != "unconfined",
+        rootless=rootless,
+        runtime=host["ociRuntime"]["name"],
+    )
+
+
+class _Service(_Podman):
+    """A ``podman system service`` of this process's own, since Podman has no daemon."""
+
+    def __init__(self) -> None:
+        super().__init__(Endpoint("unix:///", program="podman"))
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
+        os.register_at_fork(after_in_child=self._let_go_in_child)
+
+    def check(self) -> None:
+        with self._lock:
+            if self._process is None or self._process.poll() is not None:
+                self._let_go()
+                try:
+                    self._serve()
+                except BaseException:
+                    self._let_go()
+                    raise
+        super().check()
+
+    def create(self, name: str, config: Mapping[str, Any]) -> Mapping[str, Any]:
+        # As root, Podman 4 asks for more of these than a confined host may give, and fails.
+        host = dict(config["HostConfig"])
+        if self._process and not self.facts.rootless:
+            for limit, kind in ("nofile", resource.RLIMIT_NOFILE), ("nproc", resource.RLIMIT_NPROC):
+                most = resource.prlimit(self._process.pid, kind)[1]
+                if 0 < most < 1 << 20:
+                    ulimit = {"Name": limit, "Soft": most, "Hard": most}
+                    host["Ulimits"] = [*host.get("Ulimits", ()), ulimit]
+        return super().create(name, {**config, "HostConfig": host})
+
+    def _serve(self) -> None:
+        runtime = os.environ.get("XDG_RUNTIME_DIR", "")
+        # The path of a socket must be short, which TMPDIR's may not be.
+        parent = runtime if os.access(runtime, os.W_OK) else "/tmp"
+        folder = Path(tempfile.mkdtemp(prefix="nb-sandbox-podman-", dir=parent))
+        self.endpoint = dataclasses.replace(self.endpoint, url=f"unix://{folder}/api")
+        self._session = None
+        process = self._process = subprocess.Popen(
+            ["/bin/sh", "-c", _SERVE, "sh", folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            start_new_session=True,
+        )
+        deadline = time.monotonic() + 3 * PROMPT
+        while process.poll() is None and time.monotonic() < deadline:
+            with contextlib.suppress(OSError):
+                return self.endpoint.dial(PROMPT).close()
+            time.sleep(0.01)
+        said = (folder / "log").read_text(errors="replace").strip()[-1000:] or "it doesn't answer"
+        raise EngineError(f"Podman can't start: {said}\nRepair it until `podman info` works.")
+
+    def _let_go(self) -> None:
+        process, self._process = self._process, None
+        if process and process.stdin:
+            process.stdin.close()
+            threading.Thread(target=process.wait, daemon=True).start()
+
+    def _let_go_in_child(self) -> None:
+        self._lock = threading.Lock()
+        process, self._process = self._process, None
+        if process and process.stdin:
+            process.stdin.close()
+            process.poll()
+
+
+_service = _Service()
+_podman_at = functools.cache(_Podman)
+
+
+class PodmanEngine(DockerEngine):
+    name = "podman"
+    _options = ("host", "cgroup_parent")
+
+    def _find(self) -> Daemon:
+        host = self.policy.engine_options.get("host") or os.environ.get("CONTAINER_HOST")
+        if not host and not shutil.which("podman"):
+            raise EngineError("Podman is not installed. Get it from https://podman.io.")
+        if not host and sys.platform != "linux":
+            host = _machine_socket()
+        return _podman_at(Endpoint(host, program="podman")) if host else _service
+
+
+def _machine_socket() -> str:
+    """Outside Linux, Podman runs in a virtual machine that already serves the API."""
+    command = ["podman", "machine", "inspect", "--format={{.ConnectionInfo.PodmanSocket.Path}}"]
+    try:
+        path = subprocess.check_output(command, text=True, stderr=subprocess.PIPE, timeout=PROMPT)
+    except (OSError, subprocess.SubprocessError):
+        raise EngineError("Podman has no machine. Run `podman machine init --now`.") from None
+    return f"unix://{path.strip()}"
