@@ -1,0 +1,128 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from nb_sandbox.engines import Storage
+from nb_sandbox.engines.bubblewrap import BubblewrapEngine, cgroups
+from nb_sandbox.policy import SandboxPolicy
+
+from .driver import as_host, eventually, running
+
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="whether a user has cgroups varies")
+
+
+def noted(folder):
+    groups = [Path(line) for line in (folder / "cgroups").read_text().splitlines()]
+    assert groups
+    return groups
+
+
+@pytest.fixture(scope="module")
+def box():
+    with running(memory="96m", cpus=0.5, pids=20) as box:
+        assert all(box.protections[name].enforced for name in ("memory", "cpus", "pids"))
+        yield box
+
+
+@as_root
+def test_a_memory_hog_is_killed_and_counted_where_the_guest_looks(box):
+    assert box.sh("python -c 'b\"x\" * (300 << 20)'; echo $?").endswith("137")
+    events = box.sh("cd /sys/fs/cgroup; cat memory/memory.oom_control memory.events")
+    assert "oom_kill 1" in events
+
+
+@as_root
+def test_processes_stop_at_the_limit(box):
+    code = """
+import threading
+for count in range(100):
+    try:
+        threading.Thread(target=threading.Event().wait, daemon=True).start()
+    except RuntimeError:
+        break
+print(count)
+"""
+    assert 10 < int(box.sh(f"python -c '{code}'")) < 20
+
+
+@as_root
+def test_the_limits_can_be_read_inside_but_not_changed(box):
+    assert "50000" in box.sh("cd /sys/fs/cgroup; cat cpu/cpu.cfs_quota_us cpu.max").split()
+    assert box.sh("find /sys/fs/cgroup -writable") == ""
+
+
+@as_root
+def test_the_program_running_out_of_memory_is_explained():
+    with running(memory="64m") as box:
+        assert box.protections["memory"].enforced
+        box.container.send(b"len(b'x' * (200 << 20))\n")
+        assert box.container.receive() == b""
+        assert "out of memory" in box.container.explain()
+
+
+@as_root
+def test_groups_lie_under_the_callers_own_and_go_with_the_sandbox(tmp_path):
+    own = cgroups.own_groups(*(Path("/proc/self", n).read_text() for n in ("cgroup", "mountinfo")))
+    with running(tmp_path, cpus=4096, memory=0) as box:
+        box.sh("setsid sleep 600 >/dev/null 2>&1 &")
+        groups = noted(tmp_path)
+        assert "memory" not in own or {group.parent for group in groups} <= set(own.values())
+        assert float(box.protections["cpus"].detail.split()[-1]) <= os.cpu_count()
+        assert (box.protections["memory"].enforced, box.protections["memory"].fix) == (False, "")
+    eventually(lambda: not any(group.exists() for group in groups))
+
+
+@as_root
+@pytest.mark.parametrize("by", ["erase", "another start"])
+def test_the_groups_of_a_dead_host_are_removed(tmp_path, by):
+    as_host(f"with running(Path({str(tmp_path)!r})): os._exit(0)")
+    groups = noted(tmp_path)
+
+    def is_empty(group):
+        return not cgroups._read(group / "cgroup.procs")
+
+    eventually(lambda: all(map(is_empty, groups)))
+    if by == "erase":
+        BubblewrapEngine(SandboxPolicy()).erase(Storage("test", tmp_path, named=True))
+    else:
+        with running():
+            pass
+    assert not any(group.exists() for group in groups)
+
+
+def test_own_groups_reads_joined_controllers_and_a_containers_partial_mount():
+    membership = "5:cpu,cpuacct:/docker/a/job\n4:memory:/elsewhere\n0::/user.slice/a:b.scope\n"
+    mountinfo = (
+        "1 0 0:1 /docker/a /cg/cpu rw shared:1 - cgroup cgroup rw,cpu,cpuacct\n"
+        "2 0 0:2 /docker/a /cg/memory rw - cgroup cgroup rw,memory\n"
+        "3 0 0:3 / /cg/unified rw - cgroup2 cgroup2 rw,nsdelegate\n"
+    )
+    assert cgroups.own_groups(membership, mountinfo) == {
+        "cpu": Path("/cg/cpu/job"),
+        "cpuacct": Path("/cg/cpu/job"),
+        "": Path("/cg/unified/user.slice/a:b.scope"),
+    }
+
+
+@pytest.mark.parametrize(("own_limit", "made"), [("max", True), ("1000000", False)])
+def test_on_v2_a_sibling_is_made_only_if_it_escapes_no_limit(
+    tmp_path, monkeypatch, own_limit, made
+):
+    """In plain folders, since a controller can't be on both v1 and v2 of one machine."""
+    files = {
+        "cgroup": "0::/leaf\n",
+        "mountinfo": f"1 0 0:1 / {tmp_path} rw - cgroup2 cgroup2 rw\n",
+        "cgroup.subtree_control": "cpu memory pids\n",
+        "cgroup.procs": "",
+        "leaf/memory.max": own_limit,
+    }
+    (tmp_path / "leaf").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(cgroups, "_systemd", lambda: None)
+    cgroup = cgroups.Cgroup(SandboxPolicy(memory="64m", cpus=0.5))
+    cgroup.create(Storage("test", tmp_path, named=False), process=tmp_path)
+    assert cgroup.mounts() == ({"/sys/fs/cgroup": tmp_path / cgroup.name} if made else {})
+    for protection in cgroup.protections(as_root=False).values():
+        assert (protection.enforced, bool(protection.fix)) == (made, not made)
