@@ -213,7 +213,7 @@ ARROW = {
 SERIES = [
     pl.Series("int", [1, None], pl.UInt8),
     pl.Series("", ["a", None]),
-    pl.Series("binary", [b"a", None]),
+    pl.Series("bin\0ary", [b"a", None]),
     pl.Series("null", [None, None]),
     pl.Series("category", ["b", "a"], pl.Categorical),
     pl.Series("enums", [["b"], None], pl.List(pl.Enum(["b", "a"]))),
@@ -225,7 +225,7 @@ SERIES = [
     pl.Series("struct", [{"a": dt.date.max, "b": "x"}, None]),
 ]
 POLARS = {
-    **{f"polars {series.name}": series for series in SERIES},
+    **{f"polars {series.name!r}": series for series in SERIES},
     "polars frame": pl.DataFrame({series.name: series for series in SERIES}),
     "empty polars frame": pl.DataFrame(),
 }

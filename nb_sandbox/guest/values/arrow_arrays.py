@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .budget import Budget
-from .errors import require
+from .errors import Unsendable, require
 from .nodes import Items, NoneType, Raw, Record, all_are, builds
 
 _types = pa.types
@@ -108,6 +108,7 @@ def build(budget: Budget, kind: Any, length: int, buffers: list[Any], children: 
     for at, child in enumerate(children):
         fits = isinstance(child, pa.Array) and child.type == kind.field(at).type
         require(fits, "an Arrow array's child has the wrong type")
+        require(len(child) == length or not _types.is_struct(kind), "a struct's fields are ragged")
     if buffers[0] is not None:
         require(len(buffers[0]) * 8 >= length, "an Arrow array's validity is too short")
         require(not _types.is_null(kind), "a null array has a buffer")
@@ -129,7 +130,10 @@ def _restore(budget: Budget, kind: Any, plain: Any) -> Any:
     if isinstance(kind, pa.BaseExtensionType):
         return pa.ExtensionArray.from_storage(kind, plain)
     budget.charge(16 * len(plain))
-    return plain.cast(kind)
+    try:
+        return plain.cast(kind)
+    except pa.ArrowNotImplementedError:
+        raise Unsendable(f"the receiving side's pyarrow can't make a {kind}. Upgrade it") from None
 
 
 @builds("pyarrow.dictionary", pa.Array, pa.Array, bool)
@@ -147,6 +151,7 @@ def _runs(budget: Budget, ends: Any, values: Any) -> Any:
     length = ends[-1].as_py() if len(ends) else 0
     require(length >= 0, "a run's end is negative")
     budget.charge(length)
-    array = pa.RunEndEncodedArray.from_arrays(ends, values)
+    kind = pa.run_end_encoded(ends.type, values.type)
+    array = pa.RunEndEncodedArray.from_buffers(kind, length, [None], 0, 0, [ends, values])
     array.validate(full=True)
     return array

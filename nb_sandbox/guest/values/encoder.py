@@ -11,8 +11,8 @@ from .errors import Unsendable
 from .nodes import Items, Raw, Record, Refusal
 from .stream import FLOAT_HEAD, Writer
 
-_SEQUENCES = {list: nodes.LIST, tuple: nodes.TUPLE}
-_SETS = {set: nodes.SET, frozenset: nodes.FROZENSET}
+_SEQUENCES: dict[type, int] = {list: nodes.LIST, tuple: nodes.TUPLE}
+_SETS: dict[type, int] = {set: nodes.SET, frozenset: nodes.FROZENSET}
 
 
 class _Tangled(Refusal):
@@ -189,5 +189,9 @@ class _Encoder:
         except Refusal:
             if self._set_aside is None:
                 raise
+        except Exception as error:  # A version of a library that keeps its data in another way.
+            if self._set_aside is None:
+                what = f"of type {_type_name(value)}, and reading it failed ({error!r})"
+                raise Refusal(what, "Convert it to plain data, or save it to a file") from error
         self._set_aside(value)
         return None

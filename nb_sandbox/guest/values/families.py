@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, Callable
 
 from .errors import Malformed, Unsendable
@@ -11,6 +12,7 @@ from .nodes import BUILDERS, Record
 _OVERHEADS = {"python": 64, "numpy": 128, "pandas": 256, "pyarrow": 512, "polars": 512}
 
 
+@lru_cache(maxsize=64)
 def _describer(family: str) -> Callable[[Any], Record | None]:
     if family == "numpy":
         from .numpy_arrays import describe

@@ -12,11 +12,17 @@ from .budget import Budget
 from .errors import Unsendable, require
 from .nodes import Items, NoneType, Raw, Record, all_are, builds
 
+# These scalars often fill long lists, so they have a short record.
+_NUMBERS = {dtype.str: dtype for dtype in map(np.dtype, "bBhHiIlLefdFD")}
+_SPELLINGS = {dtype.type: spelling for spelling, dtype in _NUMBERS.items()}
+
 
 def describe(value: Any) -> Record | None:
     cls = type(value)
     if cls in (np.ndarray, np.memmap):
         return describe_array(np.asarray(value))
+    if cls in _SPELLINGS:
+        return Record("numpy.number", _SPELLINGS[cls], bytes(value.data))
     if isinstance(value, np.generic):
         return Record("numpy.scalar", describe_array(np.asarray(value)))
     if isinstance(value, np.dtype):
@@ -133,6 +139,11 @@ def _strings(budget: Budget, items: Any, missing: list[Any]) -> Any:
     options = {"na_object": missing[0]} if missing else {}
     require(all_are(items.flat, str, *map(type, missing)), "strings are not valid")
     return items.astype(np.dtypes.StringDType(**options))
+
+
+@builds("numpy.number", str, bytes)
+def _number(budget: Budget, dtype: str, data: bytes) -> Any:
+    return np.frombuffer(data, _NUMBERS[dtype], 1)[0]
 
 
 @builds("numpy.scalar", np.ndarray)

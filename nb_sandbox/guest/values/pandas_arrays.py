@@ -15,7 +15,7 @@ from .budget import Budget
 from .errors import require
 from .nodes import Record, Refusal, builds
 from .numpy_arrays import describe_array, is_vector
-from .pandas_scalars import Offset, has_pandas_unit
+from .pandas_scalars import Offset, has_pandas_unit, zone_from, zone_part
 
 Values = (np.ndarray, ExtensionArray)
 _arrays = pd.arrays
@@ -57,7 +57,7 @@ def describe(array: Any) -> Record:
     if cls in _MASKED.values():
         return Record("pandas.masked", array._data, array._mask)
     if cls is _arrays.DatetimeArray:
-        return Record("pandas.zoned", array._ndarray, array.tz)
+        return Record("pandas.zoned", array._ndarray, zone_part(array.tz))
     if cls is _arrays.PeriodArray:
         return Record("pandas.periods", array.asi8, array.freq)
     if cls is _arrays.IntervalArray:
@@ -123,12 +123,12 @@ def _masked(budget: Budget, values: Any, mask: Any) -> Any:
     return _MASKED[values.dtype.kind](values, mask)
 
 
-@builds("pandas.zoned", np.ndarray, tzinfo)
-def _zoned(budget: Budget, instants: Any, zone: tzinfo) -> Any:
+@builds("pandas.zoned", np.ndarray, (tzinfo, str))
+def _zoned(budget: Budget, instants: Any, zone: tzinfo | str) -> Any:
     require(is_vector(instants, "M") and has_pandas_unit(instants.dtype), "bad instants")
-    dtype = pd.DatetimeTZDtype(np.datetime_data(instants.dtype)[0], zone)
-    # pandas reads integers as UTC, and datetimes as wall times.
-    return pd.DatetimeIndex(instants.view("i8"), dtype=dtype, copy=False).array
+    dtype = pd.DatetimeTZDtype(np.datetime_data(instants.dtype)[0], zone_from(budget, zone))
+    # The public constructors copy, or in pandas 2.0 take every unit for nanoseconds.
+    return _arrays.DatetimeArray._simple_new(instants, dtype=dtype)
 
 
 @builds("pandas.periods", np.ndarray, Offset)

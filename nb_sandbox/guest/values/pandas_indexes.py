@@ -10,7 +10,7 @@ from . import pandas_arrays
 from .budget import Budget
 from .errors import require
 from .nodes import Items, NoneType, Record, builds
-from .pandas_scalars import Offset, describe_offset
+from .pandas_scalars import FIXED_OFFSETS, Offset, describe_offset
 
 _TIMED = (pd.DatetimeIndex, pd.TimedeltaIndex)
 _OVERHEAD = 1024
@@ -37,11 +37,14 @@ def _range_index(budget: Budget, rows: range, name: object) -> Any:
 @builds("pandas.index", pandas_arrays.Values, object, (Offset, NoneType))
 def _index(budget: Budget, values: Any, name: object, freq: Any) -> Any:
     pandas_arrays.check_values(values)
+    require(getattr(values.dtype, "char", "") != "S", "an index holds fixed-width bytes")
     budget.charge(_OVERHEAD)
     index = pd.Index(values, dtype=values.dtype, name=name, copy=False, tupleize_cols=False)
     if freq is None:
         return index
     require(isinstance(index, _TIMED), "an index that holds no times has a frequency")
+    if type(freq).__name__ not in FIXED_OFFSETS:
+        budget.charge(64 * len(index))  # pandas checks such a frequency with a list of its steps.
     try:
         return type(index)(index, freq=freq, name=name, copy=False)
     except ValueError:  # Versions differ on what a day is when the clocks change.

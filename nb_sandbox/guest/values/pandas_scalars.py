@@ -11,9 +11,10 @@ import pandas as pd
 from .budget import Budget
 from .errors import require
 from .nodes import NoneType, Record, all_are, builds
+from .times import is_zone_name, named_zone
 
 Offset = pd.offsets.BaseOffset
-_FIXED = ("Day", "Hour", "Minute", "Second", "Milli", "Micro", "Nano")
+FIXED_OFFSETS = ("Day", "Hour", "Minute", "Second", "Milli", "Micro", "Nano")
 _SPANS = (
     "Month",
     "SemiMonth",
@@ -25,7 +26,7 @@ _SPANS = (
     "BYear",
 )
 _OFFSETS = (
-    *_FIXED,
+    *FIXED_OFFSETS,
     *("DateOffset", "Week", "WeekOfMonth", "LastWeekOfMonth", "Easter"),
     *("BusinessDay", "BusinessHour", "CustomBusinessDay", "CustomBusinessHour"),
     *(span + edge for span in _SPANS for edge in ("Begin", "End")),
@@ -40,7 +41,7 @@ def describe(value: Any) -> Record | None:
     if value is pd.NA or value is pd.NaT:
         return Record("pandas.missing", value is pd.NaT)
     if cls is pd.Timestamp:
-        return Record("pandas.timestamp", value.asm8, value.tzinfo)
+        return Record("pandas.timestamp", value.asm8, zone_part(value.tzinfo))
     if cls is pd.Timedelta:
         return Record("pandas.timedelta", value.asm8)
     if cls is pd.Period:
@@ -63,7 +64,21 @@ def describe_offset(offset: Any) -> Record | None:
 def _is_plain(name: str, steps: int, settings: dict[Any, Any]) -> bool:
     flat = (value if type(value) in (tuple, list) else [value] for value in settings.values())
     plain = all(all_are(values, *_SETTING_TYPES) for values in flat)
-    return plain and (name in _FIXED or abs(steps) <= _MAX_STEPS)
+    return plain and (name in FIXED_OFFSETS or abs(steps) <= _MAX_STEPS)
+
+
+def zone_part(zone: tzinfo | None) -> tzinfo | str | None:
+    """The zone's name, if that is all pandas needs: each version has its own zone library."""
+    name = getattr(zone, "key", None) or getattr(zone, "zone", None)
+    if name and is_zone_name(name) and type(pd.DatetimeTZDtype(tz=name).tz) is type(zone):
+        return str(name)
+    return zone
+
+
+def zone_from(budget: Budget, part: tzinfo | str) -> Any:
+    if isinstance(part, str):
+        named_zone(budget, part)  # pandas gets no name that is not in the zone database.
+    return pd.DatetimeTZDtype(tz=part).tz
 
 
 def has_pandas_unit(dtype: Any) -> bool:
@@ -82,11 +97,13 @@ def _missing(budget: Budget, is_time: bool) -> Any:
     return pd.NaT if is_time else pd.NA
 
 
-@builds("pandas.timestamp", np.datetime64, (tzinfo, NoneType))
-def _timestamp(budget: Budget, instant: Any, zone: tzinfo | None) -> Any:
+@builds("pandas.timestamp", np.datetime64, (tzinfo, str, NoneType))
+def _timestamp(budget: Budget, instant: Any, zone: tzinfo | str | None) -> Any:
     require(has_pandas_unit(instant.dtype), "a timestamp's unit is not valid")
     naive = pd.Timestamp(instant)
-    return naive if zone is None else naive.tz_localize(timezone.utc).tz_convert(zone)
+    if zone is None:
+        return naive
+    return naive.tz_localize(timezone.utc).tz_convert(zone_from(budget, zone))
 
 
 @builds("pandas.timedelta", np.timedelta64)

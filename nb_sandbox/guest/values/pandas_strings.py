@@ -92,7 +92,7 @@ def _split(budget: Budget, length: int, validity: Any, offsets: Any, data: Any) 
     budget.charge(72 * length)
     utf8 = bytes(data)
     budget.charge_widening(utf8)
-    present = [True] * length
+    present = [1] * length
     if validity is not None:
         require(len(validity) * 8 >= length, "a string column's validity is too short")
         present = np.unpackbits(

@@ -27,7 +27,7 @@ def describe(value: Any) -> Record | None:
         return None
     spelling = _spell(value.dtype)
     try:
-        array = value.cast(_dtype(spelling, as_text=True)).to_arrow()
+        array = value.alias("").cast(_dtype(spelling, as_text=True)).to_arrow()
     except ImportError:
         raise Refusal("Polars data, which crosses as Arrow", "Install pyarrow") from None
     return Record("polars.series", value.name, spelling, array)
@@ -50,6 +50,8 @@ def _spell(dtype: Any) -> tuple[Any, ...]:
     if name == "Array":
         return name, _spell(dtype.inner), dtype.size
     if name == "Struct":
+        if any("\0" in field.name for field in dtype.fields):
+            raise Refusal("a Polars struct with a NUL in a field's name", "Rename the field")
         return name, {field.name: _spell(field.dtype) for field in dtype.fields}
     raise Refusal(f"of the Polars dtype {name}", "Convert it with .cast(...)")
 
@@ -67,12 +69,14 @@ def _dtype(spelling: Any, as_text: bool) -> Any:
         return pl.Array(_dtype(arguments[0], as_text), arguments[1])
     if name == "Struct":
         require(type(arguments[0]) is dict and all_are(arguments[0], str), "bad Polars fields")
+        require("\0" not in "".join(arguments[0]), "a Polars field's name has a NUL")
         return pl.Struct({key: _dtype(field, as_text) for key, field in arguments[0].items()})
     if name == "Enum":
         require(type(arguments[0]) is list and all_are(arguments[0], str), "bad Polars categories")
         return pl.Enum(arguments[0])
     known = name in ("Datetime", "Duration", "Decimal") or (name in _PLAIN and not arguments)
     require(known and all_are(arguments, str, int, type(None)), "a Polars dtype is not valid")
+    require("\0" not in "".join(map(str, arguments)), "a Polars dtype is not valid")
     return getattr(pl, name)(*arguments)
 
 
@@ -88,7 +92,13 @@ def _series(budget: Budget, name: str, spelling: tuple[Any, ...], array: Any) ->
         expected = pl.Series([], dtype=_dtype(spelling, as_text=True)).to_arrow().type
         require(array.type == expected, "a Polars series doesn't fit its dtype")
         budget.charge(_growth(array))
-        return pl.Series(name, array.view(expected)).cast(_dtype(spelling, as_text=False))
+        text = pl.Series(array.view(expected))
+        series = text.cast(_dtype(spelling, as_text=False))
+        # Polars 1.8 casts the strings in a list to null categories, and says nothing.
+        nested_categories = expected.num_fields and series.dtype != text.dtype
+        if nested_categories and not series.cast(text.dtype).equals(text):
+            raise Unsendable("the receiving side's Polars loses nested categories. Upgrade it")
+        return series.alias(name)
     except pl.exceptions.PanicException as error:  # It is not an Exception.
         raise Malformed("Polars can't read a series") from error
 

@@ -49,8 +49,8 @@ def describe(value: Any) -> Record | None:
 
 def _describe_zone(zone: Any) -> Record | None:
     if type(zone) is timezone:
-        offset, name = zone.utcoffset(None), zone.tzname(None)
-        return Record("python.offset", offset, None if name == str(timezone(offset)) else name)
+        offset, label = zone.utcoffset(None), zone.tzname(None)
+        return Record("python.offset", offset, None if label == str(timezone(offset)) else label)
     library = type(zone).__module__.partition(".")[0]
     if library not in _ZONE_LIBRARIES:
         return None
@@ -63,7 +63,7 @@ def _describe_zone(zone: Any) -> Record | None:
 
 
 @builds("python.zone", str)
-def _zone(budget: Budget, name: str) -> tzinfo:
+def named_zone(budget: Budget, name: str) -> Any:
     require(is_zone_name(name), "a time zone's name is not valid")
     try:
         return _find_zone(name)
