@@ -1,0 +1,46 @@
+"""Run code that you don't trust in a persistent, hardened container."""
+
+from __future__ import annotations
+
+import importlib as _importlib
+import typing as _typing
+
+if _typing.TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+    from .errors import SandboxError
+    from .mounts import Mount
+    from .policy import SandboxPolicy
+    from .results import Output, Result
+    from .sandbox import Sandbox
+
+__all__ = ["Mount", "Output", "Result", "Sandbox", "SandboxError", "SandboxPolicy"]
+
+# Each is imported when first used, so that loading the extension costs a kernel next to nothing.
+_HOMES = {
+    "Mount": "mounts",
+    "Output": "results",
+    "Result": "results",
+    "Sandbox": "sandbox",
+    "SandboxError": "errors",
+    "SandboxPolicy": "policy",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name == "errors":
+        return _importlib.import_module(".errors", __name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(_importlib.import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "errors", "load_ipython_extension"]
+
+
+def load_ipython_extension(shell: InteractiveShell) -> None:
+    """What ``%load_ext nb_sandbox`` calls."""
+    from .notebook.magics import register
+
+    register(shell)

@@ -36,7 +36,7 @@ def notebook_path() -> Path | None:
     return Path(name) if isinstance(name, str) and os.path.isabs(name) else None
 
 
-def _notebook_folder() -> Path:
+def notebook_folder() -> Path:
     notebook = notebook_path()
     return notebook.parent if notebook and notebook.parent.is_dir() else Path.cwd()
 
@@ -71,7 +71,7 @@ class Mount:
         if volume and not re.fullmatch(r"[A-Za-z0-9][\w.-]*", source):
             raise PolicyError(f"{source!r} is not a volume's name. Use letters, digits, - and _.")
         if not volume:
-            source = os.path.abspath(_notebook_folder() / os.path.expanduser(source))
+            source = os.path.abspath(notebook_folder() / os.path.expanduser(source))
         target = re.sub(r"^~(?=/|$)", HOME, target or os.path.basename(source) or "host")
         target = "/" + posixpath.normpath(posixpath.join(WORKSPACE, target)).lstrip("/")
         if target == "/" or any(PurePosixPath(target).is_relative_to(top) for top in _RESERVED):

@@ -1,0 +1,49 @@
+"""When SIGINT raises in the worker: inside a request, and never in the middle of a message."""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+import threading
+from typing import Iterator
+
+_armed = False
+_pending = False
+
+
+def _on_interrupt(*_: object) -> None:
+    global _pending
+    if _armed:
+        raise KeyboardInterrupt
+    _pending = True
+
+
+def install() -> None:
+    """Also undoes whatever the last cell did to the signal."""
+    global _armed, _pending
+    _armed = _pending = False
+    signal.signal(signal.SIGINT, _on_interrupt)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+
+
+@contextlib.contextmanager
+def allowed(allow: bool) -> Iterator[None]:
+    """An interrupt that comes while none is allowed is raised as soon as one is."""
+    global _armed
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before, _armed = _armed, allow
+    try:
+        _catch_up()
+        yield
+    finally:
+        _armed = before
+    _catch_up()
+
+
+def _catch_up() -> None:
+    global _pending
+    if _armed and _pending:
+        _pending = False
+        raise KeyboardInterrupt

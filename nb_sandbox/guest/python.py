@@ -1,0 +1,295 @@
+"""The supervisor's hold on the Python worker and its standby.
+
+Each request hands the worker fresh descriptors: stdout, stderr, and a socket whose bytes pass
+unread between it and the host. So one cell never sees another's output, nor suffers from
+descriptors that another closed.
+"""
+
+from __future__ import annotations
+
+import _socket
+import contextlib
+import os
+import signal
+import struct
+
+from . import boot, loop, processes, wire
+from .call import Call, Pump
+from .session import checked
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .channels import Channel
+    from .processes import Child
+    from .session import Session
+    from .watch import Watch
+    from .wire import Message
+
+CONTROL = 3
+GRACE = 2.0
+"""Seconds between SIGINT and SIGKILL: longer than a program gets, as variables are at stake."""
+PATIENCE = 10.0
+MAX_MESSAGE = 32 << 20
+
+
+def _pair() -> tuple[int, int]:
+    ours, theirs = _socket.socketpair()
+    return ours.detach(), theirs.detach()
+
+
+class Control:
+    """The socket on which one worker, or one standby, takes requests."""
+
+    def __init__(self, fd: int) -> None:
+        self.child: Child | None = None
+        self.messages: list[Message] = []
+        self.changed = loop.Event()
+        self.open = True
+        self._socket = _socket.socket(fileno=fd)
+        self._socket.setblocking(False)
+        self._buffer = b""
+        loop.on_readable(fd, self.read)
+
+    def attach(self, child: Child) -> None:
+        self.child = child
+        child.changed = self.changed
+
+    @property
+    def alive(self) -> bool:
+        return self.open and (not self.child or self.child.status is None)
+
+    def post(self, message: Message, fds: list[int]) -> bytes:
+        """Send what fits at once, and return the rest."""
+        data = wire.counted(message)
+        rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack(f"{len(fds)}i", *fds))
+        return data[self._socket.sendmsg([data], [rights] if fds else []) :]
+
+    async def send(self, message: Message, fds: list[int]) -> None:
+        with contextlib.suppress(OSError):
+            await loop.write(self._socket.fileno(), self.post(message, fds))
+
+    async def receive(self) -> Message | None:
+        while self.alive and not self.messages:
+            await self.changed
+        self.read()
+        return self.messages.pop(0) if self.messages else None
+
+    def read(self) -> None:
+        if not self.open:
+            return
+        try:
+            data = self._socket.recv(65536)
+            self._buffer += data
+            while len(self._buffer) >= 4:
+                end = 4 + wire.COUNT.unpack_from(self._buffer)[0]
+                if end > MAX_MESSAGE or len(self.messages) > 8:
+                    raise wire.ProtocolError("too much")
+                if len(self._buffer) < end:
+                    break
+                self.messages.append(wire.load(self._buffer[4:end]))
+                self._buffer = self._buffer[end:]
+        except BlockingIOError:
+            return
+        except (OSError, wire.ProtocolError):
+            data = b""
+        if not data:
+            self.close()
+        self.changed.fire()
+
+    def close(self) -> None:
+        if self.open:
+            self.open = False
+            loop.close(self._socket.detach())
+            self.changed.fire()
+
+
+class Python:
+    def __init__(self, bundle: bytes, session: Session, watch: Watch, settings: Message) -> None:
+        self.path = ""
+        self._bundle, self._session, self._watch, self._settings = bundle, session, watch, settings
+        self._worker: Control | None = None
+        self._standby: Control | None = None
+        self._reason = ""
+        self._synced: object = None
+        self._threads = False
+        self._kills = 0
+        self._busy = False
+        self._free = loop.Event()
+
+    def idle(self) -> list[int]:
+        worker = self._worker.child if self._worker and not self._threads else None
+        return [child.pid for child in (worker, self._standby_child()) if child]
+
+    def pair(self) -> tuple[int, int] | None:
+        standby = self._standby_child()
+        worker = self._worker.child if self._worker else None
+        return (worker.pid, standby.pid) if worker and standby else None
+
+    def describe(self) -> Message:
+        ready = self._standby_child() is not None
+        return {"worker": self._worker is not None, "standby": ready, "no_standby": self._reason}
+
+    async def serve(self, channel: Channel, request: Message) -> Message:
+        """One request at a time. The host hears ``began`` once the worker is up."""
+        early: list[str] = []
+        channel.on_message = lambda message: early.append(message["stop"])
+        channel.on_cancel = lambda: early.append("interrupted")
+        while self._busy:
+            await self._free
+        self._busy = True
+        try:
+            processes.reap()
+            news = await self._replace() if self._worker and not self._worker.alive else {}
+            if news:
+                channel.post(wire.MESSAGE, wire.dump({"died": news}))
+            if not self._worker:
+                await self._start(channel)
+                channel.post(wire.MESSAGE, wire.dump({"began": True}))
+            if early:
+                return {"stopped": early[0]}
+            return await self._call(channel, request)
+        finally:
+            self._busy = False
+            self._free.fire()
+
+    async def _start(self, channel: Channel) -> None:
+        channel.post(wire.MESSAGE, wire.dump({"starting": True}))
+        session = self._session
+        ours, theirs = _pair()
+        bundle, log = processes.memory_file(self._bundle), processes.memory_file()
+        worker = Control(ours)
+        try:
+            processes.new_tag()
+            argv = [self.path, "-c", "import sys; del sys.path[0]\n" + boot.PROGRAM, "worker"]
+            fds = {0: bundle, 1: log, 2: log, CONTROL: theirs}
+            worker.attach(processes.spawn(argv, session.env, session.enter(), session.umask, fds))
+            os.close(theirs)
+            theirs = -1
+            await worker.send(self._settings, [])
+            if await worker.receive() is None:
+                tail = os.pread(log, 1500, max(os.fstat(log).st_size - 1500, 0))
+                raise RuntimeError(f"Python did not start in the sandbox. {os.fsdecode(tail)}")
+        except BaseException:
+            worker.close()
+            raise
+        finally:
+            for fd in (bundle, log, theirs):
+                if fd >= 0:
+                    os.close(fd)
+        self._worker, self._synced, self._reason = worker, None, ""
+
+    async def _call(self, channel: Channel, request: Message) -> Message:
+        worker, session = self._worker, self._session
+        assert worker and worker.child
+        cwd = session.enter(request.get("cwd"))
+        call = Call(channel, processes.new_tag(), worker.child, GRACE)
+        call.before_interrupt = lambda: worker.post({"stop": call.tag}, [])
+        order: Message = {"tag": call.tag, "cwd": cwd}
+        if self._synced != session.version:
+            order.update(env=session.env, umask=session.umask)
+        version = session.version
+        (stdout, out), (stderr, err), (link, theirs) = os.pipe(), os.pipe(), _pair()
+        call.carry(stdout, stderr)
+        outgoing = os.dup(link)
+        pump = Pump(link, channel, wire.DATA, list(call.pumps))
+        call.pumps.append(pump)
+        feeder = loop.Task(channel.pour(outgoing))
+        self._kills = self._watch.kills()
+        with self._watch.over(call):
+            done = await self._ask(worker, order, [out, err, theirs], request["changes"])
+            if done is None:
+                await self._end(worker)
+            feeder.cancel()
+            loop.close(outgoing)
+            reply = await call.finish(crashed=done is None)
+        pump.close()
+        if done is None:
+            return {**reply, "died": await self._replace()}
+        undisturbed = session.version == version
+        with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
+            changes = checked({"env": done["env"], "place": done["place"]})
+            if request.get("cwd") is not None:
+                changes["place"].pop("cwd", None)
+            session.apply(changes)
+        self._synced = version if undisturbed and not done.get("env") else None
+        self._threads = bool(done.get("threads"))
+        return reply
+
+    async def _ask(
+        self, worker: Control, order: Message, fds: list[int], fork: bool
+    ) -> Message | None:
+        """With ``fork``, the worker answers and then forks the standby for the next request."""
+        ours, theirs = _pair() if fork and self._settings["recover"] else (-1, -1)
+        fds = [*fds, theirs] if theirs >= 0 else fds
+        sender = loop.Task(worker.send({**order, "fork": theirs >= 0}, fds))
+        for fd in fds:
+            os.close(fd)
+        done = await worker.receive()
+        sender.cancel()
+        if ours >= 0 and done is None:
+            os.close(ours)
+        elif ours >= 0:
+            self._drop_standby()
+            self._standby, self._reason = Control(ours), ""
+        return done
+
+    def _standby_child(self) -> Child | None:
+        standby = self._standby
+        if standby and not standby.child:
+            standby.read()
+            if standby.messages:
+                news = standby.messages.pop(0)
+                self._reason = str(news.get("reason", ""))[:300]
+                if isinstance(news.get("pid"), int) and news["pid"] > 1:
+                    standby.attach(processes.Child(news["pid"]))
+        if standby and standby.child and not standby.alive:
+            self._drop_standby()
+            self._reason = "it was ended, to leave its memory to the cell or by a signal"
+        return self._standby.child if self._standby else None
+
+    def _drop_standby(self) -> None:
+        standby, self._standby = self._standby, None
+        if standby:
+            if standby.child:
+                if standby.open:
+                    standby.child.signal(signal.SIGKILL)
+                processes.forget(standby.child)
+            standby.close()
+
+    async def _end(self, worker: Control) -> int:
+        assert worker.child
+        # Its socket closes a moment before its status can be read.
+        timer = loop.Timer(0.2, lambda: worker.child and worker.child.signal(signal.SIGKILL))
+        status = await worker.child.wait()
+        timer.cancel()
+        worker.close()
+        return status
+
+    async def _replace(self) -> Message:
+        """The worker is dead. Promote the standby if there is one, and say what was kept."""
+        assert self._worker
+        news: Message = {"exit": await self._end(self._worker), "kept": False}
+        news["oom"] = self._watch.kills() > self._kills
+        self._worker, self._synced = None, None
+        standby = self._standby
+        if standby:
+            timer = loop.Timer(PATIENCE, standby.close)
+            while standby.open and not standby.child and not standby.messages:
+                await standby.changed
+            child = self._standby_child()
+            if child:
+                self._standby = None
+                child.signal(signal.SIGCONT)
+                done = await self._ask(standby, {"promote": processes.new_tag()}, [], fork=True)
+                if done is None:
+                    child.signal(signal.SIGKILL)
+                    standby.close()
+                    self._reason = "it was ended too"
+                else:
+                    self._worker = standby
+                    news.update(kept=True, notes=done.get("notes"))
+            timer.cancel()
+        if not news["kept"]:
+            self._drop_standby()
+            news["reason"] = self._reason
+        return news

@@ -1,0 +1,174 @@
+"""The session snapshot: env, cwd, umask, and the shell's variables, functions and aliases."""
+
+from __future__ import annotations
+
+import os
+
+from . import wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Dict, Mapping, Optional
+
+    Changes = Dict[str, Dict[str, Optional[str]]]
+
+FORMAT = 1
+TABLES = ("env", "variables", "functions", "aliases", "place")
+"""Each maps names to text. ``place`` holds ``cwd`` and ``umask``."""
+
+MAX_VARIABLE = 128 << 10
+"""Linux starts no program that has a longer ``NAME=value``."""
+MAX_ENVIRONMENT = 1 << 20
+
+
+def difference(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str | None]:
+    if before == after:
+        return {}
+    changes: dict[str, str | None] = {name: None for name in before if name not in after}
+    changes.update((name, text) for name, text in after.items() if before.get(name) != text)
+    return changes
+
+
+class Session:
+    """Calls start from the tables and hand back their changes, so overlapping calls merge.
+
+    A table is replaced, never changed in place, so a reference to it is a copy.
+    """
+
+    def __init__(self, env: dict[str, str], cwd: str, notices: list[str]) -> None:
+        self.tables: dict[str, dict[str, str]] = {name: {} for name in TABLES}
+        self.tables.update(env=env, place={"cwd": cwd, "umask": "0022"})
+        self.version = 0
+        self.secrets: dict[str, str] = {}
+        self._notices = notices
+        self._first = self.tables
+        self._exported = 0
+
+    @property
+    def env(self) -> dict[str, str]:
+        return self.tables["env"]
+
+    @property
+    def cwd(self) -> str:
+        return self.tables["place"]["cwd"]
+
+    @property
+    def umask(self) -> int:
+        return int(self.tables["place"]["umask"], 8)
+
+    def path(self, path: str) -> str:
+        """A path of the user's, which may start with ``~`` or be relative to the cwd."""
+        if path == "~" or path.startswith("~/"):
+            path = self._first["env"]["HOME"] + path[1:]
+        return os.path.join(self.cwd, path)
+
+    def enter(self, cwd: str | None = None) -> str:
+        """The folder to run in: the one asked for, or the session's, moved up if it has gone."""
+        if cwd is not None:
+            os.chdir(self.path(cwd))
+            os.chdir("/")
+            return os.path.normpath(self.path(cwd))
+        cwd = self.cwd
+        while cwd != "/" and not os.access(cwd + "/.", os.X_OK):
+            cwd = os.path.dirname(cwd)
+        if cwd != self.cwd:
+            self._notices.append(f"The folder {self.cwd} is gone or closed. Moved to {cwd}.")
+            self.apply({"place": {"cwd": cwd}})
+        return cwd
+
+    def apply(self, changes: Changes) -> None:
+        tables = dict(self.tables)
+        for table, changed in changes.items():
+            if changed:
+                merged = {**tables[table], **changed}
+                tables[table] = {name: text for name, text in merged.items() if text is not None}
+        if tables == self.tables:
+            return
+        if changes.get("env"):
+            tables["env"] = self._fitting(tables["env"])
+        env = tables["env"]
+        tables["variables"] = {k: v for k, v in tables["variables"].items() if k not in env}
+        self.tables = tables
+        self.version += 1
+
+    def settle(self) -> None:
+        """Take the present state as the start, which a snapshot only records changes from."""
+        self._first = self.tables
+        self._exported = self.version
+
+    def provide(self, env: dict[str, str | None]) -> None:
+        """Set variables that come from the policy. No snapshot holds them."""
+        first = {**self._first["env"], **env}
+        self._first = {**self._first, "env": {k: v for k, v in first.items() if v is not None}}
+        self.apply({"env": env})
+
+    def export(self) -> bytes | None:
+        """The snapshot if it has changed, without anything that holds a forwarded value."""
+        if self._exported == self.version:
+            return None
+        self._exported = self.version
+        changes = {
+            table: {
+                name: text
+                for name, text in difference(self._first[table], self.tables[table]).items()
+                if not any(secret in (text or "") for secret in self.secrets.values())
+            }
+            for table in TABLES
+        }
+        snapshot = wire.dump({"format": FORMAT, "changes": changes})
+        if len(snapshot) <= wire.MAX_FRAME:
+            return snapshot
+        self._notices.append(
+            "The shell's variables and functions pass 2 MB, so a restart won't bring back the "
+            "latest. Keep large data in files."
+        )
+        return None
+
+    def restore(self, snapshot: bytes) -> None:
+        """Go back to a snapshot, or with none to the start. If it is damaged, say so and change nothing."""
+        try:
+            changes = _read(snapshot) if snapshot else {}
+        except (wire.ProtocolError, ValueError, LookupError, TypeError, AttributeError):
+            self._notices.append(
+                "The saved env and cwd are damaged or from a newer nb-sandbox, and were not loaded."
+            )
+            return
+        self.tables = self._first
+        self.version += 1
+        self.apply(changes)
+
+    def _fitting(self, env: dict[str, str]) -> dict[str, str]:
+        sizes = {name: len(os.fsencode(name + text)) + 2 for name, text in env.items()}
+        total = sum(sizes.values())
+        for name in sorted(sizes, key=sizes.__getitem__, reverse=True):
+            if sizes[name] <= MAX_VARIABLE and total <= MAX_ENVIRONMENT:
+                break
+            total -= sizes[name]
+            del env[name]
+            self._notices.append(
+                f"The variable {name[:80]} ({sizes[name] >> 10} kB) was not kept, because Linux "
+                "starts no program with so much in its environment. Write it to a file instead."
+            )
+        return env
+
+
+def _read(snapshot: bytes) -> Changes:
+    message = wire.load(snapshot)
+    if message["format"] != FORMAT:
+        raise ValueError("another format")
+    return checked({table: message["changes"][table] for table in TABLES})
+
+
+def checked(changes: Changes) -> Changes:
+    """Raise ``ValueError`` for changes that would keep programs from starting."""
+    for table, changed in changes.items():
+        for name, text in changed.items():
+            if b"\0" in os.fsencode(name + (text if text is not None else "")):
+                raise ValueError("a NUL character")
+            if table == "env" and (not name or "=" in name):
+                raise ValueError("a bad name")
+    place = changes.get("place", {})
+    cwd, umask = place.get("cwd", "/") or "", place.get("umask", "0") or ""
+    if not cwd.startswith("/") or not 0 <= int(umask, 8) <= 0o777:
+        raise ValueError("a bad place")
+    return changes

@@ -1,0 +1,302 @@
+"""A file or a folder as one byte stream. Both ends pack and unpack with this code.
+
+Each entry is a counted JSON header, then for a file its bytes. The first has the path "", a
+folder comes before what it holds, and the last has the kind "end". The unpacker trusts nothing.
+Checkpoints store this stream, so it may gain fields but never change.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import stat
+
+from . import wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Collection, Iterator
+
+    from .wire import Message
+
+MAX_HEADER = 64 << 10
+MAX_DEPTH = 200
+MAX_NAMES = 64 << 20
+"""Bytes of headers in one stream: about half a million files."""
+
+
+def failure(code: int, path: str) -> OSError:
+    return OSError(code, os.strerror(code), path)
+
+
+def open_regular(path: str) -> int:
+    """Open a file to read, without waiting on a pipe or a device."""
+    fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+    mode = os.fstat(fd).st_mode
+    if not stat.S_ISREG(mode):
+        os.close(fd)
+        raise failure(errno.EISDIR if stat.S_ISDIR(mode) else errno.EINVAL, path)
+    return fd
+
+
+def walk(root: str, skip: Collection[str] = ()) -> Iterator[tuple[str, os.stat_result]]:
+    """Each path relative to ``root``, parents first. Only ``root`` itself may be a followed link."""
+    pending = [""]
+    while pending:
+        name = pending.pop()
+        path = os.path.join(root, name) if name else root
+        try:
+            info = os.lstat(path) if name else os.stat(path)
+        except FileNotFoundError:
+            if name:
+                continue
+            raise
+        yield name, info
+        if stat.S_ISDIR(info.st_mode) and (not name or os.access(path, os.R_OK | os.X_OK)):
+            children = sorted(os.listdir(path), reverse=True)
+            pending += [
+                os.path.join(name, c) for c in children if os.path.join(path, c) not in skip
+            ]
+
+
+def size(root: str, skip: Collection[str] = ()) -> int:
+    return sum(info.st_size for _, info in walk(root, skip) if stat.S_ISREG(info.st_mode))
+
+
+def pack(root: str, skip: Collection[str] = ()) -> Iterator[bytes]:
+    """The stream, in pieces of about ``wire.CHUNK``."""
+    held = b""
+    for piece in _entries(root, skip):
+        held += piece
+        if len(held) >= wire.CHUNK // 4:
+            yield held
+            held = b""
+    yield held + wire.counted({"kind": "end"})
+
+
+def _entries(root: str, skip: Collection[str]) -> Iterator[bytes]:
+    for name, info in walk(root, skip):
+        path = os.path.join(root, name) if name else root
+        head = {"path": name, "mode": info.st_mode & 0o777, "mtime": info.st_mtime_ns}
+        folder = stat.S_ISDIR(info.st_mode)
+        if stat.S_ISLNK(info.st_mode):
+            yield wire.counted({**head, "kind": "link", "target": os.readlink(path)})
+        elif name and not (
+            (folder or stat.S_ISREG(info.st_mode)) and os.access(path, os.R_OK | os.X_OK * folder)
+        ):
+            yield wire.counted({**head, "kind": "skipped"})
+        elif folder:
+            yield wire.counted({**head, "kind": "folder"})
+        else:
+            with open(open_regular(path), "rb", buffering=0) as file:
+                left = os.fstat(file.fileno()).st_size
+                yield wire.counted({**head, "kind": "file", "size": left})
+                while left:
+                    data = file.read(min(left, wire.CHUNK))
+                    if not data:
+                        raise OSError(errno.EIO, "The file shrank while it was read", path)
+                    left -= len(data)
+                    yield data
+
+
+def remove(root: str, keep: Collection[str] = ()) -> None:
+    """Delete a tree, closed folders too, but for the paths in ``keep`` and the way to them."""
+    if root in keep:
+        return
+    if os.path.islink(root) or not os.path.isdir(root):
+        os.unlink(root)
+        return
+    with contextlib.suppress(OSError):
+        os.chmod(root, os.stat(root).st_mode | 0o700)
+    for name in os.listdir(root):
+        remove(os.path.join(root, name), keep)
+    if not any(path.startswith(root + "/") for path in keep):
+        os.rmdir(root)
+
+
+class Unpacker:
+    """Builds the tree in a hidden folder, so that nothing shows at ``target`` before ``commit``.
+
+    With ``confine``, a link that could lead out of the tree is left out. With ``name``, a single
+    file whose target is a folder goes inside that folder.
+    """
+
+    def __init__(
+        self, target: str, name: str, limit: int, *, overwrite: bool, confine: bool = True
+    ) -> None:
+        self.limit = limit
+        self.target = os.path.realpath(target)
+        self.finished = False
+        self.written = 0
+        self.skipped: list[str] = []
+        self.names: list[str] = []
+        self._name, self._overwrite, self._confine = name, overwrite, confine
+        self._folders: dict[str, tuple[int, int]] = {}
+        self._links: list[tuple[str, str]] = []
+        self._head = b""
+        self._headers = 0
+        self._file: tuple[int, int, int] | None = None
+        self._left = 0
+        self._stage = ""
+
+    def __enter__(self) -> Unpacker:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._file:
+            os.close(self._file[0])
+        if self._stage and os.path.lexists(self._stage):
+            remove(self._stage)
+
+    def feed(self, data: bytes) -> None:
+        view = memoryview(data)
+        while view:
+            if self._file:
+                count = os.write(self._file[0], view[: self._left])
+                self._left -= count
+                self._end_file()
+            elif self.finished:
+                raise wire.ProtocolError("data after the end of a folder")
+            else:
+                count = self._wanted() - len(self._head)
+                self._head += view[:count]
+                if len(self._head) == self._wanted():
+                    head, self._head = self._head, b""
+                    self._headers += len(head)
+                    self._entry(wire.load(head[4:]))
+            view = view[count:]
+
+    def commit(self, replace: bool = False, keep: Collection[str] = ()) -> None:
+        """Move the tree into place, beside what is there, or with ``replace`` instead of it."""
+        if not self.finished:
+            raise wire.ProtocolError("a folder that ends early")
+        for name, target in self._links:
+            os.symlink(target, self._staged(name))
+        if replace:
+            remove(self.target, {*keep, self._stage})
+        moves: list[tuple[str, str]] = []
+        merged = self._plan("", keep, moves)
+        for source, destination in moves:
+            os.replace(source, destination)
+        for name, (mode, mtime) in reversed(list(self._folders.items())):
+            path = os.path.join(self.target, name)
+            if name not in merged and not any(f"{path}/".startswith(f"{k}/") for k in keep):
+                os.utime(path, ns=(mtime, mtime))
+                os.chmod(path, mode)
+
+    def _plan(self, name: str, keep: Collection[str], moves: list[tuple[str, str]]) -> set[str]:
+        """Find every conflict before anything moves. Returns the folders that exist already."""
+        destination = os.path.join(self.target, name) if name else self.target
+        if destination in keep:
+            return set()
+        if os.path.lexists(destination):
+            is_folder = stat.S_ISDIR(os.lstat(destination).st_mode)
+            if is_folder and name in self._folders:
+                children = (os.path.join(name, child) for child in os.listdir(self._staged(name)))
+                return {name}.union(*(self._plan(c, keep, moves) for c in children))
+            if is_folder or name in self._folders:
+                raise failure(errno.EISDIR if is_folder else errno.ENOTDIR, destination)
+            if not self._overwrite:
+                raise failure(errno.EEXIST, destination)
+        moves.append((self._staged(name), destination))
+        return set()
+
+    def _wanted(self) -> int:
+        if len(self._head) < 4:
+            return 4
+        count: int = wire.COUNT.unpack_from(self._head)[0]
+        if count > MAX_HEADER or self._headers > MAX_NAMES:
+            raise OSError(errno.EFBIG, "Too many files, or too long a name", self.target)
+        return 4 + count
+
+    def _staged(self, name: str) -> str:
+        return os.path.join(self._stage, name) if name else self._stage
+
+    def _entry(self, head: Message) -> None:
+        kind = head.get("kind")
+        if kind == "end" and self._stage:
+            self.finished = True
+            return
+        name = self._checked_name(head.get("path"), kind)
+        mode, mtime = _number(head, "mode", 0o7777) & 0o777, _number(head, "mtime", 1 << 62)
+        if not name:
+            self._make_stage(kind == "file")
+        self.names.append(name)
+        if kind == "folder":
+            os.mkdir(self._staged(name), 0o700)
+            self._folders[name] = mode, mtime
+        elif kind == "file":
+            self._left = max(_number(head, "size", 1 << 62), 0)
+            self.written += self._left
+            if 0 < self.limit < self.written:
+                raise failure(errno.EFBIG, self.target)
+            fd = os.open(self._staged(name), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+            self._file = fd, mode, mtime
+            self._end_file()
+        elif kind == "link" and self._allows_link(name, head.get("target")):
+            # Made last, so that nothing is ever written through one.
+            self._links.append((name, head["target"]))
+        elif kind in ("link", "skipped"):
+            self.skipped.append(name)
+        else:
+            raise wire.ProtocolError("an entry of an unknown kind")
+
+    def _make_stage(self, is_file: bool) -> None:
+        if is_file and self._name and os.path.isdir(self.target):
+            self.target = os.path.join(self.target, self._name)
+        if is_file and os.path.lexists(self.target) and not self._overwrite:
+            raise failure(errno.EEXIST, self.target)
+        inside = os.path.isdir(self.target) and not os.path.islink(self.target)
+        folder = self.target if inside else os.path.dirname(self.target)
+        os.makedirs(folder, exist_ok=True)
+        self._stage = os.path.join(folder, f".nb-sandbox-{os.urandom(8).hex()}")
+
+    def _checked_name(self, name: object, kind: object) -> str:
+        if not self._stage and name == "" and kind in ("file", "folder"):
+            return ""
+        if not _is_path(name) or not isinstance(name, str):
+            raise wire.ProtocolError("a file's name that is not a path")
+        parent, _, last = name.rpartition("/")
+        if parent not in self._folders or last in ("", ".", "..") or name.startswith("/"):
+            raise wire.ProtocolError("a file's name that leads out of its folder")
+        if name.count("/") > MAX_DEPTH:
+            raise failure(errno.ENAMETOOLONG, self.target)
+        return name
+
+    def _allows_link(self, name: str, target: object) -> bool:
+        if not _is_path(target) or not isinstance(target, str):
+            raise wire.ProtocolError("a link that is not a path")
+        if not self._confine:
+            return True
+        # It may climb only at its start, through real folders of this tree, and then not pass
+        # through a link that the user has there.
+        parts = target.split("/")
+        up = parts.count("..")
+        if not parts[0] or parts[:up] != [".."] * up or up > name.count("/"):
+            return False
+        path = os.path.normpath(os.path.join(self.target, os.path.dirname(name), target))
+        return os.path.realpath(path) == path
+
+    def _end_file(self) -> None:
+        if self._file and not self._left:
+            (fd, mode, mtime), self._file = self._file, None
+            try:
+                os.fchmod(fd, mode)
+                os.utime(fd, ns=(mtime, mtime))
+            finally:
+                os.close(fd)
+
+
+def _is_path(text: object) -> bool:
+    try:
+        return isinstance(text, str) and 0 < len(os.fsencode(text)) < 4096 and "\0" not in text
+    except UnicodeError:
+        return False
+
+
+def _number(head: Message, field: str, most: int) -> int:
+    value = head.get(field)
+    if not isinstance(value, int) or abs(value) > most:
+        raise wire.ProtocolError(f"a file whose {field} is not a number")
+    return value

@@ -1,0 +1,106 @@
+"""The frames that cross the pipe. Bytes in, frames out, no I/O.
+
+A frame is a header (payload length, channel, kind) and a payload. The host opens odd channels
+and the guest even ones. The guest ends every channel with exactly one CLOSE; the host's CLOSE
+only asks for that. A sender may go on while it has credit left, so it overshoots by a little, and
+a receiver allows twice the window.
+"""
+
+from __future__ import annotations
+
+import json
+import struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Dict, Tuple
+
+    Message = Dict[str, Any]
+    Frame = Tuple[int, int, bytes]
+
+OPEN, MESSAGE, CLOSE = 1, 2, 3  # JSON objects
+DATA, STDOUT, STDERR, SESSION = 4, 5, 6, 7  # bytes; an empty DATA is the end of the stream
+CREDIT = 8
+
+HEADER = struct.Struct(">IIB")
+COUNT = struct.Struct(">I")
+
+MAX_FRAME = 2 << 20
+CHUNK = 256 << 10
+MAX_TUNNELS = 128
+"""The most channels that the guest may have opened at once."""
+
+
+class ProtocolError(Exception):
+    """The other end sent what it never should."""
+
+
+def window(channel: int) -> int:
+    return 4 << 20 if channel % 2 else 512 << 10
+
+
+def cost(size: int) -> int:
+    """The credit that a payload uses. The fixed part bounds a flood of tiny frames."""
+    return size + 256
+
+
+def encode(channel: int, kind: int, payload: bytes | memoryview) -> bytes:
+    if len(payload) > MAX_FRAME:
+        raise ValueError(f"a frame of {len(payload)} bytes is too large")
+    return HEADER.pack(len(payload), channel, kind) + payload
+
+
+def dump(message: Message) -> bytes:
+    return json.dumps(message).encode()
+
+
+def load(payload: bytes | bytearray) -> Message:
+    try:
+        message = json.loads(payload.decode())
+    except (ValueError, RecursionError):
+        raise ProtocolError("a message that is not JSON, or is nested too deeply") from None
+    if not isinstance(message, dict):
+        raise ProtocolError("a message that is not a JSON object")
+    return message
+
+
+def counted(message: Message) -> bytes:
+    """A message for a plain byte stream: its length, then its JSON."""
+    payload = dump(message)
+    return COUNT.pack(len(payload)) + payload
+
+
+class Decoder:
+    """Cuts a byte stream into frames. After a violation it stays failed."""
+
+    def __init__(self) -> None:
+        self._pieces: list[bytes] = []
+        self._missing = HEADER.size
+        self._failure: str | None = None
+
+    def feed(self, data: bytes) -> list[Frame]:
+        if self._failure:
+            raise ProtocolError(self._failure)
+        self._pieces.append(data)
+        self._missing -= len(data)
+        if self._missing > 0:
+            return []
+        data = b"".join(self._pieces)
+        frames: list[Frame] = []
+        at = 0
+        while True:
+            end = at + HEADER.size
+            if end > len(data):
+                break
+            size, channel, kind = HEADER.unpack_from(data, at)
+            if size > MAX_FRAME or not OPEN <= kind <= CREDIT:
+                self._failure = f"a frame of kind {kind} and {size} bytes"
+                raise ProtocolError(self._failure)
+            end += size
+            if end > len(data):
+                break
+            frames.append((channel, kind, data[end - size : end]))
+            at = end
+        self._pieces = [data[at:]] if at < len(data) else []
+        self._missing = end - len(data)
+        return frames

@@ -1,0 +1,295 @@
+"""``Lifecycle``: starts and ends the containers of one sandbox, and carries over what lasts."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable
+
+from . import janitor
+from .engines import Engine, Progress, choice
+from .errors import EngineError, ImageError, PolicyError, SandboxDeadError, SandboxError
+from .guest.boot import PROGRAM
+from .link import environment
+from .link.guest import Guest
+from .link.outcome import GONE
+from .mounts import check_mount
+from .policy import SETTINGS, SandboxPolicy
+from .store import Record, Store
+
+LIVE = ("network", "ports", "timeout", "max_output", "max_value", "allow_commands")
+"""The settings that change with no restart."""
+
+_log = logging.getLogger("nb_sandbox")
+_open: set[Lifecycle] = set()
+
+
+class _Terminal:
+    """Shows slow work on one line of stderr."""
+
+    def __init__(self) -> None:
+        self._shown = False
+
+    def __call__(self, line: str) -> None:
+        _log.debug("%s", line)
+        if sys.stderr.isatty() or "ipykernel" in sys.modules:
+            end = "" if line else "\r"
+            if line or self._shown:
+                print(f"\r{line[:79]:79}", end=end, file=sys.stderr, flush=True)
+        elif line and not self._shown:
+            print(f"nb-sandbox: {line}", file=sys.stderr, flush=True)
+        self._shown = bool(line)
+
+
+class Lifecycle:
+    def __init__(self, name: str | None, policy: SandboxPolicy) -> None:
+        self.name, self.policy = name, policy
+        self.notebook = False
+        """Driven by magics: advice is worded for them, and ``recover="auto"`` is on."""
+        self.progress: Progress = _Terminal()
+        """Gets an empty line when the slow work is over."""
+        self.warn: Callable[[str], object] = lambda text: _log.warning("%s", text)
+        """Gets the notices that have no ``Result`` to go in."""
+        self.guest: Guest | None = None
+        self.starting = False
+        self.engine_name = ""
+        self.store = Store.of(name, policy.state_dir)
+        self._lock = threading.RLock()
+        self._held: tuple[Engine, Record] | None = None
+        self._snapshot: bytes | None = None
+        self._variables_lost = False
+
+    def running(self) -> Guest | None:
+        guest = self.guest
+        return guest if guest and guest.ready and guest.connection.failure is None else None
+
+    def ensure(self, resume: bool = False) -> Guest:
+        """The running guest. One that has died is replaced, and its next call says so."""
+        if guest := self.running():
+            return guest
+        with self._lock:
+            if guest := self.running():
+                return guest
+            died = self.guest
+            self._end()
+            guest = self._start(resume)
+            if died and not died.end_was_told:
+                guest.notices.appendleft(f"{died.connection.failure} This is a new one. {GONE}")
+            return guest
+
+    def build(self) -> None:
+        try:
+            self._engine(self.store.record()).build(self.progress)
+        finally:
+            self.progress("")
+
+    def restart(self) -> Guest:
+        with self._lock:
+            self._end()
+            return self._start()
+
+    def configure(self, policy: SandboxPolicy) -> bool:
+        """Returns whether a running sandbox had to be restarted. On failure the old policy holds."""
+        with self._lock:
+            before, guest = self.policy, self.running()
+            changed = {name for name in SETTINGS if getattr(policy, name) != getattr(before, name)}
+            if self._held and "state_dir" in changed:
+                raise PolicyError("state_dir can't change while the sandbox is in use. Stop it.")
+            restart = bool(guest and changed - set(LIVE))
+            self.policy = policy
+            try:
+                if "state_dir" in changed:
+                    self.store = Store.of(self.name, policy.state_dir)
+                if restart:
+                    # Whatever can be found wrong is, before any variable is lost.
+                    self._check()
+                    self.build()
+                    self.restart()
+                elif guest and changed:
+                    guest.follow(policy)
+            except BaseException:
+                self.policy = before
+                if guest and self.running() is guest and not restart:
+                    guest.follow(before)
+                raise
+            return restart
+
+    def reset(self) -> None:
+        with self._lock:
+            self._end()
+            engine, record = self._hold()
+            engine.erase(self.store.storage(record))
+            self._snapshot, self._variables_lost = None, False
+            self.store.write_snapshot(None)
+            self._start()
+
+    def stop(self) -> None:
+        with self._lock:
+            self._end()
+            self._let_go(delete=self.name is None)
+
+    def remove(self) -> None:
+        with self._lock:
+            self._end()
+            if self._held or self.store.record():
+                self.store.acquire()
+                self._let_go(delete=True)
+
+    def keep_snapshot(self) -> None:
+        latest = self.guest.connection.snapshot if self.guest else None
+        if latest is not None and latest is not self._snapshot:
+            self._snapshot = latest
+            if self.name is not None and self._held:
+                try:
+                    self.store.write_snapshot(latest)
+                except OSError as error:
+                    _log.warning("Could not save env and cwd for --resume: %s", error)
+
+    def snapshot(self) -> bytes | None:
+        self.keep_snapshot()
+        return self._snapshot
+
+    def _check(self) -> environment.Environment:
+        for mount in self.policy.mounts:
+            check_mount(mount, self.policy.state_dir)
+        return environment.gather(self.policy)
+
+    def _engine(self, record: Record | None) -> Engine:
+        if record is None:
+            return choice.choose(self.policy)
+        if self.policy.engine not in ("auto", record.engine):
+            choice.named(self.policy.engine, self.policy)
+            raise PolicyError(
+                f"This sandbox's files are kept by {record.engine}, so it can't run on "
+                f"{self.policy.engine}. Choose another name, or remove it first."
+            )
+        options = record.engine_options | dict(self.policy.engine_options)
+        return choice.named(record.engine, self.policy.replace(engine_options=options))
+
+    def _hold(self) -> tuple[Engine, Record]:
+        self.store.acquire()
+        _open.add(self)
+        record = self.store.record()
+        engine = self._engine(record)
+        if self.name is None:
+            janitor.watch(self.policy.state_dir)
+        self._held = engine, record or self.store.create(self.name, engine)
+        self.engine_name = engine.name
+        return self._held
+
+    def _start(self, resume: bool = False) -> Guest:
+        given = self._check()
+        first, new = self._held is None, False
+        self.starting = True
+        try:
+            self.store.acquire()
+            new = self.store.record() is None
+            engine, record = self._hold()
+            if resume and self._snapshot is None:
+                self._snapshot = self.store.read_snapshot()
+            container = engine.start(PROGRAM, self.store.storage(record), self.progress)
+            try:
+                self.guest = guest = Guest(container, self.policy, self.notebook)
+                self._greet(guest, given)
+            except BaseException:
+                self._end()
+                container.kill()
+                raise
+        except BaseException as error:
+            if first:
+                with contextlib.suppress(SandboxError):
+                    self._let_go(delete=new)
+            if (
+                isinstance(error, PolicyError)
+                and first
+                and not new
+                and self.policy.engine == "auto"
+            ):
+                raise PolicyError(
+                    f"{error} (A named sandbox keeps its engine. To change that, remove it.)"
+                ) from None
+            raise
+        finally:
+            self.starting = False
+            self.progress("")
+        guest.variables_lost, self._variables_lost = self._variables_lost, False
+        guest.ready = True
+        return guest
+
+    def _greet(self, guest: Guest, given: environment.Environment) -> None:
+        try:
+            shielded = guest.greet(given, self._snapshot)
+        except SandboxDeadError as error:
+            reason = str(error).removeprefix("The sandbox ended: ")
+            kind = ImageError if "base_image" in reason else EngineError
+            raise kind(f"The sandbox did not start: {reason}") from None
+        gaps = [
+            f"{name}: {p.detail}. {p.fix}"
+            for name, p in guest.container.protections.items()
+            if p.fix
+        ]
+        if not shielded:
+            gaps.append(
+                "supervisor: the image's Python has no ctypes, so code can interfere with the "
+                "process that stops it. The host can still end the whole sandbox."
+            )
+        for text in [*given.notices, *(f"Not fully enforced here, {gap}" for gap in gaps)]:
+            guest.notices.append(text)
+            _log.log(logging.INFO if self.notebook else logging.WARNING, "%s", text)
+
+    def _end(self) -> None:
+        guest = self.guest
+        if guest:
+            guest.close()
+            self.keep_snapshot()
+            self._variables_lost |= guest.has_variables or guest.variables_lost
+            self.guest = None
+
+    def _let_go(self, delete: bool) -> None:
+        held, self._held = self._held, None
+        self._snapshot, self._variables_lost = None, False
+        try:
+            if delete and self.store.folder.exists():
+                self.store.delete(held[0] if held else None)
+        finally:
+            self.store.release()
+            _open.discard(self)
+
+    def _disown(self) -> None:
+        if self.guest:
+            self.guest.container.disown()
+            self.guest.network.disown()
+        self.store.release()
+        self.guest, self._held, self._snapshot = None, None, None
+        self._lock = threading.RLock()
+        self.store = Store.of(self.name, self.policy.state_dir)
+
+
+def stop_quietly(lifecycle: Lifecycle) -> bool:
+    try:
+        lifecycle.stop()
+    except (SandboxError, OSError) as error:
+        _log.warning("Could not clear up after a sandbox: %s", error)
+        return False
+    return True
+
+
+@atexit.register
+def _stop_all() -> None:
+    stopped = [stop_quietly(lifecycle) for lifecycle in list(_open)]
+    if all(stopped):
+        janitor.dismiss()
+
+
+def _disown_all() -> None:
+    """A fork must not hold a pipe or a lock: they are how the kernel's death is noticed."""
+    while _open:
+        _open.pop()._disown()
+    janitor.disown()
+
+
+os.register_at_fork(after_in_child=_disown_all)

@@ -1,0 +1,71 @@
+"""Advice in the form that its reader types: a magic in a notebook, an argument in Python."""
+
+from __future__ import annotations
+
+import shlex
+import signal
+from dataclasses import dataclass
+
+from .parsing import show_size
+from .policy import SandboxPolicy
+
+
+@dataclass(frozen=True)
+class Wording:
+    policy: SandboxPolicy
+    notebook: bool
+
+    def setting(self, name: str, value: str | list[str]) -> str:
+        if not self.notebook:
+            return f"{name}={value!r}"
+        text = value if isinstance(value, str) else ",".join(value)
+        return f"%sandbox start --{name.replace('_', '-')} {shlex.quote(text)}"
+
+    def timeout(self, seconds: float, kept: str) -> str:
+        longer = f"{max(60, round(seconds * 4)):d}"
+        how = f"%%sandbox -t {longer}" if self.notebook else f"timeout={longer}"
+        return _joined(
+            f"Stopped after {seconds:g} s (the limit).", kept, f"Allow longer with {how}."
+        )
+
+    def memory(self, kept: str = "") -> str:
+        limit = self.policy.memory
+        if not limit:
+            return _joined("Ran out of memory.", kept)
+        how = self.setting("memory", show_size(limit * 2))
+        return _joined(
+            f"Ran out of memory (the limit is {show_size(limit)}).", kept, f"Allow more with {how}."
+        )
+
+    def disk(self, kept: str = "") -> str:
+        limit = self.policy.disk
+        return _joined(
+            f"The sandbox's files have passed the disk limit of {show_size(limit)}.",
+            kept,
+            f"Delete some, or allow more with {self.setting('disk', show_size(limit * 2))}.",
+        )
+
+    def no_space(self) -> str:
+        return (
+            "A disk in the sandbox is full. /tmp holds half of the memory limit, and /workspace "
+            "and home share the disk limit. Delete files, or allow more with "
+            f"{self.setting('memory', show_size(self.policy.memory * 2))} or the disk setting."
+        )
+
+    def no_process(self) -> str:
+        return (
+            f"The sandbox may be at its limit of {self.policy.pids} processes and threads. "
+            f"Allow more with {self.setting('pids', str(self.policy.pids * 2))}."
+        )
+
+    @staticmethod
+    def crash(status: int, kept: str) -> str:
+        try:
+            how = f"was killed by {signal.Signals(-status).name}"
+        except ValueError:
+            how = f"exited with status {status}"
+        return _joined(f"The sandbox's Python {how}.", kept)
+
+
+def _joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
