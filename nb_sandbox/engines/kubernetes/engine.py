@@ -1,0 +1,214 @@
+"""``KubernetesEngine``: one Pod for each sandbox, and a PersistentVolumeClaim for its files."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import secrets
+import time
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from ...errors import EngineError, PolicyError
+from ..base import Container, Engine, Progress, Storage
+from . import lease, network, pod
+from .api import Api, Json, Refusal
+from .container import PodContainer
+from .manifests import STORAGE_LABEL, Manifests
+from .options import Options, check_policy, read_options
+from .protections import check_admitted, protections
+from .record import Record, forget_record, load_record, new_name
+
+log = logging.getLogger("nb_sandbox")
+
+_CLAIMS = "persistentvolumeclaims"
+
+
+class KubernetesEngine(Engine):
+    name = "kubernetes"
+
+    @cached_property
+    def _options(self) -> Options:
+        return read_options(self.policy)
+
+    @cached_property
+    def _api(self) -> Api:
+        return Api(self._options.kubeconfig, self._options.context, self._options.namespace)
+
+    def probe(self) -> str:
+        version = self._api.version()
+        self._api.items("pods", limit="1")
+        return f"Kubernetes {version}, namespace {self._api.namespace}"
+
+    def build(self, progress: Progress) -> None:
+        """Only checks the policy: the node that gets the Pod pulls the image."""
+        check_policy(self.policy)
+        read_options(self.policy)
+
+    def start(self, program: str, storage: Storage, progress: Progress) -> Container:
+        self.build(progress)
+        api, record, claim = self._find(storage)
+        manifests = Manifests(self.policy, self._options, record)
+        if not self.policy.engine_network:
+            network.check_policies(api, manifests.pod_labels)
+        name = f"{record.name}-{secrets.token_hex(3)}"
+
+        def remove() -> None:
+            _remove_pod(api, name)
+            pod.wait_until_stopped(api, name, 6)
+
+        container, fresh = PodContainer(api, name, remove), claim is None
+        try:
+            if fresh:
+                record.save(storage)
+            else:
+                _stop_pods(api, record, progress)
+            owner = lease.Lease(api, _create(api, "jobs", manifests.lease(name))).owner
+            if self._options.ephemeral:
+                claim = None
+            elif fresh:
+                claim = _create_claim(api, manifests, record, storage)
+            check_admitted(_create(api, "pods", manifests.pod(name, owner, program)))
+
+            def control() -> None:
+                network.check_control(
+                    api, self.policy.runtime, lambda: self._control(api, manifests, owner, progress)
+                )
+
+            # From outside the cluster it is always needed, so it runs while the Pod starts.
+            if not self.policy.engine_network and api.context is not None:
+                control()
+            running = pod.wait(api, name, pod.running, self._options, progress)
+            report = container.connect()
+            network.check_report(report)
+            if not self.policy.engine_network and not network.host_is_control(api, report):
+                control()
+            container.protections = protections(self.policy, running, claim, report)
+        except BaseException:
+            container.kill()
+            if fresh:
+                # It holds nothing yet, and must not tie the sandbox to a mistyped class or place.
+                with contextlib.suppress(EngineError):
+                    _erase(api, record)
+                forget_record(storage)
+            raise
+        return container
+
+    def erase(self, storage: Storage) -> None:
+        if record := load_record(storage):
+            api = self._api_of(record)
+            if api.server != record.server and not api.get(_CLAIMS, record.name):
+                log.warning("The claim %s may be left behind at %s.", record.name, record.server)
+            _erase(api, record)
+            forget_record(storage)
+
+    def measure(self, storages: Sequence[Storage]) -> Mapping[str, int]:
+        """Only a node knows what a volume holds, and only while it is mounted."""
+        return {}
+
+    def _api_of(self, record: Record) -> Api:
+        api = vars(self).get("_api")
+        if api and (api.context, api.namespace) == (record.context, record.namespace):
+            return self._api
+        return Api(self._options.kubeconfig or record.kubeconfig, record.context, record.namespace)
+
+    def _find(self, storage: Storage) -> tuple[Api, Record, Json | None]:
+        """The storage's place and claim, or a new place and no claim."""
+        options = self._options
+        if record := load_record(storage):
+            api = self._api_of(record)
+            claim = api.get(_CLAIMS, record.name)
+            if (
+                claim
+                and "deletionTimestamp" not in claim["metadata"]
+                and (storage.named or lease.held(record.name))
+            ):
+                _check_place(record, options)
+                return api, record, claim
+            if storage.named and not options.ephemeral and api.server != record.server:
+                raise EngineError(
+                    f"This sandbox's files are in the cluster at {record.server}, but the "
+                    f"configuration now leads to {api.server}. Set the option kubeconfig, use "
+                    "another name, or remove the sandbox first."
+                )
+            if not options.ephemeral:
+                log.warning("The claim %s is gone, so the sandbox starts empty.", record.name)
+            _erase(api, record)
+        api = self._api
+        record = Record(
+            new_name(storage), options.kubeconfig, api.context, api.namespace, api.server
+        )
+        return api, record, None
+
+    def _control(self, api: Api, manifests: Manifests, owner: Json, progress: Progress) -> bool:
+        def judged(control: Json) -> bool:
+            return pod.exit_code(control) in (0, 3)
+
+        name = f"nbs-control-{secrets.token_hex(5)}"
+        _create(api, "pods", manifests.control(name, owner))
+        try:
+            return pod.exit_code(pod.wait(api, name, judged, self._options, progress)) == 0
+        finally:
+            with contextlib.suppress(EngineError):
+                api.delete("pods", name)
+
+
+def _check_place(record: Record, options: Options) -> None:
+    for option in ("context", "namespace"):
+        there, wanted = getattr(record, option), getattr(options, option)
+        if wanted not in (None, there):
+            raise PolicyError(
+                f"This sandbox's files are in {option} {there}, not {wanted}. Leave out the option "
+                f"{option}, use another name, or remove the sandbox first."
+            )
+
+
+def _create(api: Api, kind: str, body: Json) -> Json:
+    for _ in range(4):
+        try:
+            return api.create(kind, body)
+        except Refusal as refusal:
+            if not refusal.passing:
+                raise
+        time.sleep(0.7)
+    return api.create(kind, body)
+
+
+def _create_claim(api: Api, manifests: Manifests, record: Record, storage: Storage) -> Json:
+    """An unnamed sandbox's claim has a lease of its own, to outlive a Pod but not the host."""
+    owner: Json = {}
+    if not storage.named:
+        owner = lease.Lease(api, _create(api, "jobs", manifests.lease(record.name))).owner
+    return _create(api, _CLAIMS, manifests.claim(owner))
+
+
+def _remove_pod(api: Api, name: str) -> None:
+    try:
+        lease.release(api, name)
+    finally:
+        api.delete("pods", name)
+
+
+def _remove_pods(api: Api, record: Record) -> list[str]:
+    pods = api.items("pods", labelSelector=f"{STORAGE_LABEL}={record.name}")
+    names = [each["metadata"]["name"] for each in pods]
+    for name in names:
+        _remove_pod(api, name)
+    return names
+
+
+def _stop_pods(api: Api, record: Record, progress: Progress) -> None:
+    """Two Pods must never write to one claim."""
+    for name in _remove_pods(api, record):
+        progress("Removing the sandbox's last Pod.")
+        if not pod.wait_until_stopped(api, name, 60):
+            raise EngineError(
+                f"The sandbox's last Pod doesn't end, so its node may be down. If it is, run: "
+                f"kubectl delete pod --force -n {api.namespace} {name}"
+            )
+
+
+def _erase(api: Api, record: Record) -> None:
+    lease.release(api, record.name)
+    _remove_pods(api, record)
+    api.delete(_CLAIMS, record.name)

@@ -1,0 +1,63 @@
+"""A lease: what it owns vanishes from the cluster soon after the host does.
+
+It is a finished Job whose time to live the host keeps extending. The cluster's own controllers
+then clean up after a host that lost power, with nothing to install.
+"""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+
+from ...errors import EngineError
+from .api import Api, Json
+from .manifests import owned_by
+
+log = logging.getLogger("nb_sandbox")
+
+_held: dict[str, Lease] = {}
+
+
+class Lease:
+    """Renews ``job``, which was just created, until ``release``."""
+
+    def __init__(self, api: Api, job: Json) -> None:
+        self.owner = owned_by(job)
+        self._api = api
+        self._name: str = job["metadata"]["name"]
+        self._seconds: int = job["spec"]["ttlSecondsAfterFinished"]
+        self._born = time.time(), time.monotonic()
+        self._released = threading.Event()
+        _held[self._name] = self
+        threading.Thread(target=self._keep, name="nb-sandbox-lease", daemon=True).start()
+
+    def renew(self) -> bool:
+        """Says whether it was still there."""
+        # One clock stops while a laptop sleeps, and the other can be set back.
+        age = max(time.time() - self._born[0], time.monotonic() - self._born[1])
+        change = {"spec": {"ttlSecondsAfterFinished": int(age) + self._seconds}}
+        job = self._api.patch("jobs", self._name, change)
+        return job is not None and "deletionTimestamp" not in job["metadata"]
+
+    def _keep(self) -> None:
+        while not self._released.wait(self._seconds / 5):
+            try:
+                if not self.renew():
+                    break
+            except EngineError as error:
+                log.warning("Can't renew the sandbox's lease, and will try again. %s", error)
+        _held.pop(self._name, None)
+
+
+def held(name: str) -> Lease | None:
+    """The lease of that name, if this process holds it and it has not run out."""
+    lease = _held.get(name)
+    return lease if lease and lease.renew() else None
+
+
+def release(api: Api, name: str) -> None:
+    """Delete a lease of this host or a dead one, and with it what it owns."""
+    if lease := _held.pop(name, None):
+        lease._released.set()
+    api.delete("jobs", name)

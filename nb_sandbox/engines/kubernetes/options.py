@@ -1,0 +1,143 @@
+"""The engine's own options, and the settings that a Pod can't honour."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ... import parsing
+from ...errors import PolicyError
+from ...policy import SandboxPolicy
+
+OPEN_NETWORK = "cluster"
+"""The one value of ``engine_network``."""
+
+_NAME = r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?"
+
+
+@dataclass(frozen=True)
+class Options:
+    kubeconfig: str | None = None
+    context: str | None = None
+    namespace: str | None = None
+    storage_class: str | None = None
+    ephemeral: bool = False
+    cpu_request: float = 0.1
+    memory_request: int = 256 << 20
+    gpu_resource: str = "nvidia.com/gpu"
+    node_selector: dict[str, str] = field(default_factory=dict)
+    tolerations: tuple[dict[str, str], ...] = ()
+    pull_secret: str | None = None
+    schedule_timeout: float = 60
+    start_timeout: float = 600
+    lease: int = 300
+
+
+def _name(value: str) -> str:
+    if not re.fullmatch(_NAME, value):
+        raise ValueError("a Kubernetes name has only lower-case letters, digits, '-' and '.'.")
+    return value
+
+
+def _labels(value: str) -> dict[str, str]:
+    pairs = [entry.partition("=") for entry in parsing.texts(value)]
+    if not all(key and sign for key, sign, _ in pairs):
+        raise ValueError("write label=value, with commas between several.")
+    return {key: content for key, _, content in pairs}
+
+
+def _tolerations(value: str) -> tuple[dict[str, str], ...]:
+    tolerations = []
+    for entry in parsing.texts(value):
+        match = re.fullmatch(r"([\w./-]+)(?:=([\w.-]*))?(?::(\w+))?", entry)
+        if not match:
+            raise ValueError("write key[=value][:Effect], with commas between several.")
+        test = {"operator": "Exists"} if match[2] is None else {"value": match[2]}
+        tolerations.append({"key": match[1], "effect": match[3] or "", **test})
+    return tuple(tolerations)
+
+
+def _lease(value: str) -> int:
+    seconds = parsing.count(value)
+    if not 5 <= seconds <= 30 * 86400:
+        raise ValueError("it must be between 5 seconds and 30 days, in seconds.")
+    return seconds
+
+
+def _timeout(value: str) -> float:
+    return parsing.number(value) or float("inf")
+
+
+_READERS: dict[str, Callable[[str], Any]] = {
+    "kubeconfig": parsing.path,
+    "context": parsing.text,
+    "namespace": _name,
+    "storage_class": _name,
+    "ephemeral": parsing.switch,
+    "cpu_request": parsing.number,
+    "memory_request": parsing.size,
+    "gpu_resource": parsing.text,
+    "node_selector": _labels,
+    "tolerations": _tolerations,
+    "pull_secret": _name,
+    "schedule_timeout": _timeout,
+    "start_timeout": _timeout,
+    "lease": _lease,
+}
+
+
+def read_options(policy: SandboxPolicy) -> Options:
+    values = {}
+    for name, value in policy.engine_options.items():
+        if name not in _READERS:
+            guess = parsing.suggest(name, _READERS) or f" There are: {', '.join(_READERS)}."
+            raise PolicyError(f"{name} is not an option of the Kubernetes engine.{guess}")
+        try:
+            values[name] = _READERS[name](value)
+        except ValueError as error:
+            raise PolicyError(f"Can't use the option {name} = {value!r:.80}: {error}") from None
+    return Options(**values)
+
+
+def check_policy(policy: SandboxPolicy) -> None:
+    """Refuse, all at once, the settings that a restricted Pod can't honour."""
+    push = "Build the image elsewhere, push it to a registry, and set image."
+    restricted = "The restricted Pod Security Standard forbids it."
+    refused = {}
+    if policy.dockerfile:
+        refused["dockerfile"] = f"A cluster builds no images. {push}"
+    if policy.packages:
+        refused["packages"] = (
+            f"A cluster builds no images. {push} Or allow network='pypi' and use %sandbox install."
+        )
+    ids = policy.user.split(":") if policy.user else []
+    if not all(each.isdecimal() and 0 < int(each) < 1 << 31 for each in ids):
+        refused[f"user={policy.user!r}"] = (
+            "A Pod runs under a number other than 0, such as 1000 or 1000:1000. Install what needs "
+            "root in the image."
+        )
+    if policy.cap_add:
+        refused["cap_add"] = f"{restricted} Remove it, or use the Docker or Podman engine."
+    if policy.security_opt:
+        refused["security_opt"] = "Remove it. For more isolation, name a RuntimeClass in runtime."
+    if policy.gpus and not policy.gpus.isdecimal():
+        refused[f"gpus={policy.gpus!r}"] = "The cluster picks the devices. Give a count: gpus=1."
+    if policy.runtime and not re.fullmatch(_NAME, policy.runtime):
+        refused[f"runtime={policy.runtime!r}"] = "Name one from `kubectl get runtimeclasses`."
+    if policy.engine_network not in (None, OPEN_NETWORK):
+        refused[f"engine_network={policy.engine_network!r}"] = (
+            f"A Pod has one network. To leave it unfiltered, write {OPEN_NETWORK!r}."
+        )
+    for mount in policy.mounts:
+        if not mount.volume:
+            refused[f"the mount of {mount.source}"] = (
+                "A Pod can't see this machine's files. Copy them in with upload, or mount a "
+                "PersistentVolumeClaim as volume=NAME:/path."
+            )
+        elif not re.fullmatch(_NAME, mount.source):
+            refused[f"volume={mount.source}"] = "Name a claim from `kubectl get pvc`."
+    if refused:
+        lines = (f"Kubernetes can't honour {what}. {fix}" for what, fix in refused.items())
+        raise PolicyError("\n".join(lines))

@@ -1,0 +1,202 @@
+"""A Pod's fate: waiting for it to run, saying why it doesn't, and removing it."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+
+from ...errors import EngineError, ImageError
+from ...parsing import show_size
+from ..base import Progress
+from .api import Api, Json
+from .options import Options
+
+_PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
+_NODE_COMING = ("TriggeredScaleUp", "Nominated")
+_GONE = "The Pod was deleted: evicted, removed by someone, or its lease ran out."
+
+
+def ticks() -> Iterator[float]:
+    """Yield the seconds since the first, ever less often."""
+    start = time.monotonic()
+    while True:
+        yield (elapsed := time.monotonic() - start)
+        time.sleep(min(max(elapsed / 30, 0.1), 1))
+
+
+def running(pod: Json) -> bool:
+    return bool(pod["status"].get("phase") == "Running")
+
+
+def ended(pod: Json) -> bool:
+    return pod["status"].get("phase") in ("Succeeded", "Failed")
+
+
+def exit_code(pod: Json) -> int | None:
+    return _state(pod, "terminated").get("exitCode")
+
+
+def quantity(text: str) -> float:
+    from kubernetes.utils.quantity import parse_quantity
+
+    parse: Callable[[str], float] = parse_quantity
+    return float(parse(text))
+
+
+def wait(
+    api: Api, name: str, ready: Callable[[Json], bool], options: Options, progress: Progress
+) -> Json:
+    """Return the Pod once it is ``ready``, or raise with the reason that it won't be."""
+    events: list[Json] = []
+    listed, shown = 0.0, ""
+    for elapsed in ticks():
+        pod = api.pod(name)
+        if pod is None or "deletionTimestamp" in pod["metadata"]:
+            raise EngineError(f"The sandbox didn't start. {_ending(pod)}")
+        if ready(pod):
+            break
+        _check(pod)
+        if elapsed > min(listed + 2, options.schedule_timeout, options.start_timeout):
+            events, listed = _events(api, pod), elapsed
+        warnings = [event for event in events if event.get("type") == "Warning"]
+        scheduling = _condition(pod, "PodScheduled")
+        if scheduling.get("status") == "False":
+            others = [event for event in warnings if event.get("reason") != "FailedScheduling"]
+            reason = " ".join(_sentence(each) for each in (scheduling, *others[-1:]))
+            coming = any(event.get("reason") in _NODE_COMING for event in events)
+            if elapsed > options.schedule_timeout and not coming:
+                raise _unschedulable(reason)
+        else:
+            reason = _sentence((warnings or events or [{}])[-1])
+            if "no runtime for" in reason:
+                raise EngineError(f"The node lacks the runtime of that RuntimeClass. {reason}")
+        if elapsed > options.start_timeout:
+            raise EngineError(
+                f"The Pod didn't start in {options.start_timeout:g} s. {reason} "
+                "To wait longer, set the option start_timeout."
+            )
+        if reason != shown:
+            progress(f"Waiting for the Pod. {reason}")
+            shown = reason
+    assert pod is not None
+    return pod
+
+
+def explain(api: Api, name: str) -> str:
+    """Why it ended. The kubelet takes a moment to notice."""
+    for elapsed in ticks():
+        pod = api.pod(name)
+        if pod is None or ended(pod) or _state(pod, "terminated") or _disruption(pod):
+            return _ending(pod)
+        if elapsed > 5:
+            break
+    return "The connection to the Pod was lost."
+
+
+def wait_until_stopped(api: Api, name: str, seconds: float) -> bool:
+    for elapsed in ticks():
+        pod = api.pod(name)
+        if pod is None or ended(pod):
+            return True
+        if elapsed > seconds:
+            break
+    return False
+
+
+def _check(pod: Json) -> None:
+    image = pod["spec"]["containers"][0]["image"]
+    waiting, terminated = _state(pod, "waiting"), _state(pod, "terminated")
+    said = _sentence(waiting) or _sentence(terminated)
+    # The kubelet limits its own rate of pulls, and tries again.
+    if waiting.get("reason") in _PULL_FAILURES and "QPS exceeded" not in said:
+        raise ImageError(
+            f"The cluster can't pull {image}. {said} Check the name, push the image to a registry "
+            "that the nodes reach, and for a private one set the option pull_secret."
+        )
+    if "executable file" in said and "not found" in said:
+        raise ImageError(
+            f"{image} has no python3 on its PATH, and a cluster can't add one. Use an image with "
+            "Python 3.8 or later."
+        )
+    if waiting.get("reason", "").endswith("Error"):
+        raise EngineError(f"The node can't create the container. {said}")
+    if ended(pod) or terminated:
+        fault = ImageError if "SyntaxError" in said or "exec format" in said else EngineError
+        advice = " The image needs Python 3.8 or later, built for the node's processor."
+        raise fault(f"The sandbox didn't start. {_ending(pod)}{advice * (fault is ImageError)}")
+
+
+def _unschedulable(reason: str) -> EngineError:
+    if "PersistentVolumeClaim" in reason:
+        fix = (
+            "Name a class from `kubectl get storageclasses` in the option storage_class, or do "
+            "without lasting files with the option ephemeral=true."
+        )
+    elif "persistentvolumeclaim" in reason:
+        fix = "Create that claim, or correct the name in mounts."
+    else:
+        fix = "Lower gpus or the options cpu_request and memory_request, or check node_selector."
+    return EngineError(
+        f"No node can take the Pod. {reason} {fix} To wait longer, set the option schedule_timeout."
+    )
+
+
+def _ending(pod: Json | None) -> str:
+    if pod is None:
+        return _GONE
+    if disruption := _disruption(pod):
+        return f"The Pod was evicted ({disruption.get('reason')}). {_sentence(disruption)}"
+    terminated = _state(pod, "terminated")
+    if terminated.get("reason") == "OOMKilled":
+        limit = pod["spec"]["containers"][0]["resources"].get("limits", {}).get("memory")
+        cause = f"its limit is {show_size(quantity(limit))}" if limit else "the node had no more"
+        return f"The Pod ran out of memory (OOMKilled): {cause}."
+    if "deletionTimestamp" in pod["metadata"]:
+        return _GONE
+    if terminated:
+        said = terminated.get("message", "").strip()
+        return f"The container ended with status {terminated.get('exitCode')}. {said}".strip()
+    return f"The node ended the Pod ({pod['status'].get('reason')}). {_sentence(pod['status'])}"
+
+
+def _disruption(pod: Json) -> Json:
+    if pod["status"].get("reason") == "Evicted":
+        return dict(pod["status"])
+    condition = _condition(pod, "DisruptionTarget")
+    return condition if condition.get("status") == "True" else {}
+
+
+def _condition(pod: Json, kind: str) -> Json:
+    conditions = pod["status"].get("conditions") or ()
+    return next((each for each in conditions if each["type"] == kind), {})
+
+
+def _state(pod: Json, kind: str) -> Json:
+    """That state of the first of the Pod's containers that has not done its job."""
+    status = pod["status"]
+    for container in status.get("initContainerStatuses") or ():
+        if container["state"].get("terminated", {}).get("exitCode") != 0:
+            return dict(container["state"].get(kind, {}))
+    ours = pod["spec"]["containers"][0]["name"]
+    states = (
+        each["state"] for each in status.get("containerStatuses") or () if each["name"] == ours
+    )
+    return dict(next(states, {}).get(kind, {}))
+
+
+def _events(api: Api, pod: Json) -> list[Json]:
+    """Those of the Pod and its claims. They only add detail, so a failure is no error."""
+    volumes = (each.get("persistentVolumeClaim") for each in pod["spec"].get("volumes", ()))
+    names = [claim["claimName"] for claim in volumes if claim and "nodeName" not in pod["spec"]]
+    events = []
+    with contextlib.suppress(EngineError):
+        for name in (*names, pod["metadata"]["name"]):
+            events += api.items("events", fieldSelector=f"involvedObject.name={name}")
+    return events
+
+
+def _sentence(report: Json) -> str:
+    # The scheduler appends why preemption wouldn't help either.
+    text = " ".join(str(report.get("message") or "").split()).partition(" preemption: ")[0]
+    return f"{text.rstrip('.')}." if text else ""

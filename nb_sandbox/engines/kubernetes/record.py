@@ -1,0 +1,64 @@
+"""Where a sandbox's files are in a cluster: a note in its storage folder."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import secrets
+from dataclasses import asdict, dataclass
+
+from ...errors import EngineError
+from ..base import Storage
+
+_FILE = "kubernetes.json"
+_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Record:
+    """``name`` is that of the claim, and begins those of its Pods."""
+
+    name: str
+    kubeconfig: str | None
+    context: str | None
+    namespace: str
+    server: str
+
+    @property
+    def uid(self) -> int:
+        """A user id of its own, since Linux counts ``RLIMIT_NPROC`` per user across the node.
+
+        The range lies above those of people, containers' subordinate ids and OpenShift.
+        """
+        digest = hashlib.sha256(self.name.encode()).digest()
+        return 2_000_000_000 + int.from_bytes(digest[:8], "big") % 100_000_000
+
+    def save(self, storage: Storage) -> None:
+        draft = storage.folder / f"{_FILE}.new"
+        draft.write_text(json.dumps({"version": _VERSION, **asdict(self)}))
+        draft.replace(storage.folder / _FILE)
+
+
+def new_name(storage: Storage) -> str:
+    # A key is unique on one host only, and many hosts share a namespace.
+    return f"nbs-{storage.key}-{secrets.token_hex(5)}"
+
+
+def load_record(storage: Storage) -> Record | None:
+    path = storage.folder / _FILE
+    try:
+        fields = json.loads(path.read_text("utf-8-sig"))
+        if fields.pop("version") > _VERSION:
+            raise EngineError(f"{path} was written by a newer nb-sandbox. Upgrade to open it.")
+        return Record(**fields)
+    except FileNotFoundError:
+        return None
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise EngineError(
+            f"{path} is damaged ({error}). Delete it to start with no files. The old ones stay in "
+            f"the claim whose name begins with nbs-{storage.key}."
+        ) from None
+
+
+def forget_record(storage: Storage) -> None:
+    (storage.folder / _FILE).unlink(missing_ok=True)
