@@ -117,7 +117,7 @@ class _Bundle:
 
         source = plain(self._source(mime))
         try:
-            self._markup(markdown.render(source), can_frame=False)
+            self._markup(markdown.render(source.removeprefix("\ufeff")), can_frame=False)
         except Refused:
             self._kept[_TEXT] = source
             raise

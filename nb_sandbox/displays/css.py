@@ -147,7 +147,7 @@ def _nth_argument(tokens: Sequence[Any]) -> str:
         for token in tokens
     ):
         raise _Unsafe
-    argument = str(tinycss2.serialize(tokens)).strip().lower()
+    argument = "".join(token.serialize() for token in tokens).strip().lower()
     if not _NTH_ARGUMENT.fullmatch(argument):
         raise _Unsafe
     return argument

@@ -17,6 +17,7 @@ from .text import plain
 MAX_LENGTH = 16_000_000
 _MAX_ATTRIBUTES = 400_000
 _MAX_CLASSES = 16
+_MAX_SPECIAL_CHARACTERS = 1_000_000
 
 _TAGS = tags.INLINE | tags.names(
     """blockquote caption center col colgroup dd details div dl dt figcaption figure h1 h2 h3 h4 h5
@@ -56,6 +57,9 @@ def clean(source: str, omissions: Omissions, *, can_frame: bool) -> str:
     """Return safe HTML, or nothing if no part of it is left to see."""
     if len(source) > MAX_LENGTH:
         raise Refused(f"HTML of over {MAX_LENGTH // 10**6} MB")
+    # Each may become an entity, which is several times as long and as slow to parse.
+    if sum(map(source.count, "<>&%'\"\xa0")) > _MAX_SPECIAL_CHARACTERS:
+        raise Refused(f"HTML of over {_MAX_SPECIAL_CHARACTERS:,} markup characters")
     source = plain(source)
     scope = "sandbox-output-" + hashlib.sha256(source.encode()).hexdigest()[:20]
     rewriter = _Rewriter(css.Styles(scope, omissions), omissions, can_frame)

@@ -88,10 +88,8 @@ def read(source: str) -> Iterator[Tag | str]:
 
 
 def _unescaped(value: str) -> str:
-    if "&" not in value:
-        return value
     try:
-        return unescape(value) if len(value) < 10_000 or value.count("&") < len(value) / 20 else ""
+        return unescape(value)
     except ValueError:  # A character number of more digits than Python converts.
         return ""
 

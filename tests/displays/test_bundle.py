@@ -1,0 +1,105 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nb_sandbox.displays import Sanitized, sanitize
+
+from . import hostile
+from .checks import check_bundle
+
+HOSTILE = {**hostile.acting("http://127.0.0.1:9"), **hostile.painting()}
+HINT = "%sandbox start --interactive-html"
+
+
+def test_plain_text_passes_without_loading_a_parser():
+    code = """if True:
+        import sys
+        from nb_sandbox.displays import sanitize
+        print(sanitize({"text/plain": "1\\a"}, {"x": 1}, interactive_html=False))
+        print({"nh3", "tinycss2", "markdown_it"} & set(sys.modules))"""
+    lines = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
+    assert lines == [repr(Sanitized({"text/plain": "1"}, {}, ())), "set()"]
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_a_hostile_output_is_made_inert(name):
+    result = check_bundle(HOSTILE[name])
+    assert "canary-" not in str(result.data) or "latex" in name
+
+
+@pytest.mark.parametrize(
+    ("data", "named"),
+    [
+        (None, "malformed data"),
+        ({"text/plain": 1}, "malformed text/plain"),
+        ({"application/pdf": "JVBERg=="}, "application/pdf content"),
+        ({"application/vnd.vega.v5+json": {}}, "application/vnd.vega.v5+json content"),
+        ({"application/javascript": "1"}, "application/javascript content"),
+        ({"application/vnd.jupyter.widget-view+json": {"model_id": "1"}}, "a widget"),
+        ({"\x1b]0;\n": ""}, "an unknown type"),
+    ],
+)
+@pytest.mark.parametrize("interactive", [False, True])
+def test_what_is_dropped_is_named(data, named, interactive):
+    result = sanitize(data, None, interactive_html=interactive)
+    assert result.data == {}
+    assert named in result.notices[0]
+    assert HINT not in result.notices[0]
+
+
+@pytest.mark.parametrize(
+    "data", [{"application/vnd.plotly.v1+json": {}}, {"text/html": "<div></div><script>1</script>"}]
+)
+def test_a_chart_gives_way_to_its_text_and_names_the_setting(data):
+    result = check_bundle({**data, "text/plain": "Chart"})
+    assert result.data == {"text/plain": "Chart"}
+    assert HINT in result.notices[0]
+
+
+def test_an_unknown_form_needs_no_notice_beside_a_rich_one():
+    result = check_bundle({"image/png": hostile.PIXEL, "application/pdf": ""})
+    assert (list(result.data), result.notices) == (["image/png"], ())
+
+
+def test_text_may_come_as_a_list_of_lines():
+    assert check_bundle({"text/plain": ["a\n", "b"]}).data == {"text/plain": "a\nb"}
+
+
+def test_json_keeps_its_values_and_view_options():
+    document = {"a": [1, 2.5, None, True, "<b>"], "\ud800": [float("nan"), float("-inf")]}
+    options = {"expanded": True, "root": "r"}
+    result = check_bundle({"application/json": document}, {"application/json": {**options, "x": 1}})
+    assert result.data["application/json"] == {"a": document["a"], "\ufffd": ["NaN", "-Infinity"]}
+    assert result.metadata == {"application/json": options}
+
+
+def test_json_past_a_limit_is_refused():
+    deep = []
+    for _ in range(5000):
+        deep = [deep]
+    for document, named in [(deep, "nested"), ([0] * 500_001, "values"), (10**5000, "number")]:
+        result = check_bundle({"application/json": document})
+        assert result.data == {}
+        assert named in result.notices[0]
+
+
+_KEYS = st.sampled_from(
+    [
+        *("text/plain", "text/html", "text/markdown", "text/latex", "application/json"),
+        *("image/png", "image/svg+xml", "width", "root", "\ud800"),
+    ]
+)
+_JSON = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.text() | _KEYS | st.just(hostile.PIXEL),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(_KEYS, inner, max_size=3),
+    max_leaves=5,
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.dictionaries(_KEYS, _JSON, max_size=4), _JSON)
+def test_any_json_gives_a_bundle_that_a_message_can_carry(data, metadata):
+    check_bundle(data, metadata)
