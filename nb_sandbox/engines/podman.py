@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import functools
 import os
+import re
 import resource
 import shutil
 import subprocess
@@ -13,12 +14,13 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..errors import EngineError
+from ..errors import EngineError, PolicyError
 from .docker import DockerEngine
+from .docker.binds import Spec
 from .docker.client import Client
 from .docker.daemon import PROMPT, Daemon, Facts
 from .docker.endpoint import Endpoint
@@ -27,7 +29,7 @@ from .docker.endpoint import Endpoint
 _SERVE = """
 exec 3<&0 </dev/null
 (trap '' TERM; read -r _ <&3; kill -TERM 0; rm -rf "$1") &
-exec podman system service --time=0 "unix://$1/api" 3<&- >"$1/log" 2>&1
+exec podman ${2:+"--runtime=$2"} system service --time=0 "unix://$1/api" 3<&- >"$1/log" 2>&1
 """
 _PROXIES = [
     case(f"{name}_proxy")
@@ -51,9 +53,22 @@ class _Podman(Daemon):
 
     def create(self, name: str, config: Mapping[str, Any]) -> Mapping[str, Any]:
         host = dict(config["HostConfig"])
-        # Podman would copy the image's files into each tmpfs, and its own proxies into the env.
+        # Podman accepts Docker's forms of the runtime and of GPUs, and ignores them.
+        runtime = host.pop("Runtime", self.facts.runtime)
+        if os.path.basename(runtime) != os.path.basename(self.facts.runtime):
+            raise PolicyError(
+                f"Podman at {self.endpoint.url} runs containers with {self.facts.runtime}, and "
+                f"can't be asked for {runtime!r}. Start its service with `podman --runtime`."
+            )
+        host["Devices"] = [
+            device for gpus in host.pop("DeviceRequests", ()) for device in _cdi(gpus)
+        ]
+        host["Mounts"], host["Binds"] = _split(host["Mounts"])
+        # It would copy the image's files into each tmpfs, and its own proxies into the env.
         host["Tmpfs"] = {path: f"{how},notmpcopyup" for path, how in host.get("Tmpfs", {}).items()}
-        return super().create(name, {**config, "HostConfig": host, "UnsetEnv": _PROXIES})
+        with contextlib.ExitStack() as files:
+            host["SecurityOpt"] = [_filed(option, files) for option in host.get("SecurityOpt", ())]
+            return super().create(name, {**config, "HostConfig": host, "UnsetEnv": _PROXIES})
 
     def how_to_join(self) -> str:
         return "Unset CONTAINER_HOST, so that Podman runs as you."
@@ -62,6 +77,41 @@ class _Podman(Daemon):
         if sys.platform == "darwin":
             return "Start it with `podman machine start`."
         return "Start it with `systemctl --user start podman.socket`, or unset CONTAINER_HOST."
+
+
+def _cdi(request: Mapping[str, Any]) -> list[dict[str, str]]:
+    names = request.get("DeviceIDs") or (
+        ["all"] if request["Count"] < 0 else range(request["Count"])
+    )
+    return [{"PathOnHost": f"nvidia.com/gpu={name}"} for name in names]
+
+
+def _split(mounts: Sequence[Spec]) -> tuple[list[Spec], list[str]]:
+    """Podman joins a mount's fields with commas and reads them again, so some need ``-v``'s form."""
+    plain, joined = [], []
+    for mount in mounts:
+        paths = mount["Source"] + mount["Target"]
+        if not re.search('[,"]', paths):
+            plain.append(mount)
+        elif ":" in paths:
+            raise PolicyError(
+                f"Podman can't mount {mount['Source']} at {mount['Target']}: a path with a colon "
+                "may hold no comma or quote. Rename it."
+            )
+        else:
+            joined.append(
+                f"{mount['Source']}:{mount['Target']}:{'ro' if mount['ReadOnly'] else 'rw'}"
+            )
+    return plain, joined
+
+
+def _filed(option: str, files: contextlib.ExitStack) -> str:
+    """Docker takes a seccomp profile's text, and Podman its path."""
+    if not option.startswith("seccomp={"):
+        return option
+    path = Path(files.enter_context(tempfile.TemporaryDirectory()), "seccomp.json")
+    path.write_text(option.removeprefix("seccomp="))
+    return f"seccomp={path}"
 
 
 def read_facts(info: Mapping[str, Any]) -> Facts:
@@ -83,8 +133,11 @@ def read_facts(info: Mapping[str, Any]) -> Facts:
 class _Service(_Podman):
     """A ``podman system service`` of this process's own, since Podman has no daemon."""
 
-    def __init__(self) -> None:
+    sees_our_files = True
+
+    def __init__(self, runtime: str | None) -> None:
         super().__init__(Endpoint("unix:///", program="podman"))
+        self._runtime = runtime
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
         os.register_at_fork(after_in_child=self._let_go_in_child)
@@ -119,7 +172,7 @@ class _Service(_Podman):
         self.endpoint = dataclasses.replace(self.endpoint, url=f"unix://{folder}/api")
         self._session = None
         process = self._process = subprocess.Popen(
-            ["/bin/sh", "-c", _SERVE, "sh", folder],
+            ["/bin/sh", "-c", _SERVE, "sh", folder, self._runtime or ""],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -132,6 +185,11 @@ class _Service(_Podman):
                 return self.endpoint.dial(PROMPT).close()
             time.sleep(0.01)
         said = (folder / "log").read_text(errors="replace").strip()[-1000:] or "it doesn't answer"
+        if self._runtime and "runtime" in said:
+            raise PolicyError(
+                f"Podman has no runtime {self._runtime!r}: {said}\nInstall it, or list it under "
+                "[engine.runtimes] in containers.conf."
+            )
         raise EngineError(f"Podman can't start: {said}\nRepair it until `podman info` works.")
 
     def _let_go(self) -> None:
@@ -148,7 +206,7 @@ class _Service(_Podman):
             process.poll()
 
 
-_service = _Service()
+_service_for = functools.cache(_Service)
 _podman_at = functools.cache(_Podman)
 
 
@@ -162,7 +220,9 @@ class PodmanEngine(DockerEngine):
             raise EngineError("Podman is not installed. Get it from https://podman.io.")
         if not host and sys.platform != "linux":
             host = _machine_socket()
-        return _podman_at(Endpoint(host, program="podman")) if host else _service
+        if host:
+            return _podman_at(Endpoint(host, program="podman"))
+        return _service_for(self.policy.runtime)
 
 
 def _machine_socket() -> str:

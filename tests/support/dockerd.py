@@ -87,7 +87,9 @@ class Dockerd(Service):
         # Ids left by an earlier boot may be in use again, and would stop it from starting.
         for stale in "pid", "exec/containerd/containerd.pid":
             (folder / stale).unlink(missing_ok=True)
-        runtimes = {"runsc": {"path": "runsc"}} if shutil.which("runsc") else {}
+        # Debian 12's runsc refuses to set up a network on recent kernels, so it is given none.
+        runsc = {"path": "runsc", "runtimeArgs": ["--network=none"]}
+        runtimes = {"runsc": runsc} if shutil.which("runsc") else {}
         (folder / "daemon.json").write_text(json.dumps({"runtimes": runtimes}))
         parent = ["--cgroup-parent=nbs"] if CGROUP_V1 else []
         self.spawn(

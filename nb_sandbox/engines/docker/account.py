@@ -24,7 +24,7 @@ from .daemon import LABEL, Daemon
 from .images import Image, Images, tag_for
 
 _NAME = "sandbox"
-_FORMAT = "1"
+_FORMAT = "2"
 _IDS = f"{LABEL}.ids"
 
 Table = list[list[str]]
@@ -63,6 +63,9 @@ def _commit(daemon: Daemon, image: Image, user: str, tag: str) -> None:
             for path, table in ("etc/passwd", users), ("etc/group", groups):
                 text = "".join(":".join(row) + "\n" for row in table).encode("latin-1")
                 layer.addfile(_entry(path, size=len(text)), io.BytesIO(text))
+            # runc gives a tmpfs the mode of the folder that it covers, whatever its options say.
+            for path in "tmp", "var/tmp", "run":
+                layer.addfile(_folder(path, 0o1777))
             for folder in WORKSPACE, HOME:
                 _add_owned(daemon, bench, folder, layer, uid, gid)
         file.seek(0)
@@ -100,8 +103,8 @@ def _add_owned(
     daemon: Daemon, bench: str, folder: str, layer: tarfile.TarFile, uid: int, gid: int
 ) -> None:
     """Whatever the image has in the folder becomes the user's too, so that it can be edited."""
-    top = _entry(folder[1:])
-    top.type, top.mode, top.uid, top.gid = tarfile.DIRTYPE, 0o755, uid, gid
+    top = _folder(folder[1:], 0o755)
+    top.uid, top.gid = uid, gid
     layer.addfile(top)
     parent = posixpath.dirname(top.name)
     for member, content in _members(daemon, bench, folder):
@@ -128,4 +131,10 @@ def _members(
 def _entry(name: str, size: int = 0) -> tarfile.TarInfo:
     entry = tarfile.TarInfo(name)
     entry.size, entry.mtime = size, int(time.time())
+    return entry
+
+
+def _folder(name: str, mode: int) -> tarfile.TarInfo:
+    entry = _entry(name)
+    entry.type, entry.mode = tarfile.DIRTYPE, mode
     return entry

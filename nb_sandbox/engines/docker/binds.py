@@ -45,6 +45,8 @@ def unshared(daemon: Daemon, mounts: Sequence[Mount], key: str, image: str) -> l
                 f"Refusing to mount {mount.source}: it holds {daemon.name}'s socket, which "
                 "controls the machine. Mount only the folder that the code needs."
             )
+        if daemon.sees_our_files:
+            continue
         if path and (mount.source in daemon.shares or _sees(daemon, mount.source, key, image)):
             daemon.shares.add(mount.source)
         elif mount.read_only:
@@ -53,7 +55,8 @@ def unshared(daemon: Daemon, mounts: Sequence[Mount], key: str, image: str) -> l
             raise PolicyError(
                 f"Can't mount {mount.source} writable: {daemon.name} at {daemon.endpoint.url} "
                 "doesn't see this machine's files there. Drop :rw to have it copied in, and "
-                "fetch results with download, or mount volume=NAME."
+                "fetch results with download, or mount volume=NAME. If the engine runs in a "
+                "virtual machine, share the folder with that."
             )
     return found
 
@@ -84,7 +87,8 @@ def _sees(daemon: Daemon, source: str, key: str, image: str) -> bool:
 
 def bound(mount: Mount, mounts: Sequence[Mount]) -> Iterator[Spec]:
     if mount.volume:
-        yield volume(mount.source, mount.target, mount.read_only)
+        # Else an empty volume takes its files and its owner from the image's folder there.
+        yield volume(mount.source, mount.target, mount.read_only, NoCopy=True)
         return
     yield bind(mount.source, mount.target, mount.read_only)
     # Before Docker 25, read-only stops at the first file system mounted inside the source.

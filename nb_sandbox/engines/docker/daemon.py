@@ -44,6 +44,8 @@ class Facts:
 
 class Daemon:
     name = "Docker"
+    sees_our_files = False
+    """True if it is known to. Otherwise each path is tried once, and kept in ``shares``."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint

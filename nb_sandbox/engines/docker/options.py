@@ -24,7 +24,12 @@ _LAUNCH = f"""
 [ -n "$python" ] || {{ echo 'The image has no Python. {NO_PYTHON}' >&2; exit 127; }}
 exec "$python" -I -S -X utf8 -c "$@"
 """
-_WARNED = {"memory": "memory limit", "swap": "swap limit", "cpus": "cpu", "pids": "pids limit"}
+_WARNED = {
+    "memory": "support memory limit",
+    "swap": "swap limit",
+    "cpus": "cpu",
+    "pids": "pids limit",
+}
 _CGROUPS = "Use cgroup v2, and if the engine is rootless, delegate the {} controller to your user."
 
 

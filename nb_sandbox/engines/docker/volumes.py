@@ -96,12 +96,15 @@ class Volumes:
         declared = any(
             PurePosixPath(t).is_relative_to(v) for t in own for v in account.image.volumes
         )
-        if last.get("layout") != layout:
+        if declared or last.get("layout") != layout:
             if last or parents or shared or declared:
                 self._hand_over(policy, account, list(own.values()), parents, shared)
             self._write_note({"format": 1, "layout": layout, "quota": quota})
         taken = set(map(str, targets))
         mounts = [spec for top, spec in own.items() if top not in taken]
+        if declared:
+            # While a volume is empty, each new container would give it back to root.
+            mounts = [spec | {"VolumeOptions": options | {"NoCopy": True}} for spec in mounts]
         return mounts, bool(quota) and quota == policy.disk
 
     def _hand_over(

@@ -1,0 +1,24 @@
+import pytest
+
+from tests.support import gvisor
+from tests.support.bare import Bare
+
+pytestmark = pytest.mark.slow
+
+
+def test_the_container_runs_on_gvisors_kernel_and_says_what_differs(tmp_path):
+    with Bare(tmp_path, gvisor.settings()) as bare:
+        protections = bare.start().protections
+        assert "gVisor" in bare.sh("dmesg")
+        assert bare.sh("touch /workspace/a && whoami") == "sandbox"
+        assert "gVisor" in protections["seccomp"].detail
+        assert not protections["pids"].enforced
+        assert protections["memory"].enforced
+
+
+def test_the_memory_limit_holds(tmp_path):
+    with Bare(tmp_path, gvisor.settings()) as bare:
+        container = bare.start("input(); b'x' * (600 << 20)", memory="256m")
+        assert container.protections["memory"].enforced
+        container.send(b"\n")
+        assert "out of memory" in bare.ending()

@@ -1,0 +1,7 @@
+"""gVisor for the tests: Docker, with runsc as the runtime."""
+
+from . import docker
+
+
+def settings():
+    return docker.settings() | {"runtime": "runsc"}
