@@ -18,29 +18,38 @@ if TYPE_CHECKING:
 async def _join(channel: Channel, connection: _socket.socket) -> None:
     """Copy both ways. Each direction ends on its own, as in TCP."""
     fd = connection.fileno()
-    left, changed = [2], loop.Event()
+    running, changed = {"in", "out"}, loop.Event()
+
+    def end(*directions: str) -> None:
+        running.difference_update(directions)
+        changed.fire()
 
     async def inward() -> None:
         await channel.pour(fd)
         with contextlib.suppress(OSError):
             connection.shutdown(_socket.SHUT_WR)
-        left[0] -= 1
-        changed.fire()
+        end("in")
 
-    task = loop.Task(inward())
+    async def outward() -> None:
+        try:
+            data = b"."
+            while data:
+                await channel.room()
+                data = await loop.read(fd, 65536)
+                channel.post(wire.DATA, data)
+            end("out")
+        except OSError:
+            end("in", "out")
+
+    # The host's one message says that the far end has stopped reading.
+    channel.on_message = lambda message: end("out")
+    tasks = [loop.Task(inward()), loop.Task(outward())]
     try:
-        data = b"."
-        while data:
-            await channel.room()
-            data = await loop.read(fd, 65536)
-            channel.post(wire.DATA, data)
-        left[0] -= 1
-        while left[0]:
+        while running:
             await changed
-    except OSError:
-        pass
     finally:
-        task.cancel()
+        for task in tasks:
+            task.cancel()
 
 
 async def dial(channel: Channel, request: Message) -> Message:
