@@ -232,3 +232,21 @@ def test_the_id_map_swaps_two_ids_and_keeps_the_rest(one, other):
     lines = account.swapped([range(5), range(5, 10)], one, other)
     pairs = [(first + n, host + n) for first, host, count in lines for n in range(count)]
     assert sorted(pairs) == sorted(({n: n for n in range(10)} | {one: other, other: one}).items())
+
+
+def test_with_no_capabilities_for_the_prelude_it_is_still_confined_and_says_what_is_missing():
+    """As under the AppArmor profile that Ubuntu gives bwrap's children."""
+    code = """
+    nb_sandbox.engines.bubblewrap.engine._FOR_PRELUDE = ()
+    try:
+        with running(memory="64m") as box:
+            size = box.sh("df --output=size /tmp").split()[-1]
+            print(size, box.status()["Seccomp"], box.protections["read_only"].detail)
+    except nb_sandbox.errors.EngineError as error:
+        print(error)
+    """
+    told = as_host(code, python=SYSTEM_PYTHON, user=NOT_ROOT)
+    if installation.find().version < (0, 7):
+        assert "Install bubblewrap 0.7" in told
+    else:
+        assert told == "32768 2 read-only root; the host forbids noexec mounts"

@@ -78,7 +78,7 @@ def choose(policy: SandboxPolicy, *, python_is_public: bool) -> Account:
         fix = "Run Jupyter as a user who isn't root, or mount only public folders, read-only."
     elif not python_is_public:
         why = "only root can read the Python environment"
-        fix = "Run Jupyter as a user who isn't root, or open the environment with chmod -R o+rX."
+        fix = "Run Jupyter as a user who isn't root, or run chmod -R o+rX on it and restart."
     else:
         protection = Protection(asked, f"{name}, uid {identity.NOBODY} on the host")
         return Account(inside, (identity.NOBODY, identity.NOBODY), True, protection)

@@ -95,7 +95,7 @@ class BubblewrapEngine(Engine):
     ) -> Container:
         policy = self.policy
         python = interpreter(personal_folders(policy))
-        user = account.choose(policy, python_is_public=python.public)
+        user = account.choose(policy, python_is_public=os.geteuid() != 0 or python.is_public())
         view = View(policy, python, user)
         view.add_storage(folders.create(storage, user.outside))
         view.add_read_only(cgroup.mounts())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import glob
 import os
 import site
 import stat
@@ -27,59 +28,64 @@ _BARE_PARTS = (
 
 @dataclass(frozen=True)
 class Interpreter:
-    """``shown`` holds real paths, and ``links`` every symbolic link on the way to them.
-    ``public``: any user can read it all."""
+    """``shown`` holds real paths, and ``links`` every symbolic link on the way to them."""
 
     executable: str
     shown: tuple[Path, ...]
     links: dict[Path, str]
     prefixes: tuple[Path, ...]
     user_site: Path | None
-    public: bool
+
+    def is_public(self) -> bool:
+        """Whether any user can read it, judged by its folders and each package's top."""
+        packages = (*map(sysconfig.get_path, ("stdlib", "purelib")), self.user_site)
+        folders = [folder for folder in packages if folder and os.path.isdir(folder)]
+        return all(map(_is_public, (*self.shown, *folders))) and all(
+            _holds_only_public(str(folder), os.stat(folder).st_mtime_ns) for folder in folders
+        )
 
 
-@functools.lru_cache(maxsize=4)
 def interpreter(personal: frozenset[Path]) -> Interpreter:
     """``personal`` holds the real paths of the user's own folders, which must stay unseen."""
     links: dict[Path, str] = {}
-    executable = _resolve(Path(sys.executable), links)
-    named = [sys.prefix, sys.exec_prefix, sys.base_prefix, sys.base_exec_prefix]
-    prefixes = tuple(dict.fromkeys(_resolve(Path(prefix), links) for prefix in named))
-    shown = [executable]
+    shown = [_resolve("/", sys.executable, links)]
+    named = dict.fromkeys([sys.prefix, sys.exec_prefix, sys.base_prefix, sys.base_exec_prefix])
+    prefixes = tuple(dict.fromkeys(Path(_resolve("/", prefix, links)) for prefix in named))
     for prefix in prefixes:
         is_bare = prefix in personal or prefix == Path("/")
         for pattern in _BARE_PARTS if is_bare else _PARTS:
-            shown += [_resolve(path, links) for path in prefix.glob(pattern) if path.exists()]
+            for name in glob.glob(pattern, root_dir=prefix):
+                if os.path.exists(os.path.join(prefix, name)):
+                    shown.append(_resolve(str(prefix), name, links))
     user_site = None
     if site.ENABLE_USER_SITE and site.USER_SITE in sys.path and os.path.isdir(site.USER_SITE):
         user_site = Path(site.USER_SITE).resolve()
-        shown.append(user_site)
+        shown.append(str(user_site))
     # A part may be a link to anywhere.
-    home = Path(os.path.realpath(os.path.expanduser("~")))
-    shown = [path for path in shown if not home.is_relative_to(path)]
-    packages = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib")]
-    folders = [folder for folder in (*packages, user_site) if folder and folder.is_dir()]
-    inner = [path for folder in folders for path in folder.iterdir() if path.name[0] != "."]
-    public = all(map(_is_public, (*shown, *folders, *inner)))
-    return Interpreter(
-        sys.executable, tuple(dict.fromkeys(shown)), links, prefixes, user_site, public
-    )
+    home = os.path.realpath(os.path.expanduser("~")) + "/"
+    safe = [path for path in dict.fromkeys(shown) if not home.startswith(os.path.join(path, ""))]
+    return Interpreter(sys.executable, tuple(map(Path, safe)), links, prefixes, user_site)
 
 
-def _resolve(path: Path, links: dict[Path, str]) -> Path:
-    """The real path of one that exists, noting in ``links`` each link that led there."""
-    here = Path("/")
-    for name in path.parts[1:]:
-        here = here.parent if name == ".." else here / name
-        if here.is_symlink():
-            links[here] = os.readlink(here)
-            here = _resolve(here.parent / links[here], links)
+def _resolve(real: str, path: str, links: dict[Path, str]) -> str:
+    """Where a path that exists leads from a real folder, noting in ``links`` each link passed."""
+    here = "/" if path.startswith("/") else real
+    for name in path.split("/"):
+        here = os.path.normpath(os.path.join(here, name))
+        if os.path.islink(here):
+            to = links[Path(here)] = os.readlink(here)
+            here = _resolve(os.path.dirname(here), to, links)
     return here
 
 
-def _is_public(path: Path) -> bool:
+@functools.lru_cache(maxsize=8)
+def _holds_only_public(folder: str, changed_at: int) -> bool:
+    return all(_is_public(f"{folder}/{name}") for name in os.listdir(folder) if name[0] != ".")
+
+
+def _is_public(path: str | Path) -> bool:
     try:
-        mode = path.lstat().st_mode
+        mode = os.lstat(path).st_mode
     except FileNotFoundError:
         return True
     needed = stat.S_IROTH | (stat.S_IXOTH if stat.S_ISDIR(mode) else 0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 import sysconfig
@@ -24,10 +25,10 @@ _HARMLESS = (
     *("ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates/extracted"),
     *("pki/ca-trust/extracted", "pki/tls/certs", "pki/tls/cert.pem", "pki/tls/openssl.cnf"),
     *("crypto-policies", "fonts", "terminfo", "mime.types", "magic", "protocols", "services"),
-    "matplotlibrc",
+    # Debian's packages link to these, and to Java's below, and don't start without them.
+    *("matplotlibrc", "R/Renviron", "R/ldpaths", "R/Makeconf", "ImageMagick-6", "ImageMagick-7"),
 )
-# Debian's packages link to these from /usr, and don't start without them.
-_HARMLESS_PATTERNS = ("java-*-openjdk", "R/Renviron", "R/ldpaths", "R/Makeconf", "ImageMagick-*")
+_HARMLESS_PATTERN = "java-*-openjdk"
 _PRIVATE = ("/usr/etc", "/usr/src", "/usr/local/etc", "/usr/local/src", "/usr/share/pip")
 _PRIVATE_IN_PREFIX = ("etc", "pip.conf", ".condarc", "condarc", "condarc.d", "uv.toml", ".env")
 _STANDARD_NAMES = ("bin", "sbin", "lib", "lib64", "local", "share", "include", "site-packages")
@@ -118,9 +119,8 @@ class View:
         sealed = ["/dev", "/"]
         placed: dict[tuple[str, ...], _Entry] = {}
         made: set[tuple[str, ...]] = set()
-        for parts in sorted(path.parts for path in self._entries):
-            path = Path(*parts)
-            entry = self._entries[path]
+        for path, entry in sorted(self._entries.items(), key=lambda item: item[0].parts):
+            parts = path.parts
             depth = next((n for n in range(len(parts) - 1, 1, -1) if parts[:n] in placed), 0)
             outer = placed.get(parts[:depth])
             if isinstance(outer, _Bind) and not self._fit(entry, outer, Path(*parts[depth:])):
@@ -130,7 +130,7 @@ class View:
                 for n in range(max(depth + 1, 2), len(parts)):
                     if parts[:n] not in made:
                         made.add(parts[:n])
-                        options += ["--dir", str(Path(*parts[:n]))]
+                        options += ["--dir", os.path.join(*parts[:n])]
             if isinstance(entry, _Bind):
                 options += ["--bind" if entry.writable else "--ro-bind", str(entry.source)]
             elif isinstance(entry, _Link):
@@ -200,7 +200,7 @@ class View:
         self._entries |= {etc / name: _Text(text) for name, text in texts.items()}
         self._entries[etc / "mtab"] = _Link("/proc/self/mounts")
         paths = [etc / name for name in (*_HARMLESS, *(["resolv.conf"] if host_network else []))]
-        paths += [path for pattern in _HARMLESS_PATTERNS for path in etc.glob(pattern)]
+        paths += [etc / name for name in glob.glob(_HARMLESS_PATTERN, root_dir=etc)]
         for path in filter(os.path.exists, paths):
             real = os.path.realpath(path)
             self._entries[path] = _Link(real) if real.startswith("/usr/") else _Bind(Path(real))
