@@ -8,22 +8,35 @@ import typing as _typing
 if _typing.TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
+    from .asynchronous import AsyncSandbox
     from .errors import SandboxError
     from .mounts import Mount
     from .policy import SandboxPolicy
+    from .pool import SandboxPool
     from .results import Output, Result
     from .sandbox import Sandbox
 
-__all__ = ["Mount", "Output", "Result", "Sandbox", "SandboxError", "SandboxPolicy"]
+__all__ = [
+    "AsyncSandbox",
+    "Mount",
+    "Output",
+    "Result",
+    "Sandbox",
+    "SandboxError",
+    "SandboxPolicy",
+    "SandboxPool",
+]
 
 # Each is imported when first used, so that loading the extension costs a kernel next to nothing.
 _HOMES = {
+    "AsyncSandbox": "asynchronous",
     "Mount": "mounts",
     "Output": "results",
     "Result": "results",
     "Sandbox": "sandbox",
     "SandboxError": "errors",
     "SandboxPolicy": "policy",
+    "SandboxPool": "pool",
 }
 
 

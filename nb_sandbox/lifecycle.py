@@ -6,7 +6,6 @@ import atexit
 import contextlib
 import logging
 import os
-import sys
 import threading
 from collections.abc import Callable
 
@@ -19,6 +18,7 @@ from .link.guest import Guest
 from .link.outcome import GONE
 from .mounts import check_mount
 from .policy import SETTINGS, SandboxPolicy
+from .progress import ProgressLine
 from .store import Record, Store
 
 LIVE = ("network", "ports", "timeout", "max_output", "max_value", "allow_commands")
@@ -28,29 +28,12 @@ _log = logging.getLogger("nb_sandbox")
 _open: set[Lifecycle] = set()
 
 
-class _Terminal:
-    """Shows slow work on one line of stderr."""
-
-    def __init__(self) -> None:
-        self._shown = False
-
-    def __call__(self, line: str) -> None:
-        _log.debug("%s", line)
-        if sys.stderr.isatty() or "ipykernel" in sys.modules:
-            end = "" if line else "\r"
-            if line or self._shown:
-                print(f"\r{line[:79]:79}", end=end, file=sys.stderr, flush=True)
-        elif line and not self._shown:
-            print(f"nb-sandbox: {line}", file=sys.stderr, flush=True)
-        self._shown = bool(line)
-
-
 class Lifecycle:
     def __init__(self, name: str | None, policy: SandboxPolicy) -> None:
         self.name, self.policy = name, policy
         self.notebook = False
         """Driven by magics: advice is worded for them, and ``recover="auto"`` is on."""
-        self.progress: Progress = _Terminal()
+        self.progress: Progress = ProgressLine("stderr")
         """Gets an empty line when the slow work is over."""
         self.warn: Callable[[str], object] = lambda text: _log.warning("%s", text)
         """Gets the notices that have no ``Result`` to go in."""
@@ -93,7 +76,7 @@ class Lifecycle:
             return self._start()
 
     def configure(self, policy: SandboxPolicy) -> bool:
-        """Returns whether a running sandbox had to be restarted. On failure the old policy holds."""
+        """Returns whether that took a restart. On failure the old policy holds."""
         with self._lock:
             before, guest = self.policy, self.running()
             changed = {name for name in SETTINGS if getattr(policy, name) != getattr(before, name)}
@@ -239,7 +222,8 @@ class Lifecycle:
             )
         for text in [*given.notices, *(f"Not fully enforced here, {gap}" for gap in gaps)]:
             guest.notices.append(text)
-            _log.log(logging.INFO if self.notebook else logging.WARNING, "%s", text)
+            if not self.notebook:
+                self.warn(text)
 
     def _end(self) -> None:
         guest = self.guest

@@ -26,6 +26,7 @@ from .status import Status, status_of
 
 if TYPE_CHECKING:
     from .checkpoints import Checkpoint
+    from .tools import Tools
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -146,6 +147,12 @@ class Sandbox:
         self._tools[name] = function
         return function
 
+    def tools(self, **options: Any) -> Tools:
+        """This sandbox as JSON-schema tools for a language model."""
+        from .tools import tools_for
+
+        return tools_for(self, **options)
+
     # Values and files
 
     def put(self, name: str, value: object) -> None:
@@ -194,6 +201,20 @@ class Sandbox:
         )
         self._warn(notices)
         return where
+
+    def install(
+        self,
+        *packages: str,
+        requirements: StrPath | None = None,
+        timeout: float | None = None,
+        on_output: OnOutput | None = None,
+    ) -> Result:
+        """pip-install into the sandbox's home. The index is reachable only while that runs."""
+        from .install import install
+
+        return install(
+            self, packages, requirements=requirements, timeout=timeout, on_output=on_output
+        )
 
     def host_port(self, port: int) -> int:
         """Where one of ``ports`` is reached on the host's loopback."""

@@ -1,0 +1,128 @@
+"""``Renderer``: the ``on_output`` of a cell. It puts each ``Output`` on a page."""
+
+from __future__ import annotations
+
+import contextvars
+import html
+import threading
+import time
+
+from ..displays import TextFilter
+from ..results import Output
+from .page import Page
+from .throttle import Piece, Throttle
+
+PROMPT = 0.05
+"""Text is flushed at once, unless the last flush was less than this many seconds ago."""
+DISPLAY_BURST, DISPLAY_RATE, DISPLAY_BYTES = 200, 200, 100_000
+"""Displays beyond the burst are slowed to so many a second, a large one counting as several."""
+
+_NOTICE = (
+    '<pre style="margin:2px 0;padding:3px 8px;white-space:pre-wrap;word-break:normal;'
+    "font-family:var(--jp-ui-font-family,sans-serif);font-size:var(--jp-ui-font-size1,13px);"
+    'border-left:3px solid var(--jp-warn-color1,#e69500);background:rgba(128,128,128,.1)">{}</pre>'
+)
+
+
+def show_notice(page: Page, text: str) -> None:
+    # In a <pre>, MathJax leaves alone whatever of the sandbox's text the notice quotes.
+    page.display(
+        {"text/plain": text, "text/html": _NOTICE.format(html.escape(text))}, {}, None, False
+    )
+
+
+class Renderer:
+    """``namespace`` keeps a sandbox's display ids apart from the host's and from each other's."""
+
+    def __init__(self, page: Page, namespace: str) -> None:
+        self._page, self._namespace = page, namespace
+        self._throttle = Throttle(time.monotonic())
+        self._filters = {"stdout": TextFilter(), "stderr": TextFilter()}
+        self._notices: list[str] = []
+        self._lock = threading.RLock()
+        self._timer: threading.Timer | None = None
+        self._timer_due: float | None = None
+        self._flushed_at = self._displays_at = 0.0
+
+    def __call__(self, output: Output) -> None:
+        with self._lock:
+            if output.kind == "notice":
+                self._notices.append(output.text)
+                self._schedule(time.monotonic() + 0.25)
+                return
+            self._show_notices()
+            if output.kind in self._filters:
+                text = self._filters[output.kind].feed(output.text)
+                if text:
+                    self._show(self._throttle.feed(output.kind, text, time.monotonic()))
+                    self._schedule(self._throttle.due)
+                return
+            self.catch_up()
+            self._pace(output)
+            if output.kind == "clear":
+                self._page.clear(output.wait)
+            elif output.kind == "value":
+                self._page.value(output.data, output.metadata)
+            else:
+                name = output.display_id and f"{self._namespace}-{output.display_id}"
+                self._page.display(output.data, output.metadata, name, output.kind == "update")
+
+    def catch_up(self) -> None:
+        """Show all that is held back, as before a prompt."""
+        with self._lock:
+            self._show(self._throttle.release(time.monotonic()))
+            self._page.flush()
+
+    def finish(self) -> list[str]:
+        """End the cell. Returns its last notices, to go after the traceback if there is one."""
+        with self._lock:
+            if self._timer:
+                self._timer.cancel()
+            self._timer = None
+            self._show(self._throttle.release(time.monotonic()), flush=False)
+            notices, self._notices = self._notices, []
+            return notices
+
+    def _show_notices(self) -> None:
+        if self._notices:
+            self.catch_up()
+        while self._notices:
+            show_notice(self._page, self._notices.pop(0))
+
+    def _show(self, pieces: list[Piece], flush: bool = True) -> None:
+        for stream, text in pieces:
+            if stream == "notice":
+                self._page.flush()
+                show_notice(self._page, text)
+            else:
+                self._page.write(stream, text)
+        if pieces and flush and time.monotonic() - self._flushed_at > PROMPT:
+            self._page.flush()
+            self._flushed_at = time.monotonic()
+
+    def _pace(self, output: Output) -> None:
+        """The worker waits for each display to be shown, so waiting here slows its loop."""
+        size = sum(len(form) for form in output.data.values() if isinstance(form, str))
+        now = time.monotonic()
+        earliest = max(self._displays_at, now - DISPLAY_BURST / DISPLAY_RATE)
+        self._displays_at = earliest + min(1 + size / DISPLAY_BYTES, DISPLAY_BURST) / DISPLAY_RATE
+        if earliest > now:
+            time.sleep(earliest - now)
+
+    def _schedule(self, due: float | None) -> None:
+        if due is None or (self._timer and self._timer_due and self._timer_due <= due):
+            return
+        if self._timer:
+            self._timer.cancel()
+        # ipykernel finds the cell that output belongs to through a context variable.
+        context = contextvars.copy_context()
+        self._timer = threading.Timer(due - time.monotonic(), context.run, [self._on_time])
+        self._timer.daemon, self._timer_due = True, due
+        self._timer.start()
+
+    def _on_time(self) -> None:
+        with self._lock:
+            if self._timer is threading.current_thread():
+                self._timer = None
+                self.catch_up()
+                self._show_notices()
