@@ -87,7 +87,7 @@ def _cdi(request: Mapping[str, Any]) -> list[dict[str, str]]:
 
 
 def _split(mounts: Sequence[Spec]) -> tuple[list[Spec], list[str]]:
-    """Podman joins a mount's fields with commas and reads them again, so some need ``-v``'s form."""
+    """Podman joins a mount's fields with commas and splits them again, so some need ``-v``."""
     plain, joined = [], []
     for mount in mounts:
         paths = mount["Source"] + mount["Target"]

@@ -11,6 +11,7 @@ import shutil
 import sys
 
 from nb_sandbox.engines.docker import DockerEngine
+from nb_sandbox.engines.docker.images import Images
 from nb_sandbox.policy import SandboxPolicy
 
 from .dockerd import Dockerd, Service
@@ -72,6 +73,13 @@ def docker(*arguments, **options):
     """Run the docker command against the daemon of ``settings()``, and return its output."""
     settings()
     return run("docker", *arguments, **options)
+
+
+def default_image():
+    """The tag of the default image."""
+    policy = SandboxPolicy(**settings(), state_dir=SCRATCH / "state")
+    image = Images(DockerEngine(policy)._daemon(), policy, lambda line: None).wanted()
+    return docker("inspect", "--format={{index .RepoTags 0}}", image.id)
 
 
 def down():

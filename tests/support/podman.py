@@ -8,8 +8,9 @@ import sys
 from nb_sandbox.engines.podman import PodmanEngine
 from nb_sandbox.policy import SandboxPolicy
 
+from . import docker
 from .dockerd import CGROUP_V1
-from .rootfs import BASE_IMAGE, SCRATCH, base_tar, locked, run
+from .rootfs import BASE_IMAGE, SCRATCH, locked, run
 
 PRIVATE = sys.platform == "linux" and os.getuid() == 0
 FOLDER = SCRATCH / "podman"
@@ -65,18 +66,17 @@ def _prepared():
                 chosen["engine_options"] = {"cgroup_parent": "nbs"}
             variables = configure(FOLDER)
             os.environ.update(variables)
-            import_base(["podman"])
+            load_images(["podman"])
         PodmanEngine(SandboxPolicy(**chosen, state_dir=SCRATCH / "state")).build(lambda line: None)
     return chosen, variables
 
 
-def import_base(podman):
-    """``podman`` is the command line that runs it."""
-    tar = base_tar()
-    stamped = f"nb-sandbox-base:{tar.stem}"
-    if subprocess.run([*podman, "image", "exists", stamped], cwd="/").returncode:
-        run(*podman, "import", tar, stamped, cwd="/")
-        run(*podman, "tag", stamped, BASE_IMAGE, cwd="/")
+def load_images(podman):
+    """Copy Docker's images, in place of a second build. ``podman`` is a command line."""
+    names = [BASE_IMAGE, docker.default_image()]
+    if subprocess.run([*podman, "image", "exists", names[1]], cwd="/").returncode:
+        with subprocess.Popen(["docker", "save", *names], stdout=subprocess.PIPE) as save:
+            run(*podman, "load", stdin=save.stdout, cwd="/")
 
 
 def podman(*arguments, **options):

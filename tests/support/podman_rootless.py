@@ -13,7 +13,7 @@ from nb_sandbox.engines.podman import PodmanEngine
 from nb_sandbox.policy import SandboxPolicy
 
 from .dockerd import Service
-from .podman import configure, import_base
+from .podman import configure, load_images
 from .rootfs import BASE_IMAGE, SCRATCH, locked
 
 UID = 54321
@@ -34,7 +34,7 @@ exec "$@"
 
 @functools.cache
 def as_user():
-    """A command line that runs what follows it as the user, whose Podman has the base image."""
+    """A command line that runs what follows it as the user, whose Podman has the images."""
     with locked("rootless"):
         variables = configure(FOLDER)
         for name in "home", "runtime", "package/nb_sandbox", "libraries":
@@ -57,7 +57,7 @@ def as_user():
             *("setpriv", f"--reuid={UID}", f"--regid={UID}", "--clear-groups", "env", "-i"),
             *(f"{name}={value}" for name, value in variables.items()),
         ]
-        import_base([*command, "podman"])
+        load_images([*command, "podman"])
     return command
 
 

@@ -84,6 +84,8 @@ class Endpoint:
             context.check_hostname = False
             context.verify_mode = ssl.CERT_NONE
         if certificate.exists():
+            if not key.exists():
+                raise EngineError(f"{certificate} has no key.pem beside it. Put its key there.")
             context.load_cert_chain(certificate, key, password="")
         return context
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from docker.errors import APIError, NotFound
 
-from ...errors import EngineError
+from ...errors import EngineError, ImageError
 from ...mounts import HOME, WORKSPACE
 from ...policy import SandboxPolicy
 from ..base import Storage
@@ -20,7 +20,7 @@ from .account import Account
 from .binds import Spec, volume
 from .container import DockerContainer
 from .daemon import LABEL, Daemon
-from .options import container_options
+from .options import NO_PYTHON, container_options
 
 # These names and the note's format are how a later release finds a named sandbox's files.
 _PLACES = {WORKSPACE: "workspace", HOME: "home"}
@@ -129,7 +129,9 @@ class Volumes:
         try:
             container.launch(config)
             if not container.receive().startswith(b"done"):
-                raise EngineError(f"Can't prepare the sandbox's files. {container.explain()}")
+                cause = container.explain()
+                kind = ImageError if NO_PYTHON in cause else EngineError
+                raise kind(f"Can't prepare the sandbox's files. {cause}")
         finally:
             container.kill()
 
