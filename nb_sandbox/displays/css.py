@@ -12,7 +12,8 @@ import tinycss2
 
 from .omissions import Omissions
 
-MAX_LENGTH = 2_000_000  # For all the styles of one output.
+# For all the styles of one output: room for a gradient over some 15,000 cells.
+MAX_LENGTH, MAX_TOKENS = 2_000_000, 300_000
 _MAX_NESTING = 4
 _MAX_SELECTOR_TOKENS = 40
 
@@ -34,6 +35,7 @@ _POSITIONS = frozenset({"static", "relative", "sticky", "absolute"})
 _PSEUDO = re.compile(r"hover|empty|before|after|(?:first|last|only)-(?:child|of-type)")
 _NTH = re.compile(r"nth-(?:last-)?(?:child|of-type)")
 _NTH_ARGUMENT = re.compile(r"[0-9n +-]{1,20}|odd|even")
+_TOKEN = re.compile(r"#?[A-Za-z_][A-Za-z0-9_]*|[0-9]+|\S")  # Near enough to count them.
 _WORD = re.compile(r"[A-Za-z0-9_-]{1,100}")
 
 
@@ -53,7 +55,7 @@ class Styles:
 
     def __init__(self, scope: str, omissions: Omissions) -> None:
         self._scope, self._omissions = scope, omissions
-        self._left = MAX_LENGTH
+        self._length_left, self._tokens_left = MAX_LENGTH, MAX_TOKENS
         self._attributes: dict[str, str] = {}
 
     def attribute(self, source: str) -> str:
@@ -76,10 +78,11 @@ class Styles:
         self._omissions.add("some styles")
 
     def _tokens(self, source: str) -> list[Any]:
-        # Each piece has a cost of its own, however short it is.
-        self._left -= len(source) + 20
-        if self._left < 0:
-            self._omissions.add(f"styles past the first {MAX_LENGTH // 10**6} MB")
+        self._length_left -= len(source)
+        if self._length_left >= 0:
+            self._tokens_left -= _TOKEN.subn("", source)[1]
+        if min(self._length_left, self._tokens_left) < 0:
+            self._omissions.add("styles past the limit for one output")
             return []
         try:
             return list(tinycss2.parse_component_value_list(source, skip_comments=True))

@@ -17,6 +17,8 @@ from .text import plain
 MAX_LENGTH = 16_000_000
 _MAX_ATTRIBUTES = 400_000
 _MAX_CLASSES = 16
+_MAX_RESCANNED = 4 * 10**9
+_MAX_IMAGES = 10_000
 _MAX_SPECIAL_CHARACTERS = 1_000_000
 
 _TAGS = tags.INLINE | tags.names(
@@ -77,6 +79,7 @@ class _Rewriter:
     def __init__(self, styles: css.Styles, omissions: Omissions, can_frame: bool) -> None:
         self._styles, self._omissions, self._can_frame = styles, omissions, can_frame
         self._pixels_left, self._attributes_left = images.MAX_PIXELS, _MAX_ATTRIBUTES
+        self._images_left = _MAX_IMAGES
         self.writer = tags.Writer()
         self.sheets: list[str] = []
         self.visible = False
@@ -116,6 +119,9 @@ class _Rewriter:
         return attributes
 
     def _element(self, name: str, attributes: dict[str, str]) -> None:
+        self._images_left -= name == "img"
+        if self._images_left < 0:
+            raise Refused(f"HTML of over {_MAX_IMAGES:,} images")
         written = ""
         for key, value in attributes.items():
             try:
@@ -159,6 +165,10 @@ class _Rewriter:
 
 def _settled(markup: str) -> str:
     """Clean until parsing changes nothing, so that a browser builds the tree that nh3 saw."""
+    # nh3's serialiser scans the rest of a text again at each ampersand and each UTF-8 byte C2.
+    runs = markup.encode().split(b"<")
+    if sum(len(run) * (run.count(b"&amp;") + run.count(0xC2)) for run in runs) > _MAX_RESCANNED:
+        raise Refused("HTML with a very long text full of entities")
     for _ in range(4):
         cleaned = _CLEANER.clean(markup)
         if cleaned == markup:

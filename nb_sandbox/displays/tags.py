@@ -1,18 +1,19 @@
 """Hostile markup as a short, shallow, balanced stream of tags.
 
-A standard HTML parser takes quadratic time on deep nesting and on long lists of attributes, and
-copies misnested formatting elements without limit. This reader is linear and hands the parser none
-of those. Where it reads markup differently from a browser, the output only looks different.
+A standard HTML parser takes quadratic time on deep nesting, long lists of attributes and stray
+content in tables, and copies misnested formatting elements without limit. This reader is linear and
+hands the parser none of those. Where it reads markup differently from a browser, the output only
+looks different.
 """
 
 import re
 from collections.abc import Iterator
-from html import unescape
+from html import escape, unescape
 from typing import NamedTuple
 
 from .omissions import Refused
 
-MAX_TAGS = 300_000
+MAX_TAGS = 200_000
 MAX_DEPTH = 64
 _MAX_ATTRIBUTES = 40
 
@@ -41,16 +42,15 @@ def names(words: str) -> frozenset[str]:
 VOID = names("br col hr img")
 FORMATTING = names("a b big code em font i s small strike strong tt u")
 INLINE = FORMATTING | names("abbr br cite del img ins kbd mark q samp span sub sup var")
-_CELLS = names("td th p")
-_SECTIONS = _CELLS | {"tr", "thead", "tbody", "tfoot", "caption", "colgroup"}
 # The open elements that a start tag closes, their end tags being optional.
-_CLOSES = {
-    **dict.fromkeys(("td", "th"), _CELLS),
-    **dict.fromkeys(("thead", "tbody", "tfoot"), _SECTIONS),
-    **dict.fromkeys(("dd", "dt"), names("dd dt p")),
-    "tr": _CELLS | {"tr"},
-    "li": names("li p"),
+_CLOSES = {"li": names("li p"), "dd": names("dd dt p"), "dt": names("dd dt p")}
+_TABLE_PARENTS = {
+    **dict.fromkeys(("caption", "colgroup", "thead", "tbody", "tfoot"), names("table")),
+    **dict.fromkeys(("td", "th"), names("table thead tbody tfoot tr")),
+    "tr": names("table thead tbody tfoot"),
+    "col": names("table colgroup"),
 }
+_TABLE_STRUCTURE = names("table colgroup thead tbody tfoot tr")
 
 
 class Tag(NamedTuple):
@@ -69,15 +69,15 @@ class Tag(NamedTuple):
 
 
 def read(source: str) -> Iterator[Tag | str]:
-    """Yield tags, and the text between them with its entities as they are."""
+    """Yield tags, and the text between them."""
     position = 0
     for _ in range(MAX_TAGS):
         match = TAG.search(source, position)
         if match is None:
-            yield source[position:]
+            yield _unescaped(source[position:])
             return
         if match.start() > position:
-            yield source[position : match.start()]
+            yield _unescaped(source[position : match.start()])
         position = match.end()
         if match["name"]:
             name, closing, content = match["name"].lower(), bool(match["closing"]), ""
@@ -102,15 +102,24 @@ class Writer:
         self._open: list[str] = []
 
     def text(self, text: str) -> None:
-        self._parts.append(text.replace("<", "&lt;"))
+        if text.strip(" \t\r\n"):
+            self._enter_cell()
+        self._parts.append(escape(text, quote=False))
 
     def start(self, name: str, attributes: str) -> None:
-        if name not in INLINE:
-            # A parser reopens a formatting element, attributes and all, in each block after it.
-            while not FORMATTING.isdisjoint(self._open):
+        if name in _TABLE_PARENTS:
+            if "table" not in self._open:
+                return
+            while self._open[-1] not in _TABLE_PARENTS[name]:
                 self._pop()
-            while self._open and self._open[-1] in _CLOSES.get(name, ("p",)):
-                self._pop()
+        else:
+            if name not in INLINE:
+                # A parser reopens a formatting element, attributes and all, in each later block.
+                while not FORMATTING.isdisjoint(self._open):
+                    self._pop()
+                while self._open and self._open[-1] in _CLOSES.get(name, ("p",)):
+                    self._pop()
+            self._enter_cell()
         self._parts.append(f"<{name}{attributes}>")
         if name not in VOID:
             self._open.append(name)
@@ -126,6 +135,10 @@ class Writer:
         while self._open:
             self._pop()
         return "".join(self._parts)
+
+    def _enter_cell(self) -> None:
+        if self._open and self._open[-1] in _TABLE_STRUCTURE:
+            self.start("td", "")
 
     def _pop(self) -> str:
         name = self._open.pop()

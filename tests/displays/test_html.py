@@ -120,8 +120,20 @@ def test_optional_end_tags_do_not_count_as_nesting():
     assert body("<table>" + "<tr><td><b>x<td><p>y" * 100 + "</table>").count("<td>") == 200
 
 
+def test_stray_content_in_a_table_gets_a_cell():
+    assert body("<table>a<tr><b>b</b></table>") == (
+        "<table><tbody><tr><td>a</td></tr><tr><td><b>b</b></td></tr></tbody></table>"
+    )
+
+
+def test_a_table_with_too_many_styles_is_shown_without_them():
+    result = check_bundle({"text/html": f"<style>{'b,' * 200_000}b{{color:red}}</style><b>x</b>"})
+    assert result.data["text/html"].startswith("<section")
+    assert "styles past the limit" in result.notices[0]
+
+
 def test_misnesting_cannot_close_the_box_or_multiply_the_output():
-    assert body("<li><div><table><li>x</table></div></section>y").endswith("y")
+    assert body("<li><div><li>x</div></section>y") == "<li><div></div></li><li>x</li>y"
     source = "<p>" + f'<b title="{"x" * 900}"><i>' * 25 + "<div>x</div>" * 500
     assert len(body(source)) < 2 * len(source)
 
@@ -132,10 +144,12 @@ def test_misnesting_cannot_close_the_box_or_multiply_the_output():
         ("<div>" * 100_000, "nested over 64"),
         ("<div><!--</div>-->" * 1000, "nested over 64"),
         ("x" * 16_000_001, "over 16 MB"),
-        ("<!>" * 300_001, "over 300,000 tags"),
+        ("<!>" * 200_001, "over 200,000 tags"),
         ("&" * 1_000_001, "markup characters"),
+        ("<img>" * 10_001, "over 10,000 images"),
+        ("°" * 100_000, "very long text"),
     ],
-    ids=["deep", "deep-in-disguise", "long", "many", "entities"],
+    ids=["deep", "deep-in-disguise", "long", "many", "entities", "images", "rescanned"],
 )
 def test_html_past_a_limit_gives_way_to_its_text(source, named):
     result = check_bundle({"text/html": source, "text/plain": "text"})
