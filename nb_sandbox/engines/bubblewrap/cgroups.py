@@ -21,8 +21,8 @@ _V1 = ("memory", "cpu", "cpuacct", "pids")
 _V2 = ""
 _PERIOD = 100_000
 _FIX = (
-    "Use Docker or Podman, or run Jupyter in a systemd user session on cgroup v2 with the {} "
-    "controller delegated."
+    "Use Docker or Podman, or run Jupyter in a systemd user session on cgroup v2 with the memory, "
+    "cpu and pids controllers delegated."
 )
 
 
@@ -103,11 +103,11 @@ class Cgroup:
         swap = "no swap" if no_swap else "swap not limited"
         ulimit = "not limited" if as_root else "a process limit (ulimit -u)"  # root is exempt
         return {
-            "memory": _judge("memory", self._memory, memory, f"cgroup, {swap}", "watched"),
+            "memory": _judge(self._memory, memory, f"cgroup, {swap}", "watched"),
             "cpus": _judge(
-                "cpu", self._quota, quota, f"cgroup, {(quota or 0) / _PERIOD:g}", "not limited"
+                self._quota, quota, f"cgroup, {(quota or 0) / _PERIOD:g}", "not limited"
             ),
-            "pids": _judge("pids", self._pids, pids, "cgroup", ulimit),
+            "pids": _judge(self._pids, pids, "cgroup", ulimit),
         }
 
     def ran_out_of_memory(self) -> bool:
@@ -226,12 +226,12 @@ def _systemd() -> tuple[list[str], Path] | None:
     return (command, scope.parent) if scope else None
 
 
-def _judge(controller: str, asked: int, found: int | None, how: str, otherwise: str) -> Protection:
+def _judge(asked: int, found: int | None, how: str, otherwise: str) -> Protection:
     if not asked:
         return Protection(False, "no limit")
     if found is not None and found <= asked:
         return Protection(True, how)
-    return Protection(False, f"no cgroup: {otherwise}", _FIX.format(controller))
+    return Protection(False, f"no cgroup: {otherwise}", _FIX)
 
 
 def _read(path: Path | None) -> str:
