@@ -19,7 +19,7 @@ rules:
     resources: [pods]
     verbs: [create, list, delete]
   # Input goes over attach, and output over exec, which stays out of the node's log.
-  # A WebSocket is authorised as get, and from Kubernetes 1.35 as create too.
+  # A WebSocket is authorised as get, and by newer servers as create too.
   - apiGroups: [""]
     resources: [pods/attach, pods/exec]
     verbs: [get, create]

@@ -18,7 +18,7 @@ from nb_sandbox.engines.kubernetes import KubernetesEngine, inside
 from nb_sandbox.engines.kubernetes.network import selects
 from nb_sandbox.engines.kubernetes.options import read_options
 from nb_sandbox.engines.kubernetes.protections import check_admitted
-from nb_sandbox.engines.kubernetes.record import Record, load_record, new_name
+from nb_sandbox.engines.kubernetes.record import Record, load_record
 from nb_sandbox.engines.kubernetes.stream import STDIN, Stream
 from nb_sandbox.errors import EngineError, PolicyError
 from nb_sandbox.policy import SandboxPolicy
@@ -162,11 +162,6 @@ def test_a_record_that_cant_be_read_is_kept(tmp_path, text, message):
     with pytest.raises(EngineError, match=message):
         engine().start("", Storage("key", tmp_path, named=True), print)
     assert (tmp_path / "kubernetes.json").read_text() == text
-
-
-def test_two_hosts_with_one_key_get_different_claims(tmp_path):
-    storage = Storage("k" * 40, tmp_path, named=True)
-    assert new_name(storage) != new_name(storage)
 
 
 @pytest.fixture

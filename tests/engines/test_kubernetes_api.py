@@ -41,7 +41,7 @@ def space(admin):
 
 @pytest.fixture
 def storage(tmp_path):
-    return Storage("key", tmp_path, named=False)
+    return Storage("k" * 40, tmp_path, named=False)
 
 
 def engine(space, options=None, **settings):

@@ -18,6 +18,7 @@ from nb_sandbox.errors import EngineError, ImageError
 from nb_sandbox.policy import SandboxPolicy
 from tests.support import kubernetes
 from tests.support.kubernetes_addons import UNENFORCED
+from tests.support.kubernetes_node import PODS, entering
 from tests.support.kubernetes_plane import API_SERVICE, until
 
 from .driver import PROGRAM, Box
@@ -143,11 +144,16 @@ def test_a_policy_that_the_cluster_ignores_is_found_before_any_code_runs(storage
     until(lambda: not space.leftovers(), "everything to go")
 
 
-def test_a_check_whose_control_fails_proves_nothing(space, storage):
-    everything = {"podSelector": {}, "policyTypes": ["Egress"]}
-    space.create("NetworkPolicy", "all", "networking.k8s.io/v1", spec=everything)
-    with pytest.raises(EngineError, match="Can't confirm that the network is closed"):
-        engine(space).start(PROGRAM, storage, print)
+def test_a_firewall_around_the_checks_targets_does_not_pass_for_a_closed_network(storage):
+    space = kubernetes.admin().namespace(labels={UNENFORCED: "true"})
+    nft = [*entering(kubernetes.FOLDER), "nft"]
+    chain = f"chain wall {{ type filter hook input priority 0; ip saddr {PODS} drop; }}"
+    subprocess.run([*nft, "-f", "-"], input=f"table ip wall {{\n{chain}\n}}", text=True, check=True)
+    try:
+        with pytest.raises(EngineError, match="Can't confirm that the network is closed"):
+            engine(space).start(PROGRAM, storage, print)
+    finally:
+        subprocess.run([*nft, "delete table ip wall"], check=True)
 
 
 def test_the_pipe_carries_any_bytes_both_ways_at_once_and_outlasts_pings(
@@ -180,7 +186,8 @@ def test_files_outlast_a_pod_until_they_are_erased(space, tmp_path, named):
     storage = Storage("key", tmp_path, named)
     with running(engine(space, {"lease": 10}), storage) as box:
         box.sh("echo a >/workspace/f; echo b >~/f; chmod 600 ~/f; echo c >/tmp/f")
-    time.sleep(12)
+    # Past the first lease, which only an unnamed sandbox's files depend on.
+    time.sleep(0 if named else 12)
     with running(engine(space, disk="20g"), storage) as box:
         assert box.sh("cat /workspace/f ~/f; stat -c %a ~/f; ls /tmp") == "a\nb\n600"
         assert "Enlarge the claim" in box.protections["disk"].fix

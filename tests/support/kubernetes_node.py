@@ -49,7 +49,6 @@ ip address add {API_SERVICE}/32 dev lo
 
 _CONTAINERD = """
 version = 2
-root = "{folder}/containerd"
 disabled_plugins = ["io.containerd.internal.v1.opt"]
 [plugins."io.containerd.grpc.v1.cri"]
   sandbox_image = "{pause}"
@@ -119,6 +118,12 @@ def _namespaces():
             outer.kill()
 
 
+def entering(folder):
+    """A command prefix that runs a program on the node, as its root."""
+    first = (folder / "first").read_text()
+    return ["nsenter", "--all", f"--target={first}", "--setuid=0", "--setgid=0"]
+
+
 def _configure(folder):
     (folder / "containerd.toml").write_text(_CONTAINERD.format(folder=folder, pause=PAUSE))
     addresses = {"type": "host-local", "subnet": PODS, "routes": [{"dst": "0.0.0.0/0"}]}
@@ -174,7 +179,7 @@ def main(folder, images):
     listener = socket.create_server(("127.0.0.1", 0))
     with _cgroups(), _namespaces() as first:
         (folder / "first").write_text(str(first))
-        enter = ["nsenter", "--all", f"--target={first}", "--setuid=0", "--setgid=0"]
+        enter = entering(folder)
         server = f"https://127.0.0.1:{listener.getsockname()[1]}"
         plane = Plane(folder, enter, address="0.0.0.0", port=443, server=server)
         try:

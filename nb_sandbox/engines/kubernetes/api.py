@@ -11,14 +11,11 @@ import os
 import ssl
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlencode
 
 from ... import parsing
 from ...errors import EngineError
-
-if TYPE_CHECKING:
-    from websocket import WebSocket
 
 Json = dict[str, Any]
 
@@ -86,8 +83,8 @@ class Api:
         # A Job's default would leave what it owns behind.
         self._if_there("DELETE", kind, name, {"propagationPolicy": "Background"})
 
-    def connect(self, pod: str, verb: str, query: Mapping[str, object]) -> WebSocket:
-        """Open a Pod's ``attach`` or ``exec``. The client's own way would wait for ever."""
+    def connect(self, pod: str, verb: str, query: Mapping[str, object]) -> Any:
+        """A WebSocket to a Pod's ``attach`` or ``exec``. The client's own has no timeout."""
         import websocket
         from kubernetes.stream import ws_client
 
@@ -104,7 +101,7 @@ class Api:
         # The API server passes version 4 through, and would translate version 5.
         options = {"header": headers, "subprotocols": ["v4.channel.k8s.io"], "timeout": _TIMEOUT}
         proxy: Any = ws_client.websocket_proxycare
-        connection = websocket.WebSocket(
+        connection: Any = websocket.WebSocket(
             sslopt={name: value for name, value in tls.items() if value is not None},
             enable_multithread=True,
         )
@@ -231,6 +228,8 @@ def _load(settings: Any, kubeconfig: str | None, context: str | None) -> tuple[s
         # The client can't list contexts without a current one, which `context` makes needless.
         merged = loader.kube_config.KubeConfigMerger(files).config
         contexts = {each["name"]: each.value["context"] for each in merged["contexts"]}
+        if not contexts:
+            raise ValueError(f"{files} has no contexts")
         name = context or merged.safe_get("current-context")
         if name not in contexts:
             problem = f"has no context {name!r}" if name else "has no current context"

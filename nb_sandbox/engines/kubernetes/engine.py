@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import os
 import secrets
 import time
 from collections.abc import Mapping, Sequence
@@ -110,7 +111,10 @@ class KubernetesEngine(Engine):
         api = vars(self).get("_api")
         if api and (api.context, api.namespace) == (record.context, record.namespace):
             return self._api
-        return Api(self._options.kubeconfig or record.kubeconfig, record.context, record.namespace)
+        # The option may be a relative path, from a start in another folder.
+        given = self._options.kubeconfig
+        kubeconfig = given if given and os.path.exists(given) else record.kubeconfig
+        return Api(kubeconfig, record.context, record.namespace)
 
     def _find(self, storage: Storage) -> tuple[Api, Record, Json | None]:
         """The storage's place and claim, or a new place and no claim."""
@@ -200,7 +204,9 @@ def _remove_pods(api: Api, record: Record) -> list[str]:
 def _stop_pods(api: Api, record: Record, progress: Progress) -> None:
     """Two Pods must never write to one claim."""
     for name in _remove_pods(api, record):
-        progress("Removing the sandbox's last Pod.")
+        if pod.wait_until_stopped(api, name, 2):
+            continue
+        progress("Waiting for the sandbox's last Pod to end.")
         if not pod.wait_until_stopped(api, name, 60):
             raise EngineError(
                 f"The sandbox's last Pod doesn't end, so its node may be down. If it is, run: "

@@ -76,9 +76,10 @@ def wait(
                 f"The Pod didn't start in {options.start_timeout:g} s. {reason} "
                 "To wait longer, set the option start_timeout."
             )
-        if reason != shown:
-            progress(f"Waiting for the Pod. {reason}")
-            shown = reason
+        # Every new Pod is unschedulable for a moment, until its volume is made.
+        line = f"Waiting for the Pod. {reason if elapsed > 5 else ''}".strip()
+        if line != shown:
+            progress(shown := line)
     assert pod is not None
     return pod
 
@@ -182,7 +183,8 @@ def _state(pod: Json, kind: str) -> Json:
     states = (
         each["state"] for each in status.get("containerStatuses") or () if each["name"] == ours
     )
-    return dict(next(states, {}).get(kind, {}))
+    state: Json = next(states, {})
+    return dict(state.get(kind, {}))
 
 
 def _events(api: Api, pod: Json) -> list[Json]:

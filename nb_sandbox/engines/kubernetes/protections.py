@@ -12,7 +12,7 @@ from .pod import quantity
 
 
 def _sandbox(pod: Json) -> Json:
-    return next(each for each in pod["spec"]["containers"] if each["name"] == CONTAINER)
+    return dict(next(each for each in pod["spec"]["containers"] if each["name"] == CONTAINER))
 
 
 def check_admitted(pod: Json) -> None:

@@ -40,7 +40,7 @@ class Record:
 
 
 def new_name(storage: Storage) -> str:
-    # A key is unique on one host only, and many hosts share a namespace.
+    # A new claim need not wait for an erased one to finish going.
     return f"nbs-{storage.key}-{secrets.token_hex(5)}"
 
 
