@@ -6,13 +6,16 @@ import functools
 import inspect
 import threading
 from collections.abc import Callable, Coroutine
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from .bridge import in_thread, on_loop, waiting_thread
 from .errors import SandboxError
 from .link.scope import Cancelled
 from .policy import SandboxPolicy
 from .sandbox import Function, Sandbox, _everyone
+
+if TYPE_CHECKING:
+    from .tools import Tools
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -31,16 +34,6 @@ def _awaitable(
             if name.startswith("on_") and callback is not None:
                 options[name] = functools.partial(_call_back, name, callback)
         return await in_thread(functools.partial(method, self._box, *args, **options))
-
-    return call
-
-
-def _direct(
-    method: Callable[Concatenate[Sandbox, P], T],
-) -> Callable[Concatenate[AsyncSandbox, P], T]:
-    @functools.wraps(method)
-    def call(self: AsyncSandbox, /, *args: Any, **options: Any) -> T:
-        return method(self._box, *args, **options)
 
     return call
 
@@ -120,13 +113,15 @@ class AsyncSandbox:
     write_file = _awaitable(Sandbox.write_file)
     upload = _awaitable(Sandbox.upload)
     download = _awaitable(Sandbox.download)
+    install = _awaitable(Sandbox.install)
     host_port = _awaitable(Sandbox.host_port)
     save = _awaitable(Sandbox.save)
     load = _awaitable(Sandbox.load)
     checkpoints = _awaitable(Sandbox.checkpoints)
     build = _awaitable(Sandbox.build)
     status = _awaitable(Sandbox.status)
-    configure = _awaitable(Sandbox.configure)
+    # mypy fears a setting named self.
+    configure = _awaitable(Sandbox.configure)  # type: ignore[arg-type]
     restart = _awaitable(Sandbox.restart)
     reset = _awaitable(Sandbox.reset)
     stop = _awaitable(Sandbox.stop)
@@ -144,6 +139,10 @@ class AsyncSandbox:
         """Start an independent sandbox from a checkpoint, or from this one as it is now."""
         return self._of(await self._fork(label, name=name))
 
+    def tools(self, **options: Any) -> Tools:
+        """This sandbox as JSON-schema tools for a language model. Use ``await tools.acall``."""
+        return self._box.tools(**options)
+
     def expose(self, function: Function, name: str | None = None) -> Function:
         """Let Python cells call a host function by name. Works as a decorator.
 
@@ -155,6 +154,8 @@ class AsyncSandbox:
 
         @functools.wraps(function)
         def call(*args: object, **kwargs: object) -> object:
+            if inspect.iscoroutinefunction(function):
+                return on_loop(lambda: function(*args, **kwargs), _asked_in_vain)
             result = function(*args, **kwargs)
             if not inspect.isawaitable(result):
                 return result

@@ -5,11 +5,11 @@ from __future__ import annotations
 import asyncio
 import concurrent.futures
 import contextlib
-import contextvars
 import inspect
 import sys
 import threading
 from collections.abc import Callable
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -27,8 +27,9 @@ class _Waiter:
     thread: threading.Thread | None
 
 
-_loop: contextvars.ContextVar[asyncio.AbstractEventLoop] = contextvars.ContextVar("nb_sandbox_loop")
-_waiter: contextvars.ContextVar[_Waiter] = contextvars.ContextVar("nb_sandbox_waiter")
+_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("nb_sandbox_loop")
+"""The loop that waits for this thread."""
+_waiter: ContextVar[_Waiter] = ContextVar("nb_sandbox_waiter")
 
 
 async def in_thread(work: Callable[[], T]) -> T:
@@ -49,7 +50,7 @@ async def in_thread(work: Callable[[], T]) -> T:
         with contextlib.suppress(RuntimeError):  # The loop has closed.
             loop.call_soon_threadsafe(ended.set)
 
-    context = contextvars.copy_context()
+    context = copy_context()
     threading.Thread(target=context.run, args=(run,), name="nb-sandbox call", daemon=True).start()
     try:
         await ended.wait()
@@ -81,7 +82,11 @@ def on_loop(work: Callable[[], Any], give_up: Callable[[], bool] = lambda: False
     if loop is None:
         raise RuntimeError("An async function can serve only a call that is awaited.")
 
+    tasks: list[asyncio.Task[Any]] = []
+    ended = threading.Event()
+
     async def run() -> Any:
+        _loop.set(None)
         _waiter.set(waiter)
         try:
             result = work()
@@ -89,15 +94,23 @@ def on_loop(work: Callable[[], Any], give_up: Callable[[], bool] = lambda: False
         finally:
             waiter.thread = None
 
-    future = asyncio.run_coroutine_threadsafe(run(), loop)
-    with on_cancel(future.cancel):
-        while not future.done():
-            concurrent.futures.wait([future], 0.05)
-            if give_up() or loop.is_closed():
-                future.cancel()
-    if future.cancelled():
+    def begin() -> None:
+        tasks.append(loop.create_task(run()))
+        tasks[0].add_done_callback(lambda _: ended.set())
+
+    def cancel() -> None:
+        with contextlib.suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(lambda: tasks[0].cancel())
+
+    loop.call_soon_threadsafe(begin)
+    given_up = False
+    with on_cancel(cancel):
+        while not ended.wait(0.05) and not loop.is_closed():
+            if not given_up and (given_up := give_up()):
+                cancel()
+    if not ended.is_set() or tasks[0].cancelled():
         raise Cancelled
-    return future.result()
+    return tasks[0].result()
 
 
 def waiting_thread() -> threading.Thread | None:

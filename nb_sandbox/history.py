@@ -9,7 +9,7 @@ from typing import Literal
 
 from .results import Outcome, Result
 
-Kind = Literal["python", "shell", "exec"]
+Kind = Literal["python", "shell", "exec", "file"]
 
 KEPT = 100
 BRIEF = 2000

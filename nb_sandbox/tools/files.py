@@ -1,0 +1,168 @@
+"""The tools that read, write and edit a file."""
+
+from __future__ import annotations
+
+import base64
+import codecs
+import difflib
+import errno
+from typing import TYPE_CHECKING
+
+from ..displays import images
+from ..displays.omissions import Refused
+from ..link import fields, files
+from ..parsing import show_size
+from .reply import MAX_IMAGE, Image, Reply, cut
+from .signatures import Mistake
+
+if TYPE_CHECKING:
+    from ..sandbox import Sandbox
+
+MAX_FILE = 16 << 20
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if code != 9}
+_FOOTER = 100
+
+
+def read_up_to(box: Sandbox, path: str, limit: int) -> bytes:
+    """Raises ``EFBIG`` as soon as a file is known to be larger."""
+    data = bytearray()
+    limit = min(limit, box.policy.max_value or limit)
+
+    def check(size: int) -> None:
+        if size > limit:
+            raise OSError(errno.EFBIG, f"Larger than {show_size(limit)}", path)
+
+    def on_data(piece: bytes) -> None:
+        data.extend(piece)
+        check(len(data))
+
+    box._life.ensure().request({"op": "read", "path": path}, on_size=check, on_data=on_data)
+    return bytes(data)
+
+
+def read(
+    box: Sandbox, most: int, path: str, start_line: int = 1, end_line: int | None = None
+) -> Reply:
+    try:
+        data = _load(box, path)
+    except IsADirectoryError:
+        return Reply(cut(_listing(box, path), most))
+    if image := _image(data):
+        return Reply(f"[An image of {show_size(len(data))}]", images=(image,))
+    text = _decode(path, data)[0].encode(errors="surrogateescape").decode(errors="replace")
+    text = box._life.ensure().masks.apply(text.removeprefix("\ufeff"))
+    if not text:
+        return Reply("(an empty file)")
+    lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    if start_line > len(lines):
+        raise Mistake(f"start_line is past the end: the file has {len(lines)} lines.")
+    if end_line is not None and end_line < start_line:
+        raise Mistake("end_line is before start_line.")
+    return Reply(_numbered(lines, start_line, min(end_line or len(lines), len(lines)), most))
+
+
+def write(box: Sandbox, path: str, content: str) -> Reply:
+    box.write_file(path, content)
+    return Reply(f"Wrote {len(content.encode()):,} bytes to {path}.")
+
+
+def edit(box: Sandbox, path: str, old_text: str, new_text: str, replace_all: bool = False) -> Reply:
+    """Every byte outside the match stays: line ends, a BOM, bytes that aren't UTF-8."""
+    if not old_text:
+        raise Mistake("old_text is empty. To create a file, use write_file.")
+    if old_text == new_text:
+        raise Mistake("old_text and new_text are the same, so there is nothing to change.")
+    text, encoding = _decode(path, _load(box, path))
+    # read_file shows no CR, so the model can't know of it.
+    if "\r\n" in text and (text.count("\r\n") == text.count("\n") or old_text not in text):
+        old_text, new_text = (
+            each.replace("\r\n", "\n").replace("\n", "\r\n") for each in (old_text, new_text)
+        )
+    first = text.find(old_text)
+    if first < 0:
+        hint = box._life.ensure().masks.apply(_nearest(text, old_text))
+        raise Mistake(f"old_text is not in {path}, so nothing was changed. {hint}")
+    count, line = text.count(old_text), text.count("\n", 0, first) + 1
+    if not replace_all and text.find(old_text, first + 1) >= 0:
+        raise Mistake(
+            f"old_text is in {max(count, 2)} places, the first at line {line}, so nothing was "
+            "changed. Include more of the text around it, or set replace_all."
+        )
+    if len(text) + count * (len(new_text) - len(old_text)) > MAX_FILE:
+        raise Mistake(f"That would make the file larger than {show_size(MAX_FILE)}.")
+    box.write_file(path, text.replace(old_text, new_text).encode(encoding, "surrogateescape"))
+    where = f"{count} places, from line {line}" if count > 1 else f"line {line}"
+    return Reply(f"Edited {path} at {where}.")
+
+
+def _load(box: Sandbox, path: str) -> bytes:
+    try:
+        return read_up_to(box, path, MAX_FILE)
+    except OSError as error:
+        if error.errno != errno.EFBIG:
+            raise
+        advice = "too large for this tool. Use a program such as head, sed or grep."
+        raise Mistake(f"{path} is {str(error.strerror).lower()}, {advice}") from None
+
+
+def _decode(path: str, data: bytes) -> tuple[str, str]:
+    """The text, with any BOM in it, and the encoding that gives the same bytes back."""
+    marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+    encoding = marks.get(data[:2], "utf-8")
+    try:
+        text = data.decode(encoding, "strict" if data[:2] in marks else "surrogateescape")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise Mistake(f"{path} is a binary file of {len(data):,} bytes. Use code to read it.")
+    return text, encoding
+
+
+def _image(data: bytes) -> Image | None:
+    if not data.startswith((b"\x89PNG", b"\xff\xd8", b"GIF87a", b"GIF89a", b"RIFF")):
+        return None
+    try:
+        mime, encoded, _ = images.raster(base64.b64encode(data).decode())
+    except Refused:
+        return None
+    if len(encoded) > MAX_IMAGE:
+        raise Mistake(f"An image of {show_size(len(data))} is too large. Make a smaller copy.")
+    return Image(mime, encoded)
+
+
+def _listing(box: Sandbox, path: str) -> str:
+    guest = box._life.ensure()
+    with guest.trusting_nothing():
+        found = files.listing(guest, path)
+    names = [fields.line(each.name) + "/" * each.is_folder for each in found.entries]
+    more = [f"[and {found.total - len(names):,} more]"] if found.total > len(names) else []
+    return str(guest.masks.apply("\n".join([f"A folder of {found.total} entries:", *names, *more])))
+
+
+def _numbered(lines: list[str], first: int, last: int, most: int) -> str:
+    shown: list[str] = []
+    room = most - _FOOTER
+    for number in range(first, last + 1):
+        line = f"{number}\t{lines[number - 1].translate(_CONTROLS)}"
+        if len(line) > room and shown:
+            break
+        shown.append(cut(line, room))
+        room -= len(line) + 1
+    end = first + len(shown) - 1
+    if end < last:
+        shown.append(f"[Lines {first}-{end} of {len(lines)}. Go on with start_line={end + 1}.]")
+    elif len(shown) < len(lines):
+        shown.append(f"[Lines {first}-{end} of {len(lines)}.]")
+    return "\n".join(shown)
+
+
+def _nearest(text: str, wanted: str) -> str:
+    first = wanted.strip().partition("\n")[0].strip()[:200]
+    lines = [line.rstrip("\r")[:200] for line in text.split("\n", 5000)[:5000]]
+    near = difflib.get_close_matches(first, lines, n=1) if first else []
+    advice = "Read the file, and copy the text exactly, with its indentation."
+    if not near:
+        return advice
+    return (
+        f"The nearest to its first line is line {lines.index(near[0]) + 1}: {near[0]!r}. {advice}"
+    )
