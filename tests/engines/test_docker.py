@@ -14,8 +14,7 @@ from nb_sandbox.engines.docker.attach import Attachment
 from nb_sandbox.engines.docker.daemon import Daemon
 from nb_sandbox.engines.identity import NOBODY
 from nb_sandbox.errors import EngineError, PolicyError
-from tests.support import docker, podman
-from tests.support.bare import Bare
+from tests.support import docker
 from tests.support.dockerd import wait_for
 
 ECHO = """
@@ -40,18 +39,6 @@ if not os.fork():
 print(bare.engine()._daemon().endpoint.path, flush=True)
 time.sleep(600)
 """
-
-
-@pytest.fixture(params=[docker, podman], ids=["docker", "podman"])
-def bare(request, tmp_path):
-    with Bare(tmp_path, request.param.settings()) as bare:
-        yield bare
-
-
-@pytest.fixture
-def on_docker(tmp_path):
-    with Bare(tmp_path, docker.settings()) as bare:
-        yield bare
 
 
 def status(bare, field):

@@ -5,14 +5,6 @@ import subprocess
 import pytest
 
 from nb_sandbox.errors import PolicyError
-from tests.support import docker, podman
-from tests.support.bare import Bare
-
-
-@pytest.fixture(params=[docker, podman], ids=["docker", "podman"])
-def bare(request, tmp_path):
-    with Bare(tmp_path, request.param.settings()) as bare:
-        yield bare
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ def test_the_container_runs_on_gvisors_kernel_and_says_what_differs(tmp_path):
         assert bare.sh("touch /workspace/a && whoami") == "sandbox"
         assert "gVisor" in protections["seccomp"].detail
         assert not protections["pids"].enforced
+        assert protections["pids"].fix
         assert protections["memory"].enforced
 
 

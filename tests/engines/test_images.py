@@ -10,8 +10,7 @@ import pytest
 from nb_sandbox.engines.docker.context import user_context
 from nb_sandbox.engines.docker.upstream import read_upstream
 from nb_sandbox.errors import ImageError
-from tests.support import docker, podman
-from tests.support.bare import Bare
+from tests.support import docker
 from tests.support.dockerd import Service, wait_for
 from tests.support.rootfs import BASE_IMAGE, EXTRA_PACKAGE, SCRATCH, add_file
 
@@ -32,18 +31,9 @@ server.serve_forever()
 """
 
 
-@pytest.fixture(
-    params=[docker, pytest.param(podman, marks=pytest.mark.slow)], ids=["docker", "podman"]
+on_both = pytest.mark.parametrize(
+    "bare", ["docker", pytest.param("podman", marks=pytest.mark.slow)], indirect=True
 )
-def bare(request, tmp_path):
-    with Bare(tmp_path, request.param.settings()) as bare:
-        yield bare
-
-
-@pytest.fixture
-def on_docker(tmp_path):
-    with Bare(tmp_path, docker.settings()) as bare:
-        yield bare
 
 
 @pytest.fixture
@@ -72,6 +62,7 @@ def test_the_default_image_has_its_tools_with_bytecode_and_lets_pip_install(on_d
     assert on_docker.sh("pip config list; env | grep -iE 'pip|proxy'") == ""
 
 
+@on_both
 def test_a_dockerfile_is_built_once_and_again_when_a_file_changes(bare, project):
     text = f"{FROM}\nCOPY . /workspace/\nENV FROM_IMAGE=yes\n"
     text += "USER nobody\nENTRYPOINT false\nVOLUME /srv\n"
@@ -102,6 +93,7 @@ def test_a_dockerfile_that_copies_nothing_ignores_its_folder(project):
     assert user_context(str(path)).digest() == before
 
 
+@on_both
 def test_a_failed_build_shows_the_end_of_its_log(bare, project):
     with pytest.raises(ImageError, match=r"(?s)failed.*  999\n") as raised:
         bare.build(**dockerfile(project, f"{FROM}RUN seq 999 && false\n"))
@@ -112,11 +104,13 @@ def test_a_failed_build_shows_the_end_of_its_log(bare, project):
         bare.build(dockerfile=project / "missing")
 
 
+@on_both
 def test_an_image_with_no_python_points_to_base_image(bare, project):
     bare.start(**dockerfile(project, f"{FROM}RUN rm /usr/bin/python3*\n"))
     assert "base_image" in bare.ending()
 
 
+@on_both
 def test_python_is_found_on_the_login_profiles_path_with_no_bash(bare, project):
     text = (
         f"{FROM}RUN mkdir -p /opt/conda/bin && ln -s /usr/bin/python3.11 /opt/conda/bin/python \\\n"
@@ -127,12 +121,14 @@ def test_python_is_found_on_the_login_profiles_path_with_no_bash(bare, project):
     assert bare.sh("cut -d '' -f 1 /proc/1/cmdline | head -1") == "/opt/conda/bin/python"
 
 
+@on_both
 def test_a_user_of_the_image_is_found_by_name_and_owns_a_declared_volume(bare, project):
     text = f"{FROM}RUN echo jo:x:1000:100::/home/jo:/bin/sh >>/etc/passwd\nVOLUME /workspace\n"
     bare.start(**dockerfile(project, text), user="jo")
     assert bare.sh("touch /workspace/a ~/a; whoami; id -g") == "jo\n100"
 
 
+@on_both
 def test_packages_are_added_once_and_leave_no_password_in_the_image(bare, monkeypatch):
     # The base image's pip.conf turns indexes off, so this one is never asked.
     monkeypatch.setenv("PIP_EXTRA_INDEX_URL", "https://me:canary@index.invalid")

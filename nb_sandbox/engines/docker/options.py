@@ -30,6 +30,7 @@ _WARNED = {
     "cpus": "cpu",
     "pids": "pids limit",
 }
+_UNDER_GVISOR = "Keep a memory limit, which also bounds processes; pids=0 ends this notice."
 _CGROUPS = "Use cgroup v2, and if the engine is rootless, delegate the {} controller to your user."
 
 
@@ -159,7 +160,7 @@ def protections(
         if name in limits:
             return Protection(True, detail)
         if name in facts.limits - _limits(policy, facts):
-            return Protection(False, "gVisor has no cgroup for it")
+            return Protection(False, "gVisor has no cgroup for it", _UNDER_GVISOR)
         return Protection(False, "the engine has no cgroup for it", _CGROUPS.format(controller))
 
     swap = "no swap" if "swap" in limits else "swap is not limited"
