@@ -29,13 +29,12 @@ _TAGS = tags.INLINE | tags.names(
 _BLOCKS = tags.names("address article aside footer header main nav section")
 _SCRIPTED = {
     "script": "scripts",
-    "iframe": "an embedded page",
     **dict.fromkeys(("audio", "video"), "audio or video"),
     **dict.fromkeys(("button", "input", "select"), "form controls"),
 }
 _DROPPED = {
     **dict.fromkeys(("form", "textarea"), "form controls"),
-    **dict.fromkeys(("embed", "frame", "object"), "an embedded page"),
+    **dict.fromkeys(("embed", "frame", "iframe", "object"), "an embedded page"),
     **dict.fromkeys(("base", "link"), "linked files"),
     "math": "the layout of MathML",
 }
@@ -105,7 +104,9 @@ class _Rewriter:
             self._element("img", {"src": f"data:image/svg+xml,{drawing}"})
         elif name in _SCRIPTED:
             self._omissions.add(_SCRIPTED[name], frame_would_help=self._can_frame)
-            self.is_placeholder |= name == "iframe" and "srcdoc" in token.attribute_source
+        elif name == "iframe" and "srcdoc=" in token.attribute_source:
+            self._omissions.add(_DROPPED[name], frame_would_help=self._can_frame)
+            self.is_placeholder = True
         elif name in _DROPPED:
             self._omissions.add(_DROPPED[name])
         elif name == "meta" and "refresh" in token.attribute_source.lower():

@@ -54,7 +54,7 @@ rangle lceil rceil lfloor rfloor lbrace rbrace lbrack rbrack vert Vert lvert rve
 ket braket frac dfrac tfrac cfrac binom dbinom tbinom over atop choose sqrt hat widehat tilde
 widetilde bar vec dot ddot dddot ddddot acute grave breve check mathring overline underline
 overbrace underbrace overleftarrow overrightarrow overleftrightarrow overset underset stackrel
-substack sideset boxed fbox cancel bcancel xcancel quad qquad space enspace thinspace hspace phantom
+substack sideset boxed fbox root of nobreak quad qquad space enspace thinspace hspace phantom
 hphantom vphantom strut mathstrut newline cr hline hdashline tag notag nonumber displaystyle
 textstyle scriptstyle scriptscriptstyle mathop mathbin mathrel mathord mathopen mathclose mathpunct
 """
@@ -66,15 +66,16 @@ small normalsize large Large LARGE huge Huge
 _COMMANDS = frozenset(f"{_LETTERS}{_SYMBOLS}{_OPERATORS}{_RELATIONS}{_LAYOUT}{_FONTS}".split())
 
 _ENVIRONMENT = (
-    r"(?:align|aligned|alignat|alignedat|eqnarray|equation|gather|gathered|multline|split"
-    r"|[dr]?cases|(?:[pbBvV]|small)?matrix)\*?"
+    r"(?:(?:align|eqnarray|equation|gather|multline)\*?|aligned|gathered|split|[dr]?cases"
+    r"|(?:[pbBvV]|small)?matrix)"
 )
 _COLOR = re.compile(r"\{(?:[A-Za-z]{1,30}|#[0-9A-Fa-f]{3,8})\}")
-# Commands that are allowed only with a plain argument. A colour reaches a style attribute, and an
-# array's preamble can paste TeX into its cells.
+# Commands that are allowed only with a plain argument. A colour or an option reaches a style
+# attribute, and an array's preamble can paste TeX into its cells.
 _ARGUMENTS = {
     "color": _COLOR,
     "textcolor": _COLOR,
+    "cancel": re.compile(r"\{"),
     "begin": re.compile(rf" ?\{{(?:{_ENVIRONMENT}\}}|(?:sub)?array\}} ?\{{[lcr|: ]*\}})"),
     "end": re.compile(rf" ?\{{(?:{_ENVIRONMENT}|(?:sub)?array)\}}"),
 }

@@ -37,6 +37,7 @@ def test_a_hostile_output_is_made_inert(name):
         ({"text/plain": 1}, "malformed text/plain"),
         ({"application/pdf": "JVBERg=="}, "application/pdf content"),
         ({"application/vnd.vega.v5+json": {}}, "application/vnd.vega.v5+json content"),
+        ({"text/html": '<iframe src="https://example.com"></iframe>'}, "an embedded page"),
         ({"application/javascript": "1"}, "application/javascript content"),
         ({"application/vnd.jupyter.widget-view+json": {"model_id": "1"}}, "a widget"),
         ({"\x1b]0;\n": ""}, "an unknown type"),
@@ -51,7 +52,12 @@ def test_what_is_dropped_is_named(data, named, interactive):
 
 
 @pytest.mark.parametrize(
-    "data", [{"application/vnd.plotly.v1+json": {}}, {"text/html": "<div></div><script>1</script>"}]
+    "data",
+    [
+        {"application/vnd.plotly.v1+json": {}},
+        {"text/html": "<div></div><script>1</script>"},
+        {"text/html": 'Trust this notebook<iframe srcdoc="map"></iframe>'},
+    ],
 )
 def test_a_chart_gives_way_to_its_text_and_names_the_setting(data):
     result = check_bundle({**data, "text/plain": "Chart"})
