@@ -1,0 +1,95 @@
+"""A backend for LangChain's deepagents: ``create_deep_agent(backend=SandboxBackend(box))``."""
+
+from __future__ import annotations
+
+import errno
+import uuid
+
+from ..bridge import in_thread
+from ..errors import SandboxDeadError
+from ..sandbox import Sandbox
+from ..tools.reply import allowed_time, notices
+from .extras import needing
+
+with needing("deepagents"):
+    from deepagents.backends.protocol import (
+        ExecuteResponse,
+        FileDownloadResponse,
+        FileUploadResponse,
+    )
+    from deepagents.backends.sandbox import BaseSandbox
+
+__all__ = ["SandboxBackend"]
+
+_CODES: dict[int | None, str] = {
+    errno.ENOENT: "file_not_found",
+    errno.EACCES: "permission_denied",
+    errno.EPERM: "permission_denied",
+    errno.EROFS: "permission_denied",
+    errno.EISDIR: "is_directory",
+    errno.ENOTDIR: "invalid_path",
+    errno.ENAMETOOLONG: "invalid_path",
+}
+
+
+class SandboxBackend(BaseSandbox):
+    """Each command starts in the policy's ``cwd``. The sandbox stays yours to stop."""
+
+    def __init__(self, box: Sandbox) -> None:
+        if not isinstance(box, Sandbox):
+            raise TypeError(f"SandboxBackend takes a Sandbox, not a {type(box).__name__}.")
+        self._box = box
+        self._id = box.name or f"nb-sandbox-{uuid.uuid4().hex[:12]}"
+
+    @property
+    def id(self) -> str:
+        return self._id
+
+    def execute(self, command: str, *, timeout: int | None = None) -> ExecuteResponse:
+        policy = self._box.policy
+        seconds = allowed_time(policy, timeout)
+        if "\0" in command:
+            return ExecuteResponse("The command holds a NUL character.", exit_code=2)
+        try:
+            result = self._box.shell(command, cwd=policy.cwd, timeout=seconds, merge_stderr=True)
+        except SandboxDeadError as error:
+            return ExecuteResponse(str(error))
+        # The inherited file operations parse the output of what succeeds.
+        notes = [] if result.success else notices(result, extendable=seconds != policy.timeout)
+        output = result.output + "".join(f"\n[{text}]" for text in notes)
+        return ExecuteResponse(output, result.returncode, result.truncated)
+
+    async def aexecute(self, command: str, *, timeout: int | None = None) -> ExecuteResponse:
+        """Unlike the inherited one, this stops the command when it is cancelled."""
+        return await in_thread(lambda: self.execute(command, timeout=timeout))
+
+    def upload_files(self, files: list[tuple[str, bytes]]) -> list[FileUploadResponse]:
+        return [self._upload(path, content) for path, content in files]
+
+    def download_files(self, paths: list[str]) -> list[FileDownloadResponse]:
+        return [self._download(path) for path in paths]
+
+    def _upload(self, path: str, content: bytes) -> FileUploadResponse:
+        if not _is_valid(path):
+            return FileUploadResponse(path, error="invalid_path")
+        try:
+            self._box.write_file(path, content)
+        except OSError as error:
+            return FileUploadResponse(path, error=_code(error))
+        return FileUploadResponse(path)
+
+    def _download(self, path: str) -> FileDownloadResponse:
+        if not _is_valid(path):
+            return FileDownloadResponse(path, error="invalid_path")
+        try:
+            return FileDownloadResponse(path, self._box.read_file(path))
+        except OSError as error:
+            return FileDownloadResponse(path, error=_code(error))
+
+
+def _is_valid(path: str) -> bool:
+    return path.startswith("/") and "\0" not in path
+
+
+def _code(error: OSError) -> str:
+    return _CODES.get(error.errno) or error.strerror or str(error)

@@ -1,0 +1,18 @@
+"""The error for a framework that is missing or too old."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def needing(extra: str, python: tuple[int, int] = (3, 11)) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        fix = f"Install it with: pip install 'nb-sandbox[{extra}]'"
+        if sys.version_info < python:
+            fix = f"That needs Python {python[0]}.{python[1]} or later. {fix}"
+        raise ImportError(
+            f"nb_sandbox.agents.{extra} needs the {extra} extra ({error}). {fix}", name=error.name
+        ) from None

@@ -1,0 +1,82 @@
+"""An MCP server on stdin and stdout, with the tools of one sandbox: ``nb-sandbox mcp``."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import threading
+from importlib.metadata import version
+from typing import Any
+
+from ..errors import SandboxError
+from ..sandbox import Sandbox
+from ..tools import Reply, Tools, tools_for
+from .extras import needing
+
+with needing("mcp"):
+    import mcp_types as types
+    from mcp.server.lowlevel import Server
+    from mcp.server.stdio import stdio_server
+
+__all__ = ["serve"]
+
+_log = logging.getLogger("nb_sandbox")
+
+
+def serve(box: Sandbox) -> None:
+    """Serve until the client hangs up, then stop the sandbox."""
+    # Clients allow little time for the handshake, and a first start may build an image.
+    starting = threading.Thread(target=_start, args=(box,), name="nb-sandbox start", daemon=True)
+    starting.start()
+    try:
+        asyncio.run(_run(_server(tools_for(box, show=False))))
+    finally:
+        starting.join()
+        box.stop()
+
+
+def _start(box: Sandbox) -> None:
+    try:
+        box.start()
+    except SandboxError as error:
+        _log.warning("%s", error)
+
+
+async def _run(server: Server[Any]) -> None:
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def _server(tools: Tools) -> Server[Any]:
+    async def list_tools(context: object, request: object) -> types.ListToolsResult:
+        listed = [
+            types.Tool(
+                name=each["name"],
+                description=each["description"],
+                input_schema=each["parameters"],
+                annotations=types.ToolAnnotations(read_only_hint=each["name"] == "read_file"),
+            )
+            for each in tools.schemas()
+        ]
+        return types.ListToolsResult(tools=listed)
+
+    async def call_tool(
+        context: object, request: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        try:
+            reply = await tools.acall(request.name, request.arguments)
+        except SandboxError as error:
+            # Clients hide a server's stderr, so this is how the user hears of a missing engine.
+            reply = Reply(str(error), is_error=True)
+        images = [types.ImageContent(data=i.data, mime_type=i.mime_type) for i in reply.images]
+        return types.CallToolResult(
+            content=[types.TextContent(text=reply.text), *images], is_error=reply.is_error
+        )
+
+    return Server(
+        "nb-sandbox",
+        version=version("nb-sandbox"),
+        instructions="These tools share one isolated Linux sandbox.",
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )

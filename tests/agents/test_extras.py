@@ -1,0 +1,19 @@
+import importlib
+import sys
+
+import pytest
+
+FRAMEWORKS = {
+    "smolagents": "smolagents.agent_types",
+    "deepagents": "deepagents.backends.protocol",
+    "inspect": "inspect_ai.util",
+    "mcp": "mcp_types",
+}
+
+
+@pytest.mark.parametrize("extra", FRAMEWORKS)
+def test_a_missing_extra_says_what_to_install(extra, monkeypatch):
+    monkeypatch.setitem(sys.modules, FRAMEWORKS[extra], None)
+    monkeypatch.delitem(sys.modules, f"nb_sandbox.agents.{extra}", raising=False)
+    with pytest.raises(ImportError, match=rf"pip install 'nb-sandbox\[{extra}\]'"):
+        importlib.import_module(f"nb_sandbox.agents.{extra}")

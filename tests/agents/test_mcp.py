@@ -1,0 +1,66 @@
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from ..test_tools import NAMES, PNG, SHOW_PNG
+
+COMMAND = str(Path(sys.executable).with_name("nb-sandbox"))
+
+
+async def test_a_real_client_drives_a_sandbox():
+    server = StdioServerParameters(
+        command=COMMAND, args=["mcp", "--engine", "bubblewrap"], env=dict(os.environ)
+    )
+    async with Client(server) as client:
+
+        async def text(name, **arguments):
+            return (await client.call_tool(name, arguments)).content[0].text
+
+        assert [each.name for each in (await client.list_tools()).tools] == NAMES
+        await text("run_python", code="x = 20")
+        assert await text("run_python", code="x + 1") == "21"
+
+        _, image = (await client.call_tool("run_python", {"code": SHOW_PNG})).content
+        assert (image.mime_type, image.data) == ("image/png", PNG)
+
+        mistake = await client.call_tool("run_shell", {"cmd": "ls"})
+        assert mistake.is_error
+        assert "run_shell takes command" in mistake.content[0].text
+
+        endless = "open('on', 'w').close()\nwhile True: pass"
+        task = asyncio.create_task(text("run_python", code=endless))
+        await text("run_shell", command="until [ -e on ]; do sleep 0.05; done", timeout=60)
+        task.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await task
+        assert await asyncio.wait_for(text("run_python", code="x"), 60) == "20"
+
+
+def test_stdout_holds_only_protocol_and_hanging_up_leaves_nothing(tmp_path):
+    def send(method, params, **more):
+        message = {"jsonrpc": "2.0", "method": method, "params": params, **more}
+        print(json.dumps(message), file=server.stdin, flush=True)
+
+    def shell(number, command):
+        send("tools/call", {"name": "run_shell", "arguments": {"command": command}}, id=number)
+
+    argv = [COMMAND, "mcp", "--engine", "bubblewrap", "--state-dir", tmp_path]
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        client = {"name": "test", "version": "1"}
+        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+        send("initialize", hello, id=1)
+        assert json.loads(server.stdout.readline())["result"]["serverInfo"]["name"] == "nb-sandbox"
+        send("notifications/initialized", {})
+        shell(2, "touch mine; sleep 600")
+        shell(3, "until [ -e mine ]; do sleep 0.05; done; echo out; echo err >&2")
+        assert "out\nerr" in json.loads(server.stdout.readline())["result"]["content"][0]["text"]
+        assert list(tmp_path.rglob("mine"))
+        rest, _ = server.communicate(timeout=60)
+    assert all(json.loads(line)["jsonrpc"] == "2.0" for line in rest.splitlines())
+    assert (server.returncode, list(tmp_path.rglob("mine"))) == (0, [])
