@@ -1,0 +1,216 @@
+"""Fits each hunk to the file that it changes, and writes the exact patch that git then applies."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+from collections.abc import Callable
+
+from ..link import fields
+from .errors import PatchError
+from .patches import Change, Hunk, unquoted
+
+Read = Callable[[bytes], bytes | None]
+"""Gives a file's content, or None if there is no such file."""
+Edit = tuple[int, int, list[bytes]]
+"""A range of a file's lines, and what replaces it."""
+
+_NOT_A_FILE = re.compile(rb"(?:index \S+|[a-z ]*mode) 1[26]0000")
+"""Git's modes of a link and a submodule."""
+
+
+def exact(changes: list[Change], read: Read, root: str) -> bytes:
+    """Raises ``PatchError`` if any hunk has no place, or if nothing would change."""
+    patched: dict[bytes, bytes | None] = {}
+
+    def current(path: bytes) -> bytes | None:
+        return patched[path] if path in patched else read(path)
+
+    parts = []
+    for change in changes:
+        if not change.hunks and change.old != b"" and not change.headers:
+            raise PatchError(f"The patch has no @@ hunk for {_shown(change.new or change.old)}.")
+        if not change.hunks or any(map(_NOT_A_FILE.match, change.raw)):
+            parts.append(b"\n".join([*change.raw, b""]))
+            if change.new is None and change.old:
+                patched[change.old.removeprefix(b"a/")] = None
+            continue
+        path, target, before = _paths(change, current, os.fsencode(root + "/"))
+        after = _patched(before or b"", change.hunks, path)
+        deleted = change.new is None or any(h.startswith(b"deleted") for h in change.headers)
+        if deleted and after.strip():
+            raise PatchError(f"The patch deletes {_shown(path)}, but not all of its lines.")
+        patched[target] = None if deleted else after
+        if before != patched[target] or change.headers:
+            parts.append(_written(change, path, target, before, patched[target]))
+    if not parts:
+        raise PatchError("The patch is empty: it changes nothing.")
+    return b"".join(parts)
+
+
+def _paths(change: Change, read: Read, root: bytes) -> tuple[bytes, bytes, bytes | None]:
+    """The file's name before and after, and its content, which is None for a new file."""
+    moved = [unquoted(h.split(b" ", 2)[2]) for h in change.headers if h[:4] in (b"rena", b"copy")]
+    names = moved[:1] or _candidates(change, root)
+    for name in names:
+        if name.startswith(b"/") or b".." in name.split(b"/") or b"\0" in name:
+            raise PatchError(f"{_shown(name)} is not a path inside the repository.")
+    adds_only = all(sign == b"+" for hunk in change.hunks for sign, _ in hunk.lines)
+    from_nothing = adds_only and change.hunks[0].start == 0
+    if change.old is None or any(header.startswith(b"new file") for header in change.headers):
+        if read(names[0]) is not None:
+            raise PatchError(f"The patch creates {_shown(names[0])}, which exists already.")
+        return names[0], names[0], None
+    for name in names:
+        if (content := read(name)) is not None:
+            return name, moved[-1] if moved else name, content
+    if not from_nothing:
+        raise PatchError(f"The patch changes {_shown(names[0])}, which does not exist.")
+    return names[0], names[0], None
+
+
+def _candidates(change: Change, root: bytes) -> list[bytes]:
+    """What the names may mean, likeliest first: with git's prefixes, other ones, or none."""
+    names = [n.removeprefix(root).removeprefix(b"./") for n in (change.new, change.old) if n]
+    if not names:
+        raise PatchError("The patch has /dev/null on both sides of a change.")
+    name, first = names[0], change.raw[0]
+    rest = name.partition(b"/")[2]
+    if first == b"diff --git " + name + b" " + name or name.startswith(b"/") or not rest:
+        return names
+    return [rest, *names] if change.prefixed or name[:2] in (b"a/", b"b/") else names
+
+
+def _patched(content: bytes, hunks: list[Hunk], path: bytes) -> bytes:
+    file = _File(content)
+    edits: list[Edit] = []
+    shift = 0
+    for number, hunk in enumerate(hunks, 1):
+        old = [text for sign, text in hunk.lines if sign != b"+"]
+        # With no old lines, a header names the line after which to insert.
+        named = None if hunk.start is None else max(hunk.start - bool(old), 0)
+        try:
+            at = file.locate(hunk, old, None if named is None else named + shift, edits)
+        except LookupError as error:
+            raise PatchError(f"Hunk {number} of {_shown(path)} does not apply: {error}") from None
+        shift = shift if named is None else at - named
+        edits += file.edits(hunk, old, at)
+    lines, done = [], 0
+    for start, end, added in sorted(edits, key=lambda edit: edit[:2]):
+        if start < done:
+            raise PatchError(f"Two hunks of {_shown(path)} change line {start + 1}.")
+        lines += [*file.lines[done:start], *added]
+        done = end
+    lines += file.lines[done:]
+    ended = [line if line.endswith(b"\n") else line + file.ending for line in lines[:-1]]
+    result = b"".join([*ended, *lines[-1:]])
+    # A patch that doesn't show the byte-order mark did not mean to remove it.
+    mark = codecs.BOM_UTF8
+    unseen = not any(text.startswith(mark) for hunk in hunks for _, text in hunk.lines)
+    return mark + result.removeprefix(mark) if result and unseen and content[:3] == mark else result
+
+
+class _File:
+    def __init__(self, content: bytes) -> None:
+        self.lines = _split(content)
+        self.ending = b"\r\n" if content.count(b"\r\n") * 2 > len(self.lines) else b"\n"
+        self._texts: dict[Callable[[bytes], bytes], bytes] = {}
+
+    def locate(self, hunk: Hunk, old: list[bytes], near: int | None, edits: list[Edit]) -> int:
+        """The index of the hunk's first line. Raises ``LookupError`` with the reason."""
+        if not old:
+            if self.lines and (near is None or near > len(self.lines)):
+                raise LookupError("it has no context, and no line number within the file.")
+            return min(near or 0, len(self.lines))
+        if near is not None and near >= 0 and self.lines[near : near + len(old)] == old:
+            return near
+        for key in (_trimmed, _loose):
+            places = self._places(old, key)
+            places = [at for at in places if not edits or at >= edits[-1][1]] or places
+            if len(places) > 1 and near is None:
+                raise LookupError(f"it fits in {len(places)} places. Give it more context.")
+            if places:
+                return min(places, key=lambda at: abs(at - (near or 0)))
+        new = [text for sign, text in hunk.lines if sign != b"-"]
+        if new and self._places(new, _trimmed):
+            raise LookupError("the file has that change already.")
+        known = set(map(_loose, self.lines))
+        for line in old:
+            if _loose(line) not in known:
+                raise LookupError(f"the file has no line {_shown(line.strip())}.")
+        raise LookupError(f"its lines, from {_shown(old[0].strip())} on, are not together there.")
+
+    def edits(self, hunk: Hunk, old: list[bytes], at: int) -> list[Edit]:
+        """One for each line to remove or add. Context stays as the file has it."""
+        there = self.lines[at : at + len(old)]
+        same_endings = [a[-2:] == b"\r\n" for a in old] == [b[-2:] == b"\r\n" for b in there]
+        edits: list[Edit] = []
+        for sign, text in hunk.lines:
+            if sign == b"+":
+                if text.endswith(b"\n") and not same_endings:
+                    text = text.rstrip(b"\r\n") + self.ending
+                edits.append((at, at, [text]))
+                continue
+            if sign == b"-":
+                edits.append((at, at + 1, []))
+            at += 1
+        return edits
+
+    def _places(self, lines: list[bytes], key: Callable[[bytes], bytes]) -> list[int]:
+        if key not in self._texts:
+            self._texts[key] = b"\n".join([b"", *map(key, self.lines), b""])
+        text, wanted = self._texts[key], b"\n".join([b"", *map(key, lines), b""])
+        places: list[int] = []
+        line = last = 0
+        found = text.find(wanted)
+        # The cap keeps a file of one repeated line from taking quadratic time.
+        while found >= 0 and len(places) * len(wanted) < 1 << 24:
+            line, last = line + text.count(b"\n", last, found), found
+            places.append(line)
+            found = text.find(wanted, found + 1)
+        return places
+
+
+def _trimmed(line: bytes) -> bytes:
+    return line.removeprefix(codecs.BOM_UTF8).rstrip()
+
+
+def _loose(line: bytes) -> bytes:
+    return b" ".join(_trimmed(line).replace("\xa0".encode(), b" ").split())
+
+
+def _split(content: bytes) -> list[bytes]:
+    return re.findall(rb"[^\n]*\n|[^\n]+", content)
+
+
+def _written(
+    change: Change, path: bytes, target: bytes, before: bytes | None, after: bytes | None
+) -> bytes:
+    """One hunk that replaces the whole file, which git can put in no other place."""
+    source, destination = _quoted(b"a/" + path), _quoted(b"b/" + target)
+    head = [b"diff --git " + source + b" " + destination, *change.headers]
+    if not change.headers and None in (before, after):
+        head.append(b"new file mode 100644" if before is None else b"deleted file mode 100644")
+    old, new = _split(before or b""), _split(after or b"")
+    if old == new:
+        return b"\n".join([*head, b""])
+    head += [
+        b"--- " + (b"/dev/null" if before is None else source),
+        b"+++ " + (b"/dev/null" if after is None else destination),
+        b"@@ -%d,%d +%d,%d @@\n" % (bool(old), len(old), bool(new), len(new)),
+    ]
+    body = [
+        sign + line + (b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n")
+        for sign, lines in ((b"-", old), (b"+", new))
+        for line in lines
+    ]
+    return b"\n".join(head) + b"".join(body)
+
+
+def _quoted(name: bytes) -> bytes:
+    return b'"' + re.sub(rb"[^\w/.-]", lambda match: b"\\%03o" % match[0][0], name) + b'"'
+
+
+def _shown(text: bytes | None) -> str:
+    return repr(fields.line((text or b"").decode(errors="replace"), 200))
