@@ -1,0 +1,107 @@
+"""``Controls``: Stop, Restart and Reset."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable
+
+from ...link.call import Call
+from ...link.scope import Scope
+from . import parts
+from .footer import Footer
+from .jobs import Jobs
+from .subject import Subject
+
+LATE = (
+    "Nothing was stopped: that code had ended when the click arrived. "
+    "To stop a cell at once, use Jupyter's interrupt button (■)."
+)
+
+
+class Controls:
+    def __init__(self, subject: Callable[[], Subject], jobs: Jobs, footer: Footer) -> None:
+        self._subject, self._jobs, self._footer = subject, jobs, footer
+        self._stop = parts.Slot()
+        self._offered: set[weakref.ref[Call] | Scope] | None = None
+        self._start = parts.button("Start", self._begin, icon="play", tooltip="Start the sandbox")
+        self._restart = parts.button(
+            "Restart",
+            self._ask_restart,
+            icon="refresh",
+            tooltip="End every process, keep the files",
+        )
+        self._reset = parts.button(
+            "Reset", self._ask_reset, icon="trash", tooltip="Start afresh, with no files"
+        )
+        self.widgets = [self._stop.widget, self._start, self._restart, self._reset]
+
+    def show(self, subject: Subject) -> None:
+        running = subject.guest is not None
+        self._start.layout.display = "none" if running else None
+        self._restart.layout.display = None if running else "none"
+        calls, scopes = [weakref.ref(call) for call in _calls(subject)], self._jobs.scopes
+        if self._offered != {*calls, *scopes}:
+            self._offered = {*calls, *scopes}
+            stop = parts.button(
+                "Stop",
+                lambda: self._end(calls, scopes),
+                icon="stop",
+                tooltip="Stop the running code",
+                disabled=not self._offered,
+            )
+            self._stop.offer(parts.styled(stop, "danger") if self._offered else stop)
+
+    def close(self) -> None:
+        self._stop.close()
+
+    def _end(self, calls: list[weakref.ref[Call]], scopes: list[Scope]) -> None:
+        """Only what was running when this button was drawn."""
+        subject = self._subject()
+        live_calls = [call for call in _calls(subject) if weakref.ref(call) in calls]
+        live_scopes = [scope for scope in self._jobs.scopes if scope in scopes]
+        self._footer.say(subject, "" if live_calls or live_scopes else LATE, "warning")
+        for call in live_calls:
+            call.stop("interrupted")
+        for scope in live_scopes:
+            scope.cancel()
+
+    def _begin(self) -> None:
+        subject = self._subject()
+        self._do(subject, subject.box.start, "Starting…", "Started.")
+
+    def _ask_restart(self) -> None:
+        subject = self._subject()
+        self._footer.ask(
+            subject,
+            "Restart the sandbox? Its variables and processes will be lost.",
+            "Yes, restart",
+            lambda: self._do(
+                subject,
+                subject.box.restart,
+                "Restarting…",
+                "Restarted. Files, env and cwd are kept.",
+            ),
+        )
+
+    def _ask_reset(self) -> None:
+        subject = self._subject()
+        self._footer.ask(
+            subject,
+            "Reset the sandbox? Its variables, and all files in /workspace and home, will be lost.",
+            "Yes, reset",
+            lambda: self._do(
+                subject, subject.box.reset, "Resetting…", "Reset. Mounts and checkpoints are kept."
+            ),
+        )
+
+    def _do(self, subject: Subject, action: Callable[[], object], doing: str, done: str) -> None:
+        def work() -> None:
+            action()
+            self._footer.say(subject, done)
+
+        self._jobs.start(subject, doing, work, blocks_cells=True)
+
+
+def _calls(subject: Subject) -> list[Call]:
+    guest = subject.guest
+    return [call for call in list(guest.calls) if call.command] if guest else []
