@@ -45,6 +45,7 @@ class Lifecycle:
         self._held: tuple[Engine, Record] | None = None
         self._snapshot: bytes | None = None
         self._variables_lost = False
+        self._ports: dict[int, int] = {}
 
     def running(self) -> Guest | None:
         guest = self.guest
@@ -177,6 +178,7 @@ class Lifecycle:
             container = engine.start(PROGRAM, self.store.storage(record), self.progress)
             try:
                 self.guest = guest = Guest(container, self.policy, self.notebook)
+                guest.network.ports = self._ports
                 self._greet(guest, given)
             except BaseException:
                 self._end()
@@ -231,7 +233,7 @@ class Lifecycle:
             guest.close()
             self.keep_snapshot()
             self._variables_lost |= guest.has_variables or guest.variables_lost
-            self.guest = None
+            self._ports, self.guest = guest.network.ports, None
 
     def _let_go(self, delete: bool) -> None:
         held, self._held = self._held, None

@@ -42,6 +42,7 @@ class Session:
         self.secrets: dict[str, str] = {}
         self._notices = notices
         self._first = self.tables
+        self._image = env
         self._exported = 0
 
     @property
@@ -93,14 +94,19 @@ class Session:
 
     def settle(self) -> None:
         """Take the present state as the start, which a snapshot only records changes from."""
-        self._first = self.tables
+        self._first, self._image = self.tables, self.env
         self._exported = self.version
 
     def provide(self, env: dict[str, str | None]) -> None:
-        """Set variables that come from the policy. No snapshot holds them."""
-        first = {**self._first["env"], **env}
+        """Set variables that come from the policy. No snapshot holds them.
+
+        None brings back the image's value, and what a cell has set stays.
+        """
+        env = {k: self._image.get(k) if v is None else v for k, v in env.items()}
+        before = self._first["env"]
+        first = {**before, **env}
         self._first = {**self._first, "env": {k: v for k, v in first.items() if v is not None}}
-        self.apply({"env": env})
+        self.apply({"env": {k: v for k, v in env.items() if self.env.get(k) == before.get(k)}})
 
     def export(self) -> bytes | None:
         """The snapshot if it has changed, without anything that holds a forwarded value."""
@@ -125,12 +131,12 @@ class Session:
         return None
 
     def restore(self, snapshot: bytes) -> None:
-        """Go back to a snapshot, or with none to the start. If it is damaged, say so and change nothing."""
+        """Go back to a snapshot, or with none to the start. A damaged one only leaves a notice."""
         try:
             changes = _read(snapshot) if snapshot else {}
         except (wire.ProtocolError, ValueError, LookupError, TypeError, AttributeError):
             self._notices.append(
-                "The saved env and cwd are damaged or from a newer nb-sandbox, and were not loaded."
+                "The saved env and cwd are damaged or of a newer format, and were not loaded."
             )
             return
         self.tables = self._first

@@ -103,7 +103,7 @@ class Supervisor:
             status=self._status,
         )
         request["worker"].update(shell=shells.path, scratch=RUN)
-        return {"proxy": Proxy(self.pipe).port, "hidden": self._hidden}
+        return {"proxy": Proxy(self.pipe).port, "hidden": self._hidden, "python": python.path}
 
     def _find_python(self, named: str | None, home: str) -> str:
         local = f"{home}/.local/bin"
@@ -155,7 +155,7 @@ def _hide() -> bool:
     # ctypes itself takes four times as long to import.
     flags = {"_flags_": _ctypes.FUNCFLAG_CDECL}
     function = type("function", (_ctypes.CFuncPtr,), flags)
-    prctl = function(_ctypes.dlsym(_ctypes.dlopen(None), "prctl"))
+    prctl = function(_ctypes.dlsym(_ctypes.dlopen(None), "prctl"))  # type: ignore[arg-type]
     return bool(prctl(_SET_DUMPABLE, 0, 0, 0, 0) == 0)
 
 

@@ -39,6 +39,8 @@ class Guest:
         self.notices: deque[str] = deque(maxlen=50)
         """For the running call to show, or the next."""
         self.cwd = policy.cwd
+        self.python_path = ""
+        """The interpreter that runs cells, whatever the session's PATH has become."""
         self.ready = False
         self.end_was_told = False
         self.has_variables = False
@@ -74,6 +76,7 @@ class Guest:
         }
         reply = self.request(hello)
         with self.trusting_nothing():
+            self.python_path = fields.line(reply.get("python"), 4096)
             self.network.open(fields.whole(reply.get("proxy"), 1, 65535))
         if given.values:
             self.masks = Masks(given.secrets.values())
