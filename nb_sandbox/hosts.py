@@ -183,8 +183,8 @@ def parse_entry(entry: str) -> tuple[Rule, ...]:
         if is_address(host):
             raise ValueError(f"{entry!r} puts * before an address. {_FORM}")
         return (Rule(host, port, wildcard=True),)
-    guess = suggest(host, PRESETS) if host.replace("-", "").isalpha() else ""
-    if guess and port is None:
+    if port is None and host.replace("-", "").isalpha() and host != "localhost":
+        guess = suggest(host, PRESETS) or f" There are: {', '.join(PRESETS)}."
         raise ValueError(f"{entry!r} is not a preset.{guess} For a host of that name, add :443.")
     # Whoever owns a name can point it at the host's loopback, or at cloud metadata.
     fixed = is_address(host) or is_loopback(host)

@@ -38,6 +38,9 @@ def prepare(python: str, home: str, take_over: bool) -> None:
         f"import site; site.addsitedir({f'{base}/{packages}'!r})\n",
     )
     script = "".join(f"[ -L {link} ] || ln -s {quote(python)} {link}\n" for link in links)
+    if not os.path.isdir(f"{base}/{packages}/pip"):
+        # uv makes environments with no pip.
+        script += f"[ -d {local}/{packages}/pip ] || {links[0]} -m ensurepip >/dev/null\n"
     for pip in pips:
         _write(pip, f'#!/bin/sh\n{script}exec {links[0]} -m pip "$@"\n')
         os.chmod(pip, 0o755)

@@ -8,6 +8,7 @@ import contextlib
 import hashlib
 import io
 import os
+import re
 import socket
 import socketserver
 import ssl
@@ -48,6 +49,15 @@ class Listener(socketserver.ThreadingTCPServer):
     def finish_request(self, connection, address):
         with contextlib.suppress(OSError):
             self.serve(connection)
+
+
+def plain_host(patch, **variables):
+    """Give this process no proxy, index or CA settings but ``variables``, by a MonkeyPatch."""
+    for name in list(os.environ):
+        if re.fullmatch(r"PIP_.*|UV_.*|.*_PROXY|SSL_CERT_FILE|.*_CA_BUNDLE", name.upper()):
+            patch.delenv(name)
+    for name, value in {"PIP_CONFIG_FILE": os.devnull, **variables}.items():
+        patch.setenv(name, str(value))
 
 
 def echo(connection):

@@ -28,7 +28,7 @@ class Network:
     def __init__(self, guest: Guest) -> None:
         self.traffic = Traffic()
         self.ports: dict[int, int] = {}
-        """Each forwarded port of the sandbox, with the host's. It outlasts ``close``."""
+        """Each forwarded port of the sandbox, with the host's. Before ``open``, those to keep."""
         self._guest = guest
         self._proxy = Proxy(guest, self.traffic)
         self._proxy_port = 0

@@ -58,7 +58,8 @@ class Relay:
             yield
         except wire.ProtocolError as error:
             connection.violation(error)
-        except (OSError, SandboxDeadError):
+        except (OSError, SandboxDeadError, RuntimeError):
+            # The last is Python's word for having run out of threads.
             pass
         finally:
             self.channel.abandon()
