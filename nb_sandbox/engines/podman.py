@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import functools
+import json
 import os
 import re
 import resource
@@ -18,12 +19,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from docker.errors import APIError
+
 from ..errors import EngineError, PolicyError
 from .docker import DockerEngine
 from .docker.binds import Spec
 from .docker.client import Client
-from .docker.daemon import PROMPT, Daemon, Facts
+from .docker.daemon import PROMPT, Daemon, Facts, reason
 from .docker.endpoint import Endpoint
+from .docker.options import OPEN_NAMESPACES
 
 # The host holds the only writing end of stdin, so the service ends however the host does.
 _SERVE = """
@@ -31,6 +35,7 @@ exec 3<&0 </dev/null
 (trap '' TERM; read -r _ <&3; kill -TERM 0; rm -rf "$1") &
 exec podman ${2:+"--runtime=$2"} system service --time=0 "unix://$1/api" 3<&- >"$1/log" 2>&1
 """
+_CLONE_NEWUSER = 0x10000000
 _PROXIES = [
     case(f"{name}_proxy")
     for name in ("http", "https", "ftp", "no")
@@ -40,6 +45,7 @@ _PROXIES = [
 
 class _Podman(Daemon):
     name = "Podman"
+    _profile: str | None = None
 
     def _learn(self, api: Client) -> Facts:
         # Docker's form of this reply tells what the kernel has, not what this user may use.
@@ -49,7 +55,9 @@ class _Podman(Daemon):
                 f"Podman 4 or later is needed at {self.endpoint.url}, which said: "
                 f"{reply.text.strip()[:200]}"
             )
-        return read_facts(reply.json())
+        info = reply.json()
+        self._profile = _stricter(info["host"]["security"].get("seccompProfilePath") or "")
+        return read_facts(info)
 
     def create(self, name: str, config: Mapping[str, Any]) -> Mapping[str, Any]:
         host = dict(config["HostConfig"])
@@ -66,9 +74,26 @@ class _Podman(Daemon):
         host["Mounts"], host["Binds"] = _split(host["Mounts"])
         # It would copy the image's files into each tmpfs, and its own proxies into the env.
         host["Tmpfs"] = {path: f"{how},notmpcopyup" for path, how in host.get("Tmpfs", {}).items()}
+        config = {**config, "HostConfig": host, "UnsetEnv": _PROXIES}
+        chosen = host.get("SecurityOpt", [])
+        if "Entrypoint" not in config or any(option.startswith("seccomp=") for option in chosen):
+            return self._create(name, config, chosen)
+        if self._profile and "SYS_ADMIN" not in host["CapAdd"]:
+            try:
+                return self._create(name, config, [*chosen, f"seccomp={self._profile}"])
+            except APIError as error:
+                # A service elsewhere can't open our file.
+                if "seccomp" not in reason(error):
+                    raise
+        created = self._create(name, config, chosen)
+        return {**created, "Warnings": [*(created.get("Warnings") or ()), OPEN_NAMESPACES]}
+
+    def _create(
+        self, name: str, config: Mapping[str, Any], options: Sequence[str]
+    ) -> Mapping[str, Any]:
         with contextlib.ExitStack() as files:
-            host["SecurityOpt"] = [_filed(option, files) for option in host.get("SecurityOpt", ())]
-            return super().create(name, {**config, "HostConfig": host, "UnsetEnv": _PROXIES})
+            host = config["HostConfig"] | {"SecurityOpt": [_filed(o, files) for o in options]}
+            return super().create(name, {**config, "HostConfig": host})
 
     def how_to_join(self) -> str:
         return "Unset CONTAINER_HOST, so that Podman runs as you."
@@ -109,9 +134,28 @@ def _filed(option: str, files: contextlib.ExitStack) -> str:
     """Docker takes a seccomp profile's text, and Podman its path."""
     if not option.startswith("seccomp={"):
         return option
-    path = Path(files.enter_context(tempfile.TemporaryDirectory()), "seccomp.json")
-    path.write_text(option.removeprefix("seccomp="))
-    return f"seccomp={path}"
+    file = files.enter_context(tempfile.NamedTemporaryFile("w", suffix=".json"))  # noqa: SIM115
+    file.write(option.removeprefix("seccomp="))
+    file.flush()
+    os.chmod(file.name, 0o644)
+    return f"seccomp={file.name}"
+
+
+def _stricter(path: str) -> str | None:
+    """Podman's seccomp profile without user namespaces, which it allows and Docker's doesn't."""
+    try:
+        profile = json.loads(Path(path).read_bytes())
+        for rule in profile["syscalls"]:
+            rule["names"] = [n for n in rule["names"] if n not in ("clone", "clone3", "unshare")]
+    except (OSError, ValueError, KeyError):
+        return None
+    # A filter can't read clone3's flags. On ENOSYS, the C library falls back to clone.
+    if (profile.get("defaultAction"), profile.get("defaultErrnoRet")) != ("SCMP_ACT_ERRNO", 38):
+        return None
+    flags = {"index": 0, "op": "SCMP_CMP_MASKED_EQ", "value": _CLONE_NEWUSER, "valueTwo": 0}
+    allowed = {"names": ["clone", "unshare"], "action": "SCMP_ACT_ALLOW", "args": [flags]}
+    profile["syscalls"] = [*(rule for rule in profile["syscalls"] if rule["names"]), allowed]
+    return json.dumps(profile)
 
 
 def read_facts(info: Mapping[str, Any]) -> Facts:

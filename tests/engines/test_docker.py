@@ -64,6 +64,8 @@ def test_a_container_is_hardened_with_no_settings(bare):
     ]
     assert int(status(bare, "CapBnd"), 16) == 0
     assert (status(bare, "NoNewPrivs"), status(bare, "Seccomp")) == ("1", "2")
+    assert "unshare failed" in bare.sh("unshare --user true")
+    assert bare.sh("python -c 'import threading; threading.Thread().start()'") == ""
     assert bare.sh("cat /proc/1/comm").startswith("python")
     assert bare.sh("tail -n +2 /proc/net/route") == ""
     assert "Read-only" in bare.sh("touch /usr/x")

@@ -23,3 +23,9 @@ def test_the_memory_limit_holds(tmp_path):
         assert container.protections["memory"].enforced
         container.send(b"\n")
         assert "out of memory" in bare.ending()
+
+
+def test_the_root_is_read_only_even_to_its_owner(tmp_path):
+    with Bare(tmp_path, gvisor.settings()) as bare:
+        bare.start(user="root")
+        assert "Read-only" in bare.sh("touch /usr/x")

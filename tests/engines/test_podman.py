@@ -81,6 +81,12 @@ def test_a_service_that_is_already_running_is_not_trusted_with_a_runtime(tmp_pat
             bare.start(engine_options=options, runtime="runsc")
 
 
+def test_a_seccomp_profile_that_cannot_be_made_stricter_is_reported(tmp_path, monkeypatch):
+    with Bare(tmp_path, podman.settings()) as bare:
+        monkeypatch.setattr(bare.engine()._daemon(), "_profile", None)
+        assert "allows user namespaces" in bare.start().protections["seccomp"].detail
+
+
 @pytest.mark.slow
 def test_a_user_with_only_the_podman_command_gets_a_sandbox_and_owns_what_it_writes():
     said = run(*podman_rootless.as_user(), "/usr/bin/python3", "-c", ROOTLESS, BASE_IMAGE)

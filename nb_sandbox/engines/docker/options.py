@@ -19,6 +19,7 @@ from .context import RECIPE
 from .daemon import Facts
 
 NO_PYTHON = "Sandboxes need sh and Python 3.8+. Name the image as base_image, which adds Python."
+OPEN_NAMESPACES = "the engine's profile, which allows user namespaces"
 
 _LAUNCH = f"""
 [ -n "$python" ] || {{ echo 'The image has no Python. {NO_PYTHON}' >&2; exit 127; }}
@@ -169,7 +170,7 @@ def protections(
         "user": _user(policy, facts, uid),
         "capabilities": Protection(not kept, f"keeps {', '.join(kept)}" if kept else "none"),
         "no_new_privileges": Protection(*_switch(not _gains_privileges(policy))),
-        "seccomp": _seccomp(policy, facts),
+        "seccomp": _seccomp(policy, facts, warnings),
         "network": Protection(not network, f"joins {policy.engine_network}" if network else "none"),
         "read_only": Protection(*_switch(policy.read_only)),
         "memory": limit("memory", "memory", f"{show_size(policy.memory)}, {swap}"),
@@ -197,7 +198,7 @@ def _user(policy: SandboxPolicy, facts: Facts, uid: int) -> Protection:
     )
 
 
-def _seccomp(policy: SandboxPolicy, facts: Facts) -> Protection:
+def _seccomp(policy: SandboxPolicy, facts: Facts, warnings: Sequence[str]) -> Protection:
     profile = dict(_chosen(policy)).get("seccomp")
     if _is_gvisor(policy, facts):
         return Protection(True, "gVisor serves the system calls")
@@ -206,5 +207,6 @@ def _seccomp(policy: SandboxPolicy, facts: Facts) -> Protection:
     if profile:
         return Protection(True, profile)
     if facts.seccomp:
-        return Protection(True, "the engine's profile")
+        loose = OPEN_NAMESPACES in warnings
+        return Protection(True, OPEN_NAMESPACES if loose else "the engine's profile")
     return Protection(False, "off in the engine", "Start the engine with its seccomp profile on.")
