@@ -8,10 +8,10 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
-from .errors import PolicyError
+from .errors import EngineError, PolicyError
 from .fanout import Fanout
 from .lifecycle import stop_quietly
-from .link import variables
+from .link.call import WORKER_START
 from .link.scope import Scope, check_cancelled, on_cancel
 from .policy import SandboxPolicy
 from .sandbox import Sandbox
@@ -21,6 +21,14 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 T = TypeVar("T")
+
+# A first cell takes several times as long as the next. This one then strikes itself from the count.
+_FIRST_CELL = """
+if "get_ipython" in dir():
+    get_ipython().display_formatter.format(0)
+    get_ipython().execution_count -= 1
+    del In[1:], get_ipython().history_manager.input_hist_raw[1:]
+"""
 
 
 class SandboxPool:
@@ -210,5 +218,8 @@ class SandboxPool:
                 self._built = True
         guest = box._life.ensure()
         if self._policy.allow_commands is None:
-            # This starts Python, and unlike a cell leaves no trace in its history.
-            variables.listing(guest)
+            result = guest.python(_FIRST_CELL, None, WORKER_START, None, None, {})
+            if result.status not in ("ok", "error"):
+                raise EngineError(" ".join(["A sandbox's Python did not start.", *result.notices]))
+            guest.notices.extend(result.notices)
+            guest.has_variables = False

@@ -58,7 +58,8 @@ def test_a_sandbox_is_warm_unused_and_replaced(settings):
         with pool.get() as box:
             assert box._life.guest.request({"op": "status"})["worker"]
             assert box._history.entries() == []
-            assert not box.run("x = open('mine', 'w')").state_lost
+            assert box.run("In").value_repr == "['', 'In']"
+            assert box.run("x = open('mine', 'w')\nOut[1] is In").value_repr == "True"
         until(lambda: pool.ready == 1, 60)
         second = pool.get()
         assert second.run("import os\n'x' in dir(), os.listdir()").value_repr == "(False, [])"
