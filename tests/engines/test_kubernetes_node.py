@@ -88,7 +88,8 @@ def test_the_program_is_a_hardened_pid_1(box):
     assert box.sh("cat /sys/fs/cgroup/memory/memory.limit_in_bytes") == str(2 << 30)
     assert box.sh("cat /sys/fs/cgroup/cpu/cpu.cfs_quota_us") == "200000"
     assert set(box.protections) == set(PROTECTIONS)
-    assert {name for name, it in box.protections.items() if not it.enforced} == {"pids", "disk"}
+    assert {name for name, it in box.protections.items() if not it.enforced} == {"disk"}
+    assert box.sh("ulimit -Hu; ulimit -Su") == "256\n256"
 
 
 def test_nothing_of_the_cluster_is_inside(box):

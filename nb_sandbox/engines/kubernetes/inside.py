@@ -10,6 +10,7 @@ import array
 import contextlib
 import json
 import os
+import resource
 import select
 import socket
 import sys
@@ -75,7 +76,21 @@ def control() -> None:
         sys.exit(3)
 
 
-def boot(network: str, program: str) -> None:
+def limit_processes(most: int) -> bool:
+    """A Pod has no limit of its own. Says whether the runtime honours this one."""
+    hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+    most = most if hard == resource.RLIM_INFINITY else min(most, hard)
+    resource.setrlimit(resource.RLIMIT_NPROC, (1, most))
+    try:
+        os.waitpid(os.fork() or os._exit(0), 0)
+    except BlockingIOError:
+        return True
+    finally:
+        resource.setrlimit(resource.RLIMIT_NPROC, (most, most))
+    return False
+
+
+def boot(network: str, pids: str, program: str) -> None:
     """Check the network, take the descriptor for output, report, and become the program."""
     listener = socket.socket(socket.AF_UNIX)
     listener.bind("\0nb-sandbox")
@@ -98,6 +113,7 @@ def boot(network: str, program: str) -> None:
         "reached": reached,
         "api": api_server()[0],
         "seccomp": "Seccomp:\t2" in status,
+        "pids": pids != "0" and limit_processes(int(pids)),
         "oom_group": read("/sys/fs/cgroup/memory.oom.group").strip() == "1",
     }
     print(json.dumps(report), flush=True)

@@ -73,7 +73,8 @@ class Manifests:
         prepare["volumeMounts"] = [
             {"name": volume, "mountPath": f"/run/{volume}"} for volume in ("files", "names")
         ]
-        sandbox = self._container(CONTAINER, limits, "boot", self._network, program)
+        pids = str(self._policy.pids)
+        sandbox = self._container(CONTAINER, limits, "boot", self._network, pids, program)
         sandbox["securityContext"]["readOnlyRootFilesystem"] = self._policy.read_only
         node = {"fieldRef": {"fieldPath": "status.hostIP"}}
         sandbox |= {

@@ -69,7 +69,7 @@ def check_control(api: Api, runtime: str | None, run_control: Callable[[], bool]
     """Run the control Pod, once in this process for each namespace and runtime."""
     place = (api.server, api.namespace, runtime)
     # Starts at the same moment share one, but don't queue up behind one that is stuck.
-    locked = _controlling.acquire(timeout=15)
+    locked = _controlling.acquire(timeout=60)
     try:
         if place in _controlled or run_control():
             _controlled.add(place)

@@ -51,9 +51,12 @@ def protections(
         found["memory"] = Protection(True, show_size(quantity(limits["memory"])) + whole)
     if "cpu" in limits:
         found["cpus"] = Protection(True, f"{quantity(limits['cpu']):g}")
-    if policy.pids:
+    if report.get("pids") is True:
         shared = f", shared by all of uid {uid} on the node" if policy.user else ""
-        found["pids"] = Protection(False, f"a Pod has no such limit, so RLIMIT_NPROC{shared}")
+        found["pids"] = Protection(True, f"{policy.pids}, by RLIMIT_NPROC{shared}")
+    elif policy.pids:
+        fix = "Set podPidsLimit on the nodes, or choose another runtime."
+        found["pids"] = Protection(False, "the runtime ignores RLIMIT_NPROC", fix)
     if policy.disk:
         found["disk"] = Protection(False, "not every volume enforces its size, so watched")
         size = quantity(claim["spec"]["resources"]["requests"]["storage"]) if claim else policy.disk
