@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import os
 import re
+import time
 from collections.abc import Callable
 
 from ..link import fields
@@ -15,6 +16,10 @@ Read = Callable[[bytes], bytes | None]
 """Gives a file's content, or None if there is no such file."""
 Edit = tuple[int, int, list[bytes]]
 """A range of a file's lines, and what replaces it."""
+
+MAX_TEXT = 128 << 20
+MAX_CPU_SECONDS = 30.0
+"""A small patch can be made to cost far more than its size, and the host does this work."""
 
 _NOT_A_FILE = re.compile(rb"(?:index \S+|[a-z ]*mode) 1[26]0000")
 """Git's modes of a link and a submodule."""
@@ -28,6 +33,7 @@ def exact(changes: list[Change], read: Read, root: str) -> bytes:
         return patched[path] if path in patched else read(path)
 
     parts = []
+    room, deadline = MAX_TEXT, time.thread_time() + MAX_CPU_SECONDS
     for change in changes:
         if not change.hunks and change.old != b"" and not change.headers:
             raise PatchError(f"The patch has no @@ hunk for {_shown(change.new or change.old)}.")
@@ -37,7 +43,10 @@ def exact(changes: list[Change], read: Read, root: str) -> bytes:
                 patched[change.old.removeprefix(b"a/")] = None
             continue
         path, target, before = _paths(change, current, os.fsencode(root + "/"))
-        after = _patched(before or b"", change.hunks, path)
+        room -= len(before or b"")
+        if room < 0:
+            raise PatchError("The files to edit are over the limit of 128 MB. Split the patch.")
+        after = _patched(before or b"", change.hunks, path, deadline)
         deleted = change.new is None or any(h.startswith(b"deleted") for h in change.headers)
         if deleted and after.strip():
             raise PatchError(f"The patch deletes {_shown(path)}, but not all of its lines.")
@@ -82,11 +91,13 @@ def _candidates(change: Change, root: bytes) -> list[bytes]:
     return [rest, *names] if change.prefixed or name[:2] in (b"a/", b"b/") else names
 
 
-def _patched(content: bytes, hunks: list[Hunk], path: bytes) -> bytes:
+def _patched(content: bytes, hunks: list[Hunk], path: bytes, deadline: float) -> bytes:
     file = _File(content)
     edits: list[Edit] = []
     shift = 0
     for number, hunk in enumerate(hunks, 1):
+        if time.thread_time() > deadline:
+            raise PatchError("The patch takes too long to fit. Give its hunks true line numbers.")
         old = [text for sign, text in hunk.lines if sign != b"+"]
         # With no old lines, a header names the line after which to insert.
         named = None if hunk.start is None else max(hunk.start - bool(old), 0)

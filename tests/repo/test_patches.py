@@ -1,4 +1,5 @@
 import difflib
+import math
 
 import pytest
 from hypothesis import given, settings
@@ -193,4 +194,15 @@ def test_a_correct_diff_gives_exactly_its_new_text(old, new, context):
     old, new = ([f"{line}\n" for line in ["top", *lines]] for lines in (old, [*new, "end"]))
     diff = "".join(difflib.unified_diff(old, new, "a/f", "b/f", n=context))
     (change,) = patches.parse(diff)
-    assert fitting._patched("".join(old).encode(), change.hunks, b"f").decode() == "".join(new)
+    patched = fitting._patched("".join(old).encode(), change.hunks, b"f", math.inf)
+    assert patched.decode() == "".join(new)
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "reason"),
+    [("MAX_TEXT", len(CALC) - 1, "over the limit"), ("MAX_CPU_SECONDS", -1, "too long")],
+)
+def test_the_hosts_work_on_a_patch_is_bounded(repo, monkeypatch, limit, value, reason):
+    monkeypatch.setattr(fitting, limit, value)
+    with pytest.raises(PatchError, match=reason):
+        repo.apply_patch(PATCH)

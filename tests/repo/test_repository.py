@@ -4,27 +4,27 @@ import importlib.util
 import shutil
 from pathlib import Path
 
-TESTS = "jsonschema/tests/test_utils.py"
-RIGHT, WRONG = "    if len(one) != len(two):\n", "    if len(one) > len(two):\n"
+TESTS = "sniffio/_tests/test_sniffio.py"
+RIGHT, WRONG = (f"            if current_task() {test} None:\n" for test in ("is not", "is"))
 FIX = f"""\
---- a/jsonschema/_utils.py
-+++ b/jsonschema/_utils.py
+--- a/sniffio/_impl.py
++++ b/sniffio/_impl.py
 @@ -1 +1 @@
 -{WRONG}+{RIGHT}"""
 
 
 def test_a_real_package_goes_from_a_failing_test_to_a_passing_one(clone, tmp_path):
-    installed = Path(importlib.util.find_spec("jsonschema").origin).parent
-    skipped = shutil.ignore_patterns("__pycache__", "benchmarks")
-    module = shutil.copytree(installed, tmp_path / "jsonschema", ignore=skipped) / "_utils.py"
+    installed = Path(importlib.util.find_spec("sniffio").origin).parent
+    skipped = shutil.ignore_patterns("__pycache__")
+    module = shutil.copytree(installed, tmp_path / "sniffio", ignore=skipped) / "_impl.py"
     source = module.read_text()
     assert RIGHT in source
-    module.write_text(source.replace(RIGHT, WRONG, 1))
+    module.write_text(source.replace(RIGHT, WRONG))
 
     repo = clone(tmp_path)
-    before = repo.run_tests([TESTS])
-    assert f"{TESTS}::TestDictEqual::test_additional_key" in before.failed
-    assert len(before.passed) > 10
+    before = repo.run_tests(args=["-k", "not curio"])
+    assert before.failed == [f"{TESTS}::test_asyncio"]
+    assert len(before.passed) == 2
 
     repo.apply_patch(FIX)
     verdict = repo.check(before.failed, before.passed)
