@@ -16,7 +16,7 @@ from .submission import Cell, Submission
 from .summary import Entry
 
 _CELL_SHARE = 10
-"""A notebook's cell may keep one part in so many of the file's output."""
+"""A cell, or a script, may keep one part in so many of the file's output."""
 
 
 class Execution:
@@ -25,7 +25,7 @@ class Execution:
     def __init__(self, box: Sandbox, name: str, submission: Submission, entry: Entry) -> None:
         self._box, self._name, self._submission, self._entry = box, name, submission, entry
         self._limit, room = box.policy.timeout, box.policy.max_output
-        self._outputs = Outputs(room, room if submission.script else room // _CELL_SHARE)
+        self._outputs = Outputs(room, room // _CELL_SHARE)
 
     def run(self, stop_on_error: bool) -> None:
         entry, began = self._entry, time.monotonic()

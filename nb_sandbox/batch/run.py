@@ -20,6 +20,20 @@ from .summary import Entry
 _log = logging.getLogger("nb_sandbox")
 
 
+class _Once(logging.Filter):
+    """Every sandbox of a run warns of the same gaps in the engine's protection."""
+
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno < logging.WARNING:
+            return True
+        new = record.getMessage() not in self._said
+        self._said.add(record.getMessage())
+        return new
+
+
 class Run:
     def __init__(
         self, files: list[str], output: str, policy: SandboxPolicy, stop_on_error: bool
@@ -36,10 +50,14 @@ class Run:
         # Before the work, so that a folder that can't be written doesn't waste it.
         layout.prepare(self._output)
         entries, interrupted = list(self._entries.values()), False
+        once = _Once()
+        _log.addFilter(once)
         try:
             self._run_all(jobs)
         except KeyboardInterrupt:
             interrupted = True
+        finally:
+            _log.removeFilter(once)
         layout.write(self._output, "summary.json", summary.as_json(entries))
         layout.write(self._output, "summary.csv", summary.as_csv(entries))
         report = f"{summary.as_table(entries)} Copies and summary.csv are in {self._output}."

@@ -55,6 +55,8 @@ def read(path: Path) -> Submission:
         raise Unreadable("Only .ipynb, .py and .sh files can run.")
     data = _content(path)
     text = _text(data)
+    if not text.strip():
+        raise Unreadable("The file is empty.")
     if suffix == ".ipynb":
         with _parsing:
             return Submission(_cells(text))
@@ -97,8 +99,6 @@ def _lines(text: str) -> str:
 
 
 def _cells(text: str) -> list[Cell]:
-    if not text.strip():
-        raise Unreadable("The file is empty.")
     try:
         notebook = _mapping(json.loads(text, strict=False))
     except (ValueError, RecursionError) as error:
@@ -142,15 +142,17 @@ def _cell(cell: dict[str, Any], number: int) -> Cell:
     kind, source = cell.get("cell_type"), cell.get("source", cell.get("input")) or ""
     if isinstance(source, list) and all(isinstance(line, str) for line in source):
         source = "".join(source)
-    if not isinstance(kind, str) or not isinstance(source, str):
-        raise Unreadable(f"Cell {number} is broken: it has no type, or its source is no text.")
+    if not isinstance(kind, str) or kind not in ("code", "markdown", "raw", "heading", "html"):
+        raise Unreadable(f"Cell {number} is broken: its cell_type is not code, markdown or raw.")
+    if not isinstance(source, str):
+        raise Unreadable(f"Cell {number} is broken: its source is no text.")
     if kind == "heading":
         level = cell.get("level")
         marks = "#" * (level if isinstance(level, int) and 0 < level < 7 else 1)
         kind, source = "markdown", f"{marks} {source}"
     tags = _list(_mapping(cell.get("metadata")).get("tags"))[:100]
     return Cell(
-        kind if kind in ("code", "markdown") else "raw",
+        "markdown" if kind == "html" else kind,
         _lines(source),
         cell["id"] if isinstance(cell.get("id"), str) else "",
         list(dict.fromkeys(t for t in tags if isinstance(t, str) and _WORD.fullmatch(t))),

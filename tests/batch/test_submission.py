@@ -64,6 +64,8 @@ def test_a_script_may_name_its_own_encoding(tmp_path):
         ("a.ipynb", json.dumps({"cells": [0] * 10_001}), "over 10,000 cells"),
         ("a.ipynb", notebook(language_info={"name": "R"}), "kernel is for R. Only Python"),
         ("a.ipynb", notebook(kernelspec={"name": "julia-1", "display_name": ""}), "for julia"),
+        ("a.ipynb", '{"cells": [{"cell_type": "Code", "source": "1"}]}', "its cell_type"),
+        ("a.py", "\r\n", "empty"),
         ("a.py", b"PK\3\4\0\0", "binary"),
         ("a.docx", "", "Only .ipynb"),
     ],
