@@ -91,7 +91,9 @@ def test_a_mistyped_context_gets_a_suggestion(kubeconfig):
         engine(kubeconfig=kubeconfig, context="tset").probe()
 
 
-@pytest.mark.parametrize("text", ["", "[1]", "users: {token: s3cret", "a: 1"])
+@pytest.mark.parametrize(
+    "text", ["", "[1]", "users: {token: s3cret", "a: 1", "users: [user: {token: s3cret}]"]
+)
 def test_a_broken_kubeconfig_is_explained_without_quoting_it(kubeconfig, text):
     kubeconfig.write_text(text)
     with pytest.raises(EngineError, match="kubectl config view") as caught:

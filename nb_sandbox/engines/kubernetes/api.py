@@ -50,9 +50,10 @@ class Api:
         except EngineError:
             raise
         except Exception as error:
-            # A parser's message quotes the file, which holds credentials.
+            # The parser quotes the file and the client its entries, and those hold credentials.
             line = getattr(getattr(error, "problem_mark", None), "line", None)
-            cause = str(error) if line is None else f"line {line + 1} is not valid YAML"
+            said = str(error).partition("{")[0].rstrip("/")
+            cause = said if line is None else f"line {line + 1} is not valid YAML"
             raise EngineError(
                 f"Can't load the Kubernetes configuration: {cause.rstrip('.')}. "
                 "Check it with `kubectl config view`."
