@@ -91,14 +91,21 @@ def test_a_mistyped_context_gets_a_suggestion(kubeconfig):
         engine(kubeconfig=kubeconfig, context="tset").probe()
 
 
-@pytest.mark.parametrize(
-    "text", ["", "[1]", "users: {token: s3cret", "a: 1", "users: [user: {token: s3cret}]"]
-)
+@pytest.mark.parametrize("text", ["", "[1]", "users: {token: s3cret", "a: 1"])
 def test_a_broken_kubeconfig_is_explained_without_quoting_it(kubeconfig, text):
     kubeconfig.write_text(text)
     with pytest.raises(EngineError, match="kubectl config view") as caught:
         engine(kubeconfig=kubeconfig).probe()
     assert "s3cret" not in str(caught.value)
+
+
+def test_a_user_with_no_name_is_not_quoted(kubeconfig):
+    text = kubeconfig.read_text()
+    kubeconfig.write_text(text.replace("users:\n- name: test", "users:\n- name:"))
+    with pytest.raises(EngineError, match="Expected key name") as caught:
+        engine(kubeconfig=kubeconfig).probe()
+    assert "s3cret" not in str(caught.value)
+    assert "s3cret" in str(caught.value.__context__)
 
 
 @pytest.mark.parametrize("prefix", ["", "\ufeff", "\n\n"])
