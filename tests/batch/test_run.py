@@ -42,14 +42,6 @@ CLASS = {
     "broken.ipynb": '{"cells": [',
 }
 
-COMMAND = """\
-import argparse, sys
-from nb_sandbox import SandboxPolicy, batch
-batch.add_arguments(parser := argparse.ArgumentParser())
-policy = SandboxPolicy(engine="bubblewrap", mounts=["marks:/workspace/marks:rw"])
-sys.exit(batch.main(parser.parse_args(), policy))
-"""
-
 
 @pytest.fixture(scope="module")
 def graded(tmp_path_factory):
@@ -155,8 +147,9 @@ def test_ctrl_c_stops_all_and_writes_what_finished(tmp_path):
     slow = "echo begun; touch marks/$$; sleep 600"
     write(tmp_path, {"1.sh": "echo done", "2.sh": slow, "3.sh": slow})
     (tmp_path / "marks").mkdir()
+    flags = ["--engine", "bubblewrap", "--mounts", "marks:/workspace/marks:rw", "-j", "1"]
     with subprocess.Popen(
-        [sys.executable, "-c", COMMAND, "-j", "1", "."],
+        [sys.executable, "-m", "nb_sandbox", "run", *flags, "."],
         cwd=tmp_path,
         # A test run in the background inherits an ignored SIGINT.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
