@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from nb_sandbox.engines.docker.context import user_context
-from nb_sandbox.engines.docker.upstream import read_upstream
 from nb_sandbox.errors import ImageError
+from nb_sandbox.upstream import read_upstream
 from tests.support import docker
 from tests.support.dockerd import Service, wait_for
 from tests.support.rootfs import BASE_IMAGE, EXTRA_PACKAGE, SCRATCH, add_file

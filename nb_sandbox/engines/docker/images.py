@@ -18,10 +18,10 @@ from docker.errors import APIError, DockerException, NotFound
 from ...errors import ImageError
 from ...parsing import show_size
 from ...policy import SandboxPolicy
+from ...upstream import read_upstream
 from ..base import Progress
 from .context import DOCKERFILE, Context, recipe_context, user_context
 from .daemon import LABEL, Daemon, reason
-from .upstream import read_upstream
 
 STOCK_BASE = f"python:3.{sys.version_info.minor}-slim"
 

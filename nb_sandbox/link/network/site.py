@@ -51,7 +51,7 @@ class Site:
 
     @classmethod
     def read(cls) -> Site:
-        from ...engines.docker.upstream import read_upstream
+        from ...upstream import read_upstream
 
         found = read_upstream()
         return cls(found.proxies, found.pip, found.authorities)

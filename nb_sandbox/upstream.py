@@ -1,4 +1,4 @@
-"""``Upstream``: the host's proxy, package index and CA, as a build needs them."""
+"""``Upstream``: the host's proxy, package index and CA, for builds and for the allow-list."""
 
 from __future__ import annotations
 
