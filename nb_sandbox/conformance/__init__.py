@@ -1,0 +1,25 @@
+"""The tests that every engine must pass. They need pytest.
+
+Subclass ``EngineSuite`` in a test file, with a class-scoped fixture ``settings`` that gives the
+settings which select the engine::
+
+    class TestMyEngine(EngineSuite):
+        @pytest.fixture(scope="class")
+        @classmethod
+        def settings(cls):
+            return {"engine": "mine"}
+"""
+
+import pytest
+
+pytest.register_assert_rewrite(f"{__name__}.isolation", f"{__name__}.limits", f"{__name__}.life")
+
+from .isolation import Isolation  # noqa: E402
+from .life import Life  # noqa: E402
+from .limits import Limits  # noqa: E402
+
+__all__ = ["EngineSuite"]
+
+
+class EngineSuite(Isolation, Limits, Life):
+    """An engine may lack a protection if it says so, but may not claim one that fails."""

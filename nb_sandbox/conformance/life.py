@@ -1,0 +1,50 @@
+"""The pipe, and what lasts from one container to the next."""
+
+from __future__ import annotations
+
+import os
+import random
+from pathlib import Path
+
+from ..sandbox import Sandbox
+from .fixtures import Fixtures, Make, until
+
+
+class Life(Fixtures):
+    def test_python_and_shell_cells_share_env_and_cwd(self, box: Sandbox) -> None:
+        box.shell("cd /workspace && mkdir -p out && cd out && export STAGE=test").check()
+        box.run("import os; total = 41").check()
+        value = box.run("os.getcwd(), os.environ['STAGE'], total + 1").value_repr
+        assert value == "('/workspace/out', 'test', 42)"
+
+    def test_the_pipe_carries_every_byte_both_ways(self, box: Sandbox) -> None:
+        data = random.Random(0).randbytes(12 << 20)
+        box.write_file("/workspace/random", data)
+        assert box.read_file("/workspace/random") == data
+
+    def test_streams_stay_apart(self, box: Sandbox) -> None:
+        result = box.shell("cat; echo err >&2; exit 3", stdin="out\n")
+        assert (result.stdout, result.stderr, result.returncode) == ("out\n", "err\n", 3)
+
+    def test_a_named_sandbox_keeps_its_files_until_it_is_reset(self, make: Make) -> None:
+        name = f"suite-{os.urandom(4).hex()}"
+        first = make(name)
+        first.shell("echo a > /workspace/a; echo b > ~/b; echo c > /tmp/c; export A=1").check()
+        first.stop()
+        second = make(name).start(resume=True)
+        assert second.shell("cat /workspace/a ~/b /tmp/c; echo $A").stdout == "a\nb\n1\n"
+        second.reset()
+        assert second.shell("cat /workspace/a ~/b; echo $A").stdout == "\n"
+
+    def test_an_unnamed_sandbox_survives_its_container_and_leaves_nothing(self, make: Make) -> None:
+        box = make()
+        box.run("import os; os.mkdir('d'); os.chdir('d'); open('f', 'w').write('kept')").check()
+        guest = box._life.ensure()
+        guest.container.kill()
+        until(lambda: box.status().state == "dead")
+        result = box.shell("cat f")
+        assert (result.stdout, result.cwd, result.state_lost) == ("kept", "/workspace/d", True)
+        assert any("Variables are gone" in notice for notice in result.notices)
+        folder = Path(box._life.store.folder)
+        box.stop()
+        assert not folder.exists()
