@@ -159,7 +159,7 @@ class _Saver:
         return manifest
 
     def _variables(self) -> dict[str, Any]:
-        saved = []
+        saved: list[list[object]] = []
         with self._guest.converse("Can't save the variables") as talk:
             talk.say({"op": "save"})
             for message in talk.messages("saved"):

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 
-from . import flags, inventory, janitor, parsing
+from . import batch, flags, inventory, janitor, parsing
 from .errors import SandboxError
 from .policy import SandboxPolicy
 
@@ -50,6 +50,9 @@ def _parser() -> flags.Parser:
     add("build", _build, "pull or build the image now", True)
     mcp = add("mcp", _mcp, "serve a sandbox to an MCP client, on stdin and stdout", True)
     mcp.add_argument("-n", "--name", help="keep the sandbox's files under this name")
+    batch.add_arguments(
+        add("run", batch.main, "run notebooks and scripts, each in a sandbox", True)
+    )
     ls = add("ls", _ls, "list the named sandboxes, with their sizes", False)
     prune = add("prune", _prune, "delete the files of stopped sandboxes, asking first", False)
     prune.add_argument("names", nargs="*", metavar="NAME", help="only these")

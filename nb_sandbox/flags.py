@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import itertools
 import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -27,6 +28,10 @@ class Parser(argparse.ArgumentParser):
     def parse_known_args(  # type: ignore[override]
         self, args: Sequence[str] | None = None, namespace: None = None
     ) -> tuple[argparse.Namespace, list[str]]:
+        # Found first, or argparse would take its value for a positional and complain of that.
+        for word in itertools.takewhile("--".__ne__, () if self._subparsers else args or ()):
+            if re.fullmatch(r"--[\w-]+", word) and word not in self._option_string_actions:
+                self.unknown(word)
         found, unknown = super().parse_known_args(args, namespace)
         if unknown:
             word = next((word for word in unknown if word.startswith("-")), unknown[0])

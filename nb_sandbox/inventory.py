@@ -31,7 +31,7 @@ def items(state_dir: str) -> list[Item]:
                 found.append(Item(store, record, store.in_use(), store.last_used()))
     groups = defaultdict(list)
     for item in found:
-        groups[item.record.engine, *sorted(item.record.engine_options.items())].append(item)
+        groups[item.record.engine, frozenset(item.record.engine_options.items())].append(item)
     for group in groups.values():
         with contextlib.suppress(SandboxError, OSError):
             engine = group[0].store.engine(group[0].record)

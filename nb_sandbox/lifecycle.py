@@ -7,6 +7,7 @@ import contextlib
 import logging
 import os
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 
 from . import janitor
@@ -16,7 +17,7 @@ from .guest.boot import PROGRAM
 from .link import environment
 from .link.guest import Guest
 from .link.outcome import GONE
-from .mounts import check_mount
+from .mounts import check_mounts
 from .policy import SETTINGS, SandboxPolicy
 from .progress import ProgressLine
 from .store import Record, Store
@@ -138,9 +139,10 @@ class Lifecycle:
         return self._snapshot
 
     def _check(self) -> environment.Environment:
-        for mount in self.policy.mounts:
-            check_mount(mount, self.policy.state_dir)
-        return environment.gather(self.policy)
+        warnings = check_mounts(self.policy.mounts, self.policy.state_dir)
+        given = environment.gather(self.policy)
+        given.notices += warnings
+        return given
 
     def _engine(self, record: Record | None) -> Engine:
         if record is None:
@@ -150,6 +152,15 @@ class Lifecycle:
             raise PolicyError(
                 f"This sandbox's files are kept by {record.engine}, so it can't run on "
                 f"{self.policy.engine}. Choose another name, or remove it first."
+            )
+        if (
+            record.engine == "bubblewrap"
+            and choice.wants_image(self.policy)
+            and self.policy.engine == "auto"
+        ):
+            raise PolicyError(
+                "This sandbox's files are kept by bubblewrap, which runs no images. Choose "
+                "another name, or remove it first."
             )
         options = record.engine_options | dict(self.policy.engine_options)
         return choice.named(record.engine, self.policy.replace(engine_options=options))
@@ -184,19 +195,10 @@ class Lifecycle:
                 self._end()
                 container.kill()
                 raise
-        except BaseException as error:
+        except BaseException:
             if first:
                 with contextlib.suppress(SandboxError):
                     self._let_go(delete=new)
-            if (
-                isinstance(error, PolicyError)
-                and first
-                and not new
-                and self.policy.engine == "auto"
-            ):
-                raise PolicyError(
-                    f"{error} (A named sandbox keeps its engine. To change that, remove it.)"
-                ) from None
             raise
         finally:
             self.starting = False
@@ -212,17 +214,17 @@ class Lifecycle:
             reason = str(error).removeprefix("The sandbox ended: ")
             kind = ImageError if "base_image" in reason else EngineError
             raise kind(f"The sandbox did not start: {reason}") from None
-        gaps = [
-            f"{name}: {p.detail}. {p.fix}"
-            for name, p in guest.container.protections.items()
-            if p.fix
-        ]
+        by_fix = defaultdict(list)
+        for name, each in guest.container.protections.items():
+            if each.fix:
+                by_fix[each.fix].append(f"{name.replace('_', ' ')} ({each.detail})")
+        gaps = [f"{', '.join(names)}. {fix}" for fix, names in by_fix.items()]
         if not shielded:
             gaps.append(
-                "supervisor: the image's Python has no ctypes, so code can interfere with the "
-                "process that stops it. The host can still end the whole sandbox."
+                "the supervisor's shield. The image's Python has no ctypes, so code can "
+                "interfere with the process that stops it. The host can still end the sandbox."
             )
-        for text in [*given.notices, *(f"Not fully enforced here, {gap}" for gap in gaps)]:
+        for text in [*given.notices, *(f"Not fully enforced here: {gap}" for gap in gaps)]:
             guest.notices.append(text)
             if not self.notebook:
                 self.warn(text)

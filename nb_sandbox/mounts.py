@@ -6,6 +6,8 @@ import os
 import posixpath
 import re
 import stat
+import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -76,6 +78,7 @@ class Mount:
         target = "/" + posixpath.normpath(posixpath.join(WORKSPACE, target)).lstrip("/")
         if target == "/" or any(PurePosixPath(target).is_relative_to(top) for top in _RESERVED):
             raise PolicyError(f"Nothing can be mounted at {target}. Choose a path such as /data.")
+        vars(self)["_as_written"] = source
         if not volume:
             source = os.path.realpath(source)
         vars(self).update(
@@ -110,7 +113,29 @@ def parse_mount(entry: object) -> Mount:
     )
 
 
-def check_mount(mount: Mount, state_dir: str) -> None:
+def check_mounts(mounts: Sequence[Mount], state_dir: str) -> list[str]:
+    """Raise for a mount that can't be made, and return warnings of those that can."""
+    writable = [Path(mount.source) for mount in mounts if not (mount.read_only or mount.volume)]
+    for mount in mounts:
+        _check_mount(mount, state_dir)
+        written = Path(vars(mount)["_as_written"])
+        for folder in writable:
+            inside = any(each.resolve().is_relative_to(folder) for each in written.parents)
+            if inside and not (mount.volume or Path(mount.source).is_relative_to(folder)):
+                raise PolicyError(
+                    f"{written} is a link to {mount.source}, in a folder that the sandbox can "
+                    "write to, so the sandbox may have made it. If it is yours, name its target."
+                )
+    imported = [notebook_folder(), *(Path(each) for each in sys.path if os.path.isabs(each))]
+    return [
+        f"The sandbox can write to {folder}, where a module, a package or a git hook that it "
+        "leaves would run outside the sandbox. A folder just for results is safer."
+        for folder in writable
+        if (folder / ".git").exists() or any(p.resolve().is_relative_to(folder) for p in imported)
+    ]
+
+
+def _check_mount(mount: Mount, state_dir: str) -> None:
     """Refuse a path that is missing, or that would give the sandbox the machine."""
     if mount.volume:
         return

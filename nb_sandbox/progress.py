@@ -12,7 +12,7 @@ WIDTH = 79
 
 
 class ProgressLine:
-    """Each call replaces the line, and an empty one clears it. In a log, it adds a line at times."""
+    """Each call replaces the line, and an empty one clears it. A log gets a line at times."""
 
     def __init__(self, stream: str) -> None:
         self._stream = stream

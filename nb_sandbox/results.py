@@ -17,7 +17,7 @@ class Output:
 
     ``stdout``, ``stderr`` and ``notice`` (a line from nb-sandbox) have ``text``. ``value`` (the
     last expression), ``display`` and ``update`` have a sanitised MIME bundle in ``data``, and its
-    plain form in ``text``. ``clear`` asks to clear the output, with ``wait`` only at the next piece.
+    plain form in ``text``. ``clear`` clears the output, with ``wait`` only at the next piece.
     """
 
     kind: Literal["stdout", "stderr", "notice", "value", "display", "update", "clear"]

@@ -19,11 +19,11 @@ _chosen: dict[tuple[object, ...], str] = {}
 
 
 def named(name: str, policy: SandboxPolicy) -> Engine:
-    kind: type[Engine]
+    engine: Engine
     if name in BUILT_IN:
         module = importlib.import_module(f".{name}", __package__)
-        kind = getattr(module, f"{name.capitalize()}Engine")
-        return kind(policy)
+        engine = getattr(module, f"{name.capitalize()}Engine")(policy)
+        return engine
     from importlib.metadata import entry_points
 
     points = entry_points(group="nb_sandbox.engines")
@@ -32,21 +32,24 @@ def named(name: str, policy: SandboxPolicy) -> Engine:
         raise PolicyError(
             f"There is no engine {name!r}.{suggest(name, names)} There are: {', '.join(names)}."
         )
-    kind = points[name].load()
-    return kind(policy)
+    engine = points[name].load()(policy)
+    return engine
+
+
+def wants_image(policy: SandboxPolicy) -> bool:
+    return bool(policy.image or policy.base_image or policy.dockerfile or policy.packages)
 
 
 def choose(policy: SandboxPolicy) -> Engine:
     if policy.engine != "auto":
         return named(policy.engine, policy)
-    wants_image = bool(policy.image or policy.base_image or policy.dockerfile or policy.packages)
-    situation = (wants_image, *map(os.environ.get, _DISCOVERY))
+    situation = (wants_image(policy), *map(os.environ.get, _DISCOVERY))
     if situation in _chosen:
         return named(_chosen[situation], policy)
     reasons = []
     for name in AUTOMATIC:
         try:
-            if name == "bubblewrap" and wants_image:
+            if name == "bubblewrap" and wants_image(policy):
                 raise EngineError("It runs no images, and an image was asked for.")
             engine = named(name, policy)
             engine.probe()

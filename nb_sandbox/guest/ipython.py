@@ -78,7 +78,7 @@ class Shell(InteractiveShell):
         return contextlib.nullcontext()
 
     def system(self, cmd: str) -> None:
-        command = self.var_expand(cmd, depth=1)
+        command = self.var_expand(cmd, depth=1)  # type: ignore[no-untyped-call]
         self.user_ns["_exit_code"] = subprocess.call([self.host.settings["shell"], "-c", command])
 
     def showtraceback(self, exc_tuple: Any = None, *args: Any, **options: Any) -> None:
@@ -126,7 +126,7 @@ class IPythonEvaluator(Evaluator):
         Shell.host = host
         folder = host.settings["scratch"] + "/ipython"
         os.makedirs(folder, exist_ok=True)
-        self._shell = shell = Shell.instance(
+        shell: Any = Shell.instance(
             config=config,
             ipython_dir=folder,
             user_module=self.module,
@@ -134,6 +134,7 @@ class IPythonEvaluator(Evaluator):
             displayhook_class=ValueHook,
             colors="neutral",
         )
+        self._shell = shell
         shell.loop_runner = self.wait_for
         shell.set_hook("show_in_pager", self._page)
         self.namespace, self.hidden = shell.user_ns, shell.user_ns_hidden

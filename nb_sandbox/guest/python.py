@@ -19,6 +19,8 @@ from .session import checked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Callable
+
     from .channels import Channel
     from .processes import Child
     from .session import Session
@@ -105,7 +107,8 @@ class Control:
 
 class Python:
     def __init__(self, bundle: bytes, session: Session, watch: Watch, settings: Message) -> None:
-        self.path = ""
+        self.find: Callable[[], str] = str
+        """Gives the interpreter to start."""
         self._bundle, self._session, self._watch, self._settings = bundle, session, watch, settings
         self._worker: Control | None = None
         self._standby: Control | None = None
@@ -160,7 +163,7 @@ class Python:
         worker = Control(ours)
         try:
             processes.new_tag()
-            argv = [self.path, "-c", "import sys; del sys.path[0]\n" + boot.PROGRAM, "worker"]
+            argv = [self.find(), "-c", "import sys; del sys.path[0]\n" + boot.PROGRAM, "worker"]
             fds = {0: bundle, 1: log, 2: log, CONTROL: theirs}
             worker.attach(processes.spawn(argv, session.env, session.enter(), session.umask, fds))
             os.close(theirs)
@@ -257,10 +260,11 @@ class Python:
             standby.close()
 
     async def _end(self, worker: Control) -> int:
-        assert worker.child
+        child = worker.child
+        assert child
         # Its socket closes a moment before its status can be read.
-        timer = loop.Timer(0.2, lambda: worker.child and worker.child.signal(signal.SIGKILL))
-        status = await worker.child.wait()
+        timer = loop.Timer(0.2, lambda: child.signal(signal.SIGKILL))
+        status = await child.wait()
         timer.cancel()
         worker.close()
         return status
@@ -280,7 +284,9 @@ class Python:
             if child:
                 self._standby = None
                 child.signal(signal.SIGCONT)
-                done = await self._ask(standby, {"promote": processes.new_tag()}, [], fork=True)
+                done = await self._ask(
+                    standby, {"promote": True, "tag": processes.new_tag()}, [], fork=True
+                )
                 if done is None:
                     child.signal(signal.SIGKILL)
                     standby.close()

@@ -48,7 +48,8 @@ _RISKY = re.compile(r"\b(?:exec|trap|source)\b|(?:^|[;&|\s])\.\s")
 _WATCH = (
     "__nb_watch() { if [[ ${__nb_last-} = *trap* ]]; then "
     '\\builtin eval "\\builtin set -- $(\\builtin trap -p EXIT)"; '
-    f'[[ ${{3-}} = *__nb_save* ]] || \\builtin trap "{_SAVE}; ${{3-}}" EXIT; fi; '
+    f'[[ ${{3-}} = *__nb_save* ]] || \\builtin trap "{_SAVE}; ${{3-}}" EXIT; '
+    "__nb_save || :; fi; "
     "__nb_last=$BASH_COMMAND; [[ $__nb_last != 'exec '* ]] || __nb_save || :; }\n"
     "\\builtin trap '{ __nb_watch \"$_\"; } 2>/dev/null' DEBUG\n"
 )
@@ -60,11 +61,14 @@ _QUOTED = re.compile(
     r""""([^"\\]*(?:\\.[^"\\]*)*)"|\$'([^'\\]*(?:\\.[^'\\]*)*)'|'([^']*)'|\\(.)""", re.DOTALL
 )
 _ESCAPES = dict(zip(b"abEefnrtv", (bytes([code]) for code in b"\a\b\033\033\f\n\r\t\v")))
-_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
-_VOLATILE = frozenset(["_", "BASHOPTS", "BASHPID", "LINENO", "PWD", "RANDOM", "SECONDS", "SHELLOPTS", "SHLVL"])
-_BUILT_IN = frozenset(
-    ["BASH", "COMP_WORDBREAKS", "DIRSTACK", "EPOCHREALTIME", "EPOCHSECONDS", "EUID", "FUNCNAME", "GROUPS", "HISTCMD", "HOSTNAME", "HOSTTYPE", "IFS", "MACHTYPE", "OPTERR", "OPTIND", "OSTYPE", "PIPESTATUS", "POSIXLY_CORRECT", "PPID", "PS4", "SRANDOM", "UID"]
+_is_kept = re.compile(
+    "(?!(_|BASHOPTS|BASHPID|LINENO|PWD|RANDOM|SECONDS|SHELLOPTS|SHLVL)$)[A-Za-z_][A-Za-z0-9_]*"
+).fullmatch
+_BUILT_IN = re.compile(
+    "BASH(_.*)?|__nb_.*|COMP_WORDBREAKS|DIRSTACK|EPOCHREALTIME|EPOCHSECONDS|E?UID|FUNCNAME|GROUPS"
+    "|HISTCMD|HOSTNAME|(HOST|MACH|OS)TYPE|IFS|OPTERR|OPTIND|PIPESTATUS|POSIXLY_CORRECT|PPID|PS4"
+    "|SRANDOM"
 )
 
 
@@ -122,7 +126,7 @@ def changes(before: Tables, state: bytes, bash: bool) -> Changes | None:
     cwd, umask, variables, aliases, names, functions, _ = parts
     env, plain = _variables(variables)
     # A shell passes on the variables that it can't name, and doesn't list them.
-    shown = {k: v for k, v in before["env"].items() if k not in _VOLATILE and _NAME.fullmatch(k)}
+    shown = {k: v for k, v in before["env"].items() if _is_kept(k)}
     place = {**before["place"], "umask": umask.strip()}
     if cwd.startswith("/"):
         place["cwd"] = cwd[:-1]
@@ -140,13 +144,13 @@ def changes(before: Tables, state: bytes, bash: bool) -> Changes | None:
 def _variables(listing: str) -> tuple[dict[str, str], dict[str, str]]:
     env, plain = {}, {}
     for flags, name, assigned, value in _VARIABLE.findall(listing):
-        if name in _VOLATILE or not _NAME.fullmatch(name):
+        if not _is_kept(name):
             continue
         array = "a" in flags or "A" in flags
         if ("x" in flags or not flags) and not array:
             if assigned:
                 env[name] = _unquote(value)
-        elif name not in _BUILT_IN and not name.startswith(("BASH_", "__nb_")):
+        elif not _BUILT_IN.fullmatch(name):
             # Not read-only, so that a cell with `readonly A=1` can be run again.
             plain[name] = f"declare -{flags.replace('r', '') or '-'} {name}{assigned}{value}"
     return env, plain

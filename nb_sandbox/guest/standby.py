@@ -130,6 +130,18 @@ def _reopen(fd: int, flags: int, inheritable: bool) -> bool:
     return True
 
 
+def _stand_by(standby: Standby, control: int) -> Standby:
+    try:
+        _children.clear()
+        os.setsid()
+        standby.let_go()
+        os.write(control, wire.counted({"pid": os.getpid()}))
+    except BaseException:
+        # The supervisor has already moved on. Returning would make this a second worker.
+        os._exit(0)
+    return standby
+
+
 def fork(control: int, ours: tuple[int, ...], memory: int) -> Standby | None:
     """Returns a ``Standby`` in the copy. The supervisor hears on ``control`` what came of it."""
     for pid in _children[:]:
@@ -148,11 +160,7 @@ def fork(control: int, ours: tuple[int, ...], memory: int) -> Standby | None:
                 warnings.simplefilter("ignore")
                 pid = os.fork()
             if not pid:
-                _children.clear()
-                os.setsid()
-                standby.let_go()
-                os.write(control, wire.counted({"pid": os.getpid()}))
-                return standby
+                return _stand_by(standby, control)
             _children.append(pid)
     except (OSError, AttributeError, MemoryError) as error:
         reason = f"the fork failed ({error})"

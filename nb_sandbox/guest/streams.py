@@ -18,7 +18,7 @@ class Stream(io.TextIOWrapper):
         raw = io.FileIO(fd, "w", closefd=False)
         raw.name = "<stdout>" if fd == 1 else "<stderr>"
         super().__init__(raw, encoding="utf-8", errors="backslashreplace", write_through=True)
-        self.mode = "w"
+        vars(self)["mode"] = "w"
         self._fd = fd
 
     def write(self, text: str) -> int:

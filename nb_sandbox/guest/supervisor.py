@@ -91,7 +91,7 @@ class Supervisor:
         shells = Shells(session, watch)
         watch.idle, watch.pair = lambda: python.idle() + shells.idle(), python.pair
         await shells.log_in()
-        python.path = self._find_python(request["python"], home)
+        python.find = self._find_python(request["python"], home)
         session.settle()
         self._handlers.update(
             shell=shells.shell,
@@ -103,16 +103,22 @@ class Supervisor:
             status=self._status,
         )
         request["worker"].update(shell=shells.path, scratch=RUN)
-        return {"proxy": Proxy(self.pipe).port, "hidden": self._hidden, "python": python.path}
+        return {"proxy": Proxy(self.pipe).port, "hidden": self._hidden, "python": python.find()}
 
-    def _find_python(self, named: str | None, home: str) -> str:
+    def _find_python(self, named: str | None, home: str) -> Callable[[], str]:
         local = f"{home}/.local/bin"
         path = ":".join(part for part in self._session.env["PATH"].split(":") if part != local)
         python = named or processes.which("python3", path) or sys.executable
-        with contextlib.suppress(OSError, ValueError):
-            prefix.prepare(python, home, take_over=bool(named))
         self._session.apply({"env": {"PATH": f"{local}:{path}"}})
-        return f"{local}/python" if os.path.islink(f"{local}/python") else python
+
+        def prepared() -> str:
+            """Again for each worker, as a cell or a checkpoint may have changed the home."""
+            with contextlib.suppress(OSError, ValueError):
+                prefix.prepare(python, home, take_over=bool(named))
+            ours = os.path.realpath(f"{local}/python") == os.path.realpath(python)
+            return f"{local}/python" if ours else python
+
+        return prepared
 
     async def _provide(self, channel: Channel, request: Message) -> Message:
         """Take variables, secrets and small files from the policy."""
@@ -128,6 +134,8 @@ class Supervisor:
 
     async def _restore(self, channel: Channel, request: Message) -> Message:
         self._session.restore(await channel.receive_exactly(request["size"]))
+        # A checkpoint has just replaced the home.
+        self._python.find()
         return {}
 
     async def _status(self, channel: Channel, request: Message) -> Message:

@@ -41,7 +41,7 @@ def open_regular(path: str) -> int:
 
 
 def walk(root: str, skip: Collection[str] = ()) -> Iterator[tuple[str, os.stat_result]]:
-    """Each path relative to ``root``, parents first. Only ``root`` itself may be a followed link."""
+    """Each path relative to ``root``, parents first. No link is followed but ``root``."""
     pending = [""]
     while pending:
         name = pending.pop()

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 BUSY, BACKGROUND = 0.05, 0.25
 """Seconds between checks, during a call and with only background jobs."""
 STANDBY_SLACK = 16 << 20
+HEADROOM = 0.85
+"""Where running out of memory would end the whole sandbox, we act at this part of the limit."""
 
 
 class Watch:
@@ -32,6 +34,8 @@ class Watch:
         self.pair: Callable[[], tuple[int, int] | None] = lambda: None
         """The worker and its standby."""
         self._notices = notices
+        group = processes.read_text("/sys/fs/cgroup/memory.oom.group")
+        self._all_or_nothing = limits["own_kernel"] or group.startswith("1")
         self._kills = 0
         self._running = False
         self._touched = False
@@ -39,7 +43,7 @@ class Watch:
         self._filled = 0
         self._measure_at = 0.0
         self._strikes = 0
-        self._measuring = False
+        self._measuring = self._settling = False
 
     @contextlib.contextmanager
     def over(self, call: Call) -> Iterator[Callable[[], bool]]:
@@ -91,9 +95,11 @@ class Watch:
     def _check_memory(self) -> None:
         limit, pair = self.limits["memory"], self.pair()
         enforced = self.limits["memory_enforced"]
+        if enforced and self._all_or_nothing:
+            limit, enforced = limit * HEADROOM, False
         if not limit or (enforced and not pair):
             return
-        used = self.memory.used(exact_above=limit // 2)
+        used = self.memory.used(exact_above=int(limit / 2))
         # Pages that the cell has changed are held twice. Once they count, the standby goes first.
         costly = (
             pair and used > limit // 2 and usage.share(pair[1], "Private_Dirty:") > STANDBY_SLACK
@@ -110,7 +116,7 @@ class Watch:
 
     def _check_disk(self) -> None:
         limit = self.limits["disk"]
-        if not limit or self.limits["disk_enforced"] or self._measuring:
+        if not limit or self.limits["disk_enforced"] or self._measuring or self._settling:
             return
         # Walking the files is slow, so it waits until the file system has grown enough to matter.
         grown = self._fill() - self._filled
@@ -145,6 +151,14 @@ class Watch:
         self._strikes += 1
         for call in calls:
             call.stop("disk")
+        if calls:
+            # What they write as they die is not the next call's doing.
+            self._settling = True
+            while self.calls & calls:
+                await loop.sleep(0.005)
+            with contextlib.suppress(OSError):
+                await self._measure()
+            self._settling = False
         if not calls and self._strikes == 1:
             self._notices.append(self.limits["disk_notice"])
         if not calls and self._strikes > 1:

@@ -88,7 +88,7 @@ class Worker:
             done = self._promote() if "promote" in order else self._work(order, fds)
             if os.getpid() != pid:
                 os._exit(0)
-            _set_tag(order.get("promote", order.get("tag")) - 1)
+            _set_tag(order["tag"] - 1)
             self._control.send({**done, "threads": bool(standby.threads())})
             if order["fork"]:
                 self._fork(fds[-1])

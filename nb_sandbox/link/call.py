@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from ..errors import SandboxDeadError
 from ..guest import wire
@@ -57,10 +57,8 @@ class Call:
                 if self.interrupted or self.stopped:
                     self._send_stop()
                 with on_cancel(lambda: self.stop("interrupted")):
-                    try:
+                    with suppress(Ended):
                         yield
-                    except Ended:
-                        pass
                     while self._next_data() is not None:
                         pass
             except SandboxDeadError:
@@ -70,7 +68,7 @@ class Call:
             except wire.ProtocolError as error:
                 raise self._connection.violation(error) from None
             finally:
-                if self.channel.reply is None:
+                if self.channel.reply is None and not self.lost:
                     self.stop("interrupted")
                     self.channel.abandon()
                 self._set_clock(0)

@@ -169,7 +169,7 @@ def left_out(names: list[str], why: str) -> list[str]:
 
 def _planted(target: Path, names: list[str]) -> list[str]:
     """Warn of files that Python, git or an editor would run without being asked."""
-    imported = {os.path.realpath(each) for each in (*sys.path, notebook_folder())}
+    imported = {os.path.realpath(each) for each in (*sys.path, str(notebook_folder()))}
     risky = []
     for name in names:
         path = os.path.join(target, name) if name else str(target)

@@ -57,6 +57,7 @@ class Guest:
         limits: Message = {
             "roots": [WORKSPACE, HOME],
             "mounts": [mount.target for mount in policy.mounts],
+            "own_kernel": any(name in (policy.runtime or "") for name in ("runsc", "gvisor")),
             "disk_notice": self.wording.disk(),
         }
         for name in ("memory", "pids", "disk"):

@@ -37,7 +37,7 @@ class Interrupted(KeyboardInterrupt):
 
 
 def conclude(call: Call, end: Message | None, wording: Wording, cwd: str, lost: bool) -> Result:
-    """``end`` is the worker's last message, or None for a program. ``lost``: since the last call."""
+    """``end`` is the worker's last message, or None for a program. ``lost``: before the call."""
     transcript, reply = call.transcript, checked(call.reply)
     for text in (fields.optional(reply, "notices", list) or [])[:20]:
         transcript.notice(transcript.masks.apply(fields.line(text)))

@@ -48,7 +48,8 @@ def put(guest: Guest, name: str, value: object) -> None:
 
 def get(guest: Guest, name: str) -> object:
     what, limit = f"Can't get {name!r}", guest.policy.max_value
-    found, refusal = [], ""
+    found: list[object] = []
+    refusal = ""
     with guest.converse(what) as talk:
         talk.say({"op": "get", "name": name, "limit": limit})
         for message in talk.messages("variable"):

@@ -25,6 +25,8 @@ from .routing import Router
 if TYPE_CHECKING:
     from ..checkpoints import Checkpoint
 
+_KEPT = "Files, env and cwd are kept; variables are not."
+
 
 class Commands:
     def __init__(self, shell: Any, boxes: Boxes, router: Router) -> None:
@@ -39,9 +41,7 @@ class Commands:
         self._boxes.remember(box, given)
         changed = ", ".join(n for n in SETTINGS if getattr(policy, n) != getattr(before, n))
         if restarted:
-            print(
-                f"Restarted, for the change of {changed}. Files, env and cwd are kept; variables are not."
-            )
+            print(f"Restarted, for the change of {changed}. {_KEPT}")
         elif not running:
             how = f" Use it with %%sandbox -n {args.name}" if args.name else ""
             print(f"Started on {box._life.engine_name}.{how}")
@@ -77,7 +77,7 @@ class Commands:
         box = self._existing(args)
         if not box.configure(self._boxes.policy(args.name)):
             box.restart()
-        print("Restarted. Files, env and cwd are kept; variables are not.")
+        print(f"Restarted. {_KEPT}")
         self._show_notices(box)
 
     def reset(self, args: Namespace) -> None:
@@ -123,12 +123,11 @@ class Commands:
         print(f"Downloaded to {where}")
 
     def install(self, args: Namespace) -> None:
-        if not (args.packages or args.requirements):
-            raise FlagError("Name packages, or a requirements file with -r FILE.")
         box = self._boxes.get(args.name)
-        options = {"requirements": args.requirements, "timeout": args.timeout}
         result, notices = cell.rendered(
-            self._shell, box, lambda show: box.install(*args.packages, on_output=show, **options)
+            self._shell,
+            box,
+            lambda show: box.install(*args.packages, timeout=args.timeout, on_output=show),
         )
         cell.conclude(self._shell, result, notices)
 

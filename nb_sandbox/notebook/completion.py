@@ -24,7 +24,6 @@ def register(shell: Any, boxes: Boxes, router: Router) -> None:
         # Before IPython 8.6, a matcher sees one line, and so can't tell whose cell it is.
         return
 
-    @context_matcher(priority=100, identifier="nb_sandbox")
     def matcher(context: Any) -> Any:
         lines = context.full_text.split("\n")
         cursor = (
@@ -43,7 +42,7 @@ def register(shell: Any, boxes: Boxes, router: Router) -> None:
 
     matchers = shell.Completer.custom_matchers
     matchers[:] = [m for m in matchers if getattr(m, "matcher_identifier", "") != "nb_sandbox"]
-    matchers.append(matcher)
+    matchers.append(context_matcher(priority=100, identifier="nb_sandbox")(matcher))
 
 
 def _find(source: str, cursor: int, boxes: Boxes, router: Router) -> Found | None:

@@ -1,4 +1,4 @@
-"""Makes a notebook cell fail with the sandbox's traceback or one plain line, and no frame of ours."""
+"""Makes a cell fail with the sandbox's traceback or one plain line, and no frame of ours."""
 
 from __future__ import annotations
 

@@ -25,7 +25,7 @@ COMMANDS = {
     "get": "copy variables out",
     "upload": "copy a file or folder in",
     "download": "copy a file or folder out",
-    "install": "install packages into the sandbox's home",
+    "install": "pip-install into the sandbox's home; takes -r FILE, -U and the like",
     "save": "keep files, env, cwd and variables as a checkpoint",
     "load": "go back to a checkpoint",
     "on": "send every following cell to the sandbox",
@@ -89,8 +89,7 @@ def line_parser(command: str) -> flags.Parser:
         add("local", nargs="?", metavar="LOCAL")
         add("--overwrite", action="store_true")
     elif command == "install":
-        add("packages", nargs="*", metavar="PACKAGE")
-        add("-r", "--requirements", metavar="FILE")
+        add("packages", nargs="+", metavar="PACKAGE")
     elif command in ("save", "load"):
         add("label", metavar="LABEL")
     if command in ("on", "install"):
@@ -133,7 +132,20 @@ def parse_line(line: str) -> tuple[str, argparse.Namespace]:
             "" if plain else f"%sandbox has no command {command!r}.{suggest(command, COMMANDS)} "
         )
         raise FlagError(f"{guess}{_ONE_PERCENT} For the commands, see %sandbox?")
-    return command, line_parser(command).parse_args(rest)
+    return command, line_parser(command).parse_args(
+        _for_pip(rest) if command == "install" else rest
+    )
+
+
+def _for_pip(given: list[str]) -> list[str]:
+    """Our own flags, then "--", then the words that go to pip, its own flags among them."""
+    ours, theirs, rest = [], [], iter(given)
+    for word in rest:
+        if word in ("-n", "--name", "-t", "--timeout"):
+            ours += [word, next(rest, "")]
+        else:
+            theirs.append(word)
+    return [*ours, "--", *theirs]
 
 
 def pairs(entries: list[str]) -> list[tuple[str, str]]:
@@ -161,7 +173,8 @@ def line_help() -> str:
     for command, summary in COMMANDS.items():
         usage = " ".join(line_parser(command).format_usage().split()[1:])
         if command in ("start", "doctor"):
-            usage = f"%sandbox {command} [-n NAME]{' [--resume]' * (command == 'start')} [--SETTING VALUE ...]"
+            resume = " [--resume]" * (command == "start")
+            usage = f"%sandbox {command} [-n NAME]{resume} [--SETTING VALUE ...]"
         lines += [usage, f"    {summary}"]
     lines += ["", "Settings"]
     for name, setting in SETTINGS.items():

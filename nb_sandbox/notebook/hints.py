@@ -79,4 +79,4 @@ def _beside_notebook(path: str) -> bool:
 
 def _upload(path: str) -> str:
     words = shlex.join([path, path] if "/" in path else [path])
-    return f"{path} is beside the notebook, not in the sandbox. Copy it in with %sandbox upload {words}"
+    return f"{path} is beside the notebook, not in the sandbox. Use %sandbox upload {words}"

@@ -47,7 +47,7 @@ class ShellPage:
 
     def value(self, data: Bundle, metadata: Bundle) -> None:
         hook = self._shell.displayhook
-        if sys.displayhook is not hook:
+        if id(sys.displayhook) != id(hook):
             self.display(data, metadata, None, update=False)
             return
         # Not by calling the hook, which would put a stand-in for the value in `_` and `Out`.

@@ -1,0 +1,169 @@
+"""Python cells: IPython's habits, and the plain evaluator's."""
+
+import textwrap
+
+import pytest
+
+from nb_sandbox.errors import CellError
+
+
+def value(box, code, **options):
+    return box.run(textwrap.dedent(code), **options).check().value_repr
+
+
+def outputs(box, code):
+    seen = []
+    box.run(textwrap.dedent(code), on_output=seen.append).check()
+    return seen
+
+
+def test_the_last_expression_is_the_value(box):
+    assert value(box, "x = 20\nx + 1") == "21"
+    assert value(box, "_ * 2") == "42"
+    assert value(box, "x;") is None and value(box, "None") is None
+
+
+def test_an_error_has_the_cells_traceback_and_none_of_our_frames(box):
+    result = box.run("def f():\n    input('?')\nf()")
+    assert (result.status, result.returncode, result.error.name) == ("error", 1, "EOFError")
+    assert "input(" in result.error.traceback and "nb-sandbox" not in result.error.traceback
+    assert "\x1b" not in result.error.traceback and "interactiveshell" not in result.error.traceback
+    with pytest.raises(CellError, match="EOFError") as caught:
+        result.check()
+    assert caught.value.result is result
+    assert box.run("def (").error.name == "SyntaxError"
+    assert box.run("%nope").error.name == "UsageError"
+
+
+def test_exit_ends_the_cell_and_not_the_session(box):
+    assert box.run("kept = 1; import sys; sys.exit(0)").output == ""
+    assert box.run("sys.exit(3)").returncode == 3
+    assert box.run("exit(); print('on')").output == ""
+    assert value(box, "kept") == "1"
+
+
+def test_children_and_c_code_are_heard(box):
+    result = box.run(
+        "import os, sys, ctypes; os.system('echo child'); ctypes.CDLL(None).puts(b'C')\n"
+        "sys.stdout.buffer.write(b'\\xff\\n'); os.write(2, b'fd')"
+    )
+    assert (result.stdout, result.stderr) == ("child\nC\n\ufffd\n", "fd")
+
+
+def test_prints_and_displays_keep_their_order(box):
+    seen = outputs(box, "import sys\nfor i in range(30):\n print(i, end=''); display(i)\n'end'")
+    assert [(o.kind, o.text) for o in seen] == [
+        *((kind, str(i)) for i in range(30) for kind in ("stdout", "display")),
+        ("value", "'end'"),
+    ]
+
+
+def test_displays_are_updated_and_cleared(box):
+    code = """
+        from IPython.display import HTML, clear_output
+        display('gone'); clear_output(wait=True)
+        handle = display(HTML('<b>1</b>'), display_id=True)
+        handle.update(HTML('<b>2</b><script>x</script>'))
+    """
+    assert [o.kind for o in outputs(box, code)][:4] == ["display", "clear", "display", "update"]
+    (shown,) = box.run(textwrap.dedent(code)).displays
+    assert "<b>2</b>" in shown["text/html"] and "script" not in shown["text/html"]
+
+
+def test_plots_and_tables_are_rich(box):
+    result = box.run(
+        "import matplotlib.pyplot as plt, pandas as pd\nplt.plot([1, 2]); plt.show()\n"
+        "%matplotlib inline\nplt.plot([2, 1])\npd.DataFrame({'a': [1]})"
+    ).check()
+    kinds = [max(bundle, key=lambda mime: mime != "text/plain") for bundle in result.displays]
+    assert kinds == ["image/png", "text/html", "image/png"]
+    assert box.shell("echo $MPLBACKEND").stdout == "\n"
+
+
+def test_magics_and_help_work(box):
+    box.run("name = 'world'\n%cd -q /tmp\n%env GREETING=hi").check()
+    assert box.shell("echo $GREETING $PWD; cd /workspace").stdout == "hi /tmp\n"
+    assert box.run("!echo {name} $name").stdout == "world world\n"
+    assert value(box, "lines = !echo a\nlines") == "['a']"
+    assert box.run("!sleep 600 &", timeout=30).success
+    assert "Wall time" in box.run("%time 1").stdout
+    assert "Return the number of items" in box.run("len?").stdout
+
+
+def test_tqdm_draws_as_text(make_one):
+    result = make_one().run("from tqdm.notebook import tqdm\nfor _ in tqdm(range(3)): pass")
+    assert "\r100%" in result.stderr and not result.displays
+
+
+def test_top_level_await_works_and_a_stopped_cell_does_not_go_on(box):
+    assert value(box, "import asyncio\nawait asyncio.sleep(0, 7)") == "7"
+    assert value(box, "asyncio.run(asyncio.sleep(0, 8))") == "8"
+    assert box.run("while True:\n print('tick'); await asyncio.sleep(0.01)", timeout=0.3).timed_out
+    assert box.run("await asyncio.sleep(0.1)").output == ""
+
+
+def test_input_is_answered_with_the_clock_stopped(box):
+    def slowly(prompt, password):
+        box.shell("sleep 0.8")
+        return f"{prompt}{password}"
+
+    code = "import getpass; input('a'), getpass.getpass('b')"
+    assert value(box, code, on_input=slowly, timeout=1.5) == "('aFalse', 'bTrue')"
+
+
+def test_multiprocessing_runs_functions_from_a_cell(box):
+    code = """
+        import multiprocessing, concurrent.futures as futures
+        def square(x):
+            return x * x
+        with multiprocessing.Pool(2) as a, futures.ProcessPoolExecutor(2) as b:
+            found = a.map(square, [1, 2]), list(b.map(square, [3]))
+        found
+    """
+    assert value(box, code) == "([1, 4], [9])"
+
+
+def test_a_fork_that_runs_off_the_end_of_the_cell_ends(box):
+    assert value(box, "import os\npid = os.fork()\npid and os.waitpid(pid, 0)[1]") == "0"
+
+
+def test_modules_in_the_cwd_import(box):
+    box.write_file("/workspace/mine.py", "answer = 42")
+    assert value(box, "import mine; mine.answer", cwd="/workspace") == "42"
+
+
+def test_a_timeout_keeps_variables_and_output_and_kills_children(box):
+    code = """\
+import subprocess
+child = subprocess.Popen(['sh', '-c', 'trap "" INT; sleep 600'], start_new_session=True)
+print('so far', end='')
+while True: pass"""
+    result = box.run(code, timeout=1)
+    assert (result.status, result.returncode, result.stdout) == ("timeout", 124, "so far")
+    assert not result.state_lost and "Variables are kept" in result.notices[0]
+    after = box.run("print(child.wait(5))")
+    assert after.output == "-9\n"
+
+
+def test_a_timeout_that_comes_before_the_cell_starts_still_stops_it(box):
+    box.run("kept = 1")
+    for _ in range(20):
+        result = box.run("while True: pass", timeout=0.0001)
+        assert result.timed_out and not result.state_lost
+    assert value(box, "kept") == "1"
+
+
+def test_a_flood_of_displays_is_cut(box):
+    result = box.run("for i in range(1100): display(i)\n'end'")
+    assert len(result.displays) == 1000 and result.truncated and result.value_repr == "'end'"
+
+
+def test_without_ipython_cells_still_run(make):
+    box = make()
+    box.write_file("/workspace/broken/IPython.py", "raise ImportError")
+    box.shell("export PYTHONPATH=/workspace/broken")
+    assert value(box, "import asyncio\ntotal = await asyncio.sleep(0, 20)\ntotal + 1") == "21"
+    assert box.run("display(1)").displays == [{"text/plain": "1"}]
+    error = box.run("x = 1\nx / 0").error
+    assert "x / 0" in error.traceback and "nb-sandbox" not in error.traceback
+    assert box.run("get_ipython()").error.name == "NameError"

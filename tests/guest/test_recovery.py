@@ -1,0 +1,227 @@
+"""Whatever a cell does to its worker, it costs that one cell."""
+
+import textwrap
+
+import pytest
+
+from nb_sandbox import Sandbox
+from nb_sandbox.link.guest import Guest
+from tests.support.waiting import until
+
+CRASH = "import ctypes; ctypes.string_at(0)"
+
+
+@pytest.fixture(scope="module")
+def box(settings):
+    with Sandbox(**settings, recover=True, memory="512m", pids=64) as sandbox:
+        assert all(sandbox.start().status().protections[n].enforced for n in ("memory", "pids"))
+        yield sandbox
+
+
+def value(box, code):
+    return box.run(textwrap.dedent(code), timeout=60).check().value_repr
+
+
+FAULTS = {
+    "segfault": (CRASH, "crashed", "SIGSEGV"),
+    "os._exit": ("import os; os._exit(3)", "crashed", "status 3"),
+    "memory hog": ("hog = [b'x' * 2**20 for _ in range(1000)]", "oom", "512m"),
+    "ignores SIGINT": (
+        "import signal; signal.signal(2, signal.SIG_IGN)\nwhile 1: pass",
+        "timeout",
+        "1 s",
+    ),
+    "SIGSTOP": (
+        "import os\nwhile 1:\n try: os.kill(os.getpid(), 19)\n except BaseException: pass",
+        "timeout",
+        "1 s",
+    ),
+    "closes everything": ("import os; os.closerange(0, 4096)", "crashed", "exited"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_variables_survive_as_they_were_before_the_cell(box, fault):
+    code, status, cause = FAULTS[fault]
+    box.run("kept = ['before']").check()
+    result = box.run(f"kept.append('during')\n{code}", timeout=1 if status == "timeout" else 60)
+    assert (result.status, result.state_lost) == (status, False)
+    assert cause in result.notices[-1] and "as they were before this cell" in result.notices[-1]
+    assert value(box, "kept") == "['before']"
+
+
+def test_two_crashes_in_a_row_keep_what_was_put(box):
+    box.put("given", 5)
+    assert [box.run(CRASH).status for _ in range(2)] == ["crashed"] * 2
+    assert box.get("given") == 5
+
+
+HARMLESS = {
+    "closed descriptors": "import os, sys; sys.stdout.close(); os.closerange(0, 256)",
+    "replaced descriptors": "import os; [os.dup2(0, fd) for fd in range(50)]",
+    "no streams": "import sys; sys.stdout = sys.stderr = None",
+    "patched builtins": "import builtins as b; b.len = b.isinstance = b.print = b.open = None",
+    "deleted builtins": "import builtins as b; del b.str, b.range",
+    "blocked signals": "import signal; signal.pthread_sigmask(signal.SIG_BLOCK, [2])",
+    "a daemon": "import os, time\nos.fork() or (os.setsid(), os.fork() or time.sleep(1))",
+}
+
+
+@pytest.mark.parametrize("fault", HARMLESS)
+def test_the_next_cell_is_unharmed(box, fault):
+    box.run("kept = 'abc'").check()
+    assert not box.run(HARMLESS[fault]).state_lost
+    result = box.run("print(len(kept)); import time; time.sleep(60)", timeout=0.5)
+    assert result.stdout == "3\n" and "Variables are kept" in result.notices[-1]
+
+
+def test_a_fork_storm_is_cleared(box):
+    box.run("kept = 1").check()
+    storm = "f() { [ $1 -lt 12 ] && { f $(($1 + 1)) & f $(($1 + 1)) & }; sleep 20; }; f 0"
+    assert box.shell(storm + "; while :; do :; done", timeout=1.5).status in ("timeout", "error")
+    until(lambda: box.status().processes <= 5, 60)
+    assert value(box, "kept") == "1"
+
+
+def test_a_full_tmp_is_explained_and_can_be_cleared(box):
+    result = box.shell("head -c 300M /dev/zero > /tmp/full")
+    assert "No space left" in result.stderr and "is full" in result.notices[-1]
+    assert box.shell("export A=1; rm /tmp/full").success
+
+
+def test_killing_everything_is_told_and_the_next_cell_works(box):
+    box.run("kept = 1").check()
+    until(lambda: box.status().standby)
+    box.shell("kill -9 -1")
+    until(lambda: not box.status().standby)
+    result = box.run("'kept' in globals()")
+    assert (result.value_repr, result.state_lost) == ("False", True)
+    assert "Variables are gone" in result.notices[0]
+    assert not box.run("1").state_lost and box.shell("echo ok").stdout == "ok\n"
+
+
+def test_random_files_and_popen_are_restored_or_told(box):
+    value(
+        box,
+        """
+        import random, subprocess
+        random.seed(1); expected = random.Random(1).random()
+        open('/tmp/text', 'w').write('abcdef'); file = open('/tmp/text', 'rb', 0); file.read(2)
+        job = subprocess.Popen(['sleep', '30'])
+        """,
+    )
+    notice = box.run(f"random.random(); file.read(2); {CRASH}").notices[-1]
+    assert (
+        value(box, "random.random() == expected, file.read(2), job.poll()") == "(True, b'cd', -1)"
+    )
+    assert "Popen" in notice
+
+
+def test_the_standby_holds_no_pipe_port_or_lock(box):
+    value(
+        box,
+        """
+        import fcntl, socket, subprocess
+        cat = subprocess.Popen(['cat'], stdin=-1, stdout=-1)
+        server = socket.create_server(('127.0.0.1', 8123))
+        lock = open('/tmp/lock', 'w'); fcntl.flock(lock, fcntl.LOCK_EX)
+        """,
+    )
+    until(lambda: box.status().standby)
+    code = """
+        server.close(); socket.create_server(('127.0.0.1', 8123)).close()
+        lock.close(); fcntl.flock(open('/tmp/lock'), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        cat.communicate(b'end', timeout=20)[0]
+    """
+    assert value(box, code) == "b'end'"
+
+
+def test_the_standby_never_fails_a_cell_that_fits_without_it(box):
+    box.restart()
+    value(box, "import time; data = bytearray(b'x') * (70 << 20)")
+    until(lambda: box.status().standby)
+    code = """
+        data[::4096] = bytes(len(data) // 4096)
+        more = []
+        for _ in range(39):
+            more.append(b'x' * (10 << 20)); time.sleep(0.02)
+        len(more)
+    """
+    assert value(box, code) == "39"
+    until(lambda: "quarter" in box.status().recovery)
+    result = box.run(CRASH)
+    assert result.state_lost and "quarter of the memory limit" in result.notices[-1]
+
+
+def test_without_recover_the_loss_is_told(make):
+    box = make()
+    box.run("import os; os.environ['A'] = '1'; gone = 1")
+    result = box.run(CRASH)
+    assert (result.status, result.returncode, result.state_lost) == ("crashed", 139, True)
+    assert value(box, "import os; os.environ['A'], 'gone' in globals()") == "('1', False)"
+
+
+SURVIVE = {
+    "numpy": "import numpy as np; use = lambda: int(((a := np.ones((300, 300))) @ a).max())",
+    "pandas": "import pandas as pd; use = lambda: int(pd.Series(['a'] * 300).value_counts().max())",
+    "pyarrow": (
+        "import pyarrow as pa, pyarrow.csv, io\n"
+        "table = lambda: pa.csv.read_csv(io.BytesIO(b'a\\n' * 301))\n"
+        "use = lambda: len(table().group_by('a').aggregate([])) * 300"
+    ),
+    "sklearn": (
+        "import numpy as np; from sklearn.cluster import KMeans\n"
+        "use = lambda: len(KMeans(3).fit(np.random.rand(3000, 3)).labels_) // 10"
+    ),
+}
+LOST = {
+    "polars": "import polars as pl; pl.DataFrame({'a': [1]}).group_by('a').len()",
+    "duckdb": "import duckdb; db = duckdb.connect(); db.sql('select 1').fetchall()",
+    "thread": "import concurrent.futures as f; p = f.ThreadPoolExecutor(); p.submit(int)",
+}
+
+
+@pytest.fixture
+def scientist(make, settings):
+    """The default image has only some of the libraries, so Docker borrows the test's own."""
+    import sysconfig
+
+    if settings["engine"] == "bubblewrap":
+        return make(recover=True)
+    packages = f"{sysconfig.get_path('purelib')}:/libraries"
+    return make(recover=True, mounts=[packages], env={"PYTHONPATH": "/libraries"})
+
+
+def test_libraries_that_survive_a_fork_work_after_a_crash(scientist):
+    for library, code in SURVIVE.items():
+        assert value(scientist, f"{code}\nuse()") == "300", library
+        assert not scientist.run(CRASH).state_lost, library
+        assert value(scientist, "use()") == "300", library
+
+
+def test_libraries_that_do_not_get_no_standby_and_status_says_why(scientist):
+    for library, code in LOST.items():
+        value(scientist, code)
+        until(lambda library=library: library in scientist.status().recovery)
+        result = scientist.run(CRASH)
+        assert result.state_lost and library in result.notices[-1]
+        assert value(scientist, "1") == "1"
+
+
+def test_where_the_engine_has_no_limit_the_watch_has_one(make_one, monkeypatch):
+    """The guest is told of half the real limit, which confines the hog if the watch fails."""
+    request = Guest.request
+
+    def halved(guest, message, **streams):
+        if message["op"] == "hello":
+            message["limits"] |= {"memory": 256 << 20, "memory_enforced": False}
+        return request(guest, message, **streams)
+
+    monkeypatch.setattr(Guest, "request", halved)
+    box = make_one(memory="512m", recover=True)
+    assert box.start().status().protections["memory"].enforced
+    box.run("import time; kept = 1")
+    hog = "hog = b'x' * (300 << 20); time.sleep(30)"
+    assert box.run(hog).status == "oom" and value(box, "kept") == "1"
+    job = box.shell(f'python -c "import time; {hog}" & echo $!').stdout.strip()
+    until(lambda: not box.exec(["test", "-d", f"/proc/{job}"]).success, 20)

@@ -1,0 +1,104 @@
+"""Values through a real sandbox. The codec's own tests cover each type."""
+
+import dataclasses
+import datetime
+import decimal
+import os
+import signal
+import threading
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nb_sandbox.errors import TransferError
+from tests.support.waiting import until
+
+scalars = st.one_of(
+    st.none(),
+    st.integers(),
+    st.floats(allow_nan=False),
+    st.text(),
+    st.binary(),
+    st.datetimes(),
+    st.decimals(allow_nan=False),
+)
+nested = st.recursive(
+    scalars, lambda x: st.lists(x) | st.tuples(x, x) | st.dictionaries(scalars, x), max_leaves=8
+)
+
+
+@settings(derandomize=True, max_examples=40, deadline=None, database=None)
+@given(nested)
+def test_values_come_back_the_same(box, value):
+    box.put("x", value)
+    assert repr(box.get("x")) == repr(value)
+
+
+def test_a_frame_keeps_its_index_and_types_and_is_usable_inside(box):
+    frame = pd.DataFrame(
+        {
+            "n": np.arange(300_000),
+            "kind": pd.Categorical(["a", "b"] * 150_000, ordered=True),
+            "when": pd.Timestamp("2024-03-31", tz="Europe/Paris"),
+            "text": "é",
+            "exact": decimal.Decimal("1.10"),
+        },
+        index=pd.date_range(datetime.date(2020, 1, 1), periods=300_000, freq="s", name="at"),
+    ).iloc[:20_000]
+    box.put("df", frame)
+    box.run("df.loc[:, 'n'] += 1").check()
+    pd.testing.assert_frame_equal(box.get("df"), frame.assign(n=frame.n + 1))
+    assert box.get("df.shape") == frame.shape
+
+
+def test_functions_and_objects_go_in_but_never_come_out(box):
+    @dataclasses.dataclass
+    class Point:
+        x: int
+
+    box.put("given", {"f": lambda point: point.x + 1, "p": Point(1)})
+    assert box.run("given['f'](given['p'])").value_repr == "2"
+    with pytest.raises(TransferError, match=r"Can't get 'given'.*function"):
+        box.get("given")
+    with pytest.raises(TransferError, match=r"Can't put 'lock'.*lock"):
+        box.put("lock", threading.Lock())
+    with pytest.raises(TransferError, match="Did you mean 'given'"):
+        box.get("gievn")
+
+
+def test_an_object_whose_module_the_sandbox_lacks_is_a_clear_error(box):
+    with pytest.raises(TransferError, match="No module named 'tests'"):
+        box.put("f", [until, bytes(5 << 20)])
+    assert box.run("1").success
+
+
+def test_a_value_past_the_limit_is_refused_and_nothing_is_lost(box):
+    box.run("big = bytes(3 << 20); many = [[]] * 300_000").check()
+    box.configure(max_value="2m")
+    try:
+        for name in ("big", "many"):
+            with pytest.raises(TransferError, match="max_value"):
+                box.get(name)
+    finally:
+        box.configure(max_value="1g")
+    assert len(box.get("big")) == 3 << 20
+
+
+@pytest.mark.parametrize("way", ["put", "get"])
+def test_an_interrupted_transfer_keeps_the_session(box, way):
+    box.run("kept = 1; huge = bytes(600 << 20)").check()
+    guest = box._life.ensure()
+
+    def interrupt():
+        until(lambda: any(hasattr(call, "channel") for call in list(guest.calls)))
+        os.kill(os.getpid(), signal.SIGINT)
+
+    thread = threading.Thread(target=interrupt)
+    thread.start()
+    with pytest.raises(KeyboardInterrupt):
+        box.put("other", bytes(600 << 20)) if way == "put" else box.get("huge")
+    thread.join()
+    assert box.run("del huge; kept, 'other' in globals()").value_repr == "(1, False)"
