@@ -32,6 +32,7 @@ class Browser:
         # Each option is a whole path, and whether it is a folder.
         self._list = parts.Choice[tuple[str, bool]](widgets.Select(), self._pick)
         self._upload = widgets.FileUpload(multiple=True)
+        self._upload.tooltip = "Up to 10 MB. For more, or a folder, use %sandbox upload"
         self._upload.observe(self._receive, "value")
         self._download = parts.button(
             "Download",

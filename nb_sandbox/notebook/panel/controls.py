@@ -49,7 +49,12 @@ class Controls:
                 tooltip="Stop the running code",
                 disabled=not self._offered,
             )
-            self._stop.offer(parts.styled(stop, "danger") if self._offered else stop)
+            if self._offered:
+                parts.styled(stop, "danger")
+            # ipykernel 7.4 routes a click to the shell that made the button, behind the running
+            # cell, even if the front end sent it to a subshell. Forgetting that shell undoes it.
+            vars(stop.comm).pop("_reply_subshell_id", None)
+            self._stop.offer(stop)
 
     def close(self) -> None:
         self._stop.close()

@@ -9,8 +9,11 @@ from contextlib import suppress
 from ...errors import PolicyError
 from ...link import environment, fields
 from ...link.guest import Guest
-from ...link.masks import Masks
+from ...link.masks import MASK, Masks
 from ...sandbox import Sandbox, _everyone
+
+TELLING = 12
+"""The start of a secret is masked too, from so many characters."""
 
 
 class Subject:
@@ -29,7 +32,15 @@ class Subject:
     def mask(self, text: str) -> str:
         if guest := self.box._life.guest:
             self._masks = guest.masks
-        return str(self._masks.apply(text))
+        text = self._masks.apply(text)
+        # The sandbox cuts long names and values short, and may have cut through a secret.
+        for secret in map(os.fsdecode, self._masks.encoded):
+            at = text.find(secret[:TELLING])
+            while at >= 0 and not secret.startswith(text[at:]):
+                at = text.find(secret[:TELLING], at + 1)
+            if at >= 0:
+                text = text[:at] + MASK
+        return text
 
     def line(self, text: str, most: int = 300) -> str:
         """For an option of a list. Never for a ``description``, where ``$...$`` is typeset."""
