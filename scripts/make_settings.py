@@ -1,0 +1,41 @@
+"""Writes docs/settings.md from SandboxPolicy. A test fails if that page is out of date."""
+
+from pathlib import Path
+
+from nb_sandbox.lifecycle import LIVE
+from nb_sandbox.policy import SETTINGS
+
+PAGE = Path(__file__).parents[1] / "docs/settings.md"
+HEAD = """\
+<!-- Written by scripts/make_settings.py. Change nb_sandbox/policy.py instead. -->
+# Settings
+
+Each setting can be given in four ways. Later wins.
+
+| Way | Example |
+|---|---|
+| A variable | `NB_SANDBOX_MEMORY=4g` |
+| IPython's config | `c.SandboxPolicy.memory = "4g"`, or `%config SandboxPolicy.memory = "4g"` |
+| A flag | `%sandbox start --memory 4g`, `nb-sandbox run --memory 4g` |
+| An argument | `Sandbox(memory="4g")`, `SandboxPolicy(memory="4g")` |
+
+Sizes are binary: `512m`, `2g`, `2GiB`. A list is a Python list, text with commas, or a repeated
+flag. A flag has `-` for `_`.
+
+| Setting | Default | Meaning |
+|---|---|---|
+"""
+
+
+def page() -> str:
+    rows = []
+    for name, setting in SETTINGS.items():
+        default = "" if setting.default in (None, ()) else f"`{setting.default}`"
+        meaning = setting.help.replace("*", r"\*")
+        rows.append(f"| `{name}` | {default} | {meaning} |\n")
+    live = ", ".join(f"`{name}`" for name in LIVE)
+    return f"{HEAD}{''.join(rows)}\nThese change with no restart: {live}.\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page())
