@@ -45,6 +45,8 @@ class Lifecycle:
         self._lock = threading.RLock()
         self._held: tuple[Engine, Record] | None = None
         self._snapshot: bytes | None = None
+        self._death: str | None = None
+        """How the last container died, until a new one can tell of it."""
         self._variables_lost = False
         self._ports: dict[int, int] = {}
 
@@ -59,12 +61,10 @@ class Lifecycle:
         with self._lock:
             if guest := self.running():
                 return guest
-            died = self.guest
+            if self.guest and not self.guest.end_was_told:
+                self._death = f"{self.guest.connection.failure} This is a new one. {GONE}"
             self._end()
-            guest = self._start(resume)
-            if died and not died.end_was_told:
-                guest.notices.appendleft(f"{died.connection.failure} This is a new one. {GONE}")
-            return guest
+            return self._start(resume)
 
     def build(self) -> None:
         try:
@@ -108,7 +108,7 @@ class Lifecycle:
             self._end()
             engine, record = self._hold()
             engine.erase(self.store.storage(record))
-            self._snapshot, self._variables_lost = None, False
+            self._snapshot, self._variables_lost, self._death = None, False, None
             self.store.write_snapshot(None)
             self._start()
 
@@ -204,7 +204,9 @@ class Lifecycle:
             self.starting = False
             self.progress("")
         guest.variables_lost, self._variables_lost = self._variables_lost, False
-        guest.ready = True
+        if self._death:
+            guest.notices.appendleft(self._death)
+        guest.ready, self._death = True, None
         return guest
 
     def _greet(self, guest: Guest, given: environment.Environment) -> None:
@@ -239,7 +241,7 @@ class Lifecycle:
 
     def _let_go(self, delete: bool) -> None:
         held, self._held = self._held, None
-        self._snapshot, self._variables_lost = None, False
+        self._snapshot, self._variables_lost, self._death = None, False, None
         try:
             if delete and self.store.folder.exists():
                 self.store.delete(held[0] if held else None)

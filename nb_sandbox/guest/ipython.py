@@ -77,6 +77,10 @@ class Shell(InteractiveShell):
         # IPython 9 would keep all that a cell prints, for its own history.
         return contextlib.nullcontext()
 
+    def _format_exception_for_storage(self, exception: BaseException) -> dict[str, Any]:
+        # Also for its history, and too slow for a stopped cell.
+        return {}
+
     def system(self, cmd: str) -> None:
         command = self.var_expand(cmd, depth=1)  # type: ignore[no-untyped-call]
         self.user_ns["_exit_code"] = subprocess.call([self.host.settings["shell"], "-c", command])

@@ -166,7 +166,7 @@ def send(pid: int, number: int) -> None:
         os.kill(pid, number)
 
 
-def _tag_of(pid: int) -> int:
+def tag_of(pid: int) -> int:
     try:
         return resource.prlimit(pid, resource.RLIMIT_RSS)[1]
     except OSError:
@@ -177,7 +177,7 @@ def _tag_of(pid: int) -> int:
 
 def tagged(tag: int, spare: Collection[int]) -> list[int]:
     """The processes of one call, with any that changed their tag to hide."""
-    found = ((pid, _tag_of(pid)) for pid in everyone() if pid not in spare)
+    found = ((pid, tag_of(pid)) for pid in everyone() if pid not in spare)
     return [pid for pid, its in found if its == tag or 0 <= its < _tag - 1]
 
 

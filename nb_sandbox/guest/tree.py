@@ -273,7 +273,7 @@ class Unpacker:
         # through a link that the user has there.
         parts = target.split("/")
         up = parts.count("..")
-        if not parts[0] or parts[:up] != [".."] * up or up > name.count("/"):
+        if "" in parts[:-1] or parts[:up] != [".."] * up or up > name.count("/"):
             return False
         path = os.path.normpath(os.path.join(self.target, os.path.dirname(name), target))
         return os.path.realpath(path) == path

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 BUSY, BACKGROUND = 0.05, 0.25
 """Seconds between checks, during a call and with only background jobs."""
+CROWDED = 0.85
+"""The part of the process limit at which a call's leftover jobs count as a fork storm."""
 STANDBY_SLACK = 16 << 20
 HEADROOM = 0.85
 """Where running out of memory would end the whole sandbox, we act at this part of the limit."""
@@ -88,9 +90,21 @@ class Watch:
             with contextlib.suppress(OSError):
                 self._check_memory()
                 self._check_disk()
-            if not (self.calls or touched or set(processes.everyone()) - set(self.idle())):
+            others = set(processes.everyone()) - set(self.idle())
+            if 0 < self.limits["pids"] * CROWDED < len(others) + len(self.idle()) + 1:
+                await self._clear_storm(others)
+            if not (self.calls or touched or others):
                 self._running = False
                 return
+
+    async def _clear_storm(self, pids: set[int]) -> None:
+        """Background jobs that take every process would keep all later cells from running."""
+        tags = [processes.tag_of(pid) for pid in pids]
+        tag = max(set(tags), key=tags.count, default=-1)
+        running = any(call.tag == tag for call in self.calls)
+        if tag >= 0 and not running and tags.count(tag) * 2 > self.limits["pids"]:
+            self._notices.append(self.limits["pids_notice"])
+            await processes.kill_tagged(tag, [*(self.pair() or ()), *self.idle()])
 
     def _check_memory(self) -> None:
         limit, pair = self.limits["memory"], self.pair()

@@ -58,6 +58,7 @@ class Guest:
             "roots": [WORKSPACE, HOME],
             "mounts": [mount.target for mount in policy.mounts],
             "own_kernel": any(name in (policy.runtime or "") for name in ("runsc", "gvisor")),
+            "pids_notice": f"An earlier cell's jobs were ended. {self.wording.no_process()}",
             "disk_notice": self.wording.disk(),
         }
         for name in ("memory", "pids", "disk"):

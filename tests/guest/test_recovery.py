@@ -75,12 +75,18 @@ def test_the_next_cell_is_unharmed(box, fault):
     assert result.stdout == "3\n" and "Variables are kept" in result.notices[-1]
 
 
-def test_a_fork_storm_is_cleared(box):
+STORM = "f() { [ $1 -lt 12 ] && { f $(($1 + 1)) & f $(($1 + 1)) & }; sleep 20; }; f 0 &"
+
+
+@pytest.mark.parametrize(
+    "foreground", ["while :; do :; done", ""], ids=["in a cell", "left behind"]
+)
+def test_a_fork_storm_is_cleared(box, foreground):
     box.run("kept = 1").check()
-    storm = "f() { [ $1 -lt 12 ] && { f $(($1 + 1)) & f $(($1 + 1)) & }; sleep 20; }; f 0"
-    assert box.shell(storm + "; while :; do :; done", timeout=1.5).status in ("timeout", "error")
-    until(lambda: box.status().processes <= 5, 60)
-    assert value(box, "kept") == "1"
+    before = box.status().processes
+    assert box.shell(STORM + foreground, timeout=1.5).timed_out == bool(foreground)
+    until(lambda: box.status().processes <= before + 3, 15)
+    assert value(box, "kept") == "1" and box.shell("/bin/echo ok").stdout == "ok\n"
 
 
 def test_a_full_tmp_is_explained_and_can_be_cleared(box):

@@ -101,7 +101,7 @@ def test_a_download_overwrites_nothing_unasked(box, tmp_path):
 def test_only_links_that_stay_inside_come_out(box, tmp_path, caplog):
     box.shell(
         "mkdir -p l/d; cd l; touch f; ln -s ../f d/good; ln -s /etc abs; ln -s ../.. d/up\n"
-        "ln -s .. d/top; ln -s d/top/.. sly; mkfifo pipe; cd .."
+        "ln -s .. d/top; ln -s d/top/.. sly; ln -s loop//etc loop; mkfifo pipe; cd .."
     ).check()
     box.download("l", tmp_path / "l")
     assert sorted(os.listdir(tmp_path / "l")) == ["d", "f"]
