@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 import signal
 from dataclasses import dataclass
@@ -65,6 +66,29 @@ class Wording:
         except ValueError:
             how = f"exited with status {status}"
         return _joined(f"The sandbox's Python {how}.", kept)
+
+
+_KERNEL_ADVICE = (
+    (r"%%sandbox -t ", "the kernel's setting --timeout "),
+    (r"%sandbox start (?=--)", "the kernel's setting "),
+    (r"%sandbox upload ('?)([^/\n]+)/.*", r"the kernel's setting --mounts \1\2\1"),
+    (r"%sandbox upload ", "the kernel's setting --mounts "),
+    (
+        r": %sandbox install (\S+)",
+        r", use the kernel's setting --packages \1 (on bubblewrap, install it where nb-sandbox is)",
+    ),
+    (r"%sandbox install", "pip"),
+    (r"A %sandbox line works only outside.*", "This kernel has no %sandbox: it is all a sandbox."),
+)
+
+
+def for_kernel(advice: str) -> str:
+    """Advice for the magics, reworded for the sandboxed kernel, in which they do nothing."""
+    for magic, instead in _KERNEL_ADVICE:
+        advice = re.sub(magic, instead, advice)
+    if "the kernel's setting --" not in advice:
+        return advice
+    return f"{advice}\nA notebook can't change that: see nb-sandbox setup --help, or your admin."
 
 
 def _joined(*sentences: str) -> str:

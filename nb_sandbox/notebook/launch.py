@@ -1,0 +1,103 @@
+"""Starts the sandboxed kernel, and reads its policy. Installed kernelspecs call ``main`` by name.
+
+The working folder is the notebook's, so nothing is imported or configured from it.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ipykernel.kernelapp import IPKernelApp
+from jupyter_core.paths import jupyter_config_path
+from traitlets.config.loader import Config, JSONFileConfigLoader, PyFileConfigLoader
+
+from .. import flags
+from ..errors import PolicyError
+from ..mounts import notebook_folder
+from ..policy import SandboxPolicy
+from .kernel import SandboxedKernel
+
+# What front ends add to any Python kernel's command.
+_CONNECTION = re.compile(r"--?(f|ip|hb|shell|iopub|stdin|control|transport|log-level)(=.*)?")
+_OTHERS = re.compile(r"--(debug|(?!SandboxPolicy\.)[A-Z]\w*\.\w+=.*)")
+
+
+class SandboxedKernelApp(IPKernelApp):
+    # What the host prints belongs in the server's log.
+    outstream_class = None  # type: ignore[assignment]
+
+    def load_config_file(self, *_: object, **__: object) -> None:
+        """Config files give only the policy. They may well name a kernel that is no sandbox."""
+
+    def init_path(self) -> None:
+        """IPython would put the working folder back on ``sys.path``."""
+
+    def init_kernel(self) -> None:
+        self.kernel_class = SandboxedKernel
+        super().init_kernel()  # type: ignore[no-untyped-call]
+
+
+def main() -> None:
+    jupyters, ours = _divide(sys.argv[1:])
+    app: Any = SandboxedKernelApp.instance()
+    app.initialize(jupyters)
+    app.kernel.follow(lambda: _policy(ours, app.config_file_paths))
+    app.start()
+
+
+def _divide(argv: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Jupyter's arguments, and the rest, in which a mistyped setting must not go unnoticed."""
+    jupyters, ours = [], []
+    words = iter(argv)
+    for word in words:
+        if connection := _CONNECTION.fullmatch(word):
+            jupyters += [word] if connection[2] else [word, next(words, "")]
+        elif _OTHERS.fullmatch(word):
+            jupyters.append(word)
+        else:
+            ours.append(word)
+    return jupyters, ours
+
+
+def _policy(argv: Sequence[str], ipython_folders: Sequence[str]) -> SandboxPolicy:
+    parser = flags.Parser(prog="The kernel", add_help=False)
+    flags.add_settings(parser)
+    try:
+        given = flags.settings_in(parser.parse_args(argv))
+    except flags.FlagError as error:
+        raise PolicyError(str(error)) from None
+    policy = SandboxPolicy(**_configured(ipython_folders) | given)
+    beside = notebook_folder()
+    for mount in policy.mounts:
+        written = Path(vars(mount)["_as_written"])
+        leaves = not Path(mount.source).is_relative_to(beside.resolve())
+        if not mount.volume and written.is_relative_to(beside) and leaves:
+            raise PolicyError(
+                f"{written} is a link to {mount.source}, and may have come with the notebook. "
+                "If it is yours, mount its target."
+            )
+    return policy
+
+
+def _configured(ipython_folders: Sequence[str]) -> dict[str, Any]:
+    """``c.SandboxPolicy``. IPython would skip a broken file, and the limits that it sets."""
+    config = Config()
+    for name, folders in (
+        ("jupyter_config", jupyter_config_path()),
+        ("ipython_config", ipython_folders),
+        ("ipython_kernel_config", ipython_folders),
+    ):
+        for folder in filter(os.path.isabs, reversed(folders)):
+            for suffix, loader in ((".py", PyFileConfigLoader), (".json", JSONFileConfigLoader)):
+                path = os.path.join(folder, name + suffix)
+                try:
+                    if os.path.isfile(path):
+                        config.merge(loader(name + suffix, path=folder).load_config())
+                except Exception as error:
+                    raise PolicyError(f"Can't read {path}: {error!r}.") from None
+    return dict(config.get("SandboxPolicy", {}))
