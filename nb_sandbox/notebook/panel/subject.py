@@ -32,7 +32,7 @@ class Subject:
     def mask(self, text: str) -> str:
         if guest := self.box._life.guest:
             self._masks = guest.masks
-        text = self._masks.apply(text)
+        text = str(self._masks.apply(text))
         # The sandbox cuts long names and values short, and may have cut through a secret.
         for secret in map(os.fsdecode, self._masks.encoded):
             at = text.find(secret[:TELLING])
