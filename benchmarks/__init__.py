@@ -1,0 +1,1 @@
+"""nb-sandbox beside its peers. docs/benchmarks.md gives the command and the method."""

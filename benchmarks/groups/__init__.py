@@ -1,0 +1,28 @@
+"""Each module here has a ``measure(bench)`` that yields the rows of one table."""
+
+import importlib
+
+from ..rows import Row
+
+TITLES = {
+    "calls": "Warm calls",
+    "kernel": "Through a kernel",
+    "cold": "Cold starts",
+    "pool": "A warm pool",
+    "stream": "Streamed output",
+    "files": "Files",
+    "frames": "DataFrames",
+    "compute": "CPU-bound work",
+    "standby": "What the standby costs",
+    "idle": "An idle sandbox",
+    "sizing": "Memory and start time per sandbox",
+    "scaling": "Ten times the work",
+    "soak": "Soak",
+}
+
+
+def run(name: str, quick: bool) -> list[Row]:
+    from ..bench import prepared
+
+    with prepared(quick) as bench:
+        return list(importlib.import_module(f".{name}", __name__).measure(bench))

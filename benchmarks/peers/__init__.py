@@ -1,0 +1,1 @@
+"""What nb-sandbox is measured beside."""
