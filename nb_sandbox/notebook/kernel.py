@@ -12,6 +12,7 @@ from fnmatch import fnmatchcase
 from importlib.metadata import version
 from typing import Any, TypeVar
 
+from ipykernel import kernel_protocol_version  # type: ignore[attr-defined]
 from ipykernel.kernelbase import Kernel
 
 from .. import cells
@@ -77,7 +78,7 @@ class SandboxedKernel(Kernel):
     msg_types = [  # noqa: RUF012
         *control_msg_types,
         *("execute_request", "complete_request", "inspect_request", "is_complete_request"),
-        *("history_request", "comm_info_request", "comm_open"),
+        *("history_request", "comm_info_request", "comm_open", "comm_msg", "comm_close"),
     ]
 
     def __init__(self, **options: Any) -> None:
@@ -103,7 +104,14 @@ class SandboxedKernel(Kernel):
 
     @property
     def kernel_info(self) -> Reply:
-        return {**super().kernel_info, "supported_features": []}
+        """ipykernel's would offer subshells, and import a debugger to offer that too."""
+        names = ("implementation", "implementation_version", "language_info", "banner")
+        return {
+            **{name: getattr(self, name) for name in names},
+            "protocol_version": kernel_protocol_version,
+            "help_links": [],
+            "supported_features": [],
+        }
 
     async def do_execute(  # type: ignore[override]
         self,
@@ -212,6 +220,11 @@ class SandboxedKernel(Kernel):
         """There are no comms. A front end waits for one to answer unless it is closed."""
         closed = {"comm_id": parent["content"]["comm_id"], "data": {}}
         IOPubPage(self, silent=False).publish("comm_close", **closed)
+
+    def comm_msg(self, stream: object, ident: object, parent: Reply) -> None:
+        """It was sent before the front end heard that its comm is closed."""
+
+    comm_close = comm_msg
 
     def _sandbox(self) -> Sandbox:
         if self._box is None:

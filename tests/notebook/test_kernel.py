@@ -189,12 +189,6 @@ def test_an_interrupt_stops_the_code_and_keeps_the_variables(kernel):
     assert kernel.ok("kept").value == "7"
 
 
-def test_variables_outlive_a_crash(kernel):
-    kernel.ok("before = 3")
-    assert "SIGSEGV" in kernel.run("import ctypes; ctypes.string_at(0)").text
-    assert kernel.ok("before").value == "3"
-
-
 def test_input_and_getpass_ask_the_front_end(kernel):
     cell = kernel.ok("import getpass; input('Name? '), getpass.getpass()", answers=["Ada", "x"])
     assert cell.value == "('Ada', 'x')"
@@ -261,7 +255,7 @@ def test_nothing_beside_the_notebook_runs_on_the_host(kernel, folder):
     assert not (folder / "__pycache__").exists()
 
 
-def test_on_docker_a_loop_times_out_and_a_restart_keeps_only_files(tmp_path):
+def test_on_docker_variables_outlive_a_timeout_and_a_crash_and_files_a_restart(tmp_path):
     settings = settings_for("docker")
     env = {**environment(settings), "JPY_SESSION_NAME": tmp_path / "lesson.ipynb"}
     try:
@@ -269,6 +263,8 @@ def test_on_docker_a_loop_times_out_and_a_restart_keeps_only_files(tmp_path):
             stopped = kernel.run("x = open('answer', 'w'); x.write('42'); x.close()\nwhile 1: pass")
             assert "Allow longer with the kernel's setting --timeout 60." in stopped.text
             assert "%sandbox" not in json.dumps(stopped.of("error"))
+            assert "SIGSEGV" in kernel.run("import ctypes; ctypes.string_at(0)").text
+            assert kernel.ok("x.closed").value == "True"
             kernel.manager.restart_kernel()
             kernel.client.wait_for_ready(60)
             assert kernel.ok("open('answer').read(), 'x' in dir()").value == "('42', False)"
