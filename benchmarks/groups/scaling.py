@@ -66,7 +66,7 @@ def measure(bench: Bench) -> Iterator[Row]:
             return parcel.upload() + parcel.download()
 
         # Twice max_output, so that both sizes fill what a Result keeps.
-        small = bench.size(20 * MB)
+        small = 20 * MB
         for name, work in (
             (lambda size: f"{show(size, 'bytes')} file, in and out", round_trip),
             (lambda size: f"{show(size, 'bytes')} of output", lambda size: flood(box, size)),

@@ -29,7 +29,8 @@ def cell(box: Sandbox, index: int) -> None:
         case 2:
             expect(box.run(f"print('{text}' * 1000)").stdout, text * 1000 + "\n")
         case 3:
-            expect(box.run(_HTML.format(text)).displays[0]["text/html"], f"<b>{text}</b>")
+            (shown,) = box.run(_HTML.format(text)).displays
+            expect(shown["text/html"].count(f"<b>{text}</b>"), 1)
         case 4:
             expect(box.run(f"raise ValueError({index})").error.message, text)
         case 5:
