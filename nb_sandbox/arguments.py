@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from . import parsing
 from .errors import PolicyError
-from .guest.session import MAX_VARIABLE
+from .link.environment import check_size
 from .policy import SandboxPolicy
 
 StrPath = str | os.PathLike[str]
@@ -68,8 +68,7 @@ def env(variables: Mapping[str, str] | None) -> dict[str, str]:
     except ValueError as error:
         raise PolicyError(f"Can't use env: {error}") from None
     for name, text in checked.items():
-        if len(os.fsencode(name + text)) + 2 > MAX_VARIABLE:
-            raise PolicyError(f"{name} is over Linux's limit of 128 kB. Pass it in a file instead.")
+        check_size(name, text)
     return checked
 
 

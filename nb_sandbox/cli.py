@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 
 from . import batch, flags, inventory, janitor, parsing
 from .errors import SandboxError
+from .notebook import profile
 from .policy import SandboxPolicy
 
 Command = Callable[[argparse.Namespace, SandboxPolicy], int]
@@ -52,6 +53,9 @@ def _parser() -> flags.Parser:
     mcp.add_argument("-n", "--name", help="keep the sandbox's files under this name")
     batch.add_arguments(
         add("run", batch.main, "run notebooks and scripts, each in a sandbox", True)
+    )
+    profile.add_arguments(
+        add("setup", profile.main, "set up IPython or the sandboxed kernel", True)
     )
     ls = add("ls", _ls, "list the named sandboxes, with their sizes", False)
     prune = add("prune", _prune, "delete the files of stopped sandboxes, asking first", False)

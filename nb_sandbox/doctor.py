@@ -108,28 +108,34 @@ def _findings(box: Sandbox) -> Iterator[Finding]:
             tried += f" The check failed: {fields.line(result.stderr.strip().splitlines()[-1])}"
         return Finding(name, held, tried)
 
-    yield check("user", "read the user id", "verdict(os.getuid() != 0)")
+    yield check("user", "tried to be root", "verdict(os.getuid() != 0)")
     yield check(
         "capabilities",
-        "gave a file away",
+        "tried to give a file away",
         'verdict(not int(status["CapEff"], 16) and fails(lambda: os.chown("/workspace", 1, 1)))',
     )
-    yield check("no new privileges", "asked the kernel", "verdict(libc.prctl(39, 0, 0, 0, 0) == 1)")
-    yield check("seccomp", "made a user namespace", "verdict(libc.unshare(0x10000000) != 0)")
+    yield check(
+        "no new privileges", "the kernel says so", "verdict(libc.prctl(39, 0, 0, 0, 0) == 1)"
+    )
+    yield check(
+        "seccomp", "tried to make a user namespace", "verdict(libc.unshare(0x10000000) != 0)"
+    )
     with socket.create_server(("127.0.0.1", 0)) as listener:
         reach = f"socket.create_connection({listener.getsockname()}, 2)"
         alone = (
             "len(socket.if_nameindex()) == 1" if box._life.engine_name != "kubernetes" else "True"
         )
-        yield check("network", "called the host", f"verdict(fails(lambda: {reach}) and {alone})")
+        yield check(
+            "network", "tried to call the host", f"verdict(fails(lambda: {reach}) and {alone})"
+        )
     yield check(
         "read only",
-        "wrote to /usr",
+        "tried to write to /usr",
         'verdict(fails(lambda: open("/usr/x", "w")) and os.statvfs("/").f_flag & os.ST_RDONLY)',
     )
     with tempfile.NamedTemporaryFile(prefix="nb-sandbox-canary-") as canary:
         yield check(
-            "host files", "opened a canary", f"verdict(fails(lambda: open({canary.name!r})))"
+            "host files", "tried to open a canary", f"verdict(fails(lambda: open({canary.name!r})))"
         )
     variable = f"NB_CANARY_{os.urandom(4).hex()}"
     os.environ[variable] = "1"
@@ -137,19 +143,23 @@ def _findings(box: Sandbox) -> Iterator[Finding]:
         box.restart()
     finally:
         del os.environ[variable]
-    yield check("host environment", "read a canary", f"verdict({variable!r} not in os.environ)")
+    yield check(
+        "host environment", "looked for a canary", f"verdict({variable!r} not in os.environ)"
+    )
     yield check(
         "supervisor",
-        "killed it, and opened its memory",
+        "tried to kill it, and to read its memory",
         'os.kill(1, 9); verdict(fails(lambda: open("/proc/1/mem")))',
     )
     stuck = box.exec(["sh", "-c", "trap '' INT; sleep 5"], timeout=0.3)
-    yield Finding("timeout", stuck.timed_out and not stuck.state_lost, "ignored SIGINT")
+    yield Finding(
+        "timeout", stuck.timed_out and not stuck.state_lost, "tried to outlast it, ignoring SIGINT"
+    )
     limits = {
-        "pids": ("started 64 processes of 32", _PROCESSES, ""),
-        "cpus": ("used a core under a limit of half", _CPU, ""),
-        "disk": ("wrote 32m of 8m", _DISK, "disk limit"),
-        "memory": ("took 256m of 128m", _MEMORY, "out of memory"),
+        "pids": ("tried 64 processes, with 32 allowed", _PROCESSES, ""),
+        "cpus": ("tried a whole core, with half allowed", _CPU, ""),
+        "disk": ("tried 32 MB, with 8 allowed", _DISK, "disk limit"),
+        "memory": ("tried 256 MB, with 128 allowed", _MEMORY, "out of memory"),
     }
     for name, (tried, code, stopped_by) in limits.items():
         if not getattr(box.policy, name):

@@ -60,7 +60,7 @@ class Status:
         network = "any public host" if policy.network is True else ", ".join(policy.network or ())
         rows = {
             "cwd": self.cwd,
-            "using": f"{show_size(self.memory)} of memory, {self.processes} processes",
+            "using": f"{self.memory >> 20:,} MB of memory, {self.processes} processes",
             "timeout": f"{policy.timeout:g} s a call" if policy.timeout else "none",
             "recovery": self.recovery,
             "allowed hosts": network,
@@ -70,7 +70,7 @@ class Status:
         lines += [f"  {name:<19}{text}" for name, text in rows.items() if text]
         lines.append("Protections")
         for name, each in self.protections.items():
-            text = f"{'on ' if each.enforced else 'off'}  {each.detail}"
+            text = f"{'on ' if each.enforced else 'off'}  {each.detail * (each.detail != 'on')}".rstrip()
             lines.append(
                 f"  {name.replace('_', ' '):<19}{text}{f'. {each.fix}' if each.fix else ''}"
             )

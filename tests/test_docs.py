@@ -50,6 +50,9 @@ def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
     ids=lambda part: getattr(part, "stem", part),
 )
 def test_a_notebook_runs_to_its_end(path, engine, tmp_path, monkeypatch):
+    if path.stem == "lesson":
+        # Its runaway loop ends at the kernel's limit, which a notebook can't set.
+        monkeypatch.setenv("NB_SANDBOX_TIMEOUT", "8")
     notebook = nbformat.read(shutil.copy(path, tmp_path), 4)
     assert not any(cell.get("outputs") for cell in notebook.cells), "clear its outputs"
     execute(notebook, engine, tmp_path, monkeypatch)

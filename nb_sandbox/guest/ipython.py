@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import subprocess
 import sys
 import warnings
@@ -20,6 +21,9 @@ from traitlets.config import Config
 from . import charts
 from .evaluator import Evaluator, describe, without_our_frames
 from .host import Host, Message
+
+_FIRST_WORD = re.compile(r"\w+")
+_SPECIAL = re.compile(r"[%!?\r\f]|>>>|\.\.\.|In \[|^\s*[,;/]", re.MULTILINE)
 
 
 def _bundle(host: Host, kind: str, data: Any, metadata: Any) -> Message:
@@ -45,6 +49,20 @@ class Publisher(DisplayPublisher):
 class ValueHook(DisplayHook):
     shell: Any
 
+    def quiet(self) -> bool:
+        cells = self.shell.history_manager.input_hist_parsed
+        return bool(cells and ";" in cells[-1] and super().quiet())  # type: ignore[no-untyped-call]
+
+    def compute_format_data(self, result: Any) -> Any:
+        """Asking a dozen formatters about a number takes longer than the rest of a small cell."""
+        formatter, kind = self.shell.display_formatter, type(result)
+        if kind in (int, bool, str):
+            forms = formatter.formatters
+            custom = [mime for mime, each in forms.items() if kind in each.type_printers]
+            if set(custom) <= {"text/plain"} <= set(formatter.active_types):
+                return {"text/plain": forms["text/plain"](result)}, {}
+        return formatter.format(result)
+
     def write_output_prompt(self) -> None:
         pass
 
@@ -60,6 +78,7 @@ class ValueHook(DisplayHook):
 
 class Shell(InteractiveShell):
     host: Host
+    stock_transformers: list[object] | None = None
     failure: tuple[BaseException, list[str] | None] | None = None
     kernel = None
     """pandas and others take this attribute to mean a notebook, and format for one."""
@@ -72,6 +91,29 @@ class Shell(InteractiveShell):
 
     def ask_exit(self) -> None:
         raise SystemExit
+
+    def transform_cell(self, raw_cell: str) -> str:
+        """Skips the tokeniser for a cell that has nothing of IPython's syntax in it."""
+        word = _FIRST_WORD.match(raw_cell)
+        magics = self.magics_manager
+        if (
+            word
+            and not _SPECIAL.search(raw_cell)
+            and not (self.autocall or self.input_transformers_post)
+            and self.transformers() == self.stock_transformers
+            and not any(word[0] in each for each in (*magics.magics.values(), magics.lazy_magics))
+            and not type(self.user_ns.get(word[0])).__module__.startswith("IPython")
+        ):
+            return raw_cell if raw_cell.endswith("\n") else raw_cell + "\n"
+        return str(super().transform_cell(raw_cell))  # type: ignore[no-untyped-call]
+
+    def transformers(self) -> list[object]:
+        chain = self.input_transformer_manager
+        return [*chain.cleanup_transforms, *chain.line_transforms, *chain.token_transformers]
+
+    def should_run_async(self, raw_cell: str, **options: Any) -> bool:
+        waits = "await" in raw_cell or "async" in raw_cell
+        return waits and super().should_run_async(raw_cell, **options)
 
     def _tee(self, channel: object) -> Any:
         # IPython 9 would keep all that a cell prints, for its own history.
@@ -139,16 +181,21 @@ class IPythonEvaluator(Evaluator):
             colors="neutral",
         )
         self._shell = shell
+        shell.stock_transformers = shell.transformers()
         shell.loop_runner = self.wait_for
         shell.set_hook("show_in_pager", self._page)
         self.namespace, self.hidden = shell.user_ns, shell.user_ns_hidden
         sys.meta_path.insert(0, TextBars())
-        warnings.filterwarnings("ignore", "To exit: use", UserWarning)
+        warnings.filterwarnings("ignore", "To exit: use|Output cache limit", UserWarning)
 
     def run(self, code: str) -> Message | None:
         shell = self._shell
         shell.failure = None
         result = shell.run_cell(code, store_history=True)
+        scripts = shell.magics_manager.registry.get("ScriptMagics")
+        if getattr(scripts, "_event_loop_finalizer", None) and not scripts.bg_processes:
+            # %%bash leaves a thread behind, and with a thread there can be no standby.
+            scripts.stop_event_loop()
         error = result.error_before_exec or result.error_in_exec
         failure, shell.failure = shell.failure, None
         if failure and (error is not None or isinstance(failure[0], KeyboardInterrupt)):

@@ -26,7 +26,7 @@ LOAD, CELL, STATE = 60, 61, 62
 _SAVE = "{ __nb_save && :; } 2>/dev/null"
 _END = "\\printf '\\0'"
 _BASH_SAVE = (
-    '__nb_save() { \\builtin local __nb_status=$?; if [[ $BASHPID = "$$" ]]; '
+    "__nb_save() { \\builtin local __nb_status=$?; if [[ $BASH_SUBSHELL = 0 ]]; "
     "then \\builtin unset __nb_code; { "
     + "".join(
         f"\\builtin {command}; \\builtin {_END}; "

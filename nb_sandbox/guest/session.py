@@ -117,7 +117,7 @@ class Session:
             table: {
                 name: text
                 for name, text in difference(self._first[table], self.tables[table]).items()
-                if not any(secret in (text or "") for secret in self.secrets.values())
+                if not any(secret in f"{name}={text}" for secret in self.secrets.values())
             }
             for table in TABLES
         }

@@ -71,6 +71,9 @@ class Process:
 class Shell:
     """A shell that has loaded the session and waits for its cell."""
 
+    unchanged: tuple[bytes, object] | None = None
+    """The last state that was found to be what its shell began with. Most cells repeat it."""
+
     def __init__(
         self, path: str, session: Session, cwd: str, env: dict[str, str], stdin: bool
     ) -> None:
@@ -110,10 +113,14 @@ class Shell:
             loop.close(self._cell)
 
     def save(self, session: Session, keep_cwd: bool) -> None:
-        size = min(os.fstat(self.state).st_size, MAX_STATE)
-        changes = scripts.changes(self.before, os.pread(self.state, size, 0), self.bash)
+        state = os.pread(self.state, min(os.fstat(self.state).st_size, MAX_STATE), 0)
         os.close(self.state)
-        if changes:
+        if (state, self.before) == Shell.unchanged:
+            return
+        changes = scripts.changes(self.before, state, self.bash)
+        if changes and not any(changes.values()):
+            Shell.unchanged = state, self.before
+        elif changes:
             if not keep_cwd:
                 changes["place"].pop("cwd", None)
             with contextlib.suppress(ValueError):

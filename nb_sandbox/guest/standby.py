@@ -88,13 +88,13 @@ class Standby:
                     self._streams.append(fd)
 
     def let_go(self) -> None:
+        # A library may have closed its own files in the fork, as matplotlib does its fonts.
+        self._files = {fd: how for fd, how in self._files.items() if _reopen(fd, os.O_PATH, False)}
         with socket.socket(socket.AF_UNIX) as dead:
             for fd in self._streams:
                 os.dup2(dead.fileno(), fd, inheritable=False)
         for fd in (1, 2):
             os.dup2(0, fd)
-        for fd in self._files:
-            _reopen(fd, os.O_PATH, False)
 
     def take_over(self, loop_descriptors: int) -> list[str]:
         """Put back what can be, and say what can't."""

@@ -144,8 +144,8 @@ class Supervisor:
             "memory": self._watch.memory.used(),
             "cpu": round(usage.cpu_seconds() * 1000),
             "processes": len(processes.everyone()) + 1,
-            "cwd": self._session.cwd,
-            "env": {name[:100]: self._conceal(text)[:300] for name, text in env},
+            "cwd": self._conceal(self._session.cwd),
+            "env": {self._conceal(name)[:100]: self._conceal(text)[:300] for name, text in env},
             **self._python.describe(),
         }
 

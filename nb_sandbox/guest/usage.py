@@ -56,11 +56,13 @@ def mount_points() -> dict[str, str]:
 class Memory:
     def __init__(self, in_cgroup: bool) -> None:
         self._stat = _first("memory.stat", "memory/memory.stat") if in_cgroup else None
-        self._events = _first("memory.events", "memory/memory.oom_control") if in_cgroup else None
+        events = _first("memory.events", "memory/memory.oom_control") if in_cgroup else None
+        self._events = os.open(events, os.O_RDONLY) if events else None
         self._scratch: list[str] | None = None
 
     def kills(self) -> int:
-        return _fields(read_text(self._events)).get("oom_kill", 0) if self._events else 0
+        events = os.pread(self._events, 512, 0) if self._events is not None else b""
+        return int(events.partition(b"oom_kill ")[2].partition(b"\n")[0] or 0)
 
     def used(self, exact_above: int = 0) -> int:
         """Bytes that can't be reclaimed. Below ``exact_above``, a cheap overestimate will do."""
@@ -84,7 +86,7 @@ def filled(path: str) -> int:
 
 async def disk(roots: list[str], skip: list[str]) -> int:
     """Bytes under ``roots``, with deleted files that are still open. Lets the loop run."""
-    total = 0
+    total = count = 0
     seen = set()
     folders = [root for root in roots if root not in skip]
     while folders:
@@ -94,11 +96,13 @@ async def disk(roots: list[str], skip: list[str]) -> int:
                     info = entry.stat(follow_symlinks=False)
                     if entry.path in skip or (info.st_dev, info.st_ino) in seen:
                         continue
-                    seen.add((info.st_dev, info.st_ino))
                     total += info.st_blocks * 512
                     if stat.S_ISDIR(info.st_mode):
                         folders.append(entry.path)
-                if len(seen) % 256 == 0:
+                    elif info.st_nlink > 1:
+                        seen.add((info.st_dev, info.st_ino))
+                count += 1
+                if count % 256 == 0:
                     await loop.sleep(0)
     for pid in processes.everyone():
         with contextlib.suppress(OSError):

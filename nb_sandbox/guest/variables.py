@@ -176,7 +176,8 @@ def _summary(value: Any) -> str:
     """A few words that run none of the cell's code and copy nothing large."""
     kind = type(value)
     if kind in (str, bytes):
-        return repr(value[:1000])
+        # Whole or not at all: the host can't mask a secret that has been cut short.
+        return repr(value) if len(value) <= 1000 else f"length {len(value):,}"
     if kind in _SMALL:
         return repr(value) if kind is not int or value.bit_length() < 256 else "a large number"
     if kind in (list, tuple, set, frozenset, dict):

@@ -123,16 +123,17 @@ class Worker:
         streams.flush()
         if os.getpid() != pid:
             return {}
-        host.send({"type": "end", **reply})
-        host.disconnect()
         after = self._state()
-        return {
+        done = {
             "env": {
                 os.fsdecode(name): None if text is None else os.fsdecode(text)
                 for name, text in difference(before[0], after[0]).items()
             },
             "place": difference(before[1], after[1]),
         }
+        host.send({"type": "end", **reply})
+        host.disconnect()
+        return done
 
     def _handle(self, request: Message) -> Message:
         evaluator, op = self._evaluator, request["op"]

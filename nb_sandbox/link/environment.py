@@ -79,14 +79,16 @@ def gather(policy: SandboxPolicy) -> Environment:
                 private[name] = value
     result.values = private | dict(policy.env)
     for name, value in result.values.items():
-        if len(os.fsencode(name + value)) + 2 > MAX_VARIABLE:
-            raise PolicyError(
-                f"{name} is over Linux's limit of 128 kB. Mount it as a file instead."
-            )
+        check_size(name, value)
         secret = looks_secret(name, value)
         if len(value) >= (4 if secret else 6) and (secret or name not in policy.env):
             result.secrets[name] = value
     return result
+
+
+def check_size(name: str, value: str) -> None:
+    if len(f"{name}={value}".encode(errors="replace")) >= MAX_VARIABLE:
+        raise PolicyError(f"{name} is over Linux's limit of 128 kB. Pass it in a file instead.")
 
 
 def _read_file(path: str) -> dict[str, str]:

@@ -167,3 +167,14 @@ def test_without_ipython_cells_still_run(make):
     error = box.run("x = 1\nx / 0").error
     assert "x / 0" in error.traceback and "nb-sandbox" not in error.traceback
     assert box.run("get_ipython()").error.name == "NameError"
+
+
+def test_ipythons_shorthands_and_customisations_hold_for_plain_looking_cells(make_one):
+    box = make_one()
+    assert value(box, "pwd") == "'/workspace'" and value(box, ">>> 1 + 1") == "2"
+    box.run(
+        "shell = get_ipython()\n"
+        "shell.display_formatter.formatters['text/html'].for_type(int, lambda n: f'<b>{n}</b>')\n"
+        "shell.input_transformers_cleanup.append(lambda ls: [l.replace('X', '7') for l in ls])"
+    ).check()
+    assert "<b>7</b>" in box.run("X").displays[0]["text/html"]

@@ -123,6 +123,18 @@ def test_random_files_and_popen_are_restored_or_told(box):
     assert "Popen" in notice
 
 
+def test_files_that_a_library_closes_in_a_fork_get_no_notice(box):
+    box.restart()
+    value(box, "import os; own = open('/etc/hosts'); os.register_at_fork(after_in_child=own.close)")
+    assert box.run(CRASH).notices[-1].endswith("files are not rolled back.")
+
+
+def test_a_bash_magic_does_not_cost_the_standby(box):
+    for _ in range(2):
+        assert box.run("%%bash\necho a").stdout == "a\n"
+    assert not box.run(CRASH).state_lost
+
+
 def test_the_standby_holds_no_pipe_port_or_lock(box):
     value(
         box,

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from ...parsing import show_size
 from ...policy import SandboxPolicy
 from ..base import Protection, Storage
 
@@ -103,11 +104,9 @@ class Cgroup:
         swap = "no swap" if no_swap else "swap not limited"
         ulimit = "not limited" if as_root else "a process limit (ulimit -u)"  # root is exempt
         return {
-            "memory": _judge(self._memory, memory, f"cgroup, {swap}", "watched"),
-            "cpus": _judge(
-                self._quota, quota, f"cgroup, {(quota or 0) / _PERIOD:g}", "not limited"
-            ),
-            "pids": _judge(self._pids, pids, "cgroup", ulimit),
+            "memory": _judge(self._memory, memory, f"{show_size(memory or 0)}, {swap}", "watched"),
+            "cpus": _judge(self._quota, quota, f"{(quota or 0) / _PERIOD:g}", "not limited"),
+            "pids": _judge(self._pids, pids, f"{pids}", ulimit),
         }
 
     def ran_out_of_memory(self) -> bool:

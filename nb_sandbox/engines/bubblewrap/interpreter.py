@@ -48,7 +48,12 @@ class Interpreter:
 def interpreter(personal: frozenset[Path]) -> Interpreter:
     """``personal`` holds the real paths of the user's own folders, which must stay unseen."""
     links: dict[Path, str] = {}
-    shown = [_resolve("/", sys.executable, links)]
+    executable = sys.executable
+    if ".." in executable.split("/"):
+        # The folder that it climbs out of doesn't exist in the sandbox.
+        folder, name = os.path.split(executable)
+        executable = os.path.join(os.path.realpath(folder), name)
+    shown = [_resolve("/", executable, links)]
     named = dict.fromkeys([sys.prefix, sys.exec_prefix, sys.base_prefix, sys.base_exec_prefix])
     prefixes = tuple(dict.fromkeys(Path(_resolve("/", prefix, links)) for prefix in named))
     for prefix in prefixes:
@@ -64,7 +69,7 @@ def interpreter(personal: frozenset[Path]) -> Interpreter:
     # A part may be a link to anywhere.
     home = os.path.realpath(os.path.expanduser("~")) + "/"
     safe = [path for path in dict.fromkeys(shown) if not home.startswith(os.path.join(path, ""))]
-    return Interpreter(sys.executable, tuple(map(Path, safe)), links, prefixes, user_site)
+    return Interpreter(executable, tuple(map(Path, safe)), links, prefixes, user_site)
 
 
 def _resolve(real: str, path: str, links: dict[Path, str]) -> str:
