@@ -1,6 +1,8 @@
 """Each module here has a ``measure(bench)`` that yields the rows of one table."""
 
 import importlib
+import os
+import sys
 
 from ..rows import Row
 
@@ -22,6 +24,9 @@ TITLES = {
 
 
 def run(name: str, quick: bool) -> list[Row]:
+    # Installed packages come with bytecode. Without it, every start would time the compiler.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
     from ..bench import prepared
 
     with prepared(quick) as bench:

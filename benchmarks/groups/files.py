@@ -29,13 +29,14 @@ def on_engine(bench: Bench, engine: str) -> Iterator[Row]:
             },
         }
         for way, samplers in ways.items():
+            stored = samplers.pop("stored")
             before = usage.reset_peak()
             took = interleave(samplers, rounds, warm_up=False)
             growth = usage.peak() - before
             name = f"{show(size, 'bytes')} file {way}, {engine}"
             target = share(0.8) if engine == "Docker" else None
             yield row(name, took["ours"], ("the raw pipe", took["raw"]), target)
-            yield row(name, took["ours"], ("the raw pipe, from file to file", took["stored"]))
+            yield row(name, took["ours"], ("the raw pipe, from file to file", stored()))
             limit = under(100 * MB, "bytes")
             yield row(f"{name}: extra host memory", growth, None, limit, "bytes")
 

@@ -29,7 +29,7 @@ def sample(rows: int) -> pd.DataFrame:
 
 
 def on_engine(bench: Bench, engine: str, frame: pd.DataFrame) -> Iterator[Row]:
-    size, rounds = pa.Table.from_pandas(frame).nbytes, bench.rounds(5)
+    size, rounds = pa.Table.from_pandas(frame).nbytes, bench.rounds(3)
     with bench.sandbox(engine) as box, raw_pipe(bench, engine) as pipe:
 
         def put() -> float:

@@ -74,8 +74,8 @@ def measure(bench: Bench) -> Iterator[Row]:
             yield streaming(name, work, small)
             yield tenfold(bench, name, work, small)
         for name, work, count in (
-            ("{:,} variables, in and out", variables, 50),
-            ("A list of {:,} records, in and out", items, 10_000),
+            ("{:,} variables, in and out", variables, 30),
+            ("A list of {:,} records, in and out", items, 2_000),
             ("{:,} cells", cells, 100),
         ):
             yield tenfold(bench, name.format, partial(work, box), bench.size(count))
