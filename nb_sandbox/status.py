@@ -70,7 +70,8 @@ class Status:
         lines += [f"  {name:<19}{text}" for name, text in rows.items() if text]
         lines.append("Protections")
         for name, each in self.protections.items():
-            text = f"{'on ' if each.enforced else 'off'}  {each.detail * (each.detail != 'on')}".rstrip()
+            detail = "" if each.detail in ("on", "off") else each.detail
+            text = f"{'on ' if each.enforced else 'off'}  {detail}".rstrip()
             lines.append(
                 f"  {name.replace('_', ' '):<19}{text}{f'. {each.fix}' if each.fix else ''}"
             )

@@ -48,7 +48,8 @@ def _slug(name: str) -> str:
 
 
 def replace_file(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    """Write it whole or not at all."""
+    draft = path.with_name(f".nb-sandbox-{os.urandom(8).hex()}")
     try:
         draft.write_bytes(data)
         draft.replace(path)

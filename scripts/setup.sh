@@ -1,7 +1,9 @@
 # Sourced by the other scripts: finds or installs uv, and installs system packages.
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# Without bytecode, every kernel and sandbox compiles its libraries again.
 export UV_COMPILE_BYTECODE=1
+unset PYTHONDONTWRITEBYTECODE
 
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi

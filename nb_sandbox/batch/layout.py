@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..errors import PolicyError
 from ..link.fields import line
+from ..store import replace_file
 from .copies import MARK
 from .submission import SUFFIXES
 
@@ -56,12 +57,7 @@ def write(output: Path, name: Path | str, content: bytes) -> None:
     if not target.parent.resolve().is_relative_to(output.resolve()):
         raise OSError(f"{target.parent} leads out of {output}")
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".nb-sandbox-{os.urandom(8).hex()}")
-    try:
-        draft.write_bytes(content)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    replace_file(target, content)
 
 
 def _expand(path: Path, output: Path) -> Iterator[Path]:

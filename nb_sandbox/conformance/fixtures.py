@@ -38,7 +38,7 @@ class Fixtures:
     @pytest.fixture(scope="class")
     @classmethod
     def small(cls, settings: Settings) -> Iterator[Sandbox]:
-        limits = {"memory": "256m", "pids": 64, "cpus": 0.5, "disk": "16m"}
+        limits: Settings = {"memory": "256m", "pids": 64, "cpus": 0.5, "disk": "16m"}
         with Sandbox(**settings | limits) as sandbox:
             yield sandbox
 
@@ -46,7 +46,7 @@ class Fixtures:
     def make(self, settings: Settings) -> Iterator[Make]:
         made: list[Sandbox] = []
 
-        def make(name: str | None = None, **more: object) -> Sandbox:
+        def make(name: str | None = None, **more: Any) -> Sandbox:
             made.append(Sandbox(name, **settings | more))
             return made[-1]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+from typing import cast
 
 from ..errors import EngineError, PolicyError
 from ..parsing import suggest
@@ -19,11 +20,9 @@ _chosen: dict[tuple[object, ...], str] = {}
 
 
 def named(name: str, policy: SandboxPolicy) -> Engine:
-    engine: Engine
     if name in BUILT_IN:
         module = importlib.import_module(f".{name}", __package__)
-        engine = getattr(module, f"{name.capitalize()}Engine")(policy)
-        return engine
+        return cast(Engine, getattr(module, f"{name.capitalize()}Engine")(policy))
     from importlib.metadata import entry_points
 
     points = entry_points(group="nb_sandbox.engines")
@@ -32,8 +31,7 @@ def named(name: str, policy: SandboxPolicy) -> Engine:
         raise PolicyError(
             f"There is no engine {name!r}.{suggest(name, names)} There are: {', '.join(names)}."
         )
-    engine = points[name].load()(policy)
-    return engine
+    return cast(Engine, points[name].load()(policy))
 
 
 def wants_image(policy: SandboxPolicy) -> bool:

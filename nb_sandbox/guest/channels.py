@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import fcntl
 import os
 from collections import deque
 
@@ -12,6 +14,8 @@ if TYPE_CHECKING:
     from typing import Callable
 
     from .wire import Message
+
+_SET_PIPE_SIZE = 1031
 
 
 class Channel:
@@ -100,8 +104,11 @@ class Pipe:
         os.dup2(null, 0)
         os.dup2(null, 1)
         os.close(null)
-        os.set_blocking(self._in, False)
-        os.set_blocking(self._out, False)
+        for fd in (self._in, self._out):
+            os.set_blocking(fd, False)
+            # An engine's pipes hold 64 kB, which would wake us four times for each frame.
+            with contextlib.suppress(OSError):
+                fcntl.fcntl(fd, _SET_PIPE_SIZE, 1 << 20)
         loop.on_readable(self._in, self._read)
 
     def open(self, request: Message) -> Channel:

@@ -97,6 +97,9 @@ class Evaluator:
             return describe(error)
         return None
 
+    def rehearse(self) -> None:
+        """Go through the motions of a cell, changing nothing that a cell can see."""
+
     def complete(self, code: str, cursor: int) -> Message:
         import rlcompleter
 

@@ -15,6 +15,7 @@ Message = Dict[str, Any]
 Pieces = Sequence[Union[bytes, memoryview]]
 
 MAX_MESSAGE = 32 << 20
+MAX_LAST_WORDS = 16 << 10
 
 
 class Host:
@@ -31,11 +32,19 @@ class Host:
     def connect(self, fd: int) -> None:
         self.fd, self._pid, self._held = fd, os.getpid(), b""
 
-    def disconnect(self) -> None:
-        """Background threads find nobody to talk to between two cells."""
+    def disconnect(self, last: Message) -> bytes:
+        """End the conversation, so that background threads find nobody to talk to.
+
+        Short last words are returned unsent. They go with the worker's answer to the supervisor,
+        and so reach the host in one write with the end of the call.
+        """
         fd, self.fd = self.fd, -1
         with self._lock:
-            os.close(fd)
+            words, self._held = self._held + _encoded(last), b""
+            if len(words) <= MAX_LAST_WORDS:
+                return words
+            self.write([words], fd)
+        return b""
 
     @property
     def connected(self) -> bool:
@@ -56,11 +65,11 @@ class Host:
     def receive(self) -> Message:
         return wire.load(self.read(wire.COUNT.unpack(self.read(4))[0]))
 
-    def write(self, pieces: Pieces) -> None:
+    def write(self, pieces: Pieces, fd: int) -> None:
         for piece in pieces:
             view = memoryview(piece)
             while len(view):
-                view = view[os.write(self.fd, view) :]
+                view = view[os.write(fd, view) :]
 
     def hold(self, message: Message) -> None:
         """Send it with the next message, which saves a trivial cell a round of wake-ups."""
@@ -68,11 +77,12 @@ class Host:
 
     def send(self, message: Message, value: Pieces = (), interruptible: bool = False) -> None:
         """``interruptible`` is for requests whose answer the host stops reading once stopped."""
+        fd = self.fd
         if value:
             message = {**message, "size": sum(map(len, value))}
         with self._lock, interrupts.allowed(interruptible):
             held, self._held = self._held, b""
-            self.write([held + _encoded(message), *value])
+            self.write([held + _encoded(message), *value], fd)
 
     def ask(
         self,

@@ -46,6 +46,18 @@ def allowed(allow: bool) -> Iterator[None]:
     _catch_up()
 
 
+def defer() -> None:
+    """Until ``resume``: for code that would swallow the exception, and leave the cell running."""
+    global _armed
+    _armed = False
+
+
+def resume() -> None:
+    global _armed
+    _armed = True
+    _catch_up()
+
+
 def _catch_up() -> None:
     global _pending
     if _armed and _pending:

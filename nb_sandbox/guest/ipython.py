@@ -18,7 +18,7 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from . import charts
+from . import charts, interrupts
 from .evaluator import Evaluator, describe, without_our_frames
 from .host import Host, Message
 
@@ -30,6 +30,18 @@ def _bundle(host: Host, kind: str, data: Any, metadata: Any) -> Message:
     if host.settings["interactive_html"]:
         data = charts.self_contained(data)
     return {"type": kind, "data": data, "metadata": metadata or {}}
+
+
+def _make_plain(instance: Any) -> None:
+    """Turn the traits that nothing configures or observes into attributes. Its class must be ours.
+
+    A small cell reads and writes a hundred of them, which takes a third of its time.
+    """
+    watched = {*instance._trait_notifiers, *instance._trait_validators}
+    for name, value in list(instance._trait_values.items()):
+        if name not in watched and not instance.trait_metadata(name, "config"):
+            vars(instance)[name] = value
+            setattr(type(instance), name, None)
 
 
 class Publisher(DisplayPublisher):
@@ -56,12 +68,16 @@ class ValueHook(DisplayHook):
     def compute_format_data(self, result: Any) -> Any:
         """Asking a dozen formatters about a number takes longer than the rest of a small cell."""
         formatter, kind = self.shell.display_formatter, type(result)
-        if kind in (int, bool, str):
-            forms = formatter.formatters
-            custom = [mime for mime, each in forms.items() if kind in each.type_printers]
-            if set(custom) <= {"text/plain"} <= set(formatter.active_types):
-                return {"text/plain": forms["text/plain"](result)}, {}
+        if kind is bool or (kind is int and result.bit_length() < 64):
+            printers = [each.get(kind) for each in self.printers]
+            if printers == self.stock_printers[kind] and "text/plain" in formatter.active_types:
+                return {"text/plain": repr(result)}, {}
         return formatter.format(result)
+
+    def note_printers(self) -> None:
+        forms = self.shell.display_formatter.formatters.values()
+        self.printers = [form.type_printers for form in forms]
+        self.stock_printers = {k: [each.get(k) for each in self.printers] for k in (int, bool)}
 
     def write_output_prompt(self) -> None:
         pass
@@ -78,6 +94,7 @@ class ValueHook(DisplayHook):
 
 class Shell(InteractiveShell):
     host: Host
+    about_to_run = False
     stock_transformers: list[object] | None = None
     failure: tuple[BaseException, list[str] | None] | None = None
     kernel = None
@@ -107,6 +124,12 @@ class Shell(InteractiveShell):
             return raw_cell if raw_cell.endswith("\n") else raw_cell + "\n"
         return str(super().transform_cell(raw_cell))  # type: ignore[no-untyped-call]
 
+    async def run_code(self, code_obj: Any, result: Any = None, **options: Any) -> Any:
+        if self.about_to_run:
+            self.about_to_run = False
+            interrupts.resume()
+        return await super().run_code(code_obj, result, **options)  # type: ignore[no-untyped-call]
+
     def transformers(self) -> list[object]:
         chain = self.input_transformer_manager
         return [*chain.cleanup_transforms, *chain.line_transforms, *chain.token_transformers]
@@ -119,7 +142,7 @@ class Shell(InteractiveShell):
         # IPython 9 would keep all that a cell prints, for its own history.
         return contextlib.nullcontext()
 
-    def _format_exception_for_storage(self, exception: BaseException) -> dict[str, Any]:
+    def _format_exception_for_storage(self, *_: Any, **__: Any) -> dict[str, Any]:
         # Also for its history, and too slow for a stopped cell.
         return {}
 
@@ -181,8 +204,13 @@ class IPythonEvaluator(Evaluator):
             colors="neutral",
         )
         self._shell = shell
+        shell.displayhook.note_printers()
         shell.stock_transformers = shell.transformers()
         shell.loop_runner = self.wait_for
+        history = shell.history_manager
+        history.__class__ = type("History", (type(history),), {})
+        for part in (shell, shell.displayhook, history):
+            _make_plain(part)
         shell.set_hook("show_in_pager", self._page)
         self.namespace, self.hidden = shell.user_ns, shell.user_ns_hidden
         sys.meta_path.insert(0, TextBars())
@@ -191,6 +219,9 @@ class IPythonEvaluator(Evaluator):
     def run(self, code: str) -> Message | None:
         shell = self._shell
         shell.failure = None
+        # IPython catches what its callbacks raise.
+        shell.about_to_run = True
+        interrupts.defer()
         result = shell.run_cell(code, store_history=True)
         scripts = shell.magics_manager.registry.get("ScriptMagics")
         if getattr(scripts, "_event_loop_finalizer", None) and not scripts.bg_processes:
@@ -204,6 +235,20 @@ class IPythonEvaluator(Evaluator):
             # A repr or a magic failed, and IPython carried on.
             print("\n".join(failure[1]), file=sys.stderr)
         return describe(error) if error is not None else None
+
+    def rehearse(self) -> None:
+        shell = self._shell
+        if shell.transformers() != shell.stock_transformers or shell.ast_transformers:
+            return
+        callbacks = shell.events.callbacks
+        last = shell.last_execution_succeeded, shell.last_execution_result
+        shell.events.callbacks = {event: [] for event in callbacks}
+        try:
+            shell.run_cell("None")
+            shell.displayhook.compute_format_data(0)
+        finally:
+            shell.events.callbacks = callbacks
+            shell.last_execution_succeeded, shell.last_execution_result = last
 
     def complete(self, code: str, cursor: int) -> Message:
         from IPython.core.completer import provisionalcompleter, rectify_completions

@@ -11,15 +11,15 @@ import _socket
 import contextlib
 import os
 import signal
-import struct
 
 from . import boot, loop, processes, wire
 from .call import Call, Pump
+from .control import Control
 from .session import checked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Callable
+    from typing import Awaitable, Callable
 
     from .channels import Channel
     from .processes import Child
@@ -31,7 +31,7 @@ CONTROL = 3
 GRACE = 2.0
 """Seconds between SIGINT and SIGKILL: longer than a program gets, as variables are at stake."""
 PATIENCE = 10.0
-MAX_MESSAGE = 32 << 20
+RETIRE_DELAY = 0.012
 
 
 def _pair() -> tuple[int, int]:
@@ -39,70 +39,19 @@ def _pair() -> tuple[int, int]:
     return ours.detach(), theirs.detach()
 
 
-class Control:
-    """The socket on which one worker, or one standby, takes requests."""
+def _make_ends() -> list[tuple[int, int]]:
+    return [os.pipe(), os.pipe(), _pair()]
 
-    def __init__(self, fd: int) -> None:
-        self.child: Child | None = None
-        self.messages: list[Message] = []
-        self.changed = loop.Event()
-        self.open = True
-        self._socket = _socket.socket(fileno=fd)
-        self._socket.setblocking(False)
-        self._buffer = b""
-        loop.on_readable(fd, self.read)
 
-    def attach(self, child: Child) -> None:
-        self.child = child
-        child.changed = self.changed
-
-    @property
-    def alive(self) -> bool:
-        return self.open and (not self.child or self.child.status is None)
-
-    def post(self, message: Message, fds: list[int]) -> bytes:
-        """Send what fits at once, and return the rest."""
-        data = wire.counted(message)
-        rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack(f"{len(fds)}i", *fds))
-        return data[self._socket.sendmsg([data], [rights] if fds else []) :]
-
-    async def send(self, message: Message, fds: list[int]) -> None:
-        with contextlib.suppress(OSError):
-            await loop.write(self._socket.fileno(), self.post(message, fds))
-
-    async def receive(self) -> Message | None:
-        while self.alive and not self.messages:
-            await self.changed
-        self.read()
-        return self.messages.pop(0) if self.messages else None
-
-    def read(self) -> None:
-        if not self.open:
-            return
-        try:
-            data = self._socket.recv(65536)
-            self._buffer += data
-            while len(self._buffer) >= 4:
-                end = 4 + wire.COUNT.unpack_from(self._buffer)[0]
-                if end > MAX_MESSAGE or len(self.messages) > 8:
-                    raise wire.ProtocolError("too much")
-                if len(self._buffer) < end:
-                    break
-                self.messages.append(wire.load(self._buffer[4:end]))
-                self._buffer = self._buffer[end:]
-        except BlockingIOError:
-            return
-        except (OSError, wire.ProtocolError):
-            data = b""
-        if not data:
-            self.close()
-        self.changed.fire()
-
-    def close(self) -> None:
-        if self.open:
-            self.open = False
-            loop.close(self._socket.detach())
-            self.changed.fire()
+def _retire(standby: Control | None) -> None:
+    if standby:
+        if standby.child:
+            if standby.open:
+                with contextlib.suppress(OSError):
+                    os.sched_setscheduler(standby.child.pid, os.SCHED_IDLE, os.sched_param(0))
+                standby.child.signal(signal.SIGKILL)
+            processes.forget(standby.child)
+        standby.close()
 
 
 class Python:
@@ -115,7 +64,9 @@ class Python:
         self._reason = ""
         self._synced: object = None
         self._threads = False
-        self._kills = 0
+        self._ran_out: Callable[[], bool] = bool
+        self._ends: list[tuple[int, int]] | None = None
+        """The next request's descriptors, made ahead."""
         self._busy = False
         self._free = loop.Event()
 
@@ -191,49 +142,64 @@ class Python:
         if self._synced != session.version:
             order.update(env=session.env, umask=session.umask)
         version = session.version
-        (stdout, out), (stderr, err), (link, theirs) = os.pipe(), os.pipe(), _pair()
+        ends, self._ends = self._ends or _make_ends(), None
+        (stdout, out), (stderr, err), (link, theirs) = ends
+        # First, so that the worker wakes up while we do the rest.
+        answer = self._ask(worker, order, [out, err, theirs], request["changes"])
         call.carry(stdout, stderr)
         outgoing = os.dup(link)
         pump = Pump(link, channel, wire.DATA, list(call.pumps))
         call.pumps.append(pump)
         feeder = loop.Task(channel.pour(outgoing))
-        self._kills = self._watch.kills()
-        with self._watch.over(call):
-            done = await self._ask(worker, order, [out, err, theirs], request["changes"])
+        with self._watch.over(call) as self._ran_out:
+            done = await answer
             if done is None:
                 await self._end(worker)
+            reply = await call.finish(crashed=done is None)
+
+        def tidy() -> None:
             feeder.cancel()
             loop.close(outgoing)
-            reply = await call.finish(crashed=done is None)
-        pump.close()
+            pump.close()
+            with contextlib.suppress(OSError):
+                self._ends = self._ends or _make_ends()
+
+        # A timer runs after the reply has been written.
+        loop.Timer(0, tidy)
         if done is None:
             return {**reply, "died": await self._replace()}
+        if done.get("last"):
+            channel.post(wire.DATA, str(done["last"]).encode("latin-1", "replace")[: wire.CHUNK])
         undisturbed = session.version == version
         with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
-            changes = checked({"env": done["env"], "place": done["place"]})
             if request.get("cwd") is not None:
-                changes["place"].pop("cwd", None)
-            session.apply(changes)
+                done["place"].pop("cwd", None)
+            if done["env"] or done["place"]:
+                session.apply(checked({"env": done["env"], "place": done["place"]}))
         self._synced = version if undisturbed and not done.get("env") else None
         self._threads = bool(done.get("threads"))
         return reply
 
-    async def _ask(
+    def _ask(
         self, worker: Control, order: Message, fds: list[int], fork: bool
-    ) -> Message | None:
+    ) -> Awaitable[Message | None]:
         """With ``fork``, the worker answers and then forks the standby for the next request."""
         ours, theirs = _pair() if fork and self._settings["recover"] else (-1, -1)
         fds = [*fds, theirs] if theirs >= 0 else fds
         sender = loop.Task(worker.send({**order, "fork": theirs >= 0}, fds))
         for fd in fds:
             os.close(fd)
+        return self._answer(worker, sender, ours)
+
+    async def _answer(self, worker: Control, sender: loop.Task, ours: int) -> Message | None:
         done = await worker.receive()
         sender.cancel()
         if ours >= 0 and done is None:
             os.close(ours)
         elif ours >= 0:
-            self._drop_standby()
-            self._standby, self._reason = Control(ours), ""
+            # Freeing the old one's memory takes a core for a while, so it waits for the answer.
+            old, self._standby, self._reason = self._standby, Control(ours), ""
+            loop.Timer(RETIRE_DELAY, lambda: _retire(old))
         return done
 
     def _standby_child(self) -> Child | None:
@@ -252,12 +218,7 @@ class Python:
 
     def _drop_standby(self) -> None:
         standby, self._standby = self._standby, None
-        if standby:
-            if standby.child:
-                if standby.open:
-                    standby.child.signal(signal.SIGKILL)
-                processes.forget(standby.child)
-            standby.close()
+        _retire(standby)
 
     async def _end(self, worker: Control) -> int:
         child = worker.child
@@ -273,7 +234,7 @@ class Python:
         """The worker is dead. Promote the standby if there is one, and say what was kept."""
         assert self._worker
         news: Message = {"exit": await self._end(self._worker), "kept": False}
-        news["oom"] = self._watch.kills() > self._kills
+        news["oom"] = self._ran_out()
         self._worker, self._synced = None, None
         standby = self._standby
         if standby:

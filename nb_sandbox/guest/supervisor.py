@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import gc
 import os
 import resource
 import sys
@@ -90,6 +91,8 @@ class Supervisor:
         self._python = python = Python(self._bundle, session, watch, request["worker"])
         shells = Shells(session, watch)
         watch.idle, watch.pair = lambda: python.idle() + shells.idle(), python.pair
+        # Without it, each bash looks the user up.
+        session.apply({"env": {"SHELL": shells.path}})
         await shells.log_in()
         python.find = self._find_python(request["python"], home)
         session.settle()
@@ -151,7 +154,9 @@ class Supervisor:
 
     def _conceal(self, text: str) -> str:
         """Done here because the host can't recognise a secret that has been cut short."""
-        return "***" if any(secret in text for secret in self._session.secrets.values()) else text
+        for secret in sorted(self._session.secrets.values(), key=len, reverse=True):
+            text = text.replace(secret, "***")
+        return text
 
 
 def _hide() -> bool:
@@ -170,4 +175,5 @@ def _hide() -> bool:
 def main(bundle: dict[str, Any]) -> None:
     processes.adopt_orphans()
     supervisor = Supervisor(boot.pack(bundle))
+    gc.freeze()
     loop.run(supervisor.pipe.flush)

@@ -21,6 +21,8 @@ BUSY, BACKGROUND = 0.05, 0.25
 """Seconds between checks, during a call and with only background jobs."""
 CROWDED = 0.85
 """The part of the process limit at which a call's leftover jobs count as a fork storm."""
+DISK_SLACK = 1 << 20
+"""A file system goes on adding a few blocks to files that were written a while ago."""
 STANDBY_SLACK = 16 << 20
 HEADROOM = 0.85
 """Where running out of memory would end the whole sandbox, we act at this part of the limit."""
@@ -44,7 +46,7 @@ class Watch:
         self._disk: int | None = None
         self._filled = 0
         self._measure_at = 0.0
-        self._strikes = 0
+        self._strikes = self._ceiling = 0
         self._measuring = self._settling = False
 
     @contextlib.contextmanager
@@ -153,15 +155,17 @@ class Watch:
             self._measuring = False
 
     async def _enforce_disk(self, limit: int) -> None:
-        before, calls = self._disk, set(self.calls)
+        calls = set(self.calls)
         try:
             used = await self._measure()
         except OSError:
             return
-        # Only growth counts, so that a cell can still delete files.
-        if used <= limit or (before is not None and used <= before):
+        # Once over the limit only growth counts, so that a cell can still delete files.
+        if used <= max(limit, self._ceiling):
+            self._ceiling = min(self._ceiling, used + DISK_SLACK) if used > limit else 0
             self._strikes = 0
             return
+        self._ceiling = used + DISK_SLACK
         self._strikes += 1
         for call in calls:
             call.stop("disk")
@@ -171,7 +175,7 @@ class Watch:
             while self.calls & calls:
                 await loop.sleep(0.005)
             with contextlib.suppress(OSError):
-                await self._measure()
+                self._ceiling = await self._measure() + DISK_SLACK
             self._settling = False
         if not calls and self._strikes == 1:
             self._notices.append(self.limits["disk_notice"])

@@ -6,6 +6,7 @@ import array
 import builtins
 import contextlib
 import fcntl
+import gc
 import getpass
 import importlib
 import importlib.util
@@ -15,6 +16,7 @@ import select
 import site
 import socket
 import sys
+import time
 from typing import Any, Callable
 
 from . import charts, interrupts, standby, streams, wire
@@ -23,18 +25,21 @@ from .host import Host, Message
 from .session import difference
 
 CONTROL = 3
+FORK_DELAY = 0.015
+"""Seconds in which an answer has the cores to itself, unless cells come in a row."""
+_HIGH = min(900, os.sysconf("SC_OPEN_MAX") // 2)
 MAX_MATCHES = 2000
 _PATCHABLE = ("print", "input", "open", "display", "help", "exit", "quit", "breakpoint", "_")
 
 
 def _out_of_reach(fd: int) -> int:
     """Move a descriptor above those that a cell is likely to close or replace."""
-    moved = fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, min(900, os.sysconf("SC_OPEN_MAX") // 2))
+    moved = fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, _HIGH)
     os.close(fd)
     return moved
 
 
-class Control:
+class Orders:
     """Orders from the supervisor, each with the descriptors that came with it."""
 
     def __init__(self, fd: int) -> None:
@@ -47,7 +52,11 @@ class Control:
         head, extras, _, _ = self.socket.recvmsg(4, socket.CMSG_SPACE(16), flags)
         if len(head) < 4:
             os._exit(0)
-        fds = [_out_of_reach(fd) for _, _, data in extras for fd in array.array("i", data)]
+        fds = [fd for _, _, data in extras for fd in array.array("i", data)]
+        # The first two of a cell's become its stdout and stderr at once.
+        fds = [
+            fd if fd > 2 and at < 2 < len(fds) else _out_of_reach(fd) for at, fd in enumerate(fds)
+        ]
         size, body = wire.COUNT.unpack(head)[0], b""
         while len(body) < size:
             body += self.socket.recv(size - len(body)) or os._exit(0)
@@ -56,13 +65,13 @@ class Control:
     def send(self, message: Message) -> None:
         self.socket.sendall(wire.counted(message))
 
-    def stopped_already(self) -> bool:
-        """A SIGINT that came before the cell began was ignored, but a message came with it."""
-        return bool(self._poll.poll(0))
+    def wait(self, seconds: float) -> bool:
+        """Whether another order has come."""
+        return bool(self._poll.poll(seconds * 1000))
 
 
 class Worker:
-    def __init__(self, control: Control) -> None:
+    def __init__(self, control: Orders) -> None:
         self._control = control
         self._host = host = Host()
         host.settings = control.receive()[0]
@@ -78,11 +87,15 @@ class Worker:
         self._builtins = {k: v for k, v in vars(builtins).items() if k != "__import__"}
 
     def serve(self) -> None:
+        # What is loaded by now lives for good. Not scanning it also keeps it shared with a standby.
+        gc.freeze()
         self._control.send({})
+        answered = 0.0
         while True:
             order, fds = self._control.receive()
             if "stop" in order:
                 continue
+            hurried = time.monotonic() - answered < 2 * FORK_DELAY
             pid = os.getpid()
             interrupts.install()
             done = self._promote() if "promote" in order else self._work(order, fds)
@@ -90,7 +103,11 @@ class Worker:
                 os._exit(0)
             _set_tag(order["tag"] - 1)
             self._control.send({**done, "threads": bool(standby.threads())})
+            answered = time.monotonic()
+            if "promote" not in order:
+                os.close(fds[2])
             if order["fork"]:
+                self._control.wait(0 if hurried else FORK_DELAY)
                 self._fork(fds[-1])
 
     def _fork(self, fd: int) -> None:
@@ -98,7 +115,12 @@ class Worker:
         self._standby = standby.fork(fd, ours, self._host.settings["memory"])
         if self._standby:
             self._control.socket.close()
-            self._control = Control(fd)
+            self._control = Orders(fd)
+        elif not (standby.threads() or self._control.wait(0)):
+            # After a fork, each page is copied when first touched. Better now than in a cell.
+            with contextlib.suppress(Exception):
+                self._evaluator.rehearse()
+                wire.load(wire.dump({"place": self._state()[1]}))
 
     def _promote(self) -> Message:
         assert self._standby
@@ -113,7 +135,8 @@ class Worker:
         reply: Message = {}
         try:
             with interrupts.allowed(True):
-                if self._control.stopped_already():
+                # A SIGINT that came before this was ignored, but a message came with it.
+                if self._control.wait(0):
                     raise KeyboardInterrupt
                 reply = self._handle(host.receive())
         except BaseException as error:
@@ -124,16 +147,14 @@ class Worker:
         if os.getpid() != pid:
             return {}
         after = self._state()
-        done = {
+        return {
+            "last": host.disconnect({"type": "end", **reply}).decode("latin-1"),
             "env": {
                 os.fsdecode(name): None if text is None else os.fsdecode(text)
                 for name, text in difference(before[0], after[0]).items()
             },
             "place": difference(before[1], after[1]),
         }
-        host.send({"type": "end", **reply})
-        host.disconnect()
-        return done
 
     def _handle(self, request: Message) -> Message:
         evaluator, op = self._evaluator, request["op"]
@@ -239,7 +260,7 @@ def main(bundle: dict[str, Any]) -> None:
     sys.argv = [""]
     interrupts.install()
     try:
-        Worker(Control(CONTROL)).serve()
+        Worker(Orders(CONTROL)).serve()
     except BaseException as error:
         sys.__excepthook__(type(error), error, error.__traceback__)
     finally:

@@ -266,7 +266,8 @@ def test_the_picker_switches_to_another_sandbox_and_start_starts_it(panel):
     expect(panel.state).to_have_text("idle")
     expect(panel.run("other")).to_contain_text("running on bubblewrap")
     picker.select_option(index=0)
-    expect(panel.tab("Protections")).to_contain_text("signals")
+    # The tabs are made anew for each sandbox, and a click may land on the old ones.
+    until(lambda: "signals" in panel.tab("Protections").inner_text())
     panel.run("other.remove()\ndel other")
 
 
