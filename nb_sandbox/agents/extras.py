@@ -10,7 +10,7 @@ def needing(extra: str, python: tuple[int, int] = (3, 11)) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        fix = f"Install it with: pip install 'nb-sandbox[{extra}]'"
+        fix = f"In your clone of nb-sandbox, run: pip install '.[{extra}]'"
         if sys.version_info < python:
             fix = f"That needs Python {python[0]}.{python[1]} or later. {fix}"
         raise ImportError(

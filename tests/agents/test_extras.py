@@ -15,5 +15,5 @@ FRAMEWORKS = {
 def test_a_missing_extra_says_what_to_install(extra, monkeypatch):
     monkeypatch.setitem(sys.modules, FRAMEWORKS[extra], None)
     monkeypatch.delitem(sys.modules, f"nb_sandbox.agents.{extra}", raising=False)
-    with pytest.raises(ImportError, match=rf"pip install 'nb-sandbox\[{extra}\]'"):
+    with pytest.raises(ImportError, match=rf"pip install '\.\[{extra}\]'"):
         importlib.import_module(f"nb_sandbox.agents.{extra}")
