@@ -26,6 +26,9 @@ class Pump:
         os.set_blocking(fd, False)
         self._resume()
 
+    def attach(self, channel: Channel) -> None:
+        self._channel = channel
+
     def drain(self) -> None:
         """Send what has been written so far, with or without credit: at most a pipe's worth."""
         size = 1 << 20

@@ -27,7 +27,7 @@ class Host:
         self._pid = 0
         self._lock = threading.RLock()
         self._held = b""
-        self._asked = 0
+        self.asked = 0
 
     def connect(self, fd: int) -> None:
         self.fd, self._pid, self._held = fd, os.getpid(), b""
@@ -92,8 +92,8 @@ class Host:
     ) -> Any:
         """Send, and wait for the answer. Waiting keeps later prints behind this message."""
         with self._lock:
-            self._asked += 1
-            self.send({**message, "id": self._asked}, value)
+            self.asked += 1
+            self.send({**message, "id": self.asked}, value)
             poll = select.poll()
             poll.register(self.fd, select.POLLIN)
             while self.connected:
@@ -101,7 +101,7 @@ class Host:
                     with interrupts.allowed(False):
                         answer = self.receive()
                         # An interrupt may have left an earlier question's answer unread.
-                        if answer["id"] == self._asked:
+                        if answer["id"] == self.asked:
                             return read(answer)
                         self.read(answer.get("size", 0))
             raise EOFError("the cell has ended")

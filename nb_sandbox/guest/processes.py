@@ -23,6 +23,7 @@ FIRST_VICTIM, VICTIM, LAST_VICTIM = 1000, 500, 1
 """Values of oom_score_adj. The supervisor's own is lower than all of them."""
 
 _children: dict[int, Child] = {}
+_load = os.open("/proc/loadavg", os.O_RDONLY) if os.access("/proc/loadavg", os.R_OK) else -1
 _hard = resource.getrlimit(resource.RLIMIT_RSS)[1]
 _tag = 1 << 62 if _hard == resource.RLIM_INFINITY else _hard
 
@@ -159,6 +160,11 @@ def rank(pid: int, score: int) -> None:
 def everyone() -> list[int]:
     me = os.getpid()
     return [int(name) for name in os.listdir("/proc") if name.isdigit() and int(name) != me]
+
+
+def newest() -> int:
+    """The id last given to a process or thread, or 0 where the kernel doesn't say."""
+    return int(os.pread(_load, 100, 0).split()[-1]) if _load >= 0 else 0
 
 
 def send(pid: int, number: int) -> None:

@@ -1,20 +1,15 @@
-"""The supervisor's hold on the Python worker and its standby.
-
-Each request hands the worker fresh descriptors: stdout, stderr, and a socket whose bytes pass
-unread between it and the host. So one cell never sees another's output, nor suffers from
-descriptors that another closed.
-"""
+"""The supervisor's hold on the Python worker and its standby."""
 
 from __future__ import annotations
 
-import _socket
 import contextlib
 import os
 import signal
 
 from . import boot, loop, processes, wire
-from .call import Call, Pump
+from .call import Call
 from .control import Control
+from .plumbing import Plumbing, socket_pair
 from .session import checked
 
 TYPE_CHECKING = False
@@ -32,15 +27,6 @@ GRACE = 2.0
 """Seconds between SIGINT and SIGKILL: longer than a program gets, as variables are at stake."""
 PATIENCE = 10.0
 RETIRE_DELAY = 0.012
-
-
-def _pair() -> tuple[int, int]:
-    ours, theirs = _socket.socketpair()
-    return ours.detach(), theirs.detach()
-
-
-def _make_ends() -> list[tuple[int, int]]:
-    return [os.pipe(), os.pipe(), _pair()]
 
 
 def _retire(standby: Control | None) -> None:
@@ -65,8 +51,7 @@ class Python:
         self._synced: object = None
         self._threads = False
         self._ran_out: Callable[[], bool] = bool
-        self._ends: list[tuple[int, int]] | None = None
-        """The next request's descriptors, made ahead."""
+        self._plumbing: Plumbing | None = None
         self._busy = False
         self._free = loop.Event()
 
@@ -109,7 +94,7 @@ class Python:
     async def _start(self, channel: Channel) -> None:
         channel.post(wire.MESSAGE, wire.dump({"starting": True}))
         session = self._session
-        ours, theirs = _pair()
+        ours, theirs = socket_pair()
         bundle, log = processes.memory_file(self._bundle), processes.memory_file()
         worker = Control(ours)
         try:
@@ -142,30 +127,24 @@ class Python:
         if self._synced != session.version:
             order.update(env=session.env, umask=session.umask)
         version = session.version
-        ends, self._ends = self._ends or _make_ends(), None
-        (stdout, out), (stderr, err), (link, theirs) = ends
-        # First, so that the worker wakes up while we do the rest.
-        answer = self._ask(worker, order, [out, err, theirs], request["changes"])
-        call.carry(stdout, stderr)
-        outgoing = os.dup(link)
-        pump = Pump(link, channel, wire.DATA, list(call.pumps))
-        call.pumps.append(pump)
-        feeder = loop.Task(channel.pour(outgoing))
+        plumbing, self._plumbing = self._plumbing, None
+        if plumbing and not plumbing.reuse(channel):
+            plumbing.close()
+            plumbing = None
+        plumbing = plumbing or Plumbing(channel)
+        fds, plumbing.theirs, call.pumps = plumbing.theirs, [], plumbing.pumps
+        answer = self._ask(worker, {**order, "fresh": bool(fds)}, fds, request["changes"])
+        feeder = loop.Task(channel.pour(plumbing.outgoing))
         with self._watch.over(call) as self._ran_out:
             done = await answer
             if done is None:
                 await self._end(worker)
-            reply = await call.finish(crashed=done is None)
-
-        def tidy() -> None:
             feeder.cancel()
-            loop.close(outgoing)
-            pump.close()
-            with contextlib.suppress(OSError):
-                self._ends = self._ends or _make_ends()
-
-        # A timer runs after the reply has been written.
-        loop.Timer(0, tidy)
+            reply = await call.finish(crashed=done is None)
+        if done and done.get("keeps") and not reply["stopped"]:
+            self._plumbing = plumbing
+        else:
+            plumbing.close()
         if done is None:
             return {**reply, "died": await self._replace()}
         if done.get("last"):
@@ -184,7 +163,7 @@ class Python:
         self, worker: Control, order: Message, fds: list[int], fork: bool
     ) -> Awaitable[Message | None]:
         """With ``fork``, the worker answers and then forks the standby for the next request."""
-        ours, theirs = _pair() if fork and self._settings["recover"] else (-1, -1)
+        ours, theirs = socket_pair() if fork and self._settings["recover"] else (-1, -1)
         fds = [*fds, theirs] if theirs >= 0 else fds
         sender = loop.Task(worker.send({**order, "fork": theirs >= 0}, fds))
         for fd in fds:
@@ -236,6 +215,9 @@ class Python:
         news: Message = {"exit": await self._end(self._worker), "kept": False}
         news["oom"] = self._ran_out()
         self._worker, self._synced = None, None
+        if self._plumbing:
+            self._plumbing.close()
+            self._plumbing = None
         standby = self._standby
         if standby:
             timer = loop.Timer(PATIENCE, standby.close)

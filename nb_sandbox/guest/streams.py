@@ -39,16 +39,12 @@ def _wait_until_read(fd: int) -> None:
             time.sleep(0.00005)
 
 
-def connect(stdout: int, stderr: int) -> None:
+def connect(null: int, stdout: int, stderr: int) -> None:
     """Give a cell its own pipes, and mend what an earlier one closed."""
     global _last
     _last = 0
-    null = os.open(os.devnull, os.O_RDONLY)
     for source, target in ((null, 0), (stdout, 1), (stderr, 2)):
-        if source != target:
-            os.dup2(source, target)
-            os.close(source)
-    os.set_inheritable(0, True)
+        os.dup2(source, target)
     for name, fd in (("stdout", 1), ("stderr", 2)):
         if _is_closed(getattr(sys, f"__{name}__", None), Stream):
             setattr(sys, f"__{name}__", Stream(fd))

@@ -52,11 +52,7 @@ class Orders:
         head, extras, _, _ = self.socket.recvmsg(4, socket.CMSG_SPACE(16), flags)
         if len(head) < 4:
             os._exit(0)
-        fds = [fd for _, _, data in extras for fd in array.array("i", data)]
-        # The first two of a cell's become its stdout and stderr at once.
-        fds = [
-            fd if fd > 2 and at < 2 < len(fds) else _out_of_reach(fd) for at, fd in enumerate(fds)
-        ]
+        fds = [_out_of_reach(fd) for _, _, data in extras for fd in array.array("i", data)]
         size, body = wire.COUNT.unpack(head)[0], b""
         while len(body) < size:
             body += self.socket.recv(size - len(body)) or os._exit(0)
@@ -76,6 +72,8 @@ class Worker:
         self._host = host = Host()
         host.settings = control.receive()[0]
         self._standby: standby.Standby | None = None
+        self._null = _out_of_reach(os.open(os.devnull, os.O_RDONLY))
+        self._plumbing: list[int] = []
         self._provided = set(os.environ)
         self._prepare_imports()
         charts.prepare()
@@ -104,11 +102,16 @@ class Worker:
             _set_tag(order["tag"] - 1)
             self._control.send({**done, "threads": bool(standby.threads())})
             answered = time.monotonic()
-            if "promote" not in order:
-                os.close(fds[2])
+            if not done.get("keeps"):
+                self._replace_plumbing([])
             if order["fork"]:
                 self._control.wait(0 if hurried else FORK_DELAY)
                 self._fork(fds[-1])
+
+    def _replace_plumbing(self, fds: list[int]) -> None:
+        for fd in self._plumbing:
+            os.close(fd)
+        self._plumbing = fds
 
     def _fork(self, fd: int) -> None:
         ours = (self._control.socket.fileno(),)
@@ -129,8 +132,12 @@ class Worker:
     def _work(self, order: Message, fds: list[int]) -> Message:
         host, pid = self._host, os.getpid()
         _set_tag(order["tag"])
-        streams.connect(fds[0], fds[1])
-        host.connect(fds[2])
+        if order["fresh"]:
+            self._replace_plumbing(fds[:3])
+        stdout, stderr, link = self._plumbing
+        streams.connect(self._null, stdout, stderr)
+        host.connect(link)
+        keeps = False
         before = self._enter(order)
         reply: Message = {}
         try:
@@ -138,7 +145,10 @@ class Worker:
                 # A SIGINT that came before this was ignored, but a message came with it.
                 if self._control.wait(0):
                     raise KeyboardInterrupt
-                reply = self._handle(host.receive())
+                request, asked = host.receive(), host.asked
+                reply = self._handle(request)
+                # After anything else, bytes may be left unread on the socket.
+                keeps = request["op"] == "run" and host.asked == asked
         except BaseException as error:
             self._mend_builtins()
             reply = {"error": describe(error)}
@@ -148,6 +158,7 @@ class Worker:
             return {}
         after = self._state()
         return {
+            "keeps": keeps and not host.settings["recover"],
             "last": host.disconnect({"type": "end", **reply}).decode("latin-1"),
             "env": {
                 os.fsdecode(name): None if text is None else os.fsdecode(text)

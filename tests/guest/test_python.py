@@ -178,3 +178,17 @@ def test_ipythons_shorthands_and_customisations_hold_for_plain_looking_cells(mak
         "shell.input_transformers_cleanup.append(lambda ls: [l.replace('X', '7') for l in ls])"
     ).check()
     assert "<b>7</b>" in box.run("X").displays[0]["text/html"]
+
+
+def test_a_later_cell_shows_nothing_of_an_earlier_cells_job(box):
+    job = "until [ -e /tmp/speak ]; do sleep 0.01; done; echo late; touch /tmp/spoke"
+    box.run("import os, subprocess, time")
+    box.run(f"job = subprocess.Popen({job!r}, shell=True)").check()
+    code = "open('/tmp/speak', 'w').close(); job.wait(); print(os.path.exists('/tmp/spoke'))"
+    assert box.run(code).output == "True\n"
+
+
+def test_closed_streams_are_mended_for_the_next_cell(box):
+    for _ in range(3):
+        box.run("import os, sys; sys.stdout.close(); os.closerange(0, 3)")
+        assert box.run("print('out'); os.write(2, b'err'); os.read(0, 1)").output == "out\nerr"
