@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 def socket_pair() -> tuple[int, int]:
     ours, theirs = _socket.socketpair()
+    for end in (ours, theirs):
+        # The usual room is less than one frame of a value.
+        end.setsockopt(_socket.SOL_SOCKET, _socket.SO_SNDBUF, wire.CHUNK)
     return ours.detach(), theirs.detach()
 
 

@@ -71,36 +71,35 @@ def counted(message: Message) -> bytes:
 
 
 class Decoder:
-    """Cuts a byte stream into frames. After a violation it stays failed."""
+    """Cuts a byte stream into frames, copying each payload once. A violation is final."""
 
     def __init__(self) -> None:
-        self._pieces: list[bytes] = []
+        self._head: tuple[int, int] | None = None
+        self._pieces: list[memoryview] = []
         self._missing = HEADER.size
         self._failure: str | None = None
 
     def feed(self, data: bytes) -> list[Frame]:
         if self._failure:
             raise ProtocolError(self._failure)
-        self._pieces.append(data)
-        self._missing -= len(data)
-        if self._missing > 0:
-            return []
-        data = b"".join(self._pieces)
         frames: list[Frame] = []
-        at = 0
-        while True:
-            end = at + HEADER.size
-            if end > len(data):
-                break
-            size, channel, kind = HEADER.unpack_from(data, at)
+        view = memoryview(data)
+        while len(view) >= self._missing:
+            whole = b"".join([*self._pieces, view[: self._missing]])
+            view, self._pieces = view[self._missing :], []
+            if self._head:
+                frames.append((*self._head, whole))
+                self._head, self._missing = None, HEADER.size
+                continue
+            size, channel, kind = HEADER.unpack(whole)
             if size > MAX_FRAME or not OPEN <= kind <= CREDIT:
                 self._failure = f"a frame of kind {kind} and {size} bytes"
                 raise ProtocolError(self._failure)
-            end += size
-            if end > len(data):
-                break
-            frames.append((channel, kind, data[end - size : end]))
-            at = end
-        self._pieces = [data[at:]] if at < len(data) else []
-        self._missing = end - len(data)
+            self._head, self._missing = (channel, kind), size
+        if view:
+            self._pieces.append(view)
+            self._missing -= len(view)
+            if len(self._pieces) > 1024:
+                # A view weighs far more than the one byte that a hostile peer may send at a time.
+                self._pieces = [memoryview(b"".join(self._pieces))]
         return frames
