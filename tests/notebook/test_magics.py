@@ -204,8 +204,9 @@ def test_on_sends_every_cell_until_off_stands_alone(kernel, folder):
             "%%time\n",
             "%sandbox status\r",
         ):
-            assert kernel.run(trick + plant).status == "error"
-        assert not (folder / "ran").exists()
+            assert "Error" in kernel.run(trick + plant).text, trick
+            assert not (folder / "ran").exists(), trick
+            assert kernel.ok("os.environ['HOME']").value == "'/home/sandbox'", trick
     finally:
         kernel.ok("%sandbox off")
     assert kernel.ok("import os; os.environ['HOME']").value != "'/home/sandbox'"
