@@ -10,7 +10,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 
-from . import janitor
+from . import interrupts, janitor
 from .engines import Engine, Progress, choice
 from .errors import EngineError, ImageError, PolicyError, SandboxDeadError, SandboxError
 from .guest.boot import PROGRAM
@@ -186,14 +186,17 @@ class Lifecycle:
             engine, record = self._hold()
             if resume and self._snapshot is None:
                 self._snapshot = self.store.read_snapshot()
-            container = engine.start(PROGRAM, self.store.storage(record), self.progress)
+            container = None
             try:
-                self.guest = guest = Guest(container, self.policy, self.notebook)
-                guest.network.ports = self._ports
+                with interrupts.deferred(1):
+                    container = engine.start(PROGRAM, self.store.storage(record), self.progress)
+                    self.guest = guest = Guest(container, self.policy, self.notebook)
+                    guest.network.ports = self._ports
                 self._greet(guest, given)
             except BaseException:
                 self._end()
-                container.kill()
+                if container:
+                    container.kill()
                 raise
         except BaseException:
             if first:
