@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from ..errors import EngineError
 from ..policy import SandboxPolicy
 
 Progress = Callable[[str], None]
@@ -25,6 +26,10 @@ PROTECTIONS = (
     "pids",
     "disk",
 )
+
+
+class HardeningRefusedError(EngineError):
+    """The engine works, but won't run a container with the protections that a sandbox needs."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,9 @@ class Container(ABC):
 
     python: str | None = None
     """The interpreter for cells, if not the first on the login shell's PATH."""
+
+    own_kernel: bool = False
+    """It runs on a kernel of its own, such as gVisor, where running out of memory ends it whole."""
 
     @abstractmethod
     def receive(self) -> bytes:

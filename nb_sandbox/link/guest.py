@@ -57,7 +57,8 @@ class Guest:
         limits: Message = {
             "roots": [WORKSPACE, HOME],
             "mounts": [mount.target for mount in policy.mounts],
-            "own_kernel": any(name in (policy.runtime or "") for name in ("runsc", "gvisor")),
+            "own_kernel": self.container.own_kernel
+            or any(name in (policy.runtime or "") for name in ("runsc", "gvisor")),
             "pids_notice": f"An earlier cell's jobs were ended. {self.wording.no_process()}",
             "disk_notice": self.wording.disk(),
         }
