@@ -27,6 +27,9 @@ install_packages() {
     elif command -v pacman >/dev/null; then
         echo "Installing with pacman: $*"
         as_root pacman -S --needed --noconfirm "$@"
+    elif command -v zypper >/dev/null; then
+        echo "Installing with zypper: $*"
+        as_root zypper --non-interactive install "$@"
     else
         echo "Install these with your package manager, then run this again: $*" >&2
         return 1
@@ -38,9 +41,13 @@ find_uv() {
     uv --version >/dev/null 2>&1 && return
     if [ ! -x "$own/bin/uv" ]; then
         echo "Installing uv in $own"
-        python3 -c 'import ensurepip' 2>/dev/null || install_packages python3 python3-venv
-        python3 -m venv "$own"
-        "$own/bin/pip" install --quiet uv
+        command -v python3 >/dev/null || install_packages python3
+        if python3 -c 'import ensurepip' 2>/dev/null; then
+            python3 -m venv "$own"
+            "$own/bin/pip" install --quiet uv
+        else
+            python3 scripts/get_uv.py "$own/bin"
+        fi
     fi
     uv() { "${XDG_CACHE_HOME:-$HOME/.cache}/nb-sandbox/uv/bin/uv" "$@"; }
 }

@@ -3,27 +3,72 @@
 import importlib
 import os
 import shutil
+import signal
 import tempfile
 
 import pytest
 
 from nb_sandbox import Sandbox
+from tests.support import scope
 
 MAIN_ENGINES = ["docker", "bubblewrap"]
+HOW_TO_RUN_THE_REST = (
+    "`scripts/test --all` runs these, and the core tests on Python 3.8, 3.10 and 3.14. It needs\n"
+    "Debian, sudo and micromamba. `scripts/test --slow` adds the engines that are slow to start."
+)
 
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also test the engines that start slowly")
+    parser.addoption(
+        "--only-bubblewrap", action="store_true", help="leave out the tests that need more"
+    )
+    parser.addoption(
+        "--engine", help="run `settings`, `box` and `make` on this module of tests/support"
+    )
+
+
+def pytest_configure(config):
+    scope.only_bubblewrap = config.getoption("--only-bubblewrap")
+    # A shell starts a background job with SIGINT ignored, and every child would inherit that.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if engine := config.getoption("--engine"):
+        MAIN_ENGINES[:] = [engine]
 
 
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--slow"):
-        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("slow")])
-        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    def wanted(item):
+        if item.get_closest_marker("slow") and not config.getoption("--slow"):
+            return False
+        return "bubblewrap" in MAIN_ENGINES or "main_engine" in item.fixturenames
+
+    config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
+    items[:] = filter(wanted, items)
+
+
+def pytest_generate_tests(metafunc):
+    if "main_engine" in metafunc.fixturenames:
+        metafunc.parametrize("main_engine", MAIN_ENGINES, indirect=True, scope="module")
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("needs"):
+        scope.needs(*marker.args)
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    lines = scope.left_out(terminalreporter.stats.get("skipped", []))
+    if lines and not config.getoption("--engine"):
+        terminalreporter.section("left out")
+        for line in (*lines, HOW_TO_RUN_THE_REST):
+            terminalreporter.line(line)
 
 
 def settings_for(engine):
     """Start the engine if need be, and give the settings that select it."""
+    if engine != "bubblewrap":
+        scope.needs(scope.SERVERS)
     return importlib.import_module(f"tests.support.{engine}").settings()
 
 
@@ -40,9 +85,14 @@ def state_dir():
     shutil.rmtree(folder, ignore_errors=True)
 
 
-@pytest.fixture(scope="module", params=MAIN_ENGINES)
-def settings(request):
-    return settings_for(request.param)
+@pytest.fixture(scope="module")
+def main_engine(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def settings(main_engine):
+    return settings_for(main_engine)
 
 
 @pytest.fixture(scope="module")

@@ -8,6 +8,8 @@ import pytest
 from nb_sandbox import checkpoints
 from nb_sandbox.errors import TransferError
 
+pytestmark = pytest.mark.core
+
 SETUP = """
 import numpy as np, threading
 class Point:

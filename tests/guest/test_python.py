@@ -6,6 +6,8 @@ import pytest
 
 from nb_sandbox.errors import CellError
 
+pytestmark = pytest.mark.core
+
 
 def value(box, code, **options):
     return box.run(textwrap.dedent(code), **options).check().value_repr

@@ -8,6 +8,8 @@ from nb_sandbox import Sandbox
 from nb_sandbox.link.guest import Guest
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.core
+
 CRASH = "import ctypes; ctypes.string_at(0)"
 
 

@@ -30,6 +30,8 @@ from nb_sandbox.guest.values.stream import LARGE
 
 from .test_values_samples import ARRAYS, COLUMNS, MULTI, PARIS, PYTHON, assert_same, dumps, loads
 
+pytestmark = pytest.mark.core
+
 seeded = settings(
     derandomize=True,
     database=None,

@@ -19,6 +19,8 @@ import pytest
 
 from nb_sandbox.guest.values import decode, encode
 
+pytestmark = pytest.mark.core
+
 PARIS = ZoneInfo("Europe/Paris")
 
 
@@ -117,8 +119,9 @@ NUMPY = {
     "masked": np.ma.array([1, 2], mask=[0, 1], fill_value=7),
     "masked structured": np.ma.array(np.ones(2, "i1,f4"), mask=[(0, 1), (0, 0)]),
     "masked extras": [np.ma.masked, np.ma.array(["a"]), np.ma.array([1], "i1", mask=[1])],
-    "variable strings": np.array(["a", None], np.dtypes.StringDType(na_object=None)),
 }
+if np.lib.NumpyVersion(np.__version__) >= "2.0.0":
+    NUMPY["variable strings"] = np.array(["a", None], np.dtypes.StringDType(na_object=None))
 
 DAYS = pd.date_range("2024-03-30", periods=3, tz=PARIS, name="day")
 COLUMNS = {
@@ -196,8 +199,9 @@ ARRAYS = {
     "map": pa.array([[("a", 1)], None, [("b", 2)]], pa.map_(pa.string(), pa.int8())),
     "dictionary": pa.array(["a", None, "b"]).dictionary_encode(),
     "runs": pc.run_end_encode(pa.array([1, 1, None])),
-    "uuid": pa.array([b"0" * 16, None, b"1" * 16], pa.uuid()),
 }
+if hasattr(pa, "uuid"):  # Since pyarrow 18.
+    ARRAYS["uuid"] = pa.array([b"0" * 16, None, b"1" * 16], pa.uuid())
 ARROW = {
     **{f"arrow {name}": array for name, array in ARRAYS.items()},
     "table": pa.table(ARRAYS, metadata={"a": "b"}),

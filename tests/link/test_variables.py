@@ -16,6 +16,8 @@ from hypothesis import strategies as st
 from nb_sandbox.errors import TransferError
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.core
+
 scalars = st.one_of(
     st.none(),
     st.integers(),

@@ -16,6 +16,8 @@ from tests.conftest import settings_for
 from tests.support.kernel import Kernel, environment
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.core
+
 PLANTED = (
     *("nb_sandbox", "zmq", "json", "site", "os", "linecache", "runpy", "sitecustomize"),
     *("usercustomize", "debugpy", "psutil", "docker", "nh3", "markdown_it", "codeop", "colorama"),

@@ -7,6 +7,8 @@ import pytest
 from tests.conftest import settings_for
 from tests.support.kernel import running_kernel
 
+pytestmark = pytest.mark.core
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):

@@ -30,6 +30,8 @@ from contextlib import ExitStack, contextmanager
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
+from . import scope
+
 PATIENCE = 60  # Seconds. Only a failing test waits this long.
 
 _CHROMIUM_FLAGS = [
@@ -54,6 +56,7 @@ _PANEL = "window.jupyterapp.shell.currentWidget"
 @contextmanager
 def running_lab(home, env=None):
     """Start a server and a browser that keep all their files under `home`, and yield a `Lab`."""
+    scope.needs("a browser")
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         raise RuntimeError("The browser tests need chromium on PATH (apt-get install chromium).")

@@ -12,6 +12,8 @@ import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from . import scope
+
 SCRATCH = Path(os.environ.get("NB_SANDBOX_TEST_DIR", f"/var/tmp/nbs-{os.getuid()}"))
 BASE_IMAGE = "nb-sandbox-base:test"
 EXTRA_PACKAGE = "tabulate"
@@ -25,7 +27,8 @@ _PIP_CONF = b"[global]\nno-index = true\nfind-links = /opt/wheelhouse\n"
 
 @contextlib.contextmanager
 def locked(name):
-    """Hold a lock across threads, xdist workers and separate runs."""
+    """Hold a lock across threads, xdist workers and separate runs. Each server has one."""
+    scope.needs(scope.SERVERS)
     SCRATCH.mkdir(parents=True, exist_ok=True)
     with open(SCRATCH / f"{name}.lock", "w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)

@@ -1,0 +1,92 @@
+"""Runs the tests marked ``core`` on the oldest and the newest of what the package supports.
+
+python -m tests.support.pythons [oldest|newest|guest [pytest's arguments]]
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from importlib.metadata import metadata, requires
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from . import conda, oldest_guest
+from .rootfs import locked
+from .scope import EXPECTED_VERSIONS
+
+CHECKOUT = Path(__file__).parents[2]
+NEWEST = "3.14"
+
+_EXTRAS = ("arrow", "pandas")
+_TOOLS = (
+    *("hypothesis", "jupyter-kernel-test", "matplotlib", "polars", "psutil"),
+    *("pytest", "pytest-asyncio", "pytest-timeout", "pytest-xdist"),
+)
+
+
+def floors():
+    """The lowest version that pyproject.toml allows of each dependency, as it was installed."""
+    found = {}
+    for each in map(Requirement, requires("nb-sandbox")):
+        if not each.marker or any(each.marker.evaluate({"extra": name}) for name in _EXTRAS):
+            (found[each.name],) = (
+                bound.version for bound in each.specifier if bound.operator == ">="
+            )
+    return found
+
+
+def oldest(arguments):
+    version, pins = metadata("nb-sandbox")["Requires-Python"].removeprefix(">="), floors()
+    # That pandas was built for NumPy 1, but doesn't say so.
+    wanted = ["numpy<2", *(f"{name}=={floor}" for name, floor in pins.items())]
+    return _on_conda(version, wanted, pins, arguments)
+
+
+def newest(arguments):
+    return _on_conda(NEWEST, ["--upgrade"], {}, arguments)
+
+
+def guest(arguments):
+    oldest_guest.settings()
+    arguments = ["--engine", "oldest_guest", *arguments]
+    return _core(sys.executable, {"guest": oldest_guest.VERSION}, arguments)
+
+
+def _on_conda(version, wanted, pins, arguments):
+    python = conda.cached(version)
+    # The environment points at one checkout at a time.
+    with locked(f"python-{version}"):
+        package = ("--editable", f"{CHECKOUT}[{','.join(_EXTRAS)}]")
+        conda.install(python, *package, "--reinstall-package=nb-sandbox", *_TOOLS, *wanted)
+        expected = {"host": version, "guest": version, "libraries": pins}
+        return _core(python, expected, ["--only-bubblewrap", "--engine", "bubblewrap", *arguments])
+
+
+def _core(python, expected, arguments):
+    path = f"{Path(python).parent}{os.pathsep}{os.environ['PATH']}"
+    env = {**os.environ, "PATH": path, EXPECTED_VERSIONS: json.dumps(expected)}
+    # Other files import libraries that these environments don't have.
+    tests = sorted((CHECKOUT / "tests").rglob("test_*.py"))
+    files = [file for file in tests if re.search(r"\bmark\.core\b", file.read_text())]
+    options = ("--quiet", "--numprocesses=2", "--dist=loadfile", "-m", "core")
+    command = [python, "-m", "pytest", *options, *arguments, *files]
+    return subprocess.run(command, cwd=CHECKOUT, env=env).returncode
+
+
+def main(name=None, *arguments):
+    runs = {run.__name__: run for run in (oldest, newest, guest)}
+    if name not in (None, *runs):
+        return __doc__
+    failed = []
+    for each in [name] if name else runs:
+        print(f"\nThe core tests: {each}", flush=True)
+        if runs[each](arguments):
+            failed.append(each)
+    return f"The core tests failed on: {', '.join(failed)}" if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
