@@ -5,7 +5,7 @@ import pytest
 from nb_sandbox.conformance import EngineSuite
 from tests.conftest import settings_for
 
-QUICK = ["docker", "bubblewrap", "podman"]
+QUICK = ["docker", "docker_26", "bubblewrap", "podman"]
 SLOW = ["podman_rootless", "docker_ssh", "docker_tls", "gvisor", "apptainer", "kubernetes"]
 
 

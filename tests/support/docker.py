@@ -8,6 +8,7 @@ import contextlib
 import functools
 import os
 import shutil
+import subprocess
 import sys
 
 from nb_sandbox.engines.docker import DockerEngine
@@ -82,11 +83,23 @@ def default_image():
     return docker("inspect", "--format={{index .RepoTags 0}}", image.id)
 
 
-def down():
+def copy_images(client):
+    """Copy the shared daemon's images, in place of a second build.
+
+    ``client`` is the command line of another engine's ``docker`` or ``podman``.
+    """
+    names = [BASE_IMAGE, default_image()]
+    found = subprocess.run([*client, "image", "inspect", names[1]], capture_output=True, cwd="/")
+    if found.returncode:
+        with subprocess.Popen(["docker", "save", *names], stdout=subprocess.PIPE) as save:
+            run(*client, "load", stdin=save.stdout, cwd="/")
+
+
+def down(scratch=SCRATCH):
     """Stop every server that the engines' tests leave running. Images are kept."""
-    for note in SCRATCH.glob("*/service.pid"):
-        Service(note.parent).stop()
-    SHARED.stop()
+    for note in scratch.glob("*/service.pid"):
+        is_docker = (note.parent / "daemon.json").exists()
+        (Dockerd if is_docker else Service)(note.parent).stop()
 
 
 if __name__ == "__main__":

@@ -73,8 +73,9 @@ class Service:
 
 
 class Dockerd(Service):
-    def __init__(self, folder, *flags):
+    def __init__(self, folder, *flags, program=("dockerd",)):
         super().__init__(folder)
+        self.program = program
         self.flags = flags
         self.socket = self.folder / "docker.sock"
         self.url = f"unix://{self.socket}"
@@ -96,7 +97,7 @@ class Dockerd(Service):
             [
                 *launcher,
                 *("unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"),
-                *("dockerd", f"--config-file={folder}/daemon.json", f"--host={self.url}"),
+                *(*self.program, f"--config-file={folder}/daemon.json", f"--host={self.url}"),
                 *(f"--data-root={folder}/data", f"--exec-root={folder}/exec"),
                 *(f"--pidfile={folder}/pid", *parent, *self.flags),
             ],

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import subprocess
 import sys
 
 from nb_sandbox.engines.podman import PodmanEngine
@@ -66,17 +65,9 @@ def _prepared():
                 chosen["engine_options"] = {"cgroup_parent": "nbs"}
             variables = configure(FOLDER)
             os.environ.update(variables)
-            load_images(["podman"])
+            docker.copy_images(["podman"])
         PodmanEngine(SandboxPolicy(**chosen, state_dir=SCRATCH / "state")).build(lambda line: None)
     return chosen, variables
-
-
-def load_images(podman):
-    """Copy Docker's images, in place of a second build. ``podman`` is a command line."""
-    names = [BASE_IMAGE, docker.default_image()]
-    if subprocess.run([*podman, "image", "exists", names[1]], cwd="/").returncode:
-        with subprocess.Popen(["docker", "save", *names], stdout=subprocess.PIPE) as save:
-            run(*podman, "load", stdin=save.stdout, cwd="/")
 
 
 def podman(*arguments, **options):

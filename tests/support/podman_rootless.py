@@ -12,8 +12,9 @@ from pathlib import Path
 from nb_sandbox.engines.podman import PodmanEngine
 from nb_sandbox.policy import SandboxPolicy
 
+from .docker import copy_images
 from .dockerd import Service
-from .podman import configure, load_images
+from .podman import configure
 from .rootfs import BASE_IMAGE, SCRATCH, locked
 
 UID = 54321
@@ -57,7 +58,7 @@ def as_user():
             *("setpriv", f"--reuid={UID}", f"--regid={UID}", "--clear-groups", "env", "-i"),
             *(f"{name}={value}" for name, value in variables.items()),
         ]
-        load_images([*command, "podman"])
+        copy_images([*command, "podman"])
     return command
 
 

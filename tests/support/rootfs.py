@@ -54,7 +54,7 @@ def base_tar():
             partial, wheels = SCRATCH / "partial.tar", SCRATCH / "wheelhouse"
             with ThreadPoolExecutor() as pool:
                 download = pool.submit(_download, wheels)
-                _bootstrap(partial)
+                bootstrap("bookworm", _DEBS, partial)
                 download.result()
             with tarfile.open(partial, "a") as archive:
                 archive.add(wheels, "./opt/wheelhouse")
@@ -69,19 +69,31 @@ def add_file(archive, name, content, mode=0o644):
     archive.addfile(entry, io.BytesIO(content))
 
 
-def _bootstrap(path):
+def bootstrap(release, packages, target, *options):
+    """Install a release of Debian into a folder or a tar file."""
     skipped = ("/usr/share/doc/*", "/usr/share/man/*", "/usr/share/locale/*", "/usr/share/info/*")
     run(
-        *("mmdebstrap", "--variant=essential", f"--include={_DEBS}", "--dpkgopt=force-unsafe-io"),
+        *("mmdebstrap", "--variant=essential", f"--include={packages}"),
+        "--dpkgopt=force-unsafe-io",
         *(f"--dpkgopt=path-exclude={pattern}" for pattern in skipped),
-        *("bookworm", path),
+        *(*options, release, target),
+    )
+
+
+def remove_tree(folder):
+    """A bootstrap that was killed may have left /dev mounted in its tree, which this spares."""
+    run("rm", "-rf", "--one-file-system", folder)
+
+
+def pip_for(version, command, *arguments):
+    """Run a command of pip's on the wheels that suit another version of Python."""
+    platforms = (f"manylinux{each}_{os.uname().machine}" for each in ("2014", "_2_27", "_2_28"))
+    run(
+        *(sys.executable, "-m", "pip", command, "--only-binary=:all:"),
+        *(f"--python-version={version}", *(f"--platform={each}" for each in platforms)),
+        *arguments,
     )
 
 
 def _download(folder):
-    platforms = (f"manylinux{each}_{os.uname().machine}" for each in ("2014", "_2_27", "_2_28"))
-    run(
-        *(sys.executable, "-m", "pip", "download", "--dest", folder, "--only-binary=:all:"),
-        *("--python-version=3.11", *(f"--platform={each}" for each in platforms)),
-        *("-r", _REQUIREMENTS, EXTRA_PACKAGE),
-    )
+    pip_for("3.11", "download", "--dest", folder, "-r", _REQUIREMENTS, EXTRA_PACKAGE)
