@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 import shlex
-import signal
 from dataclasses import dataclass
 
+from .linux import signal_name
 from .parsing import show_size
 from .policy import SandboxPolicy
 
@@ -61,9 +61,9 @@ class Wording:
 
     @staticmethod
     def crash(status: int, kept: str) -> str:
-        try:
-            how = f"was killed by {signal.Signals(-status).name}"
-        except ValueError:
+        if status < 0:
+            how = f"was killed by {signal_name(-status)}"
+        else:
             how = f"exited with status {status}"
         return _joined(f"The sandbox's Python {how}.", kept)
 

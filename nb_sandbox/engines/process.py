@@ -48,7 +48,7 @@ class ProcessContainer(Container):
             for fd in self._owned:
                 os.set_blocking(fd, False)
             if sys.platform == "linux":
-                with suppress(OSError):
+                with suppress(AttributeError, OSError):  # Not every build of Python has it.
                     fcntl.fcntl(stdin, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)
                     fcntl.fcntl(stdout, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)
             self.process = subprocess.Popen(

@@ -13,7 +13,7 @@ import os
 import resource
 import signal
 
-from . import loop
+from . import loop, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +48,9 @@ class Child:
 
 
 def adopt_orphans() -> None:
-    wake, woken = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)[::-1]
+    woken, wake = os.pipe()
+    for fd in (woken, wake):
+        os.set_blocking(fd, False)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
     # The kernel shields PID 1 only from signals that it has no handler for.
@@ -105,14 +107,8 @@ def spawn(
     before = os.umask(umask)
     try:
         os.chdir(cwd)
-        pid = os.posix_spawn(
-            program or argv[0],
-            list(argv),
-            env,
-            file_actions=[(os.POSIX_SPAWN_DUP2, copies.get(fd, fd), to) for to, fd in fds.items()],
-            setsid=True,
-            setsigdef=(signal.SIGPIPE, signal.SIGXFSZ, signal.SIGQUIT, signal.SIGHUP),
-        )
+        sources = {its: copies.get(ours, ours) for its, ours in fds.items()}
+        pid = system.spawn(program or argv[0], argv, env, sources)
     finally:
         os.umask(before)
         os.chdir("/")
@@ -130,13 +126,6 @@ def which(name: str, path: str, cwd: str = "/") -> str | None:
         if os.access(candidate, os.X_OK) and os.path.isfile(candidate):
             return candidate
     return None
-
-
-def memory_file(data: bytes = b"") -> int:
-    """A file that needs no room on any disk."""
-    fd = os.memfd_create("nb-sandbox")
-    os.pwrite(fd, data, 0)
-    return fd
 
 
 def read_text(path: str) -> str:
@@ -173,12 +162,7 @@ def send(pid: int, number: int) -> None:
 
 
 def tag_of(pid: int) -> int:
-    try:
-        return resource.prlimit(pid, resource.RLIMIT_RSS)[1]
-    except OSError:
-        # It runs as another user, as apt's downloader does.
-        words = read_text(f"/proc/{pid}/limits").partition("Max resident set")[2].split()
-        return int(words[1]) if len(words) > 1 and words[1].isdigit() else -1
+    return system.hard_rss_limit(pid)
 
 
 def tagged(tag: int, spare: Collection[int]) -> list[int]:

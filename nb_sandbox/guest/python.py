@@ -6,7 +6,7 @@ import contextlib
 import os
 import signal
 
-from . import boot, loop, processes, wire
+from . import boot, loop, processes, system, wire
 from .call import Call
 from .control import Control
 from .plumbing import Plumbing, socket_pair
@@ -33,8 +33,7 @@ def _retire(standby: Control | None) -> None:
     if standby:
         if standby.child:
             if standby.open:
-                with contextlib.suppress(OSError):
-                    os.sched_setscheduler(standby.child.pid, os.SCHED_IDLE, os.sched_param(0))
+                system.lower_priority(standby.child.pid)
                 standby.child.signal(signal.SIGKILL)
             processes.forget(standby.child)
         standby.close()
@@ -95,7 +94,7 @@ class Python:
         channel.post(wire.MESSAGE, wire.dump({"starting": True}))
         session = self._session
         ours, theirs = socket_pair()
-        bundle, log = processes.memory_file(self._bundle), processes.memory_file()
+        bundle, log = system.memory_file(self._bundle), system.memory_file()
         worker = Control(ours)
         try:
             processes.new_tag()

@@ -7,7 +7,7 @@ import errno
 import os
 import signal
 
-from . import loop, processes, scripts
+from . import loop, processes, scripts, system
 from .call import Call
 from .session import checked
 
@@ -82,8 +82,8 @@ class Shell:
         self.before = dict(session.tables)
         self.before["env"] = {**session.env, **env}
         self.before["place"] = {**session.tables["place"], "cwd": cwd}
-        load = processes.memory_file(os.fsencode(scripts.loader(self.before, self.bash)))
-        self.state = processes.memory_file()
+        load = system.memory_file(os.fsencode(scripts.loader(self.before, self.bash)))
+        self.state = system.memory_file()
         cell, self._cell = os.pipe()
         own = {scripts.LOAD: load, scripts.CELL: cell, scripts.STATE: self.state}
         argv = [os.path.basename(path), "-c", scripts.command(self.bash)]
@@ -168,8 +168,8 @@ class Shells:
         # Debian's profile resets PATH. What a profile adds goes first, then all of the image's.
         login = session.env.get("PATH", "").split(":")
         added = [entry for entry in login if entry not in image and "/games" not in entry]
-        system = [entry for entry in added if entry.endswith("/sbin") or entry in _SYSTEM]
-        path = [entry for entry in added if entry and entry not in system] + image + system
+        usual = [entry for entry in added if entry.endswith("/sbin") or entry in _SYSTEM]
+        path = [entry for entry in added if entry and entry not in usual] + image + usual
         session.apply({"env": {"PATH": ":".join(dict.fromkeys(path))}})
 
     async def shell(self, channel: Channel, request: Message) -> Message:
@@ -201,7 +201,7 @@ class Shells:
                 request["merge"],
             )
         except OSError as error:
-            return {"unstarted": error.errno}
+            return {"unstarted": errno.errorcode.get(error.errno or 0, "EIO")}
         return await process.run(channel, self._watch)
 
     def _take_spare(self, cwd: str) -> Shell | None:

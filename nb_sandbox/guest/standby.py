@@ -17,7 +17,7 @@ import threading
 import warnings
 from typing import Any
 
-from . import wire
+from . import system, wire
 
 SHARE = 4
 """Pages that a cell changes are held twice, so a standby is kept up to this part of the limit."""
@@ -89,7 +89,9 @@ class Standby:
 
     def let_go(self) -> None:
         # A library may have closed its own files in the fork, as matplotlib does its fonts.
-        self._files = {fd: how for fd, how in self._files.items() if _reopen(fd, os.O_PATH, False)}
+        self._files = {
+            fd: how for fd, how in self._files.items() if _reopen(fd, system.O_PATH, False)
+        }
         with socket.socket(socket.AF_UNIX) as dead:
             for fd in self._streams:
                 os.dup2(dead.fileno(), fd, inheritable=False)

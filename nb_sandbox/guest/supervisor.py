@@ -9,7 +9,7 @@ import os
 import resource
 import sys
 
-from . import boot, loop, prefix, processes, usage, wire
+from . import boot, loop, prefix, processes, system, usage, wire
 from .channels import Channel, Pipe
 from .python import Python
 from .session import Session
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     Handler = Callable[[Channel, Message], Awaitable[Message]]
 
 RUN = "/run/nb-sandbox"
-_SET_DUMPABLE = 4
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
@@ -37,7 +36,7 @@ class Supervisor:
         self._notices: list[str] = []
         self._handlers: dict[str, Handler] = {"hello": self._hello}
         self._session: Session
-        self._hidden = _hide()
+        self._hidden = system.forbid_tracing()
 
     def _open(self, channel: Channel, request: Message) -> None:
         # A handler that runs code replaces this, because it must first stop that code.
@@ -55,7 +54,7 @@ class Supervisor:
             )
         except OSError as error:
             name = error.filename if isinstance(error.filename, str) else None
-            reply = {"errno": error.errno or errno.EIO, "filename": name}
+            reply = {"errno": errno.errorcode.get(error.errno or 0, "EIO"), "filename": name}
         except Exception as error:
             reply = {"failure": str(error)[:2000] or type(error).__name__}
         finally:
@@ -157,19 +156,6 @@ class Supervisor:
         for secret in sorted(self._session.secrets.values(), key=len, reverse=True):
             text = text.replace(secret, "***")
         return text
-
-
-def _hide() -> bool:
-    """Not dumpable: no cell can trace us, or open our pipe through /proc."""
-    try:
-        import _ctypes
-    except ImportError:
-        return False
-    # ctypes itself takes four times as long to import.
-    flags = {"_flags_": _ctypes.FUNCFLAG_CDECL}
-    function = type("function", (_ctypes.CFuncPtr,), flags)
-    prctl = function(_ctypes.dlsym(_ctypes.dlopen(None), "prctl"))  # type: ignore[arg-type]
-    return bool(prctl(_SET_DUMPABLE, 0, 0, 0, 0) == 0)
 
 
 def main(bundle: dict[str, Any]) -> None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import errno
 import os
 import re
-import signal
 import time
 
+from .. import linux
 from ..displays import plain
 from ..errors import SandboxDeadError
 from ..results import Failure, Outcome, Result
@@ -98,7 +98,7 @@ def _code(status: object) -> int:
 
 def _failure(call: Call, end: Message | None) -> tuple[Failure | None, int]:
     if "unstarted" in call.reply:
-        number = fields.whole(call.reply["unstarted"], 1, 4095)
+        number = linux.host_errno(fields.line(call.reply["unstarted"], 20))
         missing = number == errno.ENOENT
         reason = "command not found" if missing else os.strerror(number)
         message = f"{call.command.split(' ')[0]}: {reason}"
@@ -118,7 +118,7 @@ def _failure(call: Call, end: Message | None) -> tuple[Failure | None, int]:
 
 
 def _is_oom(death: Message) -> bool:
-    return bool(death.get("oom")) and death.get("exit") == -signal.SIGKILL
+    return bool(death.get("oom")) and death.get("exit") == -linux.SIGKILL
 
 
 def _kept(death: Message, before: bool = False) -> str:

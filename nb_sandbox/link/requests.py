@@ -6,6 +6,7 @@ import errno
 import os
 from collections.abc import Callable, Iterable
 
+from .. import linux
 from ..errors import SandboxDeadError, SandboxError
 from ..guest import wire
 from . import fields
@@ -57,7 +58,7 @@ def request(
 def checked(reply: Message, path: str | None = None) -> Message:
     """Raise the failure that a reply reports, in our words."""
     if "errno" in reply:
-        code = fields.whole(reply["errno"], 1, 4095)
+        code = linux.host_errno(fields.line(reply["errno"], 20))
         name = fields.optional(reply, "filename", str)
         if path is None and name is not None:
             path = fields.line(name)

@@ -50,8 +50,8 @@ TALK = [
 REPLIES = [
     {"exit": 1, "stopped": "timeout", "oom": True, "cwd": "/", "notices": ["n"]},
     {"exit": None, "died": DEATH, "cwd": "/"},
-    {"errno": 2, "filename": "f"},
-    {"unstarted": 2},
+    {"errno": "ENOENT", "filename": "f"},
+    {"unstarted": "ENOENT"},
     {"path": "/", "entries": [["a", True, 1]], "total": 1},
     {"memory": 1, "cpu": 1, "processes": 1, "cwd": "/", "env": {"A": "b"}, "no_standby": "r"},
 ]
