@@ -62,14 +62,6 @@ class Finding:
 def examine(policy: SandboxPolicy, show: Callable[[str], object]) -> bool:
     """Show the report line by line. Returns whether every protection held."""
     try:
-        engine = choice.choose(policy)
-        show(f"Engine: {engine.probe()}")
-        if policy.engine == "auto":
-            for name in choice.AUTOMATIC[: choice.AUTOMATIC.index(engine.name)]:
-                try:
-                    choice.named(name, policy).probe()
-                except SandboxError as error:
-                    show(f"Not {name}: {error}")
         # The hogs run under small limits, and away from the user's folders and secrets.
         small = policy.replace(
             **dict.fromkeys(("mounts", "ports", "forward_env", "env_file", "allow_commands")),
@@ -81,6 +73,10 @@ def examine(policy: SandboxPolicy, show: Callable[[str], object]) -> bool:
         missing = 0
         with Sandbox(policy=small) as box:
             box._life.warn = lambda text: None
+            box.start()
+            show(f"Engine: {choice.named(box._life.engine_name, policy).probe()}")
+            for setback in box._life.setbacks:
+                show(f"Not {setback.engine}: {setback.reason}")
             for finding in _findings(box):
                 show(str(finding))
                 missing += not finding.held
@@ -92,7 +88,7 @@ def examine(policy: SandboxPolicy, show: Callable[[str], object]) -> bool:
 
 
 def _findings(box: Sandbox) -> Iterator[Finding]:
-    protections = box.start().status().protections
+    protections = box.status().protections
 
     def check(name: str, tried: str, code: str, stopped_by: str = "") -> Finding:
         result = box.exec(["python3", "-c", _PRELUDE + code], timeout=20)

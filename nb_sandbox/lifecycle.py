@@ -41,6 +41,8 @@ class Lifecycle:
         self.guest: Guest | None = None
         self.starting = False
         self.engine_name = ""
+        self.setbacks: list[choice.Setback] = []
+        """The engines that ``auto`` passed over."""
         self.store = Store.of(name, policy.state_dir)
         self._lock = threading.RLock()
         self._held: tuple[Engine, Record] | None = None
@@ -106,10 +108,10 @@ class Lifecycle:
     def reset(self) -> None:
         with self._lock:
             self._end()
-            engine, record = self._hold()
-            engine.erase(self.store.storage(record))
+            if record := self.store.record():
+                self._hold(self._engine(record))[0].erase(self.store.storage(record))
+                self.store.write_snapshot(None)
             self._snapshot, self._variables_lost, self._death = None, False, None
-            self.store.write_snapshot(None)
             self._start()
 
     def stop(self) -> None:
@@ -153,26 +155,22 @@ class Lifecycle:
                 f"This sandbox's files are kept by {record.engine}, so it can't run on "
                 f"{self.policy.engine}. Choose another name, or remove it first."
             )
-        if (
-            record.engine == "bubblewrap"
-            and choice.wants_image(self.policy)
-            and self.policy.engine == "auto"
-        ):
+        options = record.engine_options | dict(self.policy.engine_options)
+        engine = choice.named(record.engine, self.policy.replace(engine_options=options))
+        lacks_image = choice.wants_image(self.policy) and not engine.runs_images
+        if lacks_image and self.policy.engine == "auto":
             raise PolicyError(
-                "This sandbox's files are kept by bubblewrap, which runs no images. Choose "
+                f"This sandbox's files are kept by {record.engine}, which runs no images. Choose "
                 "another name, or remove it first."
             )
-        options = record.engine_options | dict(self.policy.engine_options)
-        return choice.named(record.engine, self.policy.replace(engine_options=options))
+        return engine
 
-    def _hold(self) -> tuple[Engine, Record]:
+    def _hold(self, engine: Engine) -> tuple[Engine, Record]:
         self.store.acquire()
         _open.add(self)
-        record = self.store.record()
-        engine = self._engine(record)
         if self.name is None:
             janitor.watch(self.policy.state_dir)
-        self._held = engine, record or self.store.create(self.name, engine)
+        self._held = engine, self.store.record() or self.store.create(self.name, engine)
         self.engine_name = engine.name
         return self._held
 
@@ -182,22 +180,14 @@ class Lifecycle:
         self.starting = True
         try:
             self.store.acquire()
-            new = self.store.record() is None
-            engine, record = self._hold()
-            if resume and self._snapshot is None:
-                self._snapshot = self.store.read_snapshot()
-            container = None
-            try:
-                with interrupts.deferred(1):
-                    container = engine.start(PROGRAM, self.store.storage(record), self.progress)
-                    self.guest = guest = Guest(container, self.policy, self.notebook)
-                    guest.network.ports = self._ports
-                self._greet(guest, given)
-            except BaseException:
-                self._end()
-                if container:
-                    container.kill()
-                raise
+            record = self.store.record()
+            new = record is None
+            if record is None:
+                guest = self._start_new(given)
+            else:
+                if resume and self._snapshot is None:
+                    self._snapshot = self.store.read_snapshot()
+                guest = self._start_on(self._engine(record), given)
         except BaseException:
             if first:
                 with contextlib.suppress(SandboxError):
@@ -210,6 +200,41 @@ class Lifecycle:
         if self._death:
             guest.notices.appendleft(self._death)
         guest.ready, self._death = True, None
+        return guest
+
+    def _start_new(self, given: environment.Environment) -> Guest:
+        """A sandbox that has no files yet is free to take any engine."""
+
+        def attempt(engine: Engine) -> tuple[Engine, Guest]:
+            try:
+                return engine, self._start_on(engine, given)
+            except SandboxError:
+                self._held, self.engine_name = None, ""
+                self.store.forget(engine)
+                raise
+
+        (engine, guest), self.setbacks = choice.start_on_first(self.policy, attempt)
+        if text := choice.explain_fallback(engine, guest.container, self.setbacks):
+            guest.notices.appendleft(text)
+            if not self.notebook:
+                self.progress("")
+                self.warn(text)
+        return guest
+
+    def _start_on(self, engine: Engine, given: environment.Environment) -> Guest:
+        storage = self.store.storage(self._hold(engine)[1])
+        container = None
+        try:
+            with interrupts.deferred(1):
+                container = engine.start(PROGRAM, storage, self.progress)
+                self.guest = guest = Guest(container, self.policy, self.notebook)
+                guest.network.ports = self._ports
+            self._greet(guest, given)
+        except BaseException:
+            self._end()
+            if container:
+                container.kill()
+            raise
         return guest
 
     def _greet(self, guest: Guest, given: environment.Environment) -> None:

@@ -210,11 +210,11 @@ class SandboxPool:
             self._changed.notify_all()
 
     def _warm_up(self, box: Sandbox) -> None:
-        # One builds the image while the others wait for it.
+        # One finds the engine and builds the image, while the others wait for it.
         with self._building:
             check_cancelled()
             if not self._built:
-                box.build()
+                box.start()
                 self._built = True
         guest = box._life.ensure()
         if self._policy.allow_commands is None:

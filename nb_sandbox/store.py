@@ -168,6 +168,15 @@ class Store:
             (engine or self.engine(record)).erase(self.storage(record))
         shutil.rmtree(self.folder)
 
+    def forget(self, engine: Engine) -> None:
+        """Undo ``create`` after a first start that failed. The lock stays held."""
+        if record := self.record():
+            # Nothing has run yet, so an engine that no longer answers holds nothing of the user's.
+            with contextlib.suppress(SandboxError):
+                engine.erase(self.storage(record))
+            shutil.rmtree(self.folder / "storage")
+            (self.folder / "sandbox.json").unlink()
+
     def _in_use(self, holder: str) -> str:
         record = self.record()
         ours = holder == str(os.getpid())

@@ -111,6 +111,12 @@ class Engine(ABC):
 
     name: ClassVar[str]
 
+    runs_images: ClassVar[bool] = True
+    """False if it takes no ``image``, ``base_image``, ``dockerfile`` or ``packages``."""
+
+    differences: ClassVar[Mapping[str, str]] = {}
+    """How its sandboxes differ from Docker's by design. Shown when ``auto`` falls back to it."""
+
     def __init__(self, policy: SandboxPolicy) -> None:
         self.policy = policy
 

@@ -1,22 +1,44 @@
-"""Finds an engine by its name, or the first that works."""
+"""Finds an engine by its name, or for ``auto`` the first on which a sandbox starts."""
 
 from __future__ import annotations
 
 import importlib
 import os
-from typing import cast
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar, cast
 
-from ..errors import EngineError, PolicyError
+from ..errors import EngineError, ImageError, PolicyError, SandboxError
 from ..parsing import suggest
 from ..policy import SandboxPolicy
-from .base import Engine
+from .base import Container, Engine
+
+T = TypeVar("T")
 
 # Also entry points, but reading those takes longer than starting a sandbox.
 BUILT_IN = ("docker", "podman", "bubblewrap", "kubernetes", "apptainer")
 AUTOMATIC = BUILT_IN[:3]
 
+RETRY_AFTER = 300.0
+"""Seconds for which an engine that another has stood in for isn't tried again. A registry that
+doesn't answer would otherwise delay every sandbox of a pool."""
+
 _DISCOVERY = ("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "CONTAINER_HOST", "PATH")
-_chosen: dict[tuple[object, ...], str] = {}
+
+
+@dataclass(frozen=True)
+class Setback:
+    """Why an engine gave no sandbox. ``present``: it answered, so the user expects it to serve."""
+
+    engine: str
+    kind: type[SandboxError]
+    reason: str
+    present: bool
+
+
+_known: dict[tuple[object, ...], tuple[float, str, list[Setback]]] = {}
+"""For each situation: until when it holds, the engine that served, and those passed over."""
 
 
 def named(name: str, policy: SandboxPolicy) -> Engine:
@@ -39,21 +61,96 @@ def wants_image(policy: SandboxPolicy) -> bool:
 
 
 def choose(policy: SandboxPolicy) -> Engine:
+    """Return the policy's engine, or for ``auto`` the first that answers."""
     if policy.engine != "auto":
         return named(policy.engine, policy)
-    situation = (wants_image(policy), *map(os.environ.get, _DISCOVERY))
-    if situation in _chosen:
-        return named(_chosen[situation], policy)
-    reasons = []
-    for name in AUTOMATIC:
+    setbacks: list[Setback] = []
+    for engine in _answering(policy, setbacks):
+        return engine
+    raise _no_engine(setbacks)
+
+
+def start_on_first(policy: SandboxPolicy, start: Callable[[Engine], T]) -> tuple[T, list[Setback]]:
+    """Call ``start`` with one engine after another, until it succeeds.
+
+    It must leave nothing behind when it fails. Returns also the engines that were passed over.
+    """
+    if policy.engine != "auto":
+        return start(named(policy.engine, policy)), []
+    situation = (policy, *map(os.environ.get, _DISCOVERY))
+    for each, (until, _, _) in list(_known.items()):
+        if until < time.monotonic():
+            _known.pop(each, None)
+    if known := _known.get(situation):
+        _, name, setbacks = known
         try:
-            if name == "bubblewrap" and wants_image(policy):
-                raise EngineError("It runs no images, and an image was asked for.")
-            engine = named(name, policy)
-            engine.probe()
-        except EngineError as error:
-            reasons.append(f"- {name}: {error}")
+            return start(named(name, policy)), setbacks
+        except (EngineError, ImageError):
+            _known.pop(situation, None)
+    setbacks = []
+    for engine in _answering(policy, setbacks):
+        try:
+            started = start(engine)
+        except (EngineError, ImageError, PolicyError) as error:
+            standing_in = any(setback.present for setback in setbacks)
+            if not (standing_in or _is_the_engines_fault(error, policy)):
+                raise
+            setbacks.append(Setback(engine.name, type(error), str(error), present=True))
         else:
-            _chosen[situation] = name
-            return engine
-    raise EngineError("\n".join(["No engine works here, so nothing was run.", *reasons]))
+            _known[situation] = time.monotonic() + RETRY_AFTER, engine.name, setbacks
+            return started, setbacks
+    raise _no_engine(setbacks)
+
+
+def explain_fallback(engine: Engine, container: Container, setbacks: list[Setback]) -> str | None:
+    """Tell the user why the sandbox isn't on the engine that they expect, and what differs."""
+    failed = [setback for setback in setbacks if setback.present]
+    if not failed:
+        return None
+    differences = dict(engine.differences)
+    for name, protection in container.protections.items():
+        if protection.fix:
+            differences[name.replace("_", " ")] = protection.detail
+    listed = "; ".join(f"{name} ({how})" for name, how in differences.items())
+    return "\n".join(
+        [
+            f"This sandbox runs on {engine.name}, because it could not start on "
+            f"{' or '.join(setback.engine for setback in failed)}.",
+            *(f"- {setback.engine}: {_brief(setback.reason)}" for setback in failed),
+            f"What differs here: {listed}." if listed else "Its protections are the same.",
+        ]
+    )
+
+
+def _answering(policy: SandboxPolicy, setbacks: list[Setback]) -> Iterator[Engine]:
+    for name in AUTOMATIC:
+        engine = named(name, policy)
+        try:
+            if wants_image(policy) and not engine.runs_images:
+                raise EngineError("It runs no images, and an image was asked for.")
+            engine.probe()
+        except (EngineError, PolicyError) as error:
+            if isinstance(error, PolicyError) and not any(each.present for each in setbacks):
+                raise
+            setbacks.append(Setback(name, type(error), str(error), present=False))
+        else:
+            yield engine
+
+
+def _is_the_engines_fault(error: SandboxError, policy: SandboxPolicy) -> bool:
+    """A wrong setting, or a wrong image that the user named, would be as wrong on the next."""
+    if isinstance(error, ImageError):
+        return not wants_image(policy)
+    return isinstance(error, EngineError)
+
+
+def _no_engine(setbacks: list[Setback]) -> SandboxError:
+    kind = next((setback.kind for setback in setbacks if setback.present), EngineError)
+    reasons = [f"- {setback.engine}: {setback.reason}" for setback in setbacks]
+    return kind("\n".join(["No engine works here, so nothing was run.", *reasons]))
+
+
+def _brief(reason: str) -> str:
+    """A failed build's reason has its log, of which the first and last lines say the most."""
+    lines = [line.strip() for line in reason.splitlines() if line.strip()]
+    return " ".join(lines if len(lines) <= 4 else [lines[0], "...", *lines[-3:]])

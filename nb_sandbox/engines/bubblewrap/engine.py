@@ -7,6 +7,7 @@ import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from typing import ClassVar
 
 from ...errors import EngineError, PolicyError
 from ...mounts import HOME
@@ -27,6 +28,12 @@ _ALWAYS_ON = ("no-new-privileges", "no-new-privileges:true", "no-new-privileges=
 
 class BubblewrapEngine(Engine):
     name = "bubblewrap"
+    runs_images = False
+    differences: ClassVar[Mapping[str, str]] = {
+        "files": "it shows the host's own programs and the kernel's packages, read-only, in place "
+        "of an image",
+        "seccomp": "our own allow-list of system calls, in place of the engine's profile",
+    }
 
     def probe(self) -> str:
         bwrap = installation.find()
