@@ -45,7 +45,7 @@ class Api:
         self._settings: Any = Configuration()
         try:
             self.context, default = _load(self._settings, kubeconfig, context)
-            self._new_pool: Any = lambda: rest.RESTClientObject(self._settings).pool_manager
+            self._client: Any = rest.RESTClientObject
             self._pool, self._pid = self._new_pool(), os.getpid()
         except EngineError:
             raise
@@ -60,6 +60,20 @@ class Api:
             ) from None
         self.namespace = namespace or default
         self.server: str = self._settings.host.rstrip("/")
+
+    def _new_pool(self) -> Any:
+        from urllib3.util import create_urllib3_context
+
+        pool = self._client(self._settings).pool_manager
+        if self._settings.verify_ssl:
+            # Older clusters' certificates lack key identifiers, which urllib3 asks for from Python
+            # 3.13 on. kubectl and websocket-client don't. The chain and the name are still checked.
+            context = create_urllib3_context()
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+            if not any(map(pool.connection_pool_kw.get, ("ca_certs", "ca_cert_data"))):
+                context.load_default_certs()
+            pool.connection_pool_kw["ssl_context"] = context
+        return pool
 
     def version(self) -> str:
         return str(self._call("GET", "/version", "tell its version", timeout=5).get("gitVersion"))
