@@ -12,35 +12,41 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from .errors import PolicyError
+from .sockets import engine_sockets
 
 WORKSPACE = "/workspace"
 HOME = "/home/sandbox"
 
 _FORM = "Write it as host[:path][:rw], for example data, data:/data or results:rw."
 _RESERVED = ("/proc", "/sys", "/dev", "/run/nb-sandbox")
-_SOCKETS = (
-    "/var/run/docker.sock",
-    "/run/podman/podman.sock",
-    "/run/containerd/containerd.sock",
-    "$XDG_RUNTIME_DIR/docker.sock",
-    "$XDG_RUNTIME_DIR/podman/podman.sock",
-    "~/.docker/run/docker.sock",
-    "~/.docker/desktop/docker.sock",
-    "~/.colima/default/docker.sock",
-)
 
 
-def notebook_path() -> Path | None:
-    """The notebook that this kernel serves, where Jupyter or VS Code has said."""
+def _session_name() -> str | None:
     import __main__
 
     name = vars(__main__).get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME")
-    return Path(name) if isinstance(name, str) and os.path.isabs(name) else None
+    return name if isinstance(name, str) and os.path.isabs(name) else None
+
+
+def notebook_path() -> Path | None:
+    """The notebook that this kernel serves, where Jupyter or VS Code has said.
+
+    nbclassic says only the folder, so that stands for the notebook, and names its sandbox.
+    """
+    name = _session_name()
+    return Path(name) if name else None
+
+
+def named_folder() -> Path | None:
+    """The notebook's folder, where Jupyter or VS Code has said."""
+    name = _session_name()
+    # Unlike Path.parent, this keeps the whole of a name that ends with a slash.
+    return Path(os.path.dirname(name)) if name else None
 
 
 def notebook_folder() -> Path:
-    notebook = notebook_path()
-    return notebook.parent if notebook and notebook.parent.is_dir() else Path.cwd()
+    folder = named_folder()
+    return folder if folder and folder.is_dir() else Path.cwd()
 
 
 @dataclass(frozen=True, init=False)
@@ -166,9 +172,7 @@ def _danger(source: Path, mode: int, state_dir: str) -> str | None:
         return "is a socket, which works even when read-only"
     if source.parts[1] in ("proc", "sys", "dev") and source.parts[1:3] != ("dev", "shm"):
         return "shows the host's processes or devices"
-    named = (os.environ.get(name, "") for name in ("DOCKER_HOST", "CONTAINER_HOST"))
-    sockets = [*_SOCKETS, *(url[7:] for url in named if url.startswith("unix://"))]
-    if any(holds(path) for path in sockets if "$" not in os.path.expandvars(path)):
+    if any(Path(os.path.realpath(path)).is_relative_to(source) for path in engine_sockets()):
         return "holds the engine's socket, which controls the machine"
     if holds(state_dir):
         return "holds the files of your other sandboxes"

@@ -13,7 +13,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nb_sandbox.engines.docker import DockerEngine, discovery
+from nb_sandbox import sockets
+from nb_sandbox.engines.docker import DockerEngine
 from nb_sandbox.engines.docker.attach import Demultiplexer
 from nb_sandbox.engines.docker.daemon import read_facts
 from nb_sandbox.engines.docker.discovery import find_daemon
@@ -39,7 +40,7 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path / "run"))
-    monkeypatch.setattr(discovery, "_SOCKETS", discovery._SOCKETS[1:])
+    monkeypatch.setattr(sockets, "_PLACES", sockets._PLACES[1:])
     return tmp_path
 
 

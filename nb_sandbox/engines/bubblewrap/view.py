@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from ...errors import PolicyError
-from ...mounts import HOME, notebook_path
+from ...mounts import HOME, named_folder
 from ...policy import SandboxPolicy
 from .. import folders
 from ..scratch import scratch_mounts
@@ -69,8 +69,8 @@ _Entry = _Bind | _Link | _Text | _Tmpfs
 
 def personal_folders(policy: SandboxPolicy) -> frozenset[Path]:
     """The user's own folders, which stay unseen even if they lie in one that is shown."""
-    notebook = notebook_path()
-    paths = ["~", "~/.local", policy.state_dir, *([str(notebook.parent)] if notebook else [])]
+    folder = named_folder()
+    paths = ["~", "~/.local", policy.state_dir, *([str(folder)] if folder else [])]
     if os.path.exists("/proc/self/cwd"):
         paths.append("/proc/self/cwd")
     return frozenset(Path(os.path.realpath(os.path.expanduser(path))) for path in paths)

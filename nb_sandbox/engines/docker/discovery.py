@@ -10,24 +10,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ... import sockets
 from ...errors import EngineError
 from .endpoint import Endpoint
-
-_SOCKETS = (
-    "/var/run/docker.sock",
-    "$XDG_RUNTIME_DIR/docker.sock",
-    "~/.docker/run/docker.sock",
-    "~/.docker/desktop/docker.sock",
-    "~/.colima/default/docker.sock",
-    "~/.config/colima/default/docker.sock",
-    "~/.orbstack/run/docker.sock",
-    "~/.rd/docker.sock",
-)
 
 
 def find_daemon(options: Mapping[str, str]) -> Endpoint:
     """``options`` are the policy's ``engine_options``, which act as the command's flags do."""
-    folder = Path(os.environ.get("DOCKER_CONFIG") or os.path.expanduser("~/.docker"))
+    folder = sockets.docker_folder()
     host = options.get("host") or os.environ.get("DOCKER_HOST")
     context = options.get("context")
     if not context and not host:
@@ -37,12 +27,15 @@ def find_daemon(options: Mapping[str, str]) -> Endpoint:
         return _from_context(context, folder)
     if host:
         return _from_host(host, options.get("cert_path"), folder)
-    for path in _SOCKETS:
-        path = os.path.expanduser(os.path.expandvars(path))
-        if os.path.exists(path):
-            return Endpoint(f"unix://{path}")
-    if shutil.which("dockerd") or shutil.which("docker"):
-        return Endpoint(f"unix://{_SOCKETS[0]}")
+    usual = sockets.docker_sockets()
+    found = [path for path in usual if os.path.exists(path)]
+    # None is running, so name the one that is installed, for the advice on starting it.
+    found += [path for path in usual if os.path.islink(path)]
+    if not shutil.which("dockerd"):
+        apps = filter(sockets.how_to_start, usual)
+        found += [path for path in apps if os.path.isdir(os.path.dirname(path))]
+    if found or shutil.which("dockerd") or shutil.which("docker"):
+        return Endpoint(f"unix://{found[0] if found else sockets.DEFAULT}")
     raise EngineError(
         "Docker is not installed. Get it from https://docs.docker.com/get-docker/, "
         "or set DOCKER_HOST to a daemon elsewhere."
