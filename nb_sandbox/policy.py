@@ -124,6 +124,24 @@ def _gpus(value: object) -> str | None:
     return wanted
 
 
+_PROCESSORS = ("amd64", "arm64", "arm", "386", "ppc64le", "s390x", "riscv64", "loong64")
+_ALSO_CALLED = {
+    "x86_64|x86-64|amd64/v1": "amd64",
+    "aarch64|arm64/v8": "arm64",
+    "i[36]86": "386",
+    "armv7l": "arm/v7",
+    "loongarch64": "loong64",
+}
+
+
+def _platform(value: object) -> str:
+    name = parsing.text(value).strip().lower().removeprefix("linux/")
+    name = next((to for other, to in _ALSO_CALLED.items() if re.fullmatch(other, name)), name)
+    if re.sub(r"/v\d+$", "", name) not in _PROCESSORS:
+        raise ValueError("write linux/ and a processor, such as 'linux/amd64' or 'linux/arm64'.")
+    return f"linux/{name}"
+
+
 def _recover(value: object) -> bool | str:
     return "auto" if value == "auto" else parsing.switch(value)
 
@@ -257,6 +275,9 @@ class SandboxPolicy:
         parsing.variables,
         "Options of one engine, as name=value, such as namespace=class for Kubernetes.",
         many=True,
+    )
+    platform: str | None = _setting(
+        None, _platform, "The image's platform, such as linux/amd64. Unset, it is the engine's."
     )
 
     def __init__(self, **settings: object) -> None:

@@ -22,7 +22,7 @@ _PIP_FILES = (
     f"{sys.prefix}/pip.conf",
     "$PIP_CONFIG_FILE",
 )
-_LOOPBACK = re.compile(r"(^|//|@)(localhost|127(\.\d+){3}|\[::1\])([:/]|$)")
+_LOOPBACK = re.compile(r"(^|//|@)(localhost|127(\.\d+){3}|\[::1\])(?=[:/\s]|$)")
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,23 @@ class Upstream:
         arguments = {**self.proxies, **(self.pip if index else {})}
         urls = (v for k, v in arguments.items() if k.upper() not in _NOT_URLS)
         return any(_LOOPBACK.search(url) for url in urls)
+
+    def through(self, host: str) -> Upstream:
+        """As seen from a virtual machine, which knows this machine's loopback as ``host``."""
+
+        def moved(settings: Mapping[str, str]) -> dict[str, str]:
+            return {
+                name: value if name.upper() in _NOT_URLS else _LOOPBACK.sub(rf"\g<1>{host}", value)
+                for name, value in settings.items()
+            }
+
+        proxies, pip = moved(self.proxies), moved(self.pip)
+        if any(pip[name] != self.pip[name] for name in pip if name.endswith("URL")):
+            # pip trusts loopback with no TLS, and a proxy elsewhere can't reach it.
+            pip["PIP_TRUSTED_HOST"] = f"{pip.get('PIP_TRUSTED_HOST', '')} {host}".strip()
+            direct = f"{proxies.get('no_proxy', '')},{host}".lstrip(",")
+            proxies |= {"no_proxy": direct, "NO_PROXY": direct}
+        return Upstream(proxies, pip, self.authorities)
 
 
 _NOT_URLS = ("NO_PROXY", "PIP_TRUSTED_HOST")

@@ -5,8 +5,9 @@ import socket
 import pytest
 
 from nb_sandbox import Mount, Sandbox, SandboxPolicy
+from nb_sandbox.engines.bubblewrap.view import personal_folders
 from nb_sandbox.errors import PolicyError
-from nb_sandbox.mounts import check_mounts
+from nb_sandbox.mounts import check_mounts, notebook_path
 from nb_sandbox.parsing import show_size, size
 
 
@@ -67,6 +68,8 @@ def test_sizes_are_binary(text, count):
         ({"forward_env": "A=1"}, "use env"),
         ({"ports": "http"}, "not a port"),
         ({"packages": "--index-url=x"}, "not pip's options"),
+        ({"platform": "windows/amd64"}, "linux/amd64"),
+        ({"platform": "linux/amd46"}, "linux/amd64"),
         ({"image": "a", "dockerfile": "b"}, "only one"),
         ({"mounts": "a:b:c"}, "malformed"),
         ({"mounts": "a:rw:ro"}, "malformed"),
@@ -112,6 +115,27 @@ def test_mounts_start_at_the_notebook_and_are_read_only(tmp_path, monkeypatch):
         Mount(tmp_path, "/workspace", read_only=False),
         Mount(tmp_path / "data", "/workspace/data"),
     )
+
+
+def test_under_nbclassic_mounts_start_in_the_folder_that_it_names(tmp_path, monkeypatch):
+    monkeypatch.setenv("JPY_SESSION_NAME", f"{tmp_path}/")
+    assert Mount("data").source == str(tmp_path / "data")
+    assert tmp_path in personal_folders(SandboxPolicy())
+    assert str(notebook_path()) == str(tmp_path), "stored sandboxes have this name"
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("linux/amd64", "linux/amd64"),
+        ("x86_64", "linux/amd64"),
+        ("Linux/AArch64", "linux/arm64"),
+        ("linux/arm64/v8", "linux/arm64"),
+        ("linux/arm/v7", "linux/arm/v7"),
+    ],
+)
+def test_a_platform_has_one_spelling(written, read):
+    assert SandboxPolicy(platform=written).platform == read
 
 
 def check(*entries):

@@ -18,7 +18,7 @@ from typing import Literal
 
 from ..errors import EngineError, ImageError, PolicyError
 from ..mounts import HOME, WORKSPACE
-from . import folders
+from . import folders, platforms
 from .base import Container, Engine, Progress, Storage
 from .bubblewrap import account, cgroups, script, seccomp
 from .bubblewrap.container import NamespaceContainer
@@ -148,6 +148,7 @@ class ApptainerEngine(Engine):
                     f"The Apptainer engine can't take {what}. Leave it out, or use "
                     "engine='docker' or engine='podman'."
                 )
+        platforms.require_native(policy, "Apptainer")
         account.inside_ids(policy)
 
     def _image(self) -> tuple[Path, str | None]:

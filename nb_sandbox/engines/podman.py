@@ -22,6 +22,7 @@ from typing import Any
 from docker.errors import APIError
 
 from ..errors import EngineError, PolicyError
+from . import platforms
 from .docker import DockerEngine
 from .docker.binds import Spec
 from .docker.client import Client
@@ -45,6 +46,7 @@ _PROXIES = [
 
 class _Podman(Daemon):
     name = "Podman"
+    host_alias = "host.containers.internal"
     _profile: str | None = None
 
     def _learn(self, api: Client) -> Facts:
@@ -171,6 +173,9 @@ def read_facts(info: Mapping[str, Any]) -> Facts:
         and host["security"].get("seccompProfilePath") != "unconfined",
         rootless=rootless,
         runtime=host["ociRuntime"]["name"],
+        memory=host.get("memTotal", 0),
+        platform=platforms.named(host.get("arch")),
+        kernel=host.get("kernel", ""),
     )
 
 

@@ -10,6 +10,7 @@ def test_the_container_runs_on_gvisors_kernel_and_says_what_differs(tmp_path):
     with Bare(tmp_path, gvisor.settings()) as bare:
         protections = bare.start().protections
         assert "gVisor" in bare.sh("dmesg")
+        assert bare.container.own_kernel
         assert bare.sh("touch /workspace/a && whoami") == "sandbox"
         assert "gVisor" in protections["seccomp"].detail
         assert not protections["pids"].enforced

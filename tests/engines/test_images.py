@@ -10,8 +10,8 @@ import pytest
 from nb_sandbox.engines.docker.context import user_context
 from nb_sandbox.errors import ImageError
 from nb_sandbox.upstream import read_upstream
+from tests.engines.registry import serve
 from tests.support import docker
-from tests.support.dockerd import Service, wait_for
 from tests.support.rootfs import BASE_IMAGE, EXTRA_PACKAGE, SCRATCH, add_file
 
 FROM = f"FROM {BASE_IMAGE}\n"
@@ -193,22 +193,10 @@ def test_the_hosts_pip_settings_are_read_without_its_private_key(tmp_path, monke
 
 
 @pytest.fixture
-def registry(tmp_path):
+def registry(tmp_path_factory):
     """The address of a real registry, on the loopback of the daemon's own network."""
-    docker.settings()
-    service, address = (
-        Service(tmp_path / "registry"),
-        f"127.0.0.1:{20000 + secrets.randbelow(9999)}",
-    )
-    service.folder.mkdir()
-    config = service.folder / "config.yml"
-    config.write_text(f"version: 0.1\nstorage: {{inmemory: }}\nhttp: {{addr: '{address}'}}\n")
-    try:
-        service.spawn(docker.SHARED.inside("docker-registry", "serve", config), lambda: True)
-        wait_for(lambda: "listening on" in (service.folder / "log").read_text(), "the registry")
-        yield address
-    finally:
-        service.stop()
+    with serve(tmp_path_factory.mktemp("registry")) as served:
+        yield served.address
 
 
 def test_an_image_is_pulled_with_progress_and_one_with_no_sh_is_refused(on_docker, registry):

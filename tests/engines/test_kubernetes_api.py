@@ -107,6 +107,17 @@ def test_the_restricted_standard_admits_the_pod_and_would_refuse_a_looser_one(sp
         space.create("Pod", "looser", spec=looser)
 
 
+def test_a_platform_selects_nodes(space, storage):
+    chosen = engine(space, {"node_selector": "a=b"}, platform="linux/arm/v7")
+    assert while_pending(chosen, storage, lambda: sandbox_pod(space))["spec"]["nodeSelector"] == {
+        "a": "b",
+        "kubernetes.io/os": "linux",
+        "kubernetes.io/arch": "arm",
+    }
+    with pytest.raises(PolicyError, match="only one"):
+        engine(space, {"node_selector": "kubernetes.io/arch=amd64"}, platform="arm64").probe()
+
+
 def test_settings_and_options_reach_the_pod(admin, storage):
     space = admin.namespace()
     kind = {"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass"}

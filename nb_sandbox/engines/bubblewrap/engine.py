@@ -11,7 +11,7 @@ from typing import ClassVar
 
 from ...errors import EngineError, PolicyError
 from ...mounts import HOME
-from .. import folders
+from .. import folders, platforms
 from ..base import Container, Engine, Progress, Storage
 from ..scratch import scratch_mounts
 from . import account, cgroups, installation, script, seccomp
@@ -69,6 +69,7 @@ class BubblewrapEngine(Engine):
         if policy.engine_options:
             names = ", ".join(policy.engine_options)
             raise PolicyError(f"bubblewrap has no engine_options. Leave out {names}.")
+        platforms.require_native(policy, "bubblewrap")
         account.inside_ids(policy)
 
     def start(self, program: str, storage: Storage, progress: Progress) -> Container:

@@ -21,7 +21,7 @@ from ...errors import PolicyError
 from ...mounts import HOME, WORKSPACE
 from .container import workbench
 from .daemon import LABEL, Daemon
-from .images import Image, Images, tag_for
+from .images import Image, Images
 
 _NAME = "sandbox"
 _FORMAT = "2"
@@ -43,14 +43,17 @@ class Account:
 
 def account_for(images: Images, image: Image, user: str) -> Account:
     """``user`` is ``name[:group]``, each a name in the image or a number."""
-    tag = tag_for("user", _FORMAT, image.id, user)
-    layer = images.once(tag, lambda: _commit(images.daemon, image, user, tag))
+    tag = images.tag("user", _FORMAT, image.id, user)
+    layer = images.once(tag, lambda: _commit(images.daemon, image, user, tag, images.platform))
     uid, gid = layer.labels[_IDS].split(":")
     return Account(layer, int(uid), int(gid))
 
 
-def _commit(daemon: Daemon, image: Image, user: str, tag: str) -> None:
-    with workbench(daemon, "image", image.id) as bench, tempfile.TemporaryFile() as file:
+def _commit(daemon: Daemon, image: Image, user: str, tag: str, platform: str | None) -> None:
+    with (
+        workbench(daemon, "image", image.id, platform=platform) as bench,
+        tempfile.TemporaryFile() as file,
+    ):
         users, groups = (_table(daemon, bench, path) for path in ("/etc/passwd", "/etc/group"))
         uid, gid = _resolve(user, users, groups)
         if uid and user.partition(":")[0].isdecimal():

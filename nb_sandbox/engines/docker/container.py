@@ -11,7 +11,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any
 
+from .. import platforms
 from ..base import Container
+from . import hardening
 from .attach import Attachment
 from .client import Client
 from .daemon import FAILURES, LABEL, PROMPT, Daemon
@@ -32,7 +34,8 @@ class DockerContainer(Container):
         self._attachment: Attachment | None = None
         self._launching = threading.Lock()
         self._removing = threading.Lock()
-        self._killed = self._removed = False
+        self._killed = self._removed = self._spoke = False
+        self._config: Mapping[str, Any] = {}
 
     def launch(self, config: Mapping[str, Any], start: bool = True) -> None:
         """Create, attach and start. The caller must ``kill`` it if this raises.
@@ -56,7 +59,7 @@ class DockerContainer(Container):
         outcome.result()
 
     def _launch(self, config: Mapping[str, Any], start: bool) -> None:
-        daemon = self._daemon
+        daemon, self._config = self._daemon, config
         created = daemon.create(self.id, {**config, "Labels": {LABEL: self._key}})
         self.warnings = created.get("Warnings") or []
         if start and not self._killed:
@@ -65,7 +68,9 @@ class DockerContainer(Container):
 
     def receive(self) -> bytes:
         assert self._attachment
-        return self._attachment.receive()
+        data = self._attachment.receive()
+        self._spoke = self._spoke or bool(data)
+        return data
 
     def send(self, data: bytes | memoryview) -> None:
         assert self._attachment
@@ -104,6 +109,13 @@ class DockerContainer(Container):
     def stderr(self) -> str:
         return self._attachment.stderr if self._attachment else ""
 
+    @property
+    def hardening_refused(self) -> bool:
+        """Whether it ended because the engine won't run a program with our protections."""
+        options = self._config.get("HostConfig", {}).get("SecurityOpt", ())
+        # Once the program has spoken, stderr is the sandbox's to write.
+        return not self._spoke and hardening.refused_exec(self.stderr, options)
+
     def explain(self) -> str:
         try:
             with contextlib.closing(
@@ -112,7 +124,10 @@ class DockerContainer(Container):
                 ending = describe(_events(api, self.id), self._daemon.name)
         except (*FAILURES, ValueError):
             ending = f"The connection to {self._daemon.name} was lost."
-        return f"{ending}\n{self.stderr}".strip()
+        advice = "" if self._spoke else platforms.advice(self.stderr, None)
+        if self.hardening_refused:
+            advice = hardening.exec_advice(self._daemon.name)
+        return "\n".join(filter(None, (ending, self.stderr, advice)))
 
 
 def _events(api: Client, container: str) -> Iterator[Mapping[str, Any]]:
@@ -142,13 +157,18 @@ def describe(events: Iterator[Mapping[str, Any]], engine: str) -> str:
 
 @contextlib.contextmanager
 def workbench(
-    daemon: Daemon, key: str, image: str, mounts: Sequence[Mapping[str, Any]] = ()
+    daemon: Daemon,
+    key: str,
+    image: str,
+    mounts: Sequence[Mapping[str, Any]] = (),
+    platform: str | None = None,
 ) -> Iterator[str]:
     """A container that never starts, whose files can be read and written. Yields its name."""
     container = DockerContainer(daemon, key)
     host = {"Mounts": list(mounts), "NetworkMode": "none"}
     try:
-        container.launch({"Image": image, "Cmd": ["sh"], "HostConfig": host}, start=False)
+        config = {"Image": image, "Platform": platform, "Cmd": ["sh"], "HostConfig": host}
+        container.launch(config, start=False)
         yield container.id
     finally:
         container.kill()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shutil
 import ssl
 import sys
 import time
@@ -13,8 +14,11 @@ from typing import Any
 
 import urllib3
 from docker.errors import APIError, DockerException, NotFound
+from docker.utils import version_lt
 
+from ... import sockets
 from ...errors import EngineError
+from .. import platforms
 from .client import Client
 from .endpoint import Endpoint, RelayError
 
@@ -25,7 +29,9 @@ FAILURES = (OSError, DockerException, urllib3.exceptions.HTTPError)
 PROMPT = 5.0
 """Seconds in which a healthy daemon answers a question that takes no work."""
 _PATIENT = 120.0
-_OLDEST_API = (1, 40)
+_OLDEST_API = "1.40"
+_NEWEST_API = "1.51"
+"""Later versions drop and rename fields, so one is used only if the daemon insists."""
 
 
 @dataclass(frozen=True)
@@ -40,10 +46,23 @@ class Facts:
     remapped: bool = False
     runtime: str = ""
     may_have_quota: bool = False
+    memory: int = 0
+    platform: str = ""
+    kernel: str = ""
+    desktop: bool = False
+
+    @property
+    def we_are_root(self) -> bool:
+        """Whether the user's files belong to uid 0 in a container."""
+        # Docker Desktop maps ids on Linux, but not on a Mac or in WSL.
+        on_linux = sys.platform == "linux" and "microsoft" not in self.kernel.lower()
+        return self.rootless or (self.desktop and on_linux)
 
 
 class Daemon:
     name = "Docker"
+    host_alias = "host.docker.internal"
+    """What a container in a virtual machine calls this machine."""
     sees_our_files = False
     """True if it is known to. Otherwise each path is tried once, and kept in ``shares``."""
 
@@ -61,11 +80,18 @@ class Daemon:
     def facts(self) -> Facts:
         return self._connect()[1]
 
+    @property
+    def in_vm(self) -> bool:
+        """Whether it runs on this machine, but with a kernel and a loopback of its own."""
+        facts = self.facts
+        apart = facts.desktop or facts.kernel not in ("", os.uname().release)
+        return bool(self.endpoint.path) and not self.sees_our_files and apart
+
     def _connect(self) -> tuple[Client, Facts]:
         # A forked child must not talk on its parent's connections.
         session = self._session
         if session is None or session[0] != os.getpid():
-            with contextlib.closing(Client(self.endpoint, "1.40", self._prompt)) as first:
+            with contextlib.closing(Client(self.endpoint, _OLDEST_API, self._prompt)) as first:
                 version = self._ping(first)
             api = Client(self.endpoint, version, _PATIENT)
             session = self._session = os.getpid(), api, self._learn(api)
@@ -91,9 +117,13 @@ class Daemon:
                 f"{reply.status_code} {reply.text.strip()[:100]!r}. Correct the address, or for "
                 "TLS set DOCKER_TLS_VERIFY=1 and DOCKER_CERT_PATH."
             )
-        if tuple(map(int, version.split("."))) < _OLDEST_API:
+        if version_lt(version, _OLDEST_API):
             raise EngineError(f"{self.name} is too old (API {version}). Install a newer one.")
-        return version
+        if not version_lt(_NEWEST_API, version):
+            return version
+        reply = api.get(f"{api.base_url}/v{version}/version", timeout=self._prompt)
+        least = str(reply.json().get("MinAPIVersion") or _OLDEST_API)
+        return least if version_lt(_NEWEST_API, least) else _NEWEST_API
 
     def _learn(self, api: Client) -> Facts:
         return read_facts(api.call("GET", "/info", timeout=2 * PROMPT).json(), self.name)
@@ -104,7 +134,9 @@ class Daemon:
 
     def create(self, name: str, config: Mapping[str, Any]) -> Mapping[str, Any]:
         """Create a container, and return its ``Id`` and the daemon's ``Warnings``."""
-        reply = self.api.call("POST", "/containers/create", params={"name": name}, json=config)
+        body = dict(config)
+        query = {"name": name, "platform": body.pop("Platform", None)}
+        reply = self.api.call("POST", "/containers/create", params=query, json=body)
         return dict(reply.json())
 
     def remove(self, container: str) -> None:
@@ -134,9 +166,9 @@ class Daemon:
         except FAILURES as error:
             # It may come back as another version, or with other settings.
             self._session = None
-            raise EngineError(self._diagnose(error)) from None
+            raise EngineError(self.diagnose(error)) from None
 
-    def _diagnose(self, error: BaseException) -> str:
+    def diagnose(self, error: BaseException) -> str:
         name, url = self.name, self.endpoint.url
         causes = list(_causes(error))
         for cause in causes:
@@ -167,10 +199,12 @@ class Daemon:
     def how_to_start(self) -> str:
         if not self.endpoint.path:
             return "Start it on that machine, or correct the address."
-        if "colima" in self.endpoint.path:
-            return "Start it with `colima start`."
-        if sys.platform == "darwin" or "desktop" in self.endpoint.path:
-            return "Start Docker Desktop."
+        if advice := sockets.how_to_start(self.endpoint.path):
+            return advice
+        if sys.platform == "darwin":
+            return "Start the program that provides it, such as Docker Desktop, OrbStack or Colima."
+        if (shutil.which("docker") or "").startswith("/snap/"):
+            return "Start it with `sudo snap start docker`."
         if self.endpoint.path.startswith("/run/user/"):
             return "Start it with `systemctl --user start docker`."
         return "Start it with `sudo systemctl start docker`, or correct DOCKER_HOST."
@@ -192,11 +226,19 @@ def read_facts(info: Mapping[str, Any], name: str) -> Facts:
         remapped="name=userns" in options,
         runtime=info.get("DefaultRuntime", ""),
         may_have_quota=dict(info.get("DriverStatus") or ()).get("Backing Filesystem") == "xfs",
+        memory=info.get("MemTotal", 0),
+        platform=platforms.named(info.get("Architecture")),
+        kernel=info.get("KernelVersion", ""),
+        desktop="Docker Desktop" in info.get("OperatingSystem", ""),
     )
 
 
 def reason(error: APIError) -> str:
     return str(error.explanation or error).strip()
+
+
+def timed_out(error: BaseException) -> bool:
+    return any(isinstance(cause, TimeoutError) for cause in _causes(error))
 
 
 def _causes(error: BaseException) -> Iterator[BaseException]:

@@ -13,15 +13,15 @@ from docker.errors import APIError
 from ... import parsing
 from ...errors import EngineError, ImageError, PolicyError, SandboxError
 from ...mounts import Mount
-from .. import identity
-from ..base import Container, Engine, Progress, Storage
-from . import binds
+from .. import identity, platforms
+from ..base import Container, Engine, HardeningRefusedError, Progress, Storage
+from . import binds, hardening
 from .account import account_for
 from .container import DockerContainer
 from .daemon import LABEL, Daemon, reason
 from .discovery import find_daemon
 from .images import Images
-from .options import NO_PYTHON, container_options, protections
+from .options import NO_PYTHON, container_options, is_gvisor, protections
 from .volumes import Volumes, declared_paths, measure
 
 _daemon_at = functools.cache(Daemon)
@@ -90,6 +90,7 @@ class DockerEngine(Engine):
         facts = daemon.facts
         config = container_options(policy, facts, account.image.id, account.ids, mounts, [program])
         container.launch(config)
+        container.own_kernel = is_gvisor(policy, facts)
         container.protections = protections(policy, facts, account.uid, quota, container.warnings)
 
     def erase(self, storage: Storage) -> None:
@@ -128,7 +129,7 @@ class DockerEngine(Engine):
                     f"{daemon.name} remaps user ids (userns-remap), so no id in a sandbox can use "
                     "a writable or private mount. Use upload and download, or set user."
                 )
-            return "0:0" if facts.rootless else own
+            return "0:0" if facts.we_are_root else own
         # Where ids are mapped, a large one from a directory service would be out of range.
         if os.getuid() == 0 or facts.rootless or facts.remapped:
             return f"{identity.NOBODY}:{identity.NOBODY}"
@@ -157,4 +158,11 @@ class DockerEngine(Engine):
             )
         if re.search("unknown capability|security-opt|invalid security", cause, re.IGNORECASE):
             return PolicyError(f"{name} refused cap_add or security_opt: {cause}")
+        if advice := platforms.advice(cause, policy.platform):
+            return ImageError(f"{name} could not start the sandbox: {cause}\n{advice}")
+        if hardening.refused_setup(cause, policy):
+            return HardeningRefusedError(
+                f"{name} can't give a container the protections of a sandbox: {cause}\nUpdate it "
+                "and its runtime, run it outside any other container, or use another engine."
+            )
         return EngineError(f"{name} could not start the sandbox: {cause}")

@@ -2,29 +2,37 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import fcntl
 import hashlib
+import json
 import re
 import sys
 import tempfile
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from docker.errors import APIError, DockerException, NotFound
+from docker.errors import APIError, NotFound, StreamParseError
+from docker.utils import parse_repository_tag
 
 from ...errors import ImageError
 from ...parsing import show_size
 from ...policy import SandboxPolicy
 from ...upstream import read_upstream
+from .. import platforms
 from ..base import Progress
 from .context import DOCKERFILE, Context, recipe_context, user_context
-from .daemon import LABEL, Daemon, reason
+from .daemon import FAILURES, LABEL, Daemon, reason, timed_out
+from .logins import Logins, images_in
 
 STOCK_BASE = f"python:3.{sys.version_info.minor}-slim"
 
+_STOCK_PATIENCE = 20.0
+"""Seconds for the registry's first answer about the stock image, which no user asked for."""
 _NAME = re.compile(r"[A-Za-z0-9\[](?:(?!\.\.|//)[\w.:/@\[\]-]){0,400}", re.ASCII)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 
@@ -34,6 +42,7 @@ class Image:
     id: str
     labels: Mapping[str, str]
     volumes: Sequence[str]
+    platform: str
 
 
 def tag_for(kind: str, *content: str) -> str:
@@ -43,6 +52,7 @@ def tag_for(kind: str, *content: str) -> str:
 class Images:
     def __init__(self, daemon: Daemon, policy: SandboxPolicy, progress: Progress) -> None:
         self.daemon = daemon
+        self.platform = policy.platform
         self._policy = policy
         self._progress = progress
 
@@ -59,9 +69,14 @@ class Images:
             image = self._built("packages", recipe_context(policy.packages), image)
         return image
 
-    def once(self, name: str, make: Callable[[], None]) -> Image:
+    def tag(self, kind: str, *content: str) -> str:
+        """An engine may keep all the platforms of an image under one id, so a tag has its own."""
+        return tag_for(kind, *content, *filter(None, [self.platform]))
+
+    def once(self, name: str, make: Callable[[], None], platform: str | None = None) -> Image:
         """The image of this name. Of the threads and kernels that lack it, one calls ``make``."""
-        if image := self._find(name):
+        platform = platform or self.platform
+        if image := self._find(name, platform):
             return image
         folder = Path(self._policy.state_dir, "builds")
         try:
@@ -76,58 +91,144 @@ class Images:
                 self._progress("Waiting for another sandbox that is making the same image")
                 fcntl.flock(lock, fcntl.LOCK_EX)
             try:
-                if not self._find(name):
+                if not self._find(name, platform):
                     make()
             finally:
                 # Closing is not enough if the kernel has forked meanwhile.
                 fcntl.flock(lock, fcntl.LOCK_UN)
-        if image := self._find(name):
+        if image := self._find(name, platform):
             return image
         raise ImageError(f"{self.daemon.name} stopped before it had made {name}. Try again.")
 
-    def _find(self, name: str) -> Image | None:
+    def _find(self, name: str, platform: str | None = None) -> Image | None:
+        """``platform`` only chooses among those that the engine keeps under this one name."""
+        api, query = self.daemon.api, {}
+        if platform and api.speaks("1.49"):
+            parts = zip(("os", "architecture", "variant"), platform.split("/"), strict=False)
+            query["platform"] = json.dumps(dict(parts))
         try:
-            found = self.daemon.api.call("GET", f"/images/{name}/json").json()
+            found = api.call("GET", f"/images/{name}/json", params=query).json()
         except NotFound:
-            return None
+            return self._find(name) if query else None
         config = found.get("Config") or {}
-        return Image(found["Id"], config.get("Labels") or {}, sorted(config.get("Volumes") or ()))
+        return Image(
+            found["Id"],
+            config.get("Labels") or {},
+            sorted(config.get("Volumes") or ()),
+            platforms.named(*map(found.get, ("Os", "Architecture", "Variant"))),
+        )
+
+    @contextlib.contextmanager
+    def _failing(self, fail: Callable[[str], ImageError]) -> Iterator[None]:
+        try:
+            yield
+        except APIError as error:
+            raise fail(reason(error)) from None
+        except StreamParseError:
+            raise fail(f"{self.daemon.name}'s reply was cut short.") from None
+        except FAILURES as error:
+            raise fail(self.daemon.diagnose(error)) from None
 
     def _pulled(self, name: str) -> Image:
         if not _NAME.fullmatch(name):
             raise ImageError(f"{name!r} is not an image's name. Write it as in {STOCK_BASE}.")
-        try:
-            return self.once(name, lambda: self._pull(name))
-        except APIError as error:
-            raise self._unpulled(name, reason(error)) from None
-        except DockerException as error:
-            raise self._unpulled(name, str(error)) from None
+        with self._failing(lambda cause: self._unpulled(name, cause)):
+            wanted = self.platform or self.daemon.facts.platform
+            if self.platform:
+                image = self._find(name, wanted)
+            else:
+                image = self.once(name, lambda: self._pull(name, None))
+            if image and (not wanted or platforms.fits(image.platform, wanted)):
+                return image
+            if image and not self.platform and self._named:
+                self._progress(f"{name} is for {image.platform}, which the engine must emulate")
+                return image
+            alias = tag_for("platform", name, wanted)
+            return self.once(alias, lambda: self._pull_as(alias, name, wanted), wanted)
 
-    def _pull(self, name: str) -> None:
+    @property
+    def _named(self) -> bool:
+        return bool(self._policy.image or self._policy.base_image)
+
+    @contextlib.contextmanager
+    def _aside(self, name: str, platform: str) -> Iterator[None]:
+        """Let ``name`` mean the image for this platform, then give it back to what it meant."""
+        api, before = self.daemon.api, self._find(name)
+        try:
+            found = self._find(name, platform)
+            if not found or not platforms.fits(found.platform, platform):
+                self._pull(name, platform, found)
+                found = self._find(name, platform)
+            if found and not platforms.fits(found.platform, platform):
+                raise ImageError(
+                    f"{name} is for {found.platform}, and not {platform}. Set platform to "
+                    f"{found.platform!r}, or choose another image."
+                )
+            yield
+            # The caller has made a tag that keeps the image.
+            if not before and not platforms.fits(platform, self.daemon.facts.platform):
+                with contextlib.suppress(APIError):
+                    api.remove_image(name, noprune=True)
+        finally:
+            # A name with a digest can't be given to an image.
+            with contextlib.suppress(*FAILURES):
+                if before:
+                    api.tag(before.id, *parse_repository_tag(name))
+
+    def _pull_as(self, alias: str, name: str, platform: str) -> None:
+        with self._aside(name, platform):
+            if pulled := self._find(name, platform):
+                self.daemon.api.tag(pulled.id, *parse_repository_tag(alias))
+
+    def _pull(self, name: str, platform: str | None, other: Image | None = None) -> None:
         self._progress(f"Pulling {name}")
         layers: dict[str, tuple[int, int]] = {}
-        with self.daemon.client() as api:
-            for event in api.pull(name, stream=True, decode=True):
-                if "error" in event:
-                    raise self._unpulled(name, event["error"])
-                detail = event.get("progressDetail") or {}
-                if event.get("status") == "Downloading" and detail.get("total"):
-                    layers[event["id"]] = detail.get("current", 0), detail["total"]
-                    done, total = map(sum, zip(*layers.values(), strict=True))
-                    self._progress(f"Pulling {name}: {show_size(done)} of {show_size(total)}")
-                elif event.get("status") == "Extracting":
-                    self._progress(f"Pulling {name}: unpacking")
+        logins = Logins([name])
+        patience = None if self._named else _STOCK_PATIENCE
 
-    def _unpulled(self, name: str, cause: str) -> ImageError:
-        return ImageError(
-            f"Can't pull {name}: {cause}\nCheck the name and the network, or for a private image "
-            f"run `{self.daemon.endpoint.program} login`."
+        def fail(cause: str) -> ImageError:
+            notes = [f"The {name} that is here is for {other.platform}."] if other else []
+            return self._unpulled(name, cause, [*notes, *logins.failures])
+
+        with self._failing(fail), self.daemon.client() as api:
+            api.logins = logins.found
+            try:
+                for event in api.fetch(name, platform, patience):
+                    if cause := _error(event):
+                        raise fail(cause)
+                    detail = event.get("progressDetail") or {}
+                    if event.get("status") == "Downloading" and detail.get("total"):
+                        layers[event["id"]] = detail.get("current", 0), detail["total"]
+                        done, total = map(sum, zip(*layers.values(), strict=True))
+                        self._progress(f"Pulling {name}: {show_size(done)} of {show_size(total)}")
+                    elif event.get("status") == "Extracting":
+                        self._progress(f"Pulling {name}: unpacking")
+            except OSError as error:
+                if not (patience and timed_out(error)):
+                    raise
+                raise fail(f"the registry gave no answer in {patience:g} seconds.") from None
+
+    def _unpulled(self, name: str, cause: str, notes: Sequence[str] = ()) -> ImageError:
+        advice = platforms.advice(cause, self.platform) or (
+            "Check the name and the network, or for a private image run "
+            f"`{self.daemon.endpoint.program} login`."
         )
+        return ImageError("\n".join([f"Can't pull {name}: {cause}", advice, *notes]))
 
     def _built(self, kind: str, context: Context, base: Image | None = None) -> Image:
         """With a ``base``, the context is the package's own recipe."""
-        tag = tag_for(kind, context.digest(), base.id if base else "")
-        return self.once(tag, lambda: self._build(kind, context, base, tag))
+        tag = self.tag(kind, context.digest(), base.id if base else "")
+
+        def make() -> None:
+            with contextlib.ExitStack() as names:
+                # The builder would start from an image that is here, whatever its platform.
+                if self.platform and not base:
+                    for name in filter(_NAME.fullmatch, images_in(context.texts[DOCKERFILE])):
+                        names.enter_context(self._aside(name, self.platform))
+                self._build(kind, context, base, tag)
+
+        with self._failing(lambda cause: ImageError(f"Can't build the image: {cause}")):
+            return self.once(tag, make)
 
     def _build(self, kind: str, context: Context, base: Image | None, tag: str) -> None:
         subject = {
@@ -136,6 +237,9 @@ class Images:
         }.get(kind, self._policy.dockerfile)
         self._progress(f"Building {subject}")
         upstream = read_upstream()
+        if self.daemon.in_vm:
+            upstream = upstream.through(self.daemon.host_alias)
+        logins = Logins(() if base else images_in(context.texts[DOCKERFILE]))
         arguments = upstream.arguments(index=bool(base))
         if base:
             arguments |= {"BASE": base.id, "STEP": kind}
@@ -146,6 +250,7 @@ class Images:
         log: deque[str] = deque(maxlen=30)
         with tempfile.TemporaryFile() as file, self.daemon.client() as api:
             context.write(file)
+            api.logins = logins.found
             try:
                 for event in api.build(
                     fileobj=file,
@@ -155,19 +260,26 @@ class Images:
                     buildargs=arguments,
                     labels={LABEL: "image"},
                     network_mode="host" if local else None,
+                    platform=self.platform,
                     rm=True,
                     forcerm=True,
                     decode=True,
                 ):
-                    text = event.get("stream") or event.get("error") or event.get("status") or ""
+                    text = event.get("stream") or _error(event) or event.get("status") or ""
                     for line in filter(str.strip, _COLOUR.sub("", text).splitlines()):
                         log.append(re.sub(r"://[^/\s]*@", "://****@", line.strip())[:500])
                         self._progress(f"Building {subject}: {log[-1][:100]}")
-                    if "error" in event:
+                    if _error(event):
                         break
                 else:
                     return
             except APIError as error:
                 log.append(reason(error))
         tail = "\n".join(f"  {line}" for line in log)
-        raise ImageError(f"Building {subject} failed. The end of its log:\n{tail}")
+        lines = [f"Building {subject} failed. The end of its log:", tail, *logins.failures]
+        raise ImageError("\n".join([*lines, platforms.advice(tail, self.platform)]).strip())
+
+
+def _error(event: Mapping[str, Any]) -> str:
+    """The field ``error`` is deprecated, but some of Podman's events have no other."""
+    return str((event.get("errorDetail") or {}).get("message") or event.get("error") or "")

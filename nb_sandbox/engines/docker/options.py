@@ -32,6 +32,7 @@ _WARNED = {
     "pids": "pids limit",
 }
 _UNDER_GVISOR = "Keep a memory limit, which also bounds processes; pids=0 ends this notice."
+_TOO_MUCH = "Set memory below that, or give the engine's machine more."
 _CGROUPS = "Use cgroup v2, and if the engine is rootless, delegate the {} controller to your user."
 
 
@@ -80,6 +81,7 @@ def container_options(
         host["DeviceRequests"] = [_gpu_request(policy.gpus)]
     return {
         "Image": image,
+        "Platform": policy.platform,
         "Entrypoint": ["sh", "-c", (RECIPE / "python.sh").read_text() + _LAUNCH, "sh"],
         "Cmd": list(arguments),
         "User": user,
@@ -95,13 +97,13 @@ def container_options(
     }
 
 
-def _is_gvisor(policy: SandboxPolicy, facts: Facts) -> bool:
+def is_gvisor(policy: SandboxPolicy, facts: Facts) -> bool:
     return bool(re.search("runsc|gvisor", policy.runtime or facts.runtime))
 
 
 def _limits(policy: SandboxPolicy, facts: Facts) -> frozenset[str]:
     # Under gVisor the cgroup counts gVisor's own threads, and reaching the limit crashes it.
-    return facts.limits - {"pids"} if _is_gvisor(policy, facts) else facts.limits
+    return facts.limits - {"pids"} if is_gvisor(policy, facts) else facts.limits
 
 
 def _cpus(policy: SandboxPolicy, facts: Facts) -> float:
@@ -158,6 +160,8 @@ def protections(
     def limit(name: str, controller: str, detail: str) -> Protection:
         if not getattr(policy, name):
             return Protection(False, "no limit")
+        if name == "memory" and 0 < facts.memory < policy.memory:
+            return Protection(False, f"the engine has only {show_size(facts.memory)}", _TOO_MUCH)
         if name in limits:
             return Protection(True, detail)
         if name in facts.limits - _limits(policy, facts):
@@ -189,18 +193,18 @@ def _user(policy: SandboxPolicy, facts: Facts, uid: int) -> Protection:
         return Protection(True, f"uid {uid}")
     if policy.user:
         return Protection(False, "root")
-    who = "you, outside the sandbox" if facts.rootless else "the kernel's own user"
+    who = "you, outside the sandbox" if facts.we_are_root else "the kernel's own user"
     return Protection(
         False,
         f"uid 0 ({who}), to own the mounts",
         "A writable or private mount needs your own id, which is 0 here. Mount only public "
-        "folders, read-only" + ("." if facts.rootless else ", or don't run Jupyter as root."),
+        "folders, read-only" + ("." if facts.we_are_root else ", or don't run Jupyter as root."),
     )
 
 
 def _seccomp(policy: SandboxPolicy, facts: Facts, warnings: Sequence[str]) -> Protection:
     profile = dict(_chosen(policy)).get("seccomp")
-    if _is_gvisor(policy, facts):
+    if is_gvisor(policy, facts):
         return Protection(True, "gVisor serves the system calls")
     if profile == "unconfined":
         return Protection(False, "off")

@@ -14,7 +14,7 @@ from docker.errors import APIError, NotFound
 from ...errors import EngineError, ImageError
 from ...mounts import HOME, WORKSPACE
 from ...policy import SandboxPolicy
-from ..base import Storage
+from ..base import HardeningRefusedError, Storage
 from ..scratch import scratch_mounts
 from .account import Account
 from .binds import Spec, volume
@@ -118,7 +118,8 @@ class Volumes:
         others = {f"/.volume{index}": name for index, name in enumerate(shared)}
         mounts += [volume(name, target) for target, name in others.items()]
         policy = policy.replace(
-            **dict.fromkeys(("mounts", "engine_network", "gpus", "security_opt", "read_only")),
+            **dict.fromkeys(("mounts", "engine_network", "gpus", "read_only")),
+            security_opt=[each for each in policy.security_opt if "no-new-privileges" in each],
             cap_add=("CHOWN", "DAC_OVERRIDE"),
         )
         task = json.dumps([account.uid, account.gid, list(_PLACES), parents, list(others)])
@@ -130,6 +131,8 @@ class Volumes:
             container.launch(config)
             if not container.receive().startswith(b"done"):
                 cause = container.explain()
+                if container.hardening_refused:
+                    raise HardeningRefusedError(cause)
                 kind = ImageError if NO_PYTHON in cause else EngineError
                 raise kind(f"Can't prepare the sandbox's files. {cause}")
         finally:
@@ -177,8 +180,11 @@ def declared_paths(policy: SandboxPolicy, account: Account) -> list[str]:
 
 
 def measure(daemon: Daemon, storages: Sequence[Storage]) -> dict[str, int]:
-    usage = daemon.api.call("GET", "/system/df", params={"type": "volume"}).json()
-    listed = usage.get("Volumes") or (usage.get("VolumeUsage") or {}).get("Items") or ()
+    # From API 1.52 on, only a verbose reply lists each volume under VolumeUsage.
+    query = {"type": "volume", "verbose": 1 if daemon.api.speaks("1.52") else None}
+    usage = daemon.api.call("GET", "/system/df", params=query).json()
+    summary = usage.get("VolumeUsage") or usage.get("VolumesUsage") or {}
+    listed = usage.get("Volumes") or summary.get("Items") or ()
     sizes = {each["Name"]: (each.get("UsageData") or {}).get("Size", -1) for each in listed}
     found = {}
     for storage in storages:

@@ -98,6 +98,15 @@ def read_options(policy: SandboxPolicy) -> Options:
             values[name] = _READERS[name](value)
         except ValueError as error:
             raise PolicyError(f"Can't use the option {name} = {value!r:.80}: {error}") from None
+    if policy.platform:
+        system, processor = policy.platform.split("/")[:2]
+        wanted = {"kubernetes.io/os": system, "kubernetes.io/arch": processor}
+        values["node_selector"] = selector = wanted | values.get("node_selector", {})
+        if not wanted.items() <= selector.items():
+            raise PolicyError(
+                f"node_selector asks for other nodes than platform={policy.platform!r} does. "
+                "Set only one of them."
+            )
     return Options(**values)
 
 
