@@ -41,6 +41,7 @@ class Registry:
             archive.addfile(entry, io.BytesIO(secrets.token_hex(32).encode()))
         layers = {"type": "layers", "diff_ids": [_digest(file.getvalue())]}
         config = {"os": "linux", "architecture": processor, "config": {}, "rootfs": layers}
+        config["history"] = [{"created_by": "a test"}]
         return self._document(
             name,
             "distribution.manifest.v2+json",
