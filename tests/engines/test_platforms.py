@@ -10,6 +10,7 @@ from nb_sandbox.engines import platforms
 from nb_sandbox.engines.apptainer import ApptainerEngine
 from nb_sandbox.engines.bubblewrap import BubblewrapEngine
 from nb_sandbox.engines.docker import images
+from nb_sandbox.engines.kubernetes import pod
 from nb_sandbox.errors import ImageError, PolicyError
 from nb_sandbox.policy import SandboxPolicy
 from tests.conftest import settings_for
@@ -74,6 +75,13 @@ def test_an_image_that_lacks_the_platform_points_to_the_setting(on_docker, regis
     assert "network" not in str(raised.value)
     with pytest.raises(ImageError, match="Set platform"):
         on_docker.build(image=registry.add(OWN), platform="s390x")
+
+
+def test_so_does_a_node_that_lacks_the_images_platform():
+    waiting = {"reason": "ErrImagePull", "message": "no match for platform in manifest: not found"}
+    status = {"containerStatuses": [{"name": "sandbox", "state": {"waiting": waiting}}]}
+    with pytest.raises(ImageError, match="Set platform"):
+        pod._check({"spec": {"containers": [{"name": "sandbox", "image": "a"}]}, "status": status})
 
 
 def test_an_image_of_another_platform_is_not_used_in_silence(on_docker, registry, monkeypatch):

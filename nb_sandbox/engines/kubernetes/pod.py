@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 
 from ...errors import EngineError, ImageError
 from ...parsing import show_size
+from .. import platforms
 from ..base import Progress
 from .api import Api, Json
 from .options import Options
@@ -111,10 +112,11 @@ def _check(pod: Json) -> None:
     said = _sentence(waiting) or _sentence(terminated)
     # The kubelet limits its own rate of pulls, and tries again.
     if waiting.get("reason") in _PULL_FAILURES and "QPS exceeded" not in said:
-        raise ImageError(
-            f"The cluster can't pull {image}. {said} Check the name, push the image to a registry "
-            "that the nodes reach, and for a private one set the option pull_secret."
+        advice = platforms.advice(said, None) or (
+            "Check the name, push the image to a registry that the nodes reach, and for a private "
+            "one set the option pull_secret."
         )
+        raise ImageError(f"The cluster can't pull {image}. {said} {advice}")
     if "executable file" in said and "not found" in said:
         raise ImageError(
             f"{image} has no python3 on its PATH, and a cluster can't add one. Use an image with "
