@@ -8,8 +8,6 @@ from nb_sandbox import Sandbox
 from nb_sandbox.link.guest import Guest
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.core
-
 CRASH = "import ctypes; ctypes.string_at(0)"
 
 
@@ -42,6 +40,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.core
 @pytest.mark.parametrize("fault", FAULTS)
 def test_variables_survive_as_they_were_before_the_cell(box, fault):
     code, status, cause = FAULTS[fault]
@@ -52,6 +51,7 @@ def test_variables_survive_as_they_were_before_the_cell(box, fault):
     assert value(box, "kept") == "['before']"
 
 
+@pytest.mark.core
 def test_two_crashes_in_a_row_keep_what_was_put(box):
     box.put("given", 5)
     assert [box.run(CRASH).status for _ in range(2)] == ["crashed"] * 2
@@ -69,6 +69,7 @@ HARMLESS = {
 }
 
 
+@pytest.mark.core
 @pytest.mark.parametrize("fault", HARMLESS)
 def test_the_next_cell_is_unharmed(box, fault):
     box.run("kept = 'abc'").check()
@@ -83,6 +84,7 @@ STORM = "f() { [ $1 -lt 12 ] && { f $(($1 + 1)) & f $(($1 + 1)) & }; sleep 20; }
 @pytest.mark.parametrize(
     "foreground", ["while :; do :; done", ""], ids=["in a cell", "left behind"]
 )
+@pytest.mark.core
 def test_a_fork_storm_is_cleared(box, foreground):
     box.run("kept = 1").check()
     before = box.status().processes
@@ -91,12 +93,14 @@ def test_a_fork_storm_is_cleared(box, foreground):
     assert value(box, "kept") == "1" and box.shell("/bin/echo ok").stdout == "ok\n"
 
 
+@pytest.mark.core
 def test_a_full_tmp_is_explained_and_can_be_cleared(box):
     result = box.shell("head -c 300M /dev/zero > /tmp/full")
     assert "No space left" in result.stderr and "is full" in result.notices[-1]
     assert box.shell("export A=1; rm /tmp/full").success
 
 
+@pytest.mark.core
 def test_killing_everything_is_told_and_the_next_cell_works(box):
     box.run("kept = 1").check()
     until(lambda: box.status().standby)
@@ -108,6 +112,7 @@ def test_killing_everything_is_told_and_the_next_cell_works(box):
     assert not box.run("1").state_lost and box.shell("echo ok").stdout == "ok\n"
 
 
+@pytest.mark.core
 def test_random_files_and_popen_are_restored_or_told(box):
     value(
         box,
@@ -125,18 +130,21 @@ def test_random_files_and_popen_are_restored_or_told(box):
     assert "Popen" in notice
 
 
+@pytest.mark.core
 def test_files_that_a_library_closes_in_a_fork_get_no_notice(box):
     box.restart()
     value(box, "import os; own = open('/etc/hosts'); os.register_at_fork(after_in_child=own.close)")
     assert box.run(CRASH).notices[-1].endswith("files are not rolled back.")
 
 
+@pytest.mark.core
 def test_a_bash_magic_does_not_cost_the_standby(box):
     for _ in range(2):
         assert box.run("%%bash\necho a").stdout == "a\n"
     assert not box.run(CRASH).state_lost
 
 
+@pytest.mark.core
 def test_the_standby_holds_no_pipe_port_or_lock(box):
     value(
         box,
@@ -156,6 +164,7 @@ def test_the_standby_holds_no_pipe_port_or_lock(box):
     assert value(box, code) == "b'end'"
 
 
+@pytest.mark.core
 def test_the_standby_never_fails_a_cell_that_fits_without_it(box):
     box.restart()
     value(box, "import time; data = bytearray(b'x') * (70 << 20)")
@@ -173,6 +182,7 @@ def test_the_standby_never_fails_a_cell_that_fits_without_it(box):
     assert result.state_lost and "quarter of the memory limit" in result.notices[-1]
 
 
+@pytest.mark.core
 def test_without_recover_the_loss_is_told(make):
     box = make()
     box.run("import os; os.environ['A'] = '1'; gone = 1")
@@ -228,6 +238,7 @@ def test_libraries_that_do_not_get_no_standby_and_status_says_why(scientist):
         assert value(scientist, "1") == "1"
 
 
+@pytest.mark.core
 def test_where_the_engine_has_no_limit_the_watch_has_one(make_one, monkeypatch):
     """The guest is told of half the real limit, which confines the hog if the watch fails."""
     request = Guest.request

@@ -2,12 +2,9 @@
 
 import collections
 import datetime as dt
-import glob
 import io
-import os
 import pathlib
 import pickle
-import shutil
 import subprocess
 import sys
 import threading
@@ -27,6 +24,7 @@ from hypothesis.extra import numpy as np_st
 import nb_sandbox.guest
 from nb_sandbox.guest.values import Malformed, Unsendable, decode, encode, nodes
 from nb_sandbox.guest.values.stream import LARGE
+from tests.support import conda, oldest_guest
 
 from .test_values_samples import ARRAYS, COLUMNS, MULTI, PARIS, PYTHON, assert_same, dumps, loads
 
@@ -134,7 +132,7 @@ def test_values_follow_each_other_in_one_stream():
         lambda data: data.tobytes(),
         lambda data: pd.DataFrame(data.reshape(-1, 4), copy=False),
         lambda data: pd.DataFrame({"a": data, "b": pd.to_datetime(data, utc=True)}),
-        lambda data: pd.Series(data).astype("str"),
+        lambda data: pd.Series(data).astype("string[pyarrow]"),
         lambda data: pa.table({"a": data}),
         lambda data: pl.DataFrame({"a": data}),
     ],
@@ -304,23 +302,16 @@ def echo(python, values, *, without=()):
 
 
 def test_frames_cross_to_a_side_without_pyarrow_and_arrow_data_asks_for_it():
-    frame = FRAME.drop(columns="arrow")
+    frame = FRAME.drop(columns=["arrow", "arrow string"])
     got, refused = echo(sys.executable, [frame, pa.array([1])], without=["pyarrow"])
     assert_same(got, frame)
     assert "Install pyarrow" in refused
 
 
-def oldest_python():
-    """Python 3.8 if this machine has one, else the one that runs the tests."""
-    pyenv = os.environ.get("PYENV_ROOT", os.path.expanduser("~/.pyenv"))
-    for python in [*glob.glob(f"{pyenv}/versions/3.8*/bin/python"), shutil.which("python3.8")]:
-        if python and subprocess.run([python, "-V"], capture_output=True).returncode == 0:
-            return python
-    return sys.executable
-
-
+@pytest.mark.needs("micromamba")
 def test_plain_values_need_only_the_oldest_standard_library():
     values = {name: value for name, value in PYTHON.items() if name != "fold"}
-    *got, refused = echo(oldest_python(), [*values.values(), np.zeros(1)], without=["numpy"])
+    python = conda.cached(oldest_guest.VERSION)
+    *got, refused = echo(python, [*values.values(), np.zeros(1)], without=["numpy"])
     assert_same(got, list(values.values()))
     assert "Install numpy" in refused

@@ -134,6 +134,7 @@ COLUMNS = {
     "mixed": objects(Decimal(1), pd.NA, {"a": [pd.Timestamp("2020")]}),
     "string": pd.array(["a", None, ""], "string"),
     "python string": pd.array(["a", None, "\ud800"], "string[python]"),
+    "arrow string": pd.array(["a", None, "é"], "string[pyarrow]"),
     "Int8": pd.array([1, None, 3], "Int8"),
     "Float64": pd.array([1.5, None, 3], "Float64"),
     "boolean": pd.array([True, None, False], "boolean"),

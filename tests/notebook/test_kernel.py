@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 
+import ipykernel
 import jupyter_kernel_test
 import pytest
 from jupyter_client import KernelManager
@@ -123,6 +124,7 @@ class TestOutsideSuite(jupyter_kernel_test.KernelTests):
         cls.kc.execute_interactive("print(1)", timeout=120, store_history=False)
 
 
+@pytest.mark.skipif(ipykernel.version_info < (7,), reason="the welcome came with ipykernel 7")
 @pytest.mark.timeout(60)
 class TestOutsideSuiteWelcome(jupyter_kernel_test.IopubWelcomeTests):
     kernel_name = "nb-sandbox"

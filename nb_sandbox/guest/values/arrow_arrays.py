@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .budget import Budget
-from .errors import Unsendable, require
+from .errors import require
 from .nodes import Items, NoneType, Raw, Record, all_are, builds
 
 _types = pa.types
@@ -37,6 +37,16 @@ def _stand_in(kind: Any) -> Any:
     return _UNVIEWED.get(str(kind)) if type(kind) is pa.DataType else None
 
 
+def _recast(array: Any, kind: Any, budget: Budget | None = None) -> Any:
+    """To a view type or from one, which pyarrow can't cast before version 18."""
+    try:
+        return array.cast(kind)
+    except pa.ArrowNotImplementedError:
+        if budget is not None:
+            budget.charge(88 * len(array) + 5 * array.nbytes)
+        return pa.array(array.to_pylist(), kind)
+
+
 def _is_run_end(kind: Any) -> bool:
     return type(kind).__name__ == "RunEndEncodedType"
 
@@ -44,7 +54,7 @@ def _is_run_end(kind: Any) -> bool:
 def describe(array: Any) -> Record:
     kind = array.type
     if _stand_in(kind) is not None:
-        plain = array.storage if hasattr(array, "storage") else array.cast(_stand_in(kind))
+        plain = array.storage if hasattr(array, "storage") else _recast(array, _stand_in(kind))
         return Record("pyarrow.stand_in", kind, describe(plain))
     if _types.is_dictionary(kind):
         return Record(
@@ -130,10 +140,7 @@ def _restore(budget: Budget, kind: Any, plain: Any) -> Any:
     if isinstance(kind, pa.BaseExtensionType):
         return pa.ExtensionArray.from_storage(kind, plain)
     budget.charge(16 * len(plain))
-    try:
-        return plain.cast(kind)
-    except pa.ArrowNotImplementedError:
-        raise Unsendable(f"the receiving side's pyarrow can't make a {kind}. Upgrade it") from None
+    return _recast(plain, kind, budget)
 
 
 @builds("pyarrow.dictionary", pa.Array, pa.Array, bool)

@@ -79,7 +79,13 @@ def _string_buffers(budget: Budget, storage: str | None, uses_nan: bool, chunks:
     from .arrow_arrays import build
 
     arrays = [build(budget, pa.large_string(), length, buffers, []) for length, *buffers in chunks]
-    return dtype.__from_arrow__(pa.chunked_array(arrays, pa.large_string()))
+    chunked = pa.chunked_array(arrays, pa.large_string())
+    # Before 2.2, pandas takes only Arrow's smaller string type.
+    kind = pd.array([], dtype=dtype).__arrow_array__().type
+    if kind != chunked.type:
+        budget.charge(4 * len(chunked))
+        chunked = chunked.cast(kind)
+    return dtype.__from_arrow__(chunked)
 
 
 def _split(budget: Budget, length: int, validity: Any, offsets: Any, data: Any) -> list[str | None]:
