@@ -1,6 +1,8 @@
+import shutil
+
 import pytest
 
-from tests.support import gvisor
+from tests.support import docker, gvisor
 from tests.support.bare import Bare
 
 pytestmark = pytest.mark.slow
@@ -30,3 +32,16 @@ def test_the_root_is_read_only_even_to_its_owner(tmp_path):
     with Bare(tmp_path, gvisor.settings()) as bare:
         bare.start(user="root")
         assert "Read-only" in bare.sh("touch /usr/x")
+
+
+def test_a_daemon_that_was_started_before_runsc_was_installed_learns_of_it(tmp_path, monkeypatch):
+    which = shutil.which
+    monkeypatch.setattr(shutil, "which", lambda name: None if name == "runsc" else which(name))
+    with docker.spare_daemon() as daemon, Bare(tmp_path, daemon.settings) as bare:
+        monkeypatch.undo()
+        assert "runsc" not in daemon.runtimes()
+        bare.start()
+        daemon.start()
+        assert bare.sh("echo spared") == "spared"
+        bare.start(runtime="runsc")
+        assert "gVisor" in bare.sh("dmesg")

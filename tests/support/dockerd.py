@@ -72,6 +72,12 @@ class Service:
             wait_for(lambda: not self.pid, f"{self.folder} to stop")
 
 
+def _installed_runtimes():
+    path = shutil.which("runsc")
+    # Debian 12's runsc refuses to set up a network on recent kernels, so it is given none.
+    return {"runsc": {"path": path, "runtimeArgs": ["--network=none"]}} if path else {}
+
+
 class Dockerd(Service):
     def __init__(self, folder, *flags, program=("dockerd",)):
         super().__init__(folder)
@@ -81,17 +87,16 @@ class Dockerd(Service):
         self.url = f"unix://{self.socket}"
 
     def start(self, launcher=()):
+        """One that is running already is only told of a runtime that was installed since."""
         if self.pid:
+            self._reload()
             return
         folder = self.folder
         folder.mkdir(parents=True, exist_ok=True)
         # Ids left by an earlier boot may be in use again, and would stop it from starting.
         for stale in "pid", "exec/containerd/containerd.pid":
             (folder / stale).unlink(missing_ok=True)
-        # Debian 12's runsc refuses to set up a network on recent kernels, so it is given none.
-        runsc = {"path": "runsc", "runtimeArgs": ["--network=none"]}
-        runtimes = {"runsc": runsc} if shutil.which("runsc") else {}
-        (folder / "daemon.json").write_text(json.dumps({"runtimes": runtimes}))
+        self._configure()
         parent = ["--cgroup-parent=nbs"] if CGROUP_V1 else []
         self.spawn(
             [
@@ -103,6 +108,20 @@ class Dockerd(Service):
             ],
             lambda: self.socket.exists() and self.works("version"),
         )
+
+    def runtimes(self):
+        return set(json.loads(self.docker("info", "--format={{json .Runtimes}}")))
+
+    def _configure(self):
+        (self.folder / "daemon.json").write_text(json.dumps({"runtimes": _installed_runtimes()}))
+
+    def _reload(self):
+        """Unlike a restart, this spares the containers of other runs."""
+        wanted = set(_installed_runtimes())
+        if wanted and not wanted <= self.runtimes():
+            self._configure()
+            os.kill(self.pid, signal.SIGHUP)
+            wait_for(lambda: wanted <= self.runtimes(), f"{self.folder} to reload")
 
     def docker(self, *arguments, **options):
         """Run the docker command against this daemon."""
