@@ -49,6 +49,10 @@ print(count)
 @as_root
 def test_the_limits_can_be_read_inside_but_not_changed(box):
     assert "50000" in box.sh("cd /sys/fs/cgroup; cat cpu/cpu.cfs_quota_us cpu.max").split()
+    files = box.sh("find /sys/fs/cgroup -name cgroup.procs -o -name pids.max").splitlines()
+    assert {Path(path).name for path in files} == {"cgroup.procs", "pids.max"}
+    for path in files:
+        assert box.ask(f"os.statvfs({path!r}).f_flag & os.ST_RDONLY"), path
     assert box.sh("find /sys/fs/cgroup -writable") == ""
 
 
@@ -67,6 +71,7 @@ def test_groups_lie_under_the_callers_own_and_go_with_the_sandbox(tmp_path):
     with running(tmp_path, cpus=4096, memory=0) as box:
         box.sh("setsid sleep 600 >/dev/null 2>&1 &")
         groups = noted(tmp_path)
+        assert all((group / "cgroup.procs").read_text() for group in groups)
         assert "memory" not in own or {group.parent for group in groups} <= set(own.values())
         assert float(box.protections["cpus"].detail.split()[-1]) <= os.cpu_count()
         assert (box.protections["memory"].enforced, box.protections["memory"].fix) == (False, "")
@@ -76,7 +81,14 @@ def test_groups_lie_under_the_callers_own_and_go_with_the_sandbox(tmp_path):
 @as_root
 @pytest.mark.parametrize("by", ["erase", "another start"])
 def test_the_groups_of_a_dead_host_are_removed(tmp_path, by):
-    as_host(f"with running(Path({str(tmp_path)!r})): os._exit(0)")
+    # The host looks, because once it is dead any other test's start may remove them.
+    code = f"""
+        with running(folder := Path({str(tmp_path)!r})):
+            for line in (folder / "cgroups").read_text().splitlines():
+                assert Path(line, "cgroup.procs").read_text()
+            os._exit(0)
+    """
+    as_host(code)
     groups = noted(tmp_path)
 
     def is_empty(group):
@@ -124,5 +136,7 @@ def test_on_v2_a_sibling_is_made_only_if_it_escapes_no_limit(
     cgroup = cgroups.Cgroup(SandboxPolicy(memory="64m", cpus=0.5))
     cgroup.create(Storage("test", tmp_path, named=False), process=tmp_path)
     assert cgroup.mounts() == ({"/sys/fs/cgroup": tmp_path / cgroup.name} if made else {})
-    for protection in cgroup.protections(as_root=False).values():
-        assert (protection.enforced, bool(protection.fix)) == (made, not made)
+    found = cgroup.protections(as_root=False)
+    assert {name: (each.enforced, bool(each.fix)) for name, each in found.items()} == dict.fromkeys(
+        ("memory", "cpus", "pids"), (made, not made)
+    )
