@@ -5,10 +5,8 @@ import os
 import random
 import subprocess
 import sys
-import sysconfig
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -226,7 +224,13 @@ def test_a_dead_hosts_pod_stops_at_once_and_then_vanishes(space, storage):
     until(lambda: not space.leftovers(), "the lease to run out")
 
 
-def test_a_host_in_a_pod_uses_its_account_and_is_its_own_control():
+@pytest.fixture
+def libraries():
+    with kubernetes.installed_on_node() as folder:
+        yield folder
+
+
+def test_a_host_in_a_pod_uses_its_account_and_is_its_own_control(libraries):
     labels = {"pod-security.kubernetes.io/enforce": "privileged"}
     space = kubernetes.admin().namespace(labels=labels)
     # Room for the host and the sandbox, but not for a control Pod.
@@ -242,17 +246,15 @@ def test_a_host_in_a_pod_uses_its_account_and_is_its_own_control():
         box.send(b"echo")
         assert box.receive() == b"echo"
     """
-    # The host borrows this environment, so the image's Python must be the same version.
-    folders = {"libraries": sysconfig.get_path("purelib"), "project": Path(__file__).parents[2]}
     host = {
         "name": "host",
         "image": kubernetes.IMAGE,
         "command": ["python3", "-c", code],
-        "env": [{"name": "PYTHONPATH", "value": "/project:/libraries"}],
+        "env": [{"name": "PYTHONPATH", "value": "/libraries"}],
         "terminationMessagePolicy": "FallbackToLogsOnError",
-        "volumeMounts": [{"name": it, "mountPath": f"/{it}", "readOnly": True} for it in folders],
+        "volumeMounts": [{"name": "libraries", "mountPath": "/libraries", "readOnly": True}],
     }
-    volumes = [{"name": name, "hostPath": {"path": str(path)}} for name, path in folders.items()]
+    volumes = [{"name": "libraries", "hostPath": {"path": libraries}}]
     spec = {"serviceAccountName": "nb-sandbox", "restartPolicy": "Never", "volumes": volumes}
     space.create("Pod", "host", spec={**spec, "containers": [host]})
 

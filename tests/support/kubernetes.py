@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import tempfile
 from pathlib import Path
 
 import psutil
@@ -21,10 +22,10 @@ from nb_sandbox.engines.docker import DockerEngine
 from nb_sandbox.engines.docker.images import Images
 from nb_sandbox.policy import SandboxPolicy
 
-from . import docker
+from . import docker, package
 from .kubernetes_node import PAUSE
 from .kubernetes_plane import Admin, binaries, until
-from .rootfs import SCRATCH, add_file, locked
+from .rootfs import BASE_PYTHON, SCRATCH, add_file, locked, pip_for, run
 
 IMAGE = "localhost/nb-sandbox:test"
 NO_PYTHON = PAUSE
@@ -143,6 +144,21 @@ def settings():
     """Settings for a sandbox on the node, under the shipped role and network policy."""
     options = {"kubeconfig": str(_namespace().kubeconfig)}
     return {"engine": "kubernetes", "image": IMAGE, "engine_options": options}
+
+
+@contextlib.contextmanager
+def installed_on_node():
+    """A folder of the node's from which the image's Python can import the package.
+
+    The node can't see a checkout that is private, or under a folder such as /tmp that it hides.
+    """
+    admin()
+    with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
+        wheels = package.requirements("kubernetes")
+        pip_for(BASE_PYTHON, "install", "--no-compile", f"--target={folder}", *wheels)
+        package.copy_to(Path(folder))
+        run("chmod", "-R", "a+rX", folder)
+        yield folder
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from . import scope
 
 SCRATCH = Path(os.environ.get("NB_SANDBOX_TEST_DIR", f"/var/tmp/nbs-{os.getuid()}"))
 BASE_IMAGE = "nb-sandbox-base:test"
+BASE_PYTHON = "3.11"
 EXTRA_PACKAGE = "tabulate"
 """In the base image's wheelhouse but not in the default image, for tests of ``packages``."""
 
@@ -96,4 +97,4 @@ def pip_for(version, command, *arguments):
 
 
 def _download(folder):
-    pip_for("3.11", "download", "--dest", folder, "-r", _REQUIREMENTS, EXTRA_PACKAGE)
+    pip_for(BASE_PYTHON, "download", "--dest", folder, "-r", _REQUIREMENTS, EXTRA_PACKAGE)
