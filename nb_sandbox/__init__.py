@@ -8,13 +8,13 @@ import typing as _typing
 if _typing.TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-    from .asynchronous import AsyncSandbox
+    from .config.mounts import Mount
+    from .config.policy import SandboxPolicy
+    from .core.asynchronous import AsyncSandbox
+    from .core.pool import SandboxPool
+    from .core.sandbox import Sandbox
     from .errors import SandboxError
-    from .mounts import Mount
-    from .policy import SandboxPolicy
-    from .pool import SandboxPool
     from .results import Output, Result
-    from .sandbox import Sandbox
 
 __all__ = [
     "AsyncSandbox",
@@ -29,14 +29,14 @@ __all__ = [
 
 # Each is imported when first used, so that loading the extension costs a kernel next to nothing.
 _HOMES = {
-    "AsyncSandbox": "asynchronous",
-    "Mount": "mounts",
+    "AsyncSandbox": "core.asynchronous",
+    "Mount": "config.mounts",
     "Output": "results",
     "Result": "results",
-    "Sandbox": "sandbox",
+    "Sandbox": "core.sandbox",
     "SandboxError": "errors",
-    "SandboxPolicy": "policy",
-    "SandboxPool": "pool",
+    "SandboxPolicy": "config.policy",
+    "SandboxPool": "core.pool",
 }
 
 
@@ -54,6 +54,6 @@ def __dir__() -> list[str]:
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
     """What ``%load_ext nb_sandbox`` calls."""
-    from .notebook.magics import register
+    from .notebook.magics.extension import register
 
     register(shell)

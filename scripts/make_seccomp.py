@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pyseccomp as seccomp
 
-FOLDER = Path(__file__).parent.parent / "nb_sandbox" / "engines" / "bubblewrap"
+FOLDER = Path(__file__).parent.parent / "nb_sandbox" / "engines" / "local"
 ARCHITECTURES = {"x86_64": seccomp.Arch.X86_64, "aarch64": seccomp.Arch.AARCH64}
 
 # Only calls that libseccomp 2.5.4 knows by name, so that later versions make the same filter.

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from nb_sandbox.lifecycle import LIVE
-from nb_sandbox.policy import SETTINGS
+from nb_sandbox.config.policy import SETTINGS
+from nb_sandbox.core.lifecycle import LIVE
 
 PAGE = Path(__file__).parents[1] / "docs/settings.md"
 HEAD = """\
-<!-- Written by scripts/make_settings.py. Change nb_sandbox/policy.py instead. -->
+<!-- Written by scripts/make_settings.py. Change nb_sandbox/config/policy.py instead. -->
 # Settings
 
 Each setting can be given in four ways. Later wins.

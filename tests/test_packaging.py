@@ -120,5 +120,5 @@ def test_importing_the_package_loads_no_heavy_library(tmp_path):
         "print(*sys.modules)"
     )
     loaded = set(run(sys.executable, "-c", code, cwd=tmp_path).split())
-    assert "nb_sandbox.sandbox" in loaded
+    assert "nb_sandbox.core.sandbox" in loaded
     assert not loaded & {"IPython", "ipykernel", "docker", "pandas"}

@@ -5,9 +5,9 @@ from __future__ import annotations
 import errno
 import uuid
 
-from ..bridge import in_thread
+from ..core.bridge import in_thread
+from ..core.sandbox import Sandbox
 from ..errors import SandboxDeadError
-from ..sandbox import Sandbox
 from ..tools.reply import allowed_time, notices
 from .extras import needing
 

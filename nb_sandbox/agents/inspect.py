@@ -7,12 +7,12 @@ import os
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar, overload
 
-from .. import arguments
-from ..bridge import in_thread
+from ..config.parsing import show_size
+from ..config.policy import SandboxPolicy
+from ..core import arguments
+from ..core.bridge import in_thread
+from ..core.sandbox import Sandbox
 from ..errors import EngineError, PolicyError, SandboxDeadError
-from ..parsing import show_size
-from ..policy import SandboxPolicy
-from ..sandbox import Sandbox
 from ..tools.files import read_up_to
 from .extras import needing
 

@@ -8,8 +8,8 @@ import threading
 from importlib.metadata import version
 from typing import Any
 
+from ..core.sandbox import Sandbox
 from ..errors import SandboxError
-from ..sandbox import Sandbox
 from ..tools import Reply, Tools, tools_for
 from .extras import needing
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from ..core.sandbox import Sandbox
 from ..results import Result
-from ..sandbox import Sandbox
 from ..tools.reply import cut, notices, reply_to, settled
 from .extras import needing
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from ..sandbox import Sandbox
+from ..core.sandbox import Sandbox
 
 Settings = dict[str, Any]
 Make = Callable[..., Sandbox]

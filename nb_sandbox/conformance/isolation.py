@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from ..core.sandbox import Sandbox
 from ..engines import PROTECTIONS
-from ..sandbox import Sandbox
 from .fixtures import Fixtures, Make, claims
 
 

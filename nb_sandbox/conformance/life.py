@@ -6,7 +6,7 @@ import os
 import random
 from pathlib import Path
 
-from ..sandbox import Sandbox
+from ..core.sandbox import Sandbox
 from .fixtures import Fixtures, Make, until
 
 

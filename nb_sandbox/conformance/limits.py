@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pytest
 
-from ..sandbox import Sandbox
+from ..core.sandbox import Sandbox
 from .fixtures import Fixtures, claims
 
 _FORKS = """\

@@ -16,12 +16,12 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal
 
+from ..config.mounts import HOME, WORKSPACE
 from ..errors import EngineError, ImageError, PolicyError
-from ..mounts import HOME, WORKSPACE
-from . import folders, platforms
+from . import platforms
 from .base import Container, Engine, Progress, Storage
-from .bubblewrap import account, cgroups, script, seccomp
-from .bubblewrap.container import NamespaceContainer
+from .local import account, cgroups, folders, script, seccomp
+from .local.container import NamespaceContainer
 from .scratch import scratch_mounts
 
 _OURS = "/.nb-sandbox"

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from ..config.policy import SandboxPolicy
 from ..errors import EngineError
-from ..policy import SandboxPolicy
 
 Progress = Callable[[str], None]
 """Takes one line about slow work (a pull, a build), which replaces the line before it."""

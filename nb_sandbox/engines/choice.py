@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar, cast
 
+from ..config.parsing import suggest
+from ..config.policy import SandboxPolicy
 from ..errors import EngineError, ImageError, PolicyError, SandboxError
-from ..parsing import suggest
-from ..policy import SandboxPolicy
 from .base import Container, Engine
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 
-from ..policy import SandboxPolicy
+from ..config.policy import SandboxPolicy
 
 NOBODY = 65532
 """Stands in for a host user who is root. No distribution gives this id to a person."""

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import re
 
+from ..config.policy import SETTINGS, SandboxPolicy
 from ..errors import PolicyError
-from ..policy import SETTINGS, SandboxPolicy
 
 _ABSENT = re.compile(
     "no matching manifest|no match for platform|no image found in (manifest list|image index)"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..policy import SandboxPolicy
+from ..config.policy import SandboxPolicy
 
 _MB = 1 << 20
 

@@ -27,7 +27,7 @@ def read(size, data=b""):
         data += os.read(0, size - len(data)) or sys.exit()
     return data
 bundle = marshal.loads(read(int(read(10))))
-exec(bundle["modules"]["_nb_sandbox.boot"][1])
+exec(bundle["modules"]["_nb_sandbox.guest.boot"][1])
 start(bundle, (sys.argv + ["supervisor"])[1])
 """
 
@@ -71,4 +71,4 @@ def pack(bundle: dict[str, Any]) -> bytes:
 
 def start(bundle: dict[str, Any], name: str) -> None:
     sys.meta_path.insert(0, Finder(bundle))
-    __import__(f"{PACKAGE}.{name}", fromlist=["main"]).main(bundle)
+    __import__(f"{PACKAGE}.guest.{name}.server", fromlist=["main"]).main(bundle)

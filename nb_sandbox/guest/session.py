@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from . import wire
+from ..protocol import wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -16,11 +16,11 @@ from ipykernel.kernelapp import IPKernelApp
 from jupyter_core.paths import jupyter_config_path
 from traitlets.config.loader import Config, JSONFileConfigLoader, PyFileConfigLoader
 
-from .. import flags
+from ..config import flags
+from ..config.mounts import notebook_folder
+from ..config.policy import SandboxPolicy
 from ..errors import PolicyError
-from ..mounts import notebook_folder
-from ..policy import SandboxPolicy
-from .kernel import SandboxedKernel
+from .kernel.kernel import SandboxedKernel
 
 # What front ends add to any Python kernel's command.
 _CONNECTION = re.compile(r"--?(f|ip|hb|shell|iopub|stdin|control|transport|log-level)(=.*)?")

@@ -8,10 +8,10 @@ import posixpath
 from collections.abc import Mapping
 from typing import Any
 
-from ..link import fields
-from ..parsing import show_size
+from ..client import fields
+from ..config.parsing import show_size
+from ..core.sandbox import Sandbox
 from ..results import Result
-from ..sandbox import Sandbox
 from .errors import RepoError
 
 _BY_PRODUCTS = "__pycache__/\n*.py[co]\n.pytest_cache/\n.hypothesis/\n.coverage\n*.egg-info/\n"

@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import Callable
 
-from ..link import fields
+from ..client import fields
 from .errors import PatchError
 from .patches import Change, Hunk, unquoted
 

@@ -7,9 +7,9 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from .. import arguments
-from ..link import fields
-from ..link.transcript import OnOutput
+from ..client import fields
+from ..client.transcript import OnOutput
+from ..core import arguments
 from . import plugin
 from .checkout import Checkout, complaint
 from .errors import RepoError

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 
-from ..link import fields
+from ..client import fields
 
 MAX_ROWS = 40
 

@@ -9,16 +9,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from ..cancellation import Cancelled
+from ..config.parsing import suggest
 from ..errors import EngineError, ImageError, SandboxError
-from ..link.scope import Cancelled
-from ..parsing import suggest
 from ..results import Result
 from . import files, inline
 from .reply import Reply, allowed_time, cut, reply_to
 from .signatures import Mistake, signatures
 
 if TYPE_CHECKING:
-    from ..sandbox import Sandbox
+    from ..core.sandbox import Sandbox
 
 Arguments = Mapping[str, Any] | str | bytes | None
 
@@ -86,7 +86,7 @@ class Tools:
 
     async def acall(self, name: str, arguments: Arguments = None) -> Reply:
         """``call`` for async code. Cancelling it stops the code."""
-        from ..bridge import in_thread
+        from ..core.bridge import in_thread
 
         return await in_thread(lambda: self.call(name, arguments))
 

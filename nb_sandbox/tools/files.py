@@ -8,15 +8,15 @@ import difflib
 import errno
 from typing import TYPE_CHECKING
 
+from ..client import fields, files
+from ..config.parsing import show_size
 from ..displays import images
 from ..displays.omissions import Refused
-from ..link import fields, files
-from ..parsing import show_size
 from .reply import MAX_IMAGE, Image, Reply, cut
 from .signatures import Mistake
 
 if TYPE_CHECKING:
-    from ..sandbox import Sandbox
+    from ..core.sandbox import Sandbox
 
 MAX_FILE = 16 << 20
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if code != 9}

@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..config.policy import SandboxPolicy
 from ..displays import plain
 from ..displays.images import RASTER_TYPES
-from ..policy import SandboxPolicy
 from ..results import Result
 
 MAX_IMAGES = 8

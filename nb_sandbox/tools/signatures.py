@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..parsing import suggest
-from ..policy import SandboxPolicy
+from ..config.parsing import suggest
+from ..config.policy import SandboxPolicy
 
 
 class Mistake(Exception):

@@ -11,8 +11,9 @@ from inspect_ai.util import (
     SandboxUserUnsupportedError,
 )
 
-from nb_sandbox import Sandbox, lifecycle
+from nb_sandbox import Sandbox
 from nb_sandbox.agents.inspect import Environment, Settings, _policy
+from nb_sandbox.core import lifecycle
 from nb_sandbox.errors import PolicyError
 
 from ..conftest import settings_for

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from nb_sandbox.guest.charts import self_contained
+from nb_sandbox.guest.worker.charts import self_contained
 
 
 def test_plotly_shows_in_an_image_with_no_ipython_or_nbformat():

@@ -12,9 +12,9 @@ import time
 from pathlib import Path
 
 import nb_sandbox
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines import Storage
 from nb_sandbox.engines.bubblewrap import BubblewrapEngine
-from nb_sandbox.policy import SandboxPolicy
 
 NOT_ROOT = 65534 if os.geteuid() == 0 else os.geteuid()
 SYSTEM_PYTHON = "/usr/bin/python3"

@@ -10,12 +10,12 @@ import psutil
 import pytest
 import requests
 
+from nb_sandbox.config.mounts import Mount
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines import PROTECTIONS
 from nb_sandbox.engines.apptainer import ApptainerEngine
 from nb_sandbox.engines.scratch import scratch_mounts
 from nb_sandbox.errors import EngineError, ImageError, PolicyError
-from nb_sandbox.mounts import Mount
-from nb_sandbox.policy import SandboxPolicy
 from tests.support import apptainer
 from tests.support.dockerd import wait_for
 from tests.support.rootfs import run

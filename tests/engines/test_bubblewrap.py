@@ -9,10 +9,11 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines import PROTECTIONS, identity
-from nb_sandbox.engines.bubblewrap import BubblewrapEngine, account, installation
+from nb_sandbox.engines.bubblewrap import BubblewrapEngine, installation
+from nb_sandbox.engines.local import account
 from nb_sandbox.errors import EngineError, PolicyError
-from nb_sandbox.policy import SandboxPolicy
 
 from .driver import NOT_ROOT, SYSTEM_PYTHON, as_host, eventually, is_gone, members, running
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 import nb_sandbox
+from nb_sandbox.config.mounts import Mount
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines.scratch import scratch_mounts
 from nb_sandbox.errors import PolicyError
-from nb_sandbox.mounts import Mount
-from nb_sandbox.policy import SandboxPolicy
 
 from .driver import SYSTEM_PYTHON, as_host, public_folder, running
 
@@ -126,7 +126,7 @@ def test_a_venv_beneath_a_mount_point_runs_and_takes_nothing_from_the_mount(data
         python = make_venv(folder / "venv")
         plant(data, "venv/planted")
         code = f"""
-        with running(mounts=[nb_sandbox.mounts.Mount({str(data)!r}, {str(folder)!r})]) as box:
+        with running(mounts=[nb_sandbox.Mount({str(data)!r}, {str(folder)!r})]) as box:
             print(box.sh("cd {folder}; python -m installed; cat file; ls venv/planted 2>&-"))
         """
         assert as_host(code, python=python) == "installed\ncontent"

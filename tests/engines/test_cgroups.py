@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines import Storage
-from nb_sandbox.engines.bubblewrap import BubblewrapEngine, cgroups
-from nb_sandbox.policy import SandboxPolicy
+from nb_sandbox.engines.bubblewrap import BubblewrapEngine
+from nb_sandbox.engines.local import cgroups
 
 from .driver import as_host, eventually, running
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import psutil
 
 from nb_sandbox import Sandbox
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines.docker import DockerEngine
-from nb_sandbox.policy import SandboxPolicy
 from tests.conftest import settings_for
 from tests.support import docker, docker_26
 from tests.support.rootfs import SCRATCH

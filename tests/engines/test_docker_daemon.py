@@ -13,14 +13,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nb_sandbox import sockets
+from nb_sandbox.config import sockets
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines.docker import DockerEngine
 from nb_sandbox.engines.docker.attach import Demultiplexer
 from nb_sandbox.engines.docker.daemon import read_facts
 from nb_sandbox.engines.docker.discovery import find_daemon
 from nb_sandbox.engines.docker.options import container_options, protections
 from nb_sandbox.errors import EngineError
-from nb_sandbox.policy import SandboxPolicy
 from tests.support import docker
 from tests.support.bare import Bare
 from tests.support.rootfs import run

@@ -10,14 +10,14 @@ import threading
 
 import pytest
 
+from nb_sandbox.config.mounts import Mount
+from nb_sandbox.config.policy import SandboxPolicy
+from nb_sandbox.config.upstream import Upstream
 from nb_sandbox.engines.base import HardeningRefusedError, Storage
 from nb_sandbox.engines.docker import DockerEngine, options
 from nb_sandbox.engines.docker.daemon import Daemon, read_facts
 from nb_sandbox.engines.docker.endpoint import Endpoint
 from nb_sandbox.errors import ImageError
-from nb_sandbox.mounts import Mount
-from nb_sandbox.policy import SandboxPolicy
-from nb_sandbox.upstream import Upstream
 from tests.engines.test_docker_daemon import INFO
 from tests.support.rootfs import BASE_IMAGE
 

@@ -3,7 +3,8 @@ from pathlib import PurePath
 
 import pytest
 
-from nb_sandbox.engines import Storage, folders
+from nb_sandbox.engines import Storage
+from nb_sandbox.engines.local import folders
 from nb_sandbox.errors import EngineError
 
 from .driver import NOT_ROOT, SYSTEM_PYTHON, as_host

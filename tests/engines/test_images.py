@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from nb_sandbox.config.upstream import read_upstream
 from nb_sandbox.engines.docker.context import user_context
 from nb_sandbox.errors import ImageError
-from nb_sandbox.upstream import read_upstream
 from tests.engines.registry import serve
 from tests.support import docker
 from tests.support.rootfs import BASE_IMAGE, EXTRA_PACKAGE, SCRATCH, add_file

@@ -13,6 +13,7 @@ import pytest
 import trustme
 import websocket
 
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines import Storage
 from nb_sandbox.engines.kubernetes import KubernetesEngine, inside
 from nb_sandbox.engines.kubernetes.network import selects
@@ -21,7 +22,6 @@ from nb_sandbox.engines.kubernetes.protections import check_admitted
 from nb_sandbox.engines.kubernetes.record import Record, load_record
 from nb_sandbox.engines.kubernetes.stream import STDIN, Stream
 from nb_sandbox.errors import EngineError, PolicyError
-from nb_sandbox.policy import SandboxPolicy
 from tests.support.kubernetes_plane import free_port, write_kubeconfig
 
 

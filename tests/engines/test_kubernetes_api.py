@@ -10,12 +10,12 @@ from dataclasses import replace
 import pytest
 import yaml
 
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines import Storage
 from nb_sandbox.engines.kubernetes import KubernetesEngine
 from nb_sandbox.engines.kubernetes.api import Api
 from nb_sandbox.engines.kubernetes.record import Record, load_record
 from nb_sandbox.errors import EngineError, PolicyError
-from nb_sandbox.policy import SandboxPolicy
 from tests.support.kubernetes_plane import SHIPPED, VERSION, Plane, until
 
 # Installing the programs counts against the first test.
@@ -173,7 +173,7 @@ def test_a_dead_host_leaves_nothing_once_its_lease_runs_out(space, storage):
         import os, pathlib
         from nb_sandbox.engines import Storage
         from nb_sandbox.engines.kubernetes import KubernetesEngine
-        from nb_sandbox.policy import SandboxPolicy
+        from nb_sandbox import SandboxPolicy
         storage = Storage("key", pathlib.Path({str(storage.folder)!r}), named=False)
         engine = KubernetesEngine(SandboxPolicy(engine_options="lease=5"))
         engine.start("pass", storage, lambda line: os.kill(os.getpid(), 9))

@@ -10,10 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines import PROTECTIONS, Storage
 from nb_sandbox.engines.kubernetes import KubernetesEngine, container
 from nb_sandbox.errors import EngineError, ImageError
-from nb_sandbox.policy import SandboxPolicy
 from tests.support import kubernetes
 from tests.support.kubernetes_addons import UNENFORCED
 from tests.support.kubernetes_node import PODS, entering
@@ -212,7 +212,7 @@ def test_a_dead_hosts_pod_stops_at_once_and_then_vanishes(space, storage):
         import os, pathlib
         from nb_sandbox.engines import Storage
         from nb_sandbox.engines.kubernetes import KubernetesEngine
-        from nb_sandbox.policy import SandboxPolicy
+        from nb_sandbox import SandboxPolicy
         storage = Storage("key", pathlib.Path({str(storage.folder)!r}), named=False)
         policy = SandboxPolicy(image={kubernetes.IMAGE!r}, engine_options="lease=30")
         KubernetesEngine(policy).start({ECHO!r}, storage, print)
@@ -239,7 +239,7 @@ def test_a_host_in_a_pod_uses_its_account_and_is_its_own_control(libraries):
         import pathlib
         from nb_sandbox.engines import Storage
         from nb_sandbox.engines.kubernetes import KubernetesEngine
-        from nb_sandbox.policy import SandboxPolicy
+        from nb_sandbox import SandboxPolicy
         storage = Storage("key", pathlib.Path("/tmp"), named=False)
         policy = SandboxPolicy(image={kubernetes.IMAGE!r}, engine_options="lease=10")
         box = KubernetesEngine(policy).start({ECHO!r}, storage, print)

@@ -6,13 +6,13 @@ import subprocess
 import pytest
 
 from nb_sandbox import Sandbox
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines import platforms
 from nb_sandbox.engines.apptainer import ApptainerEngine
 from nb_sandbox.engines.bubblewrap import BubblewrapEngine
 from nb_sandbox.engines.docker import images
 from nb_sandbox.engines.kubernetes import pod
 from nb_sandbox.errors import ImageError, PolicyError
-from nb_sandbox.policy import SandboxPolicy
 from tests.conftest import settings_for
 from tests.engines.registry import serve
 from tests.support import docker

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines.podman import PodmanEngine
 from nb_sandbox.errors import EngineError, PolicyError
-from nb_sandbox.policy import SandboxPolicy
 from tests.support import podman, podman_rootless
 from tests.support.bare import Bare
 from tests.support.dockerd import Service, wait_for
@@ -20,7 +20,7 @@ ROOTLESS = """
 import json, os, pathlib, sys, tempfile
 from nb_sandbox.engines import Storage
 from nb_sandbox.engines.podman import PodmanEngine
-from nb_sandbox.policy import SandboxPolicy
+from nb_sandbox import SandboxPolicy
 with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as results:
     storage = Storage("rootless", pathlib.Path(folder), False)
     for mounts, path in ([], "/workspace/f"), ([results + ":/results:rw"], "/results/f"):
@@ -40,7 +40,7 @@ with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as r
 def probe_in_a_new_process(**variables):
     script = (
         "from nb_sandbox.engines.podman import PodmanEngine; "
-        "from nb_sandbox.policy import SandboxPolicy; PodmanEngine(SandboxPolicy()).probe()"
+        "from nb_sandbox import SandboxPolicy; PodmanEngine(SandboxPolicy()).probe()"
     )
     command = [sys.executable, "-c", script]
     return subprocess.run(

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from nb_sandbox.engines.process import ProcessContainer
+from nb_sandbox.engines.local.process import ProcessContainer
 from nb_sandbox.errors import EngineError
 
 

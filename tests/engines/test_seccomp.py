@@ -6,7 +6,7 @@ from pathlib import Path
 import pyseccomp
 import pytest
 
-from nb_sandbox.engines.bubblewrap import seccomp
+from nb_sandbox.engines.local import seccomp
 from nb_sandbox.errors import EngineError
 
 from .driver import running

@@ -14,11 +14,11 @@ with (
     else contextlib.nullcontext()
 ):
     from nb_sandbox import SandboxError, SandboxPolicy
+    from nb_sandbox.client import files, variables
+    from nb_sandbox.client.client import Guest
+    from nb_sandbox.core.status import Status, _ask
     from nb_sandbox.engines import PROTECTIONS, Container, Protection
-    from nb_sandbox.guest import wire
-    from nb_sandbox.link import files, variables
-    from nb_sandbox.link.guest import Guest
-    from nb_sandbox.status import Status, _ask
+    from nb_sandbox.protocol import wire
 
 POLICY = SandboxPolicy(max_output="1k", max_value="1m")
 WORDS = """

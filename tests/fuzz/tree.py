@@ -14,7 +14,7 @@ with (
     if __name__ == "__main__"
     else contextlib.nullcontext()
 ):
-    from nb_sandbox.guest import tree, wire
+    from nb_sandbox.protocol import tree, wire
 
 PARTS = ["a", "b", "a", "b", "..", ".", "", "link", "canary", "\0", "\ud800", "\udcff", "x" * 300]
 KINDS = ["folder", "file", "link", "folder", "file", "link", "skipped", "end", None]

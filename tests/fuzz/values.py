@@ -12,7 +12,7 @@ import atheris
 
 # Only our own code is instrumented; the samples import the rest of it.
 with atheris.instrument_imports(include=["nb_sandbox"]):
-    from tests.guest.test_values_mutations import BODIES, join, mutate, split, survive
+    from tests.protocol.test_values_mutations import BODIES, join, mutate, split, survive
 
 
 def mutator(body, max_size, seed):

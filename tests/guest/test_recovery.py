@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from nb_sandbox import Sandbox
-from nb_sandbox.link.guest import Guest
+from nb_sandbox.client.client import Guest
 from tests.support.waiting import until
 
 CRASH = "import ctypes; ctypes.string_at(0)"

@@ -10,9 +10,9 @@ import pytest
 from jupyter_client import KernelManager
 
 from nb_sandbox import Sandbox
+from nb_sandbox.client.wording import for_kernel
 from nb_sandbox.errors import PolicyError
 from nb_sandbox.notebook.launch import _policy
-from nb_sandbox.wording import for_kernel
 from tests.conftest import settings_for
 from tests.support.kernel import Kernel, environment
 from tests.support.waiting import until

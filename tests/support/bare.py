@@ -3,10 +3,10 @@
 import json
 import secrets
 
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines import Storage
 from nb_sandbox.engines.docker import DockerEngine
 from nb_sandbox.engines.podman import PodmanEngine
-from nb_sandbox.policy import SandboxPolicy
 
 PROGRAM = """
 import json, subprocess, sys

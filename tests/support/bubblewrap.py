@@ -2,9 +2,9 @@
 
 import sys
 
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines.bubblewrap import BubblewrapEngine
 from nb_sandbox.errors import EngineError
-from nb_sandbox.policy import SandboxPolicy
 
 
 def settings() -> dict:

@@ -11,9 +11,9 @@ import shutil
 import subprocess
 import sys
 
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines.docker import DockerEngine
 from nb_sandbox.engines.docker.images import Images
-from nb_sandbox.policy import SandboxPolicy
 
 from .dockerd import Dockerd, Service
 from .rootfs import BASE_IMAGE, SCRATCH, base_tar, locked, run

@@ -2,8 +2,8 @@
 
 import functools
 
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines.docker import DockerEngine
-from nb_sandbox.policy import SandboxPolicy
 
 from .docker import copy_images
 from .dockerd import Dockerd

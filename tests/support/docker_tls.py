@@ -5,8 +5,8 @@ import sys
 
 import trustme
 
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines.docker import DockerEngine
-from nb_sandbox.policy import SandboxPolicy
 
 from .docker import start_with_base
 from .dockerd import Dockerd, free_port

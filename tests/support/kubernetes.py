@@ -18,9 +18,9 @@ from pathlib import Path
 
 import psutil
 
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines.docker import DockerEngine
 from nb_sandbox.engines.docker.images import Images
-from nb_sandbox.policy import SandboxPolicy
 
 from . import docker, package
 from .kubernetes_node import PAUSE

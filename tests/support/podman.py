@@ -4,8 +4,8 @@ import functools
 import os
 import sys
 
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines.podman import PodmanEngine
-from nb_sandbox.policy import SandboxPolicy
 
 from . import docker
 from .dockerd import CGROUP_V1

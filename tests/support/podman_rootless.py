@@ -9,8 +9,8 @@ import os
 import sysconfig
 from pathlib import Path
 
+from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines.podman import PodmanEngine
-from nb_sandbox.policy import SandboxPolicy
 
 from .docker import copy_images
 from .dockerd import Service

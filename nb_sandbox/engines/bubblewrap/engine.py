@@ -9,13 +9,14 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import ClassVar
 
+from ...config.mounts import HOME
 from ...errors import EngineError, PolicyError
-from ...mounts import HOME
-from .. import folders, platforms
+from .. import platforms
 from ..base import Container, Engine, Progress, Storage
+from ..local import account, cgroups, folders, script, seccomp
+from ..local.container import NamespaceContainer
 from ..scratch import scratch_mounts
-from . import account, cgroups, installation, script, seccomp
-from .container import NamespaceContainer
+from . import installation
 from .interpreter import interpreter
 from .view import View, personal_folders
 

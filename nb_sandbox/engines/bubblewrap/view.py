@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from ...config.mounts import HOME, named_folder
+from ...config.policy import SandboxPolicy
 from ...errors import PolicyError
-from ...mounts import HOME, named_folder
-from ...policy import SandboxPolicy
-from .. import folders
+from ..local import folders
+from ..local.account import Account
 from ..scratch import scratch_mounts
-from .account import Account
 from .interpreter import Interpreter
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")

@@ -17,8 +17,8 @@ from typing import IO
 
 from docker.errors import NotFound
 
+from ...config.mounts import HOME, WORKSPACE
 from ...errors import PolicyError
-from ...mounts import HOME, WORKSPACE
 from .container import workbench
 from .daemon import LABEL, Daemon
 from .images import Image, Images

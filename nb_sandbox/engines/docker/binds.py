@@ -16,8 +16,8 @@ from typing import Any
 
 from docker.errors import APIError
 
+from ...config.mounts import Mount
 from ...errors import PolicyError
-from ...mounts import Mount
 from ..base import Progress
 from .account import Account
 from .container import workbench

@@ -16,8 +16,8 @@ from docker.transport import UnixHTTPAdapter
 from docker.utils import parse_repository_tag, version_lt
 from docker.utils.json_stream import json_stream
 
+from ...config.sockets import docker_folder
 from ...errors import EngineError
-from ...sockets import docker_folder
 from .endpoint import Endpoint
 
 

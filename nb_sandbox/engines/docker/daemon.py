@@ -16,7 +16,7 @@ import urllib3
 from docker.errors import APIError, DockerException, NotFound
 from docker.utils import version_lt
 
-from ... import sockets
+from ...config import sockets
 from ...errors import EngineError
 from .. import platforms
 from .client import Client

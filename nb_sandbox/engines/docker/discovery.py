@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ... import sockets
+from ...config import sockets
 from ...errors import EngineError
 from .endpoint import Endpoint
 

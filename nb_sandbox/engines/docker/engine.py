@@ -10,9 +10,9 @@ from typing import ClassVar
 
 from docker.errors import APIError
 
-from ... import parsing
+from ...config import parsing
+from ...config.mounts import Mount
 from ...errors import EngineError, ImageError, PolicyError, SandboxError
-from ...mounts import Mount
 from .. import identity, platforms
 from ..base import Container, Engine, HardeningRefusedError, Progress, Storage
 from . import binds, hardening

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ...policy import SandboxPolicy
+from ...config.policy import SandboxPolicy
 
 # The runtime has reported success by then, so its words come on the container's stderr.
 _EXEC = re.compile(r"\bexec\b.*operation not permitted", re.IGNORECASE)

@@ -19,10 +19,10 @@ from typing import Any
 from docker.errors import APIError, NotFound, StreamParseError
 from docker.utils import parse_repository_tag
 
+from ...config.parsing import show_size
+from ...config.policy import SandboxPolicy
+from ...config.upstream import read_upstream
 from ...errors import ImageError
-from ...parsing import show_size
-from ...policy import SandboxPolicy
-from ...upstream import read_upstream
 from .. import platforms
 from ..base import Progress
 from .context import DOCKERFILE, Context, recipe_context, user_context

@@ -17,7 +17,7 @@ from typing import Any
 
 from docker import auth
 
-from ...sockets import docker_folder
+from ...config.sockets import docker_folder
 
 _PATIENCE = 15.0
 

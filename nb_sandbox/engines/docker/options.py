@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ...config.mounts import HOME
+from ...config.parsing import show_size
+from ...config.policy import SandboxPolicy
 from ...errors import PolicyError
-from ...mounts import HOME
-from ...parsing import show_size
-from ...policy import SandboxPolicy
 from .. import identity
 from ..base import Protection
 from ..scratch import scratch_mounts

@@ -11,9 +11,9 @@ from typing import Any
 
 from docker.errors import APIError, NotFound
 
+from ...config.mounts import HOME, WORKSPACE
+from ...config.policy import SandboxPolicy
 from ...errors import EngineError, ImageError
-from ...mounts import HOME, WORKSPACE
-from ...policy import SandboxPolicy
 from ..base import HardeningRefusedError, Storage
 from ..scratch import scratch_mounts
 from .account import Account

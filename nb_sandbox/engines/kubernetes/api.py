@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from ... import parsing
+from ...config import parsing
 from ...errors import EngineError
 
 Json = dict[str, Any]

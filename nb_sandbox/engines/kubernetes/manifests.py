@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 from importlib import resources
 
-from ...mounts import HOME, WORKSPACE
-from ...policy import SandboxPolicy
+from ...config.mounts import HOME, WORKSPACE
+from ...config.policy import SandboxPolicy
 from ..identity import NOBODY
 from ..scratch import scratch_mounts
 from .api import Json

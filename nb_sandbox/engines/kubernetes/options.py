@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ... import parsing
+from ...config import parsing
+from ...config.policy import SandboxPolicy
 from ...errors import PolicyError
-from ...policy import SandboxPolicy
 
 OPEN_NETWORK = "cluster"
 """The one value of ``engine_network``."""

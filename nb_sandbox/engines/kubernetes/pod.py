@@ -6,8 +6,8 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator
 
+from ...config.parsing import show_size
 from ...errors import EngineError, ImageError
-from ...parsing import show_size
 from .. import platforms
 from ..base import Progress
 from .api import Api, Json

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from ...config.parsing import show_size
+from ...config.policy import SandboxPolicy
 from ...errors import EngineError
-from ...parsing import show_size
-from ...policy import SandboxPolicy
 from ..base import Protection
 from .api import Json
 from .manifests import CONTAINER

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...sandbox import Sandbox
+from ...core.sandbox import Sandbox
 from .subject import Subject
 
 __all__ = ["show"]

@@ -10,9 +10,9 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from ...link import files
-from ...link.guest import Guest
-from ...mounts import WORKSPACE, notebook_folder
+from ...client import files
+from ...client.client import Guest
+from ...config.mounts import WORKSPACE, notebook_folder
 from . import figures, parts
 from .footer import Footer
 from .jobs import Jobs

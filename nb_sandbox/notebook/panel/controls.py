@@ -5,8 +5,8 @@ from __future__ import annotations
 import weakref
 from collections.abc import Callable
 
-from ...link.call import Call
-from ...link.scope import Scope
+from ...cancellation import Scope
+from ...client.call import Call
 from . import parts
 from .footer import Footer
 from .jobs import Jobs

@@ -9,8 +9,8 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from ...sandbox import Sandbox
-from ...status import Status
+from ...core.sandbox import Sandbox
+from ...core.status import Status
 from . import parts, tables
 from .controls import Controls
 from .footer import Footer

@@ -5,8 +5,8 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 
+from ...cancellation import Cancelled, Scope
 from ...errors import SandboxError
-from ...link.scope import Cancelled, Scope
 from .footer import Footer
 from .subject import Subject
 

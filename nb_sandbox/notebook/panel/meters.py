@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from ...status import Status
+from ...core.status import Status
 from . import figures, parts
 
 WINDOW = 0.5

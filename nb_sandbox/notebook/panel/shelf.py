@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import ipywidgets as widgets
 
-from ...checkpoints import Checkpoint
+from ...core.checkpoints import Checkpoint
 from . import figures, parts
 from .footer import Footer
 from .jobs import Jobs

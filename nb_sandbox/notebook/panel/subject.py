@@ -6,11 +6,12 @@ import html
 import os
 from contextlib import suppress
 
+from ...client import fields
+from ...client.client import Guest
+from ...client.masks import MASK, Masks
+from ...config import environment
+from ...core.sandbox import Sandbox, _everyone
 from ...errors import PolicyError
-from ...link import environment, fields
-from ...link.guest import Guest
-from ...link.masks import MASK, Masks
-from ...sandbox import Sandbox, _everyone
 
 TELLING = 12
 """The start of a secret is masked too, from so many characters."""

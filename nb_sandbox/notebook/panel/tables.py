@@ -5,10 +5,10 @@ from __future__ import annotations
 import html
 from collections.abc import Iterable, Sequence
 
-from ...history import Entry
-from ...link.network import Visit
-from ...link.variables import Variable
-from ...status import Status, url
+from ...client.network import Visit
+from ...client.variables import Variable
+from ...core.history import Entry
+from ...core.status import Status, url
 from . import figures
 from .subject import Subject
 

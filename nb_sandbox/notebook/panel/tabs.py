@@ -8,10 +8,10 @@ from contextlib import suppress
 
 import ipywidgets as widgets
 
+from ...cancellation import Scope
+from ...client import variables
+from ...core.status import Status
 from ...errors import SandboxError
-from ...link import variables
-from ...link.scope import Scope
-from ...status import Status
 from . import parts, tables
 from .browser import Browser
 from .console import Console

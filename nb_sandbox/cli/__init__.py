@@ -1,0 +1,5 @@
+"""The ``nb-sandbox`` command."""
+
+from .command import main
+
+__all__ = ["main"]

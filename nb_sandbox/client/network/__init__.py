@@ -1,0 +1,148 @@
+"""TCP through the pipe: the allow-list proxy outwards, and forwarded ports inwards.
+
+Every start passes through here, so whatever needs sockets or HTTP is imported on first use.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from ...config import environment
+from ...config.hosts import AllowList, parse_entry
+from ...errors import PolicyError, SandboxDeadError
+from . import variables
+from .proxy import Proxy, entries_of
+from .traffic import Traffic, Visit
+
+if TYPE_CHECKING:
+    from ..client import Guest
+    from .ports import Port
+
+__all__ = ["Network", "Traffic", "Visit"]
+
+
+class Network:
+    def __init__(self, guest: Guest) -> None:
+        self.traffic = Traffic()
+        self.ports: dict[int, int] = {}
+        """Each forwarded port of the sandbox, with the host's. Before ``open``, those to keep."""
+        self._guest = guest
+        self._proxy = Proxy(guest, self.traffic)
+        self._proxy_port = 0
+        self._extras: list[tuple[str, ...]] = []
+        self._provided: dict[str, str] = {}
+        self._certificates = ""
+        self._listeners: dict[int, Port] = {}
+        self._closed = False
+        # ``_providing`` is held while the guest is asked, so a stalled one must delay no other.
+        self._deciding, self._providing, self._listening = (threading.Lock() for _ in range(3))
+
+    def open(self, proxy_port: int) -> None:
+        """Start serving, once the guest has said where its proxy listens."""
+        self._proxy_port = proxy_port
+        self._guest.connection.on_tunnel = self._proxy.accept
+        self.update()
+
+    def update(self) -> None:
+        """Follow a change of ``network`` or ``ports`` in the guest's policy."""
+        self._listen()
+        self._decide()
+        self._provide()
+
+    @contextlib.contextmanager
+    def allowing(self, entries: Iterable[str]) -> Iterator[None]:
+        """Open these entries too, to the whole sandbox, until the block ends."""
+        extra = (entries,) if isinstance(entries, str) else tuple(entries)
+        try:
+            for entry in extra:
+                parse_entry(entry)
+        except ValueError as error:
+            raise PolicyError(f"Can't allow that host: {error}") from None
+        self._extras.append(extra)
+        try:
+            self._decide()
+            self._provide()
+            yield
+        finally:
+            self._extras.remove(extra)
+            self._decide()
+            with contextlib.suppress(SandboxDeadError):
+                self._provide()
+
+    def close(self) -> None:
+        """End every connection and listener."""
+        with self._listening:
+            self._closed = True
+            while self._listeners:
+                self._listeners.popitem()[1].close()
+        self._proxy.close()
+
+    def disown(self) -> None:
+        """In a fork of the host: close this copy's sockets, and disturb nothing."""
+        for port in self._listeners.values():
+            port.disown()
+        self._proxy.disown()
+
+    def _listen(self) -> None:
+        wanted, listeners = self._guest.policy.ports, self._listeners
+        with self._listening:
+            if self._closed:
+                return
+            for inside, port in list(listeners.items()):
+                claimed = any(n == port.number for at, n in wanted.items() if at != inside)
+                if wanted.get(inside) not in (0, port.number) or claimed:
+                    listeners.pop(inside).close()
+            # Fixed ones first, so that a free one can't take their number.
+            for inside in sorted(wanted.keys() - listeners.keys(), key=lambda at: not wanted[at]):
+                from .ports import Port
+
+                earlier = self.ports.get(inside, 0)
+                listeners[inside] = Port(self._guest.connection, inside, wanted[inside], earlier)
+            self.ports = {inside: listeners[inside].number for inside in wanted}
+
+    def _decide(self) -> None:
+        with self._deciding:
+            policy, proxy = self._guest.policy, self._proxy
+            entries = [*entries_of(policy), *(e for extra in self._extras.copy() for e in extra)]
+            if entries or policy.engine_network:
+                from .site import INDEX_VARIABLES, Site, indexes_in
+
+                proxy.site, given = Site.read(), self._given()
+                named = indexes_in(" ".join(given.get(name, "") for name in INDEX_VARIABLES))
+                proxy.indexes = [index.rule for index in (*proxy.site.indexes(), *named)]
+            proxy.hold_to(AllowList.of(entries, proxy.indexes))
+
+    def _provide(self) -> None:
+        with self._providing:
+            allowed, direct = self._proxy.allowed, self._guest.policy.engine_network
+            values = {} if direct else variables.for_proxy(self._proxy_port, allowed)
+            certificates = self._certificates
+            if direct or allowed.rules:
+                site = self._proxy.site
+                values |= variables.for_indexes(site, None if direct else allowed)
+                if site.authorities:
+                    values |= variables.for_certificates()
+                    certificates = site.certificates()
+            # At the start the user's own variables are yet to come, and will win by that.
+            for name in self._given() if self._guest.ready else ():
+                values.pop(name, None)
+                self._provided.pop(name, None)
+            before = self._provided
+            env = {k: values.get(k) for k in before | values if values.get(k) != before.get(k)}
+            fresh = certificates != self._certificates
+            if env or fresh:
+                # If the request is interrupted, nobody knows what these hold.
+                self._provided = before | dict.fromkeys(env, "\0")
+                files = {variables.CERTIFICATES: certificates} if fresh else {}
+                self._guest.request({"op": "provide", "env": env, "files": files})
+                self._provided, self._certificates = values, certificates
+
+    def _given(self) -> dict[str, str]:
+        """The variables that the user has set or forwarded."""
+        try:
+            return environment.gather(self._guest.policy).values
+        except PolicyError:
+            return dict(self._guest.policy.env)

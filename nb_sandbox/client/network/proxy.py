@@ -1,0 +1,121 @@
+"""``Proxy``: the connections that a sandbox opens, and the list that they are held to."""
+
+from __future__ import annotations
+
+import threading
+from typing import TYPE_CHECKING
+
+from ...config import hosts
+from ...config.hosts import AllowList, Reach, Rule
+from ...protocol import wire
+from ..connection import Channel
+from .traffic import Traffic
+
+if TYPE_CHECKING:
+    from ...config.policy import SandboxPolicy
+    from ..client import Guest
+    from .relay import Relay
+    from .site import Site
+    from .tunnel import Tunnel
+
+MAX_SERVED = 2 * wire.MAX_TUNNELS
+"""A closed channel's thread may still wait for a resolver, so the wire's limit is not enough."""
+
+_MAX_WAITING_NOTICES = 8
+
+
+def entries_of(policy: SandboxPolicy) -> tuple[str, ...]:
+    return (hosts.ANY,) if policy.network is True else policy.network or ()
+
+
+class Proxy:
+    site: Site
+    """Set before ``allowed`` names anything."""
+
+    def __init__(self, guest: Guest, traffic: Traffic) -> None:
+        self.traffic = traffic
+        self.allowed = AllowList()
+        self.indexes: list[Rule] = []
+        self._guest = guest
+        self._served: dict[Channel, tuple[Relay, Tunnel] | None] = {}
+
+    def accept(self, channel: Channel) -> None:
+        if len(self._served) >= MAX_SERVED:
+            channel.abandon()
+            return
+        self._served[channel] = None
+        try:
+            threading.Thread(
+                target=self._serve, args=(channel,), name="nb-sandbox network", daemon=True
+            ).start()
+        except RuntimeError:
+            del self._served[channel]
+            channel.abandon()
+
+    def hold_to(self, allowed: AllowList) -> None:
+        self.allowed = allowed
+        for _, tunnel in self._open():
+            tunnel.review(allowed)
+
+    def close(self) -> None:
+        self.allowed = AllowList()
+        for relay, _ in self._open():
+            relay.cut()
+
+    def disown(self) -> None:
+        for relay, _ in self._open():
+            relay.disown()
+
+    def tell(self, text: str) -> None:
+        """A flood of requests must not push other notices out."""
+        notices = self._guest.notices
+        if len(notices) < _MAX_WAITING_NOTICES and text not in notices:
+            notices.append(text)
+
+    def tell_unlisted(self, host: str, port: int) -> str:
+        """Tell the user, and return what to tell the sandbox."""
+        why = "it is not on the allow-list" if self._guest.policy.network else "the network is off"
+        text = f"Blocked {hosts.authority(host, port)}: {why}."
+        self._advise(text, hosts.entry_for(host, port, self.indexes), host)
+        return text
+
+    def tell_close(self, host: str, port: int, address: str, needed: Reach) -> None:
+        entry = hosts.entry_for(host, port, self.indexes)
+        for wider in entry, hosts.exact_entry(host, port), hosts.exact_entry(address, port):
+            if AllowList.of([*self._entries, wider], self.indexes).reaches(
+                host, port, address, needed
+            ):
+                break
+        what = "is" if host == address else f"leads to {address}, which is"
+        text = f"Blocked {hosts.authority(host, port)}: it {what} not a public address."
+        self._advise(text, wider, address)
+
+    @property
+    def _entries(self) -> tuple[str, ...]:
+        return entries_of(self._guest.policy)
+
+    def _advise(self, text: str, entry: str, host: str) -> None:
+        flag = self._guest.wording.setting("network", list(dict.fromkeys([*self._entries, entry])))
+        # The sandbox chose the destination, so the advice must not read as harmless when it isn't.
+        known = hosts.is_address(host) or hosts.is_loopback(host)
+        if known and (not hosts.is_address(host) or hosts.reach_of(host) is Reach.LOCAL):
+            text += " That would reach this machine or its cloud account, outside the sandbox."
+            self.tell(f"{text} If you are sure, allow it with {flag}.")
+        else:
+            self.tell(f"{text} Allow it with {flag}.")
+
+    def _open(self) -> list[tuple[Relay, Tunnel]]:
+        return [each for each in self._served.copy().values() if each]
+
+    def _serve(self, channel: Channel) -> None:
+        try:
+            from .relay import Relay
+            from .tunnel import Tunnel
+
+            relay = Relay(channel)
+            tunnel = Tunnel(self, relay)
+            self._served[channel] = relay, tunnel
+            with relay.serving(self._guest.connection):
+                tunnel.serve()
+        finally:
+            del self._served[channel]

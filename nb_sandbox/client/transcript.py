@@ -1,0 +1,167 @@
+"""``Transcript``: what one call has output, passed on as it comes and kept within bounds."""
+
+from __future__ import annotations
+
+import codecs
+from collections import deque
+from collections.abc import Callable
+from typing import Any, Literal
+
+from ..config.policy import SandboxPolicy
+from ..displays import sanitize
+from ..results import Output
+from . import fields
+from .fields import Message
+from .masks import Masks, StreamMask
+
+Stream = Literal["stdout", "stderr"]
+OnOutput = Callable[[Output], object]
+
+MAX_DISPLAYS = 1000
+MAX_NOTICES = 50
+DISPLAY_ROOM = 6
+"""Displays may take this many times ``max_output``, since images and charts are large."""
+
+_PIECE = 64
+"""What a change of stream counts for, which bounds the memory of many tiny pieces."""
+
+
+class Transcript:
+    def __init__(self, policy: SandboxPolicy, masks: Masks, on_output: OnOutput | None) -> None:
+        self.masks = masks
+        self.notices: list[str] = []
+        self.value_repr: str | None = None
+        self.truncated = False
+        self._policy, self._on_output = policy, on_output
+        self._half = policy.max_output // 2 or 1 << 62
+        self._head: list[tuple[Stream, bytearray]] = []
+        self._tail: deque[tuple[Stream, bytes]] = deque()
+        self._head_size = self._tail_size = 0
+        self._left_out: dict[Stream, int] = {}
+        self._streams: dict[Stream, tuple[StreamMask, codecs.IncrementalDecoder]] = {}
+        self._displays: list[tuple[str | None, dict[str, Any], int]] = []
+        self._display_size = 0
+        self._clear_next = False
+
+    @property
+    def displays(self) -> list[dict[str, Any]]:
+        return [data for _, data, _ in self._displays]
+
+    def write(self, stream: Stream, data: bytes) -> None:
+        if stream not in self._streams:
+            self._streams[stream] = StreamMask(self.masks), _decoder()
+        self._add(stream, self._streams[stream][0].feed(data), final=False)
+
+    def end(self) -> None:
+        for stream, (mask, _) in self._streams.items():
+            self._add(stream, mask.flush(), final=True)
+
+    def notice(self, text: str) -> None:
+        if text not in self.notices and len(self.notices) < MAX_NOTICES:
+            self.notices.append(text)
+            self._emit(Output("notice", text))
+
+    def clear(self, wait: bool) -> None:
+        self._clear_next = wait
+        if not wait:
+            self._displays, self._display_size = [], 0
+        self._emit(Output("clear", wait=wait))
+
+    def display(self, message: Message, size: int) -> None:
+        """Take a ``display`` or ``value`` message of ``size`` bytes."""
+        if self._clear_next:
+            self._displays, self._display_size, self._clear_next = [], 0, False
+        name = fields.optional(message, "display_id", str)
+        name = None if name is None else fields.line(name, 100)
+        update, value = bool(name and message.get("update")), message["type"] == "value"
+        room = self._policy.max_output * DISPLAY_ROOM
+        first_value = value and self.value_repr is None
+        crowded = len(self._displays) >= MAX_DISPLAYS or self._display_size + size > room
+        if room and crowded and not (update or first_value):
+            self.truncated = True
+            self.notice("Further displays were left out, as this cell has shown so many.")
+            return
+        safe = sanitize(
+            self.masks.apply(message.get("data")),
+            message.get("metadata"),
+            interactive_html=self._policy.interactive_html,
+        )
+        plain = safe.data.get("text/plain", "")
+        if value:
+            self.value_repr = plain
+        if update:
+            self._replace(name, safe.data, size, room)
+        elif safe.data and (not first_value or set(safe.data) != {"text/plain"}):
+            self._displays.append((name, safe.data, size))
+            self._display_size += size
+        # An empty display with a name holds a place for later updates.
+        if safe.data or name:
+            kind: Any = "update" if update else message["type"]
+            self._emit(Output(kind, plain, safe.data, safe.metadata, name))
+        for text in safe.notices:
+            self.notice(text)
+
+    def text(self, *streams: Stream) -> str:
+        pieces = [piece for piece in self._head if piece[0] in streams]
+        rest = [piece for piece in self._tail if piece[0] in streams]
+        missing = sum(self._left_out.get(stream, 0) for stream in streams)
+        if not missing:
+            return _decoded([*pieces, *rest])
+        return f"{_decoded(pieces)}\n[... {missing:,} bytes left out ...]\n{_decoded(rest)}"
+
+    def _replace(self, name: str | None, data: dict[str, Any], size: int, room: int) -> None:
+        for at, (its, _, before) in enumerate(self._displays):
+            if its == name and not 0 < room < self._display_size + size - before:
+                self._displays[at] = name, data, size
+                self._display_size += size - before
+
+    def _add(self, stream: Stream, data: bytes, final: bool) -> None:
+        if data:
+            self._keep(stream, data)
+        if self._on_output and (text := self._streams[stream][1].decode(data, final)):
+            self._emit(Output(stream, text))
+
+    def _keep(self, stream: Stream, data: bytes) -> None:
+        room = self._half - self._head_size
+        if room > 0:
+            if not self._head or self._head[-1][0] != stream:
+                self._head_size += _PIECE * bool(self._head)
+                self._head.append((stream, bytearray()))
+            self._head[-1][1].extend(data[:room])
+            self._head_size += min(len(data), room)
+            data = data[room:]
+        if not data:
+            return
+        if self._tail and self._tail[-1][0] == stream and len(self._tail[-1][1]) < 4096:
+            self._tail[-1] = stream, self._tail[-1][1] + data
+        else:
+            self._tail_size += _PIECE * bool(self._tail and self._tail[-1][0] != stream)
+            self._tail.append((stream, data))
+        self._tail_size += len(data)
+        while (excess := self._tail_size - self._half) > 0:
+            its, oldest = self._tail.popleft()
+            if len(oldest) > excess:
+                self._tail.appendleft((its, oldest[excess:]))
+            elif self._tail and self._tail[0][0] != its:
+                self._tail_size -= _PIECE
+            dropped = min(len(oldest), excess)
+            self._tail_size -= dropped
+            self._left_out[its] = self._left_out.get(its, 0) + dropped
+            self.truncated = True
+
+    def _emit(self, output: Output) -> None:
+        if self._on_output:
+            self._on_output(output)
+
+
+def _decoder() -> codecs.IncrementalDecoder:
+    return codecs.getincrementaldecoder("utf-8")(errors="replace")
+
+
+def _decoded(pieces: list[tuple[Stream, bytes | bytearray]] | list[tuple[Stream, Any]]) -> str:
+    """A character may be split between two pieces of one stream, with the other's in between."""
+    if not pieces:
+        return ""
+    decoders = {"stdout": _decoder(), "stderr": _decoder()}
+    texts = [decoders[stream].decode(data) for stream, data in pieces]
+    return "".join([*texts, *(decoder.decode(b"", True) for decoder in decoders.values())])

@@ -1,0 +1,125 @@
+"""The variables that a policy gives a sandbox. They travel on the pipe, never by the engine."""
+
+from __future__ import annotations
+
+import codecs
+import fnmatch
+import io
+import math
+import os
+from dataclasses import dataclass, field
+
+from ..client.masks import looks_secret
+from ..errors import PolicyError
+from ..guest.session import MAX_VARIABLE
+from .parsing import variable_name
+from .policy import SandboxPolicy
+
+_MAX_FILE = 1 << 20
+_THREAD_POOLS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "NUMEXPR_NUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "POLARS_MAX_THREADS",
+    "RAYON_NUM_THREADS",
+    "LOKY_MAX_CPU_COUNT",
+    "PYTHON_CPU_COUNT",
+)
+
+
+@dataclass
+class Environment:
+    values: dict[str, str] = field(default_factory=dict, repr=False)
+    secrets: dict[str, str] = field(default_factory=dict, repr=False)
+    """Those of ``values`` to mask. Masking one as short as "1" would only garble the output."""
+    notices: list[str] = field(default_factory=list)
+
+
+def defaults(policy: SandboxPolicy) -> dict[str, str]:
+    """What the image's own ``ENV`` may override."""
+    values = {
+        "LANG": "C.UTF-8",
+        "PAGER": "cat",
+        "GIT_PAGER": "cat",
+        "GIT_TERMINAL_PROMPT": "0",
+        "PYTHONUNBUFFERED": "1",
+        "PIP_BREAK_SYSTEM_PACKAGES": "1",
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    }
+    if policy.cpus:
+        count = math.ceil(policy.cpus)
+        if policy.engine != "kubernetes":
+            count = min(count, os.cpu_count() or count)
+        values |= dict.fromkeys(_THREAD_POOLS, str(count))
+    return values
+
+
+def gather(policy: SandboxPolicy) -> Environment:
+    """Later wins: ``env_file``, ``forward_env``, ``env``."""
+    result = Environment()
+    private = _read_file(policy.env_file) if policy.env_file else {}
+    for pattern in policy.forward_env:
+        if not set(pattern) & set("*?"):
+            if pattern in os.environ:
+                private[pattern] = os.environ[pattern]
+            else:
+                result.notices.append(f"{pattern} is not set here, so it was not forwarded.")
+            continue
+        for name, value in os.environ.items():
+            if not fnmatch.fnmatchcase(name, pattern) or name in policy.forward_env:
+                continue
+            if looks_secret(name, value):
+                result.notices.append(
+                    f"{name} looks secret, so {pattern} did not forward it. To forward it, "
+                    "name it exactly."
+                )
+            elif name not in ("HOME", "PATH", "PWD"):
+                private[name] = value
+    result.values = private | dict(policy.env)
+    for name, value in result.values.items():
+        check_size(name, value)
+        secret = looks_secret(name, value)
+        if len(value) >= (4 if secret else 6) and (secret or name not in policy.env):
+            result.secrets[name] = value
+    return result
+
+
+def check_size(name: str, value: str) -> None:
+    if len(f"{name}={value}".encode(errors="replace")) >= MAX_VARIABLE:
+        raise PolicyError(f"{name} is over Linux's limit of 128 kB. Pass it in a file instead.")
+
+
+def _read_file(path: str) -> dict[str, str]:
+    from dotenv.parser import parse_stream
+
+    try:
+        with open(path, "rb") as file:
+            data = file.read(_MAX_FILE + 1)
+    except OSError as error:
+        raise PolicyError(f"Can't read env_file {path}: {error.strerror}.") from None
+    if len(data) > _MAX_FILE:
+        raise PolicyError(f"env_file {path} is over 1 MB. Is it the right file?")
+    # PowerShell's ">" writes UTF-16, and Notepad's "ANSI" is Windows-1252.
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeError:
+        raise PolicyError(f"env_file {path} is not UTF-8. Save it as UTF-8.") from None
+    values = {}
+    for binding in parse_stream(io.StringIO(text, newline=None)):
+        written = binding.original.string
+        number = binding.original.line + written[: -len(written.lstrip()) or None].count("\n")
+        if binding.key is None and not binding.error:
+            continue
+        try:
+            if binding.value is None or "\0" in binding.value:
+                raise ValueError
+            values[variable_name(binding.key)] = binding.value
+        except ValueError:
+            raise PolicyError(
+                f"Line {number} of env_file {path} is not NAME=value, with a name of letters, "
+                "digits and '_', and any quotes closed."
+            ) from None
+    return values

@@ -1,0 +1,350 @@
+"""``SandboxPolicy``: each setting once. Flags, config and the reference derive from it."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from types import MappingProxyType
+from typing import Any, Literal
+
+from ..errors import PolicyError
+from . import parsing
+from .hosts import parse_entry
+from .mounts import HOME, WORKSPACE, Mount, parse_mount
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How one setting is read and explained. ``many``: its flag may be repeated."""
+
+    default: object
+    read: Callable[[Any], object]
+    help: str
+    many: bool = False
+
+
+def _setting(default: object, read: Callable[[Any], object], help: str, many: bool = False) -> Any:
+    return field(metadata={"setting": Setting(default, read, help, many)})
+
+
+def _room(least: str) -> Callable[[object], int]:
+    def read(value: object) -> int:
+        result = parsing.size(value)
+        if 0 < result < parsing.size(least):
+            bare = re.fullmatch(r"[\d.]+", str(value))
+            guess = f" Did you mean '{value}{'g' if result < 64 else 'm'}'?" if bare else ""
+            raise ValueError(f"it must be at least {least!r}, or 0 for no limit.{guess}")
+        return result
+
+    return read
+
+
+def _pids(value: object) -> int:
+    result = parsing.count(value)
+    if 0 < result < 8:
+        raise ValueError("it must be at least 8, or 0 for no limit.")
+    return result
+
+
+def _network(value: object) -> bool | tuple[str, ...]:
+    entries = parsing.items(value)
+    if len(entries) == 1 and parsing.is_switch(entries[0]):
+        return parsing.switch(entries[0])
+    hosts = parsing.texts(entries)
+    for entry in hosts:
+        parse_entry(entry)
+    return hosts or False
+
+
+def _mounts(value: object) -> tuple[Mount, ...]:
+    mounts = tuple(dict.fromkeys(parse_mount(entry) for entry in parsing.items(value)))
+    targets = [mount.target for mount in mounts]
+    for target in targets:
+        if targets.count(target) > 1:
+            raise ValueError(f"two mounts go to {target}. Give one another path: host:/path.")
+    # Engines mount in this order, and a parent must come before what lies inside it.
+    return tuple(sorted(mounts, key=lambda mount: mount.target))
+
+
+def _folder(value: object) -> str:
+    path = re.sub(r"^~(?=/|$)", HOME, parsing.text(value))
+    return posixpath.normpath(posixpath.join(WORKSPACE, path))
+
+
+def _patterns(value: object) -> tuple[str, ...]:
+    names = parsing.texts(value)
+    for name in names:
+        if not re.fullmatch(r"[A-Za-z_*?][A-Za-z0-9_*?]*", name):
+            raise ValueError("write names or patterns such as MY_*. To set a value, use env.")
+    return names
+
+
+def _ports(value: object) -> Mapping[int, int]:
+    if isinstance(value, Mapping):
+        value = [f"{host or 0}:{inside}" for inside, host in value.items()]
+    ports = {}
+    for entry in parsing.items(value):
+        match = re.fullmatch(r"(?:(\d+):)?(\d+)", str(entry))
+        if not match or not 0 < int(match[2]) < 65536 or int(match[1] or 0) > 65535:
+            raise ValueError(f"{entry!r} is not a port. Write 8000, or HOST:SANDBOX as in 80:8000.")
+        ports[int(match[2])] = int(match[1] or 0)
+    return MappingProxyType(ports)
+
+
+def _packages(value: object) -> tuple[str, ...]:
+    packages = parsing.texts(value)
+    if any(package.startswith("-") for package in packages):
+        raise ValueError("name packages, not pip's options. For options, write a dockerfile.")
+    return packages
+
+
+def _user(value: object) -> str:
+    if not re.fullmatch(r"[\w][\w.-]*(:[\w][\w.-]*)?", str(value)):
+        raise ValueError("write a name or a number, such as 'root' or '1000:1000'.")
+    return "root" if str(value) in ("0", "0:0", "root:root") else str(value)
+
+
+def _capabilities(value: object) -> tuple[str, ...]:
+    names = tuple(name.upper().removeprefix("CAP_") for name in parsing.texts(value))
+    if not all(re.fullmatch(r"[A-Z_]+", name) for name in names):
+        raise ValueError("write capabilities by name, such as NET_BIND_SERVICE.")
+    return names
+
+
+def _gpus(value: object) -> str | None:
+    wanted = "all" if value is True else ",".join(map(str, parsing.items(value)))
+    if wanted in ("0", "False", ""):
+        return None
+    if not re.fullmatch(r"all|\d+|device=[\w-]+(,[\w-]+)*", wanted):
+        raise ValueError("write 'all', a count, or 'device=0,1'.")
+    return wanted
+
+
+_PROCESSORS = ("amd64", "arm64", "arm", "386", "ppc64le", "s390x", "riscv64", "loong64")
+_ALSO_CALLED = {
+    "x86_64|x86-64|amd64/v1": "amd64",
+    "aarch64|arm64/v8": "arm64",
+    "i[36]86": "386",
+    "armv7l": "arm/v7",
+    "loongarch64": "loong64",
+}
+
+
+def _platform(value: object) -> str:
+    name = parsing.text(value).strip().lower().removeprefix("linux/")
+    name = next((to for other, to in _ALSO_CALLED.items() if re.fullmatch(other, name)), name)
+    if re.sub(r"/v\d+$", "", name) not in _PROCESSORS:
+        raise ValueError("write linux/ and a processor, such as 'linux/amd64' or 'linux/arm64'.")
+    return f"linux/{name}"
+
+
+def _recover(value: object) -> bool | str:
+    return "auto" if value == "auto" else parsing.switch(value)
+
+
+def _state_dir(value: object) -> str:
+    if value == "auto":
+        import platformdirs
+
+        value = platformdirs.user_data_dir("nb-sandbox", appauthor=False)
+    return parsing.path(value)
+
+
+def _configured() -> Mapping[str, object]:
+    """``c.SandboxPolicy`` of the running IPython, which ``%config`` also updates."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return dict(shell.config.get("SandboxPolicy", {})) if shell else {}
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class SandboxPolicy:
+    """What a sandbox may use and reach. Immutable: ``replace`` gives a changed copy.
+
+    Later wins: the defaults, ``NB_SANDBOX_<SETTING>`` variables, IPython's config
+    (``c.SandboxPolicy.memory = "4g"``), the arguments. Sizes read back as bytes.
+    """
+
+    engine: str = _setting(
+        "auto",
+        parsing.text,
+        "An engine by name, or the first that works of Docker, Podman and bubblewrap (never "
+        "bubblewrap when an image is asked for). A named sandbox keeps its engine.",
+    )
+    image: str | None = _setting(None, parsing.text, "An image to use as it is. Needs Python 3.8+.")
+    base_image: str | None = _setting(
+        None,
+        parsing.text,
+        "What the image is built from, adding Python if it has none. Unset, it is "
+        "python:3.X-slim, where X is the kernel's.",
+    )
+    dockerfile: str | None = _setting(
+        None, parsing.path, "A Dockerfile to build, when it or its folder has changed."
+    )
+    packages: tuple[str, ...] = _setting(
+        (), _packages, "pip requirements to build into the image, cached by content.", many=True
+    )
+    memory: int = _setting("2g", _room("32m"), "The memory limit, with no swap; 0 for none.")
+    cpus: float = _setting(
+        2, parsing.number, "The CPU limit, which also sizes thread pools; 0 for none."
+    )
+    pids: int = _setting(256, _pids, "The most processes and threads; 0 for no limit.")
+    disk: int = _setting("10g", _room("1m"), "Room for /workspace and home; 0 for no limit.")
+    timeout: float = _setting(300, parsing.number, "Seconds that one call may take; 0 for none.")
+    max_output: int = _setting(
+        "10m", _room("1k"), "Output kept of one call, as its head and tail; 0 for all."
+    )
+    max_value: int = _setting(
+        "1g", _room("1k"), "The largest value or file that get or read_file loads; 0 for any."
+    )
+    network: bool | tuple[str, ...] = _setting(
+        False,
+        _network,
+        "Hosts that the proxy lets through: presets, host, *.domain or host:port. True is any "
+        "public host.",
+        many=True,
+    )
+    engine_network: str | None = _setting(
+        None,
+        parsing.text,
+        "Join an engine's own network, such as bridge. Unfiltered: it can reach the host and "
+        "cloud metadata.",
+    )
+    mounts: tuple[Mount, ...] = _setting(
+        (),
+        _mounts,
+        "host[:path][:rw], read-only unless marked, and by default under /workspace. "
+        "volume=NAME as the host is an engine's named volume.",
+        many=True,
+    )
+    cwd: str = _setting(WORKSPACE, _folder, "Where cells start.")
+    state_dir: str = _setting(
+        "auto", _state_dir, "Where the host keeps what lasts; auto is the user's data folder."
+    )
+    env: Mapping[str, str] = _setting(
+        (), parsing.variables, "Variables to set, as NAME=value.", many=True
+    )
+    forward_env: tuple[str, ...] = _setting(
+        (),
+        _patterns,
+        "Host variables to pass in, masked in output. A pattern skips secret-looking names.",
+        many=True,
+    )
+    env_file: str | None = _setting(None, parsing.path, "A .env file to pass in, masked in output.")
+    ports: Mapping[int, int] = _setting(
+        (),
+        _ports,
+        "Sandbox ports to offer on the host's loopback: 8000 at a free port, 9000:8000 at 9000.",
+        many=True,
+    )
+    user: str | None = _setting(None, _user, "Who runs the code. Unset, it is not root.")
+    read_only: bool = _setting(
+        True, parsing.switch, "A read-only root. /workspace, home and /tmp are always writable."
+    )
+    cap_add: tuple[str, ...] = _setting(
+        (), _capabilities, "Linux capabilities to keep. All others are dropped.", many=True
+    )
+    security_opt: tuple[str, ...] = _setting(
+        (), parsing.texts, "The engine's security options, such as seccomp=FILE.", many=True
+    )
+    runtime: str | None = _setting(
+        None, parsing.text, "An OCI runtime such as runsc (gVisor); on Kubernetes a RuntimeClass."
+    )
+    gpus: str | None = _setting(None, _gpus, "GPUs to pass in: all, a count, or device=0,1.")
+    allow_commands: tuple[str, ...] | None = _setting(
+        None,
+        parsing.texts,
+        "The programs that exec may start. Set, it turns run and shell off. A guard rail, not a "
+        "boundary.",
+        many=True,
+    )
+    recover: bool | Literal["auto"] = _setting(
+        "auto",
+        _recover,
+        "Keep a standby, so that variables survive a crash. auto is on in a notebook's cells "
+        "and off for Sandbox().",
+    )
+    interactive_html: bool = _setting(
+        False, parsing.switch, "Show script outputs, such as Plotly's, in an isolated iframe."
+    )
+    engine_options: Mapping[str, str] = _setting(
+        (),
+        parsing.variables,
+        "Options of one engine, as name=value, such as namespace=class for Kubernetes.",
+        many=True,
+    )
+    platform: str | None = _setting(
+        None, _platform, "The image's platform, such as linux/amd64. Unset, it is the engine's."
+    )
+
+    def __init__(self, **settings: object) -> None:
+        values = {name: setting.default for name, setting in SETTINGS.items()}
+        origins = {}
+        for name in SETTINGS:
+            variable = f"NB_SANDBOX_{name.upper()}"
+            if os.environ.get(variable):
+                values[name], origins[name] = os.environ[variable], variable
+        for name, value in _configured().items():
+            values[name], origins[name] = value, f"c.SandboxPolicy.{name}"
+        for name, value in (values | settings).items():
+            self._set(name, value, name if name in settings else origins.get(name, name))
+        self._check()
+
+    def replace(self, **settings: object) -> SandboxPolicy:
+        """A copy with these settings changed."""
+        policy = object.__new__(SandboxPolicy)
+        vars(policy).update(vars(self))
+        for name, value in settings.items():
+            policy._set(name, value, name)
+        policy._check()
+        return policy
+
+    def __repr__(self) -> str:
+        shown = []
+        for name, setting in SETTINGS.items():
+            value = getattr(self, name)
+            if value != _read(setting, setting.default):
+                value = dict.fromkeys(value, "...") if name == "env" else value
+                shown.append(f"{name}={dict(value) if isinstance(value, Mapping) else value!r}")
+        return f"SandboxPolicy({', '.join(shown)})"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        plain = {k: dict(v) if isinstance(v, Mapping) else v for k, v in vars(self).items()}
+        return _rebuild, (plain,)
+
+    def __hash__(self) -> int:
+        return hash(tuple(v for v in vars(self).values() if not isinstance(v, Mapping)))
+
+    def _set(self, name: str, value: object, origin: str) -> None:
+        if name not in SETTINGS:
+            guess = parsing.suggest(name, SETTINGS) or f" There are: {', '.join(SETTINGS)}."
+            raise PolicyError(f"{origin} is not a setting.{guess}")
+        try:
+            vars(self)[name] = _read(SETTINGS[name], value)
+        except PolicyError:
+            raise
+        except ValueError as error:
+            # What was typed for these two may hold a secret.
+            shown = "" if name in ("env", "forward_env") else f" = {value!r:.80}"
+            raise PolicyError(f"Can't use {origin}{shown}: {error}") from None
+
+    def _check(self) -> None:
+        if self.image and self.dockerfile:
+            raise PolicyError("image and dockerfile both say what to run. Set only one of them.")
+
+
+def _read(setting: Setting, value: object) -> object:
+    value = setting.default if value is None else value
+    return None if value is None else setting.read(value)
+
+
+def _rebuild(settings: dict[str, object]) -> SandboxPolicy:
+    return SandboxPolicy(**settings)
+
+
+SETTINGS: Mapping[str, Setting] = {
+    each.name: each.metadata["setting"] for each in fields(SandboxPolicy)
+}

@@ -1,0 +1,1 @@
+"""``Sandbox``, and all that a front end may ask of one."""

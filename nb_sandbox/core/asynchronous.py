@@ -1,0 +1,165 @@
+"""``AsyncSandbox``: ``Sandbox`` with ``await``."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import threading
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+
+from ..cancellation import Cancelled
+from ..config.policy import SandboxPolicy
+from ..errors import SandboxError
+from .bridge import in_thread, on_loop, waiting_thread
+from .sandbox import Function, Sandbox, _everyone
+
+if TYPE_CHECKING:
+    from ..tools import Tools
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_NEED_PYTHON = ("run", "put", "get", "save", "load", "fork")
+
+
+def _awaitable(
+    method: Callable[Concatenate[Sandbox, P], T],
+) -> Callable[Concatenate[AsyncSandbox, P], Coroutine[Any, Any, T]]:
+    @functools.wraps(method)
+    async def call(self: AsyncSandbox, /, *args: Any, **options: Any) -> T:
+        if method.__name__ in _NEED_PYTHON:
+            _refuse_reentry(self._box)
+        for name, callback in options.items():
+            if name.startswith("on_") and callback is not None:
+                options[name] = functools.partial(_call_back, name, callback)
+        return await in_thread(functools.partial(method, self._box, *args, **options))
+
+    return call
+
+
+def _refuse_reentry(box: Sandbox) -> None:
+    """``Sandbox`` tells this by the thread, but each awaited call has a new one."""
+    guest, thread = box._life.running(), waiting_thread()
+    if guest and thread and guest._worker_thread is thread:
+        raise SandboxError(
+            "The sandbox's Python is waiting for this callback or tool, so it can't be used "
+            "from within it. Shell and file calls can."
+        )
+
+
+def _asked_in_vain() -> bool:
+    """Whether the cell for which this thread awaits a tool or input has been stopped."""
+    for box in list(_everyone.values()):
+        guest = box._life.guest
+        if guest and guest._worker_thread is threading.current_thread():
+            stopped = any(call.stopped and call._prompting for call in list(guest.calls))
+            return stopped or guest.connection.failure is not None
+    return True
+
+
+def _call_back(name: str, callback: Callable[..., object], *args: object) -> object:
+    asks = name == "on_input"
+    try:
+        return on_loop(lambda: callback(*args), lambda: asks and _asked_in_vain())
+    except Cancelled:
+        # Raising would end the call before its code has stopped.
+        if asks:
+            raise EOFError from None
+        return None
+
+
+class AsyncSandbox:
+    """``Sandbox`` with ``await``. Cancelling a task stops that task's code, and no other.
+
+    Callbacks such as ``on_output`` run on the event loop, and may be async.
+    """
+
+    def __init__(
+        self, name: str | None = None, policy: SandboxPolicy | None = None, **settings: object
+    ) -> None:
+        self._box = Sandbox(name, policy, **settings)
+
+    @classmethod
+    def _of(cls, box: Sandbox) -> AsyncSandbox:
+        wrapper = cls.__new__(cls)
+        wrapper._box = box
+        return wrapper
+
+    async def __aenter__(self) -> AsyncSandbox:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.stop()
+
+    def __repr__(self) -> str:
+        return repr(self._box).replace("Sandbox", "AsyncSandbox", 1)
+
+    @property
+    def name(self) -> str | None:
+        return self._box.name
+
+    @property
+    def policy(self) -> SandboxPolicy:
+        return self._box.policy
+
+    run = _awaitable(Sandbox.run)
+    shell = _awaitable(Sandbox.shell)
+    exec = _awaitable(Sandbox.exec)
+    interrupt = _awaitable(Sandbox.interrupt)
+    put = _awaitable(Sandbox.put)
+    get = _awaitable(Sandbox.get)
+    read_file = _awaitable(Sandbox.read_file)
+    write_file = _awaitable(Sandbox.write_file)
+    upload = _awaitable(Sandbox.upload)
+    download = _awaitable(Sandbox.download)
+    install = _awaitable(Sandbox.install)
+    host_port = _awaitable(Sandbox.host_port)
+    save = _awaitable(Sandbox.save)
+    load = _awaitable(Sandbox.load)
+    checkpoints = _awaitable(Sandbox.checkpoints)
+    build = _awaitable(Sandbox.build)
+    status = _awaitable(Sandbox.status)
+    # mypy fears a setting named self.
+    configure = _awaitable(Sandbox.configure)  # type: ignore[arg-type]
+    restart = _awaitable(Sandbox.restart)
+    reset = _awaitable(Sandbox.reset)
+    stop = _awaitable(Sandbox.stop)
+    remove = _awaitable(Sandbox.remove)
+
+    _start = _awaitable(Sandbox.start)
+    _fork = _awaitable(Sandbox.fork)
+
+    async def start(self, *, resume: bool = False) -> AsyncSandbox:
+        """Start unless it is running. ``resume`` brings back a named sandbox's env and cwd."""
+        await self._start(resume=resume)
+        return self
+
+    async def fork(self, label: str | None = None, *, name: str | None = None) -> AsyncSandbox:
+        """Start an independent sandbox from a checkpoint, or from this one as it is now."""
+        return self._of(await self._fork(label, name=name))
+
+    def tools(self, **options: Any) -> Tools:
+        """This sandbox as JSON-schema tools for a language model. Use ``await tools.acall``."""
+        return self._box.tools(**options)
+
+    def expose(self, function: Function, name: str | None = None) -> Function:
+        """Let Python cells call a host function by name. Works as a decorator.
+
+        An async one runs on the loop, and is cancelled when its cell is stopped. Any other runs
+        on a thread, so it may block.
+        """
+        if not callable(function):
+            return self._box.expose(function, name)
+
+        @functools.wraps(function)
+        def call(*args: object, **kwargs: object) -> object:
+            if inspect.iscoroutinefunction(function):
+                return on_loop(lambda: function(*args, **kwargs), _asked_in_vain)
+            result = function(*args, **kwargs)
+            if not inspect.isawaitable(result):
+                return result
+            return on_loop(lambda: result, _asked_in_vain)
+
+        self._box.expose(call, name or getattr(function, "__name__", "<nameless>"))
+        return function

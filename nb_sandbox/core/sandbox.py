@@ -1,0 +1,327 @@
+"""``Sandbox``: the one object that every front end drives."""
+
+from __future__ import annotations
+
+import _thread
+import os
+import shlex
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ..client import files, variables
+from ..client.conversation import OnInput
+from ..client.files import OnProgress
+from ..client.outcome import Interrupted
+from ..client.transcript import OnOutput
+from ..config.policy import SandboxPolicy
+from ..errors import PolicyError
+from ..results import Result
+from . import arguments
+from .arguments import StrPath
+from .history import History, Kind
+from .lifecycle import Lifecycle, stop_quietly
+from .status import Status, status_of
+
+if TYPE_CHECKING:
+    from ..tools import Tools
+    from .checkpoints import Checkpoint
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_everyone: weakref.WeakValueDictionary[int, Sandbox] = weakref.WeakValueDictionary()
+"""Every sandbox of this process, for the panel."""
+
+
+class Sandbox:
+    """A persistent, hardened container. It starts on first use, and is safe to share among threads.
+
+    ``settings`` are those of ``SandboxPolicy``, and win over ``policy``. With a ``name``, its
+    files last until ``remove``. Without one, it leaves nothing behind.
+    """
+
+    def __init__(
+        self, name: str | None = None, policy: SandboxPolicy | None = None, **settings: object
+    ) -> None:
+        if name is not None and not (isinstance(name, str) and name.strip() and name.isprintable()):
+            raise PolicyError(f"A sandbox's name is one line of text, not {name!r:.80}.")
+        policy = policy.replace(**settings) if policy else SandboxPolicy(**settings)
+        self._life = Lifecycle(name, policy)
+        self._history = History()
+        self._tools: dict[str, Callable[..., object]] = {}
+        _everyone[id(self)] = self
+        # The collector may run on any thread, at any point, so the waiting is done on another.
+        weakref.finalize(self, _thread.start_new_thread, stop_quietly, (self._life,)).atexit = False
+
+    def __enter__(self) -> Sandbox:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def __repr__(self) -> str:
+        state = f"running on {self._life.engine_name}" if self._life.running() else "not running"
+        return f"<Sandbox {self.name or '(unnamed)'}, {state}>"
+
+    @property
+    def name(self) -> str | None:
+        return self._life.name
+
+    @property
+    def policy(self) -> SandboxPolicy:
+        return self._life.policy
+
+    # Running code
+
+    def run(
+        self,
+        code: str,
+        *,
+        timeout: float | None = None,
+        cwd: StrPath | None = None,
+        on_output: OnOutput | None = None,
+        on_input: OnInput | None = None,
+    ) -> Result:
+        """Run Python as a notebook would. Cells of one sandbox run one at a time.
+
+        ``on_output`` gets each ``Output`` as it comes. ``on_input(prompt, password)`` answers
+        ``input()`` while the clock stands still; without it, ``input()`` sees end of file.
+        """
+        code = arguments.code(self.policy, code, "run")
+        seconds, folder = arguments.timeout(self.policy, timeout), _folder(cwd)
+        guest, tools = self._life.ensure(), dict(self._tools)
+        return self._record(
+            "python", lambda: guest.python(code, folder, seconds, on_output, on_input, tools)
+        )
+
+    def shell(
+        self,
+        command: str,
+        *,
+        stdin: str | bytes | None = None,
+        cwd: StrPath | None = None,
+        env: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+        on_output: OnOutput | None = None,
+        merge_stderr: bool = False,
+    ) -> Result:
+        """Run bash. What it changes of env, cwd, functions and aliases carries over.
+
+        ``cwd`` and ``env`` hold for this call only. Calls may run side by side.
+        """
+        request = {"op": "shell", "code": arguments.script(self.policy, command)}
+        return self._program(request, command, stdin, cwd, env, timeout, on_output, merge_stderr)
+
+    def exec(
+        self,
+        argv: Sequence[StrPath],
+        *,
+        stdin: str | bytes | None = None,
+        cwd: StrPath | None = None,
+        env: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+        on_output: OnOutput | None = None,
+        merge_stderr: bool = False,
+    ) -> Result:
+        """Run a program with no shell, in the session's env and cwd, which it can't change."""
+        words = arguments.argv(self.policy, argv)
+        request, command = {"op": "exec", "argv": words}, shlex.join(words)
+        return self._program(request, command, stdin, cwd, env, timeout, on_output, merge_stderr)
+
+    def interrupt(self) -> None:
+        """Stop whatever is running, from any thread."""
+        guest = self._life.running()
+        for call in list(guest.calls) if guest else ():
+            call.stop("interrupted")
+
+    def expose(self, function: Function, name: str | None = None) -> Function:
+        """Let Python cells call a host function by name. Works as a decorator.
+
+        It runs on the host, on the thread that called ``run``, with arguments that untrusted code
+        chose. They and its result cross as safe values, as ``get`` gives them.
+        """
+        name = name or getattr(function, "__name__", "")
+        if not callable(function) or not name.isidentifier():
+            raise ValueError("expose takes a function, and for a lambda also name='...'.")
+        self._tools[name] = function
+        return function
+
+    def tools(self, **options: Any) -> Tools:
+        """This sandbox as JSON-schema tools for a language model."""
+        from ..tools import tools_for
+
+        return tools_for(self, **options)
+
+    # Values and files
+
+    def put(self, name: str, value: object) -> None:
+        """Set a variable. Data goes as it is, and functions and other objects by cloudpickle."""
+        arguments.code(self.policy, "", "put")
+        variables.put(self._life.ensure(), name, value)
+
+    def get(self, name: str) -> Any:
+        """Copy a variable out. Only data can leave: anything else raises ``TransferError``."""
+        guest = self._life.ensure()
+        with guest.trusting_nothing():
+            return variables.get(guest, name)
+
+    def read_file(self, path: StrPath) -> bytes:
+        return files.read(self._life.ensure(), arguments.path(path))
+
+    def write_file(self, path: StrPath, content: str | bytes) -> None:
+        """Write a whole file or nothing, making its folders. Text is written as UTF-8."""
+        files.write(self._life.ensure(), arguments.path(path), content)
+
+    def upload(
+        self,
+        local: StrPath,
+        remote: StrPath | None = None,
+        *,
+        on_progress: OnProgress | None = None,
+    ) -> str:
+        """Copy a file or folder in, by default to the cwd, and return where it is."""
+        guest = self._life.ensure()
+        with guest.trusting_nothing():
+            where, notices = files.upload(guest, os.fspath(local), _folder(remote), on_progress)
+        self._warn(notices)
+        return where
+
+    def download(
+        self,
+        remote: StrPath,
+        local: StrPath | None = None,
+        *,
+        overwrite: bool = False,
+        on_progress: OnProgress | None = None,
+    ) -> Path:
+        """Copy a file or folder out, whole or not at all, and return where it is."""
+        where, notices = files.download(
+            self._life.ensure(), arguments.path(remote), _folder(local), overwrite, on_progress
+        )
+        self._warn(notices)
+        return where
+
+    def install(
+        self,
+        *packages: str,
+        requirements: StrPath | None = None,
+        timeout: float | None = None,
+        on_output: OnOutput | None = None,
+    ) -> Result:
+        """pip-install into the sandbox's home. The index is reachable only while that runs."""
+        from .install import install
+
+        return install(
+            self, packages, requirements=requirements, timeout=timeout, on_output=on_output
+        )
+
+    def host_port(self, port: int) -> int:
+        """Where one of ``ports`` is reached on the host's loopback."""
+        ports = self._life.ensure().network.ports
+        if port not in ports:
+            raise PolicyError(f"Port {port} is not forwarded. Add it with ports=[{port}].")
+        return ports[port]
+
+    # Checkpoints
+
+    def save(self, label: str) -> Checkpoint:
+        """Keep the files, env, cwd and variables. They last as long as the sandbox's files do."""
+        from . import checkpoints
+
+        return checkpoints.save(self._life, checkpoints.path_of(self._life, label))
+
+    def load(self, label: str) -> Checkpoint:
+        """Go back to a checkpoint. Its files and variables replace the present ones."""
+        from . import checkpoints
+
+        return checkpoints.load(self._life, checkpoints.path_of(self._life, label))
+
+    def checkpoints(self) -> list[Checkpoint]:
+        from . import checkpoints
+
+        return checkpoints.listing(self._life)
+
+    def fork(self, label: str | None = None, *, name: str | None = None) -> Sandbox:
+        """Start an independent sandbox from a checkpoint, or from this one as it is now."""
+        from . import checkpoints
+
+        copy = Sandbox(name, self.policy, ports=list(self.policy.ports))
+        copy._tools = dict(self._tools)
+        self._warn(checkpoints.fork(self._life, label, copy._life))
+        return copy
+
+    # Life cycle
+
+    def build(self) -> None:
+        """Pull or build the image now, so that the first call needn't."""
+        self._life.build()
+
+    def start(self, *, resume: bool = False) -> Sandbox:
+        """Start unless it is running. ``resume`` brings back a named sandbox's env and cwd."""
+        self._life.ensure(resume)
+        return self
+
+    def status(self) -> Status:
+        return status_of(self._life)
+
+    def configure(self, policy: SandboxPolicy | None = None, **settings: object) -> bool:
+        """Change settings, and return whether that took a restart.
+
+        ``network``, ``ports``, ``timeout``, ``max_output``, ``max_value`` and ``allow_commands``
+        take none.
+        """
+        return self._life.configure((policy or self.policy).replace(**settings))
+
+    def restart(self) -> None:
+        """End every process. Files, env and cwd are kept, and variables are not."""
+        self._life.restart()
+
+    def reset(self) -> None:
+        """Start afresh, with /workspace and home emptied. Mounts and checkpoints are untouched."""
+        self._life.reset()
+
+    def stop(self) -> None:
+        """End the container. A named sandbox keeps its files."""
+        self._life.stop()
+
+    def remove(self) -> None:
+        """Stop, and delete the files and checkpoints."""
+        self._life.remove()
+
+    def _program(
+        self,
+        request: dict[str, Any],
+        command: str,
+        stdin: str | bytes | None,
+        cwd: StrPath | None,
+        env: Mapping[str, str] | None,
+        timeout: float | None,
+        on_output: OnOutput | None,
+        merge_stderr: bool,
+    ) -> Result:
+        request |= {"cwd": _folder(cwd), "env": arguments.env(env), "merge": merge_stderr}
+        data, seconds = arguments.stdin(stdin), arguments.timeout(self.policy, timeout)
+        guest = self._life.ensure()
+        return self._record(
+            request["op"], lambda: guest.program(request, command, data, seconds, on_output)
+        )
+
+    def _record(self, kind: Kind, call: Callable[[], Result]) -> Result:
+        try:
+            result = call()
+        except Interrupted as interrupt:
+            self._history.add(kind, interrupt.result)
+            raise
+        finally:
+            self._life.keep_snapshot()
+        self._history.add(kind, result)
+        return result
+
+    def _warn(self, notices: list[str]) -> None:
+        for text in notices:
+            self._life.warn(text)
+
+
+def _folder(path: StrPath | None) -> str | None:
+    return None if path is None else arguments.path(path)

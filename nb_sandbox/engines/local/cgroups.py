@@ -1,0 +1,246 @@
+"""Control groups: the limits on memory, CPUs and pids, where the user may set them."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from ...config.parsing import show_size
+from ...config.policy import SandboxPolicy
+from ..base import Protection, Storage
+
+_PREFIX = "nb-sandbox-"
+_NOTE = "cgroups"
+_USUAL = "/sys/fs/cgroup"
+_V1 = ("memory", "cpu", "cpuacct", "pids")
+_V2 = ""
+_PERIOD = 100_000
+_FIX = (
+    "Use Docker or Podman, or run Jupyter in a systemd user session on cgroup v2 with the memory, "
+    "cpu and pids controllers delegated."
+)
+
+
+class Cgroup:
+    """One sandbox's groups: a folder for each controller on v1, and one for all on v2.
+
+    ``launcher`` goes before the command where systemd makes the group, and is empty otherwise.
+    """
+
+    def __init__(self, policy: SandboxPolicy) -> None:
+        self.name = f"{_PREFIX}{os.getpid()}-{os.urandom(4).hex()}"
+        self.folders: dict[str, Path] = {}
+        self.launcher: list[str] = []
+        self._made: list[Path] = []
+        self._memory, self._pids = policy.memory, policy.pids
+        cpus = min(policy.cpus, len(os.sched_getaffinity(0)))
+        self._quota = max(round(cpus * _PERIOD), 1000) if cpus else 0
+
+    def create(self, storage: Storage, process: Path = Path("/proc/self")) -> None:
+        """Make what the user may make. ``protections`` tells what came of it."""
+        remove_noted(storage)
+        try:
+            self._make(own_groups(*(_read(process / name) for name in ("cgroup", "mountinfo"))))
+        finally:
+            self._made = list(self.folders.values())
+        (storage.folder / _NOTE).write_text("".join(f"{folder}\n" for folder in self._made))
+
+    def remove(self) -> None:
+        _remove(self._made)
+
+    def _make(self, own: dict[str, Path]) -> None:
+        parents = {name: own[name] for name in _V1 if name in own}
+        if not parents and _V2 in own:
+            if _takes_children(own[_V2]):
+                parents = {_V2: own[_V2]}
+            elif self._ask_systemd():
+                return
+            elif _takes_children(own[_V2].parent) and not _has_limits(own[_V2]):
+                # A group with processes can't limit children, and a sibling escapes nothing here.
+                parents = {_V2: own[_V2].parent}
+        for controller, parent in parents.items():
+            with suppress(OSError):
+                _sweep(parent)
+                (parent / self.name).mkdir(exist_ok=True)  # v1 may mount two controllers as one
+                self.folders[controller] = parent / self.name
+        if "cpu" in self.folders:  # v1 refuses a quota above an ancestor's
+            for above in self.folders["cpu"].parents:
+                quota, period = (_number(above / f"cpu.cfs_{n}_us") for n in ("quota", "period"))
+                if quota and period:
+                    self._quota = min(self._quota, quota * _PERIOD // period)
+        for controller, name, value in self._settings():
+            if controller in self.folders:
+                with suppress(OSError):
+                    (self.folders[controller] / name).write_text(str(value))
+
+    def add(self, pid: int) -> None:
+        """Move a process in. A group that doesn't then hold it is given up."""
+        for folder in set(self.folders.values()):
+            with suppress(OSError):
+                if not self.launcher:
+                    (folder / "cgroup.procs").write_text(str(pid))
+            if str(pid) not in _read(folder / "cgroup.procs").split():
+                self.folders = {name: kept for name, kept in self.folders.items() if kept != folder}
+
+    def mounts(self) -> dict[str, Path]:
+        """Each folder by the path at which programs look for their own group."""
+        return {f"{_USUAL}/{name}".rstrip("/"): folder for name, folder in self.folders.items()}
+
+    def protections(self, *, as_root: bool) -> dict[str, Protection]:
+        """What the kernel says is in force, not what was asked of it."""
+        memory = self._value("memory", "memory.limit_in_bytes", "memory.max")
+        no_swap = (
+            self._value("memory", "memory.memsw.limit_in_bytes", "") == memory
+            or self._value("memory", "memory.swappiness", "memory.swap.max") == 0
+        )
+        quota = self._value("cpu", "cpu.cfs_quota_us", "cpu.max")
+        pids = self._value("pids", "pids.max", "pids.max")
+        swap = "no swap" if no_swap else "swap not limited"
+        ulimit = "not limited" if as_root else "a process limit (ulimit -u)"  # root is exempt
+        return {
+            "memory": _judge(self._memory, memory, f"{show_size(memory or 0)}, {swap}", "watched"),
+            "cpus": _judge(self._quota, quota, f"{(quota or 0) / _PERIOD:g}", "not limited"),
+            "pids": _judge(self._pids, pids, f"{pids}", ulimit),
+        }
+
+    def ran_out_of_memory(self) -> bool:
+        events = _read(self._file("memory", "memory.oom_control", "memory.events"))
+        return bool(re.search(r"^oom_kill [1-9]", events, re.MULTILINE))
+
+    def _settings(self) -> list[tuple[str, str, object]]:
+        settings: list[tuple[str, str, object]] = []
+        if self._memory:
+            settings += [
+                ("memory", "memory.limit_in_bytes", self._memory),
+                ("memory", "memory.memsw.limit_in_bytes", self._memory),
+                ("memory", "memory.swappiness", 0),
+                (_V2, "memory.max", self._memory),
+                (_V2, "memory.swap.max", 0),
+            ]
+        if self._quota:
+            settings += [
+                ("cpu", "cpu.cfs_period_us", _PERIOD),
+                ("cpu", "cpu.cfs_quota_us", self._quota),
+                (_V2, "cpu.max", f"{self._quota} {_PERIOD}"),
+            ]
+        if self._pids:
+            settings += [("pids", "pids.max", self._pids), (_V2, "pids.max", self._pids)]
+        return settings
+
+    def _ask_systemd(self) -> bool:
+        found = _systemd()
+        if not found:
+            return False
+        command, parent = found
+        limits = [f"MemoryMax={self._memory}", "MemorySwapMax=0"] if self._memory else []
+        limits += [f"CPUQuota={self._quota * 100 // _PERIOD}%"] if self._quota else []
+        limits += [f"TasksMax={self._pids or 'infinity'}"]
+        properties = [f"--property={limit}" for limit in limits]
+        self.launcher = [*command, f"--unit={self.name}", *properties, "--"]
+        self.folders[_V2] = parent / f"{self.name}.scope"
+        return True
+
+    def _file(self, controller: str, v1: str, v2: str) -> Path | None:
+        if controller in self.folders:
+            return self.folders[controller] / v1
+        return self.folders[_V2] / v2 if _V2 in self.folders else None
+
+    def _value(self, controller: str, v1: str, v2: str) -> int | None:
+        return _number(self._file(controller, v1, v2))
+
+
+def own_groups(membership: str, mountinfo: str) -> dict[str, Path]:
+    """The caller's folder by controller, from its ``cgroup`` and ``mountinfo`` in /proc."""
+    rows = (line.split(":", 2) for line in membership.splitlines())
+    paths = {name: Path(path) for _, names, path in rows for name in names.split(",")}
+    groups = {}
+    for line in mountinfo.splitlines():
+        mount, _, system = (part.split(" ") for part in line.partition(" - "))
+        if system[0] in ("cgroup", "cgroup2"):
+            for name in system[2].split(",") if system[0] == "cgroup" else [_V2]:
+                path = paths.get(name)
+                if path and path.is_relative_to(mount[3]) and ".." not in path.parts:
+                    groups[name] = mount[4] / path.relative_to(mount[3])
+    return groups
+
+
+def remove_noted(storage: Storage) -> None:
+    """Remove a dead host's groups, which may lie under another parent than this host's."""
+    _remove(map(Path, _read(storage.folder / _NOTE).splitlines()))
+    (storage.folder / _NOTE).unlink(missing_ok=True)
+
+
+def _remove(folders: Iterable[Path]) -> None:
+    """Only groups of ours. The kernel refuses while one holds a process."""
+    for folder in folders:
+        if folder.name.startswith(_PREFIX):
+            with suppress(OSError):
+                folder.rmdir()
+
+
+def _sweep(parent: Path) -> None:
+    """Remove the groups of hosts that died. A live host's may be empty, about to be used."""
+    for name in os.listdir(parent):
+        match = re.fullmatch(rf"{_PREFIX}(\d+)-\w+", name)
+        if match and not os.path.exists(f"/proc/{match[1]}"):
+            _remove([parent / name])
+
+
+def _takes_children(folder: Path) -> bool:
+    controls = _read(folder / "cgroup.subtree_control").split()
+    return "memory" in controls and os.access(folder / "cgroup.procs", os.W_OK)
+
+
+def _has_limits(folder: Path) -> bool:
+    return any(_number(folder / name) for name in ("memory.max", "cpu.max", "pids.max"))
+
+
+@functools.cache
+def _systemd() -> tuple[list[str], Path] | None:
+    """The command that makes a scope, and the folder in which its scopes appear."""
+    program = shutil.which("systemd-run")
+    if not program:
+        return None
+    # Without Delegate, systemd stops the whole scope when one process runs out of memory.
+    command = [program, "--scope", "--quiet", "--collect", "--property=Delegate=yes"]
+    command += ["--user"] if os.geteuid() else []
+    try:
+        membership = subprocess.run(
+            [*command, "cat", "/proc/self/cgroup"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=5,
+            check=True,
+        ).stdout
+    except (OSError, subprocess.SubprocessError):
+        return None
+    scope = own_groups(membership, Path("/proc/self/mountinfo").read_text()).get(_V2)
+    return (command, scope.parent) if scope else None
+
+
+def _judge(asked: int, found: int | None, how: str, otherwise: str) -> Protection:
+    if not asked:
+        return Protection(False, "no limit")
+    if found is not None and found <= asked:
+        return Protection(True, how)
+    return Protection(False, f"no cgroup: {otherwise}", _FIX)
+
+
+def _read(path: Path | None) -> str:
+    try:
+        return path.read_text() if path else ""
+    except OSError:
+        return ""
+
+
+def _number(path: Path | None) -> int | None:
+    """None for a file that is missing or says that there is no limit."""
+    match = re.match(r"\d+", _read(path))
+    return int(match[0]) if match else None

@@ -1,0 +1,1 @@
+"""PID 1 of a sandbox: one thread, with an event loop of its own."""

@@ -1,0 +1,194 @@
+"""Starting, finding, killing and reaping the sandbox's processes.
+
+Each call has a *tag*, kept as the hard RLIMIT_RSS of its processes. Linux ignores that limit,
+but every descendant inherits it, through ``setsid`` and double forks too, and none can raise it.
+Tags only fall, so a process can't pass for an earlier call's background job.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import resource
+import signal
+
+from .. import system
+from . import loop
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Collection, Mapping, Sequence
+
+FIRST_VICTIM, VICTIM, LAST_VICTIM = 1000, 500, 1
+"""Values of oom_score_adj. The supervisor's own is lower than all of them."""
+
+_children: dict[int, Child] = {}
+_load = os.open("/proc/loadavg", os.O_RDONLY) if os.access("/proc/loadavg", os.R_OK) else -1
+_hard = resource.getrlimit(resource.RLIMIT_RSS)[1]
+_tag = 1 << 62 if _hard == resource.RLIM_INFINITY else _hard
+
+
+class Child:
+    """A process whose end we wait for. ``status`` is negative for a signal."""
+
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+        self.status: int | None = None
+        self.changed = loop.Event()
+        _children[pid] = self
+
+    def signal(self, number: int) -> None:
+        if self.status is None:
+            send(self.pid, number)
+
+    async def wait(self) -> int:
+        while self.status is None:
+            await self.changed
+        return self.status
+
+
+def adopt_orphans() -> None:
+    woken, wake = os.pipe()
+    for fd in (woken, wake):
+        os.set_blocking(fd, False)
+    signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    # The kernel shields PID 1 only from signals that it has no handler for.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    def on_signal() -> None:
+        with contextlib.suppress(BlockingIOError):
+            os.read(woken, 4096)
+        reap()
+
+    loop.on_readable(woken, on_signal)
+
+
+def reap() -> None:
+    # Bounded, so that a fork storm can't keep the loop here. Each later death signals again.
+    for _ in range(10_000):
+        try:
+            pid, status = os.waitpid(-1, os.WNOHANG)
+        except ChildProcessError:
+            return
+        if not pid:
+            return
+        child = _children.pop(pid, None)
+        if child:
+            child.status = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else status >> 8
+            child.changed.fire()
+
+
+def forget(child: Child) -> None:
+    """Stop waiting for a process that another will reap."""
+    _children.pop(child.pid, None)
+
+
+def new_tag() -> int:
+    """The next process started has this tag. ``tag - 1`` is the worker's between two cells."""
+    global _tag
+    _tag -= 2
+    resource.setrlimit(resource.RLIMIT_RSS, (_tag, _tag))
+    return _tag
+
+
+def spawn(
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    cwd: str,
+    umask: int,
+    fds: Mapping[int, int],
+    program: str | None = None,
+) -> Child:
+    """Start a program with ``fds`` as ``{its descriptor: ours}``, in a session of its own."""
+    floor = max(fds) + 1
+    # A source that is also a target would be overwritten before it is copied.
+    copies = {fd: fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, floor) for fd in fds.values() if fd in fds}
+    before = os.umask(umask)
+    try:
+        os.chdir(cwd)
+        sources = {its: copies.get(ours, ours) for its, ours in fds.items()}
+        pid = system.spawn(program or argv[0], argv, env, sources)
+    finally:
+        os.umask(before)
+        os.chdir("/")
+        for fd in copies.values():
+            os.close(fd)
+    rank(pid, VICTIM)
+    return Child(pid)
+
+
+def which(name: str, path: str, cwd: str = "/") -> str | None:
+    if "/" in name:
+        return os.path.join(cwd, name)
+    for folder in path.split(":"):
+        candidate = os.path.join(cwd, folder, name)
+        if os.access(candidate, os.X_OK) and os.path.isfile(candidate):
+            return candidate
+    return None
+
+
+def read_text(path: str) -> str:
+    """A small file of /proc or /sys, or nothing if it has gone."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(16384).decode(errors="replace")
+    except OSError:
+        return ""
+
+
+def rank(pid: int, score: int) -> None:
+    with contextlib.suppress(OSError):
+        fd = os.open(f"/proc/{pid}/oom_score_adj", os.O_WRONLY)
+        try:
+            os.write(fd, b"%d" % score)
+        finally:
+            os.close(fd)
+
+
+def everyone() -> list[int]:
+    me = os.getpid()
+    return [int(name) for name in os.listdir("/proc") if name.isdigit() and int(name) != me]
+
+
+def newest() -> int:
+    """The id last given to a process or thread, or 0 where the kernel doesn't say."""
+    return int(os.pread(_load, 100, 0).split()[-1]) if _load >= 0 else 0
+
+
+def send(pid: int, number: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.kill(pid, number)
+
+
+def tag_of(pid: int) -> int:
+    return system.hard_rss_limit(pid)
+
+
+def tagged(tag: int, spare: Collection[int]) -> list[int]:
+    """The processes of one call, with any that changed their tag to hide."""
+    found = ((pid, tag_of(pid)) for pid in everyone() if pid not in spare)
+    return [pid for pid, its in found if its == tag or 0 <= its < _tag - 1]
+
+
+async def kill_tagged(tag: int, spare: Collection[int]) -> None:
+    for attempt in range(200):
+        # A fork storm outruns a scan. One signal to everyone is atomic, so it holds them still.
+        freeze = attempt >= 3 and os.getpid() == 1
+        if freeze:
+            send(-1, signal.SIGSTOP)
+        victims = tagged(tag, spare)
+        alive = [pid for pid in victims if not _is_zombie(pid)]
+        for pid in victims:
+            send(pid, signal.SIGKILL)
+        if freeze:
+            send(-1, signal.SIGCONT)
+        if not alive:
+            reap()
+            return
+        await loop.sleep(0.002 * (attempt + 1) if attempt < 5 else 0.01)
+
+
+def _is_zombie(pid: int) -> bool:
+    return read_text(f"/proc/{pid}/stat").rpartition(")")[2][1:2] in ("Z", "")

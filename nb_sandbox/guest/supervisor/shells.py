@@ -1,0 +1,232 @@
+"""Shell cells and plain programs. Each cell gets a fresh shell, started before it is needed."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import signal
+
+from .. import system
+from ..session import checked
+from . import loop, processes, scripts
+from .call import Call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable
+
+    from ...protocol.wire import Message
+    from ..session import Session
+    from .channels import Channel
+    from .processes import Child
+    from .watch import Watch
+
+GRACE = 0.5
+"""Seconds between SIGINT and SIGKILL."""
+LOGIN_PATIENCE = 10.0
+MAX_STATE = 32 << 20
+_SYSTEM = ("/bin", "/usr/bin", "/usr/local/bin")
+
+
+class Process:
+    """A started program, with our ends of its descriptors."""
+
+    def __init__(self, start: Callable[[dict[int, int]], Child], stdin: bool, merge: bool) -> None:
+        self.tag = processes.new_tag()
+        self.stdout, stdout = os.pipe()
+        self.stderr, stderr = os.pipe()
+        theirs, self.stdin = os.pipe() if stdin else (os.open(os.devnull, os.O_RDONLY), -1)
+        try:
+            self.child = start({0: theirs, 1: stdout, 2: stdout if merge else stderr})
+        except BaseException:
+            self.close()
+            raise
+        finally:
+            for fd in (theirs, stdout, stderr):
+                os.close(fd)
+
+    def close(self) -> None:
+        for fd in (self.stdout, self.stderr, self.stdin):
+            if fd >= 0:
+                os.close(fd)
+
+    async def run(self, channel: Channel, watch: Watch) -> Message:
+        call = Call(channel, self.tag, self.child, GRACE)
+        call.carry(self.stdout, self.stderr)
+        feeder = loop.Task(self._feed(channel))
+        with watch.over(call) as ran_out:
+            await self.child.wait()
+            feeder.cancel()
+            return {**await call.finish(), "oom": ran_out()}
+
+    async def _feed(self, channel: Channel) -> None:
+        if self.stdin >= 0:
+            try:
+                os.set_blocking(self.stdin, False)
+                await channel.pour(self.stdin)
+            finally:
+                loop.close(self.stdin)
+
+
+class Shell:
+    """A shell that has loaded the session and waits for its cell."""
+
+    unchanged: tuple[bytes, object] | None = None
+    """The last state that was found to be what its shell began with. Most cells repeat it."""
+
+    def __init__(
+        self, path: str, session: Session, cwd: str, env: dict[str, str], stdin: bool
+    ) -> None:
+        self.bash = os.path.basename(path) == "bash"
+        self.origin = _origin(session, cwd)
+        self.before = dict(session.tables)
+        self.before["env"] = {**session.env, **env}
+        self.before["place"] = {**session.tables["place"], "cwd": cwd}
+        load = system.memory_file(os.fsencode(scripts.loader(self.before, self.bash)))
+        self.state = system.memory_file()
+        cell, self._cell = os.pipe()
+        own = {scripts.LOAD: load, scripts.CELL: cell, scripts.STATE: self.state}
+        argv = [os.path.basename(path), "-c", scripts.command(self.bash)]
+        env = {**self.before["env"], "PWD": cwd}
+        try:
+            self.process = Process(
+                lambda fds: processes.spawn(argv, env, cwd, session.umask, {**fds, **own}, path),
+                stdin,
+                merge=False,
+            )
+        except BaseException:
+            os.close(self.state)
+            os.close(self._cell)
+            raise
+        finally:
+            os.close(load)
+            os.close(cell)
+
+    async def begin(self, code: str, merge_stderr: bool) -> None:
+        try:
+            os.set_blocking(self._cell, False)
+            with contextlib.suppress(BrokenPipeError):
+                await loop.write(
+                    self._cell, os.fsencode(scripts.cell(code, self.bash, merge_stderr))
+                )
+        finally:
+            loop.close(self._cell)
+
+    def save(self, session: Session, keep_cwd: bool) -> None:
+        state = os.pread(self.state, min(os.fstat(self.state).st_size, MAX_STATE), 0)
+        os.close(self.state)
+        if (state, self.before) == Shell.unchanged:
+            return
+        changes = scripts.changes(self.before, state, self.bash)
+        if changes and not any(changes.values()):
+            Shell.unchanged = state, self.before
+        elif changes:
+            if not keep_cwd:
+                changes["place"].pop("cwd", None)
+            with contextlib.suppress(ValueError):
+                session.apply(checked(changes))
+
+    def discard(self) -> None:
+        self.process.child.signal(signal.SIGKILL)
+        self.process.close()
+        os.close(self.state)
+        os.close(self._cell)
+
+
+def _origin(session: Session, cwd: str) -> tuple[int, str, int]:
+    """A waiting shell is of use only while this stays the same."""
+    return session.version, cwd, os.stat(cwd).st_ino
+
+
+class Shells:
+    def __init__(self, session: Session, watch: Watch) -> None:
+        self._session, self._watch = session, watch
+        self._spare: Shell | None = None
+        path = session.env["PATH"] + ":/usr/bin:/bin"
+        self.path = processes.which("bash", path) or processes.which("sh", path) or "/bin/sh"
+
+    def idle(self) -> list[int]:
+        return [self._spare.process.child.pid] if self._spare else []
+
+    async def log_in(self) -> None:
+        """Take the first session from the login profile, as a login shell would read it."""
+        session = self._session
+        shell = Shell(self.path, session, session.enter(), {}, stdin=False)
+        profiles = "~/.bash_profile ~/.bash_login ~/.profile" if shell.bash else "~/.profile"
+        timer = loop.Timer(LOGIN_PATIENCE, lambda: shell.process.child.signal(signal.SIGKILL))
+        await shell.begin(
+            "{ [ -r /etc/profile ] && . /etc/profile\n"
+            f'for __nb_file in {profiles}; do [ -r "$__nb_file" ] && {{ . "$__nb_file"; break; }}\n'
+            "done; } >/dev/null 2>&1",
+            merge_stderr=False,
+        )
+        await shell.process.child.wait()
+        timer.cancel()
+        shell.process.close()
+        image = session.env["PATH"].split(":")
+        shell.save(session, keep_cwd=False)
+        # Debian's profile resets PATH. What a profile adds goes first, then all of the image's.
+        login = session.env.get("PATH", "").split(":")
+        added = [entry for entry in login if entry not in image and "/games" not in entry]
+        usual = [entry for entry in added if entry.endswith("/sbin") or entry in _SYSTEM]
+        path = [entry for entry in added if entry and entry not in usual] + image + usual
+        session.apply({"env": {"PATH": ":".join(dict.fromkeys(path))}})
+
+    async def shell(self, channel: Channel, request: Message) -> Message:
+        session = self._session
+        cwd = session.enter(request["cwd"])
+        plain = not (request["env"] or request["stdin"])
+        shell = self._take_spare(cwd) if plain else None
+        shell = shell or Shell(self.path, session, cwd, request["env"], request["stdin"])
+        writer = loop.Task(shell.begin(request["code"], request["merge"]))
+        # The next shell starts while this one works.
+        loop.Timer(0, self._prepare)
+        reply = await shell.process.run(channel, self._watch)
+        writer.cancel()
+        shell.save(session, keep_cwd=request["cwd"] is None)
+        loop.Timer(0, self._prepare)
+        return reply
+
+    async def exec(self, channel: Channel, request: Message) -> Message:
+        session, argv = self._session, request["argv"]
+        cwd = session.enter(request["cwd"])
+        env = {**session.env, "PWD": cwd, **request["env"]}
+        try:
+            program = processes.which(argv[0], env.get("PATH", os.defpath), cwd)
+            if not program:
+                raise FileNotFoundError(errno.ENOENT, "command not found")
+            process = Process(
+                lambda fds: processes.spawn(argv, env, cwd, session.umask, fds, program),
+                request["stdin"],
+                request["merge"],
+            )
+        except OSError as error:
+            return {"unstarted": errno.errorcode.get(error.errno or 0, "EIO")}
+        return await process.run(channel, self._watch)
+
+    def _take_spare(self, cwd: str) -> Shell | None:
+        processes.reap()
+        spare = self._spare
+        if spare and spare.origin == _origin(self._session, cwd) and self._is_alive(spare):
+            self._spare = None
+            return spare
+        return None
+
+    def _is_alive(self, shell: Shell) -> bool:
+        # A signal from a cell may have ended or stopped it, or be about to.
+        status = processes.read_text(f"/proc/{shell.process.child.pid}/stat").rpartition(")")[2]
+        fields = status.split()
+        dying = len(fields) < 29 or int(fields[6]) & 4 or fields[28] != "0"
+        return shell.process.child.status is None and not dying and fields[0] in "RSD"
+
+    def _prepare(self) -> None:
+        session = self._session
+        with contextlib.suppress(OSError):
+            spare = self._spare
+            if spare:
+                if spare.origin[0] == session.version and spare.process.child.status is None:
+                    return
+                self._spare = None
+                spare.discard()
+            self._spare = Shell(self.path, session, session.cwd, {}, stdin=False)

@@ -1,0 +1,112 @@
+"""TCP through the pipe: the proxy's port on our loopback, and the host's calls to our ports."""
+
+from __future__ import annotations
+
+import _socket
+import contextlib
+import errno
+import os
+
+from ...protocol import wire
+from . import loop
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ...protocol.wire import Message
+    from .channels import Channel, Pipe
+
+
+async def _join(channel: Channel, connection: _socket.socket) -> None:
+    """Copy both ways. Each direction ends on its own, as in TCP."""
+    fd = connection.fileno()
+    running, changed = {"in", "out"}, loop.Event()
+
+    def end(*directions: str) -> None:
+        running.difference_update(directions)
+        changed.fire()
+
+    async def inward() -> None:
+        await channel.pour(fd)
+        with contextlib.suppress(OSError):
+            connection.shutdown(_socket.SHUT_WR)
+        end("in")
+
+    async def outward() -> None:
+        try:
+            data = b"."
+            while data:
+                await channel.room()
+                data = await loop.read(fd, 65536)
+                channel.post(wire.DATA, data)
+            end("out")
+        except OSError:
+            end("in", "out")
+
+    # The host's one message says that the far end has stopped reading.
+    channel.on_message = lambda message: end("out")
+    tasks = [loop.Task(inward()), loop.Task(outward())]
+    try:
+        while running:
+            await changed
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+async def dial(channel: Channel, request: Message) -> Message:
+    code = errno.ECONNREFUSED
+    for family, host in ((_socket.AF_INET, "127.0.0.1"), (_socket.AF_INET6, "::1")):
+        try:
+            connection = _socket.socket(family, _socket.SOCK_STREAM | _socket.SOCK_NONBLOCK)
+        except OSError:
+            continue
+        try:
+            if connection.connect_ex((host, request["port"])) in (0, errno.EINPROGRESS):
+                await loop.writable(connection.fileno())
+                if not connection.getsockopt(_socket.SOL_SOCKET, _socket.SO_ERROR):
+                    connection.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
+                    await _join(channel, connection)
+                    return {}
+        finally:
+            connection.close()
+    raise OSError(code, os.strerror(code))
+
+
+class Proxy:
+    """Hands each connection to the host unread. The host decides and connects."""
+
+    def __init__(self, pipe: Pipe) -> None:
+        self._pipe = pipe
+        self._count = 0
+        self._listener = _socket.socket(
+            _socket.AF_INET, _socket.SOCK_STREAM | _socket.SOCK_NONBLOCK
+        )
+        self._listener.bind(("127.0.0.1", 0))
+        self._listener.listen(512)
+        self.port: int = self._listener.getsockname()[1]
+        self._listen()
+
+    def _listen(self) -> None:
+        room = self._count < wire.MAX_TUNNELS
+        loop.on_readable(self._listener.fileno(), self._accept if room else None)
+
+    def _accept(self) -> None:
+        try:
+            connection = _socket.socket(fileno=self._listener._accept()[0])  # type: ignore[attr-defined]
+        except OSError:
+            return
+        connection.setblocking(False)
+        connection.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
+        channel = self._pipe.open({"op": "proxy"})
+        channel.on_cancel = loop.Task(self._carry(channel, connection)).cancel
+
+    async def _carry(self, channel: Channel, connection: _socket.socket) -> None:
+        self._count += 1
+        self._listen()
+        try:
+            await _join(channel, connection)
+        finally:
+            connection.close()
+            channel.close({})
+            self._count -= 1
+            self._listen()

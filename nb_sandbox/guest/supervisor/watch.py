@@ -1,0 +1,185 @@
+"""The limits that the engine doesn't enforce, checked while anything is running."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import signal
+import time
+
+from . import loop, processes, usage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable, Iterator
+
+    from ...protocol.wire import Message
+    from .call import Call
+
+BUSY, BACKGROUND = 0.05, 0.25
+"""Seconds between checks, during a call and with only background jobs."""
+CROWDED = 0.85
+"""The part of the process limit at which a call's leftover jobs count as a fork storm."""
+DISK_SLACK = 1 << 20
+"""A file system goes on adding a few blocks to files that were written a while ago."""
+STANDBY_SLACK = 16 << 20
+HEADROOM = 0.85
+"""Where running out of memory would end the whole sandbox, we act at this part of the limit."""
+
+
+class Watch:
+    def __init__(self, limits: Message, notices: list[str]) -> None:
+        self.limits = limits
+        self.memory = usage.Memory(in_cgroup=limits["memory_enforced"])
+        self.calls: set[Call] = set()
+        self.idle: Callable[[], list[int]] = list
+        """The processes that do nothing between calls."""
+        self.pair: Callable[[], tuple[int, int] | None] = lambda: None
+        """The worker and its standby."""
+        self._notices = notices
+        group = processes.read_text("/sys/fs/cgroup/memory.oom.group")
+        self._all_or_nothing = limits["own_kernel"] or group.startswith("1")
+        self._kills = 0
+        self._running = False
+        self._touched = False
+        self._disk: int | None = None
+        self._filled = 0
+        self._measure_at = 0.0
+        self._strikes = self._ceiling = 0
+        self._measuring = self._settling = False
+
+    @contextlib.contextmanager
+    def over(self, call: Call) -> Iterator[Callable[[], bool]]:
+        """Watch a call. Gives a test of whether something was killed for memory since."""
+        before = self.kills()
+        self.calls.add(call)
+        self.wake()
+        try:
+            yield lambda: self.kills() > before
+        finally:
+            self.calls.discard(call)
+            self.wake()
+
+    def kills(self) -> int:
+        return self._kills + self.memory.kills()
+
+    def wake(self) -> None:
+        self._touched = True
+        if not self._running:
+            self._running = True
+            loop.Task(self._run())
+
+    async def admit(self, path: str, written: int) -> None:
+        """Raise if a transfer that has written so many bytes has filled the disk."""
+        limit = self.limits["disk"]
+        roots, mounts = (
+            any(f"{path}/".startswith(f"{top}/") for top in self.limits[kind])
+            for kind in ("roots", "mounts")
+        )
+        if limit and roots and not mounts and not self.limits["disk_enforced"]:
+            self.wake()
+            if written > limit or (self._disk or 0) > limit:
+                while self._measuring:
+                    await loop.sleep(BUSY)
+                if written > limit or await self._measure() > limit:
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    async def _run(self) -> None:
+        while True:
+            await loop.sleep(BUSY if self.calls or self._touched else BACKGROUND)
+            touched, self._touched = self._touched, False
+            with contextlib.suppress(OSError):
+                self._check_memory()
+                self._check_disk()
+            others = set(processes.everyone()) - set(self.idle())
+            if 0 < self.limits["pids"] * CROWDED < len(others) + len(self.idle()) + 1:
+                await self._clear_storm(others)
+            if not (self.calls or touched or others):
+                self._running = False
+                return
+
+    async def _clear_storm(self, pids: set[int]) -> None:
+        """Background jobs that take every process would keep all later cells from running."""
+        tags = [processes.tag_of(pid) for pid in pids]
+        tag = max(set(tags), key=tags.count, default=-1)
+        running = any(call.tag == tag for call in self.calls)
+        if tag >= 0 and not running and tags.count(tag) * 2 > self.limits["pids"]:
+            self._notices.append(self.limits["pids_notice"])
+            await processes.kill_tagged(tag, [*(self.pair() or ()), *self.idle()])
+
+    def _check_memory(self) -> None:
+        limit, pair = self.limits["memory"], self.pair()
+        enforced = self.limits["memory_enforced"]
+        if enforced and self._all_or_nothing:
+            limit, enforced = limit * HEADROOM, False
+        if not limit or (enforced and not pair):
+            return
+        used = self.memory.used(exact_above=int(limit / 2))
+        # Pages that the cell has changed are held twice. Once they count, the standby goes first.
+        costly = (
+            pair and used > limit // 2 and usage.share(pair[1], "Private_Dirty:") > STANDBY_SLACK
+        )
+        if pair and costly:
+            processes.rank(pair[0], processes.LAST_VICTIM)
+            processes.rank(pair[1], processes.FIRST_VICTIM)
+        pids = processes.everyone() if used > limit and not enforced else []
+        if pids:
+            self._kills += 1
+            processes.send(
+                pair[1] if pair and costly else max(pids, key=usage.resident), signal.SIGKILL
+            )
+
+    def _check_disk(self) -> None:
+        limit = self.limits["disk"]
+        if not limit or self.limits["disk_enforced"] or self._measuring or self._settling:
+            return
+        # Walking the files is slow, so it waits until the file system has grown enough to matter.
+        grown = self._fill() - self._filled
+        due = self._disk is None or time.monotonic() > self._measure_at
+        if due or (grown > 0 and (self._disk or 0) + grown > limit):
+            loop.Task(self._enforce_disk(limit))
+
+    def _fill(self) -> int:
+        roots = [root for root in self.limits["roots"] if root not in self.limits["mounts"]]
+        return sum(map(usage.filled, {os.stat(root).st_dev: root for root in roots}.values()))
+
+    async def _measure(self) -> int:
+        self._measuring = True
+        try:
+            started, self._filled = time.monotonic(), self._fill()
+            self._disk = await usage.disk(self.limits["roots"], self.limits["mounts"])
+            self._measure_at = time.monotonic() + max(2.0, 50 * (time.monotonic() - started))
+            return self._disk
+        finally:
+            self._measuring = False
+
+    async def _enforce_disk(self, limit: int) -> None:
+        calls = set(self.calls)
+        try:
+            used = await self._measure()
+        except OSError:
+            return
+        # Once over the limit only growth counts, so that a cell can still delete files.
+        if used <= max(limit, self._ceiling):
+            self._ceiling = min(self._ceiling, used + DISK_SLACK) if used > limit else 0
+            self._strikes = 0
+            return
+        self._ceiling = used + DISK_SLACK
+        self._strikes += 1
+        for call in calls:
+            call.stop("disk")
+        if calls:
+            # What they write as they die is not the next call's doing.
+            self._settling = True
+            while self.calls & calls:
+                await loop.sleep(0.005)
+            with contextlib.suppress(OSError):
+                self._ceiling = await self._measure() + DISK_SLACK
+            self._settling = False
+        if not calls and self._strikes == 1:
+            self._notices.append(self.limits["disk_notice"])
+        if not calls and self._strikes > 1:
+            for pid in set(processes.everyone()) - set(self.idle()):
+                processes.send(pid, signal.SIGKILL)
+            self._notices.append("Background jobs were ended, because they kept filling the disk.")

@@ -1,0 +1,1 @@
+"""The long-lived Python process in which cells run."""

@@ -1,0 +1,161 @@
+"""Runs cells where the sandbox has no IPython, and is the base of the one that uses it."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import inspect
+import linecache
+import re
+import sys
+import traceback
+from types import ModuleType, TracebackType
+from typing import Any, Coroutine
+
+from ..boot import FOLDER
+from .link import Host, Message
+
+MAX_TEXT = 200_000
+
+
+def without_our_frames(error: BaseException) -> TracebackType | None:
+    """Cut our frames out of an error and of those that caused it."""
+    seen: set[int] = set()
+    link: BaseException | None = error
+    while link is not None and id(link) not in seen:
+        seen.add(id(link))
+        kept = []
+        step = link.__traceback__
+        while step:
+            if not step.tb_frame.f_code.co_filename.startswith(FOLDER):
+                kept.append(step)
+            step = step.tb_next
+        for step, following in zip(kept, [*kept[1:], None]):
+            step.tb_next = following
+        link.__traceback__ = kept[0] if kept else None
+        link = link.__cause__ or link.__context__
+    return error.__traceback__
+
+
+def describe(error: BaseException, lines: list[str] | None = None) -> Message | None:
+    """What the host is told of an exception. Nothing for ``sys.exit(0)``."""
+    if isinstance(error, SystemExit) and error.code in (None, 0):
+        return None
+    if lines is None:
+        step = without_our_frames(error)
+        while step and "/IPython/" in step.tb_frame.f_code.co_filename:
+            step = step.tb_next
+        lines = ["".join(traceback.format_exception(type(error), error, step)).rstrip()]
+    try:
+        message = str(error)
+    except Exception:
+        message = "<its message could not be read>"
+    text = "\n".join(lines)
+    if len(text) > MAX_TEXT:
+        text = f"{text[: MAX_TEXT // 2]}\n[...]\n{text[-MAX_TEXT // 2 :]}"
+    code = error.code if isinstance(error, SystemExit) and isinstance(error.code, int) else 1
+    return {
+        "name": type(error).__name__,
+        "message": message[:MAX_TEXT],
+        "traceback": text,
+        "exit": code % 256 or 1,
+    }
+
+
+class Evaluator:
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.module = ModuleType("__main__")
+        self.namespace: dict[str, Any] = vars(self.module)
+        self.namespace["__builtins__"] = builtins
+        self.hidden: dict[str, Any] = {}
+        """What the namespace held before any cell ran."""
+        self._count = 0
+        self._loop: Any = None
+        sys.modules["__main__"] = self.module
+        vars(builtins)["display"] = self._display
+
+    def run(self, code: str) -> Message | None:
+        """Run a cell, and describe its error if it has one."""
+        self._count += 1
+        name = f"<cell {self._count}>"
+        linecache.cache[name] = len(code), None, code.splitlines(keepends=True), name
+        try:
+            tree = compile(code, name, "exec", ast.PyCF_ONLY_AST | _AWAIT, dont_inherit=True)
+            assert isinstance(tree, ast.Module)
+            last = tree.body[-1] if tree.body else None
+            if not isinstance(last, ast.Expr) or code.rstrip().endswith(";"):
+                self._evaluate(tree, name, "exec")
+                return None
+            tree.body.pop()
+            self._evaluate(tree, name, "exec")
+            value = self._evaluate(ast.Expression(last.value), name, "eval")
+            if value is not None:
+                self.namespace["_"] = value
+                self.host.hold({"type": "value", "data": {"text/plain": repr(value)}})
+        except BaseException as error:
+            return describe(error)
+        return None
+
+    def rehearse(self) -> None:
+        """Go through the motions of a cell, changing nothing that a cell can see."""
+
+    def complete(self, code: str, cursor: int) -> Message:
+        import rlcompleter
+
+        word = re.findall(r"[\w.]*$", code[:cursor][-500:])[0]
+        completer = rlcompleter.Completer(self.namespace)
+        found = completer.attr_matches(word) if "." in word else completer.global_matches(word)
+        return {
+            "matches": [[text.rstrip("(): "), ""] for text in found],
+            "start": cursor - len(word),
+        }
+
+    def inspect(self, code: str, cursor: int, detail: int) -> str:
+        import pydoc
+
+        word = re.findall(r"[\w.]*$", code[:cursor][-500:].rstrip("("))[0]
+        first, *rest = (word + re.findall(r"^\w*", code[cursor:])[0]).split(".")
+        try:
+            value = {**vars(builtins), **self.namespace}[first]
+            for part in rest:
+                value = getattr(value, part)
+        except (KeyError, AttributeError):
+            return ""
+        return pydoc.plain(pydoc.render_doc(value, "%s"))
+
+    def wait_for(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
+        """Run a cell that awaits, on a loop that lasts from cell to cell."""
+        import asyncio
+
+        if self._loop is None or self._loop.is_closed():
+            self._loop = asyncio.new_event_loop()
+        asyncio.set_event_loop(self._loop)
+        earlier = asyncio.all_tasks(self._loop)
+        try:
+            return self._loop.run_until_complete(coroutine)
+        except KeyboardInterrupt:
+            # Left alone, the stopped cell would go on during the next one that awaits.
+            tasks = asyncio.all_tasks(self._loop) - earlier
+            for task in tasks:
+                task.cancel()
+            if tasks:
+                self._loop.run_until_complete(asyncio.wait(tasks, timeout=0.5))
+            raise
+
+    def forget_loop(self) -> int:
+        """A promoted standby's loop has lost its sockets. Returns how many it had."""
+        had, self._loop = self._loop, None
+        return 2 if had else 0
+
+    def _evaluate(self, tree: ast.Module | ast.Expression, name: str, mode: str) -> Any:
+        code = compile(tree, name, mode, _AWAIT, dont_inherit=True)
+        value = eval(code, self.namespace)
+        return self.wait_for(value) if code.co_flags & inspect.CO_COROUTINE else value
+
+    def _display(self, *values: object) -> None:
+        for value in values:
+            self.host.display({"type": "display", "data": {"text/plain": repr(value)}})
+
+
+_AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT

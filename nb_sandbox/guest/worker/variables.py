@@ -1,0 +1,191 @@
+"""The cell's variables: in, out, listed, and saved for a checkpoint."""
+
+from __future__ import annotations
+
+import io
+import pickle
+import sys
+from types import FunctionType, ModuleType
+from typing import TYPE_CHECKING, Any
+
+from ...protocol import values, wire
+from ..boot import PACKAGE
+
+if TYPE_CHECKING:
+    from .evaluator import Evaluator
+    from .link import Host, Message
+
+MAX_LISTED = 500
+_SMALL = (type(None), bool, int, float, complex, str, bytes)
+
+
+def _cloudpickle() -> Any:
+    """The sandbox's own if it is recent, else the host's, which came with our modules."""
+    try:
+        import cloudpickle
+
+        if int(cloudpickle.__version__.split(".")[0]) >= 3:
+            return cloudpickle
+    except ImportError:
+        pass
+    ours = __import__(f"{PACKAGE}.cloudpickle", fromlist=["dumps"])
+    # Pickles name its functions by module, so it goes by its usual name.
+    for value in vars(ours).values():
+        if getattr(value, "__module__", None) == ours.__name__ and callable(value):
+            value.__module__ = "cloudpickle.cloudpickle"
+    sys.modules["cloudpickle"] = sys.modules["cloudpickle.cloudpickle"] = ours
+    vars(ours).update(__version__="3", __path__=[])
+    return ours
+
+
+def _unpickle(data: bytes) -> object:
+    _cloudpickle()
+    return pickle.loads(data)
+
+
+def receive_value(host: Host, size: int) -> object:
+    """Read ``size`` bytes, even if the value in them fails, so that the conversation goes on."""
+    left = [size]
+
+    def read_into(view: memoryview) -> None:
+        host.read_into(view)
+        left[0] -= len(view)
+
+    try:
+        return values.decode(read_into, limit=0, unpickle=_unpickle)
+    except Exception:
+        while left[0]:
+            read_into(memoryview(bytearray(min(left[0], wire.CHUNK))))
+        raise
+
+
+def _reason(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"[:300]
+
+
+class Variables:
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._host, self._evaluator = evaluator.host, evaluator
+        self._namespace = evaluator.namespace
+
+    def put(self, request: Message) -> Message:
+        try:
+            self._namespace[request["name"]] = receive_value(self._host, request["size"])
+        except values.Unsendable as error:
+            return {"refused": str(error)}
+        except Exception as error:
+            return {"refused": f"the sandbox could not rebuild it ({_reason(error)})."}
+        return {}
+
+    def get(self, request: Message) -> Message:
+        first, *rest = request["name"].split(".")
+        try:
+            value = self._namespace[first]
+            for part in rest:
+                value = getattr(value, part)
+        except (KeyError, AttributeError):
+            return {"missing": list(self._own())[:MAX_LISTED]}
+        try:
+            pieces = values.encode(value)
+        except values.Unsendable as error:
+            return {"refused": str(error)}
+        size = sum(map(len, pieces))
+        if 0 < request["limit"] < size:
+            return {"too_large": size}
+        self._host.send({"type": "variable"}, pieces, interruptible=True)
+        return {}
+
+    def list(self, request: Message) -> Message:
+        own = [*self._own().items()][:MAX_LISTED]
+        return {"variables": [[name, type(v).__name__, _summary(v)] for name, v in own]}
+
+    def save(self, request: Message) -> Message:
+        """One pickle for each variable, so that one that fails costs no other."""
+        cloudpickle, namespace = _cloudpickle(), self._namespace
+        saved: dict[int, str] = {}
+        skipped = {}
+
+        class Pickler(cloudpickle.Pickler):  # type: ignore[misc,name-defined]
+            def persistent_id(self, value: object) -> str | None:
+                return "" if value is namespace else saved.get(id(value))
+
+            def reducer_override(self, value: Any) -> Any:
+                reduced = super().reducer_override(value)
+                if isinstance(value, FunctionType) and value.__globals__ is namespace:
+                    # It gets the live namespace back, not a copy of the names that it uses.
+                    if isinstance(reduced, tuple):
+                        reduced[2][1]["__globals__"] = {}
+                elif isinstance(value, io.IOBase) and not isinstance(
+                    value, (io.StringIO, io.BytesIO)
+                ):
+                    raise TypeError("an open file can't be saved")
+                return reduced
+
+        for name, value in self._own().items():
+            file = io.BytesIO()
+            buffers: list[pickle.PickleBuffer] = []
+            pickler = Pickler(file, 5, buffers.append)
+            pickler.globals_ref[id(namespace)] = namespace
+            try:
+                pickler.dump(value)
+                pieces = [file.getbuffer(), *(buffer.raw() for buffer in buffers)]
+            except Exception as error:
+                skipped[name] = _reason(error)
+                continue
+            head = {"type": "saved", "name": name, "sizes": [*map(len, pieces)]}
+            self._host.send(head, pieces, interruptible=True)
+            if not isinstance(value, _SMALL):
+                saved.setdefault(id(value), name)
+        return {"skipped": skipped, "python": [*sys.version_info[:2]]}
+
+    def load(self, request: Message) -> Message:
+        _cloudpickle()
+        namespace, skipped = self._namespace, {}
+        foreign = request["python"] != [*sys.version_info[:2]]
+
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, name: str) -> object:
+                return namespace[name] if name else namespace
+
+            def find_class(self, module: str, name: str) -> Any:
+                if foreign and name in ("_make_function", "_builtin_type"):
+                    raise TypeError("its code was compiled by another version of Python")
+                return super().find_class(module, name)
+
+        for name, sizes in request["variables"]:
+            data, *buffers = (self._host.read(size) for size in sizes)
+            try:
+                namespace[name] = Unpickler(io.BytesIO(data), buffers=buffers).load()
+            except Exception as error:
+                skipped[name] = _reason(error)
+        return {"skipped": skipped}
+
+    def _own(self) -> dict[str, Any]:
+        """What cells defined, without IPython's own names and its history of outputs."""
+        hidden, missing = self._evaluator.hidden, object()
+        return {
+            name: value
+            for name, value in [*self._namespace.items()]
+            if hidden.get(name, missing) is not value
+            and name not in ("_", "_exit_code")
+            and not name.startswith("__")
+            and not (isinstance(value, FunctionType) and "_nb_sandbox_tool" in vars(value))
+        }
+
+
+def _summary(value: Any) -> str:
+    """A few words that run none of the cell's code and copy nothing large."""
+    kind = type(value)
+    if kind in (str, bytes):
+        # Whole or not at all: the host can't mask a secret that has been cut short.
+        return repr(value) if len(value) <= 1000 else f"length {len(value):,}"
+    if kind in _SMALL:
+        return repr(value) if kind is not int or value.bit_length() < 256 else "a large number"
+    if kind in (list, tuple, set, frozenset, dict):
+        return f"{len(value)} item{'s' * (len(value) != 1)}"
+    if kind is ModuleType:
+        return str(value.__name__)
+    if kind.__module__.split(".")[0] in ("numpy", "pandas", "polars", "pyarrow", "torch"):
+        shape = getattr(value, "shape", None)
+        return " x ".join(map(str, shape)) if isinstance(shape, tuple) else ""
+    return ""

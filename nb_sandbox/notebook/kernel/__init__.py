@@ -1,0 +1,1 @@
+"""The kernel "Python (sandboxed)", in which every cell runs in a sandbox."""

@@ -1,0 +1,301 @@
+"""``SandboxedKernel``: "Python (sandboxed)". The host only carries a cell, and has no shell."""
+
+from __future__ import annotations
+
+import contextlib
+import platform
+import re
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from importlib.metadata import version
+from typing import Any, TypeVar
+
+from ipykernel import kernel_protocol_version  # type: ignore[attr-defined]
+from ipykernel.kernelbase import Kernel
+
+from ...cells import failures, parser
+from ...cells.hints import hints
+from ...cells.renderer import Renderer, show_notice
+from ...client import variables
+from ...client.client import Guest
+from ...client.outcome import Interrupted
+from ...client.wording import for_kernel
+from ...config.mounts import notebook_path
+from ...config.policy import SandboxPolicy
+from ...core.lifecycle import stop_quietly
+from ...core.progress import ProgressLine
+from ...core.sandbox import Sandbox
+from ...displays import plain
+from ...errors import PolicyError, SandboxError
+from ...results import Output, Result
+from .iopub import IOPubPage, PageFile
+
+Reply = dict[str, Any]
+Answer = TypeVar("Answer")
+
+MAX_HISTORY, MAX_HELP = 1000, 200_000
+
+_HELP = re.compile(r"\?{1,2}[\w.%*]{1,200}|[\w.%*]{1,200}\?{1,2}")
+_SETTINGS = re.compile(r"^(?:%|%%(?=\w+[ \t].*-))(?:nb_)?sandbox\b", re.MULTILINE)
+_IGNORED = (
+    "This kernel ignores %sandbox lines and the flags of %%sandbox. "
+    "Every cell runs in one sandbox, whose settings a notebook can't change."
+)
+# Even parsing is left to the sandbox. As in IPython, a blank line ends a block or a cell magic.
+_IS_COMPLETE = r"""
+import codeop, re, sys
+source = sys.stdin.buffer.read().decode(errors="replace")
+last = source.rpartition("\n")[2]
+python = re.sub(r"(?m)^([ \t]*)(?:(?:\w+ *= *)?[%!?].*|[\w.]+\?+)$", r"\1pass", source)
+try:
+    whole = source.startswith("%%") or codeop.compile_command(python, symbol="exec")
+except Exception:
+    print("invalid")
+else:
+    in_block = last.strip() and (source.startswith("%%") or last[0] in " \t")
+    print("complete" if whole and not in_block else "incomplete")
+"""
+
+
+class SandboxedKernel(Kernel):
+    implementation = "nb-sandbox"
+    implementation_version = version("nb-sandbox")
+    banner = "Python (sandboxed): every cell runs in a sandbox."
+    language_info = {  # noqa: RUF012
+        "name": "python",
+        "version": platform.python_version(),
+        "mimetype": "text/x-python",
+        "file_extension": ".py",
+        "codemirror_mode": {"name": "ipython", "version": 3},
+        "pygments_lexer": "ipython3",
+        "nbconvert_exporter": "python",
+    }
+    # Listed in full, so that nothing that ipykernel adds, such as its debugger, is ever served.
+    control_msg_types = ["kernel_info_request", "interrupt_request", "shutdown_request"]  # noqa: RUF012
+    msg_types = [  # noqa: RUF012
+        *control_msg_types,
+        *("execute_request", "complete_request", "inspect_request", "is_complete_request"),
+        *("history_request", "comm_info_request", "comm_open", "comm_msg", "comm_close"),
+    ]
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)  # type: ignore[no-untyped-call]
+        self._box: Sandbox | None = None
+        self._problem = ""
+        self._notices: list[str] = []
+        """For the next cell to show."""
+        self._history: deque[tuple[int, str, str | None]] = deque(maxlen=MAX_HISTORY)
+
+    def follow(self, read_policy: Callable[[], SandboxPolicy]) -> None:
+        """A kernel that dies shows no reason, so bad settings are told by every cell instead."""
+        path = notebook_path()
+        try:
+            box = Sandbox(str(path) if path and str(path).isprintable() else None, read_policy())
+        except PolicyError as error:
+            self._problem = f"{error} Correct the kernel's settings, then restart it."
+            return
+        box._life.notebook = True
+        box._life.progress = ProgressLine("stdout")
+        box._life.warn = self._notices.append
+        self._box = box
+
+    @property
+    def kernel_info(self) -> Reply:
+        """ipykernel's would offer subshells, and import a debugger to offer that too."""
+        names = ("implementation", "implementation_version", "language_info", "banner")
+        return {
+            **{name: getattr(self, name) for name in names},
+            "protocol_version": kernel_protocol_version,
+            "help_links": [],
+            "supported_features": [],
+        }
+
+    async def do_execute(  # type: ignore[override]
+        self,
+        code: str,
+        silent: bool,
+        store_history: bool = True,
+        user_expressions: dict[str, str] | None = None,
+        allow_stdin: bool = False,
+    ) -> Reply:
+        self._allow_stdin = allow_stdin
+        page, value = IOPubPage(self, silent), None
+        reply: Reply = {"status": "ok", "payload": []}
+        try:
+            if code.strip():
+                reply, value = self._execute(code, page, silent)
+        except KeyboardInterrupt:
+            reply = _error("KeyboardInterrupt", "", ["Interrupted."])
+        except Exception as error:
+            # With no reply, the cell would look busy for ever.
+            if not isinstance(error, (SandboxError, OSError, ValueError)):
+                self.log.exception("A cell could not be run")
+            name, message = type(error).__name__, for_kernel(str(error))
+            reply = _error(name, message, [f"{name}: {message}"])
+        if reply["status"] == "error":
+            page.publish("error", **{key: reply[key] for key in ("ename", "evalue", "traceback")})
+        page.flush()
+        if store_history and not silent:
+            self._history.append((self.execution_count, code, value and value[:1000]))
+        refusal = _error("NotImplementedError", "This kernel evaluates only cells.", [])
+        expressions = dict.fromkeys(user_expressions or (), refusal)
+        return {**reply, "execution_count": self.execution_count, "user_expressions": expressions}
+
+    async def do_complete(self, code: str, cursor_pos: int) -> Reply:
+        language, _ = parser.contained(code)
+        body = (parser.split(code) or ("", code))[1]
+        header = len(code) - len(body)
+        found = None
+        if language == "python" and cursor_pos >= header:
+            found = self._ask(lambda guest: variables.complete(guest, body, cursor_pos - header))
+        matches, start = (found.matches, found.start + header) if found else ([], cursor_pos)
+        types = [
+            {"start": start, "end": cursor_pos, "text": text, "type": kind}
+            for text, kind in matches
+        ]
+        return {
+            "status": "ok",
+            "matches": [text for text, _ in matches],
+            "cursor_start": start,
+            "cursor_end": cursor_pos,
+            "metadata": {"_jupyter_types_experimental": types},
+        }
+
+    async def do_inspect(
+        self, code: str, cursor_pos: int, detail_level: int = 0, omit_sections: object = ()
+    ) -> Reply:
+        text = self._ask(lambda guest: variables.inspect(guest, code, cursor_pos, detail_level))
+        data = {"text/plain": text} if text else {}
+        return {"status": "ok", "found": bool(text), "data": data, "metadata": {}}
+
+    async def do_is_complete(self, code: str) -> Reply:
+        def check(guest: Guest) -> str:
+            argv = [guest.python_path, "-I", "-S", "-c", _IS_COMPLETE]
+            result = self._sandbox().exec(argv, stdin=code, timeout=variables.PATIENCE)
+            self._notices += result.notices
+            return result.stdout.strip()
+
+        status = self._ask(check)
+        if status != "incomplete":
+            return {"status": status if status in ("complete", "invalid") else "unknown"}
+        last = code.rpartition("\n")[2]
+        indent = last.removesuffix(last.lstrip()) + "    " * last.rstrip().endswith(":")
+        return {"status": status, "indent": indent}
+
+    async def do_history(
+        self,
+        hist_access_type: str,
+        output: bool,
+        raw: bool,
+        session: int | None = None,
+        start: int | None = None,
+        stop: int | None = None,
+        n: int | None = None,
+        pattern: str | None = None,
+        unique: bool = False,
+    ) -> Reply:
+        """Only this run's, which is session 1. The host's IPython history is never shown."""
+        rows = list(self._history)
+        if hist_access_type == "range":
+            lines = range(start or 0, stop or self.execution_count + 1)
+            rows = [row for row in rows if row[0] in lines and session in (None, 0, 1)]
+        elif hist_access_type == "search":
+            rows = [row for row in rows if fnmatchcase(row[1], pattern or "*")]
+        if unique:
+            rows = sorted({row[1]: row for row in rows}.values())
+        if n is not None:
+            rows = rows[max(len(rows) - n, 0) :]
+        history = [(1, line, (code, value) if output else code) for line, code, value in rows]
+        return {"status": "ok", "history": history}
+
+    async def do_shutdown(self, restart: bool) -> Reply:
+        if self._box:
+            stop_quietly(self._box._life)
+        return {"status": "ok", "restart": restart}
+
+    def comm_open(self, stream: object, ident: object, parent: Reply) -> None:
+        """There are no comms. A front end waits for one to answer unless it is closed."""
+        closed = {"comm_id": parent["content"]["comm_id"], "data": {}}
+        IOPubPage(self, silent=False).publish("comm_close", **closed)
+
+    def comm_msg(self, stream: object, ident: object, parent: Reply) -> None:
+        """It was sent before the front end heard that its comm is closed."""
+
+    comm_close = comm_msg
+
+    def _sandbox(self) -> Sandbox:
+        if self._box is None:
+            raise PolicyError(self._problem)
+        return self._box
+
+    def _ask(self, question: Callable[[Guest], Answer]) -> Answer | None:
+        """For requests that have nowhere to show an error. The next cell will meet it too."""
+        with contextlib.suppress(SandboxError, OSError, ValueError, KeyboardInterrupt):
+            guest = self._sandbox()._life.ensure()
+            with guest.trusting_nothing():
+                return question(guest)
+        return None
+
+    def _execute(self, source: str, page: IOPubPage, silent: bool) -> tuple[Reply, str | None]:
+        box, wants_help = self._sandbox(), bool(_HELP.fullmatch(source.strip()))
+        with contextlib.redirect_stdout(PageFile(page)):
+            box.start()
+        if _SETTINGS.search(source):
+            show_notice(page, _IGNORED)
+        renderer = Renderer(page, "nb-sandbox")
+        while self._notices and not silent:
+            show_notice(page, for_kernel(self._notices.pop(0)))
+
+        def show(output: Output) -> None:
+            if output.kind == "notice" and silent:
+                # Such as a limit that isn't enforced, which is told only once.
+                self._notices.append(output.text)
+            elif output.kind == "notice":
+                renderer(replace(output, text=for_kernel(output.text)))
+            elif not (wants_help and output.kind == "stdout"):
+                renderer(output)
+
+        def ask(prompt: str, password: bool) -> str:
+            if not self._allow_stdin:
+                raise EOFError
+            renderer.catch_up()
+            # So that the sandbox can't pass its question off as Jupyter's or the system's.
+            if password:
+                return self.getpass(f"[sandbox] {prompt}")
+            return str(self.raw_input(prompt))  # type: ignore[no-untyped-call]
+
+        language, code = parser.contained(source)
+        try:
+            if language == "bash":
+                result = box.shell(code, on_output=show)
+            else:
+                result = box.run(code, on_output=show, on_input=ask)
+        except Interrupted as interrupt:
+            result = interrupt.result
+            if result.status != "interrupted":
+                # The code ended by itself just then, but the user still wants Run All to stop.
+                raise
+        finally:
+            notices = renderer.finish()
+        return _conclusion(box, result, notices, page, wants_help), result.value_repr
+
+
+def _conclusion(
+    box: Sandbox, result: Result, notices: list[str], page: IOPubPage, wants_help: bool
+) -> Reply:
+    if not result.success:
+        notices += map(for_kernel, hints(result, (), box.policy))
+        result = replace(result, notices=tuple(map(for_kernel, result.notices)))
+        return _error(*failures.report(result, notices))
+    for text in notices:
+        show_notice(page, text)
+    if not (wants_help and result.stdout):
+        return {"status": "ok", "payload": []}
+    data = {"text/plain": plain(result.stdout[:MAX_HELP])}
+    return {"status": "ok", "payload": [{"source": "page", "data": data, "start": 0}]}
+
+
+def _error(name: str, message: str, lines: list[str]) -> Reply:
+    return {"status": "error", "ename": name, "evalue": message, "traceback": lines}

@@ -1,0 +1,53 @@
+"""``Boxes``: the sandboxes that one notebook's magics have named."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...cells.page import ShellPage
+from ...config.mounts import notebook_path
+from ...config.policy import SandboxPolicy
+
+if TYPE_CHECKING:
+    from ...core.sandbox import Sandbox
+
+
+class Boxes:
+    def __init__(self, shell: Any) -> None:
+        self._shell = shell
+        self._boxes: dict[str | None, Sandbox] = {}
+        self._flags: dict[str | None, dict[str, object]] = {}
+        path = notebook_path()
+        self.default = str(path) if path and str(path).isprintable() else None
+
+    def find(self, name: str | None) -> Sandbox | None:
+        return self._boxes.get(self.default if name is None else name)
+
+    def get(self, name: str | None) -> Sandbox:
+        """The sandbox, perhaps not started. One that isn't takes up any change of ``%config``."""
+        name = self.default if name is None else name
+        box = self._boxes.get(name)
+        if box is None:
+            box = self._boxes[name] = self._make(name)
+        elif box._life.guest is None and not box._life.starting:
+            box.configure(self.policy(name))
+        return box
+
+    def policy(self, name: str | None, flags: dict[str, object] | None = None) -> SandboxPolicy:
+        """From ``flags``, or those of the last ``%sandbox start``, over the config of now."""
+        name = self.default if name is None else name
+        return SandboxPolicy(**(self._flags.get(name, {}) if flags is None else flags))
+
+    def remember(self, box: Sandbox, flags: dict[str, object]) -> None:
+        self._flags[box.name] = flags
+
+    def _make(self, name: str | None) -> Sandbox:
+        from ...cells.renderer import show_notice
+        from ...core.progress import ProgressLine
+        from ...core.sandbox import Sandbox
+
+        box = Sandbox(name, self.policy(name))
+        box._life.notebook = True
+        box._life.progress = ProgressLine("stdout")
+        box._life.warn = lambda text: show_notice(ShellPage(self._shell), text)
+        return box

@@ -1,0 +1,86 @@
+"""Tab completion: flags on a magic's line, and the sandbox's own names in a cell's body."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from typing import Any
+
+from ...cells import parser
+from ...config.flags import FlagError, Parser
+from ...errors import SandboxError
+from . import grammar
+from .boxes import Boxes
+from .routing import Router
+
+Found = tuple[str, list[tuple[str, str]]]
+"""The text before the cursor that is replaced, and each (text, type) that could replace it."""
+
+
+def register(shell: Any, boxes: Boxes, router: Router) -> None:
+    try:
+        from IPython.core.completer import SimpleCompletion, context_matcher
+    except ImportError:
+        # Before IPython 8.6, a matcher sees one line, and so can't tell whose cell it is.
+        return
+
+    def matcher(context: Any) -> Any:
+        lines = context.full_text.split("\n")
+        cursor = (
+            sum(len(line) + 1 for line in lines[: context.cursor_line]) + context.cursor_position
+        )
+        found = _find(context.full_text, cursor, boxes, router)
+        if found is None:
+            return {"completions": []}
+        # With nothing to offer, IPython would fall back to the host's names.
+        fragment, matches = found[0], found[1] or [(found[0], "")]
+        return {
+            "completions": [SimpleCompletion(text, type=kind) for text, kind in matches],
+            "matched_fragment": fragment,
+            "suppress": True,
+        }
+
+    matchers = shell.Completer.custom_matchers
+    matchers[:] = [m for m in matchers if getattr(m, "matcher_identifier", "") != "nb_sandbox"]
+    matchers.append(context_matcher(priority=100, identifier="nb_sandbox")(matcher))
+
+
+def _find(source: str, cursor: int, boxes: Boxes, router: Router) -> Found | None:
+    line = source[:cursor].rpartition("\n")[2]
+    if magic := re.match(r"\s*(%%?)(?:nb_)?sandbox\s+(.*)", line):
+        return _on_line(magic[1] == "%%", magic[2])
+    parts = parser.split(source)
+    if not parts and (router.flags is None or line.startswith("%")):
+        return None
+    flags, body = parts or ("", source)
+    cursor -= len(source) - len(body)
+    if cursor < 0:
+        return None
+    with contextlib.suppress(FlagError, SandboxError):
+        args = grammar.parse_cell(f"{router.flags or ''} {flags}")
+        box = boxes.find(args.name)
+        guest = box._life.running() if box else None
+        if guest and args.language == "python" and not guest.python_is_busy:
+            from ...client.variables import complete
+
+            with guest.trusting_nothing():
+                matches, start = complete(guest, body, cursor)
+            return body[start:cursor], matches
+    return re.findall(r"\w*$", line)[0], []
+
+
+def _on_line(cell: bool, text: str) -> Found | None:
+    *before, word = re.split(r"\s+", text)
+    if not cell and not before:
+        options = list(grammar.COMMANDS)
+    elif word.startswith("-") and (cell or before[0] in grammar.COMMANDS):
+        options = _flags(grammar.cell_parser() if cell else grammar.line_parser(before[0]))
+    elif cell and not before:
+        options = ["python", "bash"]
+    else:
+        return None
+    return word, [(option, "keyword") for option in options if option.startswith(word)]
+
+
+def _flags(parser: Parser) -> list[str]:
+    return [flag for flag in parser._option_string_actions if "_" not in flag]

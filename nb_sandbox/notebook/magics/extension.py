@@ -1,0 +1,77 @@
+"""``%%sandbox`` and ``%sandbox``: parse the line, call ``Sandbox``, render."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from IPython.core.magic import no_var_expand
+from traitlets import Any as AnyTrait
+from traitlets.config import Configurable
+
+from ...cells.failures import plainly
+from ...config.policy import SETTINGS
+from . import completion, grammar
+from .boxes import Boxes
+from .routing import Router, typed_body
+
+NAMES = ("sandbox", "nb_sandbox")
+
+
+def register(shell: Any) -> None:
+    """Loading again keeps the running sandboxes."""
+    known = vars(shell).get("_nb_sandbox")
+    boxes, router = vars(shell)["_nb_sandbox"] = known or (Boxes(shell), Router(shell))
+
+    @no_var_expand
+    def cell_magic(line: str, body: str) -> None:
+        from .cell import run_cell
+
+        with plainly():
+            args = grammar.parse_cell(line)
+            run_cell(shell, boxes.get(args.name), args, typed_body(shell, body))
+
+    @no_var_expand
+    def line_magic(line: str) -> None:
+        from .commands import Commands
+
+        with plainly():
+            command, args = grammar.parse_line(line)
+            getattr(Commands(shell, boxes, router), command)(args)
+
+    cell_magic.__doc__, line_magic.__doc__ = grammar.cell_help(), grammar.line_help()
+    for name in NAMES:
+        shell.register_magic_function(cell_magic, "cell", name)
+        shell.register_magic_function(line_magic, "line", name)
+    completion.register(shell, boxes, router)
+    if not known:
+        shell.configurables.append(_settings()(parent=shell))
+        shell.events.register("post_run_cell", _NameGuard(shell))
+
+
+def _settings() -> type[Configurable]:
+    """Lets ``%config SandboxPolicy`` list the settings. The policy itself reads the config."""
+    traits = {
+        name: AnyTrait(setting.default, help=setting.help).tag(config=True)
+        for name, setting in SETTINGS.items()
+    }
+    return type("SandboxPolicy", (Configurable,), traits)
+
+
+class _NameGuard:
+    """The sandbox-widget package also registers ``%%sandbox``, and isolates nothing."""
+
+    def __init__(self, shell: Any) -> None:
+        self._magics = shell.magics_manager.magics["cell"]
+        self._warned: object = None
+
+    def __call__(self, result: object = None) -> None:
+        present = self._magics.get("sandbox")
+        if present not in (self._magics.get("nb_sandbox"), self._warned):
+            self._warned = present
+            print(
+                f"Careful: {getattr(present, '__module__', 'another package')} has taken the name "
+                "%%sandbox, and its cells may NOT be isolated. Use %%nb_sandbox, or take the name "
+                "back with %reload_ext nb_sandbox.",
+                file=sys.stderr,
+            )

@@ -1,0 +1,65 @@
+"""``%sandbox on``, and the text of the running cell as the user typed it."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from typing import Any
+
+from ...cells import parser
+from ...config.flags import FlagError
+
+_LINE_MAGIC = re.compile(r"%(?:nb_)?sandbox(?:[ \t]+(.*))?")
+_TURNS_ON = re.compile(r"\s*%(?:nb_)?sandbox\s+on\b")
+
+
+def typed_cell(shell: Any) -> str:
+    history = shell.history_manager.input_hist_raw if shell.history_manager else []
+    return str(history[-1]) if history else ""
+
+
+def typed_body(shell: Any, body: str) -> str:
+    """IPython strips what look like prompts before a magic sees the body, even in a heredoc."""
+    typed = typed_cell(shell)
+    parts = parser.split(typed) if re.search(r">>>|\.\.\.|In \[", typed) else None
+    if parts and repr(body) in shell.transform_cell(typed):
+        return parts[1] + "\n"
+    return body
+
+
+class Router:
+    """While on, it turns each cell into one call of the magic, before IPython reads any of it."""
+
+    def __init__(self, shell: Any) -> None:
+        self.flags: str | None = None
+        self._shell = shell
+
+    def turn_on(self, name: str | None, timeout: str | None) -> None:
+        given = {"--name": name, "--timeout": timeout}
+        if self.flags is None:
+            self._shell.input_transformers_cleanup.insert(0, self)
+        self.flags = shlex.join(f"{flag}={value}" for flag, value in given.items() if value)
+        lines = [line for line in typed_cell(self._shell).splitlines() if line.strip()]
+        lines = [line for line in lines if not line.lstrip().startswith("#")]
+        if any(map(_TURNS_ON.match, lines[:-1])):
+            raise FlagError(
+                "Following cells now run in the sandbox. The rest of this one would not, so it "
+                "was not run: move it to a cell of its own."
+            )
+
+    def turn_off(self) -> None:
+        if self.flags is not None:
+            self._shell.input_transformers_cleanup.remove(self)
+        self.flags = None
+
+    def __call__(self, lines: list[str]) -> list[str]:
+        source = "".join(lines)
+        if not source.strip():
+            return lines
+        if len(source.strip().splitlines()) == 1 and (
+            line := _LINE_MAGIC.fullmatch(source.strip())
+        ):
+            return [f"get_ipython().run_line_magic('nb_sandbox', {line[1] or ''!a})\n"]
+        flags, body = parser.split(source) or ("", source)
+        flags = f"{self.flags} {flags}"
+        return [f"get_ipython().run_cell_magic('nb_sandbox', {flags!a}, {body or chr(10)!a})\n"]

@@ -1,0 +1,1 @@
+"""What the host keeps of each sandbox, in ``state_dir``."""

@@ -1,0 +1,84 @@
+"""Deletes the files of unnamed sandboxes whose host process was killed.
+
+Containers end by themselves when their pipe closes, but their storage outlives them on purpose.
+So a sleeping shell waits on a pipe of ours, and runs ``sweep`` if that closes with no goodbye.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import os
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+from ..errors import SandboxError
+from .store import InUse, Store
+
+_SWEEP = (
+    "import sys; sys.path.append(sys.argv[1]); from nb_sandbox.storage import janitor; "
+    "janitor.sweep(sys.argv[2], attempts=3)"
+)
+_janitors: dict[str, tuple[subprocess.Popen[bytes], int]] = {}
+_lock = threading.Lock()
+
+
+def watch(state_dir: str) -> None:
+    with _lock:
+        if state_dir in _janitors:
+            return
+        theirs, ours = os.pipe()
+        sweeper = [sys.executable, "-c", _SWEEP, str(Path(__file__).parents[2]), state_dir]
+        with os.fdopen(theirs) as pipe:
+            process = subprocess.Popen(
+                ["/bin/sh", "-c", 'read -r goodbye || exec "$@"', "nb-sandbox", *sweeper],
+                stdin=pipe,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                cwd="/",
+                start_new_session=True,
+            )
+        _janitors[state_dir] = process, ours
+
+
+def dismiss() -> None:
+    """Everything was cleared up in good order."""
+    while _janitors:
+        process, pipe = _janitors.popitem()[1]
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+            os.write(pipe, b"\n")
+            process.wait(1)
+        os.close(pipe)
+
+
+def disown() -> None:
+    """In a fork, which must not keep the janitors asleep."""
+    global _lock
+    _lock = threading.Lock()
+    while _janitors:
+        process, pipe = _janitors.popitem()[1]
+        process.returncode = 0
+        os.close(pipe)
+
+
+def sweep(state_dir: str, attempts: int = 1) -> None:
+    for attempt in range(attempts):
+        time.sleep(attempt / 2)
+        failed = False
+        for store in Store.all(state_dir):
+            try:
+                if store.folder.name.startswith("unnamed."):
+                    store.acquire(patience=0)
+                    store.delete()
+            except InUse:
+                pass
+            except (SandboxError, OSError) as error:
+                logging.getLogger("nb_sandbox").info("Left %s: %s", store.folder, error)
+                failed = True
+            finally:
+                store.release()
+        if not failed:
+            return

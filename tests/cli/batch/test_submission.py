@@ -1,0 +1,86 @@
+import json
+import os
+
+import pytest
+
+from nb_sandbox.cli.batch import submission
+
+from .conftest import notebook
+
+CODE = "s = 'é'\nprint(s)"
+CLEAN = notebook(CODE)
+OLD = {
+    "nbformat": 3,
+    "metadata": {},
+    "worksheets": [{"cells": [{"cell_type": "code", "input": CODE.splitlines(True)}]}],
+}
+
+
+def read(folder, name, content):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return submission.read(folder / name)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        pytest.param("\ufeff" + CLEAN.replace("\n", "\r\n") + "\r\n\r\n", id="windows"),
+        pytest.param(CLEAN.encode("utf-16"), id="utf-16"),
+        pytest.param(CLEAN.encode("cp1252"), id="ansi"),
+        pytest.param(notebook(CODE.replace("\n", "\r\n")), id="crlf in a cell"),
+        pytest.param(json.dumps(OLD), id="nbformat 3"),
+        pytest.param(json.dumps({"cells": [{"cell_type": "code", "source": CODE}]}), id="bare"),
+    ],
+)
+def test_a_notebook_reads_like_a_clean_one(tmp_path, content):
+    (cell,) = read(tmp_path, "a.IPYNB", content).cells
+    assert (cell.kind, cell.source, bool(cell.id)) == ("code", CODE, True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("head", ["", "# -*- coding: utf-8 -*-\n"])
+def test_a_script_from_windows_reads_like_a_clean_one(tmp_path, encoding, head):
+    content = (head + CODE).replace("\n", "\r\n").encode(encoding)
+    assert read(tmp_path, "a.sh", content).script == (head + CODE).encode()
+    names = {}
+    exec(read(tmp_path, "a.py", content).script, names)
+    assert names["s"] == "é"
+
+
+def test_a_script_may_name_its_own_encoding(tmp_path):
+    content = "# coding: koi8-r\ns = 'я'\n".encode("koi8-r")
+    assert read(tmp_path, "a.py", content).script == content
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "reason"),
+    [
+        ("a.ipynb", "", "empty"),
+        ("a.ipynb", "<html>", r"JSON is broken \(.*line 1"),
+        ("a.ipynb", "[" * 100_000, "JSON is broken"),
+        ("a.ipynb", "[]", "no list of cells"),
+        ("a.ipynb", '{"nbformat": 5, "cells": []}', "nbformat 5"),
+        ("a.ipynb", '{"cells": [{"cell_type": "code", "source": 1}]}', "Cell 1 is broken"),
+        ("a.ipynb", json.dumps({"cells": [0] * 10_001}), "over 10,000 cells"),
+        ("a.ipynb", notebook(language_info={"name": "R"}), "kernel is for R. Only Python"),
+        ("a.ipynb", notebook(kernelspec={"name": "julia-1", "display_name": ""}), "for julia"),
+        ("a.ipynb", '{"cells": [{"cell_type": "Code", "source": "1"}]}', "its cell_type"),
+        ("a.py", "\r\n", "empty"),
+        ("a.py", b"PK\3\4\0\0", "binary"),
+        ("a.docx", "", "Only .ipynb"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_file_that_cannot_run_says_why(tmp_path, name, content, reason):
+    with pytest.raises(submission.Unreadable, match=reason):
+        read(tmp_path, name, content)
+
+
+def test_a_huge_file_a_link_and_a_pipe_are_not_read(tmp_path):
+    with open(tmp_path / "huge.py", "wb") as file:
+        file.truncate(1 << 30)
+    (tmp_path / "link.py").symlink_to(__file__)
+    os.mkfifo(tmp_path / "pipe.py")
+    for name, reason in (("huge", "over the limit"), ("link", "a link"), ("pipe", "no regular")):
+        with pytest.raises(submission.Unreadable, match=reason):
+            submission.read(tmp_path / f"{name}.py")
