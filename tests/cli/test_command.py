@@ -2,7 +2,7 @@ import io
 
 from nb_sandbox.cli import command as cli
 from nb_sandbox.config import flags
-from tests.support import docker
+from tests.support import docker, scope
 
 
 def run(capsys, *argv):
@@ -15,7 +15,8 @@ def as_flags(settings):
     return [word for name, value in settings.items() for word in (flags.flag(name), value)]
 
 
-def test_doctor_finds_every_protection_in_place(settings, capsys):
+def test_doctor_finds_every_protection_in_place(settings, make, capsys):
+    scope.needs_limits(make(), "cpus")
     code, text = run(capsys, "doctor", *as_flags(settings))
     assert settings["engine"] in text.splitlines()[0].lower()
     assert (code, text.count("  ok  ")) == (0, 14), text

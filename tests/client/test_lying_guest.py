@@ -68,7 +68,7 @@ def test_it_cannot_send_past_its_credit_to_a_slow_reader(liar):
     with pytest.raises(SandboxDeadError, match="credit"):
         liar.shell(
             "lie:while True: send(STDOUT, bytes(2**20))",
-            on_output=lambda _: until(lambda: guest.connection.failure),
+            on_output=lambda got: got.kind == "notice" or until(lambda: guest.connection.failure),
         )
 
 

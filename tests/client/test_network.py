@@ -12,7 +12,7 @@ import trustme
 
 from nb_sandbox import Sandbox
 from nb_sandbox.errors import PolicyError
-from tests.support import docker, servers
+from tests.support import docker, scope, servers
 from tests.support.waiting import until
 
 CURL = "curl -sS --max-time 60"
@@ -21,6 +21,7 @@ CURL = "curl -sS --max-time 60"
 @pytest.fixture(scope="module", autouse=True)
 def ca(tmp_path_factory):
     """The host trusts a CA whose bundle also holds its private key."""
+    scope.needs_program("curl")
     authority, bundle = trustme.CA(), tmp_path_factory.mktemp("ca") / "ca.pem"
     bundle.write_bytes(authority.private_key_pem.bytes() + authority.cert_pem.bytes())
     with pytest.MonkeyPatch.context() as patch:

@@ -72,7 +72,7 @@ def test_functions_and_objects_go_in_but_never_come_out(box):
 
 
 def test_an_object_whose_module_the_sandbox_lacks_is_a_clear_error(box):
-    with pytest.raises(TransferError, match="No module named 'tests'"):
+    with pytest.raises(TransferError, match="No module named 'tests"):
         box.put("f", [until, bytes(5 << 20)])
     assert box.run("1").success
 

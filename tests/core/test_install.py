@@ -17,7 +17,7 @@ import nb_sandbox
 from nb_sandbox import Sandbox
 from nb_sandbox.errors import PolicyError
 from nb_sandbox.guest.installer import newest_wheel
-from tests.support import docker, servers
+from tests.support import docker, scope, servers
 from tests.support.waiting import until
 
 
@@ -42,6 +42,7 @@ def version(box, module):
 
 
 def assert_closed_and_tidy(box, index):
+    scope.needs_program("curl")
     before = index.connections
     result = box.shell(f"curl -sS --noproxy '' {index.url}; env | grep PIP_INDEX; ls ~/.cache")
     assert "403" in result.stderr and index.connections == before

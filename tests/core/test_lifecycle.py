@@ -91,7 +91,7 @@ def test_a_corrupted_snapshot_costs_only_a_notice(make, snapshot):
     box.stop()
     box._life.store.write_snapshot(snapshot)
     result = box.start(resume=True).shell("cat f")
-    assert result.stdout == "kept" and "damaged" in result.notices[-1]
+    assert result.stdout == "kept" and any("damaged" in notice for notice in result.notices)
 
 
 def test_a_named_sandbox_keeps_its_engine(make_one):
@@ -123,6 +123,8 @@ def test_a_cell_whose_container_dies_is_never_run_twice(make, settings):
     box = make()
 
     def kill(output):
+        if output.kind == "notice":
+            return
         if settings["engine"] == "docker":
             docker.docker("kill", box.status().container)
         else:

@@ -23,6 +23,7 @@ def call(box, name, *arguments):
     return box.ask(f"call(*{(number, *map(int, arguments), *[0] * (6 - len(arguments)))})")
 
 
+@pytest.mark.needs("Debian's libseccomp")
 def test_the_shipped_filters_are_what_the_script_makes():
     script = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "make_seccomp.py"))
     shipped = {path.name: path.read_bytes() for path in script["FOLDER"].glob("*.bpf")}

@@ -6,6 +6,7 @@ import pytest
 
 from nb_sandbox import Sandbox
 from nb_sandbox.client.client import Guest
+from tests.support.scope import needs_limits
 from tests.support.waiting import until
 
 CRASH = "import ctypes; ctypes.string_at(0)"
@@ -14,7 +15,6 @@ CRASH = "import ctypes; ctypes.string_at(0)"
 @pytest.fixture(scope="module")
 def box(settings):
     with Sandbox(**settings, recover=True, memory="512m", pids=64) as sandbox:
-        assert all(sandbox.start().status().protections[n].enforced for n in ("memory", "pids"))
         yield sandbox
 
 
@@ -44,6 +44,8 @@ FAULTS = {
 @pytest.mark.parametrize("fault", FAULTS)
 def test_variables_survive_as_they_were_before_the_cell(box, fault):
     code, status, cause = FAULTS[fault]
+    if status == "oom":
+        needs_limits(box, "memory")
     box.run("kept = ['before']").check()
     result = box.run(f"kept.append('during')\n{code}", timeout=1 if status == "timeout" else 60)
     assert (result.status, result.state_lost) == (status, False)
@@ -86,6 +88,7 @@ STORM = "f() { [ $1 -lt 12 ] && { f $(($1 + 1)) & f $(($1 + 1)) & }; sleep 20; }
 )
 @pytest.mark.core
 def test_a_fork_storm_is_cleared(box, foreground):
+    needs_limits(box, "memory", "pids")
     box.run("kept = 1").check()
     before = box.status().processes
     assert box.shell(STORM + foreground, timeout=1.5).timed_out == bool(foreground)
@@ -166,6 +169,7 @@ def test_the_standby_holds_no_pipe_port_or_lock(box):
 
 @pytest.mark.core
 def test_the_standby_never_fails_a_cell_that_fits_without_it(box):
+    needs_limits(box, "memory")
     box.restart()
     value(box, "import time; data = bytearray(b'x') * (70 << 20)")
     until(lambda: box.status().standby)
@@ -250,7 +254,7 @@ def test_where_the_engine_has_no_limit_the_watch_has_one(make_one, monkeypatch):
 
     monkeypatch.setattr(Guest, "request", halved)
     box = make_one(memory="512m", recover=True)
-    assert box.start().status().protections["memory"].enforced
+    needs_limits(box, "memory")
     box.run("import time; kept = 1")
     hog = "hog = b'x' * (300 << 20); time.sleep(30)"
     assert box.run(hog).status == "oom" and value(box, "kept") == "1"

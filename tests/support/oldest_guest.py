@@ -1,4 +1,4 @@
-"""Docker, with an image whose only Python on PATH is the oldest that a sandbox may have."""
+"""Docker, with an image whose first Python on PATH is the oldest that a sandbox may have."""
 
 import functools
 import hashlib
@@ -18,7 +18,7 @@ def settings():
 def _image():
     python = conda.cached(VERSION)
     prefix = python.parents[1]
-    recipe = f"FROM {BASE_IMAGE}\nCOPY . {prefix}\nENV PATH={python.parent}:/usr/bin:/bin\n"
+    recipe = f"FROM {BASE_IMAGE}\nCOPY . /opt/python\nENV PATH=/opt/python/bin:/usr/bin:/bin\n"
     base = docker.docker("inspect", "--format={{.Id}}", BASE_IMAGE)
     stamp = hashlib.sha256(repr((base, recipe, _LIBRARIES)).encode()).hexdigest()[:8]
     tag = f"nb-sandbox-oldest-guest:{stamp}"

@@ -24,6 +24,14 @@ def needs_program(name):
         needs(name)
 
 
+def needs_limits(box, *names):
+    """A hog runs only where its limit is confirmed, and a user may have no cgroups."""
+    protections = box.start().status().protections
+    if not all(protections[name].enforced for name in names):
+        needs("cgroups, which this user doesn't have")
+        raise AssertionError(f"These must be enforced: {names}. {protections}")
+
+
 def left_out(skipped):
     """Lines that count the tests left out among pytest's reports, by what they need."""
     reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)

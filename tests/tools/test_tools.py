@@ -268,7 +268,8 @@ def test_calls_are_in_the_history_and_print_nothing_outside_a_notebook(box, capf
 def test_calls_show_inline_in_a_real_kernel_as_text():
     markup = "<img src=x onerror=alert(1)>"
     cells = [
-        "from nb_sandbox import AsyncSandbox\nbox = AsyncSandbox(engine='bubblewrap')",
+        "from nb_sandbox import AsyncSandbox\nbox = AsyncSandbox(engine='bubblewrap')\n"
+        "_ = await box.shell('true')  # It takes any notice about this machine.",
         f"_ = await box.tools().acall('run_shell', {{'command': 'echo {json.dumps(markup)}'}})",
         f"_ = box.tools().call({markup!r})",
         f"_ = box.tools().call('run_python', {{'code': {SHOW_PNG!r}}})",

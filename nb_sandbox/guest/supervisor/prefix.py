@@ -26,7 +26,7 @@ def prepare(python: str, home: str, take_over: bool) -> None:
             with contextlib.suppress(FileNotFoundError):
                 os.unlink(path)
     settings = _read(f"{base}/pyvenv.cfg")
-    if not settings or os.access(base, os.W_OK) or os.path.exists(config):
+    if not settings or os.access(f"{base}/lib", os.W_OK) or os.path.exists(config):
         return
     version = max(name for name in os.listdir(f"{base}/lib") if name.startswith("python"))
     packages = f"lib/{version}/site-packages"

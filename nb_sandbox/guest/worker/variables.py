@@ -150,7 +150,13 @@ class Variables:
             def find_class(self, module: str, name: str) -> Any:
                 if foreign and name in ("_make_function", "_builtin_type"):
                     raise TypeError("its code was compiled by another version of Python")
-                return super().find_class(module, name)
+                try:
+                    return super().find_class(module, name)
+                except ModuleNotFoundError:
+                    if not module.startswith("numpy._core"):
+                        raise
+                    # NumPy 2 saved it, and NumPy 1 has these under their old name.
+                    return super().find_class(module.replace("._core", ".core", 1), name)
 
         for name, sizes in request["variables"]:
             data, *buffers = (self._host.read(size) for size in sizes)

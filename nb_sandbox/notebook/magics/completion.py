@@ -21,7 +21,7 @@ def register(shell: Any, boxes: Boxes, router: Router) -> None:
     try:
         from IPython.core.completer import SimpleCompletion, context_matcher
     except ImportError:
-        # Before IPython 8.6, a matcher sees one line, and so can't tell whose cell it is.
+        _register_without_matchers(shell.Completer, boxes, router)
         return
 
     def matcher(context: Any) -> Any:
@@ -43,6 +43,21 @@ def register(shell: Any, boxes: Boxes, router: Router) -> None:
     matchers = shell.Completer.custom_matchers
     matchers[:] = [m for m in matchers if getattr(m, "matcher_identifier", "") != "nb_sandbox"]
     matchers.append(context_matcher(priority=100, identifier="nb_sandbox")(matcher))
+
+
+def _register_without_matchers(completer: Any, boxes: Boxes, router: Router) -> None:
+    """Before IPython 8.6, a matcher sees one line, and so can't tell whose cell it is."""
+    from IPython.core.completer import Completion
+
+    def completions(source: str, cursor: int) -> Any:
+        found = _find(source, cursor, boxes, router)
+        if found is None:
+            return type(completer).completions(completer, source, cursor)
+        fragment, matches = found[0], found[1] or [(found[0], "")]
+        start = cursor - len(fragment)
+        return iter([Completion(start, cursor, text, type=kind) for text, kind in matches])
+
+    completer.completions = completions
 
 
 def _find(source: str, cursor: int, boxes: Boxes, router: Router) -> Found | None:
