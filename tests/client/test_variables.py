@@ -5,6 +5,7 @@ import datetime
 import decimal
 import os
 import signal
+import sys
 import threading
 
 import numpy as np
@@ -39,7 +40,24 @@ def test_values_come_back_the_same(box, value):
     assert repr(box.get("x")) == repr(value)
 
 
-def test_a_frame_keeps_its_index_and_types_and_is_usable_inside(box):
+@pytest.fixture
+def common_strings(box):
+    """Text has pandas 3's own dtype only where both sides have it."""
+    box.run("import pandas").check()
+    if int(box.get("pandas.__version__")[0]) < 3 <= int(pd.__version__[0]):
+        with pd.option_context("future.infer_string", False):
+            yield
+    else:
+        yield
+
+
+@pytest.fixture
+def same_python(box):
+    box.run("import sys; version = tuple(sys.version_info[:2])").check()
+    return box.get("version") == sys.version_info[:2]
+
+
+def test_a_frame_keeps_its_index_and_types_and_is_usable_inside(box, common_strings):
     frame = pd.DataFrame(
         {
             "n": np.arange(300_000),
@@ -56,13 +74,19 @@ def test_a_frame_keeps_its_index_and_types_and_is_usable_inside(box):
     assert box.get("df.shape") == frame.shape
 
 
-def test_functions_and_objects_go_in_but_never_come_out(box):
+def test_functions_and_objects_go_in_but_never_come_out(box, same_python):
     @dataclasses.dataclass
     class Point:
         x: int
 
-    box.put("given", {"f": lambda point: point.x + 1, "p": Point(1)})
-    assert box.run("given['f'](given['p'])").value_repr == "2"
+    given = {"f": lambda point: point.x + 1, "p": Point(1)}
+    if same_python:
+        box.put("given", given)
+        assert box.run("given['f'](given['p'])").value_repr == "2"
+    else:
+        with pytest.raises(TransferError, match="need the same Python on both sides"):
+            box.put("given", given)
+        box.run("given = {'f': lambda: 1}").check()
     with pytest.raises(TransferError, match=r"Can't get 'given'.*function"):
         box.get("given")
     with pytest.raises(TransferError, match=r"Can't put 'lock'.*lock"):
@@ -71,8 +95,9 @@ def test_functions_and_objects_go_in_but_never_come_out(box):
         box.get("gievn")
 
 
-def test_an_object_whose_module_the_sandbox_lacks_is_a_clear_error(box):
-    with pytest.raises(TransferError, match="No module named 'tests"):
+def test_an_object_whose_module_the_sandbox_lacks_is_a_clear_error(box, same_python):
+    cause = "No module named 'tests" if same_python else "need the same Python"
+    with pytest.raises(TransferError, match=cause):
         box.put("f", [until, bytes(5 << 20)])
     assert box.run("1").success
 

@@ -8,7 +8,6 @@ import os
 import re
 import subprocess
 import sys
-from importlib.metadata import metadata, requires
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -16,6 +15,11 @@ from packaging.requirements import Requirement
 from . import conda, oldest_guest
 from .rootfs import locked
 from .scope import EXPECTED_VERSIONS
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 CHECKOUT = Path(__file__).parents[2]
 NEWEST = "3.14"
@@ -28,18 +32,17 @@ _TOOLS = (
 
 
 def floors():
-    """The lowest version that pyproject.toml allows of each dependency, as it was installed."""
+    """The lowest Python that pyproject.toml allows, and the lowest version of each dependency."""
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    extras = (line for name in _EXTRAS for line in project["optional-dependencies"][name])
     found = {}
-    for each in map(Requirement, requires("nb-sandbox")):
-        if not each.marker or any(each.marker.evaluate({"extra": name}) for name in _EXTRAS):
-            (found[each.name],) = (
-                bound.version for bound in each.specifier if bound.operator == ">="
-            )
-    return found
+    for each in map(Requirement, (*project["dependencies"], *extras)):
+        (found[each.name],) = (bound.version for bound in each.specifier if bound.operator == ">=")
+    return project["requires-python"].removeprefix(">="), found
 
 
 def oldest(arguments):
-    version, pins = metadata("nb-sandbox")["Requires-Python"].removeprefix(">="), floors()
+    version, pins = floors()
     # That pandas was built for NumPy 1, but doesn't say so.
     wanted = ["numpy<2", *(f"{name}=={floor}" for name, floor in pins.items())]
     return _on_conda(version, wanted, pins, arguments)

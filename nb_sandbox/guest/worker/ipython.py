@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import sys
+import threading
 import warnings
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -42,6 +43,23 @@ def _make_plain(instance: Any) -> None:
         if name not in watched and not instance.trait_metadata(name, "config"):
             vars(instance)[name] = value
             setattr(type(instance), name, None)
+
+
+def _end_script_thread(scripts: Any) -> None:
+    """%%bash leaves a thread behind, and with a thread there can be no standby."""
+    if hasattr(scripts, "stop_event_loop"):
+        if getattr(scripts, "_event_loop_finalizer", None):
+            scripts.stop_event_loop()
+        return
+    # IPython 8 keeps only the loop.
+    loop = getattr(scripts, "event_loop", None)
+    for thread in threading.enumerate():
+        if loop and getattr(thread, "_target", None) == loop.run_forever:
+            scripts.event_loop = None
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join(1)
+            if not loop.is_running():
+                loop.close()
 
 
 class Publisher(DisplayPublisher):
@@ -224,9 +242,8 @@ class IPythonEvaluator(Evaluator):
         interrupts.defer()
         result = shell.run_cell(code, store_history=True)
         scripts = shell.magics_manager.registry.get("ScriptMagics")
-        if getattr(scripts, "_event_loop_finalizer", None) and not scripts.bg_processes:
-            # %%bash leaves a thread behind, and with a thread there can be no standby.
-            scripts.stop_event_loop()
+        if scripts is not None and not getattr(scripts, "bg_processes", True):
+            _end_script_thread(scripts)
         error = result.error_before_exec or result.error_in_exec
         failure, shell.failure = shell.failure, None
         if failure and (error is not None or isinstance(failure[0], KeyboardInterrupt)):
