@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -36,6 +36,19 @@ class Scope:
         finally:
             _current.reset(token)
 
+    @contextmanager
+    def stopping(self, stop: Callable[[], object]) -> Iterator[None]:
+        """Call ``stop`` if the scope is cancelled before the block ends, or has been already."""
+        with self._lock:
+            self._stops.add(stop)
+        try:
+            if self.cancelled:
+                stop()
+            yield
+        finally:
+            with self._lock:
+                self._stops.discard(stop)
+
     def cancel(self) -> None:
         """From any thread. Running code ends as ``interrupted``; the rest raises ``Cancelled``."""
         with self._lock:
@@ -51,15 +64,5 @@ def check_cancelled() -> None:
         raise Cancelled
 
 
-@contextmanager
-def on_cancel(stop: Callable[[], object]) -> Iterator[None]:
-    scope = _current.get() or Scope()
-    with scope._lock:
-        scope._stops.add(stop)
-    try:
-        if scope.cancelled:
-            stop()
-        yield
-    finally:
-        with scope._lock:
-            scope._stops.discard(stop)
+def on_cancel(stop: Callable[[], object]) -> AbstractContextManager[None]:
+    return (_current.get() or Scope()).stopping(stop)

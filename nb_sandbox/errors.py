@@ -42,6 +42,14 @@ class TransferError(SandboxError):
     """A value, a folder or a checkpoint can't cross into or out of the sandbox."""
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during a call, raised once its code has stopped."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result
+
+
 class CellError(SandboxError):
     """Code failed, and ``Result.check()`` or a notebook cell turned that into an exception."""
 

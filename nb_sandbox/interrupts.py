@@ -1,11 +1,27 @@
-"""Holds Ctrl-C back for a moment, across code that it could cut at a bad place."""
+"""Takes over Ctrl-C for a while, in code that it could otherwise cut at a bad place."""
 
 from __future__ import annotations
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+
+@contextmanager
+def handled_by(handler: Callable[[], object]) -> Iterator[None]:
+    """Call ``handler`` on Ctrl-C, if this is the main thread and nobody else has a handler."""
+    ours = (
+        threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    )
+    if ours:
+        signal.signal(signal.SIGINT, lambda *_: handler())
+    try:
+        yield
+    finally:
+        if ours:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @contextmanager
@@ -14,30 +30,21 @@ def deferred(seconds: float) -> Iterator[None]:
 
     Raised inside ``Popen``, for one, it would lose a process that has already started.
     """
-    main = threading.main_thread()
-    if (
-        threading.current_thread() is not main
-        or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
-    ):
-        yield
-        return
     timers: list[threading.Timer] = []
 
-    def on_interrupt(*_: object) -> None:
+    def on_interrupt() -> None:
         if timers:
             raise KeyboardInterrupt
-        timers.append(threading.Timer(seconds, signal.pthread_kill, [main.ident, signal.SIGINT]))
+        main = threading.main_thread().ident
+        timers.append(threading.Timer(seconds, signal.pthread_kill, [main, signal.SIGINT]))
         timers[0].start()
 
-    signal.signal(signal.SIGINT, on_interrupt)
-    try:
-        yield
-    finally:
+    with handled_by(on_interrupt):
         try:
+            yield
+        finally:
             for timer in timers:
                 timer.cancel()
                 timer.join()
-        finally:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
     if timers:
         raise KeyboardInterrupt

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from .errors import CellError
+from .notices import Notice
 
 Outcome = Literal["ok", "error", "timeout", "interrupted", "oom", "crashed"]
 
@@ -31,6 +32,9 @@ class Output:
         return self.text
 
 
+OnOutput = Callable[[Output], object]
+
+
 @dataclass(frozen=True)
 class Failure:
     """An exception inside the sandbox."""
@@ -38,7 +42,7 @@ class Failure:
     name: str
     message: str
     traceback: str
-    _coloured: str = field(default="", repr=False, compare=False)
+    coloured_traceback: str = field(default="", repr=False, compare=False)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -56,7 +60,7 @@ class Result:
     value_repr: str | None = None
     displays: list[dict[str, Any]] = field(default_factory=list)
     error: Failure | None = None
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     """What nb-sandbox has to say of the call: why it stopped, what was blocked or lost."""
     command: str = ""
     elapsed: float = 0.0

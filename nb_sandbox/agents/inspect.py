@@ -13,7 +13,6 @@ from ..core import arguments
 from ..core.bridge import in_thread
 from ..core.sandbox import Sandbox
 from ..errors import EngineError, PolicyError, SandboxDeadError
-from ..tools.files import read_up_to
 from .extras import needing
 
 with needing("inspect"):
@@ -143,7 +142,9 @@ class Environment(SandboxEnvironment):
     ) -> str | bytes:
         limit = SandboxEnvironmentLimits.MAX_READ_FILE_SIZE
         try:
-            data = await self._as(user, lambda: read_up_to(self.box, arguments.path(file), limit))
+            data = await self._as(
+                user, lambda: self.box.internal.read_up_to(arguments.path(file), limit)
+            )
         except OSError as error:
             if error.errno != errno.EFBIG:
                 raise

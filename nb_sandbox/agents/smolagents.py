@@ -78,14 +78,12 @@ class SandboxExecutor(PythonExecutor):  # type: ignore[misc]
     def cleanup(self) -> None:
         """Withdraw the agent's tools from the sandbox."""
         while self._exposed:
-            self._box._tools.pop(self._exposed.pop(), None)
+            self._box.internal.withdraw_tool(self._exposed.pop())
 
     def _run(self, code: str) -> Result:
         if "final_answer" in code:
             # Anew each time, as a crash may have lost it, and past the sandbox's history.
-            guest = self._box._life.ensure()
-            defined = guest.python(_FINAL_ANSWER, None, self._box.policy.timeout, None, None, {})
-            guest.notices.extend(defined.notices)
+            defined = self._box.internal.run_quietly(_FINAL_ANSWER, self._box.policy.timeout)
             if defined.state_lost:
                 self.send_variables(dict(self._variables))
         return self._box.run(code)

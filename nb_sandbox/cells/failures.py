@@ -20,7 +20,7 @@ def report(result: Result, notices: list[str]) -> tuple[str, str, list[str]]:
     error = result.error if result.status == "error" and result.returncode != 137 else None
     if error:
         lines = [
-            error._coloured or f"{error.name}: {error.message}",
+            error.coloured_traceback or f"{error.name}: {error.message}",
             *[""] * bool(notices),
             *notices,
         ]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Container
 from pathlib import PurePosixPath
 
 from ..config.mounts import notebook_folder
 from ..config.policy import SandboxPolicy
+from ..notices import ChangeSetting, InstallPackage, Notice, PassVariable, ProvideFile
 from ..results import Result
 
 _DISTRIBUTIONS = {
@@ -33,7 +33,7 @@ _MISSING_FILE = re.compile(
 )
 
 
-def hints(result: Result, host_names: Container[str], policy: SandboxPolicy) -> list[str]:
+def hints(result: Result, host_names: Container[str], policy: SandboxPolicy) -> list[Notice]:
     """The result's text is hostile, so only a plain name from it is ever repeated."""
     if result.status != "error":
         return []
@@ -41,24 +41,27 @@ def hints(result: Result, host_names: Container[str], policy: SandboxPolicy) -> 
     kind, text = (error.name, error.message[:2000]) if error else ("", result.output[-2000:])
     if kind == "NameError" and (name := re.match(r"name '(\w+)' is not defined", text)):
         if name[1] in host_names:
-            return [
-                f"{name[1]} is in the notebook, not the sandbox. Add -i {name[1]} to %%sandbox."
-            ]
+            said, fix = f"{name[1]} is in the notebook, not the sandbox.", PassVariable(name[1])
+            return [Notice("variable_outside", said, fix, "Add {} to %%sandbox.")]
     elif kind == "UsageError" and re.search(r"%(nb_)?sandbox", text):
-        return ["A %sandbox line works only outside the sandbox: put it in a cell of its own."]
+        said = "A %sandbox line works only outside the sandbox: put it in a cell of its own."
+        return [Notice("magic_inside", said)]
     elif module := re.search(r"No module named '?([A-Za-z]\w*)('|$)", text, re.MULTILINE):
         if _beside_notebook(f"{module[1]}.py"):
-            return [_upload(f"{module[1]}.py")]
-        package = _DISTRIBUTIONS.get(module[1], module[1])
-        return [f"The sandbox has no {module[1]}. If you trust it: %sandbox install {package}"]
+            return [_file_outside(f"{module[1]}.py")]
+        install = InstallPackage(_DISTRIBUTIONS.get(module[1], module[1]))
+        said = f"The sandbox has no {module[1]}."
+        return [Notice("missing_package", said, install, "If you trust it, use {}")]
     elif _NO_NETWORK.search(text) and not policy.engine_network:
         if policy.network:
-            return ["This program ignores HTTP_PROXY, the only way out. See --engine-network."]
-        return ["The sandbox has no network. Allow a host with %sandbox start --network HOST."]
+            said = "This program ignores HTTP_PROXY, the only way out. See --engine-network."
+            return [Notice("ignores_proxy", said)]
+        allow = ChangeSetting("network", "HOST")
+        return [Notice("no_network", "The sandbox has no network.", allow, "Allow a host with {}.")]
     for match in _MISSING_FILE.findall(text):
         path = "".join(match).removeprefix(f"{result.cwd}/")
         if _beside_notebook(path):
-            return [_upload(path)]
+            return [_file_outside(path)]
     return []
 
 
@@ -77,6 +80,6 @@ def _beside_notebook(path: str) -> bool:
         return False
 
 
-def _upload(path: str) -> str:
-    words = shlex.join([path, path] if "/" in path else [path])
-    return f"{path} is beside the notebook, not in the sandbox. Use %sandbox upload {words}"
+def _file_outside(path: str) -> Notice:
+    text = f"{path} is beside the notebook, not in the sandbox."
+    return Notice("file_outside", text, ProvideFile(path), "Use {}")

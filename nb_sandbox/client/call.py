@@ -2,66 +2,83 @@
 
 from __future__ import annotations
 
-import importlib
-import signal
-import threading
+import itertools
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from .. import interrupts
 from ..cancellation import check_cancelled, on_cancel
 from ..errors import SandboxDeadError
-from ..protocol import wire
+from ..protocol import messages, schema, wire
+from ..protocol.schema import Message
 from .alarms import Alarm
-from .connection import Connection
-from .fields import Message
+from .connection import Connection, ContainerEnd
+from .masks import Masks
+from .requests import read_reply
 from .transcript import Transcript
 
-# The wrappers in ``signal`` take a tenth of the host's time for a small call.
-_signal = importlib.import_module("_signal")
-
-LAST_RESORT = 8.0
+STOP_TIMEOUT = 8.0
 """Seconds that the supervisor has to stop a call, before the whole sandbox is killed."""
-WORKER_START = 60.0
+WORKER_START_TIMEOUT = 60.0
 """Seconds that Python may take to start, which don't count against the timeout."""
 
+_numbers = itertools.count(1)
 
-class Ended(Exception):
+
+class _Ended(Exception):
     """The call is over, and the bytes that were expected will not come."""
 
 
 class Call:
+    """It runs on the thread that made it. Only ``stop`` may come from another."""
+
     def __init__(
-        self, connection: Connection, transcript: Transcript, command: str, timeout: float
+        self,
+        connection: Connection,
+        masks: Masks,
+        transcript: Transcript,
+        command: str,
+        timeout: float,
     ) -> None:
-        self.transcript, self.command, self.timeout = transcript, command, timeout
+        self.masks, self.transcript = masks, transcript
+        self.command, self.timeout = command, timeout
+        self.number = next(_numbers)
         self.started = time.monotonic()
+        self.uses_worker = False
         self.stopped: str | None = None
         self.interrupted = False
         """By the keyboard or Jupyter's button, which the caller must hear of as an exception."""
-        self.earlier_death: Message | None = None
-        """The worker had died before this call."""
-        self.lost: str | None = None
-        """Why the whole sandbox ended during the call."""
+        self.earlier_death: messages.WorkerDied | None = None
+        self.report: messages.SessionReport | None = None
+        self.lost: ContainerEnd | None = None
+        """Set if the whole sandbox ended during the call."""
         self.discard_when_stopped = False
+        self.in_callback = False
         self._connection = connection
         self._alarm: Alarm | None = None
-        self._heard: set[str] = set()
+        self._unheard: list[type[Message]] = [
+            messages.WorkerDied,
+            messages.WorkerStarting,
+            messages.WorkerStarted,
+            messages.SessionReport,
+        ]
+        """What the supervisor may yet say. Each comes once at most."""
         self._data = memoryview(b"")
-        self._prompting = False
 
     @contextmanager
     def running(self, request: Message) -> Iterator[None]:
-        """Open the call. On leaving, it has ended, and ``reply`` says how."""
+        """Open the call. On leaving, it is over, and ``ended`` says how."""
         check_cancelled()
-        with self._catching_interrupts():
-            self.channel = self._connection.open({**request, "report": True})
+        self.uses_worker = isinstance(request, messages.UseWorker)
+        with interrupts.handled_by(self._on_interrupt):
+            self.channel = self._connection.open(request)
             try:
                 self._set_clock(self.timeout)
                 if self.interrupted or self.stopped:
                     self._send_stop()
                 with on_cancel(lambda: self.stop("interrupted")):
-                    with suppress(Ended):
+                    with suppress(_Ended):
                         yield
                     while self._next_data() is not None:
                         pass
@@ -77,9 +94,14 @@ class Call:
                     self.channel.abandon()
                 self._set_clock(0)
 
-    @property
-    def reply(self) -> Message:
-        return self.channel.reply or {}
+    def ended(self) -> messages.CallEnded:
+        """Return the supervisor's reply, or raise the failure that came in its place."""
+        if self.channel.reply is None:
+            return messages.CallEnded()
+        try:
+            return read_reply(self.channel.reply, messages.CallEnded, self.masks)
+        except wire.ProtocolError as error:
+            raise self._connection.violation(error) from None
 
     def stop(self, reason: str) -> None:
         """From any thread, or a signal handler."""
@@ -94,7 +116,7 @@ class Call:
             if not self._data:
                 data = self._next_data()
                 if data is None or (self.stopped and self.discard_when_stopped):
-                    raise Ended
+                    raise _Ended
                 self._data = memoryview(data)
             count = min(len(view), len(self._data))
             view[:count] = self._data[:count]
@@ -106,23 +128,23 @@ class Call:
         return data
 
     @contextmanager
-    def outside(self, pause: bool) -> Iterator[None]:
+    def calling_back(self, *, pause_clock: bool) -> Iterator[None]:
         """The host's own code runs, where an interrupt raises as usual.
 
-        With ``pause`` the clock stands still, as it should while a person types.
+        With ``pause_clock`` the clock stands still, as it should while a person types.
         """
         left = self.timeout - (time.monotonic() - self.started)
-        if pause:
+        if pause_clock:
             self._set_clock(0)
-        self._prompting = True
+        self.in_callback = True
         try:
             yield
         except KeyboardInterrupt:
             self.interrupted = True
             self.stop("interrupted")
         finally:
-            self._prompting = False
-            if pause and self.timeout:
+            self.in_callback = False
+            if pause_clock and self.timeout:
                 self.started = time.monotonic() - (self.timeout - left)
                 self._set_clock(max(left, 0.001))
 
@@ -132,21 +154,21 @@ class Call:
             if kind == wire.DATA:
                 return payload
             if kind == wire.MESSAGE:
-                self._hear(wire.load(payload))
+                self._hear(schema.decode(payload, self._unheard, self.masks))
             else:
                 self.transcript.write("stdout" if kind == wire.STDOUT else "stderr", payload)
         return None
 
     def _hear(self, message: Message) -> None:
-        news = next(iter(message), "")
-        if news in self._heard or news not in ("starting", "began", "died"):
-            raise wire.ProtocolError("a message that nothing asked for")
-        self._heard.add(news)
-        if news == "died":
-            self.earlier_death = message[news]
+        self._unheard.remove(type(message))
+        if isinstance(message, messages.SessionReport):
+            self.report = message
+        elif isinstance(message, messages.WorkerDied):
+            self.earlier_death = message
         elif self.timeout:
             self.started = time.monotonic()
-            self._set_clock(WORKER_START if news == "starting" else self.timeout)
+            starting = isinstance(message, messages.WorkerStarting)
+            self._set_clock(WORKER_START_TIMEOUT if starting else self.timeout)
 
     def _set_clock(self, seconds: float) -> None:
         if self._alarm:
@@ -161,29 +183,14 @@ class Call:
                 connection.fail("The sandbox would not stop the code, and was ended.")
 
         if channel.reply is None:
-            channel.notify({"stop": self.stopped})
+            channel.notify(messages.Stop(reason=self.stopped or "interrupted"))
             if self.discard_when_stopped:
                 channel.stop_feeding()
-            Alarm(LAST_RESORT, give_up)
+            Alarm(STOP_TIMEOUT, give_up)
 
-    @contextmanager
-    def _catching_interrupts(self) -> Iterator[None]:
+    def _on_interrupt(self) -> None:
         """The first Ctrl-C stops the code and keeps its output. A second one gives up on it."""
-
-        def on_interrupt(*_: object) -> None:
-            if self.interrupted or self._prompting:
-                raise KeyboardInterrupt
-            self.interrupted = True
-            self.stop("interrupted")
-
-        ours = (
-            threading.current_thread() is threading.main_thread()
-            and _signal.getsignal(signal.SIGINT) is signal.default_int_handler
-        )
-        if ours:
-            _signal.signal(signal.SIGINT, on_interrupt)
-        try:
-            yield
-        finally:
-            if ours:
-                _signal.signal(signal.SIGINT, signal.default_int_handler)
+        if self.interrupted or self.in_callback:
+            raise KeyboardInterrupt
+        self.interrupted = True
+        self.stop("interrupted")

@@ -1,187 +1,236 @@
-"""``Guest``: one running container, as the host drives it."""
+"""``Client``: the host's end of one running container."""
 
 from __future__ import annotations
 
 import threading
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TypeVar, cast
 
 from ..cancellation import check_cancelled
 from ..config import environment
 from ..config.mounts import HOME, WORKSPACE
 from ..config.policy import SandboxPolicy
 from ..engines import Container
-from ..errors import SandboxError, TransferError
-from ..protocol import wire
-from ..results import Result
-from . import fields, requests
+from ..errors import Interrupted, SandboxError, TransferError
+from ..events import Events
+from ..notices import Wording
+from ..protocol import messages, wire, worker_messages
+from ..protocol.schema import Message
+from ..results import OnOutput, Result
+from . import explanations, requests
+from .backlog import Backlog
 from .bundle import bundle
 from .call import Call
 from .connection import Bytes, Connection
-from .conversation import Conversation, OnInput, Tools
-from .fields import Message
+from .conversation import Conversation, HostFunctions, OnInput, Readers
 from .masks import Masks
 from .network import Network
-from .outcome import Interrupted, conclude
-from .transcript import OnOutput, Transcript
-from .wording import Wording
+from .outcome import conclude
+from .transcript import Transcript
+
+Reply = TypeVar("Reply", bound=Message)
 
 
-class Guest:
-    def __init__(self, container: Container, policy: SandboxPolicy, notebook: bool) -> None:
-        self.container, self.policy = container, policy
-        self.wording = Wording(policy, notebook)
+class Client:
+    """Owns the container's connection, network and running calls.
+
+    Any thread may make requests. Those to the worker take turns, and all others run side by side.
+    ``greet``, ``follow`` and ``close`` are for the life cycle, under its lock.
+    """
+
+    def __init__(
+        self,
+        container: Container,
+        policy: SandboxPolicy,
+        wording: Wording,
+        backlog: Backlog,
+        events: Events,
+    ) -> None:
+        self.container, self.policy, self.wording = container, policy, wording
+        self.backlog, self.events = backlog, events
         self.connection = Connection(container, bundle())
         self.network = Network(self)
         self.masks = Masks()
-        self.calls: set[Call] = set()
-        self.notices: deque[str] = deque(maxlen=50)
-        """For the running call to show, or the next."""
-        self.cwd = policy.cwd
         self.python_path = ""
         """The interpreter that runs cells, whatever the session's PATH has become."""
+        self.recovers = False
         self.ready = False
         self.end_was_told = False
-        self.has_variables = False
-        self.variables_lost = False
-        """Not yet told in a ``Result``."""
-        self.recover = notebook if policy.recover == "auto" else policy.recover
+        self._calls: set[Call] = set()
+        self._cwd = policy.cwd
+        self._explained_masks: set[str] = set()
         self._worker = threading.Lock()
         self._worker_thread: threading.Thread | None = None
-        self.connection.on_end = self.network.close
+        self.connection.on_end = self._ended
 
-    def greet(self, given: environment.Environment, snapshot: bytes | None) -> bool:
+    # The container's life
+
+    def greet(self, given: environment.Environment, snapshot: bytes | None, recover: bool) -> bool:
         """Set the sandbox up. Returns whether its supervisor is shielded from its cells."""
-        policy, protections = self.policy, self.container.protections
-        limits: Message = {
-            "roots": [WORKSPACE, HOME],
-            "mounts": [mount.target for mount in policy.mounts],
-            "own_kernel": self.container.own_kernel
-            or any(name in (policy.runtime or "") for name in ("runsc", "gvisor")),
-            "pids_notice": f"An earlier cell's jobs were ended. {self.wording.no_process()}",
-            "disk_notice": self.wording.disk(),
-        }
-        for name in ("memory", "pids", "disk"):
-            limits |= {name: getattr(policy, name), f"{name}_enforced": protections[name].enforced}
-        hello = {
-            "op": "hello",
-            "home": HOME,
-            "cwd": policy.cwd,
-            "python": self.container.python,
-            "defaults": environment.defaults(policy),
-            "limits": limits,
-            "worker": {
-                "recover": self.recover,
-                "memory": policy.memory,
-                "interactive_html": policy.interactive_html,
-            },
-        }
-        reply = self.request(hello)
-        with self.trusting_nothing():
-            self.python_path = fields.line(reply.get("python"), 4096)
-            self.network.open(fields.whole(reply.get("proxy"), 1, 65535))
+        policy, container = self.policy, self.container
+        self.recovers = recover
+        limits = messages.Limits(
+            memory=policy.memory,
+            pids=policy.pids,
+            disk=policy.disk,
+            enforced=[name for name, each in container.protections.items() if each.enforced],
+            own_kernel=container.own_kernel or _names_gvisor(policy),
+            roots=[WORKSPACE, HOME],
+            mounts=[mount.target for mount in policy.mounts],
+        )
+        hello = messages.Hello(
+            home=HOME,
+            cwd=policy.cwd,
+            python=container.python,
+            default_env=environment.defaults(policy, not container.in_cluster),
+            limits=limits,
+            recover=recover,
+            interactive_html=policy.interactive_html,
+        )
+        welcome = self.request(hello, messages.Welcome)
+        self.python_path = welcome.python
+        self.network.open(welcome.proxy_port)
         if given.values:
-            self.masks = Masks(given.secrets.values())
-            self.request({"op": "provide", "env": given.values, "secrets": given.secrets})
+            self.masks = Masks(given.secrets)
+            self.request(messages.Provide(env=given.values, secrets=given.secrets), messages.Done)
         if snapshot:
             self.restore(snapshot)
-        return bool(reply.get("hidden"))
+        return welcome.shielded
 
     def follow(self, policy: SandboxPolicy) -> None:
         """Take up a change of the settings that need no restart."""
-        self.policy, self.wording = policy, Wording(policy, self.wording.notebook)
+        self.policy = policy
         self.network.update()
 
     def close(self) -> None:
-        for call in list(self.calls):
+        for call in self.calls():
             call.stop("interrupted")
         self.connection.close()
 
-    def restore(self, snapshot: bytes) -> None:
-        reply = self.request(
-            {"op": "restore", "size": len(snapshot), "report": True}, send=[snapshot]
-        )
-        with self.trusting_nothing():
-            self.notices.extend(map(fields.line, fields.typed(reply.get("notices"), list)[:20]))
+    def _ended(self) -> None:
+        self.network.close()
+        self.events.publish("state")
 
-    def request(self, message: Message, **streams: Any) -> Message:
-        return requests.request(self.connection, message, **streams)
+    # Requests to the supervisor
 
-    @contextmanager
-    def trusting_nothing(self) -> Iterator[None]:
-        """A ``ProtocolError`` within ends the sandbox, and leaves as ``SandboxDeadError``."""
-        try:
-            yield
-        except wire.ProtocolError as error:
-            raise self.connection.violation(error) from None
-
-    @property
-    def python_is_busy(self) -> bool:
-        return self._worker.locked()
-
-    def program(
+    def request(
         self,
-        request: Message,
+        message: Message,
+        reply: type[Reply],
+        *,
+        send: Iterable[Bytes] | None = None,
+        on_size: Callable[[int], object] | None = None,
+        on_data: Callable[[bytes], object] | None = None,
+    ) -> Reply:
+        connection, masks = self.connection, self.masks.copy()
+        return requests.request(
+            connection, masks, message, reply, send=send, on_size=on_size, on_data=on_data
+        )
+
+    def restore(self, snapshot: bytes) -> None:
+        def on_report(report: messages.SessionReport) -> None:
+            self._cwd = report.cwd
+            self.backlog.add(*(explanations.from_guest(self.policy, n) for n in report.notices))
+
+        request, masks = messages.RestoreSession(size=len(snapshot)), self.masks.copy()
+        requests.request(
+            self.connection, masks, request, messages.Done, send=[snapshot], on_report=on_report
+        )
+
+    # Calls, which run code
+
+    def calls(self) -> list[Call]:
+        return list(self._calls.copy())
+
+    def run_process(
+        self,
+        request: messages.ProcessRequest,
         command: str,
-        stdin: Iterable[Bytes] | None,
         timeout: float,
-        on_output: OnOutput | None,
+        stdin: Iterable[Bytes] | None = None,
+        on_output: OnOutput | None = None,
     ) -> Result:
         """Run a shell cell or a program."""
         with self._call(command, timeout, on_output) as call:
-            with call.running({**request, "stdin": stdin is not None}):
+            with call.running(request.replace(has_stdin=stdin is not None)):
                 if stdin is not None:
                     call.channel.feed(stdin, end=True)
             return self._conclude(call, None)
 
-    def python(
+    def run_cell(
         self,
         code: str,
-        cwd: str | None,
         timeout: float,
-        on_output: OnOutput | None,
-        on_input: OnInput | None,
-        tools: Tools,
+        *,
+        cwd: str | None = None,
+        on_output: OnOutput | None = None,
+        on_input: OnInput | None = None,
+        tools: HostFunctions | None = None,
+        is_the_users: bool = True,
     ) -> Result:
-        """Run a Python cell."""
-        docs = {name: tool.__doc__ or "" for name, tool in tools.items()}
+        docs = {name: tool.__doc__ or "" for name, tool in (tools or {}).items()}
         with self._taking_worker(), self._call(code, timeout, on_output) as call:
-            talk = Conversation(call, self.policy.max_value)
-            self.has_variables = True
-            with call.running({"op": "python", "cwd": cwd, "changes": True}):
-                talk.say({"op": "run", "code": code, "tools": docs})
-                talk.serve(on_input, tools)
-            return self._conclude(call, talk.end)
+            conversation = Conversation(call, self.policy.max_value, on_input, tools)
+            if is_the_users:
+                self.backlog.variables_changed()
+            with call.running(messages.UseWorker(cwd=cwd, changes_variables=True)):
+                conversation.send(worker_messages.RunCell(code=code, tools=docs))
+                conversation.serve([worker_messages.Finished], {})
+            return self._conclude(call, conversation.reply)
 
-    @contextmanager
-    def converse(
-        self, what: str, changes: bool = False, timeout: float | None = None
-    ) -> Iterator[Conversation]:
-        """Ask the worker for something other than a cell. ``what`` starts the error's message."""
+    def ask_worker(
+        self,
+        what: str,
+        request: Message,
+        replies: Sequence[type[Reply]],
+        *,
+        following: Iterable[Bytes] = (),
+        readers: Readers | None = None,
+        changes_variables: bool = False,
+        timeout: float | None = None,
+    ) -> Reply:
+        """Ask for something other than a cell. ``what`` starts the message of its error."""
         timeout = self.policy.timeout if timeout is None else timeout
         with self._taking_worker(), self._call("", timeout, None) as call:
             call.discard_when_stopped = True
-            talk = Conversation(call, self.policy.max_value)
-            self.has_variables |= changes
-            with call.running({"op": "python", "changes": changes}):
-                yield talk
-            result = self._conclude(call, talk.end)
-        self.variables_lost = result.state_lost
+            conversation = Conversation(call, self.policy.max_value)
+            if changes_variables:
+                self.backlog.variables_changed()
+            with call.running(messages.UseWorker(changes_variables=changes_variables)):
+                conversation.send(request, following)
+                conversation.serve(replies, readers or {})
+            result = self._conclude(call, conversation.reply)
+        self.backlog.put_back(result, notices=result.success)
         if not result.success:
             error = result.error if result.status == "error" else None
             reason = f"{error.name}: {error.message[:500]}" if error else ""
             raise TransferError(f"{what}: {' '.join([reason, *result.notices]).strip()}")
-        self.notices.extend(result.notices)
+        if conversation.reply is None:
+            raise self.connection.violation(wire.ProtocolError("no answer to a request"))
+        return cast(Reply, conversation.reply)
 
-    @contextmanager
-    def _taking_worker(self) -> Iterator[None]:
-        if self._worker_thread is threading.current_thread():
+    @property
+    def worker_is_busy(self) -> bool:
+        return self._worker.locked()
+
+    def refuse_reentry(self, thread: threading.Thread) -> None:
+        """Raise if the worker is waiting for a callback that runs on this thread."""
+        if self._worker_thread is thread:
             raise SandboxError(
                 "The sandbox's Python is waiting for this callback or tool, so it can't be used "
                 "from within it. Shell and file calls can."
             )
+
+    def wants_answer_from(self, thread: threading.Thread) -> bool:
+        """Whether a cell that this thread runs is still waiting for its callback or tool."""
+        if self._worker_thread is not thread or self.connection.failure is not None:
+            return False
+        return not any(call.stopped and call.in_callback for call in self.calls())
+
+    @contextmanager
+    def _taking_worker(self) -> Iterator[None]:
+        self.refuse_reentry(threading.current_thread())
         while not self._worker.acquire(timeout=0.05):
             check_cancelled()
         try:
@@ -193,33 +242,39 @@ class Guest:
 
     @contextmanager
     def _call(self, command: str, timeout: float, on_output: OnOutput | None) -> Iterator[Call]:
-        call = Call(
-            self.connection, Transcript(self.policy, self.masks, on_output), command, timeout
-        )
-        self._pass_on_notices(call)
-        self.calls.add(call)
+        masks = self.masks.copy()
+        transcript = Transcript(self.policy, masks, on_output, self.wording)
+        call = Call(self.connection, masks, transcript, command, timeout)
+        self._show_waiting_notices(call)
+        self._calls.add(call)
         try:
+            if command:
+                self.events.publish("calls")
             yield call
         finally:
-            self.calls.discard(call)
+            self._calls.discard(call)
+            if command:
+                self.events.publish("calls")
 
-    def _pass_on_notices(self, call: Call) -> None:
-        while True:
-            try:
-                text = self.notices.popleft()
-            except IndexError:
-                return
-            call.transcript.notice(text)
+    def _show_waiting_notices(self, call: Call) -> None:
+        for notice in self.backlog.take_notices():
+            call.transcript.notice(notice)
 
-    def _conclude(self, call: Call, end: Message | None) -> Result:
+    def _conclude(self, call: Call, reply: Message | None) -> Result:
         call.transcript.end()
-        self._pass_on_notices(call)
-        lost, self.variables_lost = self.variables_lost, False
-        with self.trusting_nothing():
-            result = conclude(call, end, self.wording, self.cwd, lost)
-        self.cwd = result.cwd
-        if call.lost:
-            self.has_variables, self.end_was_told = False, True
+        self._show_waiting_notices(call)
+        if call.command and (names := call.masks.used - self._explained_masks):
+            self._explained_masks |= names
+            call.transcript.notice(explanations.masked(sorted(names)))
+        raised = reply if isinstance(reply, worker_messages.Raised) else None
+        result = conclude(call, raised, self.policy, self.backlog, self._cwd)
+        self._cwd = result.cwd
+        self.end_was_told |= call.lost is not None
         if call.interrupted:
             raise Interrupted(result)
         return result
+
+
+def _names_gvisor(policy: SandboxPolicy) -> bool:
+    """For engines that pass ``runtime`` on, and don't set ``own_kernel``."""
+    return any(name in (policy.runtime or "") for name in ("runsc", "gvisor"))

@@ -11,15 +11,34 @@ import queue
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 
-from ..engines import Container
+from ..displays import plain
+from ..engines import Container, Ending
+from ..engines.base import Cause
 from ..errors import SandboxDeadError
 from ..protocol import wire
-from .fields import Message
+from ..protocol.messages import LongRequest
+from ..protocol.schema import Message
 
 Bytes = bytes | memoryview
 
 _MAX_QUEUED = 100_000
+
+
+@dataclass(frozen=True)
+class ContainerEnd:
+    """``sentence`` says that the container has ended and why, and ``reason`` only why."""
+
+    sentence: str
+    reason: str
+    cause: Cause = "other"
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+_STOPPED = ContainerEnd("The sandbox was stopped.", "it was stopped.")
 
 
 def chunks(pieces: Iterable[Bytes]) -> Iterator[Bytes]:
@@ -30,11 +49,14 @@ def chunks(pieces: Iterable[Bytes]) -> Iterator[Bytes]:
 
 
 class Channel:
-    """One request and its streams. ``reply`` is set once the guest has closed it."""
+    """One request and its streams. ``reply`` is set once the guest has closed it.
+
+    One thread at a time may call ``receive``. Any thread may send, notify or abandon.
+    """
 
     def __init__(self, connection: Connection, number: int) -> None:
         self.number = number
-        self.reply: Message | None = None
+        self.reply: bytes | None = None
         self._connection = connection
         self._window = self._credit = wire.window(number)
         self._changed = threading.Condition()
@@ -50,7 +72,8 @@ class Channel:
         self._sources.append(itertools.chain(chunks(pieces), [b""] * end))
 
     @property
-    def backlog(self) -> int:
+    def unsent(self) -> int:
+        """How many of the things given to ``feed`` are still waiting for credit."""
         return len(self._sources)
 
     def stop_feeding(self) -> None:
@@ -67,10 +90,10 @@ class Channel:
         return True
 
     def notify(self, message: Message) -> None:
-        self._connection.post(self, wire.MESSAGE, wire.dump(message))
+        self._connection.post(self, wire.MESSAGE, message.encode())
 
-    def receive(self, patience: float | None = None) -> tuple[int, bytes] | None:
-        """The next frame, or None after the last. Raises ``TimeoutError`` after ``patience``."""
+    def receive(self, timeout: float | None = None) -> tuple[int, bytes] | None:
+        """The next frame, or None after the last. Raises ``TimeoutError`` after ``timeout``."""
         while True:
             sources = self._sources
             while sources and self._credit > 0 and not self._is_over():
@@ -87,7 +110,7 @@ class Channel:
                 if self.reply is not None or self._abandoned:
                     return None
                 self._connection.check()
-                if not (self._sources and self._credit > 0) and not self._changed.wait(patience):
+                if not (self._sources and self._credit > 0) and not self._changed.wait(timeout):
                     raise TimeoutError
 
     def abandon(self) -> None:
@@ -115,10 +138,15 @@ class Channel:
             self._received -= owed
             self._connection.post(self, wire.CREDIT, wire.COUNT.pack(owed))
 
-    def _deliver(self, kind: int, payload: bytes) -> None:
+    def count_written(self, size: int) -> None:
+        """For the connection's writer. The guest may grant credit only for what was written."""
+        self._written += wire.cost(size)
+
+    def deliver(self, kind: int, payload: bytes) -> None:
+        """For the connection's reader."""
         with self._changed:
             if kind == wire.CLOSE:
-                self.reply = wire.load(payload)
+                self.reply = payload
             elif kind == wire.CREDIT:
                 count = wire.COUNT.unpack(payload)[0] if len(payload) == 4 else 0
                 self._credited += count
@@ -135,15 +163,16 @@ class Channel:
                     self._inbox.append((kind, payload))
             self._changed.notify_all()
 
-    def _wake(self) -> None:
+    def wake(self) -> None:
         with self._changed:
             self._changed.notify_all()
 
 
 class Connection:
+    """Owns the container's stream, its two threads and the open channels. Any thread may use it."""
+
     def __init__(self, container: Container, greeting: bytes) -> None:
-        self.failure: str | None = None
-        """Why the sandbox has ended, as a sentence."""
+        self.failure: ContainerEnd | None = None
         self.snapshot: bytes | None = None
         """The latest session snapshot, which the host never reads."""
         self.on_tunnel: Callable[[Channel], object] = Channel.abandon
@@ -162,10 +191,10 @@ class Connection:
     def open(self, request: Message) -> Channel:
         channel = Channel(self, next(self._numbers))
         self._channels[channel.number] = channel
-        payload = wire.dump(request)
+        payload = request.encode()
         if len(payload) > wire.CHUNK:
             channel.feed([payload])
-            payload = wire.dump({"long": len(payload)})
+            payload = LongRequest(size=len(payload)).encode()
         self.post(channel, wire.OPEN, payload)
         return channel
 
@@ -175,31 +204,31 @@ class Connection:
 
     def check(self) -> None:
         if self.failure is not None:
-            raise SandboxDeadError(self.failure)
+            raise SandboxDeadError(str(self.failure))
 
     def fail(self, reason: str) -> None:
         """End the sandbox, without waiting for that. The first reason given stands."""
-        if self._mark(reason):
+        if self._mark(ContainerEnd(reason, reason)):
             self._spawn(self._end)
 
     def violation(self, error: wire.ProtocolError) -> SandboxDeadError:
         self.fail(f"The sandbox broke the protocol and was ended: it sent {error}.")
-        return SandboxDeadError(self.failure)
+        return SandboxDeadError(str(self.failure))
 
     def close(self) -> None:
         """End the sandbox, and wait until the engine has let go of it."""
-        if self._mark("The sandbox was stopped."):
+        if self._mark(_STOPPED):
             self._end()
         self._ended.wait(30)
 
-    def _mark(self, reason: str) -> bool:
+    def _mark(self, end: ContainerEnd) -> bool:
         with self._lock:
             if self.failure is not None:
                 return False
-            self.failure = reason
+            self.failure = end
         self._outbox.put(None)
         for channel in list(self._channels.values()):
-            channel._wake()
+            channel.wake()
         return True
 
     def _end(self) -> None:
@@ -219,8 +248,8 @@ class Connection:
             while item := self._outbox.get():
                 channel, kind, payload = item
                 if kind == wire.DATA:
-                    channel._written += wire.cost(len(payload))
-                small += wire.HEADER.pack(len(payload), channel.number, kind)
+                    channel.count_written(len(payload))
+                small += wire.frame_header(channel.number, kind, len(payload))
                 large = len(payload) > 16384
                 if not large:
                     small += payload
@@ -244,8 +273,8 @@ class Connection:
         except wire.ProtocolError as error:
             self.violation(error)
         finally:
-            if self.failure is None:
-                self.fail(f"The sandbox ended: {_explanation(self._container)}")
+            if self.failure is None and self._mark(_explained(self._container)):
+                self._spawn(self._end)
 
     def _dispatch(self, number: int, kind: int, payload: bytes) -> None:
         channel = self._channels.get(number)
@@ -262,14 +291,14 @@ class Connection:
         elif kind == wire.SESSION:
             self.snapshot = payload
         else:
-            channel._deliver(kind, payload)
+            channel.deliver(kind, payload)
             if kind == wire.CLOSE:
                 del self._channels[number]
                 self._tunnels -= number % 2 == 0
 
 
-def _explanation(container: Container) -> str:
-    from ..displays import plain
-
-    text = plain(container.explain()[-2000:]).strip() or "the engine gave no reason"
-    return text if text.endswith((".", "?")) else text + "."
+def _explained(container: Container) -> ContainerEnd:
+    ending = Ending.of(container.explain())
+    reason = plain(ending[-2000:]).strip() or "the engine gave no reason"
+    reason += "" if reason.endswith((".", "?")) else "."
+    return ContainerEnd(f"The sandbox ended: {reason}", reason, ending.cause)

@@ -1,87 +1,75 @@
-"""The host's side of a conversation with the Python worker, within one call."""
+"""``Conversation``: the host's side of one request to the Python worker."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from ..displays import plain
-from ..protocol import values, wire
-from . import fields
+from ..protocol import schema, values, wire
+from ..protocol import worker_messages as messages
+from ..protocol.schema import Message
+from ..protocol.text import one_line
 from .call import Call
 from .connection import Bytes
-from .fields import Message
 
 OnInput = Callable[[str, bool], str]
-Tools = Mapping[str, Callable[..., object]]
+HostFunctions = Mapping[str, Callable[..., object]]
+Readers = Mapping[type[Message], Callable[["Conversation", Any], object]]
+"""For each kind of message that is followed by bytes, the function that reads them."""
 
-MAX_MESSAGE = (32 << 20) + 4096
+MAX_UNREAD_ANSWERS = 64
 
-
-def encode_trusted(value: object) -> list[Bytes]:
-    """For the sandbox, which may be sent pickles. Raises ``values.Unsendable``."""
-
-    def pickler(part: object) -> bytes:
-        import cloudpickle
-
-        return bytes(cloudpickle.dumps(part))
-
-    return list(values.encode(value, pickler=pickler))
+_QUESTIONS = (messages.Display, messages.ClearOutput, messages.Prompt, messages.ToolCall)
 
 
 class Conversation:
-    def __init__(self, call: Call, max_value: int) -> None:
-        self.end: Message = {}
+    """It lives on the thread that made the call, where the user's callbacks and tools run too."""
+
+    def __init__(
+        self,
+        call: Call,
+        max_value: int,
+        on_input: OnInput | None = None,
+        tools: HostFunctions | None = None,
+    ) -> None:
+        self.reply: Message | None = None
         """The worker's last message, once it has come."""
         self._call, self._max_value = call, max_value
-        self._size = 0
+        self._on_input, self._tools = on_input, tools or {}
 
-    def say(self, message: Message, value: Sequence[Bytes] = ()) -> None:
-        if value:
-            message = {**message, "size": sum(map(len, value))}
-        self._call.channel.feed([wire.counted(message), *value])
+    def send(self, message: Message, following: Iterable[Bytes] = ()) -> None:
+        """``following`` is read only as fast as the worker takes it."""
+        self._call.channel.feed([wire.counted(message)])
+        if following:
+            self._call.channel.feed(following)
 
-    def stream(self, pieces: Iterable[Bytes]) -> None:
-        """Send more after a message, reading ``pieces`` only as the worker takes them."""
-        self._call.channel.feed(pieces)
-
-    def messages(self, *kinds: str) -> Iterator[Message]:
-        """The worker's messages of these kinds, until its last. Displays are handled here."""
+    def serve(self, replies: Sequence[type[Message]], readers: Readers) -> None:
+        """Handle the worker's output and questions, until it gives one of ``replies``."""
         call = self._call
-        while True:
-            self._size = fields.whole(wire.COUNT.unpack(call.read(4))[0], most=MAX_MESSAGE)
-            message = wire.load(call.read(self._size))
-            kind = message.get("type")
-            if kind == "end":
-                self.end = message
-                return
-            if kind in kinds:
-                yield message
-            elif kind in ("display", "value"):
-                call.transcript.display(message, self._size)
-                self._answer(message, {})
-            elif kind == "clear":
-                call.transcript.clear(bool(message.get("wait")))
-                self._answer(message, {})
-            elif kind == "input":
-                self._answer(message, {"text": None})
-            elif kind == "tool":
-                self.copy(message, lambda data: None)
-                self._answer(message, {"error": ["RuntimeError", "No cell is running."]})
+        kinds: list[type[Message]] = [*_QUESTIONS, *readers, *replies, messages.Raised]
+        while self.reply is None:
+            size = wire.COUNT.unpack(call.read(4))[0]
+            if size > messages.MAX_MESSAGE + 4096:
+                raise wire.ProtocolError("a message that is too large")
+            message = schema.decode(call.read(size), kinds, call.masks)
+            if isinstance(message, messages.Display):
+                call.transcript.display(message, size)
+                self._answer(message)
+            elif isinstance(message, messages.ClearOutput):
+                call.transcript.clear(message.wait)
+                self._answer(message)
+            elif isinstance(message, messages.Prompt):
+                self._answer(message, text=self._prompt(message))
+            elif isinstance(message, messages.ToolCall):
+                self._use_tool(message)
+            elif type(message) in readers:
+                readers[type(message)](self, message)
             else:
-                raise wire.ProtocolError("a message that nothing asked for")
+                self.reply = message
 
-    def serve(self, on_input: OnInput | None, tools: Tools) -> None:
-        """Answer a running cell until it ends."""
-        for message in self.messages("input", "tool"):
-            if message["type"] == "input":
-                self._answer(message, {"text": self._prompt(message, on_input)})
-            else:
-                self._use_tool(message, tools)
-
-    def value(self, message: Message) -> object:
+    def read_value(self, size: int) -> object:
         """Read the value that follows a message. Raises ``values.Unsendable``."""
-        left = fields.whole(message.get("size"))
+        left = size
 
         def read_into(view: memoryview) -> None:
             nonlocal left
@@ -93,55 +81,60 @@ class Conversation:
         try:
             return values.decode(read_into, limit=self._max_value)
         except values.Malformed as error:
-            raise wire.ProtocolError(f"a malformed value ({fields.line(str(error))})") from None
+            raise wire.ProtocolError(f"a malformed value ({one_line(str(error))})") from None
         except values.Unsendable:
-            self.copy({"size": left}, lambda data: None)
+            self.copy(left, lambda data: None)
             raise
 
-    def copy(self, message: Message, write: Callable[[bytearray], object]) -> None:
+    def copy(self, size: int, write: Callable[[bytearray], object]) -> None:
         """Pass on, unread, the bytes that follow a message."""
-        left = fields.whole(message.get("size"))
-        while left:
-            data = self._call.read(min(left, wire.CHUNK))
-            left -= len(data)
+        while size:
+            data = self._call.read(min(size, wire.CHUNK))
+            size -= len(data)
             write(data)
 
-    def _answer(self, question: Message, answer: Message, value: Sequence[Bytes] = ()) -> None:
-        if "id" in question:
-            if self._call.channel.backlog > 64:
+    def _answer(
+        self,
+        question: messages.Question,
+        *,
+        text: str | None = None,
+        error: tuple[str, str] | None = None,
+        value: Sequence[Bytes] = (),
+    ) -> None:
+        if question.id is not None:
+            if self._call.channel.unsent > MAX_UNREAD_ANSWERS:
                 raise wire.ProtocolError("questions without reading the answers")
-            self.say({**answer, "id": fields.whole(question["id"])}, value)
+            size = sum(map(len, value))
+            self.send(messages.Answer(id=question.id, text=text, error=error, size=size), value)
 
-    def _prompt(self, message: Message, on_input: OnInput | None) -> str | None:
-        call = self._call
-        prompt = call.transcript.masks.apply(plain(fields.text(message.get("prompt"), 10_000)))
-        if on_input and not call.stopped:
-            with call.outside(pause=True):
+    def _prompt(self, prompt: messages.Prompt) -> str | None:
+        if self._on_input and not self._call.stopped:
+            with self._call.calling_back(pause_clock=True):
                 try:
-                    return str(on_input(prompt, bool(message.get("password"))))
+                    return str(self._on_input(prompt.text, prompt.password))
                 except EOFError:
                     pass
         return None
 
-    def _use_tool(self, message: Message, tools: Tools) -> None:
-        answer: Message = {"error": ["RuntimeError", "The call was stopped."]}
-        pieces: list[Bytes] = []
+    def _use_tool(self, call: messages.ToolCall) -> None:
         try:
-            arguments: Any = self.value(message)
-        except values.Unsendable as error:
-            self._answer(message, {"error": ["TypeError", f"Can't pass these arguments: {error}"]})
+            arguments = schema.expect(self.read_value(call.size), list)
+        except values.Unsendable as refusal:
+            self._answer(call, error=("TypeError", f"Can't pass these arguments: {refusal}"))
             return
-        ((args, kwargs),) = fields.rows([arguments], 2, 1)
-        fields.typed(args, list), fields.typed(kwargs, dict)
-        name = fields.line(message.get("name"), 100)
-        if name not in tools:
-            answer = {"error": ["NameError", f"The host has no tool named {name}."]}
+        if len(arguments) != 2:
+            raise wire.ProtocolError("a tool's arguments in another shape")
+        args, kwargs = schema.expect(arguments[0], list), schema.expect(arguments[1], dict)
+        error: tuple[str, str] | None = ("RuntimeError", "The call was stopped.")
+        result: list[Bytes] = []
+        if call.name not in self._tools:
+            error = ("NameError", f"The host has no tool named {call.name}.")
         elif not self._call.stopped:
-            with self._call.outside(pause=False):
+            with self._call.calling_back(pause_clock=False):
                 try:
-                    pieces, answer = list(values.encode(tools[name](*args, **kwargs))), {}
-                except values.Unsendable as error:
-                    answer = {"error": ["TypeError", f"Can't return what {name} gave: {error}"]}
-                except Exception as error:
-                    answer = {"error": [type(error).__name__, str(error)]}
-        self._answer(message, answer, pieces)
+                    result, error = values.encode(self._tools[call.name](*args, **kwargs)), None
+                except values.Unsendable as refusal:
+                    error = ("TypeError", f"Can't return what {call.name} gave: {refusal}")
+                except Exception as failure:
+                    error = (type(failure).__name__, str(failure))
+        self._answer(call, error=error, value=result)

@@ -7,18 +7,17 @@ import os
 import posixpath
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 
 from ..config.mounts import notebook_folder
 from ..config.parsing import show_size
 from ..errors import TransferError
-from ..protocol import tree
-from . import fields
-
-if TYPE_CHECKING:
-    from .client import Guest
+from ..notices import ChangeOption, Notice
+from ..protocol import messages, tree, wire
+from ..protocol.messages import Done
+from ..protocol.text import one_line
+from .client import Client
 
 OnProgress = Callable[[int, int], object]
 """Takes the bytes done and the bytes in all."""
@@ -28,56 +27,36 @@ _RUN_BY_TOOLS = (".git", ".hg", ".envrc", ".vscode", ".ipython", ".jupyter", "co
 _IMPORTABLE = (".py", ".pyc", ".pth", ".so", ".pyd")
 
 
-class Entry(NamedTuple):
-    """``name`` is exact, to use in a path. It may hold anything, so escape it to show it."""
-
-    name: str
-    is_folder: bool
-    size: int
-
-
-class Listing(NamedTuple):
-    path: str
-    entries: list[Entry]
-    total: int
-
-
-def read(guest: Guest, path: str) -> bytes:
-    pieces: list[bytes] = []
-    limit, size = guest.policy.max_value, 0
+def read(client: Client, path: str, limit: int | None = None) -> bytes:
+    """Raise ``EFBIG`` as soon as the file is known to pass ``limit`` or ``max_value``."""
+    max_value, data = client.policy.max_value, bytearray()
+    advice = ". Use download, or raise max_value"
+    if limit is None or 0 < max_value < limit:
+        limit = max_value
+    else:
+        advice = ""
 
     def check(size: int) -> None:
         if 0 < limit < size:
-            reason = f"Over the limit of {show_size(limit)}. Use download, or raise max_value"
-            raise OSError(errno.EFBIG, reason, path)
+            raise OSError(errno.EFBIG, f"Over the limit of {show_size(limit)}{advice}", path)
 
-    def on_data(data: bytes) -> None:
-        nonlocal size
-        size += max(len(data), 64)
-        check(size - 64)
-        pieces.append(data)
+    def on_data(piece: bytes) -> None:
+        check(len(data) + len(piece))
+        data.extend(piece)
 
-    guest.request({"op": "read", "path": path}, on_size=check, on_data=on_data)
-    return b"".join(pieces)
+    client.request(messages.ReadFile(path=path), Done, on_size=check, on_data=on_data)
+    return bytes(data)
 
 
-def write(guest: Guest, path: str, content: str | bytes) -> None:
+def write(client: Client, path: str, content: str | bytes) -> None:
     data = content.encode() if isinstance(content, str) else memoryview(content).cast("B")
-    guest.request({"op": "write", "path": path}, send=[data])
+    client.request(messages.WriteFile(path=path), Done, send=[data])
 
 
-def listing(guest: Guest, path: str) -> Listing:
-    reply = guest.request({"op": "list", "path": path})
-    entries = [
-        Entry(fields.typed(name, str)[:255], bool(folder), fields.whole(size))
-        for name, folder, size in fields.rows(reply.get("entries"), 3, 1000)
-    ]
-    entries = [
-        each for each in entries if "/" not in each.name and each.name not in ("", ".", "..")
-    ]
-    return Listing(
-        fields.typed(reply.get("path"), str)[:4096], entries, fields.whole(reply.get("total"))
-    )
+def list_folder(client: Client, path: str) -> messages.Folder:
+    folder = client.request(messages.ListFolder(path=path), messages.Folder)
+    entries = [e for e in folder.entries if "/" not in e.name and e.name not in ("", ".", "..")]
+    return folder.replace(entries=tuple(entries))
 
 
 def _destination(source: str, target: str | None) -> str:
@@ -94,8 +73,8 @@ def _name(source: str) -> str:
 
 
 def upload(
-    guest: Guest, local: str, remote: str | None, progress: OnProgress | None
-) -> tuple[str, list[str]]:
+    client: Client, local: str, remote: str | None, progress: OnProgress | None
+) -> tuple[str, list[Notice]]:
     """Returns where it went, and notices."""
     local = os.path.expanduser(local)
     total = tree.size(local)
@@ -109,21 +88,19 @@ def upload(
             if progress:
                 progress(min(done, total), total)
 
-    reply = guest.request(
-        {"op": "unpack", "path": remote, "name": _name(local)}, send=counted(tree.pack(local))
-    )
-    skipped = fields.typed(reply.get("skipped"), list)
-    return fields.typed(reply.get("path"), str)[:4096], left_out(skipped, "unreadable, or no file")
+    request = messages.UnpackTree(path=remote, name=_name(local))
+    reply = client.request(request, messages.Unpacked, send=counted(tree.pack(local)))
+    return reply.path, _left_out(reply.skipped, "unreadable, or no file")
 
 
 def download(
-    guest: Guest, remote: str, local: str | None, overwrite: bool, progress: OnProgress | None
-) -> tuple[Path, list[str]]:
+    client: Client, remote: str, local: str | None, overwrite: bool, progress: OnProgress | None
+) -> tuple[Path, list[Notice]]:
     if local is None and not _name(remote):
         raise TransferError(f"Name a folder to download {remote!r} to.")
     target = os.path.abspath(os.path.expanduser(_destination(remote, local)))
     total = done = 0
-    limit = free_room(target)
+    limit = free_space(target)
 
     def on_size(size: int) -> None:
         nonlocal total
@@ -141,33 +118,34 @@ def download(
 
     try:
         with tree.Unpacker(target, _name(remote), 1, overwrite=overwrite) as unpacker:
-            guest.request({"op": "pack", "path": remote}, on_size=on_size, on_data=on_data)
-            with guest.trusting_nothing():
-                unpacker.commit()
+            client.request(messages.PackTree(path=remote), Done, on_size=on_size, on_data=on_data)
+            unpacker.commit()
+    except wire.ProtocolError as error:
+        raise client.connection.violation(error) from None
     except FileExistsError as error:
-        how = "--overwrite" if guest.wording.notebook else "overwrite=True"
-        reason = f"It exists already, so nothing was downloaded. To replace it, add {how}"
+        text, fix = "It exists already, so nothing was downloaded.", ChangeOption("overwrite", True)
+        reason = Notice("exists", text, fix, "To replace it, add {}", client.wording)
         raise FileExistsError(errno.EEXIST, reason, error.filename) from None
-    notices = left_out(unpacker.skipped, "a link that leads outside, unreadable, or no file")
-    return Path(unpacker.target), notices + _planted(Path(unpacker.target), unpacker.names)
+    notices = _left_out(unpacker.skipped, "a link that leads outside, unreadable, or no file")
+    return Path(unpacker.target), notices + _risky_files(Path(unpacker.target), unpacker.names)
 
 
-def free_room(path: str) -> int:
+def free_space(path: str) -> int:
     """What a sandbox may make the host write at ``path``: the disk is never filled."""
     existing = next(each for each in (Path(path), *Path(path).parents) if each.exists())
     free = shutil.disk_usage(existing).free
     return max(free - _SPARE_DISK, free // 2)
 
 
-def left_out(names: list[str], why: str) -> list[str]:
+def _left_out(names: Sequence[str], why: str) -> list[Notice]:
     if not names:
         return []
-    shown = ", ".join(fields.line(name, 80) for name in names[:5])
+    shown = ", ".join(one_line(name, 80) for name in names[:5])
     more = f" and {len(names) - 5} more" if len(names) > 5 else ""
-    return [f"Left out ({why}): {shown}{more}."]
+    return [Notice("files_left_out", f"Left out ({why}): {shown}{more}.")]
 
 
-def _planted(target: Path, names: list[str]) -> list[str]:
+def _risky_files(target: Path, names: list[str]) -> list[Notice]:
     """Warn of files that Python, git or an editor would run without being asked."""
     imported = {os.path.realpath(each) for each in (*sys.path, str(notebook_folder()))}
     risky = []
@@ -178,10 +156,11 @@ def _planted(target: Path, names: list[str]) -> list[str]:
             folder = os.path.dirname(folder)
         in_git = "/.git/" in f"{target}/" and not name
         if in_git or last in _RUN_BY_TOOLS or (last.endswith(_IMPORTABLE) and folder in imported):
-            risky.append(fields.line(name or last, 80))
+            risky.append(one_line(name or last, 80))
     if not risky:
         return []
-    return [
+    text = (
         f"Careful: {', '.join(risky[:5])} came from the sandbox, and can run outside it when you "
         "import a module or use a tool in that folder. Read it first."
-    ]
+    )
+    return [Notice("risky_download", text)]

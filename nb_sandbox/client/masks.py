@@ -2,46 +2,78 @@
 
 from __future__ import annotations
 
+import copy
 import html
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Mapping
 
-MASK = "***"
+from ..displays import plain
+from ..displays.images import RASTER_TYPES
+from ..protocol.schema import Cleaner
+from ..protocol.text import MASK
 
-_SECRET_NAME = re.compile(
-    r"TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|PRIVATE|COOKIE|APIKEY|ACCESSKEY|CONNECTION_STRING"
-    r"|DATABASE_URL|(?:^|_)(?:KEYS?|PASS|AUTH\w*|PAT|DSN|JWT|BEARER|CREDS?|SESSION|WEBHOOK)(?:_|$)"
-    r"|._PWD$",
-    re.IGNORECASE,
-)
+MAX_DEPTH = 100
 
-
-def looks_secret(name: str, value: str = "") -> bool:
-    return bool(_SECRET_NAME.search(name) or re.search(r"://[^/\s@]*:[^/\s@]+@", value))
+_BASE64 = re.compile(r"(;base64,[A-Za-z0-9+/]{24,}=*)")
+_MARKUP_TYPES = ("text/html", "text/markdown", "image/svg+xml")
 
 
-class Masks:
-    def __init__(self, secrets: Iterable[str] = ()) -> None:
-        forms = {
-            f for s in secrets for f in (s, repr(s)[1:-1], html.escape(s), html.escape(s, False))
+class Masks(Cleaner):
+    """``secrets`` has the values by name. ``used`` gains the name of each that is found."""
+
+    def __init__(self, secrets: Mapping[str, str] | None = None) -> None:
+        self.used: set[str] = set()
+        names = {
+            form: name
+            for name, value in (secrets or {}).items()
+            for form in (value, repr(value)[1:-1], html.escape(value), html.escape(value, False))
         }
-        self._texts = sorted(forms, key=len, reverse=True)
-        self.encoded = [text.encode(errors="surrogateescape") for text in self._texts]
+        self.forms = {form: names[form] for form in sorted(names, key=len, reverse=True)}
+        """Each way in which a value may be written, longest first, with its variable's name."""
 
-    def apply(self, value: Any, depth: int = 0) -> Any:
-        """Mask text, or all the text in what JSON can hold."""
-        if not self._texts:
-            return value
+    def copy(self) -> Masks:
+        """Return the same masks with nothing ``used`` yet, for one call."""
+        fresh = copy.copy(self)
+        fresh.used = set()
+        return fresh
+
+    def mask(self, text: str) -> str:
+        for form, name in self.forms.items():
+            if form in text:
+                text = text.replace(form, MASK)
+                self.used.add(name)
+        return text
+
+    def printable(self, text: str) -> str:
+        return plain(text)
+
+    def mask_bundle(self, bundle: object) -> object:
+        """Mask what a person reads: neither a form's MIME type, nor the base64 of an image."""
+        if not self.forms or not isinstance(bundle, dict):
+            return bundle
+        return {mime: self._mask_form(mime, form) for mime, form in bundle.items()}
+
+    def _mask_form(self, mime: str, form: object) -> object:
+        if mime in RASTER_TYPES:
+            return form
+        is_lines = isinstance(form, list) and all(isinstance(line, str) for line in form)
+        if isinstance(form, list) and is_lines and "json" not in mime:
+            form = "".join(form)
+        if mime not in _MARKUP_TYPES or not isinstance(form, str):
+            return self._mask_json(form, 0)
+        parts = _BASE64.split(form)
+        parts[::2] = map(self.mask, parts[::2])
+        return "".join(parts)
+
+    def _mask_json(self, value: object, depth: int) -> object:
         if isinstance(value, str):
-            for secret in self._texts:
-                value = value.replace(secret, MASK)
-        elif depth > 100:
+            return self.mask(value)
+        if depth > MAX_DEPTH:
             return None
-        elif isinstance(value, list):
-            return [self.apply(item, depth + 1) for item in value]
-        elif isinstance(value, dict):
-            return {self.apply(key): self.apply(item, depth + 1) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._mask_json(item, depth + 1) for item in value]
+        if isinstance(value, dict):
+            return {self.mask(k): self._mask_json(v, depth + 1) for k, v in value.items()}
         return value
 
 
@@ -49,7 +81,10 @@ class StreamMask:
     """Holds back the end of a stream for as long as it could be the start of a secret."""
 
     def __init__(self, masks: Masks) -> None:
-        self._secrets = masks.encoded
+        self._masks = masks
+        self._secrets = {
+            form.encode(errors="surrogateescape"): name for form, name in masks.forms.items()
+        }
         self._held = b""
 
     def feed(self, data: bytes) -> bytes:
@@ -74,8 +109,10 @@ class StreamMask:
         return self._masked(held)
 
     def _masked(self, data: bytes) -> bytes:
-        for secret in self._secrets:
-            data = data.replace(secret, MASK.encode())
+        for secret, name in self._secrets.items():
+            if secret in data:
+                data = data.replace(secret, MASK.encode())
+                self._masks.used.add(name)
         return data
 
 

@@ -8,71 +8,53 @@ import re
 import time
 
 from .. import linux
-from ..displays import plain
+from ..config.policy import SandboxPolicy
 from ..errors import SandboxDeadError
+from ..protocol.messages import CallEnded
+from ..protocol.worker_messages import Raised
 from ..results import Failure, Outcome, Result
-from . import fields
+from . import explanations
+from .backlog import Backlog
 from .call import Call
-from .fields import Message
-from .requests import checked
-from .wording import Wording
-
-MAX_ERROR = 500_000
-GONE = "Variables are gone; files, env and cwd are kept."
+from .explanations import VARIABLES_GONE, VARIABLES_KEPT
 
 _COLOUR = re.compile(r"\x1b\[[0-9;:]*[A-Za-z]")
+_KILLED = 128 + linux.SIGKILL
 _STOPS: dict[str, tuple[Outcome, int]] = {
     "timeout": ("timeout", 124),
     "interrupted": ("interrupted", 130),
-    "disk": ("error", 137),
+    "disk": ("error", _KILLED),
 }
+# What programs print when Linux refuses them room or a process. We have nothing else to go by.
+_NO_SPACE = "No space left on device"
+_NO_PROCESS = ("Resource temporarily unavailable", "can't start new thread", "Cannot fork")
 
 
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a call, raised once its code has stopped."""
-
-    def __init__(self, result: Result) -> None:
-        super().__init__()
-        self.result = result
-
-
-def conclude(call: Call, end: Message | None, wording: Wording, cwd: str, lost: bool) -> Result:
-    """``end`` is the worker's last message, or None for a program. ``lost``: before the call."""
-    transcript, reply = call.transcript, checked(call.reply)
-    for text in (fields.optional(reply, "notices", list) or [])[:20]:
-        transcript.notice(transcript.masks.apply(fields.line(text)))
-    if call.earlier_death is not None:
-        lost |= _explain_death(call, fields.typed(call.earlier_death, dict), wording, before=True)
-    error, code = _failure(call, end)
-    death = fields.optional(reply, "died", dict)
-    stopped = fields.optional(reply, "stopped", str)
-    status: Outcome = "error" if code else "ok"
-    if call.lost or (death and not death.get("kept")):
-        lost = True
-    if call.lost and not call.stopped:
-        if "out of memory" not in call.lost.lower():
-            raise SandboxDeadError(f"{call.lost} The next call starts a new one. {GONE}")
-        status, code = "oom", 137
-        transcript.notice(wording.memory(GONE))
-    elif call.lost or stopped in _STOPS or (call.stopped and call.discard_when_stopped):
-        stopped = call.stopped or stopped or ""
-        status, code = _STOPS[stopped]
-        kept = GONE if call.lost else _kept(death) if death else "Variables are kept."
-        _explain_stop(call, stopped, kept if end is not None or call.lost else "", wording)
-    elif death is not None:
-        _explain_death(call, death, wording, before=False)
-        status = "oom" if _is_oom(death) else "crashed"
-        code = _code(death.get("exit")) or 1
-    elif reply.get("oom") and code == 137:
-        status = "oom"
-        transcript.notice(wording.memory())
-    elif reply.get("oom"):
-        transcript.notice(wording.memory("A process was killed."))
+def conclude(
+    call: Call, raised: Raised | None, policy: SandboxPolicy, backlog: Backlog, cwd: str
+) -> Result:
+    """``raised`` is the exception that ended a request to the worker, if one did."""
+    transcript, ended = call.transcript, call.ended()
+    for notice in call.report.notices if call.report else ():
+        transcript.notice(explanations.from_guest(policy, notice))
+    earlier = call.earlier_death
+    if earlier:
+        transcript.notice(explanations.worker_died(policy, earlier, before_call=True))
+    error, code = _failure(call, ended, raised)
+    status, code = _status(call, ended, policy) or ("error" if code else "ok", code)
+    lost = backlog.take_loss(
+        lost_before=bool(earlier and not earlier.recovered),
+        lost_now=bool(call.lost or (ended.died and not ended.died.recovered)),
+    )
+    if ended.out_of_memory and status in ("ok", "error") and not ended.stopped:
+        transcript.notice(explanations.out_of_memory(policy, "A process was killed."))
     stdout, stderr = transcript.text("stdout"), transcript.text("stderr")
     if status == "error":
-        _explain_shortage(
-            call, (error.message if error else "") + (stderr or stdout)[-2000:], wording
-        )
+        complaint = (error.message if error else "") + (stderr or stdout)[-2000:]
+        if _NO_SPACE in complaint:
+            transcript.notice(explanations.no_space(policy))
+        if policy.pids and any(sign in complaint for sign in _NO_PROCESS):
+            transcript.notice(explanations.too_many_processes(policy))
     return Result(
         status=status,
         returncode=code,
@@ -86,72 +68,61 @@ def conclude(call: Call, end: Message | None, wording: Wording, cwd: str, lost: 
         notices=tuple(transcript.notices),
         command=call.command,
         elapsed=time.monotonic() - call.started,
-        cwd=fields.typed(reply["cwd"], str)[:4096] if "cwd" in reply else cwd,
+        cwd=call.report.cwd if call.report else cwd,
         state_lost=lost,
     )
 
 
-def _code(status: object) -> int:
-    number = 0 if status is None else fields.whole(status, -127, 255)
-    return 128 - number if number < 0 else number
+def _status(call: Call, ended: CallEnded, policy: SandboxPolicy) -> tuple[Outcome, int] | None:
+    """Explain a call that didn't end by itself, and return its status and return code."""
+    notify = call.transcript.notice
+    if call.lost and not call.stopped:
+        if call.lost.cause != "out_of_memory":
+            raise SandboxDeadError(f"{call.lost} The next call starts a new one. {VARIABLES_GONE}")
+        notify(explanations.out_of_memory(policy, VARIABLES_GONE))
+        return "oom", _KILLED
+    if call.lost or ended.stopped or (call.stopped and call.discard_when_stopped):
+        reason, kept = call.stopped or ended.stopped or "", _variables_after_stop(call, ended)
+        if reason == "timeout":
+            notify(explanations.timeout(call.timeout, kept))
+        elif reason == "disk":
+            notify(explanations.over_disk_limit(policy, f"The call was stopped. {kept}".strip()))
+        else:
+            notify(explanations.interrupted(kept))
+        return _STOPS[reason]
+    if ended.died:
+        notify(explanations.worker_died(policy, ended.died, before_call=False))
+        status: Outcome = "oom" if explanations.is_out_of_memory(ended.died) else "crashed"
+        return status, _return_code(ended.died.status) or 1
+    if ended.out_of_memory and _return_code(ended.status) == _KILLED:
+        notify(explanations.out_of_memory(policy))
+        return "oom", _KILLED
+    return None
 
 
-def _failure(call: Call, end: Message | None) -> tuple[Failure | None, int]:
-    if "unstarted" in call.reply:
-        number = linux.host_errno(fields.line(call.reply["unstarted"], 20))
+def _variables_after_stop(call: Call, ended: CallEnded) -> str:
+    if call.lost:
+        return VARIABLES_GONE
+    if not call.uses_worker:
+        return ""
+    return explanations.variables_after(ended.died) if ended.died else VARIABLES_KEPT
+
+
+def _return_code(status: int | None) -> int:
+    """A signal, which is negative, becomes 128 + N as in a shell."""
+    return 128 - status if status and status < 0 else status or 0
+
+
+def _failure(call: Call, ended: CallEnded, raised: Raised | None) -> tuple[Failure | None, int]:
+    if ended.not_started is not None:
+        number = linux.host_errno(ended.not_started)
         missing = number == errno.ENOENT
         reason = "command not found" if missing else os.strerror(number)
         message = f"{call.command.split(' ')[0]}: {reason}"
         call.transcript.write("stderr", os.fsencode(message + "\n"))
         return Failure(type(OSError(number, "")).__name__, message, ""), 127 if missing else 126
-    if end is None:
-        return None, _code(call.reply.get("exit"))
-    error = call.transcript.masks.apply(fields.optional(end, "error", dict))
-    if not error:
-        return None, 0
-    traceback = plain(fields.text(error.get("traceback"), MAX_ERROR))
-    message = plain(fields.text(error.get("message"), MAX_ERROR))
-    failure = Failure(
-        fields.line(error.get("name"), 100), message, _COLOUR.sub("", traceback), traceback
-    )
-    return failure, fields.whole(error.get("exit"), 1, 255)
-
-
-def _is_oom(death: Message) -> bool:
-    return bool(death.get("oom")) and death.get("exit") == -linux.SIGKILL
-
-
-def _kept(death: Message, before: bool = False) -> str:
-    if death.get("kept"):
-        notes = [fields.line(note) for note in (fields.optional(death, "notes", list) or [])[:5]]
-        when = "after the last cell" if before else "before this cell"
-        return " ".join([f"Variables are as they were {when}; files are not rolled back.", *notes])
-    reason = fields.line(death.get("reason") or "")
-    return f"{GONE} There was no standby: {reason}." if reason else GONE
-
-
-def _explain_death(call: Call, death: Message, wording: Wording, before: bool) -> bool:
-    kept = _kept(death, before)
-    if _is_oom(death):
-        text = wording.memory(kept)
-    else:
-        text = wording.crash(fields.whole(death.get("exit"), -127, 255), kept)
-    call.transcript.notice(f"Before this call: {text}" if before else text)
-    return not death.get("kept")
-
-
-def _explain_stop(call: Call, reason: str, kept: str, wording: Wording) -> None:
-    if reason == "timeout":
-        call.transcript.notice(wording.timeout(call.timeout, kept))
-    elif reason == "disk":
-        call.transcript.notice(wording.disk(f"The call was stopped. {kept}".strip()))
-    else:
-        call.transcript.notice(f"Interrupted. {kept}".strip())
-
-
-def _explain_shortage(call: Call, text: str, wording: Wording) -> None:
-    if "No space left on device" in text:
-        call.transcript.notice(wording.no_space())
-    signs = ("Resource temporarily unavailable", "can't start new thread", "Cannot fork")
-    if wording.policy.pids and any(sign in text for sign in signs):
-        call.transcript.notice(wording.no_process())
+    if raised:
+        uncoloured = _COLOUR.sub("", raised.traceback)
+        failure = Failure(raised.name, raised.message, uncoloured, raised.traceback)
+        return failure, raised.exit_status
+    return None, 0 if call.uses_worker else _return_code(ended.status)

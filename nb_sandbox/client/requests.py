@@ -5,27 +5,33 @@ from __future__ import annotations
 import errno
 import os
 from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from .. import linux
 from ..cancellation import check_cancelled, on_cancel
 from ..errors import SandboxDeadError, SandboxError
-from ..protocol import wire
-from . import fields
+from ..protocol import schema, wire
+from ..protocol.messages import Failed, OSFailure, SessionReport, Size
+from ..protocol.schema import Cleaner, Message
 from .connection import Bytes, Connection
-from .fields import Message
 
-PATIENCE = 60.0
+Reply = TypeVar("Reply", bound=Message)
+
+SILENCE_TIMEOUT = 60.0
 """Seconds of silence after which the sandbox counts as dead."""
 
 
 def request(
     connection: Connection,
+    cleaner: Cleaner,
     message: Message,
+    reply: type[Reply],
     *,
     send: Iterable[Bytes] | None = None,
     on_size: Callable[[int], object] | None = None,
     on_data: Callable[[bytes], object] | None = None,
-) -> Message:
+    on_report: Callable[[SessionReport], object] | None = None,
+) -> Reply:
     """Send a request, with a stream if given, and return the reply or raise its error."""
     check_cancelled()
     channel = connection.open(message)
@@ -33,39 +39,41 @@ def request(
         if send is not None:
             channel.feed(send, end=True)
         with on_cancel(channel.abandon):
-            while frame := channel.receive(PATIENCE):
+            while frame := channel.receive(SILENCE_TIMEOUT):
                 kind, payload = frame
                 if kind == wire.DATA and on_data and payload:
                     on_data(payload)
                 elif kind == wire.MESSAGE and on_size:
-                    on_size(fields.whole(wire.load(payload).get("size")))
+                    on_size(schema.decode(payload, [Size]).size)
                     on_size = None
+                elif kind == wire.MESSAGE and on_report:
+                    on_report(schema.decode(payload, [SessionReport], cleaner))
+                    on_report = None
                 else:
                     raise wire.ProtocolError("a frame that nothing asked for")
         check_cancelled()
-        return checked(channel.reply or {}, message.get("path"))
+        return read_reply(channel.reply or b"", reply, cleaner, getattr(message, "path", None))
     except wire.ProtocolError as error:
         raise connection.violation(error) from None
     except TimeoutError as error:
         if error.errno:
             raise
-        connection.fail(f"The sandbox was silent for {PATIENCE:g} s, and was ended.")
-        raise SandboxDeadError(connection.failure) from None
+        connection.fail(f"The sandbox was silent for {SILENCE_TIMEOUT:g} s, and was ended.")
+        raise SandboxDeadError(str(connection.failure)) from None
     finally:
         channel.abandon()
 
 
-def checked(reply: Message, path: str | None = None) -> Message:
-    """Raise the failure that a reply reports, in our words."""
-    if "errno" in reply:
-        code = linux.host_errno(fields.line(reply["errno"], 20))
-        name = fields.optional(reply, "filename", str)
-        if path is None and name is not None:
-            path = fields.line(name)
+def read_reply(
+    payload: bytes, kind: type[Reply], cleaner: Cleaner, path: str | None = None
+) -> Reply:
+    """Return the reply that was expected, or raise the failure that came in its place."""
+    kinds: list[type[Message]] = [kind, OSFailure, Failed]
+    reply = schema.decode(payload, kinds, cleaner)
+    if isinstance(reply, OSFailure):
+        code, path = linux.host_errno(reply.errno), reply.filename if path is None else path
         reason = "Not a regular file" if code == errno.EINVAL and path else os.strerror(code)
         raise OSError(code, f"{reason} (in the sandbox)", path)
-    if "failure" in reply:
-        from ..displays import plain
-
-        raise SandboxError(plain(fields.text(reply["failure"], 2000)).strip())
-    return reply
+    if isinstance(reply, Failed):
+        raise SandboxError(reply.reason.strip())
+    return schema.expect(reply, kind)

@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import codecs
 from collections import deque
-from collections.abc import Callable
 from typing import Any, Literal
 
 from ..config.policy import SandboxPolicy
 from ..displays import sanitize
-from ..results import Output
-from . import fields
-from .fields import Message
+from ..notices import Notice, Wording
+from ..protocol.worker_messages import Display
+from ..results import OnOutput, Output
 from .masks import Masks, StreamMask
 
 Stream = Literal["stdout", "stderr"]
-OnOutput = Callable[[Output], object]
 
 MAX_DISPLAYS = 1000
 MAX_NOTICES = 50
-DISPLAY_ROOM = 6
+DISPLAY_FACTOR = 6
 """Displays may take this many times ``max_output``, since images and charts are large."""
 
 _PIECE = 64
@@ -27,9 +25,11 @@ _PIECE = 64
 
 
 class Transcript:
-    def __init__(self, policy: SandboxPolicy, masks: Masks, on_output: OnOutput | None) -> None:
-        self.masks = masks
-        self.notices: list[str] = []
+    def __init__(
+        self, policy: SandboxPolicy, masks: Masks, on_output: OnOutput | None, wording: Wording
+    ) -> None:
+        self._masks, self._wording = masks, wording
+        self.notices: list[Notice] = []
         self.value_repr: str | None = None
         self.truncated = False
         self._policy, self._on_output = policy, on_output
@@ -49,17 +49,18 @@ class Transcript:
 
     def write(self, stream: Stream, data: bytes) -> None:
         if stream not in self._streams:
-            self._streams[stream] = StreamMask(self.masks), _decoder()
+            self._streams[stream] = StreamMask(self._masks), _decoder()
         self._add(stream, self._streams[stream][0].feed(data), final=False)
 
     def end(self) -> None:
         for stream, (mask, _) in self._streams.items():
             self._add(stream, mask.flush(), final=True)
 
-    def notice(self, text: str) -> None:
-        if text not in self.notices and len(self.notices) < MAX_NOTICES:
-            self.notices.append(text)
-            self._emit(Output("notice", text))
+    def notice(self, notice: Notice) -> None:
+        notice = notice.worded(self._wording)
+        if notice not in self.notices and len(self.notices) < MAX_NOTICES:
+            self.notices.append(notice)
+            self._emit(Output("notice", notice))
 
     def clear(self, wait: bool) -> None:
         self._clear_next = wait
@@ -67,39 +68,39 @@ class Transcript:
             self._displays, self._display_size = [], 0
         self._emit(Output("clear", wait=wait))
 
-    def display(self, message: Message, size: int) -> None:
-        """Take a ``display`` or ``value`` message of ``size`` bytes."""
+    def display(self, message: Display, size: int) -> None:
+        """``size`` is that of the message, in bytes."""
         if self._clear_next:
             self._displays, self._display_size, self._clear_next = [], 0, False
-        name = fields.optional(message, "display_id", str)
-        name = None if name is None else fields.line(name, 100)
-        update, value = bool(name and message.get("update")), message["type"] == "value"
-        room = self._policy.max_output * DISPLAY_ROOM
+        name = message.display_id
+        update, value = bool(name) and message.kind == "update", message.kind == "value"
+        budget = self._policy.max_output * DISPLAY_FACTOR
         first_value = value and self.value_repr is None
-        crowded = len(self._displays) >= MAX_DISPLAYS or self._display_size + size > room
-        if room and crowded and not (update or first_value):
+        crowded = len(self._displays) >= MAX_DISPLAYS or self._display_size + size > budget
+        if budget and crowded and not (update or first_value):
             self.truncated = True
-            self.notice("Further displays were left out, as this cell has shown so many.")
+            text = "Further displays were left out, as this cell has shown so many."
+            self.notice(Notice("too_many_displays", text))
             return
         safe = sanitize(
-            self.masks.apply(message.get("data")),
-            message.get("metadata"),
+            message.data,
+            message.metadata,
             interactive_html=self._policy.interactive_html,
         )
         plain = safe.data.get("text/plain", "")
         if value:
             self.value_repr = plain
         if update:
-            self._replace(name, safe.data, size, room)
+            self._replace(name, safe.data, size, budget)
         elif safe.data and (not first_value or set(safe.data) != {"text/plain"}):
             self._displays.append((name, safe.data, size))
             self._display_size += size
         # An empty display with a name holds a place for later updates.
         if safe.data or name:
-            kind: Any = "update" if update else message["type"]
+            kind: Any = "update" if update else "value" if value else "display"
             self._emit(Output(kind, plain, safe.data, safe.metadata, name))
-        for text in safe.notices:
-            self.notice(text)
+        for notice in safe.notices:
+            self.notice(notice)
 
     def text(self, *streams: Stream) -> str:
         pieces = [piece for piece in self._head if piece[0] in streams]
@@ -109,9 +110,9 @@ class Transcript:
             return _decoded([*pieces, *rest])
         return f"{_decoded(pieces)}\n[... {missing:,} bytes left out ...]\n{_decoded(rest)}"
 
-    def _replace(self, name: str | None, data: dict[str, Any], size: int, room: int) -> None:
+    def _replace(self, name: str | None, data: dict[str, Any], size: int, budget: int) -> None:
         for at, (its, _, before) in enumerate(self._displays):
-            if its == name and not 0 < room < self._display_size + size - before:
+            if its == name and not 0 < budget < self._display_size + size - before:
                 self._displays[at] = name, data, size
                 self._display_size += size - before
 
@@ -122,14 +123,14 @@ class Transcript:
             self._emit(Output(stream, text))
 
     def _keep(self, stream: Stream, data: bytes) -> None:
-        room = self._half - self._head_size
-        if room > 0:
+        budget = self._half - self._head_size
+        if budget > 0:
             if not self._head or self._head[-1][0] != stream:
                 self._head_size += _PIECE * bool(self._head)
                 self._head.append((stream, bytearray()))
-            self._head[-1][1].extend(data[:room])
-            self._head_size += min(len(data), room)
-            data = data[room:]
+            self._head[-1][1].extend(data[:budget])
+            self._head_size += min(len(data), budget)
+            data = data[budget:]
         if not data:
             return
         if self._tail and self._tail[-1][0] == stream and len(self._tail[-1][1]) < 4096:

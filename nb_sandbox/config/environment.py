@@ -9,11 +9,12 @@ import math
 import os
 from dataclasses import dataclass, field
 
-from ..client.masks import looks_secret
 from ..errors import PolicyError
-from ..guest.session import MAX_VARIABLE
+from ..notices import Notice
+from ..protocol.messages import MAX_VARIABLE
 from .parsing import variable_name
 from .policy import SandboxPolicy
+from .secrets import looks_secret, should_mask
 
 _MAX_FILE = 1 << 20
 _THREAD_POOLS = (
@@ -33,11 +34,11 @@ _THREAD_POOLS = (
 class Environment:
     values: dict[str, str] = field(default_factory=dict, repr=False)
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
-    """Those of ``values`` to mask. Masking one as short as "1" would only garble the output."""
-    notices: list[str] = field(default_factory=list)
+    """Those of ``values`` to mask."""
+    notices: list[Notice] = field(default_factory=list)
 
 
-def defaults(policy: SandboxPolicy) -> dict[str, str]:
+def defaults(policy: SandboxPolicy, on_this_machine: bool) -> dict[str, str]:
     """What the image's own ``ENV`` may override."""
     values = {
         "LANG": "C.UTF-8",
@@ -50,7 +51,7 @@ def defaults(policy: SandboxPolicy) -> dict[str, str]:
     }
     if policy.cpus:
         count = math.ceil(policy.cpus)
-        if policy.engine != "kubernetes":
+        if on_this_machine:
             count = min(count, os.cpu_count() or count)
         values |= dict.fromkeys(_THREAD_POOLS, str(count))
     return values
@@ -65,23 +66,24 @@ def gather(policy: SandboxPolicy) -> Environment:
             if pattern in os.environ:
                 private[pattern] = os.environ[pattern]
             else:
-                result.notices.append(f"{pattern} is not set here, so it was not forwarded.")
+                text = f"{pattern} is not set here, so it was not forwarded."
+                result.notices.append(Notice("not_forwarded", text))
             continue
         for name, value in os.environ.items():
             if not fnmatch.fnmatchcase(name, pattern) or name in policy.forward_env:
                 continue
             if looks_secret(name, value):
-                result.notices.append(
+                text = (
                     f"{name} looks secret, so {pattern} did not forward it. To forward it, "
                     "name it exactly."
                 )
+                result.notices.append(Notice("not_forwarded", text))
             elif name not in ("HOME", "PATH", "PWD"):
                 private[name] = value
     result.values = private | dict(policy.env)
     for name, value in result.values.items():
         check_size(name, value)
-        secret = looks_secret(name, value)
-        if len(value) >= (4 if secret else 6) and (secret or name not in policy.env):
+        if should_mask(name, value, private=name not in policy.env):
             result.secrets[name] = value
     return result
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import itertools
 import re
+import shlex
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -53,6 +54,14 @@ class Parser(argparse.ArgumentParser):
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def as_flag(name: str, value: str | bool | tuple[str, ...]) -> str:
+    """Write a setting as it is typed on a command line."""
+    if value is True:
+        return flag(name)
+    text = ",".join(value) if isinstance(value, tuple) else str(value)
+    return f"{flag(name)} {shlex.quote(text)}"
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:

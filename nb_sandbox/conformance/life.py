@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import random
-from pathlib import Path
 
 from ..core.sandbox import Sandbox
 from .fixtures import Fixtures, Make, until
@@ -39,12 +38,11 @@ class Life(Fixtures):
     def test_an_unnamed_sandbox_survives_its_container_and_leaves_nothing(self, make: Make) -> None:
         box = make()
         box.run("import os; os.mkdir('d'); os.chdir('d'); open('f', 'w').write('kept')").check()
-        guest = box._life.ensure()
-        guest.container.kill()
+        box.internal.kill_container()
         until(lambda: box.status().state == "dead")
         result = box.shell("cat f")
         assert (result.stdout, result.cwd, result.state_lost) == ("kept", "/workspace/d", True)
         assert any("Variables are gone" in notice for notice in result.notices)
-        folder = Path(box._life.store.folder)
+        folder = box.internal.state_folder
         box.stop()
         assert not folder.exists()

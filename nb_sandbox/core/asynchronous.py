@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from ..cancellation import Cancelled
 from ..config.policy import SandboxPolicy
-from ..errors import SandboxError
 from .bridge import in_thread, on_loop, waiting_thread
-from .sandbox import Function, Sandbox, _everyone
+from .registry import all_sandboxes
+from .sandbox import Function, Sandbox
 
 if TYPE_CHECKING:
     from ..tools import Tools
@@ -28,40 +28,28 @@ def _awaitable(
 ) -> Callable[Concatenate[AsyncSandbox, P], Coroutine[Any, Any, T]]:
     @functools.wraps(method)
     async def call(self: AsyncSandbox, /, *args: Any, **options: Any) -> T:
-        if method.__name__ in _NEED_PYTHON:
-            _refuse_reentry(self._box)
+        box = self._box
+        # Sandbox knows a call from within a callback by its thread, but each here has a new one.
+        if method.__name__ in _NEED_PYTHON and (thread := waiting_thread()):
+            box.internal.refuse_reentry(thread)
         for name, callback in options.items():
             if name.startswith("on_") and callback is not None:
                 options[name] = functools.partial(_call_back, name, callback)
-        return await in_thread(functools.partial(method, self._box, *args, **options))
+        return await in_thread(functools.partial(method, box, *args, **options))
 
     return call
 
 
-def _refuse_reentry(box: Sandbox) -> None:
-    """``Sandbox`` tells this by the thread, but each awaited call has a new one."""
-    guest, thread = box._life.running(), waiting_thread()
-    if guest and thread and guest._worker_thread is thread:
-        raise SandboxError(
-            "The sandbox's Python is waiting for this callback or tool, so it can't be used "
-            "from within it. Shell and file calls can."
-        )
-
-
-def _asked_in_vain() -> bool:
+def _answer_is_unwanted() -> bool:
     """Whether the cell for which this thread awaits a tool or input has been stopped."""
-    for box in list(_everyone.values()):
-        guest = box._life.guest
-        if guest and guest._worker_thread is threading.current_thread():
-            stopped = any(call.stopped and call._prompting for call in list(guest.calls))
-            return stopped or guest.connection.failure is not None
-    return True
+    thread = threading.current_thread()
+    return not any(box.internal.wants_answer_from(thread) for box in all_sandboxes())
 
 
 def _call_back(name: str, callback: Callable[..., object], *args: object) -> object:
     asks = name == "on_input"
     try:
-        return on_loop(lambda: callback(*args), lambda: asks and _asked_in_vain())
+        return on_loop(lambda: callback(*args), lambda: asks and _answer_is_unwanted())
     except Cancelled:
         # Raising would end the call before its code has stopped.
         if asks:
@@ -79,12 +67,6 @@ class AsyncSandbox:
         self, name: str | None = None, policy: SandboxPolicy | None = None, **settings: object
     ) -> None:
         self._box = Sandbox(name, policy, **settings)
-
-    @classmethod
-    def _of(cls, box: Sandbox) -> AsyncSandbox:
-        wrapper = cls.__new__(cls)
-        wrapper._box = box
-        return wrapper
 
     async def __aenter__(self) -> AsyncSandbox:
         return self
@@ -137,7 +119,7 @@ class AsyncSandbox:
 
     async def fork(self, label: str | None = None, *, name: str | None = None) -> AsyncSandbox:
         """Start an independent sandbox from a checkpoint, or from this one as it is now."""
-        return self._of(await self._fork(label, name=name))
+        return as_async(await self._fork(label, name=name))
 
     def tools(self, **options: Any) -> Tools:
         """This sandbox as JSON-schema tools for a language model. Use ``await tools.acall``."""
@@ -155,11 +137,17 @@ class AsyncSandbox:
         @functools.wraps(function)
         def call(*args: object, **kwargs: object) -> object:
             if inspect.iscoroutinefunction(function):
-                return on_loop(lambda: function(*args, **kwargs), _asked_in_vain)
+                return on_loop(lambda: function(*args, **kwargs), _answer_is_unwanted)
             result = function(*args, **kwargs)
             if not inspect.isawaitable(result):
                 return result
-            return on_loop(lambda: result, _asked_in_vain)
+            return on_loop(lambda: result, _answer_is_unwanted)
 
         self._box.expose(call, name or getattr(function, "__name__", "<nameless>"))
         return function
+
+
+def as_async(box: Sandbox) -> AsyncSandbox:
+    wrapper = AsyncSandbox.__new__(AsyncSandbox)
+    vars(wrapper)["_box"] = box
+    return wrapper

@@ -14,11 +14,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ..cancellation import Cancelled, Scope, check_cancelled, on_cancel
-from ..client.call import LAST_RESORT
+from ..client.call import STOP_TIMEOUT
 
 T = TypeVar("T")
 
-PATIENCE = LAST_RESORT + 2
+CANCEL_TIMEOUT = STOP_TIMEOUT + 2
 """By then cancelled code has certainly ended. What goes on is the host's own work, like a build."""
 
 
@@ -62,7 +62,7 @@ async def in_thread(work: Callable[[], T]) -> T:
 
 
 async def _outlast(ended: asyncio.Event) -> None:
-    alarm = asyncio.get_running_loop().call_later(PATIENCE, ended.set)
+    alarm = asyncio.get_running_loop().call_later(CANCEL_TIMEOUT, ended.set)
     # Unless shielded in its own way, anyio cancels again at every turn of the loop.
     anyio = sys.modules.get("anyio")
     with anyio.CancelScope(shield=True) if anyio else contextlib.nullcontext():

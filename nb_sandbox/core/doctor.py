@@ -8,10 +8,10 @@ import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from ..client import fields
 from ..config.policy import SandboxPolicy
-from ..engines import choice
 from ..errors import SandboxError
+from ..protocol.text import one_line
+from .front_end import FrontEnd
 from .sandbox import Sandbox
 
 # Each check is a program that prints "held" only if what it tried was refused.
@@ -71,11 +71,10 @@ def examine(policy: SandboxPolicy, show: Callable[[str], object]) -> bool:
             disk="8m" if policy.disk else 0,
         )
         missing = 0
-        with Sandbox(policy=small) as box:
-            box._life.warn = lambda text: None
+        with Sandbox(policy=small, _front_end=FrontEnd(warn=lambda notice: None)) as box:
             box.start()
-            show(f"Engine: {choice.named(box._life.engine_name, policy).probe()}")
-            for setback in box._life.setbacks:
+            show(f"Engine: {box.internal.describe_engine()}")
+            for setback in box.internal.passed_over:
                 show(f"Not {setback.engine}: {setback.reason}")
             for finding in _findings(box):
                 show(str(finding))
@@ -92,16 +91,15 @@ def _findings(box: Sandbox) -> Iterator[Finding]:
 
     def check(name: str, tried: str, code: str, stopped_by: str = "") -> Finding:
         result = box.exec(["python3", "-c", _PRELUDE + code], timeout=20)
-        held = result.stdout.startswith("held") or (
-            bool(stopped_by) and any(stopped_by in notice for notice in result.notices)
-        )
+        stopped = any(notice.code == stopped_by for notice in result.notices)
+        held = result.stdout.startswith("held") or stopped
         claim = protections.get(name.replace(" ", "_"))
         if claim and claim.fix:
             tried += f" ({claim.detail}). {claim.fix}"
         elif claim and not held:
             tried += f" ({claim.detail}). Look at the settings, and at the engine's own."
         if not held and result.stderr:
-            tried += f" The check failed: {fields.line(result.stderr.strip().splitlines()[-1])}"
+            tried += f" The check failed: {one_line(result.stderr.strip().splitlines()[-1])}"
         return Finding(name, held, tried)
 
     yield check("user", "tried to be root", "verdict(os.getuid() != 0)")
@@ -118,9 +116,8 @@ def _findings(box: Sandbox) -> Iterator[Finding]:
     )
     with socket.create_server(("127.0.0.1", 0)) as listener:
         reach = f"socket.create_connection({listener.getsockname()}, 2)"
-        alone = (
-            "len(socket.if_nameindex()) == 1" if box._life.engine_name != "kubernetes" else "True"
-        )
+        # A cluster gives it an interface, and blocks what goes through that.
+        alone = "True" if box.internal.in_cluster else "len(socket.if_nameindex()) == 1"
         yield check(
             "network", "tried to call the host", f"verdict(fails(lambda: {reach}) and {alone})"
         )
@@ -154,8 +151,8 @@ def _findings(box: Sandbox) -> Iterator[Finding]:
     limits = {
         "pids": ("tried 64 processes, with 32 allowed", _PROCESSES, ""),
         "cpus": ("tried a whole core, with half allowed", _CPU, ""),
-        "disk": ("tried 32 MB, with 8 allowed", _DISK, "disk limit"),
-        "memory": ("tried 256 MB, with 128 allowed", _MEMORY, "out of memory"),
+        "disk": ("tried 32 MB, with 8 allowed", _DISK, "disk_limit"),
+        "memory": ("tried 256 MB, with 128 allowed", _MEMORY, "out_of_memory"),
     }
     for name, (tried, code, stopped_by) in limits.items():
         if not getattr(box.policy, name):

@@ -11,10 +11,9 @@ from typing import Any
 
 from ..cancellation import Cancelled, Scope, check_cancelled, on_cancel
 from ..errors import EngineError, SandboxDeadError
-from .lifecycle import stop_quietly
 from .sandbox import Sandbox
 
-PAUSES = (0.25, 1.0)
+RETRY_DELAYS = (0.25, 1.0)
 """Seconds before each further try at a start, when no other item is running."""
 
 
@@ -37,7 +36,7 @@ class Fanout:
         self._changed = threading.Condition()
         self._lanes = self._running = self._ended = 0
         self._failure: BaseException | None = None
-        self._hopeless: Exception | None = None
+        self._start_failure: Exception | None = None
         """Why no sandbox can be had. The items that are left don't try again."""
 
     def run(self, width: int) -> list[Any]:
@@ -53,8 +52,8 @@ class Fanout:
         check_cancelled()
         if self._failure:
             raise self._failure
-        if self._hopeless and not self._ended:
-            raise self._hopeless
+        if self._start_failure and not self._ended:
+            raise self._start_failure
         return self._results
 
     def _open_lane(self) -> None:
@@ -109,30 +108,30 @@ class Fanout:
                 self._stop(error)
             raise
         finally:
-            stop_quietly(box._life)
+            box.internal.stop_quietly()
             with self._changed:
                 self._running -= 1
                 self._ended += 1
                 self._changed.notify_all()
 
     def _sandbox(self) -> Sandbox:
-        pauses = list(PAUSES)
-        while not self._hopeless:
+        delays = list(RETRY_DELAYS)
+        while not self._start_failure:
             ended = self._ended
             try:
                 return self._get()
             except (EngineError, SandboxDeadError) as error:
-                self._hold_back(error, ended, pauses)
+                self._wait_for_capacity(error, ended, delays)
             except Exception as error:
-                self._hopeless = error
-        raise self._hopeless.with_traceback(None)
+                self._start_failure = error
+        raise self._start_failure.with_traceback(None)
 
-    def _hold_back(self, error: Exception, ended: int, pauses: list[float]) -> None:
+    def _wait_for_capacity(self, error: Exception, ended: int, delays: list[float]) -> None:
         """An engine that is full, as under a quota, has room again once another item ends."""
         with self._changed:
             if self._running or self._ended > ended:
                 self._changed.wait_for(lambda: self._ended > ended or self._failure)
-            elif pauses:
-                self._changed.wait_for(lambda: self._failure, pauses.pop(0))
+            elif delays:
+                self._changed.wait_for(lambda: self._failure, delays.pop(0))
             else:
-                self._hopeless = error
+                self._start_failure = error

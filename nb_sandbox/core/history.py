@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections import deque
 from dataclasses import dataclass
 from typing import Literal
 
+from ..events import Events
 from ..results import Outcome, Result
 
 Kind = Literal["python", "shell", "exec", "file"]
 
-KEPT = 100
-BRIEF = 2000
+MAX_ENTRIES = 100
+MAX_COMMAND = 2000
 
 
 @dataclass(frozen=True)
-class Entry:
+class HistoryEntry:
     number: int
     kind: Kind
     command: str
@@ -27,23 +29,24 @@ class Entry:
 
 
 class History:
-    def __init__(self) -> None:
-        self._entries: deque[Entry] = deque(maxlen=KEPT)
-        self.count = 0
+    def __init__(self, events: Events) -> None:
+        self._events = events
+        self._entries: deque[HistoryEntry] = deque(maxlen=MAX_ENTRIES)
+        self._numbers = itertools.count(1)
 
     def add(self, kind: Kind, result: Result) -> None:
-        self.count += 1
         self._entries.append(
-            Entry(
-                self.count,
+            HistoryEntry(
+                next(self._numbers),
                 kind,
-                result.command[:BRIEF],
+                result.command[:MAX_COMMAND],
                 result.status,
                 result.returncode,
                 result.elapsed,
                 time.time(),
             )
         )
+        self._events.publish("history")
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[HistoryEntry]:
         return list(self._entries)

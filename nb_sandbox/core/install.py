@@ -7,24 +7,20 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
+from importlib import resources
 
-from .. import guest
 from ..cancellation import Scope
 from ..client import files
+from ..client.client import Client
 from ..config.mounts import HOME
 from ..errors import PolicyError, SandboxError
-from ..protocol import tree
+from ..notices import Notice
+from ..protocol import messages, tree
+from ..results import OnOutput, Result
 from . import arguments
 from .arguments import StrPath
-from .requirements import Parcel
-
-if TYPE_CHECKING:
-    from ..client.client import Guest
-    from ..client.transcript import OnOutput
-    from ..results import Result
-    from .sandbox import Sandbox
+from .lifecycle import Lifecycle
+from .requirements import PipArguments
 
 _PROGRAMS = re.compile(r"(.*/)?(pip|python)(3(\.\d+)?)?")
 _LEFT_BEHIND = (".env", ".env.*", ".envrc", ".npmrc", ".pypirc", ".git/config", ".tox", ".nox")
@@ -33,25 +29,24 @@ _REMOVE = "import shutil, sys; shutil.rmtree(sys.argv[1], True)"
 
 
 def install(
-    box: Sandbox,
+    life: Lifecycle,
     packages: Sequence[StrPath],
-    *,
-    requirements: StrPath | None = None,
-    timeout: float | None = None,
-    on_output: OnOutput | None = None,
+    requirements: StrPath | None,
+    timeout: float | None,
+    on_output: OnOutput | None,
 ) -> Result:
-    allowed = box.policy.allow_commands
+    allowed = life.policy.allow_commands
     if allowed is not None and not any(map(_PROGRAMS.fullmatch, allowed)):
         raise PolicyError(
             f"install is off, because allow_commands ({', '.join(allowed)}) has neither pip nor "
             "python."
         )
-    words, seconds = _words(packages, requirements), arguments.timeout(box.policy, timeout)
+    words, seconds = _words(packages, requirements), arguments.timeout(life.policy, timeout)
     # In the home, since /tmp counts as memory and large wheels don't fit there.
     folder = f"{HOME}/.cache/nb-sandbox-install-{os.urandom(4).hex()}"
-    parcel = Parcel(folder, words)
-    entries = parcel.hosts if "--no-index" in words else ["pypi", *parcel.hosts]
-    inside = box._life.ensure()
+    pip = PipArguments(folder, words)
+    entries = pip.hosts if "--no-index" in words else ["pypi", *pip.hosts]
+    client = life.ensure()
     env = {
         "HOME": HOME,
         "TMPDIR": folder,
@@ -60,18 +55,18 @@ def install(
         "PIP_NO_INPUT": "1",
         "PIP_ROOT_USER_ACTION": "ignore",
     }
-    request = _exec([inside.python_path, f"{folder}/installer.py", *parcel.arguments], env)
+    request = messages.RunProgram(
+        argv=[client.python_path, f"{folder}/installer.py", *pip.arguments], env=env
+    )
     command = shlex.join(["pip", "install", *words])
     try:
-        _deliver(inside, parcel, folder)
-        with inside.network.allowing(entries):
-            inside.notices.extend(parcel.notices[:5])
-            return box._record(
-                "exec", lambda: inside.program(request, command, None, seconds, on_output)
-            )
+        _deliver(client, pip, folder)
+        with client.network.allowing(entries):
+            life.backlog.add(*(Notice("requirements", text) for text in pip.notices[:5]))
+            return client.run_process(request, command, seconds, on_output=on_output)
     finally:
         # A scope of its own, because the caller's may have been cancelled.
-        Scope().run(lambda: _remove(inside, folder))
+        Scope().run(lambda: _remove(client, folder))
 
 
 def _words(packages: Sequence[StrPath], requirements: StrPath | None) -> list[str]:
@@ -89,25 +84,19 @@ def _words(packages: Sequence[StrPath], requirements: StrPath | None) -> list[st
     return list(filter(None, words))
 
 
-def _exec(argv: list[str], env: dict[str, str]) -> dict[str, object]:
-    return {"op": "exec", "argv": argv, "cwd": None, "env": env, "merge": False}
-
-
-def _deliver(inside: Guest, parcel: Parcel, folder: str) -> None:
-    script = Path(guest.__file__).with_name("installer.py").read_bytes()
-    files.write(inside, f"{folder}/installer.py", script)
-    for there, text in parcel.texts.items():
-        files.write(inside, there, text.encode(errors="replace"))
-    for there, path in parcel.copies.items():
+def _deliver(client: Client, pip: PipArguments, folder: str) -> None:
+    script = (resources.files("nb_sandbox") / "guest/installer.py").read_bytes()
+    files.write(client, f"{folder}/installer.py", script)
+    for there, text in pip.texts.items():
+        files.write(client, there, text.encode(errors="replace"))
+    for there, path in pip.copies.items():
         skip = {str(each) for pattern in _LEFT_BEHIND for each in path.glob(pattern)}
         skip |= {str(each.parent) for each in path.glob("*/pyvenv.cfg")}
-        inside.request({"op": "unpack", "path": there}, send=tree.pack(str(path), skip))
+        unpack = messages.UnpackTree(path=there)
+        client.request(unpack, messages.Unpacked, send=tree.pack(str(path), skip))
 
 
-def _remove(inside: Guest, folder: str) -> None:
-    request = _exec([inside.python_path, "-ISc", _REMOVE, folder], {})
+def _remove(client: Client, folder: str) -> None:
+    request = messages.RunProgram(argv=[client.python_path, "-ISc", _REMOVE, folder])
     with contextlib.suppress(SandboxError, OSError):
-        result = inside.program(request, "", None, 60, None)
-        # These were meant for the user's next call.
-        inside.notices.extend(result.notices)
-        inside.variables_lost |= result.state_lost
+        client.backlog.put_back(client.run_process(request, "", timeout=60))

@@ -8,86 +8,113 @@ import logging
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Mapping
+from typing import Literal
 
 from .. import interrupts
-from ..client.client import Guest
-from ..client.outcome import GONE
+from ..client.backlog import Backlog
+from ..client.call import Call
+from ..client.client import Client
+from ..client.explanations import VARIABLES_GONE
 from ..config import environment
 from ..config.mounts import check_mounts
 from ..config.policy import SETTINGS, SandboxPolicy
-from ..engines import Engine, Progress, choice
+from ..engines import Engine, Protection, choice
 from ..errors import EngineError, ImageError, PolicyError, SandboxDeadError, SandboxError
+from ..events import Events
 from ..guest.boot import PROGRAM
+from ..notices import Notice
 from ..storage import janitor
-from ..storage.store import Record, Store
-from .progress import ProgressLine
+from ..storage.store import SandboxRecord, Store
+from .front_end import FrontEnd
 
-LIVE = ("network", "ports", "timeout", "max_output", "max_value", "allow_commands")
+State = Literal["stopped", "starting", "idle", "busy", "dead"]
+
+LIVE_SETTINGS = ("network", "ports", "timeout", "max_output", "max_value", "allow_commands")
 """The settings that change with no restart."""
 
 _log = logging.getLogger("nb_sandbox")
 _open: set[Lifecycle] = set()
+"""Those that hold a store's lock."""
 
 
 class Lifecycle:
-    def __init__(self, name: str | None, policy: SandboxPolicy) -> None:
-        self.name, self.policy = name, policy
-        self.notebook = False
-        """Driven by magics: advice is worded for them, and ``recover="auto"`` is on."""
-        self.progress: Progress = ProgressLine("stderr")
-        """Gets an empty line when the slow work is over."""
-        self.warn: Callable[[str], object] = lambda text: _log.warning("%s", text)
-        """Gets the notices that have no ``Result`` to go in."""
-        self.guest: Guest | None = None
-        self.starting = False
+    """Owns the policy, the store's lock, the latest session snapshot and the present ``Client``.
+
+    Any thread may call any method. Those that change the state take turns under one lock.
+    """
+
+    def __init__(self, name: str | None, policy: SandboxPolicy, front_end: FrontEnd) -> None:
+        self.name, self.policy, self.front_end = name, policy, front_end
+        self.store = Store.of(name, policy.state_dir)
+        self.backlog, self.events = Backlog(), Events()
+        self.client: Client | None = None
+        """Also one that is starting, or has died. ``running`` gives only one that is ready."""
         self.engine_name = ""
         self.setbacks: list[choice.Setback] = []
         """The engines that ``auto`` passed over."""
-        self.store = Store.of(name, policy.state_dir)
         self._lock = threading.RLock()
-        self._held: tuple[Engine, Record] | None = None
+        self._starting = False
+        self._engine: Engine | None = None
+        """Set for as long as the store's lock is held."""
         self._snapshot: bytes | None = None
-        self._death: str | None = None
+        self._death: Notice | None = None
         """How the last container died, until a new one can tell of it."""
-        self._variables_lost = False
         self._ports: dict[int, int] = {}
 
-    def running(self) -> Guest | None:
-        guest = self.guest
-        return guest if guest and guest.ready and guest.connection.failure is None else None
+    def running(self) -> Client | None:
+        client = self.client
+        return client if client and client.ready and client.connection.failure is None else None
 
-    def ensure(self, resume: bool = False) -> Guest:
-        """The running guest. One that has died is replaced, and its next call says so."""
-        if guest := self.running():
-            return guest
+    def state(self) -> State:
+        if self.running():
+            return "busy" if self.visible_calls() else "idle"
+        if self._starting:
+            return "starting"
+        return "dead" if self.client else "stopped"
+
+    def visible_calls(self) -> list[Call]:
+        """Return the running calls that have a command, unlike our own looks at the worker."""
+        client = self.running()
+        return [call for call in client.calls() if call.command] if client else []
+
+    def warn(self, notice: Notice) -> None:
+        self.front_end.warn(notice.worded(self.front_end.wording))
+
+    def ensure(self, resume: bool = False) -> Client:
+        """Return the running client. One that has died is replaced, and its next call says so."""
+        if client := self.running():
+            return client
         with self._lock:
-            if guest := self.running():
-                return guest
-            if self.guest and not self.guest.end_was_told:
-                self._death = f"{self.guest.connection.failure} This is a new one. {GONE}"
+            if client := self.running():
+                return client
+            if self.client and not self.client.end_was_told:
+                text = f"{self.client.connection.failure} This is a new one. {VARIABLES_GONE}"
+                self._death = Notice("replaced", text)
             self._end()
             return self._start(resume)
 
     def build(self) -> None:
+        record = self.store.record()
         try:
-            self._engine(self.store.record()).build(self.progress)
+            engine = self._engine_of(record) if record else choice.choose(self.policy)
+            engine.build(self.front_end.progress)
         finally:
-            self.progress("")
+            self.front_end.progress("")
 
-    def restart(self) -> Guest:
+    def restart(self) -> Client:
         with self._lock:
             self._end()
             return self._start()
 
     def configure(self, policy: SandboxPolicy) -> bool:
-        """Returns whether that took a restart. On failure the old policy holds."""
+        """Return whether that took a restart. On failure the old policy holds."""
         with self._lock:
-            before, guest = self.policy, self.running()
+            before, client = self.policy, self.running()
             changed = {name for name in SETTINGS if getattr(policy, name) != getattr(before, name)}
-            if self._held and "state_dir" in changed:
+            if self._engine and "state_dir" in changed:
                 raise PolicyError("state_dir can't change while the sandbox is in use. Stop it.")
-            restart = bool(guest and changed - set(LIVE))
+            restart = bool(client and changed - set(LIVE_SETTINGS))
             self.policy = policy
             try:
                 if "state_dir" in changed:
@@ -97,41 +124,44 @@ class Lifecycle:
                     self._check()
                     self.build()
                     self.restart()
-                elif guest and changed:
-                    guest.follow(policy)
+                elif client and changed:
+                    client.follow(policy)
             except BaseException:
                 self.policy = before
-                if guest and self.running() is guest and not restart:
-                    guest.follow(before)
+                if client and self.running() is client and not restart:
+                    client.follow(before)
                 raise
+            if changed:
+                self.events.publish("policy")
             return restart
 
     def reset(self) -> None:
         with self._lock:
             self._end()
             if record := self.store.record():
-                self._hold(self._engine(record))[0].erase(self.store.storage(record))
+                engine = self._engine_of(record)
+                engine.erase(self.store.storage(self._hold(engine)))
                 self.store.write_snapshot(None)
-            self._snapshot, self._variables_lost, self._death = None, False, None
+            self._forget_session()
             self._start()
 
     def stop(self) -> None:
         with self._lock:
             self._end()
-            self._let_go(delete=self.name is None)
+            self._release(delete=self.name is None)
 
     def remove(self) -> None:
         with self._lock:
             self._end()
-            if self._held or self.store.record():
+            if self._engine or self.store.record():
                 self.store.acquire()
-                self._let_go(delete=True)
+                self._release(delete=True)
 
     def keep_snapshot(self) -> None:
-        latest = self.guest.connection.snapshot if self.guest else None
+        latest = self.client.connection.snapshot if self.client else None
         if latest is not None and latest is not self._snapshot:
             self._snapshot = latest
-            if self.name is not None and self._held:
+            if self.name is not None and self._engine:
                 try:
                     self.store.write_snapshot(latest)
                 except OSError as error:
@@ -141,15 +171,23 @@ class Lifecycle:
         self.keep_snapshot()
         return self._snapshot
 
+    def disown(self) -> None:
+        """In a fork of the host: close this copy's descriptors, and disturb nothing."""
+        if self.client:
+            self.client.container.disown()
+            self.client.network.disown()
+        self.store.release()
+        self.client, self._engine, self._snapshot = None, None, None
+        self.backlog, self._lock = Backlog(), threading.RLock()
+        self.store = Store.of(self.name, self.policy.state_dir)
+
     def _check(self) -> environment.Environment:
         warnings = check_mounts(self.policy.mounts, self.policy.state_dir)
         given = environment.gather(self.policy)
-        given.notices += warnings
+        given.notices += [Notice("risky_mount", text) for text in warnings]
         return given
 
-    def _engine(self, record: Record | None) -> Engine:
-        if record is None:
-            return choice.choose(self.policy)
+    def _engine_of(self, record: SandboxRecord) -> Engine:
         if self.policy.engine not in ("auto", record.engine):
             choice.named(self.policy.engine, self.policy)
             raise PolicyError(
@@ -166,126 +204,138 @@ class Lifecycle:
             )
         return engine
 
-    def _hold(self, engine: Engine) -> tuple[Engine, Record]:
+    def _hold(self, engine: Engine) -> SandboxRecord:
         self.store.acquire()
         _open.add(self)
         if self.name is None:
             janitor.watch(self.policy.state_dir)
-        self._held = engine, self.store.record() or self.store.create(self.name, engine)
-        self.engine_name = engine.name
-        return self._held
+        self._engine, self.engine_name = engine, engine.name
+        return self.store.record() or self.store.create(self.name, engine)
 
-    def _start(self, resume: bool = False) -> Guest:
+    def _start(self, resume: bool = False) -> Client:
         given = self._check()
-        first, new = self._held is None, False
-        self.starting = True
+        first, new = self._engine is None, False
+        self._starting = True
         try:
+            self.events.publish("state")
             self.store.acquire()
             record = self.store.record()
             new = record is None
             if record is None:
-                guest = self._start_new(given)
+                client, notices = self._start_new(given)
             else:
                 if resume and self._snapshot is None:
                     self._snapshot = self.store.read_snapshot()
-                guest = self._start_on(self._engine(record), given)
+                client, notices = self._start_on(self._engine_of(record), given)
+            self._announce(notices)
+            client.ready = True
         except BaseException:
+            self._end()
             if first:
                 with contextlib.suppress(SandboxError):
-                    self._let_go(delete=new)
+                    self._release(delete=new)
             raise
         finally:
-            self.starting = False
-            self.progress("")
-        guest.variables_lost, self._variables_lost = self._variables_lost, False
-        if self._death:
-            guest.notices.appendleft(self._death)
-        guest.ready, self._death = True, None
-        return guest
+            self._starting = False
+            self.front_end.progress("")
+            self.events.publish("state")
+        return client
 
-    def _start_new(self, given: environment.Environment) -> Guest:
+    def _start_new(self, given: environment.Environment) -> tuple[Client, list[Notice]]:
         """A sandbox that has no files yet is free to take any engine."""
 
-        def attempt(engine: Engine) -> tuple[Engine, Guest]:
+        def attempt(engine: Engine) -> tuple[Engine, Client, list[Notice]]:
             try:
-                return engine, self._start_on(engine, given)
+                return engine, *self._start_on(engine, given)
             except SandboxError:
-                self._held, self.engine_name = None, ""
+                self._engine, self.engine_name = None, ""
                 self.store.forget(engine)
                 raise
 
-        (engine, guest), self.setbacks = choice.start_on_first(self.policy, attempt)
-        if text := choice.explain_fallback(engine, guest.container, self.setbacks):
-            guest.notices.appendleft(text)
-            if not self.notebook:
-                self.progress("")
-                self.warn(text)
-        return guest
+        (engine, client, notices), self.setbacks = choice.start_on_first(self.policy, attempt)
+        if text := choice.explain_fallback(engine, client.container, self.setbacks):
+            notices.insert(0, Notice("other_engine", text))
+        return client, notices
 
-    def _start_on(self, engine: Engine, given: environment.Environment) -> Guest:
-        storage = self.store.storage(self._hold(engine)[1])
+    def _start_on(
+        self, engine: Engine, given: environment.Environment
+    ) -> tuple[Client, list[Notice]]:
+        storage, front_end = self.store.storage(self._hold(engine)), self.front_end
         container = None
         try:
             with interrupts.deferred(1):
-                container = engine.start(PROGRAM, storage, self.progress)
-                self.guest = guest = Guest(container, self.policy, self.notebook)
-                guest.network.ports = self._ports
-            self._greet(guest, given)
+                container = engine.start(PROGRAM, storage, front_end.progress)
+                self.client = client = Client(
+                    container, self.policy, front_end.wording, self.backlog, self.events
+                )
+                client.network.ports = self._ports
+            shielded = self._greet(client, given)
         except BaseException:
             self._end()
             if container:
                 container.kill()
             raise
-        return guest
+        return client, [*given.notices, *_gaps(container.protections, shielded)]
 
-    def _greet(self, guest: Guest, given: environment.Environment) -> None:
+    def _greet(self, client: Client, given: environment.Environment) -> bool:
+        recover = self.policy.recover
         try:
-            shielded = guest.greet(given, self._snapshot)
-        except SandboxDeadError as error:
-            reason = str(error).removeprefix("The sandbox ended: ")
-            kind = ImageError if "base_image" in reason else EngineError
-            raise kind(f"The sandbox did not start: {reason}") from None
-        by_fix = defaultdict(list)
-        for name, each in guest.container.protections.items():
-            if each.fix:
-                by_fix[each.fix].append(f"{name.replace('_', ' ')} ({each.detail})")
-        gaps = [f"{', '.join(names)}. {fix}" for fix, names in by_fix.items()]
-        if not shielded:
-            gaps.append(
-                "the supervisor's shield. The image's Python has no ctypes, so code can "
-                "interfere with the process that stops it. The host can still end the sandbox."
+            return client.greet(
+                given, self._snapshot, self.front_end.in_notebook if recover == "auto" else recover
             )
-        for text in [*given.notices, *(f"Not fully enforced here: {gap}" for gap in gaps)]:
-            guest.notices.append(text)
-            if not self.notebook:
-                self.warn(text)
+        except SandboxDeadError:
+            ending = client.connection.failure
+            assert ending is not None
+            kind = ImageError if ending.cause == "no_python" else EngineError
+            raise kind(f"The sandbox did not start: {ending.reason}") from None
+
+    def _announce(self, notices: list[Notice]) -> None:
+        """Have the first result tell of the start. A program may not look there, so warn it too."""
+        death, self._death = self._death, None
+        from_restoring = list(self.backlog.take_notices())
+        self.backlog.add(*filter(None, [death]), *notices, *from_restoring)
+        if not self.front_end.in_notebook:
+            self.front_end.progress("")
+            for notice in notices:
+                self.warn(notice)
 
     def _end(self) -> None:
-        guest = self.guest
-        if guest:
-            guest.close()
+        client = self.client
+        if client:
+            client.close()
             self.keep_snapshot()
-            self._variables_lost |= guest.has_variables or guest.variables_lost
-            self._ports, self.guest = guest.network.ports, None
+            self.backlog.container_ended()
+            self._ports, self.client = client.network.ports, None
+            self.events.publish("state")
 
-    def _let_go(self, delete: bool) -> None:
-        held, self._held = self._held, None
-        self._snapshot, self._variables_lost, self._death = None, False, None
+    def _forget_session(self) -> None:
+        self._snapshot, self._death = None, None
+        self.backlog.forgive_loss()
+
+    def _release(self, delete: bool) -> None:
+        engine, self._engine = self._engine, None
+        self._forget_session()
         try:
             if delete and self.store.folder.exists():
-                self.store.delete(held[0] if held else None)
+                self.store.delete(engine)
         finally:
             self.store.release()
             _open.discard(self)
 
-    def _disown(self) -> None:
-        if self.guest:
-            self.guest.container.disown()
-            self.guest.network.disown()
-        self.store.release()
-        self.guest, self._held, self._snapshot = None, None, None
-        self._lock = threading.RLock()
-        self.store = Store.of(self.name, self.policy.state_dir)
+
+def _gaps(protections: Mapping[str, Protection], shielded: bool) -> list[Notice]:
+    """Name each protection that the policy asks for and this container lacks."""
+    by_fix = defaultdict(list)
+    for name, each in protections.items():
+        if each.fix:
+            by_fix[each.fix].append(f"{name.replace('_', ' ')} ({each.detail})")
+    gaps = [f"{', '.join(names)}. {fix}" for fix, names in by_fix.items()]
+    if not shielded:
+        gaps.append(
+            "the supervisor's shield. The image's Python has no ctypes, so code can "
+            "interfere with the process that stops it. The host can still end the sandbox."
+        )
+    return [Notice("not_enforced", f"Not fully enforced here: {gap}") for gap in gaps]
 
 
 def stop_quietly(lifecycle: Lifecycle) -> bool:
@@ -307,7 +357,7 @@ def _stop_all() -> None:
 def _disown_all() -> None:
     """A fork must not hold a pipe or a lock: they are how the kernel's death is noticed."""
     while _open:
-        _open.pop()._disown()
+        _open.pop().disown()
     janitor.disown()
 
 

@@ -9,11 +9,10 @@ from collections.abc import Awaitable, Callable, Iterable
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from ..cancellation import Scope, check_cancelled, on_cancel
-from ..client.call import WORKER_START
+from ..client.call import WORKER_START_TIMEOUT
 from ..config.policy import SandboxPolicy
 from ..errors import EngineError, PolicyError
 from .fanout import Fanout
-from .lifecycle import stop_quietly
 from .sandbox import Sandbox
 
 if TYPE_CHECKING:
@@ -82,7 +81,7 @@ class SandboxPool:
     def ready(self) -> int:
         """How many sandboxes ``get`` can give with no wait."""
         with self._changed:
-            return sum(bool(box._life.running()) for box in self._warm)
+            return sum(box.internal.is_running for box in self._warm)
 
     def get(self) -> Sandbox:
         """A sandbox that nobody has used. Stop it when done: ``with pool.get() as box``.
@@ -99,7 +98,7 @@ class SandboxPool:
                     # One that has died is dropped, and the collector clears up after it.
                     box = self._warm.popleft()
                     self._fill()
-                    if box._life.running():
+                    if box.internal.is_running:
                         self._given.add(box)
                         return box
                 elif self._failure and not self._starting:
@@ -109,10 +108,10 @@ class SandboxPool:
 
     async def aget(self) -> AsyncSandbox:
         """``get`` for async code: ``async with await pool.aget() as box``."""
-        from .asynchronous import AsyncSandbox
+        from .asynchronous import as_async
         from .bridge import in_thread
 
-        return AsyncSandbox._of(await in_thread(self.get))
+        return as_async(await in_thread(self.get))
 
     @overload
     def map(
@@ -155,11 +154,11 @@ class SandboxPool:
         return_exceptions: bool = False,
     ) -> list[Any]:
         """``map`` for an async function, which is given an ``AsyncSandbox``."""
-        from .asynchronous import AsyncSandbox
+        from .asynchronous import as_async
         from .bridge import in_thread, on_loop
 
         def call(box: Sandbox, item: Item) -> object:
-            return on_loop(lambda: function(AsyncSandbox._of(box), item))
+            return on_loop(lambda: function(as_async(box), item))
 
         listed = list(items)
         return await in_thread(lambda: self.map(call, listed, return_exceptions=return_exceptions))
@@ -172,7 +171,7 @@ class SandboxPool:
             self._warm.clear()
             self._changed.notify_all()
         self._starts.cancel()
-        stops = [threading.Thread(target=stop_quietly, args=(box._life,)) for box in boxes]
+        stops = [threading.Thread(target=box.internal.stop_quietly) for box in boxes]
         for thread in stops:
             thread.start()
         for thread in stops:
@@ -203,7 +202,7 @@ class SandboxPool:
                 self._starting -= 1
                 self._changed.notify_all()
                 return
-        stop_quietly(box._life)
+        box.internal.stop_quietly()
         with self._changed:
             self._failure = failure
             self._starting -= 1
@@ -216,10 +215,8 @@ class SandboxPool:
             if not self._built:
                 box.start()
                 self._built = True
-        guest = box._life.ensure()
+        box.start()
         if self._policy.allow_commands is None:
-            result = guest.python(_FIRST_CELL, None, WORKER_START, None, None, {})
+            result = box.internal.run_quietly(_FIRST_CELL, WORKER_START_TIMEOUT)
             if result.status not in ("ok", "error"):
                 raise EngineError(" ".join(["A sandbox's Python did not start.", *result.notices]))
-            guest.notices.extend(result.notices)
-            guest.has_variables = False

@@ -1,4 +1,4 @@
-"""``Parcel``: pip's arguments as a sandbox gets them, and the host files that go with them.
+"""``PipArguments``: pip's arguments as a sandbox gets them, and the host files that go with them.
 
 pip runs in the sandbox and can read only what is packed here. The arguments are the user's own.
 A requirements file is not: it may name only what lies in its own folder, and opens no host.
@@ -38,7 +38,7 @@ _PLACES = ("-t", "--target", "--prefix", "--root", "--src", "--cache-dir", "--ce
 _URL = re.compile(r"https?://[^\s'\"]+")
 
 
-class Parcel:
+class PipArguments:
     def __init__(self, folder: str, words: Sequence[str]) -> None:
         """``folder`` is where the sandbox will have it."""
         self.texts: dict[str, str] = {}

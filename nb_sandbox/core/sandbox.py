@@ -13,25 +13,24 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ..client import files, variables
 from ..client.conversation import OnInput
 from ..client.files import OnProgress
-from ..client.outcome import Interrupted
-from ..client.transcript import OnOutput
 from ..config.policy import SandboxPolicy
-from ..errors import PolicyError
-from ..results import Result
-from . import arguments
+from ..errors import Interrupted, PolicyError
+from ..notices import Notice
+from ..protocol import messages
+from ..results import OnOutput, Result
+from . import arguments, registry
 from .arguments import StrPath
+from .front_end import FrontEnd
 from .history import History, Kind
+from .internal import InternalApi
 from .lifecycle import Lifecycle, stop_quietly
 from .status import Status, status_of
 
 if TYPE_CHECKING:
+    from ..storage.checkpoint_file import Checkpoint
     from ..tools import Tools
-    from .checkpoints import Checkpoint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-_everyone: weakref.WeakValueDictionary[int, Sandbox] = weakref.WeakValueDictionary()
-"""Every sandbox of this process, for the panel."""
 
 
 class Sandbox:
@@ -42,17 +41,24 @@ class Sandbox:
     """
 
     def __init__(
-        self, name: str | None = None, policy: SandboxPolicy | None = None, **settings: object
+        self,
+        name: str | None = None,
+        policy: SandboxPolicy | None = None,
+        *,
+        _front_end: FrontEnd | Any = None,
+        **settings: object,
     ) -> None:
         if name is not None and not (isinstance(name, str) and name.strip() and name.isprintable()):
             raise PolicyError(f"A sandbox's name is one line of text, not {name!r:.80}.")
         policy = policy.replace(**settings) if policy else SandboxPolicy(**settings)
-        self._life = Lifecycle(name, policy)
-        self._history = History()
+        self._life = Lifecycle(name, policy, _front_end or FrontEnd())
+        self._history = History(self._life.events)
         self._tools: dict[str, Callable[..., object]] = {}
-        _everyone[id(self)] = self
+        self.internal = InternalApi(self._life, self._history, self._tools)
+        """For this package's own front ends. It may change in any release."""
+        registry.register(self)
         # The collector may run on any thread, at any point, so the waiting is done on another.
-        weakref.finalize(self, _thread.start_new_thread, stop_quietly, (self._life,)).atexit = False
+        weakref.finalize(self, _thread.start_new_thread, _collected, (self._life,)).atexit = False
 
     def __enter__(self) -> Sandbox:
         return self
@@ -90,9 +96,12 @@ class Sandbox:
         """
         code = arguments.code(self.policy, code, "run")
         seconds, folder = arguments.timeout(self.policy, timeout), _folder(cwd)
-        guest, tools = self._life.ensure(), dict(self._tools)
+        client, tools = self._life.ensure(), dict(self._tools)
         return self._record(
-            "python", lambda: guest.python(code, folder, seconds, on_output, on_input, tools)
+            "python",
+            lambda: client.run_cell(
+                code, seconds, cwd=folder, on_output=on_output, on_input=on_input, tools=tools
+            ),
         )
 
     def shell(
@@ -110,8 +119,13 @@ class Sandbox:
 
         ``cwd`` and ``env`` hold for this call only. Calls may run side by side.
         """
-        request = {"op": "shell", "code": arguments.script(self.policy, command)}
-        return self._program(request, command, stdin, cwd, env, timeout, on_output, merge_stderr)
+        request = messages.RunShell(
+            code=arguments.script(self.policy, command),
+            cwd=_folder(cwd),
+            env=arguments.env(env),
+            merge_stderr=bool(merge_stderr),
+        )
+        return self._run_process(request, command, stdin, timeout, on_output)
 
     def exec(
         self,
@@ -126,13 +140,15 @@ class Sandbox:
     ) -> Result:
         """Run a program with no shell, in the session's env and cwd, which it can't change."""
         words = arguments.argv(self.policy, argv)
-        request, command = {"op": "exec", "argv": words}, shlex.join(words)
-        return self._program(request, command, stdin, cwd, env, timeout, on_output, merge_stderr)
+        request = messages.RunProgram(
+            argv=words, cwd=_folder(cwd), env=arguments.env(env), merge_stderr=bool(merge_stderr)
+        )
+        return self._run_process(request, shlex.join(words), stdin, timeout, on_output)
 
     def interrupt(self) -> None:
         """Stop whatever is running, from any thread."""
-        guest = self._life.running()
-        for call in list(guest.calls) if guest else ():
+        client = self._life.running()
+        for call in client.calls() if client else ():
             call.stop("interrupted")
 
     def expose(self, function: Function, name: str | None = None) -> Function:
@@ -162,9 +178,7 @@ class Sandbox:
 
     def get(self, name: str) -> Any:
         """Copy a variable out. Only data can leave: anything else raises ``TransferError``."""
-        guest = self._life.ensure()
-        with guest.trusting_nothing():
-            return variables.get(guest, name)
+        return variables.get(self._life.ensure(), name)
 
     def read_file(self, path: StrPath) -> bytes:
         return files.read(self._life.ensure(), arguments.path(path))
@@ -181,9 +195,9 @@ class Sandbox:
         on_progress: OnProgress | None = None,
     ) -> str:
         """Copy a file or folder in, by default to the cwd, and return where it is."""
-        guest = self._life.ensure()
-        with guest.trusting_nothing():
-            where, notices = files.upload(guest, os.fspath(local), _folder(remote), on_progress)
+        where, notices = files.upload(
+            self._life.ensure(), os.fspath(local), _folder(remote), on_progress
+        )
         self._warn(notices)
         return where
 
@@ -212,8 +226,8 @@ class Sandbox:
         """pip-install into the sandbox's home. The index is reachable only while that runs."""
         from .install import install
 
-        return install(
-            self, packages, requirements=requirements, timeout=timeout, on_output=on_output
+        return self._record(
+            "exec", lambda: install(self._life, packages, requirements, timeout, on_output)
         )
 
     def host_port(self, port: int) -> int:
@@ -238,16 +252,16 @@ class Sandbox:
         return checkpoints.load(self._life, checkpoints.path_of(self._life, label))
 
     def checkpoints(self) -> list[Checkpoint]:
-        from . import checkpoints
+        from ..storage.checkpoint_file import list_checkpoints
 
-        return checkpoints.listing(self._life)
+        return list_checkpoints(self._life.store.checkpoints)
 
     def fork(self, label: str | None = None, *, name: str | None = None) -> Sandbox:
         """Start an independent sandbox from a checkpoint, or from this one as it is now."""
         from . import checkpoints
 
         copy = Sandbox(name, self.policy, ports=list(self.policy.ports))
-        copy._tools = dict(self._tools)
+        copy._tools.update(self._tools)
         self._warn(checkpoints.fork(self._life, label, copy._life))
         return copy
 
@@ -289,22 +303,19 @@ class Sandbox:
         """Stop, and delete the files and checkpoints."""
         self._life.remove()
 
-    def _program(
+    def _run_process(
         self,
-        request: dict[str, Any],
+        request: messages.ProcessRequest,
         command: str,
         stdin: str | bytes | None,
-        cwd: StrPath | None,
-        env: Mapping[str, str] | None,
         timeout: float | None,
         on_output: OnOutput | None,
-        merge_stderr: bool,
     ) -> Result:
-        request |= {"cwd": _folder(cwd), "env": arguments.env(env), "merge": merge_stderr}
         data, seconds = arguments.stdin(stdin), arguments.timeout(self.policy, timeout)
-        guest = self._life.ensure()
+        client = self._life.ensure()
         return self._record(
-            request["op"], lambda: guest.program(request, command, data, seconds, on_output)
+            "shell" if isinstance(request, messages.RunShell) else "exec",
+            lambda: client.run_process(request, command, seconds, data, on_output),
         )
 
     def _record(self, kind: Kind, call: Callable[[], Result]) -> Result:
@@ -318,9 +329,14 @@ class Sandbox:
         self._history.add(kind, result)
         return result
 
-    def _warn(self, notices: list[str]) -> None:
-        for text in notices:
-            self._life.warn(text)
+    def _warn(self, notices: list[Notice]) -> None:
+        for notice in notices:
+            self._life.warn(notice)
+
+
+def _collected(life: Lifecycle) -> None:
+    registry.events.publish("sandboxes")
+    stop_quietly(life)
 
 
 def _folder(path: StrPath | None) -> str | None:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
-from ..client import fields
-from ..client.client import Guest
-from ..client.masks import MASK, looks_secret
+from ..client.client import Client
 from ..config.parsing import show_size
 from ..config.policy import SandboxPolicy
+from ..config.secrets import looks_secret
 from ..engines import Protection
 from ..errors import SandboxDeadError
-from .lifecycle import Lifecycle
+from ..protocol.messages import GetUsage, Usage
+from ..protocol.text import MASK
+from .lifecycle import Lifecycle, State
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Status:
     """Usage, cwd and env are the sandbox's own word. Printed, it is a short report."""
 
     name: str | None
-    state: Literal["stopped", "starting", "idle", "busy", "dead"]
+    state: State
     policy: SandboxPolicy
     engine: str = ""
     container: str = ""
@@ -65,7 +66,7 @@ class Status:
             "recovery": self.recovery,
             "allowed hosts": network,
             "mounts": ", ".join(map(str, policy.mounts)),
-            "ports": ", ".join(f"{port} at {url(host)}" for port, host in self.ports.items()),
+            "ports": ", ".join(f"{port} at {port_url(host)}" for port, host in self.ports.items()),
         }
         lines += [f"  {name:<19}{text}" for name, text in rows.items() if text]
         lines.append("Protections")
@@ -78,68 +79,54 @@ class Status:
         return "\n".join(lines)
 
 
-def url(host_port: int) -> str:
+def port_url(host_port: int) -> str:
     """Cookies ignore ports, so this is a host name that Jupyter isn't served under."""
     return f"http://sandbox-{host_port}.localhost:{host_port}/"
 
 
-def status_of(lifecycle: Lifecycle) -> Status:
-    guest = lifecycle.running()
-    basics = Status(
-        name=lifecycle.name, state="stopped", policy=lifecycle.policy, engine=lifecycle.engine_name
-    )
-    try:
-        if guest:
-            with guest.trusting_nothing():
-                return _ask(guest, basics)
-    except SandboxDeadError:
-        pass
-    if lifecycle.starting:
-        return replace(basics, state="starting")
-    if guest := lifecycle.guest:
-        return replace(basics, state="dead", reason=guest.connection.failure or "")
-    return basics
+def status_of(life: Lifecycle) -> Status:
+    basics = Status(name=life.name, state="stopped", policy=life.policy, engine=life.engine_name)
+    if client := life.running():
+        with contextlib.suppress(SandboxDeadError):
+            return _with_usage(basics, client, client.request(GetUsage(), Usage))
+    state, client = life.state(), life.client
+    reason = str(client.connection.failure or "") if client and state == "dead" else ""
+    return replace(basics, state=state, reason=reason)
 
 
-def _ask(guest: Guest, basics: Status) -> Status:
-    reply, now = guest.request({"op": "status"}), time.monotonic()
-    calls = [call for call in list(guest.calls) if call.command]
-    env = {
-        fields.line(name, 100): fields.line(guest.masks.apply(fields.typed(text, str)), 300)
-        for name, text in list(fields.typed(reply.get("env"), dict).items())[:500]
-    }
+def _with_usage(basics: Status, client: Client, usage: Usage) -> Status:
+    calls, now = [call for call in client.calls() if call.command], time.monotonic()
+    env = sorted(usage.env.items())
     return replace(
         basics,
         state="busy" if calls else "idle",
-        container=guest.container.id,
-        protections=_protections(guest),
+        container=client.container.id,
+        protections=_protections(client),
         running=tuple(Running(call.command, now - call.started, call.timeout) for call in calls),
-        memory=fields.whole(reply.get("memory")),
-        cpu_seconds=fields.whole(reply.get("cpu")) / 1000,
-        processes=fields.whole(reply.get("processes")),
-        cwd=fields.line(reply.get("cwd")),
-        env={
-            name: MASK if looks_secret(name, text) else text for name, text in sorted(env.items())
-        },
-        ports=dict(guest.network.ports),
-        standby=bool(reply.get("standby")),
-        recovery=_recovery(guest, reply),
+        memory=usage.memory,
+        cpu_seconds=usage.cpu_milliseconds / 1000,
+        processes=usage.processes,
+        cwd=usage.cwd,
+        env={name: MASK if looks_secret(name, text) else text for name, text in env},
+        ports=dict(client.network.ports),
+        standby=usage.has_standby,
+        recovery=_recovery(client, usage),
     )
 
 
-def _protections(guest: Guest) -> dict[str, Protection]:
-    found, limit = dict(guest.container.protections), guest.policy.disk
+def _protections(client: Client) -> dict[str, Protection]:
+    found, limit = dict(client.container.protections), client.policy.disk
     if limit and not found["disk"].enforced:
         detail = f"{show_size(limit)}, by a watch that stops the cell: the engine has no quota"
         found["disk"] = Protection(True, detail)
     return found
 
 
-def _recovery(guest: Guest, reply: fields.Message) -> str:
-    if not guest.recover:
+def _recovery(client: Client, usage: Usage) -> str:
+    if not client.recovers:
         return "off"
-    if reply.get("standby"):
+    if usage.has_standby:
         return "a standby holds the variables"
-    if reason := fields.line(reply.get("no_standby")):
-        return f"no standby: {reason}"
+    if usage.why_no_standby:
+        return f"no standby: {usage.why_no_standby}"
     return "a standby is made after each Python cell"

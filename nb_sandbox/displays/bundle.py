@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from ..notices import Notice
 from . import frames, images, jsondata, latex
 from .omissions import Omissions, Refused
 from .text import plain
@@ -27,7 +28,7 @@ class Sanitized:
 
     data: dict[str, Any]
     metadata: dict[str, Any]
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
 
 
 def sanitize(data: object, metadata: object, *, interactive_html: bool) -> Sanitized:

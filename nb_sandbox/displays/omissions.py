@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-HINT = "Show it in an isolated frame with %sandbox start --interactive-html."
+from ..notices import ChangeSetting, Notice
 
 
 class Refused(Exception):
@@ -19,8 +19,9 @@ class Omissions:
             self.kinds.append(kind)
         self.frame_would_help |= frame_would_help
 
-    def notices(self) -> tuple[str, ...]:
+    def notices(self) -> tuple[Notice, ...]:
         if not self.kinds:
             return ()
-        notice = f"Left out of this output: {'; '.join(self.kinds)}."
-        return (f"{notice} {HINT}" if self.frame_would_help else notice,)
+        text = f"Left out of this output: {'; '.join(self.kinds)}."
+        fix = ChangeSetting("interactive_html", True) if self.frame_would_help else None
+        return (Notice("output_removed", text, fix, "Show it in an isolated frame with {}."),)

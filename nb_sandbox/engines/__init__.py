@@ -1,5 +1,5 @@
 """The engines, and the contract for adding one."""
 
-from .base import PROTECTIONS, Container, Engine, Progress, Protection, Storage
+from .base import PROTECTIONS, Container, Ending, Engine, Progress, Protection, Storage
 
-__all__ = ["PROTECTIONS", "Container", "Engine", "Progress", "Protection", "Storage"]
+__all__ = ["PROTECTIONS", "Container", "Ending", "Engine", "Progress", "Protection", "Storage"]

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from ..config.policy import SandboxPolicy
 from ..errors import EngineError
@@ -58,6 +58,32 @@ class Storage:
     named: bool
 
 
+Cause = Literal["out_of_memory", "no_python", "other"]
+
+
+class Ending(str):
+    """Why a container ended: text for a person, and the ``cause`` that the host acts on.
+
+    ``no_python`` means that the image has none, or one that is too old.
+    """
+
+    cause: Cause
+
+    def __new__(cls, text: str, cause: Cause = "other") -> Ending:
+        ending = super().__new__(cls, text)
+        ending.cause = cause
+        return ending
+
+    @classmethod
+    def of(cls, explanation: str) -> Ending:
+        """Read what ``explain`` returned, which may be plain text."""
+        if isinstance(explanation, Ending):
+            return explanation
+        if "out of memory" in explanation.lower():
+            return cls(explanation, "out_of_memory")
+        return cls(explanation, "no_python" if "base_image" in explanation else "other")
+
+
 class Container(ABC):
     """A running sandbox. One thread calls ``receive``, another ``send``, and any ``kill``."""
 
@@ -73,6 +99,9 @@ class Container(ABC):
 
     own_kernel: bool = False
     """It runs on a kernel of its own, such as gVisor, where running out of memory ends it whole."""
+
+    in_cluster: bool = False
+    """It runs on a cluster's node, so this machine's CPUs and networks say nothing of its own."""
 
     @abstractmethod
     def receive(self) -> bytes:
@@ -93,7 +122,8 @@ class Container(ABC):
     def explain(self) -> str:
         """Why it ended by itself, from the tail of its stderr and what the engine knows.
 
-        Called before ``kill``. Says "out of memory" if the engine killed it for that.
+        Called before ``kill``. Return an ``Ending``, which has the cause. Plain text works too, if
+        it says "out of memory" when the engine killed it for that.
         """
 
     @abstractmethod

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import os
+import re
 
 from ..protocol import wire
+from ..protocol.messages import MAX_VARIABLE, GuestNotice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Dict, Mapping, Optional
+    from typing import Any, Dict, Mapping, Optional
 
     Changes = Dict[str, Dict[str, Optional[str]]]
 
-FORMAT = 1
+FORMAT = 2
+"""A snapshot is JSON: ``format``, ``changes`` (for each table), and since format 2 ``masked``.
+
+That lists the changes that hold a forwarded value, as ``[table, parts]``. The parts make up
+``name=text``, and every second one is the name of the variable whose value belongs there.
+"""
 TABLES = ("env", "variables", "functions", "aliases", "place")
 """Each maps names to text. ``place`` holds ``cwd`` and ``umask``."""
 
-MAX_VARIABLE = 128 << 10
-"""Linux starts no program that has a longer ``NAME=value``."""
 MAX_ENVIRONMENT = 1 << 20
 
 
@@ -35,7 +40,7 @@ class Session:
     A table is replaced, never changed in place, so a reference to it is a copy.
     """
 
-    def __init__(self, env: dict[str, str], cwd: str, notices: list[str]) -> None:
+    def __init__(self, env: dict[str, str], cwd: str, notices: list[GuestNotice]) -> None:
         self.tables: dict[str, dict[str, str]] = {name: {} for name in TABLES}
         self.tables.update(env=env, place={"cwd": cwd, "umask": "0022"})
         self.version = 0
@@ -73,7 +78,7 @@ class Session:
         while cwd != "/" and not os.access(cwd + "/.", os.X_OK):
             cwd = os.path.dirname(cwd)
         if cwd != self.cwd:
-            self._notices.append(f"The folder {self.cwd} is gone or closed. Moved to {cwd}.")
+            self._notices.append(GuestNotice(code="cwd_gone", subject=self.cwd, detail=cwd))
             self.apply({"place": {"cwd": cwd}})
         return cwd
 
@@ -97,7 +102,7 @@ class Session:
         self._first, self._image = self.tables, self.env
         self._exported = self.version
 
-    def provide(self, env: dict[str, str | None]) -> None:
+    def provide(self, env: Mapping[str, str | None]) -> None:
         """Set variables that come from the policy. No snapshot holds them.
 
         None brings back the image's value, and what a cell has set stays.
@@ -109,39 +114,65 @@ class Session:
         self.apply({"env": {k: v for k, v in env.items() if self.env.get(k) == before.get(k)}})
 
     def export(self) -> bytes | None:
-        """The snapshot if it has changed, without anything that holds a forwarded value."""
+        """Return the snapshot if it has changed. It holds no forwarded value."""
         if self._exported == self.version:
             return None
         self._exported = self.version
-        changes = {
-            table: {
-                name: text
-                for name, text in difference(self._first[table], self.tables[table]).items()
-                if not any(secret in f"{name}={text}" for secret in self.secrets.values())
-            }
-            for table in TABLES
-        }
-        snapshot = wire.dump({"format": FORMAT, "changes": changes})
+        changes: Changes = {table: {} for table in TABLES}
+        masked = []
+        for table in TABLES:
+            for name, text in difference(self._first[table], self.tables[table]).items():
+                parts = self._split_at_secrets(name if text is None else f"{name}={text}")
+                if len(parts) > 1:
+                    masked.append([table, parts])
+                else:
+                    changes[table][name] = text
+        snapshot = wire.dump({"format": FORMAT, "changes": changes, "masked": masked})
         if len(snapshot) <= wire.MAX_FRAME:
             return snapshot
-        self._notices.append(
-            "The shell's variables and functions pass 2 MB, so a restart won't bring back the "
-            "latest. Keep large data in files."
-        )
+        self._notices.append(GuestNotice(code="snapshot_too_large"))
         return None
 
     def restore(self, snapshot: bytes) -> None:
         """Go back to a snapshot, or with none to the start. A damaged one only leaves a notice."""
         try:
-            changes = _read(snapshot) if snapshot else {}
+            changes = self._read(snapshot) if snapshot else {}
         except (wire.ProtocolError, ValueError, LookupError, TypeError, AttributeError):
-            self._notices.append(
-                "The saved env and cwd are damaged or of a newer format, and were not loaded."
-            )
+            self._notices.append(GuestNotice(code="snapshot_damaged"))
             return
         self.tables = self._first
         self.version += 1
         self.apply(changes)
+
+    def _split_at_secrets(self, text: str) -> list[str]:
+        names = {value: name for name, value in self.secrets.items() if value in text}
+        if not names:
+            return [text]
+        pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        parts = re.split(f"({pattern})", text)
+        parts[1::2] = [names[value] for value in parts[1::2]]
+        return parts
+
+    def _read(self, snapshot: bytes) -> Changes:
+        stored = wire.load(snapshot)
+        if stored["format"] not in range(1, FORMAT + 1):
+            raise ValueError("another format")
+        changes: Changes = {table: stored["changes"][table] for table in TABLES}
+        for table, parts in stored.get("masked", ()):
+            self._unmask(changes[table], parts)
+        return checked(changes)
+
+    def _unmask(self, changed: dict[str, str | None], parts: list[Any]) -> None:
+        given = {**self._first["env"], **self.secrets}
+        missing = [name for name in parts[1::2] if name not in given]
+        if missing:
+            what = parts[0].partition("=")[0]
+            notice = GuestNotice(code="snapshot_needs_secret", subject=what, detail=missing[0])
+            self._notices.append(notice)
+            return
+        parts[1::2] = [given[name] for name in parts[1::2]]
+        name, assigned, text = "".join(parts).partition("=")
+        changed[name] = text if assigned else None
 
     def _fitting(self, env: dict[str, str]) -> dict[str, str]:
         sizes = {name: len(os.fsencode(name + text)) + 2 for name, text in env.items()}
@@ -151,18 +182,11 @@ class Session:
                 break
             total -= sizes[name]
             del env[name]
+            size = f"{sizes[name] >> 10} kB"
             self._notices.append(
-                f"The variable {name[:80]} ({sizes[name] >> 10} kB) was not kept, because Linux "
-                "starts no program with so much in its environment. Write it to a file instead."
+                GuestNotice(code="variable_too_large", subject=name[:80], detail=size)
             )
         return env
-
-
-def _read(snapshot: bytes) -> Changes:
-    message = wire.load(snapshot)
-    if message["format"] != FORMAT:
-        raise ValueError("another format")
-    return checked({table: message["changes"][table] for table in TABLES})
 
 
 def checked(changes: Changes) -> Changes:

@@ -139,11 +139,3 @@ def hard_rss_limit(pid: int) -> int:
             if len(words) > 1 and words[1].isdigit():
                 return int(words[1])
         return -1
-
-
-def lower_priority(pid: int) -> None:
-    with contextlib.suppress(OSError):
-        try:
-            os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))
-        except AttributeError:
-            os.setpriority(os.PRIO_PROCESS, pid, 19)

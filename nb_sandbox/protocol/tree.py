@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Collection, Iterator
 
-    from .wire import Message
+    from .wire import JSONObject
 
 MAX_HEADER = 64 << 10
 MAX_DEPTH = 200
@@ -213,7 +213,7 @@ class Unpacker:
     def _staged(self, name: str) -> str:
         return os.path.join(self._stage, name) if name else self._stage
 
-    def _entry(self, head: Message) -> None:
+    def _entry(self, head: JSONObject) -> None:
         kind = head.get("kind")
         if kind == "end" and self._stage:
             self.finished = True
@@ -295,8 +295,8 @@ def _is_path(text: object) -> bool:
         return False
 
 
-def _number(head: Message, field: str, most: int) -> int:
+def _number(head: JSONObject, field: str, limit: int) -> int:
     value = head.get(field)
-    if not isinstance(value, int) or abs(value) > most:
+    if not isinstance(value, int) or abs(value) > limit:
         raise wire.ProtocolError(f"a file whose {field} is not a number")
     return value

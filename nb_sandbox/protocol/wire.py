@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Dict, Tuple
 
-    Message = Dict[str, Any]
+    JSONObject = Dict[str, Any]
     Frame = Tuple[int, int, bytes]
 
 OPEN, MESSAGE, CLOSE = 1, 2, 3  # JSON objects
@@ -44,17 +44,23 @@ def cost(size: int) -> int:
     return size + 256
 
 
-def encode(channel: int, kind: int, payload: bytes | memoryview) -> bytes:
-    if len(payload) > MAX_FRAME:
-        raise ValueError(f"a frame of {len(payload)} bytes is too large")
-    return HEADER.pack(len(payload), channel, kind) + payload
+def frame_header(channel: int, kind: int, size: int) -> bytes:
+    """What goes before a payload of this size. Both ends write every frame with it."""
+    if size > MAX_FRAME:
+        raise ValueError(f"a frame of {size} bytes is too large")
+    return HEADER.pack(size, channel, kind)
 
 
-def dump(message: Message) -> bytes:
-    return json.dumps(message).encode()
+def _to_json(value: Any) -> object:
+    return value.to_json() if hasattr(value, "to_json") else dict(value)
 
 
-def load(payload: bytes | bytearray) -> Message:
+def dump(message: object) -> bytes:
+    """Write a ``schema.Message``, or plain data, as JSON."""
+    return json.dumps(message, default=_to_json).encode()
+
+
+def load(payload: bytes | bytearray) -> JSONObject:
     try:
         message = json.loads(payload.decode())
     except (ValueError, RecursionError):
@@ -64,7 +70,7 @@ def load(payload: bytes | bytearray) -> Message:
     return message
 
 
-def counted(message: Message) -> bytes:
+def counted(message: object) -> bytes:
     """A message for a plain byte stream: its length, then its JSON."""
     payload = dump(message)
     return COUNT.pack(len(payload)) + payload

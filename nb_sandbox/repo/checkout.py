@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import posixpath
 from collections.abc import Mapping
 from typing import Any
 
-from ..client import fields
-from ..config.parsing import show_size
 from ..core.sandbox import Sandbox
+from ..protocol.text import one_line
 from ..results import Result
 from .errors import RepoError
 
@@ -57,22 +55,10 @@ class Checkout:
 
     def read(self, path: str, limit: int) -> bytes:
         """Like ``read_file``, whose limit of ``max_value`` is too much for what is then parsed."""
-        data = bytearray()
-
-        def check(size: int) -> None:
-            if size > limit:
-                raise OSError(errno.EFBIG, f"Over the limit of {show_size(limit)}", path)
-
-        def take(piece: bytes) -> None:
-            check(len(data) + len(piece))
-            data.extend(piece)
-
-        request = {"op": "read", "path": posixpath.join(self.path, path)}
-        self.box._life.ensure().request(request, on_size=check, on_data=take)
-        return bytes(data)
+        return self.box.internal.read_up_to(posixpath.join(self.path, path), limit)
 
 
 def complaint(result: Result) -> str:
     """Why a program failed, in a few lines that are safe to print."""
     lines = [*result.stderr[-2000:].strip().splitlines()[-10:], *result.notices]
-    return "\n".join(map(fields.line, lines)) or f"it ended with status {result.returncode}."
+    return "\n".join(map(one_line, lines)) or f"it ended with status {result.returncode}."

@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import Callable
 
-from ..client import fields
+from ..protocol.text import one_line
 from .errors import PatchError
 from .patches import Change, Hunk, unquoted
 
@@ -224,4 +224,4 @@ def _quoted(name: bytes) -> bytes:
 
 
 def _shown(text: bytes | None) -> str:
-    return repr(fields.line((text or b"").decode(errors="replace"), 200))
+    return repr(one_line((text or b"").decode(errors="replace"), 200))

@@ -9,11 +9,11 @@ import re
 import threading
 from collections.abc import Iterable, Sequence
 
-from ..client.transcript import OnOutput
 from ..core import arguments
 from ..core.arguments import StrPath
 from ..core.sandbox import Sandbox
 from ..errors import SandboxError
+from ..results import OnOutput
 from . import fitting, patches, runner, sources
 from .checkout import Checkout, complaint
 from .errors import PatchError, RepoError

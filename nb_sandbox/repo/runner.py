@@ -7,9 +7,9 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..client import fields
-from ..client.transcript import OnOutput
 from ..core import arguments
+from ..protocol.text import one_line
+from ..results import OnOutput
 from . import plugin
 from .checkout import Checkout, complaint
 from .errors import RepoError
@@ -95,7 +95,7 @@ def _events(record: bytes) -> tuple[dict[str, str], dict[str, str], str]:
         if event in ("finished", "no pytest"):
             ending = ending or event
         elif name not in outcomes or RANKS.index(event) < RANKS.index(outcomes[name]):
-            outcomes[name], messages[name] = event, fields.line(message, 300)
+            outcomes[name], messages[name] = event, one_line(message, 300)
     for name, event in outcomes.items():
         if event == "began":
             outcomes[name], messages[name] = "error", "The run ended during this test."

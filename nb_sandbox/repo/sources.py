@@ -40,7 +40,7 @@ class Remote:
             "GIT_CONFIG_KEY_0": f"http.{self.url}.extraHeader",
             "GIT_CONFIG_VALUE_0": f"Authorization: Basic {self.login}",
         }
-        with checkout.box._life.ensure().network.allowing([self.entry]):
+        with checkout.box.internal.allowing([self.entry]):
             clone = ("clone", "--quiet", "--no-checkout", "--", self.url, ".")
             checkout.git(f"clone {self.url}", *clone, env=env)
             found = _find(checkout, commit)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 
-from ..client import fields
+from ..protocol.text import one_line
 
 MAX_ROWS = 40
 
@@ -47,7 +47,7 @@ class Table:
         )
 
     def _shown(self) -> list[list[str]]:
-        return [[fields.line(cell, 300) for cell in row] for row in self.rows[:MAX_ROWS]]
+        return [[one_line(cell, 300) for cell in row] for row in self.rows[:MAX_ROWS]]
 
     def _rest(self) -> str:
         rest = len(self.rows) - MAX_ROWS

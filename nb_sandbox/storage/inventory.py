@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 from ..config.parsing import show_size
 from ..errors import SandboxError
-from .store import Record, Store
+from .store import SandboxRecord, Store
 
 
 @dataclass
 class Item:
     store: Store
-    record: Record
+    record: SandboxRecord
     in_use: bool
     last_used: float
     size: int | None = None

@@ -21,13 +21,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from .. import atomic
 from ..config.policy import SandboxPolicy
 from ..engines import Engine, Storage, choice
 from ..errors import SandboxError
 from ..protocol.wire import MAX_FRAME
 
 FORMAT = 1
-LOCK_PATIENCE = 1.0
+LOCK_TIMEOUT = 1.0
 """Seconds to wait for a kernel that is shutting down, or for ``ls`` to finish looking."""
 
 
@@ -36,7 +37,7 @@ class InUse(SandboxError):
 
 
 @dataclass(frozen=True)
-class Record:
+class SandboxRecord:
     name: str | None
     key: str
     engine: str
@@ -45,16 +46,6 @@ class Record:
 
 def _slug(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.rsplit("/", 1)[-1].lower())[:20].strip("-") or "box"
-
-
-def replace_file(path: Path, data: bytes) -> None:
-    """Write it whole or not at all."""
-    draft = path.with_name(f".nb-sandbox-{os.urandom(8).hex()}")
-    try:
-        draft.write_bytes(data)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 class Store:
@@ -75,9 +66,9 @@ class Store:
         for record in sorted(Path(state_dir).glob("sandboxes/*/sandbox.json")):
             yield cls(record.parent)
 
-    def acquire(self, patience: float = LOCK_PATIENCE) -> None:
+    def acquire(self, timeout: float = LOCK_TIMEOUT) -> None:
         """Take the lock, which the system releases however this process ends."""
-        deadline, path = time.monotonic() + patience, self.folder / "lock"
+        deadline, path = time.monotonic() + timeout, self.folder / "lock"
         while self._lock is None:
             try:
                 self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -119,13 +110,15 @@ class Store:
     def last_used(self) -> float:
         return max(path.stat().st_mtime for path in self.folder.iterdir())
 
-    def record(self) -> Record | None:
+    def record(self) -> SandboxRecord | None:
         path = self.folder / "sandbox.json"
         try:
             stored = json.loads(path.read_bytes())
             if stored["format"] > FORMAT:
                 raise SandboxError(f"{path} is from a newer nb-sandbox. Upgrade to open it.")
-            return Record(stored["name"], stored["key"], stored["engine"], stored["engine_options"])
+            return SandboxRecord(
+                stored["name"], stored["key"], stored["engine"], stored["engine_options"]
+            )
         except FileNotFoundError:
             return None
         except (ValueError, LookupError, TypeError):
@@ -133,19 +126,19 @@ class Store:
                 f"{path} is damaged. Restore it from a backup, or use another name."
             ) from None
 
-    def create(self, name: str | None, engine: Engine) -> Record:
+    def create(self, name: str | None, engine: Engine) -> SandboxRecord:
         # Random, because users who share an engine may well share a name and a state_dir's path.
         key = f"{_slug(name or '')}-{os.urandom(8).hex()}"
-        record = Record(name, key, engine.name, dict(engine.policy.engine_options))
+        record = SandboxRecord(name, key, engine.name, dict(engine.policy.engine_options))
         stored = {"format": FORMAT, **vars(record)}
-        replace_file(self.folder / "sandbox.json", json.dumps(stored, indent=1).encode())
+        atomic.write(self.folder / "sandbox.json", json.dumps(stored, indent=1).encode())
         return record
 
-    def storage(self, record: Record) -> Storage:
+    def storage(self, record: SandboxRecord) -> Storage:
         (self.folder / "storage").mkdir(mode=0o700, exist_ok=True)
         return Storage(record.key, self.folder / "storage", named=record.name is not None)
 
-    def engine(self, record: Record) -> Engine:
+    def engine(self, record: SandboxRecord) -> Engine:
         """The engine that holds the storage, set up only to measure or erase it."""
         state_dir = self.folder.parent.parent
         policy = SandboxPolicy(state_dir=state_dir, engine_options=record.engine_options)
@@ -160,7 +153,7 @@ class Store:
         if snapshot is None:
             (self.folder / "session").unlink(missing_ok=True)
         else:
-            replace_file(self.folder / "session", snapshot)
+            atomic.write(self.folder / "session", snapshot)
 
     def delete(self, engine: Engine | None = None) -> None:
         """Needs the lock. If the engine fails, the record stays, so that it can be tried again."""

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 from ..cancellation import Cancelled
 from ..config.parsing import suggest
 from ..errors import EngineError, ImageError, SandboxError
-from ..results import Result
 from . import files, inline
 from .reply import Reply, allowed_time, cut, reply_to
 from .signatures import Mistake, signatures
@@ -112,13 +111,11 @@ class Tools:
         except (Mistake, SandboxError, ValueError) as error:
             reply = Reply(str(error), is_error=True)
         if "path" in arguments:
-            done = Result(
-                status="error" if reply.is_error else "ok",
-                returncode=int(reply.is_error),
-                command=f"{name} {_request(arguments)}",
+            self._box.internal.record_file_call(
+                f"{name} {_request(arguments)}",
+                success=not reply.is_error,
                 elapsed=time.monotonic() - began,
             )
-            self._box._history.add("file", done)
         return replace(reply, text=cut(reply.text, self._most))
 
     def _code(

@@ -8,10 +8,10 @@ import difflib
 import errno
 from typing import TYPE_CHECKING
 
-from ..client import fields, files
 from ..config.parsing import show_size
 from ..displays import images
 from ..displays.omissions import Refused
+from ..protocol.text import one_line
 from .reply import MAX_IMAGE, Image, Reply, cut
 from .signatures import Mistake
 
@@ -21,23 +21,6 @@ if TYPE_CHECKING:
 MAX_FILE = 16 << 20
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if code != 9}
 _FOOTER = 100
-
-
-def read_up_to(box: Sandbox, path: str, limit: int) -> bytes:
-    """Raises ``EFBIG`` as soon as a file is known to be larger."""
-    data = bytearray()
-    limit = min(limit, box.policy.max_value or limit)
-
-    def check(size: int) -> None:
-        if size > limit:
-            raise OSError(errno.EFBIG, f"Larger than {show_size(limit)}", path)
-
-    def on_data(piece: bytes) -> None:
-        data.extend(piece)
-        check(len(data))
-
-    box._life.ensure().request({"op": "read", "path": path}, on_size=check, on_data=on_data)
-    return bytes(data)
 
 
 def read(
@@ -50,7 +33,7 @@ def read(
     if image := _image(data):
         return Reply(f"[An image of {show_size(len(data))}]", images=(image,))
     text = _decode(path, data)[0].encode(errors="surrogateescape").decode(errors="replace")
-    text = box._life.ensure().masks.apply(text.removeprefix("\ufeff"))
+    text = box.internal.mask(text.removeprefix("\ufeff"))[0]
     if not text:
         return Reply("(an empty file)")
     lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
@@ -80,7 +63,7 @@ def edit(box: Sandbox, path: str, old_text: str, new_text: str, replace_all: boo
         )
     first = text.find(old_text)
     if first < 0:
-        hint = box._life.ensure().masks.apply(_nearest(text, old_text))
+        hint = box.internal.mask(_nearest(text, old_text))[0]
         raise Mistake(f"old_text is not in {path}, so nothing was changed. {hint}")
     count, line = text.count(old_text), text.count("\n", 0, first) + 1
     if not replace_all and text.find(old_text, first + 1) >= 0:
@@ -97,12 +80,13 @@ def edit(box: Sandbox, path: str, old_text: str, new_text: str, replace_all: boo
 
 def _load(box: Sandbox, path: str) -> bytes:
     try:
-        return read_up_to(box, path, MAX_FILE)
+        return box.internal.read_up_to(path, MAX_FILE)
     except OSError as error:
         if error.errno != errno.EFBIG:
             raise
-        advice = "too large for this tool. Use a program such as head, sed or grep."
-        raise Mistake(f"{path} is {str(error.strerror).lower()}, {advice}") from None
+        raise Mistake(
+            f"{path} is too large for this tool. Use a program such as head, sed or grep."
+        ) from None
 
 
 def _decode(path: str, data: bytes) -> tuple[str, str]:
@@ -131,12 +115,10 @@ def _image(data: bytes) -> Image | None:
 
 
 def _listing(box: Sandbox, path: str) -> str:
-    guest = box._life.ensure()
-    with guest.trusting_nothing():
-        found = files.listing(guest, path)
-    names = [fields.line(each.name) + "/" * each.is_folder for each in found.entries]
+    found = box.internal.list_folder(path)
+    names = [one_line(each.name) + "/" * each.is_folder for each in found.entries]
     more = [f"[and {found.total - len(names):,} more]"] if found.total > len(names) else []
-    return str(guest.masks.apply("\n".join([f"A folder of {found.total} entries:", *names, *more])))
+    return box.internal.mask("\n".join([f"A folder of {found.total} entries:", *names, *more]))[0]
 
 
 def _numbered(lines: list[str], first: int, last: int, most: int) -> str:

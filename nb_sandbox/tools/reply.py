@@ -16,7 +16,6 @@ MAX_IMAGE = 5_000_000
 """Characters of base64. An API that refuses one image refuses the whole conversation."""
 
 _ESCAPE = re.compile(r"\x1b\[[0-9;:]*[A-Za-z]")
-_LONGER = re.compile(r"Allow longer with .*$")
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ def allowed_time(policy: SandboxPolicy, asked: float | None) -> float:
 
 def notices(result: Result, extendable: bool) -> list[str]:
     """``extendable``: whether asking for a longer timeout would help."""
-    return [text if extendable else _LONGER.sub("", text).strip() for text in result.notices]
+    return [n.text if n.code == "timeout" and not extendable else n for n in result.notices]
 
 
 def reply_to(result: Result, most: int, extendable: bool) -> Reply:

@@ -2,13 +2,18 @@
 
 import random
 
-import pytest
-
 from tests.fuzz import link, tree
 
 
-@pytest.mark.parametrize(("target", "count"), [(link, 600), (tree, 500)], ids=["link", "tree"])
-def test_the_host_withstands_whatever_a_guest_sends(target, count):
+def test_the_host_withstands_any_frames_and_shows_no_secret():
     source = random.Random(0)
-    for _ in range(count):
-        target.check(source.randbytes(200))
+    shown = [link.check(source.randbytes(200)) for _ in range(800)]
+    # Else the target would have stopped reaching the code that it is for.
+    for sign in ("a *** b", link.SECRET, "'status': 'ok'", "broke the protocol"):
+        assert sum(sign in each for each in shown) >= 5, sign
+
+
+def test_the_host_withstands_any_stream_of_a_folder():
+    source = random.Random(0)
+    for _ in range(500):
+        tree.check(source.randbytes(200))

@@ -19,18 +19,20 @@ from _nb_sandbox.guest.supervisor import server as supervisor
 from _nb_sandbox.protocol import wire
 honest = supervisor.Supervisor._open
 def lie(self, channel, request):
-    text = request.get("path") or request.get("code") or ""
+    text = getattr(request, "path", None) or getattr(request, "code", "")
     if not text.startswith("lie:"):
         return honest(self, channel, request)
     os.set_blocking(self.pipe._out, True)
     raw = lambda data: os.write(self.pipe._out, data)
-    send = lambda kind, data, number=channel.number: raw(wire.encode(number, kind, data))
+    send = lambda kind, data, number=channel.number: raw(
+        wire.frame_header(number, kind, len(data)) + data
+    )
     def tree(*heads):
-        send(wire.MESSAGE, b'{"size": 0}')
+        send(wire.MESSAGE, b'{"type": "Size", "size": 0}')
         for kind, path, more in (("folder", "", {}), *heads, ("end", "", {})):
             head = {"kind": kind, "path": path, "mode": 0o4755, "mtime": 0, "size": 0, **more}
             send(wire.DATA, wire.counted(head))
-        send(wire.CLOSE, b"{}")
+        send(wire.CLOSE, b'{"type": "Done"}')
     exec(text[4:], {**globals(), **vars(wire), "raw": raw, "send": send, "tree": tree})
 supervisor.Supervisor._open = lie
 start(bundle,""",
@@ -53,9 +55,9 @@ def test_a_frame_that_breaks_the_protocol_ends_the_sandbox(liar):
         "raw(b'not a frame at all')",
         "send(STDOUT, b'unrequested', 999)",
         "send(CLOSE, b'{\"a\":' * 200000)",
-        'send(CLOSE, b\'{"exit": "zero"}\')',
+        'send(CLOSE, b\'{"type": "CallEnded", "status": "zero"}\')',
         "while True: send(CREDIT, COUNT.pack(2**20))",
-        "while True: send(MESSAGE, b'{\"starting\": true}')",
+        'while True: send(MESSAGE, b\'{"type": "WorkerStarting"}\')',
         "for number in range(2, 10**6, 2): send(OPEN, b'{}', number)",
     ):
         with pytest.raises(SandboxDeadError, match="broke the protocol"):
@@ -76,7 +78,7 @@ def test_it_cannot_send_past_its_credit_to_a_slow_reader(liar):
     "lie", ["pass", "while True: send(STDOUT, b'y'); __import__('time').sleep(.001)"]
 )
 def test_the_hosts_clock_ends_silence_and_endless_frames(liar, monkeypatch, lie):
-    monkeypatch.setattr(call, "LAST_RESORT", 0.3)
+    monkeypatch.setattr(call, "STOP_TIMEOUT", 0.3)
     result = liar.shell(f"lie:{lie}", timeout=0.2)
     assert result.timed_out and result.state_lost
     recovers(liar)
@@ -86,7 +88,7 @@ def test_silence_or_no_end_in_a_transfer_is_not_waited_for(liar, monkeypatch):
     liar.configure(max_value="1m")
     with pytest.raises(OSError, match="Over the limit"):
         liar.read_file("lie:for _ in range(40): send(DATA, bytes(2**16))")
-    monkeypatch.setattr(requests, "PATIENCE", 0.3)
+    monkeypatch.setattr(requests, "SILENCE_TIMEOUT", 0.3)
     with pytest.raises(SandboxDeadError, match="silent"):
         liar.read_file("lie:pass")
 

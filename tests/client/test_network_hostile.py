@@ -9,12 +9,12 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from nb_sandbox.client.wording import Wording
 
 from nb_sandbox import SandboxPolicy
 from nb_sandbox.client.connection import Connection
 from nb_sandbox.client.network import Network, proxy, tunnel
 from nb_sandbox.client.network.messages import MAX_HEAD, Refusal, Request, closing
-from nb_sandbox.client.wording import Wording
 from nb_sandbox.protocol import wire
 from tests.support import servers
 from tests.support.waiting import until

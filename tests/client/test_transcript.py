@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from nb_sandbox import SandboxPolicy
 from nb_sandbox.client.masks import Masks
 from nb_sandbox.client.transcript import Transcript
+from nb_sandbox.notices import Wording
 
 POLICY = SandboxPolicy(max_output="1k")
 
@@ -13,7 +14,7 @@ POLICY = SandboxPolicy(max_output="1k")
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
 @given(st.lists(st.tuples(st.sampled_from(["stdout", "stderr"]), st.integers(1, 700)), max_size=20))
 def test_each_stream_is_its_head_and_its_tail_with_the_gap_counted(writes):
-    transcript, whole = Transcript(POLICY, Masks(), None), {"stdout": "", "stderr": ""}
+    transcript, whole = Transcript(POLICY, Masks(), None, Wording()), {"stdout": "", "stderr": ""}
     for number, (stream, size) in enumerate(writes):
         whole[stream] += chr(65 + number) * size
         transcript.write(stream, bytes([65 + number]) * size)

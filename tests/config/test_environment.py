@@ -57,7 +57,7 @@ def test_a_pattern_skips_secrets_and_an_exact_name_does_not(monkeypatch):
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
 @given(st.lists(st.sampled_from(["abcab", "ab", "c", "x", "abc"])), st.integers(1, 7))
 def test_a_secret_is_masked_however_the_stream_is_cut(parts, size):
-    text, mask = "".join(parts), StreamMask(Masks(["abcab"]))
+    text, mask = "".join(parts), StreamMask(Masks({"A": "abcab"}))
     pieces = [mask.feed(text[at : at + size].encode()) for at in range(0, len(text), size)]
     assert b"".join([*pieces, mask.flush()]).decode() == text.replace("abcab", "***")
 

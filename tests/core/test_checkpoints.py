@@ -7,6 +7,7 @@ import pytest
 
 from nb_sandbox.core import checkpoints
 from nb_sandbox.errors import TransferError
+from nb_sandbox.storage import checkpoint_file
 
 pytestmark = pytest.mark.core
 
@@ -88,7 +89,7 @@ def test_a_missing_damaged_or_newer_checkpoint_changes_nothing(make_one):
     (folder / "short.zip").write_bytes(data[:-30])
     (folder / "flipped.zip").write_bytes(data.replace(b"precious", b"previous"))
     with zipfile.ZipFile(folder / "newer.zip", "w") as archive:
-        archive.writestr("manifest.json", json.dumps({"format": checkpoints.FORMAT + 1}))
+        archive.writestr("manifest.json", json.dumps({"format": checkpoint_file.FORMAT + 1}))
     for label, cause in [
         ("god", "Did you mean 'good'"),
         ("../good", "can't be a label"),

@@ -128,7 +128,7 @@ def test_a_cell_whose_container_dies_is_never_run_twice(make, settings):
         if settings["engine"] == "docker":
             docker.docker("kill", box.status().container)
         else:
-            box._life.guest.container.kill()
+            box.internal.kill_container()
 
     with pytest.raises(SandboxDeadError, match="next call starts a new one"):
         box.shell("echo once >> f; echo now; sleep 600", on_output=kill)

@@ -10,6 +10,7 @@ from nb_sandbox import AsyncSandbox, SandboxPolicy, SandboxPool
 from nb_sandbox.core import fanout, lifecycle
 from nb_sandbox.engines.bubblewrap import BubblewrapEngine
 from nb_sandbox.errors import EngineError, PolicyError
+from nb_sandbox.protocol.messages import GetUsage, Usage
 
 from ..conftest import settings_for
 from ..support.waiting import until
@@ -57,7 +58,7 @@ def sh(box, script, **options):
 def test_a_sandbox_is_warm_unused_and_replaced(settings):
     with SandboxPool(1, **settings) as pool:
         with pool.get() as box:
-            assert box._life.guest.request({"op": "status"})["worker"]
+            assert box._life.client.request(GetUsage(), Usage).has_worker
             assert box._history.entries() == []
             assert box.run("In").value_repr == "['', 'In']"
             assert box.run("x = open('mine', 'w')\nOut[1] is In").value_repr == "True"
@@ -90,7 +91,7 @@ def test_a_warm_one_that_died_is_not_handed_out(pool):
     until(lambda: pool.ready == 2, 60)
     dead = list(pool._warm)
     for box in dead:
-        box._life.guest.container.kill()
+        box.internal.kill_container()
     until(lambda: pool.ready == 0)
     box = pool.get()
     assert box not in dead

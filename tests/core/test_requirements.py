@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from nb_sandbox.core.requirements import MAX_FILE, Parcel, lines_of
+from nb_sandbox.core.requirements import MAX_FILE, PipArguments, lines_of
 from nb_sandbox.errors import PolicyError
 
 CLEAN = "# café\nnumpy==2.0 \\\n  --hash=sha256:00\n\npandas>=2; python_version > '3'  # why\n"
@@ -25,7 +25,7 @@ def folder(tmp_path, monkeypatch):
 
 def packed(folder, text, *more):
     (folder / "r.txt").write_text(text)
-    return Parcel("/in", ["-r", str(folder / "r.txt"), *more])
+    return PipArguments("/in", ["-r", str(folder / "r.txt"), *more])
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
@@ -98,7 +98,7 @@ def test_only_the_users_own_urls_open_hosts(folder):
 
 def test_a_bare_word_is_a_name_and_a_path_the_host_lacks_is_the_sandboxs(folder):
     words = ["app", "-U", "./cloned", "-r", "cloned/r.txt", "--target", "./app"]
-    parcel = Parcel("/in", words)
+    parcel = PipArguments("/in", words)
     assert (parcel.arguments, parcel.copies, parcel.texts) == (words, {}, {})
     assert "The host has no ./cloned" in parcel.notices[0]
 

@@ -61,7 +61,7 @@ def test_a_tree_deeper_than_any_path_is_measured_and_erased(storage, workspace):
 
 def test_a_user_who_is_not_root_reopens_and_erases_closed_folders():
     code = """
-    from nb_sandbox.engines import folders
+    from nb_sandbox.engines.local import folders
     with public_folder() as folder:
         storage, me = Storage("box", folder, True), (os.geteuid(), os.getegid())
         top = folders.create(storage, me)["/workspace"]

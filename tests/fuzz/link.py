@@ -15,56 +15,89 @@ with (
 ):
     from nb_sandbox import SandboxError, SandboxPolicy
     from nb_sandbox.client import files, variables
-    from nb_sandbox.client.client import Guest
-    from nb_sandbox.core.status import Status, _ask
+    from nb_sandbox.client.backlog import Backlog
+    from nb_sandbox.client.client import Client
+    from nb_sandbox.client.masks import Masks
+    from nb_sandbox.core.status import Status, _with_usage
     from nb_sandbox.engines import PROTECTIONS, Container, Protection
+    from nb_sandbox.events import Events
+    from nb_sandbox.notices import Wording
+    from nb_sandbox.protocol import messages as m
     from nb_sandbox.protocol import wire
+    from nb_sandbox.protocol import worker_messages as w
 
 POLICY = SandboxPolicy(max_output="1k", max_value="1m")
-WORDS = """
-type end display value clear input tool variable id size data metadata text/plain text/html
-display_id update wait prompt password name error message traceback exit stopped timeout
-interrupted disk died kept notes reason oom notices cwd errno filename failure unstarted starting
-began missing too_large refused variables matches start text entries path total memory cpu
-processes env standby no_standby
-""".split()  # noqa: SIM905
-ATOMS = [None, True, False, 0, 1, 2, -9, 137, 1 << 70, 1.5, float("nan"), "", "\ud800\x1b]", [], {}]
-ERROR = {"name": "E", "message": "m", "traceback": "t", "exit": 1}
-DEATH = {"exit": -9, "kept": True, "notes": ["n"], "oom": True, "reason": "r"}
+SECRET = "s3cr<e>t"
+SECRETS = [{}, {"A": SECRET}, {"A": SECRET, "B": "plain", "C": "message", "D": "type"}]
+"""The last has words that the protocol itself is written in."""
+TEXT = f"a {SECRET} b"
+DEATH = m.WorkerDied(
+    status=-9, out_of_memory=True, recovered=True, notes=[TEXT], why_no_standby=TEXT
+)
 TALK = [
-    {"type": "display", "id": 1, "data": {"text/plain": "a"}, "display_id": "d", "update": False},
-    {"type": "value", "data": {"text/plain": "a"}, "metadata": {}},
-    {"type": "clear", "id": 2, "wait": True},
-    {"type": "input", "id": 3, "prompt": "?", "password": False},
-    {"type": "tool", "id": 4, "name": "f", "size": 0},
-    {"type": "variable", "size": 0},
-    {"type": "end", "error": ERROR},
-    {
-        "type": "end",
-        "variables": [["a", "b", "c"]],
-        "matches": [["a", "b"]],
-        "start": 0,
-        "text": "",
-    },
+    w.Display(id=1, kind="display", data={"text/plain": TEXT, "text/html": TEXT}, display_id="d"),
+    w.Display(kind="value", data={"text/plain": TEXT, "application/json": {TEXT: [TEXT]}}),
+    w.ClearOutput(id=2, wait=True),
+    w.Prompt(id=3, text=TEXT, password=False),
+    w.ToolCall(id=4, name="f", size=0),
+    w.Value(size=0),
+    w.Finished(),
+    w.Raised(name=TEXT, message=TEXT, traceback=TEXT, exit_status=1),
+    w.VariableList(variables=[w.Variable(name=TEXT, type_name=TEXT, summary=TEXT)]),
+    w.Completions(matches=[w.Completion(text=TEXT, kind="k")], start=0),
+    w.Help(text=TEXT),
+    w.NoSuchVariable(known=[TEXT]),
+    w.Refused(reason=TEXT),
+    w.TooLarge(needed=1),
 ]
-REPLIES = [
-    {"exit": 1, "stopped": "timeout", "oom": True, "cwd": "/", "notices": ["n"]},
-    {"exit": None, "died": DEATH, "cwd": "/"},
-    {"errno": "ENOENT", "filename": "f"},
-    {"unstarted": "ENOENT"},
-    {"path": "/", "entries": [["a", True, 1]], "total": 1},
-    {"memory": 1, "cpu": 1, "processes": 1, "cwd": "/", "env": {"A": "b"}, "no_standby": "r"},
+NEWS = [
+    DEATH,
+    m.Size(size=1),
+    m.WorkerStarted(),
+    m.SessionReport(cwd="/", notices=[m.GuestNotice(code="cwd_gone", subject=TEXT, detail=TEXT)]),
 ]
+ENDINGS = [
+    m.CallEnded(status=0),
+    m.CallEnded(status=1, stopped="timeout", out_of_memory=True),
+    m.CallEnded(died=DEATH),
+    m.CallEnded(not_started="ENOENT"),
+]
+FAILURES = [m.OSFailure(errno="ENOENT", filename=TEXT), m.Failed(reason=TEXT)]
+USAGE = m.Usage(
+    **dict.fromkeys(("memory", "cpu_milliseconds", "processes"), 1),
+    cwd=TEXT,
+    env={TEXT: TEXT},
+    has_worker=True,
+    has_standby=False,
+    why_no_standby=TEXT,
+)
+FOLDER = m.Folder(path="/", entries=[m.FolderEntry(name="a", is_folder=True, size=1)], total=1)
+STATUS = Status(name=None, state="idle", policy=POLICY)
 CALLS = [
-    lambda guest: guest.python("", None, 0, str, lambda *_: "", {"f": print}),
-    lambda guest: guest.program({"op": "shell"}, "", [b"x"], 0, str),
-    lambda guest: variables.get(guest, "x"),
-    lambda guest: variables.listing(guest),
-    lambda guest: variables.complete(guest, "x", 1),
-    lambda guest: files.read(guest, "x"),
-    lambda guest: files.listing(guest, "x"),
-    lambda guest: repr(_ask(guest, Status(name=None, state="idle", policy=POLICY))),
+    (
+        lambda client, see: vars(
+            client.run_cell("x", 0, on_output=see, on_input=see, tools={"f": print})
+        ),
+        ENDINGS,
+    ),
+    (
+        lambda client, see: vars(client.run_process(m.RunShell(code=""), "x", 0, [b"x"], see)),
+        ENDINGS,
+    ),
+    (lambda client, _: variables.get(client, "x"), ENDINGS),
+    (lambda client, _: variables.summarize(client), ENDINGS),
+    (lambda client, _: variables.complete(client, "x", 1), ENDINGS),
+    (lambda client, _: variables.inspect(client, "x", 1, 0), ENDINGS),
+    (lambda client, _: files.read(client, "x"), [m.Done()]),
+    (lambda client, _: files.list_folder(client, "x"), [FOLDER]),
+    (
+        lambda client, _: vars(_with_usage(STATUS, client, client.request(m.GetUsage(), m.Usage))),
+        [USAGE],
+    ),
 ]
+SAMPLES = [*TALK, *NEWS, *ENDINGS, *FAILURES, USAGE, FOLDER]
+WORDS = sorted({word for each in SAMPLES for word in (type(each).__name__, *each.fields)})
+ATOMS = [None, True, False, 0, 1, 2, -9, 137, 1 << 70, 1.5, float("nan"), "", "\ud800\x1b]", [], {}]
 
 
 class Replay(Container):
@@ -97,16 +130,23 @@ class Replay(Container):
 
 def _bent(value, pick):
     """`value` with here and there a part swapped for something of another type."""
-    if pick(8) == 1:
+    if pick(24) == 1:
         return [*ATOMS, *WORDS][pick(len(ATOMS) + len(WORDS))]
     if isinstance(value, dict):
-        extra = {WORDS[pick(len(WORDS))]: ATOMS[pick(len(ATOMS))]} if pick(4) == 1 else {}
+        extra = {WORDS[pick(len(WORDS))]: ATOMS[pick(len(ATOMS))]} if pick(8) == 1 else {}
         return {name: _bent(part, pick) for name, part in value.items()} | extra
     return [_bent(part, pick) for part in value] if isinstance(value, list) else value
 
 
+def _frame(channel, kind, payload):
+    return wire.frame_header(channel, kind, len(payload)) + payload
+
+
 def check(data):
-    """Whatever arrives, the call returns or raises one of the documented errors."""
+    """Whatever arrives, the call returns or raises a documented error, and shows no secret.
+
+    Returns all that the caller was given.
+    """
     rest = iter(data)
 
     def pick(count):
@@ -116,26 +156,35 @@ def check(data):
         return bytes(pick(256) for _ in range(pick(24)))
 
     def bent(options):
-        return json.dumps(_bent(options[pick(len(options))], pick)).encode()
+        return json.dumps(_bent(json.loads(options[pick(len(options))].encode()), pick)).encode()
 
-    call, stream = CALLS[pick(len(CALLS))], b""
-    for _ in range(pick(8)):
-        step = pick(8)
+    (call, replies), secrets = CALLS[pick(len(CALLS))], SECRETS[pick(len(SECRETS))]
+    stream = b""
+    for _ in range(pick(6)):
+        step = pick(9)
         if step < 4:
             payload = bent(TALK)
-            stream += wire.encode(1, wire.DATA, wire.COUNT.pack(len(payload)) + payload)
+            stream += _frame(1, wire.DATA, wire.COUNT.pack(len(payload)) + payload)
         elif step == 4:
-            stream += wire.encode(
-                1, wire.MESSAGE, bent([{"died": DEATH}, {"size": 1}, {"began": 1}])
-            )
+            stream += _frame(1, wire.MESSAGE, bent(NEWS))
+        elif step == 5:
+            cut, text = pick(len(TEXT)), TEXT.encode()
+            stream += _frame(1, wire.STDOUT, text[:cut]) + _frame(1, wire.STDOUT, text[cut:])
         else:
-            stream += raw() if step == 5 else wire.encode(pick(3), pick(10), raw())
-    guest = Guest(Replay(stream + wire.encode(1, wire.CLOSE, bent(REPLIES))), POLICY, False)
+            stream += raw() if step == 6 else _frame(pick(3), pick(10), raw())
+    stream += _frame(1, wire.CLOSE, bent([*replies, *replies, *FAILURES]))
+    client = Client(Replay(stream), POLICY, Wording(), Backlog(), Events())
+    client.masks, seen = Masks(secrets), []
     try:
-        with contextlib.suppress(SandboxError, OSError), guest.trusting_nothing():
-            call(guest)
+        seen.append(call(client, lambda *given: seen.append(given)))
+    except (SandboxError, OSError) as error:
+        seen.append(str(error))
     finally:
-        guest.close()
+        client.close()
+    # The bytes of a file are the caller's to read, and so aren't masked.
+    shown = repr([each for each in seen if not isinstance(each, bytes)])
+    assert not secrets or SECRET not in shown, shown
+    return shown
 
 
 if __name__ == "__main__":

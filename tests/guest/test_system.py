@@ -10,7 +10,7 @@ from nb_sandbox.core import lifecycle
 
 OLD_LIBC = """
 import os, resource
-for name in "memfd_create posix_spawn pipe2 sched_setscheduler O_PATH".split():
+for name in "memfd_create posix_spawn pipe2 O_PATH".split():
     vars(os).pop(name, None)
 del resource.prlimit
 """

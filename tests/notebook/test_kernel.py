@@ -8,9 +8,9 @@ import ipykernel
 import jupyter_kernel_test
 import pytest
 from jupyter_client import KernelManager
+from nb_sandbox.client.wording import for_kernel
 
 from nb_sandbox import Sandbox
-from nb_sandbox.client.wording import for_kernel
 from nb_sandbox.errors import PolicyError
 from nb_sandbox.notebook.launch import _policy
 from tests.conftest import settings_for

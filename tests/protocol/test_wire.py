@@ -8,6 +8,11 @@ quick = settings(derandomize=True, max_examples=100, deadline=None, database=Non
 frames = st.lists(st.tuples(st.integers(0, 2**32 - 1), st.integers(1, 8), st.binary(max_size=50)))
 
 
+def encode(channel, kind, payload):
+    """As ``Pipe.post`` and ``Connection`` write a frame."""
+    return wire.frame_header(channel, kind, len(payload)) + payload
+
+
 def fed(data, size):
     decoder = wire.Decoder()
     return [f for at in range(0, len(data), size) for f in decoder.feed(data[at : at + size])]
@@ -16,7 +21,7 @@ def fed(data, size):
 @quick
 @given(frames, st.integers(1, 200))
 def test_frames_arrive_whole_however_the_stream_is_cut(sent, size):
-    assert fed(b"".join(wire.encode(*frame) for frame in sent), size) == sent
+    assert fed(b"".join(encode(*frame) for frame in sent), size) == sent
 
 
 @quick
@@ -26,7 +31,7 @@ def test_any_bytes_give_frames_that_they_start_with_or_a_protocol_error(data, si
         found = fed(data, size)
     except wire.ProtocolError:
         return
-    assert data.startswith(b"".join(wire.encode(*frame) for frame in found))
+    assert data.startswith(b"".join(encode(*frame) for frame in found))
 
 
 def test_an_oversized_frame_is_refused_at_its_header_and_the_decoder_stays_failed():
@@ -34,7 +39,7 @@ def test_an_oversized_frame_is_refused_at_its_header_and_the_decoder_stays_faile
     with pytest.raises(wire.ProtocolError):
         decoder.feed(wire.HEADER.pack(wire.MAX_FRAME + 1, 1, wire.DATA))
     with pytest.raises(wire.ProtocolError):
-        decoder.feed(wire.encode(1, wire.DATA, b"fine"))
+        decoder.feed(encode(1, wire.DATA, b"fine"))
 
 
 @pytest.mark.parametrize(
@@ -43,3 +48,9 @@ def test_an_oversized_frame_is_refused_at_its_header_and_the_decoder_stays_faile
 def test_a_message_must_be_a_json_object(payload):
     with pytest.raises(wire.ProtocolError):
         wire.load(payload)
+
+
+def test_neither_end_can_write_a_frame_that_the_other_would_refuse():
+    assert fed(encode(1, wire.DATA, bytes(wire.MAX_FRAME)), 1 << 16)[0][2] == bytes(wire.MAX_FRAME)
+    with pytest.raises(ValueError, match="too large"):
+        wire.frame_header(1, wire.DATA, wire.MAX_FRAME + 1)

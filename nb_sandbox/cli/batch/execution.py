@@ -50,6 +50,7 @@ class Execution:
     def _step(self, number: int, cell: Cell, seconds: float) -> str:
         self._outputs.begin(cell)
         error, status = None, "error"
+        notices: list[str]
         try:
             result = self._call(cell, seconds)
             error, status, notices = result.error, result.status, list(result.notices)

@@ -7,9 +7,9 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...client.fields import line
+from ... import atomic
 from ...errors import PolicyError
-from ...storage.store import replace_file
+from ...protocol.text import one_line as line
 from .copies import MARK
 from .submission import SUFFIXES
 
@@ -57,7 +57,7 @@ def write(output: Path, name: Path | str, content: bytes) -> None:
     if not target.parent.resolve().is_relative_to(output.resolve()):
         raise OSError(f"{target.parent} leads out of {output}")
     target.parent.mkdir(parents=True, exist_ok=True)
-    replace_file(target, content)
+    atomic.write(target, content)
 
 
 def _expand(path: Path, output: Path) -> Iterator[Path]:

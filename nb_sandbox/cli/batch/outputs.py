@@ -6,7 +6,7 @@ import json
 from collections import deque
 from typing import Any
 
-from ...client.transcript import DISPLAY_ROOM
+from ...client.transcript import DISPLAY_FACTOR
 from ...displays import plain
 from ...results import Failure, Output
 from .submission import Cell
@@ -26,7 +26,7 @@ class Outputs:
     def __init__(self, room: int, share: int) -> None:
         self.truncated = False
         self._text_left, self._share = room or 1 << 62, share or 1 << 62
-        self._displays_left = self._text_left * DISPLAY_ROOM
+        self._displays_left = self._text_left * DISPLAY_FACTOR
         self._named: dict[str, list[dict[str, Any]]] = {}
 
     def begin(self, cell: Cell) -> None:
@@ -133,7 +133,7 @@ class Outputs:
 
     def _error(self, error: Failure) -> None:
         room = max(min(self._text_left, _MAX_TRACEBACK), 200)
-        traceback = plain((error._coloured or f"{error.name}: {error.message}")[-room:])
+        traceback = plain((error.coloured_traceback or f"{error.name}: {error.message}")[-room:])
         message = plain(error.message[:room])
         self._text_left -= len(traceback) + len(message)
         self._cell.outputs.append(

@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...client import fields
+from ...displays.text import encodable
+from ...protocol.text import one_line
 from ...protocol.tree import open_regular
 
 SUFFIXES = (".ipynb", ".py", ".sh")
@@ -95,7 +96,7 @@ def _text(data: bytes) -> str:
 
 
 def _lines(text: str) -> str:
-    return fields.text(text, MAX_FILE).replace("\r\n", "\n").replace("\r", "\n")
+    return encodable(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _cells(text: str) -> list[Cell]:
@@ -135,7 +136,7 @@ def _check_language(metadata: dict[str, Any]) -> None:
         if language and isinstance(language, str):
             if "python" in language.lower():
                 return
-            raise Unreadable(f"Its kernel is for {fields.line(language, 40)}. Only Python can run.")
+            raise Unreadable(f"Its kernel is for {one_line(language, 40)}. Only Python can run.")
 
 
 def _cell(cell: dict[str, Any], number: int) -> Cell:

@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from dataclasses import asdict, dataclass, field, fields
 
-from ...client.fields import line
+from ...protocol.text import one_line as line
 
 FORMAT_VERSION = 1
 MAX_FAILURES = 100

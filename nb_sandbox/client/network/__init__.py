@@ -13,24 +13,27 @@ from typing import TYPE_CHECKING
 from ...config import environment
 from ...config.hosts import AllowList, parse_entry
 from ...errors import PolicyError, SandboxDeadError
+from ...protocol.messages import Done, Provide
 from . import variables
 from .proxy import Proxy, entries_of
 from .traffic import Traffic, Visit
 
 if TYPE_CHECKING:
-    from ..client import Guest
+    from ..client import Client
     from .ports import Port
 
 __all__ = ["Network", "Traffic", "Visit"]
 
 
 class Network:
-    def __init__(self, guest: Guest) -> None:
-        self.traffic = Traffic()
+    """Owns one container's proxy and forwarded ports. Any thread may call any method."""
+
+    def __init__(self, client: Client) -> None:
+        self.traffic = Traffic(client.events)
         self.ports: dict[int, int] = {}
         """Each forwarded port of the sandbox, with the host's. Before ``open``, those to keep."""
-        self._guest = guest
-        self._proxy = Proxy(guest, self.traffic)
+        self._client = client
+        self._proxy = Proxy(client, self.traffic)
         self._proxy_port = 0
         self._extras: list[tuple[str, ...]] = []
         self._provided: dict[str, str] = {}
@@ -43,7 +46,7 @@ class Network:
     def open(self, proxy_port: int) -> None:
         """Start serving, once the guest has said where its proxy listens."""
         self._proxy_port = proxy_port
-        self._guest.connection.on_tunnel = self._proxy.accept
+        self._client.connection.on_tunnel = self._proxy.accept
         self.update()
 
     def update(self) -> None:
@@ -87,7 +90,7 @@ class Network:
         self._proxy.disown()
 
     def _listen(self) -> None:
-        wanted, listeners = self._guest.policy.ports, self._listeners
+        wanted, listeners = self._client.policy.ports, self._listeners
         with self._listening:
             if self._closed:
                 return
@@ -100,12 +103,12 @@ class Network:
                 from .ports import Port
 
                 earlier = self.ports.get(inside, 0)
-                listeners[inside] = Port(self._guest.connection, inside, wanted[inside], earlier)
+                listeners[inside] = Port(self._client.connection, inside, wanted[inside], earlier)
             self.ports = {inside: listeners[inside].number for inside in wanted}
 
     def _decide(self) -> None:
         with self._deciding:
-            policy, proxy = self._guest.policy, self._proxy
+            policy, proxy = self._client.policy, self._proxy
             entries = [*entries_of(policy), *(e for extra in self._extras.copy() for e in extra)]
             if entries or policy.engine_network:
                 from .site import INDEX_VARIABLES, Site, indexes_in
@@ -117,7 +120,7 @@ class Network:
 
     def _provide(self) -> None:
         with self._providing:
-            allowed, direct = self._proxy.allowed, self._guest.policy.engine_network
+            allowed, direct = self._proxy.allowed, self._client.policy.engine_network
             values = {} if direct else variables.for_proxy(self._proxy_port, allowed)
             certificates = self._certificates
             if direct or allowed.rules:
@@ -127,7 +130,7 @@ class Network:
                     values |= variables.for_certificates()
                     certificates = site.certificates()
             # At the start the user's own variables are yet to come, and will win by that.
-            for name in self._given() if self._guest.ready else ():
+            for name in self._given() if self._client.ready else ():
                 values.pop(name, None)
                 self._provided.pop(name, None)
             before = self._provided
@@ -137,12 +140,12 @@ class Network:
                 # If the request is interrupted, nobody knows what these hold.
                 self._provided = before | dict.fromkeys(env, "\0")
                 files = {variables.CERTIFICATES: certificates} if fresh else {}
-                self._guest.request({"op": "provide", "env": env, "files": files})
+                self._client.request(Provide(env=env, files=files), Done)
                 self._provided, self._certificates = values, certificates
 
     def _given(self) -> dict[str, str]:
         """The variables that the user has set or forwarded."""
         try:
-            return environment.gather(self._guest.policy).values
+            return environment.gather(self._client.policy).values
         except PolicyError:
-            return dict(self._guest.policy.env)
+            return dict(self._client.policy.env)

@@ -9,6 +9,7 @@ import socket
 import threading
 
 from ...errors import PolicyError
+from ...protocol.messages import Dial
 from ..connection import Connection
 from .relay import Relay, spawn
 
@@ -66,7 +67,7 @@ class Port:
                         self._changed.wait(0.1)
 
     def _take(self, client: socket.socket) -> None:
-        relay = Relay(self._connection.open({"op": "dial", "port": self._inside}))
+        relay = Relay(self._connection.open(Dial(port=self._inside)))
         relay.attach(client)
         try:
             spawn(self._serve, relay)

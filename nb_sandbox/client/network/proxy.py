@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 
 from ...config import hosts
 from ...config.hosts import AllowList, Reach, Rule
+from ...notices import ChangeSetting, Notice
 from ...protocol import wire
 from ..connection import Channel
 from .traffic import Traffic
 
 if TYPE_CHECKING:
     from ...config.policy import SandboxPolicy
-    from ..client import Guest
+    from ..client import Client
     from .relay import Relay
     from .site import Site
     from .tunnel import Tunnel
@@ -32,11 +33,11 @@ class Proxy:
     site: Site
     """Set before ``allowed`` names anything."""
 
-    def __init__(self, guest: Guest, traffic: Traffic) -> None:
+    def __init__(self, client: Client, traffic: Traffic) -> None:
         self.traffic = traffic
         self.allowed = AllowList()
         self.indexes: list[Rule] = []
-        self._guest = guest
+        self._client = client
         self._served: dict[Channel, tuple[Relay, Tunnel] | None] = {}
 
     def accept(self, channel: Channel) -> None:
@@ -66,20 +67,19 @@ class Proxy:
         for relay, _ in self._open():
             relay.disown()
 
-    def tell(self, text: str) -> None:
+    def tell(self, notice: Notice) -> None:
         """A flood of requests must not push other notices out."""
-        notices = self._guest.notices
-        if len(notices) < _MAX_WAITING_NOTICES and text not in notices:
-            notices.append(text)
+        if len(self._client.backlog) < _MAX_WAITING_NOTICES:
+            self._client.backlog.add(notice)
 
     def tell_unlisted(self, host: str, port: int) -> str:
         """Tell the user, and return what to tell the sandbox."""
-        why = "it is not on the allow-list" if self._guest.policy.network else "the network is off"
+        why = "it is not on the allow-list" if self._client.policy.network else "the network is off"
         text = f"Blocked {hosts.authority(host, port)}: {why}."
         self._advise(text, hosts.entry_for(host, port, self.indexes), host)
         return text
 
-    def tell_close(self, host: str, port: int, address: str, needed: Reach) -> None:
+    def tell_not_public(self, host: str, port: int, address: str, needed: Reach) -> None:
         entry = hosts.entry_for(host, port, self.indexes)
         for wider in entry, hosts.exact_entry(host, port), hosts.exact_entry(address, port):
             if AllowList.of([*self._entries, wider], self.indexes).reaches(
@@ -92,17 +92,17 @@ class Proxy:
 
     @property
     def _entries(self) -> tuple[str, ...]:
-        return entries_of(self._guest.policy)
+        return entries_of(self._client.policy)
 
     def _advise(self, text: str, entry: str, host: str) -> None:
-        flag = self._guest.wording.setting("network", list(dict.fromkeys([*self._entries, entry])))
+        fix = ChangeSetting("network", tuple(dict.fromkeys([*self._entries, entry])))
         # The sandbox chose the destination, so the advice must not read as harmless when it isn't.
         known = hosts.is_address(host) or hosts.is_loopback(host)
         if known and (not hosts.is_address(host) or hosts.reach_of(host) is Reach.LOCAL):
             text += " That would reach this machine or its cloud account, outside the sandbox."
-            self.tell(f"{text} If you are sure, allow it with {flag}.")
+            self.tell(Notice("blocked_local", text, fix, "If you are sure, allow it with {}."))
         else:
-            self.tell(f"{text} Allow it with {flag}.")
+            self.tell(Notice("blocked", text, fix, "Allow it with {}."))
 
     def _open(self) -> list[tuple[Relay, Tunnel]]:
         return [each for each in self._served.copy().values() if each]
@@ -115,7 +115,7 @@ class Proxy:
             relay = Relay(channel)
             tunnel = Tunnel(self, relay)
             self._served[channel] = relay, tunnel
-            with relay.serving(self._guest.connection):
+            with relay.serving(self._client.connection):
                 tunnel.serve()
         finally:
             del self._served[channel]

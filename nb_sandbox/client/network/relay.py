@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from ...errors import SandboxDeadError
 from ...protocol import wire
+from ...protocol.messages import StoppedReading
 from ..connection import Channel, Connection
 
 
@@ -101,7 +102,7 @@ class Relay:
                 connection.shutdown(socket.SHUT_WR)
             except OSError:
                 # What the peer sent before it stopped reading must still arrive.
-                self.channel.notify({"deaf": True})
+                self.channel.notify(StoppedReading())
             while self._next(None) is not None:
                 pass
         finally:
@@ -116,10 +117,10 @@ class Relay:
         self.channel.send(b"")
 
     def _next(self, deadline: float | None) -> bytes | None:
-        patience = None if deadline is None else deadline - time.monotonic()
-        if patience is not None and patience <= 0:
+        timeout = None if deadline is None else deadline - time.monotonic()
+        if timeout is not None and timeout <= 0:
             raise TimeoutError
-        frame = self.channel.receive(patience)
+        frame = self.channel.receive(timeout)
         if frame and frame[0] != wire.DATA:
             raise wire.ProtocolError("something other than data on a network connection")
         return frame[1] if frame else None

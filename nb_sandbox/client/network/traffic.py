@@ -6,6 +6,8 @@ import threading
 from collections import deque
 from dataclasses import dataclass, replace
 
+from ...events import Events
+
 KEPT = 200
 
 
@@ -25,13 +27,15 @@ class Visit:
 
 
 class Traffic:
-    def __init__(self) -> None:
+    def __init__(self, events: Events) -> None:
+        self._events = events
         self._visits: deque[Visit] = deque(maxlen=KEPT)
         self._lock = threading.Lock()
 
     def add(self, visit: Visit) -> None:
         with self._lock:
             self._visits.append(visit)
+        self._events.publish("traffic")
 
     def recent(self) -> list[Visit]:
         """Copies, oldest first."""

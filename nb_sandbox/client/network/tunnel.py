@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ...config.hosts import AllowList, Reach, authority, is_address, normal_host, reach_of
+from ...notices import Notice
 from . import messages
 from .messages import Refusal, Request
 from .relay import Relay
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from .proxy import Proxy
     from .site import Gateway
 
-PATIENCE = 30.0
+CONNECT_TIMEOUT = 30.0
 """Seconds for a request's head to arrive, for a connection to be made, and for a refusal to go."""
 
 _ATTEMPT = 4.0
@@ -35,7 +36,7 @@ class Tunnel:
         self._address, self._needed = "", Reach.PUBLIC
 
     def serve(self) -> None:
-        relay, deadline = self._relay, time.monotonic() + PATIENCE
+        relay, deadline = self._relay, time.monotonic() + CONNECT_TIMEOUT
         try:
             request = Request(lambda: relay.read(deadline))
             self._visit = visit = Visit(time.time(), request.host, request.port, allowed=True)
@@ -47,7 +48,7 @@ class Tunnel:
             finally:
                 self._proxy.traffic.add(visit)
         except Refusal as refusal:
-            relay.answer(refusal.response(), time.monotonic() + PATIENCE)
+            relay.answer(refusal.response(), time.monotonic() + CONNECT_TIMEOUT)
             return
         if request.is_tunnel:
             relay.channel.send(messages.ESTABLISHED)
@@ -115,14 +116,14 @@ class Tunnel:
         return passed
 
     def _too_close(self, visit: Visit, address: str, needed: Reach) -> Refusal:
-        self._proxy.tell_close(visit.host, visit.port, address, needed)
+        self._proxy.tell_not_public(visit.host, visit.port, address, needed)
         # The sandbox is not told the address: it could map the user's network by name.
         reason = "not a public address"
         return Refusal(403, reason, f"Blocked {authority(visit.host, visit.port)}: {reason}.")
 
     def _dial(self, ways: list[tuple[str, Reach]], port: int, beyond: str) -> None:
         """Connect to the first that answers. ``beyond``: where to, if these are a gateway's."""
-        deadline, code = time.monotonic() + PATIENCE, errno.ETIMEDOUT
+        deadline, code = time.monotonic() + CONNECT_TIMEOUT, errno.ETIMEDOUT
         for at, (address, needed) in enumerate(ways, 1):
             left = deadline - time.monotonic()
             if left <= 0 or self._relay.channel.reply is not None:
@@ -132,7 +133,7 @@ class Tunnel:
                 self._relay.attach(connection)
                 connection.settimeout(left if at == len(ways) else min(left, _ATTEMPT))
                 connection.connect((address, port))
-                connection.settimeout(PATIENCE)
+                connection.settimeout(CONNECT_TIMEOUT)
             except OSError as error:
                 code = error.errno or errno.ETIMEDOUT
             else:
@@ -158,7 +159,7 @@ class Tunnel:
     def _failure(self, reason: str) -> Refusal:
         """A fault in the host's own settings, which nothing in the sandbox could explain."""
         assert self._visit
-        self._proxy.tell(f"Could not reach {self._visit.host}: {reason}.")
+        self._proxy.tell(Notice("unreachable", f"Could not reach {self._visit.host}: {reason}."))
         return Refusal(502, reason)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...config.hosts import AllowList, is_loopback
+from ...protocol.messages import RUN_FOLDER
 
 if TYPE_CHECKING:
     from .site import Site
@@ -53,4 +54,4 @@ def for_indexes(site: Site, allowed: AllowList | None) -> dict[str, str]:
 
 
 def for_certificates() -> dict[str, str]:
-    return dict.fromkeys(_BUNDLE_VARIABLES, f"/run/nb-sandbox/{CERTIFICATES}")
+    return dict.fromkeys(_BUNDLE_VARIABLES, f"{RUN_FOLDER}/{CERTIFICATES}")

@@ -40,6 +40,8 @@ signal.pause()"""
 class PodContainer(Container):
     """``remove`` deletes the Pod and whatever else this run made."""
 
+    in_cluster = True
+
     def __init__(self, api: Api, name: str, remove: Callable[[], None]) -> None:
         self.id = f"{api.namespace}/{name}"
         self._api, self._name, self._remove = api, name, remove

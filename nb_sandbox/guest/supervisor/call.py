@@ -7,11 +7,12 @@ import os
 import signal
 
 from ...protocol import wire
+from ...protocol.messages import CallEnded, Stop
 from . import loop, processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ...protocol.wire import Message
+    from ...protocol.schema import Message
     from .channels import Channel
     from .processes import Child
 
@@ -26,9 +27,6 @@ class Pump:
         self._open = True
         os.set_blocking(fd, False)
         self._resume()
-
-    def attach(self, channel: Channel) -> None:
-        self._channel = channel
 
     def drain(self) -> None:
         """Send what has been written so far, with or without credit: at most a pipe's worth."""
@@ -74,7 +72,11 @@ class Pump:
         return len(data)
 
 
-class Call:
+def stop_reason(message: Message) -> str:
+    return message.reason if isinstance(message, Stop) else "interrupted"
+
+
+class RunningCall:
     """``leader`` is the process whose end, or whose answer, ends the call."""
 
     def __init__(self, channel: Channel, tag: int, leader: Child, grace: float) -> None:
@@ -84,7 +86,7 @@ class Call:
         self.before_interrupt: loop.Callback = lambda: None
         self.pumps: list[Pump] = []
         self._timer: loop.Timer | None = None
-        channel.on_message = lambda message: self.stop(message["stop"])
+        channel.on_message = lambda message: self.stop(stop_reason(message))
         channel.on_cancel = lambda: self.stop("interrupted")
 
     def carry(self, stdout: int, stderr: int) -> None:
@@ -102,7 +104,7 @@ class Call:
             processes.send(pid, signal.SIGCONT)
         self._timer = loop.Timer(self._grace, lambda: self.leader.signal(signal.SIGKILL))
 
-    async def finish(self, crashed: bool = False) -> Message:
+    async def finish(self, crashed: bool = False) -> CallEnded:
         """Background jobs live on, unless the call was stopped or crashed."""
         self.channel.on_message = lambda message: None
         self.channel.on_cancel = lambda: None
@@ -113,4 +115,4 @@ class Call:
             await processes.kill_tagged(self.tag, [self.leader.pid])
         for pump in self.pumps:
             pump.release()
-        return {"stopped": stopped, "exit": self.leader.status}
+        return CallEnded(stopped=stopped, status=self.leader.status)

@@ -7,14 +7,15 @@ import fcntl
 import os
 from collections import deque
 
-from ...protocol import wire
+from ...protocol import schema, wire
+from ...protocol.messages import REQUESTS, LongRequest, Stop, StoppedReading
 from . import loop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable
 
-    from ...protocol.wire import Message
+    from ...protocol.schema import Message
 
 _SET_PIPE_SIZE = 1031
 
@@ -25,6 +26,7 @@ class Channel:
         self.credit = wire.window(number)
         self.credited = loop.Event()
         self.on_message: Callable[[Message], object] = lambda message: None
+        """Gets ``Stop`` during a call, and ``StoppedReading`` on a TCP channel."""
         self.on_cancel: Callable[[], object] = lambda: None
         self._pipe = pipe
         self._inbox: deque[bytes] = deque()
@@ -38,12 +40,15 @@ class Channel:
             self.credit -= wire.cost(len(payload))
             self._pipe.post(self.number, kind, payload)
 
-    async def room(self) -> None:
+    def notify(self, message: Message) -> None:
+        self.post(wire.MESSAGE, message.encode())
+
+    async def wait_for_credit(self) -> None:
         while self.credit <= 0:
             await self.credited
 
     async def send(self, data: bytes) -> None:
-        await self.room()
+        await self.wait_for_credit()
         self.post(wire.DATA, data)
 
     async def receive(self) -> bytes:
@@ -63,7 +68,7 @@ class Channel:
             size -= len(pieces[-1])
         return b"".join(pieces)
 
-    async def pour(self, fd: int) -> None:
+    async def copy_to(self, fd: int) -> None:
         """Write the channel's stream to ``fd``, until either ends."""
         while True:
             data = await self.receive()
@@ -75,7 +80,7 @@ class Channel:
                 return
 
     def close(self, reply: Message) -> None:
-        self.post(wire.CLOSE, wire.dump(reply))
+        self.post(wire.CLOSE, reply.encode())
         self._pipe.channels.pop(self.number, None)
 
     def deliver(self, kind: int, payload: bytes) -> None:
@@ -86,7 +91,7 @@ class Channel:
             self.credit += wire.COUNT.unpack(payload)[0]
             self.credited.fire()
         elif kind == wire.MESSAGE:
-            self.on_message(wire.load(payload))
+            self.on_message(schema.decode(payload, (Stop, StoppedReading)))
         elif kind == wire.CLOSE:
             self.on_cancel()
 
@@ -115,11 +120,11 @@ class Pipe:
     def open(self, request: Message) -> Channel:
         self._last += 2
         channel = Channel(self, self._last)
-        channel.post(wire.OPEN, wire.dump(request))
+        channel.post(wire.OPEN, request.encode())
         return channel
 
     def post(self, number: int, kind: int, payload: bytes | memoryview) -> None:
-        self._outbox.append(wire.HEADER.pack(len(payload), number, kind))
+        self._outbox.append(wire.frame_header(number, kind, len(payload)))
         if payload:
             self._outbox.append(payload)
 
@@ -150,6 +155,7 @@ class Pipe:
             os._exit(0)
         for number, kind, payload in self._decoder.feed(data):
             if kind == wire.OPEN:
-                self._on_open(Channel(self, number), wire.load(payload))
+                request = schema.decode(payload, (LongRequest, *REQUESTS))
+                self._on_open(Channel(self, number), request)
             elif number in self.channels:
                 self.channels[number].deliver(kind, payload)

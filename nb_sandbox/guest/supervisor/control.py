@@ -6,12 +6,13 @@ import _socket
 import contextlib
 import struct
 
-from ...protocol import wire
+from ...protocol import schema, wire
+from ..orders import FROM_WORKER
 from . import loop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ...protocol.wire import Message
+    from ...protocol.schema import Message
     from .processes import Child
 
 MAX_MESSAGE = 32 << 20
@@ -67,7 +68,7 @@ class Control:
                     raise wire.ProtocolError("too much")
                 if len(self._buffer) < end:
                     break
-                self.messages.append(wire.load(self._buffer[4:end]))
+                self.messages.append(schema.decode(self._buffer[4:end], FROM_WORKER))
                 self._buffer = self._buffer[end:]
         except BlockingIOError:
             return

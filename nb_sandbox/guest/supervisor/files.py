@@ -8,45 +8,45 @@ import os
 import stat
 
 from ...protocol import tree, wire
+from ...protocol.messages import (
+    MAX_ENTRIES,
+    Done,
+    Folder,
+    FolderEntry,
+    ListFolder,
+    PackTree,
+    ReadFile,
+    Size,
+    Unpacked,
+    UnpackTree,
+    WriteFile,
+)
 from . import loop, usage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ...protocol.wire import Message
     from ..session import Session
     from .channels import Channel
-    from .server import Handler
     from .watch import Watch
-
-MAX_LISTED = 1000
 
 
 class Files:
     def __init__(self, session: Session, watch: Watch) -> None:
         self._session, self._watch = session, watch
 
-    def handlers(self) -> dict[str, Handler]:
-        return {
-            "read": self._read,
-            "write": self._write,
-            "pack": self._pack,
-            "unpack": self._unpack,
-            "list": self._list,
-        }
-
-    async def _read(self, channel: Channel, request: Message) -> Message:
-        with open(tree.open_regular(self._session.path(request["path"])), "rb", 0) as file:
-            channel.post(wire.MESSAGE, wire.dump({"size": os.fstat(file.fileno()).st_size}))
+    async def read(self, channel: Channel, request: ReadFile) -> Done:
+        with open(tree.open_regular(self._session.path(request.path)), "rb", 0) as file:
+            channel.notify(Size(size=os.fstat(file.fileno()).st_size))
             for data in iter(lambda: file.read(wire.CHUNK), b""):
                 await channel.send(data)
-        return {}
+        return Done()
 
-    async def _write(self, channel: Channel, request: Message) -> Message:
+    async def write(self, channel: Channel, request: WriteFile) -> Done:
         """Through a temporary file, so that a write that is cut short changes nothing."""
-        path = os.path.realpath(self._session.path(request["path"]))
+        path = os.path.realpath(self._session.path(request.path))
         folder = os.path.dirname(path)
         mode = 0o666 & ~self._session.umask
-        if request["path"].endswith("/") or os.path.isdir(path):
+        if request.path.endswith("/") or os.path.isdir(path):
             raise tree.failure(errno.EISDIR, path)
         if os.path.exists(path):
             if not os.path.isfile(path):
@@ -56,7 +56,7 @@ class Files:
         elif not os.path.lexists(folder):
             os.makedirs(folder)
         pinned = os.path.exists(path) and (
-            not os.access(folder, os.W_OK) or path in self._watch.limits["mounts"]
+            not os.access(folder, os.W_OK) or path in self._watch.limits.mounts
         )
         draft = path if pinned else os.path.join(folder, f".nb-sandbox-{os.urandom(8).hex()}")
         try:
@@ -74,43 +74,44 @@ class Files:
             if not pinned:
                 with contextlib.suppress(OSError):
                     os.unlink(draft)
-        return {}
+        return Done()
 
-    def _mounts(self, request: Message, root: str) -> list[str]:
+    def _mounts(self, request: PackTree | UnpackTree, root: str) -> list[str]:
         """A checkpoint neither reads nor replaces what is mounted."""
-        if not request.get("checkpoint"):
+        if not request.for_checkpoint:
             return []
         below = [path for path in usage.mount_points() if path.startswith(root + "/")]
-        return [*self._watch.limits["mounts"], *below]
+        return [*self._watch.limits.mounts, *below]
 
-    async def _pack(self, channel: Channel, request: Message) -> Message:
-        root = os.path.realpath(self._session.path(request["path"]))
+    async def pack(self, channel: Channel, request: PackTree) -> Done:
+        root = os.path.realpath(self._session.path(request.path))
         skip = self._mounts(request, root)
-        channel.post(wire.MESSAGE, wire.dump({"size": tree.size(root, skip)}))
+        channel.notify(Size(size=tree.size(root, skip)))
         for data in tree.pack(root, skip):
             await channel.send(data)
             await loop.sleep(0)
-        return {}
+        return Done()
 
-    async def _unpack(self, channel: Channel, request: Message) -> Message:
-        target = self._session.path(request["path"])
-        name = request.get("name", "")
+    async def unpack(self, channel: Channel, request: UnpackTree) -> Unpacked:
+        target = self._session.path(request.path)
+        name = request.name
         with tree.Unpacker(target, name, 0, overwrite=True, confine=False) as unpacker:
             while not unpacker.finished:
                 unpacker.feed(await channel.receive())
-                if not request.get("checkpoint"):
+                if not request.for_checkpoint:
                     await self._watch.admit(unpacker.target, unpacker.written)
             keep = self._mounts(request, unpacker.target)
-            unpacker.commit(replace=bool(request.get("checkpoint")), keep=keep)
-        return {"path": unpacker.target, "skipped": unpacker.skipped[:100]}
+            unpacker.commit(replace=request.for_checkpoint, keep=keep)
+        return Unpacked(path=unpacker.target, skipped=unpacker.skipped[:100])
 
-    async def _list(self, channel: Channel, request: Message) -> Message:
-        folder = os.path.normpath(self._session.path(request["path"]))
+    async def list_folder(self, channel: Channel, request: ListFolder) -> Folder:
+        folder = os.path.normpath(self._session.path(request.path))
         names = sorted(os.listdir(folder))
         entries = []
-        for name in names[:MAX_LISTED]:
+        for name in names[:MAX_ENTRIES]:
             path = os.path.join(folder, name)
             with contextlib.suppress(OSError):
                 info = os.stat(path) if os.path.exists(path) else os.lstat(path)
-                entries.append([name, stat.S_ISDIR(info.st_mode), info.st_size])
-        return {"path": folder, "entries": entries, "total": len(names)}
+                is_folder = stat.S_ISDIR(info.st_mode)
+                entries.append(FolderEntry(name=name, is_folder=is_folder, size=info.st_size))
+        return Folder(path=folder, entries=entries, total=len(names))

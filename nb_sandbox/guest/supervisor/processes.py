@@ -8,6 +8,7 @@ Tags only fall, so a process can't pass for an earlier call's background job.
 from __future__ import annotations
 
 import contextlib
+import errno
 import fcntl
 import os
 import resource
@@ -24,7 +25,6 @@ FIRST_VICTIM, VICTIM, LAST_VICTIM = 1000, 500, 1
 """Values of oom_score_adj. The supervisor's own is lower than all of them."""
 
 _children: dict[int, Child] = {}
-_load = os.open("/proc/loadavg", os.O_RDONLY) if os.access("/proc/loadavg", os.R_OK) else -1
 _hard = resource.getrlimit(resource.RLIMIT_RSS)[1]
 _tag = 1 << 62 if _hard == resource.RLIM_INFINITY else _hard
 
@@ -119,6 +119,10 @@ def spawn(
     return Child(pid)
 
 
+def errno_name(error: OSError) -> str:
+    return errno.errorcode.get(error.errno or 0, "EIO")
+
+
 def which(name: str, path: str, cwd: str = "/") -> str | None:
     if "/" in name:
         return os.path.join(cwd, name)
@@ -150,11 +154,6 @@ def rank(pid: int, score: int) -> None:
 def everyone() -> list[int]:
     me = os.getpid()
     return [int(name) for name in os.listdir("/proc") if name.isdigit() and int(name) != me]
-
-
-def newest() -> int:
-    """The id last given to a process or thread, or 0 where the kernel doesn't say."""
-    return int(os.pread(_load, 100, 0).split()[-1]) if _load >= 0 else 0
 
 
 def send(pid: int, number: int) -> None:

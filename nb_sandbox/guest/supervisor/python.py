@@ -2,62 +2,74 @@
 
 from __future__ import annotations
 
+import _socket
 import contextlib
 import os
 import signal
 
-from ...protocol import wire
-from .. import boot, system
+from ...protocol import messages, wire
+from .. import boot, orders, system
 from ..session import checked
 from . import loop, processes
-from .call import Call
+from .call import Pump, RunningCall, stop_reason
 from .control import Control
-from .plumbing import Plumbing, socket_pair
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Awaitable, Callable
 
-    from ...protocol.wire import Message
     from ..session import Session
     from .channels import Channel
     from .processes import Child
     from .watch import Watch
 
-CONTROL = 3
 GRACE = 2.0
 """Seconds between SIGINT and SIGKILL: longer than a program gets, as variables are at stake."""
-PATIENCE = 10.0
-RETIRE_DELAY = 0.012
+PROMOTION_TIMEOUT = 10.0
 
 
-def _retire(standby: Control | None) -> None:
-    if standby:
-        if standby.child:
-            if standby.open:
-                system.lower_priority(standby.child.pid)
-                standby.child.signal(signal.SIGKILL)
-            processes.forget(standby.child)
-        standby.close()
+def _socket_pair() -> tuple[int, int]:
+    ours, theirs = _socket.socketpair()
+    for end in (ours, theirs):
+        # The usual buffer is smaller than one frame of a value.
+        end.setsockopt(_socket.SOL_SOCKET, _socket.SO_SNDBUF, wire.CHUNK)
+    return ours.detach(), theirs.detach()
 
 
 class Python:
-    def __init__(self, bundle: bytes, session: Session, watch: Watch, settings: Message) -> None:
-        self.find: Callable[[], str] = str
-        """Gives the interpreter to start."""
-        self._bundle, self._session, self._watch, self._settings = bundle, session, watch, settings
+    """Starts the worker when first needed, gives it one request at a time, and replaces it."""
+
+    def __init__(
+        self,
+        bundle: bytes,
+        find_interpreter: Callable[[], str],
+        settings: orders.WorkerSettings,
+        session: Session,
+        watch: Watch,
+        notices: list[messages.GuestNotice],
+    ) -> None:
+        self.why_no_standby = ""
+        self._bundle, self._find_interpreter, self._settings = bundle, find_interpreter, settings
+        self._session, self._watch, self._notices = session, watch, notices
         self._worker: Control | None = None
         self._standby: Control | None = None
-        self._reason = ""
-        self._synced: object = None
-        self._threads = False
-        self._ran_out: Callable[[], bool] = bool
-        self._plumbing: Plumbing | None = None
+        self._env_version: int | None = None
+        """The version of the session whose env the worker has."""
+        self._has_threads = False
+        self._out_of_memory: Callable[[], bool] = lambda: False
+        """Whether something was killed for memory since the last request began."""
+        self._told_of_ipython = False
         self._busy = False
         self._free = loop.Event()
 
+    def has_worker(self) -> bool:
+        return self._worker is not None
+
+    def has_standby(self) -> bool:
+        return self._standby_child() is not None
+
     def idle(self) -> list[int]:
-        worker = self._worker.child if self._worker and not self._threads else None
+        worker = self._worker.child if self._worker and not self._has_threads else None
         return [child.pid for child in (worker, self._standby_child()) if child]
 
     def pair(self) -> tuple[int, int] | None:
@@ -65,48 +77,44 @@ class Python:
         worker = self._worker.child if self._worker else None
         return (worker.pid, standby.pid) if worker and standby else None
 
-    def describe(self) -> Message:
-        ready = self._standby_child() is not None
-        return {"worker": self._worker is not None, "standby": ready, "no_standby": self._reason}
-
-    async def serve(self, channel: Channel, request: Message) -> Message:
-        """One request at a time. The host hears ``began`` once the worker is up."""
-        early: list[str] = []
-        channel.on_message = lambda message: early.append(message["stop"])
-        channel.on_cancel = lambda: early.append("interrupted")
+    async def serve(self, channel: Channel, request: messages.UseWorker) -> messages.CallEnded:
+        early_stops: list[str] = []
+        channel.on_message = lambda message: early_stops.append(stop_reason(message))
+        channel.on_cancel = lambda: early_stops.append("interrupted")
         while self._busy:
             await self._free
         self._busy = True
         try:
             processes.reap()
-            news = await self._replace() if self._worker and not self._worker.alive else {}
-            if news:
-                channel.post(wire.MESSAGE, wire.dump({"died": news}))
+            if self._worker and not self._worker.alive:
+                channel.notify(await self._replace())
             if not self._worker:
-                await self._start(channel)
-                channel.post(wire.MESSAGE, wire.dump({"began": True}))
-            if early:
-                return {"stopped": early[0]}
+                channel.notify(messages.WorkerStarting())
+                await self._start()
+                channel.notify(messages.WorkerStarted())
+            if early_stops:
+                return messages.CallEnded(stopped=early_stops[0])
             return await self._call(channel, request)
         finally:
             self._busy = False
             self._free.fire()
 
-    async def _start(self, channel: Channel) -> None:
-        channel.post(wire.MESSAGE, wire.dump({"starting": True}))
+    async def _start(self) -> None:
         session = self._session
-        ours, theirs = socket_pair()
+        ours, theirs = _socket_pair()
         bundle, log = system.memory_file(self._bundle), system.memory_file()
         worker = Control(ours)
         try:
             processes.new_tag()
-            argv = [self.find(), "-c", "import sys; del sys.path[0]\n" + boot.PROGRAM, "worker"]
-            fds = {0: bundle, 1: log, 2: log, CONTROL: theirs}
+            program = "import sys; del sys.path[0]\n" + boot.PROGRAM
+            argv = [self._find_interpreter(), "-c", program, "worker"]
+            fds = {0: bundle, 1: log, 2: log, orders.CONTROL_FD: theirs}
             worker.attach(processes.spawn(argv, session.env, session.enter(), session.umask, fds))
             os.close(theirs)
             theirs = -1
             await worker.send(self._settings, [])
-            if await worker.receive() is None:
+            ready = await worker.receive()
+            if not isinstance(ready, orders.WorkerReady):
                 tail = os.pread(log, 1500, max(os.fstat(log).st_size - 1500, 0))
                 raise RuntimeError(f"Python did not start in the sandbox. {os.fsdecode(tail)}")
         except BaseException:
@@ -116,89 +124,101 @@ class Python:
             for fd in (bundle, log, theirs):
                 if fd >= 0:
                     os.close(fd)
-        self._worker, self._synced, self._reason = worker, None, ""
+        self._worker, self._env_version, self.why_no_standby = worker, None, ""
+        if ready.why_no_ipython is not None and not self._told_of_ipython:
+            self._told_of_ipython = True
+            notice = messages.GuestNotice(code="no_ipython", detail=ready.why_no_ipython)
+            self._notices.append(notice)
 
-    async def _call(self, channel: Channel, request: Message) -> Message:
+    async def _call(self, channel: Channel, request: messages.UseWorker) -> messages.CallEnded:
         worker, session = self._worker, self._session
         assert worker and worker.child
-        cwd = session.enter(request.get("cwd"))
-        call = Call(channel, processes.new_tag(), worker.child, GRACE)
-        call.before_interrupt = lambda: worker.post({"stop": call.tag}, [])
-        order: Message = {"tag": call.tag, "cwd": cwd}
-        if self._synced != session.version:
-            order.update(env=session.env, umask=session.umask)
-        version = session.version
-        plumbing, self._plumbing = self._plumbing, None
-        if plumbing and not plumbing.reuse(channel):
-            plumbing.close()
-            plumbing = None
-        plumbing = plumbing or Plumbing(channel)
-        fds, plumbing.theirs, call.pumps = plumbing.theirs, [], plumbing.pumps
-        answer = self._ask(worker, {**order, "fresh": bool(fds)}, fds, request["changes"])
-        feeder = loop.Task(channel.pour(plumbing.outgoing))
-        with self._watch.over(call) as self._ran_out:
+        cwd, version = session.enter(request.cwd), session.version
+        call = RunningCall(channel, processes.new_tag(), worker.child, GRACE)
+        call.before_interrupt = lambda: worker.post(orders.Interrupt(), [])
+        env = None if self._env_version == version else session.env
+        order = orders.Serve(tag=call.tag, cwd=cwd, env=env, umask=session.umask)
+
+        # Fresh descriptors for each request, so that no cell sees another's output.
+        (stdout, its_stdout), (stderr, its_stderr) = os.pipe(), os.pipe()
+        link, its_link = _socket_pair()
+        outgoing = os.dup(link)
+        call.carry(stdout, stderr)
+        link_pump = Pump(link, channel, wire.DATA, first=list(call.pumps))
+        call.pumps.append(link_pump)
+
+        fds = [its_stdout, its_stderr, its_link]
+        answer = self._ask(worker, order, fds, fork=request.changes_variables)
+        feeder = loop.Task(channel.copy_to(outgoing))
+        with self._watch.over(call) as self._out_of_memory:
             done = await answer
             if done is None:
                 await self._end(worker)
             feeder.cancel()
             reply = await call.finish(crashed=done is None)
-        if done and done.get("keeps") and not reply["stopped"]:
-            self._plumbing = plumbing
-        else:
-            plumbing.close()
+        # stdout and stderr stay open for as long as a background job holds them.
+        loop.close(outgoing)
+        link_pump.close()
         if done is None:
-            return {**reply, "died": await self._replace()}
-        if done.get("last"):
-            channel.post(wire.DATA, str(done["last"]).encode("latin-1", "replace")[: wire.CHUNK])
-        undisturbed = session.version == version
+            return reply.replace(died=await self._replace())
+        self._has_threads = done.has_threads
+        self._env_version = version
         with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
-            if request.get("cwd") is not None:
-                done["place"].pop("cwd", None)
-            if done["env"] or done["place"]:
-                session.apply(checked({"env": done["env"], "place": done["place"]}))
-        self._synced = version if undisturbed and not done.get("env") else None
-        self._threads = bool(done.get("threads"))
+            changes = {table: done.changes[table] for table in ("env", "place")}
+            if request.cwd is not None:
+                changes["place"].pop("cwd", None)
+            if changes["env"]:
+                self._env_version = None
+            session.apply(checked(changes))
         return reply
 
     def _ask(
-        self, worker: Control, order: Message, fds: list[int], fork: bool
-    ) -> Awaitable[Message | None]:
+        self, worker: Control, order: orders.Order, fds: list[int], fork: bool
+    ) -> Awaitable[orders.OrderDone | None]:
         """With ``fork``, the worker answers and then forks the standby for the next request."""
-        ours, theirs = socket_pair() if fork and self._settings["recover"] else (-1, -1)
+        ours, theirs = _socket_pair() if fork and self._settings.recover else (-1, -1)
         fds = [*fds, theirs] if theirs >= 0 else fds
-        sender = loop.Task(worker.send({**order, "fork": theirs >= 0}, fds))
+        sender = loop.Task(worker.send(order.replace(fork=theirs >= 0), fds))
         for fd in fds:
             os.close(fd)
         return self._answer(worker, sender, ours)
 
-    async def _answer(self, worker: Control, sender: loop.Task, ours: int) -> Message | None:
+    async def _answer(
+        self, worker: Control, sender: loop.Task, standby_fd: int
+    ) -> orders.OrderDone | None:
         done = await worker.receive()
         sender.cancel()
-        if ours >= 0 and done is None:
-            os.close(ours)
-        elif ours >= 0:
-            # Freeing the old one's memory takes a core for a while, so it waits for the answer.
-            old, self._standby, self._reason = self._standby, Control(ours), ""
-            loop.Timer(RETIRE_DELAY, lambda: _retire(old))
+        if not isinstance(done, orders.OrderDone):
+            if standby_fd >= 0:
+                os.close(standby_fd)
+            return None
+        if standby_fd >= 0:
+            self._drop_standby()
+            self._standby, self.why_no_standby = Control(standby_fd), ""
         return done
 
     def _standby_child(self) -> Child | None:
         standby = self._standby
         if standby and not standby.child:
             standby.read()
-            if standby.messages:
-                news = standby.messages.pop(0)
-                self._reason = str(news.get("reason", ""))[:300]
-                if isinstance(news.get("pid"), int) and news["pid"] > 1:
-                    standby.attach(processes.Child(news["pid"]))
+            news = standby.messages.pop(0) if standby.messages else None
+            if isinstance(news, orders.StandbyReady):
+                standby.attach(processes.Child(news.pid))
+            elif isinstance(news, orders.NoStandby):
+                self.why_no_standby = news.reason
         if standby and standby.child and not standby.alive:
             self._drop_standby()
-            self._reason = "it was ended, to leave its memory to the cell or by a signal"
+            self.why_no_standby = "it was ended, to leave its memory to the cell or by a signal"
         return self._standby.child if self._standby else None
 
     def _drop_standby(self) -> None:
         standby, self._standby = self._standby, None
-        _retire(standby)
+        if standby:
+            if standby.child:
+                if standby.open:
+                    standby.child.signal(signal.SIGKILL)
+                processes.forget(standby.child)
+            standby.close()
 
     async def _end(self, worker: Control) -> int:
         child = worker.child
@@ -210,36 +230,40 @@ class Python:
         worker.close()
         return status
 
-    async def _replace(self) -> Message:
+    async def _replace(self) -> messages.WorkerDied:
         """The worker is dead. Promote the standby if there is one, and say what was kept."""
         assert self._worker
-        news: Message = {"exit": await self._end(self._worker), "kept": False}
-        news["oom"] = self._ran_out()
-        self._worker, self._synced = None, None
-        if self._plumbing:
-            self._plumbing.close()
-            self._plumbing = None
+        status = await self._end(self._worker)
+        died = messages.WorkerDied(
+            status=status, out_of_memory=self._out_of_memory(), recovered=False
+        )
+        self._worker, self._env_version = None, None
+        promoted = await self._promote()
+        if promoted:
+            return died.replace(recovered=True, notes=promoted.notes)
+        self._drop_standby()
+        return died.replace(why_no_standby=self.why_no_standby)
+
+    async def _promote(self) -> orders.OrderDone | None:
         standby = self._standby
-        if standby:
-            timer = loop.Timer(PATIENCE, standby.close)
+        if not standby:
+            return None
+        timer = loop.Timer(PROMOTION_TIMEOUT, standby.close)
+        try:
             while standby.open and not standby.child and not standby.messages:
                 await standby.changed
             child = self._standby_child()
-            if child:
-                self._standby = None
-                child.signal(signal.SIGCONT)
-                done = await self._ask(
-                    standby, {"promote": True, "tag": processes.new_tag()}, [], fork=True
-                )
-                if done is None:
-                    child.signal(signal.SIGKILL)
-                    standby.close()
-                    self._reason = "it was ended too"
-                else:
-                    self._worker = standby
-                    news.update(kept=True, notes=done.get("notes"))
+            if not child:
+                return None
+            self._standby = None
+            child.signal(signal.SIGCONT)
+            done = await self._ask(standby, orders.Promote(tag=processes.new_tag()), [], fork=True)
+        finally:
             timer.cancel()
-        if not news["kept"]:
-            self._drop_standby()
-            news["reason"] = self._reason
-        return news
+        if done:
+            self._worker = standby
+        else:
+            child.signal(signal.SIGKILL)
+            standby.close()
+            self.why_no_standby = "it was ended too"
+        return done

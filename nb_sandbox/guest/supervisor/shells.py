@@ -7,16 +7,17 @@ import errno
 import os
 import signal
 
+from ...protocol.messages import CallEnded
 from .. import system
 from ..session import checked
 from . import loop, processes, scripts
-from .call import Call
+from .call import RunningCall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Callable
+    from typing import Callable, Mapping
 
-    from ...protocol.wire import Message
+    from ...protocol.messages import RunProgram, RunShell
     from ..session import Session
     from .channels import Channel
     from .processes import Child
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 GRACE = 0.5
 """Seconds between SIGINT and SIGKILL."""
-LOGIN_PATIENCE = 10.0
+LOGIN_TIMEOUT = 10.0
 MAX_STATE = 32 << 20
 _SYSTEM = ("/bin", "/usr/bin", "/usr/local/bin")
 
@@ -51,20 +52,20 @@ class Process:
             if fd >= 0:
                 os.close(fd)
 
-    async def run(self, channel: Channel, watch: Watch) -> Message:
-        call = Call(channel, self.tag, self.child, GRACE)
+    async def run(self, channel: Channel, watch: Watch) -> CallEnded:
+        call = RunningCall(channel, self.tag, self.child, GRACE)
         call.carry(self.stdout, self.stderr)
         feeder = loop.Task(self._feed(channel))
-        with watch.over(call) as ran_out:
+        with watch.over(call) as out_of_memory:
             await self.child.wait()
             feeder.cancel()
-            return {**await call.finish(), "oom": ran_out()}
+            return (await call.finish()).replace(out_of_memory=out_of_memory())
 
     async def _feed(self, channel: Channel) -> None:
         if self.stdin >= 0:
             try:
                 os.set_blocking(self.stdin, False)
-                await channel.pour(self.stdin)
+                await channel.copy_to(self.stdin)
             finally:
                 loop.close(self.stdin)
 
@@ -76,7 +77,7 @@ class Shell:
     """The last state that was found to be what its shell began with. Most cells repeat it."""
 
     def __init__(
-        self, path: str, session: Session, cwd: str, env: dict[str, str], stdin: bool
+        self, path: str, session: Session, cwd: str, env: Mapping[str, str], stdin: bool
     ) -> None:
         self.bash = os.path.basename(path) == "bash"
         self.origin = _origin(session, cwd)
@@ -154,7 +155,7 @@ class Shells:
         session = self._session
         shell = Shell(self.path, session, session.enter(), {}, stdin=False)
         profiles = "~/.bash_profile ~/.bash_login ~/.profile" if shell.bash else "~/.profile"
-        timer = loop.Timer(LOGIN_PATIENCE, lambda: shell.process.child.signal(signal.SIGKILL))
+        timer = loop.Timer(LOGIN_TIMEOUT, lambda: shell.process.child.signal(signal.SIGKILL))
         await shell.begin(
             "{ [ -r /etc/profile ] && . /etc/profile\n"
             f'for __nb_file in {profiles}; do [ -r "$__nb_file" ] && {{ . "$__nb_file"; break; }}\n'
@@ -173,36 +174,36 @@ class Shells:
         path = [entry for entry in added if entry and entry not in usual] + image + usual
         session.apply({"env": {"PATH": ":".join(dict.fromkeys(path))}})
 
-    async def shell(self, channel: Channel, request: Message) -> Message:
+    async def run_shell(self, channel: Channel, request: RunShell) -> CallEnded:
         session = self._session
-        cwd = session.enter(request["cwd"])
-        plain = not (request["env"] or request["stdin"])
+        cwd = session.enter(request.cwd)
+        plain = not (request.env or request.has_stdin)
         shell = self._take_spare(cwd) if plain else None
-        shell = shell or Shell(self.path, session, cwd, request["env"], request["stdin"])
-        writer = loop.Task(shell.begin(request["code"], request["merge"]))
+        shell = shell or Shell(self.path, session, cwd, request.env, request.has_stdin)
+        writer = loop.Task(shell.begin(request.code, request.merge_stderr))
         # The next shell starts while this one works.
         loop.Timer(0, self._prepare)
         reply = await shell.process.run(channel, self._watch)
         writer.cancel()
-        shell.save(session, keep_cwd=request["cwd"] is None)
+        shell.save(session, keep_cwd=request.cwd is None)
         loop.Timer(0, self._prepare)
         return reply
 
-    async def exec(self, channel: Channel, request: Message) -> Message:
-        session, argv = self._session, request["argv"]
-        cwd = session.enter(request["cwd"])
-        env = {**session.env, "PWD": cwd, **request["env"]}
+    async def run_program(self, channel: Channel, request: RunProgram) -> CallEnded:
+        session, argv = self._session, request.argv
+        cwd = session.enter(request.cwd)
+        env = {**session.env, "PWD": cwd, **request.env}
         try:
             program = processes.which(argv[0], env.get("PATH", os.defpath), cwd)
             if not program:
                 raise FileNotFoundError(errno.ENOENT, "command not found")
             process = Process(
                 lambda fds: processes.spawn(argv, env, cwd, session.umask, fds, program),
-                request["stdin"],
-                request["merge"],
+                request.has_stdin,
+                request.merge_stderr,
             )
         except OSError as error:
-            return {"unstarted": errno.errorcode.get(error.errno or 0, "EIO")}
+            return CallEnded(not_started=processes.errno_name(error))
         return await process.run(channel, self._watch)
 
     def _take_spare(self, cwd: str) -> Shell | None:

@@ -8,11 +8,11 @@ import errno
 import os
 
 from ...protocol import wire
+from ...protocol.messages import Dial, Done, ProxyConnection
 from . import loop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ...protocol.wire import Message
     from .channels import Channel, Pipe
 
 
@@ -26,7 +26,7 @@ async def _join(channel: Channel, connection: _socket.socket) -> None:
         changed.fire()
 
     async def inward() -> None:
-        await channel.pour(fd)
+        await channel.copy_to(fd)
         with contextlib.suppress(OSError):
             connection.shutdown(_socket.SHUT_WR)
         end("in")
@@ -35,7 +35,7 @@ async def _join(channel: Channel, connection: _socket.socket) -> None:
         try:
             data = b"."
             while data:
-                await channel.room()
+                await channel.wait_for_credit()
                 data = await loop.read(fd, 65536)
                 channel.post(wire.DATA, data)
             end("out")
@@ -53,7 +53,7 @@ async def _join(channel: Channel, connection: _socket.socket) -> None:
             task.cancel()
 
 
-async def dial(channel: Channel, request: Message) -> Message:
+async def dial(channel: Channel, request: Dial) -> Done:
     code = errno.ECONNREFUSED
     for family, host in ((_socket.AF_INET, "127.0.0.1"), (_socket.AF_INET6, "::1")):
         try:
@@ -61,18 +61,18 @@ async def dial(channel: Channel, request: Message) -> Message:
         except OSError:
             continue
         try:
-            if connection.connect_ex((host, request["port"])) in (0, errno.EINPROGRESS):
+            if connection.connect_ex((host, request.port)) in (0, errno.EINPROGRESS):
                 await loop.writable(connection.fileno())
                 if not connection.getsockopt(_socket.SOL_SOCKET, _socket.SO_ERROR):
                     connection.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
                     await _join(channel, connection)
-                    return {}
+                    return Done()
         finally:
             connection.close()
     raise OSError(code, os.strerror(code))
 
 
-class Proxy:
+class ProxyPort:
     """Hands each connection to the host unread. The host decides and connects."""
 
     def __init__(self, pipe: Pipe) -> None:
@@ -87,8 +87,8 @@ class Proxy:
         self._listen()
 
     def _listen(self) -> None:
-        room = self._count < wire.MAX_TUNNELS
-        loop.on_readable(self._listener.fileno(), self._accept if room else None)
+        accepting = self._count < wire.MAX_TUNNELS
+        loop.on_readable(self._listener.fileno(), self._accept if accepting else None)
 
     def _accept(self) -> None:
         try:
@@ -97,7 +97,7 @@ class Proxy:
             return
         connection.setblocking(False)
         connection.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
-        channel = self._pipe.open({"op": "proxy"})
+        channel = self._pipe.open(ProxyConnection())
         channel.on_cancel = loop.Task(self._carry(channel, connection)).cancel
 
     async def _carry(self, channel: Channel, connection: _socket.socket) -> None:
@@ -107,6 +107,6 @@ class Proxy:
             await _join(channel, connection)
         finally:
             connection.close()
-            channel.close({})
+            channel.close(Done())
             self._count -= 1
             self._listen()

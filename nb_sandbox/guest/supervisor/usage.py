@@ -9,6 +9,10 @@ import stat
 from . import loop, processes
 from .processes import read_text
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Sequence
+
 _CGROUP = "/sys/fs/cgroup/"
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 _SCRATCH = ("/tmp", "/dev/shm", "/var/tmp", "/run")
@@ -84,7 +88,7 @@ def filled(path: str) -> int:
     return (info.f_blocks - info.f_bfree) * info.f_frsize
 
 
-async def disk(roots: list[str], skip: list[str]) -> int:
+async def disk(roots: Sequence[str], skip: Sequence[str]) -> int:
     """Bytes under ``roots``, with deleted files that are still open. Lets the loop run."""
     total = count = 0
     seen = set()

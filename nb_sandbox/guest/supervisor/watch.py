@@ -8,14 +8,15 @@ import os
 import signal
 import time
 
+from ...protocol.messages import GuestNotice
 from . import loop, processes, usage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable, Iterator
 
-    from ...protocol.wire import Message
-    from .call import Call
+    from ...protocol.messages import Limits
+    from .call import RunningCall
 
 BUSY, BACKGROUND = 0.05, 0.25
 """Seconds between checks, during a call and with only background jobs."""
@@ -29,17 +30,17 @@ HEADROOM = 0.85
 
 
 class Watch:
-    def __init__(self, limits: Message, notices: list[str]) -> None:
+    def __init__(self, limits: Limits, notices: list[GuestNotice]) -> None:
         self.limits = limits
-        self.memory = usage.Memory(in_cgroup=limits["memory_enforced"])
-        self.calls: set[Call] = set()
+        self.memory = usage.Memory(in_cgroup="memory" in limits.enforced)
+        self.calls: set[RunningCall] = set()
         self.idle: Callable[[], list[int]] = list
         """The processes that do nothing between calls."""
         self.pair: Callable[[], tuple[int, int] | None] = lambda: None
         """The worker and its standby."""
         self._notices = notices
         group = processes.read_text("/sys/fs/cgroup/memory.oom.group")
-        self._all_or_nothing = limits["own_kernel"] or group.startswith("1")
+        self._all_or_nothing = limits.own_kernel or group.startswith("1")
         self._kills = 0
         self._running = False
         self._touched = False
@@ -50,7 +51,7 @@ class Watch:
         self._measuring = self._settling = False
 
     @contextlib.contextmanager
-    def over(self, call: Call) -> Iterator[Callable[[], bool]]:
+    def over(self, call: RunningCall) -> Iterator[Callable[[], bool]]:
         """Watch a call. Gives a test of whether something was killed for memory since."""
         before = self.kills()
         self.calls.add(call)
@@ -72,12 +73,12 @@ class Watch:
 
     async def admit(self, path: str, written: int) -> None:
         """Raise if a transfer that has written so many bytes has filled the disk."""
-        limit = self.limits["disk"]
+        limit = self.limits.disk
         roots, mounts = (
-            any(f"{path}/".startswith(f"{top}/") for top in self.limits[kind])
-            for kind in ("roots", "mounts")
+            any(f"{path}/".startswith(f"{top}/") for top in tops)
+            for tops in (self.limits.roots, self.limits.mounts)
         )
-        if limit and roots and not mounts and not self.limits["disk_enforced"]:
+        if limit and roots and not mounts and "disk" not in self.limits.enforced:
             self.wake()
             if written > limit or (self._disk or 0) > limit:
                 while self._measuring:
@@ -93,7 +94,7 @@ class Watch:
                 self._check_memory()
                 self._check_disk()
             others = set(processes.everyone()) - set(self.idle())
-            if 0 < self.limits["pids"] * CROWDED < len(others) + len(self.idle()) + 1:
+            if 0 < self.limits.pids * CROWDED < len(others) + len(self.idle()) + 1:
                 await self._clear_storm(others)
             if not (self.calls or touched or others):
                 self._running = False
@@ -104,15 +105,15 @@ class Watch:
         tags = [processes.tag_of(pid) for pid in pids]
         tag = max(set(tags), key=tags.count, default=-1)
         running = any(call.tag == tag for call in self.calls)
-        if tag >= 0 and not running and tags.count(tag) * 2 > self.limits["pids"]:
-            self._notices.append(self.limits["pids_notice"])
+        if tag >= 0 and not running and tags.count(tag) * 2 > self.limits.pids:
+            self._notices.append(GuestNotice(code="jobs_took_pids"))
             await processes.kill_tagged(tag, [*(self.pair() or ()), *self.idle()])
 
     def _check_memory(self) -> None:
-        limit, pair = self.limits["memory"], self.pair()
-        enforced = self.limits["memory_enforced"]
+        limit, pair = self.limits.memory, self.pair()
+        enforced = "memory" in self.limits.enforced
         if enforced and self._all_or_nothing:
-            limit, enforced = limit * HEADROOM, False
+            limit, enforced = int(limit * HEADROOM), False
         if not limit or (enforced and not pair):
             return
         used = self.memory.used(exact_above=int(limit / 2))
@@ -131,8 +132,8 @@ class Watch:
             )
 
     def _check_disk(self) -> None:
-        limit = self.limits["disk"]
-        if not limit or self.limits["disk_enforced"] or self._measuring or self._settling:
+        limit = self.limits.disk
+        if not limit or "disk" in self.limits.enforced or self._measuring or self._settling:
             return
         # Walking the files is slow, so it waits until the file system has grown enough to matter.
         grown = self._fill() - self._filled
@@ -141,14 +142,14 @@ class Watch:
             loop.Task(self._enforce_disk(limit))
 
     def _fill(self) -> int:
-        roots = [root for root in self.limits["roots"] if root not in self.limits["mounts"]]
+        roots = [root for root in self.limits.roots if root not in self.limits.mounts]
         return sum(map(usage.filled, {os.stat(root).st_dev: root for root in roots}.values()))
 
     async def _measure(self) -> int:
         self._measuring = True
         try:
             started, self._filled = time.monotonic(), self._fill()
-            self._disk = await usage.disk(self.limits["roots"], self.limits["mounts"])
+            self._disk = await usage.disk(self.limits.roots, self.limits.mounts)
             self._measure_at = time.monotonic() + max(2.0, 50 * (time.monotonic() - started))
             return self._disk
         finally:
@@ -178,8 +179,8 @@ class Watch:
                 self._ceiling = await self._measure() + DISK_SLACK
             self._settling = False
         if not calls and self._strikes == 1:
-            self._notices.append(self.limits["disk_notice"])
+            self._notices.append(GuestNotice(code="disk"))
         if not calls and self._strikes > 1:
             for pid in set(processes.everyone()) - set(self.idle()):
                 processes.send(pid, signal.SIGKILL)
-            self._notices.append("Background jobs were ended, because they kept filling the disk.")
+            self._notices.append(GuestNotice(code="jobs_filled_disk"))

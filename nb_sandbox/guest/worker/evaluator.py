@@ -12,10 +12,16 @@ import traceback
 from types import ModuleType, TracebackType
 from typing import Any, Coroutine
 
+from ...protocol.worker_messages import (
+    MAX_MATCHES,
+    MAX_TEXT,
+    Completion,
+    Completions,
+    Display,
+    Raised,
+)
 from ..boot import FOLDER
-from .link import Host, Message
-
-MAX_TEXT = 200_000
+from .link import HostLink
 
 
 def without_our_frames(error: BaseException) -> TracebackType | None:
@@ -37,7 +43,7 @@ def without_our_frames(error: BaseException) -> TracebackType | None:
     return error.__traceback__
 
 
-def describe(error: BaseException, lines: list[str] | None = None) -> Message | None:
+def describe(error: BaseException, lines: list[str] | None = None) -> Raised | None:
     """What the host is told of an exception. Nothing for ``sys.exit(0)``."""
     if isinstance(error, SystemExit) and error.code in (None, 0):
         return None
@@ -54,16 +60,16 @@ def describe(error: BaseException, lines: list[str] | None = None) -> Message | 
     if len(text) > MAX_TEXT:
         text = f"{text[: MAX_TEXT // 2]}\n[...]\n{text[-MAX_TEXT // 2 :]}"
     code = error.code if isinstance(error, SystemExit) and isinstance(error.code, int) else 1
-    return {
-        "name": type(error).__name__,
-        "message": message[:MAX_TEXT],
-        "traceback": text,
-        "exit": code % 256 or 1,
-    }
+    return Raised(
+        name=type(error).__name__,
+        message=message[:MAX_TEXT],
+        traceback=text,
+        exit_status=code % 256 or 1,
+    )
 
 
 class Evaluator:
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: HostLink) -> None:
         self.host = host
         self.module = ModuleType("__main__")
         self.namespace: dict[str, Any] = vars(self.module)
@@ -75,7 +81,7 @@ class Evaluator:
         sys.modules["__main__"] = self.module
         vars(builtins)["display"] = self._display
 
-    def run(self, code: str) -> Message | None:
+    def run(self, code: str) -> Raised | None:
         """Run a cell, and describe its error if it has one."""
         self._count += 1
         name = f"<cell {self._count}>"
@@ -92,24 +98,19 @@ class Evaluator:
             value = self._evaluate(ast.Expression(last.value), name, "eval")
             if value is not None:
                 self.namespace["_"] = value
-                self.host.hold({"type": "value", "data": {"text/plain": repr(value)}})
+                self.host.display(Display(kind="value", data={"text/plain": repr(value)}))
         except BaseException as error:
             return describe(error)
         return None
 
-    def rehearse(self) -> None:
-        """Go through the motions of a cell, changing nothing that a cell can see."""
-
-    def complete(self, code: str, cursor: int) -> Message:
+    def complete(self, code: str, cursor: int) -> Completions:
         import rlcompleter
 
         word = re.findall(r"[\w.]*$", code[:cursor][-500:])[0]
         completer = rlcompleter.Completer(self.namespace)
         found = completer.attr_matches(word) if "." in word else completer.global_matches(word)
-        return {
-            "matches": [[text.rstrip("(): "), ""] for text in found],
-            "start": cursor - len(word),
-        }
+        matches = [Completion(text=text.rstrip("(): "), kind="") for text in found[:MAX_MATCHES]]
+        return Completions(matches=matches, start=cursor - len(word))
 
     def inspect(self, code: str, cursor: int, detail: int) -> str:
         import pydoc
@@ -155,7 +156,7 @@ class Evaluator:
 
     def _display(self, *values: object) -> None:
         for value in values:
-            self.host.display({"type": "display", "data": {"text/plain": repr(value)}})
+            self.host.display(Display(kind="display", data={"text/plain": repr(value)}))
 
 
 _AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT

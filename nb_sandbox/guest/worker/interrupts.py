@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
 import signal
 import threading
 from typing import Iterator
-
-# The wrappers in ``signal`` raise and catch an error for each handler that they try to name.
-_signal = importlib.import_module("_signal")
 
 _armed = False
 _pending = False
@@ -26,8 +22,8 @@ def install() -> None:
     """Also undoes whatever the last cell did to the signal."""
     global _armed, _pending
     _armed = _pending = False
-    _signal.signal(signal.SIGINT, _on_interrupt)
-    _signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+    signal.signal(signal.SIGINT, _on_interrupt)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
 
 
 @contextlib.contextmanager

@@ -16,20 +16,22 @@ import select
 import site
 import socket
 import sys
-import time
-from typing import Any, Callable
+from typing import Any, Sequence, TypeVar
 
-from ...protocol import wire
+from ...protocol import schema, wire
+from ...protocol import worker_messages as messages
+from ...protocol.schema import Message
+from .. import orders
 from ..session import difference
 from . import charts, interrupts, standby, streams
 from .evaluator import Evaluator, describe
-from .link import Host, Message
+from .link import HostLink
 
-CONTROL = 3
-FORK_DELAY = 0.015
-"""Seconds in which an answer has the cores to itself, unless cells come in a row."""
+M = TypeVar("M", bound=Message)
+
+_ENVIRON = os.environ
+"""The real one, even if a cell puts another in its place."""
 _HIGH = min(900, os.sysconf("SC_OPEN_MAX") // 2)
-MAX_MATCHES = 2000
 _PATCHABLE = ("print", "input", "open", "display", "help", "exit", "quit", "breakpoint", "_")
 
 
@@ -40,7 +42,7 @@ def _out_of_reach(fd: int) -> int:
     return moved
 
 
-class Orders:
+class OrderSocket:
     """Orders from the supervisor, each with the descriptors that came with it."""
 
     def __init__(self, fd: int) -> None:
@@ -48,7 +50,7 @@ class Orders:
         self._poll = select.poll()
         self._poll.register(self.socket, select.POLLIN)
 
-    def receive(self) -> tuple[Message, list[int]]:
+    def receive(self, kinds: Sequence[type[M]]) -> tuple[M, list[int]]:
         flags = socket.MSG_WAITALL | socket.MSG_CMSG_CLOEXEC
         head, extras, _, _ = self.socket.recvmsg(4, socket.CMSG_SPACE(16), flags)
         if len(head) < 4:
@@ -57,29 +59,30 @@ class Orders:
         size, body = wire.COUNT.unpack(head)[0], b""
         while len(body) < size:
             body += self.socket.recv(size - len(body)) or os._exit(0)
-        return wire.load(body), fds
+        return schema.decode(body, kinds), fds
 
     def send(self, message: Message) -> None:
         self.socket.sendall(wire.counted(message))
 
-    def wait(self, seconds: float) -> bool:
-        """Whether another order has come."""
-        return bool(self._poll.poll(seconds * 1000))
+    def has_more(self) -> bool:
+        return bool(self._poll.poll(0))
 
 
 class Worker:
-    def __init__(self, control: Orders) -> None:
+    """Runs on the main thread, one order at a time. A cell's own threads use only the link."""
+
+    def __init__(self, control: OrderSocket) -> None:
         self._control = control
-        self._host = host = Host()
-        host.settings = control.receive()[0]
+        self._settings = control.receive([orders.WorkerSettings])[0]
+        self._host = host = HostLink()
         self._standby: standby.Standby | None = None
         self._null = _out_of_reach(os.open(os.devnull, os.O_RDONLY))
-        self._plumbing: list[int] = []
-        self._provided = set(os.environ)
+        provided = set(os.environ)
         self._prepare_imports()
         charts.prepare()
+        self._why_no_ipython: str | None = None
         self._evaluator = self._make_evaluator()
-        self._private = {k: v for k, v in os.environ.items() if k not in self._provided}
+        self._private = {k: v for k, v in os.environ.items() if k not in provided}
         """Variables that only this process needs, and that the session never sees."""
         vars(builtins)["input"] = lambda prompt="": host.input(prompt)
         vars(getpass)["getpass"] = lambda prompt="Password: ", stream=None: host.input(prompt, True)
@@ -88,130 +91,105 @@ class Worker:
     def serve(self) -> None:
         # What is loaded by now lives for good. Not scanning it also keeps it shared with a standby.
         gc.freeze()
-        self._control.send({})
-        answered = 0.0
+        self._control.send(orders.WorkerReady(why_no_ipython=self._why_no_ipython))
         while True:
-            order, fds = self._control.receive()
-            if "stop" in order:
+            order, fds = self._control.receive(orders.TO_WORKER)
+            if not isinstance(order, orders.Order):
                 continue
-            hurried = time.monotonic() - answered < 2 * FORK_DELAY
-            pid = os.getpid()
             interrupts.install()
-            done = self._promote() if "promote" in order else self._work(order, fds)
-            if os.getpid() != pid:
-                os._exit(0)
-            _set_tag(order["tag"] - 1)
-            self._control.send({**done, "threads": bool(standby.threads())})
-            answered = time.monotonic()
-            if not done.get("keeps"):
-                self._replace_plumbing([])
-            if order["fork"]:
-                self._control.wait(0 if hurried else FORK_DELAY)
+            done = self._work(order, fds) if isinstance(order, orders.Serve) else self._promote()
+            _set_tag(order.tag - 1)
+            self._control.send(done.replace(has_threads=bool(standby.threads())))
+            if order.fork:
                 self._fork(fds[-1])
-
-    def _replace_plumbing(self, fds: list[int]) -> None:
-        for fd in self._plumbing:
-            os.close(fd)
-        self._plumbing = fds
 
     def _fork(self, fd: int) -> None:
         ours = (self._control.socket.fileno(),)
-        self._standby = standby.fork(fd, ours, self._host.settings["memory"])
+        self._standby = standby.fork(fd, ours, self._settings.memory)
         if self._standby:
             self._control.socket.close()
-            self._control = Orders(fd)
-        elif not (standby.threads() or self._control.wait(0)):
-            # After a fork, each page is copied when first touched. Better now than in a cell.
-            with contextlib.suppress(Exception):
-                self._evaluator.rehearse()
-                wire.load(wire.dump({"place": self._state()[1]}))
+            self._control = OrderSocket(fd)
 
-    def _promote(self) -> Message:
+    def _promote(self) -> orders.OrderDone:
         assert self._standby
-        return {"notes": self._standby.take_over(self._evaluator.forget_loop())}
+        return orders.OrderDone(notes=self._standby.take_over(self._evaluator.forget_loop()))
 
-    def _work(self, order: Message, fds: list[int]) -> Message:
+    def _work(self, order: orders.Serve, fds: list[int]) -> orders.OrderDone:
         host, pid = self._host, os.getpid()
-        _set_tag(order["tag"])
-        if order["fresh"]:
-            self._replace_plumbing(fds[:3])
-        stdout, stderr, link = self._plumbing
+        _set_tag(order.tag)
+        stdout, stderr, link = fds[:3]
         streams.connect(self._null, stdout, stderr)
         host.connect(link)
-        keeps = False
         before = self._enter(order)
-        reply: Message = {}
         try:
             with interrupts.allowed(True):
                 # A SIGINT that came before this was ignored, but a message came with it.
-                if self._control.wait(0):
+                if self._control.has_more():
                     raise KeyboardInterrupt
-                request, asked = host.receive(), host.asked
-                reply = self._handle(request)
-                # After anything else, bytes may be left unread on the socket.
-                keeps = request["op"] == "run" and host.asked == asked
+                reply = self._handle(host.receive(messages.REQUESTS))
         except BaseException as error:
             self._mend_builtins()
-            reply = {"error": describe(error)}
+            reply = describe(error) or messages.Finished()
         self._mend_builtins()
         streams.flush()
         if os.getpid() != pid:
-            return {}
+            # The cell forked, and its child has come to the end of it.
+            os._exit(0)
         after = self._state()
-        return {
-            "keeps": keeps and not host.settings["recover"],
-            "last": host.disconnect({"type": "end", **reply}).decode("latin-1"),
-            "env": {
-                os.fsdecode(name): None if text is None else os.fsdecode(text)
-                for name, text in difference(before[0], after[0]).items()
-            },
-            "place": difference(before[1], after[1]),
-        }
+        host.disconnect(reply)
+        for fd in (stdout, stderr, link):
+            os.close(fd)
+        changes = {table: difference(before[table], after[table]) for table in before}
+        return orders.OrderDone(changes=changes)
 
     def _handle(self, request: Message) -> Message:
-        evaluator, op = self._evaluator, request["op"]
-        if op == "run":
-            for name, doc in request["tools"].items():
+        evaluator = self._evaluator
+        if isinstance(request, messages.RunCell):
+            for name, doc in request.tools.items():
                 evaluator.namespace[name] = self._host.tool(name, doc)
             self._notice_installs()
-            return {"error": evaluator.run(request["code"])}
-        if op == "complete":
-            found = evaluator.complete(request["code"], request["cursor"])
-            return {**found, "matches": found["matches"][:MAX_MATCHES]}
-        if op == "inspect":
-            text = evaluator.inspect(request["code"], request["cursor"], request["detail"])
-            return {"text": text[:200_000]}
-        from .variables import Variables
+            return evaluator.run(request.code) or messages.Finished()
+        if isinstance(request, messages.Complete):
+            return evaluator.complete(request.code, request.cursor)
+        if isinstance(request, messages.Inspect):
+            text = evaluator.inspect(request.code, request.cursor, request.detail)
+            return messages.Help(text=text[: messages.MAX_TEXT])
+        from .variables import Namespace
 
-        handler: Callable[[Message], Message] = getattr(Variables(evaluator), op)
-        return handler(request)
+        namespace = Namespace(evaluator)
+        if isinstance(request, messages.PutVariable):
+            return namespace.put(request)
+        if isinstance(request, messages.GetVariable):
+            return namespace.get(request)
+        if isinstance(request, messages.ListVariables):
+            return namespace.summarize()
+        if isinstance(request, messages.LoadVariables):
+            return namespace.load(request)
+        assert isinstance(request, messages.SaveVariables)
+        return namespace.save()
 
-    def _enter(self, order: Message) -> tuple[dict[Any, Any], dict[str, str]]:
-        if "env" in order:
-            os.umask(order["umask"])
-            for name, text in difference(
-                dict(os.environ), {**self._private, **order["env"]}
-            ).items():
+    def _enter(self, order: orders.Serve) -> dict[str, dict[str, str]]:
+        os.umask(order.umask)
+        if order.env is not None:
+            for name, text in difference(dict(os.environ), {**self._private, **order.env}).items():
                 if text is None:
                     del os.environ[name]
                 else:
                     os.environ[name] = text
         with contextlib.suppress(OSError):
-            os.chdir(order["cwd"])
-        if os.environ.get("PWD") != order["cwd"]:
-            os.environ["PWD"] = order["cwd"]
+            os.chdir(order.cwd)
+        os.environ["PWD"] = order.cwd
         return self._state()
 
-    def _state(self) -> tuple[dict[Any, Any], dict[str, str]]:
+    def _state(self) -> dict[str, dict[str, str]]:
+        """Return the tables of the session that a Python cell can change."""
         umask = os.umask(0o077)
         os.umask(umask)
-        place = {"umask": f"{umask:04o}", "cwd": ""}
-        with contextlib.suppress(OSError):
-            place["cwd"] = os.getcwd()
-        if not place["cwd"]:
-            place["cwd"] = os.readlink("/proc/self/cwd").rpartition(" (deleted)")[0] or "/"
-        # The raw table, since decoding every variable for every cell is slow.
-        return dict(vars(os.environb)["_data"]), place
+        try:
+            cwd = os.getcwd()
+        except OSError:
+            cwd = os.readlink("/proc/self/cwd").rpartition(" (deleted)")[0] or "/"
+        return {"env": dict(_ENVIRON), "place": {"umask": f"{umask:04o}", "cwd": cwd}}
 
     def _mend_builtins(self) -> None:
         """A cell may wrap ``print`` and the like. Replacing ``len`` would break every later one."""
@@ -236,7 +214,8 @@ class Worker:
             # Only a fork can run a function that was defined in a cell.
             import multiprocessing.context as contexts
 
-            vars(contexts._default_context)["_default_context"] = contexts.ForkContext()
+            # Not by set_start_method, which a cell could then not call itself.
+            vars(vars(contexts)["_default_context"])["_default_context"] = contexts.ForkContext()
 
     def _notice_installs(self) -> None:
         with contextlib.suppress(OSError):
@@ -252,10 +231,12 @@ class Worker:
         try:
             from .ipython import IPythonEvaluator
 
-            evaluator = IPythonEvaluator(self._host)
+            evaluator = IPythonEvaluator(self._host, self._settings)
             if importlib.util.find_spec("matplotlib_inline"):
                 os.environ.setdefault("MPLBACKEND", "module://matplotlib_inline.backend_inline")
-        except Exception:
+        except Exception as error:
+            missing = isinstance(error, ModuleNotFoundError) and error.name == "IPython"
+            self._why_no_ipython = "" if missing else f"{type(error).__name__}: {error}"[:300]
             evaluator = Evaluator(self._host)
         if "" not in sys.path:
             # After the standard library, so that a cell's random.py can't break what we import.
@@ -272,7 +253,7 @@ def main(bundle: dict[str, Any]) -> None:
     sys.argv = [""]
     interrupts.install()
     try:
-        Worker(Orders(CONTROL)).serve()
+        Worker(OrderSocket(orders.CONTROL_FD)).serve()
     except BaseException as error:
         sys.__excepthook__(type(error), error, error.__traceback__)
     finally:

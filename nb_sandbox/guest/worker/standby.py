@@ -19,8 +19,9 @@ from typing import Any
 
 from ...protocol import wire
 from .. import system
+from ..orders import NoStandby, StandbyReady
 
-SHARE = 4
+MEMORY_DIVISOR = 4
 """Pages that a cell changes are held twice, so a standby is kept up to this part of the limit."""
 
 _FORK_UNSAFE = ("polars", "duckdb", "jax", "tensorflow", "grpc", "torch.cuda._initialized")
@@ -47,7 +48,7 @@ def _obstacle(memory: int) -> str:
         return f"a thread is running ({others[0].name}), and threads don't survive a fork"
     with open("/proc/self/statm", "rb") as file:
         _, resident, shared = map(int, file.read().split()[:3])
-    if memory and (resident - shared) * os.sysconf("SC_PAGE_SIZE") > memory // SHARE:
+    if memory and (resident - shared) * os.sysconf("SC_PAGE_SIZE") > memory // MEMORY_DIVISOR:
         return "the variables take more than a quarter of the memory limit"
     return ""
 
@@ -88,7 +89,7 @@ class Standby:
                 elif stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
                     self._streams.append(fd)
 
-    def let_go(self) -> None:
+    def release_descriptors(self) -> None:
         # A library may have closed its own files in the fork, as matplotlib does its fonts.
         self._files = {
             fd: how for fd, how in self._files.items() if _reopen(fd, system.O_PATH, False)
@@ -137,8 +138,8 @@ def _stand_by(standby: Standby, control: int) -> Standby:
     try:
         _children.clear()
         os.setsid()
-        standby.let_go()
-        os.write(control, wire.counted({"pid": os.getpid()}))
+        standby.release_descriptors()
+        os.write(control, wire.counted(StandbyReady(pid=os.getpid())))
     except BaseException:
         # The supervisor has already moved on. Returning would make this a second worker.
         os._exit(0)
@@ -169,6 +170,6 @@ def fork(control: int, ours: tuple[int, ...], memory: int) -> Standby | None:
         reason = f"the fork failed ({error})"
     with contextlib.suppress(OSError):
         if reason:
-            os.write(control, wire.counted({"reason": reason}))
+            os.write(control, wire.counted(NoStandby(reason=reason)))
     os.close(control)
     return None

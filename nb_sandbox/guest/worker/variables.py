@@ -1,4 +1,4 @@
-"""The cell's variables: in, out, listed, and saved for a checkpoint."""
+"""``Namespace``: the cells' variables in, out, listed, and saved for a checkpoint."""
 
 from __future__ import annotations
 
@@ -8,100 +8,64 @@ import sys
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
-from ...protocol import values, wire
-from ..boot import PACKAGE
+from ...protocol import values
+from ...protocol import worker_messages as messages
+from ...protocol.schema import Message
+from .link import TOOL_MARK
+from .pickling import load_cloudpickle
 
 if TYPE_CHECKING:
     from .evaluator import Evaluator
-    from .link import Host, Message
 
-MAX_LISTED = 500
 _SMALL = (type(None), bool, int, float, complex, str, bytes)
-
-
-def _cloudpickle() -> Any:
-    """The sandbox's own if it is recent, else the host's, which came with our modules."""
-    try:
-        import cloudpickle
-
-        if int(cloudpickle.__version__.split(".")[0]) >= 3:
-            return cloudpickle
-    except ImportError:
-        pass
-    ours = __import__(f"{PACKAGE}.cloudpickle", fromlist=["dumps"])
-    # Pickles name its functions by module, so it goes by its usual name.
-    for value in vars(ours).values():
-        if getattr(value, "__module__", None) == ours.__name__ and callable(value):
-            value.__module__ = "cloudpickle.cloudpickle"
-    sys.modules["cloudpickle"] = sys.modules["cloudpickle.cloudpickle"] = ours
-    vars(ours).update(__version__="3", __path__=[])
-    return ours
-
-
-def _unpickle(data: bytes) -> object:
-    _cloudpickle()
-    return pickle.loads(data)
-
-
-def receive_value(host: Host, size: int) -> object:
-    """Read ``size`` bytes, even if the value in them fails, so that the conversation goes on."""
-    left = [size]
-
-    def read_into(view: memoryview) -> None:
-        host.read_into(view)
-        left[0] -= len(view)
-
-    try:
-        return values.decode(read_into, limit=0, unpickle=_unpickle)
-    except Exception:
-        while left[0]:
-            read_into(memoryview(bytearray(min(left[0], wire.CHUNK))))
-        raise
 
 
 def _reason(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"[:300]
 
 
-class Variables:
+class Namespace:
     def __init__(self, evaluator: Evaluator) -> None:
         self._host, self._evaluator = evaluator.host, evaluator
         self._namespace = evaluator.namespace
 
-    def put(self, request: Message) -> Message:
+    def put(self, request: messages.PutVariable) -> Message:
         try:
-            self._namespace[request["name"]] = receive_value(self._host, request["size"])
+            self._namespace[request.name] = self._host.receive_value(request.size)
         except values.Unsendable as error:
-            return {"refused": str(error)}
+            return messages.Refused(reason=str(error))
         except Exception as error:
-            return {"refused": f"the sandbox could not rebuild it ({_reason(error)})."}
-        return {}
+            return messages.Refused(reason=f"the sandbox could not rebuild it ({_reason(error)}).")
+        return messages.Finished()
 
-    def get(self, request: Message) -> Message:
-        first, *rest = request["name"].split(".")
+    def get(self, request: messages.GetVariable) -> Message:
+        first, *rest = request.name.split(".")
         try:
             value = self._namespace[first]
             for part in rest:
                 value = getattr(value, part)
         except (KeyError, AttributeError):
-            return {"missing": list(self._own())[:MAX_LISTED]}
+            return messages.NoSuchVariable(known=list(self._own())[: messages.MAX_LISTED])
         try:
             pieces = values.encode(value)
         except values.Unsendable as error:
-            return {"refused": str(error)}
+            return messages.Refused(reason=str(error))
         size = sum(map(len, pieces))
-        if 0 < request["limit"] < size:
-            return {"too_large": size}
-        self._host.send({"type": "variable"}, pieces, interruptible=True)
-        return {}
+        if 0 < request.limit < size:
+            return messages.TooLarge(needed=size)
+        self._host.send(messages.Value(size=size), pieces, interruptible=True)
+        return messages.Finished()
 
-    def list(self, request: Message) -> Message:
-        own = [*self._own().items()][:MAX_LISTED]
-        return {"variables": [[name, type(v).__name__, _summary(v)] for name, v in own]}
+    def summarize(self) -> messages.VariableList:
+        rows = [
+            messages.Variable(name=name, type_name=type(value).__name__, summary=_summary(value))
+            for name, value in list(self._own().items())[: messages.MAX_LISTED]
+        ]
+        return messages.VariableList(variables=rows)
 
-    def save(self, request: Message) -> Message:
+    def save(self) -> messages.Saved:
         """One pickle for each variable, so that one that fails costs no other."""
-        cloudpickle, namespace = _cloudpickle(), self._namespace
+        cloudpickle, namespace = load_cloudpickle(), self._namespace
         saved: dict[int, str] = {}
         skipped = {}
 
@@ -132,16 +96,17 @@ class Variables:
             except Exception as error:
                 skipped[name] = _reason(error)
                 continue
-            head = {"type": "saved", "name": name, "sizes": [*map(len, pieces)]}
+            sizes = [len(piece) for piece in pieces]
+            head = messages.SavedVariable(name=name, sizes=sizes, size=sum(sizes))
             self._host.send(head, pieces, interruptible=True)
             if not isinstance(value, _SMALL):
                 saved.setdefault(id(value), name)
-        return {"skipped": skipped, "python": [*sys.version_info[:2]]}
+        return messages.Saved(skipped=skipped, python=sys.version_info[:2])
 
-    def load(self, request: Message) -> Message:
-        _cloudpickle()
+    def load(self, request: messages.LoadVariables) -> messages.Loaded:
+        load_cloudpickle()
         namespace, skipped = self._namespace, {}
-        foreign = request["python"] != [*sys.version_info[:2]]
+        foreign = tuple(request.python) != sys.version_info[:2]
 
         class Unpickler(pickle.Unpickler):
             def persistent_load(self, name: str) -> object:
@@ -158,13 +123,13 @@ class Variables:
                     # NumPy 2 saved it, and NumPy 1 has these under their old name.
                     return super().find_class(module.replace("._core", ".core", 1), name)
 
-        for name, sizes in request["variables"]:
+        for name, sizes in request.variables:
             data, *buffers = (self._host.read(size) for size in sizes)
             try:
                 namespace[name] = Unpickler(io.BytesIO(data), buffers=buffers).load()
             except Exception as error:
                 skipped[name] = _reason(error)
-        return {"skipped": skipped}
+        return messages.Loaded(skipped=skipped)
 
     def _own(self) -> dict[str, Any]:
         """What cells defined, without IPython's own names and its history of outputs."""
@@ -175,7 +140,7 @@ class Variables:
             if hidden.get(name, missing) is not value
             and name not in ("_", "_exit_code")
             and not name.startswith("__")
-            and not (isinstance(value, FunctionType) and "_nb_sandbox_tool" in vars(value))
+            and not (isinstance(value, FunctionType) and TOOL_MARK in vars(value))
         }
 
 

@@ -7,7 +7,6 @@ import platform
 import re
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from importlib.metadata import version
 from typing import Any, TypeVar
@@ -18,24 +17,22 @@ from ipykernel.kernelbase import Kernel
 from ...cells import failures, parser
 from ...cells.hints import hints
 from ...cells.renderer import Renderer, show_notice
-from ...client import variables
-from ...client.client import Guest
-from ...client.outcome import Interrupted
-from ...client.wording import for_kernel
 from ...config.mounts import notebook_path
 from ...config.policy import SandboxPolicy
-from ...core.lifecycle import stop_quietly
+from ...core.front_end import FrontEnd
 from ...core.progress import ProgressLine
 from ...core.sandbox import Sandbox
 from ...displays import plain
-from ...errors import PolicyError, SandboxError
+from ...errors import Interrupted, PolicyError, SandboxError
 from ...results import Output, Result
 from .iopub import IOPubPage, PageFile
+from .wording import KernelWording
 
 Reply = dict[str, Any]
 Answer = TypeVar("Answer")
 
 MAX_HISTORY, MAX_HELP = 1000, 200_000
+IS_COMPLETE_TIMEOUT = 10.0
 
 _HELP = re.compile(r"\?{1,2}[\w.%*]{1,200}|[\w.%*]{1,200}\?{1,2}")
 _SETTINGS = re.compile(r"^(?:%|%%(?=\w+[ \t].*-))(?:nb_)?sandbox\b", re.MULTILINE)
@@ -91,15 +88,17 @@ class SandboxedKernel(Kernel):
     def follow(self, read_policy: Callable[[], SandboxPolicy]) -> None:
         """A kernel that dies shows no reason, so bad settings are told by every cell instead."""
         path = notebook_path()
+        name = str(path) if path and str(path).isprintable() else None
+        front_end = FrontEnd(
+            wording=KernelWording(),
+            in_notebook=True,
+            progress=ProgressLine("stdout"),
+            warn=self._notices.append,
+        )
         try:
-            box = Sandbox(str(path) if path and str(path).isprintable() else None, read_policy())
+            self._box = Sandbox(name, read_policy(), _front_end=front_end)
         except PolicyError as error:
             self._problem = f"{error} Correct the kernel's settings, then restart it."
-            return
-        box._life.notebook = True
-        box._life.progress = ProgressLine("stdout")
-        box._life.warn = self._notices.append
-        self._box = box
 
     @property
     def kernel_info(self) -> Reply:
@@ -132,7 +131,7 @@ class SandboxedKernel(Kernel):
             # With no reply, the cell would look busy for ever.
             if not isinstance(error, (SandboxError, OSError, ValueError)):
                 self.log.exception("A cell could not be run")
-            name, message = type(error).__name__, for_kernel(str(error))
+            name, message = type(error).__name__, str(error)
             reply = _error(name, message, [f"{name}: {message}"])
         if reply["status"] == "error":
             page.publish("error", **{key: reply[key] for key in ("ename", "evalue", "traceback")})
@@ -149,8 +148,9 @@ class SandboxedKernel(Kernel):
         header = len(code) - len(body)
         found = None
         if language == "python" and cursor_pos >= header:
-            found = self._ask(lambda guest: variables.complete(guest, body, cursor_pos - header))
-        matches, start = (found.matches, found.start + header) if found else ([], cursor_pos)
+            found = self._ask(lambda box: box.internal.complete(body, cursor_pos - header))
+        matches = [(each.text, each.kind) for each in found.matches] if found else []
+        start = found.start + header if found else cursor_pos
         types = [
             {"start": start, "end": cursor_pos, "text": text, "type": kind}
             for text, kind in matches
@@ -166,14 +166,14 @@ class SandboxedKernel(Kernel):
     async def do_inspect(
         self, code: str, cursor_pos: int, detail_level: int = 0, omit_sections: object = ()
     ) -> Reply:
-        text = self._ask(lambda guest: variables.inspect(guest, code, cursor_pos, detail_level))
+        text = self._ask(lambda box: box.internal.inspect(code, cursor_pos, detail_level))
         data = {"text/plain": text} if text else {}
         return {"status": "ok", "found": bool(text), "data": data, "metadata": {}}
 
     async def do_is_complete(self, code: str) -> Reply:
-        def check(guest: Guest) -> str:
-            argv = [guest.python_path, "-I", "-S", "-c", _IS_COMPLETE]
-            result = self._sandbox().exec(argv, stdin=code, timeout=variables.PATIENCE)
+        def check(box: Sandbox) -> str:
+            argv = [box.internal.python_path(), "-I", "-S", "-c", _IS_COMPLETE]
+            result = box.exec(argv, stdin=code, timeout=IS_COMPLETE_TIMEOUT)
             self._notices += result.notices
             return result.stdout.strip()
 
@@ -212,7 +212,7 @@ class SandboxedKernel(Kernel):
 
     async def do_shutdown(self, restart: bool) -> Reply:
         if self._box:
-            stop_quietly(self._box._life)
+            self._box.internal.stop_quietly()
         return {"status": "ok", "restart": restart}
 
     def comm_open(self, stream: object, ident: object, parent: Reply) -> None:
@@ -230,12 +230,10 @@ class SandboxedKernel(Kernel):
             raise PolicyError(self._problem)
         return self._box
 
-    def _ask(self, question: Callable[[Guest], Answer]) -> Answer | None:
+    def _ask(self, question: Callable[[Sandbox], Answer]) -> Answer | None:
         """For requests that have nowhere to show an error. The next cell will meet it too."""
         with contextlib.suppress(SandboxError, OSError, ValueError, KeyboardInterrupt):
-            guest = self._sandbox()._life.ensure()
-            with guest.trusting_nothing():
-                return question(guest)
+            return question(self._sandbox())
         return None
 
     def _execute(self, source: str, page: IOPubPage, silent: bool) -> tuple[Reply, str | None]:
@@ -246,14 +244,12 @@ class SandboxedKernel(Kernel):
             show_notice(page, _IGNORED)
         renderer = Renderer(page, "nb-sandbox")
         while self._notices and not silent:
-            show_notice(page, for_kernel(self._notices.pop(0)))
+            show_notice(page, self._notices.pop(0))
 
         def show(output: Output) -> None:
             if output.kind == "notice" and silent:
                 # Such as a limit that isn't enforced, which is told only once.
                 self._notices.append(output.text)
-            elif output.kind == "notice":
-                renderer(replace(output, text=for_kernel(output.text)))
             elif not (wants_help and output.kind == "stdout"):
                 renderer(output)
 
@@ -286,8 +282,11 @@ def _conclusion(
     box: Sandbox, result: Result, notices: list[str], page: IOPubPage, wants_help: bool
 ) -> Reply:
     if not result.success:
-        notices += map(for_kernel, hints(result, (), box.policy))
-        result = replace(result, notices=tuple(map(for_kernel, result.notices)))
+        for hint in hints(result, (), box.policy):
+            if hint.code == "magic_inside":
+                notices.append("This kernel has no %sandbox: it is all a sandbox.")
+            else:
+                notices.append(hint.worded(box.internal.front_end.wording))
         return _error(*failures.report(result, notices))
     for text in notices:
         show_notice(page, text)

@@ -29,7 +29,7 @@ class Boxes:
         box = self._boxes.get(name)
         if box is None:
             box = self._boxes[name] = self._make(name)
-        elif box._life.guest is None and not box._life.starting:
+        elif box.internal.state == "stopped":
             box.configure(self.policy(name))
         return box
 
@@ -43,11 +43,15 @@ class Boxes:
 
     def _make(self, name: str | None) -> Sandbox:
         from ...cells.renderer import show_notice
+        from ...core.front_end import FrontEnd
         from ...core.progress import ProgressLine
         from ...core.sandbox import Sandbox
+        from .wording import MagicWording
 
-        box = Sandbox(name, self.policy(name))
-        box._life.notebook = True
-        box._life.progress = ProgressLine("stdout")
-        box._life.warn = lambda text: show_notice(ShellPage(self._shell), text)
-        return box
+        front_end = FrontEnd(
+            wording=MagicWording(),
+            in_notebook=True,
+            progress=ProgressLine("stdout"),
+            warn=lambda notice: show_notice(ShellPage(self._shell), notice),
+        )
+        return Sandbox(name, self.policy(name), _front_end=front_end)

@@ -12,10 +12,10 @@ from ...cells import failures
 from ...cells.hints import hints
 from ...cells.page import ShellPage
 from ...cells.renderer import Renderer, show_notice
-from ...client.outcome import Interrupted
 from ...config.flags import FlagError
 from ...config.parsing import suggest
 from ...core.sandbox import Sandbox
+from ...errors import Interrupted
 from ...results import Result
 from .grammar import pairs
 
@@ -53,11 +53,10 @@ def run_cell(shell: Any, box: Sandbox, args: argparse.Namespace, code: str) -> N
         )
     if args.result:
         shell.user_ns[args.result] = result
-    notices += (
-        hints(result, shell.user_ns.keys() - shell.user_ns_hidden.keys(), box.policy)
-        if not result.success
-        else []
-    )
+    names = shell.user_ns.keys() - shell.user_ns_hidden.keys()
+    notices += [
+        hint.worded(box.internal.front_end.wording) for hint in hints(result, names, box.policy)
+    ]
     conclude(shell, result, notices, args.no_raise_error)
     if result.success:
         shell.user_ns.update({target: box.get(source) for target, source in outputs})

@@ -9,21 +9,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from ...client.files import OnProgress
 from ...config import flags
 from ...config.flags import FlagError
 from ...config.mounts import notebook_folder
 from ...config.parsing import show_size
 from ...config.policy import SETTINGS
+from ...core.internal import OnProgress
 from ...core.sandbox import Sandbox
-from ...core.status import url
+from ...core.status import port_url
+from ...notices import Notice
 from . import cell
 from .boxes import Boxes
 from .grammar import pairs
 from .routing import Router
 
 if TYPE_CHECKING:
-    from ...core.checkpoints import Checkpoint
+    from ...core.internal import Checkpoint
 
 _KEPT = "Files, env and cwd are kept; variables are not."
 
@@ -35,7 +36,7 @@ class Commands:
     def start(self, args: Namespace) -> None:
         given = flags.settings_in(args)
         policy, box = self._boxes.policy(args.name, given), self._boxes.get(args.name)
-        before, running = box.policy, box._life.running() is not None
+        before, running = box.policy, box.internal.is_running
         restarted = box.configure(policy)
         box.start(resume=args.resume)
         self._boxes.remember(box, given)
@@ -44,11 +45,11 @@ class Commands:
             print(f"Restarted, for the change of {changed}. {_KEPT}")
         elif not running:
             how = f" Use it with %%sandbox -n {args.name}" if args.name else ""
-            print(f"Started on {box._life.engine_name}.{how}")
+            print(f"Started on {box.internal.engine_name}.{how}")
         elif changed:
             print(f"Changed {changed}, with no restart.")
         for port in policy.ports:
-            print(f"Port {port} is at {url(box.host_port(port))}")
+            print(f"Port {port} is at {port_url(box.host_port(port))}")
         self._show_notices(box)
 
     def status(self, args: Namespace) -> None:
@@ -66,7 +67,7 @@ class Commands:
 
     def stop(self, args: Namespace) -> None:
         box = self._existing(args)
-        running = box._life.running()
+        running = box.internal.is_running
         box.stop()
         print(
             ("Stopped." if running else "It was not running.")
@@ -92,9 +93,9 @@ class Commands:
         from ...core.doctor import examine
 
         box, policy = self._boxes.get(args.name), self._boxes.policy(args.name)
-        record = box._life.store.record()
-        if record and policy.engine == "auto":
-            policy = policy.replace(engine=record.engine)
+        engine = box.internal.stored_engine()
+        if engine and policy.engine == "auto":
+            policy = policy.replace(engine=engine)
         examine(policy.replace(**flags.settings_in(args)), print)
 
     def put(self, args: Namespace) -> None:
@@ -147,7 +148,7 @@ class Commands:
 
     def _existing(self, args: Namespace) -> Sandbox:
         box = self._boxes.get(args.name)
-        if args.name is not None and not box._life.store.record():
+        if args.name is not None and not box.internal.stored_engine():
             raise FlagError(f"There is no sandbox {args.name!r}. See %sandbox ls")
         return box
 
@@ -159,17 +160,18 @@ class Commands:
             f"{count} variable{'s' * (count != 1)}."
         )
         for name, reason in list(checkpoint.skipped.items())[:20]:
-            box._life.warn(f"Without {name}: {reason}")
+            box.internal.warn(Notice("variable_skipped", f"Without {name}: {reason}"))
         if len(checkpoint.skipped) > 20:
-            box._life.warn(f"Without {len(checkpoint.skipped) - 20} more variables.")
+            text = f"Without {len(checkpoint.skipped) - 20} more variables."
+            box.internal.warn(Notice("variable_skipped", text))
         if box.name is None and verb == "Saved":
-            box._life.warn("This sandbox has no name, so the checkpoint ends with it. Use -n NAME.")
+            text = "This sandbox has no name, so the checkpoint ends with it. Use -n NAME."
+            box.internal.warn(Notice("unnamed", text))
         self._show_notices(box)
 
     def _show_notices(self, box: Sandbox) -> None:
-        guest = box._life.running()
-        while guest and guest.notices:
-            box._life.warn(guest.notices.popleft())
+        for notice in box.internal.take_notices():
+            box.internal.warn(notice)
 
 
 def _local(path: str) -> str:

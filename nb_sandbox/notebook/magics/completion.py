@@ -74,13 +74,10 @@ def _find(source: str, cursor: int, boxes: Boxes, router: Router) -> Found | Non
     with contextlib.suppress(FlagError, SandboxError):
         args = grammar.parse_cell(f"{router.flags or ''} {flags}")
         box = boxes.find(args.name)
-        guest = box._life.running() if box else None
-        if guest and args.language == "python" and not guest.python_is_busy:
-            from ...client.variables import complete
-
-            with guest.trusting_nothing():
-                matches, start = complete(guest, body, cursor)
-            return body[start:cursor], matches
+        idle = box and box.internal.is_running and not box.internal.worker_is_busy
+        if box and idle and args.language == "python":
+            found = box.internal.complete(body, cursor)
+            return body[found.start : cursor], [(each.text, each.kind) for each in found.matches]
     return re.findall(r"\w*$", line)[0], []
 
 

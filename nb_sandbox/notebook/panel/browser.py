@@ -10,9 +10,8 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from ...client import files
-from ...client.client import Guest
 from ...config.mounts import WORKSPACE, notebook_folder
+from ...core.internal import FolderEntry
 from . import figures, parts
 from .footer import Footer
 from .jobs import Jobs
@@ -45,16 +44,17 @@ class Browser:
         self.widget = parts.column([parts.row(bar), parts.styled(self._list.widget, "list")], "tab")
 
     def show(self) -> None:
-        subject, guest, folder = self._subject, self._subject.guest, self._folder
-        self._upload.disabled = self._download.disabled = guest is None
-        if guest is None:
+        subject, folder = self._subject, self._folder
+        running = subject.box.internal.is_running
+        self._upload.disabled = self._download.disabled = not running
+        if not running:
             self._place.value = f'<span class="nbs-dim">{NOT_RUNNING}</span>'
             self._list.fill([], None)
             return
-        entries: list[files.Entry] = []
+        entries: list[FolderEntry] = []
         try:
-            with guest.trusting_nothing():
-                _, entries, total = files.listing(guest, folder)
+            listing = subject.box.internal.list_folder(folder)
+            entries, total = list(listing.entries), listing.total
             note = f"first {len(entries):,} of {total:,}" if total > len(entries) else ""
             note = note if total else "empty"
         except OSError as error:
@@ -104,9 +104,7 @@ class Browser:
         def work() -> None:
             # Not by Sandbox.download, whose warnings go to whichever cell ran last.
             try:
-                where, notices = files.download(
-                    subject.box._life.ensure(), path, target, overwrite, progress
-                )
+                where, notices = subject.box.internal.download(path, target, overwrite, progress)
             except FileExistsError:
                 if overwrite:
                     raise
@@ -129,8 +127,7 @@ class Browser:
             footer.say(subject, f"Uploaded {names} to {folder}.")
 
         def check_and_write() -> None:
-            guest = subject.box._life.ensure()
-            taken = [name for name in sent if _exists(guest, posixpath.join(folder, name))]
+            taken = [name for name in sent if _exists(subject, posixpath.join(folder, name))]
             if taken:
                 footer.ask(
                     subject,
@@ -145,11 +142,10 @@ class Browser:
             self._jobs.start(subject, f"Uploading {names}…", check_and_write)
 
 
-def _exists(guest: Guest, path: str) -> bool:
+def _exists(subject: Subject, path: str) -> bool:
     """Asked of the path itself, since a folder's listing is cut short."""
     try:
-        with guest.trusting_nothing():
-            files.listing(guest, path)
+        subject.box.internal.list_folder(path)
     except FileNotFoundError:
         return False
     except NotADirectoryError:

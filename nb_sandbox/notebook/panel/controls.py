@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import weakref
 from collections.abc import Callable
 
 from ...cancellation import Scope
-from ...client.call import Call
 from . import parts
 from .footer import Footer
 from .jobs import Jobs
@@ -22,7 +20,7 @@ class Controls:
     def __init__(self, subject: Callable[[], Subject], jobs: Jobs, footer: Footer) -> None:
         self._subject, self._jobs, self._footer = subject, jobs, footer
         self._stop = parts.Slot()
-        self._offered: set[weakref.ref[Call] | Scope] | None = None
+        self._offered: set[int | Scope] | None = None
         self._start = parts.button("Start", self._begin, icon="play", tooltip="Start the sandbox")
         self._restart = parts.button(
             "Restart",
@@ -36,10 +34,10 @@ class Controls:
         self.widgets = [self._stop.widget, self._start, self._restart, self._reset]
 
     def show(self, subject: Subject) -> None:
-        running = subject.guest is not None
+        running = subject.box.internal.is_running
         self._start.layout.display = "none" if running else None
         self._restart.layout.display = None if running else "none"
-        calls, scopes = [weakref.ref(call) for call in _calls(subject)], self._jobs.scopes
+        calls, scopes = subject.box.internal.running_calls(), self._jobs.scopes
         if self._offered != {*calls, *scopes}:
             self._offered = {*calls, *scopes}
             stop = parts.button(
@@ -59,14 +57,12 @@ class Controls:
     def close(self) -> None:
         self._stop.close()
 
-    def _end(self, calls: list[weakref.ref[Call]], scopes: list[Scope]) -> None:
+    def _end(self, calls: frozenset[int], scopes: list[Scope]) -> None:
         """Only what was running when this button was drawn."""
         subject = self._subject()
-        live_calls = [call for call in _calls(subject) if weakref.ref(call) in calls]
+        live_calls = subject.box.internal.interrupt(calls)
         live_scopes = [scope for scope in self._jobs.scopes if scope in scopes]
         self._footer.say(subject, "" if live_calls or live_scopes else LATE, "warning")
-        for call in live_calls:
-            call.stop("interrupted")
         for scope in live_scopes:
             scope.cancel()
 
@@ -105,8 +101,3 @@ class Controls:
             self._footer.say(subject, done)
 
         self._jobs.start(subject, doing, work, blocks_cells=True)
-
-
-def _calls(subject: Subject) -> list[Call]:
-    guest = subject.guest
-    return [call for call in list(guest.calls) if call.command] if guest else []

@@ -9,6 +9,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
+from ...core.registry import all_sandboxes
 from ...core.sandbox import Sandbox
 from ...core.status import Status
 from . import parts, tables
@@ -16,7 +17,7 @@ from .controls import Controls
 from .footer import Footer
 from .jobs import Jobs
 from .meters import Meters
-from .subject import Subject, everyone, short_name
+from .subject import Subject, short_name
 from .tabs import Tabs
 from .watcher import Watcher
 
@@ -122,18 +123,13 @@ class Frame:
     def _version(self) -> object:
         """Differs whenever the files or the variables may."""
         subject = self._tabs.subject
-        return self._changes, id(subject.guest), subject.box._history.count
+        return self._changes, subject.box.internal.is_running, subject.box.internal.history()[-1:]
 
     def _signs(self) -> object:
-        subject = self._tabs.subject
-        guest, life = subject.guest, subject.box._life
-        return (
-            self._version(),
-            [id(box) for box in everyone()],
-            (life.starting, id(life.guest), id(life.policy)),
-            guest
-            and ([id(c) for c in list(guest.calls) if c.command], guest.network.traffic.recent()),
-        )
+        box = self._tabs.subject.box
+        api = box.internal
+        calls, traffic = api.running_calls(), api.traffic()
+        return self._version(), len(all_sandboxes()), api.state, box.policy, calls, traffic
 
     def _draw(self) -> bool:
         tabs, version = self._tabs, self._version()
@@ -141,7 +137,9 @@ class Frame:
         with self._lock:
             if self not in _open or tabs is not self._tabs:
                 return True
-            options = [(subject.line(short_name(box), 60), weakref.ref(box)) for box in everyone()]
+            options = [
+                (subject.line(short_name(box), 60), weakref.ref(box)) for box in all_sandboxes()
+            ]
             self._picker.fill(options, weakref.ref(subject.box))
             self._state.value = _state(subject, status)
             self._controls.show(subject)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import ipywidgets as widgets
 
-from ...core.checkpoints import Checkpoint
+from ...core.internal import Checkpoint
 from . import figures, parts
 from .footer import Footer
 from .jobs import Jobs

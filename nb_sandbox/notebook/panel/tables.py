@@ -5,10 +5,8 @@ from __future__ import annotations
 import html
 from collections.abc import Iterable, Sequence
 
-from ...client.network import Visit
-from ...client.variables import Variable
-from ...core.history import Entry
-from ...core.status import Status, url
+from ...core.internal import HistoryEntry, Variable, Visit
+from ...core.status import Status, port_url
 from . import figures
 from .subject import Subject
 
@@ -40,7 +38,7 @@ def protections(subject: Subject, status: Status) -> str:
         if policy.network is True
         else ", ".join(policy.network or ()),
         "Mounts": ", ".join(map(str, policy.mounts)),
-        "Ports": ", ".join(f"{port} at {url(host)}" for port, host in status.ports.items()),
+        "Ports": ", ".join(f"{port} at {port_url(host)}" for port, host in status.ports.items()),
         "Recovery": status.recovery,
     }
     items += [_item("note", name, subject.html(text, 600)) for name, text in opened.items() if text]
@@ -48,7 +46,7 @@ def protections(subject: Subject, status: Status) -> str:
 
 
 def variables(subject: Subject, found: Sequence[Variable]) -> str:
-    rows = [[subject.html(part) for part in each] for each in found]
+    rows = [[subject.html(text) for text in (v.name, v.type_name, v.summary)] for v in found]
     return _table({"Name": "code", "Type": "dim", "Value": "code wide"}, rows, "No variables yet.")
 
 
@@ -60,7 +58,7 @@ def environment(subject: Subject, status: Status) -> str:
     return _table({"Name": "code", "Value": "code wide"}, [cwd, *rows], "")
 
 
-def history(subject: Subject, entries: Sequence[Entry]) -> str:
+def history(subject: Subject, entries: Sequence[HistoryEntry]) -> str:
     rows = []
     for entry in reversed(entries):
         lines = [subject.html(line, 120) for line in _lines(subject, entry.command)[:8]]

@@ -9,7 +9,6 @@ from contextlib import suppress
 import ipywidgets as widgets
 
 from ...cancellation import Scope
-from ...client import variables
 from ...core.status import Status
 from ...errors import SandboxError
 from . import parts, tables
@@ -35,7 +34,6 @@ class Tabs:
         self._shelf = Shelf(subject, jobs, footer)
         self._console = Console(subject, jobs)
         self._variables.value = tables.empty("They are listed when Python is idle.")
-        self._history_count = -1
         self._scope = Scope()
         self._listers: dict[str, threading.Thread] = {}
         pages = {
@@ -53,14 +51,11 @@ class Tabs:
             self.widget.set_title(index, title)
 
     def show(self, status: Status) -> None:
-        subject, history, guest = self.subject, self.subject.box._history, self.subject.guest
+        subject, api = self.subject, self.subject.box.internal
         self._protections.value = tables.protections(subject, status)
         self._env.value = tables.environment(subject, status)
-        visits = guest.network.traffic.recent() if guest else []
-        self._traffic.value = tables.traffic(subject, status, visits)
-        if self._history_count != history.count:
-            self._history_count = history.count
-            self._history.value = tables.history(subject, history.entries())
+        self._traffic.value = tables.traffic(subject, status, api.traffic())
+        self._history.value = tables.history(subject, api.history())
         self._console.show()
 
     def list_stored(self) -> bool:
@@ -68,8 +63,8 @@ class Tabs:
         return self._begin("stored", self._shelf.show, self._browser.show)
 
     def list_variables(self) -> bool:
-        guest = self.subject.guest
-        return not (guest and guest.python_is_busy) and self._begin("names", self._show_variables)
+        busy = self.subject.box.internal.worker_is_busy
+        return not busy and self._begin("names", self._show_variables)
 
     def close(self) -> None:
         self._scope.cancel()
@@ -93,10 +88,6 @@ class Tabs:
         return True
 
     def _show_variables(self) -> None:
-        guest, found = self.subject.guest, []
-        # A crash leaves no worker, and a listing would start one.
-        if guest and guest.has_variables and guest.request({"op": "status"}).get("worker"):
-            with guest.trusting_nothing():
-                # In no scope: to interrupt the worker is riskier than to let it finish.
-                found = Scope().run(lambda: variables.listing(guest))
-        self._variables.value = tables.variables(self.subject, found)
+        self._variables.value = tables.variables(
+            self.subject, self.subject.box.internal.variables()
+        )

@@ -1,0 +1,130 @@
+"""The notices that explain why a call stopped, and what became of the variables."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .. import linux
+from ..config.parsing import show_size
+from ..config.policy import SandboxPolicy
+from ..notices import ChangeOption, ChangeSetting, Notice
+from ..protocol.messages import GuestNotice, WorkerDied
+from ..protocol.text import MASK
+
+VARIABLES_GONE = "Variables are gone; files, env and cwd are kept."
+VARIABLES_KEPT = "Variables are kept."
+
+_MORE = "Allow more with {}."
+
+
+def timeout(seconds: float, kept: str) -> Notice:
+    longer = ChangeOption("timeout", max(60, round(seconds * 4)))
+    text = _joined(f"Stopped after {seconds:g} s (the limit).", kept)
+    return Notice("timeout", text, longer, "Allow longer with {}.")
+
+
+def interrupted(kept: str) -> Notice:
+    return Notice("interrupted", _joined("Interrupted.", kept))
+
+
+def out_of_memory(policy: SandboxPolicy, kept: str = "") -> Notice:
+    if not policy.memory:
+        return Notice("out_of_memory", _joined("Ran out of memory.", kept))
+    text = _joined(f"Ran out of memory (the limit is {show_size(policy.memory)}).", kept)
+    return Notice("out_of_memory", text, _doubled("memory", policy.memory), _MORE)
+
+
+def over_disk_limit(policy: SandboxPolicy, kept: str = "") -> Notice:
+    text = f"The sandbox's files have passed the disk limit of {show_size(policy.disk)}."
+    fix = _doubled("disk", policy.disk)
+    return Notice("disk_limit", _joined(text, kept), fix, "Delete some, or allow more with {}.")
+
+
+def no_space(policy: SandboxPolicy) -> Notice:
+    text = "A disk in the sandbox is full."
+    if not policy.memory:
+        return Notice("no_space", f"{text} Delete files, or write them to /workspace.")
+    return Notice(
+        "no_space",
+        f"{text} /tmp holds half of the memory limit, and /workspace and home share the disk "
+        "limit.",
+        _doubled("memory", policy.memory),
+        "Delete files, or allow more with {} or the disk setting.",
+    )
+
+
+def too_many_processes(policy: SandboxPolicy, first: str = "") -> Notice:
+    text = f"The sandbox may be at its limit of {policy.pids} processes and threads."
+    fix = ChangeSetting("pids", str(policy.pids * 2))
+    return Notice("process_limit", _joined(first, text), fix, _MORE)
+
+
+def is_out_of_memory(death: WorkerDied) -> bool:
+    return death.out_of_memory and death.status == -linux.SIGKILL
+
+
+def variables_after(death: WorkerDied, *, before_call: bool = False) -> str:
+    if death.recovered:
+        when = "after the last cell" if before_call else "before this cell"
+        return _joined(
+            f"Variables are as they were {when}; files are not rolled back.", *death.notes
+        )
+    if death.why_no_standby:
+        return f"{VARIABLES_GONE} There was no standby: {death.why_no_standby}."
+    return VARIABLES_GONE
+
+
+def worker_died(policy: SandboxPolicy, death: WorkerDied, *, before_call: bool) -> Notice:
+    kept = variables_after(death, before_call=before_call)
+    if is_out_of_memory(death):
+        notice = out_of_memory(policy, kept)
+    elif death.status < 0:
+        name = linux.signal_name(-death.status)
+        notice = Notice("crashed", f"The sandbox's Python was killed by {name}. {kept}")
+    else:
+        text = f"The sandbox's Python exited with status {death.status}. {kept}"
+        notice = Notice("crashed", text)
+    if not before_call:
+        return notice
+    return Notice(notice.code, f"Before this call: {notice.text}", notice.fix, notice.advice)
+
+
+def masked(names: Sequence[str]) -> Notice:
+    listed = ", ".join(names[:5]) + (" and others" if len(names) > 5 else "")
+    return Notice(
+        "masked",
+        f"In output, {MASK} stands for the value of {listed}, which is kept private. "
+        "The code itself sees the real value.",
+    )
+
+
+def from_guest(policy: SandboxPolicy, notice: GuestNotice) -> Notice:
+    subject, detail = notice.subject, notice.detail
+    if notice.code == "disk":
+        return over_disk_limit(policy)
+    if notice.code == "jobs_took_pids":
+        return too_many_processes(policy, "An earlier cell's jobs were ended.")
+    if notice.code == "no_ipython":
+        why = f"IPython failed to start ({detail})" if detail else "This sandbox has no IPython"
+        return Notice(notice.code, f"{why}, so cells run as plain Python, with no magics or plots.")
+    texts = {
+        "cwd_gone": f"The folder {subject} is gone or closed. Moved to {detail}.",
+        "snapshot_damaged": "The saved env and cwd are damaged or of a newer format, and were not "
+        "loaded.",
+        "snapshot_too_large": "The shell's variables and functions pass 2 MB, so a restart won't "
+        "bring back the latest. Keep large data in files.",
+        "snapshot_needs_secret": f"The saved {subject or 'name'} was not brought back, because it "
+        f"held the value of {detail}, which the sandbox is no longer given.",
+        "variable_too_large": f"The variable {subject} ({detail}) was not kept, because Linux "
+        "starts no program with so much in its environment. Write it to a file instead.",
+        "jobs_filled_disk": "Background jobs were ended, because they kept filling the disk.",
+    }
+    return Notice(notice.code, texts[notice.code])
+
+
+def _doubled(setting: str, size: int) -> ChangeSetting:
+    return ChangeSetting(setting, show_size(size * 2))
+
+
+def _joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))

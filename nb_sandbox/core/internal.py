@@ -1,0 +1,239 @@
+"""``InternalApi``: what this package's own front ends may ask of a sandbox, as ``box.internal``.
+
+It is not for users, and may change in any release. Front ends use ``Sandbox`` and this, and nothing
+behind them.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Collection, Iterable
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+
+from ..cancellation import Scope
+from ..client import files, variables
+from ..client.files import OnProgress
+from ..client.masks import Masks
+from ..client.network import Visit
+from ..config import environment
+from ..engines.choice import Setback, named
+from ..errors import PolicyError
+from ..events import Subscriber
+from ..notices import Notice
+from ..protocol import messages
+from ..protocol.messages import Folder, FolderEntry
+from ..protocol.text import MASK
+from ..protocol.worker_messages import Completions, Variable
+from ..results import Result
+from ..storage.checkpoint_file import Checkpoint
+from .front_end import FrontEnd
+from .history import History, HistoryEntry
+from .lifecycle import Lifecycle, State, stop_quietly
+
+__all__ = [
+    "Checkpoint",
+    "Folder",
+    "FolderEntry",
+    "HistoryEntry",
+    "InternalApi",
+    "OnProgress",
+    "Variable",
+    "Visit",
+]
+
+RECOGNISABLE = 12
+"""The start of a secret is masked too, from so many characters."""
+
+
+class InternalApi:
+    """Any thread may call any of it. Only what says so starts a container."""
+
+    def __init__(
+        self, life: Lifecycle, history: History, tools: dict[str, Callable[..., object]]
+    ) -> None:
+        self._life, self._history, self._tools = life, history, tools
+        self._masks: Masks | None = None
+
+    # What the host knows without asking the sandbox
+
+    @property
+    def front_end(self) -> FrontEnd:
+        return self._life.front_end
+
+    @property
+    def state(self) -> State:
+        return self._life.state()
+
+    @property
+    def is_running(self) -> bool:
+        return self._life.running() is not None
+
+    @property
+    def worker_is_busy(self) -> bool:
+        client = self._life.running()
+        return bool(client and client.worker_is_busy)
+
+    @property
+    def engine_name(self) -> str:
+        """Empty before the first start."""
+        return self._life.engine_name
+
+    @property
+    def in_cluster(self) -> bool:
+        client = self._life.running()
+        return bool(client and client.container.in_cluster)
+
+    @property
+    def passed_over(self) -> list[Setback]:
+        """The engines on which ``auto`` could not start this sandbox, with the reasons."""
+        return self._life.setbacks
+
+    @property
+    def state_folder(self) -> Path:
+        return self._life.store.folder
+
+    def stored_engine(self) -> str | None:
+        """Return the engine that holds this sandbox's files, or None if it has none."""
+        record = self._life.store.record()
+        return record.engine if record else None
+
+    def describe_engine(self) -> str:
+        """Name the engine of a started sandbox, with its version."""
+        return named(self.engine_name, self._life.policy).probe()
+
+    def subscribe(self, subscriber: Subscriber) -> Callable[[], object]:
+        """Hear of each change, as ``Events`` describes. Returns the function that ends that."""
+        return self._life.events.subscribe(subscriber)
+
+    def history(self) -> list[HistoryEntry]:
+        return self._history.entries()
+
+    def record_file_call(self, command: str, *, success: bool, elapsed: float) -> None:
+        """Add to the history a call that has no ``Result``, such as a model's edit of a file."""
+        result = Result(
+            status="ok" if success else "error",
+            returncode=0 if success else 1,
+            command=command,
+            elapsed=elapsed,
+        )
+        self._history.add("file", result)
+
+    def traffic(self) -> list[Visit]:
+        client = self._life.running()
+        return client.network.traffic.recent() if client else []
+
+    # Notices and masks
+
+    def warn(self, notice: Notice) -> None:
+        self._life.warn(notice)
+
+    def take_notices(self) -> list[Notice]:
+        """Return the notices that are waiting for a result, which then won't have them."""
+        wording = self.front_end.wording
+        return [notice.worded(wording) for notice in self._life.backlog.take_notices()]
+
+    def mask(self, text: str, *, cut_short: bool = False) -> tuple[str, list[str]]:
+        """Return the text with forwarded values masked, and the names of their variables.
+
+        With ``cut_short``, the text may end within a value. A stopped sandbox has masks too.
+        """
+        masks = self._current_masks().copy()
+        text = masks.mask(text)
+        for form in masks.forms if cut_short else ():
+            at = text.find(form[:RECOGNISABLE])
+            while at >= 0 and not form.startswith(text[at:]):
+                at = text.find(form[:RECOGNISABLE], at + 1)
+            if at >= 0:
+                text = text[:at] + MASK
+        return text, sorted(masks.used)
+
+    def _current_masks(self) -> Masks:
+        if client := self._life.running():
+            self._masks = client.masks
+        elif self._masks is None:
+            with suppress(PolicyError):
+                self._masks = Masks(environment.gather(self._life.policy).secrets)
+        return self._masks or Masks()
+
+    # Running calls
+
+    def running_calls(self) -> frozenset[int]:
+        """Return a number for each call of the user's that has not ended. None is used twice."""
+        return frozenset(call.number for call in self._life.visible_calls())
+
+    def interrupt(self, numbers: Collection[int]) -> bool:
+        """Stop these calls only, and return whether any was still running."""
+        calls = [call for call in self._life.visible_calls() if call.number in numbers]
+        for call in calls:
+            call.stop("interrupted")
+        return bool(calls)
+
+    def refuse_reentry(self, thread: threading.Thread) -> None:
+        """Raise if the sandbox's Python is waiting for a callback that runs on this thread."""
+        if client := self._life.running():
+            client.refuse_reentry(thread)
+
+    def wants_answer_from(self, thread: threading.Thread) -> bool:
+        """Whether a cell that this thread runs is still waiting for its callback or tool."""
+        client = self._life.running()
+        return bool(client and client.wants_answer_from(thread))
+
+    # Requests. Each starts the sandbox unless it is running, but for ``variables``.
+
+    def list_folder(self, path: str) -> Folder:
+        return files.list_folder(self._life.ensure(), path)
+
+    def read_up_to(self, path: str, limit: int) -> bytes:
+        """Like ``read_file``, but raises ``EFBIG`` as soon as a file is known to pass ``limit``."""
+        return files.read(self._life.ensure(), path, limit)
+
+    def download(
+        self, remote: str, local: str, overwrite: bool, on_progress: OnProgress | None
+    ) -> tuple[Path, list[Notice]]:
+        """Like ``Sandbox.download``, but returns its warnings for the caller to show."""
+        return files.download(self._life.ensure(), remote, local, overwrite, on_progress)
+
+    def variables(self) -> list[Variable]:
+        """List the cells' variables. It starts neither a container nor a worker."""
+        client = self._life.running()
+        if not (client and self._life.backlog.has_variables):
+            return []
+        if not client.request(messages.GetUsage(), messages.Usage).has_worker:
+            return []
+        # In a scope of its own: to interrupt the worker is riskier than to let it finish.
+        return Scope().run(lambda: variables.summarize(client))
+
+    def complete(self, code: str, cursor: int) -> Completions:
+        return variables.complete(self._life.ensure(), code, cursor)
+
+    def inspect(self, code: str, cursor: int, detail: int) -> str:
+        return variables.inspect(self._life.ensure(), code, cursor, detail)
+
+    def python_path(self) -> str:
+        """Return the interpreter that runs cells, whatever the session's PATH has become."""
+        return self._life.ensure().python_path
+
+    def run_quietly(self, code: str, timeout: float) -> Result:
+        """Run Python of our own. It is in no history, and its notices go to the next result."""
+        result = self._life.ensure().run_cell(code, timeout, is_the_users=False)
+        self._life.backlog.put_back(result)
+        return result
+
+    def allowing(self, entries: Iterable[str]) -> AbstractContextManager[None]:
+        """Open these entries of an allow-list too, to the whole sandbox, until the block ends."""
+        return self._life.ensure().network.allowing(entries)
+
+    # The rest of the life cycle
+
+    def withdraw_tool(self, name: str) -> None:
+        """Undo ``expose``."""
+        self._tools.pop(name, None)
+
+    def stop_quietly(self) -> None:
+        """Stop, and log a failure in place of raising it."""
+        stop_quietly(self._life)
+
+    def kill_container(self) -> None:
+        """End the container as an accident would, for the engines' conformance suite."""
+        self._life.ensure().container.kill()

@@ -1,0 +1,74 @@
+"""Every message between the supervisor and a worker or its standby, on their control socket.
+
+A cell can write to that socket, so the supervisor checks what it reads as the host does.
+"""
+
+from __future__ import annotations
+
+from ..protocol.schema import Message, boolean, integer, line, optional, sequence, unchecked
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Mapping, Sequence
+
+CONTROL_FD = 3
+"""The socket's descriptor in a new worker."""
+
+
+class WorkerSettings(Message):
+    """The first order. The worker answers with ``WorkerReady``."""
+
+    memory: int = integer()
+    recover: bool = boolean()
+    interactive_html: bool = boolean()
+    shell: str = unchecked()
+
+
+class WorkerReady(Message):
+    why_no_ipython: str | None = optional(line(300))
+
+
+class Order(Message):
+    """Answered with ``OrderDone``. With ``fork``, the worker then forks a standby, and the last
+    descriptor that came with the order is that standby's control socket."""
+
+    tag: int = integer()
+    fork: bool = boolean(default=False)
+
+
+class Serve(Order):
+    """Serve one request of the host's. It comes with stdout, stderr and a socket to the host.
+
+    ``env`` is None if the worker has the session's already.
+    """
+
+    cwd: str = unchecked()
+    env: Mapping[str, str] | None = unchecked()
+    umask: int = integer()
+
+
+class Promote(Order):
+    """To a standby: you are the worker now."""
+
+
+class Interrupt(Message):
+    """Goes with SIGINT, which a worker that hasn't yet begun its order would ignore."""
+
+
+class OrderDone(Message):
+    changes: Any = unchecked(default=None)
+    """To the session's env and place, which ``session.checked`` judges."""
+    has_threads: bool = boolean(default=False)
+    notes: Sequence[str] = sequence(line(), 5, default=())
+
+
+class StandbyReady(Message):
+    pid: int = integer(2)
+
+
+class NoStandby(Message):
+    reason: str = line(300)
+
+
+TO_WORKER: Sequence[type[Message]] = (Serve, Promote, Interrupt)
+FROM_WORKER = (WorkerReady, OrderDone, StandbyReady, NoStandby)

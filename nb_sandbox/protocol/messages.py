@@ -1,0 +1,306 @@
+"""Every message between the host and the supervisor.
+
+A request opens a channel, and its reply closes it. Any request may get ``OSFailure`` or ``Failed``
+in place of the reply that its docstring names. ``worker_messages`` has what the host and the worker
+say to each other within ``UseWorker``.
+"""
+
+from __future__ import annotations
+
+from .schema import (
+    Message,
+    boolean,
+    choice,
+    exact,
+    integer,
+    label,
+    line,
+    mapping,
+    nested,
+    optional,
+    paragraphs,
+    sequence,
+    unchecked,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Mapping, Sequence
+
+RUN_FOLDER = "/run/nb-sandbox"
+"""The guest's own scratch folder, which also holds the files of ``Provide``."""
+MAX_VARIABLE = 128 << 10
+"""Linux starts no program that has a longer ``NAME=value``."""
+MAX_ENTRIES = 1000
+MAX_ENV_LISTED = 500
+MAX_NOTICES = 20
+STOP_REASONS = ("timeout", "interrupted", "disk")
+
+
+# For any request
+
+
+class LongRequest(Message):
+    """Opens a channel for a request that is too large for a frame, and follows as data."""
+
+    size: int = integer()
+
+
+class Done(Message):
+    pass
+
+
+class OSFailure(Message):
+    """``errno`` is a name such as ENOENT, because the host's numbers may not be Linux's."""
+
+    errno: str = label(20)
+    filename: str | None = optional(line())
+
+
+class Failed(Message):
+    reason: str = paragraphs(2000)
+
+
+# The session
+
+
+class Limits(Message):
+    """0 is no limit. The supervisor watches those that the engine has not ``enforced``."""
+
+    memory: int = integer()
+    pids: int = integer()
+    disk: int = integer()
+    enforced: Sequence[str] = unchecked()
+    own_kernel: bool = boolean()
+    roots: Sequence[str] = unchecked()
+    """The folders that share the disk limit."""
+    mounts: Sequence[str] = unchecked()
+
+
+class Hello(Message):
+    """The first request. Replies with ``Welcome``."""
+
+    home: str = unchecked()
+    cwd: str = unchecked()
+    python: str | None = unchecked()
+    default_env: Mapping[str, str] = unchecked()
+    limits: Limits = nested(Limits)
+    recover: bool = boolean()
+    interactive_html: bool = boolean()
+
+
+class Welcome(Message):
+    proxy_port: int = integer(1, 65535)
+    shielded: bool = boolean()
+    """Whether cells are kept from tracing the supervisor."""
+    python: str = label(4096)
+
+
+class Provide(Message):
+    """Sets variables and small files that come from the policy. Replies with ``Done``."""
+
+    env: Mapping[str, str | None] = unchecked()
+    secrets: Mapping[str, str] = unchecked(default={})
+    files: Mapping[str, str] = unchecked(default={})
+
+
+class RestoreSession(Message):
+    """A snapshot of ``size`` bytes follows. Sends a ``SessionReport``, and replies ``Done``."""
+
+    size: int = integer()
+
+
+class GuestNotice(Message):
+    """Something to tell the user. The host chooses the words."""
+
+    code: str = choice(
+        "cwd_gone",
+        "snapshot_damaged",
+        "snapshot_too_large",
+        "snapshot_needs_secret",
+        "variable_too_large",
+        "disk",
+        "jobs_filled_disk",
+        "jobs_took_pids",
+        "no_ipython",
+    )
+    subject: str = line(default="")
+    detail: str = line(default="")
+
+
+class SessionReport(Message):
+    """Sent just before the reply to a request that may have changed the session."""
+
+    cwd: str = exact()
+    notices: Sequence[GuestNotice] = sequence(nested(GuestNotice), MAX_NOTICES)
+
+
+class GetUsage(Message):
+    """Replies with ``Usage``."""
+
+
+class Usage(Message):
+    memory: int = integer()
+    cpu_milliseconds: int = integer()
+    processes: int = integer()
+    cwd: str = line()
+    env: Mapping[str, str] = mapping(line(100), line(300), MAX_ENV_LISTED)
+    has_worker: bool = boolean()
+    has_standby: bool = boolean()
+    why_no_standby: str = line()
+
+
+# Calls, which run the user's code. Each sends a ``SessionReport``, and replies with ``CallEnded``.
+
+
+class ProcessRequest(Message):
+    """With ``has_stdin``, the channel's data is the process's input."""
+
+    cwd: str | None = unchecked(default=None)
+    env: Mapping[str, str] = unchecked(default={})
+    has_stdin: bool = boolean(default=False)
+    merge_stderr: bool = boolean(default=False)
+
+
+class RunShell(ProcessRequest):
+    code: str = unchecked()
+
+
+class RunProgram(ProcessRequest):
+    argv: Sequence[str] = unchecked()
+
+
+class UseWorker(Message):
+    """Joins the channel's data to the Python worker, for one of ``worker_messages``' requests."""
+
+    cwd: str | None = unchecked(default=None)
+    changes_variables: bool = boolean()
+
+
+class Stop(Message):
+    """From the host, during a call."""
+
+    reason: str = choice(*STOP_REASONS)
+
+
+class WorkerStarting(Message):
+    """The call's clock stands still until ``WorkerStarted``."""
+
+
+class WorkerStarted(Message):
+    pass
+
+
+class WorkerDied(Message):
+    """Sent on its own when that happened before the call. ``status`` is negative for a signal."""
+
+    status: int = integer(-127, 255)
+    out_of_memory: bool = boolean()
+    recovered: bool = boolean()
+    """Whether a standby took over, with the variables."""
+    notes: Sequence[str] = sequence(line(), 5, default=())
+    """What the standby could not bring back."""
+    why_no_standby: str = line(default="")
+
+
+class CallEnded(Message):
+    stopped: str | None = optional(choice(*STOP_REASONS), default=None)
+    status: int | None = optional(integer(-127, 255), default=None)
+    out_of_memory: bool = boolean(default=False)
+    died: WorkerDied | None = optional(nested(WorkerDied), default=None)
+    not_started: str | None = optional(label(20), default=None)
+    """The errno with which a program failed to start."""
+
+
+# Files
+
+
+class Size(Message):
+    """Announces how many bytes of files will follow."""
+
+    size: int = integer()
+
+
+class ReadFile(Message):
+    """Sends ``Size`` and the bytes, and replies with ``Done``."""
+
+    path: str = unchecked()
+
+
+class WriteFile(Message):
+    """The bytes follow. Replies with ``Done``."""
+
+    path: str = unchecked()
+
+
+class PackTree(Message):
+    """Sends ``Size`` and a stream of ``tree``, and replies with ``Done``."""
+
+    path: str = unchecked()
+    for_checkpoint: bool = boolean(default=False)
+
+
+class UnpackTree(Message):
+    """A stream of ``tree`` follows. Replies with ``Unpacked``."""
+
+    path: str = unchecked()
+    name: str = unchecked(default="")
+    for_checkpoint: bool = boolean(default=False)
+
+
+class Unpacked(Message):
+    path: str = exact()
+    skipped: Sequence[str] = sequence(line(80), 100)
+
+
+class ListFolder(Message):
+    """Replies with ``Folder``."""
+
+    path: str = unchecked()
+
+
+class FolderEntry(Message):
+    name: str = exact(255)
+    is_folder: bool = boolean()
+    size: int = integer()
+
+
+class Folder(Message):
+    path: str = exact()
+    entries: Sequence[FolderEntry] = sequence(nested(FolderEntry), MAX_ENTRIES)
+    total: int = integer()
+
+
+# TCP
+
+
+class Dial(Message):
+    """Joins the channel's data to a port of the sandbox. Replies with ``Done``."""
+
+    port: int = integer(1, 65535)
+
+
+class ProxyConnection(Message):
+    """The only request of the guest's: a program has connected to the proxy's port."""
+
+
+class StoppedReading(Message):
+    """From the host, on either kind of TCP channel: the far end takes no more data."""
+
+
+REQUESTS = (
+    Hello,
+    Provide,
+    RestoreSession,
+    GetUsage,
+    RunShell,
+    RunProgram,
+    UseWorker,
+    ReadFile,
+    WriteFile,
+    PackTree,
+    UnpackTree,
+    ListFolder,
+    Dial,
+)
+"""What the host may open a channel with."""

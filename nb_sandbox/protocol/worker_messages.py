@@ -1,0 +1,218 @@
+"""Every message between the host and the Python worker.
+
+They travel as the data of a ``UseWorker`` channel, each after its length, and the supervisor never
+reads them. The host sends one request. The worker may then send output and questions, and ends with
+the reply that the request's docstring names, or with ``Raised``. A message that has a ``size`` is
+followed by that many bytes.
+"""
+
+from __future__ import annotations
+
+from .schema import (
+    Message,
+    boolean,
+    bundle,
+    choice,
+    integer,
+    label,
+    line,
+    mapping,
+    nested,
+    optional,
+    paragraphs,
+    sequence,
+    unchecked,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Mapping, Sequence
+
+MAX_MESSAGE = 32 << 20
+MAX_TEXT = 200_000
+MAX_MATCHES = 2000
+MAX_LISTED = 500
+MAX_SAVED = 10_000
+
+
+# Cells
+
+
+class RunCell(Message):
+    """Replies with ``Finished``. ``tools`` has the docstring of each function of the host's."""
+
+    code: str = unchecked()
+    tools: Mapping[str, str] = unchecked()
+
+
+class Finished(Message):
+    pass
+
+
+class Raised(Message):
+    name: str = line(100)
+    message: str = paragraphs(MAX_TEXT)
+    traceback: str = paragraphs(2 * MAX_TEXT)
+    exit_status: int = integer(1, 255)
+
+
+class Question(Message):
+    """With an ``id``, the worker waits for the ``Answer`` that has it."""
+
+    id: int | None = optional(integer(), default=None)
+
+
+class Display(Question):
+    kind: str = choice("value", "display", "update")
+    data: Any = bundle()
+    metadata: Any = unchecked(default=None)
+    display_id: str | None = optional(label(100), default=None)
+
+
+class ClearOutput(Question):
+    wait: bool = boolean()
+
+
+class Prompt(Question):
+    text: str = paragraphs(10_000)
+    password: bool = boolean()
+
+
+class ToolCall(Question):
+    """The value that follows is ``[args, kwargs]``."""
+
+    name: str = label(100)
+    size: int = integer()
+
+
+class Answer(Message):
+    """``text`` is for a prompt. A tool gives a value, or an ``error``: a name and a message."""
+
+    id: int = integer()
+    text: str | None = unchecked(default=None)
+    error: Sequence[str] | None = unchecked(default=None)
+    size: int = integer(default=0)
+
+
+# Help
+
+
+class Complete(Message):
+    """Replies with ``Completions``."""
+
+    code: str = unchecked()
+    cursor: int = integer()
+
+
+class Completion(Message):
+    text: str = line()
+    kind: str = label(40)
+
+
+class Completions(Message):
+    """A match replaces the code from ``start`` to the cursor."""
+
+    matches: Sequence[Completion] = sequence(nested(Completion), MAX_MATCHES)
+    start: int = integer()
+
+
+class Inspect(Message):
+    """Replies with ``Help``."""
+
+    code: str = unchecked()
+    cursor: int = integer()
+    detail: int = unchecked()
+
+
+class Help(Message):
+    text: str = paragraphs(MAX_TEXT)
+
+
+# Variables
+
+
+class PutVariable(Message):
+    """Replies with ``Finished`` or ``Refused``."""
+
+    name: str = unchecked()
+    size: int = integer()
+
+
+class GetVariable(Message):
+    """Sends a ``Value``, and replies with ``Finished``; or with one of the three below."""
+
+    name: str = unchecked()
+    limit: int = integer()
+
+
+class Value(Message):
+    size: int = integer()
+
+
+class Refused(Message):
+    reason: str = line(1000)
+
+
+class NoSuchVariable(Message):
+    known: Sequence[str] = sequence(line(100), MAX_LISTED)
+
+
+class TooLarge(Message):
+    needed: int = integer()
+
+
+class ListVariables(Message):
+    """Replies with ``VariableList``."""
+
+
+class Variable(Message):
+    name: str = line(80)
+    type_name: str = line(80)
+    summary: str = line(80)
+
+
+class VariableList(Message):
+    variables: Sequence[Variable] = sequence(nested(Variable), MAX_LISTED)
+
+
+# Checkpoints
+
+
+class SaveVariables(Message):
+    """Sends each ``SavedVariable``, and replies with ``Saved``."""
+
+
+class SavedVariable(Message):
+    """``sizes`` divides the bytes that follow into a pickle and its buffers."""
+
+    name: str = label(1000)
+    sizes: Sequence[int] = sequence(integer(), 1_000_000)
+    size: int = integer()
+
+
+class Saved(Message):
+    skipped: Mapping[str, str] = mapping(label(), line(), MAX_SAVED)
+    python: Sequence[int] = sequence(integer(), 2)
+
+
+class LoadVariables(Message):
+    """The bytes of each ``[name, sizes]`` follow. Replies with ``Loaded``."""
+
+    variables: Sequence[Any] = unchecked()
+    python: Sequence[int] = unchecked()
+
+
+class Loaded(Message):
+    skipped: Mapping[str, str] = mapping(label(), line(), MAX_SAVED)
+
+
+REQUESTS = (
+    RunCell,
+    Complete,
+    Inspect,
+    PutVariable,
+    GetVariable,
+    ListVariables,
+    SaveVariables,
+    LoadVariables,
+)
