@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from .displays import plain
 from .errors import CellError
 from .notices import Notice
 
@@ -89,8 +90,6 @@ class Result:
             )
         else:
             reason = ""
-        from .displays import plain
-
         raise CellError(plain("\n".join([reason.rstrip(), *self.notices]).strip()), self)
 
     def __repr__(self) -> str:

@@ -6,7 +6,7 @@ import codecs
 from collections import deque
 from typing import Any, Literal
 
-from ..config.policy import SandboxPolicy
+from ..config.policy import DISPLAY_FACTOR, SandboxPolicy
 from ..displays import sanitize
 from ..notices import Notice, Wording
 from ..protocol.worker_messages import Display
@@ -17,8 +17,6 @@ Stream = Literal["stdout", "stderr"]
 
 MAX_DISPLAYS = 1000
 MAX_NOTICES = 50
-DISPLAY_FACTOR = 6
-"""Displays may take this many times ``max_output``, since images and charts are large."""
 
 _PIECE = 64
 """What a change of stream counts for, which bounds the memory of many tiny pieces."""

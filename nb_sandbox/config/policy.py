@@ -16,6 +16,9 @@ from . import parsing
 from .hosts import parse_entry
 from .mounts import HOME, WORKSPACE, Mount, parse_mount
 
+DISPLAY_FACTOR = 6
+"""Displays may take this many times ``max_output``, since images and charts are large."""
+
 
 @dataclass(frozen=True)
 class Setting:

@@ -6,7 +6,7 @@ import json
 from collections import deque
 from typing import Any
 
-from ...client.transcript import DISPLAY_FACTOR
+from ...config.policy import DISPLAY_FACTOR
 from ...displays import plain
 from ...results import Failure, Output
 from .submission import Cell
