@@ -144,7 +144,8 @@ def test_files_that_a_library_closes_in_a_fork_get_no_notice(box):
 def test_a_bash_magic_does_not_cost_the_standby(box):
     for _ in range(2):
         assert box.run("%%bash\necho a").stdout == "a\n"
-    assert not box.run(CRASH).state_lost
+    result = box.run(CRASH)
+    assert not result.state_lost, result.notices
 
 
 @pytest.mark.core

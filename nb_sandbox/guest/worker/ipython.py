@@ -33,21 +33,22 @@ from .evaluator import Evaluator, describe, without_our_frames
 from .link import HostLink
 
 
-def _end_script_thread(scripts: Any) -> None:
-    """%%bash leaves a thread behind, and with a thread there can be no standby."""
-    if hasattr(scripts, "stop_event_loop"):
-        if getattr(scripts, "_event_loop_finalizer", None):
-            scripts.stop_event_loop()
-        return
-    # IPython 8 keeps only the loop.
+def _end_script_threads(scripts: Any) -> None:
+    """%%bash leaves threads behind, and with a thread there can be no standby."""
     loop = getattr(scripts, "event_loop", None)
+    if loop is None or scripts.bg_processes:
+        return
+    if hasattr(scripts, "stop_event_loop"):
+        scripts.stop_event_loop()
     for thread in threading.enumerate():
-        if loop and getattr(thread, "_target", None) == loop.run_forever:
+        if getattr(thread, "_target", None) == loop.run_forever:  # IPython 8 can't stop it.
             scripts.event_loop = None
             loop.call_soon_threadsafe(loop.stop)
             thread.join(1)
             if not loop.is_running():
                 loop.close()
+        elif "waitpid-" in thread.name:  # asyncio's, which is about to end.
+            thread.join(0.2)
 
 
 class Publisher(DisplayPublisher):
@@ -184,9 +185,7 @@ class IPythonEvaluator(Evaluator):
         shell.about_to_run = True
         interrupts.defer()
         result = shell.run_cell(code, store_history=True)
-        scripts = shell.magics_manager.registry.get("ScriptMagics")
-        if scripts is not None and not getattr(scripts, "bg_processes", True):
-            _end_script_thread(scripts)
+        _end_script_threads(shell.magics_manager.registry.get("ScriptMagics"))
         error = result.error_before_exec or result.error_in_exec
         failure, shell.failure = shell.failure, None
         if failure and (error is not None or isinstance(failure[0], KeyboardInterrupt)):
