@@ -12,6 +12,7 @@ from nb_sandbox import Sandbox
 from tests.support import scope
 
 MAIN_ENGINES = ["docker", "bubblewrap"]
+ON_REQUEST = ["oldest_guest"]
 HOW_TO_RUN_THE_REST = (
     "`scripts/test --all` runs these, and the core tests on Python 3.8, 3.10 and 3.14. It needs\n"
     "Debian, sudo and micromamba. `scripts/test --slow` adds the engines that are slow to start."
@@ -23,9 +24,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--only-bubblewrap", action="store_true", help="leave out the tests that need more"
     )
-    parser.addoption(
-        "--engine", help="run `settings`, `box` and `make` on this module of tests/support"
-    )
+    parser.addoption("--engine", help="run only the tests whose `settings` are this engine's")
 
 
 def pytest_configure(config):
@@ -33,23 +32,19 @@ def pytest_configure(config):
     # A shell starts a background job with SIGINT ignored, and every child would inherit that.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
-    if engine := config.getoption("--engine"):
-        MAIN_ENGINES[:] = [engine]
 
 
 def pytest_collection_modifyitems(config, items):
     def wanted(item):
         if item.get_closest_marker("slow") and not config.getoption("--slow"):
             return False
-        return "bubblewrap" in MAIN_ENGINES or "main_engine" in item.fixturenames
+        engine = item.callspec.params.get("settings") if hasattr(item, "callspec") else None
+        if chosen := config.getoption("--engine"):
+            return (engine or "bubblewrap") == chosen
+        return engine not in ON_REQUEST
 
     config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
     items[:] = filter(wanted, items)
-
-
-def pytest_generate_tests(metafunc):
-    if "main_engine" in metafunc.fixturenames:
-        metafunc.parametrize("main_engine", MAIN_ENGINES, indirect=True, scope="module")
 
 
 def pytest_runtest_setup(item):
@@ -85,14 +80,9 @@ def state_dir():
     shutil.rmtree(folder, ignore_errors=True)
 
 
-@pytest.fixture(scope="module")
-def main_engine(request):
-    return request.param
-
-
-@pytest.fixture(scope="module")
-def settings(main_engine):
-    return settings_for(main_engine)
+@pytest.fixture(scope="module", params=[*MAIN_ENGINES, *ON_REQUEST])
+def settings(request):
+    return settings_for(request.param)
 
 
 @pytest.fixture(scope="module")

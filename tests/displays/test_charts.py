@@ -11,7 +11,7 @@ from nb_sandbox.guest.worker.charts import self_contained
 def test_plotly_shows_in_an_image_with_no_ipython_or_nbformat():
     code = """if True:
         import builtins, sys
-        from nb_sandbox.guest import charts
+        from nb_sandbox.guest.worker import charts
         sys.modules["IPython"] = sys.modules["nbformat"] = None
         builtins.display = lambda bundle, raw: print(*bundle)
         charts.prepare()
