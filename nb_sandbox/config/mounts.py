@@ -119,15 +119,23 @@ def parse_mount(entry: object) -> Mount:
     )
 
 
+def leaves_by_link(mount: Mount, folder: Path) -> Path | None:
+    """Return the mount's path as it was written, if that lies in the folder but leads out of it."""
+    folder = folder.resolve()
+    if mount.volume or Path(mount.source).is_relative_to(folder):
+        return None
+    written = Path(vars(mount)["_as_written"])
+    inside = any(parent.resolve().is_relative_to(folder) for parent in written.parents)
+    return written if inside else None
+
+
 def check_mounts(mounts: Sequence[Mount], state_dir: str) -> list[str]:
     """Raise for a mount that can't be made, and return warnings of those that can."""
     writable = [Path(mount.source) for mount in mounts if not (mount.read_only or mount.volume)]
     for mount in mounts:
         _check_mount(mount, state_dir)
-        written = Path(vars(mount)["_as_written"])
         for folder in writable:
-            inside = any(each.resolve().is_relative_to(folder) for each in written.parents)
-            if inside and not (mount.volume or Path(mount.source).is_relative_to(folder)):
+            if written := leaves_by_link(mount, folder):
                 raise PolicyError(
                     f"{written} is a link to {mount.source}, in a folder that the sandbox can "
                     "write to, so the sandbox may have made it. If it is yours, name its target."

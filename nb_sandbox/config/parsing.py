@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import difflib
 import math
 import os
@@ -12,6 +13,14 @@ from types import MappingProxyType
 
 _UNITS = "bkmgt"
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(?:([kmgt])i?b?|b)?", re.IGNORECASE)
+_SECONDS_IN = {
+    "ms": 0.001,
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
+    **dict.fromkeys(("d", "day", "days"), 86400),
+}
+_DURATION_PART = re.compile(r"(\d+(?:\.\d*)?|\.\d+)\s*([a-z]+)\s*")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _SWITCHES = {
     **dict.fromkeys(("1", "true", "yes", "on"), True),
@@ -49,6 +58,22 @@ def number(value: object) -> float:
     if not 0 <= result < math.inf:
         raise ValueError("it must be a number, 0 or more.")
     return result
+
+
+def duration(value: object) -> float:
+    """Read a time as seconds: a number, a ``timedelta``, or text such as "30s" or "1h30m"."""
+    if isinstance(value, datetime.timedelta):
+        value = value.total_seconds()
+    written = str(value).strip().lower()
+    parts = _DURATION_PART.findall(written)
+    if parts and not _DURATION_PART.sub("", written) and all(u in _SECONDS_IN for _, u in parts):
+        value = sum(float(amount) * _SECONDS_IN[unit] for amount, unit in parts)
+    try:
+        return number(value)
+    except ValueError:
+        raise ValueError(
+            "it must be a number of seconds, 0 or more, or a time such as '30s', '5m' or '1.5h'."
+        ) from None
 
 
 def count(value: object) -> int:

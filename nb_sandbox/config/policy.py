@@ -196,7 +196,11 @@ class SandboxPolicy:
     )
     pids: int = _setting(256, _pids, "The most processes and threads; 0 for no limit.")
     disk: int = _setting("10g", _room("1m"), "Room for /workspace and home; 0 for no limit.")
-    timeout: float = _setting(300, parsing.number, "Seconds that one call may take; 0 for none.")
+    timeout: float = _setting(
+        300,
+        parsing.duration,
+        "How long one call may take, in seconds or as 5m or 1.5h; 0 for none.",
+    )
     max_output: int = _setting(
         "10m", _room("1k"), "Output kept of one call, as its head and tail; 0 for all."
     )

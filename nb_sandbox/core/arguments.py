@@ -55,9 +55,9 @@ def path(value: StrPath) -> str:
     return text
 
 
-def timeout(policy: SandboxPolicy, seconds: float | None) -> float:
+def timeout(policy: SandboxPolicy, seconds: float | str | None) -> float:
     try:
-        return policy.timeout if seconds is None else parsing.number(seconds)
+        return policy.timeout if seconds is None else parsing.duration(seconds)
     except ValueError as error:
         raise PolicyError(f"Can't use timeout = {seconds!r}: {error}") from None
 
