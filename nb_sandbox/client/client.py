@@ -12,6 +12,7 @@ from ..config import environment
 from ..config.mounts import HOME, WORKSPACE
 from ..config.policy import SandboxPolicy
 from ..engines import Container
+from ..engines.gvisor import has_own_kernel
 from ..errors import Interrupted, SandboxError, TransferError
 from ..events import Events
 from ..notices import Wording
@@ -75,7 +76,7 @@ class Client:
             pids=policy.pids,
             disk=policy.disk,
             enforced=[name for name, each in container.protections.items() if each.enforced],
-            own_kernel=container.own_kernel or _names_gvisor(policy),
+            own_kernel=has_own_kernel(container, policy),
             roots=[WORKSPACE, HOME],
             mounts=[mount.target for mount in policy.mounts],
         )
@@ -273,8 +274,3 @@ class Client:
         if call.interrupted:
             raise Interrupted(result)
         return result
-
-
-def _names_gvisor(policy: SandboxPolicy) -> bool:
-    """For engines that pass ``runtime`` on, and don't set ``own_kernel``."""
-    return any(name in (policy.runtime or "") for name in ("runsc", "gvisor"))

@@ -10,6 +10,7 @@ import pytest
 
 from ..core.sandbox import Sandbox
 from ..engines import PROTECTIONS
+from ..engines.gvisor import is_gvisor
 from .fixtures import Fixtures, Make, claims
 
 
@@ -35,8 +36,7 @@ class Isolation(Fixtures):
 
     def test_seccomp_refuses_a_new_user_namespace(self, box: Sandbox) -> None:
         refused = _python(box, "import ctypes; print(ctypes.CDLL(None).unshare(0x10000000))")
-        gvisor = "runsc" in (box.policy.runtime or "")
-        assert refused == "-1" or gvisor or not claims(box, "seccomp")
+        assert refused == "-1" or is_gvisor(box.policy.runtime) or not claims(box, "seccomp")
 
     def test_it_cannot_reach_a_listener_of_the_host(self, box: Sandbox) -> None:
         with socket.create_server(("127.0.0.1", 0)) as listener:

@@ -19,7 +19,7 @@ from typing import Literal
 from ..config.mounts import HOME, WORKSPACE
 from ..errors import EngineError, ImageError, PolicyError
 from . import platforms
-from .base import Container, Engine, Progress, Storage
+from .base import NO_PYTHON_STATUS, Container, Ending, Engine, Progress, Storage
 from .local import account, cgroups, folders, script, seccomp
 from .local.container import NamespaceContainer
 from .scratch import scratch_mounts
@@ -27,7 +27,10 @@ from .scratch import scratch_mounts
 _OURS = "/.nb-sandbox"
 _CPUS = "/sys/devices/system/cpu"
 _START_SECONDS = 600  # with no FUSE, Apptainer unpacks the image first
-_NO_PYTHON = "nb-sandbox found no Python"
+_BOOT = (
+    f"import sys; sys.version_info < (3, 8) and sys.exit({NO_PYTHON_STATUS}); "
+    f"exec(open('{_OURS}/start.py').read())"
+)
 # The filters aren't loaded yet, so no program may come from a folder that a sandbox wrote to.
 _LAUNCH = f"""
 unset PS1 PROMPT_COMMAND TERM
@@ -38,11 +41,10 @@ for python in python3 python; do
     for folder in $PATH; do
         case $folder/ in [!/]* | {WORKSPACE}/* | {HOME}/*) continue ;; esac
         [ -x "$folder/$python" ] &&
-            exec "$folder/$python" -I -S -X utf8 -c "exec(open('{_OURS}/start.py').read())"
+            exec "$folder/$python" -I -S -X utf8 -c "{_BOOT}"
     done
 done
-echo {_NO_PYTHON} >&2
-exit 127
+exit {NO_PYTHON_STATUS}
 """
 # Not the whole environment: sites set APPTAINER_BIND, which would mount their shared folders.
 _PASSED = ("PATH", "HOME", "TMPDIR", "APPTAINER_TMPDIR", "APPTAINER_CONFIGDIR")
@@ -133,7 +135,7 @@ class ApptainerEngine(Engine):
             if getattr(policy, what) and not (what == "base_image" and policy.image):
                 raise PolicyError(
                     f"Apptainer builds no image, so it can't take {what}. Set image to a .sif "
-                    "file or to docker://NAME, and add packages with %sandbox install."
+                    "file or to docker://NAME, and install packages in the running sandbox."
                 )
         refused = {
             **{name: getattr(policy, name) for name in ("runtime", "gpus", "cap_add")},
@@ -244,19 +246,19 @@ class ApptainerEngine(Engine):
             "cluster's administrators to allow both."
         )
 
-    def _failure(self, told: str) -> Exception:
-        if _NO_PYTHON in told:
+    def _failure(self, ending: Ending) -> Exception:
+        if ending.cause == "no_python":
             return ImageError(
-                "The image has no python3. Choose one with Python 3.8+, such as "
-                "docker://python:3.12-slim."
+                "The image has no python3, or one that is too old. Choose one with Python 3.8+, "
+                f"such as docker://python:3.12-slim. {ending}"
             )
         fix = ""
-        if re.search(r"namespace|unshare", told):
+        if re.search(r"namespace|unshare", ending):
             fix = (
                 " It needs user and network namespaces: ask the cluster's administrators to set "
                 "user.max_user_namespaces and user.max_net_namespaces above 0."
             )
-        return EngineError(f"Apptainer could not start the sandbox ({told}).{fix}")
+        return EngineError(f"Apptainer could not start the sandbox ({ending}).{fix}")
 
 
 def _find() -> str:

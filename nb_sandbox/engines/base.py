@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import ClassVar, Literal
 
 from ..config.policy import SandboxPolicy
-from ..errors import EngineError
 
 Progress = Callable[[str], None]
 """Takes one line about slow work (a pull, a build), which replaces the line before it."""
@@ -26,10 +25,6 @@ PROTECTIONS = (
     "pids",
     "disk",
 )
-
-
-class HardeningRefusedError(EngineError):
-    """The engine works, but won't run a container with the protections that a sandbox needs."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +55,9 @@ class Storage:
 
 Cause = Literal["out_of_memory", "no_python", "other"]
 
+NO_PYTHON_STATUS = 127
+"""The exit status of a launch script that finds no Python, and of the program on one too old."""
+
 
 class Ending(str):
     """Why a container ended: text for a person, and the ``cause`` that the host acts on.
@@ -76,12 +74,17 @@ class Ending(str):
 
     @classmethod
     def of(cls, explanation: str) -> Ending:
-        """Read what ``explain`` returned, which may be plain text."""
+        """Read what ``explain`` returned. Only an outside engine returns plain text."""
         if isinstance(explanation, Ending):
             return explanation
         if "out of memory" in explanation.lower():
             return cls(explanation, "out_of_memory")
         return cls(explanation, "no_python" if "base_image" in explanation else "other")
+
+
+def cause_of(status: int | None) -> Cause:
+    """Return what PID 1's exit status alone says of why it ended."""
+    return "no_python" if status == NO_PYTHON_STATUS else "other"
 
 
 class Container(ABC):
@@ -122,8 +125,9 @@ class Container(ABC):
     def explain(self) -> str:
         """Why it ended by itself, from the tail of its stderr and what the engine knows.
 
-        Called before ``kill``. Return an ``Ending``, which has the cause. Plain text works too, if
-        it says "out of memory" when the engine killed it for that.
+        Called before ``kill``. Return an ``Ending``, which has the cause. The program exits with
+        status 127 if its Python is too old. Plain text works too, if it includes the program's
+        stderr, and says "out of memory" when the engine killed it for that.
         """
 
     @abstractmethod
@@ -142,7 +146,7 @@ class Engine(ABC):
     name: ClassVar[str]
 
     runs_images: ClassVar[bool] = True
-    """False if it takes no ``image``, ``base_image``, ``dockerfile`` or ``packages``."""
+    """False if it takes none of ``image``, ``base_image``, ``dockerfile`` and ``packages``."""
 
     differences: ClassVar[Mapping[str, str]] = {}
     """How its sandboxes differ from Docker's by design. Shown when ``auto`` falls back to it."""

@@ -21,7 +21,8 @@ _BUILTINS = dict(vars(builtins))
 PROGRAM = """\
 import marshal, os, sys
 if sys.version_info < (3, 8):
-    sys.exit("its Python is older than 3.8; set base_image to a newer image")
+    sys.stderr.write("Its Python is older than 3.8. Set base_image to a newer image.\\n")
+    sys.exit(127)
 def read(size, data=b""):
     while len(data) < size:
         data += os.read(0, size - len(data)) or sys.exit()

@@ -63,7 +63,7 @@ def test_the_program_running_out_of_memory_is_explained():
         assert box.protections["memory"].enforced
         box.container.send(b"len(b'x' * (200 << 20))\n")
         assert box.container.receive() == b""
-        assert "out of memory" in box.container.explain()
+        assert box.container.explain().cause == "out_of_memory"
 
 
 @as_root

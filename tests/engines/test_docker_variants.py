@@ -13,11 +13,11 @@ import pytest
 from nb_sandbox.config.mounts import Mount
 from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.config.upstream import Upstream
-from nb_sandbox.engines.base import HardeningRefusedError, Storage
+from nb_sandbox.engines.base import Storage
 from nb_sandbox.engines.docker import DockerEngine, options
 from nb_sandbox.engines.docker.daemon import Daemon, read_facts
 from nb_sandbox.engines.docker.endpoint import Endpoint
-from nb_sandbox.errors import ImageError
+from nb_sandbox.errors import EngineError, ImageError
 from tests.engines.test_docker_daemon import INFO
 from tests.support.rootfs import BASE_IMAGE
 
@@ -47,11 +47,10 @@ def like_the_snap(monkeypatch):
 
 
 def test_a_refused_exec_is_explained_and_its_advice_works(on_docker, like_the_snap):
-    container = on_docker.start()
+    on_docker.start()
     assert "snap" in on_docker.ending()
-    assert container.hardening_refused
     # Another user makes the engine hand the files over first.
-    with pytest.raises(HardeningRefusedError, match="snap"):
+    with pytest.raises(EngineError, match="snap"):
         on_docker.start(user="1234")
     on_docker.start(user="1234", security_opt="no-new-privileges=false")
     assert on_docker.sh("id -u") == "1234"
@@ -59,13 +58,11 @@ def test_a_refused_exec_is_explained_and_its_advice_works(on_docker, like_the_sn
 
 def test_neither_a_sandbox_nor_the_users_profile_passes_for_a_refusal(on_docker, tmp_path):
     words = "exec /bin/sh: operation not permitted"
-    container = on_docker.start(f"print(flush=True); raise SystemExit({words!r})")
+    on_docker.start(f"print(flush=True); raise SystemExit({words!r})")
     assert on_docker.ending().endswith(words)
-    assert not container.hardening_refused
     (tmp_path / "profile.json").write_text(json.dumps(NO_EXEC))
-    container = on_docker.start(security_opt=f"seccomp={tmp_path}/profile.json")
+    on_docker.start(security_opt=f"seccomp={tmp_path}/profile.json")
     assert on_docker.ending().endswith("operation not permitted")
-    assert not container.hardening_refused
 
 
 def test_a_protection_that_the_runtime_cannot_set_is_a_refusal(on_docker, monkeypatch):
@@ -77,7 +74,7 @@ def test_a_protection_that_the_runtime_cannot_set_is_a_refusal(on_docker, monkey
         return create(daemon, name, {**config, "HostConfig": host})
 
     monkeypatch.setattr(Daemon, "create", impossible)
-    with pytest.raises(HardeningRefusedError, match="rlimit"):
+    with pytest.raises(EngineError, match=r"protections of a sandbox: .*rlimit"):
         on_docker.start()
 
 

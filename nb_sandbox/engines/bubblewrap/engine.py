@@ -62,7 +62,7 @@ class BubblewrapEngine(Engine):
         refused |= {f"cap_add={name!r}": name not in _CAPABILITIES for name in policy.cap_add}
         for what, asked in refused.items():
             if asked:
-                other = ", or add packages with %sandbox install" if what == "packages" else ""
+                other = " and install them in the running sandbox" if what == "packages" else ""
                 raise PolicyError(
                     f"bubblewrap, which shows the host's own programs read-only, can't take "
                     f"{what}. Leave it out{other}, or use engine='docker' or engine='podman'."

@@ -12,7 +12,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from .. import platforms
-from ..base import Container
+from ..base import Container, Ending, cause_of
 from . import hardening
 from .attach import Attachment
 from .client import Client
@@ -109,25 +109,25 @@ class DockerContainer(Container):
     def stderr(self) -> str:
         return self._attachment.stderr if self._attachment else ""
 
-    @property
-    def hardening_refused(self) -> bool:
-        """Whether it ended because the engine won't run a program with our protections."""
-        options = self._config.get("HostConfig", {}).get("SecurityOpt", ())
-        # Once the program has spoken, stderr is the sandbox's to write.
-        return not self._spoke and hardening.refused_exec(self.stderr, options)
-
-    def explain(self) -> str:
+    def explain(self) -> Ending:
         try:
             with contextlib.closing(
                 Client(self._daemon.endpoint, self._daemon.api.api_version, PROMPT)
             ) as api:
-                ending = describe(_events(api, self.id), self._daemon.name)
+                ending = _ending(_events(api, self.id), self._daemon.name)
         except (*FAILURES, ValueError):
-            ending = f"The connection to {self._daemon.name} was lost."
-        advice = "" if self._spoke else platforms.advice(self.stderr, None)
-        if self.hardening_refused:
-            advice = hardening.exec_advice(self._daemon.name)
-        return "\n".join(filter(None, (ending, self.stderr, advice)))
+            ending = Ending(f"The connection to {self._daemon.name} was lost.")
+        return Ending("\n".join(filter(None, (ending, self.stderr, self._advice()))), ending.cause)
+
+    def _advice(self) -> str:
+        """Say what to do if the runtime's words on stderr show why it ran no program."""
+        if self._spoke:
+            # From then on, stderr is the sandbox's to write.
+            return ""
+        options = self._config.get("HostConfig", {}).get("SecurityOpt", ())
+        if hardening.refused_exec(self.stderr, options):
+            return hardening.exec_advice(self._daemon.name)
+        return platforms.advice(self.stderr, None)
 
 
 def _events(api: Client, container: str) -> Iterator[Mapping[str, Any]]:
@@ -137,7 +137,7 @@ def _events(api: Client, container: str) -> Iterator[Mapping[str, Any]]:
     return map(json.loads, reply.iter_lines())
 
 
-def describe(events: Iterator[Mapping[str, Any]], engine: str) -> str:
+def _ending(events: Iterator[Mapping[str, Any]], engine: str) -> Ending:
     """Say how a container ended, from its events up to its death."""
     seen = set()
     for event in events:
@@ -146,13 +146,16 @@ def describe(events: Iterator[Mapping[str, Any]], engine: str) -> str:
             details = event["Actor"]["Attributes"]
             code = str(details.get("exitCode", details.get("containerExitCode")))
             if seen & {"kill", "stop"}:
-                return f"It was stopped from outside, through {engine}."
+                return Ending(f"It was stopped from outside, through {engine}.")
             if code != "137":
-                return f"It exited with status {code}."
+                status = int(code) if code.isdecimal() else None
+                return Ending(f"It exited with status {code}.", cause_of(status))
             if "oom" in seen:
-                return "It ran out of memory."
-            return "It was killed, most likely because it ran out of memory."
-    return f"{engine} has stopped."
+                return Ending("It ran out of memory.", "out_of_memory")
+            # Podman has no such event, and Docker's may come after the death.
+            text = "It was killed, most likely because it ran out of memory."
+            return Ending(text, "out_of_memory")
+    return Ending(f"{engine} has stopped.")
 
 
 @contextlib.contextmanager

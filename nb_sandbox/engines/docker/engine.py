@@ -14,14 +14,14 @@ from ...config import parsing
 from ...config.mounts import Mount
 from ...errors import EngineError, ImageError, PolicyError, SandboxError
 from .. import identity, platforms
-from ..base import Container, Engine, HardeningRefusedError, Progress, Storage
+from ..base import Container, Engine, Progress, Storage
 from . import binds, hardening
 from .account import account_for
 from .container import DockerContainer
 from .daemon import LABEL, Daemon, reason
 from .discovery import find_daemon
 from .images import Images
-from .options import NO_PYTHON, container_options, is_gvisor, protections
+from .options import NO_PYTHON, container_options, protections, runs_on_gvisor
 from .volumes import Volumes, declared_paths, measure
 
 _daemon_at = functools.cache(Daemon)
@@ -90,7 +90,7 @@ class DockerEngine(Engine):
         facts = daemon.facts
         config = container_options(policy, facts, account.image.id, account.ids, mounts, [program])
         container.launch(config)
-        container.own_kernel = is_gvisor(policy, facts)
+        container.own_kernel = runs_on_gvisor(policy, facts)
         container.protections = protections(policy, facts, account.uid, quota, container.warnings)
 
     def erase(self, storage: Storage) -> None:
@@ -161,7 +161,7 @@ class DockerEngine(Engine):
         if advice := platforms.advice(cause, policy.platform):
             return ImageError(f"{name} could not start the sandbox: {cause}\n{advice}")
         if hardening.refused_setup(cause, policy):
-            return HardeningRefusedError(
+            return EngineError(
                 f"{name} can't give a container the protections of a sandbox: {cause}\nUpdate it "
                 "and its runtime, run it outside any other container, or use another engine."
             )

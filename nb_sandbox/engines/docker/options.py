@@ -12,8 +12,8 @@ from ...config.mounts import HOME
 from ...config.parsing import show_size
 from ...config.policy import SandboxPolicy
 from ...errors import PolicyError
-from .. import identity
-from ..base import Protection
+from .. import gvisor, identity
+from ..base import NO_PYTHON_STATUS, Protection
 from ..scratch import scratch_mounts
 from .context import RECIPE
 from .daemon import Facts
@@ -22,7 +22,7 @@ NO_PYTHON = "Sandboxes need sh and Python 3.8+. Name the image as base_image, wh
 OPEN_NAMESPACES = "the engine's profile, which allows user namespaces"
 
 _LAUNCH = f"""
-[ -n "$python" ] || {{ echo 'The image has no Python. {NO_PYTHON}' >&2; exit 127; }}
+[ -n "$python" ] || {{ echo 'The image has no Python. {NO_PYTHON}' >&2; exit {NO_PYTHON_STATUS}; }}
 exec "$python" -I -S -X utf8 -c "$@"
 """
 _WARNED = {
@@ -97,13 +97,13 @@ def container_options(
     }
 
 
-def is_gvisor(policy: SandboxPolicy, facts: Facts) -> bool:
-    return bool(re.search("runsc|gvisor", policy.runtime or facts.runtime))
+def runs_on_gvisor(policy: SandboxPolicy, facts: Facts) -> bool:
+    return gvisor.is_gvisor(policy.runtime or facts.runtime)
 
 
 def _limits(policy: SandboxPolicy, facts: Facts) -> frozenset[str]:
     # Under gVisor the cgroup counts gVisor's own threads, and reaching the limit crashes it.
-    return facts.limits - {"pids"} if is_gvisor(policy, facts) else facts.limits
+    return facts.limits - {"pids"} if runs_on_gvisor(policy, facts) else facts.limits
 
 
 def _cpus(policy: SandboxPolicy, facts: Facts) -> float:
@@ -204,7 +204,7 @@ def _user(policy: SandboxPolicy, facts: Facts, uid: int) -> Protection:
 
 def _seccomp(policy: SandboxPolicy, facts: Facts, warnings: Sequence[str]) -> Protection:
     profile = dict(_chosen(policy)).get("seccomp")
-    if is_gvisor(policy, facts):
+    if runs_on_gvisor(policy, facts):
         return Protection(True, "gVisor serves the system calls")
     if profile == "unconfined":
         return Protection(False, "off")

@@ -11,16 +11,17 @@ from typing import Any
 
 from docker.errors import APIError, NotFound
 
+from ... import atomic
 from ...config.mounts import HOME, WORKSPACE
 from ...config.policy import SandboxPolicy
 from ...errors import EngineError, ImageError
-from ..base import HardeningRefusedError, Storage
+from ..base import Storage
 from ..scratch import scratch_mounts
 from .account import Account
 from .binds import Spec, volume
 from .container import DockerContainer
 from .daemon import LABEL, Daemon
-from .options import NO_PYTHON, container_options
+from .options import container_options
 
 # These names and the note's format are how a later release finds a named sandbox's files.
 _PLACES = {WORKSPACE: "workspace", HOME: "home"}
@@ -130,11 +131,9 @@ class Volumes:
         try:
             container.launch(config)
             if not container.receive().startswith(b"done"):
-                cause = container.explain()
-                if container.hardening_refused:
-                    raise HardeningRefusedError(cause)
-                kind = ImageError if NO_PYTHON in cause else EngineError
-                raise kind(f"Can't prepare the sandbox's files. {cause}")
+                ending = container.explain()
+                kind = ImageError if ending.cause == "no_python" else EngineError
+                raise kind(f"Can't prepare the sandbox's files. {ending}")
         finally:
             container.kill()
 
@@ -163,7 +162,7 @@ class Volumes:
 
     def _write_note(self, note: Mapping[str, Any]) -> None:
         try:
-            self._note.write_text(json.dumps(note))
+            atomic.write(self._note, json.dumps(note).encode())
         except OSError as error:
             raise EngineError(f"Can't write {self._note}: {error.strerror}.") from None
 

@@ -13,7 +13,7 @@ import threading
 from collections.abc import Callable
 
 from ...errors import EngineError
-from ..base import Container
+from ..base import Container, Ending
 from . import pod
 from .api import Api, Json
 from .manifests import CONTAINER, PYTHON
@@ -102,16 +102,16 @@ class PodContainer(Container):
             stream.close()
         _briefly(self._remove, 8)
 
-    def explain(self) -> str:
-        reason = "The connection to the Pod was lost, and Kubernetes doesn't answer."
+    def explain(self) -> Ending:
+        ending = Ending("The connection to the Pod was lost, and Kubernetes doesn't answer.")
 
         def ask() -> None:
-            nonlocal reason
-            reason = pod.explain(self._api, self._name)
+            nonlocal ending
+            ending = pod.explain(self._api, self._name)
 
         _briefly(ask, 8)
         stderr = self._stderr.decode(errors="replace").strip()
-        return reason if stderr[-200:] in reason else f"{reason}\n{stderr}"
+        return ending if stderr[-200:] in ending else Ending(f"{ending}\n{stderr}", ending.cause)
 
     def disown(self) -> None:
         self._killed = threading.Event()

@@ -12,6 +12,7 @@ from functools import cached_property
 
 from ...errors import EngineError, PolicyError
 from ..base import Container, Engine, Progress, Storage
+from ..gvisor import is_gvisor
 from . import lease, network, pod
 from .api import Api, Json, Refusal
 from .container import PodContainer
@@ -84,6 +85,7 @@ class KubernetesEngine(Engine):
             network.check_report(report)
             if not self.policy.engine_network and not network.host_is_control(api, report):
                 control()
+            container.own_kernel = is_gvisor(running["spec"].get("runtimeClassName"))
             container.protections = protections(self.policy, running, claim, report)
         except BaseException:
             container.kill()

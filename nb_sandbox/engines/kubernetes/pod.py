@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator
 from ...config.parsing import show_size
 from ...errors import EngineError, ImageError
 from .. import platforms
-from ..base import Progress
+from ..base import Ending, Progress, cause_of
 from .api import Api, Json
 from .options import Options
 
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 _NODE_COMING = ("TriggeredScaleUp", "Nominated")
-_GONE = "The Pod was deleted: evicted, removed by someone, or its lease ran out."
+_GONE = Ending("The Pod was deleted: evicted, removed by someone, or its lease ran out.")
 
 
 def ticks() -> Iterator[float]:
@@ -85,15 +85,15 @@ def wait(
     return pod
 
 
-def explain(api: Api, name: str) -> str:
-    """Why it ended. The kubelet takes a moment to notice."""
+def explain(api: Api, name: str) -> Ending:
+    """Say why the Pod ended. The kubelet takes a moment to notice."""
     for elapsed in ticks():
         pod = api.pod(name)
         if pod is None or ended(pod) or _state(pod, "terminated") or _disruption(pod):
             return _ending(pod)
         if elapsed > 5:
             break
-    return "The connection to the Pod was lost."
+    return Ending("The connection to the Pod was lost.")
 
 
 def wait_until_stopped(api: Api, name: str, seconds: float) -> bool:
@@ -125,9 +125,13 @@ def _check(pod: Json) -> None:
     if waiting.get("reason", "").endswith("Error"):
         raise EngineError(f"The node can't create the container. {said}")
     if ended(pod) or terminated:
-        fault = ImageError if "SyntaxError" in said or "exec format" in said else EngineError
-        advice = " The image needs Python 3.8 or later, built for the node's processor."
-        raise fault(f"The sandbox didn't start. {_ending(pod)}{advice * (fault is ImageError)}")
+        ending = _ending(pod)
+        if ending.cause == "no_python" or "SyntaxError" in said or "exec format" in said:
+            raise ImageError(
+                f"The sandbox didn't start. {ending} The image needs Python 3.8 or later, built "
+                "for the node's processor."
+            )
+        raise EngineError(f"The sandbox didn't start. {ending}")
 
 
 def _unschedulable(reason: str) -> EngineError:
@@ -145,22 +149,23 @@ def _unschedulable(reason: str) -> EngineError:
     )
 
 
-def _ending(pod: Json | None) -> str:
+def _ending(pod: Json | None) -> Ending:
     if pod is None:
         return _GONE
     if disruption := _disruption(pod):
-        return f"The Pod was evicted ({disruption.get('reason')}). {_sentence(disruption)}"
+        return Ending(f"The Pod was evicted ({disruption.get('reason')}). {_sentence(disruption)}")
     terminated = _state(pod, "terminated")
     if terminated.get("reason") == "OOMKilled":
         limit = pod["spec"]["containers"][0]["resources"].get("limits", {}).get("memory")
         cause = f"its limit is {show_size(quantity(limit))}" if limit else "the node had no more"
-        return f"The Pod ran out of memory (OOMKilled): {cause}."
+        return Ending(f"The Pod ran out of memory (OOMKilled): {cause}.", "out_of_memory")
     if "deletionTimestamp" in pod["metadata"]:
         return _GONE
     if terminated:
-        said = terminated.get("message", "").strip()
-        return f"The container ended with status {terminated.get('exitCode')}. {said}".strip()
-    return f"The node ended the Pod ({pod['status'].get('reason')}). {_sentence(pod['status'])}"
+        code, message = terminated.get("exitCode"), terminated.get("message", "").strip()
+        return Ending(f"The container ended with status {code}. {message}".strip(), cause_of(code))
+    status = pod["status"]
+    return Ending(f"The node ended the Pod ({status.get('reason')}). {_sentence(status)}")
 
 
 def _disruption(pod: Json) -> Json:

@@ -7,6 +7,7 @@ import json
 import secrets
 from dataclasses import asdict, dataclass
 
+from ... import atomic
 from ...errors import EngineError
 from ..base import Storage
 
@@ -34,9 +35,8 @@ class Record:
         return 2_000_000_000 + int.from_bytes(digest[:8], "big") % 100_000_000
 
     def save(self, storage: Storage) -> None:
-        draft = storage.folder / f"{_FILE}.new"
-        draft.write_text(json.dumps({"version": _VERSION, **asdict(self)}))
-        draft.replace(storage.folder / _FILE)
+        note = {"version": _VERSION, **asdict(self)}
+        atomic.write(storage.folder / _FILE, json.dumps(note).encode())
 
 
 def new_name(storage: Storage) -> str:

@@ -8,6 +8,7 @@ import signal
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from ..base import Ending
 from .cgroups import Cgroup
 from .process import ProcessContainer
 
@@ -62,11 +63,11 @@ class NamespaceContainer(ProcessContainer):
         self._forget_init()
         self._cgroup.remove()
 
-    def explain(self) -> str:
-        told = super().explain()
+    def explain(self) -> Ending:
+        ending = super().explain()
         if self.process.returncode in (137, -9) and self._cgroup.ran_out_of_memory():
-            return "It ran out of memory."
-        return told
+            return Ending("It ran out of memory.", "out_of_memory")
+        return ending
 
     def disown(self) -> None:
         super().disown()

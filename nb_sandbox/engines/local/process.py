@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from ...errors import EngineError
-from ..base import Container
+from ..base import Container, Ending, cause_of
 
 # Larger pipes would soon use up a user's allowance, after which Linux makes all new ones tiny.
 _PIPE_SIZE = 256 << 10
@@ -113,7 +113,7 @@ class ProcessContainer(Container):
                     self._close()
                 self.release()
 
-    def explain(self) -> str:
+    def explain(self) -> Ending:
         ended = self.wait(1)
         code = self.process.returncode
         if not ended:
@@ -123,7 +123,7 @@ class ProcessContainer(Container):
         else:
             how = f"It exited with status {code}"
         errors = self.errors()
-        return f"{how}: {errors}" if errors else f"{how}."
+        return Ending(f"{how}: {errors}" if errors else f"{how}.", cause_of(code))
 
     def disown(self) -> None:
         # A thread that held a lock at the fork does not exist in this copy.
