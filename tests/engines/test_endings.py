@@ -74,6 +74,7 @@ def outside_engine(monkeypatch):
     """An engine written before ``Ending``, whose explanations are plain text."""
 
     class Outside(BubblewrapEngine):
+        name = "outside"
         first_lines = last_words = ""
 
         def start(self, program, storage, progress):
