@@ -7,9 +7,13 @@ import time
 from types import SimpleNamespace
 
 import pytest
+from IPython.core.events import EventManager, available_events
 
 from nb_sandbox.notebook.panel import show
-from nb_sandbox.notebook.panel.console import TAIL, Tail
+from nb_sandbox.notebook.panel.model import PanelModel
+from nb_sandbox.notebook.panel.run_tab import MAX_TAIL, OutputTail
+from nb_sandbox.notebook.panel.view import PanelView
+from nb_sandbox.notebook.panel.watcher import MIN_INTERVAL, Watcher
 from nb_sandbox.results import Output
 from tests.conftest import settings_for
 from tests.support.kernel import running_kernel
@@ -137,6 +141,35 @@ def test_an_idle_panel_falls_silent(front):
     until(silent)
 
 
+def test_each_change_asks_for_a_redraw_until_the_panel_is_closed(make_one, monkeypatch):
+    monkeypatch.setattr(Watcher, "start", lambda watcher: None)
+    redraws = []
+    monkeypatch.setattr(Watcher, "redraw_soon", lambda watcher: redraws.append(1))
+    shell = SimpleNamespace(events=EventManager(None, available_events))
+    box = make_one().start()
+    panel = PanelView(shell, PanelModel(box))
+    for change in (lambda: box.shell("true"), make_one, box.stop):
+        redraws.clear()
+        change()
+        assert redraws
+    panel.close()
+    redraws.clear()
+    box.shell("true")
+    make_one()
+    assert not redraws
+
+
+def test_a_run_of_quick_cells_does_not_redraw_once_each(front):
+    front.run("%sandbox start\n%sandbox panel", cellId="panel")
+    front.run("%%sandbox\npass")
+    front.heard.clear()
+    began = time.monotonic()
+    front.finish([front.start(f"%%sandbox\nquick = {number}") for number in range(40)][-1])
+    front.see("quick = 39")
+    histories = [each for each in front.heard if ">Ended</th>" in json.dumps(each["content"])]
+    assert 1 <= len(histories) <= (time.monotonic() - began) / MIN_INTERVAL + 2
+
+
 def test_a_rerun_replaces_the_panel_and_deleting_its_cell_leaves_nothing(front):
     first = front.run("%sandbox panel", cellId="panel")
     front.run("%sandbox panel", cellId="panel")
@@ -150,7 +183,7 @@ def test_with_no_cell_ids_a_panel_replaces_that_of_its_sandbox_and_can_be_closed
     front.run("%sandbox panel")
     front.run("%sandbox panel")
     until(lambda: front.value(THREADS) == "1")
-    front.run("from nb_sandbox.notebook.panel import frame\nframe._open[0].root.close()")
+    front.run("from nb_sandbox.notebook.panel import view\nview._open_panels[0].root.close()")
     assert front.widgets == {}
     until(lambda: front.value(THREADS) == "0")
 
@@ -204,15 +237,15 @@ def test_a_forwarded_secret_is_in_no_widget_state(front):
 
 
 def test_the_run_box_draws_a_progress_bar_once_and_without_colours():
-    tail = Tail()
+    tail = OutputTail()
     for text in ("\r 10%", "\r\x1b[3", "2m100%\x1b[0m\r\n<b>"):
         tail.take(Output("stdout", text))
     assert tail.markup() == '<pre><span class="nbs-stdout">100%\n&lt;b&gt;</span></pre>'
 
 
 def test_the_run_box_is_bounded_when_streams_alternate():
-    tail = Tail()
+    tail = OutputTail()
     for count in range(2000):
         tail.take(Output("stderr" if count % 2 else "stdout", f"{count:>999}\n"))
-    assert len(tail.markup()) < 3 * TAIL
+    assert len(tail.markup()) < 3 * MAX_TAIL
     assert "1999" in tail.markup()

@@ -5,21 +5,25 @@ from __future__ import annotations
 from typing import Any
 
 from ...core.sandbox import Sandbox
-from .subject import Subject
+from .model import PanelModel
 
 __all__ = ["show"]
 
 
 def show(shell: Any, box: Sandbox) -> None:
     """Display the panel. Where widgets can't be drawn, the status stands in as plain text."""
-    subject = Subject(box)
-    text = subject.mask(repr(box.status()))
+    model = PanelModel(box)
+    text = model.mask(repr(box.status()))
     if getattr(shell, "kernel", None) is None:
         print(text)
         return
-    from .frame import Frame
+    from .view import PanelView
 
-    view = {"version_major": 2, "version_minor": 0, "model_id": Frame(shell, subject).root.model_id}
+    view = {
+        "version_major": 2,
+        "version_minor": 0,
+        "model_id": PanelView(shell, model).root.model_id,
+    }
     # Not by display(), since ipywidgets cuts a widget's plain text to one short line.
     shell.display_pub.publish(
         {"application/vnd.jupyter.widget-view+json": view, "text/plain": text}

@@ -8,18 +8,20 @@ from ...cancellation import Scope
 from . import parts
 from .footer import Footer
 from .jobs import Jobs
-from .subject import Subject
+from .model import PanelModel
 
-LATE = (
+STOP_CAME_LATE = (
     "Nothing was stopped: that code had ended when the click arrived. "
     "To stop a cell at once, use Jupyter's interrupt button (■)."
 )
 
 
 class Controls:
-    def __init__(self, subject: Callable[[], Subject], jobs: Jobs, footer: Footer) -> None:
-        self._subject, self._jobs, self._footer = subject, jobs, footer
-        self._stop = parts.Slot()
+    """Owns the header's buttons. ``show`` is for the watcher, and the work runs as jobs."""
+
+    def __init__(self, model: Callable[[], PanelModel], jobs: Jobs, footer: Footer) -> None:
+        self._model, self._jobs, self._footer = model, jobs, footer
+        self._stop = parts.ButtonSlot()
         self._offered: set[int | Scope] | None = None
         self._start = parts.button("Start", self._begin, icon="play", tooltip="Start the sandbox")
         self._restart = parts.button(
@@ -33,11 +35,11 @@ class Controls:
         )
         self.widgets = [self._stop.widget, self._start, self._restart, self._reset]
 
-    def show(self, subject: Subject) -> None:
-        running = subject.box.internal.is_running
+    def show(self, model: PanelModel) -> None:
+        running = model.box.internal.is_running
         self._start.layout.display = "none" if running else None
         self._restart.layout.display = None if running else "none"
-        calls, scopes = subject.box.internal.running_calls(), self._jobs.scopes
+        calls, scopes = model.box.internal.running_calls(), self._jobs.scopes
         if self._offered != {*calls, *scopes}:
             self._offered = {*calls, *scopes}
             stop = parts.button(
@@ -59,45 +61,47 @@ class Controls:
 
     def _end(self, calls: frozenset[int], scopes: list[Scope]) -> None:
         """Only what was running when this button was drawn."""
-        subject = self._subject()
-        live_calls = subject.box.internal.interrupt(calls)
+        model = self._model()
+        live_calls = model.box.internal.interrupt(calls)
         live_scopes = [scope for scope in self._jobs.scopes if scope in scopes]
-        self._footer.say(subject, "" if live_calls or live_scopes else LATE, "warning")
+        self._footer.say(model, "" if live_calls or live_scopes else STOP_CAME_LATE, "warning")
         for scope in live_scopes:
             scope.cancel()
 
     def _begin(self) -> None:
-        subject = self._subject()
-        self._do(subject, subject.box.start, "Starting…", "Started.")
+        model = self._model()
+        self._start_job(model, model.box.start, "Starting…", "Started.")
 
     def _ask_restart(self) -> None:
-        subject = self._subject()
+        model = self._model()
         self._footer.ask(
-            subject,
+            model,
             "Restart the sandbox? Its variables and processes will be lost.",
             "Yes, restart",
-            lambda: self._do(
-                subject,
-                subject.box.restart,
+            lambda: self._start_job(
+                model,
+                model.box.restart,
                 "Restarting…",
                 "Restarted. Files, env and cwd are kept.",
             ),
         )
 
     def _ask_reset(self) -> None:
-        subject = self._subject()
+        model = self._model()
         self._footer.ask(
-            subject,
+            model,
             "Reset the sandbox? Its variables, and all files in /workspace and home, will be lost.",
             "Yes, reset",
-            lambda: self._do(
-                subject, subject.box.reset, "Resetting…", "Reset. Mounts and checkpoints are kept."
+            lambda: self._start_job(
+                model, model.box.reset, "Resetting…", "Reset. Mounts and checkpoints are kept."
             ),
         )
 
-    def _do(self, subject: Subject, action: Callable[[], object], doing: str, done: str) -> None:
+    def _start_job(
+        self, model: PanelModel, action: Callable[[], object], doing: str, done: str
+    ) -> None:
         def work() -> None:
             action()
-            self._footer.say(subject, done)
+            self._footer.say(model, done)
 
-        self._jobs.start(subject, doing, work, blocks_cells=True)
+        self._jobs.start(model, doing, work, blocks_cells=True)

@@ -7,18 +7,22 @@ from collections.abc import Callable
 from typing import Literal
 
 from . import parts
-from .subject import Subject
+from .model import PanelModel
 
 Tone = Literal["plain", "warning", "error"]
 
-WITHDRAWN = "Nothing was done: the question was out of date when the click arrived."
+QUESTION_WITHDRAWN = "Nothing was done: the question was out of date when the click arrived."
 
 
 class Footer:
-    """A question hides a message, and a message hides the line at rest."""
+    """A question hides a message, and a message hides the line at rest. Any thread may write."""
 
     def __init__(self) -> None:
-        self._text, self._yes, self._no = parts.markup("grow"), parts.Slot(), parts.Slot()
+        self._text, self._yes, self._no = (
+            parts.markup("grow"),
+            parts.ButtonSlot(),
+            parts.ButtonSlot(),
+        )
         self.widget = parts.row([self._text, self._yes.widget, self._no.widget], "footer")
         self._lock = threading.RLock()
         self._resting = self._message = self._question = ""
@@ -29,12 +33,12 @@ class Footer:
             self._resting = markup
             self._draw()
 
-    def say(self, subject: Subject, text: str, tone: Tone = "plain") -> None:
+    def say(self, model: PanelModel, text: str, tone: Tone = "plain") -> None:
         with self._lock:
-            self._message = _toned(subject, text, tone) if text else ""
+            self._message = _toned(model, text, tone) if text else ""
             self._draw()
 
-    def ask(self, subject: Subject, text: str, verb: str, action: Callable[[], object]) -> None:
+    def ask(self, model: PanelModel, text: str, verb: str, action: Callable[[], object]) -> None:
         with self._lock:
             self._asked = number = self._asked + 1
 
@@ -46,9 +50,9 @@ class Footer:
                 if yes and current:
                     action()
                 elif yes:
-                    self.say(subject, WITHDRAWN, "warning")
+                    self.say(model, QUESTION_WITHDRAWN, "warning")
 
-            self._question = _toned(subject, text, "warning")
+            self._question = _toned(model, text, "warning")
             self._yes.offer(parts.styled(parts.button(verb, lambda: answer(True)), "danger"))
             self._no.offer(parts.button("Cancel", lambda: answer(False)))
             self._draw()
@@ -69,6 +73,6 @@ class Footer:
         self._text.value = self._question or self._message or self._resting
 
 
-def _toned(subject: Subject, text: str, tone: Tone) -> str:
-    words = subject.html(" ".join(subject.mask(text).split("\n")), 1500)
+def _toned(model: PanelModel, text: str, tone: Tone) -> str:
+    words = model.html(" ".join(model.mask(text).split("\n")), 1500)
     return f'<div class="nbs-message nbs-{tone}" role="status">{words}</div>'

@@ -8,10 +8,12 @@ from collections.abc import Callable
 from ...cancellation import Cancelled, Scope
 from ...errors import SandboxError
 from .footer import Footer
-from .subject import Subject
+from .model import PanelModel
 
 
 class Jobs:
+    """Owns the running jobs' threads and scopes. Any thread may start one, or list them."""
+
     def __init__(self, footer: Footer, on_change: Callable[[], object]) -> None:
         self._footer, self._on_change = footer, on_change
         self._scopes: set[Scope] = set()
@@ -22,7 +24,7 @@ class Jobs:
         return list(self._scopes)
 
     def start(
-        self, subject: Subject, doing: str, work: Callable[[], object], blocks_cells: bool = False
+        self, model: PanelModel, doing: str, work: Callable[[], object], blocks_cells: bool = False
     ) -> None:
         """``work`` says how it went in the footer. Its failure is said for it."""
         scope = Scope()
@@ -31,9 +33,9 @@ class Jobs:
             try:
                 scope.run(work)
             except Cancelled:
-                self._footer.say(subject, "Stopped.")
+                self._footer.say(model, "Stopped.")
             except (SandboxError, OSError, ValueError) as error:
-                self._footer.say(subject, _reason(error), "error")
+                self._footer.say(model, _reason(error), "error")
             finally:
                 self._scopes.discard(scope)
                 self._blocking.discard(thread)
@@ -41,14 +43,14 @@ class Jobs:
 
         thread = threading.Thread(target=run, name="nb-sandbox-panel-job", daemon=True)
         self._footer.clear()
-        self._footer.say(subject, doing)
+        self._footer.say(model, doing)
         self._scopes.add(scope)
         if blocks_cells:
             self._blocking.add(thread)
         thread.start()
         self._on_change()
 
-    def let_cell_start(self) -> None:
+    def wait_for_blocking(self) -> None:
         """Wait out a restart, which would otherwise end a cell that was run after the click."""
         for thread in list(self._blocking):
             thread.join()

@@ -6,13 +6,15 @@ import os
 import time
 
 from ...core.status import Status
-from . import figures, parts
+from . import formats, parts
 
-WINDOW = 0.5
+CPU_WINDOW = 0.5
 """The least seconds that CPU use is averaged over. The kernel counts it in steps of 10 ms."""
 
 
 class Meters:
+    """Owns the last sample of CPU time. Only one thread at a time may call ``show``."""
+
     def __init__(self) -> None:
         self.widget = parts.markup("meters")
         self.cores = 0.0
@@ -30,8 +32,8 @@ class Meters:
             [
                 _meter(
                     "Memory",
-                    figures.size(status.memory) if live else "",
-                    figures.size(policy.memory) if policy.memory else "",
+                    formats.size(status.memory) if live else "",
+                    formats.size(policy.memory) if policy.memory else "",
                     status.memory / policy.memory if policy.memory else 0,
                 ),
                 _meter(
@@ -43,7 +45,7 @@ class Meters:
                 _meter(
                     "Time",
                     f"{oldest.elapsed:.1f} s" if oldest else "",
-                    figures.duration(timeout) if timeout else "",
+                    formats.duration(timeout) if timeout else "",
                     oldest.elapsed / timeout if oldest and timeout else 0,
                 ),
             ]
@@ -53,7 +55,7 @@ class Meters:
         now, (container, then, used) = time.monotonic(), self._sample
         if container != status.container:
             self.cores = 0.0
-        elif now - then < WINDOW:
+        elif now - then < CPU_WINDOW:
             return
         else:
             self.cores = round(max(status.cpu_seconds - used, 0) / (now - then), 1)
@@ -67,6 +69,6 @@ def _meter(name: str, value: str, limit: str, share: float) -> str:
         f'<div class="nbs-meter" role="meter" aria-label="{name}" aria-valuenow="{percent}">'
         f'<div><span class="nbs-dim">{name}</span>'
         f'<span><b>{value}</b> <span class="nbs-dim">{against}</span></span></div>'
-        f'<div class="nbs-track"><div class="{"nbs-high" * (percent >= 85)}" '
+        f'<div class="nbs-track"><div class="{"nbs-high" if percent >= 85 else ""}" '
         f'style="width:{percent}%"></div></div></div>'
     )

@@ -48,7 +48,7 @@ def close(widget: Any) -> None:
             each.close()
 
 
-class Slot:
+class ButtonSlot:
     """A place for a button that is replaced whenever what it would act on changes.
 
     A click carries no data, and Jupyter may hold it back behind any number of cells. But it names
@@ -74,7 +74,7 @@ class Slot:
             close(self._buttons.pop())
 
 
-class Choice(Generic[T]):
+class Selector(Generic[T]):
     """A list or dropdown whose options change under the user. ``on_pick`` hears only the user."""
 
     def __init__(self, widget: Any, on_pick: Callable[[T], object]) -> None:

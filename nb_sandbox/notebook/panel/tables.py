@@ -1,4 +1,4 @@
-"""The tabs that are only read, as HTML. All text in them passes through ``Subject.html``."""
+"""The tabs that are only read, as HTML. All text in them passes through ``PanelModel.html``."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 
 from ...core.internal import HistoryEntry, Variable, Visit
 from ...core.status import Status, port_url
-from . import figures
-from .subject import Subject
+from . import formats
+from .model import PanelModel
 
 NOT_RUNNING = "The sandbox is not running. A cell, or Start, starts it."
 
@@ -21,14 +21,14 @@ def empty(text: str) -> str:
     return f'<div class="nbs-empty">{text}</div>'
 
 
-def protections(subject: Subject, status: Status) -> str:
+def protections(model: PanelModel, status: Status) -> str:
     if not status.protections:
         return empty(NOT_RUNNING)
     items = [
         _item(
             "on" if each.enforced else "off",
             _TITLES.get(name, name.replace("_", " ").capitalize()),
-            subject.html(f"{each.detail}. {each.fix}" if each.fix else each.detail, 600),
+            model.html(f"{each.detail}. {each.fix}" if each.fix else each.detail, 600),
         )
         for name, each in status.protections.items()
     ]
@@ -41,53 +41,53 @@ def protections(subject: Subject, status: Status) -> str:
         "Ports": ", ".join(f"{port} at {port_url(host)}" for port, host in status.ports.items()),
         "Recovery": status.recovery,
     }
-    items += [_item("note", name, subject.html(text, 600)) for name, text in opened.items() if text]
+    items += [_item("note", name, model.html(text, 600)) for name, text in opened.items() if text]
     return f'<div class="nbs-grid">{"".join(items)}</div>'
 
 
-def variables(subject: Subject, found: Sequence[Variable]) -> str:
-    rows = [[subject.html(text) for text in (v.name, v.type_name, v.summary)] for v in found]
+def variables(model: PanelModel, found: Sequence[Variable]) -> str:
+    rows = [[model.html(text) for text in (v.name, v.type_name, v.summary)] for v in found]
     return _table({"Name": "code", "Type": "dim", "Value": "code wide"}, rows, "No variables yet.")
 
 
-def environment(subject: Subject, status: Status) -> str:
+def environment(model: PanelModel, status: Status) -> str:
     if not status.protections:
         return empty(NOT_RUNNING)
-    rows = [[subject.html(name), subject.html(text)] for name, text in status.env.items()]
-    cwd = ['<span class="nbs-dim">cwd</span>', subject.html(status.cwd)]
+    rows = [[model.html(name), model.html(text)] for name, text in status.env.items()]
+    cwd = ['<span class="nbs-dim">cwd</span>', model.html(status.cwd)]
     return _table({"Name": "code", "Value": "code wide"}, [cwd, *rows], "")
 
 
-def history(subject: Subject, entries: Sequence[HistoryEntry]) -> str:
+def history(model: PanelModel, entries: Sequence[HistoryEntry]) -> str:
     rows = []
     for entry in reversed(entries):
-        lines = [subject.html(line, 120) for line in _lines(subject, entry.command)[:8]]
+        lines = [model.html(line, 120) for line in _lines(model, entry.command)[:8]]
         whole = "&#10;".join(lines)
         failed = entry.status == "error" and entry.kind in ("shell", "exec")
         rows.append(
             [
-                figures.clock(entry.ended),
+                formats.clock(entry.ended),
                 _KINDS.get(entry.kind, entry.kind),
                 f'<span title="{whole}">{_BREAK.join(lines)}</span>',
                 _badge(
                     f"exit {entry.returncode}" if failed else entry.status, entry.status == "ok"
                 ),
-                figures.duration(entry.elapsed),
+                formats.duration(entry.elapsed),
             ]
         )
     heads = {"Ended": "dim", "Kind": "dim", "Code": "code wide cut", "Result": "", "Took": "number"}
     return _table(heads, rows, "Nothing has run yet.")
 
 
-def traffic(subject: Subject, status: Status, visits: Sequence[Visit]) -> str:
+def traffic(model: PanelModel, status: Status, visits: Sequence[Visit]) -> str:
     rows = [
         [
-            figures.clock(visit.time),
-            subject.html(f"{visit.host}:{visit.port}"),
+            formats.clock(visit.time),
+            model.html(f"{visit.host}:{visit.port}"),
             _badge("allowed" if visit.allowed else "blocked", visit.allowed),
-            subject.html(visit.reason),
-            figures.size(visit.sent) * visit.allowed,
-            figures.size(visit.received) * visit.allowed,
+            model.html(visit.reason),
+            formats.size(visit.sent) if visit.allowed else "",
+            formats.size(visit.received) if visit.allowed else "",
         ]
         for visit in reversed(visits)
     ]
@@ -98,13 +98,13 @@ def traffic(subject: Subject, status: Status, visits: Sequence[Visit]) -> str:
     return _table(heads | {"Sent": "number", "Received": "number"}, rows, nothing)
 
 
-def first_line(subject: Subject, command: str) -> str:
-    return "".join(_lines(subject, command)[:1])
+def first_line(model: PanelModel, command: str) -> str:
+    return "".join(_lines(model, command)[:1])
 
 
-def _lines(subject: Subject, command: str) -> list[str]:
+def _lines(model: PanelModel, command: str) -> list[str]:
     # Masked first, since a secret can span lines.
-    return [line.expandtabs(4) for line in subject.mask(command).splitlines() if line.strip()]
+    return [line.expandtabs(4) for line in model.mask(command).splitlines() if line.strip()]
 
 
 def _item(kind: str, title: str, detail: str) -> str:

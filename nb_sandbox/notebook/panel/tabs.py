@@ -12,58 +12,61 @@ from ...cancellation import Scope
 from ...core.status import Status
 from ...errors import SandboxError
 from . import parts, tables
-from .browser import Browser
-from .console import Console
+from .checkpoints_tab import CheckpointsTab
+from .files_tab import FilesTab
 from .footer import Footer
 from .jobs import Jobs
-from .shelf import Shelf
-from .subject import Subject
+from .model import PanelModel
+from .run_tab import RunTab
 
 
 class Tabs:
-    """Hidden tabs are kept fresh too: while a cell runs, the kernel hears of no change of tab."""
+    """Owns the tabs and the threads that list their contents. Called under the panel's lock.
+
+    Hidden tabs are kept fresh too: while a cell runs, the kernel hears of no change of tab.
+    """
 
     def __init__(
-        self, subject: Subject, jobs: Jobs, footer: Footer, refresh: Callable[[], object]
+        self, model: PanelModel, jobs: Jobs, footer: Footer, refresh: Callable[[], object]
     ) -> None:
-        self.subject = subject
+        self.model = model
         self._protections, self._variables, self._env, self._history, self._traffic = (
             parts.markup("tab", "scroll") for _ in range(5)
         )
-        self._browser = Browser(subject, jobs, footer, refresh)
-        self._shelf = Shelf(subject, jobs, footer)
-        self._console = Console(subject, jobs)
+        self._files = FilesTab(model, jobs, footer, refresh)
+        self._checkpoints = CheckpointsTab(model, jobs, footer)
+        self._run = RunTab(model, jobs)
         self._variables.value = tables.empty("They are listed when Python is idle.")
         self._scope = Scope()
         self._listers: dict[str, threading.Thread] = {}
         pages = {
             "Protections": self._protections,
             "Variables": self._variables,
-            "Files": self._browser.widget,
+            "Files": self._files.widget,
             "Environment": self._env,
             "History": self._history,
             "Network": self._traffic,
-            "Checkpoints": self._shelf.widget,
-            "Run": self._console.widget,
+            "Checkpoints": self._checkpoints.widget,
+            "Run": self._run.widget,
         }
         self.widget = parts.styled(widgets.Tab(list(pages.values())), "tabs")
         for index, title in enumerate(pages):
             self.widget.set_title(index, title)
 
     def show(self, status: Status) -> None:
-        subject, api = self.subject, self.subject.box.internal
-        self._protections.value = tables.protections(subject, status)
-        self._env.value = tables.environment(subject, status)
-        self._traffic.value = tables.traffic(subject, status, api.traffic())
-        self._history.value = tables.history(subject, api.history())
-        self._console.show()
+        model, api = self.model, self.model.box.internal
+        self._protections.value = tables.protections(model, status)
+        self._env.value = tables.environment(model, status)
+        self._traffic.value = tables.traffic(model, status, api.traffic())
+        self._history.value = tables.history(model, api.history())
+        self._run.show()
 
     def list_stored(self) -> bool:
         """Begin to list the files and checkpoints. False if it must be asked for again."""
-        return self._begin("stored", self._shelf.show, self._browser.show)
+        return self._begin("stored", self._checkpoints.show, self._files.show)
 
     def list_variables(self) -> bool:
-        busy = self.subject.box.internal.worker_is_busy
+        busy = self.model.box.internal.worker_is_busy
         return not busy and self._begin("names", self._show_variables)
 
     def close(self) -> None:
@@ -88,6 +91,4 @@ class Tabs:
         return True
 
     def _show_variables(self) -> None:
-        self._variables.value = tables.variables(
-            self.subject, self.subject.box.internal.variables()
-        )
+        self._variables.value = tables.variables(self.model, self.model.box.internal.variables())

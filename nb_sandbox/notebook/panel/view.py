@@ -1,4 +1,4 @@
-"""``Frame``: one panel, from the cell that shows it until it is closed or replaced."""
+"""``PanelView``: one panel, from the cell that shows it until it is closed or replaced."""
 
 from __future__ import annotations
 
@@ -9,45 +9,56 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from ...core.registry import all_sandboxes
+from ...core import registry
+from ...core.internal import Visit
 from ...core.sandbox import Sandbox
 from ...core.status import Status
+from ...events import Event
 from . import parts, tables
 from .controls import Controls
 from .footer import Footer
 from .jobs import Jobs
 from .meters import Meters
-from .subject import Subject, short_name
+from .model import PanelModel, short_name
 from .tabs import Tabs
 from .watcher import Watcher
 
-QUEUED = (
+STOP_MAY_BE_QUEUED = (
     "If Stop has no effect, the click is waiting for the cell: use Jupyter's interrupt button (■)."
 )
 
-_open: list[Frame] = []
+_open_panels: list[PanelView] = []
 
 
-class Frame:
-    def __init__(self, shell: Any, subject: Subject) -> None:
-        self._shell, self._first = shell, weakref.ref(subject.box)
+class PanelView:
+    """Owns the panel's widgets, its watcher, its jobs and its subscriptions.
+
+    Clicks and IPython's events come on the kernel's threads, and the watcher draws on its own.
+    The lock keeps a redraw apart from closing, and from a change of the sandbox on show.
+    """
+
+    def __init__(self, shell: Any, model: PanelModel) -> None:
+        self._shell, self._opened_for = shell, weakref.ref(model.box)
         self._cell = _request(shell).get("cellId")
         self._cell_is_running = True
-        # A front end that doesn't name its cells can't tell us that this one was run again.
-        for other in list(_open):
-            if other._cell is None and self._cell is None and other._first() is subject.box:
-                other.close()
+        if self._cell is None:
+            # A front end that doesn't name its cells can't tell us that this one was run again.
+            for other in list(_open_panels):
+                if other.is_in_unnamed_cell_for(model.box):
+                    other.close()
         self._lock = threading.RLock()
-        self._changes = 0
-        self._stored_at: object = None
-        self._variables_at: object = None
-        self._watcher = Watcher(self._signs, self._draw)
+        self._version = 0
+        """Goes up whenever the files or the variables may have changed."""
+        self._stored_at: int | None = None
+        self._variables_at: int | None = None
+        self._traffic: list[Visit] = []
+        self._watcher = Watcher(self._draw)
         self._footer = Footer()
         self._jobs = Jobs(self._footer, self._refresh)
-        self._tabs = Tabs(subject, self._jobs, self._footer, self._refresh)
-        self._controls = Controls(lambda: self._tabs.subject, self._jobs, self._footer)
+        self._tabs = Tabs(model, self._jobs, self._footer, self._refresh)
+        self._controls = Controls(lambda: self._tabs.model, self._jobs, self._footer)
         self._meters = Meters()
-        self._picker = parts.Choice[weakref.ref[Sandbox]](widgets.Dropdown(), self._pick)
+        self._picker = parts.Selector[weakref.ref[Sandbox]](widgets.Dropdown(), self._pick)
         self._state = parts.markup("grow")
         sheet = parts.markup("sheet")
         sheet.value = (
@@ -61,32 +72,39 @@ class Frame:
         )
         for name in ("tex2jax_ignore", "mathjax_ignore"):
             self.root.add_class(name)
-        self.root._view_count = 0  # A number asks the front end to keep count.
+        self.root.set_trait("_view_count", 0)  # A number asks the front end to keep count.
         self.root.observe(self._views_changed, "_view_count")
         self.root.observe(lambda _: self.close(), "comm")
         self._events = {"pre_run_cell": self._before_cell, "post_run_cell": self._after_cell}
         for event, callback in self._events.items():
             shell.events.register(event, callback)
-        _open.append(self)
+        self._leave_registry = registry.events.subscribe(self._on_event)
+        self._leave_sandbox = model.box.internal.subscribe(self._on_event)
+        _open_panels.append(self)
         self._draw()
         self._watcher.start()
 
+    def is_in_unnamed_cell_for(self, box: Sandbox) -> bool:
+        return self._cell is None and self._opened_for() is box
+
     def close(self) -> None:
-        if self not in _open:
+        if self not in _open_panels:
             return
-        _open.remove(self)
+        _open_panels.remove(self)
         self._watcher.stop()
         for scope in self._jobs.scopes:
             scope.cancel()
         for event, callback in self._events.items():
             self._shell.events.unregister(event, callback)
         with self._lock:
+            self._leave_registry()
+            self._leave_sandbox()
             for part in (self._tabs, self._controls, self._footer):
                 part.close()
             parts.close(self.root)
 
     def _before_cell(self, info: object = None) -> None:
-        self._jobs.let_cell_start()
+        self._jobs.wait_for_blocking()
         self._cell_is_running = True
         self._footer.clear()
         request = _request(self._shell)
@@ -94,9 +112,14 @@ class Frame:
             self.close()
 
     def _after_cell(self, result: object = None) -> None:
-        # No wake-up: a run of quick cells costs one redraw a tick, not one each.
         self._cell_is_running = False
-        self._changes += 1
+        self._version += 1
+        self._watcher.redraw_soon()
+
+    def _on_event(self, event: Event) -> None:
+        if event in ("state", "history"):
+            self._version += 1
+        self._watcher.redraw_soon()
 
     def _views_changed(self, change: Any) -> None:
         """A cleared output has no view. It is not closed, since Undo can bring it back."""
@@ -106,69 +129,65 @@ class Frame:
             self._watcher.stop()
 
     def _refresh(self) -> None:
-        self._changes += 1
-        self._watcher.wake()
+        self._version += 1
+        self._watcher.redraw_now()
 
     def _pick(self, reference: weakref.ref[Sandbox]) -> None:
         with self._lock:
             before, box = self._tabs, reference()
-            if box is not None and box is not before.subject.box:
+            if box is not None and box is not before.model.box:
                 self._footer.clear()
-                self._tabs = Tabs(Subject(box), self._jobs, self._footer, self._refresh)
+                self._tabs = Tabs(PanelModel(box), self._jobs, self._footer, self._refresh)
                 self._tabs.widget.selected_index = before.widget.selected_index
                 self._body.children = [self._tabs.widget]
                 before.close()
+                self._leave_sandbox()
+                self._leave_sandbox = box.internal.subscribe(self._on_event)
         self._refresh()
 
-    def _version(self) -> object:
-        """Differs whenever the files or the variables may."""
-        subject = self._tabs.subject
-        return self._changes, subject.box.internal.is_running, subject.box.internal.history()[-1:]
-
-    def _signs(self) -> object:
-        box = self._tabs.subject.box
-        api = box.internal
-        calls, traffic = api.running_calls(), api.traffic()
-        return self._version(), len(all_sandboxes()), api.state, box.policy, calls, traffic
-
     def _draw(self) -> bool:
-        tabs, version = self._tabs, self._version()
-        subject, status = tabs.subject, tabs.subject.box.status()
+        tabs, version = self._tabs, self._version
+        model, status = tabs.model, tabs.model.box.status()
         with self._lock:
-            if self not in _open or tabs is not self._tabs:
+            if self not in _open_panels or tabs is not self._tabs:
                 return True
             options = [
-                (subject.line(short_name(box), 60), weakref.ref(box)) for box in all_sandboxes()
+                (model.line(short_name(box), 60), weakref.ref(box))
+                for box in registry.all_sandboxes()
             ]
-            self._picker.fill(options, weakref.ref(subject.box))
-            self._state.value = _state(subject, status)
-            self._controls.show(subject)
+            self._picker.fill(options, weakref.ref(model.box))
+            self._state.value = _state(model, status)
+            self._controls.show(model)
             self._meters.show(status)
-            self._footer.rest(self._at_rest(subject, status))
+            self._footer.rest(self._at_rest(model, status))
             tabs.show(status)
             if self._stored_at != version and tabs.list_stored():
                 self._stored_at = version
             if self._variables_at != version and tabs.list_variables():
                 self._variables_at = version
         listed = self._stored_at == self._variables_at == version
-        return bool(status.running or self._jobs.scopes or self._meters.cores or not listed)
+        # An open connection's byte counts grow with no event.
+        before, self._traffic = self._traffic, model.box.internal.traffic()
+        busy = status.running or self._jobs.scopes or self._meters.cores
+        return bool(busy or not listed or before != self._traffic)
 
-    def _at_rest(self, subject: Subject, status: Status) -> str:
+    def _at_rest(self, model: PanelModel, status: Status) -> str:
         if self._cell_is_running and (status.running or self._jobs.scopes):
-            text = QUEUED
+            text = STOP_MAY_BE_QUEUED
         elif status.protections:
-            text = f"{status.processes} process{'es' * (status.processes != 1)}, in {status.cwd}"
+            noun = "process" if status.processes == 1 else "processes"
+            text = f"{status.processes} {noun}, in {status.cwd}"
         else:
             text = status.reason
-        return f'<div class="nbs-dim">{subject.html(text)}</div>'
+        return f'<div class="nbs-dim">{model.html(text)}</div>'
 
 
-def _state(subject: Subject, status: Status) -> str:
-    detail = f"on {subject.html(status.engine)}" if status.protections else ""
+def _state(model: PanelModel, status: Status) -> str:
+    detail = f"on {model.html(status.engine)}" if status.protections else ""
     if status.running:
         oldest = max(status.running, key=lambda call: call.elapsed)
-        code = subject.html(tables.first_line(subject, oldest.command), 120)
-        more = f" and {len(status.running) - 1} more" * (len(status.running) > 1)
+        code = model.html(tables.first_line(model, oldest.command), 120)
+        more = f" and {len(status.running) - 1} more" if len(status.running) > 1 else ""
         detail = f'<span class="nbs-code">{code}</span>{more}'
     return (
         f'<div class="nbs-line"><span class="nbs-state nbs-{status.state}">{status.state}</span>'

@@ -1,4 +1,4 @@
-"""``Console``: the Run tab, for a little Python or a command."""
+"""``RunTab``: the Run tab, for a little Python or a command."""
 
 from __future__ import annotations
 
@@ -11,26 +11,28 @@ import ipywidgets as widgets
 
 from ...displays import TextFilter
 from ...results import Output, Result
-from . import figures, parts
+from . import formats, parts
 from .jobs import Jobs
-from .subject import Subject
+from .model import PanelModel
 
-TAIL = 20_000
+MAX_TAIL = 20_000
 """Characters of output that are kept. All of them are sent again whenever more arrive."""
 MAX_PIECES, MAX_IMAGE = 200, 2 << 20
 
 _ESCAPE = re.compile(r"\x1b\[[0-9;:]*[A-Za-z]|\x08")
 
 
-class Console:
-    def __init__(self, subject: Subject, jobs: Jobs) -> None:
-        self._subject, self._jobs = subject, jobs
+class RunTab:
+    """Owns the latest run's output, which a job adds to and the watcher shows."""
+
+    def __init__(self, model: PanelModel, jobs: Jobs) -> None:
+        self._model, self._jobs = model, jobs
         # Sent key by key, the text can lag behind the click, and half a command would run.
         self._code = widgets.Textarea(placeholder="Code or a command", continuous_update=False)
         self._language = widgets.Dropdown(options=["Python", "bash"])
         self._run = parts.button("Run", self._start, icon="play", tooltip="Run it in the sandbox")
         self._text, self._image = parts.markup("output"), parts.markup("output")
-        self._tail = Tail()
+        self._tail = OutputTail()
         side = parts.column([self._language, parts.styled(self._run, "primary")], "side")
         screen = parts.column([parts.column([self._text, self._image])], "screen")
         entry = parts.row([parts.styled(self._code, "grow"), side], "entry")
@@ -40,11 +42,11 @@ class Console:
         self._text.value, self._image.value = self._tail.markup(), self._tail.image
 
     def _start(self) -> None:
-        box, code = self._subject.box, self._code.value
+        box, code = self._model.box, self._code.value
         if self._run.disabled or not code.strip():
             return
         self._run.disabled = True
-        self._tail = tail = Tail()
+        self._tail = tail = OutputTail()
         call = box.run if self._language.value == "Python" else box.shell
 
         def work() -> None:
@@ -53,11 +55,11 @@ class Console:
             finally:
                 self._run.disabled = False
 
-        self._jobs.start(self._subject, "", work)
+        self._jobs.start(self._model, "", work)
 
 
-class Tail:
-    """The end of one call's output, which the link has masked already."""
+class OutputTail:
+    """The end of one call's output, already masked. One thread adds to it, and another reads."""
 
     def __init__(self) -> None:
         self.image = ""
@@ -82,7 +84,7 @@ class Tail:
             self._add_line("notice" if output.kind == "notice" else "stdout", output.text)
 
     def end(self, result: Result) -> None:
-        error, took = result.error, figures.duration(result.elapsed)
+        error, took = result.error, formats.duration(result.elapsed)
         if result.success:
             self._add_line("dim", f"Done in {took}.")
         elif result.status == "error" and error:
@@ -92,29 +94,34 @@ class Tail:
 
     def markup(self) -> str:
         with self._lock:
-            pieces = [("dim", "Earlier output is left out.\n")] * self._cut + list(self._pieces)
+            pieces = list(self._pieces)
+        if self._cut:
+            pieces.insert(0, ("dim", "Earlier output is left out.\n"))
         spans = (
-            f'<span class="nbs-{kind}">{html.escape(_drawn(text))}</span>' for kind, text in pieces
+            f'<span class="nbs-{kind}">{html.escape(_final_text(text))}</span>'
+            for kind, text in pieces
         )
         return f"<pre>{''.join(spans)}</pre>" if pieces else ""
 
     def _add_line(self, kind: str, text: str) -> None:
-        open_line = bool(self._pieces) and not self._pieces[-1][1].endswith("\n")
-        self._add(kind, "\n" * open_line + TextFilter().feed(text).rstrip("\n") + "\n")
+        line = TextFilter().feed(text).rstrip("\n") + "\n"
+        if self._pieces and not self._pieces[-1][1].endswith("\n"):
+            line = "\n" + line
+        self._add(kind, line)
 
     def _add(self, kind: str, text: str) -> None:
         with self._lock:
             pieces = self._pieces
             if pieces and pieces[-1][0] == kind:
                 text = pieces.pop()[1] + text
-            self._cut |= len(text) > TAIL
-            pieces.append((kind, text[-TAIL:]))
-            while len(pieces) > MAX_PIECES or sum(len(part) for _, part in pieces) > 2 * TAIL:
+            self._cut |= len(text) > MAX_TAIL
+            pieces.append((kind, text[-MAX_TAIL:]))
+            while len(pieces) > MAX_PIECES or sum(len(part) for _, part in pieces) > 2 * MAX_TAIL:
                 self._cut = True
                 pieces.popleft()
 
 
-def _drawn(text: str) -> str:
+def _final_text(text: str) -> str:
     """With no colours, and of a line that was redrawn only its last state."""
     lines = _ESCAPE.sub("", text).split("\n")
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)

@@ -1,4 +1,4 @@
-"""``Subject``: the sandbox on show, and the one way that its text gets into a widget."""
+"""``PanelModel``: the sandbox on show, and the one way that its text gets into a widget."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from ...core.sandbox import Sandbox
 from ...protocol.text import one_line
 
 
-class Subject:
+class PanelModel:
     def __init__(self, box: Sandbox) -> None:
         self.box = box
 
@@ -17,13 +17,13 @@ class Subject:
         # The sandbox cuts long names and values short, and may have cut through a secret.
         return self.box.internal.mask(text, cut_short=True)[0]
 
-    def line(self, text: str, most: int = 300) -> str:
+    def line(self, text: str, limit: int = 300) -> str:
         """For an option of a list. Never for a ``description``, where ``$...$`` is typeset."""
         text = self.mask(text)
-        return one_line(text if len(text) <= most else text[: most - 1] + "…", most)
+        return one_line(text if len(text) <= limit else text[: limit - 1] + "…", limit)
 
-    def html(self, text: str, most: int = 300) -> str:
-        return html.escape(self.line(text, most))
+    def html(self, text: str, limit: int = 300) -> str:
+        return html.escape(self.line(text, limit))
 
 
 def short_name(box: Sandbox) -> str:

@@ -1,4 +1,4 @@
-"""``Shelf``: the Checkpoints tab."""
+"""``CheckpointsTab``: the Checkpoints tab."""
 
 from __future__ import annotations
 
@@ -8,17 +8,19 @@ from collections.abc import Callable
 import ipywidgets as widgets
 
 from ...core.internal import Checkpoint
-from . import figures, parts
+from . import formats, parts
 from .footer import Footer
 from .jobs import Jobs
-from .subject import Subject
+from .model import PanelModel
 
 
-class Shelf:
-    def __init__(self, subject: Subject, jobs: Jobs, footer: Footer) -> None:
-        self._subject, self._jobs, self._footer = subject, jobs, footer
+class CheckpointsTab:
+    """Owns its widgets. ``show`` runs on a listing thread, and saves and loads run as jobs."""
+
+    def __init__(self, model: PanelModel, jobs: Jobs, footer: Footer) -> None:
+        self._model, self._jobs, self._footer = model, jobs, footer
         self._label = widgets.Text(placeholder="Label of a new checkpoint", continuous_update=False)
-        self._list = parts.Choice[str](widgets.Select(), lambda label: None)
+        self._list = parts.Selector[str](widgets.Select(), lambda label: None)
         save = parts.button(
             "Save", self._ask_save, icon="save", tooltip="Keep the files, env, cwd and variables"
         )
@@ -29,7 +31,7 @@ class Shelf:
         self.widget = parts.column([bar, parts.styled(self._list.widget, "list")], "tab")
 
     def show(self) -> None:
-        found = self._subject.box.checkpoints()[::-1]
+        found = self._model.box.checkpoints()[::-1]
         labels = [each.label for each in found]
         picked = self._list.picked if self._list.picked in labels else next(iter(labels), None)
         self._list.fill([(self._describe(each), each.label) for each in found], picked)
@@ -37,47 +39,47 @@ class Shelf:
 
     def _describe(self, each: Checkpoint) -> str:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(each.created))
-        label = self._subject.line(each.label, 28)
-        return f"{label:<28} {when} {figures.size(each.size):>9}   {_variables(each)}"
+        label = self._model.line(each.label, 28)
+        return f"{label:<28} {when} {formats.size(each.size):>9}   {_variables(each)}"
 
     def _ask_save(self) -> None:
-        box, label = self._subject.box, self._label.value.strip() or time.strftime("%Y%m%d-%H%M%S")
+        box, label = self._model.box, self._label.value.strip() or time.strftime("%Y%m%d-%H%M%S")
 
         def save() -> None:
             self._label.value = ""
-            self._do("Saving", "Saved", label, box.save)
+            self._start_job("Saving", "Saved", label, box.save)
 
         if any(each.label == label for each in box.checkpoints()):
             question = f"There is already a checkpoint {label!r}. Replace it?"
-            self._footer.ask(self._subject, question, "Yes, replace", save)
+            self._footer.ask(self._model, question, "Yes, replace", save)
         else:
             save()
 
     def _ask_load(self) -> None:
         if label := self._list.picked:
             self._footer.ask(
-                self._subject,
+                self._model,
                 f"Go back to {label!r}? The present files and variables will be lost.",
                 "Yes, load",
-                lambda: self._do("Loading", "Loaded", label, self._subject.box.load),
+                lambda: self._start_job("Loading", "Loaded", label, self._model.box.load),
             )
 
-    def _do(self, doing: str, done: str, label: str, action: Callable[[str], Checkpoint]) -> None:
+    def _start_job(
+        self, doing: str, done: str, label: str, action: Callable[[str], Checkpoint]
+    ) -> None:
         def work() -> None:
             checkpoint = action(label)
             notes = [f"Without {name}: {why}." for name, why in checkpoint.skipped.items()]
             if len(notes) > 5:
                 notes[5:] = [f"Without {len(notes) - 5} more."]
-            if self._subject.box.name is None and done == "Saved":
+            if self._model.box.name is None and done == "Saved":
                 notes.append("This sandbox has no name, so the checkpoint ends with it.")
             text = f"{done} {label!r}: files, env, cwd and {_variables(checkpoint)}."
-            self._footer.say(
-                self._subject, " ".join([text, *notes]), "warning" if notes else "plain"
-            )
+            self._footer.say(self._model, " ".join([text, *notes]), "warning" if notes else "plain")
 
-        self._jobs.start(self._subject, f"{doing} {label!r}…", work, blocks_cells=True)
+        self._jobs.start(self._model, f"{doing} {label!r}…", work, blocks_cells=True)
 
 
 def _variables(checkpoint: Checkpoint) -> str:
     count = len(checkpoint.variables)
-    return f"{count} variable{'s' * (count != 1)}"
+    return "1 variable" if count == 1 else f"{count} variables"
