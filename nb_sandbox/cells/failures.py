@@ -1,56 +1,52 @@
-"""Makes a cell fail with the sandbox's traceback or one plain line, and no frame of ours."""
+"""``ErrorReport``: what a failed cell shows, which is the sandbox's traceback or plain lines."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TypeVar
+from dataclasses import dataclass
 
-from ..config.flags import FlagError
-from ..errors import CellError, SandboxError
+from ..notices import Notice
 from ..results import Result
 
-Error = TypeVar("Error", bound=BaseException)
-
 _NAMES = {"timeout": "TimeoutError", "interrupted": "KeyboardInterrupt", "oom": "MemoryError"}
+_KILLED = 137
 
 
-def report(result: Result, notices: list[str]) -> tuple[str, str, list[str]]:
-    """The name, the message and the lines of the error output for a failed cell."""
-    error = result.error if result.status == "error" and result.returncode != 137 else None
-    if error:
-        lines = [
-            error.coloured_traceback or f"{error.name}: {error.message}",
-            *[""] * bool(notices),
-            *notices,
-        ]
-        return error.name if error.name.isidentifier() else "CellError", error.message, lines
-    exited = [f"Exited with status {result.returncode}."] * (result.status == "error")
-    lines = [*exited, *notices] or list(result.notices[-1:])
-    return _NAMES.get(result.status, "CellError"), lines[-1], lines
+@dataclass(frozen=True)
+class ErrorReport:
+    """The parts of Jupyter's error output. It holds no frame of the host's."""
+
+    name: str
+    message: str
+    traceback: tuple[str, ...] = ()
+    """The sandbox's traceback or the exit status, unless the notices say it all."""
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def lines(self) -> list[str]:
+        return [*self.traceback, *self.notices]
 
 
-def failure(result: Result, notices: list[str]) -> CellError:
-    """Jupyter reports the class's name, so the class is named after the sandbox's exception."""
-    name, message, lines = report(result, notices)
-    kind: type[CellError] = type(name, (CellError,), {})
-    return showing(kind(message, result), lines)
+def error_report(result: Result, notices: list[Notice]) -> ErrorReport:
+    """Report code that failed. ``notices`` are those that have not been shown yet."""
+    if result.status != "error":
+        notices = notices or list(result.notices[-1:])
+        message = notices[-1] if notices else ""
+        return ErrorReport(_NAMES.get(result.status, "CellError"), message, (), tuple(notices))
+    error = result.error
+    if error is None or result.returncode == _KILLED:
+        exited = f"Exited with status {result.returncode}."
+        message = notices[-1] if notices else exited
+        return ErrorReport("CellError", message, (exited,), tuple(notices))
+    name = error.name if error.name.isidentifier() else "CellError"
+    traceback = [error.coloured_traceback or f"{error.name}: {error.message}"]
+    if notices:
+        traceback.append("")
+    return ErrorReport(name, error.message, tuple(traceback), tuple(notices))
 
 
-def showing(error: Error, lines: list[str]) -> Error:
-    vars(error)["_render_traceback_"] = lambda: lines
-    return error
-
-
-@contextmanager
-def plainly() -> Iterator[None]:
-    from IPython.core.error import UsageError
-
-    try:
-        yield
-    except FlagError as error:
-        raise UsageError(str(error)) from None
-    except (SandboxError, OSError, KeyboardInterrupt) as error:
-        if not hasattr(error, "_render_traceback_"):
-            showing(error, [f"{type(error).__name__}: {error}" if str(error) else "Interrupted."])
-        raise
+def exception_report(error: BaseException) -> ErrorReport:
+    """Report, in one line, a cell that the host could not run or gave up on."""
+    name, message = type(error).__name__, str(error)
+    if isinstance(error, KeyboardInterrupt):
+        return ErrorReport("KeyboardInterrupt", "", ("Interrupted.",))
+    return ErrorReport(name, message, (f"{name}: {message}" if message else name,))

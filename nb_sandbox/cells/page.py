@@ -23,7 +23,7 @@ class Page(Protocol):
 
 
 class ShellPage:
-    """The output of the cell that an IPython shell is running."""
+    """The output of the cell that an IPython shell is running. For one thread at a time."""
 
     def __init__(self, shell: Any) -> None:
         self._shell = shell

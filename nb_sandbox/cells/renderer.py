@@ -1,4 +1,4 @@
-"""``Renderer``: the ``on_output`` of a cell. It puts each ``Output`` on a page."""
+"""``Renderer``: the sink of a cell in a notebook. It puts each ``Output`` on a page."""
 
 from __future__ import annotations
 
@@ -8,12 +8,15 @@ import threading
 import time
 
 from ..displays import TextFilter
+from ..notices import Notice
 from ..results import Output
 from .page import Page
 from .throttle import Piece, Throttle
 
-PROMPT = 0.05
+FLUSH_INTERVAL = 0.05
 """Text is flushed at once, unless the last flush was less than this many seconds ago."""
+NOTICE_DELAY = 0.25
+"""Seconds that a notice is held, in case the cell fails and it belongs after the traceback."""
 DISPLAY_BURST, DISPLAY_RATE, DISPLAY_BYTES = 200, 200, 100_000
 """Displays beyond the burst are slowed to so many a second, a large one counting as several."""
 
@@ -24,31 +27,33 @@ _NOTICE = (
 )
 
 
-def show_notice(page: Page, text: str) -> None:
+def show_notice(page: Page, notice: Notice) -> None:
     # In a <pre>, MathJax leaves alone whatever of the sandbox's text the notice quotes.
-    page.display(
-        {"text/plain": text, "text/html": _NOTICE.format(html.escape(text))}, {}, None, False
-    )
+    data = {"text/plain": str(notice), "text/html": _NOTICE.format(html.escape(notice))}
+    page.display(data, {}, None, update=False)
 
 
 class Renderer:
-    """``namespace`` keeps a sandbox's display ids apart from the host's and from each other's."""
+    """Owns one cell's held-back output, and a timer thread that shows it. Any thread may call it.
+
+    ``namespace`` keeps a sandbox's display ids apart from the host's and from each other's.
+    """
 
     def __init__(self, page: Page, namespace: str) -> None:
         self._page, self._namespace = page, namespace
         self._throttle = Throttle(time.monotonic())
         self._filters = {"stdout": TextFilter(), "stderr": TextFilter()}
-        self._notices: list[str] = []
+        self._notices: list[Notice] = []
         self._lock = threading.RLock()
         self._timer: threading.Timer | None = None
         self._timer_due: float | None = None
         self._flushed_at = self._displays_at = 0.0
 
-    def __call__(self, output: Output) -> None:
+    def take(self, output: Output) -> None:
         with self._lock:
-            if output.kind == "notice":
+            if isinstance(output.text, Notice):
                 self._notices.append(output.text)
-                self._schedule(time.monotonic() + 0.25)
+                self._schedule(time.monotonic() + NOTICE_DELAY)
                 return
             self._show_notices()
             if output.kind in self._filters:
@@ -58,7 +63,7 @@ class Renderer:
                     self._schedule(self._throttle.due)
                 return
             self.catch_up()
-            self._pace(output)
+            self._limit_display_rate(output)
             if output.kind == "clear":
                 self._page.clear(output.wait)
             elif output.kind == "value":
@@ -73,7 +78,7 @@ class Renderer:
             self._show(self._throttle.release(time.monotonic()))
             self._page.flush()
 
-    def finish(self) -> list[str]:
+    def finish(self) -> list[Notice]:
         """End the cell. Returns its last notices, to go after the traceback if there is one."""
         with self._lock:
             if self._timer:
@@ -83,6 +88,11 @@ class Renderer:
             notices, self._notices = self._notices, []
             return notices
 
+    def tell(self, notice: Notice) -> None:
+        with self._lock:
+            self._page.flush()
+            show_notice(self._page, notice)
+
     def _show_notices(self) -> None:
         if self._notices:
             self.catch_up()
@@ -91,16 +101,15 @@ class Renderer:
 
     def _show(self, pieces: list[Piece], flush: bool = True) -> None:
         for stream, text in pieces:
-            if stream == "notice":
-                self._page.flush()
-                show_notice(self._page, text)
+            if isinstance(text, Notice):
+                self.tell(text)
             else:
                 self._page.write(stream, text)
-        if pieces and flush and time.monotonic() - self._flushed_at > PROMPT:
+        if pieces and flush and time.monotonic() - self._flushed_at > FLUSH_INTERVAL:
             self._page.flush()
             self._flushed_at = time.monotonic()
 
-    def _pace(self, output: Output) -> None:
+    def _limit_display_rate(self, output: Output) -> None:
         """The worker waits for each display to be shown, so waiting here slows its loop."""
         size = sum(len(form) for form in output.data.values() if isinstance(form, str))
         now = time.monotonic()
@@ -116,11 +125,11 @@ class Renderer:
             self._timer.cancel()
         # ipykernel finds the cell that output belongs to through a context variable.
         context = contextvars.copy_context()
-        self._timer = threading.Timer(due - time.monotonic(), context.run, [self._on_time])
+        self._timer = threading.Timer(due - time.monotonic(), context.run, [self._on_timer])
         self._timer.daemon, self._timer_due = True, due
         self._timer.start()
 
-    def _on_time(self) -> None:
+    def _on_timer(self) -> None:
         with self._lock:
             if self._timer is threading.current_thread():
                 self._timer = None

@@ -12,6 +12,9 @@ from ..config.policy import SandboxPolicy
 from ..errors import SandboxError
 from ..storage import inventory, janitor
 from . import batch, setup
+from .wording import McpWording, error_text
+
+SECONDS_IN_A_DAY = 86_400
 
 Command = Callable[[argparse.Namespace, SandboxPolicy], int]
 
@@ -30,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         command: Command = args.command
         return command(args, policy)
     except (flags.FlagError, SandboxError, OSError) as error:
-        print(error, file=sys.stderr)
+        print(error_text(error), file=sys.stderr)
         return 2 if isinstance(error, ValueError) else 1
     except KeyboardInterrupt:
         return 130
@@ -90,13 +93,14 @@ def _build(args: argparse.Namespace, policy: SandboxPolicy) -> int:
 
 
 def _mcp(args: argparse.Namespace, policy: SandboxPolicy) -> int:
+    from ..core.front_end import FrontEnd
     from ..core.sandbox import Sandbox
 
     try:
         from ..agents.mcp import serve
     except ImportError as error:
         raise SandboxError(str(error)) from None
-    with Sandbox(args.name, policy) as box:
+    with Sandbox(args.name, policy, _front_end=FrontEnd(wording=McpWording())) as box:
         serve(box)
     return 0
 
@@ -115,13 +119,9 @@ def _prune(args: argparse.Namespace, policy: SandboxPolicy) -> int:
             raise SandboxError(f"There is no sandbox {name!r}.{parsing.suggest(name, known)}")
         if known[name].in_use:
             raise SandboxError(f"The sandbox {name!r} is in use. Stop it first.")
-    chosen = [
-        item
-        for item in (
-            map(known.__getitem__, dict.fromkeys(args.names)) if args.names else everything
-        )
-        if not item.in_use and time.time() - item.last_used >= args.older_than * 86400
-    ]
+    candidates = [known[name] for name in dict.fromkeys(args.names)] or everything
+    cutoff = time.time() - args.older_than * SECONDS_IN_A_DAY
+    chosen = [item for item in candidates if not item.in_use and item.last_used <= cutoff]
     if not chosen:
         print("There is nothing to prune.")
         return 0

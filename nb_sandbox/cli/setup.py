@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import argparse
-import codecs
 import json
-import os
 import re
 import shlex
-import shutil
+import stat
 import sys
 from pathlib import Path
 from typing import Any
 
+from .. import atomic, encodings
 from ..config import flags
 from ..config.policy import SandboxPolicy
 from ..errors import SandboxError
@@ -104,7 +103,7 @@ def _edit_profile(name: str, undo: bool) -> None:
 
 
 def _edited(path: Path, undo: bool) -> bytes | None:
-    """The file's new content, or None if it is right. As bytes, so that all else stays as it is."""
+    """Return the new content, or None if the file is right. Bytes keep all else as it is."""
     before = path.read_bytes() if path.exists() else b""
     if undo:
         # The line break before the block is ours, unless lines have been added after it.
@@ -115,28 +114,21 @@ def _edited(path: Path, undo: bool) -> bytes | None:
     try:
         compile(before, path, "exec")
     except (SyntaxError, ValueError) as error:
-        wide = before.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        fix = "Save it as UTF-8" if wide else "Correct it"
+        fix = "Save it as UTF-8" if encodings.is_wide(before) else "Correct it"
         raise SandboxError(f"IPython can't read {path}: {error}. {fix}, and try again.") from None
     if _LINES[0] in before:
         raise SandboxError(f"{path} has half of setup's lines. Delete them, and try again.")
     newline: bytes = (re.findall(rb"\r\n|\r|\n", before) or [b"\n"])[0]
-    return before + newline * bool(before) + newline.join(_LINES) + newline
+    block = newline.join(_LINES) + newline
+    return before + newline + block if before else block
 
 
 def _write(path: Path, content: bytes) -> None:
-    """Whole or not at all, through a link, and as private as the file was."""
+    """Write whole or not at all, through a link, and as privately as the file was kept."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.touch(0o600)
-        draft.write_bytes(content)
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o600
+    atomic.write(path, content, mode=mode)
 
 
 def _as_flags(given: dict[str, object], policy: SandboxPolicy) -> list[str]:

@@ -9,7 +9,6 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from ipykernel.kernelapp import IPKernelApp
@@ -17,7 +16,7 @@ from jupyter_core.paths import jupyter_config_path
 from traitlets.config.loader import Config, JSONFileConfigLoader, PyFileConfigLoader
 
 from ..config import flags
-from ..config.mounts import notebook_folder
+from ..config.mounts import leaves_by_link, notebook_folder
 from ..config.policy import SandboxPolicy
 from ..errors import PolicyError
 from .kernel.kernel import SandboxedKernel
@@ -43,15 +42,15 @@ class SandboxedKernelApp(IPKernelApp):
 
 
 def main() -> None:
-    jupyters, ours = _divide(sys.argv[1:])
+    jupyters, ours = _split_arguments(sys.argv[1:])
     app: Any = SandboxedKernelApp.instance()
     app.initialize(jupyters)
-    app.kernel.follow(lambda: _policy(ours, app.config_file_paths))
+    app.kernel.make_sandbox(lambda: _policy(ours, app.config_file_paths))
     app.start()
 
 
-def _divide(argv: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Jupyter's arguments, and the rest, in which a mistyped setting must not go unnoticed."""
+def _split_arguments(argv: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Return Jupyter's arguments and the rest, in which a mistyped setting must be noticed."""
     jupyters, ours = [], []
     words = iter(argv)
     for word in words:
@@ -71,12 +70,9 @@ def _policy(argv: Sequence[str], ipython_folders: Sequence[str]) -> SandboxPolic
         given = flags.settings_in(parser.parse_args(argv))
     except flags.FlagError as error:
         raise PolicyError(str(error)) from None
-    policy = SandboxPolicy(**_configured(ipython_folders) | given)
-    beside = notebook_folder()
+    policy = SandboxPolicy(**_configured_settings(ipython_folders) | given)
     for mount in policy.mounts:
-        written = Path(vars(mount)["_as_written"])
-        leaves = not Path(mount.source).is_relative_to(beside.resolve())
-        if not mount.volume and written.is_relative_to(beside) and leaves:
+        if written := leaves_by_link(mount, notebook_folder()):
             raise PolicyError(
                 f"{written} is a link to {mount.source}, and may have come with the notebook. "
                 "If it is yours, mount its target."
@@ -84,8 +80,8 @@ def _policy(argv: Sequence[str], ipython_folders: Sequence[str]) -> SandboxPolic
     return policy
 
 
-def _configured(ipython_folders: Sequence[str]) -> dict[str, Any]:
-    """``c.SandboxPolicy``. IPython would skip a broken file, and the limits that it sets."""
+def _configured_settings(ipython_folders: Sequence[str]) -> dict[str, Any]:
+    """Read ``c.SandboxPolicy``. IPython would skip a broken file, and the limits that it sets."""
     config = Config()
     for name, folders in (
         ("jupyter_config", jupyter_config_path()),

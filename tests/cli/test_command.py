@@ -1,4 +1,6 @@
 import io
+import os
+import time
 
 from nb_sandbox.cli import command as cli
 from nb_sandbox.config import flags
@@ -49,10 +51,26 @@ def test_prune_asks_first_and_spares_what_is_in_use(make, tmp_path, capsys, monk
     old.stop()
     (row,) = [line.split() for line in run(capsys, "ls", *where)[1].splitlines() if "old" in line]
     assert row[2] == "stopped" and row[3].startswith("3") and row[3].endswith("m")
-    assert "nothing to prune" in run(capsys, "prune", *where, "--older-than", "1")[1]
     assert "in use" in run(capsys, "prune", *where, "busy")[1]
     for answer, left in (("", True), ("n\n", True), ("y\n", False)):
         monkeypatch.setattr("sys.stdin", io.StringIO(answer))
         run(capsys, "prune", *where)
         assert ("old" in run(capsys, "ls", *where)[1]) == left
     assert busy.shell("true").success and old.shell("ls").stdout == ""
+
+
+def test_prune_older_than_deletes_only_what_was_unused_for_so_long(make, tmp_path, capsys):
+    where = ["--state-dir", str(tmp_path)]
+    for name, days in (("stale", 3), ("recent", 1)):
+        box = make(name, state_dir=tmp_path).start()
+        box.stop()
+        then = time.time() - days * 86_400
+        for path in box.internal.state_folder.iterdir():
+            os.utime(path, (then, then))
+    assert run(capsys, "prune", *where, "--older-than", "4", "-y") == (
+        0,
+        "There is nothing to prune.\n",
+    )
+    assert run(capsys, "prune", *where, "--older-than", "2", "-y")[1].endswith("Deleted 1.\n")
+    rows = run(capsys, "ls", *where)[1].splitlines()[1:]
+    assert [row.split()[0] for row in rows] == ["recent"]

@@ -8,7 +8,6 @@ import ipykernel
 import jupyter_kernel_test
 import pytest
 from jupyter_client import KernelManager
-from nb_sandbox.client.wording import for_kernel
 
 from nb_sandbox import Sandbox
 from nb_sandbox.errors import PolicyError
@@ -237,7 +236,7 @@ def test_completion_knows_the_sandboxes_names(kernel):
 @pytest.mark.parametrize(
     ("code", "advice"),
     [
-        ("open('notes/week 1.txt')", "setting --mounts 'notes'"),
+        ("open('notes/week 1.txt')", "setting --mounts notes."),
         ("import no_such_module", "setting --packages no_such_module"),
         ("import socket; socket.getaddrinfo('nowhere.invalid', 80)", "setting --network HOST"),
         ("display({'text/html': '<script>1</script>'}, raw=True)", "setting --interactive-html"),
@@ -249,8 +248,13 @@ def test_advice_names_the_kernels_settings_and_no_magic(kernel, code, advice):
     assert "%sandbox" not in text
 
 
-def test_other_notices_are_left_as_they_are():
-    assert for_kernel("Interrupted. Variables are kept.") == "Interrupted. Variables are kept."
+def test_a_cell_is_read_as_the_magic_reads_it(kernel):
+    assert kernel.ok("%%sandbox # faster than bash\n1 + 1").text == "2\n"
+    assert kernel.ok('print("""\n%sandbox stop\n""")').text == "\n%sandbox stop\n\n"
+    unclear = kernel.run("%%sandbox bsh\nprint('ran')")
+    assert (unclear.status, unclear.stdout) == ("error", "")
+    assert "Python or bash" in unclear.text
+    assert "There is no %sandbox here" in kernel.run("if 1:\n    %sandbox stop").text
 
 
 def test_nothing_beside_the_notebook_runs_on_the_host(kernel, folder):

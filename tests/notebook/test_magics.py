@@ -100,7 +100,7 @@ def test_values_go_in_and_out(kernel):
     kernel.ok("import math; a, b = 1, 2")
     kernel.ok("%%nb_sandbox -i a,b -i half=math.pi -o c -o d=c\nc = a + b + int(half)")
     assert kernel.ok("%sandbox put e=d\n%sandbox get f=e\nc, d, f").value == "(6, 6, 6)"
-    assert kernel.ok("%%sandbox bash -i a\necho $a").stdout == "1\n"
+    assert kernel.ok("%%sandbox bash -i a, b -t 1m\necho $a $b").stdout == "1 2\n"
 
 
 def test_files_go_in_and_out(kernel, folder):

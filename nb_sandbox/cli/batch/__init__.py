@@ -35,10 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace, policy: SandboxPolicy) -> int:
-    """0 if every file ran cleanly, 1 if not, 130 after Ctrl-C. ``timeout`` bounds each file."""
-    from .run import Run
+    """Return 0 if every file ran cleanly, 1 if not, and 130 after Ctrl-C."""
+    from .run import Batch
 
-    return Run(args.files, args.output, policy, args.stop_on_error).start(args.jobs)
+    return Batch(args.files, args.output, policy, args.stop_on_error).run(args.jobs)
 
 
 def _jobs(text: str) -> int:

@@ -27,9 +27,9 @@ _MAX_ATTACHED = 16_000_000
 
 
 def notebook(cells: list[Cell]) -> bytes:
-    prose = _Prose()
+    cleaner = _MarkdownCleaner()
     document = {
-        "cells": [_cell(cell, prose) for cell in cells],
+        "cells": [_cell(cell, cleaner) for cell in cells],
         "metadata": {
             "kernelspec": _KERNEL,
             "language_info": {"name": "python"},
@@ -41,26 +41,29 @@ def notebook(cells: list[Cell]) -> bytes:
     return json.dumps(document, indent=1, ensure_ascii=False).encode(errors="replace") + b"\n"
 
 
-def _cell(cell: Cell, prose: _Prose) -> dict[str, Any]:
+def _cell(cell: Cell, cleaner: _MarkdownCleaner) -> dict[str, Any]:
     metadata: dict[str, Any] = {"tags": cell.tags} if cell.tags else {}
     made = {"cell_type": cell.kind, "id": cell.id, "metadata": metadata, "source": cell.source}
     if cell.kind == "code":
         return {**made, "execution_count": cell.count, "outputs": cell.outputs}
     if cell.kind == "markdown":
-        return {**made, "source": prose.inert(cell)}
+        return {**made, "source": cleaner.clean(cell)}
     # nbconvert puts a raw cell of no format into a page as it is.
     metadata.update(format="text/plain", raw_mimetype="text/plain")
     return made
 
 
-class _Prose:
-    """Makes one notebook's Markdown safe, in bounded time and room."""
+class _MarkdownCleaner:
+    """Makes one notebook's Markdown safe, within budgets of time and size. For one thread."""
 
     def __init__(self) -> None:
-        self._deadline, self._room = time.thread_time() + _MAX_CPU_SECONDS, _MAX_ATTACHED
+        self._deadline, self._attachment_budget = (
+            time.thread_time() + _MAX_CPU_SECONDS,
+            _MAX_ATTACHED,
+        )
 
-    def inert(self, cell: Cell) -> str:
-        """Its source if that is harmless, else one line of sanitised HTML that looks the same."""
+    def clean(self, cell: Cell) -> str:
+        """Return the source if it is harmless, else one line of safe HTML that looks the same."""
         if not _ACTIVE.search(cell.source):
             return cell.source
         try:
@@ -73,8 +76,8 @@ class _Prose:
     def _html(self, cell: Cell) -> str:
         def attached(match: re.Match[str]) -> str:
             url = cell.attachments.get(unquote(unescape(match[1])), "")
-            self._room -= len(url)
-            return f'src="{escape(url)}"' if url and self._room >= 0 else match[0]
+            self._attachment_budget -= len(url)
+            return f'src="{escape(url)}"' if url and self._attachment_budget >= 0 else match[0]
 
         if time.thread_time() > self._deadline:
             raise Refused

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ... import atomic
 from ...errors import PolicyError
-from ...protocol.text import one_line as line
+from ...protocol.text import one_line
 from .copies import MARK
 from .submission import SUFFIXES
 
@@ -17,10 +17,10 @@ _MARKS = {".ipynb": MARK, ".csv": b",format_version\r\n", ".json": b'{\n "format
 
 
 def plan(given: list[str], output: Path) -> dict[Path, Path]:
-    """Each file, and its copy's path within ``output``. Folders that tell files apart are kept."""
+    """Map each file to its copy's path in ``output``, keeping folders that tell files apart."""
     files = {_place(path): path for name in given for path in _expand(Path(name), output)}
     if not files:
-        raise PolicyError(f"There is no .ipynb, .py or .sh file in {line(', '.join(given))}.")
+        raise PolicyError(f"There is no .ipynb, .py or .sh file in {one_line(', '.join(given))}.")
     top = os.path.commonpath([place.parent for place in files])
     copies: dict[Path, Path] = {}
     taken: set[str] = set()
@@ -39,7 +39,7 @@ def plan(given: list[str], output: Path) -> dict[Path, Path]:
         target = output / name
         if os.path.lexists(target) and (_identity(target) in originals or not _is_ours(target)):
             raise PolicyError(
-                f"Nothing ran, as {line(str(target))} would be overwritten. "
+                f"Nothing ran, as {one_line(str(target))} would be overwritten. "
                 "Choose another folder with -o."
             )
     return copies
@@ -52,7 +52,7 @@ def prepare(output: Path) -> None:
 
 
 def write(output: Path, name: Path | str, content: bytes) -> None:
-    """Whole or not at all, and never through a link that leads out of ``output``."""
+    """Write whole or not at all, and never through a link that leads out of ``output``."""
     target = output / name
     if not target.parent.resolve().is_relative_to(output.resolve()):
         raise OSError(f"{target.parent} leads out of {output}")

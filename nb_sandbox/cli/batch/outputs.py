@@ -1,43 +1,54 @@
-"""``Outputs``: what a file's cells show, in nbformat's form and within the file's room."""
+"""``Outputs``: what a file's cells show, in nbformat's form and within the file's budget."""
 
 from __future__ import annotations
 
 import json
-from collections import deque
 from typing import Any
 
+from ...cells.wording import FlagWording
 from ...config.policy import DISPLAY_FACTOR
 from ...displays import plain
+from ...excerpts import HeadAndTail, gap
+from ...notices import Notice
 from ...results import Failure, Output
 from .submission import Cell
 
-_ITEM = 200
+_OUTPUT_COST = 200
 """What an output counts for beside its content, which bounds their number."""
 _MAX_TRACEBACK = 20_000
+_UNLIMITED = 1 << 62
+_SAID_OF_THE_FILE = ("timeout", "interrupted")
+"""The codes of notices that ``end`` is given instead, since they stop the whole file."""
+_DISPLAYS_LEFT_OUT = Notice(
+    "too_many_displays", "Further displays were left out, as this file has shown so many."
+)
 
 
 class Outputs:
-    """Takes one cell's output at a time, from ``begin`` to ``end``.
+    """The sink of one file's cells, each from ``begin`` to ``end``. For that file's thread only.
 
-    A file keeps ``room`` characters of text, and a cell ``share`` of them as its head and tail, so
-    that one flood leaves room for the cells after it.
+    A file keeps ``budget`` characters of text, and a cell ``share`` of them as its head and tail,
+    so that one flood leaves some for the cells after it.
     """
 
-    def __init__(self, room: int, share: int) -> None:
+    def __init__(self, budget: int, share: int) -> None:
         self.truncated = False
-        self._text_left, self._share = room or 1 << 62, share or 1 << 62
+        self._text_left, self._share = budget or _UNLIMITED, share or _UNLIMITED
         self._displays_left = self._text_left * DISPLAY_FACTOR
         self._named: dict[str, list[dict[str, Any]]] = {}
 
     def begin(self, cell: Cell) -> None:
         self._cell = cell
-        self._notices: list[str] = []
+        self._held: list[Notice] = []
+        self._told: dict[Notice, None] = {}
         self._text_at_start = self._text_left
         self._clear()
 
     def take(self, output: Output) -> None:
-        if output.kind == "notice":
-            return  # They come with the result, which knows what has to be said of a whole file.
+        if isinstance(output.text, Notice):
+            if output.text.code not in _SAID_OF_THE_FILE:
+                self._held.append(output.text)
+            return
         if output.kind == "clear":
             self._clear_next = True
         if self._clear_next and not (output.wait or output.kind == "update"):
@@ -48,18 +59,29 @@ class Outputs:
         elif output.kind != "clear":
             self._display(output)
 
-    def end(self, error: Failure | None, notices: list[str]) -> None:
-        if self._left_out:
+    def catch_up(self) -> None:
+        """Nobody watches a copy being made."""
+
+    def finish(self) -> list[Notice]:
+        held, self._held = self._held, []
+        return held
+
+    def tell(self, notice: Notice) -> None:
+        self._told[notice] = None
+
+    def end(self, error: Failure | None, notices: list[Notice]) -> None:
+        if left_out := self._text.tail.left_out.total():
             self.truncated = True
-            self._stream("stderr", f"\n[... {self._left_out:,} characters left out ...]\n")
-        for name, text in self._tail:
-            self._text_left -= len(text) + _ITEM * self._stream(name, text)
+            self._add_text("stderr", gap(left_out))
+        for name, text in self._text.tail.pieces:
+            self._text_left -= len(text) + self._add_text(name, text)
         if error:
             self._error(error)
-        for text in dict.fromkeys([*self._notices, *notices]):
+        for notice in dict.fromkeys([*self._told, *notices]):
+            text = notice.worded(FlagWording())
             if self._text_left > -_MAX_TRACEBACK:
                 self._text_left -= len(text)
-                self._stream("stderr", f"nb-sandbox: {text}\n", line=True)
+                self._add_text("stderr", f"nb-sandbox: {text}\n", own_line=True)
         for each in self._cell.outputs:
             if "text" in each:
                 each["text"] = plain("".join(each["text"]))
@@ -69,39 +91,26 @@ class Outputs:
             each.clear()
         self._cell.outputs = []
         self._text_left = self._text_at_start
-        self._head_left = self._half = max(min(self._share, self._text_left), 0) // 2
-        self._tail: deque[tuple[str, str]] = deque()
-        self._tail_size = self._left_out = 0
+        limit = min(self._share, self._text_left)
+        self._text: HeadAndTail[str] = HeadAndTail(limit, switch_cost=_OUTPUT_COST)
         self._clear_next = False
 
     def _write(self, name: str, text: str) -> None:
-        if self._head_left > 0:
-            head, text = text[: self._head_left], text[self._head_left :]
-            cost = len(head) + _ITEM * self._stream(name, head)
-            self._head_left -= cost
-            self._text_left -= cost
-        if text and self._tail and self._tail[-1][0] == name and len(self._tail[-1][1]) < 4096:
-            self._tail[-1] = name, self._tail[-1][1] + text
-        elif text:
-            self._tail.append((name, text))
-        self._tail_size += len(text)
-        while (excess := self._tail_size + _ITEM * len(self._tail) - self._half) > 0:
-            name, text = self._tail.popleft()
-            if excess < len(text):
-                self._tail.appendleft((name, text[excess:]))
-                text = text[:excess]
-            self._tail_size -= len(text)
-            self._left_out += len(text)
+        # The head goes into the cell at once, to keep its place among the displays.
+        if head := self._text.add(name, text):
+            self._text_left -= len(head) + self._add_text(name, head)
 
-    def _stream(self, name: str, text: str, line: bool = False) -> bool:
-        """Returns whether that took a new output."""
+    def _add_text(self, name: str, text: str, own_line: bool = False) -> int:
+        """Add text to the cell, and return what that cost beside the text itself."""
         outputs = self._cell.outputs
         if outputs and outputs[-1].get("name") == name:
             pieces = outputs[-1]["text"]
-            pieces.append("\n" * (line and not pieces[-1].endswith("\n")) + text)
-            return False
+            if own_line and not pieces[-1].endswith("\n"):
+                pieces.append("\n")
+            pieces.append(text)
+            return 0
         outputs.append({"output_type": "stream", "name": name, "text": [text]})
-        return True
+        return _OUTPUT_COST
 
     def _display(self, output: Output) -> None:
         content = {"data": dict(output.data), "metadata": dict(output.metadata)}
@@ -109,10 +118,12 @@ class Outputs:
         # One that was cleared is empty.
         earlier = [each for each in self._named.get(name or "", ()) if each]
         new, size = output.kind != "update", _size(content)
-        cost = size * new + sum(size - _size(each) for each in earlier)
+        cost = sum(size - _size(each) for each in earlier)
+        if new:
+            cost += size
         if cost > self._displays_left:
             self.truncated = True
-            self._notices = ["Further displays were left out, as this file has shown so many."]
+            self.tell(_DISPLAYS_LEFT_OUT)
             return
         self._displays_left -= cost
         for each in earlier:
@@ -132,9 +143,9 @@ class Outputs:
             self._named[name] = [*earlier[-100:], shown]
 
     def _error(self, error: Failure) -> None:
-        room = max(min(self._text_left, _MAX_TRACEBACK), 200)
-        traceback = plain((error.coloured_traceback or f"{error.name}: {error.message}")[-room:])
-        message = plain(error.message[:room])
+        limit = max(min(self._text_left, _MAX_TRACEBACK), 200)
+        traceback = plain((error.coloured_traceback or f"{error.name}: {error.message}")[-limit:])
+        message = plain(error.message[:limit])
         self._text_left -= len(traceback) + len(message)
         self._cell.outputs.append(
             {
@@ -147,6 +158,6 @@ class Outputs:
 
 
 def _size(output: dict[str, Any]) -> int:
-    return _ITEM + sum(
+    return _OUTPUT_COST + sum(
         len(each if isinstance(each, str) else json.dumps(each)) for each in output["data"].values()
     )

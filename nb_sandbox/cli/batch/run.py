@@ -1,4 +1,4 @@
-"""``Run``: one use of ``nb-sandbox run``, from the files' names to the summary."""
+"""``Batch``: one use of ``nb-sandbox run``, from the files' names to the summary."""
 
 from __future__ import annotations
 
@@ -13,14 +13,15 @@ from ...config.policy import SandboxPolicy
 from ...core.pool import SandboxPool
 from ...core.sandbox import Sandbox
 from ...errors import PolicyError
+from ..wording import error_text
 from . import copies, layout, submission, summary
 from .execution import Execution
-from .summary import Entry
+from .summary import FileSummary
 
 _log = logging.getLogger("nb_sandbox")
 
 
-class _Once(logging.Filter):
+class _WarnOnce(logging.Filter):
     """Every sandbox of a run warns of the same gaps in the engine's protection."""
 
     def __init__(self) -> None:
@@ -34,7 +35,9 @@ class _Once(logging.Filter):
         return new
 
 
-class Run:
+class Batch:
+    """Owns the summary's entries. While the files run, each entry is its own file's thread's."""
+
     def __init__(
         self, files: list[str], output: str, policy: SandboxPolicy, stop_on_error: bool
     ) -> None:
@@ -42,15 +45,15 @@ class Run:
         if self._output.exists() and not self._output.is_dir():
             raise PolicyError(f"{output} is no folder. Choose another with -o.")
         self._copies = layout.plan(files, self._output)
-        self._entries = {path: Entry(str(path)) for path in self._copies}
-        self._counting = threading.Lock()
+        self._entries = {path: FileSummary(str(path)) for path in self._copies}
+        self._progress_lock = threading.Lock()
 
-    def start(self, jobs: int) -> int:
-        """Returns the exit status. Raises the engine's error if no sandbox can be had at all."""
+    def run(self, jobs: int) -> int:
+        """Return the exit status. Raises the engine's error if no sandbox can be had at all."""
         # Before the work, so that a folder that can't be written doesn't waste it.
         layout.prepare(self._output)
         entries, interrupted = list(self._entries.values()), False
-        once = _Once()
+        once = _WarnOnce()
         _log.addFilter(once)
         try:
             self._run_all(jobs)
@@ -76,7 +79,7 @@ class Run:
                 try:
                     self._run_one(box, path)
                 finally:
-                    with self._counting:
+                    with self._progress_lock:
                         bar.update()
 
             failures = pool.map(run, paths, return_exceptions=True)
@@ -85,7 +88,7 @@ class Run:
                 _log.debug("Could not run %r", path, exc_info=failure)
                 entry = self._entries[path]
                 status = "not_run" if entry.status == "not_run" else "crashed"
-                entry.fail(None, status, str(failure) or type(failure).__name__)
+                entry.fail(None, status, error_text(failure) or type(failure).__name__)
 
     def _run_one(self, box: Sandbox, path: Path) -> None:
         entry, copy = self._entries[path], self._copies[path]

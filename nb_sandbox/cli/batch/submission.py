@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import os
 import re
@@ -11,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ... import encodings
 from ...displays.text import encodable
 from ...protocol.text import one_line
 from ...protocol.tree import open_regular
@@ -19,7 +19,6 @@ SUFFIXES = (".ipynb", ".py", ".sh")
 MAX_FILE = 50 << 20
 MAX_CELLS = 10_000
 
-_WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _OTHER_CODING = re.compile(rb"(?i)(?:[ \t]*(?:#.*)?\r?\n)?[ \t]*#.*?coding[:=](?!\s*utf)")
 _WORD = re.compile(r"[\w-]{1,64}", re.ASCII)
 _OTHER_KERNEL = re.compile(r"ir$|julia|bash|octave|matlab|java|scala|xcpp")
@@ -55,7 +54,7 @@ def read(path: Path) -> Submission:
     if suffix not in SUFFIXES:
         raise Unreadable("Only .ipynb, .py and .sh files can run.")
     data = _content(path)
-    text = _text(data)
+    text = encodings.decode(data)
     if not text.strip():
         raise Unreadable("The file is empty.")
     if suffix == ".ipynb":
@@ -69,7 +68,7 @@ def read(path: Path) -> Submission:
         return Submission([Cell("code", f"%%bash\n{text}", "script")], text.encode())
     # Only the sandbox's Python looks up a codec that the file names.
     script = data if _OTHER_CODING.match(data[:1000]) else text.encode()
-    return Submission([Cell("code", _lines(text), "script")], script)
+    return Submission([Cell("code", _clean_source(text), "script")], script)
 
 
 def _content(path: Path) -> bytes:
@@ -86,17 +85,8 @@ def _content(path: Path) -> bytes:
         raise Unreadable(f"{reason}.") from None
 
 
-def _text(data: bytes) -> str:
-    if data[:2] in _WIDE:
-        return data.decode("utf-16", "replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
-
-
-def _lines(text: str) -> str:
-    return encodable(text).replace("\r\n", "\n").replace("\r", "\n")
+def _clean_source(text: str) -> str:
+    return encodings.unix_newlines(encodable(text))
 
 
 def _cells(text: str) -> list[Cell]:
@@ -154,7 +144,7 @@ def _cell(cell: dict[str, Any], number: int) -> Cell:
     tags = _list(_mapping(cell.get("metadata")).get("tags"))[:100]
     return Cell(
         "markdown" if kind == "html" else kind,
-        _lines(source),
+        _clean_source(source),
         cell["id"] if isinstance(cell.get("id"), str) else "",
         list(dict.fromkeys(t for t in tags if isinstance(t, str) and _WORD.fullmatch(t))),
         {

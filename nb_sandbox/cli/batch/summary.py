@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from dataclasses import asdict, dataclass, field, fields
 
-from ...protocol.text import one_line as line
+from ...protocol.text import one_line
 
 FORMAT_VERSION = 1
 MAX_FAILURES = 100
@@ -20,7 +20,7 @@ _FORMULA = re.compile(r"""(^|;)(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
 
 
 @dataclass
-class Entry:
+class FileSummary:
     file: str
     status: str = "not_run"
     seconds: float = 0.0
@@ -34,7 +34,7 @@ class Entry:
 
     def fail(self, cell: int | None, status: str, reason: str) -> None:
         """The first failure speaks for the file, unless a later one is more than an error."""
-        message = line(" ".join(reason[:2000].split()), 300)
+        message = one_line(" ".join(reason[:2000].split()), 300)
         if self.status in ("ok", "not_run") or status != "error":
             self.status, self.message = status, message
         if cell is not None:
@@ -43,31 +43,39 @@ class Entry:
                 self.failures.append({"cell": cell, "status": status, "message": message})
 
 
-def as_json(entries: list[Entry]) -> bytes:
+def as_json(entries: list[FileSummary]) -> bytes:
     summary = {"format_version": FORMAT_VERSION, "files": [asdict(entry) for entry in entries]}
     return json.dumps(summary, indent=1).encode() + b"\n"
 
 
-def as_csv(entries: list[Entry]) -> bytes:
-    names = [each.name for each in fields(Entry) if each.name != "failures"]
+def as_csv(entries: list[FileSummary]) -> bytes:
+    names = [each.name for each in fields(FileSummary) if each.name != "failures"]
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow([*names, "format_version"])
     for entry in entries:
-        writer.writerow([*(_inert(getattr(entry, name)) for name in names), FORMAT_VERSION])
+        writer.writerow(
+            [*(_without_formulas(getattr(entry, name)) for name in names), FORMAT_VERSION]
+        )
     # Excel takes a file with no byte-order mark to be in the system's old encoding.
     return text.getvalue().encode("utf-8-sig")
 
 
-def _inert(value: object) -> object:
-    return _FORMULA.sub(r"\1'", line(value, 4096)) if isinstance(value, str) else value
+def _without_formulas(value: object) -> object:
+    return _FORMULA.sub(r"\1'", one_line(value, 4096)) if isinstance(value, str) else value
 
 
-def as_table(entries: list[Entry]) -> str:
-    """Of a large class, only the files that need a look."""
+def as_table(entries: list[FileSummary]) -> str:
+    """List every file, or in a large class only those that need a look."""
     shown = entries if len(entries) <= MAX_SHOWN else [e for e in entries if e.status != "ok"]
     rows = [
-        (line(e.file), e.status, f"{e.seconds:.1f}", f"{e.cells_run}/{e.cells}", _cut(e.message))
+        (
+            one_line(e.file),
+            e.status,
+            f"{e.seconds:.1f}",
+            f"{e.cells_run}/{e.cells}",
+            _cut(e.message),
+        )
         for e in shown[:MAX_SHOWN]
     ]
     rows = [("FILE", "STATUS", "SECONDS", "CELLS", "MESSAGE"), *rows] if rows else []

@@ -8,12 +8,12 @@ from typing import Any
 
 from ...cells.page import Bundle
 
-LINGER = 0.1
+FLUSH_DELAY = 0.1
 """Seconds that text waits for more text, unless it is flushed."""
 
 
 class IOPubPage:
-    """Any thread may use it. A ``silent`` page shows nothing."""
+    """Owns the text that waits to be sent. Any thread may use it. A ``silent`` one sends none."""
 
     def __init__(self, kernel: Any, silent: bool) -> None:
         self._kernel, self._silent = kernel, silent
@@ -31,7 +31,7 @@ class IOPubPage:
             self._waiting.append(text)
             if not self._flush_is_due:
                 loop = self._kernel.iopub_thread.io_loop
-                loop.add_callback(loop.call_later, LINGER, self._on_time)
+                loop.add_callback(loop.call_later, FLUSH_DELAY, self._on_timer)
                 self._flush_is_due = True
 
     def flush(self) -> None:
@@ -61,7 +61,7 @@ class IOPubPage:
             self.flush()
             self._send(kind, content)
 
-    def _on_time(self) -> None:
+    def _on_timer(self) -> None:
         with self._lock:
             self._flush_is_due = False
             self.flush()

@@ -14,17 +14,21 @@ from typing import Any, TypeVar
 from ipykernel import kernel_protocol_version  # type: ignore[attr-defined]
 from ipykernel.kernelbase import Kernel
 
-from ...cells import failures, parser
-from ...cells.hints import hints
-from ...cells.renderer import Renderer, show_notice
+from ...cells import parser
+from ...cells.failures import ErrorReport, exception_report
+from ...cells.hints import Surroundings
+from ...cells.renderer import Renderer
+from ...cells.runner import CellRequest, CellRunner
+from ...config.flags import FlagError
 from ...config.mounts import notebook_path
 from ...config.policy import SandboxPolicy
 from ...core.front_end import FrontEnd
 from ...core.progress import ProgressLine
 from ...core.sandbox import Sandbox
 from ...displays import plain
-from ...errors import Interrupted, PolicyError, SandboxError
-from ...results import Output, Result
+from ...errors import PolicyError, SandboxError
+from ...notices import Notice
+from ...results import Output
 from .iopub import IOPubPage, PageFile
 from .wording import KernelWording
 
@@ -35,10 +39,10 @@ MAX_HISTORY, MAX_HELP = 1000, 200_000
 IS_COMPLETE_TIMEOUT = 10.0
 
 _HELP = re.compile(r"\?{1,2}[\w.%*]{1,200}|[\w.%*]{1,200}\?{1,2}")
-_SETTINGS = re.compile(r"^(?:%|%%(?=\w+[ \t].*-))(?:nb_)?sandbox\b", re.MULTILINE)
-_IGNORED = (
+_IGNORED = Notice(
+    "settings_ignored",
     "This kernel ignores %sandbox lines and the flags of %%sandbox. "
-    "Every cell runs in one sandbox, whose settings a notebook can't change."
+    "Every cell runs in one sandbox, whose settings a notebook can't change.",
 )
 # Even parsing is left to the sandbox. As in IPython, a blank line ends a block or a cell magic.
 _IS_COMPLETE = r"""
@@ -57,6 +61,11 @@ else:
 
 
 class SandboxedKernel(Kernel):
+    """Owns the sandbox, the history, and the notices that wait for a cell to show them.
+
+    Requests are served one at a time on the main thread. Only ``do_shutdown`` runs on another.
+    """
+
     implementation = "nb-sandbox"
     implementation_version = version("nb-sandbox")
     banner = "Python (sandboxed): every cell runs in a sandbox."
@@ -80,12 +89,12 @@ class SandboxedKernel(Kernel):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)  # type: ignore[no-untyped-call]
         self._box: Sandbox | None = None
-        self._problem = ""
-        self._notices: list[str] = []
+        self._settings_error = ""
+        self._notices: list[Notice] = []
         """For the next cell to show."""
         self._history: deque[tuple[int, str, str | None]] = deque(maxlen=MAX_HISTORY)
 
-    def follow(self, read_policy: Callable[[], SandboxPolicy]) -> None:
+    def make_sandbox(self, read_policy: Callable[[], SandboxPolicy]) -> None:
         """A kernel that dies shows no reason, so bad settings are told by every cell instead."""
         path = notebook_path()
         name = str(path) if path and str(path).isprintable() else None
@@ -98,7 +107,7 @@ class SandboxedKernel(Kernel):
         try:
             self._box = Sandbox(name, read_policy(), _front_end=front_end)
         except PolicyError as error:
-            self._problem = f"{error} Correct the kernel's settings, then restart it."
+            self._settings_error = f"{error} Correct the kernel's settings, then restart it."
 
     @property
     def kernel_info(self) -> Reply:
@@ -125,30 +134,30 @@ class SandboxedKernel(Kernel):
         try:
             if code.strip():
                 reply, value = self._execute(code, page, silent)
-        except KeyboardInterrupt:
-            reply = _error("KeyboardInterrupt", "", ["Interrupted."])
-        except Exception as error:
+        except (Exception, KeyboardInterrupt) as error:
             # With no reply, the cell would look busy for ever.
-            if not isinstance(error, (SandboxError, OSError, ValueError)):
+            if not isinstance(error, (SandboxError, OSError, ValueError, KeyboardInterrupt)):
                 self.log.exception("A cell could not be run")
-            name, message = type(error).__name__, str(error)
-            reply = _error(name, message, [f"{name}: {message}"])
+            reply = _error_reply(exception_report(error))
         if reply["status"] == "error":
             page.publish("error", **{key: reply[key] for key in ("ename", "evalue", "traceback")})
         page.flush()
         if store_history and not silent:
             self._history.append((self.execution_count, code, value and value[:1000]))
-        refusal = _error("NotImplementedError", "This kernel evaluates only cells.", [])
+        refusal = _error_reply(
+            ErrorReport("NotImplementedError", "This kernel evaluates only cells.")
+        )
         expressions = dict.fromkeys(user_expressions or (), refusal)
         return {**reply, "execution_count": self.execution_count, "user_expressions": expressions}
 
     async def do_complete(self, code: str, cursor_pos: int) -> Reply:
-        language, _ = parser.contained(code)
         body = (parser.split(code) or ("", code))[1]
         header = len(code) - len(body)
         found = None
-        if language == "python" and cursor_pos >= header:
-            found = self._ask(lambda box: box.internal.complete(body, cursor_pos - header))
+        if _is_python(code) and cursor_pos >= header:
+            found = self._try_in_sandbox(
+                lambda box: box.internal.complete(body, cursor_pos - header)
+            )
         matches = [(each.text, each.kind) for each in found.matches] if found else []
         start = found.start + header if found else cursor_pos
         types = [
@@ -166,7 +175,9 @@ class SandboxedKernel(Kernel):
     async def do_inspect(
         self, code: str, cursor_pos: int, detail_level: int = 0, omit_sections: object = ()
     ) -> Reply:
-        text = self._ask(lambda box: box.internal.inspect(code, cursor_pos, detail_level))
+        text = self._try_in_sandbox(
+            lambda box: box.internal.inspect(code, cursor_pos, detail_level)
+        )
         data = {"text/plain": text} if text else {}
         return {"status": "ok", "found": bool(text), "data": data, "metadata": {}}
 
@@ -177,11 +188,13 @@ class SandboxedKernel(Kernel):
             self._notices += result.notices
             return result.stdout.strip()
 
-        status = self._ask(check)
+        status = self._try_in_sandbox(check)
         if status != "incomplete":
             return {"status": status if status in ("complete", "invalid") else "unknown"}
         last = code.rpartition("\n")[2]
-        indent = last.removesuffix(last.lstrip()) + "    " * last.rstrip().endswith(":")
+        indent = last.removesuffix(last.lstrip())
+        if last.rstrip().endswith(":"):
+            indent += "    "
         return {"status": status, "indent": indent}
 
     async def do_history(
@@ -196,7 +209,7 @@ class SandboxedKernel(Kernel):
         pattern: str | None = None,
         unique: bool = False,
     ) -> Reply:
-        """Only this run's, which is session 1. The host's IPython history is never shown."""
+        """Return only this run's, which is session 1. The host's IPython history is never shown."""
         rows = list(self._history)
         if hist_access_type == "range":
             lines = range(start or 0, stop or self.execution_count + 1)
@@ -227,74 +240,71 @@ class SandboxedKernel(Kernel):
 
     def _sandbox(self) -> Sandbox:
         if self._box is None:
-            raise PolicyError(self._problem)
+            raise PolicyError(self._settings_error)
         return self._box
 
-    def _ask(self, question: Callable[[Sandbox], Answer]) -> Answer | None:
+    def _try_in_sandbox(self, question: Callable[[Sandbox], Answer]) -> Answer | None:
         """For requests that have nowhere to show an error. The next cell will meet it too."""
         with contextlib.suppress(SandboxError, OSError, ValueError, KeyboardInterrupt):
             return question(self._sandbox())
         return None
 
     def _execute(self, source: str, page: IOPubPage, silent: bool) -> tuple[Reply, str | None]:
-        box, wants_help = self._sandbox(), bool(_HELP.fullmatch(source.strip()))
+        """Return the reply, and the cell's value for the history."""
+        box, cell = self._sandbox(), parser.parse_untrusted(source)
+        wants_help = bool(_HELP.fullmatch(source.strip()))
         with contextlib.redirect_stdout(PageFile(page)):
             box.start()
-        if _SETTINGS.search(source):
-            show_notice(page, _IGNORED)
-        renderer = Renderer(page, "nb-sandbox")
+        renderer = _KernelRenderer(page, self._notices if silent else None, wants_help)
+        if cell.has_ignored_settings:
+            renderer.tell(_IGNORED)
         while self._notices and not silent:
-            show_notice(page, self._notices.pop(0))
+            renderer.tell(self._notices.pop(0))
+        runner = CellRunner(box, renderer, Surroundings(has_folder=True), self._prompt)
+        outcome = runner.run(CellRequest(cell.language, cell.code))
+        result = outcome.result
+        if outcome.error:
+            return _error_reply(outcome.error), result.value_repr
+        payload = []
+        if wants_help and result.stdout:
+            data = {"text/plain": plain(result.stdout[:MAX_HELP])}
+            payload.append({"source": "page", "data": data, "start": 0})
+        return {"status": "ok", "payload": payload}, result.value_repr
 
-        def show(output: Output) -> None:
-            if output.kind == "notice" and silent:
-                # Such as a limit that isn't enforced, which is told only once.
-                self._notices.append(output.text)
-            elif not (wants_help and output.kind == "stdout"):
-                renderer(output)
-
-        def ask(prompt: str, password: bool) -> str:
-            if not self._allow_stdin:
-                raise EOFError
-            renderer.catch_up()
-            # So that the sandbox can't pass its question off as Jupyter's or the system's.
-            if password:
-                return self.getpass(f"[sandbox] {prompt}")
-            return str(self.raw_input(prompt))  # type: ignore[no-untyped-call]
-
-        language, code = parser.contained(source)
-        try:
-            if language == "bash":
-                result = box.shell(code, on_output=show)
-            else:
-                result = box.run(code, on_output=show, on_input=ask)
-        except Interrupted as interrupt:
-            result = interrupt.result
-            if result.status != "interrupted":
-                # The code ended by itself just then, but the user still wants Run All to stop.
-                raise
-        finally:
-            notices = renderer.finish()
-        return _conclusion(box, result, notices, page, wants_help), result.value_repr
+    def _prompt(self, question: str, password: bool) -> str:
+        if not self._allow_stdin:
+            raise EOFError
+        if password:
+            return self.getpass(question)
+        return str(self.raw_input(question))  # type: ignore[no-untyped-call]
 
 
-def _conclusion(
-    box: Sandbox, result: Result, notices: list[str], page: IOPubPage, wants_help: bool
-) -> Reply:
-    if not result.success:
-        for hint in hints(result, (), box.policy):
-            if hint.code == "magic_inside":
-                notices.append("This kernel has no %sandbox: it is all a sandbox.")
-            else:
-                notices.append(hint.worded(box.internal.front_end.wording))
-        return _error(*failures.report(result, notices))
-    for text in notices:
-        show_notice(page, text)
-    if not (wants_help and result.stdout):
-        return {"status": "ok", "payload": []}
-    data = {"text/plain": plain(result.stdout[:MAX_HELP])}
-    return {"status": "ok", "payload": [{"source": "page", "data": data, "start": 0}]}
+class _KernelRenderer(Renderer):
+    """Leaves out help, which goes to the pager, and saves the notices of a silent request."""
+
+    def __init__(self, page: IOPubPage, postponed: list[Notice] | None, wants_help: bool) -> None:
+        super().__init__(page, "nb-sandbox")
+        self._postponed, self._wants_help = postponed, wants_help
+
+    def take(self, output: Output) -> None:
+        if isinstance(output.text, Notice) and self._postponed is not None:
+            # Such as a limit that isn't enforced, which is told only once.
+            self._postponed.append(output.text)
+        elif not (self._wants_help and output.kind == "stdout"):
+            super().take(output)
 
 
-def _error(name: str, message: str, lines: list[str]) -> Reply:
-    return {"status": "error", "ename": name, "evalue": message, "traceback": lines}
+def _is_python(source: str) -> bool:
+    try:
+        return parser.parse_untrusted(source).language == "python"
+    except FlagError:
+        return False
+
+
+def _error_reply(report: ErrorReport) -> Reply:
+    return {
+        "status": "error",
+        "ename": report.name,
+        "evalue": report.message,
+        "traceback": report.lines,
+    }

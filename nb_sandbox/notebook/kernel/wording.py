@@ -2,27 +2,17 @@
 
 from __future__ import annotations
 
-from ...config.flags import as_flag
-from ...notices import ChangeOption, ChangeSetting, Fix, InstallPackage, ProvideFile, Wording
+from ...cells.wording import FlagWording
+from ...notices import Fix
 
-_WHO_CAN = "A notebook can't change that: see nb-sandbox setup --help, or your admin."
+_WHO_CAN = "A notebook can't change that: see nb-sandbox setup --help, or ask your admin."
 
 
-class KernelWording(Wording):
+class KernelWording(FlagWording):
     def how(self, fix: Fix) -> str:
-        match fix:
-            case ChangeSetting(name, value):
-                return f"the kernel's setting {as_flag(name, value)}"
-            case ChangeOption(name, option):
-                return f"the kernel's setting {as_flag(name, str(option))}"
-            case ProvideFile(path):
-                return f"the kernel's setting {as_flag('mounts', path.partition('/')[0])}"
-            case InstallPackage(name):
-                return (
-                    f"the kernel's setting {as_flag('packages', name)} (on bubblewrap, install it "
-                    "where nb-sandbox is)"
-                )
-        return super().how(fix)
+        flag = super().how(fix)
+        return f"the kernel's setting {flag}" if flag else ""
 
     def advice(self, template: str, fix: Fix) -> str:
-        return f"{super().advice(template, fix)}\n{_WHO_CAN}"
+        sentence = super().advice(template, fix)
+        return f"{sentence}\n{_WHO_CAN}" if sentence else ""

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 
 class Boxes:
+    """Owns each sandbox, and the flags of its last ``%sandbox start``. For the shell's thread."""
+
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         self._boxes: dict[str | None, Sandbox] = {}
@@ -24,7 +26,7 @@ class Boxes:
         return self._boxes.get(self.default if name is None else name)
 
     def get(self, name: str | None) -> Sandbox:
-        """The sandbox, perhaps not started. One that isn't takes up any change of ``%config``."""
+        """Return the sandbox, without starting it. A stopped one takes up ``%config``'s changes."""
         name = self.default if name is None else name
         box = self._boxes.get(name)
         if box is None:
@@ -34,7 +36,7 @@ class Boxes:
         return box
 
     def policy(self, name: str | None, flags: dict[str, object] | None = None) -> SandboxPolicy:
-        """From ``flags``, or those of the last ``%sandbox start``, over the config of now."""
+        """Apply ``flags``, or those of the last ``%sandbox start``, to the present config."""
         name = self.default if name is None else name
         return SandboxPolicy(**(self._flags.get(name, {}) if flags is None else flags))
 

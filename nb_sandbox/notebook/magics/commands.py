@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from ...cells.parser import parse_copies
 from ...config import flags
 from ...config.flags import FlagError
 from ...config.mounts import notebook_folder
@@ -20,16 +21,19 @@ from ...core.status import port_url
 from ...notices import Notice
 from . import cell
 from .boxes import Boxes
-from .grammar import pairs
 from .routing import Router
 
 if TYPE_CHECKING:
     from ...core.internal import Checkpoint
 
+MAX_SKIPPED_SHOWN = 20
+
 _KEPT = "Files, env and cwd are kept; variables are not."
 
 
 class Commands:
+    """Has one method for each name in ``grammar.COMMANDS``, and is made anew for each line."""
+
     def __init__(self, shell: Any, boxes: Boxes, router: Router) -> None:
         self._shell, self._boxes, self._router = shell, boxes, router
 
@@ -50,7 +54,7 @@ class Commands:
             print(f"Changed {changed}, with no restart.")
         for port in policy.ports:
             print(f"Port {port} is at {port_url(box.host_port(port))}")
-        self._show_notices(box)
+        _show_notices(box)
 
     def status(self, args: Namespace) -> None:
         print(self._boxes.get(args.name).status())
@@ -69,17 +73,15 @@ class Commands:
         box = self._existing(args)
         running = box.internal.is_running
         box.stop()
-        print(
-            ("Stopped." if running else "It was not running.")
-            + " Its files are kept." * bool(box.name)
-        )
+        said = "Stopped." if running else "It was not running."
+        print(f"{said} Its files are kept." if box.name else said)
 
     def restart(self, args: Namespace) -> None:
         box = self._existing(args)
         if not box.configure(self._boxes.policy(args.name)):
             box.restart()
         print(f"Restarted. {_KEPT}")
-        self._show_notices(box)
+        _show_notices(box)
 
     def reset(self, args: Namespace) -> None:
         self._existing(args).reset()
@@ -99,25 +101,24 @@ class Commands:
         examine(policy.replace(**flags.settings_in(args)), print)
 
     def put(self, args: Namespace) -> None:
-        values = {new: cell.host_value(self._shell, old) for new, old in pairs(args.variables)}
+        values = cell.notebook_values(self._shell, parse_copies(args.variables))
         for name, value in values.items():
             self._boxes.get(args.name).put(name, value)
 
     def get(self, args: Namespace) -> None:
-        box = self._boxes.get(args.name)
-        self._shell.user_ns.update({new: box.get(old) for new, old in pairs(args.variables)})
+        cell.copy_out(self._shell, self._boxes.get(args.name), parse_copies(args.variables))
 
     def upload(self, args: Namespace) -> None:
-        with _bar() as progress:
+        with _progress_bar() as progress:
             box = self._boxes.get(args.name)
-            where = box.upload(_local(args.local), args.remote, on_progress=progress)
+            where = box.upload(_local_path(args.local), args.remote, on_progress=progress)
         print(f"Uploaded to {where if where.isprintable() else ascii(where)}")
 
     def download(self, args: Namespace) -> None:
-        with _bar() as progress:
+        with _progress_bar() as progress:
             where = self._boxes.get(args.name).download(
                 args.remote,
-                _local(args.local or ""),
+                _local_path(args.local or ""),
                 overwrite=args.overwrite,
                 on_progress=progress,
             )
@@ -125,18 +126,26 @@ class Commands:
 
     def install(self, args: Namespace) -> None:
         box = self._boxes.get(args.name)
-        result, notices = cell.rendered(
-            self._shell,
-            box,
-            lambda show: box.install(*args.packages, timeout=args.timeout, on_output=show),
+        outcome = cell.runner_in(self._shell, box).call(
+            lambda on_output: box.install(
+                *args.packages, timeout=args.timeout, on_output=on_output
+            ),
+            with_hints=False,
         )
-        cell.conclude(self._shell, result, notices)
+        cell.raise_if_failed(outcome)
 
     def save(self, args: Namespace) -> None:
-        self._tell_of("Saved", self._boxes.get(args.name), lambda box: box.save(args.label))
+        box = self._boxes.get(args.name)
+        _describe_checkpoint("Saved", box, box.save(args.label))
+        if box.name is None:
+            text = "This sandbox has no name, so the checkpoint ends with it. Use -n NAME."
+            box.internal.warn(Notice("unnamed", text))
+        _show_notices(box)
 
     def load(self, args: Namespace) -> None:
-        self._tell_of("Loaded", self._boxes.get(args.name), lambda box: box.load(args.label))
+        box = self._boxes.get(args.name)
+        _describe_checkpoint("Loaded", box, box.load(args.label))
+        _show_notices(box)
 
     def on(self, args: Namespace) -> None:
         self._router.turn_on(args.name, args.timeout)
@@ -152,35 +161,32 @@ class Commands:
             raise FlagError(f"There is no sandbox {args.name!r}. See %sandbox ls")
         return box
 
-    def _tell_of(self, verb: str, box: Sandbox, action: Callable[[Sandbox], Checkpoint]) -> None:
-        checkpoint = action(box)
-        count = len(checkpoint.variables)
-        print(
-            f"{verb} {checkpoint.label!r} ({show_size(checkpoint.size)}): files, env, cwd and "
-            f"{count} variable{'s' * (count != 1)}."
-        )
-        for name, reason in list(checkpoint.skipped.items())[:20]:
-            box.internal.warn(Notice("variable_skipped", f"Without {name}: {reason}"))
-        if len(checkpoint.skipped) > 20:
-            text = f"Without {len(checkpoint.skipped) - 20} more variables."
-            box.internal.warn(Notice("variable_skipped", text))
-        if box.name is None and verb == "Saved":
-            text = "This sandbox has no name, so the checkpoint ends with it. Use -n NAME."
-            box.internal.warn(Notice("unnamed", text))
-        self._show_notices(box)
 
-    def _show_notices(self, box: Sandbox) -> None:
-        for notice in box.internal.take_notices():
-            box.internal.warn(notice)
+def _describe_checkpoint(verb: str, box: Sandbox, checkpoint: Checkpoint) -> None:
+    count = len(checkpoint.variables)
+    variables = "1 variable" if count == 1 else f"{count} variables"
+    size = show_size(checkpoint.size)
+    print(f"{verb} {checkpoint.label!r} ({size}): files, env, cwd and {variables}.")
+    skipped = list(checkpoint.skipped.items())
+    for name, reason in skipped[:MAX_SKIPPED_SHOWN]:
+        box.internal.warn(Notice("variable_skipped", f"Without {name}: {reason}"))
+    if len(skipped) > MAX_SKIPPED_SHOWN:
+        text = f"Without {len(skipped) - MAX_SKIPPED_SHOWN} more variables."
+        box.internal.warn(Notice("variable_skipped", text))
 
 
-def _local(path: str) -> str:
-    """Relative to the notebook, as mounts are. Keeps a final "/" or ".", which mean "inside"."""
+def _show_notices(box: Sandbox) -> None:
+    for notice in box.internal.take_notices():
+        box.internal.warn(notice)
+
+
+def _local_path(path: str) -> str:
+    """Start a path at the notebook's folder. A final "/" or "." stays, as it means "inside"."""
     return os.path.join(notebook_folder(), os.path.expanduser(path))
 
 
 @contextmanager
-def _bar() -> Iterator[OnProgress]:
+def _progress_bar() -> Iterator[OnProgress]:
     from tqdm import tqdm
 
     with tqdm(unit="B", unit_scale=True, unit_divisor=1024, delay=0.3, file=sys.stdout) as bar:

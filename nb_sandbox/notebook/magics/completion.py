@@ -13,7 +13,7 @@ from . import grammar
 from .boxes import Boxes
 from .routing import Router
 
-Found = tuple[str, list[tuple[str, str]]]
+Matches = tuple[str, list[tuple[str, str]]]
 """The text before the cursor that is replaced, and each (text, type) that could replace it."""
 
 
@@ -60,10 +60,10 @@ def _register_without_matchers(completer: Any, boxes: Boxes, router: Router) -> 
     completer.completions = completions
 
 
-def _find(source: str, cursor: int, boxes: Boxes, router: Router) -> Found | None:
+def _find(source: str, cursor: int, boxes: Boxes, router: Router) -> Matches | None:
     line = source[:cursor].rpartition("\n")[2]
     if magic := re.match(r"\s*(%%?)(?:nb_)?sandbox\s+(.*)", line):
-        return _on_line(magic[1] == "%%", magic[2])
+        return _complete_magic_line(magic[1] == "%%", magic[2])
     parts = parser.split(source)
     if not parts and (router.flags is None or line.startswith("%")):
         return None
@@ -72,27 +72,29 @@ def _find(source: str, cursor: int, boxes: Boxes, router: Router) -> Found | Non
     if cursor < 0:
         return None
     with contextlib.suppress(FlagError, SandboxError):
-        args = grammar.parse_cell(f"{router.flags or ''} {flags}")
-        box = boxes.find(args.name)
+        header = grammar.parse_cell(f"{router.flags or ''} {flags}")
+        box = boxes.find(header.name)
         idle = box and box.internal.is_running and not box.internal.worker_is_busy
-        if box and idle and args.language == "python":
+        if box and idle and header.language == "python":
             found = box.internal.complete(body, cursor)
             return body[found.start : cursor], [(each.text, each.kind) for each in found.matches]
     return re.findall(r"\w*$", line)[0], []
 
 
-def _on_line(cell: bool, text: str) -> Found | None:
+def _complete_magic_line(is_cell: bool, text: str) -> Matches | None:
     *before, word = re.split(r"\s+", text)
-    if not cell and not before:
+    if not is_cell and not before:
         options = list(grammar.COMMANDS)
-    elif word.startswith("-") and (cell or before[0] in grammar.COMMANDS):
-        options = _flags(grammar.cell_parser() if cell else grammar.line_parser(before[0]))
-    elif cell and not before:
+    elif word.startswith("-") and (is_cell or before[0] in grammar.COMMANDS):
+        options = _flags(parser.header_parser() if is_cell else grammar.line_parser(before[0]))
+    elif is_cell and not before:
         options = ["python", "bash"]
     else:
         return None
     return word, [(option, "keyword") for option in options if option.startswith(word)]
 
 
-def _flags(parser: Parser) -> list[str]:
-    return [flag for flag in parser._option_string_actions if "_" not in flag]
+def _flags(of: Parser) -> list[str]:
+    # argparse has no public list of a parser's flags.
+    flags = of._option_string_actions  # noqa: SLF001, RUF100
+    return [flag for flag in flags if "_" not in flag]

@@ -9,10 +9,10 @@ from IPython.core.magic import no_var_expand
 from traitlets import Any as AnyTrait
 from traitlets.config import Configurable
 
-from ...cells.failures import plainly
 from ...config.policy import SETTINGS
 from . import completion, grammar
 from .boxes import Boxes
+from .errors import without_host_traceback
 from .routing import Router, typed_body
 
 NAMES = ("sandbox", "nb_sandbox")
@@ -27,15 +27,15 @@ def register(shell: Any) -> None:
     def cell_magic(line: str, body: str) -> None:
         from .cell import run_cell
 
-        with plainly():
-            args = grammar.parse_cell(line)
-            run_cell(shell, boxes.get(args.name), args, typed_body(shell, body))
+        with without_host_traceback():
+            header = grammar.parse_cell(line)
+            run_cell(shell, boxes.get(header.name), header, typed_body(shell, body))
 
     @no_var_expand
     def line_magic(line: str) -> None:
         from .commands import Commands
 
-        with plainly():
+        with without_host_traceback():
             command, args = grammar.parse_line(line)
             getattr(Commands(shell, boxes, router), command)(args)
 
@@ -45,11 +45,11 @@ def register(shell: Any) -> None:
         shell.register_magic_function(line_magic, "line", name)
     completion.register(shell, boxes, router)
     if not known:
-        shell.configurables.append(_settings()(parent=shell))
+        shell.configurables.append(_configurable_settings()(parent=shell))
         shell.events.register("post_run_cell", _NameGuard(shell))
 
 
-def _settings() -> type[Configurable]:
+def _configurable_settings() -> type[Configurable]:
     """Lets ``%config SandboxPolicy`` list the settings. The policy itself reads the config."""
     traits = {
         name: AnyTrait(setting.default, help=setting.help).tag(config=True)
@@ -59,7 +59,10 @@ def _settings() -> type[Configurable]:
 
 
 class _NameGuard:
-    """The sandbox-widget package also registers ``%%sandbox``, and isolates nothing."""
+    """The sandbox-widget package also registers ``%%sandbox``, and isolates nothing.
+
+    IPython calls this after each cell, and it warns once for each magic that takes the name.
+    """
 
     def __init__(self, shell: Any) -> None:
         self._magics = shell.magics_manager.magics["cell"]

@@ -1,18 +1,24 @@
-"""The flags of ``%%sandbox`` and the commands of ``%sandbox``."""
+"""The commands of ``%sandbox``, and the help of both magics."""
 
 from __future__ import annotations
 
 import argparse
 import functools
-import shlex
-from typing import NoReturn
 
-from ...config import flags
+from ...cells.parser import (
+    Header,
+    add_name_flag,
+    add_timeout_flag,
+    header_parser,
+    parse_header,
+    split_words,
+)
+from ...config import flags, parsing
 from ...config.flags import FlagError
 from ...config.policy import SETTINGS
 
 COMMANDS = {
-    "start": "start with these settings; other settings than before restart it",
+    "start": "start with these settings, which replace the earlier ones; a change may restart it",
     "status": "show the state and the protections in force",
     "ls": "list the named sandboxes",
     "panel": "show the control panel",
@@ -36,45 +42,12 @@ _ONE_PERCENT = (
 )
 
 
-class _CellParser(flags.Parser):
-    def unknown(self, word: str) -> NoReturn:
-        if word.lstrip("-").replace("-", "_") in SETTINGS:
-            raise FlagError(f"{word} belongs to the whole sandbox. Use %sandbox start {word} ...")
-        super().unknown(word)
-
-
-def _add_name(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-n", "--name", help="a sandbox other than the notebook's own")
-
-
-@functools.cache
-def cell_parser() -> flags.Parser:
-    parser = _CellParser(prog="%%sandbox", add_help=False)
-    add = parser.add_argument
-    add(
-        "language",
-        nargs="?",
-        default="python",
-        choices=["python", "bash", "sh"],
-        metavar="python|bash",
-    )
-    _add_name(parser)
-    add("-t", "--timeout", metavar="SECONDS", help="this cell's time limit; 0 for none")
-    listed = {"action": "append", "default": [], "metavar": "VAR"}
-    add("-i", "--input", help="copy in first: a,b or inner=outer", **listed)  # type: ignore[arg-type]
-    add("-o", "--output", help="copy out afterwards: a,b or outer=inner", **listed)  # type: ignore[arg-type]
-    add("--cwd", metavar="DIR", help="run this one cell in another folder")
-    add("--result", metavar="VAR", help="store the Result in a variable of the notebook")
-    add("--no-raise-error", action="store_true", help="let Run All go on if the cell fails")
-    return parser
-
-
 @functools.cache
 def line_parser(command: str) -> flags.Parser:
     parser = flags.Parser(prog=f"%sandbox {command}", add_help=False)
     add = parser.add_argument
     if command not in ("ls", "off"):
-        _add_name(parser)
+        add_name_flag(parser)
     if command in ("start", "doctor"):
         flags.add_settings(parser)
     if command == "start":
@@ -93,78 +66,64 @@ def line_parser(command: str) -> flags.Parser:
     elif command in ("save", "load"):
         add("label", metavar="LABEL")
     if command in ("on", "install"):
-        add("-t", "--timeout", metavar="SECONDS")
+        add_timeout_flag(parser)
     return parser
 
 
-def words(line: str) -> list[str]:
-    """As a shell would split it. A # starts a comment only at the start of a word."""
-    lexer = shlex.shlex(line, posix=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    found: list[str] = []
-    try:
-        while not line[lexer.instream.tell() :].lstrip().startswith("#"):  # type: ignore[attr-defined]
-            word = lexer.get_token()
-            if word is None:
-                break
-            found.append(word)
-    except ValueError as error:
-        raise FlagError(f"Can't read {line!r}: {str(error).lower()}.") from None
-    return found
-
-
-@functools.lru_cache(maxsize=64)
-def parse_cell(line: str) -> argparse.Namespace:
-    found = words(line)
-    if found and found[0] in COMMANDS:
-        raise FlagError(f"{found[0]} is a command. Write %sandbox {found[0]}, with one % sign.")
-    return cell_parser().parse_args(found)
+def parse_cell(line: str) -> Header:
+    first = line.split(maxsplit=1)[:1]
+    if first and first[0] in COMMANDS:
+        raise FlagError(f"{first[0]} is a command. Write %sandbox {first[0]}, with one % sign.")
+    return parse_header(line)
 
 
 def parse_line(line: str) -> tuple[str, argparse.Namespace]:
-    from ...config.parsing import suggest
-
-    command, *rest = words(line) or [""]
-    command = "remove" if command == "rm" else command
+    command, *rest = split_words(line) or [""]
+    if command == "rm":
+        command = "remove"
     if command not in COMMANDS:
-        plain = command in ("", "python", "bash", "sh") or command.startswith("-")
-        guess = (
-            "" if plain else f"%sandbox has no command {command!r}.{suggest(command, COMMANDS)} "
-        )
-        raise FlagError(f"{guess}{_ONE_PERCENT} For the commands, see %sandbox?")
-    return command, line_parser(command).parse_args(
-        _for_pip(rest) if command == "install" else rest
-    )
+        raise FlagError(_no_such_command(command))
+    if command == "install":
+        rest = _separate_pip_arguments(rest)
+    return command, line_parser(command).parse_args(rest)
 
 
-def _for_pip(given: list[str]) -> list[str]:
-    """Our own flags, then "--", then the words that go to pip, its own flags among them."""
-    ours, theirs, rest = [], [], iter(given)
+def _no_such_command(word: str) -> str:
+    advice = f"{_ONE_PERCENT} For the commands, see %sandbox?"
+    if word in ("", "python", "bash", "sh") or word.startswith("-"):
+        return advice
+    return f"%sandbox has no command {word!r}.{parsing.suggest(word, COMMANDS)} {advice}"
+
+
+def _separate_pip_arguments(words: list[str]) -> list[str]:
+    """Return our own flags, then "--", then the words for pip, with its flags among them."""
+    ours, pips, rest = [], [], iter(words)
     for word in rest:
-        if word in ("-n", "--name", "-t", "--timeout"):
-            ours += [word, next(rest, "")]
+        if word not in ("-n", "--name", "-t", "--timeout"):
+            pips.append(word)
+            continue
+        value = next(rest, "")
+        # To pip, -t names a target folder.
+        if word == "-t" and value and not _is_duration(value):
+            pips += [word, value]
         else:
-            theirs.append(word)
-    return [*ours, "--", *theirs]
+            ours += [word, value]
+    return [*ours, "--", *pips]
 
 
-def pairs(entries: list[str]) -> list[tuple[str, str]]:
-    """``a,b`` and ``new=old`` as (the name to set, the name to read), which may be dotted."""
-    found = []
-    for entry in filter(None, (part.strip() for each in entries for part in each.split(","))):
-        target, _, source = entry.rpartition("=")
-        target = target or source.rpartition(".")[2]
-        if not all(name.isidentifier() for name in (target, *source.split("."))):
-            raise FlagError(f"{entry!r} is not a variable. Write name, a.b or new=old.")
-        found.append((target, source))
-    return found
+def _is_duration(text: str) -> bool:
+    try:
+        parsing.duration(text)
+    except ValueError:
+        return False
+    return True
 
 
 def cell_help() -> str:
     return (
         "Run this cell in the notebook's sandbox: a persistent, hardened container.\n\n"
         "Variables, env and cwd carry over from cell to cell. The first cell starts the sandbox;\n"
-        "to choose its settings, see %sandbox?\n\n" + cell_parser().format_help()
+        "to choose its settings, see %sandbox?\n\n" + header_parser().format_help()
     )
 
 
@@ -173,7 +132,7 @@ def line_help() -> str:
     for command, summary in COMMANDS.items():
         usage = " ".join(line_parser(command).format_usage().split()[1:])
         if command in ("start", "doctor"):
-            resume = " [--resume]" * (command == "start")
+            resume = " [--resume]" if command == "start" else ""
             usage = f"%sandbox {command} [-n NAME]{resume} [--SETTING VALUE ...]"
         lines += [usage, f"    {summary}"]
     lines += ["", "Settings"]

@@ -28,17 +28,22 @@ def typed_body(shell: Any, body: str) -> str:
 
 
 class Router:
-    """While on, it turns each cell into one call of the magic, before IPython reads any of it."""
+    """While on, it turns each cell into one call of the magic, before IPython reads any of it.
+
+    It owns the flags of ``%sandbox on``, which are None while it is off. For the shell's thread.
+    """
 
     def __init__(self, shell: Any) -> None:
         self.flags: str | None = None
         self._shell = shell
 
-    def turn_on(self, name: str | None, timeout: str | None) -> None:
+    def turn_on(self, name: str | None, timeout: float | None) -> None:
         given = {"--name": name, "--timeout": timeout}
         if self.flags is None:
             self._shell.input_transformers_cleanup.insert(0, self)
-        self.flags = shlex.join(f"{flag}={value}" for flag, value in given.items() if value)
+        self.flags = shlex.join(
+            f"{flag}={value}" for flag, value in given.items() if value not in (None, "")
+        )
         lines = [line for line in typed_cell(self._shell).splitlines() if line.strip()]
         lines = [line for line in lines if not line.lstrip().startswith("#")]
         if any(map(_TURNS_ON.match, lines[:-1])):
@@ -56,10 +61,10 @@ class Router:
         source = "".join(lines)
         if not source.strip():
             return lines
-        if len(source.strip().splitlines()) == 1 and (
-            line := _LINE_MAGIC.fullmatch(source.strip())
-        ):
+        line = _LINE_MAGIC.fullmatch(source.strip())
+        if line and len(line[0].splitlines()) == 1:
             return [f"get_ipython().run_line_magic('nb_sandbox', {line[1] or ''!a})\n"]
         flags, body = parser.split(source) or ("", source)
         flags = f"{self.flags} {flags}"
-        return [f"get_ipython().run_cell_magic('nb_sandbox', {flags!a}, {body or chr(10)!a})\n"]
+        body = body or "\n"  # IPython refuses an empty one.
+        return [f"get_ipython().run_cell_magic('nb_sandbox', {flags!a}, {body!a})\n"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 
+from ...cells.wording import as_argument
 from ...config.flags import as_flag, flag
 from ...notices import (
     ChangeOption,
@@ -28,6 +29,8 @@ class MagicWording(Wording):
             case InstallPackage(name):
                 return f"%sandbox install {name}"
             case ProvideFile(path):
-                return f"%sandbox upload {shlex.join([path, path] if '/' in path else [path])}"
+                # With no second path, a file in a folder would arrive without that folder.
+                paths = [path, path] if "/" in path else [path]
+                return f"%sandbox upload {shlex.join(map(as_argument, paths))}"
             case PassVariable(name):
                 return f"-i {name}"

@@ -28,14 +28,14 @@ def shown(outputs, pieces, error=None):
 
 
 @pytest.mark.parametrize("flood", FLOODS)
-def test_no_flood_grows_a_file_past_its_room(flood):
+def test_no_flood_grows_a_file_past_its_budget(flood):
     outputs, error = Outputs(20_000, 2000), Failure("E", "m" * 50_000, "")
     kept = [shown(outputs, FLOODS[flood] * 300, error) for _ in range(5)]
     assert len(json.dumps(kept)) < 20_000 * 10
     assert outputs.truncated
 
 
-def test_an_animation_never_runs_out_of_room():
+def test_an_animation_never_runs_out_of_budget():
     outputs = Outputs(1000, 1000)
     frame = [Output("clear", wait=True), Output("stdout", "n"), Output("display", data=PICTURE)]
     text, picture = shown(outputs, [*frame * 500, frame[0]])

@@ -120,6 +120,26 @@ def test_the_timeout_bounds_a_whole_file(tmp_path):
     assert "Stopped after 1 s" in printed(cells_of(tmp_path / "out/loop.sh.ipynb")[0])
 
 
+def test_a_cell_is_read_as_the_magic_reads_it(tmp_path):
+    cells = ("%%sandbox # not bash\nprint('''a\n%sandbox b''')", "%%sandbox bsh\nprint('ran')")
+    write(tmp_path, {"a.ipynb": notebook(*cells)})
+    assert run(tmp_path, "-o", tmp_path / "out") == 1
+    python, unclear = cells_of(tmp_path / "out/a.ipynb")
+    assert "a\n%sandbox b\n" in printed(python)
+    assert printed(unclear).startswith("nb-sandbox: This cell was not run")
+
+
+def test_advice_names_flags_and_none_of_the_teachers_files(tmp_path, monkeypatch):
+    full = "raise OSError(28, 'No space left on device')"
+    write(tmp_path, {"a.ipynb": notebook(full, "import solution"), "solution.py": ""})
+    monkeypatch.chdir(tmp_path)
+    assert run("a.ipynb", "-o", "out", memory="1g") == 1
+    disk, module = cells_of(tmp_path / "out/a.ipynb")
+    assert "allow more with --memory 2g" in printed(disk)
+    assert "--packages solution" in printed(module)
+    assert "solution.py" not in printed(module)
+
+
 def test_a_notebook_can_stop_at_its_first_error(tmp_path):
     write(tmp_path, {"a.ipynb": notebook("%%sandbox bash\nfalse", "1")})
     assert run(tmp_path, "-o", tmp_path / "out", "--stop-on-error") == 1

@@ -1,0 +1,44 @@
+"""Takes our own line magics out of a Python cell that runs where they don't exist.
+
+The cell is hostile and may hold IPython's syntax, so it is scanned for strings and never parsed.
+"""
+
+from __future__ import annotations
+
+import re
+
+_TOKEN = re.compile(
+    r"(?P<command>^%(?:nb_)?sandbox\b.*)"
+    r"|(?P<load>^%(?:re)?load_ext[ \t]+nb_sandbox\b.*)"
+    # A quote opens no string in a comment, in another magic or in a shell command.
+    r"|#.*|^[ \t]*(?:%%?\w|!(?!=)).*"
+    r"""|(?P<quote>"{3}|'{3}|["'])""",
+    re.MULTILINE,
+)
+_BODY_IS_DATA = re.compile(r"\s*%%(?!(?:time|timeit|capture|prun|debug)\b)")
+"""A cell magic such as ``%%writefile``, whose body is not Python."""
+
+
+def remove_our_lines(code: str) -> tuple[str, bool]:
+    """Return the code with those lines blank, and whether any was a ``%sandbox`` command."""
+    if "sandbox" not in code or _BODY_IS_DATA.match(code):
+        return code, False
+    kept, had_commands = [], False
+    kept_from = position = 0
+    while token := _TOKEN.search(code, position):
+        position = token.end()
+        if token["quote"]:
+            position = _end_of_string(code, position, token["quote"])
+        elif token["command"] or token["load"]:
+            kept.append(code[kept_from : token.start()])
+            kept_from = position
+            had_commands |= bool(token["command"])
+    return "".join([*kept, code[kept_from:]]), had_commands
+
+
+def _end_of_string(code: str, start: int, quote: str) -> int:
+    ending = quote if len(quote) == 3 else rf"{quote}|\n"
+    for match in re.compile(rf"(\\\r?.)|{ending}", re.DOTALL).finditer(code, start):
+        if not match[1]:
+            return match.end()
+    return len(code)

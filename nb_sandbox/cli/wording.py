@@ -1,0 +1,28 @@
+"""How the command words a notice's fix: as a flag for a person, and as a request for a model."""
+
+from __future__ import annotations
+
+from ..cells.wording import FlagWording
+from ..notices import ChangeOption, Fix, Notice
+
+_WHO_CAN = "Only the user can set that, where their MCP client starts nb-sandbox mcp."
+
+
+class McpWording(FlagWording):
+    """A model chooses the arguments of its own calls, but can't change the server's flags."""
+
+    def how(self, fix: Fix) -> str:
+        return f"{fix.name}={fix.value}" if isinstance(fix, ChangeOption) else super().how(fix)
+
+    def advice(self, template: str, fix: Fix) -> str:
+        if isinstance(fix, ChangeOption):
+            return template.format(self.how(fix))
+        sentence = super().advice(template, fix)
+        return f"{sentence} {_WHO_CAN}" if sentence else ""
+
+
+def error_text(error: BaseException) -> str:
+    """Return an error's message for the command's user, with any fix in it as a flag."""
+    if len(error.args) == 1 and isinstance(error.args[0], Notice):
+        return error.args[0].worded(FlagWording())
+    return str(error)
