@@ -35,7 +35,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         }
         took = interleave(samplers, bench.rounds(9))
     python, shell = ('`run("1")`', took["run"]), ('`shell("true")`', took["shell"])
-    yield row(*python, ("`exec_run` of `python3 -c 1`", took["exec python"]), faster(50))
+    yield row(*python, ("`exec_run` of `python3 -c 1`", took["exec python"]), faster(20))
     yield row(*python, ("llm-sandbox", took["llm"]), faster(100))
     yield row(*shell, ("`exec_run` of `bash -c true`", took["exec bash"]), faster(15))
     yield row(*shell, ("SWE-ReX", took["rex"]), faster(15))

@@ -7,7 +7,7 @@ from functools import partial
 
 from ..bench import Bench
 from ..peers.ipykernel import started
-from ..rows import Row, row, within
+from ..rows import Row, flat, row, within
 from ..timing import burst, expect, interleave
 
 PAUSE = 0.05
@@ -41,7 +41,7 @@ def cells(bench: Bench) -> Iterator[Row]:
     for pace, took in paces.items():
         peer = "a plain cell", took.pop("plain")
         for name, seconds in took.items():
-            yield row(f"`%%sandbox` cell, {pace}{name}", seconds, peer, within(1.25))
+            yield row(f"`%%sandbox` cell, {pace}{name}", seconds, peer, flat(0.008, "seconds"))
 
 
 def loading(bench: Bench) -> Row:

@@ -71,7 +71,7 @@ class Client:
         """Set the sandbox up. Returns whether its supervisor is shielded from its cells."""
         policy, container = self.policy, self.container
         self.recovers = recover
-        limits = messages.Limits(
+        limits = messages.GuestLimits(
             memory=policy.memory,
             pids=policy.pids,
             disk=policy.disk,

@@ -25,9 +25,9 @@ def put(client: Client, name: str, value: object) -> None:
     except values.Unsendable as error:
         raise TransferError(f"{what}: {error}") from None
     request = messages.PutVariable(name=name, size=sum(map(len, pieces)))
-    replies: list[type[Message]] = [messages.Finished, messages.Refused]
+    replies: list[type[Message]] = [messages.Finished, messages.ValueRefused]
     reply = client.ask_worker(what, request, replies, following=pieces, changes_variables=True)
-    if isinstance(reply, messages.Refused):
+    if isinstance(reply, messages.ValueRefused):
         raise TransferError(f"{what}: {reply.reason}")
 
 
@@ -45,7 +45,7 @@ def get(client: Client, name: str) -> object:
 
     replies: list[type[Message]] = [
         messages.Finished,
-        messages.Refused,
+        messages.ValueRefused,
         messages.NoSuchVariable,
         messages.TooLarge,
     ]
@@ -60,7 +60,7 @@ def get(client: Client, name: str) -> object:
         raise TransferError(Notice("value_too_large", text, fix, advice, client.wording))
     if isinstance(reply, messages.NoSuchVariable):
         refusal = f"the sandbox has no such variable.{suggest(name, reply.known)}"
-    elif isinstance(reply, messages.Refused):
+    elif isinstance(reply, messages.ValueRefused):
         refusal = reply.reason
     raise TransferError(f"{what}: {refusal}")
 

@@ -30,5 +30,6 @@ class ProgressLine:
                 stream.flush()
                 self._shown_at = now
         elif since is not None:
-            stream.write(f"\r{'':{WIDTH}}\r" * redraws)
+            if redraws:
+                stream.write(f"\r{'':{WIDTH}}\r")
             self._shown_at = None

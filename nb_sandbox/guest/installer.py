@@ -73,8 +73,8 @@ def newest_wheel(page: str, python: tuple[int, ...]) -> str:
     found = []
     for tag in map(html.unescape, re.findall(r"<a\s(?:\"[^\"]*\"|[^\">])*>", page)):
         link = re.search(r'href="([^"]*pip-([\d.]+)-py3-none-any\.whl[^"]*)"', tag)
-        least = re.search(r'data-requires-python="[^"]*>=\s*(\d+\.\d+)', tag)
-        if link and "data-yanked" not in tag and (not least or _numbers(least[1]) <= python):
+        minimum = re.search(r'data-requires-python="[^"]*>=\s*(\d+\.\d+)', tag)
+        if link and "data-yanked" not in tag and (not minimum or _numbers(minimum[1]) <= python):
             found.append((_numbers(link[2]), link[1]))
     if not found:
         raise ValueError("no wheel fits")

@@ -64,7 +64,7 @@ class Failed(Message):
 # The session
 
 
-class Limits(Message):
+class GuestLimits(Message):
     """0 is no limit. The supervisor watches those that the engine has not ``enforced``."""
 
     memory: int = integer()
@@ -84,7 +84,7 @@ class Hello(Message):
     cwd: str = unchecked()
     python: str | None = unchecked()
     default_env: Mapping[str, str] = unchecked()
-    limits: Limits = nested(Limits)
+    limits: GuestLimits = nested(GuestLimits)
     recover: bool = boolean()
     interactive_html: bool = boolean()
 

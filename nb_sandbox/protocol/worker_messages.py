@@ -132,7 +132,7 @@ class Help(Message):
 
 
 class PutVariable(Message):
-    """Replies with ``Finished`` or ``Refused``."""
+    """Replies with ``Finished`` or ``ValueRefused``."""
 
     name: str = unchecked()
     size: int = integer()
@@ -149,7 +149,7 @@ class Value(Message):
     size: int = integer()
 
 
-class Refused(Message):
+class ValueRefused(Message):
     reason: str = line(1000)
 
 

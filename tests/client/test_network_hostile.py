@@ -14,7 +14,7 @@ from nb_sandbox.client.wording import Wording
 from nb_sandbox import SandboxPolicy
 from nb_sandbox.client.connection import Connection
 from nb_sandbox.client.network import Network, proxy, tunnel
-from nb_sandbox.client.network.messages import MAX_HEAD, Refusal, Request, closing
+from nb_sandbox.client.network.messages import MAX_HEAD, ProxyRefusal, Request, closing
 from nb_sandbox.protocol import wire
 from tests.support import servers
 from tests.support.waiting import until
@@ -63,7 +63,7 @@ def test_early_bytes_may_be_longer_than_a_head():
     ],
 )
 def test_a_bad_request_is_refused(data, status):
-    with pytest.raises(Refusal) as caught:
+    with pytest.raises(ProxyRefusal) as caught:
         Request(reader(data))
     assert caught.value.response().startswith(b"HTTP/1.1 %d " % status)
 
@@ -75,7 +75,7 @@ def test_a_damaged_request_is_refused_or_has_the_judged_host(at, length, junk):
     read = reader(data[:at] + junk + data[at + length :])
     try:
         request = Request(read)
-    except Refusal:
+    except ProxyRefusal:
         return
     sent = b"".join(request.forwarded(read, None))
     assert sent.split(b"\r\n")[1].startswith(f"Host: {request.host}".encode())

@@ -47,7 +47,7 @@ TALK = [
     w.Completions(matches=[w.Completion(text=TEXT, kind="k")], start=0),
     w.Help(text=TEXT),
     w.NoSuchVariable(known=[TEXT]),
-    w.Refused(reason=TEXT),
+    w.ValueRefused(reason=TEXT),
     w.TooLarge(needed=1),
 ]
 NEWS = [

@@ -20,7 +20,7 @@ _OURS = (b"host", b"connection", b"keep-alive", b"upgrade", b"te")
 _BLANK_LINE = re.compile(rb"\r?\n\r?\n")
 
 
-class Refusal(Exception):
+class ProxyRefusal(Exception):
     """The proxy answers for itself. ``reason`` is for the status line, and must be plain ASCII."""
 
     def __init__(self, status: int, reason: str, advice: str = "") -> None:
@@ -39,7 +39,7 @@ class Refusal(Exception):
 
 
 class Request:
-    """The first request of a connection. Raises ``Refusal`` if it is none for a proxy."""
+    """The first request of a connection. Raises ``ProxyRefusal`` if it is none for a proxy."""
 
     def __init__(self, read: Callable[[], bytes]) -> None:
         self._parser = h11.Connection(h11.SERVER, max_incomplete_event_size=MAX_HEAD)
@@ -48,11 +48,13 @@ class Request:
         self.is_tunnel = self._head.method == b"CONNECT"
         match = (_CONNECT if self.is_tunnel else _URL).fullmatch(self._head.target.decode())
         if not match or not 0 < int(match["port"] or 80) < 65536:
-            raise Refusal(400, "this is a proxy, for CONNECT host:port and for http:// URLs")
+            raise ProxyRefusal(400, "this is a proxy, for CONNECT host:port and for http:// URLs")
         try:
             self.host, self.port = normal_host(match["host"]), int(match["port"] or 80)
         except ValueError:
-            raise Refusal(400, "that is neither a name nor an address in its usual form") from None
+            raise ProxyRefusal(
+                400, "that is neither a name nor an address in its usual form"
+            ) from None
         self._path = "" if self.is_tunnel else match["path"] or ""
 
     def _read_head(self, read: Callable[[], bytes]) -> h11.Request:
@@ -61,19 +63,19 @@ class Request:
             while (event := self._parser.next_event()) is h11.NEED_DATA:
                 # h11 limits only a head that is unfinished, and one frame can hold a longer one.
                 if size >= MAX_HEAD:
-                    raise Refusal(431, "the request's headers are over 64 kB")
+                    raise ProxyRefusal(431, "the request's headers are over 64 kB")
                 data = read()
                 self._parser.receive_data(data[: MAX_HEAD - size])
                 self._unread = data[MAX_HEAD - size :]
                 size += len(data)
         except h11.RemoteProtocolError:
-            raise Refusal(400, "that is not an HTTP request") from None
+            raise ProxyRefusal(400, "that is not an HTTP request") from None
         if not isinstance(event, h11.Request):
             raise ConnectionAbortedError
         # Some clients send HTTP/1.0 with chunks, or both lengths: two readers could disagree.
         names = {name for name, _ in event.headers}
         if {b"content-length", b"transfer-encoding"} <= names:
-            raise Refusal(400, "the request has both a length and a transfer encoding")
+            raise ProxyRefusal(400, "the request has both a length and a transfer encoding")
         return event
 
     @property

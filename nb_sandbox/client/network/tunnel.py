@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from ...config.hosts import AllowList, Reach, authority, is_address, normal_host, reach_of
 from ...notices import Notice
 from . import messages
-from .messages import Refusal, Request
+from .messages import ProxyRefusal, Request
 from .relay import Relay
 from .traffic import Visit
 
@@ -42,12 +42,12 @@ class Tunnel:
             self._visit = visit = Visit(time.time(), request.host, request.port, allowed=True)
             try:
                 outward, inward = self._open(request, visit)
-            except Refusal as refusal:
+            except ProxyRefusal as refusal:
                 visit.allowed, visit.reason = refusal.status != 403, refusal.reason
                 raise
             finally:
                 self._proxy.traffic.add(visit)
-        except Refusal as refusal:
+        except ProxyRefusal as refusal:
             relay.answer(refusal.response(), time.monotonic() + CONNECT_TIMEOUT)
             return
         if request.is_tunnel:
@@ -67,7 +67,7 @@ class Tunnel:
     def _open(self, request: Request, visit: Visit) -> tuple[Iterable[bytes], Iterable[bytes]]:
         relay, host, port = self._relay, visit.host, visit.port
         if not self._proxy.allowed.names(host, port):
-            raise Refusal(403, "not on the allow-list", self._proxy.tell_unlisted(host, port))
+            raise ProxyRefusal(403, "not on the allow-list", self._proxy.tell_unlisted(host, port))
         try:
             gateway = self._proxy.site.gateway(host, port, request.is_tunnel)
         except ValueError:
@@ -78,7 +78,7 @@ class Tunnel:
             self._connect(visit)
         # The list may have changed since, and found no address here to review.
         if not self._is_within(self._proxy.allowed, visit):
-            raise Refusal(403, "not on the allow-list")
+            raise ProxyRefusal(403, "not on the allow-list")
         source = relay.from_socket()
         if not request.is_tunnel:
             headers = gateway.headers if gateway else None
@@ -90,7 +90,7 @@ class Tunnel:
     def _connect(self, visit: Visit) -> None:
         found = _look_up(visit.host, visit.port)
         if not found:
-            raise Refusal(502, _LOOKUP_FAILED)
+            raise ProxyRefusal(502, _LOOKUP_FAILED)
         self._dial(self._judge(visit, found), visit.port, "")
 
     def _connect_through(self, gateway: Gateway, visit: Visit) -> None:
@@ -115,11 +115,11 @@ class Tunnel:
             raise self._too_close(visit, *rated[0])
         return passed
 
-    def _too_close(self, visit: Visit, address: str, needed: Reach) -> Refusal:
+    def _too_close(self, visit: Visit, address: str, needed: Reach) -> ProxyRefusal:
         self._proxy.tell_not_public(visit.host, visit.port, address, needed)
         # The sandbox is not told the address: it could map the user's network by name.
         reason = "not a public address"
-        return Refusal(403, reason, f"Blocked {authority(visit.host, visit.port)}: {reason}.")
+        return ProxyRefusal(403, reason, f"Blocked {authority(visit.host, visit.port)}: {reason}.")
 
     def _dial(self, ways: list[tuple[str, Reach]], port: int, beyond: str) -> None:
         """Connect to the first that answers. ``beyond``: where to, if these are a gateway's."""
@@ -141,7 +141,7 @@ class Tunnel:
                 return
         if beyond:
             raise self._failure(f"the host's proxy: {os.strerror(code)}")
-        raise Refusal(504 if code == errno.ETIMEDOUT else 502, os.strerror(code))
+        raise ProxyRefusal(504 if code == errno.ETIMEDOUT else 502, os.strerror(code))
 
     def _ask_for_tunnel(self, gateway: Gateway, visit: Visit, source: Iterator[bytes]) -> bytes:
         where = authority(visit.host, visit.port)
@@ -156,11 +156,11 @@ class Tunnel:
             raise self._failure(f"the host's proxy answered {status or 'nothing'}")
         return rest
 
-    def _failure(self, reason: str) -> Refusal:
+    def _failure(self, reason: str) -> ProxyRefusal:
         """A fault in the host's own settings, which nothing in the sandbox could explain."""
         assert self._visit
         self._proxy.tell(Notice("unreachable", f"Could not reach {self._visit.host}: {reason}."))
-        return Refusal(502, reason)
+        return ProxyRefusal(502, reason)
 
 
 def _counted(source: Iterable[bytes], visit: Visit, counter: str) -> Iterator[bytes]:

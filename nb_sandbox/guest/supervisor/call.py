@@ -13,17 +13,17 @@ from . import loop, processes
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ...protocol.schema import Message
-    from .channels import Channel
+    from .channels import GuestChannel
     from .processes import Child
 
 
 class Pump:
     """Moves what is written to a descriptor onto a channel, while the channel has credit."""
 
-    def __init__(self, fd: int, channel: Channel, kind: int, first: list[Pump]) -> None:
+    def __init__(self, fd: int, channel: GuestChannel, kind: int, first: list[Pump]) -> None:
         """``first`` are emptied before each of our frames, which keeps theirs ahead of ours."""
         self._fd, self._kind, self._first = fd, kind, first
-        self._channel: Channel | None = channel
+        self._channel: GuestChannel | None = channel
         self._open = True
         os.set_blocking(fd, False)
         self._resume()
@@ -79,7 +79,7 @@ def stop_reason(message: Message) -> str:
 class RunningCall:
     """``leader`` is the process whose end, or whose answer, ends the call."""
 
-    def __init__(self, channel: Channel, tag: int, leader: Child, grace: float) -> None:
+    def __init__(self, channel: GuestChannel, tag: int, leader: Child, grace: float) -> None:
         self._grace = grace
         self.channel, self.tag, self.leader = channel, tag, leader
         self.stopped: str | None = None

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _SET_PIPE_SIZE = 1031
 
 
-class Channel:
+class GuestChannel:
     def __init__(self, pipe: Pipe, number: int) -> None:
         self.number = number
         self.credit = wire.window(number)
@@ -99,8 +99,8 @@ class Channel:
 class Pipe:
     """Takes over stdin and stdout, and ends the process when either closes."""
 
-    def __init__(self, on_open: Callable[[Channel, Message], None]) -> None:
-        self.channels: dict[int, Channel] = {}
+    def __init__(self, on_open: Callable[[GuestChannel, Message], None]) -> None:
+        self.channels: dict[int, GuestChannel] = {}
         self._on_open = on_open
         self._decoder = wire.Decoder()
         self._outbox: deque[bytes | memoryview] = deque()
@@ -117,9 +117,9 @@ class Pipe:
                 fcntl.fcntl(fd, _SET_PIPE_SIZE, 1 << 20)
         loop.on_readable(self._in, self._read)
 
-    def open(self, request: Message) -> Channel:
+    def open(self, request: Message) -> GuestChannel:
         self._last += 2
-        channel = Channel(self, self._last)
+        channel = GuestChannel(self, self._last)
         channel.post(wire.OPEN, request.encode())
         return channel
 
@@ -156,6 +156,6 @@ class Pipe:
         for number, kind, payload in self._decoder.feed(data):
             if kind == wire.OPEN:
                 request = schema.decode(payload, (LongRequest, *REQUESTS))
-                self._on_open(Channel(self, number), request)
+                self._on_open(GuestChannel(self, number), request)
             elif number in self.channels:
                 self.channels[number].deliver(kind, payload)

@@ -26,7 +26,7 @@ from . import loop, usage
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..session import Session
-    from .channels import Channel
+    from .channels import GuestChannel
     from .watch import Watch
 
 
@@ -34,14 +34,14 @@ class Files:
     def __init__(self, session: Session, watch: Watch) -> None:
         self._session, self._watch = session, watch
 
-    async def read(self, channel: Channel, request: ReadFile) -> Done:
+    async def read(self, channel: GuestChannel, request: ReadFile) -> Done:
         with open(tree.open_regular(self._session.path(request.path)), "rb", 0) as file:
             channel.notify(Size(size=os.fstat(file.fileno()).st_size))
             for data in iter(lambda: file.read(wire.CHUNK), b""):
                 await channel.send(data)
         return Done()
 
-    async def write(self, channel: Channel, request: WriteFile) -> Done:
+    async def write(self, channel: GuestChannel, request: WriteFile) -> Done:
         """Through a temporary file, so that a write that is cut short changes nothing."""
         path = os.path.realpath(self._session.path(request.path))
         folder = os.path.dirname(path)
@@ -83,7 +83,7 @@ class Files:
         below = [path for path in usage.mount_points() if path.startswith(root + "/")]
         return [*self._watch.limits.mounts, *below]
 
-    async def pack(self, channel: Channel, request: PackTree) -> Done:
+    async def pack(self, channel: GuestChannel, request: PackTree) -> Done:
         root = os.path.realpath(self._session.path(request.path))
         skip = self._mounts(request, root)
         channel.notify(Size(size=tree.size(root, skip)))
@@ -92,7 +92,7 @@ class Files:
             await loop.sleep(0)
         return Done()
 
-    async def unpack(self, channel: Channel, request: UnpackTree) -> Unpacked:
+    async def unpack(self, channel: GuestChannel, request: UnpackTree) -> Unpacked:
         target = self._session.path(request.path)
         name = request.name
         with tree.Unpacker(target, name, 0, overwrite=True, confine=False) as unpacker:
@@ -104,7 +104,7 @@ class Files:
             unpacker.commit(replace=request.for_checkpoint, keep=keep)
         return Unpacked(path=unpacker.target, skipped=unpacker.skipped[:100])
 
-    async def list_folder(self, channel: Channel, request: ListFolder) -> Folder:
+    async def list_folder(self, channel: GuestChannel, request: ListFolder) -> Folder:
         folder = os.path.normpath(self._session.path(request.path))
         names = sorted(os.listdir(folder))
         entries = []

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing import Awaitable, Callable
 
     from ..session import Session
-    from .channels import Channel
+    from .channels import GuestChannel
     from .processes import Child
     from .watch import Watch
 
@@ -77,7 +77,7 @@ class Python:
         worker = self._worker.child if self._worker else None
         return (worker.pid, standby.pid) if worker and standby else None
 
-    async def serve(self, channel: Channel, request: messages.UseWorker) -> messages.CallEnded:
+    async def serve(self, channel: GuestChannel, request: messages.UseWorker) -> messages.CallEnded:
         early_stops: list[str] = []
         channel.on_message = lambda message: early_stops.append(stop_reason(message))
         channel.on_cancel = lambda: early_stops.append("interrupted")
@@ -130,7 +130,7 @@ class Python:
             notice = messages.GuestNotice(code="no_ipython", detail=ready.why_no_ipython)
             self._notices.append(notice)
 
-    async def _call(self, channel: Channel, request: messages.UseWorker) -> messages.CallEnded:
+    async def _call(self, channel: GuestChannel, request: messages.UseWorker) -> messages.CallEnded:
         worker, session = self._worker, self._session
         assert worker and worker.child
         cwd, version = session.enter(request.cwd), session.version

@@ -15,7 +15,7 @@ from .. import boot, system
 from ..orders import WorkerSettings
 from ..session import Session
 from . import loop, prefix, processes, usage
-from .channels import Channel, Pipe
+from .channels import GuestChannel, Pipe
 from .files import Files
 from .python import Python
 from .shells import Shells
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
     from ...protocol.schema import Message
 
-    Handler = Callable[[Channel, Any], Awaitable[Message]]
+    Handler = Callable[[GuestChannel, Any], Awaitable[Message]]
 
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _CHANGE_THE_SESSION = (messages.ProcessRequest, messages.UseWorker, messages.RestoreSession)
@@ -45,13 +45,13 @@ class Supervisor:
         self._session: Session
         self._shielded = system.forbid_tracing()
 
-    def _open(self, channel: Channel, request: Message) -> None:
+    def _open(self, channel: GuestChannel, request: Message) -> None:
         # A handler that runs code replaces this, because it must first stop that code.
         tasks: list[loop.Task] = []
         channel.on_cancel = lambda: tasks[0].cancel()
         tasks.append(loop.Task(self._serve(channel, request)))
 
-    async def _serve(self, channel: Channel, request: Message) -> None:
+    async def _serve(self, channel: GuestChannel, request: Message) -> None:
         reply: Message = Done()
         try:
             if isinstance(request, messages.LongRequest):
@@ -68,7 +68,7 @@ class Supervisor:
                 self._report(channel)
             channel.close(reply)
 
-    def _report(self, channel: Channel) -> None:
+    def _report(self, channel: GuestChannel) -> None:
         """Send what the host keeps up with: the snapshot, the cwd and our notices."""
         snapshot = self._session.export()
         if snapshot:
@@ -77,7 +77,7 @@ class Supervisor:
         channel.notify(messages.SessionReport(cwd=self._session.cwd, notices=notices))
         self._notices.clear()
 
-    async def _hello(self, channel: Channel, request: messages.Hello) -> messages.Welcome:
+    async def _hello(self, channel: GuestChannel, request: messages.Hello) -> messages.Welcome:
         limits, home = request.limits, request.home
         if limits.pids and "pids" not in limits.enforced:
             with contextlib.suppress(ValueError):
@@ -138,7 +138,7 @@ class Supervisor:
 
         return find
 
-    async def _provide(self, channel: Channel, request: messages.Provide) -> Done:
+    async def _provide(self, channel: GuestChannel, request: messages.Provide) -> Done:
         for name, text in request.files.items():
             os.makedirs(RUN_FOLDER, exist_ok=True)
             with contextlib.suppress(FileNotFoundError):
@@ -149,13 +149,13 @@ class Supervisor:
         self._session.provide(request.env)
         return Done()
 
-    async def _restore(self, channel: Channel, request: messages.RestoreSession) -> Done:
+    async def _restore(self, channel: GuestChannel, request: messages.RestoreSession) -> Done:
         self._session.restore(await channel.receive_exactly(request.size))
         # A checkpoint has just replaced the home.
         self._find_python()
         return Done()
 
-    async def _usage(self, channel: Channel, request: messages.GetUsage) -> messages.Usage:
+    async def _usage(self, channel: GuestChannel, request: messages.GetUsage) -> messages.Usage:
         env = list(self._session.env.items())[: messages.MAX_ENV_LISTED]
         has_standby = self._python.has_standby()
         return messages.Usage(

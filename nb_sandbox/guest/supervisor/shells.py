@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from ...protocol.messages import RunProgram, RunShell
     from ..session import Session
-    from .channels import Channel
+    from .channels import GuestChannel
     from .processes import Child
     from .watch import Watch
 
@@ -52,7 +52,7 @@ class Process:
             if fd >= 0:
                 os.close(fd)
 
-    async def run(self, channel: Channel, watch: Watch) -> CallEnded:
+    async def run(self, channel: GuestChannel, watch: Watch) -> CallEnded:
         call = RunningCall(channel, self.tag, self.child, GRACE)
         call.carry(self.stdout, self.stderr)
         feeder = loop.Task(self._feed(channel))
@@ -61,7 +61,7 @@ class Process:
             feeder.cancel()
             return (await call.finish()).replace(out_of_memory=out_of_memory())
 
-    async def _feed(self, channel: Channel) -> None:
+    async def _feed(self, channel: GuestChannel) -> None:
         if self.stdin >= 0:
             try:
                 os.set_blocking(self.stdin, False)
@@ -70,7 +70,7 @@ class Process:
                 loop.close(self.stdin)
 
 
-class Shell:
+class WaitingShell:
     """A shell that has loaded the session and waits for its cell."""
 
     unchanged: tuple[bytes, object] | None = None
@@ -117,11 +117,11 @@ class Shell:
     def save(self, session: Session, keep_cwd: bool) -> None:
         state = os.pread(self.state, min(os.fstat(self.state).st_size, MAX_STATE), 0)
         os.close(self.state)
-        if (state, self.before) == Shell.unchanged:
+        if (state, self.before) == WaitingShell.unchanged:
             return
         changes = scripts.changes(self.before, state, self.bash)
         if changes and not any(changes.values()):
-            Shell.unchanged = state, self.before
+            WaitingShell.unchanged = state, self.before
         elif changes:
             if not keep_cwd:
                 changes["place"].pop("cwd", None)
@@ -143,7 +143,7 @@ def _origin(session: Session, cwd: str) -> tuple[int, str, int]:
 class Shells:
     def __init__(self, session: Session, watch: Watch) -> None:
         self._session, self._watch = session, watch
-        self._spare: Shell | None = None
+        self._spare: WaitingShell | None = None
         path = session.env["PATH"] + ":/usr/bin:/bin"
         self.path = processes.which("bash", path) or processes.which("sh", path) or "/bin/sh"
 
@@ -153,7 +153,7 @@ class Shells:
     async def log_in(self) -> None:
         """Take the first session from the login profile, as a login shell would read it."""
         session = self._session
-        shell = Shell(self.path, session, session.enter(), {}, stdin=False)
+        shell = WaitingShell(self.path, session, session.enter(), {}, stdin=False)
         profiles = "~/.bash_profile ~/.bash_login ~/.profile" if shell.bash else "~/.profile"
         timer = loop.Timer(LOGIN_TIMEOUT, lambda: shell.process.child.signal(signal.SIGKILL))
         await shell.begin(
@@ -174,12 +174,12 @@ class Shells:
         path = [entry for entry in added if entry and entry not in usual] + image + usual
         session.apply({"env": {"PATH": ":".join(dict.fromkeys(path))}})
 
-    async def run_shell(self, channel: Channel, request: RunShell) -> CallEnded:
+    async def run_shell(self, channel: GuestChannel, request: RunShell) -> CallEnded:
         session = self._session
         cwd = session.enter(request.cwd)
         plain = not (request.env or request.has_stdin)
         shell = self._take_spare(cwd) if plain else None
-        shell = shell or Shell(self.path, session, cwd, request.env, request.has_stdin)
+        shell = shell or WaitingShell(self.path, session, cwd, request.env, request.has_stdin)
         writer = loop.Task(shell.begin(request.code, request.merge_stderr))
         # The next shell starts while this one works.
         loop.Timer(0, self._prepare)
@@ -189,7 +189,7 @@ class Shells:
         loop.Timer(0, self._prepare)
         return reply
 
-    async def run_program(self, channel: Channel, request: RunProgram) -> CallEnded:
+    async def run_program(self, channel: GuestChannel, request: RunProgram) -> CallEnded:
         session, argv = self._session, request.argv
         cwd = session.enter(request.cwd)
         env = {**session.env, "PWD": cwd, **request.env}
@@ -206,7 +206,7 @@ class Shells:
             return CallEnded(not_started=processes.errno_name(error))
         return await process.run(channel, self._watch)
 
-    def _take_spare(self, cwd: str) -> Shell | None:
+    def _take_spare(self, cwd: str) -> WaitingShell | None:
         processes.reap()
         spare = self._spare
         if spare and spare.origin == _origin(self._session, cwd) and self._is_alive(spare):
@@ -214,7 +214,7 @@ class Shells:
             return spare
         return None
 
-    def _is_alive(self, shell: Shell) -> bool:
+    def _is_alive(self, shell: WaitingShell) -> bool:
         # A signal from a cell may have ended or stopped it, or be about to.
         status = processes.read_text(f"/proc/{shell.process.child.pid}/stat").rpartition(")")[2]
         fields = status.split()
@@ -230,4 +230,4 @@ class Shells:
                     return
                 self._spare = None
                 spare.discard()
-            self._spare = Shell(self.path, session, session.cwd, {}, stdin=False)
+            self._spare = WaitingShell(self.path, session, session.cwd, {}, stdin=False)

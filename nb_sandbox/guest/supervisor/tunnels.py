@@ -13,10 +13,10 @@ from . import loop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .channels import Channel, Pipe
+    from .channels import GuestChannel, Pipe
 
 
-async def _join(channel: Channel, connection: _socket.socket) -> None:
+async def _join(channel: GuestChannel, connection: _socket.socket) -> None:
     """Copy both ways. Each direction ends on its own, as in TCP."""
     fd = connection.fileno()
     running, changed = {"in", "out"}, loop.Event()
@@ -53,7 +53,7 @@ async def _join(channel: Channel, connection: _socket.socket) -> None:
             task.cancel()
 
 
-async def dial(channel: Channel, request: Dial) -> Done:
+async def dial(channel: GuestChannel, request: Dial) -> Done:
     code = errno.ECONNREFUSED
     for family, host in ((_socket.AF_INET, "127.0.0.1"), (_socket.AF_INET6, "::1")):
         try:
@@ -92,7 +92,9 @@ class ProxyPort:
 
     def _accept(self) -> None:
         try:
-            connection = _socket.socket(fileno=self._listener._accept()[0])  # type: ignore[attr-defined]
+            # The socket module, which has the public method, is slow to import.
+            fd = self._listener._accept()[0]  # type: ignore[attr-defined]
+            connection = _socket.socket(fileno=fd)
         except OSError:
             return
         connection.setblocking(False)
@@ -100,7 +102,7 @@ class ProxyPort:
         channel = self._pipe.open(ProxyConnection())
         channel.on_cancel = loop.Task(self._carry(channel, connection)).cancel
 
-    async def _carry(self, channel: Channel, connection: _socket.socket) -> None:
+    async def _carry(self, channel: GuestChannel, connection: _socket.socket) -> None:
         self._count += 1
         self._listen()
         try:

@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable, Iterator
 
-    from ...protocol.messages import Limits
+    from ...protocol.messages import GuestLimits
     from .call import RunningCall
 
 BUSY, BACKGROUND = 0.05, 0.25
@@ -30,7 +30,7 @@ HEADROOM = 0.85
 
 
 class Watch:
-    def __init__(self, limits: Limits, notices: list[GuestNotice]) -> None:
+    def __init__(self, limits: GuestLimits, notices: list[GuestNotice]) -> None:
         self.limits = limits
         self.memory = usage.Memory(in_cgroup="memory" in limits.enforced)
         self.calls: set[RunningCall] = set()

@@ -76,7 +76,7 @@ class ValueHook(DisplayHook):
         pass
 
 
-class Shell(InteractiveShell):
+class SandboxShell(InteractiveShell):
     host: HostLink
     settings: WorkerSettings
     about_to_run = False
@@ -160,10 +160,10 @@ class IPythonEvaluator(Evaluator):
         config = Config()
         config.HistoryManager.enabled = False
         config.Completer.use_jedi = False
-        Shell.host, Shell.settings = host, settings
+        SandboxShell.host, SandboxShell.settings = host, settings
         folder = f"{RUN_FOLDER}/ipython"
         os.makedirs(folder, exist_ok=True)
-        shell: Any = Shell.instance(
+        shell: Any = SandboxShell.instance(
             config=config,
             ipython_dir=folder,
             user_module=self.module,

@@ -13,7 +13,7 @@ import time
 _last = 0
 
 
-class Stream(io.TextIOWrapper):
+class OrderedStream(io.TextIOWrapper):
     def __init__(self, fd: int) -> None:
         raw = io.FileIO(fd, "w", closefd=False)
         raw.name = "<stdout>" if fd == 1 else "<stderr>"
@@ -46,8 +46,8 @@ def connect(null: int, stdout: int, stderr: int) -> None:
     for source, target in ((null, 0), (stdout, 1), (stderr, 2)):
         os.dup2(source, target)
     for name, fd in (("stdout", 1), ("stderr", 2)):
-        if _is_closed(getattr(sys, f"__{name}__", None), Stream):
-            setattr(sys, f"__{name}__", Stream(fd))
+        if _is_closed(getattr(sys, f"__{name}__", None), OrderedStream):
+            setattr(sys, f"__{name}__", OrderedStream(fd))
             setattr(sys, name, getattr(sys, f"__{name}__"))
         elif _is_closed(getattr(sys, name, None), object):
             setattr(sys, name, getattr(sys, f"__{name}__"))

@@ -33,9 +33,11 @@ class Namespace:
         try:
             self._namespace[request.name] = self._host.receive_value(request.size)
         except values.Unsendable as error:
-            return messages.Refused(reason=str(error))
+            return messages.ValueRefused(reason=str(error))
         except Exception as error:
-            return messages.Refused(reason=f"the sandbox could not rebuild it ({_reason(error)}).")
+            return messages.ValueRefused(
+                reason=f"the sandbox could not rebuild it ({_reason(error)})."
+            )
         return messages.Finished()
 
     def get(self, request: messages.GetVariable) -> Message:
@@ -49,7 +51,7 @@ class Namespace:
         try:
             pieces = values.encode(value)
         except values.Unsendable as error:
-            return messages.Refused(reason=str(error))
+            return messages.ValueRefused(reason=str(error))
         size = sum(map(len, pieces))
         if 0 < request.limit < size:
             return messages.TooLarge(needed=size)
