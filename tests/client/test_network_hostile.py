@@ -3,18 +3,19 @@
 import queue
 import socket
 import threading
-from collections import deque
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from nb_sandbox.client.wording import Wording
 
 from nb_sandbox import SandboxPolicy
+from nb_sandbox.client.backlog import Backlog
 from nb_sandbox.client.connection import Connection
 from nb_sandbox.client.network import Network, proxy, tunnel
 from nb_sandbox.client.network.messages import MAX_HEAD, ProxyRefusal, Request, closing
+from nb_sandbox.events import Events
+from nb_sandbox.notices import Notice
 from nb_sandbox.protocol import wire
 from tests.support import servers
 from tests.support.waiting import until
@@ -90,6 +91,10 @@ def test_a_response_says_that_the_connection_ends(size):
     )
 
 
+def frame(channel, kind, payload):
+    return wire.frame_header(channel, kind, len(payload)) + payload
+
+
 class Script:
     """Stands in for a container, since the real guest never misbehaves."""
 
@@ -98,15 +103,16 @@ class Script:
         self.receive = self._out.get
         self.connection = Connection(self, b"")
         policy = SandboxPolicy(**policy)
-        self.guest = SimpleNamespace(
+        self.client = SimpleNamespace(
             connection=self.connection,
             policy=policy,
-            wording=Wording(policy, notebook=True),
-            notices=deque(["earlier"], maxlen=50),
-            request=lambda message: {},
+            backlog=Backlog(),
+            events=Events(),
+            request=lambda message, reply: reply(),
             ready=False,
         )
-        self.network = Network(self.guest)
+        self.client.backlog.add(Notice("test", "earlier"))
+        self.network = Network(self.client)
         self.connection.on_end = self.network.close
         self.network.open(1)
 
@@ -117,8 +123,8 @@ class Script:
         self._out.put(b"")
 
     def ask(self, number, data, kind=wire.DATA, close=False):
-        frames = wire.encode(number, wire.OPEN, b"{}") + wire.encode(number, kind, data)
-        self._out.put(frames + wire.encode(number, wire.CLOSE, b"{}") * close)
+        frames = frame(number, wire.OPEN, b"{}") + frame(number, kind, data)
+        self._out.put(frames + frame(number, wire.CLOSE, b"{}") * close)
 
     def told(self, kind):
         return {number for number, each, _ in self.heard if each == kind}
@@ -158,7 +164,7 @@ def test_channels_opened_and_closed_without_end_take_a_bounded_number_of_threads
 
 
 def test_a_request_that_never_ends_and_a_refusal_never_read_are_dropped(script, monkeypatch):
-    monkeypatch.setattr(tunnel, "PATIENCE", 0.2)
+    monkeypatch.setattr(tunnel, "CONNECT_TIMEOUT", 0.2)
     script.ask(2, b"GET http://a.example/ HT")
     script.ask(4, get("http://a.invalid/"))
     until(lambda: script.told(wire.CLOSE) == {2, 4})
@@ -174,9 +180,9 @@ def test_a_flood_of_blocked_hosts_pushes_out_no_other_notice(script):
     for number in range(2, 202, 2):
         script.ask(number, get(f"http://n{number}.invalid/"))
     until(lambda: len(script.told(wire.DATA)) == 100)
-    earlier, first, *rest = script.guest.notices
+    earlier, first, *rest = script.client.backlog.take_notices()
     assert earlier == "earlier" and len(rest) < 20
-    assert "Allow it with %sandbox start --network '*.example,n" in first
+    assert "Allow it with network=['*.example', 'n" in first
 
 
 def test_an_address_of_this_machine_is_known_as_its_own(monkeypatch):

@@ -47,7 +47,7 @@ def starts(monkeypatch):
 
     record, real, lock = Starts(), BubblewrapEngine.start, threading.Lock()
     monkeypatch.setattr(BubblewrapEngine, "start", start)
-    monkeypatch.setattr(fanout, "PAUSES", (0.01, 0.01))
+    monkeypatch.setattr(fanout, "RETRY_DELAYS", (0.01, 0.01))
     return record
 
 

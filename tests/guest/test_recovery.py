@@ -5,7 +5,8 @@ import textwrap
 import pytest
 
 from nb_sandbox import Sandbox
-from nb_sandbox.client.client import Guest
+from nb_sandbox.client.client import Client
+from nb_sandbox.protocol.messages import Hello
 from tests.support.scope import needs_limits
 from tests.support.waiting import until
 
@@ -246,14 +247,16 @@ def test_libraries_that_do_not_get_no_standby_and_status_says_why(scientist):
 @pytest.mark.core
 def test_where_the_engine_has_no_limit_the_watch_has_one(make_one, monkeypatch):
     """The guest is told of half the real limit, which confines the hog if the watch fails."""
-    request = Guest.request
+    request = Client.request
 
-    def halved(guest, message, **streams):
-        if message["op"] == "hello":
-            message["limits"] |= {"memory": 256 << 20, "memory_enforced": False}
-        return request(guest, message, **streams)
+    def halved(client, message, reply, **streams):
+        if isinstance(message, Hello):
+            enforced = [name for name in message.limits.enforced if name != "memory"]
+            limits = message.limits.replace(memory=256 << 20, enforced=enforced)
+            message = message.replace(limits=limits)
+        return request(client, message, reply, **streams)
 
-    monkeypatch.setattr(Guest, "request", halved)
+    monkeypatch.setattr(Client, "request", halved)
     box = make_one(memory="512m", recover=True)
     needs_limits(box, "memory")
     box.run("import time; kept = 1")
