@@ -76,7 +76,8 @@ def test_what_ordinary_programs_need_works(box):
     code = """
 import asyncio, multiprocessing, os, pty, resource, socket, sqlite3, threading, ctypes
 resource.prlimit(0, resource.RLIMIT_CORE, (0, 0))
-os.memfd_create("x"); pty.openpty(); socket.if_nameindex(); socket.socketpair()
+import ctypes; assert ctypes.CDLL(None).memfd_create(b"x", 0) >= 0
+pty.openpty(); socket.if_nameindex(); socket.socketpair()
 assert ctypes.CDLL(None).prctl(36, 1, 0, 0, 0) == 0
 sqlite3.connect("/workspace/db").execute("create table t (a)")
 asyncio.run(asyncio.to_thread(int))
