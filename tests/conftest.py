@@ -9,6 +9,7 @@ import tempfile
 import pytest
 
 from nb_sandbox import Sandbox
+from nb_sandbox.conformance.fixtures import sandbox_maker
 from tests.support import scope
 
 MAIN_ENGINES = ["docker", "bubblewrap"]
@@ -92,27 +93,13 @@ def box(settings):
         yield sandbox
 
 
-def _maker(settings):
-    made = []
-
-    def make(name=None, **more):
-        made.append(Sandbox(name, **{**settings, **more}))
-        return made[-1]
-
-    yield make
-    for sandbox in made:
-        sandbox.stop()
-    for sandbox in made:
-        sandbox.remove()
-
-
 @pytest.fixture
 def make(settings):
     """Makes sandboxes of the test's own, and removes them after it."""
-    yield from _maker(settings)
+    yield from sandbox_maker(settings)
 
 
 @pytest.fixture
 def make_one():
     """Like `make`, on the quickest engine only: for what doesn't depend on the engine."""
-    yield from _maker(settings_for("bubblewrap"))
+    yield from sandbox_maker(settings_for("bubblewrap"))

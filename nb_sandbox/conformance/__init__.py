@@ -14,12 +14,12 @@ import pytest
 
 pytest.register_assert_rewrite(f"{__name__}.isolation", f"{__name__}.limits", f"{__name__}.life")
 
-from .isolation import Isolation  # noqa: E402
-from .life import Life  # noqa: E402
-from .limits import Limits  # noqa: E402
+from .isolation import IsolationTests  # noqa: E402
+from .life import LifecycleTests  # noqa: E402
+from .limits import LimitTests  # noqa: E402
 
 __all__ = ["EngineSuite"]
 
 
-class EngineSuite(Isolation, Limits, Life):
+class EngineSuite(IsolationTests, LimitTests, LifecycleTests):
     """An engine may lack a protection if it says so, but may not claim one that fails."""

@@ -28,6 +28,22 @@ def claims(box: Sandbox, name: str) -> bool:
     return protection.enforced
 
 
+def sandbox_maker(settings: Settings) -> Iterator[Make]:
+    """The body of a fixture: yield a function that makes sandboxes, then remove them all."""
+    made: list[Sandbox] = []
+
+    def make(name: str | None = None, **more: Any) -> Sandbox:
+        made.append(Sandbox(name, **settings | more))
+        return made[-1]
+
+    yield make
+    # Two may share a name, and one that is in use can't be removed.
+    for sandbox in made:
+        sandbox.stop()
+    for sandbox in made:
+        sandbox.remove()
+
+
 class Fixtures:
     @pytest.fixture(scope="class")
     @classmethod
@@ -44,14 +60,4 @@ class Fixtures:
 
     @pytest.fixture
     def make(self, settings: Settings) -> Iterator[Make]:
-        made: list[Sandbox] = []
-
-        def make(name: str | None = None, **more: Any) -> Sandbox:
-            made.append(Sandbox(name, **settings | more))
-            return made[-1]
-
-        yield make
-        for sandbox in made:
-            sandbox.stop()
-        for sandbox in made:
-            sandbox.remove()
+        yield from sandbox_maker(settings)

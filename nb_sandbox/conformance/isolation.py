@@ -18,7 +18,7 @@ def _python(box: Sandbox, code: str) -> str:
     return box.exec(["python3", "-c", code]).check().stdout.strip()
 
 
-class Isolation(Fixtures):
+class IsolationTests(Fixtures):
     def test_every_protection_is_reported(self, box: Sandbox) -> None:
         assert set(box.start().status().protections) == set(PROTECTIONS)
 

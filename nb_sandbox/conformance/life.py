@@ -9,7 +9,7 @@ from ..core.sandbox import Sandbox
 from .fixtures import Fixtures, Make, until
 
 
-class Life(Fixtures):
+class LifecycleTests(Fixtures):
     def test_python_and_shell_cells_share_env_and_cwd(self, box: Sandbox) -> None:
         box.shell("cd /workspace && mkdir -p out && cd out && export STAGE=test").check()
         box.run("import os; total = 41").check()

@@ -27,7 +27,7 @@ print(time.process_time() - cpu)
 """
 
 
-class Limits(Fixtures):
+class LimitTests(Fixtures):
     def test_a_memory_hog_is_killed_and_the_limit_named(self, small: Sandbox) -> None:
         if not claims(small, "memory"):
             pytest.skip("the engine says that it has no memory limit here")

@@ -10,12 +10,12 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal
 
+from .. import atomic
 from ..config.mounts import HOME, WORKSPACE
 from ..errors import EngineError, ImageError, PolicyError
 from . import platforms
@@ -24,12 +24,12 @@ from .local import account, cgroups, folders, script, seccomp
 from .local.container import NamespaceContainer
 from .scratch import scratch_mounts
 
-_OURS = "/.nb-sandbox"
+_SCRIPTS_FOLDER = "/.nb-sandbox"
 _CPUS = "/sys/devices/system/cpu"
-_START_SECONDS = 600  # with no FUSE, Apptainer unpacks the image first
+_START_TIMEOUT = 600  # with no FUSE, Apptainer unpacks the image first
 _BOOT = (
     f"import sys; sys.version_info < (3, 8) and sys.exit({NO_PYTHON_STATUS}); "
-    f"exec(open('{_OURS}/start.py').read())"
+    f"exec(open('{_SCRIPTS_FOLDER}/start.py').read())"
 )
 # The filters aren't loaded yet, so no program may come from a folder that a sandbox wrote to.
 _LAUNCH = f"""
@@ -60,10 +60,10 @@ class ApptainerEngine(Engine):
     def probe(self) -> str:
         seccomp.filters()
         try:
-            told = subprocess.run([_find(), "--version"], capture_output=True, timeout=10).stdout
+            output = subprocess.run([_find(), "--version"], capture_output=True, timeout=10).stdout
         except (OSError, subprocess.TimeoutExpired) as error:
             raise EngineError(f"Apptainer doesn't run: {error}. Install it again.") from None
-        match = re.search(rb"version ((\d+)\.(\d+)[\w.-]*)", told)
+        match = re.search(rb"version ((\d+)\.(\d+)[\w.-]*)", output)
         if not match or (int(match[2]), int(match[3])) < (1, 2):
             raise EngineError("Apptainer is too old, or broken. Install 1.2 or later.")
         return f"Apptainer {match[1].decode()}"
@@ -75,10 +75,10 @@ class ApptainerEngine(Engine):
             return
         progress(f"Pulling {origin}")
         image.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=image.parent) as folder:
-            partial = Path(folder, image.name)
+        draft = atomic.draft_path(image.parent)
+        try:
             done = subprocess.run(
-                [_find(), "--nocolor", "--quiet", "build", partial, origin],
+                [_find(), "--nocolor", "--quiet", "build", draft, origin],
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 errors="replace",
@@ -88,7 +88,9 @@ class ApptainerEngine(Engine):
                     f"Can't pull {origin}: {done.stderr.strip()[-1000:]}\nCheck the name. On a "
                     "node with no network, run apptainer pull elsewhere and set image to the .sif."
                 )
-            partial.replace(image)
+            draft.replace(image)
+        finally:
+            draft.unlink(missing_ok=True)
 
     def start(self, program: str, storage: Storage, progress: Progress) -> Container:
         self.build(progress)
@@ -100,12 +102,12 @@ class ApptainerEngine(Engine):
                 cgroup.create(storage)
                 command = [_find(), "--nocolor", "--silent", "exec", *self._isolation(user)]
                 command += self._mounts(program, storage, user, cgroup)
-                command += [str(self._image()[0]), "/bin/sh", f"{_OURS}/launch.sh"]
+                command += [str(self._image()[0]), "/bin/sh", f"{_SCRIPTS_FOLDER}/launch.sh"]
                 env = {name: os.environ[name] for name in _PASSED if name in os.environ}
                 container = NamespaceContainer(command, cgroup, env=env)
                 undo.callback(container.kill)
                 # This also skips whatever the image's own scripts print.
-                report = container.await_text(b"confined: ", _START_SECONDS)
+                report = container.await_text(b"confined: ", _START_TIMEOUT)
                 if not report:
                     raise self._failure(container.explain())
                 pid = self._confirm(container.process.pid)
@@ -138,8 +140,11 @@ class ApptainerEngine(Engine):
                     "file or to docker://NAME, and install packages in the running sandbox."
                 )
         refused = {
-            **{name: getattr(policy, name) for name in ("runtime", "gpus", "cap_add")},
-            **{name: getattr(policy, name) for name in ("security_opt", "engine_options")},
+            "runtime": policy.runtime,
+            "gpus": policy.gpus,
+            "cap_add": policy.cap_add,
+            "security_opt": policy.security_opt,
+            "engine_options": policy.engine_options,
             "read_only=False": not policy.read_only,
             "a volume": any(mount.volume for mount in policy.mounts),
             "an engine_network but 'host'": policy.engine_network not in (None, "none", "host"),
@@ -167,7 +172,7 @@ class ApptainerEngine(Engine):
         digest = hashlib.sha256(origin.encode()).hexdigest()[:32]
         return Path(self.policy.state_dir, "apptainer-images", f"{digest}.sif"), origin
 
-    def _isolation(self, user: account.Account) -> list[str]:
+    def _isolation(self, user: account.LocalAccount) -> list[str]:
         options = list(_CONTAINED)
         if self.policy.engine_network != "host":
             options += ["--net", "--network", "none"]
@@ -178,7 +183,7 @@ class ApptainerEngine(Engine):
         return options
 
     def _mounts(
-        self, program: str, storage: Storage, user: account.Account, cgroup: cgroups.Cgroup
+        self, program: str, storage: Storage, user: account.LocalAccount, cgroup: cgroups.Cgroup
     ) -> list[str]:
         stored = folders.create(storage, user.outside)
         ours = storage.folder / self.name
@@ -188,7 +193,7 @@ class ApptainerEngine(Engine):
         for name, text in files.items():
             (ours / name).write_text(text)
             (ours / name).chmod(0o644)
-        shown = {_OURS: ours, **{f"/etc/{name}": ours / name for name in user.files()}}
+        shown = {_SCRIPTS_FOLDER: ours, **{f"/etc/{name}": ours / name for name in user.files()}}
         shown |= {_CPUS: Path(_CPUS), **cgroup.mounts()}
         binds = {Path(to): (source, False) for to, source in shown.items()}
         binds |= {Path(to): (source, True) for to, source in stored.items()}
@@ -212,7 +217,7 @@ class ApptainerEngine(Engine):
             options += ["--mount", line.getvalue()]
         return options
 
-    def _script(self, program: str, user: account.Account) -> str:
+    def _script(self, program: str, user: account.LocalAccount) -> str:
         ids = {"uid": user.inside[0], "gid": user.inside[1]}
         scratch = scratch_mounts(self.policy)
         nest = ids | {

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 # Also entry points, but reading those takes longer than starting a sandbox.
 BUILT_IN = ("docker", "podman", "bubblewrap", "kubernetes", "apptainer")
-AUTOMATIC = BUILT_IN[:3]
+AUTOMATIC = ("docker", "podman", "bubblewrap")
 
 RETRY_AFTER = 300.0
 """Seconds for which an engine that another has stood in for isn't tried again. A registry that

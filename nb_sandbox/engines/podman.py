@@ -24,9 +24,9 @@ from docker.errors import APIError
 from ..errors import EngineError, PolicyError
 from . import platforms
 from .docker import DockerEngine
-from .docker.binds import Spec
-from .docker.client import Client
-from .docker.daemon import PROMPT, Daemon, Facts, reason
+from .docker.binds import MountSpec
+from .docker.client import ApiClient
+from .docker.daemon import REPLY_TIMEOUT, Daemon, DaemonFacts, reason
 from .docker.endpoint import Endpoint
 from .docker.options import OPEN_NAMESPACES
 
@@ -44,21 +44,25 @@ _PROXIES = [
 ]
 
 
-class _Podman(Daemon):
+class _PodmanDaemon(Daemon):
+    """Translates what Podman's Docker API would ignore or read differently."""
+
     name = "Podman"
     host_alias = "host.containers.internal"
     _profile: str | None = None
 
-    def _learn(self, api: Client) -> Facts:
+    def _fetch_facts(self, api: ApiClient) -> DaemonFacts:
         # Docker's form of this reply tells what the kernel has, not what this user may use.
-        reply = api.get(f"{api.base_url}/v4.0.0/libpod/info", timeout=4 * PROMPT)
+        reply = api.get(f"{api.base_url}/v4.0.0/libpod/info", timeout=4 * REPLY_TIMEOUT)
         if not reply.ok:
             raise EngineError(
                 f"Podman 4 or later is needed at {self.endpoint.url}, which said: "
                 f"{reply.text.strip()[:200]}"
             )
         info = reply.json()
-        self._profile = _stricter(info["host"]["security"].get("seccompProfilePath") or "")
+        self._profile = _profile_without_user_namespaces(
+            info["host"]["security"].get("seccompProfilePath") or ""
+        )
         return read_facts(info)
 
     def create(self, name: str, config: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -71,9 +75,9 @@ class _Podman(Daemon):
                 f"can't be asked for {runtime!r}. Start its service with `podman --runtime`."
             )
         host["Devices"] = [
-            device for gpus in host.pop("DeviceRequests", ()) for device in _cdi(gpus)
+            device for gpus in host.pop("DeviceRequests", ()) for device in _gpu_devices(gpus)
         ]
-        host["Mounts"], host["Binds"] = _split(host["Mounts"])
+        host["Mounts"], host["Binds"] = _split_mounts(host["Mounts"])
         # It would copy the image's files into each tmpfs, and its own proxies into the env.
         host["Tmpfs"] = {path: f"{how},notmpcopyup" for path, how in host.get("Tmpfs", {}).items()}
         config = {**config, "HostConfig": host, "UnsetEnv": _PROXIES}
@@ -94,7 +98,9 @@ class _Podman(Daemon):
         self, name: str, config: Mapping[str, Any], options: Sequence[str]
     ) -> Mapping[str, Any]:
         with contextlib.ExitStack() as files:
-            host = config["HostConfig"] | {"SecurityOpt": [_filed(o, files) for o in options]}
+            host = config["HostConfig"] | {
+                "SecurityOpt": [_with_profile_as_file(o, files) for o in options]
+            }
             return super().create(name, {**config, "HostConfig": host})
 
     def how_to_join(self) -> str:
@@ -106,14 +112,14 @@ class _Podman(Daemon):
         return "Start it with `systemctl --user start podman.socket`, or unset CONTAINER_HOST."
 
 
-def _cdi(request: Mapping[str, Any]) -> list[dict[str, str]]:
+def _gpu_devices(request: Mapping[str, Any]) -> list[dict[str, str]]:
     names = request.get("DeviceIDs") or (
         ["all"] if request["Count"] < 0 else range(request["Count"])
     )
     return [{"PathOnHost": f"nvidia.com/gpu={name}"} for name in names]
 
 
-def _split(mounts: Sequence[Spec]) -> tuple[list[Spec], list[str]]:
+def _split_mounts(mounts: Sequence[MountSpec]) -> tuple[list[MountSpec], list[str]]:
     """Podman joins a mount's fields with commas and splits them again, so some need ``-v``."""
     plain, joined = [], []
     for mount in mounts:
@@ -132,7 +138,7 @@ def _split(mounts: Sequence[Spec]) -> tuple[list[Spec], list[str]]:
     return plain, joined
 
 
-def _filed(option: str, files: contextlib.ExitStack) -> str:
+def _with_profile_as_file(option: str, files: contextlib.ExitStack) -> str:
     """Docker takes a seccomp profile's text, and Podman its path."""
     if not option.startswith("seccomp={"):
         return option
@@ -143,7 +149,7 @@ def _filed(option: str, files: contextlib.ExitStack) -> str:
     return f"seccomp={file.name}"
 
 
-def _stricter(path: str) -> str | None:
+def _profile_without_user_namespaces(path: str) -> str | None:
     """Podman's seccomp profile without user namespaces, which it allows and Docker's doesn't."""
     try:
         profile = json.loads(Path(path).read_bytes())
@@ -160,12 +166,12 @@ def _stricter(path: str) -> str | None:
     return json.dumps(profile)
 
 
-def read_facts(info: Mapping[str, Any]) -> Facts:
+def read_facts(info: Mapping[str, Any]) -> DaemonFacts:
     host = info["host"]
     rootless = bool(host["security"]["rootless"])
     controllers = () if rootless and host["cgroupVersion"] == "v1" else host["cgroupControllers"]
     names = {"memory": "memory", "swap": "memory", "cpus": "cpu", "pids": "pids"}
-    return Facts(
+    return DaemonFacts(
         version=info["version"]["Version"],
         cpus=host["cpus"],
         limits=frozenset(limit for limit, name in names.items() if name in (controllers or ())),
@@ -179,8 +185,11 @@ def read_facts(info: Mapping[str, Any]) -> Facts:
     )
 
 
-class _Service(_Podman):
-    """A ``podman system service`` of this process's own, since Podman has no daemon."""
+class _PodmanService(_PodmanDaemon):
+    """A ``podman system service`` of this process's own, since Podman has no daemon.
+
+    Owns that process. Any thread may call ``check``, which starts it again under a lock.
+    """
 
     sees_our_files = True
 
@@ -189,16 +198,16 @@ class _Service(_Podman):
         self._runtime = runtime
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
-        os.register_at_fork(after_in_child=self._let_go_in_child)
+        os.register_at_fork(after_in_child=self._release_in_child)
 
     def check(self) -> None:
         with self._lock:
             if self._process is None or self._process.poll() is not None:
-                self._let_go()
+                self._release()
                 try:
                     self._serve()
                 except BaseException:
-                    self._let_go()
+                    self._release()
                     raise
         super().check()
 
@@ -207,9 +216,9 @@ class _Service(_Podman):
         host = dict(config["HostConfig"])
         if self._process and not self.facts.rootless:
             for limit, kind in ("nofile", resource.RLIMIT_NOFILE), ("nproc", resource.RLIMIT_NPROC):
-                most = resource.prlimit(self._process.pid, kind)[1]
-                if 0 < most < 1 << 20:
-                    ulimit = {"Name": limit, "Soft": most, "Hard": most}
+                hard_limit = resource.prlimit(self._process.pid, kind)[1]
+                if 0 < hard_limit < 1 << 20:
+                    ulimit = {"Name": limit, "Soft": hard_limit, "Hard": hard_limit}
                     host["Ulimits"] = [*host.get("Ulimits", ()), ulimit]
         return super().create(name, {**config, "HostConfig": host})
 
@@ -228,26 +237,26 @@ class _Service(_Podman):
             cwd="/",
             start_new_session=True,
         )
-        deadline = time.monotonic() + 3 * PROMPT
+        deadline = time.monotonic() + 3 * REPLY_TIMEOUT
         while process.poll() is None and time.monotonic() < deadline:
             with contextlib.suppress(OSError):
-                return self.endpoint.dial(PROMPT).close()
+                return self.endpoint.dial(REPLY_TIMEOUT).close()
             time.sleep(0.01)
-        said = (folder / "log").read_text(errors="replace").strip()[-1000:] or "it doesn't answer"
-        if self._runtime and "runtime" in said:
+        log = (folder / "log").read_text(errors="replace").strip()[-1000:] or "it doesn't answer"
+        if self._runtime and "runtime" in log:
             raise PolicyError(
-                f"Podman has no runtime {self._runtime!r}: {said}\nInstall it, or list it under "
+                f"Podman has no runtime {self._runtime!r}: {log}\nInstall it, or list it under "
                 "[engine.runtimes] in containers.conf."
             )
-        raise EngineError(f"Podman can't start: {said}\nRepair it until `podman info` works.")
+        raise EngineError(f"Podman can't start: {log}\nRepair it until `podman info` works.")
 
-    def _let_go(self) -> None:
+    def _release(self) -> None:
         process, self._process = self._process, None
         if process and process.stdin:
             process.stdin.close()
             threading.Thread(target=process.wait, daemon=True).start()
 
-    def _let_go_in_child(self) -> None:
+    def _release_in_child(self) -> None:
         self._lock = threading.Lock()
         process, self._process = self._process, None
         if process and process.stdin:
@@ -255,8 +264,8 @@ class _Service(_Podman):
             process.poll()
 
 
-_service_for = functools.cache(_Service)
-_podman_at = functools.cache(_Podman)
+_service_for = functools.cache(_PodmanService)
+_podman_at = functools.cache(_PodmanDaemon)
 
 
 class PodmanEngine(DockerEngine):
@@ -278,7 +287,9 @@ def _machine_socket() -> str:
     """Outside Linux, Podman runs in a virtual machine that already serves the API."""
     command = ["podman", "machine", "inspect", "--format={{.ConnectionInfo.PodmanSocket.Path}}"]
     try:
-        path = subprocess.check_output(command, text=True, stderr=subprocess.PIPE, timeout=PROMPT)
+        path = subprocess.check_output(
+            command, text=True, stderr=subprocess.PIPE, timeout=REPLY_TIMEOUT
+        )
     except (OSError, subprocess.SubprocessError):
         raise EngineError("Podman has no machine. Run `podman machine init --now`.") from None
     return f"unix://{path.strip()}"

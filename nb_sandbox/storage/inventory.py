@@ -13,7 +13,7 @@ from .store import SandboxRecord, Store
 
 
 @dataclass
-class Item:
+class StoredSandbox:
     store: Store
     record: SandboxRecord
     in_use: bool
@@ -22,13 +22,13 @@ class Item:
     """Of its files and checkpoints, if its engine can tell."""
 
 
-def items(state_dir: str) -> list[Item]:
+def items(state_dir: str) -> list[StoredSandbox]:
     found = []
     for store in Store.all(state_dir):
         with contextlib.suppress(SandboxError, OSError):
             record = store.record()
             if record and (record.name is not None or store.in_use()):
-                found.append(Item(store, record, store.in_use(), store.last_used()))
+                found.append(StoredSandbox(store, record, store.in_use(), store.last_used()))
     groups = defaultdict(list)
     for item in found:
         groups[item.record.engine, frozenset(item.record.engine_options.items())].append(item)
@@ -43,7 +43,7 @@ def items(state_dir: str) -> list[Item]:
     return sorted(found, key=lambda item: -item.last_used)
 
 
-def table(found: list[Item]) -> str:
+def table(found: list[StoredSandbox]) -> str:
     if not found:
         return "There are no sandboxes."
     rows = [("NAME", "ENGINE", "STATE", "SIZE", "LAST USED")]

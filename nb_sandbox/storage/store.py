@@ -33,7 +33,7 @@ LOCK_TIMEOUT = 1.0
 
 
 class InUse(SandboxError):
-    pass
+    """Another sandbox, of this process or another, holds the store's lock."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,8 @@ def _slug(name: str) -> str:
 
 
 class Store:
+    """Owns the folder's lock while it is acquired. Only one thread at a time may change it."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.checkpoints = folder / "checkpoints"

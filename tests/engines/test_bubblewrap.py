@@ -160,7 +160,7 @@ def test_a_start_that_fails_halfway_leaves_nothing(tmp_path, monkeypatch, error)
         started.extend([psutil.Process(pid), psutil.Process(pid).parent()])
         raise error
 
-    monkeypatch.setattr(account.Account, "map_ids", fail)
+    monkeypatch.setattr(account.LocalAccount, "map_ids", fail)
     with pytest.raises((KeyboardInterrupt, EngineError)), running(tmp_path):
         pass
     assert [is_gone(process) for process in started] == [True, True]
@@ -215,8 +215,8 @@ def test_user_namespaces_turned_off_are_explained():
         except nb_sandbox.errors.EngineError as error:
             print(error)
     """
-    told = as_host(code, prefix=["unshare", "--user", "--map-root-user"])
-    assert told.count("sudo sysctl user.max_user_namespaces=") == 2
+    output = as_host(code, prefix=["unshare", "--user", "--map-root-user"])
+    assert output.count("sudo sysctl user.max_user_namespaces=") == 2
 
 
 def test_ubuntus_apparmor_rule_is_explained(tmp_path):
@@ -246,8 +246,8 @@ def test_with_no_capabilities_for_the_prelude_it_is_still_confined_and_says_what
     except nb_sandbox.errors.EngineError as error:
         print(error)
     """
-    told = as_host(code, python=SYSTEM_PYTHON, user=NOT_ROOT)
+    output = as_host(code, python=SYSTEM_PYTHON, user=NOT_ROOT)
     if installation.find().version < (0, 7):
-        assert "Install bubblewrap 0.7" in told
+        assert "Install bubblewrap 0.7" in output
     else:
-        assert told == "32768 2 read-only root; the host forbids noexec mounts"
+        assert output == "32768 2 read-only root; the host forbids noexec mounts"

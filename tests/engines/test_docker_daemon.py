@@ -100,7 +100,7 @@ def test_a_hung_and_a_stopped_daemon_have_their_own_errors_and_can_come_back(tmp
         os.kill(daemon.pid, signal.SIGSTOP)
         with monkeypatch.context() as patch:
             for module in "daemon", "container":
-                patch.setattr(f"nb_sandbox.engines.docker.{module}.PROMPT", 0.3)
+                patch.setattr(f"nb_sandbox.engines.docker.{module}.REPLY_TIMEOUT", 0.3)
             with pytest.raises(EngineError, match=r"doesn't answer.*restart"):
                 bare.engine().probe()
             container.kill()

@@ -82,7 +82,7 @@ def test_a_broken_helper_matters_only_to_a_private_image(
     on_docker, configure, public, private, tmp_path, monkeypatch, helper, said
 ):
     if helper == "hung":
-        monkeypatch.setattr(logins, "_PATIENCE", 0.2)
+        monkeypatch.setattr(logins, "_HELPER_TIMEOUT", 0.2)
     configure(credsStore=helper)
     assert on_docker.build(image=public.add("amd64"))
     name = private.add("amd64")

@@ -19,8 +19,8 @@ from nb_sandbox.engines.kubernetes import KubernetesEngine, inside
 from nb_sandbox.engines.kubernetes.network import selects
 from nb_sandbox.engines.kubernetes.options import read_options
 from nb_sandbox.engines.kubernetes.protections import check_admitted
-from nb_sandbox.engines.kubernetes.record import Record, load_record
-from nb_sandbox.engines.kubernetes.stream import STDIN, Stream
+from nb_sandbox.engines.kubernetes.record import ClaimRecord, load_record
+from nb_sandbox.engines.kubernetes.stream import STDIN, PodStream
 from nb_sandbox.errors import EngineError, PolicyError
 from tests.support.kubernetes_plane import free_port, write_kubeconfig
 
@@ -159,7 +159,7 @@ def test_the_first_format_of_the_record_opens_and_keeps_its_user(tmp_path):
     storage = Storage("key", tmp_path, named=True)
     fields = {"name": "nbs-a", "kubeconfig": None, "context": "c", "namespace": "n", "server": "s"}
     (tmp_path / "kubernetes.json").write_text(json.dumps({"version": 1, **fields}))
-    assert load_record(storage) == Record(**fields)
+    assert load_record(storage) == ClaimRecord(**fields)
     assert load_record(storage).uid == 2_027_140_680
 
 
@@ -187,7 +187,7 @@ def streams():
         for secured in (client.wrap_socket(left, server_hostname="localhost"), accepted.result()):
             connection = websocket.WebSocket(enable_multithread=True)
             connection.sock, connection.connected = secured, True
-            ends.append(Stream(connection))
+            ends.append(PodStream(connection))
         yield *ends, pool
         for end in ends:
             end.close()

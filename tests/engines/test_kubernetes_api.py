@@ -14,7 +14,7 @@ from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines import Storage
 from nb_sandbox.engines.kubernetes import KubernetesEngine
 from nb_sandbox.engines.kubernetes.api import Api
-from nb_sandbox.engines.kubernetes.record import Record, load_record
+from nb_sandbox.engines.kubernetes.record import ClaimRecord, load_record
 from nb_sandbox.errors import EngineError, PolicyError
 from tests.support.kubernetes_plane import SHIPPED, VERSION, Plane, until
 
@@ -75,7 +75,7 @@ def hold_files(space, storage):
     """Make it a named sandbox that has run before."""
     claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
     space.create("PersistentVolumeClaim", "nbs-key-0", spec=claim)
-    Record("nbs-key-0", None, "test", space.name, space.admin.server).save(storage)
+    ClaimRecord("nbs-key-0", None, "test", space.name, space.admin.server).save(storage)
     return replace(storage, named=True)
 
 

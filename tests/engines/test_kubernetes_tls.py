@@ -10,7 +10,7 @@ import types
 import pytest
 import urllib3.util.ssl_
 
-from nb_sandbox.engines.kubernetes.api import Api, Refusal
+from nb_sandbox.engines.kubernetes.api import Api, ApiRefusal
 from nb_sandbox.errors import EngineError
 from tests.support.rootfs import run
 
@@ -67,7 +67,7 @@ def cluster(tmp_path, monkeypatch):
 def test_requests_and_streams_accept_the_clusters_authority(cluster):
     api = cluster("ca")
     assert api.version() == "old"
-    with pytest.raises(Refusal, match="HTTP 418"):
+    with pytest.raises(ApiRefusal, match="HTTP 418"):
         api.connect("pod", "attach", {})
 
 

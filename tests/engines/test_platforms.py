@@ -124,7 +124,7 @@ def test_a_silent_or_absent_registry_fails_the_default_image(on_docker, monkeypa
         name = f"127.0.0.1:{int(listener.stdout.readline())}/python"
         monkeypatch.setattr(images, "STOCK_BASE", name)
         with monkeypatch.context() as patch:
-            patch.setattr(images, "_STOCK_PATIENCE", 0.5)
+            patch.setattr(images, "_STOCK_PULL_TIMEOUT", 0.5)
             with pytest.raises(ImageError, match="the registry gave no answer"):
                 on_docker.start(base_image=None)
     with pytest.raises(ImageError, match="refused"):

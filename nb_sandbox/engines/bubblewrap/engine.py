@@ -18,12 +18,12 @@ from ..local.container import NamespaceContainer
 from ..scratch import scratch_mounts
 from . import installation
 from .interpreter import interpreter
-from .view import View, personal_folders
+from .view import FileSystemView, personal_folders
 
 # The others would let the sandbox undo its mounts, or act for the host's users.
 _CAPABILITIES = {"NET_BIND_SERVICE": 10, "NET_RAW": 13, "SYS_PTRACE": 19}
 _FOR_PRELUDE = ("SYS_ADMIN", "SETPCAP", "SETUID", "SETGID")
-_START_SECONDS = 60
+_START_TIMEOUT = 60
 _ALWAYS_ON = ("no-new-privileges", "no-new-privileges:true", "no-new-privileges=true")
 
 
@@ -105,7 +105,7 @@ class BubblewrapEngine(Engine):
         policy = self.policy
         python = interpreter(personal_folders(policy))
         user = account.choose(policy, python_is_public=os.geteuid() != 0 or python.is_public())
-        view = View(policy, python, user)
+        view = FileSystemView(policy, python, user)
         view.add_storage(folders.create(storage, user.outside))
         view.add_read_only(cgroup.mounts())
         view.add_mounts(policy)
@@ -128,14 +128,14 @@ class BubblewrapEngine(Engine):
             undo.callback(container.kill)
             theirs.close()
             outcome = b""
-            if described := container.await_text(b"}", _START_SECONDS, info):
+            if described := container.await_text(b"}", _START_TIMEOUT, info):
                 pid = json.loads(described)["child-pid"]
                 container.adopt(pid)
                 user.map_ids(pid)
                 os.write(proceed, b"!")
                 # A move waits for the kernel for milliseconds, so it overlaps Python's start.
                 cgroup.add(pid)
-                outcome = container.await_text(b"confined", _START_SECONDS, report)
+                outcome = container.await_text(b"confined", _START_TIMEOUT, report)
         if not outcome:
             raise EngineError(installation.diagnose(bwrap, container.explain()))
         container.python = python.executable
@@ -157,7 +157,7 @@ class BubblewrapEngine(Engine):
             options += ["--setenv", name, value]
         return options
 
-    def _script(self, program: str, user: account.Account, sized: bool, report: int) -> str:
+    def _script(self, program: str, user: account.LocalAccount, sized: bool, report: int) -> str:
         settings = {
             "uid": user.inside[0],
             "gid": user.inside[1],

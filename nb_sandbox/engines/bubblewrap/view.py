@@ -15,7 +15,7 @@ from ...config.mounts import HOME, named_folder
 from ...config.policy import SandboxPolicy
 from ...errors import PolicyError
 from ..local import folders
-from ..local.account import Account
+from ..local.account import LocalAccount
 from ..scratch import scratch_mounts
 from .interpreter import Interpreter
 
@@ -76,10 +76,10 @@ def personal_folders(policy: SandboxPolicy) -> frozenset[Path]:
     return frozenset(Path(os.path.realpath(os.path.expanduser(path))) for path in paths)
 
 
-class View:
+class FileSystemView:
     """A table of what is at each path. Later additions replace earlier ones."""
 
-    def __init__(self, policy: SandboxPolicy, python: Interpreter, account: Account) -> None:
+    def __init__(self, policy: SandboxPolicy, python: Interpreter, account: LocalAccount) -> None:
         self._account = account
         self._entries: dict[Path, _Entry] = {}
         self._add_system()

@@ -1,4 +1,4 @@
-"""``Account``: a thin layer on any image, with the sandbox's user and the folders that it owns.
+"""``ImageAccount``: a thin layer on any image, with the sandbox's user and its folders.
 
 No code of the image runs to make it. A new volume takes its owner from the folder that it covers.
 """
@@ -19,9 +19,9 @@ from docker.errors import NotFound
 
 from ...config.mounts import HOME, WORKSPACE
 from ...errors import PolicyError
-from .container import workbench
+from .container import stopped_container
 from .daemon import LABEL, Daemon
-from .images import Image, Images
+from .images import ImageInfo, Images
 
 _NAME = "sandbox"
 _FORMAT = "2"
@@ -31,8 +31,8 @@ Table = list[list[str]]
 
 
 @dataclass(frozen=True)
-class Account:
-    image: Image
+class ImageAccount:
+    image: ImageInfo
     uid: int
     gid: int
 
@@ -41,20 +41,20 @@ class Account:
         return f"{self.uid}:{self.gid}"
 
 
-def account_for(images: Images, image: Image, user: str) -> Account:
+def account_for(images: Images, image: ImageInfo, user: str) -> ImageAccount:
     """``user`` is ``name[:group]``, each a name in the image or a number."""
     tag = images.tag("user", _FORMAT, image.id, user)
     layer = images.once(tag, lambda: _commit(images.daemon, image, user, tag, images.platform))
     uid, gid = layer.labels[_IDS].split(":")
-    return Account(layer, int(uid), int(gid))
+    return ImageAccount(layer, int(uid), int(gid))
 
 
-def _commit(daemon: Daemon, image: Image, user: str, tag: str, platform: str | None) -> None:
+def _commit(daemon: Daemon, image: ImageInfo, user: str, tag: str, platform: str | None) -> None:
     with (
-        workbench(daemon, "image", image.id, platform=platform) as bench,
+        stopped_container(daemon, "image", image.id, platform=platform) as container,
         tempfile.TemporaryFile() as file,
     ):
-        users, groups = (_table(daemon, bench, path) for path in ("/etc/passwd", "/etc/group"))
+        users, groups = (_table(daemon, container, path) for path in ("/etc/passwd", "/etc/group"))
         uid, gid = _resolve(user, users, groups)
         if uid and user.partition(":")[0].isdecimal():
             # Look-ups take the first match, and the image may have given this id to someone else.
@@ -70,12 +70,12 @@ def _commit(daemon: Daemon, image: Image, user: str, tag: str, platform: str | N
             for path in "tmp", "var/tmp", "run":
                 layer.addfile(_folder(path, 0o1777))
             for folder in WORKSPACE, HOME:
-                _add_owned(daemon, bench, folder, layer, uid, gid)
+                _add_owned(daemon, container, folder, layer, uid, gid)
         file.seek(0)
-        daemon.api.put_archive(bench, "/", file)
+        daemon.api.put_archive(container, "/", file)
         repository, version = tag.split(":")
         with daemon.client() as api:
-            api.commit(bench, repository, version, changes=f'LABEL {_IDS}="{uid}:{gid}"')
+            api.commit(container, repository, version, changes=f'LABEL {_IDS}="{uid}:{gid}"')
 
 
 def _resolve(user: str, users: Table, groups: Table) -> tuple[int, int]:
@@ -91,11 +91,11 @@ def _resolve(user: str, users: Table, groups: Table) -> tuple[int, int]:
     return uid, number(group, groups, "group")
 
 
-def _table(daemon: Daemon, bench: str, path: str, links: int = 4) -> Table:
-    for member, content in _members(daemon, bench, path):
+def _table(daemon: Daemon, container: str, path: str, links: int = 4) -> Table:
+    for member, content in _members(daemon, container, path):
         if member.issym() and links:
             target = posixpath.join(posixpath.dirname(path), member.linkname)
-            return _table(daemon, bench, target, links - 1)
+            return _table(daemon, container, target, links - 1)
         lines = content.read(1 << 24).decode("latin-1").split("\n") if content else []
         rows = (line.split(":") for line in lines)
         return [row for row in rows if len(row) >= 4 and row[2].isdecimal()]
@@ -103,14 +103,14 @@ def _table(daemon: Daemon, bench: str, path: str, links: int = 4) -> Table:
 
 
 def _add_owned(
-    daemon: Daemon, bench: str, folder: str, layer: tarfile.TarFile, uid: int, gid: int
+    daemon: Daemon, container: str, folder: str, layer: tarfile.TarFile, uid: int, gid: int
 ) -> None:
     """Whatever the image has in the folder becomes the user's too, so that it can be edited."""
     top = _folder(folder[1:], 0o755)
     top.uid, top.gid = uid, gid
     layer.addfile(top)
     parent = posixpath.dirname(top.name)
-    for member, content in _members(daemon, bench, folder):
+    for member, content in _members(daemon, container, folder):
         if "/" in member.name:
             member.name = posixpath.join(parent, member.name)
             if member.islnk():
@@ -121,10 +121,10 @@ def _add_owned(
 
 
 def _members(
-    daemon: Daemon, bench: str, path: str
+    daemon: Daemon, container: str, path: str
 ) -> Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]:
     with contextlib.suppress(NotFound), tempfile.TemporaryFile() as file:
-        file.writelines(daemon.api.get_archive(bench, path)[0])
+        file.writelines(daemon.api.get_archive(container, path)[0])
         file.seek(0)
         with tarfile.open(fileobj=file) as archive:
             for member in archive:

@@ -88,7 +88,11 @@ class _Tls:
 
 
 class Attachment:
-    """Makes its own request: docker-py's reader can swallow the first frame (docker-py 3332)."""
+    """Owns the socket. One thread may receive while another sends, and any may hang up.
+
+    It makes its own request, because docker-py's reader can swallow the first frame:
+    https://github.com/docker/docker-py/issues/3332
+    """
 
     def __init__(self, endpoint: Endpoint, version: str, container: str) -> None:
         self._socket = endpoint.dial_plain(30)
@@ -118,8 +122,8 @@ class Attachment:
         if head[9:12] not in (b"101", b"200"):
             # Podman prepares the container now, so this is where it tells why it can't.
             message = re.search(rb'"message":("(?:[^"\\]|\\.)*")', rest)
-            said = json.loads(message[1]) if message else rest.decode(errors="replace")
-            raise APIError("attach", explanation=said)
+            explanation = json.loads(message[1]) if message else rest.decode(errors="replace")
+            raise APIError("attach", explanation=explanation)
         return self._frames.feed(rest)
 
     @property

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import itertools
 import json
 import os
 import re
@@ -19,26 +20,28 @@ from docker.errors import APIError
 from ...config.mounts import Mount
 from ...errors import PolicyError
 from ..base import Progress
-from .account import Account
-from .container import workbench
+from .account import ImageAccount
+from .container import stopped_container
 from .daemon import LABEL, Daemon
 
-Spec = dict[str, Any]
+MountSpec = dict[str, Any]
 
 
-def bind(source: str, target: str, read_only: bool) -> Spec:
+def bind(source: str, target: str, read_only: bool) -> MountSpec:
     """Unlike ``-v``, this form makes the daemon refuse a source that it doesn't have."""
     return {"Type": "bind", "Source": source, "Target": target, "ReadOnly": read_only}
 
 
-def volume(name: str, target: str, read_only: bool = False, **options: object) -> Spec:
+def volume(name: str, target: str, read_only: bool = False, **options: object) -> MountSpec:
     return bind(name, target, read_only) | {"Type": "volume", "VolumeOptions": options}
 
 
 def unshared(daemon: Daemon, mounts: Sequence[Mount], key: str, image: str) -> list[Mount]:
     """The mounts whose paths mean something else, or nothing, on the daemon's machine."""
     found = []
-    for mount in (mount for mount in mounts if not mount.volume):
+    for mount in mounts:
+        if mount.volume:
+            continue
         path = daemon.endpoint.path
         if path and Path(path).resolve().is_relative_to(mount.source) and not mount.unsafe:
             raise PolicyError(
@@ -64,10 +67,12 @@ def unshared(daemon: Daemon, mounts: Sequence[Mount], key: str, image: str) -> l
 def _sees(daemon: Daemon, source: str, key: str, image: str) -> bool:
     """A local socket proves nothing: Jupyter may be in a container, or the daemon in a VM."""
 
-    def same(bench: str, name: str) -> bool:
+    def same(container: str, name: str) -> bool:
         before = os.lstat(os.path.join(source, name) if name else source).st_mtime
         reply = daemon.api.call(
-            "HEAD", f"/containers/{bench}/archive", params={"path": f"/.mount/{name}".rstrip("/")}
+            "HEAD",
+            f"/containers/{container}/archive",
+            params={"path": f"/.mount/{name}".rstrip("/")},
         )
         stamp = json.loads(base64.urlsafe_b64decode(reply.headers["X-Docker-Container-Path-Stat"]))
         time = re.sub(r"\.\d+", "", stamp["mtime"]).replace("Z", "+00:00")
@@ -77,15 +82,15 @@ def _sees(daemon: Daemon, source: str, key: str, image: str) -> bool:
     # A VM's file sharing may cache a folder's time, so a file in it is a second witness.
     witnesses = [""]
     with contextlib.suppress(OSError), os.scandir(source) as entries:
-        witnesses += [entry.name for _, entry in zip(range(1), entries, strict=False)]
+        witnesses += [entry.name for entry in itertools.islice(entries, 1)]
     try:
-        with workbench(daemon, key, image, [bind(source, "/.mount", True)]) as bench:
-            return any(same(bench, name) for name in witnesses)
+        with stopped_container(daemon, key, image, [bind(source, "/.mount", True)]) as container:
+            return any(same(container, name) for name in witnesses)
     except APIError:
         return False
 
 
-def bound(mount: Mount, mounts: Sequence[Mount]) -> Iterator[Spec]:
+def bound(mount: Mount, mounts: Sequence[Mount]) -> Iterator[MountSpec]:
     if mount.volume:
         # Else an empty volume takes its files and its owner from the image's folder there.
         yield volume(mount.source, mount.target, mount.read_only, NoCopy=True)
@@ -125,7 +130,10 @@ def make_inner_mount_points(mounts: Sequence[Mount]) -> None:
             if outer.read_only or point.resolve() != point:
                 raise PermissionError
             point.parent.mkdir(parents=True, exist_ok=True)
-            point.touch() if not mount.volume and os.path.isfile(mount.source) else point.mkdir()
+            if not mount.volume and os.path.isfile(mount.source):
+                point.touch()
+            else:
+                point.mkdir()
         except OSError:
             raise PolicyError(
                 f"Can't mount at {mount.target}, inside the mount of {outer.source}. "
@@ -134,8 +142,8 @@ def make_inner_mount_points(mounts: Sequence[Mount]) -> None:
 
 
 def copied(
-    daemon: Daemon, mount: Mount, name: str, key: str, account: Account, progress: Progress
-) -> Spec:
+    daemon: Daemon, mount: Mount, name: str, key: str, account: ImageAccount, progress: Progress
+) -> MountSpec:
     """Copy a mount into a new volume of this name. Links stay links, as under a bind."""
 
     def owned(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
@@ -153,8 +161,11 @@ def copied(
         file.seek(0)
         created = daemon.api.create_volume(name, labels={LABEL: key})
         holder = [volume(name, "/.copy")]
-        with workbench(daemon, key, account.image.id, holder) as bench, daemon.client() as api:
-            api.put_archive(bench, "/.copy", file)
+        with (
+            stopped_container(daemon, key, account.image.id, holder) as container,
+            daemon.client() as api,
+        ):
+            api.put_archive(container, "/.copy", file)
     if folder:
         return volume(name, mount.target, True, NoCopy=True)
     # A volume is always a folder, so one file of it is bound by its path on the daemon's machine.

@@ -1,4 +1,4 @@
-"""``Client``: docker-py's API client, over the sockets of an ``Endpoint``."""
+"""``ApiClient``: docker-py's API client, over the sockets of an ``Endpoint``."""
 
 from __future__ import annotations
 
@@ -21,8 +21,11 @@ from ...errors import EngineError
 from .endpoint import Endpoint
 
 
-class Client(docker.APIClient):
-    """One way of dialling serves calls and the attached stream alike, and ssh needs no paramiko."""
+class ApiClient(docker.APIClient):
+    """Owns a pool of connections, which threads may share. A pull or a build needs its own.
+
+    One way of dialling serves calls and the attached stream alike, and ssh needs no paramiko.
+    """
 
     def __init__(self, endpoint: Endpoint, version: str, timeout: float) -> None:
         try:
@@ -61,8 +64,10 @@ class Client(docker.APIClient):
         self._raise_for_status(response)  # type: ignore[attr-defined]
         return response
 
-    def fetch(self, image: str, platform: str | None, patience: float | None) -> Iterator[Any]:
-        """Pull an image, and yield the events. The first must come within ``patience`` seconds."""
+    def fetch(
+        self, image: str, platform: str | None, answer_timeout: float | None
+    ) -> Iterator[Any]:
+        """Pull an image, and yield the events. The first must come within ``answer_timeout``."""
         repository, tag = parse_repository_tag(image)
         login = next(iter(self.logins.values()), None)
         response = self.call(
@@ -72,7 +77,7 @@ class Client(docker.APIClient):
             # Even an empty header would keep Podman from using its own logins.
             headers={"X-Registry-Auth": encode_header(dict(login))} if login else {},
             stream=True,
-            timeout=patience,
+            timeout=answer_timeout,
         )
         for event in json_stream(response.iter_content(None)):
             for connection in list(self._sockets):

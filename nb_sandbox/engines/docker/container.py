@@ -15,14 +15,17 @@ from .. import platforms
 from ..base import Container, Ending, cause_of
 from . import hardening
 from .attach import Attachment
-from .client import Client
-from .daemon import FAILURES, LABEL, PROMPT, Daemon
+from .client import ApiClient
+from .daemon import FAILURES, LABEL, REPLY_TIMEOUT, Daemon
 
 _log = logging.getLogger("nb_sandbox")
 
 
 class DockerContainer(Container):
-    """``temporary`` names volumes that go with it. Making an instance creates nothing."""
+    """Owns one container, its attachment, and the volumes that ``temporary`` names.
+
+    Making an instance creates nothing. Any thread may ``kill`` it, also during ``launch``.
+    """
 
     def __init__(self, daemon: Daemon, key: str, temporary: Sequence[str] = ()) -> None:
         # The name is known before the daemon replies, so a create that is cut short can be undone.
@@ -34,7 +37,7 @@ class DockerContainer(Container):
         self._attachment: Attachment | None = None
         self._launching = threading.Lock()
         self._removing = threading.Lock()
-        self._killed = self._removed = self._spoke = False
+        self._killed = self._removed = self._has_output = False
         self._config: Mapping[str, Any] = {}
 
     def launch(self, config: Mapping[str, Any], start: bool = True) -> None:
@@ -69,7 +72,7 @@ class DockerContainer(Container):
     def receive(self) -> bytes:
         assert self._attachment
         data = self._attachment.receive()
-        self._spoke = self._spoke or bool(data)
+        self._has_output = self._has_output or bool(data)
         return data
 
     def send(self, data: bytes | memoryview) -> None:
@@ -79,7 +82,7 @@ class DockerContainer(Container):
     def kill(self) -> None:
         self._killed = True
         # A launch that outlasts this wait sees the flag, and comes back here by itself.
-        if not self._launching.acquire(timeout=2 * PROMPT):
+        if not self._launching.acquire(timeout=2 * REPLY_TIMEOUT):
             return
         self._launching.release()
         if self._attachment:
@@ -91,7 +94,9 @@ class DockerContainer(Container):
             try:
                 self._daemon.remove(self.id)
                 for volume in self._temporary:
-                    self._daemon.api.call("DELETE", f"/volumes/{volume}?force=1", timeout=PROMPT)
+                    self._daemon.api.call(
+                        "DELETE", f"/volumes/{volume}?force=1", timeout=REPLY_TIMEOUT
+                    )
             except Exception as error:
                 _log.info("Could not remove %s: %s", self.id, error)
             finally:
@@ -112,7 +117,7 @@ class DockerContainer(Container):
     def explain(self) -> Ending:
         try:
             with contextlib.closing(
-                Client(self._daemon.endpoint, self._daemon.api.api_version, PROMPT)
+                ApiClient(self._daemon.endpoint, self._daemon.api.api_version, REPLY_TIMEOUT)
             ) as api:
                 ending = _ending(_events(api, self.id), self._daemon.name)
         except (*FAILURES, ValueError):
@@ -121,7 +126,7 @@ class DockerContainer(Container):
 
     def _advice(self) -> str:
         """Say what to do if the runtime's words on stderr show why it ran no program."""
-        if self._spoke:
+        if self._has_output:
             # From then on, stderr is the sandbox's to write.
             return ""
         options = self._config.get("HostConfig", {}).get("SecurityOpt", ())
@@ -130,7 +135,7 @@ class DockerContainer(Container):
         return platforms.advice(self.stderr, None)
 
 
-def _events(api: Client, container: str) -> Iterator[Mapping[str, Any]]:
+def _events(api: ApiClient, container: str) -> Iterator[Mapping[str, Any]]:
     """The container has removed itself, so only the daemon's recent events tell of its end."""
     query = {"since": "1", "filters": json.dumps({"container": [container]})}
     reply = api.call("GET", "/events", params=query, stream=True)
@@ -159,7 +164,7 @@ def _ending(events: Iterator[Mapping[str, Any]], engine: str) -> Ending:
 
 
 @contextlib.contextmanager
-def workbench(
+def stopped_container(
     daemon: Daemon,
     key: str,
     image: str,

@@ -1,8 +1,7 @@
-"""``Context``: the files of one build, named by their content."""
+"""``BuildContext``: the files of one build, named by their content."""
 
 from __future__ import annotations
 
-import codecs
 import hashlib
 import io
 import os
@@ -15,6 +14,7 @@ from typing import IO
 
 from docker.utils.build import PatternMatcher
 
+from ... import encodings
 from ...errors import ImageError
 
 RECIPE = Path(__file__).with_name("recipe")
@@ -25,7 +25,7 @@ _digests: dict[str, tuple[tuple[int, ...], str]] = {}
 
 
 @dataclass(frozen=True)
-class Context:
+class BuildContext:
     """``texts`` by name, and the ``paths`` under ``folder``."""
 
     texts: Mapping[str, bytes]
@@ -53,25 +53,25 @@ class Context:
         file.seek(0)
 
 
-def recipe_context(packages: Sequence[str] = ()) -> Context:
+def recipe_context(packages: Sequence[str] = ()) -> BuildContext:
     """The package's own Dockerfile, with the default image's requirements unless given others."""
     names = ("install.sh", "python.sh", "requirements.txt")
     texts = {name: (RECIPE / name).read_bytes() for name in names}
     if packages:
         texts["requirements.txt"] = "".join(f"{each}\n" for each in sorted(packages)).encode()
-    return Context({DOCKERFILE: (RECIPE / "Dockerfile").read_bytes(), **texts})
+    return BuildContext({DOCKERFILE: (RECIPE / "Dockerfile").read_bytes(), **texts})
 
 
-def user_context(dockerfile: str) -> Context:
+def user_context(dockerfile: str) -> BuildContext:
     """A Dockerfile, or the one in a folder, with the files beside it that aren't ignored."""
     path = Path(dockerfile, "Dockerfile") if os.path.isdir(dockerfile) else Path(dockerfile)
     try:
-        text = _clean(path)
+        text = _read_text_file(path)
     except OSError as error:
         raise ImageError(f"Can't read {path}: {error.strerror}. Correct dockerfile.") from None
     try:
         ignores = [path.with_name(f"{path.name}.dockerignore"), path.with_name(".dockerignore")]
-        ignore = next((_clean(each) for each in ignores if each.exists()), b"")
+        ignore = next((_read_text_file(each) for each in ignores if each.exists()), b"")
         lines = [line.strip() for line in os.fsdecode(ignore).splitlines()]
         matcher = PatternMatcher([line for line in lines if line and not line.startswith("#")])
         paths = sorted(set(matcher.walk(str(path.parent))) - {".dockerignore"})
@@ -81,7 +81,7 @@ def user_context(dockerfile: str) -> Context:
         # Else a Dockerfile beside the notebook would be built again each time that it is saved.
         paths = []
     hidden = f".dockerignore\n{DOCKERFILE}\n".encode()
-    return Context({DOCKERFILE: text, ".dockerignore": hidden}, path.parent, paths)
+    return BuildContext({DOCKERFILE: text, ".dockerignore": hidden}, path.parent, paths)
 
 
 def _reads_files(dockerfile: bytes) -> bool:
@@ -89,11 +89,8 @@ def _reads_files(dockerfile: bytes) -> bool:
     return b"COPY" in words or b"ADD" in words or any(w.startswith(b"--MOUNT") for w in words)
 
 
-def _clean(path: Path) -> bytes:
-    text = path.read_bytes()
-    if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = text.decode("utf-16", errors="replace").encode()
-    return text.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+def _read_text_file(path: Path) -> bytes:
+    return encodings.to_utf8(path.read_bytes()).replace(b"\r\n", b"\n")
 
 
 def _describe(path: Path) -> tuple[int, str]:

@@ -19,23 +19,23 @@ from docker.utils import version_lt
 from ...config import sockets
 from ...errors import EngineError
 from .. import platforms
-from .client import Client
+from .client import ApiClient
 from .endpoint import Endpoint, RelayError
 
 LABEL = "nb-sandbox"
 """On every container, volume and image of ours. Its value is the storage's key, or ``image``."""
 
 FAILURES = (OSError, DockerException, urllib3.exceptions.HTTPError)
-PROMPT = 5.0
+REPLY_TIMEOUT = 5.0
 """Seconds in which a healthy daemon answers a question that takes no work."""
-_PATIENT = 120.0
+_WORK_TIMEOUT = 120.0
 _OLDEST_API = "1.40"
 _NEWEST_API = "1.51"
 """Later versions drop and rename fields, so one is used only if the daemon insists."""
 
 
 @dataclass(frozen=True)
-class Facts:
+class DaemonFacts:
     """``limits`` has those of memory, swap, cpus and pids that the daemon's cgroups enforce."""
 
     version: str
@@ -60,6 +60,12 @@ class Facts:
 
 
 class Daemon:
+    """Owns the connection to one daemon, and what has been learned of it.
+
+    All the sandboxes of a process share it, from any thread. It has no lock: threads that race
+    may each connect or ask, and they learn the same.
+    """
+
     name = "Docker"
     host_alias = "host.docker.internal"
     """What a container in a virtual machine calls this machine."""
@@ -70,14 +76,14 @@ class Daemon:
         self.endpoint = endpoint
         self.quota: bool | None = None
         self.shares: set[str] = set()
-        self._session: tuple[int, Client, Facts] | None = None
+        self._session: tuple[int, ApiClient, DaemonFacts] | None = None
 
     @property
-    def api(self) -> Client:
+    def api(self) -> ApiClient:
         return self._connect()[0]
 
     @property
-    def facts(self) -> Facts:
+    def facts(self) -> DaemonFacts:
         return self._connect()[1]
 
     @property
@@ -87,19 +93,21 @@ class Daemon:
         apart = facts.desktop or facts.kernel not in ("", os.uname().release)
         return bool(self.endpoint.path) and not self.sees_our_files and apart
 
-    def _connect(self) -> tuple[Client, Facts]:
+    def _connect(self) -> tuple[ApiClient, DaemonFacts]:
         # A forked child must not talk on its parent's connections.
         session = self._session
         if session is None or session[0] != os.getpid():
-            with contextlib.closing(Client(self.endpoint, _OLDEST_API, self._prompt)) as first:
+            with contextlib.closing(
+                ApiClient(self.endpoint, _OLDEST_API, self._reply_timeout)
+            ) as first:
                 version = self._ping(first)
-            api = Client(self.endpoint, version, _PATIENT)
-            session = self._session = os.getpid(), api, self._learn(api)
+            api = ApiClient(self.endpoint, version, _WORK_TIMEOUT)
+            session = self._session = os.getpid(), api, self._fetch_facts(api)
         return session[1:]
 
     @property
-    def _prompt(self) -> float:
-        return PROMPT if self.endpoint.path else 2 * PROMPT
+    def _reply_timeout(self) -> float:
+        return REPLY_TIMEOUT if self.endpoint.path else 2 * REPLY_TIMEOUT
 
     def check(self) -> None:
         """Raise within seconds unless the daemon answers now."""
@@ -108,8 +116,8 @@ class Daemon:
             if self._ping(api) != api.api_version:
                 self._session = None
 
-    def _ping(self, api: Client) -> str:
-        reply = api.get(f"{api.base_url}/_ping", timeout=self._prompt)
+    def _ping(self, api: ApiClient) -> str:
+        reply = api.get(f"{api.base_url}/_ping", timeout=self._reply_timeout)
         version = reply.headers.get("Api-Version", "")
         if not version.replace(".", "", 1).isdecimal():
             raise EngineError(
@@ -121,16 +129,18 @@ class Daemon:
             raise EngineError(f"{self.name} is too old (API {version}). Install a newer one.")
         if not version_lt(_NEWEST_API, version):
             return version
-        reply = api.get(f"{api.base_url}/v{version}/version", timeout=self._prompt)
-        least = str(reply.json().get("MinAPIVersion") or _OLDEST_API)
-        return least if version_lt(_NEWEST_API, least) else _NEWEST_API
+        reply = api.get(f"{api.base_url}/v{version}/version", timeout=self._reply_timeout)
+        oldest = str(reply.json().get("MinAPIVersion") or _OLDEST_API)
+        return oldest if version_lt(_NEWEST_API, oldest) else _NEWEST_API
 
-    def _learn(self, api: Client) -> Facts:
-        return read_facts(api.call("GET", "/info", timeout=2 * PROMPT).json(), self.name)
+    def _fetch_facts(self, api: ApiClient) -> DaemonFacts:
+        return read_facts(api.call("GET", "/info", timeout=2 * REPLY_TIMEOUT).json(), self.name)
 
-    def client(self) -> contextlib.closing[Client]:
+    def client(self) -> contextlib.closing[ApiClient]:
         """A connection of its own, for work that must stop when its caller is interrupted."""
-        return contextlib.closing(Client(self.endpoint, self.api.api_version, 30 * _PATIENT))
+        return contextlib.closing(
+            ApiClient(self.endpoint, self.api.api_version, 30 * _WORK_TIMEOUT)
+        )
 
     def create(self, name: str, config: Mapping[str, Any]) -> Mapping[str, Any]:
         """Create a container, and return its ``Id`` and the daemon's ``Warnings``."""
@@ -141,11 +151,13 @@ class Daemon:
 
     def remove(self, container: str) -> None:
         """Kill and remove a container, and wait until its volumes are free."""
-        deadline = time.monotonic() + 2 * PROMPT
+        deadline = time.monotonic() + 2 * REPLY_TIMEOUT
         while True:
             try:
                 self.api.call(
-                    "DELETE", f"/containers/{container}?force=1&v=1&timeout=0", timeout=PROMPT
+                    "DELETE",
+                    f"/containers/{container}?force=1&v=1&timeout=0",
+                    timeout=REPLY_TIMEOUT,
                 )
                 return
             except NotFound:
@@ -210,13 +222,13 @@ class Daemon:
         return "Start it with `sudo systemctl start docker`, or correct DOCKER_HOST."
 
 
-def read_facts(info: Mapping[str, Any], name: str) -> Facts:
+def read_facts(info: Mapping[str, Any], name: str) -> DaemonFacts:
     if info.get("OSType", "linux") != "linux":
         raise EngineError(f"{name} is set to Windows containers. Switch it to Linux containers.")
     options = info.get("SecurityOptions") or []
     flags = {"memory": "MemoryLimit", "swap": "SwapLimit", "cpus": "CpuCfsQuota"}
     limits = {limit for limit, flag in (flags | {"pids": "PidsLimit"}).items() if info.get(flag)}
-    return Facts(
+    return DaemonFacts(
         version=info["ServerVersion"],
         cpus=info["NCPU"],
         # Rootless on cgroup v1 has no driver, and then the flags describe only the kernel.

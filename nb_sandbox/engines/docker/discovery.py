@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ... import encodings
 from ...config import sockets
 from ...errors import EngineError
 from .endpoint import Endpoint
@@ -69,7 +70,7 @@ def _from_context(name: str, folder: Path) -> Endpoint:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        content = json.loads(path.read_text("utf-8-sig").strip() or "{}")
+        content = json.loads(encodings.decode(path.read_bytes(), strict=True).strip() or "{}")
         if not isinstance(content, dict):
             raise ValueError("it is not a JSON object")
     except FileNotFoundError:

@@ -25,20 +25,20 @@ from ...config.upstream import read_upstream
 from ...errors import ImageError
 from .. import platforms
 from ..base import Progress
-from .context import DOCKERFILE, Context, recipe_context, user_context
+from .context import DOCKERFILE, BuildContext, recipe_context, user_context
 from .daemon import FAILURES, LABEL, Daemon, reason, timed_out
 from .logins import Logins, images_in
 
 STOCK_BASE = f"python:3.{sys.version_info.minor}-slim"
 
-_STOCK_PATIENCE = 20.0
+_STOCK_PULL_TIMEOUT = 20.0
 """Seconds for the registry's first answer about the stock image, which no user asked for."""
 _NAME = re.compile(r"[A-Za-z0-9\[](?:(?!\.\.|//)[\w.:/@\[\]-]){0,400}", re.ASCII)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 
 
 @dataclass(frozen=True)
-class Image:
+class ImageInfo:
     id: str
     labels: Mapping[str, str]
     volumes: Sequence[str]
@@ -50,13 +50,15 @@ def tag_for(kind: str, *content: str) -> str:
 
 
 class Images:
+    """Serves one build or start, on one thread. A lock file orders those that need one image."""
+
     def __init__(self, daemon: Daemon, policy: SandboxPolicy, progress: Progress) -> None:
         self.daemon = daemon
         self.platform = policy.platform
         self._policy = policy
         self._progress = progress
 
-    def wanted(self) -> Image:
+    def wanted(self) -> ImageInfo:
         policy = self._policy
         if policy.image:
             image = self._pulled(policy.image)
@@ -71,9 +73,11 @@ class Images:
 
     def tag(self, kind: str, *content: str) -> str:
         """An engine may keep all the platforms of an image under one id, so a tag has its own."""
-        return tag_for(kind, *content, *filter(None, [self.platform]))
+        if self.platform:
+            return tag_for(kind, *content, self.platform)
+        return tag_for(kind, *content)
 
-    def once(self, name: str, make: Callable[[], None], platform: str | None = None) -> Image:
+    def once(self, name: str, make: Callable[[], None], platform: str | None = None) -> ImageInfo:
         """The image of this name. Of the threads and kernels that lack it, one calls ``make``."""
         platform = platform or self.platform
         if image := self._find(name, platform):
@@ -100,7 +104,7 @@ class Images:
             return image
         raise ImageError(f"{self.daemon.name} stopped before it had made {name}. Try again.")
 
-    def _find(self, name: str, platform: str | None = None) -> Image | None:
+    def _find(self, name: str, platform: str | None = None) -> ImageInfo | None:
         """``platform`` only chooses among those that the engine keeps under this one name."""
         api, query = self.daemon.api, {}
         if platform and api.speaks("1.49"):
@@ -111,7 +115,7 @@ class Images:
         except NotFound:
             return self._find(name) if query else None
         config = found.get("Config") or {}
-        return Image(
+        return ImageInfo(
             found["Id"],
             config.get("Labels") or {},
             sorted(config.get("Volumes") or ()),
@@ -119,7 +123,7 @@ class Images:
         )
 
     @contextlib.contextmanager
-    def _failing(self, fail: Callable[[str], ImageError]) -> Iterator[None]:
+    def _failures_as(self, fail: Callable[[str], ImageError]) -> Iterator[None]:
         try:
             yield
         except APIError as error:
@@ -129,10 +133,10 @@ class Images:
         except FAILURES as error:
             raise fail(self.daemon.diagnose(error)) from None
 
-    def _pulled(self, name: str) -> Image:
+    def _pulled(self, name: str) -> ImageInfo:
         if not _NAME.fullmatch(name):
             raise ImageError(f"{name!r} is not an image's name. Write it as in {STOCK_BASE}.")
-        with self._failing(lambda cause: self._unpulled(name, cause)):
+        with self._failures_as(lambda cause: self._pull_error(name, cause)):
             wanted = self.platform or self.daemon.facts.platform
             if self.platform:
                 image = self._find(name, wanted)
@@ -140,18 +144,18 @@ class Images:
                 image = self.once(name, lambda: self._pull(name, None))
             if image and (not wanted or platforms.fits(image.platform, wanted)):
                 return image
-            if image and not self.platform and self._named:
+            if image and not self.platform and self._user_named_image:
                 self._progress(f"{name} is for {image.platform}, which the engine must emulate")
                 return image
             alias = tag_for("platform", name, wanted)
             return self.once(alias, lambda: self._pull_as(alias, name, wanted), wanted)
 
     @property
-    def _named(self) -> bool:
+    def _user_named_image(self) -> bool:
         return bool(self._policy.image or self._policy.base_image)
 
     @contextlib.contextmanager
-    def _aside(self, name: str, platform: str) -> Iterator[None]:
+    def _borrowing_name(self, name: str, platform: str) -> Iterator[None]:
         """Let ``name`` mean the image for this platform, then give it back to what it meant."""
         api, before = self.daemon.api, self._find(name)
         try:
@@ -176,24 +180,24 @@ class Images:
                     api.tag(before.id, *parse_repository_tag(name))
 
     def _pull_as(self, alias: str, name: str, platform: str) -> None:
-        with self._aside(name, platform):
+        with self._borrowing_name(name, platform):
             if pulled := self._find(name, platform):
                 self.daemon.api.tag(pulled.id, *parse_repository_tag(alias))
 
-    def _pull(self, name: str, platform: str | None, other: Image | None = None) -> None:
+    def _pull(self, name: str, platform: str | None, other: ImageInfo | None = None) -> None:
         self._progress(f"Pulling {name}")
         layers: dict[str, tuple[int, int]] = {}
         logins = Logins([name])
-        patience = None if self._named else _STOCK_PATIENCE
+        answer_timeout = None if self._user_named_image else _STOCK_PULL_TIMEOUT
 
         def fail(cause: str) -> ImageError:
             notes = [f"The {name} that is here is for {other.platform}."] if other else []
-            return self._unpulled(name, cause, [*notes, *logins.failures])
+            return self._pull_error(name, cause, [*notes, *logins.failures])
 
-        with self._failing(fail), self.daemon.client() as api:
+        with self._failures_as(fail), self.daemon.client() as api:
             api.logins = logins.found
             try:
-                for event in api.fetch(name, platform, patience):
+                for event in api.fetch(name, platform, answer_timeout):
                     if cause := _error(event):
                         raise fail(cause)
                     detail = event.get("progressDetail") or {}
@@ -204,18 +208,18 @@ class Images:
                     elif event.get("status") == "Extracting":
                         self._progress(f"Pulling {name}: unpacking")
             except OSError as error:
-                if not (patience and timed_out(error)):
+                if not (answer_timeout and timed_out(error)):
                     raise
-                raise fail(f"the registry gave no answer in {patience:g} seconds.") from None
+                raise fail(f"the registry gave no answer in {answer_timeout:g} seconds.") from None
 
-    def _unpulled(self, name: str, cause: str, notes: Sequence[str] = ()) -> ImageError:
+    def _pull_error(self, name: str, cause: str, notes: Sequence[str] = ()) -> ImageError:
         advice = platforms.advice(cause, self.platform) or (
             "Check the name and the network, or for a private image run "
             f"`{self.daemon.endpoint.program} login`."
         )
         return ImageError("\n".join([f"Can't pull {name}: {cause}", advice, *notes]))
 
-    def _built(self, kind: str, context: Context, base: Image | None = None) -> Image:
+    def _built(self, kind: str, context: BuildContext, base: ImageInfo | None = None) -> ImageInfo:
         """With a ``base``, the context is the package's own recipe."""
         tag = self.tag(kind, context.digest(), base.id if base else "")
 
@@ -224,13 +228,13 @@ class Images:
                 # The builder would start from an image that is here, whatever its platform.
                 if self.platform and not base:
                     for name in filter(_NAME.fullmatch, images_in(context.texts[DOCKERFILE])):
-                        names.enter_context(self._aside(name, self.platform))
+                        names.enter_context(self._borrowing_name(name, self.platform))
                 self._build(kind, context, base, tag)
 
-        with self._failing(lambda cause: ImageError(f"Can't build the image: {cause}")):
+        with self._failures_as(lambda cause: ImageError(f"Can't build the image: {cause}")):
             return self.once(tag, make)
 
-    def _build(self, kind: str, context: Context, base: Image | None, tag: str) -> None:
+    def _build(self, kind: str, context: BuildContext, base: ImageInfo | None, tag: str) -> None:
         subject = {
             "default": "the sandbox's image (only this once)",
             "packages": f"an image with {', '.join(self._policy.packages)}",

@@ -19,7 +19,7 @@ from docker import auth
 
 from ...config.sockets import docker_folder
 
-_PATIENCE = 15.0
+_HELPER_TIMEOUT = 15.0
 
 Login = dict[str, str]
 
@@ -50,14 +50,14 @@ class Logins:
                 return login if reply["Secret"] else None
             if "credentials not found" in output.lower():
                 return None
-            said = " ".join(f"{output} {complaint}".split())[:300]
-            failure = f"failed: {said or f'status {status}'}"
+            detail = " ".join(f"{output} {complaint}".split())[:300]
+            failure = f"failed: {detail or f'status {status}'}"
         except FileNotFoundError:
             failure = "is not on PATH"
         except OSError as error:
             failure = f"can't be run: {error.strerror}"
         except subprocess.TimeoutExpired:
-            failure = f"gave no answer in {_PATIENCE:g} seconds"
+            failure = f"gave no answer in {_HELPER_TIMEOUT:g} seconds"
         except (ValueError, LookupError, TypeError):
             # What it printed may hold the secret.
             failure = "gave an answer that is not a login"
@@ -79,7 +79,7 @@ def _run(program: str, server: str) -> tuple[int, str, str]:
             start_new_session=True,
         ) as process:
             try:
-                process.communicate(server.encode(), _PATIENCE)
+                process.communicate(server.encode(), _HELPER_TIMEOUT)
             except BaseException:
                 with contextlib.suppress(OSError):
                     os.killpg(process.pid, signal.SIGKILL)
@@ -128,11 +128,11 @@ def images_in(dockerfile: bytes) -> list[str]:
             for name, _, value in (word.partition("=") for word in words):
                 values[name] = values.get(name) or expand(value)
             continue
-        starts = verb.upper() == "FROM"
-        sources = [word[7:] for word in words if word.startswith("--from=")]
-        for name in map(expand, plain[:1] if starts else sources if verb.upper() == "COPY" else ()):
+        sources = [word.removeprefix("--from=") for word in words if word.startswith("--from=")]
+        named = {"FROM": plain[:1], "COPY": sources}.get(verb.upper(), [])
+        for name in map(expand, named):
             if name and name.lower() not in stages and not name.isdecimal():
                 images.append(name)
-        if starts:
+        if verb.upper() == "FROM":
             stages.update(name.lower() for name in plain[2:3])
     return images

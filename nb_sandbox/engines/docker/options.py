@@ -16,7 +16,7 @@ from .. import gvisor, identity
 from ..base import NO_PYTHON_STATUS, Protection
 from ..scratch import scratch_mounts
 from .context import RECIPE
-from .daemon import Facts
+from .daemon import DaemonFacts
 
 NO_PYTHON = "Sandboxes need sh and Python 3.8+. Name the image as base_image, which adds Python."
 OPEN_NAMESPACES = "the engine's profile, which allows user namespaces"
@@ -25,7 +25,7 @@ _LAUNCH = f"""
 [ -n "$python" ] || {{ echo 'The image has no Python. {NO_PYTHON}' >&2; exit {NO_PYTHON_STATUS}; }}
 exec "$python" -I -S -X utf8 -c "$@"
 """
-_WARNED = {
+_WARNING_WORDS = {
     "memory": "support memory limit",
     "swap": "swap limit",
     "cpus": "cpu",
@@ -38,7 +38,7 @@ _CGROUPS = "Use cgroup v2, and if the engine is rootless, delegate the {} contro
 
 def container_options(
     policy: SandboxPolicy,
-    facts: Facts,
+    facts: DaemonFacts,
     image: str,
     user: str,
     mounts: Sequence[dict[str, Any]],
@@ -91,22 +91,25 @@ def container_options(
         "Healthcheck": {"Test": ["NONE"]},
         "StopSignal": "SIGKILL",
         # StdinOnce closes its stdin when the host's socket closes, however the host ended.
-        **dict.fromkeys(("OpenStdin", "StdinOnce"), True),
-        **dict.fromkeys(("AttachStdin", "AttachStdout", "AttachStderr"), True),
+        "StdinOnce": True,
+        "OpenStdin": True,
+        "AttachStdin": True,
+        "AttachStdout": True,
+        "AttachStderr": True,
         "HostConfig": host,
     }
 
 
-def runs_on_gvisor(policy: SandboxPolicy, facts: Facts) -> bool:
+def runs_on_gvisor(policy: SandboxPolicy, facts: DaemonFacts) -> bool:
     return gvisor.is_gvisor(policy.runtime or facts.runtime)
 
 
-def _limits(policy: SandboxPolicy, facts: Facts) -> frozenset[str]:
+def _limits(policy: SandboxPolicy, facts: DaemonFacts) -> frozenset[str]:
     # Under gVisor the cgroup counts gVisor's own threads, and reaching the limit crashes it.
     return facts.limits - {"pids"} if runs_on_gvisor(policy, facts) else facts.limits
 
 
-def _cpus(policy: SandboxPolicy, facts: Facts) -> float:
+def _cpus(policy: SandboxPolicy, facts: DaemonFacts) -> float:
     return max(0.01, min(policy.cpus, facts.cpus))
 
 
@@ -117,19 +120,19 @@ def _gpu_request(gpus: str) -> dict[str, Any]:
     return request | {"Count": -1 if gpus == "all" else int(gpus)}
 
 
-def _chosen(policy: SandboxPolicy) -> list[tuple[str, str]]:
+def _security_pairs(policy: SandboxPolicy) -> list[tuple[str, str]]:
     """``security_opt`` as names and values. The daemon also takes a colon between them."""
     parts = (re.split("[=:]", option, maxsplit=1) for option in policy.security_opt)
     return [(name, value[0] if value else "") for name, *value in parts]
 
 
 def _gains_privileges(policy: SandboxPolicy) -> bool:
-    return dict(_chosen(policy)).get("no-new-privileges", "").lower() in ("false", "f", "0")
+    return dict(_security_pairs(policy)).get("no-new-privileges", "").lower() in ("false", "f", "0")
 
 
 def _security_options(policy: SandboxPolicy) -> list[str]:
     options = [] if _gains_privileges(policy) else ["no-new-privileges"]
-    for name, value in _chosen(policy):
+    for name, value in _security_pairs(policy):
         if name == "seccomp" and value not in ("unconfined", "builtin"):
             value = _profile(value)
         if name != "no-new-privileges":
@@ -149,13 +152,13 @@ def _profile(path: str) -> str:
 
 
 def protections(
-    policy: SandboxPolicy, facts: Facts, uid: int, quota: bool, warnings: Sequence[str]
+    policy: SandboxPolicy, facts: DaemonFacts, uid: int, quota: bool, warnings: Sequence[str]
 ) -> dict[str, Protection]:
     """``warnings`` are the daemon's, which is how it tells of a limit that it has discarded."""
     kept = identity.capabilities(policy)
     network = policy.engine_network not in (None, "none")
-    said = " ".join(warnings).lower()
-    limits = {name for name in _limits(policy, facts) if _WARNED[name] not in said}
+    warned = " ".join(warnings).lower()
+    limits = {name for name in _limits(policy, facts) if _WARNING_WORDS[name] not in warned}
 
     def limit(name: str, controller: str, detail: str) -> Protection:
         if not getattr(policy, name):
@@ -169,26 +172,29 @@ def protections(
         return Protection(False, "the engine has no cgroup for it", _CGROUPS.format(controller))
 
     swap = "no swap" if "swap" in limits else "swap is not limited"
-    disk = f"a quota of {show_size(policy.disk)} each for /workspace and home"
+    if quota:
+        disk = f"a quota of {show_size(policy.disk)} each for /workspace and home"
+    else:
+        disk = "no quota" if policy.disk else "no limit"
     return {
         "user": _user(policy, facts, uid),
         "capabilities": Protection(not kept, f"keeps {', '.join(kept)}" if kept else "none"),
-        "no_new_privileges": Protection(*_switch(not _gains_privileges(policy))),
+        "no_new_privileges": _on_or_off(not _gains_privileges(policy)),
         "seccomp": _seccomp(policy, facts, warnings),
         "network": Protection(not network, f"joins {policy.engine_network}" if network else "none"),
-        "read_only": Protection(*_switch(policy.read_only)),
+        "read_only": _on_or_off(policy.read_only),
         "memory": limit("memory", "memory", f"{show_size(policy.memory)}, {swap}"),
         "cpus": limit("cpus", "cpu", f"{_cpus(policy, facts):g}"),
         "pids": limit("pids", "pids", str(policy.pids)),
-        "disk": Protection(quota, disk if quota else "no quota" if policy.disk else "no limit"),
+        "disk": Protection(quota, disk),
     }
 
 
-def _switch(on: bool) -> tuple[bool, str]:
-    return on, "on" if on else "off"
+def _on_or_off(on: bool) -> Protection:
+    return Protection(on, "on" if on else "off")
 
 
-def _user(policy: SandboxPolicy, facts: Facts, uid: int) -> Protection:
+def _user(policy: SandboxPolicy, facts: DaemonFacts, uid: int) -> Protection:
     if uid:
         return Protection(True, f"uid {uid}")
     if policy.user:
@@ -202,8 +208,8 @@ def _user(policy: SandboxPolicy, facts: Facts, uid: int) -> Protection:
     )
 
 
-def _seccomp(policy: SandboxPolicy, facts: Facts, warnings: Sequence[str]) -> Protection:
-    profile = dict(_chosen(policy)).get("seccomp")
+def _seccomp(policy: SandboxPolicy, facts: DaemonFacts, warnings: Sequence[str]) -> Protection:
+    profile = dict(_security_pairs(policy)).get("seccomp")
     if runs_on_gvisor(policy, facts):
         return Protection(True, "gVisor serves the system calls")
     if profile == "unconfined":

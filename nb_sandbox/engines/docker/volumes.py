@@ -17,8 +17,8 @@ from ...config.policy import SandboxPolicy
 from ...errors import EngineError, ImageError
 from ..base import Storage
 from ..scratch import scratch_mounts
-from .account import Account
-from .binds import Spec, volume
+from .account import ImageAccount
+from .binds import MountSpec, volume
 from .container import DockerContainer
 from .daemon import LABEL, Daemon
 from .options import container_options
@@ -51,6 +51,8 @@ def _name(key: str, part: str) -> str:
 
 
 class Volumes:
+    """Owns one storage's volumes and its note of them. The caller holds the store's lock."""
+
     def __init__(self, daemon: Daemon, storage: Storage) -> None:
         self._daemon = daemon
         self._key = storage.key
@@ -78,11 +80,13 @@ class Volumes:
     def _filter(self) -> dict[str, Any]:
         return {"label": f"{LABEL}={self._key}"}
 
-    def prepare(self, policy: SandboxPolicy, account: Account) -> tuple[list[Spec], bool]:
+    def prepare(self, policy: SandboxPolicy, account: ImageAccount) -> tuple[list[MountSpec], bool]:
         """Make the volumes the user's. Returns their mounts, and whether a quota limits them."""
         last = self._read_note()
         # A volume keeps the quota that it was made with.
-        quota = last.get("quota", 0) if last else policy.disk if self._has_quota(policy) else 0
+        quota = last.get("quota", 0)
+        if not last and self._has_quota(policy):
+            quota = policy.disk
         options: dict[str, Any] = {"Labels": {LABEL: self._key}}
         if quota:
             options["DriverConfig"] = {"Name": "local", "Options": {"size": str(quota)}}
@@ -111,8 +115,8 @@ class Volumes:
     def _hand_over(
         self,
         policy: SandboxPolicy,
-        account: Account,
-        mounts: list[Spec],
+        account: ImageAccount,
+        mounts: list[MountSpec],
         parents: Sequence[str],
         shared: Sequence[str],
     ) -> None:
@@ -167,7 +171,7 @@ class Volumes:
             raise EngineError(f"Can't write {self._note}: {error.strerror}.") from None
 
 
-def declared_paths(policy: SandboxPolicy, account: Account) -> list[str]:
+def declared_paths(policy: SandboxPolicy, account: ImageAccount) -> list[str]:
     """The image's own ``VOLUME``s, which would be writable holes in a read-only root."""
     taken = [
         *_PLACES,

@@ -24,15 +24,18 @@ _GROUPS = {"jobs": "apis/batch/v1", "networkpolicies": "apis/networking.k8s.io/v
 _TIMEOUT = 30
 
 
-class Refusal(EngineError):
-    """The API server's no. ``passing``: it often says yes a moment later."""
+class ApiRefusal(EngineError):
+    """The API server refused a request. If ``transient``, it often accepts it a moment later."""
 
     status = 0
-    passing = False
+    transient = False
 
 
 class Api:
-    """One namespace of one cluster. ``context`` is None for the account of the Pod we run in."""
+    """One namespace of one cluster. ``context`` is None for the account of the Pod we run in.
+
+    Owns the credentials and a pool of connections. Any thread may make requests.
+    """
 
     def __init__(self, kubeconfig: str | None, context: str | None, namespace: str | None) -> None:
         try:
@@ -52,8 +55,8 @@ class Api:
         except Exception as error:
             # The parser quotes the file and the client its entries, and those hold credentials.
             line = getattr(getattr(error, "problem_mark", None), "line", None)
-            said = str(error).partition("{")[0].rstrip("/")
-            cause = said if line is None else f"line {line + 1} is not valid YAML"
+            message = str(error).partition("{")[0].rstrip("/")
+            cause = message if line is None else f"line {line + 1} is not valid YAML"
             raise EngineError(
                 f"Can't load the Kubernetes configuration: {cause.rstrip('.')}. "
                 "Check it with `kubectl config view`."
@@ -145,7 +148,7 @@ class Api:
             return self._call(
                 method, f"{self._path(kind)}/{name}", f"{method.lower()} {kind}", body
             )
-        except Refusal as refusal:
+        except ApiRefusal as refusal:
             if refusal.status != 404:
                 raise
         return None
@@ -194,41 +197,42 @@ class Api:
             "`kubectl version`, or choose a cluster with the option context=NAME."
         )
 
-    def _refusal(self, status: int, body: bytes, what: str) -> Refusal:
+    def _refusal(self, status: int, body: bytes, what: str) -> ApiRefusal:
         try:
-            said = str(json.loads(body)["message"])
+            message = str(json.loads(body)["message"])
         except (ValueError, KeyError, TypeError):
-            said = f"HTTP {status} {body[:200].decode(errors='replace')}"
-        said = said.strip().rstrip(".")
-        refusal = Refusal(
-            f"Kubernetes refused to {what} in namespace {self.namespace}: {said}. "
-            f"{_advice(status, said)}".strip()
+            message = f"HTTP {status} {body[:200].decode(errors='replace')}"
+        message = message.strip().rstrip(".")
+        refusal = ApiRefusal(
+            f"Kubernetes refused to {what} in namespace {self.namespace}: {message}. "
+            f"{_advice(status, message)}".strip()
         )
         refusal.status = status
         # A quota's tally lags behind deletions, and starts at the same moment contend for it.
-        refusal.passing = any(
-            words in said for words in ("exceeded quota", "unknown for quota", "on resourcequotas")
+        refusal.transient = any(
+            words in message
+            for words in ("exceeded quota", "unknown for quota", "on resourcequotas")
         )
         return refusal
 
 
-def _advice(status: int, said: str) -> str:
+def _advice(status: int, message: str) -> str:
     if status == 401:
         return "The credentials are wrong or have expired. Log in to the cluster again."
-    if "exceeded quota" in said:
+    if "exceeded quota" in message:
         return (
             "The quota is used up. Stop or remove other sandboxes, lower memory, cpus or disk, "
             "or ask for a larger quota."
         )
-    if "failed quota" in said:
+    if "failed quota" in message:
         return "The namespace's quota needs a limit. Set memory and cpus above 0."
-    if status == 403 and " cannot " in said:
+    if status == 403 and " cannot " in message:
         return "Ask an administrator for the role in jupyter-config/kubernetes/rbac.yaml."
-    if "RuntimeClass" in said and "not found" in said:
+    if "RuntimeClass" in message and "not found" in message:
         return "Set runtime to one from `kubectl get runtimeclasses`."
-    if status == 404 and said.startswith("namespaces "):
+    if status == 404 and message.startswith("namespaces "):
         return "Create it, or choose another with the option namespace=NAME."
-    if status == 403 or "denied" in said:
+    if status == 403 or "denied" in message:
         return "That is an admission rule of the cluster. Change the setting that it names."
     return ""
 

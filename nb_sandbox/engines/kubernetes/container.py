@@ -17,7 +17,7 @@ from ..base import Container, Ending
 from . import pod
 from .api import Api, Json
 from .manifests import CONTAINER, PYTHON
-from .stream import STDERR, STDOUT, Stream
+from .stream import STDERR, STDOUT, PodStream
 
 KEEP_ALIVE = 20.0
 """Seconds between pings. Load balancers often drop a connection after 60 silent ones."""
@@ -38,14 +38,17 @@ signal.pause()"""
 
 
 class PodContainer(Container):
-    """``remove`` deletes the Pod and whatever else this run made."""
+    """Owns the two streams to a Pod, and a thread that keeps them alive and collects stderr.
+
+    ``remove`` deletes the Pod and whatever else this run made.
+    """
 
     in_cluster = True
 
     def __init__(self, api: Api, name: str, remove: Callable[[], None]) -> None:
         self.id = f"{api.namespace}/{name}"
         self._api, self._name, self._remove = api, name, remove
-        self._streams: list[Stream] = []
+        self._streams: list[PodStream] = []
         self._killed = threading.Event()
         self._unread = self._stderr = b""
 
@@ -53,7 +56,7 @@ class PodContainer(Container):
         """Open the pipe, and return what the Pod found out about itself."""
         self._input = self._open("attach", stdin="true", stderr="true")
         self._output = self._open("exec", stdout="true", command=[*PYTHON, _HAND_OVER])
-        threading.Thread(target=self._keep, name="nb-sandbox-pod", daemon=True).start()
+        threading.Thread(target=self._watch_streams, name="nb-sandbox-pod", daemon=True).start()
         data = b""
         with contextlib.suppress(TimeoutError, ValueError, TypeError):
             while b"\n" not in data and len(data) < 4096 and (message := self._output.read(60)):
@@ -62,12 +65,12 @@ class PodContainer(Container):
             return dict(json.loads(line[:4096]))
         raise EngineError(f"The Pod started, but didn't answer. {self.explain()}")
 
-    def _open(self, verb: str, **query: object) -> Stream:
-        stream = Stream(self._api.connect(self._name, verb, {"container": CONTAINER, **query}))
+    def _open(self, verb: str, **query: object) -> PodStream:
+        stream = PodStream(self._api.connect(self._name, verb, {"container": CONTAINER, **query}))
         self._streams.append(stream)
         return stream
 
-    def _keep(self) -> None:
+    def _watch_streams(self) -> None:
         """Collect stderr, and ping both streams while it is silent."""
         while True:
             try:
@@ -100,7 +103,7 @@ class PodContainer(Container):
         self._killed.set()
         for stream in self._streams:
             stream.close()
-        _briefly(self._remove, 8)
+        _run_with_timeout(self._remove, 8)
 
     def explain(self) -> Ending:
         ending = Ending("The connection to the Pod was lost, and Kubernetes doesn't answer.")
@@ -109,7 +112,7 @@ class PodContainer(Container):
             nonlocal ending
             ending = pod.explain(self._api, self._name)
 
-        _briefly(ask, 8)
+        _run_with_timeout(ask, 8)
         stderr = self._stderr.decode(errors="replace").strip()
         return ending if stderr[-200:] in ending else Ending(f"{ending}\n{stderr}", ending.cause)
 
@@ -120,7 +123,7 @@ class PodContainer(Container):
             stream.disown()
 
 
-def _briefly(work: Callable[[], None], seconds: float) -> None:
+def _run_with_timeout(work: Callable[[], None], seconds: float) -> None:
     """Wait no longer for a cluster that hangs or refuses. The lease clears up what is left."""
 
     def attempt() -> None:

@@ -14,12 +14,12 @@ from ...errors import EngineError, PolicyError
 from ..base import Container, Engine, Progress, Storage
 from ..gvisor import is_gvisor
 from . import lease, network, pod
-from .api import Api, Json, Refusal
+from .api import Api, ApiRefusal, Json
 from .container import PodContainer
 from .manifests import STORAGE_LABEL, Manifests
-from .options import Options, check_policy, read_options
+from .options import KubernetesOptions, check_policy, read_options
 from .protections import check_admitted, protections
-from .record import Record, forget_record, load_record, new_name
+from .record import ClaimRecord, forget_record, load_record, new_name
 
 log = logging.getLogger("nb_sandbox")
 
@@ -30,7 +30,7 @@ class KubernetesEngine(Engine):
     name = "kubernetes"
 
     @cached_property
-    def _options(self) -> Options:
+    def _options(self) -> KubernetesOptions:
         return read_options(self.policy)
 
     @cached_property
@@ -109,7 +109,7 @@ class KubernetesEngine(Engine):
         """Only a node knows what a volume holds, and only while it is mounted."""
         return {}
 
-    def _api_of(self, record: Record) -> Api:
+    def _api_of(self, record: ClaimRecord) -> Api:
         api = vars(self).get("_api")
         if api and (api.context, api.namespace) == (record.context, record.namespace):
             return self._api
@@ -118,7 +118,7 @@ class KubernetesEngine(Engine):
         kubeconfig = given if given and os.path.exists(given) else record.kubeconfig
         return Api(kubeconfig, record.context, record.namespace)
 
-    def _find(self, storage: Storage) -> tuple[Api, Record, Json | None]:
+    def _find(self, storage: Storage) -> tuple[Api, ClaimRecord, Json | None]:
         """The storage's place and claim, or a new place and no claim."""
         options = self._options
         if record := load_record(storage):
@@ -141,7 +141,7 @@ class KubernetesEngine(Engine):
                 log.warning("The claim %s is gone, so the sandbox starts empty.", record.name)
             _erase(api, record)
         api = self._api
-        record = Record(
+        record = ClaimRecord(
             new_name(storage), options.kubeconfig, api.context, api.namespace, api.server
         )
         return api, record, None
@@ -159,7 +159,7 @@ class KubernetesEngine(Engine):
                 api.delete("pods", name)
 
 
-def _check_place(record: Record, options: Options) -> None:
+def _check_place(record: ClaimRecord, options: KubernetesOptions) -> None:
     for option in ("context", "namespace"):
         there, wanted = getattr(record, option), getattr(options, option)
         if wanted not in (None, there):
@@ -173,14 +173,14 @@ def _create(api: Api, kind: str, body: Json) -> Json:
     for _ in range(4):
         try:
             return api.create(kind, body)
-        except Refusal as refusal:
-            if not refusal.passing:
+        except ApiRefusal as refusal:
+            if not refusal.transient:
                 raise
         time.sleep(0.7)
     return api.create(kind, body)
 
 
-def _create_claim(api: Api, manifests: Manifests, record: Record, storage: Storage) -> Json:
+def _create_claim(api: Api, manifests: Manifests, record: ClaimRecord, storage: Storage) -> Json:
     """An unnamed sandbox's claim has a lease of its own, to outlive a Pod but not the host."""
     owner: Json = {}
     if not storage.named:
@@ -195,7 +195,7 @@ def _remove_pod(api: Api, name: str) -> None:
         api.delete("pods", name)
 
 
-def _remove_pods(api: Api, record: Record) -> list[str]:
+def _remove_pods(api: Api, record: ClaimRecord) -> list[str]:
     pods = api.items("pods", labelSelector=f"{STORAGE_LABEL}={record.name}")
     names = [each["metadata"]["name"] for each in pods]
     for name in names:
@@ -203,7 +203,7 @@ def _remove_pods(api: Api, record: Record) -> list[str]:
     return names
 
 
-def _stop_pods(api: Api, record: Record, progress: Progress) -> None:
+def _stop_pods(api: Api, record: ClaimRecord, progress: Progress) -> None:
     """Two Pods must never write to one claim."""
     for name in _remove_pods(api, record):
         if pod.wait_until_stopped(api, name, 2):
@@ -216,7 +216,7 @@ def _stop_pods(api: Api, record: Record, progress: Progress) -> None:
             )
 
 
-def _erase(api: Api, record: Record) -> None:
+def _erase(api: Api, record: ClaimRecord) -> None:
     lease.release(api, record.name)
     _remove_pods(api, record)
     api.delete(_CLAIMS, record.name)

@@ -76,17 +76,17 @@ def control() -> None:
         sys.exit(3)
 
 
-def limit_processes(most: int) -> bool:
+def limit_processes(limit: int) -> bool:
     """A Pod has no limit of its own. Says whether the runtime honours this one."""
     hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
-    most = most if hard == resource.RLIM_INFINITY else min(most, hard)
-    resource.setrlimit(resource.RLIMIT_NPROC, (1, most))
+    limit = limit if hard == resource.RLIM_INFINITY else min(limit, hard)
+    resource.setrlimit(resource.RLIMIT_NPROC, (1, limit))
     try:
         os.waitpid(os.fork() or os._exit(0), 0)
     except BlockingIOError:
         return True
     finally:
-        resource.setrlimit(resource.RLIMIT_NPROC, (most, most))
+        resource.setrlimit(resource.RLIMIT_NPROC, (limit, limit))
     return False
 
 

@@ -20,27 +20,30 @@ _held: dict[str, Lease] = {}
 
 
 class Lease:
-    """Renews ``job``, which was just created, until ``release``."""
+    """Owns a thread that renews a new ``job``. Any thread may call ``renew`` or ``stop``."""
 
     def __init__(self, api: Api, job: Json) -> None:
         self.owner = owned_by(job)
         self._api = api
         self._name: str = job["metadata"]["name"]
         self._seconds: int = job["spec"]["ttlSecondsAfterFinished"]
-        self._born = time.time(), time.monotonic()
+        self._created_at = time.time(), time.monotonic()
         self._released = threading.Event()
         _held[self._name] = self
-        threading.Thread(target=self._keep, name="nb-sandbox-lease", daemon=True).start()
+        threading.Thread(target=self._keep_renewing, name="nb-sandbox-lease", daemon=True).start()
 
     def renew(self) -> bool:
-        """Says whether it was still there."""
+        """Extend the lease, and return whether it was still there."""
         # One clock stops while a laptop sleeps, and the other can be set back.
-        age = max(time.time() - self._born[0], time.monotonic() - self._born[1])
+        age = max(time.time() - self._created_at[0], time.monotonic() - self._created_at[1])
         change = {"spec": {"ttlSecondsAfterFinished": int(age) + self._seconds}}
         job = self._api.patch("jobs", self._name, change)
         return job is not None and "deletionTimestamp" not in job["metadata"]
 
-    def _keep(self) -> None:
+    def stop(self) -> None:
+        self._released.set()
+
+    def _keep_renewing(self) -> None:
         while not self._released.wait(self._seconds / 5):
             try:
                 if not self.renew():
@@ -59,5 +62,5 @@ def held(name: str) -> Lease | None:
 def release(api: Api, name: str) -> None:
     """Delete a lease of this host or a dead one, and with it what it owns."""
     if lease := _held.pop(name, None):
-        lease._released.set()
+        lease.stop()
     api.delete("jobs", name)

@@ -10,8 +10,8 @@ from ...config.policy import SandboxPolicy
 from ..identity import NOBODY
 from ..scratch import scratch_mounts
 from .api import Json
-from .options import Options
-from .record import Record
+from .options import KubernetesOptions
+from .record import ClaimRecord
 
 CONTAINER = "sandbox"
 PYTHON = ("python3", "-I", "-S", "-X", "utf8", "-c")
@@ -32,7 +32,11 @@ def owned_by(job: Json) -> Json:
 
 
 class Manifests:
-    def __init__(self, policy: SandboxPolicy, options: Options, record: Record) -> None:
+    """Builds the objects of one start. It does no I/O with the cluster, and never changes."""
+
+    def __init__(
+        self, policy: SandboxPolicy, options: KubernetesOptions, record: ClaimRecord
+    ) -> None:
         self._policy, self._options, self._record = policy, options, record
         uid, _, gid = (policy.user or f"{record.uid}:{NOBODY}").partition(":")
         self.uid, self._gid = int(uid), int(gid or uid)

@@ -15,7 +15,7 @@ from ...errors import EngineError
 from .api import Api, Json
 from .options import OPEN_NETWORK
 
-_WAY_OUT = f"To run with an open network all the same, set engine_network={OPEN_NETWORK!r}."
+_OPEN_ADVICE = f"To run with an open network all the same, set engine_network={OPEN_NETWORK!r}."
 
 _controlled: set[tuple[str, str, str | None]] = set()
 _controlling = threading.Lock()
@@ -42,12 +42,12 @@ def check_policies(api: Api, labels: Mapping[str, str]) -> None:
                 raise EngineError(
                     f"The NetworkPolicy {policy['metadata']['name']} in namespace {api.namespace} "
                     f"allows {direction.lower()} for sandboxes, so no code was run. Make its "
-                    f"podSelector leave out the label nb-sandbox/network=closed. {_WAY_OUT}"
+                    f"podSelector leave out the label nb-sandbox/network=closed. {_OPEN_ADVICE}"
                 )
     if closed != {"Ingress", "Egress"}:
         raise EngineError(
             f"No NetworkPolicy closes the network of sandboxes in namespace {api.namespace}, so no "
-            f"code was run. Apply jupyter-config/kubernetes/network-policy.yaml. {_WAY_OUT}"
+            f"code was run. Apply jupyter-config/kubernetes/network-policy.yaml. {_OPEN_ADVICE}"
         )
 
 
@@ -56,7 +56,7 @@ def check_report(report: Json) -> None:
         raise EngineError(
             f"The Pod reached {report.get('reached')!r:.60} in spite of its NetworkPolicy, so no "
             "code was run. The cluster needs a network plugin that enforces policies, such as "
-            f"Calico or Cilium. {_WAY_OUT}"
+            f"Calico or Cilium. {_OPEN_ADVICE}"
         )
 
 
@@ -80,5 +80,5 @@ def check_control(api: Api, runtime: str | None, run_control: Callable[[], bool]
     raise EngineError(
         "Can't confirm that the network is closed, so no code was run: the check's control, a Pod "
         "outside the sandboxes' policy, can't reach the API server either. Let Pods labelled "
-        f"nb-sandbox/network=control in namespace {api.namespace} reach it. {_WAY_OUT}"
+        f"nb-sandbox/network=control in namespace {api.namespace} reach it. {_OPEN_ADVICE}"
     )

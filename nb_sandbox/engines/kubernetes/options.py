@@ -18,7 +18,7 @@ _NAME = r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?"
 
 
 @dataclass(frozen=True)
-class Options:
+class KubernetesOptions:
     kubeconfig: str | None = None
     context: str | None = None
     namespace: str | None = None
@@ -88,7 +88,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
 }
 
 
-def read_options(policy: SandboxPolicy) -> Options:
+def read_options(policy: SandboxPolicy) -> KubernetesOptions:
     values = {}
     for name, value in policy.engine_options.items():
         if name not in _READERS:
@@ -107,7 +107,7 @@ def read_options(policy: SandboxPolicy) -> Options:
                 f"node_selector asks for other nodes than platform={policy.platform!r} does. "
                 "Set only one of them."
             )
-    return Options(**values)
+    return KubernetesOptions(**values)
 
 
 def check_policy(policy: SandboxPolicy) -> None:

@@ -11,7 +11,7 @@ from ...errors import EngineError, ImageError
 from .. import platforms
 from ..base import Ending, Progress, cause_of
 from .api import Api, Json
-from .options import Options
+from .options import KubernetesOptions
 
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 _NODE_COMING = ("TriggeredScaleUp", "Nominated")
@@ -46,7 +46,11 @@ def quantity(text: str) -> float:
 
 
 def wait(
-    api: Api, name: str, ready: Callable[[Json], bool], options: Options, progress: Progress
+    api: Api,
+    name: str,
+    ready: Callable[[Json], bool],
+    options: KubernetesOptions,
+    progress: Progress,
 ) -> Json:
     """Return the Pod once it is ``ready``, or raise with the reason that it won't be."""
     events: list[Json] = []
@@ -109,24 +113,24 @@ def wait_until_stopped(api: Api, name: str, seconds: float) -> bool:
 def _check(pod: Json) -> None:
     image = pod["spec"]["containers"][0]["image"]
     waiting, terminated = _state(pod, "waiting"), _state(pod, "terminated")
-    said = _sentence(waiting) or _sentence(terminated)
+    message = _sentence(waiting) or _sentence(terminated)
     # The kubelet limits its own rate of pulls, and tries again.
-    if waiting.get("reason") in _PULL_FAILURES and "QPS exceeded" not in said:
-        advice = platforms.advice(said, None) or (
+    if waiting.get("reason") in _PULL_FAILURES and "QPS exceeded" not in message:
+        advice = platforms.advice(message, None) or (
             "Check the name, push the image to a registry that the nodes reach, and for a private "
             "one set the option pull_secret."
         )
-        raise ImageError(f"The cluster can't pull {image}. {said} {advice}")
-    if "executable file" in said and "not found" in said:
+        raise ImageError(f"The cluster can't pull {image}. {message} {advice}")
+    if "executable file" in message and "not found" in message:
         raise ImageError(
             f"{image} has no python3 on its PATH, and a cluster can't add one. Use an image with "
             "Python 3.8 or later."
         )
     if waiting.get("reason", "").endswith("Error"):
-        raise EngineError(f"The node can't create the container. {said}")
+        raise EngineError(f"The node can't create the container. {message}")
     if ended(pod) or terminated:
         ending = _ending(pod)
-        if ending.cause == "no_python" or "SyntaxError" in said or "exec format" in said:
+        if ending.cause == "no_python" or "SyntaxError" in message or "exec format" in message:
             raise ImageError(
                 f"The sandbox didn't start. {ending} The image needs Python 3.8 or later, built "
                 "for the node's processor."

@@ -7,7 +7,7 @@ import json
 import secrets
 from dataclasses import asdict, dataclass
 
-from ... import atomic
+from ... import atomic, encodings
 from ...errors import EngineError
 from ..base import Storage
 
@@ -16,7 +16,7 @@ _VERSION = 1
 
 
 @dataclass(frozen=True)
-class Record:
+class ClaimRecord:
     """``name`` is that of the claim, and begins those of its Pods."""
 
     name: str
@@ -44,13 +44,13 @@ def new_name(storage: Storage) -> str:
     return f"nbs-{storage.key}-{secrets.token_hex(5)}"
 
 
-def load_record(storage: Storage) -> Record | None:
+def load_record(storage: Storage) -> ClaimRecord | None:
     path = storage.folder / _FILE
     try:
-        fields = json.loads(path.read_text("utf-8-sig"))
+        fields = json.loads(encodings.decode(path.read_bytes(), strict=True))
         if fields.pop("version") > _VERSION:
             raise EngineError(f"{path} was written by a newer nb-sandbox. Upgrade to open it.")
-        return Record(**fields)
+        return ClaimRecord(**fields)
     except FileNotFoundError:
         return None
     except (ValueError, LookupError, TypeError, AttributeError) as error:

@@ -12,7 +12,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-STDIN, STDOUT, STDERR, STATUS = range(4)
+STDIN, STDOUT, STDERR = range(3)
 
 _MESSAGE = 256 << 10
 _BINARY, _CLOSE = 0x2, 0x8
@@ -29,13 +29,13 @@ class _Duplex:
         self._lock = threading.Lock()
         self._closed = False
         self._waiting = 0
-        self.patience: float | None = None
+        self.read_timeout: float | None = None
 
     def gettimeout(self) -> None:
         return None
 
     def recv(self, size: int) -> bytes:
-        return self._when_ready(lambda: self._socket.recv(size), select.POLLIN, self.patience)
+        return self._when_ready(lambda: self._socket.recv(size), select.POLLIN, self.read_timeout)
 
     def send(self, data: bytes) -> int:
         rest = memoryview(data)
@@ -88,8 +88,8 @@ class _Duplex:
             os.close(self._socket.detach())
 
 
-class Stream:
-    """Takes over an open ``websocket.WebSocket``."""
+class PodStream:
+    """Takes over an open ``websocket.WebSocket``. One thread may read, and any write or close."""
 
     def __init__(self, connection: Any) -> None:
         import websocket
@@ -101,7 +101,7 @@ class Stream:
 
     def read(self, seconds: float | None = None) -> tuple[int, bytes] | None:
         """The next channel and its data, None at the end, or ``TimeoutError`` after a silence."""
-        self._socket.patience = seconds
+        self._socket.read_timeout = seconds
         while True:
             try:
                 kind, data = self._connection.recv_data()

@@ -17,7 +17,7 @@ _DEFAULT = 1000
 
 
 @dataclass(frozen=True)
-class Account:
+class LocalAccount:
     """``inside`` and ``outside`` are (uid, gid). ``maps_all``: the host's user may map any id."""
 
     inside: tuple[int, int]
@@ -64,12 +64,14 @@ def inside_ids(policy: SandboxPolicy) -> tuple[int, int]:
     return int(match[1]), int(match[2] or match[1])
 
 
-def choose(policy: SandboxPolicy, *, python_is_public: bool) -> Account:
+def choose(policy: SandboxPolicy, *, python_is_public: bool) -> LocalAccount:
     inside, own = inside_ids(policy), (os.geteuid(), os.getegid())
     asked = inside[0] != 0
     name = "sandbox" if asked else "root as asked"
     if own[0] != 0:
-        return Account(inside, own, False, Protection(asked, f"{name}, uid {own[0]} on the host"))
+        return LocalAccount(
+            inside, own, False, Protection(asked, f"{name}, uid {own[0]} on the host")
+        )
     maps_all = _may_map(*inside, identity.NOBODY)
     if not maps_all:
         why, fix = "root can't become another user here", "Run Jupyter as a user who isn't root."
@@ -81,9 +83,9 @@ def choose(policy: SandboxPolicy, *, python_is_public: bool) -> Account:
         fix = "Run Jupyter as a user who isn't root, or run chmod -R o+rX on it and restart."
     else:
         protection = Protection(asked, f"{name}, uid {identity.NOBODY} on the host")
-        return Account(inside, (identity.NOBODY, identity.NOBODY), True, protection)
+        return LocalAccount(inside, (identity.NOBODY, identity.NOBODY), True, protection)
     detail = f"the host's root with no capabilities, as {why}"
-    return Account(inside, own, maps_all, Protection(False, detail, fix))
+    return LocalAccount(inside, own, maps_all, Protection(False, detail, fix))
 
 
 def swapped(ranges: list[range], one: int, other: int) -> list[tuple[int, int, int]]:

@@ -14,6 +14,8 @@ from .process import ProcessContainer
 
 
 class NamespaceContainer(ProcessContainer):
+    """Also owns the cgroup and a handle on PID 1. ``adopt`` and ``await_text`` are for a start."""
+
     def __init__(
         self,
         command: Sequence[str],

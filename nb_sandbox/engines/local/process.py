@@ -19,13 +19,15 @@ from ..base import Container, Ending, cause_of
 # Larger pipes would soon use up a user's allowance, after which Linux makes all new ones tiny.
 _PIPE_SIZE = 256 << 10
 _TAIL = 4000
-_PATIENCE = 3.0
+_EXIT_TIMEOUT = 3.0
 
 
 class ProcessContainer(Container):
     """Starts ``command`` in a session of its own, where Jupyter's interrupt can't reach it.
 
-    A subclass sets ``protections``, and may extend ``terminate``, ``release`` and ``explain``.
+    Owns the process and its pipes. A lock for each pipe lets any thread ``kill`` while others
+    read and write. A subclass sets ``protections``, and may extend ``terminate``, ``release`` and
+    ``explain``.
     """
 
     def __init__(
@@ -106,7 +108,7 @@ class ProcessContainer(Container):
             try:
                 with suppress(OSError):
                     self.terminate()
-                if not self.wait(_PATIENCE):
+                if not self.wait(_EXIT_TIMEOUT):
                     self._kill_group()
             finally:
                 with self._reading, self._writing, self._draining:

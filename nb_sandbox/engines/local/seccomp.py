@@ -18,7 +18,7 @@ def filters() -> tuple[bytes, ...]:
     files = [folder / f"{machine}-{kind}.bpf" for kind in ("calls", "arguments")]
     if not all(file.is_file() for file in files):
         raise EngineError(
-            f"The bubblewrap engine has seccomp filters for x86_64 and aarch64, not for {machine}. "
+            f"This engine has seccomp filters for x86_64 and aarch64, not for {machine}. "
             "Use Docker or Podman."
         )
     return tuple(file.read_bytes() for file in files)
