@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from ... import atomic
 from ...config.parsing import show_size
 from ...config.policy import SandboxPolicy
 from ..base import Protection, Storage
@@ -31,6 +32,7 @@ class Cgroup:
     """One sandbox's groups: a folder for each controller on v1, and one for all on v2.
 
     ``launcher`` goes before the command where systemd makes the group, and is empty otherwise.
+    The starting thread sets them up. After that, any thread may read or remove them.
     """
 
     def __init__(self, policy: SandboxPolicy) -> None:
@@ -49,7 +51,8 @@ class Cgroup:
             self._make(own_groups(*(_read(process / name) for name in ("cgroup", "mountinfo"))))
         finally:
             self._made = list(self.folders.values())
-        (storage.folder / _NOTE).write_text("".join(f"{folder}\n" for folder in self._made))
+        note = "".join(f"{folder}\n" for folder in self._made)
+        atomic.write(storage.folder / _NOTE, os.fsencode(note))
 
     def remove(self) -> None:
         _remove(self._made)
