@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from nb_sandbox.config.policy import SETTINGS
-from nb_sandbox.core.lifecycle import LIVE
+from nb_sandbox.core.lifecycle import LIVE_SETTINGS
 
 PAGE = Path(__file__).parents[1] / "docs/settings.md"
 HEAD = """\
@@ -19,8 +19,11 @@ Each setting can be given in four ways. Later wins.
 | A flag | `%sandbox start --memory 4g`, `nb-sandbox run --memory 4g` |
 | An argument | `Sandbox(memory="4g")`, `SandboxPolicy(memory="4g")` |
 
-Sizes are binary: `512m`, `2g`, `2GiB`. A list is a Python list, text with commas, or a repeated
-flag. A flag has `-` for `_`.
+Sizes are binary: `512m`, `2g`, `2GiB`. A time is seconds, or `30s`, `5m`, `1.5h`. A list is a
+Python list, text with commas, or a repeated flag. A flag has `-` for `_`.
+
+`None` counts as not given, so the earlier ways still hold. In `replace` and `configure` it clears a
+setting, and a limit then goes back to what the variable or the config says.
 
 | Setting | Default | Meaning |
 |---|---|---|
@@ -33,7 +36,7 @@ def page() -> str:
         default = "" if setting.default in (None, ()) else f"`{setting.default}`"
         meaning = setting.help.replace("*", r"\*")
         rows.append(f"| `{name}` | {default} | {meaning} |\n")
-    live = ", ".join(f"`{name}`" for name in LIVE)
+    live = ", ".join(f"`{name}`" for name in LIVE_SETTINGS)
     return f"{HEAD}{''.join(rows)}\nThese change with no restart: {live}.\n"
 
 

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import errno
+import functools
+import inspect
 import uuid
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
 
+from ..config.policy import SandboxPolicy
 from ..core.bridge import in_thread
 from ..core.sandbox import Sandbox
 from ..errors import SandboxDeadError
-from ..tools.reply import allowed_time, notices
+from ..tools import masks
+from ..tools.wording import allowed_time, notices_for_model
 from .extras import needing
 
 with needing("deepagents"):
@@ -31,6 +38,41 @@ _CODES: dict[int | None, str] = {
     errno.ENAMETOOLONG: "invalid_path",
 }
 
+_output_is_parsed = ContextVar("output_is_parsed", default=False)
+
+
+def _file_operation(inherited: Callable[..., Any]) -> Any:
+    """Wrap an operation that parses a command's output, so a note on masks goes in its result."""
+
+    @functools.wraps(inherited)
+    def call(self: Any, *args: Any, **kwargs: Any) -> Any:
+        token = _output_is_parsed.set(True)
+        try:
+            return _explain_masks(self._box.policy, inherited(self, *args, **kwargs))
+        finally:
+            _output_is_parsed.reset(token)
+
+    @functools.wraps(inherited)
+    async def acall(self: Any, *args: Any, **kwargs: Any) -> Any:
+        token = _output_is_parsed.set(True)
+        try:
+            return _explain_masks(self._box.policy, await inherited(self, *args, **kwargs))
+        finally:
+            _output_is_parsed.reset(token)
+
+    return acall if inspect.iscoroutinefunction(inherited) else call
+
+
+def _explain_masks(policy: SandboxPolicy, result: Any) -> Any:
+    """These results have no field for a note, so it follows the text that holds a mask."""
+    if content := getattr(result, "file_data", None):
+        for note in masks.notes(policy, content["content"]):
+            content["content"] += f"\n[Not part of the file: {note}]"
+    for match in getattr(result, "matches", None) or ():
+        for note in masks.notes(policy, match.get("text", "")):
+            match["text"] += f" [Not part of the file: {note}]"
+    return result
+
 
 class SandboxBackend(BaseSandbox):
     """Each command starts in the policy's ``cwd``. The sandbox stays yours to stop."""
@@ -40,6 +82,11 @@ class SandboxBackend(BaseSandbox):
             raise TypeError(f"SandboxBackend takes a Sandbox, not a {type(box).__name__}.")
         self._box = box
         self._id = box.name or f"nb-sandbox-{uuid.uuid4().hex[:12]}"
+
+    ls, als = _file_operation(BaseSandbox.ls), _file_operation(BaseSandbox.als)
+    read, aread = _file_operation(BaseSandbox.read), _file_operation(BaseSandbox.aread)
+    grep, agrep = _file_operation(BaseSandbox.grep), _file_operation(BaseSandbox.agrep)
+    glob, aglob = _file_operation(BaseSandbox.glob), _file_operation(BaseSandbox.aglob)
 
     @property
     def id(self) -> str:
@@ -54,8 +101,11 @@ class SandboxBackend(BaseSandbox):
             result = self._box.shell(command, cwd=policy.cwd, timeout=seconds, merge_stderr=True)
         except SandboxDeadError as error:
             return ExecuteResponse(str(error))
-        # The inherited file operations parse the output of what succeeds.
-        notes = [] if result.success else notices(result, extendable=seconds != policy.timeout)
+        if not result.success:
+            notes = notices_for_model(result, policy, seconds)
+        else:
+            # Other notices are left out, as writes and edits parse the output of what succeeds.
+            notes = [] if _output_is_parsed.get() else masks.notes(policy, result.output)
         output = result.output + "".join(f"\n[{text}]" for text in notes)
         return ExecuteResponse(output, result.returncode, result.truncated)
 
@@ -72,6 +122,8 @@ class SandboxBackend(BaseSandbox):
     def _upload(self, path: str, content: bytes) -> FileUploadResponse:
         if not _is_valid(path):
             return FileUploadResponse(path, error="invalid_path")
+        if objection := masks.objection_to_write(self._box, path, content.decode(errors="replace")):
+            return FileUploadResponse(path, error=objection)
         try:
             self._box.write_file(path, content)
         except OSError as error:

@@ -13,6 +13,8 @@ from ..core import arguments
 from ..core.bridge import in_thread
 from ..core.sandbox import Sandbox
 from ..errors import EngineError, PolicyError, SandboxDeadError
+from ..tools import masks
+from ..tools.wording import notices_for_model
 from .extras import needing
 
 with needing("inspect"):
@@ -48,8 +50,10 @@ class Settings(BaseModel, frozen=True, extra="allow"):
 
 
 def _policy(config: Config) -> SandboxPolicy:
-    if config is None or isinstance(config, Settings):
-        return SandboxPolicy(**(config.model_extra or {} if config else {}))
+    if config is None:
+        return SandboxPolicy()
+    if isinstance(config, Settings):
+        return SandboxPolicy(**(config.model_extra or {}))
     if isinstance(config, str) and "dockerfile" in os.path.basename(config).lower():
         return SandboxPolicy(dockerfile=config)
     raise PolicyError(
@@ -110,22 +114,25 @@ class Environment(SandboxEnvironment):
         timeout_retry: bool = True,
         concurrency: bool = True,
     ) -> ExecResult[str]:
-        result = await self._as(
+        result = await self._as_user(
             user, lambda: self.box.exec(cmd, stdin=input, cwd=cwd, env=env, timeout=timeout)
         )
+        notices = notices_for_model(result, self.box.policy)
         if result.timed_out:
-            raise TimeoutError(" ".join(result.notices))
+            raise TimeoutError(" ".join(notices))
         if result.error and result.error.name == "PermissionError":
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), cmd[0])
         if result.truncated:
             raise OutputLimitExceededError(show_size(self.box.policy.max_output), result.output)
-        notes = "" if result.success else "".join(f"[{text}]\n" for text in result.notices)
+        if result.success:
+            notices = masks.notes(self.box.policy, result.output)
+        notes = "".join(f"[{text}]\n" for text in notices)
         return ExecResult(result.success, result.returncode, result.stdout, result.stderr + notes)
 
     async def write_file(
         self, file: str, contents: str | bytes, *, user: str | None = None
     ) -> None:
-        await self._as(user, lambda: self.box.write_file(file, contents))
+        await self._as_user(user, lambda: self.box.write_file(file, contents))
 
     @overload
     async def read_file(
@@ -142,7 +149,7 @@ class Environment(SandboxEnvironment):
     ) -> str | bytes:
         limit = SandboxEnvironmentLimits.MAX_READ_FILE_SIZE
         try:
-            data = await self._as(
+            data = await self._as_user(
                 user, lambda: self.box.internal.read_up_to(arguments.path(file), limit)
             )
         except OSError as error:
@@ -152,7 +159,7 @@ class Environment(SandboxEnvironment):
             raise OutputLimitExceededError(shown, None) from None
         return data.decode() if text else data
 
-    async def _as(self, user: str | None, work: Callable[[], T]) -> T:
+    async def _as_user(self, user: str | None, work: Callable[[], T]) -> T:
         own = (self.box.policy.user or "").partition(":")[0] or None
         if user is not None and ("root" if user == "0" else user) != own:
             raise SandboxUserUnsupportedError(

@@ -7,8 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from ..core.sandbox import Sandbox
+from ..excerpts import excerpt
 from ..results import Result
-from ..tools.reply import cut, notices, reply_to, settled
+from ..tools.reply import as_terminal_shows, reply_to
+from ..tools.wording import notices_for_model
 from .extras import needing
 
 with needing("smolagents", python=(3, 10)):
@@ -37,7 +39,7 @@ class SandboxExecutor(PythonExecutor):  # type: ignore[misc]
             raise TypeError(f"SandboxExecutor takes a Sandbox, not a {type(box).__name__}.")
         self.state: dict[str, Any] = {"_print_outputs": ""}
         """Where ``CodeAgent`` looks for what a step printed before it failed."""
-        self._box, self._most = box, max_chars
+        self._box, self._max_chars = box, max_chars
         self._exposed: list[str] = []
         self._variables: dict[str, Any] = {}
         self._answers: list[object] = []
@@ -65,14 +67,17 @@ class SandboxExecutor(PythonExecutor):  # type: ignore[misc]
         result = self._run(code_action)
         if result.state_lost:
             self.send_variables(dict(self._variables))
-        self.state["_print_outputs"] = logs = cut(settled(result.output), self._most)
+        self.state["_print_outputs"] = logs = excerpt(
+            as_terminal_shows(result.output), self._max_chars
+        )
         if self._answers:
             return CodeOutput(output=self._answers[0], logs=logs, is_final_answer=True)
+        notices = notices_for_model(result, self._box.policy)
         if not result.success:
-            reason = reply_to(replace(result, output=""), self._most, extendable=False)
+            reason = reply_to(replace(result, output=""), self._max_chars, notices)
             raise InterpreterError(reason.text)
-        logs += "".join(f"[{text}]\n" for text in notices(result, extendable=False))
-        value = result.value_repr and cut(result.value_repr, self._most)
+        logs += "".join(f"[{text}]\n" for text in notices)
+        value = result.value_repr and excerpt(result.value_repr, self._max_chars)
         return CodeOutput(output=value, logs=logs, is_final_answer=False)
 
     def cleanup(self) -> None:

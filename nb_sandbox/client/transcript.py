@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import codecs
-from collections import deque
 from typing import Any, Literal
 
 from ..config.policy import DISPLAY_FACTOR, SandboxPolicy
 from ..displays import sanitize
+from ..excerpts import HeadAndTail, gap
 from ..notices import Notice, Wording
 from ..protocol.worker_messages import Display
 from ..results import OnOutput, Output
@@ -18,11 +18,13 @@ Stream = Literal["stdout", "stderr"]
 MAX_DISPLAYS = 1000
 MAX_NOTICES = 50
 
-_PIECE = 64
+_SWITCH_COST = 64
 """What a change of stream counts for, which bounds the memory of many tiny pieces."""
 
 
 class Transcript:
+    """Owns one call's output. It takes no lock, so one thread at a time may use it."""
+
     def __init__(
         self, policy: SandboxPolicy, masks: Masks, on_output: OnOutput | None, wording: Wording
     ) -> None:
@@ -31,11 +33,9 @@ class Transcript:
         self.value_repr: str | None = None
         self.truncated = False
         self._policy, self._on_output = policy, on_output
-        self._half = policy.max_output // 2 or 1 << 62
-        self._head: list[tuple[Stream, bytearray]] = []
-        self._tail: deque[tuple[Stream, bytes]] = deque()
-        self._head_size = self._tail_size = 0
-        self._left_out: dict[Stream, int] = {}
+        self._kept: HeadAndTail[bytes] = HeadAndTail(
+            policy.max_output or None, switch_cost=_SWITCH_COST
+        )
         self._streams: dict[Stream, tuple[StreamMask, codecs.IncrementalDecoder]] = {}
         self._displays: list[tuple[str | None, dict[str, Any], int]] = []
         self._display_size = 0
@@ -101,52 +101,26 @@ class Transcript:
             self.notice(notice)
 
     def text(self, *streams: Stream) -> str:
-        pieces = [piece for piece in self._head if piece[0] in streams]
-        rest = [piece for piece in self._tail if piece[0] in streams]
-        missing = sum(self._left_out.get(stream, 0) for stream in streams)
+        head = [piece for piece in self._kept.head if piece[0] in streams]
+        tail = [piece for piece in self._kept.tail.pieces if piece[0] in streams]
+        missing = sum(self._kept.tail.left_out[stream] for stream in streams)
         if not missing:
-            return _decoded([*pieces, *rest])
-        return f"{_decoded(pieces)}\n[... {missing:,} bytes left out ...]\n{_decoded(rest)}"
+            return _decoded(head + tail)
+        return _decoded(head) + gap(missing, "bytes") + _decoded(tail)
 
     def _replace(self, name: str | None, data: dict[str, Any], size: int, budget: int) -> None:
-        for at, (its, _, before) in enumerate(self._displays):
-            if its == name and not 0 < budget < self._display_size + size - before:
+        for at, (shown_name, _, before) in enumerate(self._displays):
+            fits = not budget or self._display_size + size - before <= budget
+            if shown_name == name and fits:
                 self._displays[at] = name, data, size
                 self._display_size += size - before
 
     def _add(self, stream: Stream, data: bytes, final: bool) -> None:
-        if data:
-            self._keep(stream, data)
+        self._kept.add(stream, data)
+        if self._kept.tail.left_out:
+            self.truncated = True
         if self._on_output and (text := self._streams[stream][1].decode(data, final)):
             self._emit(Output(stream, text))
-
-    def _keep(self, stream: Stream, data: bytes) -> None:
-        budget = self._half - self._head_size
-        if budget > 0:
-            if not self._head or self._head[-1][0] != stream:
-                self._head_size += _PIECE * bool(self._head)
-                self._head.append((stream, bytearray()))
-            self._head[-1][1].extend(data[:budget])
-            self._head_size += min(len(data), budget)
-            data = data[budget:]
-        if not data:
-            return
-        if self._tail and self._tail[-1][0] == stream and len(self._tail[-1][1]) < 4096:
-            self._tail[-1] = stream, self._tail[-1][1] + data
-        else:
-            self._tail_size += _PIECE * bool(self._tail and self._tail[-1][0] != stream)
-            self._tail.append((stream, data))
-        self._tail_size += len(data)
-        while (excess := self._tail_size - self._half) > 0:
-            its, oldest = self._tail.popleft()
-            if len(oldest) > excess:
-                self._tail.appendleft((its, oldest[excess:]))
-            elif self._tail and self._tail[0][0] != its:
-                self._tail_size -= _PIECE
-            dropped = min(len(oldest), excess)
-            self._tail_size -= dropped
-            self._left_out[its] = self._left_out.get(its, 0) + dropped
-            self.truncated = True
 
     def _emit(self, output: Output) -> None:
         if self._on_output:
@@ -157,7 +131,7 @@ def _decoder() -> codecs.IncrementalDecoder:
     return codecs.getincrementaldecoder("utf-8")(errors="replace")
 
 
-def _decoded(pieces: list[tuple[Stream, bytes | bytearray]] | list[tuple[Stream, Any]]) -> str:
+def _decoded(pieces: list[tuple[str, bytes]]) -> str:
     """A character may be split between two pieces of one stream, with the other's in between."""
     if not pieces:
         return ""

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
 import fnmatch
-import io
 import math
 import os
 from dataclasses import dataclass, field
@@ -12,11 +10,10 @@ from dataclasses import dataclass, field
 from ..errors import PolicyError
 from ..notices import Notice
 from ..protocol.messages import MAX_VARIABLE
-from .parsing import variable_name
+from .env_file import EnvFile
 from .policy import SandboxPolicy
 from .secrets import looks_secret, should_mask
 
-_MAX_FILE = 1 << 20
 _THREAD_POOLS = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -60,7 +57,13 @@ def defaults(policy: SandboxPolicy, on_this_machine: bool) -> dict[str, str]:
 def gather(policy: SandboxPolicy) -> Environment:
     """Later wins: ``env_file``, ``forward_env``, ``env``."""
     result = Environment()
-    private = _read_file(policy.env_file) if policy.env_file else {}
+    private: dict[str, str] = {}
+    built_from_secrets: set[str] = set()
+    if policy.env_file:
+        file = EnvFile(policy.env_file)
+        private = dict(file.values)
+        built_from_secrets = {file.values[name] for name in file.built_from_secrets}
+        result.notices += file.notices()
     for pattern in policy.forward_env:
         if not set(pattern) & set("*?"):
             if pattern in os.environ:
@@ -83,7 +86,7 @@ def gather(policy: SandboxPolicy) -> Environment:
     result.values = private | dict(policy.env)
     for name, value in result.values.items():
         check_size(name, value)
-        if should_mask(name, value, private=name not in policy.env):
+        if value in built_from_secrets or should_mask(name, value, private=name not in policy.env):
             result.secrets[name] = value
     return result
 
@@ -91,37 +94,3 @@ def gather(policy: SandboxPolicy) -> Environment:
 def check_size(name: str, value: str) -> None:
     if len(f"{name}={value}".encode(errors="replace")) >= MAX_VARIABLE:
         raise PolicyError(f"{name} is over Linux's limit of 128 kB. Pass it in a file instead.")
-
-
-def _read_file(path: str) -> dict[str, str]:
-    from dotenv.parser import parse_stream
-
-    try:
-        with open(path, "rb") as file:
-            data = file.read(_MAX_FILE + 1)
-    except OSError as error:
-        raise PolicyError(f"Can't read env_file {path}: {error.strerror}.") from None
-    if len(data) > _MAX_FILE:
-        raise PolicyError(f"env_file {path} is over 1 MB. Is it the right file?")
-    # PowerShell's ">" writes UTF-16, and Notepad's "ANSI" is Windows-1252.
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeError:
-        raise PolicyError(f"env_file {path} is not UTF-8. Save it as UTF-8.") from None
-    values = {}
-    for binding in parse_stream(io.StringIO(text, newline=None)):
-        written = binding.original.string
-        number = binding.original.line + written[: -len(written.lstrip()) or None].count("\n")
-        if binding.key is None and not binding.error:
-            continue
-        try:
-            if binding.value is None or "\0" in binding.value:
-                raise ValueError
-            values[variable_name(binding.key)] = binding.value
-        except ValueError:
-            raise PolicyError(
-                f"Line {number} of env_file {path} is not NAME=value, with a name of letters, "
-                "digits and '_', and any quotes closed."
-            ) from None
-    return values

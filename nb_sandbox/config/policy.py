@@ -19,6 +19,8 @@ from .mounts import HOME, WORKSPACE, Mount, parse_mount
 DISPLAY_FACTOR = 6
 """Displays may take this many times ``max_output``, since images and charts are large."""
 
+_LIMITS = ("memory", "cpus", "pids", "disk", "timeout", "max_output", "max_value")
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -34,13 +36,13 @@ def _setting(default: object, read: Callable[[Any], object], help: str, many: bo
     return field(metadata={"setting": Setting(default, read, help, many)})
 
 
-def _room(least: str) -> Callable[[object], int]:
+def _size_limit(minimum: str) -> Callable[[object], int]:
     def read(value: object) -> int:
         result = parsing.size(value)
-        if 0 < result < parsing.size(least):
+        if 0 < result < parsing.size(minimum):
             bare = re.fullmatch(r"[\d.]+", str(value))
             guess = f" Did you mean '{value}{'g' if result < 64 else 'm'}'?" if bare else ""
-            raise ValueError(f"it must be at least {least!r}, or 0 for no limit.{guess}")
+            raise ValueError(f"it must be at least {minimum!r}, or 0 for no limit.{guess}")
         return result
 
     return read
@@ -128,7 +130,7 @@ def _gpus(value: object) -> str | None:
 
 
 _PROCESSORS = ("amd64", "arm64", "arm", "386", "ppc64le", "s390x", "riscv64", "loong64")
-_ALSO_CALLED = {
+_PROCESSOR_ALIASES = {
     "x86_64|x86-64|amd64/v1": "amd64",
     "aarch64|arm64/v8": "arm64",
     "i[36]86": "386",
@@ -139,7 +141,7 @@ _ALSO_CALLED = {
 
 def _platform(value: object) -> str:
     name = parsing.text(value).strip().lower().removeprefix("linux/")
-    name = next((to for other, to in _ALSO_CALLED.items() if re.fullmatch(other, name)), name)
+    name = next((to for other, to in _PROCESSOR_ALIASES.items() if re.fullmatch(other, name)), name)
     if re.sub(r"/v\d+$", "", name) not in _PROCESSORS:
         raise ValueError("write linux/ and a processor, such as 'linux/amd64' or 'linux/arm64'.")
     return f"linux/{name}"
@@ -163,12 +165,26 @@ def _configured() -> Mapping[str, object]:
     return dict(shell.config.get("SandboxPolicy", {})) if shell else {}
 
 
+def _inherited() -> dict[str, tuple[object, str]]:
+    """Return the value that each setting has with no argument, and where that comes from."""
+    found = {name: (setting.default, name) for name, setting in SETTINGS.items()}
+    for name in SETTINGS:
+        variable = f"NB_SANDBOX_{name.upper()}"
+        if os.environ.get(variable):
+            found[name] = os.environ[variable], variable
+    for name, value in _configured().items():
+        if value is not None or name not in SETTINGS:
+            found[name] = value, f"c.SandboxPolicy.{name}"
+    return found
+
+
 @dataclass(frozen=True, init=False, repr=False)
 class SandboxPolicy:
     """What a sandbox may use and reach. Immutable: ``replace`` gives a changed copy.
 
     Later wins: the defaults, ``NB_SANDBOX_<SETTING>`` variables, IPython's config
-    (``c.SandboxPolicy.memory = "4g"``), the arguments. Sizes read back as bytes.
+    (``c.SandboxPolicy.memory = "4g"``), the arguments. None counts as not given. Sizes read back
+    as bytes.
     """
 
     engine: str = _setting(
@@ -190,22 +206,24 @@ class SandboxPolicy:
     packages: tuple[str, ...] = _setting(
         (), _packages, "pip requirements to build into the image, cached by content.", many=True
     )
-    memory: int = _setting("2g", _room("32m"), "The memory limit, with no swap; 0 for none.")
+    memory: int = _setting("2g", _size_limit("32m"), "The memory limit, with no swap; 0 for none.")
     cpus: float = _setting(
         2, parsing.number, "The CPU limit, which also sizes thread pools; 0 for none."
     )
-    pids: int = _setting(256, _pids, "The most processes and threads; 0 for no limit.")
-    disk: int = _setting("10g", _room("1m"), "Room for /workspace and home; 0 for no limit.")
+    pids: int = _setting(256, _pids, "The limit on processes and threads; 0 for none.")
+    disk: int = _setting(
+        "10g", _size_limit("1m"), "The size limit of /workspace and home together; 0 for no limit."
+    )
     timeout: float = _setting(
         300,
         parsing.duration,
         "How long one call may take, in seconds or as 5m or 1.5h; 0 for none.",
     )
     max_output: int = _setting(
-        "10m", _room("1k"), "Output kept of one call, as its head and tail; 0 for all."
+        "10m", _size_limit("1k"), "Output kept of one call, as its head and tail; 0 for all."
     )
     max_value: int = _setting(
-        "1g", _room("1k"), "The largest value or file that get or read_file loads; 0 for any."
+        "1g", _size_limit("1k"), "The largest value or file that get or read_file loads; 0 for any."
     )
     network: bool | tuple[str, ...] = _setting(
         False,
@@ -240,7 +258,12 @@ class SandboxPolicy:
         "Host variables to pass in, masked in output. A pattern skips secret-looking names.",
         many=True,
     )
-    env_file: str | None = _setting(None, parsing.path, "A .env file to pass in, masked in output.")
+    env_file: str | None = _setting(
+        None,
+        parsing.path,
+        "A .env file to pass in, masked in output. Outside single quotes, ${NAME} and "
+        "${NAME:-default} are filled in from its earlier lines, never from the host.",
+    )
     ports: Mapping[int, int] = _setting(
         (),
         _ports,
@@ -288,25 +311,25 @@ class SandboxPolicy:
     )
 
     def __init__(self, **settings: object) -> None:
-        values = {name: setting.default for name, setting in SETTINGS.items()}
-        origins = {}
-        for name in SETTINGS:
-            variable = f"NB_SANDBOX_{name.upper()}"
-            if os.environ.get(variable):
-                values[name], origins[name] = os.environ[variable], variable
-        for name, value in _configured().items():
-            values[name], origins[name] = value, f"c.SandboxPolicy.{name}"
-        for name, value in (values | settings).items():
-            self._set(name, value, name if name in settings else origins.get(name, name))
-        self._check()
+        chosen = _inherited()
+        for name, value in settings.items():
+            if value is not None or name not in SETTINGS:
+                chosen[name] = value, name
+        _assign(self, chosen)
 
     def replace(self, **settings: object) -> SandboxPolicy:
-        """A copy with these settings changed."""
+        """Return a copy with these settings changed.
+
+        None clears a setting. A limit then goes back to what a variable or IPython's config says,
+        and only otherwise to its default.
+        """
+        chosen = {name: (value, name) for name, value in settings.items()}
+        for name in _LIMITS:
+            if name in settings and settings[name] is None:
+                chosen[name] = _inherited()[name]
         policy = object.__new__(SandboxPolicy)
         vars(policy).update(vars(self))
-        for name, value in settings.items():
-            policy._set(name, value, name)
-        policy._check()
+        _assign(policy, chosen)
         return policy
 
     def __repr__(self) -> str:
@@ -325,22 +348,23 @@ class SandboxPolicy:
     def __hash__(self) -> int:
         return hash(tuple(v for v in vars(self).values() if not isinstance(v, Mapping)))
 
-    def _set(self, name: str, value: object, origin: str) -> None:
+
+def _assign(policy: SandboxPolicy, chosen: Mapping[str, tuple[object, str]]) -> None:
+    """Fill in a policy that is being made. ``chosen`` has each value with where it comes from."""
+    for name, (value, origin) in chosen.items():
         if name not in SETTINGS:
             guess = parsing.suggest(name, SETTINGS) or f" There are: {', '.join(SETTINGS)}."
             raise PolicyError(f"{origin} is not a setting.{guess}")
         try:
-            vars(self)[name] = _read(SETTINGS[name], value)
+            vars(policy)[name] = _read(SETTINGS[name], value)
         except PolicyError:
             raise
         except ValueError as error:
             # What was typed for these two may hold a secret.
             shown = "" if name in ("env", "forward_env") else f" = {value!r:.80}"
             raise PolicyError(f"Can't use {origin}{shown}: {error}") from None
-
-    def _check(self) -> None:
-        if self.image and self.dockerfile:
-            raise PolicyError("image and dockerfile both say what to run. Set only one of them.")
+    if policy.image and policy.dockerfile:
+        raise PolicyError("image and dockerfile both say what to run. Set only one of them.")
 
 
 def _read(setting: Setting, value: object) -> object:
@@ -349,7 +373,10 @@ def _read(setting: Setting, value: object) -> object:
 
 
 def _rebuild(settings: dict[str, object]) -> SandboxPolicy:
-    return SandboxPolicy(**settings)
+    """Unpickle a policy as it was, whatever this process's variables and config say."""
+    policy = object.__new__(SandboxPolicy)
+    _assign(policy, {name: (settings.get(name), name) for name in SETTINGS})
+    return policy
 
 
 SETTINGS: Mapping[str, Setting] = {

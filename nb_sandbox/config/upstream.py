@@ -12,6 +12,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from .. import encodings
+
 _PIP_FILES = (
     "/etc/xdg/pip/pip.conf",
     "/etc/pip.conf",
@@ -87,8 +89,9 @@ def _pip_settings() -> dict[str, str]:
         settings["index-url"] = index
     for path in () if os.environ.get("PIP_CONFIG_FILE") == os.devnull else _PIP_FILES:
         parser = configparser.RawConfigParser()
-        with contextlib.suppress(configparser.Error, UnicodeError):
-            parser.read(os.path.expanduser(os.path.expandvars(path)), encoding="utf-8-sig")
+        with contextlib.suppress(configparser.Error, OSError):
+            data = Path(os.path.expanduser(os.path.expandvars(path))).read_bytes()
+            parser.read_string(encodings.unix_newlines(encodings.decode(data)))
         for section in filter(parser.has_section, ("global", "install")):
             settings |= {key.replace("_", "-"): value for key, value in parser.items(section)}
     for name, value in os.environ.items():

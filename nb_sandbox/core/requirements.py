@@ -6,7 +6,6 @@ A requirements file is not: it may name only what lies in its own folder, and op
 
 from __future__ import annotations
 
-import codecs
 import contextlib
 import errno
 import os
@@ -16,6 +15,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from .. import encodings
 from ..config import hosts
 from ..errors import PolicyError
 
@@ -24,16 +24,24 @@ MAX_FILES = 100
 MAX_LINES = 100_000
 
 ARCHIVES = (".whl", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar", ".zip")
-_LISTS = (".txt", ".in", ".pip", ".lock")
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+_LIST_SUFFIXES = (".txt", ".in", ".pip", ".lock")
+_SHORT_FORMS = {
+    "--requirement": "-r",
+    "--constraint": "-c",
+    "--editable": "-e",
+    "--find-links": "-f",
+}
+_OPTION = re.compile(rf"({'|'.join(_SHORT_FORMS)})(?:[=\s]\s*(.*))?|(-[rcef])\s*(.+)?", re.DOTALL)
+_SANDBOX_PATH_OPTIONS = (
+    "-t",
+    "--target",
+    "--prefix",
+    "--root",
+    "--src",
+    "--cache-dir",
+    "--cert",
+    "--report",
 )
-_LONG = {"--requirement": "-r", "--constraint": "-c", "--editable": "-e", "--find-links": "-f"}
-_OPTION = re.compile(rf"({'|'.join(_LONG)})(?:[=\s]\s*(.*))?|(-[rcef])\s*(.+)?", re.DOTALL)
-_PLACES = ("-t", "--target", "--prefix", "--root", "--src", "--cache-dir", "--cert", "--report")
 """Options that take a path, which is one of the sandbox's."""
 _URL = re.compile(r"https?://[^\s'\"]+")
 
@@ -60,7 +68,7 @@ class PipArguments:
 
     def _argument(self, option: str, value: str) -> list[str]:
         name, extras = _split_extras(value)
-        is_path = option in _LONG.values() or (not option and _looks_like_path(name))
+        is_path = option in _SHORT_FORMS.values() or (not option and _looks_like_path(name))
         if is_path and not _is_url(value):
             path = _real(name)
             if not os.path.exists(path):
@@ -120,9 +128,12 @@ class PipArguments:
         path = _real(file.parent, name)
         if option in ("-r", "-c"):
             shown = f"Line {number} of {file} includes {name[:200]!r}"
-            if path not in self._named and not (_is_within(path, root) and path.suffix in _LISTS):
+            if path not in self._named and not (
+                _is_within(path, root) and path.suffix in _LIST_SUFFIXES
+            ):
+                suffixes = ", ".join(_LIST_SUFFIXES)
                 raise PolicyError(
-                    f"{shown}, but a requirements file may include only {', '.join(_LISTS)} files "
+                    f"{shown}, but a requirements file may include only {suffixes} files "
                     "in its own folder that are not hidden. If you trust it, name that file too, "
                     f"with {option}."
                 )
@@ -145,11 +156,12 @@ def lines_of(path: Path) -> list[str]:
     text = _text(path).rstrip("\x1a").replace("\ufeff", "").replace("\xa0", " ")
     lines: list[str] = []
     held: list[str] = []
-    for line in [*re.split(r"\r\n?|\n", text), ""]:
+    for line in [*text.split("\n"), ""]:
         line = re.split(r"(?<!\S)#", line, maxsplit=1)[0].rstrip()
         held.append(line.removesuffix("\\"))
         if not line.endswith("\\"):
-            lines += ["".join(held).strip(), *[""] * (len(held) - 1)]
+            lines.append("".join(held).strip())
+            lines.extend("" for _ in held[1:])
             held = []
     return lines
 
@@ -162,9 +174,8 @@ def _text(path: Path) -> str:
         data = file.read(MAX_FILE + 1)
     if len(data) > MAX_FILE:
         raise PolicyError(f"{path} is over 8 MB. Is it the right requirements file?")
-    # PowerShell's ">" writes UTF-16. In any one-byte encoding, only comments pass ASCII.
-    text = data.decode(next((e for m, e in _MARKS if data.startswith(m)), "utf-8"), "replace")
-    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+    text = encodings.unix_newlines(encodings.decode(data))
+    if text.count("\n") > MAX_LINES:
         raise PolicyError(f"{path} has over {MAX_LINES:,} lines. Is it the right file?")
     if "\0" in text:
         raise PolicyError(f"{path} is not text that can be read. Save it as UTF-8.")
@@ -176,20 +187,20 @@ def _pairs(words: Sequence[str]) -> Iterator[tuple[str, str]]:
     rest = iter(words)
     for word in rest:
         match = _OPTION.fullmatch(word)
-        if not match and word not in _PLACES:
+        if not match and word not in _SANDBOX_PATH_OPTIONS:
             yield "", word
             continue
         value = (match and (match[2] or match[4])) or next(rest, "")
         if not value:
             raise PolicyError(f"{word} needs a path after it.")
-        yield (match[3] or _LONG[match[1]]) if match else word, value
+        yield (match[3] or _SHORT_FORMS[match[1]]) if match else word, value
 
 
 def _split_line(line: str) -> tuple[str, str, str]:
     """The option that takes a path if any, the value, and what follows, such as a marker."""
     if match := _OPTION.fullmatch(line):
         value = (match[2] or match[4] or "").strip("'\"")
-        return (match[3] or _LONG[match[1]]) if value else "", value, ""
+        return (match[3] or _SHORT_FORMS[match[1]]) if value else "", value, ""
     value = re.split(r";|\s--", line, maxsplit=1)[0].rstrip()
     return "", value, line[len(value) :]
 

@@ -79,7 +79,7 @@ class _Rewriter:
         self._styles, self._omissions, self._can_frame = styles, omissions, can_frame
         self._pixels_left, self._attributes_left = images.MAX_PIXELS, _MAX_ATTRIBUTES
         self._images_left = _MAX_IMAGES
-        self.writer = tags.Writer()
+        self.writer = tags.MarkupWriter()
         self.sheets: list[str] = []
         self.visible = False
         # The text around an inline page, such as Folium's, asks to trust the notebook: no help.

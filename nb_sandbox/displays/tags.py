@@ -94,7 +94,7 @@ def _unescaped(value: str) -> str:
         return ""
 
 
-class Writer:
+class MarkupWriter:
     """Writes markup in which every element is closed, in order."""
 
     def __init__(self) -> None:

@@ -33,7 +33,7 @@ def exact(changes: list[Change], read: Read, root: str) -> bytes:
         return patched[path] if path in patched else read(path)
 
     parts = []
-    room, deadline = MAX_TEXT, time.thread_time() + MAX_CPU_SECONDS
+    budget, deadline = MAX_TEXT, time.thread_time() + MAX_CPU_SECONDS
     for change in changes:
         if not change.hunks and change.old != b"" and not change.headers:
             raise PatchError(f"The patch has no @@ hunk for {_shown(change.new or change.old)}.")
@@ -43,8 +43,8 @@ def exact(changes: list[Change], read: Read, root: str) -> bytes:
                 patched[change.old.removeprefix(b"a/")] = None
             continue
         path, target, before = _paths(change, current, os.fsencode(root + "/"))
-        room -= len(before or b"")
-        if room < 0:
+        budget -= len(before or b"")
+        if budget < 0:
             raise PatchError("The files to edit are over the limit of 128 MB. Split the patch.")
         after = _patched(before or b"", change.hunks, path, deadline)
         deleted = change.new is None or any(h.startswith(b"deleted") for h in change.headers)

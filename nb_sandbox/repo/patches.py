@@ -5,10 +5,10 @@ Git believes a hunk's counts, and drops in silence the lines past them. Here the
 
 from __future__ import annotations
 
-import codecs
 import re
 from dataclasses import dataclass, field
 
+from .. import encodings
 from .errors import PatchError
 
 MAX_PATCH = 32 << 20
@@ -89,12 +89,10 @@ def _lines(patch: str | bytes) -> list[bytes]:
     if len(patch) > MAX_PATCH:
         raise PatchError("The patch is over the limit of 32 MB. Send large files with upload.")
     try:
-        if isinstance(patch, bytes) and patch[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-            patch = patch.decode("utf-16")  # What PowerShell's > writes.
         data = patch.encode(errors="surrogateescape") if isinstance(patch, str) else patch
+        data = encodings.to_utf8(data, strict=True)
     except UnicodeError as error:
         raise PatchError(f"The patch is not valid text: {error}.") from None
-    data = data.removeprefix(codecs.BOM_UTF8)
     if not data.strip():
         raise PatchError("The patch is empty.")
     if b"\n" not in data:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from ..displays import plain
 from ..results import Result
@@ -12,7 +13,17 @@ from .tables import Table
 
 RANKS = ("failed", "error", "passed", "xfailed", "skipped", "began", "not run")
 """Of several events of one test, the earliest here is its outcome."""
-_OF_A_GROUP = ("failed", "error", "not run", "passed", "xfailed", "skipped")
+_GROUP_RANKS = ("failed", "error", "not run", "passed", "xfailed", "skipped")
+
+
+@dataclass(frozen=True)
+class Findings:
+    asked: Mapping[str, str]
+    """The outcome of each id that was asked for, which may stand for a group of tests."""
+    problem: str
+    """Why the run as a whole can't be relied on, or nothing."""
+    note: str
+    """What to show above the table."""
 
 
 class Report:
@@ -29,13 +40,13 @@ class Report:
         result: Result | None,
         problem: str,
     ) -> None:
-        self._result, self._problem = result, problem
+        self._result = result
         groups: dict[str, set[str]] = {normal(each): set() for each in ids or ()}
         for name, outcome in outcomes.items() if groups else ():
             for selector in selectors(name):
                 if selector in groups:
                     groups[selector].add(outcome)
-        self._asked: dict[str, str] = {}
+        asked: dict[str, str] = {}
         self._outcomes = dict(outcomes)
         self.messages: Mapping[str, str] = messages
         """For an id that did not pass, the reason in one line."""
@@ -48,7 +59,13 @@ class Report:
                 self._outcomes[name] = fate if fate in ("error", "skipped") else "not run"
                 messages[name] = messages.get(above, "" if problem else "No such test was found.")
                 groups[name] = {self._outcomes[name]}
-            self._asked[each] = min(groups[name], key=_OF_A_GROUP.index)
+            asked[each] = min(groups[name], key=_GROUP_RANKS.index)
+        note = problem
+        if result and not result.success and not self._with("failed", "error"):
+            # With no outcome to explain a failure, the end of the output must.
+            note = f"{problem}\n{plain(result.output[-600:])}".strip()
+        self.internal = Findings(asked, problem, note)
+        """For ``Verdict``. It may change in any release."""
 
     @property
     def passed(self) -> list[str]:
@@ -89,8 +106,8 @@ class Report:
             self._result
             and self._result.success
             and self.passed
-            and not (self._problem or self._with("failed", "error", "not run"))
-            and "skipped" not in self._asked.values()
+            and not (self.internal.problem or self._with("failed", "error", "not run"))
+            and "skipped" not in self.internal.asked.values()
         )
 
     def __bool__(self) -> bool:
@@ -107,19 +124,15 @@ class Report:
 
     def _table(self) -> Table:
         counts = Counter(self._outcomes.values())
-        title = ", ".join(f"{counts[each]} {each}" for each in _OF_A_GROUP if counts[each])
+        title = ", ".join(f"{counts[each]} {each}" for each in _GROUP_RANKS if counts[each])
         rows = [
             (outcome, name, self.messages.get(name, ""))
             for outcome in ("failed", "error", "not run", "skipped", "xfailed", "passed")
             for name in self._with(outcome)
         ]
-        return Table(title or "No test ran", self._note(), ("Outcome", "Test", "Message"), rows)
-
-    def _note(self) -> str:
-        """With no outcome to explain a failure, the end of the output must."""
-        if not self._result or self._result.success or self._with("failed", "error"):
-            return self._problem
-        return f"{self._problem}\n{plain(self.output[-600:])}".strip()
+        return Table(
+            title or "No test ran", self.internal.note, ("Outcome", "Test", "Message"), rows
+        )
 
 
 class Verdict:
@@ -127,17 +140,17 @@ class Verdict:
 
     def __init__(self, report: Report, fail_to_pass: list[str], pass_to_pass: list[str]) -> None:
         self.report = report
-        self.fail_to_pass = {each: report._asked[each] == "passed" for each in fail_to_pass}
+        self.fail_to_pass = {each: report.internal.asked[each] == "passed" for each in fail_to_pass}
         """For each id, whether it passes now."""
         self.pass_to_pass = {
-            each: report._asked[each] in ("passed", "xfailed") for each in pass_to_pass
+            each: report.internal.asked[each] in ("passed", "xfailed") for each in pass_to_pass
         }
         """For each id, whether it still passes, or fails as it is marked to."""
 
     @property
     def resolved(self) -> bool:
         held = [*self.fail_to_pass.values(), *self.pass_to_pass.values()]
-        return bool(held) and all(held) and not self.report._problem
+        return bool(held) and all(held) and not self.report.internal.problem
 
     def __bool__(self) -> bool:
         return self.resolved
@@ -155,11 +168,11 @@ class Verdict:
             f"{sum(ids.values())} of {len(ids)} {kind}" for kind, ids in kinds.items()
         )
         rows = [
-            (report._asked[name], kind, name, report.messages.get(normal(name), ""))
+            (report.internal.asked[name], kind, name, report.messages.get(normal(name), ""))
             for wanted in (False, True)
             for kind, ids in kinds.items()
             for name, held in ids.items()
             if held is wanted
         ]
         title = f"{'Resolved' if self.resolved else 'Not resolved'}: {counts}"
-        return Table(title, report._note(), ("Outcome", "Kind", "Test", "Message"), rows)
+        return Table(title, report.internal.note, ("Outcome", "Kind", "Test", "Message"), rows)

@@ -37,11 +37,12 @@ class Table:
             + "</tr>"
             for outcome, *cells in self._shown()
         )
+        table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
         return "".join(
             [
                 f"<p><b>{escape(self.title)}</b></p>",
                 f"<pre>{escape(self.note)}</pre>" if self.note else "",
-                f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>" * bool(body),
+                table if body else "",
                 f"<p>{self._rest()}</p>" if self._rest() else "",
             ]
         )

@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, Any
 from ..cancellation import Cancelled
 from ..config.parsing import suggest
 from ..errors import EngineError, ImageError, SandboxError
+from ..excerpts import excerpt
 from . import files, inline
-from .reply import Reply, allowed_time, cut, reply_to
-from .signatures import Mistake, signatures
+from .reply import Reply, reply_to
+from .signatures import InvalidCall, signatures
+from .wording import allowed_time, error_for_model, notices_for_model
 
 if TYPE_CHECKING:
     from ..core.sandbox import Sandbox
@@ -35,7 +37,7 @@ class Tools:
     """Run Python, run shell, and read, write and edit a file. Get one from ``Sandbox.tools()``."""
 
     def __init__(self, box: Sandbox, max_chars: int, show: bool | None) -> None:
-        self._box, self._most, self._show = box, max_chars, show
+        self._box, self._max_chars, self._show = box, max_chars, show
         self._writing = threading.Lock()
         """Models send several edits of one file at once, and none may undo another."""
 
@@ -67,8 +69,8 @@ class Tools:
         """
         try:
             checked = self._check(name, arguments)
-        except Mistake as mistake:
-            checked, reply = None, Reply(cut(str(mistake), self._most), is_error=True)
+        except InvalidCall as error:
+            checked, reply = None, Reply(excerpt(str(error), self._max_chars), is_error=True)
         card = None
         if inline.wanted(self._show):
             card = inline.Card(str(name), _request(checked) if checked else "")
@@ -93,7 +95,7 @@ class Tools:
         known = signatures(self._box.policy)
         if not isinstance(name, str) or name not in known:
             shown = str(name)[:80]
-            raise Mistake(
+            raise InvalidCall(
                 f"There is no tool {shown!r}.{suggest(shown, known)} There are: {', '.join(known)}."
             )
         return known[name].read(arguments)
@@ -108,15 +110,15 @@ class Tools:
             raise
         except OSError as error:
             reply = Reply(f"{arguments.get('path', name)}: {error.strerror}.", is_error=True)
-        except (Mistake, SandboxError, ValueError) as error:
-            reply = Reply(str(error), is_error=True)
+        except (InvalidCall, SandboxError, ValueError) as error:
+            reply = Reply(error_for_model(error), is_error=True)
         if "path" in arguments:
             self._box.internal.record_file_call(
                 f"{name} {_request(arguments)}",
                 success=not reply.is_error,
                 elapsed=time.monotonic() - began,
             )
-        return replace(reply, text=cut(reply.text, self._most))
+        return replace(reply, text=excerpt(reply.text, self._max_chars))
 
     def _code(
         self,
@@ -133,11 +135,11 @@ class Tools:
             result = box.exec(argv, timeout=seconds, merge_stderr=True)
         else:
             result = box.shell(command, timeout=seconds, merge_stderr=True)
-        return reply_to(result, self._most, extendable=seconds != box.policy.timeout)
+        return reply_to(result, self._max_chars, notices_for_model(result, box.policy, seconds))
 
     def _file(self, name: str, arguments: dict[str, Any]) -> Reply:
         if name == "read_file":
-            return files.read(self._box, self._most, **arguments)
+            return files.read(self._box, self._max_chars, **arguments)
         with self._writing:
             if name == "write_file":
                 return files.write(self._box, **arguments)
@@ -154,5 +156,6 @@ def _request(arguments: dict[str, Any]) -> str:
     if "start_line" in arguments or "end_line" in arguments:
         lines[0] += f", lines {arguments.get('start_line', 1)}-{arguments.get('end_line', '')}"
     for name, mark in (("content", ""), ("old_text", "- "), ("new_text", "+ ")):
-        lines += [mark + line for line in cut(arguments.get(name, ""), inline.SHOWN).splitlines()]
+        text = excerpt(arguments.get(name, ""), inline.MAX_SHOWN)
+        lines += [mark + line for line in text.splitlines()]
     return "\n".join(lines)

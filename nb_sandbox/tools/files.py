@@ -3,48 +3,55 @@
 from __future__ import annotations
 
 import base64
-import codecs
 import difflib
 import errno
 from typing import TYPE_CHECKING
 
+from .. import encodings
 from ..config.parsing import show_size
 from ..displays import images
 from ..displays.omissions import Refused
-from ..protocol.text import one_line
-from .reply import MAX_IMAGE, Image, Reply, cut
-from .signatures import Mistake
+from ..excerpts import excerpt
+from ..protocol.text import MASK, one_line
+from . import masks
+from .reply import MAX_IMAGE, Image, Reply
+from .signatures import InvalidCall
 
 if TYPE_CHECKING:
     from ..core.sandbox import Sandbox
 
 MAX_FILE = 16 << 20
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if code != 9}
-_FOOTER = 100
+_FOOTER_SIZE = 100
 
 
 def read(
-    box: Sandbox, most: int, path: str, start_line: int = 1, end_line: int | None = None
+    box: Sandbox, limit: int, path: str, start_line: int = 1, end_line: int | None = None
 ) -> Reply:
     try:
         data = _load(box, path)
     except IsADirectoryError:
-        return Reply(cut(_listing(box, path), most))
+        return Reply(_listing(box, path, limit))
     if image := _image(data):
         return Reply(f"[An image of {show_size(len(data))}]", images=(image,))
     text = _decode(path, data)[0].encode(errors="surrogateescape").decode(errors="replace")
-    text = box.internal.mask(text.removeprefix("\ufeff"))[0]
+    text, masked_names = box.internal.mask(text.removeprefix(encodings.BYTE_ORDER_MARK))
     if not text:
         return Reply("(an empty file)")
     lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
     if start_line > len(lines):
-        raise Mistake(f"start_line is past the end: the file has {len(lines)} lines.")
+        raise InvalidCall(f"start_line is past the end: the file has {len(lines)} lines.")
     if end_line is not None and end_line < start_line:
-        raise Mistake("end_line is before start_line.")
-    return Reply(_numbered(lines, start_line, min(end_line or len(lines), len(lines)), most))
+        raise InvalidCall("end_line is before start_line.")
+    note = f"\n[{masks.note(masked_names)}]" if masked_names else ""
+    last = min(end_line or len(lines), len(lines))
+    shown = _numbered(lines, start_line, last, limit - len(note))
+    return Reply(shown + note if MASK in shown else shown)
 
 
 def write(box: Sandbox, path: str, content: str) -> Reply:
+    if objection := masks.objection_to_write(box, path, content):
+        raise InvalidCall(objection)
     box.write_file(path, content)
     return Reply(f"Wrote {len(content.encode()):,} bytes to {path}.")
 
@@ -52,9 +59,9 @@ def write(box: Sandbox, path: str, content: str) -> Reply:
 def edit(box: Sandbox, path: str, old_text: str, new_text: str, replace_all: bool = False) -> Reply:
     """Every byte outside the match stays: line ends, a BOM, bytes that aren't UTF-8."""
     if not old_text:
-        raise Mistake("old_text is empty. To create a file, use write_file.")
+        raise InvalidCall("old_text is empty. To create a file, use write_file.")
     if old_text == new_text:
-        raise Mistake("old_text and new_text are the same, so there is nothing to change.")
+        raise InvalidCall("old_text and new_text are the same, so there is nothing to change.")
     text, encoding = _decode(path, _load(box, path))
     # read_file shows no CR, so the model can't know of it.
     if "\r\n" in text and (text.count("\r\n") == text.count("\n") or old_text not in text):
@@ -63,17 +70,20 @@ def edit(box: Sandbox, path: str, old_text: str, new_text: str, replace_all: boo
         )
     first = text.find(old_text)
     if first < 0:
-        hint = box.internal.mask(_nearest(text, old_text))[0]
-        raise Mistake(f"old_text is not in {path}, so nothing was changed. {hint}")
+        hint = _hint(box, text, old_text)
+        raise InvalidCall(f"old_text is not in {path}, so nothing was changed. {hint}")
     count, line = text.count(old_text), text.count("\n", 0, first) + 1
     if not replace_all and text.find(old_text, first + 1) >= 0:
-        raise Mistake(
+        raise InvalidCall(
             f"old_text is in {max(count, 2)} places, the first at line {line}, so nothing was "
             "changed. Include more of the text around it, or set replace_all."
         )
     if len(text) + count * (len(new_text) - len(old_text)) > MAX_FILE:
-        raise Mistake(f"That would make the file larger than {show_size(MAX_FILE)}.")
-    box.write_file(path, text.replace(old_text, new_text).encode(encoding, "surrogateescape"))
+        raise InvalidCall(f"That would make the file larger than {show_size(MAX_FILE)}.")
+    edited = text.replace(old_text, new_text)
+    if MASK in new_text and (objection := masks.objection(box, path, text, edited)):
+        raise InvalidCall(objection)
+    box.write_file(path, edited.encode(encoding, "surrogateescape"))
     where = f"{count} places, from line {line}" if count > 1 else f"line {line}"
     return Reply(f"Edited {path} at {where}.")
 
@@ -84,21 +94,21 @@ def _load(box: Sandbox, path: str) -> bytes:
     except OSError as error:
         if error.errno != errno.EFBIG:
             raise
-        raise Mistake(
-            f"{path} is too large for this tool. Use a program such as head, sed or grep."
+        raise InvalidCall(
+            f"{path} is larger than {show_size(MAX_FILE)}, the limit of this tool. "
+            "Use a program such as head, sed or grep."
         ) from None
 
 
 def _decode(path: str, data: bytes) -> tuple[str, str]:
     """The text, with any BOM in it, and the encoding that gives the same bytes back."""
-    marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-    encoding = marks.get(data[:2], "utf-8")
+    encoding = encodings.encoding_of(data)
     try:
-        text = data.decode(encoding, "strict" if data[:2] in marks else "surrogateescape")
+        text = data.decode(encoding, "strict" if encodings.is_wide(data) else "surrogateescape")
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
-        raise Mistake(f"{path} is a binary file of {len(data):,} bytes. Use code to read it.")
+        raise InvalidCall(f"{path} is a binary file of {len(data):,} bytes. Use code to read it.")
     return text, encoding
 
 
@@ -110,32 +120,46 @@ def _image(data: bytes) -> Image | None:
     except Refused:
         return None
     if len(encoded) > MAX_IMAGE:
-        raise Mistake(f"An image of {show_size(len(data))} is too large. Make a smaller copy.")
+        raise InvalidCall(f"An image of {show_size(len(data))} is too large. Make a smaller copy.")
     return Image(mime, encoded)
 
 
-def _listing(box: Sandbox, path: str) -> str:
+def _listing(box: Sandbox, path: str, limit: int) -> str:
     found = box.internal.list_folder(path)
-    names = [one_line(each.name) + "/" * each.is_folder for each in found.entries]
-    more = [f"[and {found.total - len(names):,} more]"] if found.total > len(names) else []
-    return box.internal.mask("\n".join([f"A folder of {found.total} entries:", *names, *more]))[0]
+    lines = [f"A folder of {found.total} entries:"]
+    for entry in found.entries:
+        name = one_line(box.internal.mask(entry.name)[0])
+        lines.append(f"{name}/" if entry.is_folder else name)
+    if found.total > len(found.entries):
+        lines.append(f"[and {found.total - len(found.entries):,} more]")
+    note = "".join(f"\n[{each}]" for each in masks.notes(box.policy, *lines))
+    return excerpt("\n".join(lines), limit - len(note)) + note
 
 
-def _numbered(lines: list[str], first: int, last: int, most: int) -> str:
+def _numbered(lines: list[str], first: int, last: int, limit: int) -> str:
     shown: list[str] = []
-    room = most - _FOOTER
+    budget = limit - _FOOTER_SIZE
     for number in range(first, last + 1):
         line = f"{number}\t{lines[number - 1].translate(_CONTROLS)}"
-        if len(line) > room and shown:
+        if len(line) > budget and shown:
             break
-        shown.append(cut(line, room))
-        room -= len(line) + 1
+        shown.append(excerpt(line, budget))
+        budget -= len(line) + 1
     end = first + len(shown) - 1
     if end < last:
         shown.append(f"[Lines {first}-{end} of {len(lines)}. Go on with start_line={end + 1}.]")
     elif len(shown) < len(lines):
         shown.append(f"[Lines {first}-{end} of {len(lines)}.]")
     return "\n".join(shown)
+
+
+def _hint(box: Sandbox, text: str, wanted: str) -> str:
+    """Help the model to find text that it misquoted, from the file as ``read`` shows it."""
+    masked, names = box.internal.mask(text)
+    if names and wanted in masked:
+        return f"{masks.note(names)} Choose an old_text that leaves the {MASK} out."
+    hint = _nearest(masked, wanted)
+    return f"{hint} {masks.note(names)}" if names and MASK in hint else hint
 
 
 def _nearest(text: str, wanted: str) -> str:

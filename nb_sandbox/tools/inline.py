@@ -7,9 +7,10 @@ import sys
 import uuid
 from typing import Any
 
-from .reply import Reply, cut, settled
+from ..excerpts import excerpt
+from .reply import Reply, as_terminal_shows
 
-SHOWN = 4000
+MAX_SHOWN = 4000
 
 _PRE = "margin:4px 0 0;white-space:pre-wrap;overflow:auto;max-height:20em"
 
@@ -24,13 +25,16 @@ class Card:
     """Shows the call at once, and its reply in the same place when that comes."""
 
     def __init__(self, tool: str, request: str) -> None:
-        self._tool, self._request = settled(tool[:80]), cut(settled(request), SHOWN)
+        self._tool, self._request = (
+            as_terminal_shows(tool[:80]),
+            excerpt(as_terminal_shows(request), MAX_SHOWN),
+        )
         self._id = uuid.uuid4().hex
         self._draw("running", "#999", "", update=False)
 
     def finish(self, reply: Reply) -> None:
         state, colour = ("failed", "#d33") if reply.is_error else ("done", "#3a6")
-        self._draw(state, colour, cut(settled(reply.text), SHOWN), update=True)
+        self._draw(state, colour, excerpt(as_terminal_shows(reply.text), MAX_SHOWN), update=True)
         # These have been through the sanitiser.
         pictures = [{image.mime_type: image.data} for image in reply.images]
         for bundle in reply.result.displays if reply.result else pictures:

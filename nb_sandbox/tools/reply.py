@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..config.policy import SandboxPolicy
 from ..displays import plain
 from ..displays.images import RASTER_TYPES
+from ..excerpts import excerpt
 from ..results import Result
 
 MAX_IMAGES = 8
@@ -59,17 +60,7 @@ class Reply:
         return {"role": "tool", "tool_call_id": call_id, "content": self.text}
 
 
-def cut(text: str, most: int) -> str:
-    """The head and the tail, in at most ``most`` characters."""
-    if len(text) <= most:
-        return text
-    gap = "\n[... {:,} characters left out ...]\n"
-    room = max(most - len(gap.format(len(text))), 0)
-    head, tail = text[: room // 2], text[len(text) - (room - room // 2) :]
-    return f"{head}{gap.format(len(text) - room)}{tail}"
-
-
-def settled(text: str) -> str:
+def as_terminal_shows(text: str) -> str:
     """Text as a terminal would leave it: no colours, and of a progress bar only the last state."""
     text = _ESCAPE.sub("", plain(text))
     if "\r" not in text:
@@ -77,29 +68,23 @@ def settled(text: str) -> str:
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
 
 
-def allowed_time(policy: SandboxPolicy, asked: float | None) -> float:
-    """A model may ask for less time than the policy gives, and never for more."""
-    return min((each for each in (asked, policy.timeout) if each and each > 0), default=0)
-
-
-def notices(result: Result, extendable: bool) -> list[str]:
-    """``extendable``: whether asking for a longer timeout would help."""
-    return [n.text if n.code == "timeout" and not extendable else n for n in result.notices]
-
-
-def reply_to(result: Result, most: int, extendable: bool) -> Reply:
+def reply_to(result: Result, limit: int, notices: Sequence[str]) -> Reply:
     """A flood of output never crowds out the value, the error or the reason for a stop."""
     shown, images = _displays(result)
-    notes = notices(result, extendable)
+    notes = list(notices)
     failure = ""
     if result.error and result.status == "error":
         failure = result.error.traceback or f"{result.error.name}: {result.error.message}"
-        failure = "" if failure.endswith(result.output.strip() or "\0") else failure
+        printed = result.output.strip()
+        if printed and failure.endswith(printed):
+            failure = ""
     if result.status == "error" and not failure:
         notes.insert(0, f"Exit status {result.returncode}.")
     parts = [result.output, "\n".join(shown), result.value_repr or "", failure]
-    parts = [settled(part).strip("\n") for part in parts] + ["\n".join(f"[{n}]" for n in notes)]
-    text = _shared([part for part in parts if part.strip()], most)
+    parts = [as_terminal_shows(part).strip("\n") for part in parts] + [
+        "\n".join(f"[{n}]" for n in notes)
+    ]
+    text = _fit([part for part in parts if part.strip()], limit)
     return Reply(text or "(no output)", not result.success, tuple(images), result)
 
 
@@ -110,7 +95,8 @@ def _displays(result: Result) -> tuple[list[str], list[Image]]:
         mime = next((each for each in RASTER_TYPES if each in bundle), None)
         if mime is None:
             text = bundle.get("text/plain", f"[A display of {', '.join(bundle)}]")
-            shown += [] if text == result.value_repr else [text]
+            if text != result.value_repr:
+                shown.append(text)
         elif len(bundle[mime]) > MAX_IMAGE:
             shown.append("[An image was left out, as it is too large. Make it smaller.]")
         elif len(images) == MAX_IMAGES:
@@ -121,11 +107,11 @@ def _displays(result: Result) -> tuple[list[str], list[Image]]:
     return shown, images
 
 
-def _shared(parts: list[str], most: int) -> str:
-    """Short parts stay whole, and the long ones share what room is left."""
-    room = most - len(parts) + 1
+def _fit(parts: list[str], limit: int) -> str:
+    """Short parts stay whole, and the long ones share what is left."""
+    budget = limit - len(parts) + 1
     by_length = sorted(range(len(parts)), key=lambda at: len(parts[at]))
     for done, at in enumerate(by_length):
-        parts[at] = cut(parts[at], room // (len(parts) - done))
-        room -= len(parts[at])
+        parts[at] = excerpt(parts[at], budget // (len(parts) - done))
+        budget -= len(parts[at])
     return "\n".join(parts)

@@ -12,8 +12,8 @@ from ..config.parsing import suggest
 from ..config.policy import SandboxPolicy
 
 
-class Mistake(Exception):
-    """The model's, worded for the model."""
+class InvalidCall(Exception):
+    """The model's call can't be carried out. The message tells the model why."""
 
 
 @dataclass(frozen=True)
@@ -33,25 +33,25 @@ class Parameter:
             value = _parsed(value.lower() if self.type == "boolean" else value)
         kind = type(value)
         if self.type == "string" and kind is str:
-            return self._whole(value)
+            return self._checked_text(value)
         if self.type == "boolean" and kind is bool:
             return value
         if self.type == "array" and kind is list and {type(each) for each in value} == {str}:
-            return [self._whole(each) for each in value]
+            return [self._checked_text(each) for each in value]
         if kind in (int, float) and 0 < value < math.inf:
             if self.type == "number":
                 return min(value, 1e9)
             if self.type == "integer" and value == int(value):
                 return int(min(value, 1e18))
-        raise Mistake(f"{self.name} must be {_EXPECTED[self.type]}.")
+        raise InvalidCall(f"{self.name} must be {_EXPECTED[self.type]}.")
 
-    def _whole(self, text: str) -> str:
+    def _checked_text(self, text: str) -> str:
         try:
             text.encode()
         except UnicodeEncodeError:
-            raise Mistake(f"{self.name} holds half of a surrogate pair.") from None
+            raise InvalidCall(f"{self.name} holds half of a surrogate pair.") from None
         if "\0" in text and self.name not in ("content", "old_text", "new_text"):
-            raise Mistake(f"{self.name} holds a NUL character.")
+            raise InvalidCall(f"{self.name} holds a NUL character.")
         return text
 
 
@@ -86,40 +86,40 @@ class Signature:
         }
 
     def read(self, arguments: object) -> dict[str, Any]:
-        """The checked arguments. Raises ``Mistake``, which ends with the tool's usage."""
+        """The checked arguments. Raises ``InvalidCall``, which ends with the tool's usage."""
         try:
             return self._read(arguments)
-        except Mistake as mistake:
+        except InvalidCall as error:
             usage = ", ".join(
                 f"{each.name} ({each.type}{'' if each.required else ', optional'})"
                 for each in self.parameters
             )
-            raise Mistake(f"{mistake} {self.name} takes {usage}.") from None
+            raise InvalidCall(f"{error} {self.name} takes {usage}.") from None
 
     def _read(self, arguments: object) -> dict[str, Any]:
         if isinstance(arguments, str | bytes):
             try:
                 arguments = json.loads(arguments.strip() or "{}", strict=False)
             except (ValueError, RecursionError) as error:
-                raise Mistake(f"The arguments are not valid JSON: {error}.") from None
+                raise InvalidCall(f"The arguments are not valid JSON: {error}.") from None
         given = {} if arguments is None else arguments
         if not isinstance(given, Mapping):
-            raise Mistake("The arguments must be a JSON object.")
+            raise InvalidCall("The arguments must be a JSON object.")
         known = {each.name: each for each in self.parameters}
         for name in given:
             if name not in known:
                 shown = str(name)[:80]
-                raise Mistake(f"There is no argument {shown!r}.{suggest(shown, known)}")
+                raise InvalidCall(f"There is no argument {shown!r}.{suggest(shown, known)}")
         for each in self.parameters:
             if each.required and given.get(each.name) is None:
-                raise Mistake(f"{each.name} is missing.")
+                raise InvalidCall(f"{each.name} is missing.")
         return {name: known[name].read(value) for name, value in given.items() if value is not None}
 
 
 def signatures(policy: SandboxPolicy) -> dict[str, Signature]:
     """The tools that ``policy`` allows."""
-    most = f" The default, and the most, is {policy.timeout:g}." if policy.timeout else ""
-    timeout = Parameter("timeout", "number", f"Seconds after which it is stopped.{most}")
+    limit = f" The default, and the most, is {policy.timeout:g}." if policy.timeout else ""
+    timeout = Parameter("timeout", "number", f"Seconds after which it is stopped.{limit}")
     path = Parameter("path", "string", "Absolute, or relative to the current folder.", True)
     where = f"It starts in {policy.cwd}. {_network(policy)}"
     if policy.allow_commands is None:

@@ -82,3 +82,22 @@ async def test_cancelling_stops_the_command(box):
     task.cancel()
     await asyncio.wait([task])
     assert box.status().state == "idle"
+
+
+async def test_a_mask_is_explained_and_never_written_over_the_value():
+    path, content = "/workspace/app.ini", b"token = canary-0123456789\n"
+    with Sandbox(**settings_for("bubblewrap"), env={"MY_TOKEN": "canary-0123456789"}) as box:
+        box.write_file(path, content)
+        backend = SandboxBackend(box)
+        texts = [
+            backend.execute(f"cat {path}").output,
+            backend.read(path).file_data["content"],
+            (await backend.aread(path)).file_data["content"],
+            backend.grep("token", "/workspace").matches[0]["text"],
+            (await backend.agrep("token", "/workspace")).matches[0]["text"],
+        ]
+        for text in texts:
+            assert text.startswith("token = ***")
+            assert text.count("may stand for a private value") == 1
+        assert "MY_TOKEN" in backend.upload_files([(path, b"token = ***\n")])[0].error
+        assert box.read_file(path) == content

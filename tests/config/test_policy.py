@@ -5,8 +5,10 @@ import socket
 import pytest
 
 from nb_sandbox import Mount, Sandbox, SandboxPolicy
+from nb_sandbox.client import explanations
 from nb_sandbox.config.mounts import check_mounts, notebook_path
 from nb_sandbox.config.parsing import show_size, size
+from nb_sandbox.core import arguments
 from nb_sandbox.engines.bubblewrap.view import personal_folders
 from nb_sandbox.errors import PolicyError
 
@@ -167,3 +169,45 @@ def test_a_writable_notebook_folder_warns_and_its_links_are_not_followed(tmp_pat
     assert check("results:rw") == [] and "outside the sandbox" in check(".:rw")[0]
     with pytest.raises(PolicyError, match="may have made it"):
         check("results:rw", "results/data:/data")
+
+
+def test_none_is_not_given_and_never_widens_a_limit(monkeypatch):
+    monkeypatch.setenv("NB_SANDBOX_MEMORY", "256m")
+    monkeypatch.setenv("NB_SANDBOX_ALLOW_COMMANDS", "ls")
+    policy = SandboxPolicy(memory=None, allow_commands=None)
+    assert (policy.memory, policy.allow_commands) == (256 << 20, ("ls",))
+    cleared = SandboxPolicy(memory="64m").replace(memory=None, allow_commands=None)
+    assert (cleared.memory, cleared.allow_commands) == (256 << 20, None)
+    assert pickle.loads(pickle.dumps(cleared)) == copy.deepcopy(cleared) == cleared
+    with pytest.raises(PolicyError, match="Did you mean 'memory'"):
+        SandboxPolicy(memroy=None)
+
+
+@pytest.mark.parametrize(
+    ("written", "seconds"),
+    [("30s", 30), ("5m", 300), ("1.5h", 5400), ("500ms", 0.5), ("1h 30 min", 5400), ("1e2", 100)],
+)
+def test_a_timeout_takes_units(written, seconds):
+    assert SandboxPolicy(timeout=written).timeout == seconds
+    assert arguments.timeout(SandboxPolicy(), written) == seconds
+
+
+@pytest.mark.parametrize("written", ["-5m", "5x", "m", "1,5h", "5m 3", "inf", True])
+def test_a_bad_timeout_is_refused(written):
+    with pytest.raises(PolicyError, match="such as '30s'"):
+        SandboxPolicy(timeout=written)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [("1,000m", "1000m"), ("1 024 MB", "1024m"), ("1,5g", "1.5g"), ("0,125g", "0.125g")],
+)
+def test_the_size_that_is_suggested_is_the_one_that_was_meant(written, meant):
+    with pytest.raises(PolicyError, match=f"Did you mean '{meant}'"):
+        SandboxPolicy(memory=written)
+
+
+@pytest.mark.parametrize("explain", [explanations.no_space, explanations.out_of_memory])
+def test_advice_never_doubles_a_limit_that_is_off(explain):
+    assert explain(SandboxPolicy(memory=0)).fix is None
+    assert "memory='2g'" in explain(SandboxPolicy(memory="1g"))

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import pytest
+from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -11,7 +12,7 @@ from . import hostile
 from .checks import check_bundle
 
 HOSTILE = {**hostile.acting("http://127.0.0.1:9"), **hostile.painting()}
-HINT = "%sandbox start --interactive-html"
+HINT = "interactive_html=True"
 
 
 def test_plain_text_passes_without_loading_a_parser():
@@ -27,7 +28,16 @@ def test_plain_text_passes_without_loading_a_parser():
 @pytest.mark.parametrize("name", HOSTILE)
 def test_a_hostile_output_is_made_inert(name):
     result = check_bundle(HOSTILE[name])
-    assert "canary-" not in str(result.data) or "latex" in name
+    forms = dict(result.data)
+    if name.startswith("latex-") and "canary-" in str(HOSTILE[name]):
+        # A refused formula shows as its source, where MathJax doesn't look: as plain text, or code.
+        source = forms.pop("text/plain", "")
+        page = BeautifulSoup(forms.get("text/html", ""), "html.parser")
+        source += "".join(code.extract().text for code in page.find_all("code"))
+        forms["text/html"] = str(page)
+        assert "canary-" in source
+        assert "\\" not in forms["text/html"] and "text/latex" not in forms
+    assert "canary-" not in str(forms)
 
 
 @pytest.mark.parametrize(

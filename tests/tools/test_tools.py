@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from nb_sandbox import Sandbox
 from nb_sandbox.errors import SandboxError
-from nb_sandbox.tools.reply import cut
+from nb_sandbox.excerpts import excerpt
 
 from ..conftest import settings_for
 
@@ -144,7 +144,7 @@ def test_a_flood_is_cut_to_head_and_tail_and_leaves_room_for_the_error(call):
 @examples(derandomize=True, database=None)
 @given(st.integers(0, 3000), st.integers(60, 1000))
 def test_cutting_accounts_for_every_character(length, most):
-    text = cut("~" * length, most)
+    text = excerpt("~" * length, most)
     left_out = int("".join(filter(str.isdigit, text)) or 0)
     assert len(text) <= most
     assert text.count("~") + left_out == length
@@ -159,8 +159,8 @@ def test_a_model_can_shorten_the_timeout_and_never_lengthen_it(make_one):
     tools = make_one(timeout=0.4).tools()
     short = tools.call("run_shell", {"command": "sleep 60", "timeout": 0.1}).text
     long = tools.call("run_shell", {"command": "sleep 60", "timeout": 600}).text
-    assert "Stopped after 0.1 s (the limit). Allow longer" in short
-    assert long.endswith("[Stopped after 0.4 s (the limit).]")
+    assert "Stopped after 0.1 s (the limit). Allow longer with timeout=0.4." in short
+    assert long.endswith("[Stopped after 0.4 s (the limit). Only the user can allow longer.]")
 
 
 def test_images_are_returned_up_to_a_limit_and_can_be_read(box, call):
@@ -283,3 +283,9 @@ def test_calls_show_inline_in_a_real_kernel_as_text():
     assert "failed" in unknown.data["text/html"]
     assert "<img" not in echo.data["text/html"] + unknown.data["text/html"]
     assert (picture.data["image/png"], quiet) == (PNG, [])
+
+
+def test_a_model_is_told_that_only_the_user_changes_a_setting(make_one):
+    code = "import urllib.request; urllib.request.urlopen('http://blocked.invalid')"
+    reply = make_one(network=["allowed.invalid"]).tools().call("run_python", {"code": code})
+    assert "Allow it with the user's help (only they can set network=[" in reply.text
