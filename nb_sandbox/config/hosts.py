@@ -88,7 +88,7 @@ class Rule:
 
 @dataclass(frozen=True)
 class AllowList:
-    """Hosts and addresses are given to it as ``normal_host`` spells them."""
+    """Its methods take hosts and addresses as ``normal_host`` spells them."""
 
     rules: tuple[Rule, ...] = ()
 
@@ -100,7 +100,7 @@ class AllowList:
         return cls((*rules, *(indexes if "pypi" in entries else ())))
 
     def names(self, host: str, port: int) -> bool:
-        """Whether the host may be looked up at all. A look-up is a message to its owner."""
+        """Whether the host may be looked up at all. A look-up can carry data to its owner."""
         return any(rule.matches(host, port) for rule in self.rules)
 
     def reaches(self, host: str, port: int, address: str, needed: Reach) -> bool:

@@ -41,7 +41,7 @@ class _Place:
         return os.path.expanduser(os.path.expandvars(folder))
 
     def paths(self) -> list[str]:
-        """With those of stopped machines, whose sockets would appear in a mount later."""
+        """Include those of stopped machines, whose sockets would appear in a mount later."""
         if not (home := self.home) or not os.path.isdir(home):
             return []
         if not self.socket.startswith("*/"):

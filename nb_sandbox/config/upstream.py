@@ -46,7 +46,7 @@ class Upstream:
         return any(_LOOPBACK.search(url) for url in urls)
 
     def through(self, host: str) -> Upstream:
-        """As seen from a virtual machine, which knows this machine's loopback as ``host``."""
+        """Return a copy for a virtual machine, which calls this machine's loopback ``host``."""
 
         def moved(settings: Mapping[str, str]) -> dict[str, str]:
             return {
@@ -101,7 +101,7 @@ def _pip_settings() -> dict[str, str]:
 
 
 def _certificates(paths: list[str | None]) -> bytes:
-    """Certificates alone: the file stays in a layer, and a bundle may also hold a private key."""
+    """Return only the certificates. They stay in a layer, and a bundle may hold a private key."""
     for path in filter(None, paths):
         with contextlib.suppress(OSError):
             pattern = rb"-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----"

@@ -20,7 +20,7 @@ class Checkout:
     def __init__(self, box: Sandbox, path: str, python: str) -> None:
         self.box, self.path, self.python = box, path, python
         self.scratch = f"/tmp/nb-sandbox-repo-{os.urandom(6).hex()}"
-        """For our own files. A restart empties it, so each use writes what it needs."""
+        """The folder for our own files. A restart empties it, so each use writes them anew."""
 
     def run(self, *argv: str, **options: Any) -> Result:
         try:
