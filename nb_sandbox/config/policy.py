@@ -382,3 +382,11 @@ def _rebuild(settings: dict[str, object]) -> SandboxPolicy:
 SETTINGS: Mapping[str, Setting] = {
     each.name: each.metadata["setting"] for each in fields(SandboxPolicy)
 }
+
+
+def policy_from(policy: SandboxPolicy | None, settings: Mapping[str, object]) -> SandboxPolicy:
+    """Combine the arguments of a sandbox or a pool. A limit given as None stays as it is."""
+    if policy is None:
+        return SandboxPolicy(**settings)
+    given = {name: v for name, v in settings.items() if v is not None or name not in _LIMITS}
+    return policy.replace(**given)

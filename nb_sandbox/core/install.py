@@ -32,7 +32,7 @@ def install(
     life: Lifecycle,
     packages: Sequence[StrPath],
     requirements: StrPath | None,
-    timeout: float | None,
+    timeout: float | str | None,
     on_output: OnOutput | None,
 ) -> Result:
     allowed = life.policy.allow_commands

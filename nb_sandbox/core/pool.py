@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from ..cancellation import Scope, check_cancelled, on_cancel
 from ..client.call import WORKER_START_TIMEOUT
-from ..config.policy import SandboxPolicy
+from ..config.policy import SandboxPolicy, policy_from
 from ..errors import EngineError, PolicyError
 from .fanout import Fanout
 from .sandbox import Sandbox
@@ -40,7 +40,7 @@ class SandboxPool:
         if not isinstance(size, int) or isinstance(size, bool) or size < 1:
             raise PolicyError(f"A pool's size is a whole number, 1 or more, not {size!r:.80}.")
         self._size = size
-        self._policy = policy.replace(**settings) if policy else SandboxPolicy(**settings)
+        self._policy = policy_from(policy, settings)
         self._changed = threading.Condition()
         self._warm: deque[Sandbox] = deque()
         self._given: weakref.WeakSet[Sandbox] = weakref.WeakSet()

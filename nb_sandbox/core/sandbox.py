@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ..client import files, variables
 from ..client.conversation import OnInput
 from ..client.files import OnProgress
-from ..config.policy import SandboxPolicy
+from ..config.policy import SandboxPolicy, policy_from
 from ..errors import Interrupted, PolicyError
 from ..notices import Notice
 from ..protocol import messages
@@ -50,7 +50,7 @@ class Sandbox:
     ) -> None:
         if name is not None and not (isinstance(name, str) and name.strip() and name.isprintable()):
             raise PolicyError(f"A sandbox's name is one line of text, not {name!r:.80}.")
-        policy = policy.replace(**settings) if policy else SandboxPolicy(**settings)
+        policy = policy_from(policy, settings)
         self._life = Lifecycle(name, policy, _front_end or FrontEnd())
         self._history = History(self._life.events)
         self._tools: dict[str, Callable[..., object]] = {}
@@ -84,7 +84,7 @@ class Sandbox:
         self,
         code: str,
         *,
-        timeout: float | None = None,
+        timeout: float | str | None = None,
         cwd: StrPath | None = None,
         on_output: OnOutput | None = None,
         on_input: OnInput | None = None,
@@ -111,7 +111,7 @@ class Sandbox:
         stdin: str | bytes | None = None,
         cwd: StrPath | None = None,
         env: Mapping[str, str] | None = None,
-        timeout: float | None = None,
+        timeout: float | str | None = None,
         on_output: OnOutput | None = None,
         merge_stderr: bool = False,
     ) -> Result:
@@ -134,7 +134,7 @@ class Sandbox:
         stdin: str | bytes | None = None,
         cwd: StrPath | None = None,
         env: Mapping[str, str] | None = None,
-        timeout: float | None = None,
+        timeout: float | str | None = None,
         on_output: OnOutput | None = None,
         merge_stderr: bool = False,
     ) -> Result:
@@ -220,7 +220,7 @@ class Sandbox:
         self,
         *packages: str,
         requirements: StrPath | None = None,
-        timeout: float | None = None,
+        timeout: float | str | None = None,
         on_output: OnOutput | None = None,
     ) -> Result:
         """pip-install into the sandbox's home. The index is reachable only while that runs."""
@@ -308,7 +308,7 @@ class Sandbox:
         request: messages.ProcessRequest,
         command: str,
         stdin: str | bytes | None,
-        timeout: float | None,
+        timeout: float | str | None,
         on_output: OnOutput | None,
     ) -> Result:
         data, seconds = arguments.stdin(stdin), arguments.timeout(self.policy, timeout)

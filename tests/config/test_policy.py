@@ -211,3 +211,10 @@ def test_the_size_that_is_suggested_is_the_one_that_was_meant(written, meant):
 def test_advice_never_doubles_a_limit_that_is_off(explain):
     assert explain(SandboxPolicy(memory=0)).fix is None
     assert "memory='2g'" in explain(SandboxPolicy(memory="1g"))
+
+
+def test_none_beside_a_policy_never_widens_its_limit():
+    from nb_sandbox import Sandbox
+
+    policy = Sandbox(policy=SandboxPolicy(memory="256m", image="x"), memory=None, image=None).policy
+    assert (policy.memory, policy.image) == (256 << 20, None)

@@ -93,7 +93,7 @@ class ProxyPort:
     def _accept(self) -> None:
         try:
             # The socket module, which has the public method, is slow to import.
-            fd = self._listener._accept()[0]  # type: ignore[attr-defined]
+            fd = self._listener._accept()[0]  # type: ignore[attr-defined]  # noqa: SLF001
             connection = _socket.socket(fileno=fd)
         except OSError:
             return

@@ -96,5 +96,5 @@ def _complete_magic_line(is_cell: bool, text: str) -> Matches | None:
 
 def _flags(of: Parser) -> list[str]:
     # argparse has no public list of a parser's flags.
-    flags = of._option_string_actions  # noqa: SLF001, RUF100
+    flags = of._option_string_actions  # noqa: SLF001
     return [flag for flag in flags if "_" not in flag]
