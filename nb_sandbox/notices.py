@@ -44,7 +44,14 @@ class PassVariable:
     name: str
 
 
-Fix = ChangeSetting | ChangeOption | InstallPackage | ProvideFile | PassVariable
+@dataclass(frozen=True)
+class RunCommand:
+    """Do this to the sandbox, such as ``diff``: a method in Python, and a command of the magic."""
+
+    name: str
+
+
+Fix = RunCommand | ChangeSetting | ChangeOption | InstallPackage | ProvideFile | PassVariable
 
 
 class Wording:
@@ -57,6 +64,8 @@ class Wording:
                 return f"{name}={list(value) if isinstance(value, tuple) else value!r}"
             case ChangeOption(name, value):
                 return f"{name}={value}"
+            case RunCommand(name):
+                return f"{name}()"
             case InstallPackage(name):
                 return f"install({name!r})"
             case ProvideFile(path):

@@ -55,11 +55,14 @@ class Client:
         self.masks = Masks()
         self.python_path = ""
         """The interpreter that runs cells, whatever the session's PATH has become."""
+        self.on_missing_module: Callable[[Call, str], bool] = lambda call, module: False
+        """Asked during a cell. Returns whether the sandbox has the module now."""
         self.recovers = False
         self.ready = False
         self.end_was_told = False
         self._calls: set[Call] = set()
-        self._cwd = policy.cwd
+        self.cwd = policy.cwd
+        """The session's, as of the last call."""
         self._explained_masks: set[str] = set()
         self._worker = threading.Lock()
         self._worker_thread: threading.Thread | None = None
@@ -67,10 +70,12 @@ class Client:
 
     # The container's life
 
-    def greet(self, given: environment.Environment, snapshot: bytes | None, recover: bool) -> bool:
+    def greet(
+        self, given: environment.Environment, snapshot: bytes | None, cwd: str, recover: bool
+    ) -> bool:
         """Set the sandbox up. Returns whether its supervisor is shielded from its cells."""
         policy, container = self.policy, self.container
-        self.recovers = recover
+        self.recovers, self.cwd = recover, cwd
         limits = messages.GuestLimits(
             memory=policy.memory,
             pids=policy.pids,
@@ -82,7 +87,7 @@ class Client:
         )
         hello = messages.Hello(
             home=HOME,
-            cwd=policy.cwd,
+            cwd=cwd,
             python=container.python,
             default_env=environment.defaults(policy, not container.in_cluster),
             limits=limits,
@@ -131,7 +136,7 @@ class Client:
 
     def restore(self, snapshot: bytes) -> None:
         def on_report(report: messages.SessionReport) -> None:
-            self._cwd = report.cwd
+            self.cwd = report.cwd
             self.backlog.add(*(explanations.from_guest(self.policy, n) for n in report.notices))
 
         request, masks = messages.RestoreSession(size=len(snapshot)), self.masks.copy()
@@ -172,7 +177,9 @@ class Client:
     ) -> Result:
         docs = {name: tool.__doc__ or "" for name, tool in (tools or {}).items()}
         with self._taking_worker(), self._call(code, timeout, on_output) as call:
-            conversation = Conversation(call, self.policy.max_value, on_input, tools)
+            conversation = Conversation(
+                call, self.policy.max_value, on_input, tools, self.on_missing_module
+            )
             if is_the_users:
                 self.backlog.variables_changed()
             with call.running(messages.UseWorker(cwd=cwd, changes_variables=True)):
@@ -268,8 +275,8 @@ class Client:
             self._explained_masks |= names
             call.transcript.notice(explanations.masked(sorted(names)))
         raised = reply if isinstance(reply, worker_messages.Raised) else None
-        result = conclude(call, raised, self.policy, self.backlog, self._cwd)
-        self._cwd = result.cwd
+        result = conclude(call, raised, self.policy, self.backlog, self.cwd)
+        self.cwd = result.cwd
         self.end_was_told |= call.lost is not None
         if call.interrupted:
             raise Interrupted(result)

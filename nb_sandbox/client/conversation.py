@@ -31,11 +31,13 @@ class Conversation:
         max_value: int,
         on_input: OnInput | None = None,
         tools: HostFunctions | None = None,
+        on_missing_module: Callable[[Call, str], bool] | None = None,
     ) -> None:
         self.reply: Message | None = None
         """The worker's last message, once it has come."""
         self._call, self._max_value = call, max_value
         self._on_input, self._tools = on_input, tools or {}
+        self._on_missing_module = on_missing_module
 
     def send(self, message: Message, following: Iterable[Bytes] = ()) -> None:
         """``following`` is read only as fast as the worker takes it."""

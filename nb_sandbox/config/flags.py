@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from .parsing import suggest
 from .policy import SETTINGS
 
-_SWITCHES = ("read_only", "recover", "interactive_html")
+_SWITCHES = ("read_only", "recover", "interactive_html", "kernel_packages", "ask")
 _SINGULAR = {"mounts": "--mount", "ports": "--port", "packages": "--package", "env": "-e"}
 
 
@@ -70,6 +70,8 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
         options: dict[str, Any] = {"metavar": "VALUE", "action": "append" if setting.many else None}
         if name in _SWITCHES:
             options |= {"nargs": "?", "const": "true", "metavar": "BOOL"}
+        if name == "project":
+            options |= {"nargs": "?", "const": ".", "metavar": "FOLDER"}
         spellings = [flag(name), *filter(None, [_SINGULAR.get(name)])]
         group.add_argument(*spellings, dest=name, help=setting.help.replace("%", "%%"), **options)
         if "_" in name:

@@ -14,7 +14,7 @@ from typing import Any, Literal
 from ..errors import PolicyError
 from . import parsing
 from .hosts import parse_entry
-from .mounts import HOME, WORKSPACE, Mount, parse_mount
+from .mounts import HOME, WORKSPACE, Mount, notebook_folder, parse_mount
 
 DISPLAY_FACTOR = 6
 """Displays may take this many times ``max_output``, since images and charts are large."""
@@ -147,7 +147,13 @@ def _platform(value: object) -> str:
     return f"linux/{name}"
 
 
-def _recover(value: object) -> bool | str:
+def _project(value: object) -> str | None:
+    if isinstance(value, bool):
+        return str(notebook_folder()) if value else None
+    return os.path.abspath(notebook_folder() / os.path.expanduser(parsing.text(value)))
+
+
+def _switch_or_auto(value: object) -> bool | str:
     return "auto" if value == "auto" else parsing.switch(value)
 
 
@@ -293,7 +299,7 @@ class SandboxPolicy:
     )
     recover: bool | Literal["auto"] = _setting(
         "auto",
-        _recover,
+        _switch_or_auto,
         "Keep a standby, so that variables survive a crash. auto is on in a notebook's cells "
         "and off for Sandbox().",
     )
@@ -308,6 +314,25 @@ class SandboxPolicy:
     )
     platform: str | None = _setting(
         None, _platform, "The image's platform, such as linux/amd64. Unset, it is the engine's."
+    )
+    project: str | None = _setting(
+        None,
+        _project,
+        "A host folder to have as /workspace. The sandbox's changes stay private until you apply "
+        "them. The flag alone means the notebook's folder.",
+    )
+    kernel_packages: bool | Literal["auto"] = _setting(
+        "auto",
+        _switch_or_auto,
+        "Bring in a package that the kernel has when a cell imports it. auto is on for the magics "
+        "unless image or dockerfile is set, asks once in the sandboxed kernel, and is off "
+        "elsewhere.",
+    )
+    ask: bool | Literal["auto"] = _setting(
+        "auto",
+        _switch_or_auto,
+        "In the sandboxed kernel, let the person grant what a cell asks for. auto is off where a "
+        "kernelspec or a config file sets a policy.",
     )
 
     def __init__(self, **settings: object) -> None:

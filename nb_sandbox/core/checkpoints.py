@@ -28,6 +28,8 @@ def save(life: Lifecycle, path: Path) -> Checkpoint:
     with checkpoint_file.writing(path, manifest) as archive:
         _Saver(client, archive, manifest, _budget(client, path)).save()
         archive.writestr("session", life.snapshot() or b"")
+        if baseline := life.project.export_baseline():
+            archive.writestr("project", baseline)
     return manifest.describe(path)
 
 
@@ -38,6 +40,8 @@ def load(life: Lifecycle, path: Path) -> Checkpoint:
             if member in archive.namelist():
                 unpack = messages.UnpackTree(path=root, for_checkpoint=True)
                 client.request(unpack, messages.Unpacked, send=read_member(archive, member))
+        has_project = "project" in archive.namelist()
+        life.project.files_replaced(archive.read("project") if has_project else None)
         client.restore(archive.read("session"))
         life.backlog.forgive_loss()
         if manifest.variables:

@@ -64,7 +64,9 @@ def examine(policy: SandboxPolicy, show: Callable[[str], object]) -> bool:
     try:
         # The hogs run under small limits, and away from the user's folders and secrets.
         small = policy.replace(
-            **dict.fromkeys(("mounts", "ports", "forward_env", "env_file", "allow_commands")),
+            **dict.fromkeys(
+                ("project", "mounts", "ports", "forward_env", "env_file", "allow_commands")
+            ),
             memory="128m" if policy.memory else 0,
             pids=32 if policy.pids else 0,
             cpus=0.5 if policy.cpus else 0,

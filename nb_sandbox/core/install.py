@@ -46,7 +46,7 @@ def install(
     folder = f"{HOME}/.cache/nb-sandbox-install-{os.urandom(4).hex()}"
     pip = PipArguments(folder, words)
     entries = pip.hosts if "--no-index" in words else ["pypi", *pip.hosts]
-    client = life.ensure()
+    client = life.prepare()
     env = {
         "HOME": HOME,
         "TMPDIR": folder,

@@ -30,6 +30,7 @@ from ..storage.checkpoint_file import Checkpoint
 from .front_end import FrontEnd
 from .history import History, HistoryEntry
 from .lifecycle import Lifecycle, State, stop_quietly
+from .packages.provider import PackageProvider
 
 __all__ = [
     "Checkpoint",
@@ -119,6 +120,13 @@ class InternalApi:
         )
         self._history.add("file", result)
 
+    def why_left_out(self, path: str) -> str:
+        """Say why the sandbox lacks this path of its project, such as "hidden". Else nothing."""
+        return self._life.project.why_left_out(path)
+
+    def kernel_packages(self) -> PackageProvider:
+        return self._life.packages
+
     def traffic(self) -> list[Visit]:
         client = self._life.running()
         return client.network.traffic.recent() if client else []
@@ -182,17 +190,17 @@ class InternalApi:
     # Requests. Each starts the sandbox unless it is running, but for ``variables``.
 
     def list_folder(self, path: str) -> Folder:
-        return files.list_folder(self._life.ensure(), path)
+        return files.list_folder(self._life.prepare(), path)
 
     def read_up_to(self, path: str, limit: int) -> bytes:
         """Like ``read_file``, but raises ``EFBIG`` as soon as a file is known to pass ``limit``."""
-        return files.read(self._life.ensure(), path, limit)
+        return files.read(self._life.prepare(), path, limit)
 
     def download(
         self, remote: str, local: str, overwrite: bool, on_progress: OnProgress | None
     ) -> tuple[Path, list[Notice]]:
         """Like ``Sandbox.download``, but returns its warnings for the caller to show."""
-        return files.download(self._life.ensure(), remote, local, overwrite, on_progress)
+        return files.download(self._life.prepare(), remote, local, overwrite, on_progress)
 
     def variables(self) -> list[Variable]:
         """List the cells' variables. It starts neither a container nor a worker."""

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import functools
 import logging
 import os
+import shlex
 import threading
 from collections import defaultdict
 from collections.abc import Mapping
@@ -24,13 +26,26 @@ from ..errors import EngineError, ImageError, PolicyError, SandboxDeadError, San
 from ..events import Events
 from ..guest.boot import PROGRAM
 from ..notices import Notice
+from ..protocol.messages import RunShell
 from ..storage import janitor
 from ..storage.store import SandboxRecord, Store
 from .front_end import FrontEnd
+from .packages.provider import PackageProvider
+from .project.project import Project
 
 State = Literal["stopped", "starting", "idle", "busy", "dead"]
 
-LIVE_SETTINGS = ("network", "ports", "timeout", "max_output", "max_value", "allow_commands")
+LIVE_SETTINGS = (
+    "network",
+    "ports",
+    "timeout",
+    "max_output",
+    "max_value",
+    "allow_commands",
+    "project",
+    "kernel_packages",
+    "ask",
+)
 """The settings that change with no restart."""
 
 _log = logging.getLogger("nb_sandbox")
@@ -47,6 +62,8 @@ class Lifecycle:
     def __init__(self, name: str | None, policy: SandboxPolicy, front_end: FrontEnd) -> None:
         self.name, self.policy, self.front_end = name, policy, front_end
         self.store = Store.of(name, policy.state_dir)
+        self.project = Project(self.store.folder, front_end)
+        self.packages = PackageProvider(front_end)
         self.backlog, self.events = Backlog(), Events()
         self.client: Client | None = None
         """Also one that is starting, or has died. ``running`` gives only one that is ready."""
@@ -94,6 +111,12 @@ class Lifecycle:
             self._end()
             return self._start(resume)
 
+    def prepare(self) -> Client:
+        """Like ``ensure``, for a request that may look at the project's files."""
+        client = self.ensure()
+        self.project.refresh(client)
+        return client
+
     def build(self) -> None:
         record = self.store.record()
         try:
@@ -115,6 +138,9 @@ class Lifecycle:
             if self._engine and "state_dir" in changed:
                 raise PolicyError("state_dir can't change while the sandbox is in use. Stop it.")
             restart = bool(client and changed - set(LIVE_SETTINGS))
+            if "project" in changed:
+                # Only a new container can mount the files that are too large to copy.
+                restart |= bool(self.project.check(policy, self._engine) and client)
             self.policy = policy
             try:
                 if "state_dir" in changed:
@@ -126,6 +152,7 @@ class Lifecycle:
                     self.restart()
                 elif client and changed:
                     client.follow(policy)
+                    self._enter_project(client, before)
             except BaseException:
                 self.policy = before
                 if client and self.running() is client and not restart:
@@ -137,11 +164,15 @@ class Lifecycle:
 
     def reset(self) -> None:
         with self._lock:
+            dropped = self._rescue_changes()
             self._end()
             if record := self.store.record():
                 engine = self._engine_of(record)
                 engine.erase(self.store.storage(self._hold(engine)))
                 self.store.write_snapshot(None)
+                self.project.files_replaced(None)
+            if dropped:
+                self.warn(dropped)
             self._forget_session()
             self._start()
 
@@ -152,10 +183,13 @@ class Lifecycle:
 
     def remove(self) -> None:
         with self._lock:
+            dropped = self._rescue_changes()
             self._end()
             if self._engine or self.store.record():
                 self.store.acquire()
                 self._release(delete=True)
+            if dropped:
+                self.warn(dropped)
 
     def keep_snapshot(self) -> None:
         latest = self.client.connection.snapshot if self.client else None
@@ -180,6 +214,26 @@ class Lifecycle:
         self.client, self._engine, self._snapshot = None, None, None
         self.backlog, self._lock = Backlog(), threading.RLock()
         self.store = Store.of(self.name, self.policy.state_dir)
+        self.project = Project(self.store.folder, self.front_end)
+
+    def _enter_project(self, client: Client, before: SandboxPolicy) -> None:
+        """Copy a new project in, and move to where its cells start unless the user has moved."""
+        if client.policy.project != before.project:
+            self.project.refresh(client)
+            cwd = self.project.first_cwd(client.policy)
+            if cwd != client.cwd == self.project.first_cwd(before):
+                move = RunShell(code=f"\\cd -- {shlex.quote(cwd)}")
+                self.backlog.put_back(client.run_process(move, "", timeout=60))
+                self.keep_snapshot()
+
+    def _rescue_changes(self) -> Notice | None:
+        """Before the files go. Only a running sandbox can give up a copy of its changes."""
+        if not self._engine:
+            self.project = Project(self.store.folder, self.front_end)
+        if self.policy.project and not self.running() and self.project.has_unapplied():
+            with contextlib.suppress(SandboxError):
+                self.ensure()
+        return self.project.rescue(self.running())
 
     def _check(self) -> environment.Environment:
         warnings = check_mounts(self.policy.mounts, self.policy.state_dir)
@@ -207,6 +261,9 @@ class Lifecycle:
     def _hold(self, engine: Engine) -> SandboxRecord:
         self.store.acquire()
         _open.add(self)
+        if self._engine is None:
+            # Until now, another process may have had the sandbox.
+            self.project = Project(self.store.folder, self.front_end)
         if self.name is None:
             janitor.watch(self.policy.state_dir)
         self._engine, self.engine_name = engine, engine.name
@@ -261,6 +318,8 @@ class Lifecycle:
         self, engine: Engine, given: environment.Environment
     ) -> tuple[Client, list[Notice]]:
         storage, front_end = self.store.storage(self._hold(engine)), self.front_end
+        if mounts := self.project.mounts_for_start(self.policy, engine):
+            engine = type(engine)(engine.policy.replace(mounts=[*engine.policy.mounts, *mounts]))
         container = None
         try:
             with interrupts.deferred(1):
@@ -269,6 +328,7 @@ class Lifecycle:
                     container, self.policy, front_end.wording, self.backlog, self.events
                 )
                 client.network.ports = self._ports
+                client.on_missing_module = functools.partial(self.packages.provide, client)
             shielded = self._greet(client, given)
         except BaseException:
             self._end()
@@ -278,11 +338,10 @@ class Lifecycle:
         return client, [*given.notices, *_gaps(container.protections, shielded)]
 
     def _greet(self, client: Client, given: environment.Environment) -> bool:
-        recover = self.policy.recover
+        policy = self.policy
+        recover = self.front_end.in_notebook if policy.recover == "auto" else policy.recover
         try:
-            return client.greet(
-                given, self._snapshot, self.front_end.in_notebook if recover == "auto" else recover
-            )
+            return client.greet(given, self._snapshot, self.project.first_cwd(policy), recover)
         except SandboxDeadError:
             ending = client.connection.failure
             assert ending is not None

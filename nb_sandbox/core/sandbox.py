@@ -7,6 +7,7 @@ import os
 import shlex
 import weakref
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -17,13 +18,14 @@ from ..config.policy import SandboxPolicy, policy_from
 from ..errors import Interrupted, PolicyError
 from ..notices import Notice
 from ..protocol import messages
-from ..results import OnOutput, Result
+from ..results import OnOutput, Output, Result
 from . import arguments, registry
 from .arguments import StrPath
 from .front_end import FrontEnd
 from .history import History, Kind
 from .internal import InternalApi
 from .lifecycle import Lifecycle, stop_quietly
+from .project.changes import Applied, Change
 from .status import Status, status_of
 
 if TYPE_CHECKING:
@@ -96,9 +98,10 @@ class Sandbox:
         """
         code = arguments.code(self.policy, code, "run")
         seconds, folder = arguments.timeout(self.policy, timeout), _folder(cwd)
-        client, tools = self._life.ensure(), dict(self._tools)
+        client, tools = self._life.prepare(), dict(self._tools)
         return self._record(
             "python",
+            on_output,
             lambda: client.run_cell(
                 code, seconds, cwd=folder, on_output=on_output, on_input=on_input, tools=tools
             ),
@@ -174,18 +177,18 @@ class Sandbox:
     def put(self, name: str, value: object) -> None:
         """Set a variable. Data goes as it is, and functions and other objects by cloudpickle."""
         arguments.code(self.policy, "", "put")
-        variables.put(self._life.ensure(), name, value)
+        variables.put(self._life.prepare(), name, value)
 
     def get(self, name: str) -> Any:
         """Copy a variable out. Only data can leave: anything else raises ``TransferError``."""
         return variables.get(self._life.ensure(), name)
 
     def read_file(self, path: StrPath) -> bytes:
-        return files.read(self._life.ensure(), arguments.path(path))
+        return files.read(self._life.prepare(), arguments.path(path))
 
     def write_file(self, path: StrPath, content: str | bytes) -> None:
         """Write a whole file or nothing, making its folders. Text is written as UTF-8."""
-        files.write(self._life.ensure(), arguments.path(path), content)
+        files.write(self._life.prepare(), arguments.path(path), content)
 
     def upload(
         self,
@@ -196,7 +199,7 @@ class Sandbox:
     ) -> str:
         """Copy a file or folder in, by default to the cwd, and return where it is."""
         where, notices = files.upload(
-            self._life.ensure(), os.fspath(local), _folder(remote), on_progress
+            self._life.prepare(), os.fspath(local), _folder(remote), on_progress
         )
         self._warn(notices)
         return where
@@ -211,7 +214,7 @@ class Sandbox:
     ) -> Path:
         """Copy a file or folder out, whole or not at all, and return where it is."""
         where, notices = files.download(
-            self._life.ensure(), arguments.path(remote), _folder(local), overwrite, on_progress
+            self._life.prepare(), arguments.path(remote), _folder(local), overwrite, on_progress
         )
         self._warn(notices)
         return where
@@ -227,7 +230,9 @@ class Sandbox:
         from .install import install
 
         return self._record(
-            "exec", lambda: install(self._life, packages, requirements, timeout, on_output)
+            "exec",
+            on_output,
+            lambda: install(self._life, packages, requirements, timeout, on_output),
         )
 
     def host_port(self, port: int) -> int:
@@ -236,6 +241,35 @@ class Sandbox:
         if port not in ports:
             raise PolicyError(f"Port {port} is not forwarded. Add it with ports=[{port}].")
         return ports[port]
+
+    # The project
+
+    def changes(self) -> list[Change]:
+        """List the project's files that the sandbox has added, changed or deleted."""
+        client = self._life.ensure()
+        return self._life.project.changes(client)
+
+    def diff(self, *paths: StrPath) -> str:
+        """Show those changes, or the ones at or under these paths, as a unified diff."""
+        client = self._life.ensure()
+        return self._life.project.diff(client, list(map(arguments.path, paths)))
+
+    def apply(self, *paths: StrPath, overwrite: bool = False) -> Applied:
+        """Bring changes to the host's folder, whole or not at all.
+
+        A file that the host might run is left, with a warning, unless it is named. One that has
+        changed on the host too is refused without ``overwrite``. What is replaced or deleted is
+        kept, in the result's ``backup``.
+        """
+        client = self._life.ensure()
+        applied = self._life.project.apply(client, list(map(arguments.path, paths)), overwrite)
+        self._warn(applied.warnings())
+        return applied
+
+    def discard(self, *paths: StrPath) -> list[Change]:
+        """Give the sandbox the host's files again, and return the changes that were dropped."""
+        client = self._life.ensure()
+        return self._life.project.discard(client, list(map(arguments.path, paths)))
 
     # Checkpoints
 
@@ -274,6 +308,7 @@ class Sandbox:
     def start(self, *, resume: bool = False) -> Sandbox:
         """Start unless it is running. ``resume`` brings back a named sandbox's env and cwd."""
         self._life.ensure(resume)
+        self._life.prepare()
         return self
 
     def status(self) -> Status:
@@ -283,7 +318,7 @@ class Sandbox:
         """Change settings, and return whether that took a restart.
 
         ``network``, ``ports``, ``timeout``, ``max_output``, ``max_value`` and ``allow_commands``
-        take none.
+        take none, and nor does a ``project`` that is small enough to copy.
         """
         return self._life.configure((policy or self.policy).replace(**settings))
 
@@ -312,20 +347,30 @@ class Sandbox:
         on_output: OnOutput | None,
     ) -> Result:
         data, seconds = arguments.stdin(stdin), arguments.timeout(self.policy, timeout)
-        client = self._life.ensure()
+        client = self._life.prepare()
         return self._record(
             "shell" if isinstance(request, messages.RunShell) else "exec",
+            on_output,
             lambda: client.run_process(request, command, seconds, data, on_output),
         )
 
-    def _record(self, kind: Kind, call: Callable[[], Result]) -> Result:
+    def _record(self, kind: Kind, on_output: OnOutput | None, call: Callable[[], Result]) -> Result:
         try:
             result = call()
         except Interrupted as interrupt:
-            self._history.add(kind, interrupt.result)
+            interrupt.result = self._conclude(kind, on_output, interrupt.result)
             raise
         finally:
             self._life.keep_snapshot()
+        return self._conclude(kind, on_output, result)
+
+    def _conclude(self, kind: Kind, on_output: OnOutput | None, result: Result) -> Result:
+        life, client = self._life, self._life.running()
+        for notice in life.project.after_call(client, result) if client else ():
+            notice = notice.worded(life.front_end.wording)
+            result = replace(result, notices=(*result.notices, notice))
+            if on_output:
+                on_output(Output("notice", notice))
         self._history.add(kind, result)
         return result
 

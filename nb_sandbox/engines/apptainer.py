@@ -57,6 +57,9 @@ _CONTAINED = (
 class ApptainerEngine(Engine):
     name = "apptainer"
 
+    def sees_host_files(self) -> bool:
+        return True
+
     def probe(self) -> str:
         seccomp.filters()
         try:

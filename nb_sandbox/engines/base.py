@@ -154,6 +154,10 @@ class Engine(ABC):
     def __init__(self, policy: SandboxPolicy) -> None:
         self.policy = policy
 
+    def sees_host_files(self) -> bool:
+        """Whether a mount shows a file of the host's with no copy made. May ask the engine."""
+        return False
+
     @abstractmethod
     def probe(self) -> str:
         """Name the engine and its version, or raise within seconds with the cause and the fix."""

@@ -7,6 +7,7 @@ say to each other within ``UseWorker``.
 
 from __future__ import annotations
 
+from . import project_messages
 from .schema import (
     Message,
     boolean,
@@ -73,7 +74,7 @@ class GuestLimits(Message):
     enforced: Sequence[str] = unchecked()
     own_kernel: bool = boolean()
     roots: Sequence[str] = unchecked()
-    """The folders that share the disk limit."""
+    """/workspace and home, which share the disk limit."""
     mounts: Sequence[str] = unchecked()
 
 
@@ -302,5 +303,6 @@ REQUESTS = (
     UnpackTree,
     ListFolder,
     Dial,
+    *project_messages.REQUESTS,
 )
 """What the host may open a channel with."""

@@ -36,6 +36,9 @@ class BubblewrapEngine(Engine):
         "seccomp": "our own allow-list of system calls, in place of the engine's profile",
     }
 
+    def sees_host_files(self) -> bool:
+        return True
+
     def probe(self) -> str:
         bwrap = installation.find()
         seccomp.filters()

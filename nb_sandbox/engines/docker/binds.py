@@ -50,8 +50,10 @@ def unshared(daemon: Daemon, mounts: Sequence[Mount], key: str, image: str) -> l
             )
         if daemon.sees_our_files:
             continue
-        if path and (mount.source in daemon.shares or _sees(daemon, mount.source, key, image)):
-            daemon.shares.add(mount.source)
+        # Asking takes a container, so one file answers for the others in its folder.
+        place = os.path.dirname(mount.source) if os.path.isfile(mount.source) else mount.source
+        if path and (place in daemon.shares or _sees(daemon, mount.source, key, image)):
+            daemon.shares.add(place if mount.read_only else mount.source)
         elif mount.read_only:
             found.append(mount)
         else:

@@ -31,6 +31,9 @@ class DockerEngine(Engine):
     name = "docker"
     _options: ClassVar[tuple[str, ...]] = ("host", "context", "cert_path", "cgroup_parent")
 
+    def sees_host_files(self) -> bool:
+        return bool(self._daemon().endpoint.path)
+
     def probe(self) -> str:
         daemon = self._daemon()
         with daemon.explained():

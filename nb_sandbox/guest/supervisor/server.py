@@ -8,7 +8,7 @@ import os
 import resource
 import sys
 
-from ...protocol import messages, schema, wire
+from ...protocol import messages, project_messages, schema, wire
 from ...protocol.messages import RUN_FOLDER, Done
 from ...protocol.text import MASK
 from .. import boot, system
@@ -17,6 +17,7 @@ from ..session import Session
 from . import loop, prefix, processes, usage
 from .channels import GuestChannel, Pipe
 from .files import Files
+from .project import ProjectCopy
 from .python import Python
 from .shells import Shells
 from .tunnels import ProxyPort, dial
@@ -104,6 +105,7 @@ class Supervisor:
             self._bundle, self._find_python, settings, session, watch, self._notices
         )
         watch.idle, watch.pair = lambda: python.idle() + shells.idle(), python.pair
+        project = ProjectCopy(limits.roots[0], watch)
         self._handlers = {
             messages.Provide: self._provide,
             messages.RestoreSession: self._restore,
@@ -117,6 +119,9 @@ class Supervisor:
             messages.UnpackTree: files.unpack,
             messages.ListFolder: files.list_folder,
             messages.Dial: dial,
+            project_messages.ScanProject: project.scan,
+            project_messages.HashFiles: project.hash,
+            project_messages.UpdateProject: project.update,
         }
         port = ProxyPort(self.pipe).port
         return messages.Welcome(

@@ -13,6 +13,7 @@ from ...notices import (
     InstallPackage,
     PassVariable,
     ProvideFile,
+    RunCommand,
     Wording,
 )
 
@@ -26,6 +27,8 @@ class MagicWording(Wording):
                 return f"%%sandbox -t {seconds}"
             case ChangeOption(name):
                 return flag(name)
+            case RunCommand(name):
+                return f"%sandbox {name}"
             case InstallPackage(name):
                 return f"%sandbox install {name}"
             case ProvideFile(path):

@@ -1,0 +1,1 @@
+"""Packages that follow the kernel: one that a cell imports and the sandbox lacks is brought in."""

@@ -1,0 +1,218 @@
+"""``ProjectCopy``: the sandbox's side of the project, which is whatever /workspace holds."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import stat
+import time
+
+from ...protocol import project_messages as messages
+from ...protocol import schema, tree, wire
+from ...protocol.messages import Done
+from ...protocol.project_messages import PathState, Update
+from . import loop
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Sequence, Tuple
+
+    from .channels import GuestChannel
+    from .watch import Watch
+
+    Stamp = Tuple[str, int, int, int, int]
+    """Kind, size, mtime, ctime and inode."""
+
+FRESH = 50_000_000
+"""Nanoseconds within which a second write may leave a file's times as they are."""
+
+
+def _stamp(info: os.stat_result) -> Stamp:
+    if stat.S_ISDIR(info.st_mode):
+        return "folder", 0, 0, 0, 0
+    kind = (
+        "file" if stat.S_ISREG(info.st_mode) else "link" if stat.S_ISLNK(info.st_mode) else "other"
+    )
+    return kind, info.st_size, info.st_mtime_ns, info.st_ctime_ns, info.st_ino
+
+
+class ProjectCopy:
+    """The host makes one of these requests at a time."""
+
+    def __init__(self, root: str, watch: Watch) -> None:
+        self._root, self._watch = root, watch
+        self._known: dict[str, Stamp] = {}
+        self._fresh: set[str] = set()
+        """Files that the next scan reports again, since their stamps can't be relied on."""
+
+    async def scan(self, channel: GuestChannel, request: messages.ScanProject) -> messages.Scanned:
+        if request.from_scratch:
+            self._known = {}
+        began = time.time_ns()
+        found = await self._walk()
+        if found is None:
+            return messages.Scanned(complete=False)
+        known, again = self._known, self._fresh
+        changed = [path for path, now in found.items() if known.get(path) != now or path in again]
+        gone = [PathState(path=path, kind="gone") for path in known.keys() - found.keys()]
+        self._known = found
+        self._fresh = {path for path in changed if self._is_fresh(path, began)}
+        await _send(channel, [*map(self._state, changed), *gone])
+        return messages.Scanned(complete=True)
+
+    async def hash(self, channel: GuestChannel, request: messages.HashFiles) -> Done:
+        import hashlib
+
+        for at in range(0, len(request.paths), messages.BATCH):
+            states = []
+            for path in request.paths[at : at + messages.BATCH]:
+                digest = hashlib.sha256()
+                with contextlib.suppress(OSError, KeyError):
+                    with open(tree.open_regular(f"{self._root}/{path}"), "rb", 0) as file:
+                        while True:
+                            data = file.read(1 << 20)
+                            digest.update(data)
+                            if len(data) < 1 << 20:
+                                break
+                            await loop.sleep(0)
+                    states.append(self._state(path).replace(content=digest.hexdigest()))
+            await _send(channel, states)
+            await loop.sleep(0)
+        return Done()
+
+    async def update(self, channel: GuestChannel, request: messages.UpdateProject) -> Done:
+        reader, made, written = _Reader(channel), [], 0
+        while True:
+            head = await reader.piece()
+            if not head:
+                break
+            update = schema.decode(head, [Update])
+            draft = f"{self._root}/.nb-sandbox-{os.urandom(8).hex()}"
+            try:
+                if update.kind == "file":
+                    written = await self._receive(reader, update, draft, written)
+                if self._put(update, draft):
+                    made.append(self._state(update.path))
+            finally:
+                with contextlib.suppress(OSError):
+                    os.unlink(draft)
+        await _send(channel, made)
+        return Done()
+
+    async def _walk(self) -> dict[str, Stamp] | None:
+        found: dict[str, Stamp] = {}
+        folders, mounts, pause_at = [""], set(self._watch.limits.mounts), 1000
+        while folders:
+            folder = folders.pop()
+            try:
+                with os.scandir(f"{self._root}/{folder}") as listing:
+                    # One more than can be followed is enough, however many there are.
+                    entries = [each for _, each in zip(range(messages.MAX_PATHS + 1), listing)]
+                closed = folder and any(each.name in messages.FOLDER_MARKERS for each in entries)
+                for entry in () if closed else entries:
+                    name = entry.name
+                    if name[0] == "." or name in messages.SKIPPED_FOLDERS or entry.path in mounts:
+                        continue
+                    with contextlib.suppress(FileNotFoundError):
+                        found[folder + name] = stamp = _stamp(entry.stat(follow_symlinks=False))
+                        if stamp[0] == "folder":
+                            folders.append(f"{folder}{name}/")
+            except OSError:
+                if not folder:
+                    raise
+                closed = True
+            if closed:
+                found[folder[:-1]] = "closed", 0, 0, 0, 0
+            if len(found) > messages.MAX_PATHS:
+                return None
+            if len(found) > pause_at:
+                pause_at = len(found) + 1000
+                await loop.sleep(0)
+        return found
+
+    async def _receive(self, reader: _Reader, update: Update, draft: str, written: int) -> int:
+        with open(draft, "xb") as file:
+            while True:
+                data = await reader.piece()
+                if not data:
+                    break
+                written += len(data)
+                await self._watch.admit(draft, written)
+                file.write(data)
+        os.chmod(draft, 0o755 if update.executable else 0o644)
+        os.utime(draft, ns=(update.mtime, update.mtime))
+        return written
+
+    def _put(self, update: Update, draft: str) -> bool:
+        """Make one update, unless a cell has changed that path or the way to it."""
+        path = f"{self._root}/{update.path}"
+        folder = os.path.dirname(path)
+        try:
+            present = _stamp(os.lstat(path)) if os.path.lexists(path) else None
+            if present != self._known.get(update.path) or os.path.realpath(folder) != folder:
+                return False
+            if present and present[0] == "folder" and update.kind != "folder":
+                _remove_folder(path)
+            elif present and present[0] != "folder" and update.kind in ("folder", "gone"):
+                os.unlink(path)
+            if update.kind == "gone":
+                self._known.pop(update.path, None)
+                return True
+            os.makedirs(path if update.kind == "folder" else folder, exist_ok=True)
+            if update.kind == "link":
+                os.symlink(update.target, draft)
+            if update.kind != "folder":
+                os.replace(draft, path)
+            self._known[update.path] = _stamp(os.lstat(path))
+        except OSError:
+            return False
+        if self._is_fresh(update.path, time.time_ns()):
+            self._fresh.add(update.path)
+        return True
+
+    def _is_fresh(self, path: str, since: int) -> bool:
+        kind, _, mtime, _, _ = self._known[path]
+        return kind == "file" and since - FRESH < mtime < time.time_ns() + FRESH
+
+    def _state(self, path: str) -> PathState:
+        if path not in self._known:
+            return PathState(path=path, kind="gone")
+        kind, size, *times = self._known[path]
+        target = ""
+        if kind == "link":
+            with contextlib.suppress(OSError):
+                target = os.readlink(f"{self._root}/{path}")
+        stamp = "-".join(map(str, times))
+        return PathState(path=path, kind=kind, size=size, stamp=stamp, content=target)
+
+
+def _remove_folder(path: str) -> None:
+    """Only an empty one goes, but Python's cache of the modules that were there doesn't count."""
+    if os.listdir(path) == ["__pycache__"]:
+        tree.remove(f"{path}/__pycache__")
+    os.rmdir(path)
+
+
+async def _send(channel: GuestChannel, states: Sequence[PathState]) -> None:
+    for at in range(0, len(states), messages.BATCH):
+        data = wire.counted(messages.PathStates(states=states[at : at + messages.BATCH]))
+        for start in range(0, len(data), wire.CHUNK):
+            await channel.send(data[start : start + wire.CHUNK])
+
+
+class _Reader:
+    """Cuts a channel's data into the pieces that each follow their length."""
+
+    def __init__(self, channel: GuestChannel) -> None:
+        self._channel = channel
+        self._buffer = bytearray()
+
+    async def piece(self) -> bytes:
+        return await self._read(wire.COUNT.unpack(await self._read(4))[0])
+
+    async def _read(self, size: int) -> bytes:
+        while len(self._buffer) < size:
+            self._buffer += await self._channel.receive()
+        data = bytes(self._buffer[:size])
+        del self._buffer[:size]
+        return data
