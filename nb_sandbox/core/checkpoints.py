@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zipfile
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import IO
 
@@ -43,17 +44,38 @@ def load(life: Lifecycle, path: Path) -> Checkpoint:
         has_project = "project" in archive.namelist()
         life.project.files_replaced(archive.read("project") if has_project else None)
         client.restore(archive.read("session"))
-        life.backlog.forgive_loss()
-        if manifest.variables:
-            manifest.skipped |= client.ask_worker(
-                "Can't load the variables",
-                worker_messages.LoadVariables(variables=manifest.variables, python=manifest.python),
-                [worker_messages.Loaded],
-                following=read_member(archive, "variables"),
-                changes_variables=True,
-            ).skipped
+        _load_variables(client, archive, manifest)
     life.keep_snapshot()
     return manifest.describe(path)
+
+
+def carry_variables(life: Lifecycle, restart: Callable[[], Client]) -> Mapping[str, str]:
+    """Take the variables across a restart, and return those that were lost, with the reasons.
+
+    If they can't be saved, it raises before ``restart`` is called.
+    """
+    client, manifest = life.ensure(), Manifest()
+    path = atomic.draft_path(life.store.checkpoints)
+    try:
+        with checkpoint_file.writing(path, manifest) as archive:
+            _Saver(client, archive, manifest, _budget(client, path)).save_variables()
+        with checkpoint_file.reading(path) as (archive, manifest):
+            _load_variables(restart(), archive, manifest)
+    finally:
+        path.unlink(missing_ok=True)
+    return manifest.skipped
+
+
+def _load_variables(client: Client, archive: zipfile.ZipFile, manifest: Manifest) -> None:
+    client.backlog.forgive_loss()
+    if manifest.variables:
+        manifest.skipped |= client.ask_worker(
+            "Can't load the variables",
+            worker_messages.LoadVariables(variables=manifest.variables, python=manifest.python),
+            [worker_messages.Loaded],
+            following=read_member(archive, "variables"),
+            changes_variables=True,
+        ).skipped
 
 
 def fork(source: Lifecycle, label: str | None, copy: Lifecycle) -> list[Notice]:
@@ -86,7 +108,7 @@ class _Saver:
         self._budget = self._left = budget
         self._member: IO[bytes]
 
-    def save(self) -> None:
+    def save_variables(self) -> None:
         client = self._client
         if client.backlog.has_variables:
             with self._writing("variables"):
@@ -97,6 +119,10 @@ class _Saver:
                     readers={worker_messages.SavedVariable: self._add_variable},
                 )
             self._manifest.skipped, self._manifest.python = dict(saved.skipped), saved.python
+
+    def save(self) -> None:
+        client = self._client
+        self.save_variables()
         mounted = [mount.target for mount in client.policy.mounts]
         for member, root in TREES.items():
             if not any(Path(root).is_relative_to(target) for target in mounted):

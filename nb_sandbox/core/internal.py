@@ -17,6 +17,7 @@ from ..client.files import OnProgress
 from ..client.masks import Masks
 from ..client.network import Visit
 from ..config import environment
+from ..config.policy import SandboxPolicy
 from ..engines.choice import Setback, named
 from ..errors import PolicyError
 from ..events import Subscriber
@@ -31,6 +32,7 @@ from .front_end import FrontEnd
 from .history import History, HistoryEntry
 from .lifecycle import Lifecycle, State, stop_quietly
 from .packages.provider import PackageProvider
+from .reconfigure import Reconfigured, reconfigure
 
 __all__ = [
     "Checkpoint",
@@ -233,6 +235,10 @@ class InternalApi:
         return self._life.ensure().network.allowing(entries)
 
     # The rest of the life cycle
+
+    def reconfigure(self, policy: SandboxPolicy) -> Reconfigured:
+        """Like ``Sandbox.configure``, but a restart carries the variables over."""
+        return reconfigure(self._life, policy)
 
     def withdraw_tool(self, name: str) -> None:
         """Undo ``expose``."""

@@ -10,7 +10,7 @@ import os
 import shlex
 import threading
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Literal
 
 from .. import interrupts
@@ -130,8 +130,15 @@ class Lifecycle:
             self._end()
             return self._start()
 
-    def configure(self, policy: SandboxPolicy) -> bool:
-        """Return whether that took a restart. On failure the old policy holds."""
+    def configure(
+        self,
+        policy: SandboxPolicy,
+        around_restart: Callable[[Callable[[], Client]], object] | None = None,
+    ) -> bool:
+        """Return whether that took a restart. On failure the old policy holds.
+
+        ``around_restart`` is given the function that restarts, to do its own work on either side.
+        """
         with self._lock:
             before, client = self.policy, self.running()
             changed = {name for name in SETTINGS if getattr(policy, name) != getattr(before, name)}
@@ -149,7 +156,7 @@ class Lifecycle:
                     # Whatever can be found wrong is, before any variable is lost.
                     self._check()
                     self.build()
-                    self.restart()
+                    around_restart(self.restart) if around_restart else self.restart()
                 elif client and changed:
                     client.follow(policy)
                     self._enter_project(client, before)

@@ -173,7 +173,7 @@ def test_a_request_that_never_ends_and_a_refusal_never_read_are_dropped(script, 
 
 def test_anything_but_data_on_a_connection_ends_the_sandbox(script):
     script.ask(2, b"{}", kind=wire.MESSAGE)
-    assert "broke the protocol" in until(lambda: script.connection.failure)
+    assert "broke the protocol" in str(until(lambda: script.connection.failure))
 
 
 def test_a_flood_of_blocked_hosts_pushes_out_no_other_notice(script):
