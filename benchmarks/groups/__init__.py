@@ -9,6 +9,7 @@ from ..rows import Row
 TITLES = {
     "calls": "Warm calls",
     "kernel": "Through a kernel",
+    "project": "A project",
     "cold": "Cold starts",
     "pool": "A warm pool",
     "stream": "Streamed output",
