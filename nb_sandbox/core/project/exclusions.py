@@ -29,7 +29,7 @@ _is_key_file = re.compile("|".join(map(fnmatch.translate, KEY_FILES)), re.IGNORE
 
 
 class Exclusions:
-    """Judges by names alone. ``folder.scan`` adds what only the disk can tell."""
+    """Judges by names alone. ``folder.Scanner`` adds what only the disk can tell."""
 
     def __init__(self, root: Path, policy: SandboxPolicy) -> None:
         self._root = root
@@ -38,12 +38,14 @@ class Exclusions:
         self._ignored: Any = None
         self._reasons: dict[tuple[str, bool], str] = {}
 
-    def reload(self) -> None:
-        """Take up an edit of the ignore file."""
+    def reload(self) -> bool:
+        """Take up an edit of the ignore file, and return whether there was one."""
         text = _read_ignore_file(self._root / IGNORE_FILE)
-        if text != self._ignore_text:
-            self._ignored = _parse(text, self._root / IGNORE_FILE)
-            self._ignore_text, self._reasons = text, {}
+        if text == self._ignore_text:
+            return False
+        self._ignored = _parse(text, self._root / IGNORE_FILE)
+        self._ignore_text, self._reasons = text, {}
+        return True
 
     def own_reason(self, path: str, is_folder: bool) -> str:
         """Say why this path is left out, whatever the folders above it are. Empty if it isn't."""

@@ -10,15 +10,19 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from ...config.parsing import show_size
 from ...config.policy import SandboxPolicy
 from ...errors import PolicyError
+from ...protocol.listing import list_entries
 from ...protocol.project_messages import FOLDER_MARKERS
 from ...protocol.text import one_line
 from ...storage.project_file import Signature
 from .exclusions import IGNORE_FILE, Exclusions
+
+if TYPE_CHECKING:
+    from ...protocol.listing import Listing
 
 MAX_FILES = 50_000
 MAX_COPIED = 2 << 30
@@ -30,6 +34,8 @@ MIN_MOUNTED = 8 << 20
 MAX_MOUNTS = 256
 MOUNT_FOLDER = "/mnt/project"
 
+_MAX_LISTED = 1_000_000
+"""Entries of one folder, counting those that are left out."""
 _FRESH = 50_000_000
 _FRESH_IF_COARSE = 2_500_000_000
 """Nanoseconds within which a second write may leave a file's times as they are."""
@@ -65,57 +71,78 @@ def check_root(root: Path) -> None:
         raise PolicyError(f"Refusing {root} as the project: it shows processes or devices.")
 
 
-def scan(root: Path, exclusions: Exclusions) -> Scan:
-    """Walk the folder without following a link. Raises ``PolicyError`` past ``MAX_FILES``."""
-    exclusions.reload()
-    found, folders = Scan(), [""]
-    while folders:
-        folder = folders.pop()
-        try:
-            with os.scandir(root / folder) as listing:
-                entries = list(listing)
-        except OSError as error:
-            if not folder:
-                raise PolicyError(f"Can't read the project {root}: {error.strerror}.") from None
-            entries, found.left_out[folder[:-1]] = [], "unreadable"
-        if folder and any(entry.name in FOLDER_MARKERS for entry in entries):
-            entries, found.left_out[folder[:-1]] = [], "an environment or a cache"
-        if folder[:-1] in found.left_out:
-            del found.paths[folder[:-1]]
-        for entry in entries:
-            path, is_folder = folder + entry.name, entry.is_dir(follow_symlinks=False)
-            if reason := exclusions.own_reason(path, is_folder):
-                found.left_out[path] = reason
-            elif is_folder:
-                found.paths[path] = HostPath("folder")
-                folders.append(f"{path}/")
+class Scanner:
+    """Walks one folder again and again, and reads only the parts that have changed."""
+
+    def __init__(self, root: Path, policy: SandboxPolicy) -> None:
+        self.policy = policy
+        self.exclusions = Exclusions(root, policy)
+        self.root = root
+        self._folders: dict[str, tuple[Listing, Scan, list[str]]] = {}
+
+    def scan(self) -> Scan:
+        """No link is followed. Raises ``PolicyError`` past ``MAX_FILES``."""
+        root, before, self._folders = self.root, self._folders, {}
+        if self.exclusions.reload():
+            before = {}
+        found, pending = Scan(), [""]
+        while pending:
+            folder = pending.pop()
+            try:
+                listing = list_entries(f"{root}/{folder}", _MAX_LISTED)
+            except OSError as error:
+                if not folder:
+                    raise PolicyError(f"Can't read the project {root}: {error.strerror}.") from None
+                listing, found.left_out[folder[:-1]] = [], "unreadable"
+            read = before.get(folder)
+            if read is None or read[0] != listing:
+                read = (listing, *self._read(folder, listing))
+                # Where a link leads can change while the link stays as it is.
+                if not any(stat.S_ISLNK(entry[1]) for entry in listing):
+                    self._folders[folder] = read
             else:
-                _add_file(found, root, path, entry)
-        if len(found.paths) > MAX_FILES:
-            parts = _largest_parts(dict.fromkeys(found.paths, 1))
-            raise PolicyError(
-                f"The project {root} has over {MAX_FILES:,} files and folders. Most are in "
-                f"{', '.join(f'{name} ({count:,} or more)' for name, count in parts)}. "
-                f"{_what_to_do(root)}"
-            )
-    return found
+                self._folders[folder] = read
+            found.paths.update(read[1].paths)
+            found.left_out.update(read[1].left_out)
+            pending += read[2]
+            if folder[:-1] in found.left_out:
+                del found.paths[folder[:-1]]
+            if len(found.paths) > MAX_FILES or len(listing) == _MAX_LISTED:
+                raise _too_many(root, found)
+        return found
+
+    def _read(self, folder: str, listing: Listing) -> tuple[Scan, list[str]]:
+        """Return what one folder holds, and its subfolders."""
+        if folder and any(entry[0] in FOLDER_MARKERS for entry in listing):
+            return Scan(left_out={folder[:-1]: "an environment or a cache"}), []
+        found, subfolders = Scan(), []
+        for name, mode, mtime, ctime, inode, size in listing:
+            path = folder + name
+            if reason := self.exclusions.own_reason(path, stat.S_ISDIR(mode)):
+                found.left_out[path] = reason
+            elif stat.S_ISDIR(mode):
+                found.paths[path] = HostPath("folder")
+                subfolders.append(f"{path}/")
+            elif stat.S_ISREG(mode):
+                times = (mtime, ctime, inode, size)
+                found.paths[path] = HostPath("file", size, times, "", bool(mode & stat.S_IXUSR))
+            elif not stat.S_ISLNK(mode):
+                found.left_out[path] = "neither a file nor a folder"
+            elif (real := Path(os.path.realpath(self.root / path))).is_relative_to(self.root):
+                found.paths[path] = HostPath(
+                    "link", target=os.path.relpath(real, self.root / folder)
+                )
+            else:
+                found.left_out[path] = "a link that leads outside"
+        return found, subfolders
 
 
-def _add_file(found: Scan, root: Path, path: str, entry: os.DirEntry[str]) -> None:
-    try:
-        info = entry.stat(follow_symlinks=False)
-    except OSError:
-        return
-    if stat.S_ISREG(info.st_mode):
-        executable = bool(info.st_mode & stat.S_IXUSR)
-        found.paths[path] = HostPath("file", info.st_size, signature(info), "", executable)
-    elif not stat.S_ISLNK(info.st_mode):
-        found.left_out[path] = "neither a file nor a folder"
-    elif (real := Path(os.path.realpath(entry.path))).is_relative_to(root):
-        target = os.path.relpath(real, os.path.dirname(entry.path))
-        found.paths[path] = HostPath("link", 0, (), target)
-    else:
-        found.left_out[path] = "a link that leads outside"
+def _too_many(root: Path, found: Scan) -> PolicyError:
+    parts = _largest_parts(dict.fromkeys([*found.paths, *found.left_out], 1))
+    return PolicyError(
+        f"The project {root} has over {MAX_FILES:,} files and folders. Most are in "
+        f"{', '.join(f'{name} ({count:,} or more)' for name, count in parts)}. {_what_to_do(root)}"
+    )
 
 
 def signature(info: os.stat_result) -> Signature:

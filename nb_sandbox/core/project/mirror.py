@@ -55,6 +55,8 @@ class Mirror:
         self.complete = True
         """False while the sandbox has too many files to follow."""
         self.baseline_changed = False
+        self._in_step_with: dict[str, HostPath] | None = None
+        """The host's folder, when it was last found to be the baseline."""
         self._baseline, self._progress = baseline, progress
         self.look(first=True)
         self.written.clear()
@@ -76,9 +78,12 @@ class Mirror:
 
     def follow(self, root: Path, host: dict[str, HostPath]) -> None:
         """Bring in what has changed on the host."""
+        if host == self._in_step_with:
+            return
         baseline = self._baseline
         edited = [path for path, now in host.items() if not _unchanged(now, baseline.get(path))]
         edited += baseline.keys() - host.keys()
+        self._in_step_with = None if edited else host
         edited = [path for path in edited if not self._only_touched(root, path, host.get(path))]
         if edited:
             self.look()
@@ -105,7 +110,7 @@ class Mirror:
             self._baseline.pop(path, None)
         else:
             self._baseline[path] = original
-        self.baseline_changed = True
+        self.baseline_changed, self._in_step_with = True, None
         if self._has_size_of(path, self._baseline):
             self._ask_digests([path])
         self._compare([path])

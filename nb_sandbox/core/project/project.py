@@ -27,8 +27,7 @@ from ...storage.project_file import FILE_NAME, ProjectRecord, read_baseline
 from ..front_end import FrontEnd
 from . import apply, diff, folder
 from .changes import Applied, Change, Kind, might_run, summarize, visible, within
-from .exclusions import Exclusions
-from .folder import MOUNT_FOLDER, Scan
+from .folder import MOUNT_FOLDER, Scan, Scanner
 from .mirror import Mirror
 from .staging import Staging, new_backup_folder
 
@@ -49,7 +48,7 @@ class Project:
         self._record: ProjectRecord | None = None
         self._saved: object = None
         self._mirror: Mirror | None = None
-        self._exclusions: tuple[SandboxPolicy, Exclusions] | None = None
+        self._scanner: Scanner | None = None
         self._host = Scan()
         self._mounted: dict[Path, int] = {}
         """The inode of each file that the present container has mounted."""
@@ -283,9 +282,9 @@ class Project:
     def _scan(self, policy: SandboxPolicy) -> Scan:
         root = _root(policy)
         folder.check_root(root)
-        if self._exclusions is None or self._exclusions[0] != policy:
-            self._exclusions = policy, Exclusions(root, policy)
-        return folder.scan(root, self._exclusions[1])
+        if self._scanner is None or (self._scanner.root, self._scanner.policy) != (root, policy):
+            self._scanner = Scanner(root, policy)
+        return self._scanner.scan()
 
     def _follow(self, mirror: Mirror, record: ProjectRecord, policy: SandboxPolicy) -> None:
         root, found = _root(policy), self._scan(policy)
@@ -339,13 +338,13 @@ class Project:
 
     def _is_ours(self, mirror: Mirror, path: str) -> bool:
         """Whether a path is part of the project, and not left out or out of sight."""
-        if self._exclusions is None or not mirror.is_followed(path):
+        if self._scanner is None or not mirror.is_followed(path):
             return False
         seen, parts = mirror.seen.get(path), path.split("/")
         prefixes = ("/".join(parts[:count]) for count in range(1, len(parts) + 1))
         if any(prefix in self._host.left_out for prefix in prefixes):
             return False
-        return not self._exclusions[1].reason(path, bool(seen and seen.kind == "folder"))
+        return not self._scanner.exclusions.reason(path, bool(seen and seen.kind == "folder"))
 
     def _changes(self, mirror: Mirror, paths: set[str]) -> list[Change]:
         record = self._stored()
@@ -381,8 +380,8 @@ class Project:
                 return scope
         if not options:
             raise TransferError(f"{given!r} is outside the project, so nothing was done.")
-        assert self._exclusions
-        if why := self.why_left_out(options[0]) or self._exclusions[1].reason(options[0]):
+        assert self._scanner
+        if why := self.why_left_out(options[0]) or self._scanner.exclusions.reason(options[0]):
             raise TransferError(f"{given!r} is {why}, so it is no part of the project.")
         guess = suggest(options[0], [change.path for change in changes[:2000]])
         raise TransferError(

@@ -9,6 +9,7 @@ import time
 
 from ...protocol import project_messages as messages
 from ...protocol import schema, tree, wire
+from ...protocol.listing import list_entries
 from ...protocol.messages import Done
 from ...protocol.project_messages import PathState, Update
 from . import loop
@@ -17,23 +18,28 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Sequence, Tuple
 
+    from ...protocol.listing import Listing
     from .channels import GuestChannel
     from .watch import Watch
 
     Stamp = Tuple[str, int, int, int, int]
     """Kind, size, mtime, ctime and inode."""
 
+_CLOSED = ("closed", 0, 0, 0, 0)
 FRESH = 50_000_000
 """Nanoseconds within which a second write may leave a file's times as they are."""
 
 
-def _stamp(info: os.stat_result) -> Stamp:
-    if stat.S_ISDIR(info.st_mode):
+def _stamp(mode: int, mtime: int, ctime: int, inode: int, size: int) -> Stamp:
+    if stat.S_ISDIR(mode):
         return "folder", 0, 0, 0, 0
-    kind = (
-        "file" if stat.S_ISREG(info.st_mode) else "link" if stat.S_ISLNK(info.st_mode) else "other"
-    )
-    return kind, info.st_size, info.st_mtime_ns, info.st_ctime_ns, info.st_ino
+    kind = "file" if stat.S_ISREG(mode) else "link" if stat.S_ISLNK(mode) else "other"
+    return kind, size, mtime, ctime, inode
+
+
+def _stamp_at(path: str) -> Stamp:
+    info = os.lstat(path)
+    return _stamp(info.st_mode, info.st_mtime_ns, info.st_ctime_ns, info.st_ino, info.st_size)
 
 
 class ProjectCopy:
@@ -42,6 +48,8 @@ class ProjectCopy:
     def __init__(self, root: str, watch: Watch) -> None:
         self._root, self._watch = root, watch
         self._known: dict[str, Stamp] = {}
+        self._folders: dict[str, tuple[Listing, dict[str, Stamp], list[str]]] = {}
+        """Each folder's last listing, with what ``_read`` made of it."""
         self._fresh: set[str] = set()
         """Files that the next scan reports again, since their stamps can't be relied on."""
 
@@ -101,34 +109,43 @@ class ProjectCopy:
 
     async def _walk(self) -> dict[str, Stamp] | None:
         found: dict[str, Stamp] = {}
-        folders, mounts, pause_at = [""], set(self._watch.limits.mounts), 1000
-        while folders:
-            folder = folders.pop()
+        before, self._folders = self._folders, {}
+        pending, pause_at = [""], 1000
+        while pending:
+            folder = pending.pop()
             try:
-                with os.scandir(f"{self._root}/{folder}") as listing:
-                    # One more than can be followed is enough, however many there are.
-                    entries = [each for _, each in zip(range(messages.MAX_PATHS + 1), listing)]
-                closed = folder and any(each.name in messages.FOLDER_MARKERS for each in entries)
-                for entry in () if closed else entries:
-                    name = entry.name
-                    if name[0] == "." or name in messages.SKIPPED_FOLDERS or entry.path in mounts:
-                        continue
-                    with contextlib.suppress(FileNotFoundError):
-                        found[folder + name] = stamp = _stamp(entry.stat(follow_symlinks=False))
-                        if stamp[0] == "folder":
-                            folders.append(f"{folder}{name}/")
+                listing = list_entries(f"{self._root}/{folder}", messages.MAX_PATHS + 1)
             except OSError:
                 if not folder:
                     raise
-                closed = True
-            if closed:
-                found[folder[:-1]] = "closed", 0, 0, 0, 0
-            if len(found) > messages.MAX_PATHS:
+                found[folder[:-1]] = _CLOSED
+                continue
+            read = before.get(folder)
+            if read is None or read[0] != listing:
+                read = (listing, *self._read(folder, listing))
+            self._folders[folder] = read
+            found.update(read[1])
+            pending += read[2]
+            if max(len(found), len(listing)) > messages.MAX_PATHS:
                 return None
             if len(found) > pause_at:
                 pause_at = len(found) + 1000
                 await loop.sleep(0)
         return found
+
+    def _read(self, folder: str, listing: Listing) -> tuple[dict[str, Stamp], list[str]]:
+        """Return the stamps of what is followed in a folder, and its subfolders."""
+        if folder and any(entry[0] in messages.FOLDER_MARKERS for entry in listing):
+            return {folder[:-1]: _CLOSED}, []
+        mounts = self._watch.limits.mounts
+        stamps = {
+            folder + name: _stamp(*details)
+            for name, *details in listing
+            if name[0] != "."
+            and name not in messages.SKIPPED_FOLDERS
+            and f"{self._root}/{folder}{name}" not in mounts
+        }
+        return stamps, [f"{path}/" for path, stamp in stamps.items() if stamp[0] == "folder"]
 
     async def _receive(self, reader: _Reader, update: Update, draft: str, written: int) -> int:
         with open(draft, "xb") as file:
@@ -148,7 +165,7 @@ class ProjectCopy:
         path = f"{self._root}/{update.path}"
         folder = os.path.dirname(path)
         try:
-            present = _stamp(os.lstat(path)) if os.path.lexists(path) else None
+            present = _stamp_at(path) if os.path.lexists(path) else None
             if present != self._known.get(update.path) or os.path.realpath(folder) != folder:
                 return False
             if present and present[0] == "folder" and update.kind != "folder":
@@ -163,7 +180,7 @@ class ProjectCopy:
                 os.symlink(update.target, draft)
             if update.kind != "folder":
                 os.replace(draft, path)
-            self._known[update.path] = _stamp(os.lstat(path))
+            self._known[update.path] = _stamp_at(path)
         except OSError:
             return False
         if self._is_fresh(update.path, time.time_ns()):
