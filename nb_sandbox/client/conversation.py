@@ -7,6 +7,7 @@ from typing import Any
 
 from ..protocol import schema, values, wire
 from ..protocol import worker_messages as messages
+from ..protocol.package_messages import FailedWithout, MissingModule
 from ..protocol.schema import Message
 from ..protocol.text import one_line
 from .call import Call
@@ -16,10 +17,21 @@ OnInput = Callable[[str, bool], str]
 HostFunctions = Mapping[str, Callable[..., object]]
 Readers = Mapping[type[Message], Callable[["Conversation", Any], object]]
 """For each kind of message that is followed by bytes, the function that reads them."""
+OnMissingModule = Callable[[Call, Any], bool]
+"""Takes a ``MissingModule`` or a ``FailedWithout``, and says whether to try the import again."""
 
 MAX_UNREAD_ANSWERS = 64
+MAX_MISSING_MODULES = 100
+"""In one request. The clock stands still for each, so more would let a cell outlast its timeout."""
 
-_QUESTIONS = (messages.Display, messages.ClearOutput, messages.Prompt, messages.ToolCall)
+_QUESTIONS = (
+    messages.Display,
+    messages.ClearOutput,
+    messages.Prompt,
+    messages.ToolCall,
+    MissingModule,
+    FailedWithout,
+)
 
 
 class Conversation:
@@ -31,13 +43,14 @@ class Conversation:
         max_value: int,
         on_input: OnInput | None = None,
         tools: HostFunctions | None = None,
-        on_missing_module: Callable[[Call, str], bool] | None = None,
+        on_missing_module: OnMissingModule | None = None,
     ) -> None:
         self.reply: Message | None = None
         """The worker's last message, once it has come."""
         self._call, self._max_value = call, max_value
         self._on_input, self._tools = on_input, tools or {}
         self._on_missing_module = on_missing_module
+        self._missing_modules = 0
 
     def send(self, message: Message, following: Iterable[Bytes] = ()) -> None:
         """``following`` is read only as fast as the worker takes it."""
@@ -64,6 +77,10 @@ class Conversation:
                 self._answer(message, text=self._prompt(message))
             elif isinstance(message, messages.ToolCall):
                 self._use_tool(message)
+            elif isinstance(message, MissingModule):
+                self._answer(message, text="" if self._miss_module(message) else None)
+            elif isinstance(message, FailedWithout):
+                self._miss_module(message)
             elif type(message) in readers:
                 readers[type(message)](self, message)
             else:
@@ -117,6 +134,14 @@ class Conversation:
                 except EOFError:
                     pass
         return None
+
+    def _miss_module(self, message: MissingModule | FailedWithout) -> bool:
+        self._missing_modules += 1
+        allowed = self._missing_modules <= MAX_MISSING_MODULES and not self._call.stopped
+        if self._on_missing_module and allowed:
+            with self._call.calling_back(pause_clock=True):
+                return self._on_missing_module(self._call, message)
+        return False
 
     def _use_tool(self, call: messages.ToolCall) -> None:
         try:

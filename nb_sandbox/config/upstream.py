@@ -24,6 +24,10 @@ _PIP_FILES = (
     f"{sys.prefix}/pip.conf",
     "$PIP_CONFIG_FILE",
 )
+_OF_THE_INDEX = (
+    *("index-url", "extra-index-url", "find-links", "no-index", "trusted-host", "proxy"),
+    *("cert", "client-cert", "keyring-provider", "timeout", "default-timeout", "retries"),
+)
 _LOOPBACK = re.compile(r"(^|//|@)(localhost|127(\.\d+){3}|\[::1\])(?=[:/\s]|$)")
 
 
@@ -81,6 +85,17 @@ def read_upstream() -> Upstream:
             pip[f"PIP_{name.upper().replace('-', '_')}"] = " ".join(words)
     bundles = (os.environ.get(name) for name in ("REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"))
     return Upstream(proxies, pip, _certificates([settings.get("cert"), *bundles]))
+
+
+def download_environment() -> dict[str, str]:
+    """The environment for the host's own pip: where its index is, and none of its other settings.
+
+    A setting such as ``no-binary`` or ``constraint`` would change what is fetched.
+    """
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("PIP_", "PYTHON"))}
+    settings = {"retries": "1", "disable-pip-version-check": "1", "config-file": os.devnull}
+    settings |= {name: value for name, value in _pip_settings().items() if name in _OF_THE_INDEX}
+    return kept | {f"PIP_{name.upper().replace('-', '_')}": v for name, v in settings.items()}
 
 
 def _pip_settings() -> dict[str, str]:

@@ -14,6 +14,30 @@ def _log_warning(notice: Notice) -> None:
     logging.getLogger("nb_sandbox").warning("%s", notice)
 
 
+@dataclass(frozen=True)
+class RequestedPackage:
+    name: str
+    version: str
+    origin: str | None
+    """The folder, file or URL that the kernel's came from. None is an index."""
+
+
+@dataclass(frozen=True)
+class PackageRequest:
+    """A cell imports ``module``, which takes these packages of the kernel's, the wanted one last.
+
+    Every word of it is found in the kernel's own metadata.
+    """
+
+    module: str
+    packages: tuple[RequestedPackage, ...]
+
+    @property
+    def private(self) -> bool:
+        """Whether a grant would copy in code that came from no index."""
+        return any(package.origin for package in self.packages)
+
+
 @dataclass(frozen=True, kw_only=True)
 class FrontEnd:
     """Given to a sandbox when it is made. The defaults suit a Python program."""
@@ -25,3 +49,10 @@ class FrontEnd:
     """Gets a line about slow work, such as a pull, and an empty one when that is over."""
     warn: Callable[[Notice], object] = _log_warning
     """Gets the notices that have no ``Result`` to go in."""
+    grant_packages: Callable[[PackageRequest], bool] | None = None
+    """Asked while the cell waits with its clock stopped: under ``kernel_packages="auto"`` for any
+    package, and under True for a private one. It tells the person of its own refusals.
+
+    With none, private packages are refused, and ``auto`` grants the others ``in_notebook`` unless
+    the sandbox has an ``image`` or a ``dockerfile``.
+    """

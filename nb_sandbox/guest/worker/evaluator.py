@@ -21,6 +21,7 @@ from ...protocol.worker_messages import (
     Raised,
 )
 from ..boot import FOLDER
+from .imports import MissingModules
 from .link import HostLink
 
 
@@ -80,6 +81,10 @@ class Evaluator:
         self._loop: Any = None
         sys.modules["__main__"] = self.module
         vars(builtins)["display"] = self._display
+        self.missing_modules = MissingModules(host)
+        # An evaluator that failed to start has left its own.
+        sys.meta_path[:] = [each for each in sys.meta_path if not isinstance(each, MissingModules)]
+        sys.meta_path.append(self.missing_modules)
 
     def run(self, code: str) -> Raised | None:
         """Run a cell, and describe its error if it has one."""
@@ -100,6 +105,7 @@ class Evaluator:
                 self.namespace["_"] = value
                 self.host.display(Display(kind="value", data={"text/plain": repr(value)}))
         except BaseException as error:
+            self.missing_modules.explain(error)
             return describe(error)
         return None
 

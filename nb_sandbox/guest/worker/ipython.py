@@ -187,6 +187,8 @@ class IPythonEvaluator(Evaluator):
         result = shell.run_cell(code, store_history=True)
         _end_script_threads(shell.magics_manager.registry.get("ScriptMagics"))
         error = result.error_before_exec or result.error_in_exec
+        if error is not None:
+            self.missing_modules.explain(error)
         failure, shell.failure = shell.failure, None
         if failure and (error is not None or isinstance(failure[0], KeyboardInterrupt)):
             return describe(*failure)

@@ -8,6 +8,7 @@ import os
 import select
 import sys
 import threading
+from collections import deque
 from typing import Any, Callable, Sequence, TypeVar, Union
 
 from ...protocol import schema, wire
@@ -29,9 +30,15 @@ class HostLink:
         self._pid = 0
         self._lock = threading.RLock()
         self._questions = 0
+        self._following = 0
+        """How many of the bytes that follow the request have yet to come."""
+        self._early: deque[memoryview] = deque()
+        """Those that were read ahead, to get at an answer behind them."""
 
     def connect(self, fd: int) -> None:
         self._fd, self._pid = fd, os.getpid()
+        self._following = 0
+        self._early.clear()
 
     def disconnect(self, reply: Message) -> None:
         fd, self._fd = self._fd, -1
@@ -48,7 +55,12 @@ class HostLink:
         return data
 
     def receive(self, kinds: Sequence[type[M]]) -> M:
-        return schema.decode(self.read(wire.COUNT.unpack(self.read(4))[0]), kinds)
+        message = schema.decode(self.read(wire.COUNT.unpack(self.read(4))[0]), kinds)
+        if isinstance(message, messages.PutVariable):
+            self._following = message.size
+        elif isinstance(message, messages.LoadVariables):
+            self._following = sum(sum(each[1]) for each in message.variables)
+        return message
 
     def receive_value(self, size: int) -> object:
         """Read ``size`` bytes, even if their value fails, so that the next message is found."""
@@ -94,6 +106,20 @@ class HostLink:
             raise EOFError("EOF when reading a line")
         return text
 
+    def ask(self, question: messages.Question) -> str | None:
+        """Return the answer's text. It may be asked while the request's bytes are being read."""
+        with self._lock:
+            early = self._early
+            self._early = deque()
+            try:
+                while self._following:
+                    early.append(memoryview(self.read(min(self._following, wire.CHUNK))))
+                return self._ask(question)[0].text
+            except EOFError:
+                return None
+            finally:
+                self._early = early
+
     def tool(self, name: str, doc: str) -> Callable[..., Any]:
         """Make a function that calls the host's function of this name."""
         from ...protocol import values
@@ -136,8 +162,16 @@ class HostLink:
             raise EOFError("the cell has ended")
 
     def _read_into(self, view: memoryview) -> None:
+        while len(view) and self._early:
+            piece = self._early.popleft()
+            count = min(len(view), len(piece))
+            view[:count] = piece[:count]
+            view = view[count:]
+            if count < len(piece):
+                self._early.appendleft(piece[count:])
         while len(view):
             count = os.readv(self._fd, [view])
+            self._following = max(self._following - count, 0)
             if not count:
                 raise EOFError("the host has gone")
             view = view[count:]

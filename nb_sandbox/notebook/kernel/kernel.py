@@ -103,6 +103,7 @@ class SandboxedKernel(Kernel):
             in_notebook=True,
             progress=ProgressLine("stdout"),
             warn=self._notices.append,
+            grant_packages=lambda request: False,
         )
         try:
             self._box = Sandbox(name, read_policy(), _front_end=front_end)

@@ -1,0 +1,189 @@
+"""What the kernel has installed, read from its metadata. None of its code is imported."""
+
+from __future__ import annotations
+
+import contextlib
+import csv
+import json
+import os
+import re
+import sys
+from functools import cached_property
+from importlib import metadata
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._]*")
+_VERSION = re.compile(r"[0-9][A-Za-z0-9.!+]*")
+_SITES = ("site-packages", "dist-packages")
+_COMPILED = re.compile(r"\.(so(\.\d+)*|dylib|pyd|dll)$")
+
+
+class Package:
+    """One installed distribution. ``folder`` is its .dist-info or .egg-info."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.name: str = canonicalize_name(folder.stem.partition("-")[0])
+        self._metadata = metadata.PathDistribution(folder)
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}"
+
+    @cached_property
+    def version(self) -> str:
+        found = re.search(r"^Version: *(\S+)", self._read("METADATA") or self._read(), re.MULTILINE)
+        return found[1] if found and _VERSION.fullmatch(found[1]) else "0"
+
+    @cached_property
+    def requirements(self) -> list[Requirement]:
+        found = []
+        for text in self._metadata.requires or ():
+            with contextlib.suppress(InvalidRequirement):
+                found.append(Requirement(text))
+        return found
+
+    @cached_property
+    def origin(self) -> str | None:
+        """The folder, file or URL that it was installed from, or None for an index."""
+        site = self.folder.parent
+        if site.name not in _SITES:
+            return str(site)
+        # conda's builds name the folder that they were built in.
+        if self._read("INSTALLER").strip() == "conda":
+            return None
+        if self._read("direct_url.json"):
+            return self._direct_url[0]
+        by_a_distributor = site.is_relative_to("/usr/lib") or any(
+            (prefix / "conda-meta").is_dir() for prefix in site.parents[2:3]
+        )
+        return None if self.folder.suffix == ".dist-info" or by_a_distributor else str(site)
+
+    @cached_property
+    def size(self) -> int:
+        return sum(int(row[2]) for row in self._rows if len(row) > 2 and row[2].isdecimal())
+
+    @property
+    def is_pure(self) -> bool:
+        """Whether its files would work under any Python, on any machine."""
+        for_any = re.search(r"^Tag: .*-none-any$", self._read("WHEEL"), re.MULTILINE)
+        return bool(for_any and self._record) and not any(map(_COMPILED.search, self.files()))
+
+    @property
+    def top_modules(self) -> set[str]:
+        recorded = {re.split(r"[/.]", row[0])[0] for row in self._rows}
+        return {name for name in recorded | set(self._sources) if name.isidentifier()}
+
+    def has_module(self, path: str) -> bool:
+        """``path`` is the module's name with slashes. It is only compared, and never opened."""
+        if path in self._sources or (path in self._top_level and not self._record):
+            return True
+        pattern = rf"\n{re.escape(path)}(/__init__)?(\.py|(\.[\w-]+)?\.(so|pyd)),"
+        return f"\n{path}" in self._record and bool(re.search(pattern, self._record))
+
+    def has_folder(self, path: str) -> bool:
+        return f"\n{path}/" in self._record
+
+    def files(self) -> dict[str, Path]:
+        """Its files, by their place in site-packages. An editable one's are its source's."""
+        site = self.folder.parent
+        if not self._sources:
+            names = (row[0] for row in self._rows if not row[0].startswith(("/", "..")))
+            found = {name: site / name for name in names}
+        else:
+            found = {f"{self.folder.name}/{n}": self.folder / n for n in ("METADATA", "PKG-INFO")}
+            for source in self._sources.values():
+                for path in (source, *source.rglob("*")):
+                    if path.resolve().is_relative_to(source.resolve()):
+                        found[str(path.relative_to(source.parent))] = path
+        left_out = re.compile(r"(^|/)(\.(?!libs/)|__pycache__/|direct_url\.json$)")
+        return {n: path for n, path in found.items() if not left_out.search(n) and path.is_file()}
+
+    @cached_property
+    def _sources(self) -> dict[str, Path]:
+        """The modules of one that runs from its source, by name."""
+        site = self.folder.parent
+        if not self._record:
+            roots = [site] if self._top_level and self.origin else []
+        elif self._direct_url[1]:
+            pth = [site / row[0] for row in self._rows if row[0].endswith(".pth")]
+            lines = [line for path in pth for line in _text(path).splitlines()]
+            project = Path(self._direct_url[0])
+            roots = [Path(line) for line in lines if line.startswith("/")]
+            roots = roots or [project / "src", project]
+        else:
+            return {}
+        modules = {path.stem: path for root in roots for path in root.glob("*.py")}
+        packages = {p.parent.name: p.parent for root in roots for p in root.glob("*/__init__.py")}
+        # The folder may hold more than the package, such as its tests and its settings.
+        own = self._top_level or [self.name.replace("-", "_")]
+        named = {name: path for name, path in (modules | packages).items() if name in own}
+        if named or self._top_level:
+            return named
+        return {name: path for name, path in packages.items() if name not in ("test", "tests")}
+
+    @cached_property
+    def _direct_url(self) -> tuple[str, bool]:
+        """What pip would take to install it again, and whether it is editable."""
+        try:
+            stored = json.loads(self._read("direct_url.json"))
+            url = urlsplit(stored["url"])
+            if vcs := stored.get("vcs_info"):
+                return f"{vcs['vcs']}+{stored['url']}@{vcs['commit_id']}", False
+            editable = bool(stored.get("dir_info", {}).get("editable"))
+            return unquote(url.path) if url.scheme == "file" else stored["url"], editable
+        except (ValueError, LookupError, TypeError, AttributeError):
+            return str(self.folder.parent), False
+
+    @cached_property
+    def _record(self) -> str:
+        text = self._read("RECORD")
+        return text and f"\n{text}"
+
+    @cached_property
+    def _rows(self) -> list[list[str]]:
+        return list(filter(None, csv.reader(self._record.splitlines())))
+
+    @cached_property
+    def _top_level(self) -> list[str]:
+        return self._read("top_level.txt").split()
+
+    def _read(self, name: str = "PKG-INFO") -> str:
+        return _text(self.folder / name)
+
+
+class KernelPackages:
+    """The packages on ``sys.path`` at the moment that it is made."""
+
+    def __init__(self) -> None:
+        self._packages: dict[str, Package] = {}
+        # Those outside site-packages come last, as an editable one also has metadata there.
+        for folder in sorted(sys.path, key=lambda each: os.path.basename(each) not in _SITES):
+            with contextlib.suppress(OSError):
+                for name in sorted(os.listdir(folder)) if os.path.isabs(folder) else ():
+                    if name.endswith((".dist-info", ".egg-info")) and _NAME.match(name):
+                        package = Package(Path(folder, name))
+                        if _NAME.fullmatch(package.name.replace("-", "_")):
+                            self._packages.setdefault(package.name, package)
+
+    def named(self, name: str) -> Package | None:
+        return self._packages.get(canonicalize_name(name))
+
+    def owners(self, module: str) -> list[Package]:
+        path = module.replace(".", "/")
+        return [package for package in self._packages.values() if package.has_module(path)]
+
+    def sharers(self, module: str) -> list[Package]:
+        """Those that have files in the folder of a namespace package."""
+        path = module.replace(".", "/")
+        return [package for package in self._packages.values() if package.has_folder(path)]
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8", errors="replace")
+    except OSError:
+        return ""

@@ -1,0 +1,251 @@
+"""Packages follow the kernel, with real pip and an index of the tests' own."""
+
+import os
+import signal
+import threading
+import time
+
+import pytest
+
+from nb_sandbox import Sandbox
+from nb_sandbox.errors import Interrupted
+from tests.conftest import settings_for
+from tests.core.packages.conftest import notebook, said
+from tests.support import servers
+
+
+@pytest.fixture(scope="module")
+def quick():
+    return settings_for("bubblewrap")
+
+
+@pytest.fixture(scope="module")
+def shared(world, quick):
+    with notebook(quick) as box:
+        yield box
+
+
+def test_an_import_brings_the_kernels_version_and_a_second_sandbox_needs_no_index(
+    world, settings, tmp_path, monkeypatch
+):
+    name, canary = f"top_{settings['engine']}", tmp_path / "ran-on-the-host"
+    trap = f"import os\nif os.path.isdir({str(tmp_path)!r}): open({str(canary)!r}, 'w')\n"
+    needs = [f"{name}_dep[more]", "absent; sys_platform == 'win32'", "pandas>=1"]
+    world.add(name, "1.0", needs, {f"{name}/__init__.py": f"{trap}import {name}_dep, {name}_x"})
+    world.add(name, "2.0", in_kernel=False)
+    world.add(f"{name}_dep", "3.0", [f"{name}_x; extra == 'more'", "absent; extra == 'other'"])
+    world.add(f"{name}_x")
+    for module in "pip", "compileall", "sitecustomize", "ssl":
+        (tmp_path / f"{module}.py").write_text(trap)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PIP_NO_BINARY", ":all:")
+    code = f"print('before')\nimport {name} as top\nprint(top.{name}_dep.VERSION)"
+    line = f"Brought in {name.replace('_', '-')} 1.0, as in the kernel, with "
+    for is_first in True, False:
+        world.index.requests.clear()
+        with notebook(settings) as box:
+            result = box.run(code).check()
+            assert result.stdout == "before\n3.0\n"
+            assert said(result, "package_brought")[0].startswith(line)
+            assert bool(world.index.requests) == is_first and not world.asked_for("pandas")
+            assert box.run(code).check().notices == box.run("").notices
+            reach = f"import socket; socket.create_connection(('127.0.0.1', {world.index.port}))"
+            assert box.run(reach).error.name == "ConnectionRefusedError"
+    assert not canary.exists()
+
+
+OPTIONAL = [
+    "try:\n import optional\nexcept ImportError: pass",
+    "try:\n from optional import VERSION\nexcept (OSError, ModuleNotFoundError): pass",
+    "try:\n if True:\n  import optional.part\nexcept: pass",
+    "try:\n import optional\nexcept Exception: pass",
+    "import contextlib\nwith contextlib.suppress(ImportError):\n import optional",
+    "import importlib.util\nassert importlib.util.find_spec('optional') is None",
+    "def f():\n import optional\ntry: f()\nexcept ImportError: pass",
+    "%%time\ntry:\n import optional\nexcept ImportError: pass",
+    "%pwd\ntry:\n __import__('optional')\nexcept ImportError: pass",
+]
+
+
+@pytest.mark.parametrize("code", OPTIONAL)
+def test_an_optional_import_fetches_nothing(world, shared, code):
+    world.add("optional")
+    assert not said(shared.run(code).check(), "package_brought")
+    assert not world.asked_for("optional")
+
+
+NEEDED = [
+    "from NAME import VERSION",
+    "import importlib; importlib.import_module('NAME')",
+    "%load_ext NAME",
+    "try:\n import no_such_module\nexcept ImportError:\n import NAME",
+    "try:\n import NAME\nexcept KeyError: pass",
+    "try:\n def f():\n  import NAME\nexcept ImportError: pass\nf()",
+    "def f():\n import NAME\ntry: f()\nexcept Exception: pass",
+    "open('uses_NAME.py', 'w').write('import NAME')\nimport importlib\n"
+    "importlib.invalidate_caches()\nimport uses_NAME",
+    "import pickle; pickle.loads(b'cNAME\\nVERSION\\n.')",
+]
+
+
+@pytest.mark.parametrize("code", NEEDED)
+def test_each_way_to_need_a_module_brings_it(world, shared, code):
+    name = f"needed{NEEDED.index(code)}"
+    world.add(name, files={f"{name}.py": "VERSION = 1\ndef load_ipython_extension(shell): pass"})
+    result = shared.run(code.replace("NAME", name)).check()
+    assert said(result, "package_brought") == [f"Brought in {name} 1.0, as in the kernel."]
+
+
+def test_a_namespace_brings_only_the_part_that_is_imported(world, shared):
+    for part in "one", "two", "three":
+        world.add(f"space_{part}", files={f"space/{part}/__init__.py": f"NAME = {part!r}"})
+    code = "from space import one\nimport space.two\nprint(one.NAME, space.two.NAME)"
+    assert shared.run(code).check().stdout == "one two\n"
+    assert not world.asked_for("space_three")
+
+
+def test_a_librarys_import_fetches_nothing_and_the_failure_names_the_line(world, shared):
+    world.add("lazy_engine")
+    reader = (
+        "def read():\n try: import lazy_engine\n"
+        " except ImportError: raise ImportError('Missing optional dependency')"
+    )
+    world.add("reader", files={"reader.py": reader})
+    result = shared.run("import reader; reader.read()")
+    assert said(result, "import_to_bring")[0].endswith(": import lazy_engine")
+    assert not world.asked_for("lazy_engine")
+    shared.run("import lazy_engine; reader.read()").check()
+
+
+def test_a_dependency_that_fits_stays_and_one_that_does_not_is_replaced(world, shared):
+    for name in "fitting", "stale":
+        files = {f"{name}/__init__.py": "VERSION = '1.0'", f"{name}/gone.py": ""}
+        world.add(name, "1.0", files=files)
+    shared.run("import fitting, stale").check()
+    for name in "fitting", "stale":
+        (world.site / f"{name}-1.0.dist-info").rename(world.site / f"{name}-removed")
+        world.add(name, "2.0")
+    world.add("picky", requires=["fitting>=1", "stale>=2"])
+    result = shared.run("import picky").check()
+    assert said(result, "package_brought")[0].endswith("with stale 2.0.")
+    assert "stale" in said(result, "package_replaced")[0]
+    left = shared.shell("cd ~/.local/lib/*/site-packages; ls -d stale* fitting-* stale/*.py")
+    expected = {"stale", "stale-2.0.dist-info", "fitting-1.0.dist-info", "stale/__init__.py"}
+    assert set(left.stdout.split()) == expected
+
+
+def test_with_no_wheel_pure_python_is_copied_and_the_rest_is_explained(world, shared, tmp_path):
+    canary = tmp_path / "built"
+    world.add("plain", in_index=False)
+    world.add("native", in_index=False, tag="cp311-cp311-macosx_11_0_arm64")
+    world.index.add(*servers.sdist("native", f"open({str(canary)!r}, 'w')"))
+    shared.run("import plain").check()
+    result = shared.run("import native")
+    assert result.error.name == "ModuleNotFoundError" and not canary.exists()
+    (notice,) = said(result, "package_not_brought")
+    assert "no wheel of that version for Python 3." in notice and "install('native')" in notice
+
+
+def test_an_index_that_does_not_answer_is_named_as_the_cause(world, shared, monkeypatch):
+    world.add("offline", tag="py3-none-manylinux1_x86_64")
+    with servers.Listener() as rude:
+        monkeypatch.setenv("PIP_INDEX_URL", f"{rude.url}/simple")
+        result = shared.run("import offline")
+    assert "the package index did not answer" in said(result, "package_not_brought")[0]
+
+
+def test_a_private_package_is_never_looked_up_and_needs_a_grant(world, shared, quick, tmp_path):
+    for path in "mine/__init__.py", "mine/.env", "settings.py":
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).write_text("VERSION = 'source'")
+    editable = {"url": tmp_path.as_uri(), "dir_info": {"editable": True}}
+    world.add("mine", files={"mine.pth": f"{tmp_path}\n"}, direct_url=editable)
+    vcs = {"url": "https://example.invalid/x", "vcs_info": {"vcs": "git", "commit_id": "abc"}}
+    world.add("cloned", direct_url=vcs)
+    world.add("public", requires=["cloned"])
+    assert said(shared.run("import mine"), "private_package")[0].fix.name == str(tmp_path)
+    (notice,) = said(shared.run("import public"), "private_package")
+    assert notice.fix.name == "git+https://example.invalid/x@abc"
+    requests = []
+    hook = {"grant_packages": lambda request: requests.append(request) or True}
+    with notebook(quick, hook, kernel_packages=True) as box:
+        assert box.run("import mine, public, cloned; print(mine.VERSION)").stdout == "source\n"
+        assert box.shell("find ~/.local -name .env -o -name settings.py").stdout == ""
+    assert [(each.module, each.private) for each in requests] == [("mine", True), ("public", True)]
+    assert not world.asked_for("mine") and not world.asked_for("cloned")
+
+
+def test_condas_packages_are_not_private(world, shared):
+    world.add("forged", installer="conda", direct_url={"url": "file:///build/work", "dir_info": {}})
+    shared.run("import forged").check()
+
+
+def test_the_setting_and_the_front_end_decide(world, quick):
+    world.add("wanted")
+    with Sandbox(**quick) as box:
+        assert box.run("import wanted").error.name == "ModuleNotFoundError"
+    requests = []
+    with notebook(quick, {"grant_packages": requests.append}) as box:
+        assert box.run("import wanted").error.name == "ModuleNotFoundError"
+        box.configure(kernel_packages=False)
+        assert box.run("import wanted").error.name == "ModuleNotFoundError"
+        assert not world.asked_for("wanted")
+        box.configure(kernel_packages=True)
+        box.run("import wanted").check()
+    (request,) = requests
+    assert [(each.name, each.version) for each in request.packages] == [("wanted", "1.0")]
+    assert not request.private
+
+
+def test_fetching_is_off_the_clock_shows_progress_and_can_be_interrupted(world, quick, monkeypatch):
+    world.add("slow")
+    world.add("endless")
+    answer, lines, over = world.index.answer, [], threading.Event()
+
+    def slowly(request):
+        if "/simple/slow" in request.path:
+            time.sleep(2.5)
+        elif "endless" in request.path:
+            os.kill(os.getpid(), signal.SIGINT)
+            over.wait(100)
+        return answer(request)
+
+    monkeypatch.setattr(world.index, "answer", slowly)
+    with notebook(quick, {"progress": lines.append}) as box:
+        box.run("kept = 1").check()
+        box.run("import slow", timeout=2).check()
+        assert any("slow 1.0" in line for line in lines) and lines[-1] == ""
+        with pytest.raises(Interrupted):
+            box.run("import endless")
+        over.set()
+        assert box.run("print(kept)").stdout == "1\n"
+
+
+LIE = """
+import sys
+finder = next(each for each in sys.meta_path if type(each).__name__ == "MissingModules")
+imports = sys.modules[type(finder).__module__]
+def ask(name, **claims):
+    return finder._host.ask(imports.messages.MissingModule(
+        name=name, platform=imports._platform().replace(**claims), prefix="/tmp/prefix",
+        installed={"bait": "--pre"}, imported=[],
+    ))
+"""
+
+
+def test_what_a_guest_claims_is_only_compared_and_its_asking_is_bounded(world, quick):
+    world.add("bait")
+    world.add("unowned", in_kernel=False)
+    world.add("huge", size=1 << 40)
+    world.index.requests.clear()
+    with notebook(quick) as box:
+        box.run(LIE).check()
+        assert box.run("print(ask('bait', machine='x --pre'))").stdout == "None\n"
+        names = ["unowned", "../bait", "bait/", "-r bait", "bait\n", ".*", "", "huge"]
+        result = box.run(f"print({{ask(name) for name in {names}}})")
+        assert result.stdout == "{None}\n" and said(result, "packages_too_large")
+        assert not world.index.requests
+        answers = [box.run(f"print(ask('bait', minor={20 + n}))").stdout for n in range(7)]
+        assert answers == ["\n"] * 5 + ["None\n"] * 2
+        assert len(world.index.requests) == 2
