@@ -41,13 +41,15 @@ class MissingModules:
 
     def explain(self, error: BaseException) -> None:
         """Tell the host which modules a cell's error blames, of those that were passed over."""
-        blamed: list[str] = []
+        named: list[str] = []
+        mentioned: list[str] = []
         cause: BaseException | None = error
         for _ in range(10):
             if isinstance(cause, ImportError):
-                blamed += [str(cause.name), *re.findall(r"\w+", str(cause.msg)[:2000])]
+                named += filter(None, [cause.name])
+                mentioned += re.findall(r"\w+", str(cause.msg)[:2000])
             cause = cause and (cause.__cause__ or cause.__context__)
-        names = [n for n in dict.fromkeys(blamed) if n in self._passed_over]
+        names = [n for n in dict.fromkeys(named or mentioned) if n in self._passed_over]
         names = [name for name in names if name not in sys.modules]
         if names and self._host.connected:
             self._host.send(messages.FailedWithout(names=names[:5]))
