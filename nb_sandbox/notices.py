@@ -6,7 +6,7 @@ on where the reader is, so each front end has a ``Wording`` of its own.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,23 @@ class ChangeSetting:
 
     name: str
     value: str | bool | tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class AllowHost:
+    """Add this entry to ``network``, which has ``present`` now."""
+
+    entry: str
+    present: tuple[str, ...] = ()
+
+    @property
+    def setting(self) -> ChangeSetting:
+        return ChangeSetting("network", tuple(dict.fromkeys([*self.present, self.entry])))
+
+    def with_warning(self, code: str, text: str) -> Notice:
+        """Return the notice for an entry that leads to the host itself."""
+        text += " That would reach this machine or its cloud account, outside the sandbox."
+        return Notice(code, text, self, "If you are sure, allow it with {}.")
 
 
 @dataclass(frozen=True)
@@ -27,14 +44,22 @@ class ChangeOption:
 
 @dataclass(frozen=True)
 class InstallPackage:
+    """``present`` is what ``packages`` has now, for a reader who can only change that setting."""
+
     name: str
+    present: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
 class ProvideFile:
-    """Give the sandbox this file. ``path`` starts at the notebook's folder."""
+    """Give the sandbox this file. ``path`` starts at the notebook's folder.
+
+    ``target`` is its path inside, if that differs. ``present`` is what ``mounts`` has now.
+    """
 
     path: str
+    target: str = ""
+    present: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -51,7 +76,15 @@ class RunCommand:
     name: str
 
 
-Fix = RunCommand | ChangeSetting | ChangeOption | InstallPackage | ProvideFile | PassVariable
+Fix = (
+    RunCommand
+    | ChangeSetting
+    | AllowHost
+    | ChangeOption
+    | InstallPackage
+    | ProvideFile
+    | PassVariable
+)
 
 
 class Wording:
@@ -62,14 +95,16 @@ class Wording:
         match fix:
             case ChangeSetting(name, value):
                 return f"{name}={list(value) if isinstance(value, tuple) else value!r}"
+            case AllowHost():
+                return self.how(fix.setting)
             case ChangeOption(name, value):
                 return f"{name}={value}"
             case RunCommand(name):
                 return f"{name}()"
             case InstallPackage(name):
                 return f"install({name!r})"
-            case ProvideFile(path):
-                return f"upload({path!r}, {path!r})"
+            case ProvideFile(path, target):
+                return f"upload({path!r}, {target or path!r})"
             case PassVariable(name):
                 return f"put({name!r}, {name})"
 

@@ -7,7 +7,7 @@ import pickle
 
 import pytest
 
-from nb_sandbox.notices import ChangeOption, ChangeSetting
+from nb_sandbox.notices import AllowHost, ChangeOption
 
 
 def test_a_notice_has_a_code_and_a_fix_and_is_a_string(make_one):
@@ -28,7 +28,8 @@ def test_a_blocked_host_comes_with_the_setting_that_allows_it(make_one):
     box = make_one(network="a.example")
     result = box.run("import urllib.request as u; u.urlopen('http://b.example/')")
     (notice,) = [each for each in result.notices if each.code == "blocked"]
-    assert notice.fix == ChangeSetting("network", ("a.example", "b.example"))
+    assert notice.fix == AllowHost("b.example", ("a.example",))
+    assert notice.endswith("Allow it with network=['a.example', 'b.example'].")
 
 
 @pytest.mark.parametrize(

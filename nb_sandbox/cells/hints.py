@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
-from ..config.mounts import notebook_folder
+from ..config import hosts
 from ..config.policy import SandboxPolicy
-from ..notices import ChangeSetting, InstallPackage, Notice, PassVariable, ProvideFile
+from ..notices import AllowHost, InstallPackage, Notice, PassVariable
 from ..results import Result
+from .missing_files import HostFiles, paths_in
 
 _DISTRIBUTIONS = {
     "PIL": "pillow",
@@ -26,11 +26,13 @@ _NO_NETWORK = re.compile(
     "Temporary failure in name resolution|Name or service not known|Network is unreachable"
     "|Could not resolve host|Failed to resolve|failed to lookup address"
 )
-_MISSING_FILE = re.compile(
-    r"No such file or directory(?: \(os error 2\))?: '?([^'\n]{1,200})"
-    r"|(?:^|: |open file )'?([^:'\n]{1,200})'?: (?:\[Errno 2\] )?No such file or directory"
-    r"|^(\S{1,200}) not found\.$",
-    re.MULTILINE,
+_IGNORES_PROXY = "This program ignores HTTP_PROXY, the only way out. See --engine-network."
+_REFUSED = re.compile(
+    r"Connection refused|ConnectionRefusedError|ECONNREFUSED|Failed to connect to "
+    r"|Connect call failed|All connection attempts failed"
+)
+_LOOPBACK = re.compile(
+    r"""\b(127\.0\.0\.1|localhost)\b(?:(?::| port |['"], ?(?:port=)?)([0-9]{1,5})\b)?"""
 )
 
 
@@ -45,19 +47,36 @@ class Surroundings:
     """The notebook's folder is the author's own, so a hint may say what is in it."""
 
 
-def hints(result: Result, policy: SandboxPolicy, outside: Surroundings) -> list[Notice]:
+def hints(
+    result: Result,
+    policy: SandboxPolicy,
+    outside: Surroundings,
+    why_left_out: Callable[[str], str],
+) -> list[Notice]:
     """The result's text is hostile, so only a plain name from it is ever repeated."""
-    if result.status != "error":
+    if result.status != "error" and not (result.success and outside.has_folder):
         return []
-    error = result.error
-    kind, text = (error.name, error.message[:2000]) if error else ("", result.output[-2000:])
-    hint = (
-        _missing_variable(kind, text, outside)
-        or _misplaced_magic(kind, text, outside)
-        or _missing_module(text, outside)
-        or _missing_network(text, policy)
-        or _missing_file(text, result.cwd, outside)
-    )
+    error, output = result.error, result.output[-2000:]
+    kind, message = (error.name, error.message[:2000]) if error else ("", "")
+
+    def files() -> HostFiles | None:
+        return HostFiles(policy, result.cwd, why_left_out) if outside.has_folder else None
+
+    hint = None
+    if result.status == "error":
+        text = message if error else output
+        hint = (
+            _missing_variable(kind, text, outside)
+            or _misplaced_magic(kind, text, outside)
+            or _missing_module(text, result, policy, files())
+            or _missing_network(text, policy)
+        )
+    # A cell ends well though one of its commands failed, as after !head, so its output counts.
+    text = f"{kind}\n{message}\n{output}"
+    paths = [*([message] if kind == "FileNotFoundError" else []), *paths_in(text)]
+    if not hint and paths and (host := files()):
+        hint = host.explain(paths)
+    hint = hint or _own_loopback(text, result.command, policy)
     return [hint] if hint else []
 
 
@@ -79,14 +98,18 @@ def _misplaced_magic(kind: str, text: str, outside: Surroundings) -> Notice | No
     return Notice("magic_inside", said)
 
 
-def _missing_module(text: str, outside: Surroundings) -> Notice | None:
-    match = re.search(r"No module named '?([A-Za-z]\w*)('|$)", text, re.MULTILINE)
+def _missing_module(
+    text: str, result: Result, policy: SandboxPolicy, files: HostFiles | None
+) -> Notice | None:
+    match = re.search(r"No module named '?([A-Za-z]\w{0,99})('|$)", text, re.MULTILINE)
     if not match:
         return None
     module = match[1]
-    if outside.has_folder and _beside_notebook(f"{module}.py"):
-        return _file_outside(f"{module}.py")
-    install = InstallPackage(_DISTRIBUTIONS.get(module, module))
+    if files and (notice := files.explain_module(module)):
+        return notice
+    if any(isinstance(each.fix, InstallPackage) for each in result.notices):
+        return None
+    install = InstallPackage(_DISTRIBUTIONS.get(module, module), policy.packages)
     said = f"The sandbox has no {module}."
     return Notice("missing_package", said, install, "If you trust it, use {}")
 
@@ -95,37 +118,25 @@ def _missing_network(text: str, policy: SandboxPolicy) -> Notice | None:
     if policy.engine_network or not _NO_NETWORK.search(text):
         return None
     if policy.network:
-        said = "This program ignores HTTP_PROXY, the only way out. See --engine-network."
-        return Notice("ignores_proxy", said)
-    allow = ChangeSetting("network", "HOST")
-    return Notice("no_network", "The sandbox has no network.", allow, "Allow a host with {}.")
+        return Notice("ignores_proxy", _IGNORES_PROXY)
+    # To allow a host would not help a program that looks its name up by itself.
+    return Notice("no_network", f"The sandbox has no network. {_IGNORES_PROXY}")
 
 
-def _missing_file(text: str, cwd: str, outside: Surroundings) -> Notice | None:
-    if not outside.has_folder:
+def _own_loopback(text: str, code: str, policy: SandboxPolicy) -> Notice | None:
+    """Not every complaint says where the request went, so the cell's code is read too."""
+    if policy.engine_network or not _REFUSED.search(text):
         return None
-    for groups in _MISSING_FILE.findall(text):
-        path = "".join(groups).removeprefix(f"{cwd}/")
-        if _beside_notebook(path):
-            return _file_outside(path)
-    return None
-
-
-def _beside_notebook(path: str) -> bool:
-    """Never a hidden file or one elsewhere: a sandbox mustn't talk its user into sending those."""
-    parts = PurePosixPath(path).parts
-    if (
-        not parts
-        or not path.isprintable()
-        or any(part.startswith((".", "/", "~")) for part in parts)
-    ):
-        return False
-    try:
-        return (notebook_folder() / path).exists()
-    except OSError:
-        return False
-
-
-def _file_outside(path: str) -> Notice:
-    text = f"{path} is beside the notebook, not in the sandbox."
-    return Notice("file_outside", text, ProvideFile(path), "Use {}")
+    found = _LOOPBACK.findall(text) + _LOOPBACK.findall(code[:20_000])
+    if not found:
+        return None
+    host, port = next(((h, int(p)) for h, p in found if p and 0 < int(p) < 65536), (found[0][0], 0))
+    said = f"In the sandbox, {host} is the sandbox itself, and nothing answered there."
+    if not port:
+        return Notice("own_loopback", f"{said} For your machine's, allow {host} with its port.")
+    present = (hosts.ANY,) if policy.network is True else policy.network or ()
+    entry = hosts.authority(host, port)
+    if entry in present:
+        return Notice("ignores_proxy", f"{said} {_IGNORES_PROXY}")
+    said += f" A program that uses HTTP_PROXY can be let through to the host's {entry}."
+    return AllowHost(entry, present).with_warning("own_loopback", said)

@@ -169,7 +169,7 @@ def header_parser() -> flags.Parser:
 class _HeaderParser(flags.Parser):
     def unknown(self, word: str) -> NoReturn:
         if word.lstrip("-").replace("-", "_") in SETTINGS:
-            raise FlagError(f"{word} belongs to the whole sandbox. Use %sandbox start {word} ...")
+            raise FlagError(f"{word} belongs to the whole sandbox. Use %sandbox set {word} ...")
         super().unknown(word)
 
 

@@ -106,7 +106,9 @@ class CellRunner:
         notices = self._sink.finish()
         if with_hints:
             wording = self._box.internal.front_end.wording
-            advice = hints(result, self._box.policy, self._surroundings)
+            advice = hints(
+                result, self._box.policy, self._surroundings, self._box.internal.why_left_out
+            )
             notices += [hint.worded(wording) for hint in advice]
         return notices
 

@@ -3,7 +3,15 @@
 from __future__ import annotations
 
 from ..config.flags import as_flag
-from ..notices import ChangeOption, ChangeSetting, Fix, InstallPackage, ProvideFile, Wording
+from ..notices import (
+    AllowHost,
+    ChangeOption,
+    ChangeSetting,
+    Fix,
+    InstallPackage,
+    ProvideFile,
+    Wording,
+)
 
 _NO_PACKAGES_SETTING = "On bubblewrap, install it in the Python that has nb-sandbox instead."
 
@@ -18,10 +26,18 @@ class FlagWording(Wording):
     def advice(self, template: str, fix: Fix) -> str:
         if _as_setting(fix) is None:
             return ""
-        sentence = template.removesuffix(".").format(self.how(fix)) + "."
+        sentence = ending_with(template, self.how(fix))
         if isinstance(fix, InstallPackage):
-            return f"{sentence} {_NO_PACKAGES_SETTING}"
+            return f"{sentence}\n{_NO_PACKAGES_SETTING}"
         return sentence
+
+
+def ending_with(template: str, typed: str) -> str:
+    """Fill in a template so that nothing follows what is typed, not even a full stop."""
+    template = template.removesuffix(".")
+    if template.endswith("{}"):
+        return template.format(typed)
+    return f"{template.format('this')}: {typed}"
 
 
 def as_argument(path: str) -> str:
@@ -35,11 +51,12 @@ def _as_setting(fix: Fix) -> ChangeSetting | None:
             return fix
         case ChangeOption("timeout", seconds):
             return ChangeSetting("timeout", str(seconds))
-        case InstallPackage(name):
-            return ChangeSetting("packages", name)
-        case ProvideFile(path):
-            top = path.partition("/")[0]
-            # A name such as "data:rw" would be read as another mount than the one that is meant.
-            if not set(top) & set(",:="):
-                return ChangeSetting("mounts", as_argument(top))
+        case AllowHost():
+            return fix.setting
+        case InstallPackage(name, present):
+            return ChangeSetting("packages", tuple(dict.fromkeys([*present, name])))
+        # A name such as "data:rw" would be read as another mount than the one that is meant.
+        case ProvideFile(path, target, present) if not set(path + target) & set(",:="):
+            inside = f":{target or path}" if target or "/" in path else ""
+            return ChangeSetting("mounts", (*present, as_argument(path) + inside))
     return None

@@ -28,10 +28,33 @@ _START = (
     "if os.path.isabs(p) and os.path.realpath(p) != os.getcwd()]; "
     "from nb_sandbox.notebook.launch import main; main()"
 )
+_REMINDER = b'''\
+def _nb_sandbox_remind(config):
+    """If %sandbox on ended with this notebook's last kernel, load what warns of that."""
+    import hashlib
+    import os
+
+    import platformdirs
+
+    state = os.environ.get("NB_SANDBOX_STATE_DIR") or "auto"
+    if state == "auto":
+        state = platformdirs.user_data_dir("nb-sandbox", appauthor=False)
+    name = hashlib.sha256(os.fsencode(os.environ.get("JPY_SESSION_NAME", ""))).hexdigest()
+    if os.path.isfile(os.path.join(os.path.expanduser(state), "left-on", name)):
+        config.IPKernelApp.extra_extensions.append("nb_sandbox.notebook.magics.reminder")
+
+
+try:
+    _nb_sandbox_remind(get_config())
+except Exception:
+    pass
+'''
+"""As in the shipped ipython_kernel_config.py."""
 _LINES = (
     b"# nb-sandbox setup: begin",
     b'get_config().MagicsManager.lazy_magics.update({"sandbox": "nb_sandbox"})',
     b'get_config().MagicsManager.lazy_magics.update({"nb_sandbox": "nb_sandbox"})',
+    *_REMINDER.splitlines(),
     b"# nb-sandbox setup: end",
 )
 _BLOCK = re.compile(rb"(\r\n|\r|\n)?" + _LINES[0] + rb".*?" + _LINES[-1] + rb"(\r\n|\r|\n)?", re.S)
@@ -109,8 +132,11 @@ def _edited(path: Path, undo: bool) -> bytes | None:
         # The line break before the block is ours, unless lines have been added after it.
         after = _BLOCK.sub(lambda m: (m[1] or b"") if m.end() < len(before) else b"", before)
         return None if after == before else after
+    newline: bytes = (re.findall(rb"\r\n|\r|\n", before) or [b"\n"])[0]
     if _BLOCK.search(before):
-        return None
+        # An earlier release wrote other lines.
+        after = _BLOCK.sub(lambda m: (m[1] or b"") + newline.join(_LINES) + (m[2] or b""), before)
+        return None if after == before else after
     try:
         compile(before, path, "exec")
     except (SyntaxError, ValueError) as error:
@@ -118,7 +144,6 @@ def _edited(path: Path, undo: bool) -> bytes | None:
         raise SandboxError(f"IPython can't read {path}: {error}. {fix}, and try again.") from None
     if _LINES[0] in before:
         raise SandboxError(f"{path} has half of setup's lines. Delete them, and try again.")
-    newline: bytes = (re.findall(rb"\r\n|\r|\n", before) or [b"\n"])[0]
     block = newline.join(_LINES) + newline
     return before + newline + block if before else block
 

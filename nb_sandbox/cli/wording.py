@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..cells.wording import FlagWording
+from ..cells.wording import FlagWording, ending_with
 from ..notices import ChangeOption, Fix, Notice
 
 _WHO_CAN = "Only the user can set that, where their MCP client starts nb-sandbox mcp."
@@ -16,9 +16,9 @@ class McpWording(FlagWording):
 
     def advice(self, template: str, fix: Fix) -> str:
         if isinstance(fix, ChangeOption):
-            return template.format(self.how(fix))
+            return ending_with(template, self.how(fix))
         sentence = super().advice(template, fix)
-        return f"{sentence} {_WHO_CAN}" if sentence else ""
+        return f"{sentence}\n{_WHO_CAN}" if sentence else ""
 
 
 def error_text(error: BaseException) -> str:

@@ -1,4 +1,4 @@
-"""The policy's settings as flags, for ``%sandbox start`` and the command line."""
+"""The policy's settings as flags, for ``%sandbox start`` and ``set``, and the command line."""
 
 from __future__ import annotations
 

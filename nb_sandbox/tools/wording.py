@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..config.policy import SandboxPolicy
-from ..notices import ChangeOption, ChangeSetting, Fix, Notice, Wording
+from ..notices import AllowHost, ChangeOption, ChangeSetting, Fix, Notice, Wording
 from ..results import Result
 from . import masks
 
@@ -20,7 +20,7 @@ class ModelWording(Wording):
                 return template.format(f"timeout={min(seconds, self._longest_timeout):g}")
             case ChangeOption("timeout"):
                 return "Only the user can allow longer."
-            case ChangeSetting():
+            case ChangeSetting() | AllowHost():
                 return template.format(f"the user's help (only they can set {self.how(fix)})")
         return ""
 

@@ -149,7 +149,7 @@ def test_a_chart_that_needs_script_leaves_a_short_notice(notebook):
     cell = notebook.add(
         "%%sandbox\nimport plotly.graph_objects as go\ngo.Figure(go.Bar(y=[1])).show()"
     )
-    expect(notebook.run(cell)).to_contain_text("%sandbox start --interactive-html")
+    expect(notebook.run(cell)).to_contain_text("%sandbox set --interactive-html")
     assert len(str(notebook.saved_outputs(cell))) < 1000
 
 

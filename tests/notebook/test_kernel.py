@@ -236,9 +236,8 @@ def test_completion_knows_the_sandboxes_names(kernel):
 @pytest.mark.parametrize(
     ("code", "advice"),
     [
-        ("open('notes/week 1.txt')", "setting --mounts notes."),
+        ("open('notes/week 1.txt')", "setting --project"),
         ("import no_such_module", "setting --packages no_such_module"),
-        ("import socket; socket.getaddrinfo('nowhere.invalid', 80)", "setting --network HOST"),
         ("display({'text/html': '<script>1</script>'}, raw=True)", "setting --interactive-html"),
     ],
 )
@@ -269,7 +268,7 @@ def test_on_docker_variables_outlive_a_timeout_and_a_crash_and_files_a_restart(t
     try:
         with sandboxed(tmp_path, "--timeout=4", **env) as kernel:
             stopped = kernel.run("x = open('answer', 'w'); x.write('42'); x.close()\nwhile 1: pass")
-            assert "Allow longer with the kernel's setting --timeout 60." in stopped.text
+            assert "Allow longer with the kernel's setting --timeout 60\n" in stopped.text
             assert "%sandbox" not in json.dumps(stopped.of("error"))
             assert "SIGSEGV" in kernel.run("import ctypes; ctypes.string_at(0)").text
             assert kernel.ok("x.closed").value == "True"

@@ -34,7 +34,7 @@ def test_the_example_and_the_interrupt_button_work_on_each_engine(settings, tmp_
         assert cell.status == "error" and lines[:4] == ["/workspace/out test", "1", "2", "3"]
         assert len(cell.of("stream")) > 2
         assert notice == (
-            "Stopped after 2 s (the limit). Variables are kept. Allow longer with %%sandbox -t 60."
+            "Stopped after 2 s (the limit). Variables are kept. Allow longer with %%sandbox -t 60"
         )
         assert int(kernel.ok("%%sandbox\ntotal").value) - int(lines[-1]) in (0, 1)
 
@@ -72,7 +72,7 @@ def test_one_percent_sign_runs_nothing(kernel, folder, line):
     ("cell", "advice"),
     [
         ("%%sandbox --time 1\n1", "Did you mean '--timeout'"),
-        ("%%sandbox --memory 1g\n1", "%sandbox start --memory"),
+        ("%%sandbox --memory 1g\n1", "%sandbox set --memory"),
         ("%%sandbox bsh\n1", "Did you mean 'bash'"),
         ("%%sandbox -t soon\n1", "must be a number"),
         ("%%sandbox -i nothing\n1", "no variable 'nothing'"),
@@ -105,7 +105,7 @@ def test_values_go_in_and_out(kernel):
 
 def test_files_go_in_and_out(kernel, folder):
     (folder / "my data.csv").write_text("1")
-    assert "%sandbox upload 'my data.csv'" in kernel.run("%%sandbox\nopen('my data.csv')").text
+    assert "%sandbox set --project" in kernel.run("%%sandbox\nopen('my data.csv')").text
     kernel.ok("%sandbox upload 'my data.csv'")
     kernel.ok("%%sandbox bash\necho -n 2 >> 'my data.csv'")
     assert "--overwrite" in kernel.run("%sandbox download 'my data.csv'").text
@@ -119,11 +119,11 @@ def test_hints_name_what_helps(kernel, folder):
     kernel.ok("only_outside = 1")
     for code, hint in [
         ("only_outside", "-i only_outside"),
-        ("import helper", "%sandbox upload helper.py"),
+        ("import helper", "%sandbox set --project"),
         ("import cv2", "%sandbox install opencv-python-headless"),
         (
             "import socket; raise socket.gaierror(-3, 'Temporary failure in name resolution')",
-            "--network",
+            "has no network",
         ),
     ]:
         assert hint in kernel.run(f"%%sandbox\n{code}").text

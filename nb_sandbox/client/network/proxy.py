@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...config import hosts
 from ...config.hosts import AllowList, Reach, Rule
-from ...notices import ChangeSetting, Notice
+from ...notices import AllowHost, Notice
 from ...protocol import wire
 from ..connection import Channel
 from .traffic import Traffic
@@ -95,12 +95,11 @@ class Proxy:
         return entries_of(self._client.policy)
 
     def _advise(self, text: str, entry: str, host: str) -> None:
-        fix = ChangeSetting("network", tuple(dict.fromkeys([*self._entries, entry])))
+        fix = AllowHost(entry, self._entries)
         # The sandbox chose the destination, so the advice must not read as harmless when it isn't.
         known = hosts.is_address(host) or hosts.is_loopback(host)
         if known and (not hosts.is_address(host) or hosts.reach_of(host) is Reach.LOCAL):
-            text += " That would reach this machine or its cloud account, outside the sandbox."
-            self.tell(Notice("blocked_local", text, fix, "If you are sure, allow it with {}."))
+            self.tell(fix.with_warning("blocked_local", text))
         else:
             self.tell(Notice("blocked", text, fix, "Allow it with {}."))
 

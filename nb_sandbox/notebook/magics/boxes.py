@@ -10,15 +10,17 @@ from ...config.policy import SandboxPolicy
 
 if TYPE_CHECKING:
     from ...core.sandbox import Sandbox
+    from ...notices import Notice
 
 
 class Boxes:
-    """Owns each sandbox, and the flags of its last ``%sandbox start``. For the shell's thread."""
+    """Owns each sandbox, and the flags that ``start`` and ``set`` gave. For the shell's thread."""
 
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         self._boxes: dict[str | None, Sandbox] = {}
         self._flags: dict[str | None, dict[str, object]] = {}
+        self._amended: dict[str | None, dict[str, object]] = {}
         path = notebook_path()
         self.default = str(path) if path and str(path).isprintable() else None
 
@@ -36,12 +38,21 @@ class Boxes:
         return box
 
     def policy(self, name: str | None, flags: dict[str, object] | None = None) -> SandboxPolicy:
-        """Apply ``flags``, or those of the last ``%sandbox start``, to the present config."""
+        """Apply ``flags``, or those that are remembered, to the present config."""
         name = self.default if name is None else name
         return SandboxPolicy(**(self._flags.get(name, {}) if flags is None else flags))
 
     def remember(self, box: Sandbox, flags: dict[str, object]) -> None:
-        self._flags[box.name] = flags
+        self._flags[box.name], self._amended[box.name] = flags, {}
+
+    def amend(self, box: Sandbox, flags: dict[str, object]) -> None:
+        """Remember these flags on top of those of the last ``start``."""
+        self._flags[box.name] = self._flags.get(box.name, {}) | flags
+        self._amended[box.name] = self._amended.get(box.name, {}) | flags
+
+    def amended(self, box: Sandbox) -> list[str]:
+        """Name the settings that were changed since the last ``start``."""
+        return list(self._amended.get(box.name, {}))
 
     def _make(self, name: str | None) -> Sandbox:
         from ...cells.renderer import show_notice
@@ -50,10 +61,15 @@ class Boxes:
         from ...core.sandbox import Sandbox
         from .wording import MagicWording
 
+        def warn(notice: Notice) -> None:
+            # %sandbox apply says this itself, with the line to paste.
+            if notice.code != "must_be_named":
+                show_notice(ShellPage(self._shell), notice)
+
         front_end = FrontEnd(
-            wording=MagicWording(),
+            wording=MagicWording(None if name == self.default else name),
             in_notebook=True,
             progress=ProgressLine("stdout"),
-            warn=lambda notice: show_notice(ShellPage(self._shell), notice),
+            warn=warn,
         )
         return Sandbox(name, self.policy(name), _front_end=front_end)

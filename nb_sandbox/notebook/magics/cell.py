@@ -16,12 +16,14 @@ from ...config.flags import FlagError
 from ...config.parsing import suggest
 from ...core.sandbox import Sandbox
 from .errors import cell_error
+from .wording import Longer, MagicWording
 
 
-def run_cell(shell: Any, box: Sandbox, header: Header, code: str) -> None:
+def run_cell(shell: Any, box: Sandbox, header: Header, code: str, longer: Longer | None) -> None:
     inputs = notebook_values(shell, header.inputs)
     request = CellRequest(header.language, code, header.timeout, header.cwd, inputs)
-    outcome = runner_in(shell, box).run(request)
+    with wording_of(box).timed_by(longer):
+        outcome = runner_in(shell, box).run(request)
     if header.result:
         shell.user_ns[header.result] = outcome.result
     if outcome.error is None:
@@ -38,6 +40,12 @@ def runner_in(shell: Any, box: Sandbox) -> CellRunner:
     variables = shell.user_ns.keys() - shell.user_ns_hidden.keys()
     surroundings = Surroundings(variables=variables, has_magics=True, has_folder=True)
     return CellRunner(box, renderer, surroundings, _prompt)
+
+
+def wording_of(box: Sandbox) -> MagicWording:
+    wording = box.internal.front_end.wording
+    assert isinstance(wording, MagicWording)
+    return wording
 
 
 def raise_if_failed(outcome: CellOutcome) -> None:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from ...cells import review
+from ...cells.page import ShellPage
 from ...cells.parser import parse_copies
 from ...config import flags
 from ...config.flags import FlagError
@@ -16,10 +19,11 @@ from ...config.mounts import notebook_folder
 from ...config.parsing import show_size
 from ...config.policy import SETTINGS
 from ...core.internal import OnProgress
+from ...core.project.changes import summarize
 from ...core.sandbox import Sandbox
 from ...core.status import port_url
 from ...notices import Notice
-from . import cell
+from . import cell, grants
 from .boxes import Boxes
 from .routing import Router
 
@@ -43,6 +47,7 @@ class Commands:
         before, running = box.policy, box.internal.is_running
         restarted = box.configure(policy)
         box.start(resume=args.resume)
+        lost = grants.dropped(before, policy, self._boxes.amended(box))
         self._boxes.remember(box, given)
         changed = ", ".join(n for n in SETTINGS if getattr(policy, n) != getattr(before, n))
         if restarted:
@@ -52,8 +57,51 @@ class Commands:
             print(f"Started on {box.internal.engine_name}.{how}")
         elif changed:
             print(f"Changed {changed}, with no restart.")
-        for port in policy.ports:
-            print(f"Port {port} is at {port_url(box.host_port(port))}")
+        if lost:
+            print(f"start replaces every setting, so it dropped what was added since: {lost}")
+        _show_ports(box)
+        _show_notices(box)
+
+    def set(self, args: Namespace) -> None:
+        given, box = flags.settings_in(args), self._boxes.get(args.name)
+        if not given:
+            raise FlagError("Name a setting, as in: %sandbox set --memory 4g")
+        before = box.policy
+        self._change(box, given)
+        lists = [name for name in given if SETTINGS[name].many]
+        if lost := grants.dropped(before, box.policy, lists):
+            print(f"A list is replaced whole, so this dropped: {lost}")
+        if "ports" in given and box.internal.is_running:
+            _show_ports(box)
+
+    def allow(self, args: Namespace) -> None:
+        box = self._boxes.get(args.name)
+        self._change(box, grants.allowing(box.policy, args.hosts))
+
+    def revoke(self, args: Namespace) -> None:
+        box = self._boxes.get(args.name)
+        self._change(box, grants.revoking(box.policy, args.grants))
+        for word in args.grants:
+            if wider := grants.covering(box.policy, word):
+                print(f"{word} is still allowed, wholly or in part, by {wider}")
+
+    def diff(self, args: Namespace) -> None:
+        box = self._boxes.get(args.name)
+        text = review.coloured(box.diff(*args.paths).removesuffix("\n")) or "There are no changes."
+        # As a display, since Jupyter drops printed text that comes too fast.
+        ShellPage(self._shell).display({"text/plain": text}, {}, None, update=False)
+        _show_notices(box)
+
+    def apply(self, args: Namespace) -> None:
+        box = self._boxes.get(args.name)
+        applied = box.apply(*args.paths, overwrite=args.overwrite)
+        print(review.describe_applied(applied, cell.wording_of(box).line("apply")))
+        _show_notices(box)
+
+    def discard(self, args: Namespace) -> None:
+        box = self._boxes.get(args.name)
+        names = summarize(box.discard(*args.paths), review.MAX_LISTED)
+        print(f"Discarded {names}." if names else "There are no changes to discard.")
         _show_notices(box)
 
     def status(self, args: Namespace) -> None:
@@ -84,8 +132,15 @@ class Commands:
         _show_notices(box)
 
     def reset(self, args: Namespace) -> None:
-        self._existing(args).reset()
-        print("Reset. /workspace and home are empty; mounts and checkpoints are untouched.")
+        box = self._existing(args)
+        box.reset()
+        if box.policy.project:
+            print(
+                "Reset. /workspace is a fresh copy of the project, and home is empty; your own "
+                "files, mounts and checkpoints are untouched."
+            )
+        else:
+            print("Reset. /workspace and home are empty; mounts and checkpoints are untouched.")
 
     def remove(self, args: Namespace) -> None:
         self._existing(args).remove()
@@ -126,12 +181,14 @@ class Commands:
 
     def install(self, args: Namespace) -> None:
         box = self._boxes.get(args.name)
-        outcome = cell.runner_in(self._shell, box).call(
-            lambda on_output: box.install(
-                *args.packages, timeout=args.timeout, on_output=on_output
-            ),
-            with_hints=False,
-        )
+        wording, words = cell.wording_of(box), shlex.join(args.packages)
+        with wording.timed_by(lambda seconds: wording.line("install", f"-t {seconds}", words)):
+            outcome = cell.runner_in(self._shell, box).call(
+                lambda on_output: box.install(
+                    *args.packages, timeout=args.timeout, on_output=on_output
+                ),
+                with_hints=False,
+            )
         cell.raise_if_failed(outcome)
 
     def save(self, args: Namespace) -> None:
@@ -155,6 +212,21 @@ class Commands:
         self._router.turn_off()
         print("Cells now run in the notebook's own kernel.")
 
+    def _change(self, box: Sandbox, settings: dict[str, object]) -> None:
+        running = box.internal.is_running
+        done = box.internal.reconfigure(box.policy.replace(**settings))
+        self._boxes.amend(box, settings)
+        changed = ", ".join(done.changed)
+        if not changed:
+            print("That is so already.")
+        elif done.restarted:
+            which = "the other variables" if done.lost else "variables"
+            print(f"Restarted, for the change of {changed}. Files, env, cwd and {which} are kept.")
+        else:
+            print(f"Changed {changed}, {'with no restart' if running else 'for when it starts'}.")
+        _show_skipped(box, done.lost)
+        _show_notices(box)
+
     def _existing(self, args: Namespace) -> Sandbox:
         box = self._boxes.get(args.name)
         if args.name is not None and not box.internal.stored_engine():
@@ -167,7 +239,16 @@ def _describe_checkpoint(verb: str, box: Sandbox, checkpoint: Checkpoint) -> Non
     variables = "1 variable" if count == 1 else f"{count} variables"
     size = show_size(checkpoint.size)
     print(f"{verb} {checkpoint.label!r} ({size}): files, env, cwd and {variables}.")
-    skipped = list(checkpoint.skipped.items())
+    _show_skipped(box, checkpoint.skipped)
+
+
+def _show_ports(box: Sandbox) -> None:
+    for port in box.policy.ports:
+        print(f"Port {port} is at {port_url(box.host_port(port))}")
+
+
+def _show_skipped(box: Sandbox, reasons: Mapping[str, str]) -> None:
+    skipped = list(reasons.items())
     for name, reason in skipped[:MAX_SKIPPED_SHOWN]:
         box.internal.warn(Notice("variable_skipped", f"Without {name}: {reason}"))
     if len(skipped) > MAX_SKIPPED_SHOWN:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import re
+import shlex
 from typing import Any
 
 from ...cells import parser
 from ...config.flags import FlagError, Parser
+from ...config.hosts import PRESETS
 from ...errors import SandboxError
-from . import grammar
+from . import grammar, grants
 from .boxes import Boxes
 from .routing import Router
 
@@ -63,7 +65,7 @@ def _register_without_matchers(completer: Any, boxes: Boxes, router: Router) -> 
 def _find(source: str, cursor: int, boxes: Boxes, router: Router) -> Matches | None:
     line = source[:cursor].rpartition("\n")[2]
     if magic := re.match(r"\s*(%%?)(?:nb_)?sandbox\s+(.*)", line):
-        return _complete_magic_line(magic[1] == "%%", magic[2])
+        return _complete_magic_line(magic[1] == "%%", magic[2], boxes)
     parts = parser.split(source)
     if not parts and (router.flags is None or line.startswith("%")):
         return None
@@ -81,7 +83,7 @@ def _find(source: str, cursor: int, boxes: Boxes, router: Router) -> Matches | N
     return re.findall(r"\w*$", line)[0], []
 
 
-def _complete_magic_line(is_cell: bool, text: str) -> Matches | None:
+def _complete_magic_line(is_cell: bool, text: str, boxes: Boxes) -> Matches | None:
     *before, word = re.split(r"\s+", text)
     if not is_cell and not before:
         options = list(grammar.COMMANDS)
@@ -89,9 +91,20 @@ def _complete_magic_line(is_cell: bool, text: str) -> Matches | None:
         options = _flags(parser.header_parser() if is_cell else grammar.line_parser(before[0]))
     elif is_cell and not before:
         options = ["python", "bash"]
+    elif not is_cell and before[0] in ("allow", "revoke") and before[-1] not in ("-n", "--name"):
+        options = list(PRESETS) if before[0] == "allow" else _revocable(before[1:], boxes)
     else:
         return None
     return word, [(option, "keyword") for option in options if option.startswith(word)]
+
+
+def _revocable(words: list[str], boxes: Boxes) -> list[str]:
+    try:
+        args = grammar.line_parser("revoke").parse_args([*parser.split_words(" ".join(words)), ""])
+    except FlagError:
+        return []
+    box = boxes.find(args.name)
+    return [shlex.quote(each) for each in grants.revocable(box.policy)] if box else []
 
 
 def _flags(of: Parser) -> list[str]:

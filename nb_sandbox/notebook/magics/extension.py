@@ -10,7 +10,7 @@ from traitlets import Any as AnyTrait
 from traitlets.config import Configurable
 
 from ...config.policy import SETTINGS
-from . import completion, grammar
+from . import completion, grammar, reminder
 from .boxes import Boxes
 from .errors import without_host_traceback
 from .routing import Router, typed_body
@@ -29,7 +29,8 @@ def register(shell: Any) -> None:
 
         with without_host_traceback():
             header = grammar.parse_cell(line)
-            run_cell(shell, boxes.get(header.name), header, typed_body(shell, body))
+            box, code = boxes.get(header.name), typed_body(shell, body)
+            run_cell(shell, box, header, code, router.longer(line))
 
     @no_var_expand
     def line_magic(line: str) -> None:
@@ -45,6 +46,7 @@ def register(shell: Any) -> None:
         shell.register_magic_function(line_magic, "line", name)
     completion.register(shell, boxes, router)
     if not known:
+        reminder.load_ipython_extension(shell)
         shell.configurables.append(_configurable_settings()(parent=shell))
         shell.events.register("post_run_cell", _NameGuard(shell))
 

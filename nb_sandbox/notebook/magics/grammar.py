@@ -19,6 +19,12 @@ from ...config.policy import SETTINGS
 
 COMMANDS = {
     "start": "start with these settings, which replace the earlier ones; a change may restart it",
+    "set": "change only these settings; variables are carried over a restart",
+    "allow": "add hosts or presets to the network's allow-list",
+    "revoke": "withdraw a host, a preset, a mount, project or packages",
+    "diff": "show the sandbox's changes to the project",
+    "apply": "bring those changes to the project's own folder",
+    "discard": "drop those changes",
     "status": "show the state and the protections in force",
     "ls": "list the named sandboxes",
     "panel": "show the control panel",
@@ -48,10 +54,18 @@ def line_parser(command: str) -> flags.Parser:
     add = parser.add_argument
     if command not in ("ls", "off"):
         add_name_flag(parser)
-    if command in ("start", "doctor"):
+    if command in ("start", "set", "doctor"):
         flags.add_settings(parser)
     if command == "start":
         add("--resume", action="store_true")
+    elif command == "allow":
+        add("hosts", nargs="+", metavar="HOST")
+    elif command == "revoke":
+        add("grants", nargs="+", metavar="WHAT")
+    elif command in ("diff", "apply", "discard"):
+        add("paths", nargs="*", metavar="PATH")
+        if command == "apply":
+            add("--overwrite", action="store_true")
     elif command in ("put", "get"):
         add("variables", nargs="+", metavar="VAR")
     elif command == "upload":
@@ -131,7 +145,7 @@ def line_help() -> str:
     lines = ["Control the sandbox that %%sandbox cells run in.", ""]
     for command, summary in COMMANDS.items():
         usage = " ".join(line_parser(command).format_usage().split()[1:])
-        if command in ("start", "doctor"):
+        if command in ("start", "set", "doctor"):
             resume = " [--resume]" if command == "start" else ""
             usage = f"%sandbox {command} [-n NAME]{resume} [--SETTING VALUE ...]"
         lines += [usage, f"    {summary}"]

@@ -8,8 +8,11 @@ from typing import Any
 
 from ...cells import parser
 from ...config.flags import FlagError
+from . import reminder
+from .wording import Longer, command_line
 
 _LINE_MAGIC = re.compile(r"%(?:nb_)?sandbox(?:[ \t]+(.*))?")
+_ROUTED = "get_ipython().run_cell_magic('nb_sandbox', "
 _TURNS_ON = re.compile(r"\s*%(?:nb_)?sandbox\s+on\b")
 
 
@@ -27,6 +30,23 @@ def typed_body(shell: Any, body: str) -> str:
     return body
 
 
+def _host_cells(shell: Any) -> list[str]:
+    """Return the cells that this kernel has run itself."""
+    history = shell.history_manager
+    cells = zip(history.input_hist_raw, history.input_hist_parsed, strict=False) if history else ()
+    return [typed for typed, run in cells if not run.startswith(_ROUTED)]
+
+
+def _without_timeout(words: list[str]) -> list[str]:
+    kept, rest = [], iter(words)
+    for word in rest:
+        if word in ("-t", "--timeout"):
+            next(rest, None)
+        elif not word.startswith(("-t", "--timeout=")):
+            kept.append(word)
+    return kept
+
+
 class Router:
     """While on, it turns each cell into one call of the magic, before IPython reads any of it.
 
@@ -36,6 +56,8 @@ class Router:
     def __init__(self, shell: Any) -> None:
         self.flags: str | None = None
         self._shell = shell
+        self._name: str | None = None
+        self._timeout: float | None = None
 
     def turn_on(self, name: str | None, timeout: float | None) -> None:
         given = {"--name": name, "--timeout": timeout}
@@ -44,6 +66,10 @@ class Router:
         self.flags = shlex.join(
             f"{flag}={value}" for flag, value in given.items() if value not in (None, "")
         )
+        self._name, self._timeout = name or None, timeout
+        limit = [] if timeout is None else [f"-t {timeout:g}"]
+        line = command_line("on", self._name, *limit)
+        reminder.remember_on(self._shell, line, _host_cells(self._shell))
         lines = [line for line in typed_cell(self._shell).splitlines() if line.strip()]
         lines = [line for line in lines if not line.lstrip().startswith("#")]
         if any(map(_TURNS_ON.match, lines[:-1])):
@@ -56,6 +82,17 @@ class Router:
         if self.flags is not None:
             self._shell.input_transformers_cleanup.remove(self)
         self.flags = None
+        reminder.forget_on(self._shell)
+
+    def longer(self, line: str) -> Longer | None:
+        """Say how the cell with this line gets more time, unless its limit is the sandbox's."""
+        own = line.removeprefix(self.flags or "")
+        if parser.parse_header(own).timeout is not None:
+            words = _without_timeout(parser.split_words(own))
+            return lambda seconds: f"%%sandbox {shlex.join([*words, '-t', str(seconds)])}"
+        if self.flags is not None and self._timeout is not None:
+            return lambda seconds: command_line("on", self._name, f"-t {seconds}")
+        return None
 
     def __call__(self, lines: list[str]) -> list[str]:
         source = "".join(lines)
@@ -67,4 +104,4 @@ class Router:
         flags, body = parser.split(source) or ("", source)
         flags = f"{self.flags} {flags}"
         body = body or "\n"  # IPython refuses an empty one.
-        return [f"get_ipython().run_cell_magic('nb_sandbox', {flags!a}, {body!a})\n"]
+        return [f"{_ROUTED}{flags!a}, {body!a})\n"]
