@@ -135,7 +135,7 @@ def test_advice_names_flags_and_none_of_the_teachers_files(tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     assert run("a.ipynb", "-o", "out", memory="1g") == 1
     disk, module = cells_of(tmp_path / "out/a.ipynb")
-    assert "allow more with --memory 2g" in printed(disk)
+    assert "or the disk setting: --memory 2g\n" in printed(disk)
     assert "--packages solution" in printed(module)
     assert "solution.py" not in printed(module)
 
