@@ -11,7 +11,7 @@ from nb_sandbox import Sandbox
 from nb_sandbox.errors import Interrupted
 from tests.conftest import settings_for
 from tests.core.packages.conftest import notebook, said
-from tests.support import servers
+from tests.support import docker, servers
 
 
 @pytest.fixture(scope="module")
@@ -249,3 +249,44 @@ def test_what_a_guest_claims_is_only_compared_and_its_asking_is_bounded(world, q
         answers = [box.run(f"print(ask('bait', minor={20 + n}))").stdout for n in range(7)]
         assert answers == ["\n"] * 5 + ["None\n"] * 2
         assert len(world.index.requests) == 2
+
+
+def test_a_projects_module_brings_what_it_needs_and_not_what_it_can_do_without(
+    world, quick, tmp_path
+):
+    world.add("basis")
+    world.add("luxury")
+    source = "try:\r\n import luxury\r\nexcept ImportError: pass\r\nimport basis\r\n"
+    (tmp_path / "helpers.py").write_bytes(source.encode("utf-8-sig"))
+    with notebook(quick, project=str(tmp_path)) as box:
+        result = box.run("import helpers").check()
+    assert said(result, "package_brought") == ["Brought in basis 1.0, as in the kernel."]
+    assert not world.asked_for("luxury")
+
+
+def test_auto_leaves_a_chosen_image_as_it_is(world):
+    world.add("extra")
+    with notebook(settings_for("docker"), image=docker.default_image()) as box:
+        assert box.run("import extra").error.name == "ModuleNotFoundError"
+    assert not world.asked_for("extra")
+
+
+@pytest.mark.parametrize(
+    ("minor", "machine", "glibc", "tag"),
+    [
+        (9, "aarch64", 28, "cp39-cp39-manylinux2014_aarch64"),
+        (13, "x86_64", 0, "cp38-abi3-musllinux_1_1_x86_64"),
+    ],
+)
+def test_the_wheel_and_its_dependencies_suit_the_sandbox_not_the_kernel(
+    world, quick, minor, machine, glibc, tag
+):
+    name = f"built{minor}"
+    needs = [f"backport; python_version == '3.{minor}' and platform_machine == '{machine}'"]
+    world.add(name, requires=needs, files={f"{name}.py": "right"}, tag=tag)
+    for other in "cp311-cp311-manylinux_2_17_x86_64", "cp39-cp39-manylinux_2_34_aarch64":
+        world.add(name, files={f"{name}.py": "wrong"}, tag=other, in_kernel=False)
+    with notebook(quick) as box:
+        result = box.run(f"{LIE}ask({name!r}, minor={minor}, machine={machine!r}, glibc={glibc})")
+        assert box.shell(f"cat /tmp/prefix/lib/python3.{minor}/*/{name}.py").stdout == "right"
+    assert "backport" in said(result, "dependency_lacking")[0]
