@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
-import time
 from collections.abc import Callable, Sequence
 
-from ..config import flags, parsing
+from ..config import flags
 from ..config.policy import SandboxPolicy
 from ..errors import SandboxError
-from ..storage import inventory, janitor
-from . import batch, setup
+from ..storage import inventory
+from . import batch, review, setup, stored
 from .wording import McpWording, error_text
-
-SECONDS_IN_A_DAY = 86_400
 
 Command = Callable[[argparse.Namespace, SandboxPolicy], int]
 
@@ -59,14 +57,22 @@ def _parser() -> flags.Parser:
         add("run", batch.main, "run notebooks and scripts, each in a sandbox", True)
     )
     setup.add_arguments(add("setup", setup.main, "set up IPython or the sandboxed kernel", True))
-    ls = add("ls", _ls, "list the named sandboxes, with their sizes", False)
-    prune = add("prune", _prune, "delete the files of stopped sandboxes, asking first", False)
+    ls = add("ls", stored.ls, "list the named sandboxes, with their sizes", False)
+    prune = add("prune", stored.prune, "delete the files of stopped sandboxes, asking first", False)
     prune.add_argument("names", nargs="*", metavar="NAME", help="only these")
     prune.add_argument(
         "--older-than", type=float, default=0, metavar="DAYS", help="only those unused for so long"
     )
     prune.add_argument("-y", "--yes", action="store_true", help="don't ask")
-    for each in (ls, prune):
+    diff = add("diff", review.diff, "show what a stopped sandbox changed in its project", False)
+    apply = add("apply", review.apply, "bring those changes to the project's folder", False)
+    discard = add("discard", review.discard, "drop those changes", False)
+    for each in (diff, apply, discard):
+        review.add_arguments(each)
+    apply.add_argument(
+        "--overwrite", action="store_true", help="also replace files that changed on the host"
+    )
+    for each in (ls, prune, diff, apply, discard):
         each.add_argument("--state-dir", help="where the host keeps sandboxes")
     return parser
 
@@ -100,52 +106,16 @@ def _mcp(args: argparse.Namespace, policy: SandboxPolicy) -> int:
         from ..agents.mcp import serve
     except ImportError as error:
         raise SandboxError(str(error)) from None
-    with Sandbox(args.name, policy, _front_end=FrontEnd(wording=McpWording())) as box:
-        serve(box)
-    return 0
-
-
-def _ls(args: argparse.Namespace, policy: SandboxPolicy) -> int:
-    print(inventory.table(inventory.items(policy.state_dir)))
-    return 0
-
-
-def _prune(args: argparse.Namespace, policy: SandboxPolicy) -> int:
-    janitor.sweep(policy.state_dir)
-    everything = inventory.items(policy.state_dir)
-    known = {item.record.name: item for item in everything if item.record.name}
-    for name in args.names:
-        if name not in known:
-            raise SandboxError(f"There is no sandbox {name!r}.{parsing.suggest(name, known)}")
-        if known[name].in_use:
-            raise SandboxError(f"The sandbox {name!r} is in use. Stop it first.")
-    candidates = [known[name] for name in dict.fromkeys(args.names)] or everything
-    cutoff = time.time() - args.older_than * SECONDS_IN_A_DAY
-    chosen = [item for item in candidates if not item.in_use and item.last_used <= cutoff]
-    if not chosen:
-        print("There is nothing to prune.")
-        return 0
-    print(inventory.table(chosen))
-    if not args.yes and not _confirm("Delete the files and checkpoints of these? [y/N] "):
-        print("Nothing was deleted. To delete without asking, add --yes.")
-        return 1
-    failed = 0
-    for item in chosen:
-        try:
-            item.store.acquire()
-            item.store.delete()
-        except (SandboxError, OSError) as error:
-            print(f"Kept {item.record.name}: {error}", file=sys.stderr)
-            failed += 1
-        finally:
-            item.store.release()
-    print(f"Deleted {len(chosen) - failed}.")
-    return 1 if failed else 0
-
-
-def _confirm(question: str) -> bool:
+    # Changes to a project can be reviewed only while the files last, and that takes a name.
+    made_up = f"mcp-{os.urandom(4).hex()}" if policy.project and not args.name else None
+    box = Sandbox(args.name or made_up, policy, _front_end=FrontEnd(wording=McpWording()))
     try:
-        return input(question).strip().lower() in ("y", "yes")
-    except EOFError:
-        print()
-        return False
+        with box:
+            serve(box)
+    finally:
+        for item in inventory.items(policy.state_dir, measure=False) if policy.project else ():
+            if item.name == box.name and item.unapplied:
+                print(item.warning(), file=sys.stderr)
+            elif item.name == made_up:
+                box.remove()
+    return 0

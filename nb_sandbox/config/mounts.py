@@ -160,6 +160,11 @@ def _check_mount(mount: Mount, state_dir: str) -> None:
             f"Can't mount {mount.source}: {error.strerror}. Create it, or correct the path. "
             "For an engine's named volume, write volume=NAME:/path."
         ) from None
+    if (real := os.path.realpath(mount.source)) != mount.source:
+        raise PolicyError(
+            f"Refusing to mount {mount.source}: it has become a link to {real}. "
+            "If that is what you want, mount it by that path."
+        )
     danger = _danger(Path(mount.source), mode, state_dir)
     if danger and not mount.unsafe:
         raise PolicyError(

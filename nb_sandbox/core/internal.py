@@ -240,6 +240,10 @@ class InternalApi:
         """Like ``Sandbox.configure``, but a restart carries the variables over."""
         return reconfigure(self._life, policy)
 
+    def open_for_review(self) -> None:
+        """Before the start: keep out of the project what its last user's settings kept out."""
+        self._life.as_recorded = True
+
     def withdraw_tool(self, name: str) -> None:
         """Undo ``expose``."""
         self._tools.pop(name, None)

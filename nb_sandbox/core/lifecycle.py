@@ -9,8 +9,7 @@ import logging
 import os
 import shlex
 import threading
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Literal
 
 from .. import interrupts
@@ -21,7 +20,7 @@ from ..client.explanations import VARIABLES_GONE
 from ..config import environment
 from ..config.mounts import check_mounts
 from ..config.policy import SETTINGS, SandboxPolicy
-from ..engines import Engine, Protection, choice
+from ..engines import Engine, choice
 from ..errors import EngineError, ImageError, PolicyError, SandboxDeadError, SandboxError
 from ..events import Events
 from ..guest.boot import PROGRAM
@@ -29,11 +28,16 @@ from ..notices import Notice
 from ..protocol.messages import RunShell
 from ..storage import janitor
 from ..storage.store import SandboxRecord, Store
+from . import mounted
 from .front_end import FrontEnd
+from .gaps import gaps
+from .naming import Naming
 from .packages.provider import PackageProvider
 from .project.project import Project
+from .sessions import Sessions
 
 State = Literal["stopped", "starting", "idle", "busy", "dead"]
+RestartUnder = Callable[[SandboxPolicy], Client]
 
 LIVE_SETTINGS = (
     "network",
@@ -54,15 +58,21 @@ _open: set[Lifecycle] = set()
 
 
 class Lifecycle:
-    """Owns the policy, the store's lock, the latest session snapshot and the present ``Client``.
+    """Owns the policy, the store's lock, the sessions and the present ``Client``.
 
     Any thread may call any method. Those that change the state take turns under one lock.
     """
 
     def __init__(self, name: str | None, policy: SandboxPolicy, front_end: FrontEnd) -> None:
         self.name, self.policy, self.front_end = name, policy, front_end
+        self._naming = Naming(name, front_end.in_notebook, self.warn)
         self.store = Store.of(name, policy.state_dir)
-        self.project = Project(self.store.folder, front_end)
+        # The start looks again, and tells of what is wrong.
+        with contextlib.suppress(SandboxError):
+            self.store = self._naming.find(policy.state_dir)
+        self.as_recorded = False
+        """It is opened only to review its project, with none of the settings that shaped that."""
+        self.project = self._new_project()
         self.packages = PackageProvider(front_end)
         self.backlog, self.events = Backlog(), Events()
         self.client: Client | None = None
@@ -74,7 +84,7 @@ class Lifecycle:
         self._starting = False
         self._engine: Engine | None = None
         """Set for as long as the store's lock is held."""
-        self._snapshot: bytes | None = None
+        self._sessions, self._mounted = Sessions(), mounted.Mounted()
         self._death: Notice | None = None
         """How the last container died, until a new one can tell of it."""
         self._ports: dict[int, int] = {}
@@ -98,7 +108,7 @@ class Lifecycle:
     def warn(self, notice: Notice) -> None:
         self.front_end.warn(notice.worded(self.front_end.wording))
 
-    def ensure(self, resume: bool = False) -> Client:
+    def ensure(self) -> Client:
         """Return the running client. One that has died is replaced, and its next call says so."""
         if client := self.running():
             return client
@@ -109,18 +119,30 @@ class Lifecycle:
                 text = f"{self.client.connection.failure} This is a new one. {VARIABLES_GONE}"
                 self._death = Notice("replaced", text)
             self._end()
-            return self._start(resume)
+            return self._start()
+
+    def resume(self) -> None:
+        with self._lock:
+            client = self.ensure()
+            notice = self._sessions.resume(client)
+        if notice:
+            self.warn(notice)
 
     def prepare(self) -> Client:
-        """Like ``ensure``, for a request that may look at the project's files."""
+        """Like ``ensure``, for a request that may look at the project's files or at a mount."""
         client = self.ensure()
+        self.store.note_use()
+        self._naming.follow(self.store, self.policy.state_dir)
+        if replaced := self._mounted.newly_replaced():
+            with self._lock:
+                client = self._renew_mounts(self.ensure(), replaced)
         self.project.refresh(client)
         return client
 
-    def build(self) -> None:
-        record = self.store.record()
+    def build(self, policy: SandboxPolicy | None = None) -> None:
+        record, policy = self.store.record(), policy or self.policy
         try:
-            engine = self._engine_of(record) if record else choice.choose(self.policy)
+            engine = _engine_of(record, policy) if record else choice.choose(policy)
             engine.build(self.front_end.progress)
         finally:
             self.front_end.progress("")
@@ -133,7 +155,7 @@ class Lifecycle:
     def configure(
         self,
         policy: SandboxPolicy,
-        around_restart: Callable[[Callable[[], Client]], object] | None = None,
+        around_restart: Callable[[RestartUnder], object] | None = None,
     ) -> bool:
         """Return whether that took a restart. On failure the old policy holds.
 
@@ -148,20 +170,23 @@ class Lifecycle:
             if "project" in changed:
                 # Only a new container can mount the files that are too large to copy.
                 restart |= bool(self.project.check(policy, self._engine) and client)
-            self.policy = policy
             try:
-                if "state_dir" in changed:
-                    self.store = Store.of(self.name, policy.state_dir)
                 if restart:
                     # Whatever can be found wrong is, before any variable is lost.
-                    self._check()
-                    self.build()
-                    around_restart(self.restart) if around_restart else self.restart()
-                elif client and changed:
-                    client.follow(policy)
-                    self._enter_project(client, before)
+                    self._check(policy)
+                    self.build(policy)
+                    under = self._restart_under
+                    around_restart(under) if around_restart else under(policy)
+                else:
+                    self.policy = policy
+                    if "state_dir" in changed:
+                        self.store = self._naming.find(policy.state_dir)
+                    if client and changed:
+                        client.follow(policy)
+                        self._enter_project(client, before)
             except BaseException:
-                self.policy = before
+                if not (restart and self.running()):
+                    self.policy = before
                 if client and self.running() is client and not restart:
                     client.follow(before)
                 raise
@@ -174,7 +199,7 @@ class Lifecycle:
             dropped = self._rescue_changes()
             self._end()
             if record := self.store.record():
-                engine = self._engine_of(record)
+                engine = _engine_of(record, self.policy)
                 engine.erase(self.store.storage(self._hold(engine)))
                 self.store.write_snapshot(None)
                 self.project.files_replaced(None)
@@ -192,25 +217,19 @@ class Lifecycle:
         with self._lock:
             dropped = self._rescue_changes()
             self._end()
-            if self._engine or self.store.record():
+            if self._engine or self.store.exists():
                 self.store.acquire()
                 self._release(delete=True)
             if dropped:
                 self.warn(dropped)
 
     def keep_snapshot(self) -> None:
-        latest = self.client.connection.snapshot if self.client else None
-        if latest is not None and latest is not self._snapshot:
-            self._snapshot = latest
-            if self.name is not None and self._engine:
-                try:
-                    self.store.write_snapshot(latest)
-                except OSError as error:
-                    _log.warning("Could not save env and cwd for --resume: %s", error)
+        self._sessions.keep(self.client)
+        self.store.note_use()
 
     def snapshot(self) -> bytes | None:
         self.keep_snapshot()
-        return self._snapshot
+        return self._sessions.latest
 
     def disown(self) -> None:
         """In a fork of the host: close this copy's descriptors, and disturb nothing."""
@@ -218,10 +237,35 @@ class Lifecycle:
             self.client.container.disown()
             self.client.network.disown()
         self.store.release()
-        self.client, self._engine, self._snapshot = None, None, None
+        self.client, self._engine, self._sessions = None, None, Sessions()
         self.backlog, self._lock = Backlog(), threading.RLock()
-        self.store = Store.of(self.name, self.policy.state_dir)
-        self.project = Project(self.store.folder, self.front_end)
+        if self.name is None:
+            self.store = Store.of(None, self.policy.state_dir)
+        self.project = self._new_project()
+
+    def _new_project(self) -> Project:
+        return Project(self.store.folder, self.front_end, self.as_recorded)
+
+    def _find_store(self) -> None:
+        """While the lock isn't held, another process may use, rename or remove the sandbox."""
+        if not self._engine:
+            if self.name is not None:
+                self.store = self._naming.find(self.policy.state_dir)
+            self.project = self._new_project()
+
+    def _restart_under(self, policy: SandboxPolicy) -> Client:
+        self.policy = policy
+        return self.restart()
+
+    def _renew_mounts(self, client: Client, replaced: list[str]) -> Client:
+        with contextlib.suppress(PolicyError):
+            self._check(self.policy)
+            if mounted.restart_costs_nothing(client):
+                client = self.restart()
+                self.backlog.add(mounted.renewed(replaced))
+                return client
+        self.backlog.add(mounted.stale(replaced))
+        return client
 
     def _enter_project(self, client: Client, before: SandboxPolicy) -> None:
         """Copy a new project in, and move to where its cells start unless the user has moved."""
@@ -235,49 +279,36 @@ class Lifecycle:
 
     def _rescue_changes(self) -> Notice | None:
         """Before the files go. Only a running sandbox can give up a copy of its changes."""
-        if not self._engine:
-            self.project = Project(self.store.folder, self.front_end)
+        self._find_store()
         if self.policy.project and not self.running() and self.project.has_unapplied():
             with contextlib.suppress(SandboxError):
                 self.ensure()
         return self.project.rescue(self.running())
 
-    def _check(self) -> environment.Environment:
-        warnings = check_mounts(self.policy.mounts, self.policy.state_dir)
-        given = environment.gather(self.policy)
+    def _check(self, policy: SandboxPolicy) -> environment.Environment:
+        warnings = check_mounts(policy.mounts, policy.state_dir)
+        given = environment.gather(policy)
         given.notices += [Notice("risky_mount", text) for text in warnings]
         return given
-
-    def _engine_of(self, record: SandboxRecord) -> Engine:
-        if self.policy.engine not in ("auto", record.engine):
-            choice.named(self.policy.engine, self.policy)
-            raise PolicyError(
-                f"This sandbox's files are kept by {record.engine}, so it can't run on "
-                f"{self.policy.engine}. Choose another name, or remove it first."
-            )
-        options = record.engine_options | dict(self.policy.engine_options)
-        engine = choice.named(record.engine, self.policy.replace(engine_options=options))
-        lacks_image = choice.wants_image(self.policy) and not engine.runs_images
-        if lacks_image and self.policy.engine == "auto":
-            raise PolicyError(
-                f"This sandbox's files are kept by {record.engine}, which runs no images. Choose "
-                "another name, or remove it first."
-            )
-        return engine
 
     def _hold(self, engine: Engine) -> SandboxRecord:
         self.store.acquire()
         _open.add(self)
         if self._engine is None:
             # Until now, another process may have had the sandbox.
-            self.project = Project(self.store.folder, self.front_end)
+            self.project = self._new_project()
+            self._sessions = Sessions(None if self.name is None else self.store)
+            self.store.tidy()
         if self.name is None:
             janitor.watch(self.policy.state_dir)
         self._engine, self.engine_name = engine, engine.name
-        return self.store.record() or self.store.create(self.name, engine)
+        record = self.store.record() or self.store.create(self._naming.name, engine)
+        self._naming.follow(self.store, self.policy.state_dir)
+        return record
 
-    def _start(self, resume: bool = False) -> Client:
-        given = self._check()
+    def _start(self) -> Client:
+        given = self._check(self.policy)
+        self._find_store()
         first, new = self._engine is None, False
         self._starting = True
         try:
@@ -288,9 +319,7 @@ class Lifecycle:
             if record is None:
                 client, notices = self._start_new(given)
             else:
-                if resume and self._snapshot is None:
-                    self._snapshot = self.store.read_snapshot()
-                client, notices = self._start_on(self._engine_of(record), given)
+                client, notices = self._start_on(_engine_of(record, self.policy), given)
             self._announce(notices)
             client.ready = True
         except BaseException:
@@ -327,7 +356,7 @@ class Lifecycle:
         storage, front_end = self.store.storage(self._hold(engine)), self.front_end
         if mounts := self.project.mounts_for_start(self.policy, engine):
             engine = type(engine)(engine.policy.replace(mounts=[*engine.policy.mounts, *mounts]))
-        container = None
+        container, self._mounted = None, mounted.Mounted(self.policy.mounts)
         try:
             with interrupts.deferred(1):
                 container = engine.start(PROGRAM, storage, front_end.progress)
@@ -342,13 +371,14 @@ class Lifecycle:
             if container:
                 container.kill()
             raise
-        return client, [*given.notices, *_gaps(container.protections, shielded)]
+        return client, [*given.notices, *gaps(container.protections, shielded)]
 
     def _greet(self, client: Client, given: environment.Environment) -> bool:
         policy = self.policy
         recover = self.front_end.in_notebook if policy.recover == "auto" else policy.recover
         try:
-            return client.greet(given, self._snapshot, self.project.first_cwd(policy), recover)
+            cwd = self.project.first_cwd(policy)
+            return client.greet(given, self._sessions.latest, cwd, recover)
         except SandboxDeadError:
             ending = client.connection.failure
             assert ending is not None
@@ -375,7 +405,8 @@ class Lifecycle:
             self.events.publish("state")
 
     def _forget_session(self) -> None:
-        self._snapshot, self._death = None, None
+        keeps = self._engine and self.name is not None
+        self._sessions, self._death = Sessions(self.store if keeps else None), None
         self.backlog.forgive_loss()
 
     def _release(self, delete: bool) -> None:
@@ -383,25 +414,32 @@ class Lifecycle:
         self._forget_session()
         try:
             if delete and self.store.folder.exists():
-                self.store.delete(engine)
+                if left := self.store.delete(engine):
+                    self.warn(Notice("storage_left", left))
+            elif engine:
+                self._naming.follow(self.store, self.policy.state_dir, thorough=True)
+                self.store.note_use()
         finally:
             self.store.release()
             _open.discard(self)
 
 
-def _gaps(protections: Mapping[str, Protection], shielded: bool) -> list[Notice]:
-    """Name each protection that the policy asks for and this container lacks."""
-    by_fix = defaultdict(list)
-    for name, each in protections.items():
-        if each.fix:
-            by_fix[each.fix].append(f"{name.replace('_', ' ')} ({each.detail})")
-    gaps = [f"{', '.join(names)}. {fix}" for fix, names in by_fix.items()]
-    if not shielded:
-        gaps.append(
-            "the supervisor's shield. The image's Python has no ctypes, so code can "
-            "interfere with the process that stops it. The host can still end the sandbox."
+def _engine_of(record: SandboxRecord, policy: SandboxPolicy) -> Engine:
+    if policy.engine not in ("auto", record.engine):
+        choice.named(policy.engine, policy)
+        raise PolicyError(
+            f"This sandbox's files are kept by {record.engine}, so it can't run on "
+            f"{policy.engine}. Choose another name, or remove it first."
         )
-    return [Notice("not_enforced", f"Not fully enforced here: {gap}") for gap in gaps]
+    options = record.engine_options | dict(policy.engine_options)
+    engine = choice.named(record.engine, policy.replace(engine_options=options))
+    lacks_image = choice.wants_image(policy) and not engine.runs_images
+    if lacks_image and policy.engine == "auto":
+        raise PolicyError(
+            f"This sandbox's files are kept by {record.engine}, which runs no images. Choose "
+            "another name, or remove it first."
+        )
+    return engine
 
 
 def stop_quietly(lifecycle: Lifecycle) -> bool:

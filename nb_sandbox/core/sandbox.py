@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import contextlib
 import os
 import shlex
 import weakref
@@ -15,7 +16,7 @@ from ..client import files, variables
 from ..client.conversation import OnInput
 from ..client.files import OnProgress
 from ..config.policy import SandboxPolicy, policy_from
-from ..errors import Interrupted, PolicyError
+from ..errors import Interrupted, PolicyError, SandboxError
 from ..notices import Notice
 from ..protocol import messages
 from ..results import OnOutput, Output, Result
@@ -189,6 +190,7 @@ class Sandbox:
     def write_file(self, path: StrPath, content: str | bytes) -> None:
         """Write a whole file or nothing, making its folders. Text is written as UTF-8."""
         files.write(self._life.prepare(), arguments.path(path), content)
+        self._note_changes()
 
     def upload(
         self,
@@ -201,6 +203,7 @@ class Sandbox:
         where, notices = files.upload(
             self._life.prepare(), os.fspath(local), _folder(remote), on_progress
         )
+        self._note_changes()
         self._warn(notices)
         return where
 
@@ -307,7 +310,8 @@ class Sandbox:
 
     def start(self, *, resume: bool = False) -> Sandbox:
         """Start unless it is running. ``resume`` brings back a named sandbox's env and cwd."""
-        self._life.ensure(resume)
+        if resume:
+            self._life.resume()
         self._life.prepare()
         return self
 
@@ -373,6 +377,12 @@ class Sandbox:
                 on_output(Output("notice", notice))
         self._history.add(kind, result)
         return result
+
+    def _note_changes(self) -> None:
+        """Keep the record of unapplied changes true, which is all that ``prune`` can go by."""
+        if self.name is not None and self.policy.project:
+            with contextlib.suppress(SandboxError, OSError):
+                self.changes()
 
     def _warn(self, notices: list[Notice]) -> None:
         for notice in notices:

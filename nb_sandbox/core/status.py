@@ -17,6 +17,8 @@ from ..protocol.messages import GetUsage, Usage
 from ..protocol.text import MASK
 from .lifecycle import Lifecycle, State
 
+_SWITCH = {True: "on", False: "off", "auto": "auto"}
+
 
 @dataclass(frozen=True)
 class Running:
@@ -64,7 +66,9 @@ class Status:
             "using": f"{self.memory >> 20:,} MB of memory, {self.processes} processes",
             "timeout": f"{policy.timeout:g} s a call" if policy.timeout else "none",
             "recovery": self.recovery,
-            "allowed hosts": network,
+            "project": policy.project,
+            "kernel packages": _SWITCH[policy.kernel_packages],
+            "allowed hosts": network or "none",
             "mounts": ", ".join(map(str, policy.mounts)),
             "ports": ", ".join(f"{port} at {port_url(host)}" for port, host in self.ports.items()),
         }

@@ -20,7 +20,7 @@ from ..config.mounts import HOME, WORKSPACE
 from ..errors import EngineError, ImageError, PolicyError
 from . import platforms
 from .base import NO_PYTHON_STATUS, Container, Ending, Engine, Progress, Storage
-from .local import account, cgroups, folders, script, seccomp
+from .local import account, cgroups, folders, script, seccomp, survivor
 from .local.container import NamespaceContainer
 from .scratch import scratch_mounts
 
@@ -102,6 +102,7 @@ class ApptainerEngine(Engine):
         with ExitStack() as undo:
             undo.callback(cgroup.remove)
             try:
+                survivor.end(storage)
                 cgroup.create(storage)
                 command = [_find(), "--nocolor", "--silent", "exec", *self._isolation(user)]
                 command += self._mounts(program, storage, user, cgroup)
@@ -114,6 +115,7 @@ class ApptainerEngine(Engine):
                 if not report:
                     raise self._failure(container.explain())
                 pid = self._confirm(container.process.pid)
+                survivor.note(storage, pid)
             except OSError as error:
                 raise EngineError(f"Apptainer could not start the sandbox: {error}.") from None
             container.adopt(pid)
@@ -127,6 +129,7 @@ class ApptainerEngine(Engine):
         return container
 
     def erase(self, storage: Storage) -> None:
+        survivor.end(storage)
         cgroups.remove_noted(storage)
         shutil.rmtree(storage.folder / self.name, ignore_errors=True)
         folders.erase(storage)
@@ -213,7 +216,9 @@ class ApptainerEngine(Engine):
                 if folder not in stored.values():
                     folders.check_mount_point(folder, inside, kind, writable=binds[outer][1])
                 if folder in stored.values() or not (folder / inside).exists():
-                    folders.make_mount_point(folder, inside, kind, user.outside)
+                    folders.make_mount_point(
+                        folder, inside, kind, user.outside, stored=folder in stored.values()
+                    )
             fields = ["type=bind", f"source={source}", f"destination={target}"]
             line = io.StringIO()
             csv.writer(line, lineterminator="").writerow(fields if writable else [*fields, "ro"])

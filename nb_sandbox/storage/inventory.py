@@ -3,43 +3,62 @@
 from __future__ import annotations
 
 import contextlib
+import shlex
 import time
 from collections import defaultdict
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..config.parsing import show_size
+from ..config.policy import SandboxPolicy
 from ..errors import SandboxError
-from .store import SandboxRecord, Store
+from .project_file import ProjectRecord
+from .store import Damaged, SandboxRecord, Store
 
 
 @dataclass
 class StoredSandbox:
     store: Store
-    record: SandboxRecord
+    record: SandboxRecord | None
+    """None if it is damaged."""
     in_use: bool
     last_used: float
+    unapplied: int = 0
+    """How many changes to its project were never applied."""
     size: int | None = None
     """Of its files and checkpoints, if its engine can tell."""
 
+    @property
+    def name(self) -> str:
+        """Its folder's, if the record is damaged. Empty if it has none."""
+        return (self.record.name or "") if self.record else self.store.folder.name
 
-def items(state_dir: str) -> list[StoredSandbox]:
+    def warning(self) -> str:
+        changes = (
+            "1 change that was" if self.unapplied == 1 else f"{self.unapplied:,} changes that were"
+        )
+        review = command("diff", self.name, str(self.store.folder.parent.parent))
+        how = "Review them where it is in use." if self.in_use else f"Review with: {review}"
+        return f"{self.name} has {changes} never applied to its project. {how}"
+
+
+def command(verb: str, name: str, state_dir: str) -> str:
+    """Return the command line that does this to a stored sandbox. Paths may follow it."""
+    place = [] if state_dir == SandboxPolicy().state_dir else ["--state-dir", state_dir]
+    return shlex.join(["nb-sandbox", verb, *place, *["--"] * name.startswith("-"), name])
+
+
+def items(state_dir: str, measure: bool = True) -> list[StoredSandbox]:
     found = []
     for store in Store.all(state_dir):
         with contextlib.suppress(SandboxError, OSError):
-            record = store.record()
-            if record and (record.name is not None or store.in_use()):
-                found.append(StoredSandbox(store, record, store.in_use(), store.last_used()))
-    groups = defaultdict(list)
-    for item in found:
-        groups[item.record.engine, frozenset(item.record.engine_options.items())].append(item)
-    for group in groups.values():
-        with contextlib.suppress(SandboxError, OSError):
-            engine = group[0].store.engine(group[0].record)
-            sizes = engine.measure([item.store.storage(item.record) for item in group])
-            for item in group:
-                if item.record.key in sizes:
-                    saved = sum(path.stat().st_size for path in item.store.checkpoints.glob("*"))
-                    item.size = sizes[item.record.key] + saved
+            item = StoredSandbox(store, None, store.in_use(), store.last_used(), _unapplied(store))
+            with contextlib.suppress(Damaged):
+                item.record = store.record()
+            if store.exists() and (item.name or item.in_use):
+                found.append(item)
+    if measure:
+        _measure(found)
     return sorted(found, key=lambda item: -item.last_used)
 
 
@@ -49,13 +68,43 @@ def table(found: list[StoredSandbox]) -> str:
     rows = [("NAME", "ENGINE", "STATE", "SIZE", "LAST USED")]
     rows += [
         (
-            item.record.name or "(unnamed)",
-            item.record.engine,
-            "in use" if item.in_use else "stopped",
+            item.name or "(unnamed)",
+            item.record.engine if item.record else "?",
+            "in use" if item.in_use else "stopped" if item.record else "damaged",
             "?" if item.size is None else show_size(item.size),
             time.strftime("%Y-%m-%d %H:%M", time.localtime(item.last_used)),
         )
         for item in found
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return "\n".join(lines + [item.warning() for item in found if item.unapplied and item.name])
+
+
+def _unapplied(store: Store) -> int:
+    with contextlib.suppress(SandboxError, OSError):
+        if project := ProjectRecord.read(store.folder):
+            return len(project.unapplied)
+    return 0
+
+
+def _measure(found: list[StoredSandbox]) -> None:
+    groups = defaultdict(list)
+    for item in found:
+        if record := item.record:
+            groups[record.engine, frozenset(record.engine_options.items())].append((item, record))
+    for group in groups.values():
+        with contextlib.suppress(SandboxError, OSError):
+            engine = group[0][0].store.engine(group[0][1])
+            sizes = engine.measure([item.store.storage(record) for item, record in group])
+            for item, record in group:
+                if record.key in sizes:
+                    item.size = sizes[record.key] + _size_of(item.store.checkpoints)
+
+
+def _size_of(folder: Path) -> int:
+    total = 0
+    for path in folder.rglob("*"):
+        with contextlib.suppress(FileNotFoundError):
+            total += 0 if path.is_dir() else path.stat().st_size
+    return total

@@ -45,6 +45,8 @@ class ProjectRecord:
     notebook: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
     """Those that ``nb-sandbox diff`` needs to start the sandbox with no kernel running."""
+    claimed: dict[str, str] = field(default_factory=dict)
+    """The paths that other settings kept out of the project, with the reasons."""
 
     @classmethod
     def read(cls, folder: Path) -> ProjectRecord | None:
@@ -63,7 +65,8 @@ class ProjectRecord:
             ) from None
 
     def write(self, folder: Path) -> None:
-        atomic.write(folder / FILE_NAME, json.dumps({"format": FORMAT, **vars(self)}).encode())
+        stored = json.dumps({"format": FORMAT, **vars(self)}).encode()
+        atomic.write(folder / FILE_NAME, stored, durable=True)
 
 
 def read_baseline(stored: dict[str, Any]) -> dict[str, Original]:

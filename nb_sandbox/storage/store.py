@@ -1,7 +1,9 @@
 """``Store``: what the host keeps of one sandbox, in a folder of ``state_dir``.
 
 sandbox.json    format, name, engine, and the key of the engine's storage
-lock            held by the process that uses the sandbox
+sandbox.spare   a copy of that, in case it is damaged
+notebook.json   how to know its notebook again
+lock            held by the process that uses the sandbox, and touched at each use
 session         the latest session snapshot, which only a sandbox reads
 storage/        the engine's
 checkpoints/
@@ -12,18 +14,19 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import hashlib
+import itertools
 import json
 import os
 import re
 import shutil
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .. import atomic
 from ..config.policy import SandboxPolicy
-from ..engines import Engine, Storage, choice
+from ..engines import Engine, Storage, choice, traces
 from ..errors import SandboxError
 from ..protocol.wire import MAX_FRAME
 
@@ -31,9 +34,17 @@ FORMAT = 1
 LOCK_TIMEOUT = 1.0
 """Seconds to wait for a kernel that is shutting down, or for ``ls`` to finish looking."""
 
+_RECORD, _SPARE = "sandbox.json", "sandbox.spare"
+_ABANDONED = 60
+"""Seconds after which a draft is no process's, even if one has the id that is in its name."""
+
 
 class InUse(SandboxError):
     """Another sandbox, of this process or another, holds the store's lock."""
+
+
+class Damaged(SandboxError):
+    """Neither the record nor its copy can be read."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,28 @@ def _slug(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.rsplit("/", 1)[-1].lower())[:20].strip("-") or "box"
 
 
+@contextlib.contextmanager
+def changing_names(state_dir: str) -> Iterator[None]:
+    """Take turns with every other process that gives sandboxes new names."""
+    try:
+        with open(os.path.join(state_dir, "names.lock"), "ab") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            try:
+                yield
+            finally:
+                # A fork made meanwhile would otherwise go on holding it.
+                fcntl.flock(lock, fcntl.LOCK_UN)
+    except OSError as error:
+        raise _unwritable(state_dir, error) from None
+
+
+def _unwritable(folder: object, error: OSError) -> SandboxError:
+    return SandboxError(
+        f"Can't keep state in {folder}: {error.strerror}. "
+        "Set state_dir to a folder that you can write to."
+    )
+
+
 class Store:
     """Owns the folder's lock while it is acquired. Only one thread at a time may change it."""
 
@@ -58,10 +91,18 @@ class Store:
 
     @classmethod
     def of(cls, name: str | None, state_dir: str) -> Store:
+        """Return the store that has this name, or else a free place for one."""
         root = Path(state_dir, "sandboxes")
         if name is None:
             return cls(root / f"unnamed.{os.urandom(8).hex()}")
-        return cls(root / f"{_slug(name)}-{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}")
+        stem = f"{_slug(name)}-{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}"
+        usual = cls(root / stem)
+        # One that was renamed has stayed in the folder of its first name.
+        for store in itertools.chain([usual], cls.all(state_dir)):
+            if store.name() == name:
+                return store
+        others = (cls(root / f"{stem}-{number}") for number in itertools.count(2))
+        return next(store for store in itertools.chain([usual], others) if store.name() is None)
 
     @classmethod
     def all(cls, state_dir: str) -> Iterator[Store]:
@@ -77,10 +118,7 @@ class Store:
                 self.folder.mkdir(mode=0o700, exist_ok=True)
                 fd = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
             except OSError as error:
-                raise SandboxError(
-                    f"Can't keep state in {self.folder.parent}: {error.strerror}. "
-                    "Set state_dir to a folder that you can write to."
-                ) from None
+                raise _unwritable(self.folder.parent, error) from None
             try:
                 fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 # Whoever held it may have removed the folder.
@@ -109,31 +147,70 @@ class Store:
                 return True
         return False
 
+    def note_use(self) -> None:
+        with contextlib.suppress(OSError):
+            if (lock := self._lock) is not None:
+                os.utime(lock)
+
     def last_used(self) -> float:
-        return max(path.stat().st_mtime for path in self.folder.iterdir())
+        times = [0.0]
+        for path in self.folder.iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                times.append(path.stat().st_mtime)
+        return max(times)
+
+    def exists(self) -> bool:
+        return os.path.exists(self.folder / _RECORD)
+
+    def name(self) -> str | None:
+        """Return the name in the record, if there is one that can be read."""
+        with contextlib.suppress(SandboxError, OSError):
+            if record := self.record():
+                return record.name
+        return None
 
     def record(self) -> SandboxRecord | None:
-        path = self.folder / "sandbox.json"
         try:
-            stored = json.loads(path.read_bytes())
-            if stored["format"] > FORMAT:
-                raise SandboxError(f"{path} is from a newer nb-sandbox. Upgrade to open it.")
-            return SandboxRecord(
-                stored["name"], stored["key"], stored["engine"], stored["engine_options"]
-            )
-        except FileNotFoundError:
-            return None
-        except (ValueError, LookupError, TypeError):
-            raise SandboxError(
-                f"{path} is damaged. Restore it from a backup, or use another name."
-            ) from None
+            return _read(self.folder / _RECORD)
+        except Damaged:
+            with contextlib.suppress(Damaged):
+                if spare := _read(self.folder / _SPARE):
+                    return spare
+            raise
+
+    def rename(self, name: str) -> None:
+        """Needs ``changing_names``, and not the lock."""
+        if record := self.record():
+            self._write(replace(record, name=name))
+
+    def tidy(self) -> None:
+        """Delete the drafts of a host that was killed, and see that the record has its copy."""
+        drafts = f"{atomic.DRAFT_PREFIX}*"
+        for pattern in (drafts, f"storage/{drafts}", f"checkpoints/**/{drafts}"):
+            for draft in list(self.folder.glob(pattern)):
+                with contextlib.suppress(OSError):
+                    if _is_abandoned(draft):
+                        shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+        with contextlib.suppress(OSError, SandboxError):
+            if self.name() and not self._has_copy():
+                with changing_names(str(self.folder.parent.parent)):
+                    self.rename(self.name() or "")
+
+    def _has_copy(self) -> bool:
+        spare = self.folder / _SPARE
+        return spare.exists() and spare.read_bytes() == (self.folder / _RECORD).read_bytes()
+
+    def _write(self, record: SandboxRecord) -> None:
+        stored = json.dumps({"format": FORMAT, **vars(record)}, indent=1).encode()
+        lasts = record.name is not None
+        for name in (_RECORD, _SPARE) if lasts else (_RECORD,):
+            atomic.write(self.folder / name, stored, durable=lasts)
 
     def create(self, name: str | None, engine: Engine) -> SandboxRecord:
         # Random, because users who share an engine may well share a name and a state_dir's path.
         key = f"{_slug(name or '')}-{os.urandom(8).hex()}"
         record = SandboxRecord(name, key, engine.name, dict(engine.policy.engine_options))
-        stored = {"format": FORMAT, **vars(record)}
-        atomic.write(self.folder / "sandbox.json", json.dumps(stored, indent=1).encode())
+        self._write(record)
         return record
 
     def storage(self, record: SandboxRecord) -> Storage:
@@ -157,11 +234,21 @@ class Store:
         else:
             atomic.write(self.folder / "session", snapshot)
 
-    def delete(self, engine: Engine | None = None) -> None:
-        """Needs the lock. If the engine fails, the record stays, so that it can be tried again."""
-        if record := self.record():
-            (engine or self.engine(record)).erase(self.storage(record))
+    def delete(self, engine: Engine | None = None) -> str:
+        """Needs the lock. If the engine fails, the record stays, so that it can be tried again.
+
+        Return a sentence on what could not be found for want of a record, or nothing.
+        """
+        left = ""
+        try:
+            if record := self.record():
+                (engine or self.engine(record)).erase(self.storage(record))
+        except Damaged:
+            slug = re.sub(r"-[0-9a-f]{16}(-\d+)?$|^unnamed\..*", "", self.folder.name) or "box"
+            storage = Storage(slug, self.folder / "storage", named=True)
+            left = traces.erase(storage, SandboxPolicy(state_dir=self.folder.parent.parent))
         shutil.rmtree(self.folder)
+        return left
 
     def forget(self, engine: Engine) -> None:
         """Undo ``create`` after a first start that failed. The lock stays held."""
@@ -170,13 +257,39 @@ class Store:
             with contextlib.suppress(SandboxError):
                 engine.erase(self.storage(record))
             shutil.rmtree(self.folder / "storage")
-            (self.folder / "sandbox.json").unlink()
+            for name in (_SPARE, _RECORD):
+                (self.folder / name).unlink(missing_ok=True)
 
     def _in_use(self, holder: str) -> str:
-        record = self.record()
         ours = holder == str(os.getpid())
         where = "another Sandbox of this process" if ours else f"another kernel (process {holder})"
         return (
-            f"The sandbox {record.name if record else self.folder.name!r} is in use by {where}. "
+            f"The sandbox {self.name() or self.folder.name!r} is in use by {where}. "
             "Stop it there, or choose another name."
         )
+
+
+def _read(path: Path) -> SandboxRecord | None:
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > FORMAT:
+            raise SandboxError(f"{path} is from a newer nb-sandbox. Upgrade to open it.")
+        name, key, engine = stored["name"], stored["key"], stored["engine"]
+        if not all(isinstance(each, str) for each in ("" if name is None else name, key, engine)):
+            raise TypeError
+        return SandboxRecord(name, key, engine, dict(stored["engine_options"]))
+    except FileNotFoundError:
+        return None
+    except (ValueError, LookupError, TypeError):
+        raise Damaged(
+            f"{path} is damaged. Restore it from a backup, use another name, or delete the "
+            f"sandbox with: nb-sandbox prune {path.parent.name}"
+        ) from None
+
+
+def _is_abandoned(draft: Path) -> bool:
+    try:
+        os.kill(int(draft.name.removeprefix(atomic.DRAFT_PREFIX).partition("-")[0]), 0)
+    except (OSError, ValueError, OverflowError):
+        return True
+    return time.time() - draft.lstat().st_mtime > _ABANDONED

@@ -67,7 +67,9 @@ class Outputs:
         return held
 
     def tell(self, notice: Notice) -> None:
-        self._told[notice] = None
+        # A run's sandbox ends with its file, so there is nothing that could be reviewed.
+        if notice.code != "files_changed":
+            self._told[notice] = None
 
     def end(self, error: Failure | None, notices: list[Notice]) -> None:
         if left_out := self._text.tail.left_out.total():

@@ -33,7 +33,8 @@ class Exclusions:
 
     def __init__(self, root: Path, policy: SandboxPolicy) -> None:
         self._root = root
-        self._by_setting = _named_by(policy, root)
+        self.claimed = _named_by(policy, root)
+        """The paths that other settings keep out, with the reasons."""
         self._ignore_text = ""
         self._ignored: Any = None
         self._reasons: dict[tuple[str, bool], str] = {}
@@ -75,7 +76,7 @@ class Exclusions:
             return "named as keys and tokens are"
         if self._ignored and self._ignored.match_file(f"{path}/" if is_folder else path):
             return f"listed in {IGNORE_FILE}"
-        return self._by_setting.get(path.casefold(), "")
+        return self.claimed.get(path.casefold(), "")
 
 
 def _named_by(policy: SandboxPolicy, root: Path) -> dict[str, str]:

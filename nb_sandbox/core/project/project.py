@@ -15,7 +15,7 @@ from pathlib import Path
 from ... import atomic
 from ...client.client import Client
 from ...client.files import free_space
-from ...config.mounts import WORKSPACE, Mount, notebook_folder, notebook_path
+from ...config.mounts import WORKSPACE, Mount, notebook_folder
 from ...config.parsing import suggest
 from ...config.policy import SandboxPolicy
 from ...engines import Engine
@@ -25,6 +25,7 @@ from ...protocol.project_messages import MAX_PATHS
 from ...results import Result
 from ...storage.project_file import FILE_NAME, ProjectRecord, read_baseline
 from ..front_end import FrontEnd
+from ..open_notebook import open_notebook
 from . import apply, diff, folder
 from .changes import Applied, Change, Kind, might_run, summarize, visible, within
 from .folder import MOUNT_FOLDER, Scan, Scanner
@@ -32,7 +33,10 @@ from .mirror import Mirror
 from .staging import Staging, new_backup_folder
 
 MAX_RESCUED = 1 << 30
-_NEEDED_TO_START = ("image", "base_image", "dockerfile", "packages", "platform", "user", "disk")
+_NEEDED_TO_START = (
+    *("image", "base_image", "dockerfile", "packages", "platform", "user", "runtime"),
+    *("memory", "disk"),
+)
 
 
 class Project:
@@ -42,7 +46,8 @@ class Project:
     one, each does nothing.
     """
 
-    def __init__(self, state_folder: Path, front_end: FrontEnd) -> None:
+    def __init__(self, state_folder: Path, front_end: FrontEnd, as_recorded: bool = False) -> None:
+        self._as_recorded = as_recorded
         self._state_folder, self._front_end = state_folder, front_end
         self._lock = threading.RLock()
         self._record: ProjectRecord | None = None
@@ -284,6 +289,8 @@ class Project:
         folder.check_root(root)
         if self._scanner is None or (self._scanner.root, self._scanner.policy) != (root, policy):
             self._scanner = Scanner(root, policy)
+            if self._as_recorded:
+                self._scanner.exclusions.claimed |= self._stored().claimed
         return self._scanner.scan()
 
     def _follow(self, mirror: Mirror, record: ProjectRecord, policy: SandboxPolicy) -> None:
@@ -299,8 +306,9 @@ class Project:
         self._host, record.root = found, str(root)
         record.settings = {name: getattr(policy, name) for name in _NEEDED_TO_START}
         record.settings["packages"] = list(policy.packages)
-        if self._front_end.in_notebook and (notebook := notebook_path()):
-            record.notebook = os.path.realpath(notebook)
+        record.claimed = self._scanner.exclusions.claimed if self._scanner else {}
+        if self._front_end.in_notebook and (notebook := open_notebook()):
+            record.notebook = os.path.realpath(notebook.path())
         mirror.follow(root, found.paths)
         self._tell_what_is_not_shown(mirror)
 

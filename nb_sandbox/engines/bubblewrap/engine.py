@@ -13,7 +13,7 @@ from ...config.mounts import HOME
 from ...errors import EngineError, PolicyError
 from .. import platforms
 from ..base import Container, Engine, Progress, Storage
-from ..local import account, cgroups, folders, script, seccomp
+from ..local import account, cgroups, folders, script, seccomp, survivor
 from ..local.container import NamespaceContainer
 from ..scratch import scratch_mounts
 from . import installation
@@ -83,6 +83,7 @@ class BubblewrapEngine(Engine):
         with ExitStack() as undo:
             undo.callback(cgroup.remove)
             try:
+                survivor.end(storage)
                 cgroup.create(storage)
                 container = self._launch(bwrap, program, storage, cgroup, undo)
             except OSError as error:
@@ -91,6 +92,7 @@ class BubblewrapEngine(Engine):
         return container
 
     def erase(self, storage: Storage) -> None:
+        survivor.end(storage)
         cgroups.remove_noted(storage)
         folders.erase(storage)
 
@@ -138,6 +140,7 @@ class BubblewrapEngine(Engine):
                 os.write(proceed, b"!")
                 # A move waits for the kernel for milliseconds, so it overlaps Python's start.
                 cgroup.add(pid)
+                survivor.note(storage, pid)
                 outcome = container.await_text(b"confined", _START_TIMEOUT, report)
         if not outcome:
             raise EngineError(installation.diagnose(bwrap, container.explain()))

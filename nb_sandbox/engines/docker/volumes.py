@@ -28,9 +28,17 @@ _PLACES = {WORKSPACE: "workspace", HOME: "home"}
 _NOTE = "volumes.json"
 
 # Runs as root, with nothing in sight but the image and the volumes. It follows no link.
+# It removes the mount points that were made for the last layout, and says which the next one lacks.
 _HAND_OVER = """
 import json, os, sys
-uid, gid, tops, parents, shared = json.loads(sys.argv[1])
+uid, gid, tops, parents, shared, made, needed = json.loads(sys.argv[1])
+for path in sorted(made, reverse=True):
+    try:
+        if os.path.realpath(path) != path: continue
+        if os.path.isdir(path): os.rmdir(path)
+        elif os.path.isfile(path) and not os.path.getsize(path): os.unlink(path)
+    except OSError: pass
+missing = "".join("01"[not os.path.lexists(path)] for path in needed)
 for path in parents:
     if os.path.realpath(path) == path and not os.path.lexists(path):
         try: os.makedirs(path)
@@ -42,7 +50,7 @@ for top in tops:
 for path in shared:
     if not os.listdir(path):
         os.chown(path, uid, gid)
-print("done")
+print("done", missing)
 """
 
 
@@ -102,9 +110,12 @@ class Volumes:
             PurePosixPath(t).is_relative_to(v) for t in own for v in account.image.volumes
         )
         if declared or last.get("layout") != layout:
+            paths = {str(path) for target in inside for path in (target, *target.parents)}
+            made = sorted(path for path in paths if path.startswith(tuple(f"{t}/" for t in own)))
             if last or parents or shared or declared:
-                self._hand_over(policy, account, list(own.values()), parents, shared)
-            self._write_note({"format": 1, "layout": layout, "quota": quota})
+                points = last.get("made", []), made
+                made = self._hand_over(policy, account, list(own.values()), parents, shared, points)
+            self._write_note({"format": 1, "layout": layout, "quota": quota, "made": made})
         taken = set(map(str, targets))
         mounts = [spec for top, spec in own.items() if top not in taken]
         if declared:
@@ -119,7 +130,9 @@ class Volumes:
         mounts: list[MountSpec],
         parents: Sequence[str],
         shared: Sequence[str],
-    ) -> None:
+        points: tuple[Sequence[str], Sequence[str]],
+    ) -> list[str]:
+        """``points`` are the mount points made before, and those needed. Return the new ones."""
         others = {f"/.volume{index}": name for index, name in enumerate(shared)}
         mounts += [volume(name, target) for target, name in others.items()]
         policy = policy.replace(
@@ -127,19 +140,23 @@ class Volumes:
             security_opt=[each for each in policy.security_opt if "no-new-privileges" in each],
             cap_add=("CHOWN", "DAC_OVERRIDE"),
         )
-        task = json.dumps([account.uid, account.gid, list(_PLACES), parents, list(others)])
+        task = json.dumps([account.uid, account.gid, list(_PLACES), parents, list(others), *points])
         config = container_options(
             policy, self._daemon.facts, account.image.id, "0:0", mounts, [_HAND_OVER, task]
         )
         container = DockerContainer(self._daemon, self._key)
         try:
             container.launch(config)
-            if not container.receive().startswith(b"done"):
+            reply = b""
+            while not reply.endswith(b"\n") and (more := container.receive()):
+                reply = (reply + more)[: 1 << 20]
+            if not reply.startswith(b"done"):
                 ending = container.explain()
                 kind = ImageError if ending.cause == "no_python" else EngineError
                 raise kind(f"Can't prepare the sandbox's files. {ending}")
         finally:
             container.kill()
+        return [path for path, mark in zip(points[1], reply[5:], strict=False) if mark == ord("1")]
 
     def _has_quota(self, policy: SandboxPolicy) -> bool:
         daemon = self._daemon

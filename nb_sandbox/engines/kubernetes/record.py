@@ -36,7 +36,7 @@ class ClaimRecord:
 
     def save(self, storage: Storage) -> None:
         note = {"version": _VERSION, **asdict(self)}
-        atomic.write(storage.folder / _FILE, json.dumps(note).encode())
+        atomic.write(storage.folder / _FILE, json.dumps(note).encode(), durable=storage.named)
 
 
 def new_name(storage: Storage) -> str:

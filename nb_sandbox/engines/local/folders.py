@@ -14,6 +14,8 @@ from ...errors import EngineError, PolicyError
 from ..base import Storage
 
 _NAMES = {WORKSPACE: "workspace", HOME: "home"}
+_MADE = "mount-points"
+"""A note of the paths that were made only to mount something on, each ended by a NUL."""
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
@@ -32,6 +34,7 @@ def create(storage: Storage, owner: tuple[int, int]) -> dict[str, Path]:
                     os.chown(name, *owner, dir_fd=parent, follow_symlinks=False)
             if info.st_mode & stat.S_IRWXU != stat.S_IRWXU:
                 folder.chmod(stat.S_IMODE(info.st_mode) | stat.S_IRWXU)
+        _remove_mount_points(storage.folder)
     except OSError as error:
         raise EngineError(
             f"Can't prepare the sandbox's files in {storage.folder}: {error.strerror}. "
@@ -41,7 +44,12 @@ def create(storage: Storage, owner: tuple[int, int]) -> dict[str, Path]:
 
 
 def make_mount_point(
-    folder: Path, inside: PurePath, kind: Literal["folder", "file"], owner: tuple[int, int]
+    folder: Path,
+    inside: PurePath,
+    kind: Literal["folder", "file"],
+    owner: tuple[int, int],
+    *,
+    stored: bool = True,
 ) -> None:
     """Make ``inside`` a plain path in a stored folder, which no sandbox is using.
 
@@ -66,6 +74,24 @@ def make_mount_point(
             path.mkdir(0o755)
         if os.geteuid() == 0:
             os.chown(path, *owner, follow_symlinks=False)
+        if stored:
+            with open(folder.parent / _MADE, "ab") as note:
+                note.write(os.fsencode(path.relative_to(folder.parent)) + b"\0")
+
+
+def _remove_mount_points(top: Path) -> None:
+    """Remove those made for the last container that are still empty. The next makes its own."""
+    with suppress(FileNotFoundError):
+        for name in reversed((top / _MADE).read_bytes().split(b"\0")[:-1]):
+            path = top.resolve() / os.fsdecode(name)
+            with suppress(OSError):
+                if os.path.realpath(path) != str(path):
+                    continue
+                if path.is_dir():
+                    path.rmdir()
+                elif path.is_file() and not path.stat().st_size:
+                    path.unlink()
+        (top / _MADE).unlink()
 
 
 def check_mount_point(
@@ -123,6 +149,7 @@ def erase(storage: Storage) -> None:
             for parent, name, info in _walk(storage.folder / top, unlock=True):
                 with suppress(FileNotFoundError):
                     (os.rmdir if stat.S_ISDIR(info.st_mode) else os.unlink)(name, dir_fd=parent)
+        (storage.folder / _MADE).unlink(missing_ok=True)
     except OSError as error:
         raise EngineError(
             f"Can't delete the sandbox's files in {storage.folder}: {error.strerror}. "

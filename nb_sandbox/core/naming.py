@@ -1,0 +1,158 @@
+"""``Naming``: finds a sandbox's store, and keeps a notebook's under the notebook's present path.
+
+A store's folder never moves, so even one that is in use can be given another name.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import logging
+import os
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from ..config.mounts import notebook_path
+from ..errors import SandboxError
+from ..notices import Notice
+from ..storage.notebook_file import Likeness, NotebookRecord
+from ..storage.store import Store, changing_names
+from . import jupyter_server
+from .open_notebook import open_notebook
+
+_log = logging.getLogger("nb_sandbox")
+
+
+class Naming:
+    """Only the sandbox that a notebook's front end names after the notebook follows it."""
+
+    def __init__(self, name: str | None, in_notebook: bool, warn: Callable[[Notice], None]) -> None:
+        self._name, self._warn = name, warn
+        is_the_notebooks = in_notebook and name == str(notebook_path())
+        self._notebook = open_notebook() if is_the_notebooks else None
+        self._written: NotebookRecord | None = None
+
+    @property
+    def name(self) -> str | None:
+        """The name to store it under."""
+        return self._notebook.path() if self._notebook else self._name
+
+    def find(self, state_dir: str) -> Store:
+        self._written = None
+        if self._notebook and os.path.isdir(os.path.join(state_dir, "sandboxes")):
+            with changing_names(state_dir):
+                store = self._owned(state_dir)
+                self._take_name(store, self._notebook.path(), state_dir)
+                if store:
+                    return store
+        return Store.of(self.name, state_dir)
+
+    def follow(self, store: Store, state_dir: str, thorough: bool = False) -> None:
+        """Take up a save, a rename or a move of the notebook. Needs the store's lock."""
+        now = self._notebook.record(thorough) if self._notebook else None
+        if now and now != self._written:
+            self._written = now
+            try:
+                with changing_names(state_dir):
+                    self._take_name(store, now.path, state_dir)
+                    now.write(store.folder)
+            except (SandboxError, OSError) as error:
+                _log.warning("Could not note which notebook the sandbox belongs to: %s", error)
+
+    def _owned(self, state_dir: str) -> Store | None:
+        """Return the notebook's store, by the strongest evidence that there is."""
+        notebook = self._notebook
+        assert notebook
+        known = list(_of_notebooks(state_dir))
+        if notebook.kernel and not notebook.is_confirmed:
+            for store, last in known:
+                if (last.kernel, last.told) == (notebook.kernel, notebook.told):
+                    notebook.take_up(last)
+                    return store
+        now, named = notebook.record(thorough=True), Store.of(notebook.path(), state_dir)
+        owner = NotebookRecord.read(named.folder)
+        if now:
+            if owner and owner.likeness.is_same_file(now.likeness):
+                return named
+            for store, last in known:
+                if last.likeness.is_same_file(now.likeness) and _has_left(last):
+                    return store
+            if owner and _was_replaced_by(owner, now):
+                return named
+            for store, last in known:
+                if _was_moved_to(last, now) and not last.likeness.find_beside(last.path):
+                    return store
+        return named if owner is None and named.exists() else None
+
+    def _take_name(self, store: Store | None, name: str, state_dir: str) -> None:
+        other = Store.of(name, state_dir)
+        if store and other.folder == store.folder:
+            return
+        if other.exists():
+            self._move_away(other, name, state_dir)
+        if store:
+            _rename(store, name, name)
+
+    def _move_away(self, store: Store, name: str, state_dir: str) -> None:
+        """Name it after its own notebook if that can be found, and otherwise set it aside."""
+        if last := NotebookRecord.read(store.folder):
+            served = jupyter_server.notebooks().get(last.kernel, [])
+            for path in filter(None, [last.likeness.find_beside(last.path), *served]):
+                if path.isprintable() and not Store.of(path, state_dir).exists():
+                    _rename(store, path, path)
+                    return
+        stem = f"{name}.old-{time.strftime('%Y-%m-%d')}"
+        names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+        aside = next(each for each in names if not Store.of(each, state_dir).exists())
+        store.rename(aside)
+        text = (
+            f"Another notebook had this name before. Its sandbox is set aside as {aside}, with all "
+            "its files. Open it by that name, or delete it with nb-sandbox prune."
+        )
+        self._warn(Notice("sandbox_set_aside", text))
+
+
+def store_of_notebook(path: str, state_dir: str) -> Store | None:
+    """Return the store of this very file, though it was renamed since its last kernel ran."""
+    now = Likeness.of(path)
+    found = (store for store, last in _of_notebooks(state_dir) if last.likeness.is_same_file(now))
+    return next(found, None)
+
+
+def _of_notebooks(state_dir: str) -> Iterator[tuple[Store, NotebookRecord]]:
+    for store in Store.all(state_dir):
+        if record := NotebookRecord.read(store.folder):
+            yield store, record
+
+
+def _rename(store: Store, name: str, path: str) -> None:
+    store.rename(name)
+    with contextlib.suppress(OSError):
+        if last := NotebookRecord.read(store.folder):
+            replace(last, path=path).write(store.folder)
+
+
+def _has_left(last: NotebookRecord) -> bool:
+    """A file that is still at its old path has only got a second name, by a link."""
+    return not last.likeness.is_same_file(Likeness.of(last.path))
+
+
+def _same_kernel(last: NotebookRecord, now: NotebookRecord) -> bool:
+    return bool(now.kernel) and last.kernel == now.kernel
+
+
+def _was_replaced_by(last: NotebookRecord, now: NotebookRecord) -> bool:
+    """Whether an editor or git has written the same notebook anew, at the same path."""
+    alike = _same_kernel(last, now) or last.likeness.resembles(now.likeness)
+    return alike and not last.likeness.find_beside(last.path)
+
+
+def _was_moved_to(last: NotebookRecord, now: NotebookRecord) -> bool:
+    """For another file at another path. Content is not enough: copies of a template share it."""
+    before, after = last.likeness, now.likeness
+    untouched = before.modified == after.modified and before.resembles(after)
+    if not (_same_kernel(last, now) or untouched):
+        return False
+    there = Likeness.of(last.path)
+    return not (before.is_same_file(there) or before.resembles(there))
