@@ -106,5 +106,6 @@ def measure(bench: Bench) -> Iterator[Row]:
             wait_for(lambda: guarded.status().standby, "the standby", 5)
             peer = "the host", took.pop("host")
             for name, seconds in took.items():
-                target = within(1.05) if name in ENGINES else None
+                guarded_target = within(1.1) if title.startswith("pandas") else None
+                target = within(1.05) if name in ENGINES else guarded_target
                 yield row(f"{title}, {name}", seconds, peer, target)

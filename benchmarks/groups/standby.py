@@ -25,6 +25,15 @@ def change():
     data[:] += 1
     return time.perf_counter() - start, float(data[-1] - first)
 """
+_PANDAS = """
+import resource
+frame = pandas.DataFrame({{"key": numpy.arange({rows}) * 7919 % 10_000, "x": 1.0}})
+names = pandas.DataFrame({{"key": numpy.arange(10_000), "weight": 1.0}})
+def faults():
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    total = frame.merge(names, on="key").groupby("key").mean().sum().sum()
+    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before, float(total)
+"""
 
 
 def settle(box: Sandbox) -> None:
@@ -44,6 +53,18 @@ def first_pass(box: Sandbox) -> float:
     seconds, step = value(box, "change()")
     expect(step, 1)
     return seconds
+
+
+def page_faults(box: Sandbox, rows: int) -> float:
+    """Unlike a time, this doesn't depend on what else the machine is doing."""
+    value(box, _PANDAS.format(rows=rows))
+    counts = []
+    for _ in range(5):
+        settle(box)
+        count, total = value(box, "faults()")
+        expect(total, 20_000)
+        counts.append(count)
+    return statistics.median(counts)
 
 
 def memory(box: Sandbox, code: str) -> int:
@@ -70,3 +91,6 @@ def measure(bench: Bench) -> Iterator[Row]:
         for verb, code in ("reads", "data.sum()"), ("changes", "change()"):
             name, peer = f"Memory as a cell {verb} {data}", ("no standby", memory(off, code))
             yield row(name, memory(on, code), peer, unit="bytes")
+        with_one, without = (page_faults(box, bench.size(3_000_000)) for box in (on, off))
+        name = "Page faults in a pandas merge and group-by"
+        yield row(name, with_one, ("no standby", without), unit="count")

@@ -197,51 +197,30 @@ def test_without_recover_the_loss_is_told(make):
     assert value(box, "import os; os.environ['A'], 'gone' in globals()") == "('1', False)"
 
 
-SURVIVE = {
-    "numpy": "import numpy as np; use = lambda: int(((a := np.ones((300, 300))) @ a).max())",
-    "pandas": "import pandas as pd; use = lambda: int(pd.Series(['a'] * 300).value_counts().max())",
-    "pyarrow": (
-        "import pyarrow as pa, pyarrow.csv, io\n"
-        "table = lambda: pa.csv.read_csv(io.BytesIO(b'a\\n' * 301))\n"
-        "use = lambda: len(table().group_by('a').aggregate([])) * 300"
-    ),
-    "sklearn": (
-        "import numpy as np; from sklearn.cluster import KMeans\n"
-        "use = lambda: len(KMeans(3).fit(np.random.rand(3000, 3)).labels_) // 10"
-    ),
-}
-LOST = {
-    "polars": "import polars as pl; pl.DataFrame({'a': [1]}).group_by('a').len()",
-    "duckdb": "import duckdb; db = duckdb.connect(); db.sql('select 1').fetchall()",
-    "thread": "import concurrent.futures as f; p = f.ThreadPoolExecutor(); p.submit(int)",
-}
+def test_only_data_counts_toward_the_memory_rule(make_one):
+    box = make_one(memory="256m", recover=True)
+    value(box, "import pandas, matplotlib.pyplot; data = b'x' * (20 << 20)")
+    assert not box.run(CRASH).state_lost
+    value(box, "data = b'x' * (100 << 20)")
+    assert "data in memory takes more than a quarter" in box.run(CRASH).notices[-1]
 
 
-@pytest.fixture
-def scientist(make, settings):
-    """The default image has only some of the libraries, so Docker borrows the test's own."""
-    import sysconfig
-
-    if settings["engine"] == "bubblewrap":
-        return make(recover=True)
-    packages = f"{sysconfig.get_path('purelib')}:/libraries"
-    return make(recover=True, mounts=[packages], env={"PYTHONPATH": "/libraries"})
-
-
-def test_libraries_that_survive_a_fork_work_after_a_crash(scientist):
-    for library, code in SURVIVE.items():
-        assert value(scientist, f"{code}\nuse()") == "300", library
-        assert not scientist.run(CRASH).state_lost, library
-        assert value(scientist, "use()") == "300", library
-
-
-def test_libraries_that_do_not_get_no_standby_and_status_says_why(scientist):
-    for library, code in LOST.items():
-        value(scientist, code)
-        until(lambda library=library: library in scientist.status().recovery)
-        result = scientist.run(CRASH)
-        assert result.state_lost and library in result.notices[-1]
-        assert value(scientist, "1") == "1"
+@pytest.mark.parametrize(
+    "code",
+    [
+        "pool = f.ThreadPoolExecutor(); pool.submit(time.sleep, 60)",
+        "pool = f.ProcessPoolExecutor(1); pool.submit(time.sleep, 60)",
+        "pool = multiprocessing.pool.ThreadPool(1); pool.apply_async(time.sleep, [60])",
+        "import _thread; _thread.start_new_thread(lambda: time.sleep(60), ()); time.sleep(0.1)",
+        "pool = f.ThreadPoolExecutor(); pool.submit(int).result()\n"
+        "time.sleep(0.1); del pool._idle_semaphore",
+    ],
+    ids=["executor", "process executor", "pool", "bare thread", "unknown internals"],
+)
+def test_a_pool_that_is_not_known_to_be_idle_is_an_obstacle(make_one, code):
+    box = make_one(recover=True)
+    value(box, f"import concurrent.futures as f, multiprocessing.pool, time\n{code}")
+    until(lambda: "a thread is running" in box.status().recovery)
 
 
 @pytest.mark.core

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 BUSY, BACKGROUND = 0.05, 0.25
 """Seconds between checks, during a call and with only background jobs."""
+TIGHT = 0.01
+"""Seconds between checks while a call has a standby and memory is filling."""
 CROWDED = 0.85
 """The part of the process limit at which a call's leftover jobs count as a fork storm."""
 DISK_SLACK = 1 << 20
@@ -42,6 +44,10 @@ class Watch:
         group = processes.read_text("/sys/fs/cgroup/memory.oom.group")
         self._all_or_nothing = limits.own_kernel or group.startswith("1")
         self._kills = 0
+        self._tight = False
+        self._activity: object = None
+        self._ranked: tuple[int, int] | None = None
+        """The pair whose standby has been made the first to go."""
         self._running = False
         self._touched = False
         self._disk: int | None = None
@@ -88,7 +94,14 @@ class Watch:
 
     async def _run(self) -> None:
         while True:
-            await loop.sleep(BUSY if self.calls or self._touched else BACKGROUND)
+            if self._tight and self.calls:
+                for _ in range(round(BUSY / TIGHT) - 1):
+                    await loop.sleep(TIGHT)
+                    with contextlib.suppress(OSError):
+                        self._check_memory()
+                await loop.sleep(TIGHT)
+            else:
+                await loop.sleep(BUSY if self.calls or self._touched else BACKGROUND)
             touched, self._touched = self._touched, False
             with contextlib.suppress(OSError):
                 self._check_memory()
@@ -114,22 +127,39 @@ class Watch:
         enforced = "memory" in self.limits.enforced
         if enforced and self._all_or_nothing:
             limit, enforced = int(limit * HEADROOM), False
+        if self._ranked and self._ranked != pair:
+            # The worker's rank has passed to its next standby, and would to every later child.
+            for pid in {*(pair or ()), self._ranked[0]}:
+                processes.rank(pid, processes.VICTIM)
+            self._ranked = None
+        self._tight = False
         if not limit or (enforced and not pair):
             return
         used = self.memory.used(exact_above=int(limit / 2))
         # Pages that the cell has changed are held twice. Once they count, the standby goes first.
-        costly = (
-            pair and used > limit // 2 and usage.share(pair[1], "Private_Dirty:") > STANDBY_SLACK
-        )
-        if pair and costly:
-            processes.rank(pair[0], processes.LAST_VICTIM)
-            processes.rank(pair[1], processes.FIRST_VICTIM)
+        # The kernel doesn't wait for our next check, so that is settled well before the limit.
+        if pair and not self._ranked and used > limit // 4:
+            if self._is_costly(pair):
+                processes.rank(pair[0], processes.LAST_VICTIM)
+                processes.rank(pair[1], processes.FIRST_VICTIM)
+                self._ranked = pair
+            else:
+                self._tight = enforced and used > limit // 2
+        costly = self._ranked is not None
         pids = processes.everyone() if used > limit and not enforced else []
         if pids:
             self._kills += 1
             processes.send(
                 pair[1] if pair and costly else max(pids, key=usage.resident), signal.SIGKILL
             )
+
+    def _is_costly(self, pair: tuple[int, int]) -> bool:
+        # Counting a standby's pages is slow. It gains one only as the worker faults or frees one.
+        activity = pair, usage.faults(pair[0]), usage.resident(pair[0])
+        if activity == self._activity:
+            return False
+        self._activity = activity
+        return usage.share(pair[1], "Private_Dirty:") > STANDBY_SLACK
 
     def _check_disk(self) -> None:
         limit = self.limits.disk

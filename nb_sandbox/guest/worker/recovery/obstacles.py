@@ -1,0 +1,52 @@
+"""Why there can be no fork, and why a fork can be read but not promoted."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from . import native, threads
+
+MEMORY_DIVISOR = 4
+"""Pages that a cell changes are held twice, so a standby is kept up to this part of the limit."""
+MODULE_SIZE = 96 << 10
+"""What a module is taken to cost. NumPy's, pandas', matplotlib's and SciPy's average less."""
+
+_FORK_UNSAFE = ("polars", "duckdb", "jax", "tensorflow", "grpc")
+
+
+def why_not_fork(memory: int) -> str:
+    """Nothing if a fork is worth its memory, under a limit of so many bytes."""
+    if not memory or data_size() <= memory // MEMORY_DIVISOR:
+        return ""
+    native.release_free_memory()
+    if data_size() <= memory // MEMORY_DIVISOR:
+        return ""
+    return "the data in memory takes more than a quarter of the memory limit"
+
+
+def why_not_promote() -> str:
+    """Nothing if a fork made now could run cells. Otherwise it can still pickle its variables.
+
+    Call it in the worker just before the fork, which has lost the threads.
+    """
+    for name in _FORK_UNSAFE:
+        if name in sys.modules:
+            return f"{name} doesn't survive a fork"
+    if getattr(sys.modules.get("torch.cuda"), "_initialized", False):
+        return "torch.cuda doesn't survive a fork"
+    name = threads.name_of_busy()
+    if name:
+        return f"a thread is running ({name[:100]}), and threads don't survive a fork"
+    try:
+        native.pause_openmp()
+    except (AttributeError, OSError):
+        return "this version of OpenMP doesn't survive a fork"
+    return ""
+
+
+def data_size() -> int:
+    """The worker's own memory, less an estimate of what Python and the libraries take."""
+    with open("/proc/self/statm", "rb") as file:
+        _, resident, shared = map(int, file.read().split()[:3])
+    return (resident - shared) * os.sysconf("SC_PAGE_SIZE") - len(sys.modules) * MODULE_SIZE
