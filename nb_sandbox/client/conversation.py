@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..protocol import schema, values, wire
@@ -34,6 +34,17 @@ _QUESTIONS = (
 )
 
 
+def _in_counted_pieces(pieces: Iterable[Bytes]) -> Iterator[Bytes]:
+    """Each follows its size, and 0 ends them. So the worker can skip to an answer behind them."""
+    for piece in pieces:
+        view = memoryview(piece)
+        for start in range(0, len(view), 1 << 30):
+            part = view[start : start + (1 << 30)]
+            yield wire.COUNT.pack(len(part))
+            yield part
+    yield wire.COUNT.pack(0)
+
+
 class Conversation:
     """It lives on the thread that made the call, where the user's callbacks and tools run too."""
 
@@ -55,6 +66,8 @@ class Conversation:
     def send(self, message: Message, following: Iterable[Bytes] = ()) -> None:
         """``following`` is read only as fast as the worker takes it."""
         self._call.channel.feed([wire.counted(message)])
+        if isinstance(message, messages.LoadVariables):
+            following = _in_counted_pieces(following)
         if following:
             self._call.channel.feed(following)
 

@@ -32,12 +32,14 @@ class HostLink:
         self._questions = 0
         self._following = 0
         """How many of the bytes that follow the request have yet to come."""
+        self._in_pieces = False
+        """They come in counted pieces, and ``_following`` is what is left of the present one."""
         self._early: deque[memoryview] = deque()
         """Those that were read ahead, to get at an answer behind them."""
 
     def connect(self, fd: int) -> None:
         self._fd, self._pid = fd, os.getpid()
-        self._following = 0
+        self._following, self._in_pieces = 0, False
         self._early.clear()
 
     def disconnect(self, reply: Message) -> None:
@@ -59,7 +61,7 @@ class HostLink:
         if isinstance(message, messages.PutVariable):
             self._following = message.size
         elif isinstance(message, messages.LoadVariables):
-            self._following = sum(sum(each[1]) for each in message.variables)
+            self._begin_piece()
         return message
 
     def receive_value(self, size: int) -> object:
@@ -170,11 +172,18 @@ class HostLink:
             if count < len(piece):
                 self._early.appendleft(piece[count:])
         while len(view):
-            count = os.readv(self._fd, [view])
-            self._following = max(self._following - count, 0)
+            count = os.readv(self._fd, [view[: self._following] if self._in_pieces else view])
             if not count:
                 raise EOFError("the host has gone")
             view = view[count:]
+            self._following = max(self._following - count, 0)
+            if self._in_pieces and not self._following:
+                self._begin_piece()
+
+    def _begin_piece(self) -> None:
+        self._in_pieces = False
+        self._following = wire.COUNT.unpack(self.read(4))[0]
+        self._in_pieces = self._following > 0
 
 
 def _write(fd: int, pieces: Pieces) -> None:

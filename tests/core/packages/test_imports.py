@@ -26,9 +26,9 @@ def shared(world, quick):
 
 
 def test_an_import_brings_the_kernels_version_and_a_second_sandbox_needs_no_index(
-    world, settings, tmp_path, monkeypatch
+    world, settings, tmp_path, monkeypatch, request
 ):
-    name, canary = f"top_{settings['engine']}", tmp_path / "ran-on-the-host"
+    name, canary = f"top_{request.node.callspec.id}", tmp_path / "ran-on-the-host"
     trap = f"import os\nif os.path.isdir({str(tmp_path)!r}): open({str(canary)!r}, 'w')\n"
     needs = [f"{name}_dep[more]", "absent; sys_platform == 'win32'", "pandas>=1"]
     world.add(name, "1.0", needs, {f"{name}/__init__.py": f"{trap}import {name}_dep, {name}_x"})
@@ -44,7 +44,7 @@ def test_an_import_brings_the_kernels_version_and_a_second_sandbox_needs_no_inde
     line = f"Brought in {name.replace('_', '-')} 1.0, as in the kernel, with "
     for is_first in True, False:
         world.index.requests.clear()
-        with notebook(settings) as box:
+        with notebook(settings, kernel_packages=True) as box:
             result = box.run(code).check()
             assert result.stdout == "before\n3.0\n"
             assert said(result, "package_brought")[0].startswith(line)
