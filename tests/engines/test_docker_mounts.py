@@ -24,7 +24,7 @@ def test_folders_and_files_are_read_only_and_their_parents_writable(bare, data):
     assert container.protections["user"].enforced
 
     bare.start()
-    assert bare.sh("touch /workspace/deep/down/data/new && echo >~/.config/app/token") == ""
+    assert bare.sh("mkdir /workspace/deep/down/data && echo >~/.config/app/token") == ""
     assert os.listdir(data) == ["a.txt"]
 
 
