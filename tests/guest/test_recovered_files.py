@@ -7,8 +7,6 @@ import pytest
 from nb_sandbox import Sandbox
 from tests.conftest import settings_for
 
-pytestmark = pytest.mark.core
-
 PRELUDE = """
 import dbm.dumb, fcntl, gc, gzip, logging, mmap, os, shelve, sqlite3, subprocess, sys, tempfile
 import threading, zipfile
@@ -92,6 +90,7 @@ def test_a_transaction_in_an_unchanged_database_goes_on_with_its_locks(box, mode
     assert value(box, after) == repr(("[]", "[(501,)]"))
 
 
+@pytest.mark.core
 def test_a_cell_that_only_reads_a_wal_database_costs_nothing(box):
     open_database(box, "journal_mode=wal")
     assert "a.db" not in crash(box, "db.execute('select count(*) from t').fetchall()")
@@ -108,6 +107,7 @@ def test_a_rollback_that_changed_only_the_wal_index_counts(box):
     assert value(box, "query('select count(*) from t')") == "'[(500,)]'"
 
 
+@pytest.mark.core
 def test_an_exclusive_connection_does_not_delete_the_wal(box):
     open_database(box, "locking_mode=exclusive", "journal_mode=wal")
     value(box, "db.execute('pragma wal_checkpoint(truncate)').fetchall()")
@@ -115,6 +115,7 @@ def test_an_exclusive_connection_does_not_delete_the_wal(box):
     assert value(box, "del db; gc.collect(); query('select count(*) from t')") == "'[(507,)]'"
 
 
+@pytest.mark.core
 def test_a_reader_of_a_changed_database_fails(box):
     open_database(box)
     value(box, "db.close(); db = sqlite3.connect('file:a.db?mode=ro', uri=True)")
@@ -179,6 +180,7 @@ def test_a_writer_whose_file_did_not_change_goes_on(box, kind):
     assert value(box, f"then = contents(); {write}; f = v = None; contents() != then") == "True"
 
 
+@pytest.mark.core
 def test_a_log_handler_fails_loudly_and_can_be_replaced(box):
     value(box, "logging.basicConfig(filename='log', format='%(message)s'); logging.error('1')")
     assert "/log can no longer write" in crash(box, "logging.error('2')")
@@ -202,6 +204,7 @@ def test_a_flock_comes_back_and_a_plain_reader_sees_the_change(box):
     assert fails(box, "fcntl.flock(open('lock'), fcntl.LOCK_EX | fcntl.LOCK_NB)")
 
 
+@pytest.mark.core
 def test_standbys_that_come_and_go_flush_and_unlock_nothing(box):
     open_database(box)
     code = """
