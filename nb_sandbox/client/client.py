@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeVar, cast
 
@@ -57,6 +57,8 @@ class Client:
         """The interpreter that runs cells, whatever the session's PATH has become."""
         self.on_missing_module: Callable[[Call, str], bool] = lambda call, module: False
         """Asked during a cell. Returns whether the sandbox has the module now."""
+        self.committed_load = ""
+        """The token of a load that the last container committed, and never finished."""
         self.recovers = False
         self.ready = False
         self.end_was_told = False
@@ -95,7 +97,7 @@ class Client:
             interactive_html=policy.interactive_html,
         )
         welcome = self.request(hello, messages.Welcome)
-        self.python_path = welcome.python
+        self.python_path, self.committed_load = welcome.python, welcome.committed_load
         self.network.open(welcome.proxy_port)
         if given.values:
             self.masks = Masks(given.secrets)
@@ -135,13 +137,16 @@ class Client:
         )
 
     def restore(self, snapshot: bytes) -> None:
+        self.change_session(messages.RestoreSession(size=len(snapshot)), [snapshot])
+
+    def change_session(self, request: Message, send: Iterable[Bytes] | None = None) -> None:
         def on_report(report: messages.SessionReport) -> None:
             self.cwd = report.cwd
             self.backlog.add(*(explanations.from_guest(self.policy, n) for n in report.notices))
 
-        request, masks = messages.RestoreSession(size=len(snapshot)), self.masks.copy()
+        masks = self.masks.copy()
         requests.request(
-            self.connection, masks, request, messages.Done, send=[snapshot], on_report=on_report
+            self.connection, masks, request, messages.Done, send=send, on_report=on_report
         )
 
     # Calls, which run code
@@ -217,6 +222,41 @@ class Client:
         if conversation.reply is None:
             raise self.connection.violation(wire.ProtocolError("no answer to a request"))
         return cast(Reply, conversation.reply)
+
+    @contextmanager
+    def worker_to_itself(self) -> Iterator[None]:
+        """Stop the cell that is running, if there is one, and let no other begin."""
+        self.refuse_reentry(threading.current_thread())
+        for call in self.calls():
+            if call.uses_worker and call.command:
+                call.stop("interrupted")
+        with self._taking_worker():
+            yield
+
+    def load_into_new_worker(
+        self, request: Message, stream: Iterable[Bytes]
+    ) -> Mapping[str, str] | Result:
+        """Within ``worker_to_itself``. Return the variables that were left out, or how it failed.
+
+        The user's own worker is set aside, so the death of this one is no loss to tell of.
+        """
+        with self._call("", self.policy.timeout, None) as call:
+            call.discard_when_stopped = True
+            conversation = Conversation(call, self.policy.max_value)
+            with call.running(messages.UseWorker(changes_variables=True)):
+                conversation.send(request, stream)
+                conversation.serve([worker_messages.Loaded], {})
+            call.transcript.end()
+            reply = conversation.reply
+            raised = reply if isinstance(reply, worker_messages.Raised) else None
+            result = conclude(call, raised, self.policy, Backlog(), self.cwd)
+        if call.interrupted:
+            raise KeyboardInterrupt
+        check_cancelled()
+        if result.success and isinstance(reply, worker_messages.Loaded):
+            self.backlog.add(*result.notices)
+            return reply.skipped
+        return result
 
     @property
     def worker_is_busy(self) -> bool:

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from .. import interrupts
 from ..config.mounts import notebook_folder
 from ..config.parsing import show_size
 from ..errors import TransferError
@@ -111,7 +112,9 @@ def download(
 
     def on_data(data: bytes) -> None:
         nonlocal done
-        unpacker.feed(data)
+        # Ctrl-C must not come between the opening of a file and the note of its descriptor.
+        with interrupts.deferred(1):
+            unpacker.feed(data)
         done += len(data)
         if progress:
             progress(min(done, total), total)

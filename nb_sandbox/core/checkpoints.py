@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-import zipfile
-from collections.abc import Callable, Mapping
+import contextlib
+import time
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import IO
 
 from .. import atomic
 from ..client.client import Client
 from ..client.conversation import Conversation
 from ..client.files import free_space
 from ..config.parsing import show_size
-from ..errors import TransferError
+from ..errors import SandboxError, TransferError
 from ..notices import Notice
 from ..protocol import messages, wire, worker_messages
 from ..storage import checkpoint_file
-from ..storage.checkpoint_file import TREES, Checkpoint, Manifest, read_member
+from ..storage.checkpoint_file import TREES, Checkpoint, Reader, Writer
+from . import loading
 from .lifecycle import Lifecycle
+
+MAX_SECONDS = 120.0
+"""For pickling one variable. It also gets no more than a third of the sandbox's timeout."""
+_NO_FILE = "it is a pipe or a socket, can't be read, or lies too deep"
 
 
 def path_of(life: Lifecycle, label: str) -> Path:
@@ -25,28 +30,44 @@ def path_of(life: Lifecycle, label: str) -> Path:
 
 
 def save(life: Lifecycle, path: Path) -> Checkpoint:
-    client, manifest = life.ensure(), Manifest()
-    with checkpoint_file.writing(path, manifest) as archive:
-        _Saver(client, archive, manifest, _budget(client, path)).save()
-        archive.writestr("session", life.snapshot() or b"")
+    client = life.ensure()
+    with _writing(client, path) as writer:
+        _save_variables(client, writer)
+        _save_files(client, writer)
+        writer.members["session"] = life.snapshot() or b""
         if baseline := life.project.export_baseline():
-            archive.writestr("project", baseline)
-    return manifest.describe(path)
+            writer.members["project"] = baseline
+    return writer.manifest.describe(path)
 
 
 def load(life: Lifecycle, path: Path) -> Checkpoint:
-    with checkpoint_file.reading(path) as (archive, manifest):
-        client = life.restart()
-        for member, root in TREES.items():
-            if member in archive.namelist():
-                unpack = messages.UnpackTree(path=root, for_checkpoint=True)
-                client.request(unpack, messages.Unpacked, send=read_member(archive, member))
-        has_project = "project" in archive.namelist()
-        life.project.files_replaced(archive.read("project") if has_project else None)
-        client.restore(archive.read("session"))
-        _load_variables(client, archive, manifest)
-    life.keep_snapshot()
-    return manifest.describe(path)
+    """If it fails, the sandbox is as it was."""
+    with checkpoint_file.reading(path) as reader:
+        client = life.ensure()
+        try:
+            loading.load(life, client, reader)
+        except loading.NoRoomForBoth:
+            with _variables_kept(life, client, "load") as kept:
+                _load_alone(life, reader, kept)
+        return reader.manifest.describe(path)
+
+
+def _load_alone(life: Lifecycle, reader: Reader, kept: Reader) -> None:
+    """The present variables wait on the disk, to leave their memory to the checkpoint's."""
+    try:
+        loading.load(life, life.restart(), reader, alone=True)
+    except BaseException as error:
+        lost = ", ".join(_load_variables(life.ensure(), kept))
+        text = "Python was restarted to make room, and its variables were put back"
+        text += f", apart from {lost}." if lost else "."
+        life.backlog.add(Notice("restarted_for_load", text))
+        if isinstance(error, TransferError):
+            raise _Restored(f"{error} {text}") from None
+        raise
+
+
+class _Restored(TransferError):
+    """A failure after which the variables are in the sandbox again."""
 
 
 def carry_variables(life: Lifecycle, restart: Callable[[], Client]) -> Mapping[str, str]:
@@ -54,110 +75,124 @@ def carry_variables(life: Lifecycle, restart: Callable[[], Client]) -> Mapping[s
 
     If they can't be saved, it raises before ``restart`` is called.
     """
-    client, manifest = life.ensure(), Manifest()
-    path = atomic.draft_path(life.store.checkpoints)
-    try:
-        with checkpoint_file.writing(path, manifest) as archive:
-            _Saver(client, archive, manifest, _budget(client, path)).save_variables()
-        with checkpoint_file.reading(path) as (archive, manifest):
-            _load_variables(restart(), archive, manifest)
-    finally:
-        path.unlink(missing_ok=True)
-    return manifest.skipped
+    with _variables_kept(life, life.ensure(), "set") as kept:
+        return _load_variables(restart(), kept)
 
 
-def _load_variables(client: Client, archive: zipfile.ZipFile, manifest: Manifest) -> None:
+@contextlib.contextmanager
+def _variables_kept(life: Lifecycle, client: Client, occasion: str) -> Iterator[Reader]:
+    """If the block fails or the host is killed, the variables stay, as a checkpoint of no files."""
+    label = f"before-{occasion}-{time.strftime('%Y%m%d-%H%M%S')}"
+    while (path := path_of(life, label)).exists():
+        label += "_"
+    with checkpoint_file.in_use(path.parent):
+        with _writing(client, path) as writer:
+            _save_variables(client, writer)
+            writer.members["session"] = life.snapshot() or b""
+        try:
+            with checkpoint_file.reading(path) as reader:
+                yield reader
+        except BaseException as error:
+            if isinstance(error, _Restored) or not writer.manifest.variables:
+                path.unlink()
+                raise
+            text = f"The variables are kept as the checkpoint {label!r}. Load it to get them back."
+            if writer.manifest.skipped:
+                text += f" It lacks {', '.join(list(writer.manifest.skipped)[:20])}."
+            if isinstance(error, SandboxError | OSError):
+                kind = type(error) if isinstance(error, SandboxError) else TransferError
+                raise kind(f"{error} {text}") from None
+            life.warn(Notice("variables_kept", text))
+            raise
+        path.unlink()
+
+
+def _load_variables(client: Client, reader: Reader) -> Mapping[str, str]:
     client.backlog.forgive_loss()
-    if manifest.variables:
-        manifest.skipped |= client.ask_worker(
+    if reader.manifest.variables:
+        loaded = client.ask_worker(
             "Can't load the variables",
-            worker_messages.LoadVariables(variables=manifest.variables, python=manifest.python),
+            loading.request_for(reader),
             [worker_messages.Loaded],
-            following=read_member(archive, "variables"),
+            following=reader.stream("variables"),
             changes_variables=True,
-        ).skipped
+        )
+        reader.manifest.loaded(loaded.skipped)
+    return reader.manifest.skipped
 
 
 def fork(source: Lifecycle, label: str | None, copy: Lifecycle) -> list[Notice]:
     """Start ``copy`` from a checkpoint of ``source``, or from its present."""
     if copy.store.record():
         raise TransferError(f"A sandbox named {copy.name!r} exists. Remove it, or choose another.")
-    path = atomic.draft_path(source.store.checkpoints)
     try:
         if label is None:
-            save(source, path)
-        skipped = load(copy, path if label is None else path_of(source, label)).skipped
+            source.ensure()
+            with checkpoint_file.in_use(source.store.checkpoints):
+                path = atomic.draft_path(source.store.checkpoints)
+                save(source, path)
+                skipped = load(copy, path).skipped
+        else:
+            skipped = load(copy, path_of(source, label)).skipped
     except BaseException:
         copy.remove()
         raise
-    finally:
-        path.unlink(missing_ok=True)
     return [
         Notice("variable_skipped", f"The fork has no {name}: {reason}")
         for name, reason in skipped.items()
     ]
 
 
-class _Saver:
-    """Copies what the sandbox sends into the archive, up to ``budget`` bytes."""
+@contextlib.contextmanager
+def _writing(client: Client, path: Path) -> Iterator[Writer]:
+    """What the sandbox sends is bounded by its limits, and what is written by the free disk."""
+    policy, free = client.policy, free_space(str(path))
+    whole = 2 * (policy.disk + policy.memory) if policy.disk and policy.memory else 1 << 40
+    budgets, used = {False: whole, True: free}, {False: 0, True: 0}
 
-    def __init__(
-        self, client: Client, archive: zipfile.ZipFile, manifest: Manifest, budget: int
-    ) -> None:
-        self._client, self._archive, self._manifest = client, archive, manifest
-        self._budget = self._left = budget
-        self._member: IO[bytes]
-
-    def save_variables(self) -> None:
-        client = self._client
-        if client.backlog.has_variables:
-            with self._writing("variables"):
-                saved = client.ask_worker(
-                    "Can't save the variables",
-                    worker_messages.SaveVariables(),
-                    [worker_messages.Saved],
-                    readers={worker_messages.SavedVariable: self._add_variable},
-                )
-            self._manifest.skipped, self._manifest.python = dict(saved.skipped), saved.python
-
-    def save(self) -> None:
-        client = self._client
-        self.save_variables()
-        mounted = [mount.target for mount in client.policy.mounts]
-        for member, root in TREES.items():
-            if not any(Path(root).is_relative_to(target) for target in mounted):
-                with self._writing(member):
-                    pack = messages.PackTree(path=root, for_checkpoint=True)
-                    client.request(pack, messages.Done, on_size=self._reserve, on_data=self._write)
-
-    def _add_variable(
-        self, conversation: Conversation, variable: worker_messages.SavedVariable
-    ) -> None:
-        listed = self._manifest.variables
-        if len(listed) >= worker_messages.MAX_SAVED or sum(variable.sizes) != variable.size:
-            raise wire.ProtocolError("too many variables, or sizes that don't add up")
-        # The manifest is held in memory, so its share of the budget is dear.
-        self._left -= 1000 * len(variable.sizes)
-        listed.append([variable.name, variable.sizes])
-        conversation.copy(variable.size, self._write)
-
-    def _writing(self, member: str) -> IO[bytes]:
-        self._member = self._archive.open(member, "w", force_zip64=True)
-        return self._member
-
-    def _reserve(self, size: int) -> None:
-        if size > self._left:
+    def charge(size: int, is_new: bool) -> None:
+        used[is_new] += max(size, 4096)
+        if used[is_new] > budgets[is_new]:
             raise TransferError(
-                f"The checkpoint would take over {show_size(self._budget)}, which is all that the "
-                "sandbox's limits and the free disk allow. Delete large files or variables."
+                f"The checkpoint would take over {show_size(budgets[is_new])}, which is all that "
+                "the sandbox's limits and the free disk allow. Delete large files or variables."
             )
 
-    def _write(self, data: bytes | bytearray) -> None:
-        self._reserve(len(data))
-        self._left -= len(data)
-        self._member.write(data)
+    try:
+        with checkpoint_file.writing(path, charge) as writer:
+            yield writer
+    except wire.ProtocolError as error:
+        raise client.connection.violation(error) from None
 
 
-def _budget(client: Client, path: Path) -> int:
-    free, policy = free_space(str(path)), client.policy
-    return min(free, 2 * (policy.disk + policy.memory)) if policy.disk and policy.memory else free
+def _save_variables(client: Client, writer: Writer) -> None:
+    if not client.backlog.has_variables:
+        return
+    seconds = min(MAX_SECONDS, client.policy.timeout / 3 or MAX_SECONDS)
+    with writer.stream("variables") as write:
+
+        def copy(conversation: Conversation, data: worker_messages.SavedData) -> None:
+            conversation.copy(data.size, write)
+
+        saved = client.ask_worker(
+            "Can't save the variables",
+            worker_messages.SaveVariables(seconds=seconds),
+            [worker_messages.Saved],
+            readers={worker_messages.SavedData: copy},
+        )
+    writer.manifest.variables = [[name, []] for name in saved.variables]
+    writer.manifest.skipped |= saved.skipped
+
+
+def _save_files(client: Client, writer: Writer) -> None:
+    mounted = [mount.target for mount in client.policy.mounts]
+    for member, root in TREES.items():
+        if not any(Path(root).is_relative_to(target) for target in mounted):
+            with writer.stream(member) as write:
+                tree = client.request(
+                    messages.SaveTree(path=root), messages.SavedTree, on_data=write
+                )
+            writer.manifest.skipped |= dict.fromkeys(tree.skipped, _NO_FILE)
+            if tree.total > len(tree.skipped):
+                more = f"{tree.total - len(tree.skipped):,} more files in {root}"
+                writer.manifest.skipped[more] = _NO_FILE

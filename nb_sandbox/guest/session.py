@@ -144,6 +144,10 @@ class Session:
         self.version += 1
         self.apply(changes)
 
+    def go_back(self, tables: dict[str, dict[str, str]]) -> None:
+        self.tables = tables
+        self.version += 1
+
     def _split_at_secrets(self, text: str) -> list[str]:
         names = {value: name for name, value in self.secrets.items() if value in text}
         if not names:

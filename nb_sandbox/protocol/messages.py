@@ -95,6 +95,8 @@ class Welcome(Message):
     shielded: bool = boolean()
     """Whether cells are kept from tracing the supervisor."""
     python: str = label(4096)
+    committed_load: str = label(100, default="")
+    """The token of a load that the last container committed, and ended before ``EndLoad``."""
 
 
 class Provide(Message):
@@ -238,7 +240,6 @@ class PackTree(Message):
     """Sends ``Size`` and a stream of ``tree``, and replies with ``Done``."""
 
     path: str = unchecked()
-    for_checkpoint: bool = boolean(default=False)
 
 
 class UnpackTree(Message):
@@ -246,7 +247,6 @@ class UnpackTree(Message):
 
     path: str = unchecked()
     name: str = unchecked(default="")
-    for_checkpoint: bool = boolean(default=False)
 
 
 class Unpacked(Message):
@@ -270,6 +270,48 @@ class Folder(Message):
     path: str = exact()
     entries: Sequence[FolderEntry] = sequence(nested(FolderEntry), MAX_ENTRIES)
     total: int = integer()
+
+
+# Checkpoints
+
+
+class SaveTree(Message):
+    """Like ``PackTree``, with closed folders and without mounts. Replies with ``SavedTree``."""
+
+    path: str = unchecked()
+
+
+class SavedTree(Message):
+    skipped: Sequence[str] = sequence(line(), MAX_ENTRIES)
+    """The first of the ``total`` paths that could not be kept."""
+    total: int = integer()
+
+
+class BeginLoad(Message):
+    """Followed by each ``StageTree``, ``SwapState``, a ``UseWorker`` that loads the variables,
+    and ``CommitLoad``; and by ``EndLoad``, however far they got. Each replies with ``Done``."""
+
+
+class StageTree(Message):
+    """A stream of ``tree`` follows, which is to replace the contents of one of the roots."""
+
+    path: str = unchecked()
+
+
+class SwapState(Message):
+    """A snapshot of ``size`` bytes follows. It and the staged files take effect, every process is
+    held still, and the next worker is a new one."""
+
+    token: str = unchecked()
+    size: int = integer()
+
+
+class CommitLoad(Message):
+    """Ends the processes from before. Sends a ``SessionReport``."""
+
+
+class EndLoad(Message):
+    """Puts everything back unless it was committed, and deletes the files that are left over."""
 
 
 # TCP
@@ -302,6 +344,12 @@ REQUESTS = (
     PackTree,
     UnpackTree,
     ListFolder,
+    SaveTree,
+    BeginLoad,
+    StageTree,
+    SwapState,
+    CommitLoad,
+    EndLoad,
     Dial,
     *project_messages.REQUESTS,
 )

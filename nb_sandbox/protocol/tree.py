@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import fcntl
 import os
 import stat
 
@@ -16,7 +17,7 @@ from . import wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Collection, Iterator
+    from typing import Collection, Generator, Iterator
 
     from .wire import JSONObject
 
@@ -24,6 +25,10 @@ MAX_HEADER = 64 << 10
 MAX_DEPTH = 200
 MAX_NAMES = 64 << 20
 """Bytes of headers in one stream: about half a million files."""
+_MAX_PATH = 3900
+"""Bytes of a path that can still be made inside a hidden folder."""
+_MAX_TIME = (1 << 63) - 1
+_DRAFT = ".nb-sandbox-"
 
 
 def failure(code: int, path: str) -> OSError:
@@ -64,10 +69,48 @@ def size(root: str, skip: Collection[str] = ()) -> int:
     return sum(info.st_size for _, info in walk(root, skip) if stat.S_ISREG(info.st_mode))
 
 
-def pack(root: str, skip: Collection[str] = ()) -> Iterator[bytes]:
+def pack(root: str, skip: Collection[str] = ()) -> Generator[bytes, None, None]:
     """The stream, in pieces of about ``wire.CHUNK``."""
+    return _gathered(_entries(root, skip))
+
+
+def pack_all(root: str, skip: Collection[str], lost: list[str]) -> Generator[bytes, None, None]:
+    """Like ``pack``, with the files and folders that their owner has closed, and without drafts.
+
+    They are opened for as long as it takes. ``lost`` gets each path that still can't be kept.
+    """
+    opened: list[tuple[str, int]] = []
+
+    def entries() -> Iterator[bytes]:
+        for name, info in walk(root, skip):
+            path = os.path.join(root, name) if name else root
+            folder = stat.S_ISDIR(info.st_mode)
+            needed = os.R_OK | os.X_OK * folder
+            if (name.startswith(_DRAFT) and stat.S_ISLNK(info.st_mode)) or any(
+                map(_is_draft, name.split("/"))
+            ):
+                continue
+            if name.count("/") > MAX_DEPTH or len(os.fsencode(path)) > _MAX_PATH:
+                lost.append(path)
+                continue
+            if (folder or stat.S_ISREG(info.st_mode)) and not os.access(path, needed):
+                with contextlib.suppress(OSError):
+                    os.chmod(path, stat.S_IMODE(info.st_mode) | needed << 6)
+                    opened.append((path, stat.S_IMODE(info.st_mode)))
+            with contextlib.suppress(FileNotFoundError):
+                yield from _entry(path, name, info, lost)
+
+    try:
+        yield from _gathered(entries())
+    finally:
+        for path, mode in reversed(opened):
+            with contextlib.suppress(OSError):
+                os.chmod(path, mode)
+
+
+def _gathered(pieces: Iterator[bytes]) -> Generator[bytes, None, None]:
     held = b""
-    for piece in _entries(root, skip):
+    for piece in pieces:
         held += piece
         if len(held) >= wire.CHUNK // 4:
             yield held
@@ -77,42 +120,92 @@ def pack(root: str, skip: Collection[str] = ()) -> Iterator[bytes]:
 
 def _entries(root: str, skip: Collection[str]) -> Iterator[bytes]:
     for name, info in walk(root, skip):
-        path = os.path.join(root, name) if name else root
-        head = {"path": name, "mode": info.st_mode & 0o777, "mtime": info.st_mtime_ns}
-        folder = stat.S_ISDIR(info.st_mode)
-        if stat.S_ISLNK(info.st_mode):
-            yield wire.counted({**head, "kind": "link", "target": os.readlink(path)})
-        elif name and not (
-            (folder or stat.S_ISREG(info.st_mode)) and os.access(path, os.R_OK | os.X_OK * folder)
-        ):
-            yield wire.counted({**head, "kind": "skipped"})
-        elif folder:
-            yield wire.counted({**head, "kind": "folder"})
+        yield from _entry(os.path.join(root, name) if name else root, name, info, [])
+
+
+def _entry(path: str, name: str, info: os.stat_result, lost: list[str]) -> Iterator[bytes]:
+    head = {"path": name, "mode": info.st_mode & 0o777, "mtime": info.st_mtime_ns}
+    folder = stat.S_ISDIR(info.st_mode)
+    if stat.S_ISLNK(info.st_mode):
+        yield wire.counted({**head, "kind": "link", "target": os.readlink(path)})
+    elif name and not (
+        (folder or stat.S_ISREG(info.st_mode)) and os.access(path, os.R_OK | os.X_OK * folder)
+    ):
+        lost.append(path)
+        yield wire.counted({**head, "kind": "skipped"})
+    elif folder:
+        yield wire.counted({**head, "kind": "folder"})
+    else:
+        with open(open_regular(path), "rb", buffering=0) as file:
+            left = os.fstat(file.fileno()).st_size
+            yield wire.counted({**head, "kind": "file", "size": left})
+            while left:
+                data = file.read(min(left, wire.CHUNK))
+                if not data:
+                    raise OSError(errno.EIO, "The file shrank while it was read", path)
+                left -= len(data)
+                yield data
+
+
+def remove(root: str) -> None:
+    """Delete a tree, closed folders too."""
+    for _ in removing(root):
+        pass
+
+
+def removing(root: str) -> Iterator[None]:
+    """``remove``, a step at a time."""
+    pending = [(root, False)]
+    while pending:
+        path, emptied = pending.pop()
+        if emptied:
+            os.rmdir(path)
+        elif os.path.islink(path) or not os.path.isdir(path):
+            os.unlink(path)
         else:
-            with open(open_regular(path), "rb", buffering=0) as file:
-                left = os.fstat(file.fileno()).st_size
-                yield wire.counted({**head, "kind": "file", "size": left})
-                while left:
-                    data = file.read(min(left, wire.CHUNK))
-                    if not data:
-                        raise OSError(errno.EIO, "The file shrank while it was read", path)
-                    left -= len(data)
-                    yield data
+            with contextlib.suppress(OSError):
+                os.chmod(path, os.stat(path).st_mode | 0o700)
+            pending += [(path, True), *((f"{path}/{name}", False) for name in os.listdir(path))]
+        yield
 
 
-def remove(root: str, keep: Collection[str] = ()) -> None:
-    """Delete a tree, closed folders too, but for the paths in ``keep`` and the way to them."""
-    if root in keep:
+def draft_in(folder: str) -> str:
+    """A hidden name to build something under. Whoever makes it should ``claim`` it."""
+    return os.path.join(folder, _DRAFT + os.urandom(8).hex())
+
+
+def _is_draft(name: str) -> bool:
+    rest = name[len(_DRAFT) :]
+    return name.startswith(_DRAFT) and len(rest) == 16 and not rest.strip("0123456789abcdef")
+
+
+def claim(fd: int) -> bool:
+    """Mark a draft as in use, until the descriptor closes or its process is killed."""
+    try:
+        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True
+
+
+def sweep(folder: str) -> None:
+    """Delete the drafts in a folder that no process has a claim on."""
+    try:
+        names = list(filter(_is_draft, os.listdir(folder)))
+    except OSError:
         return
-    if os.path.islink(root) or not os.path.isdir(root):
-        os.unlink(root)
-        return
-    with contextlib.suppress(OSError):
-        os.chmod(root, os.stat(root).st_mode | 0o700)
-    for name in os.listdir(root):
-        remove(os.path.join(root, name), keep)
-    if not any(path.startswith(root + "/") for path in keep):
-        os.rmdir(root)
+    for name in names:
+        path = os.path.join(folder, name)
+        with contextlib.suppress(OSError):
+            if os.path.islink(path):
+                os.unlink(path)
+                continue
+            fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+            try:
+                if claim(fd):
+                    remove(path)
+            finally:
+                os.close(fd)
 
 
 class Unpacker:
@@ -139,6 +232,7 @@ class Unpacker:
         self._file: tuple[int, int, int] | None = None
         self._left = 0
         self._stage = ""
+        self._claim: int | None = None
 
     def __enter__(self) -> Unpacker:
         return self
@@ -146,6 +240,8 @@ class Unpacker:
     def __exit__(self, *_: object) -> None:
         if self._file:
             os.close(self._file[0])
+        if self._claim is not None:
+            os.close(self._claim)
         if self._stage and os.path.lexists(self._stage):
             remove(self._stage)
 
@@ -167,34 +263,30 @@ class Unpacker:
                     self._entry(wire.load(head[4:]))
             view = view[count:]
 
-    def commit(self, replace: bool = False, keep: Collection[str] = ()) -> None:
-        """Move the tree into place, beside what is there, or with ``replace`` instead of it."""
+    def commit(self) -> None:
+        """Move the tree into place, beside what is there."""
         if not self.finished:
             raise wire.ProtocolError("a folder that ends early")
         for name, target in self._links:
             os.symlink(target, self._staged(name))
-        if replace:
-            remove(self.target, {*keep, self._stage})
         moves: list[tuple[str, str]] = []
-        merged = self._plan("", keep, moves)
+        merged = self._plan("", moves)
         for source, destination in moves:
             os.replace(source, destination)
         for name, (mode, mtime) in reversed(list(self._folders.items())):
-            path = os.path.join(self.target, name)
-            if name not in merged and not any(f"{path}/".startswith(f"{k}/") for k in keep):
+            if name not in merged:
+                path = os.path.join(self.target, name)
                 os.utime(path, ns=(mtime, mtime))
                 os.chmod(path, mode)
 
-    def _plan(self, name: str, keep: Collection[str], moves: list[tuple[str, str]]) -> set[str]:
+    def _plan(self, name: str, moves: list[tuple[str, str]]) -> set[str]:
         """Find every conflict before anything moves. Returns the folders that exist already."""
         destination = os.path.join(self.target, name) if name else self.target
-        if destination in keep:
-            return set()
         if os.path.lexists(destination):
             is_folder = stat.S_ISDIR(os.lstat(destination).st_mode)
             if is_folder and name in self._folders:
                 children = (os.path.join(name, child) for child in os.listdir(self._staged(name)))
-                return {name}.union(*(self._plan(c, keep, moves) for c in children))
+                return {name}.union(*(self._plan(c, moves) for c in children))
             if is_folder or name in self._folders:
                 raise failure(errno.EISDIR if is_folder else errno.ENOTDIR, destination)
             if not self._overwrite:
@@ -206,7 +298,7 @@ class Unpacker:
         if len(self._head) < 4:
             return 4
         count: int = wire.COUNT.unpack_from(self._head)[0]
-        if count > MAX_HEADER or self._headers > MAX_NAMES:
+        if count > MAX_HEADER or (self._confine and self._headers > MAX_NAMES):
             raise OSError(errno.EFBIG, "Too many files, or too long a name", self.target)
         return 4 + count
 
@@ -219,13 +311,17 @@ class Unpacker:
             self.finished = True
             return
         name = self._checked_name(head.get("path"), kind)
-        mode, mtime = _number(head, "mode", 0o7777) & 0o777, _number(head, "mtime", 1 << 62)
+        mode = _number(head, "mode", 0o7777) & 0o777
+        mtime = max(-_MAX_TIME, min(_number(head, "mtime", 1 << 94), _MAX_TIME))
         if not name:
             self._make_stage(kind == "file")
         self.names.append(name)
         if kind == "folder":
             os.mkdir(self._staged(name), 0o700)
             self._folders[name] = mode, mtime
+            if not name:
+                self._claim = os.open(self._stage, os.O_RDONLY)
+                claim(self._claim)
         elif kind == "file":
             self._left = max(_number(head, "size", 1 << 62), 0)
             self.written += self._left
@@ -233,6 +329,9 @@ class Unpacker:
                 raise failure(errno.EFBIG, self.target)
             fd = os.open(self._staged(name), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
             self._file = fd, mode, mtime
+            if not name:
+                self._claim = os.dup(fd)
+                claim(self._claim)
             self._end_file()
         elif kind == "link" and self._allows_link(name, head.get("target")):
             # Made last, so that nothing is ever written through one.
@@ -250,7 +349,9 @@ class Unpacker:
         inside = os.path.isdir(self.target) and not os.path.islink(self.target)
         folder = self.target if inside else os.path.dirname(self.target)
         os.makedirs(folder, exist_ok=True)
-        self._stage = os.path.join(folder, f".nb-sandbox-{os.urandom(8).hex()}")
+        if self._confine:
+            sweep(folder)
+        self._stage = draft_in(folder)
 
     def _checked_name(self, name: object, kind: object) -> str:
         if not self._stage and name == "" and kind in ("file", "folder"):

@@ -32,7 +32,9 @@ MAX_MESSAGE = 32 << 20
 MAX_TEXT = 200_000
 MAX_MATCHES = 2000
 MAX_LISTED = 500
-MAX_SAVED = 10_000
+MAX_SAVED = 1_000_000
+CRASHES = "unpickling it crashes Python"
+"""The reason that a checkpoint stores for a variable which a load must leave alone."""
 
 
 # Cells
@@ -179,27 +181,27 @@ class VariableList(Message):
 
 
 class SaveVariables(Message):
-    """Sends each ``SavedVariable``, and replies with ``Saved``."""
+    """Sends the stream in ``SavedData``, and replies with ``Saved``."""
+
+    seconds: float = unchecked()
+    """For each variable."""
 
 
-class SavedVariable(Message):
-    """``sizes`` divides the bytes that follow into a pickle and its buffers."""
-
-    name: str = label(1000)
-    sizes: Sequence[int] = sequence(integer(), 1_000_000)
+class SavedData(Message):
     size: int = integer()
 
 
 class Saved(Message):
+    variables: Sequence[str] = sequence(label(1000), MAX_SAVED)
     skipped: Mapping[str, str] = mapping(label(), line(), MAX_SAVED)
-    python: Sequence[int] = sequence(integer(), 2)
 
 
 class LoadVariables(Message):
-    """The bytes of each ``[name, sizes]`` follow. Replies with ``Loaded``."""
+    """The stream follows. Replies with ``Loaded``."""
 
     variables: Sequence[Any] = unchecked()
-    python: Sequence[int] = unchecked()
+    """The parts that follow, as ``[name, sizes]``. The link adds them up, to read past them."""
+    omit: Sequence[str] = unchecked()
 
 
 class Loaded(Message):

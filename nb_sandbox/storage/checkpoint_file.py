@@ -1,19 +1,21 @@
 """The format of a checkpoint: a zip file that holds a sandbox's files, session and variables.
 
-The host writes and reads ``manifest.json``. The other members come from the sandbox, and only a
-sandbox ever reads them: ``session``, two streams of ``protocol.tree``, and ``variables``, which
-holds each variable's pickle and buffers at the sizes in the manifest.
+The host writes and reads ``manifest.json``, ``project`` and ``streams.json``. The rest comes from
+the sandbox, and only a sandbox ever reads it: ``session``, two streams of ``protocol.tree``, and
+the stream of ``guest.worker.saved``.
+
+In format 2, ``streams.json`` lists the ``chunks`` of each stream. In format 1 the streams are
+members of the zip, and ``variables`` holds each pickle and its buffers at the manifest's sizes.
 """
 
 from __future__ import annotations
 
 import contextlib
 import json
-import os
 import re
 import time
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -23,8 +25,10 @@ from ..config.mounts import HOME, WORKSPACE
 from ..config.parsing import suggest
 from ..errors import TransferError
 from ..protocol import wire
+from .chunker import Chunker
+from .chunks import Chunk, Chunks
 
-FORMAT = 1
+FORMAT = 2
 TREES = {"workspace": WORKSPACE, "home": HOME}
 """The members that hold a folder."""
 
@@ -33,7 +37,10 @@ _DAMAGE = (zipfile.BadZipFile, EOFError, ValueError, LookupError, TypeError, Not
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """``skipped`` has each variable that was left out, with the reason."""
+    """``skipped`` has each variable that was left out, and each file by its path, with the reason.
+
+    ``size`` counts all of its data, including what it shares with other checkpoints.
+    """
 
     label: str
     created: float
@@ -46,13 +53,21 @@ class Checkpoint:
 class Manifest:
     created: float = field(default_factory=time.time)
     variables: list[Any] = field(default_factory=list)
-    """Each is ``[name, sizes]``."""
+    """Each is ``[name, sizes]``. Only format 1 has sizes."""
     skipped: dict[str, str] = field(default_factory=dict)
     python: Sequence[int] = ()
+    """The version that pickled the variables of format 1."""
+    stream_bytes: int = 0
+
+    def loaded(self, skipped: Mapping[str, str]) -> None:
+        """A load has the last word on the variables that it was given."""
+        given = {name for name, _ in self.variables}
+        self.skipped = {k: why for k, why in self.skipped.items() if k not in given} | dict(skipped)
 
     def describe(self, path: Path) -> Checkpoint:
         names = tuple(name for name, _ in self.variables if name not in self.skipped)
-        return Checkpoint(path.stem, self.created, path.stat().st_size, names, self.skipped)
+        size = path.stat().st_size + self.stream_bytes
+        return Checkpoint(path.stem, self.created, size, names, self.skipped)
 
 
 def path_of(folder: Path, label: str) -> Path:
@@ -71,21 +86,117 @@ def list_checkpoints(folder: Path) -> list[Checkpoint]:
     return sorted(found, key=lambda checkpoint: checkpoint.created)
 
 
-@contextlib.contextmanager
-def writing(path: Path, manifest: Manifest) -> Iterator[zipfile.ZipFile]:
-    """The block adds members and fills in the manifest. The last file stays until it has."""
-    path.parent.mkdir(exist_ok=True)
-    ours = f"{atomic.DRAFT_PREFIX}{os.getpid()}-"
-    for draft in path.parent.glob(".*"):
-        if not draft.name.startswith(ours):
-            draft.unlink()
-    with atomic.replacing(path, durable=True) as file, zipfile.ZipFile(file, "w") as archive:
-        yield archive
-        archive.writestr("manifest.json", json.dumps({"format": FORMAT, **vars(manifest)}))
+def in_use(folder: Path) -> contextlib.AbstractContextManager[None]:
+    """Keep the folder's drafts and chunks. Those that nothing needs go when nobody uses it."""
+    return Chunks(folder).in_use(lambda: _tidy(folder))
+
+
+def _tidy(folder: Path) -> None:
+    for draft in folder.glob(f"{atomic.DRAFT_PREFIX}*"):
+        draft.unlink()
+    needed: set[str] = set()
+    for path in folder.glob("*.zip"):
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if json.loads(archive.read("manifest.json"))["format"] > FORMAT:
+                    return
+                streams = _read_streams(archive) or {}
+                needed.update(name for chunks in streams.values() for name, _ in chunks)
+        except _DAMAGE:
+            continue
+    Chunks(folder).keep_only(needed)
+
+
+class Writer:
+    """``charge`` is told of the bytes of each chunk, and whether they are new. It may refuse."""
+
+    def __init__(self, folder: Path, charge: Callable[[int, bool], object]) -> None:
+        self.manifest = Manifest()
+        self.members: dict[str, bytes] = {}
+        self.streams: dict[str, list[Chunk]] = {}
+        self.chunks, self._charge = Chunks(folder), charge
+
+    @contextlib.contextmanager
+    def stream(self, name: str) -> Iterator[Callable[[bytes | bytearray], None]]:
+        listed = self.streams[name] = []
+
+        def add(data: bytearray) -> None:
+            self._charge(len(data), False)
+            listed.append(self.chunks.add(data, lambda size: self._charge(size, True)))
+            self.manifest.stream_bytes += len(data)
+
+        chunker = Chunker(add)
+        yield chunker.write
+        chunker.close()
 
 
 @contextlib.contextmanager
-def reading(path: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
+def writing(path: Path, charge: Callable[[int, bool], object]) -> Iterator[Writer]:
+    """The block adds the contents. The last file of that name stays until it has."""
+    with in_use(path.parent):
+        writer = Writer(path.parent, charge)
+        yield writer
+        writer.chunks.sync()
+        manifest = {"format": FORMAT, **vars(writer.manifest)}
+        with atomic.replacing(path, durable=True) as file, zipfile.ZipFile(file, "w") as archive:
+            archive.writestr("manifest.json", json.dumps(manifest))
+            archive.writestr("streams.json", json.dumps(writer.streams))
+            for name, data in writer.members.items():
+                archive.writestr(name, data)
+
+
+class Reader:
+    def __init__(self, archive: zipfile.ZipFile, folder: Path) -> None:
+        self.manifest = _read_manifest(archive)
+        self._archive, self._chunks = archive, Chunks(folder)
+        self._streams = _read_streams(archive)
+
+    def check(self) -> None:
+        if self._archive.testzip():
+            raise zipfile.BadZipFile
+        for name in {name for chunks in (self._streams or {}).values() for name, _ in chunks}:
+            self._chunks.check(name)
+
+    def member(self, name: str) -> bytes | None:
+        return self._archive.read(name) if name in self._archive.namelist() else None
+
+    def has_stream(self, name: str) -> bool:
+        return name in (self._archive.namelist() if self._streams is None else self._streams)
+
+    def size_of(self, name: str) -> int:
+        if self._streams is None:
+            return sum(map(len, self.stream(name)))
+        return sum(size for _, size in self._streams[name])
+
+    def stream(self, name: str) -> Iterator[bytes]:
+        if self._streams is not None:
+            yield from (self._chunks.read(chunk) for chunk, _ in self._streams[name])
+        elif name == "variables":
+            yield from self._variables_of_format_1()
+        else:
+            with self._archive.open(name) as file:
+                yield from iter(lambda: file.read(wire.CHUNK), b"")
+
+    def _variables_of_format_1(self) -> Iterator[bytes]:
+        def frame(kind: str, payload: bytes = b"", **more: int) -> bytes:
+            return wire.counted({"kind": kind, "size": len(payload), **more}) + payload
+
+        yield frame("imports", wire.dump({"python": self.manifest.python}))
+        with self._archive.open("variables") as file:
+            for name, sizes in self.manifest.variables:
+                yield frame("variable", wire.dump({"name": name}))
+                for index, size in enumerate(sizes):
+                    if index:
+                        yield frame("buffer", total=size)
+                    for at in range(0, size, wire.CHUNK):
+                        data = file.read(min(size - at, wire.CHUNK))
+                        yield frame("data" if index else "pickle", data)
+                yield frame("keep")
+        yield frame("end")
+
+
+@contextlib.contextmanager
+def reading(path: Path) -> Iterator[Reader]:
     """Open a checkpoint, after checking all of it."""
     if not path.exists():
         labels = sorted(each.stem for each in path.parent.glob("*.zip"))
@@ -93,25 +204,25 @@ def reading(path: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
         raise TransferError(
             f"There is no checkpoint {path.stem!r}.{suggest(path.stem, labels)} {known}"
         )
-    with contextlib.ExitStack() as stack:
+    with in_use(path.parent), contextlib.ExitStack() as stack:
         try:
             archive = stack.enter_context(zipfile.ZipFile(path))
             if json.loads(archive.read("manifest.json"))["format"] > FORMAT:
                 raise TransferError(f"{path} is from a newer nb-sandbox. Upgrade to load it.")
-            manifest = _read_manifest(archive)
-            if archive.testzip():
-                raise zipfile.BadZipFile
+            reader = Reader(archive, path.parent)
+            reader.check()
         except (*_DAMAGE, OSError):
             raise TransferError(f"{path} is damaged, so nothing was changed.") from None
-        yield archive, manifest
+        yield reader
 
 
-def read_member(archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:
-    with archive.open(member) as file:
-        yield from iter(lambda: file.read(wire.CHUNK), b"")
+def _read_streams(archive: zipfile.ZipFile) -> dict[str, list[Chunk]] | None:
+    if json.loads(archive.read("manifest.json"))["format"] == 1:
+        return None
+    return dict(json.loads(archive.read("streams.json")))
 
 
 def _read_manifest(archive: zipfile.ZipFile) -> Manifest:
     stored = json.loads(archive.read("manifest.json"))
-    python = stored.get("python", ())
-    return Manifest(stored["created"], stored["variables"], stored["skipped"], python)
+    python, size = stored.get("python", ()), stored.get("stream_bytes", 0)
+    return Manifest(stored["created"], stored["variables"], stored["skipped"], python, size)

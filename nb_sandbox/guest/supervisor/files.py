@@ -16,18 +16,29 @@ from ...protocol.messages import (
     ListFolder,
     PackTree,
     ReadFile,
+    SavedTree,
+    SaveTree,
     Size,
     Unpacked,
     UnpackTree,
     WriteFile,
 )
-from . import loop, usage
+from . import drafts, loop, swap, usage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Generator
+
     from ..session import Session
     from .channels import GuestChannel
     from .watch import Watch
+
+
+async def _send(channel: GuestChannel, pieces: Generator[bytes, None, None]) -> None:
+    with contextlib.closing(pieces):
+        for data in pieces:
+            await channel.send(data)
+            await loop.sleep(0)
 
 
 class Files:
@@ -58,9 +69,11 @@ class Files:
         pinned = os.path.exists(path) and (
             not os.access(folder, os.W_OK) or path in self._watch.limits.mounts
         )
-        draft = path if pinned else os.path.join(folder, f".nb-sandbox-{os.urandom(8).hex()}")
+        draft = path if pinned else tree.draft_in(folder)
         try:
-            with open(draft, "wb") as file:
+            with drafts.noted(self._watch.limits.roots, folder), open(draft, "wb") as file:
+                if not pinned:
+                    tree.claim(file.fileno())
                 while True:
                     data = await channel.receive()
                     if not data:
@@ -76,32 +89,29 @@ class Files:
                     os.unlink(draft)
         return Done()
 
-    def _mounts(self, request: PackTree | UnpackTree, root: str) -> list[str]:
-        """A checkpoint neither reads nor replaces what is mounted."""
-        if not request.for_checkpoint:
-            return []
-        below = [path for path in usage.mount_points() if path.startswith(root + "/")]
-        return [*self._watch.limits.mounts, *below]
-
     async def pack(self, channel: GuestChannel, request: PackTree) -> Done:
         root = os.path.realpath(self._session.path(request.path))
-        skip = self._mounts(request, root)
-        channel.notify(Size(size=tree.size(root, skip)))
-        for data in tree.pack(root, skip):
-            await channel.send(data)
-            await loop.sleep(0)
+        channel.notify(Size(size=tree.size(root)))
+        await _send(channel, tree.pack(root))
         return Done()
 
+    async def save(self, channel: GuestChannel, request: SaveTree) -> SavedTree:
+        root = request.path
+        below = [path for path in usage.mount_points() if path.startswith(root + "/")]
+        skip = {*self._watch.limits.mounts, *below, f"{root}/{swap.FOLDER}"}
+        skipped: list[str] = []
+        await _send(channel, tree.pack_all(root, skip, skipped))
+        return SavedTree(skipped=[path[:200] for path in skipped[:MAX_ENTRIES]], total=len(skipped))
+
     async def unpack(self, channel: GuestChannel, request: UnpackTree) -> Unpacked:
-        target = self._session.path(request.path)
-        name = request.name
-        with tree.Unpacker(target, name, 0, overwrite=True, confine=False) as unpacker:
+        target = os.path.realpath(self._session.path(request.path))
+        folder = target if os.path.isdir(target) else os.path.dirname(target)
+        unpacker = tree.Unpacker(target, request.name, 0, overwrite=True, confine=False)
+        with drafts.noted(self._watch.limits.roots, folder), unpacker:
             while not unpacker.finished:
                 unpacker.feed(await channel.receive())
-                if not request.for_checkpoint:
-                    await self._watch.admit(unpacker.target, unpacker.written)
-            keep = self._mounts(request, unpacker.target)
-            unpacker.commit(replace=request.for_checkpoint, keep=keep)
+                await self._watch.admit(unpacker.target, unpacker.written)
+            unpacker.commit()
         return Unpacked(path=unpacker.target, skipped=unpacker.skipped[:100])
 
     async def list_folder(self, channel: GuestChannel, request: ListFolder) -> Folder:

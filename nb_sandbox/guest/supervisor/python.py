@@ -61,6 +61,8 @@ class Python:
         self._told_of_ipython = False
         self._busy = False
         self._free = loop.Event()
+        self._aside: tuple[Control | None, Control | None, bool, str] | None = None
+        """The worker and its standby, while a new worker tries to load a checkpoint."""
 
     def has_worker(self) -> bool:
         return self._worker is not None
@@ -76,6 +78,38 @@ class Python:
         standby = self._standby_child()
         worker = self._worker.child if self._worker else None
         return (worker.pid, standby.pid) if worker and standby else None
+
+    def set_aside(self) -> None:
+        """Until ``take_back`` or ``drop_set_aside``, a new worker serves, and is killed first."""
+        self._rank(processes.LAST_VICTIM)
+        self._aside = self._worker, self._standby, self._has_threads, self.why_no_standby
+        self._worker, self._standby, self._has_threads = None, None, False
+
+    def drop_set_aside(self) -> None:
+        aside, self._aside = self._aside, None
+        for control in aside[:2] if aside else ():
+            if control:
+                control.close()
+        self._rank(processes.VICTIM)
+
+    async def take_back(self) -> None:
+        """End the new worker, and go on with the one that was set aside."""
+        while self._busy:
+            if self._worker and self._worker.child:
+                self._worker.child.signal(signal.SIGKILL)
+            await loop.sleep(0.01)
+        if self._aside:
+            self._drop_standby()
+            if self._worker:
+                await self._end(self._worker)
+            self._worker, self._standby, self._has_threads, self.why_no_standby = self._aside
+            self._aside, self._env_version = None, None
+            self._rank(processes.VICTIM)
+
+    def _rank(self, score: int) -> None:
+        for child in (self._worker and self._worker.child, self._standby_child()):
+            if child:
+                processes.rank(child.pid, score)
 
     async def serve(self, channel: GuestChannel, request: messages.UseWorker) -> messages.CallEnded:
         early_stops: list[str] = []
@@ -125,6 +159,8 @@ class Python:
                 if fd >= 0:
                     os.close(fd)
         self._worker, self._env_version, self.why_no_standby = worker, None, ""
+        if self._aside:
+            self._rank(processes.FIRST_VICTIM)
         if ready.why_no_ipython is not None and not self._told_of_ipython:
             self._told_of_ipython = True
             notice = messages.GuestNotice(code="no_ipython", detail=ready.why_no_ipython)

@@ -14,9 +14,10 @@ from ...protocol.text import MASK
 from .. import boot, system
 from ..orders import WorkerSettings
 from ..session import Session
-from . import loop, prefix, processes, usage
+from . import drafts, loop, prefix, processes, usage
 from .channels import GuestChannel, Pipe
 from .files import Files
+from .loading import Loading, new_swap
 from .project import ProjectCopy
 from .python import Python
 from .shells import Shells
@@ -32,7 +33,13 @@ if TYPE_CHECKING:
     Handler = Callable[[GuestChannel, Any], Awaitable[Message]]
 
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-_CHANGE_THE_SESSION = (messages.ProcessRequest, messages.UseWorker, messages.RestoreSession)
+_CHANGE_THE_SESSION = (
+    messages.ProcessRequest,
+    messages.UseWorker,
+    messages.RestoreSession,
+    messages.CommitLoad,
+)
+_DURING_A_LOAD = (messages.UseWorker, messages.CommitLoad, messages.EndLoad, messages.GetUsage)
 
 
 class Supervisor:
@@ -44,6 +51,7 @@ class Supervisor:
         self._notices: list[messages.GuestNotice] = []
         self._handlers: dict[type[Message], Handler] = {messages.Hello: self._hello}
         self._session: Session
+        self._loading: Loading | None = None
         self._shielded = system.forbid_tracing()
 
     def _open(self, channel: GuestChannel, request: Message) -> None:
@@ -58,6 +66,12 @@ class Supervisor:
             if isinstance(request, messages.LongRequest):
                 payload = await channel.receive_exactly(request.size)
                 request = schema.decode(payload, messages.REQUESTS)
+            while (
+                self._loading
+                and self._loading.undecided
+                and not isinstance(request, _DURING_A_LOAD)
+            ):
+                await self._loading.decided
             reply = await self._handlers[type(request)](channel, request)
         except OSError as error:
             name = error.filename if isinstance(error.filename, str) else None
@@ -71,7 +85,8 @@ class Supervisor:
 
     def _report(self, channel: GuestChannel) -> None:
         """Send what the host keeps up with: the snapshot, the cwd and our notices."""
-        snapshot = self._session.export()
+        undecided = self._loading and self._loading.undecided
+        snapshot = None if undecided else self._session.export()
         if snapshot:
             channel.post(wire.SESSION, snapshot)
         notices = self._notices[: messages.MAX_NOTICES]
@@ -83,6 +98,11 @@ class Supervisor:
         if limits.pids and "pids" not in limits.enforced:
             with contextlib.suppress(ValueError):
                 resource.setrlimit(resource.RLIMIT_NPROC, (limits.pids, limits.pids))
+        committed = ""
+        # A cell can damage the journal, and the sandbox must still start.
+        with contextlib.suppress(Exception):
+            committed = await new_swap(limits).settle()
+        drafts.sweep(limits.roots)
         with contextlib.suppress(OSError):
             os.makedirs(request.cwd, exist_ok=True)
         env = {"PATH": _PATH, **request.default_env, **os.environ, "HOME": home}
@@ -106,6 +126,7 @@ class Supervisor:
         )
         watch.idle, watch.pair = lambda: python.idle() + shells.idle(), python.pair
         project = ProjectCopy(limits.roots[0], watch)
+        self._loading = loading = Loading(session, watch, python, self._find_python)
         self._handlers = {
             messages.Provide: self._provide,
             messages.RestoreSession: self._restore,
@@ -118,6 +139,12 @@ class Supervisor:
             messages.PackTree: files.pack,
             messages.UnpackTree: files.unpack,
             messages.ListFolder: files.list_folder,
+            messages.SaveTree: files.save,
+            messages.BeginLoad: loading.begin,
+            messages.StageTree: loading.stage,
+            messages.SwapState: loading.swap,
+            messages.CommitLoad: loading.commit,
+            messages.EndLoad: loading.end,
             messages.Dial: dial,
             project_messages.ScanProject: project.scan,
             project_messages.HashFiles: project.hash,
@@ -125,7 +152,10 @@ class Supervisor:
         }
         port = ProxyPort(self.pipe).port
         return messages.Welcome(
-            proxy_port=port, shielded=self._shielded, python=self._find_python()
+            proxy_port=port,
+            shielded=self._shielded,
+            python=self._find_python(),
+            committed_load=committed,
         )
 
     def _python_finder(self, named: str | None, home: str) -> Callable[[], str]:
@@ -156,8 +186,6 @@ class Supervisor:
 
     async def _restore(self, channel: GuestChannel, request: messages.RestoreSession) -> Done:
         self._session.restore(await channel.receive_exactly(request.size))
-        # A checkpoint has just replaced the home.
-        self._find_python()
         return Done()
 
     async def _usage(self, channel: GuestChannel, request: messages.GetUsage) -> messages.Usage:

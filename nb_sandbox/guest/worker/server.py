@@ -23,7 +23,7 @@ from ...protocol import worker_messages as messages
 from ...protocol.schema import Message
 from .. import orders
 from ..session import difference
-from . import charts, interrupts, standby, streams
+from . import charts, interrupts, saved, standby, streams
 from .evaluator import Evaluator, describe
 from .link import HostLink
 
@@ -82,6 +82,7 @@ class Worker:
         charts.prepare()
         self._why_no_ipython: str | None = None
         self._evaluator = self._make_evaluator()
+        saved.first_path[:] = sys.path
         self._private = {k: v for k, v in os.environ.items() if k not in provided}
         """Variables that only this process needs, and that the session never sees."""
         vars(builtins)["input"] = lambda prompt="": host.input(prompt)
@@ -166,7 +167,7 @@ class Worker:
         if isinstance(request, messages.LoadVariables):
             return namespace.load(request)
         assert isinstance(request, messages.SaveVariables)
-        return namespace.save()
+        return namespace.save(request)
 
     def _enter(self, order: orders.Serve) -> dict[str, dict[str, str]]:
         os.umask(order.umask)

@@ -2,26 +2,19 @@
 
 from __future__ import annotations
 
-import io
-import pickle
-import sys
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
-from ...protocol import values
+from ...protocol import values, wire
 from ...protocol import worker_messages as messages
 from ...protocol.schema import Message
 from .link import TOOL_MARK
-from .pickling import load_cloudpickle
+from .saved import reason
 
 if TYPE_CHECKING:
     from .evaluator import Evaluator
 
 _SMALL = (type(None), bool, int, float, complex, str, bytes)
-
-
-def _reason(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"[:300]
 
 
 class Namespace:
@@ -36,7 +29,7 @@ class Namespace:
             return messages.ValueRefused(reason=str(error))
         except Exception as error:
             return messages.ValueRefused(
-                reason=f"the sandbox could not rebuild it ({_reason(error)})."
+                reason=f"the sandbox could not rebuild it ({reason(error)})."
             )
         return messages.Finished()
 
@@ -65,72 +58,29 @@ class Namespace:
         ]
         return messages.VariableList(variables=rows)
 
-    def save(self) -> messages.Saved:
-        """One pickle for each variable, so that one that fails costs no other."""
-        cloudpickle, namespace = load_cloudpickle(), self._namespace
-        saved: dict[int, str] = {}
-        skipped = {}
+    def save(self, request: messages.SaveVariables) -> messages.Saved:
+        from .saved import saver
 
-        class Pickler(cloudpickle.Pickler):  # type: ignore[misc,name-defined]
-            def persistent_id(self, value: object) -> str | None:
-                return "" if value is namespace else saved.get(id(value))
+        held = bytearray()
 
-            def reducer_override(self, value: Any) -> Any:
-                reduced = super().reducer_override(value)
-                if isinstance(value, FunctionType) and value.__globals__ is namespace:
-                    # It gets the live namespace back, not a copy of the names that it uses.
-                    if isinstance(reduced, tuple):
-                        reduced[2][1]["__globals__"] = {}
-                elif isinstance(value, io.IOBase) and not isinstance(
-                    value, (io.StringIO, io.BytesIO)
-                ):
-                    raise TypeError("an open file can't be saved")
-                return reduced
+        def write(data: bytes, at_least: int = wire.CHUNK) -> None:
+            held.extend(data)
+            if len(held) >= at_least:
+                self._host.send(messages.SavedData(size=len(held)), [bytes(held)], True)
+                held.clear()
 
-        for name, value in self._own().items():
-            file = io.BytesIO()
-            buffers: list[pickle.PickleBuffer] = []
-            pickler = Pickler(file, 5, buffers.append)
-            pickler.globals_ref[id(namespace)] = namespace
-            try:
-                pickler.dump(value)
-                pieces = [file.getbuffer(), *(buffer.raw() for buffer in buffers)]
-            except Exception as error:
-                skipped[name] = _reason(error)
-                continue
-            sizes = [len(piece) for piece in pieces]
-            head = messages.SavedVariable(name=name, sizes=sizes, size=sum(sizes))
-            self._host.send(head, pieces, interruptible=True)
-            if not isinstance(value, _SMALL):
-                saved.setdefault(id(value), name)
-        return messages.Saved(skipped=skipped, python=sys.version_info[:2])
+        variables = self._own()
+        skipped = saver.save(self._namespace, variables, write, request.seconds)
+        write(b"", 0)
+        reply = messages.Saved(variables=list(variables), skipped=skipped)
+        if len(variables) > messages.MAX_SAVED or len(reply.encode()) > messages.MAX_MESSAGE:
+            raise ValueError(f"{len(variables):,} variables are too many. Put them in a dict.")
+        return reply
 
     def load(self, request: messages.LoadVariables) -> messages.Loaded:
-        load_cloudpickle()
-        namespace, skipped = self._namespace, {}
-        foreign = tuple(request.python) != sys.version_info[:2]
+        from .saved import loader
 
-        class Unpickler(pickle.Unpickler):
-            def persistent_load(self, name: str) -> object:
-                return namespace[name] if name else namespace
-
-            def find_class(self, module: str, name: str) -> Any:
-                if foreign and name in ("_make_function", "_builtin_type"):
-                    raise TypeError("its code was compiled by another version of Python")
-                try:
-                    return super().find_class(module, name)
-                except ModuleNotFoundError:
-                    if not module.startswith("numpy._core"):
-                        raise
-                    # NumPy 2 saved it, and NumPy 1 has these under their old name.
-                    return super().find_class(module.replace("._core", ".core", 1), name)
-
-        for name, sizes in request.variables:
-            data, *buffers = (self._host.read(size) for size in sizes)
-            try:
-                namespace[name] = Unpickler(io.BytesIO(data), buffers=buffers).load()
-            except Exception as error:
-                skipped[name] = _reason(error)
+        skipped = loader.load(self._namespace, self._host.read, omit=set(request.omit))
         return messages.Loaded(skipped=skipped)
 
     def _own(self) -> dict[str, Any]:
@@ -139,10 +89,11 @@ class Namespace:
         return {
             name: value
             for name, value in [*self._namespace.items()]
-            if hidden.get(name, missing) is not value
+            if isinstance(name, str)
+            and hidden.get(name, missing) is not value
             and name not in ("_", "_exit_code")
             and not name.startswith("__")
-            and not (isinstance(value, FunctionType) and TOOL_MARK in vars(value))
+            and not (type(value) is FunctionType and TOOL_MARK in vars(value))
         }
 
 

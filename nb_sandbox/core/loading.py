@@ -1,0 +1,127 @@
+"""Puts a checkpoint in place of a running sandbox's state: all of it, or none."""
+
+from __future__ import annotations
+
+import errno
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from .. import interrupts
+from ..client.client import Client
+from ..errors import SandboxError, TransferError
+from ..protocol import messages
+from ..protocol.messages import Done
+from ..protocol.worker_messages import CRASHES, LoadVariables
+from ..results import Result
+from ..storage.checkpoint_file import TREES, Reader
+from . import pending_load
+from .lifecycle import Lifecycle
+
+_UNCHANGED = "The checkpoint was not loaded, and nothing was changed"
+_GROWTH = 8
+"""How many times the size of its pickle a variable may well take in memory."""
+
+
+class NoRoomForBoth(TransferError):
+    """The checkpoint's variables don't fit beside the present ones, but may in their place."""
+
+
+def load(life: Lifecycle, client: Client, reader: Reader, alone: bool = False) -> None:
+    """Adds the variables that could not be loaded to the manifest's ``skipped``."""
+    token, session = os.urandom(8).hex(), reader.member("session") or b""
+    # One that only holds variables leaves the files, and so the project's baseline, as they are.
+    trees = {member: root for member, root in TREES.items() if reader.has_stream(member)}
+    baseline = reader.member("project") if trees else life.project.export_baseline()
+
+    def commit() -> None:
+        try:
+            client.change_session(messages.CommitLoad())
+            client.backlog.take_loss(lost_before=False, lost_now=True)
+            if reader.manifest.variables:
+                client.backlog.variables_changed()
+            life.project.files_replaced(baseline)
+            life.keep_snapshot()
+            pending_load.forget(life.store)
+        finally:
+            _end(client)
+
+    with client.worker_to_itself():
+        try:
+            client.request(messages.BeginLoad(), Done)
+            for member, root in trees.items():
+                client.request(messages.StageTree(path=root), Done, send=reader.stream(member))
+            client.request(messages.SwapState(token=token, size=len(session)), Done, send=[session])
+            failure = _load_variables(client, reader)
+            if not failure:
+                pending_load.note(life.store, token, session, baseline)
+        except BaseException as error:
+            _to_the_end(lambda: _end(client))
+            if isinstance(error, OSError):
+                raise TransferError(f"{_UNCHANGED}: {_explain_files(error)}") from None
+            raise
+        _to_the_end(lambda: _end(client) if failure else commit())
+    if failure:
+        raise _explain_variables(client, reader, failure, alone)
+
+
+def request_for(reader: Reader) -> LoadVariables:
+    skipped = reader.manifest.skipped
+    omit = [name for name, why in skipped.items() if why == CRASHES]
+    return LoadVariables(variables=[["", [reader.size_of("variables")]]], omit=omit)
+
+
+def _load_variables(client: Client, reader: Reader) -> Result | None:
+    if reader.manifest.variables:
+        outcome = client.load_into_new_worker(request_for(reader), reader.stream("variables"))
+        if isinstance(outcome, Result):
+            return outcome
+        reader.manifest.loaded(outcome)
+    return None
+
+
+def _end(client: Client) -> None:
+    try:
+        client.request(messages.EndLoad(), Done)
+    except (SandboxError, OSError) as error:
+        # The next container settles it, from the journal.
+        client.connection.fail(f"The sandbox could not finish a load ({error}), and was ended.")
+
+
+def _to_the_end(step: Callable[[], object]) -> None:
+    """On a thread of its own, where neither Ctrl-C nor a cancelled task cuts it short."""
+    with interrupts.deferred(3600), ThreadPoolExecutor(1) as pool:
+        pool.submit(step).result()
+
+
+def _explain_files(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return (
+            "the disk has no room for its files beside the present ones. "
+            "Delete some, or reset the sandbox, and load it again."
+        )
+    return f"{error}."
+
+
+def _explain_variables(
+    client: Client, reader: Reader, result: Result, alone: bool
+) -> TransferError:
+    if client.connection.failure is not None:
+        return TransferError(
+            f"The checkpoint was not loaded. {client.connection.failure} "
+            "The files are as they were, and the variables are gone."
+        )
+    error = result.error
+    if result.status == "oom" or (error and error.name == "MemoryError"):
+        text = f"{_UNCHANGED}: its variables need more memory than the sandbox has. Raise memory."
+        size, limit = reader.size_of("variables"), client.policy.memory
+        used = client.request(messages.GetUsage(), messages.Usage).memory
+        may_fit = size < limit < used + size * _GROWTH and client.backlog.has_variables
+        return NoRoomForBoth(text) if may_fit and not alone else TransferError(text)
+    causes = {
+        "crashed": "Python crashed while it unpickled the variables.",
+        "timeout": "its variables took longer than the timeout. Raise timeout.",
+        "interrupted": "it was interrupted.",
+    }
+    cause = f"{error.name}: {error.message[:500]}" if error else "Python was stopped."
+    return TransferError(f"{_UNCHANGED}: {causes.get(result.status, cause)}")

@@ -1,0 +1,47 @@
+"""The host's half of a load, which is written down before the sandbox commits its own.
+
+If the host is killed between the two, the next container says which load it committed.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+
+from .. import atomic
+from ..client.client import Client
+from ..storage.store import Store
+from .project.project import Project
+
+
+def _path(store: Store) -> Path:
+    return store.folder / "pending-load"
+
+
+def note(store: Store, token: str, session: bytes, baseline: bytes | None) -> None:
+    stored = {
+        "token": token,
+        "session": os.fsdecode(session),
+        "project": (baseline or b"").decode(),
+    }
+    atomic.write(_path(store), json.dumps(stored).encode(), durable=True)
+
+
+def forget(store: Store) -> None:
+    _path(store).unlink(missing_ok=True)
+
+
+def settle(store: Store, project: Project, client: Client, resume: bool) -> None:
+    """Finish, in a container that has just started, a load that the last one committed."""
+    try:
+        stored = json.loads(_path(store).read_bytes())
+    except FileNotFoundError:
+        return
+    if stored["token"] == client.committed_load:
+        session = os.fsencode(stored["session"])
+        project.files_replaced(stored["project"].encode() or None)
+        store.write_snapshot(session or None)
+        if resume:
+            client.restore(session)
+    forget(store)

@@ -1,0 +1,127 @@
+"""``Loading``: puts a checkpoint in place of the present state, which is kept until the commit."""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+
+from ...protocol import messages, tree
+from ...protocol.messages import Done
+from . import loop, processes, usage
+from .swap import FOLDER, Swap
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable, Iterator
+
+    from ..session import Session
+    from .channels import GuestChannel
+    from .python import Python
+    from .watch import Watch
+
+
+def new_swap(limits: messages.GuestLimits) -> Swap:
+    below = tuple(f"{root}/" for root in limits.roots)
+    mounted = [path for path in usage.mount_points() if path.startswith(below)]
+    return Swap(limits.roots, [*limits.mounts, *mounted])
+
+
+class Loading:
+    """The host makes one load at a time. ``messages.BeginLoad`` lists the steps."""
+
+    def __init__(
+        self, session: Session, watch: Watch, python: Python, on_new_home: Callable[[], object]
+    ) -> None:
+        self.undecided = False
+        """Whether the checkpoint's state is in place, and may yet be taken back."""
+        self.decided = loop.Event()
+        self._session, self._watch, self._python = session, watch, python
+        self._on_new_home, self._limits = on_new_home, watch.limits
+        self._swap = new_swap(watch.limits)
+        self._tables = session.tables
+        self._turn = loop.Event()
+        self._working = False
+        self._others: dict[int, bool] = {}
+        """The processes from before, and whether each was stopped already."""
+
+    async def begin(self, channel: GuestChannel, request: messages.BeginLoad) -> Done:
+        # For a while there are two sets of files, which is not the cells' doing.
+        self._watch.limits = self._limits.replace(mounts=[*self._limits.mounts, *self._swap.hidden])
+        with self._to_the_end(channel):
+            await self._swap.begin()
+        return Done()
+
+    async def stage(self, channel: GuestChannel, request: messages.StageTree) -> Done:
+        if request.path in self._swap.roots:
+            target = f"{request.path}/{FOLDER}/new"
+            with tree.Unpacker(target, "", 0, overwrite=True, confine=False) as unpacker:
+                while not unpacker.finished:
+                    unpacker.feed(await channel.receive())
+                unpacker.commit()
+        return Done()
+
+    async def swap(self, channel: GuestChannel, request: messages.SwapState) -> Done:
+        snapshot = await channel.receive_exactly(request.size)
+        with self._to_the_end(channel):
+            while self._watch.calls:
+                for call in list(self._watch.calls):
+                    call.stop("interrupted")
+                await loop.sleep(0.01)
+            self.undecided, self._tables = True, self._session.tables
+            self._python.set_aside()
+            self._freeze()
+            await self._swap.exchange(request.token)
+        self._session.restore(snapshot)
+        self._on_new_home()
+        return Done()
+
+    async def commit(self, channel: GuestChannel, request: messages.CommitLoad) -> Done:
+        self._swap.commit()
+        for pid in self._others:
+            processes.send(pid, signal.SIGKILL)
+        self._python.drop_set_aside()
+        self._decide()
+        return Done()
+
+    async def end(self, channel: GuestChannel, request: messages.EndLoad) -> Done:
+        channel.on_cancel = lambda: None
+        while self._working:
+            await self._turn
+        if self.undecided:
+            await self._python.take_back()
+            for pid in set(processes.everyone()) - set(self._others):
+                processes.send(pid, signal.SIGKILL)
+        await self._swap.settle()
+        self._watch.limits = self._limits
+        if self.undecided:
+            self._session.go_back(self._tables)
+            for pid, was_stopped in self._others.items():
+                if not was_stopped:
+                    processes.send(pid, signal.SIGCONT)
+            self._decide()
+        return Done()
+
+    @contextlib.contextmanager
+    def _to_the_end(self, channel: GuestChannel) -> Iterator[None]:
+        """A step that is not cancelled, and that ``end`` waits for."""
+        channel.on_cancel, self._working = lambda: None, True
+        try:
+            yield
+        finally:
+            self._working = False
+            self._turn.fire()
+
+    def _decide(self) -> None:
+        self.undecided, self._others = False, {}
+        self.decided.fire()
+
+    def _freeze(self) -> None:
+        """Nothing from before may write to the checkpoint's files."""
+        for _ in range(100):
+            found = set(processes.everyone()) - set(self._others)
+            if not found:
+                return
+            for pid in found:
+                state = processes.read_text(f"/proc/{pid}/stat").rpartition(")")[2][1:2]
+                self._others[pid] = state == "T"
+                processes.send(pid, signal.SIGSTOP)
