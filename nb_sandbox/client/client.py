@@ -241,6 +241,7 @@ class Client:
         The user's own worker is set aside, so the death of this one is no loss to tell of.
         """
         with self._call("", self.policy.timeout, None) as call:
+            self.backlog.add(*call.transcript.notices)
             call.discard_when_stopped = True
             conversation = Conversation(call, self.policy.max_value)
             with call.running(messages.UseWorker(changes_variables=True)):

@@ -1,5 +1,6 @@
 import errno
 import os
+import signal
 import tempfile
 from pathlib import Path
 
@@ -154,3 +155,20 @@ def test_mounts_are_read_only_unless_marked_and_reset_leaves_them(make, tmp_path
     box.remove()
     assert (tmp_path / "out/copy").read_text() == "datakey"
     assert (tmp_path / "out/copy").stat().st_uid == os.getuid()
+
+
+def test_ctrl_c_in_a_download_leaves_no_descriptor_or_draft(make_one, tmp_path, monkeypatch):
+    box, real_open = make_one(), os.open
+    box.shell("mkdir d; touch d/f").check()
+    before = len(os.listdir("/proc/self/fd"))
+
+    def open_and_interrupt(path, *arguments, **options):
+        fd = real_open(path, *arguments, **options)
+        if str(path).endswith("/f"):
+            signal.raise_signal(signal.SIGINT)
+        return fd
+
+    monkeypatch.setattr(os, "open", open_and_interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        box.download("d", tmp_path / "d")
+    assert (len(os.listdir("/proc/self/fd")), os.listdir(tmp_path)) == (before, [])
