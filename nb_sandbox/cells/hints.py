@@ -22,6 +22,8 @@ _DISTRIBUTIONS = {
     "sklearn": "scikit-learn",
     "yaml": "pyyaml",
 }
+_EXPLAINED = ("import_to_bring", "private_package", "package_not_brought", "packages_too_large")
+"""A result with one of these notices already says what to do about its missing module."""
 _NO_NETWORK = re.compile(
     "Temporary failure in name resolution|Name or service not known|Network is unreachable"
     "|Could not resolve host|Failed to resolve|failed to lookup address"
@@ -54,6 +56,8 @@ def hints(
     why_left_out: Callable[[str], str],
 ) -> list[Notice]:
     """The result's text is hostile, so only a plain name from it is ever repeated."""
+    if any(getattr(notice, "code", "") in _EXPLAINED for notice in result.notices):
+        return []
     if result.status != "error" and not (result.success and outside.has_folder):
         return []
     error, output = result.error, result.output[-2000:]

@@ -24,7 +24,7 @@ from .backlog import Backlog
 from .bundle import bundle
 from .call import Call
 from .connection import Bytes, Connection
-from .conversation import Conversation, HostFunctions, OnInput, Readers
+from .conversation import Conversation, HostFunctions, OnInput, OnMissingModule, Readers
 from .masks import Masks
 from .network import Network
 from .outcome import conclude
@@ -55,10 +55,10 @@ class Client:
         self.masks = Masks()
         self.python_path = ""
         """The interpreter that runs cells, whatever the session's PATH has become."""
-        self.on_missing_module: Callable[[Call, str], bool] = lambda call, module: False
-        """Asked during a cell. Returns whether the sandbox has the module now."""
         self.committed_load = ""
         """The token of a load that the last container committed, and never finished."""
+        self.on_missing_module: OnMissingModule = lambda call, message: False
+        """Asked during a cell, and while a variable is rebuilt."""
         self.recovers = False
         self.ready = False
         self.end_was_told = False
@@ -207,7 +207,9 @@ class Client:
         timeout = self.policy.timeout if timeout is None else timeout
         with self._taking_worker(), self._call("", timeout, None) as call:
             call.discard_when_stopped = True
-            conversation = Conversation(call, self.policy.max_value)
+            conversation = Conversation(
+                call, self.policy.max_value, on_missing_module=self.on_missing_module
+            )
             if changes_variables:
                 self.backlog.variables_changed()
             with call.running(messages.UseWorker(changes_variables=changes_variables)):

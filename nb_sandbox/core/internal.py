@@ -31,7 +31,6 @@ from ..storage.checkpoint_file import Checkpoint
 from .front_end import FrontEnd
 from .history import History, HistoryEntry
 from .lifecycle import Lifecycle, State, stop_quietly
-from .packages.provider import PackageProvider
 from .reconfigure import Reconfigured, reconfigure
 
 __all__ = [
@@ -125,9 +124,6 @@ class InternalApi:
     def why_left_out(self, path: str) -> str:
         """Say why the sandbox lacks this path of its project, such as "hidden". Else nothing."""
         return self._life.project.why_left_out(path)
-
-    def kernel_packages(self) -> PackageProvider:
-        return self._life.packages
 
     def traffic(self) -> list[Visit]:
         client = self._life.running()

@@ -56,7 +56,8 @@ class Cache:
         try:
             wheel = None if package.origin else self._programs.download(package, folder)
         except Unavailable:
-            if not package.is_pure:
+            # Any other that the index lacks may be private, such as a wheel from --find-links.
+            if not (package.is_pure and package.is_from_conda):
                 raise
         if wheel:
             layout.unpack_wheel(wheel, prefix, site, check)

@@ -53,7 +53,7 @@ class Package:
         if site.name not in _SITES:
             return str(site)
         # conda's builds name the folder that they were built in.
-        if self._read("INSTALLER").strip() == "conda":
+        if self.is_from_conda:
             return None
         if self._read("direct_url.json"):
             return self._direct_url[0]
@@ -65,6 +65,10 @@ class Package:
     @cached_property
     def size(self) -> int:
         return sum(int(row[2]) for row in self._rows if len(row) > 2 and row[2].isdecimal())
+
+    @property
+    def is_from_conda(self) -> bool:
+        return self._read("INSTALLER").strip() == "conda"
 
     @property
     def is_pure(self) -> bool:

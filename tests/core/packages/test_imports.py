@@ -135,9 +135,11 @@ def test_a_dependency_that_fits_stays_and_one_that_does_not_is_replaced(world, s
     assert set(left.stdout.split()) == expected
 
 
-def test_with_no_wheel_pure_python_is_copied_and_the_rest_is_explained(world, shared, tmp_path):
+def test_with_no_wheel_only_pure_python_from_conda_is_copied(world, shared, tmp_path):
     canary = tmp_path / "built"
-    world.add("plain", in_index=False)
+    world.add("plain", in_index=False, installer="conda")
+    world.add("unlisted", in_index=False)
+    assert said(shared.run("import unlisted"), "package_not_brought")
     world.add("native", in_index=False, tag="cp311-cp311-macosx_11_0_arm64")
     world.index.add(*servers.sdist("native", f"open({str(canary)!r}, 'w')"))
     shared.run("import plain").check()
