@@ -93,7 +93,8 @@ class Mount:
 
     def __str__(self) -> str:
         source = f"volume={self.source}" if self.volume else self.source
-        return f"{source}:{self.target}:{'ro' if self.read_only else 'rw'}"
+        marks = ("ro" if self.read_only else "rw") + (":unsafe" if self.unsafe else "")
+        return f"{source}:{self.target}:{marks}"
 
 
 def parse_mount(entry: object) -> Mount:

@@ -70,13 +70,27 @@ class _Restored(TransferError):
     """A failure after which the variables are in the sandbox again."""
 
 
-def carry_variables(life: Lifecycle, restart: Callable[[], Client]) -> Mapping[str, str]:
+def carry_variables(
+    life: Lifecycle, restart: Callable[[], Client], go_back: Callable[[], Client]
+) -> Mapping[str, str]:
     """Take the variables across a restart, and return those that were lost, with the reasons.
 
-    If they can't be saved, it raises before ``restart`` is called.
+    If they can't be saved, it raises before ``restart`` is called. If that or their loading fails,
+    it raises once they are in the sandbox that ``go_back`` starts.
     """
     with _variables_kept(life, life.ensure(), "set") as kept:
-        return _load_variables(restart(), kept)
+        try:
+            return _load_variables(restart(), kept)
+        except (SandboxError, OSError, KeyboardInterrupt) as error:
+            failure = error
+        if lost := _load_variables(go_back(), kept):
+            names = "; ".join(f"{name} ({reason})" for name, reason in list(lost.items())[:20])
+            life.warn(Notice("variable_skipped", f"These variables could not be kept: {names}"))
+    if isinstance(failure, SandboxError):
+        failure.args = (
+            f"{failure}\nThe sandbox is back under its old settings, with its variables.",
+        )
+    raise failure
 
 
 @contextlib.contextmanager

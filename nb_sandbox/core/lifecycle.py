@@ -28,7 +28,7 @@ from ..notices import Notice
 from ..protocol.messages import RunShell
 from ..storage import janitor
 from ..storage.store import SandboxRecord, Store
-from . import mounted
+from . import mounted, pending_load
 from .front_end import FrontEnd
 from .gaps import gaps
 from .naming import Naming
@@ -167,6 +167,9 @@ class Lifecycle:
             if self._engine and "state_dir" in changed:
                 raise PolicyError("state_dir can't change while the sandbox is in use. Stop it.")
             restart = bool(client and changed - set(LIVE_SETTINGS))
+            if client and around_restart and not changed:
+                # Setting a stale mount again is how to renew it and keep the variables.
+                restart = self._mounted.is_stale()
             if "project" in changed:
                 # Only a new container can mount the files that are too large to copy.
                 restart |= bool(self.project.check(policy, self._engine) and client)
@@ -210,6 +213,11 @@ class Lifecycle:
 
     def stop(self) -> None:
         with self._lock:
+            # Its files end here. A program knows that, but a person may have lost track.
+            if self.name is None and self.front_end.in_notebook and (client := self.running()):
+                dropped = self.project.rescue(client)
+                if dropped:
+                    self.warn(dropped)
             self._end()
             self._release(delete=self.name is None)
 
@@ -264,7 +272,7 @@ class Lifecycle:
                 client = self.restart()
                 self.backlog.add(mounted.renewed(replaced))
                 return client
-        self.backlog.add(mounted.stale(replaced))
+        self.backlog.add(mounted.stale(replaced, self.policy, self.front_end.in_notebook))
         return client
 
     def _enter_project(self, client: Client, before: SandboxPolicy) -> None:
@@ -320,6 +328,7 @@ class Lifecycle:
                 client, notices = self._start_new(given)
             else:
                 client, notices = self._start_on(_engine_of(record, self.policy), given)
+            pending_load.settle(self.store, self.project, self._sessions, client)
             self._announce(notices)
             client.ready = True
         except BaseException:

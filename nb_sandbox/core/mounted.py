@@ -7,10 +7,11 @@ from collections.abc import Sequence
 
 from ..client.client import Client
 from ..config.mounts import Mount
-from ..notices import Notice, RunCommand
+from ..config.policy import SandboxPolicy
+from ..notices import ChangeSetting, Notice, RunCommand
 from ..protocol.messages import GetUsage, RunShell, Usage
 
-_ADVICE = "Use {} to see the new one. To keep the variables too, save a checkpoint and load it."
+_ADVICE = "Use {} to see the new one. To keep the variables too, save first and load afterwards."
 
 
 class Mounted:
@@ -19,6 +20,9 @@ class Mounted:
     def __init__(self, mounts: Sequence[Mount] = ()) -> None:
         self._given = {each.source: _identity(each.source) for each in mounts if not each.volume}
         self._seen = dict(self._given)
+
+    def is_stale(self) -> bool:
+        return any(_identity(path) not in (None, given) for path, given in self._given.items())
 
     def newly_replaced(self) -> list[str]:
         """Return the paths that were replaced since the last look."""
@@ -43,8 +47,13 @@ def renewed(paths: Sequence[str]) -> Notice:
     return Notice("mount_renewed", f"{text} /tmp is empty again.")
 
 
-def stale(paths: Sequence[str]) -> Notice:
+def stale(paths: Sequence[str], policy: SandboxPolicy, in_notebook: bool) -> Notice:
     text = f"Replaced on the host, while the sandbox still has the old one: {', '.join(paths)}."
+    if in_notebook:
+        same = ChangeSetting("mounts", tuple(map(str, policy.mounts)))
+        return Notice(
+            "mount_stale", text, same, "To see the new one and keep the variables, use {}"
+        )
     return Notice("mount_stale", text, RunCommand("restart"), _ADVICE)
 
 

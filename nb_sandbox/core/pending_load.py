@@ -13,6 +13,7 @@ from .. import atomic
 from ..client.client import Client
 from ..storage.store import Store
 from .project.project import Project
+from .sessions import Sessions
 
 
 def _path(store: Store) -> Path:
@@ -32,7 +33,7 @@ def forget(store: Store) -> None:
     _path(store).unlink(missing_ok=True)
 
 
-def settle(store: Store, project: Project, client: Client, resume: bool) -> None:
+def settle(store: Store, project: Project, sessions: Sessions, client: Client) -> None:
     """Finish, in a container that has just started, a load that the last one committed."""
     try:
         stored = json.loads(_path(store).read_bytes())
@@ -41,7 +42,5 @@ def settle(store: Store, project: Project, client: Client, resume: bool) -> None
     if stored["token"] == client.committed_load:
         session = os.fsencode(stored["session"])
         project.files_replaced(stored["project"].encode() or None)
-        store.write_snapshot(session or None)
-        if resume:
-            client.restore(session)
+        sessions.replace_earlier(client, session)
     forget(store)

@@ -39,6 +39,15 @@ class Sessions:
             except OSError as error:
                 _log.warning("Could not save env and cwd for --resume: %s", error)
 
+    def replace_earlier(self, client: Client, snapshot: bytes) -> None:
+        """A load went through unseen, so its session is the one that belongs to the files."""
+        self._earlier = snapshot
+        if self._store:
+            self._store.write_snapshot(snapshot or None)
+        if self.latest is not None:
+            client.restore(snapshot)
+            self.keep(client)
+
     def resume(self, client: Client) -> Notice | None:
         """Bring back the earlier session, once. Return what the user should know of that."""
         if self._resumed:

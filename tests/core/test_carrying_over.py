@@ -59,7 +59,7 @@ def test_a_replaced_mount_is_renewed_if_that_is_free_and_else_told(make, tmp_pat
     save_by_renaming(file, "four")
     result = box.run("x")
     assert (result.value_repr, codes(result.notices)) == ("1", ["mount_stale"])
-    box.load(box.save("kept").label)
+    assert box.internal.reconfigure(box.policy).restarted
     assert box.run("x, open('sales.csv').read()").value_repr == "(1, 'four')"
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pytest
 
-from nb_sandbox.core import pending_load
 from nb_sandbox.core.reconfigure import reconfigure
 from nb_sandbox.errors import TransferError
 from nb_sandbox.protocol import tree
@@ -338,7 +337,6 @@ def test_a_load_that_only_the_sandbox_committed_is_finished_by_the_host(make_one
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == -9
     box = make_one("committed").start(resume=True)
-    pending_load.settle(box._life.store, box._life.project, box._life.client, resume=True)
     assert box.shell(STATE).stdout == "/workspace saved\nf\nonly-saved\nsaved\nsaved\n"
 
 

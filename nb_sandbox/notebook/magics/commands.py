@@ -217,11 +217,12 @@ class Commands:
         done = box.internal.reconfigure(box.policy.replace(**settings))
         self._boxes.amend(box, settings)
         changed = ", ".join(done.changed)
-        if not changed:
-            print("That is so already.")
-        elif done.restarted:
+        if done.restarted:
+            why = f"for the change of {changed}" if changed else "to renew the mounts"
             which = "the other variables" if done.lost else "variables"
-            print(f"Restarted, for the change of {changed}. Files, env, cwd and {which} are kept.")
+            print(f"Restarted, {why}. Files, env, cwd and {which} are kept.")
+        elif not changed:
+            print("That is so already.")
         else:
             print(f"Changed {changed}, {'with no restart' if running else 'for when it starts'}.")
         _show_skipped(box, done.lost)

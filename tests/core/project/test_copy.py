@@ -217,3 +217,11 @@ def test_reset_and_load_restore_the_baseline_and_reset_keeps_a_copy(make_one, ro
         assert f"never applied to {root} were dropped: sales.csv." in warning
         assert tree(Path(warning.partition(" is in ")[2])) == {"sales.csv": b"lost\n"}
         assert not box.changes() and box.read_file("helper.py") == b"RATE = 2"
+
+
+def test_a_notebook_with_no_name_keeps_a_copy_of_its_changes_as_it_ends(make_one, root):
+    warnings = []
+    box = make_one(project=root, _front_end=FrontEnd(in_notebook=True, warn=warnings.append))
+    box.write_file("new.txt", "work")
+    box.stop()
+    assert tree(Path(warnings[-1].partition(" is in ")[2])) == {"new.txt": b"work"}
