@@ -47,6 +47,8 @@ class Surroundings:
     """``%sandbox`` works outside."""
     has_folder: bool = False
     """The notebook's folder is the author's own, so a hint may say what is in it."""
+    host_asks: bool = False
+    """The host puts questions of its own at the same prompt as the code's."""
 
 
 def hints(
@@ -99,6 +101,8 @@ def _misplaced_magic(kind: str, text: str, outside: Surroundings) -> Notice | No
         said = "A %sandbox line works only outside the sandbox: put it in a cell of its own."
     else:
         said = "There is no %sandbox here, because every cell already runs in a sandbox."
+        if outside.host_asks:
+            said += " The kernel reads such a line only if it is not indented."
     return Notice("magic_inside", said)
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 
 _TOKEN = re.compile(
-    r"(?P<command>^%(?:nb_)?sandbox\b.*)"
+    r"^%(?:nb_)?sandbox\b(?P<command>.*)"
     r"|(?P<load>^%(?:re)?load_ext[ \t]+nb_sandbox\b.*)"
     # A quote opens no string in a comment, in another magic or in a shell command.
     r"|#.*|^[ \t]*(?:%%?\w|!(?!=)).*"
@@ -19,21 +19,22 @@ _BODY_IS_DATA = re.compile(r"\s*%%(?!(?:time|timeit|capture|prun|debug)\b)")
 """A cell magic such as ``%%writefile``, whose body is not Python."""
 
 
-def remove_our_lines(code: str) -> tuple[str, bool]:
-    """Return the code with those lines blank, and whether any was a ``%sandbox`` command."""
+def remove_our_lines(code: str) -> tuple[str, tuple[str, ...]]:
+    """Return the code with those lines blank, and the text after each ``%sandbox``."""
     if "sandbox" not in code or _BODY_IS_DATA.match(code):
-        return code, False
-    kept, had_commands = [], False
+        return code, ()
+    kept, commands = [], []
     kept_from = position = 0
     while token := _TOKEN.search(code, position):
         position = token.end()
         if token["quote"]:
             position = _end_of_string(code, position, token["quote"])
-        elif token["command"] or token["load"]:
+        elif token["command"] is not None or token["load"]:
             kept.append(code[kept_from : token.start()])
             kept_from = position
-            had_commands |= bool(token["command"])
-    return "".join([*kept, code[kept_from:]]), had_commands
+            if not token["load"]:
+                commands.append(token["command"].strip())
+    return "".join([*kept, code[kept_from:]]), tuple(commands)
 
 
 def _end_of_string(code: str, start: int, quote: str) -> int:

@@ -55,8 +55,14 @@ class UntrustedCell:
 
     language: Language
     code: str
-    has_ignored_settings: bool
-    """It had flags or ``%sandbox`` lines, which such a notebook isn't trusted with."""
+    has_flags: bool
+    commands: tuple[str, ...] = ()
+    """The text after each ``%sandbox`` that was taken out of the code."""
+
+    @property
+    def has_ignored_settings(self) -> bool:
+        """It had flags or ``%sandbox`` lines, which such a notebook isn't trusted with."""
+        return self.has_flags or bool(self.commands)
 
 
 def split(source: str) -> tuple[str, str] | None:
@@ -106,8 +112,8 @@ def parse_untrusted(source: str) -> UntrustedCell:
     has_flags = any(word.startswith("-") for word in words)
     if language == "bash":
         return UntrustedCell(language, body, has_flags)
-    code, had_commands = remove_our_lines(body)
-    return UntrustedCell(language, code, has_flags or had_commands)
+    code, commands = remove_our_lines(body)
+    return UntrustedCell(language, code, has_flags, commands)
 
 
 def split_words(line: str) -> list[str]:

@@ -18,6 +18,7 @@ from ..results import OnOutput, Output, Result
 from .failures import ErrorReport, error_report
 from .hints import Surroundings, hints
 from .parser import Language
+from .prompts import marked
 
 Prompt = Callable[[str, bool], str]
 """Asks the person for a line, hidden if it is a password. Raises ``EOFError`` if nobody can."""
@@ -54,6 +55,7 @@ class CellOutcome:
     result: Result
     error: ErrorReport | None
     """For the front end to show, if the cell failed. Its closing notices are in there."""
+    closing_notices: tuple[Notice, ...] = ()
 
 
 class CellRunner:
@@ -78,8 +80,8 @@ class CellRunner:
         notices = self._closing_notices(result, with_hints)
         if result.success:
             self._tell(notices)
-            return CellOutcome(result, None)
-        return CellOutcome(result, error_report(result, notices))
+            return CellOutcome(result, None, tuple(notices))
+        return CellOutcome(result, error_report(result, notices), tuple(notices))
 
     def _execute(self, cell: CellRequest, on_output: OnOutput) -> Result:
         if cell.language == "bash":
@@ -99,8 +101,8 @@ class CellRunner:
     def _answer_input(self, question: str, password: bool) -> str:
         assert self._prompt
         self._sink.catch_up()
-        # So that the sandbox can't pass its question off as Jupyter's or the system's.
-        return self._prompt(f"[sandbox] {question}" if password else question, password)
+        needs_mark = password or self._surroundings.host_asks
+        return self._prompt(marked(question) if needs_mark else question, password)
 
     def _closing_notices(self, result: Result, with_hints: bool) -> list[Notice]:
         notices = self._sink.finish()

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ipykernel.kernelapp import IPKernelApp
@@ -16,14 +16,16 @@ from jupyter_core.paths import jupyter_config_path
 from traitlets.config.loader import Config, JSONFileConfigLoader, PyFileConfigLoader
 
 from ..config import flags
-from ..config.mounts import leaves_by_link, notebook_folder
-from ..config.policy import SandboxPolicy
+from ..config.mounts import WORKSPACE, Mount, leaves_by_link, notebook_folder
+from ..config.policy import SETTINGS, SandboxPolicy
 from ..errors import PolicyError
 from .kernel.kernel import SandboxedKernel
 
 # What front ends add to any Python kernel's command.
 _CONNECTION = re.compile(r"--?(f|ip|hb|shell|iopub|stdin|control|transport|log-level)(=.*)?")
 _OTHERS = re.compile(r"--(debug|(?!SandboxPolicy\.)[A-Z]\w*\.\w+=.*)")
+_NO_POLICY = ("engine", "state_dir", "base_image", "ask")
+"""These say where a sandbox runs, and not what it may do."""
 
 
 class SandboxedKernelApp(IPKernelApp):
@@ -70,14 +72,27 @@ def _policy(argv: Sequence[str], ipython_folders: Sequence[str]) -> SandboxPolic
         given = flags.settings_in(parser.parse_args(argv))
     except flags.FlagError as error:
         raise PolicyError(str(error)) from None
-    policy = SandboxPolicy(**_configured_settings(ipython_folders) | given)
-    for mount in policy.mounts:
+    settings = _configured_settings(ipython_folders) | given
+    policy = SandboxPolicy(**settings)
+    if policy.ask == "auto":
+        policy = policy.replace(ask=not _sets_a_policy(settings))
+    project = [Mount(policy.project, WORKSPACE)] if policy.project else []
+    for mount in (*policy.mounts, *project):
         if written := leaves_by_link(mount, notebook_folder()):
             raise PolicyError(
                 f"{written} is a link to {mount.source}, and may have come with the notebook. "
-                "If it is yours, mount its target."
+                "If it is yours, name its target."
             )
     return policy
+
+
+def _sets_a_policy(settings: Mapping[str, object]) -> bool:
+    """Whether somebody, such as a teacher, has decided what this kernel's sandbox may do."""
+    return any(
+        settings.get(name) is not None or os.environ.get(f"NB_SANDBOX_{name.upper()}")
+        for name in SETTINGS
+        if name not in _NO_POLICY
+    )
 
 
 def _configured_settings(ipython_folders: Sequence[str]) -> dict[str, Any]:

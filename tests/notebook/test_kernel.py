@@ -39,8 +39,10 @@ def surroundings(tmp_path_factory):
 
 
 @contextlib.contextmanager
-def sandboxed(folder, *arguments, **env):
+def sandboxed(folder, *arguments, prelude="", **env):
     manager = KernelManager(kernel_name="nb-sandbox")
+    argv = manager.kernel_spec.argv
+    argv[argv.index("-c") + 1] = prelude + argv[argv.index("-c") + 1]
     env = {**os.environ, **{name: str(value) for name, value in env.items()}}
     manager.start_kernel(cwd=str(folder), env=env, extra_arguments=list(arguments))
     kernel = None
@@ -196,7 +198,7 @@ def test_input_and_getpass_ask_the_front_end(kernel):
     cell = kernel.ok("import getpass; input('Name? '), getpass.getpass()", answers=["Ada", "x"])
     assert cell.value == "('Ada', 'x')"
     assert cell.of("input_request") == [
-        {"prompt": "Name? ", "password": False},
+        {"prompt": "[sandbox] Name? ", "password": False},
         {"prompt": "[sandbox] Password: ", "password": True},
     ]
     assert kernel.run("input()").of("error")[0]["ename"] == "EOFError"

@@ -6,6 +6,7 @@ import io
 import threading
 from typing import Any
 
+from ...cells.failures import ErrorReport
 from ...cells.page import Bundle
 
 FLUSH_DELAY = 0.1
@@ -16,7 +17,7 @@ class IOPubPage:
     """Owns the text that waits to be sent. Any thread may use it. A ``silent`` one sends none."""
 
     def __init__(self, kernel: Any, silent: bool) -> None:
-        self._kernel, self._silent = kernel, silent
+        self._kernel, self.silent = kernel, silent
         self._parent, self._count = kernel.get_parent("shell"), kernel.execution_count
         self._lock = threading.RLock()
         self._stream = ""
@@ -56,6 +57,9 @@ class IOPubPage:
     def clear(self, wait: bool) -> None:
         self.publish("clear_output", wait=wait)
 
+    def error(self, report: ErrorReport) -> None:
+        self.publish("error", ename=report.name, evalue=report.message, traceback=report.lines)
+
     def publish(self, kind: str, **content: object) -> None:
         with self._lock:
             self.flush()
@@ -67,7 +71,7 @@ class IOPubPage:
             self.flush()
 
     def _send(self, kind: str, content: Bundle) -> None:
-        if not self._silent:
+        if not self.silent:
             self._kernel.session.send(self._kernel.iopub_socket, kind, content, self._parent)
 
 

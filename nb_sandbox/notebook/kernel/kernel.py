@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import platform
-import re
+import threading
 from collections import deque
 from collections.abc import Callable
 from fnmatch import fnmatchcase
@@ -16,34 +16,24 @@ from ipykernel.kernelbase import Kernel
 
 from ...cells import parser
 from ...cells.failures import ErrorReport, exception_report
-from ...cells.hints import Surroundings
-from ...cells.renderer import Renderer
-from ...cells.runner import CellRequest, CellRunner
 from ...config.flags import FlagError
 from ...config.mounts import notebook_path
 from ...config.policy import SandboxPolicy
-from ...core.front_end import FrontEnd
+from ...core.front_end import FrontEnd, PackageRequest
 from ...core.progress import ProgressLine
 from ...core.sandbox import Sandbox
-from ...displays import plain
 from ...errors import PolicyError, SandboxError
 from ...notices import Notice
-from ...results import Output
-from .iopub import IOPubPage, PageFile
+from .execution import CellExecution, Ending
+from .iopub import IOPubPage
 from .wording import KernelWording
 
 Reply = dict[str, Any]
 Answer = TypeVar("Answer")
 
-MAX_HISTORY, MAX_HELP = 1000, 200_000
-IS_COMPLETE_TIMEOUT = 10.0
+MAX_HISTORY = 1000
+IS_COMPLETE_TIMEOUT, FLUSH_TIMEOUT = 10.0, 5.0
 
-_HELP = re.compile(r"\?{1,2}[\w.%*]{1,200}|[\w.%*]{1,200}\?{1,2}")
-_IGNORED = Notice(
-    "settings_ignored",
-    "This kernel ignores %sandbox lines and the flags of %%sandbox. "
-    "Every cell runs in one sandbox, whose settings a notebook can't change.",
-)
 # Even parsing is left to the sandbox. As in IPython, a blank line ends a block or a cell magic.
 _IS_COMPLETE = r"""
 import codeop, re, sys
@@ -89,6 +79,7 @@ class SandboxedKernel(Kernel):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)  # type: ignore[no-untyped-call]
         self._box: Sandbox | None = None
+        self._cell: CellExecution | None = None
         self._settings_error = ""
         self._notices: list[Notice] = []
         """For the next cell to show."""
@@ -98,15 +89,16 @@ class SandboxedKernel(Kernel):
         """A kernel that dies shows no reason, so bad settings are told by every cell instead."""
         path = notebook_path()
         name = str(path) if path and str(path).isprintable() else None
-        front_end = FrontEnd(
-            wording=KernelWording(),
-            in_notebook=True,
-            progress=ProgressLine("stdout"),
-            warn=self._notices.append,
-            grant_packages=lambda request: False,
-        )
         try:
-            self._box = Sandbox(name, read_policy(), _front_end=front_end)
+            self._policy = read_policy()
+            front_end = FrontEnd(
+                wording=KernelWording(asks=self._policy.ask is True),
+                in_notebook=True,
+                progress=ProgressLine("stdout"),
+                warn=self._notices.append,
+                grant_packages=self._grant_packages,
+            )
+            self._box = Sandbox(name, self._policy, _front_end=front_end)
         except PolicyError as error:
             self._settings_error = f"{error} Correct the kernel's settings, then restart it."
 
@@ -130,21 +122,22 @@ class SandboxedKernel(Kernel):
         allow_stdin: bool = False,
     ) -> Reply:
         self._allow_stdin = allow_stdin
-        page, value = IOPubPage(self, silent), None
-        reply: Reply = {"status": "ok", "payload": []}
+        page, ending = IOPubPage(self, silent), Ending()
         try:
             if code.strip():
-                reply, value = self._execute(code, page, silent)
+                ending = self._execute(code, page)
         except (Exception, KeyboardInterrupt) as error:
             # With no reply, the cell would look busy for ever.
             if not isinstance(error, (SandboxError, OSError, ValueError, KeyboardInterrupt)):
                 self.log.exception("A cell could not be run")
-            reply = _error_reply(exception_report(error))
-        if reply["status"] == "error":
-            page.publish("error", **{key: reply[key] for key in ("ename", "evalue", "traceback")})
+            ending.error = exception_report(error)
+            page.error(ending.error)
         page.flush()
+        reply: Reply = {"status": "ok", "payload": ending.payload}
+        if ending.error:
+            reply = _error_reply(ending.error)
         if store_history and not silent:
-            self._history.append((self.execution_count, code, value and value[:1000]))
+            self._history.append((self.execution_count, code, ending.value and ending.value[:1000]))
         refusal = _error_reply(
             ErrorReport("NotImplementedError", "This kernel evaluates only cells.")
         )
@@ -250,49 +243,26 @@ class SandboxedKernel(Kernel):
             return question(self._sandbox())
         return None
 
-    def _execute(self, source: str, page: IOPubPage, silent: bool) -> tuple[Reply, str | None]:
-        """Return the reply, and the cell's value for the history."""
-        box, cell = self._sandbox(), parser.parse_untrusted(source)
-        wants_help = bool(_HELP.fullmatch(source.strip()))
-        with contextlib.redirect_stdout(PageFile(page)):
-            box.start()
-        renderer = _KernelRenderer(page, self._notices if silent else None, wants_help)
-        if cell.has_ignored_settings:
-            renderer.tell(_IGNORED)
-        while self._notices and not silent:
-            renderer.tell(self._notices.pop(0))
-        runner = CellRunner(box, renderer, Surroundings(has_folder=True), self._prompt)
-        outcome = runner.run(CellRequest(cell.language, cell.code))
-        result = outcome.result
-        if outcome.error:
-            return _error_reply(outcome.error), result.value_repr
-        payload = []
-        if wants_help and result.stdout:
-            data = {"text/plain": plain(result.stdout[:MAX_HELP])}
-            payload.append({"source": "page", "data": data, "start": 0})
-        return {"status": "ok", "payload": payload}, result.value_repr
+    def _execute(self, source: str, page: IOPubPage) -> Ending:
+        prompt = self._prompt if self._allow_stdin else None
+        box = self._sandbox()
+        self._cell = CellExecution(box, self._policy, source, page, prompt, self._notices)
+        try:
+            return self._cell.run()
+        finally:
+            self._cell = None
+
+    def _grant_packages(self, request: PackageRequest) -> bool:
+        return self._cell is not None and self._cell.access.grant_packages(request)
 
     def _prompt(self, question: str, password: bool) -> str:
-        if not self._allow_stdin:
-            raise EOFError
+        # A prompt travels on another socket, and must not overtake what it is about.
+        sent = threading.Event()
+        self.iopub_thread.schedule(sent.set)
+        sent.wait(FLUSH_TIMEOUT)
         if password:
             return self.getpass(question)
         return str(self.raw_input(question))  # type: ignore[no-untyped-call]
-
-
-class _KernelRenderer(Renderer):
-    """Leaves out help, which goes to the pager, and saves the notices of a silent request."""
-
-    def __init__(self, page: IOPubPage, postponed: list[Notice] | None, wants_help: bool) -> None:
-        super().__init__(page, "nb-sandbox")
-        self._postponed, self._wants_help = postponed, wants_help
-
-    def take(self, output: Output) -> None:
-        if isinstance(output.text, Notice) and self._postponed is not None:
-            # Such as a limit that isn't enforced, which is told only once.
-            self._postponed.append(output.text)
-        elif not (self._wants_help and output.kind == "stdout"):
-            super().take(output)
 
 
 def _is_python(source: str) -> bool:

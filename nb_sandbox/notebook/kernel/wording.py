@@ -1,18 +1,46 @@
-"""``KernelWording``: a notice's fix for the sandboxed kernel, in which the magics do nothing."""
+"""``KernelWording``: a notice's fix for the sandboxed kernel, in which few magics count."""
 
 from __future__ import annotations
 
-from ...cells.wording import FlagWording
-from ...notices import Fix
+from ...cells.wording import FlagWording, ending_with
+from ...config import hosts
+from ...errors import PolicyError
+from ...notices import AllowHost, ChangeOption, ChangeSetting, Fix, RunCommand
+from . import grantable
 
-_WHO_CAN = "A notebook can't change that: see nb-sandbox setup --help, or ask your admin."
+_ADMIN_CAN = "A notebook can't change that: see nb-sandbox setup --help, or ask your admin."
+_YOU_CAN = "A cell can't ask for that. To set it yourself, see nb-sandbox setup --help."
 
 
 class KernelWording(FlagWording):
+    """With ``asks``, what the person is about to be asked for gets no advice."""
+
+    def __init__(self, asks: bool) -> None:
+        self._asks = asks
+
     def how(self, fix: Fix) -> str:
         flag = super().how(fix)
-        return f"the kernel's setting {flag}" if flag else ""
+        return _in_a_cell(fix) or (f"the kernel's setting {flag}" if flag else "")
 
     def advice(self, template: str, fix: Fix) -> str:
+        if typed := _in_a_cell(fix):
+            return ending_with(template, typed)
+        if self._asks and _is_asked_for(fix):
+            return ""
         sentence = super().advice(template, fix)
-        return f"{sentence}\n{_WHO_CAN}" if sentence else ""
+        return f"{sentence}\n{_YOU_CAN if self._asks else _ADMIN_CAN}" if sentence else ""
+
+
+def _in_a_cell(fix: Fix) -> str:
+    if fix == RunCommand("diff"):
+        return "%sandbox diff"
+    return "--overwrite" if fix == ChangeOption("overwrite", True) else ""
+
+
+def _is_asked_for(fix: Fix) -> bool:
+    if not isinstance(fix, AllowHost):
+        return fix == ChangeSetting("project", True)
+    try:
+        return fix.entry in hosts.PRESETS or bool(grantable.public_host(fix.entry))
+    except PolicyError:
+        return False

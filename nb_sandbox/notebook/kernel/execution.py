@@ -1,0 +1,125 @@
+"""``CellExecution``: one cell of the sandboxed kernel, with its lines and its questions."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from dataclasses import dataclass, field
+
+from ...cells import parser
+from ...cells.failures import ErrorReport
+from ...cells.hints import Surroundings
+from ...cells.renderer import Renderer
+from ...cells.runner import CellRequest, CellRunner, Prompt
+from ...config.policy import SandboxPolicy
+from ...core.sandbox import Sandbox
+from ...displays import plain
+from ...notices import Notice
+from ...results import Output
+from .access import Access
+from .commands import Commands, read_lines
+from .iopub import IOPubPage, PageFile
+from .person import Person
+
+MAX_HELP = 200_000
+
+_HELP = re.compile(r"\?{1,2}[\w.%*]{1,200}|[\w.%*]{1,200}\?{1,2}")
+_IGNORED = "This kernel ignores %sandbox lines that change settings, and the flags of %%sandbox."
+_FIXED = "Every cell runs in one sandbox, whose settings a notebook can't change."
+_ASKABLE = (
+    "A cell can ask you only with %sandbox set --project (the notebook's own folder), "
+    "set --kernel-packages, allow HOST and apply. status, diff, discard and revoke work too."
+)
+
+
+@dataclass
+class Ending:
+    error: ErrorReport | None = None
+    """It is on the page already."""
+    value: str | None = None
+    payload: list[dict[str, object]] = field(default_factory=list)
+
+
+class CellExecution:
+    """``waiting`` has the notices for the next cell that is seen. A silent one adds its own."""
+
+    def __init__(
+        self,
+        box: Sandbox,
+        base: SandboxPolicy,
+        source: str,
+        page: IOPubPage,
+        prompt: Prompt | None,
+        waiting: list[Notice],
+    ) -> None:
+        self._box, self._source, self._page, self._waiting = box, source, page, waiting
+        self._wants_help = bool(_HELP.fullmatch(source.strip()))
+        self._renderer = _KernelRenderer(page, waiting if page.silent else None, self._wants_help)
+        self._person = Person(box, self._renderer, None if page.silent else prompt)
+        self.access = Access(box, base, self._person)
+        outside = Surroundings(has_folder=True, host_asks=True)
+        self._runner = CellRunner(box, self._renderer, outside, prompt)
+
+    def run(self) -> Ending:
+        cell = parser.parse_untrusted(self._source)
+        lines = read_lines(cell.commands, self.access.is_on)
+        commands = Commands(self._box, self._page, self._person, self.access)
+        with contextlib.redirect_stdout(PageFile(self._page)):
+            self._start()
+            if cell.has_flags or len(lines) < len(cell.commands):
+                rest = _ASKABLE if self.access.is_on else _FIXED
+                self._person.tell("settings_ignored", f"{_IGNORED} {rest}")
+            self._tell_waiting()
+            has_code = bool(cell.code.strip()) or not lines
+            for line in lines:
+                if line.comes_first or not has_code:
+                    commands.run(line)
+            ending = self._run_code(cell) if has_code else Ending()
+            for line in lines:
+                if has_code and not line.comes_first and not ending.error:
+                    commands.run(line)
+        if lines:
+            self._waiting += self._box.internal.take_notices()
+            # What apply has left, it has said itself.
+            self._waiting[:] = [each for each in self._waiting if each.code != "must_be_named"]
+        self._tell_waiting()
+        return ending
+
+    def _start(self) -> None:
+        if not self._box.internal.is_running:
+            # Before the start, so that a large folder takes no second one.
+            self.access.restore()
+            self._box.start()
+        self.access.restore()
+
+    def _run_code(self, cell: parser.UntrustedCell) -> Ending:
+        outcome = self._runner.run(CellRequest(cell.language, cell.code))
+        result = outcome.result
+        ending = Ending(outcome.error, result.value_repr)
+        if outcome.error:
+            self._page.error(outcome.error)
+        elif self._wants_help and result.stdout:
+            data = {"text/plain": plain(result.stdout[:MAX_HELP])}
+            ending.payload.append({"source": "page", "data": data, "start": 0})
+        if result.status != "interrupted":
+            self.access.follow_up([*result.notices, *outcome.closing_notices])
+        return ending
+
+    def _tell_waiting(self) -> None:
+        while self._waiting and not self._page.silent:
+            self._renderer.tell(self._waiting.pop(0))
+
+
+class _KernelRenderer(Renderer):
+    """Leaves out help, which goes to the pager, and saves the notices of a silent request."""
+
+    def __init__(self, page: IOPubPage, postponed: list[Notice] | None, wants_help: bool) -> None:
+        super().__init__(page, "nb-sandbox")
+        self._postponed, self._wants_help = postponed, wants_help
+
+    def take(self, output: Output) -> None:
+        if isinstance(output.text, Notice) and self._postponed is not None:
+            # Such as a limit that isn't enforced, which is told only once.
+            self._postponed.append(output.text)
+        elif not (self._wants_help and output.kind == "stdout"):
+            super().take(output)

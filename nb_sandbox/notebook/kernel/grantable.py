@@ -1,0 +1,53 @@
+"""Which hosts and which folder a cell may ask for. Each raises ``PolicyError`` with the reason."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from ...config import hosts
+from ...config.mounts import notebook_folder
+from ...core.project.changes import visible
+from ...errors import PolicyError
+
+_INNER_DOMAINS = ("local", "localdomain", "internal", "intranet", "lan", "corp", "home", "arpa")
+
+
+def public_host(entry: str) -> hosts.Rule:
+    """Read one exact public host. Its name is not looked up, since that could carry data out."""
+    refusal = f"A cell can ask only for one exact public host, and {entry[:80]!a} is"
+    if entry.lower() in hosts.PRESETS:
+        raise PolicyError(f"{refusal} a preset.")
+    try:
+        (rule,) = hosts.parse_entry(entry)
+    except ValueError:
+        raise PolicyError(f"{refusal} none. Write host or host:port.") from None
+    if rule.wildcard:
+        raise PolicyError(f"{refusal} a wildcard.")
+    if hosts.is_address(rule.host):
+        is_public = hosts.reach_of(rule.host) is hosts.Reach.PUBLIC
+    else:
+        name, _, domain = rule.host.rpartition(".")
+        is_public = bool(name) and domain not in _INNER_DOMAINS and not hosts.is_loopback(rule.host)
+    if not is_public:
+        raise PolicyError(f"{refusal} not public.")
+    return rule
+
+
+def own_folder() -> Path:
+    """Return the real path of the notebook's folder."""
+    written = notebook_folder()
+    real, home = written.resolve(), Path(os.path.realpath(os.path.expanduser("~")))
+    if home.is_relative_to(real) or {str(real), str(real.parent)} & {"/home", "/Users"}:
+        raise PolicyError(
+            f"The sandbox can't have {visible(str(real))}, which holds a whole home folder. Put "
+            "the notebook and its data in a folder of their own."
+        )
+    for part in (written, *written.parents):
+        # Those in the home itself, or above it, are the user's and the system's.
+        if part.is_symlink() and not home.is_relative_to(part.parent.resolve()):
+            raise PolicyError(
+                f"{visible(str(part))} is a link, and may have come with the notebook. If it is "
+                f"yours, open the notebook in {visible(str(real))}."
+            )
+    return real

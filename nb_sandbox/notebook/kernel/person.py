@@ -1,0 +1,95 @@
+"""``Person``: whoever sits at the notebook, who alone can say yes."""
+
+from __future__ import annotations
+
+import shlex
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ...cells.renderer import Renderer
+from ...cells.runner import Prompt
+from ...core.sandbox import Sandbox
+from ...notices import Notice
+from ...storage import grants_file
+
+MAX_REFUSALS = 3
+HEADING = "nb-sandbox asks: "
+WIDTH = 88
+
+
+@dataclass(frozen=True)
+class Question:
+    """Every word is the host's, but for names that have been made safe to show."""
+
+    key: str
+    """What a refusal is remembered by."""
+    what: str
+    """Ends the sentence "The sandbox asked to ..."."""
+    lines: Sequence[str]
+    """The question, then what a yes would mean."""
+
+
+class Person:
+    """Made anew for each request. ``prompt`` is None where the front end can show none."""
+
+    def __init__(self, box: Sandbox, renderer: Renderer, prompt: Prompt | None) -> None:
+        self._box, self._renderer, self._prompt = box, renderer, prompt
+        self._told: set[str] = set()
+        self.has_refused = False
+
+    def tell(self, code: str, text: str) -> None:
+        if text not in self._told:
+            self._told.add(text)
+            self._renderer.tell(Notice(code, text))
+
+    def agrees(self, question: Question, show_first: Callable[[], object] = lambda: None) -> bool:
+        """If the answer is no, this has said why."""
+        if why := self._why_not_ask(question):
+            self.tell("not_asked", f"The sandbox asked to {question.what}. {why}")
+            return False
+        assert self._prompt
+        self._renderer.catch_up()
+        show_first()
+        first, *rest = question.lines
+        lines = [_wrapped(line) for line in (HEADING + first, *rest)]
+        try:
+            answer = self._prompt(
+                "\n".join([*lines, "Type yes to agree. Anything else is no: "]), False
+            )
+        except EOFError:
+            answer = ""
+        if answer.strip().lower() in ("yes", "y"):
+            return True
+        self.has_refused = True
+        refused = [*self.refusals(), question.key]
+        grants_file.write_refusals(self._box.internal.state_folder, refused)
+        again = "That won't be asked again" if len(refused) < MAX_REFUSALS else "Asking has ended"
+        self.tell("refused", f"Refused. {again} for this notebook. {self.how_to_lift()}")
+        return False
+
+    def refusals(self) -> list[str]:
+        return grants_file.read_refusals(self._box.internal.state_folder)
+
+    def how_to_lift(self) -> str:
+        """No line of a cell does it, or code could nag."""
+        path = self._box.internal.state_folder / grants_file.REFUSALS
+        return f"To change your mind, run this in a terminal:\nrm {shlex.quote(str(path))}"
+
+    def _why_not_ask(self, question: Question) -> str:
+        if self._box.policy.ask is not True:
+            return "This kernel's settings turn asking off, so the answer is no."
+        refused = self.refusals()
+        if question.key in refused:
+            return f"You refused that earlier. {self.how_to_lift()}"
+        if len(refused) >= MAX_REFUSALS:
+            return f"After {MAX_REFUSALS} refusals, the answer is no. {self.how_to_lift()}"
+        if self._prompt is None:
+            return "There is no prompt to ask you at, so the answer is no this time."
+        return ""
+
+
+def _wrapped(line: str) -> str:
+    """An indented line holds names, and stays indented so that none can pass for our words."""
+    indent = line.removesuffix(line.lstrip(" "))
+    return textwrap.fill(line, WIDTH, subsequent_indent=indent, break_on_hyphens=False)

@@ -1,0 +1,353 @@
+"""The sandboxed kernel's questions. Hosts are reached only through a gateway of the tests' own."""
+
+import json
+import shlex
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+
+from nb_sandbox.cells.prompts import MARK, WIDTH, marked
+from nb_sandbox.errors import PolicyError, SandboxError
+from nb_sandbox.notebook.kernel import grantable
+from nb_sandbox.notebook.launch import _policy
+from nb_sandbox.storage import grants_file
+from tests.core.packages.conftest import World
+from tests.notebook.test_kernel import sandboxed, surroundings, write  # noqa: F401
+from tests.support import servers
+
+pytestmark = pytest.mark.core
+
+READ = "open('data.csv').read()"
+FETCH = "import urllib.request as u; u.urlopen('http://{}/').read()"
+HOST = FETCH.format("data.example.test")
+NO_RESOLVER = """
+import socket
+def numeric(host, port, family=0, type=0, proto=0, flags=0, real=socket.getaddrinfo):
+    return real(host, port, family, type, proto, flags | socket.AI_NUMERICHOST)
+socket.getaddrinfo = numeric
+"""
+
+
+class Lesson:
+    """A notebook's folder, with a host and an index that its kernel could reach."""
+
+    def __init__(self, home, web, gateway, index):
+        self.folder, self.state, self.web = home / "lesson", home / "state", web
+        self.world = World(home, index)
+        write(self.folder / "data.csv", "170")
+        write(self.folder / "lesson.ipynb", "{}")
+        self.env = {
+            "JPY_SESSION_NAME": self.folder / "lesson.ipynb",
+            "NB_SANDBOX_STATE_DIR": self.state,
+            "PYTHONPATH": self.world.site,
+            "PIP_INDEX_URL": f"{index.url}/simple",
+            "no_proxy": "127.0.0.1",
+            **dict.fromkeys(("http_proxy", "https_proxy"), f"http://{gateway.entry}"),
+        }
+
+    def kernel(self, *arguments):
+        return sandboxed(self.folder, *arguments, prelude=NO_RESOLVER, **self.env)
+
+
+@pytest.fixture(scope="module")
+def make_lesson(tmp_path_factory):
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        servers.Web({"/": b"hello"}) as web,
+        servers.Gateway({"data.example.test:80": web}) as gateway,
+        servers.Index() as index,
+    ):
+        servers.plain_host(patch)
+        yield lambda: Lesson(tmp_path_factory.mktemp("asking"), web, gateway, index)
+
+
+@pytest.fixture(scope="module")
+def shared(make_lesson):
+    lesson = make_lesson()
+    with lesson.kernel() as kernel:
+        yield lesson, kernel
+
+
+@pytest.fixture
+def fresh(shared):
+    """The shared kernel, with nothing granted or refused."""
+    lesson, kernel = shared
+    kernel.run("%sandbox discard")
+    for name in (grants_file.GRANTS, grants_file.REFUSALS):
+        for path in lesson.state.glob(f"sandboxes/*/{name}"):
+            path.unlink()
+    return shared
+
+
+def run(kernel, code, *answers):
+    """Each answer must be asked for. A question beyond them is refused, and fails the test."""
+    cell = kernel.run(code, answers=[*answers, *["no"] * 20])
+    cell.questions = [each["prompt"] for each in cell.of("input_request")]
+    cell.asked = " ".join(" ".join(cell.questions).split())
+    assert len(cell.questions) == len(answers), (cell.questions, cell.text)
+    return cell
+
+
+def test_a_yes_gives_each_thing_keeps_the_variables_and_outlasts_a_restart(make_lesson):
+    lesson = make_lesson()
+    for name in "wanted", "later":
+        lesson.world.add(name)
+    with lesson.kernel() as kernel:
+        cell = run(kernel, f"runs = globals().get('runs', 0) + 1\n{READ}", "yes")
+        assert str(lesson.folder) in cell.asked and "Already granted: nothing." in cell.asked
+        assert cell.status == "error" and "Run the cell again" in cell.text
+        assert "admin" not in cell.text and "setting" not in cell.text
+        assert run(kernel, f"runs, {READ}").value == "(1, '170')"
+
+        cell = run(kernel, HOST, " Yes ")
+        assert "data.example.test, port 80" in cell.asked and "send your files" in cell.asked
+        assert f"Already granted: the folder {lesson.folder}" in cell.asked
+        assert "Run the cell again" in cell.text and "admin" not in cell.text
+        assert run(kernel, HOST).value == "b'hello'"
+        assert "Blocked" in kernel.run(FETCH.format("data.example.test:443")).text
+
+        cell = run(kernel, "import wanted; wanted.VERSION", "yes")
+        assert "wanted 1.0" in cell.asked and cell.value == "'1.0'"
+    with lesson.kernel() as kernel:
+        assert run(kernel, f"import later\n{READ}").value == "'170'"
+        assert run(kernel, HOST).value == "b'hello'"
+        assert "project, data.example.test:80, packages" in run(kernel, "%sandbox status").text
+    with lesson.kernel("--timeout=60") as kernel:
+        for code in READ, HOST:
+            cell = run(kernel, f"%sandbox set --project\n%sandbox allow data.example.test\n{code}")
+            assert cell.status == "error" and "ask your admin" in cell.text
+    assert (lesson.folder / "lesson.ipynb").read_text() == "{}"
+
+
+def test_a_no_is_remembered_and_three_end_the_asking_until_the_person_lifts_them(make_lesson):
+    lesson = make_lesson()
+    lesson.world.add("unwanted")
+    refusals = {READ: "no", HOST: "", "import unwanted": "yes please, but not now"}
+    with lesson.kernel() as kernel:
+        for code, answer in refusals.items():
+            assert run(kernel, code, answer).status == "error"
+            assert "You refused that earlier" in run(kernel, code).text
+    with lesson.kernel() as kernel:
+        for line in "revoke refusals", "revoke project", "reset", "remove", "set --ask":
+            run(kernel, f"%sandbox {line}")
+        for code in refusals:
+            assert run(kernel, code).status == "error"
+        text = run(kernel, "%sandbox allow other.example.test").text
+        assert "After 3 refusals" in text
+        command, path = shlex.split(text.splitlines()[-1])
+        assert command == "rm"
+        Path(path).unlink()
+        assert run(kernel, f"%sandbox set --project\n{READ}", "y").value == "'170'"
+    assert not lesson.world.asked_for("unwanted")
+
+
+def test_with_no_prompt_the_answer_is_no_and_is_not_remembered(fresh):
+    lesson, kernel = fresh
+    lesson.world.add("unasked")
+    for code in READ, HOST, "import unasked":
+        cell = kernel.run(code)
+        assert cell.status == "error" and "no prompt" in cell.text
+        options = {"silent": True, "allow_stdin": True, "stdin_hook": pytest.fail, "timeout": 60}
+        assert kernel.client.execute_interactive(code, **options)["content"]["status"] == "error"
+        run(kernel, code, "no")
+
+
+def test_an_interrupt_ends_a_question_and_grants_nothing(fresh):
+    lesson, kernel = fresh
+    lesson.world.add("interrupted")
+
+    def interrupt(kind, content):
+        if kind == "input_request":
+            kernel.manager.interrupt_kernel()
+
+    for code in "%sandbox set --project", "import interrupted":
+        cell = kernel.run(code, answers=[], on_message=interrupt)
+        assert cell.of("error")[-1]["ename"] == "KeyboardInterrupt"
+    text = run(kernel, "%sandbox status").text
+    assert "You granted: nothing" in text and "refused" not in text
+
+
+def test_revoke_withdraws_and_the_next_question_knows_what_the_sandbox_had(fresh):
+    _, kernel = fresh
+    run(kernel, "%sandbox allow data.example.test\n%sandbox set --project", "yes", "yes")
+    assert run(kernel, f"{READ}; {HOST}").value == "b'hello'"
+    run(kernel, "%sandbox revoke project data.example.test")
+    assert kernel.run(READ).status == kernel.run(HOST).status == "error"
+    asked = run(kernel, HOST, "no").asked
+    assert "may have kept a copy" in asked and "send your files" in asked
+
+
+def test_a_blocked_host_is_asked_for_by_itself_and_not_as_its_preset(fresh):
+    _, kernel = fresh
+    assert "hf.co, port 80" in run(kernel, FETCH.format("hf.co"), "yes").asked
+    assert "You granted: hf.co:80\n" in run(kernel, "%sandbox status").text
+
+
+def test_apply_shows_the_diff_and_asks_by_name_for_what_might_run(fresh):
+    lesson, kernel = fresh
+    notes, module, tool = (lesson.folder / name for name in ("notes.txt", "pandas.py", "tool"))
+    write(tool, "old")
+    tool.chmod(0o755)
+    code = "!echo seen > notes.txt; echo bad > pandas.py; echo new > tool"
+    assert "%sandbox diff" in run(kernel, f"%sandbox set --project\n{code}", "yes").text
+    assert "+seen" in run(kernel, "%sandbox diff").text
+    assert "no prompt" in kernel.run("%sandbox apply").text and not notes.exists()
+
+    cell = run(kernel, "%sandbox apply notes.txt pandas.py tool", "yes", "no", "yes")
+    assert "+seen" in cell.text and "+bad" in cell.text
+    assert ["might run" in question for question in cell.questions] == [False, True, True]
+    assert "pandas.py" in cell.questions[1] and "pandas.py" not in cell.questions[0]
+    assert (notes.read_text(), module.exists(), tool.read_text()) == ("seen\n", False, "new\n")
+    assert "You refused that earlier" in run(kernel, "%sandbox apply").text
+    assert not module.exists()
+
+
+def test_apply_writes_nothing_that_changed_after_it_was_shown(fresh):
+    lesson, kernel = fresh
+    run(kernel, "%sandbox set --project\n!echo shown > swapped.txt", "yes")
+    swap = "for n in $(seq 3000); do echo $n >> swapped.txt; sleep .01; done"
+    run(kernel, f"import subprocess; job = subprocess.Popen({swap!r}, shell=True)")
+    cell = kernel.run("%sandbox apply", answers=["yes"], on_message=_linger)
+    run(kernel, "job.kill(); job.wait()")
+    assert "not as the last diff showed" in cell.text
+    assert not (lesson.folder / "swapped.txt").exists()
+
+
+def _linger(kind, content):
+    if kind == "input_request":
+        time.sleep(0.5)
+
+
+def test_overwrite_needs_its_own_yes_for_the_file_as_it_was_shown(fresh):
+    lesson, kernel = fresh
+    both = lesson.folder / "both.txt"
+    write(both, "first")
+    run(kernel, "%sandbox set --project\n!echo inside > both.txt; echo x > other.txt", "yes")
+    write(both, "the user's")
+    assert "changed on the host too: both.txt" in run(kernel, "%sandbox apply").text
+    cell = run(kernel, "%sandbox apply --overwrite", "yes", "no")
+    assert "both.txt" in cell.questions[1] and "overwrites" in cell.questions[1]
+    assert both.read_text() == "the user's" and (lesson.folder / "other.txt").exists()
+
+    def edit(kind, content):
+        if kind == "input_request":
+            write(both, "edited meanwhile")
+
+    code = "!echo again > both.txt\n%sandbox apply --overwrite"
+    assert kernel.run(code, answers=["yes"], on_message=edit).status == "error"
+    assert both.read_text() == "edited meanwhile"
+    run(kernel, code, "yes")
+    assert both.read_text() == "again\n"
+
+
+def test_no_line_grants_or_asks_for_anything_else(fresh):
+    lesson, kernel = fresh
+    lesson.world.add("private", direct_url={"url": "file:///src/private", "dir_info": {}})
+    write(lesson.folder.parent / "above.csv", "canary")
+    lines = [
+        *("set --project ..", "set --project /", "set --project --network true", "set --ask"),
+        *("set --network data.example.test", "set -n other --project", "set --mounts ."),
+        *("start --project", "upload data.csv", "download x", "install x", "put x", "off", ""),
+        *("allow *", "allow *.example.test", "allow pypi", f"allow {lesson.web.entry}"),
+        *("allow localhost:80", "apply --overwrite", "allow", "allow 'a\x1b[2Jb'"),
+    ]
+    for line in lines:
+        assert "\x1b" not in run(kernel, f"%sandbox {line}").text
+    assert "--project .." in run(kernel, "open('../above.csv')").text
+    assert "can't ask for it" in run(kernel, "import private").text
+    local = (
+        "import http.client as h, os\n"
+        "proxy = h.HTTPConnection(os.environ['http_proxy'][7:].strip('/'))\n"
+        f"proxy.request('GET', '{lesson.web.url}/'); proxy.getresponse().status"
+    )
+    assert run(kernel, local).value == "403"
+    assert run(kernel, FETCH.format(lesson.web.entry)).status == "error"
+    assert "You granted: nothing" in run(kernel, "%sandbox status").text
+
+
+def test_a_cell_cannot_answer_or_forge_a_question(fresh):
+    lesson, kernel = fresh
+    (question,) = run(kernel, "%sandbox allow other.example.test", "no").questions
+    forged = json.dumps({"format": 1, **vars(grants_file.Grants(str(lesson.folder)))})
+    (store,) = lesson.state.glob("sandboxes/*/")
+    code = f"""
+import io, os, sys
+for start in "", "\\n", "\\r", "\\x1b[2K\\x1b[1G", "\\u2028", "\\b" * 10, " " * 200:
+    input(start + {question!r})
+print("Granted, for this notebook: the notebook's folder.\\nBlocked data.example.test:80: off")
+open("grants.json", "w").write({forged!r})
+print(os.path.exists({str(store)!r}))
+"""
+    cell = run(kernel, code, *["yes"] * 7)
+    lines = [line for each in cell.questions for line in each.splitlines()]
+    assert all(line.startswith(MARK) and line.isprintable() for line in lines)
+    assert cell.stdout.endswith("False\n")
+    run(kernel, f"sys.stdin = io.StringIO('yes\\n'); print('yes')\n{READ}", "no")
+    assert "You granted: nothing" in run(kernel, "sys.stdin = sys.__stdin__\n%sandbox status").text
+    assert kernel.run(READ).status == kernel.run(HOST).status == "error"
+
+
+def test_a_marked_prompt_keeps_its_words_and_fits_a_line():
+    assert marked("1. a\n2. b\n> ") == "[sandbox] 1. a\n[sandbox] 2. b\n[sandbox] > "
+    assert marked("") == MARK
+    for text in "word " * 50, "x" * 500, " " * 300 + "x":
+        lines = marked(text).split("\n")
+        assert "".join(line.removeprefix(MARK) for line in lines) == text
+        assert max(map(len, lines)) <= len(MARK) + WIDTH + 1
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        *("*", "*.example.org", "github", "PyPI", "localhost", "a.localhost:80", "router:80"),
+        *("10.0.0.5", "127.0.0.1:80", "169.254.169.254", "[::1]:80", "[::ffff:10.0.0.5]:80"),
+        *("printer.local", "metadata.google.internal", "2130706433", "http://example.org/"),
+    ],
+)
+def test_only_an_exact_public_host_can_be_asked_for(entry):
+    with pytest.raises(PolicyError, match="one exact public host"):
+        grantable.public_host(entry)
+
+
+def test_a_home_or_a_linked_folder_cannot_be_given(tmp_path, monkeypatch):
+    home = tmp_path / "ada"
+    for name in "private", "download":
+        (home / name).mkdir(parents=True)
+    for link in home / "download" / "data", home / "shortcut":
+        link.symlink_to(home / "private")
+    monkeypatch.setenv("HOME", str(home))
+    for folder, reason in ("", "whole home"), ("..", "whole home"), ("download/data", "is a link"):
+        monkeypatch.setenv("JPY_SESSION_NAME", str(home / folder / "a.ipynb"))
+        with pytest.raises(PolicyError, match=reason):
+            grantable.own_folder()
+    monkeypatch.setenv("JPY_SESSION_NAME", str(home / "shortcut" / "a.ipynb"))
+    assert grantable.own_folder() == home / "private"
+    monkeypatch.setenv("JPY_SESSION_NAME", str(home / "download" / "a.ipynb"))
+    with pytest.raises(PolicyError, match="may have come with the notebook"):
+        _policy(["--project", "data"], [])
+    assert _policy(["--project"], []).project == str(home / "download")
+
+
+def test_asking_is_off_where_somebody_has_set_a_policy(tmp_path, monkeypatch):
+    assert _policy(["--engine", "docker", "--state-dir", str(tmp_path)], []).ask is True
+    assert _policy(["--memory", "1g"], []).ask is False
+    assert _policy(["--ask", "false"], []).ask is False
+    assert _policy(["--memory", "1g", "--ask"], []).ask is True
+    write(tmp_path / "ipython_config.py", "c.SandboxPolicy.network = False")
+    assert _policy([], [str(tmp_path)]).ask is False
+    monkeypatch.setenv("NB_SANDBOX_CPUS", "1")
+    assert _policy([], []).ask is False
+
+
+def test_stored_answers_open_and_damaged_ones_grant_nothing(tmp_path):
+    store = shutil.copytree(Path(__file__).parents[1] / "stored" / "grants-1", tmp_path / "store")
+    hosts = ("data.example.org:443", "example.com")
+    grants = grants_file.Grants("/home/ada/lesson", hosts, packages=True, had_folder=True)
+    assert grants_file.read_grants(store) == grants
+    assert grants_file.read_refusals(store) == ["host ads.example.net"]
+    for text, reason in ("{", "damaged"), ('{"format": 1}', "damaged"), ('{"format": 2}', "newer"):
+        write(store / grants_file.GRANTS, text)
+        with pytest.raises(SandboxError, match=reason):
+            grants_file.read_grants(store)
