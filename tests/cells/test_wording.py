@@ -87,7 +87,8 @@ def test_each_reader_gets_a_sentence_or_no_advice(fix):
         assert kernel.startswith(f"Use the kernel's setting {flag}\n")
         assert kernel.endswith("or ask your admin.")
     else:
-        assert command == kernel == ""
+        assert command == ""
+        assert kernel == ("Use %sandbox diff" if isinstance(fix, RunCommand) else "")
     if isinstance(fix, ChangeOption):
         assert mcp == f"Use {python}"
     elif flag:

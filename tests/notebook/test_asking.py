@@ -255,6 +255,7 @@ def test_no_line_grants_or_asks_for_anything_else(fresh):
     ]
     for line in lines:
         assert "\x1b" not in run(kernel, f"%sandbox {line}").text
+    assert run(kernel, "%sandbox set --no-such-setting\n1").value == "1"
     assert "--project .." in run(kernel, "open('../above.csv')").text
     assert "can't ask for it" in run(kernel, "import private").text
     local = (

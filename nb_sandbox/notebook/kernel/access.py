@@ -73,7 +73,7 @@ class Access:
         lines = [
             "Give the sandbox a private copy of this notebook's folder?",
             f"    {visible(str(folder))}",
-            "The code could read all of it, subfolders too, but for hidden files and key files. "
+            "The code could read all of it, subfolders too, except hidden files and key files. "
             "Your own files change only if you agree to %sandbox apply.",
             *self._granted_so_far(folder=True),
         ]

@@ -38,14 +38,19 @@ class Line:
 
 
 def read_lines(texts: Sequence[str], asks: bool) -> list[Line]:
-    """Return those that count. Raises ``FlagError`` for a mistake in one that would."""
+    """Return those that count. A mistake in one raises ``FlagError``, but for ``set``."""
     lines = []
     for text in texts[:MAX_LINES]:
         command = next(iter(text.split(maxsplit=1)), "")
         counts = command in _BEFORE_THE_CODE + _AFTER_THE_CODE and len(text) <= parser.MAX_HEADER
         if not counts or (command in _ASK_FOR_ACCESS and not asks):
             continue
-        args = line_parser(command).parse_args(parser.split_words(text)[1:])
+        try:
+            args = line_parser(command).parse_args(parser.split_words(text)[1:])
+        except flags.FlagError:
+            if command == "set":
+                continue
+            raise
         if args.name is None and (command != "set" or _can_be_asked(flags.settings_in(args))):
             lines.append(Line(command, args))
     return lines

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...cells.wording import FlagWording, ending_with
 from ...config import hosts
 from ...errors import PolicyError
-from ...notices import AllowHost, ChangeOption, ChangeSetting, Fix, RunCommand
+from ...notices import AllowHost, ChangeSetting, Fix, RunCommand
 from . import grantable
 
 _ADMIN_CAN = "A notebook can't change that: see nb-sandbox setup --help, or ask your admin."
@@ -15,7 +15,7 @@ _YOU_CAN = "A cell can't ask for that. To set it yourself, see nb-sandbox setup 
 class KernelWording(FlagWording):
     """With ``asks``, what the person is about to be asked for gets no advice."""
 
-    def __init__(self, asks: bool) -> None:
+    def __init__(self, asks: bool = False) -> None:
         self._asks = asks
 
     def how(self, fix: Fix) -> str:
@@ -32,9 +32,7 @@ class KernelWording(FlagWording):
 
 
 def _in_a_cell(fix: Fix) -> str:
-    if fix == RunCommand("diff"):
-        return "%sandbox diff"
-    return "--overwrite" if fix == ChangeOption("overwrite", True) else ""
+    return "%sandbox diff" if fix == RunCommand("diff") else ""
 
 
 def _is_asked_for(fix: Fix) -> bool:
