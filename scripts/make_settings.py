@@ -16,7 +16,7 @@ Each setting can be given in four ways. Later wins.
 |---|---|
 | A variable | `NB_SANDBOX_MEMORY=4g` |
 | IPython's config | `c.SandboxPolicy.memory = "4g"`, or `%config SandboxPolicy.memory = "4g"` |
-| A flag | `%sandbox start --memory 4g`, `nb-sandbox run --memory 4g` |
+| A flag | `%sandbox set --memory 4g`, `nb-sandbox run --memory 4g` |
 | An argument | `Sandbox(memory="4g")`, `SandboxPolicy(memory="4g")` |
 
 Sizes are binary: `512m`, `2g`, `2GiB`. A time is seconds, or `30s`, `5m`, `1.5h`. A list is a

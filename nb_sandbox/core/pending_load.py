@@ -11,9 +11,12 @@ from pathlib import Path
 
 from .. import atomic
 from ..client.client import Client
+from ..errors import SandboxError
 from ..storage.store import Store
 from .project.project import Project
 from .sessions import Sessions
+
+FORMAT = 1
 
 
 def _path(store: Store) -> Path:
@@ -22,6 +25,7 @@ def _path(store: Store) -> Path:
 
 def note(store: Store, token: str, session: bytes, baseline: bytes | None) -> None:
     stored = {
+        "format": FORMAT,
         "token": token,
         "session": os.fsdecode(session),
         "project": (baseline or b"").decode(),
@@ -39,6 +43,10 @@ def settle(store: Store, project: Project, sessions: Sessions, client: Client) -
         stored = json.loads(_path(store).read_bytes())
     except FileNotFoundError:
         return
+    if stored["format"] > FORMAT:
+        raise SandboxError(
+            f"{_path(store)} is from a newer nb-sandbox. Upgrade to use this sandbox."
+        )
     if stored["token"] == client.committed_load:
         session = os.fsencode(stored["session"])
         project.files_replaced(stored["project"].encode() or None)

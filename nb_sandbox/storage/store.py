@@ -3,6 +3,9 @@
 sandbox.json    format, name, engine, and the key of the engine's storage
 sandbox.spare   a copy of that, in case it is damaged
 notebook.json   how to know its notebook again
+project.json    its project's files, as they were when both sides last agreed
+pending-load    the host's half of a load that may not have ended
+grants.json     with refusals.json, what the person answered the sandboxed kernel
 lock            held by the process that uses the sandbox, and touched at each use
 session         the latest session snapshot, which only a sandbox reads
 storage/        the engine's
