@@ -22,6 +22,8 @@ STOP_TIMEOUT = 8.0
 """Seconds that the supervisor has to stop a call, before the whole sandbox is killed."""
 WORKER_START_TIMEOUT = 60.0
 """Seconds that Python may take to start, which don't count against the timeout."""
+RESTORE_TIMEOUT = messages.RESCUE_TIMEOUT + 30.0
+"""Seconds that bringing back the variables may take. It is not cut short by a stop."""
 
 _numbers = itertools.count(1)
 
@@ -61,9 +63,12 @@ class Call:
             messages.WorkerDied,
             messages.WorkerStarting,
             messages.WorkerStarted,
+            messages.Restoring,
+            messages.Restoring,
             messages.SessionReport,
         ]
-        """What the supervisor may yet say. Each comes once at most."""
+        """What the supervisor may yet say. A worker may die before the call, and again in it."""
+        self._restoring_until = 0.0
         self._data = memoryview(b"")
 
     @contextmanager
@@ -163,8 +168,14 @@ class Call:
         self._unheard.remove(type(message))
         if isinstance(message, messages.SessionReport):
             self.report = message
+        elif isinstance(message, messages.Restoring):
+            self._restoring_until = time.monotonic() + RESTORE_TIMEOUT
+            self._set_clock(RESTORE_TIMEOUT)
         elif isinstance(message, messages.WorkerDied):
             self.earlier_death = message
+            if self._restoring_until:
+                self._restoring_until, self.started = 0.0, time.monotonic()
+                self._set_clock(self.timeout)
         elif self.timeout:
             self.started = time.monotonic()
             starting = isinstance(message, messages.WorkerStarting)
@@ -179,7 +190,9 @@ class Call:
         channel, connection = self.channel, self._connection
 
         def give_up() -> None:
-            if channel.reply is None:
+            if channel.reply is None and time.monotonic() < self._restoring_until:
+                Alarm(STOP_TIMEOUT, give_up)
+            elif channel.reply is None:
                 connection.fail("The sandbox would not stop the code, and was ended.")
 
         if channel.reply is None:

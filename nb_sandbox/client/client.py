@@ -13,7 +13,7 @@ from ..config.mounts import HOME, WORKSPACE
 from ..config.policy import SandboxPolicy
 from ..engines import Container
 from ..engines.gvisor import has_own_kernel
-from ..errors import Interrupted, SandboxError, TransferError
+from ..errors import Interrupted, SandboxDeadError, SandboxError, TransferError
 from ..events import Events
 from ..notices import Wording
 from ..protocol import messages, wire, worker_messages
@@ -23,11 +23,13 @@ from . import explanations, requests
 from .backlog import Backlog
 from .bundle import bundle
 from .call import Call
+from .cells import Cells
 from .connection import Bytes, Connection
 from .conversation import Conversation, HostFunctions, OnInput, OnMissingModule, Readers
 from .masks import Masks
 from .network import Network
 from .outcome import conclude
+from .requests import SILENCE_TIMEOUT
 from .transcript import Transcript
 
 Reply = TypeVar("Reply", bound=Message)
@@ -53,6 +55,7 @@ class Client:
         self.connection = Connection(container, bundle())
         self.network = Network(self)
         self.masks = Masks()
+        self.cells = Cells()
         self.python_path = ""
         """The interpreter that runs cells, whatever the session's PATH has become."""
         self.committed_load = ""
@@ -140,14 +143,14 @@ class Client:
         self.change_session(messages.RestoreSession(size=len(snapshot)), [snapshot])
 
     def change_session(self, request: Message, send: Iterable[Bytes] | None = None) -> None:
-        def on_report(report: messages.SessionReport) -> None:
-            self.cwd = report.cwd
-            self.backlog.add(*(explanations.from_guest(self.policy, n) for n in report.notices))
-
-        masks = self.masks.copy()
+        masks, on_report = self.masks.copy(), self._take_report
         requests.request(
             self.connection, masks, request, messages.Done, send=send, on_report=on_report
         )
+
+    def _take_report(self, report: messages.SessionReport) -> None:
+        self.cwd = report.cwd
+        self.backlog.add(*(explanations.from_guest(self.policy, n) for n in report.notices))
 
     # Calls, which run code
 
@@ -187,10 +190,35 @@ class Client:
             )
             if is_the_users:
                 self.backlog.variables_changed()
-            with call.running(messages.UseWorker(cwd=cwd, changes_variables=True)):
+            cell = self.number_cell(code) if is_the_users else 0
+            with call.running(messages.UseWorker(cwd=cwd, changes_variables=True, cell=cell)):
                 conversation.send(worker_messages.RunCell(code=code, tools=docs))
                 conversation.serve([worker_messages.Finished], {})
             return self._conclude(call, conversation.reply)
+
+    def number_cell(self, code: str) -> int:
+        return self.cells.number(code, self.masks) if self.recovers else 0
+
+    def undo(self, count: int) -> messages.UndoReport:
+        """Wait for a Python cell that is running. Once begun, it is not interrupted."""
+        with self._taking_worker(), self._call("", SILENCE_TIMEOUT, None) as call:
+            self.backlog.add(*call.transcript.notices)
+            with call.running(messages.Undo(count=count)):
+                pass
+            ended = call.ended()
+        if call.lost:
+            raise SandboxDeadError(f"{call.lost} {explanations.VARIABLES_GONE}")
+        if not ended.undo:
+            raise self.connection.violation(wire.ProtocolError("no answer to a request"))
+        if call.report:
+            self._take_report(call.report)
+        self.events.publish("history")
+        if ended.died and (ended.died.lost or not ended.died.recovered):
+            kept = explanations.variables_after(ended.died, before_call=True)
+            raise SandboxError(f"The earlier state failed as it took over. {kept}")
+        if ended.undo.cells:
+            self.backlog.variables_changed()
+        return ended.undo
 
     def ask_worker(
         self,
@@ -212,7 +240,8 @@ class Client:
             )
             if changes_variables:
                 self.backlog.variables_changed()
-            with call.running(messages.UseWorker(changes_variables=changes_variables)):
+            cell = self.cells.begun if changes_variables else 0
+            with call.running(messages.UseWorker(changes_variables=changes_variables, cell=cell)):
                 conversation.send(request, following)
                 conversation.serve(replies, readers or {})
             result = self._conclude(call, conversation.reply)

@@ -8,11 +8,12 @@ from .. import linux
 from ..config.parsing import show_size
 from ..config.policy import SandboxPolicy
 from ..notices import ChangeOption, ChangeSetting, Notice
-from ..protocol.messages import GuestNotice, WorkerDied
+from ..protocol.messages import GuestNotice, Restored, WorkerDied
 from ..protocol.text import MASK
 
 VARIABLES_GONE = "Variables are gone; files, env and cwd are kept."
 VARIABLES_KEPT = "Variables are kept."
+MAX_REASONS = 10
 
 _MORE = "Allow more with {}."
 
@@ -66,12 +67,42 @@ def is_out_of_memory(death: WorkerDied) -> bool:
 def variables_after(death: WorkerDied, *, before_call: bool = False) -> str:
     if death.recovered:
         when = "after the last cell" if before_call else "before this cell"
-        return _joined(
-            f"Variables are as they were {when}; files are not rolled back.", *death.notes
-        )
+        said = f"Variables are as they were {when}; files are not rolled back."
+        return _joined(said, *recovery_notes(death))
     if death.why_no_standby:
         return f"{VARIABLES_GONE} There was no standby: {death.why_no_standby}."
     return VARIABLES_GONE
+
+
+def recovery_notes(restored: Restored) -> list[str]:
+    notes = list(restored.notes)
+    if restored.why_rescue:
+        notes.append(
+            f"They were copied to a new Python, because {restored.why_rescue}. "
+            "Its threads, connections and libraries' settings start afresh."
+        )
+    lost = [f"{name} ({reason})" for name, reason in restored.lost.items()]
+    if lost:
+        # The others are still named, without their reasons.
+        listed = [*lost[:MAX_REASONS], *list(restored.lost)[MAX_REASONS:]]
+        notes.append(f"Lost: {', '.join(listed)}.")
+    return notes
+
+
+def _no_standby(policy: SandboxPolicy, notice: GuestNotice) -> Notice:
+    text = "Variables would not survive a crash now, and the next cell can't be undone:"
+    if notice.code == "no_standby":
+        return Notice("no_standby", f"{text} {notice.detail}. Save a checkpoint to keep them.")
+    size = int(notice.subject[:18]) if notice.subject.isdecimal() else 0
+    enough = policy.memory * 2
+    while 0 < enough < size * 5:
+        enough *= 2
+    return Notice(
+        "no_standby",
+        f"{text} the data in memory takes more than a quarter of the memory limit.",
+        ChangeSetting("memory", show_size(enough)),
+        "Delete some, or allow more with {}.",
+    )
 
 
 def worker_died(policy: SandboxPolicy, death: WorkerDied, *, before_call: bool) -> Notice:
@@ -104,6 +135,8 @@ def from_guest(policy: SandboxPolicy, notice: GuestNotice) -> Notice:
         return over_disk_limit(policy)
     if notice.code == "jobs_took_pids":
         return too_many_processes(policy, "An earlier cell's jobs were ended.")
+    if notice.code in ("no_standby", "too_much_data"):
+        return _no_standby(policy, notice)
     if notice.code == "no_ipython":
         why = f"IPython failed to start ({detail})" if detail else "This sandbox has no IPython"
         return Notice(notice.code, f"{why}, so cells run as plain Python, with no magics or plots.")

@@ -46,6 +46,7 @@ def conclude(
         lost_before=bool(earlier and not earlier.recovered),
         lost_now=bool(call.lost or (ended.died and not ended.died.recovered)),
     )
+    lost |= any(death.lost for death in (earlier, ended.died) if death)
     if ended.out_of_memory and status in ("ok", "error") and not ended.stopped:
         transcript.notice(explanations.out_of_memory(policy, "A process was killed."))
     stdout, stderr = transcript.text("stdout"), transcript.text("stderr")

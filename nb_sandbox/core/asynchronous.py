@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_NEED_PYTHON = ("run", "put", "get", "save", "load", "fork")
+_NEED_PYTHON = ("run", "undo", "put", "get", "save", "load", "fork")
 
 
 def _awaitable(
@@ -88,6 +88,7 @@ class AsyncSandbox:
     run = _awaitable(Sandbox.run)
     shell = _awaitable(Sandbox.shell)
     exec = _awaitable(Sandbox.exec)
+    undo = _awaitable(Sandbox.undo)
     interrupt = _awaitable(Sandbox.interrupt)
     put = _awaitable(Sandbox.put)
     get = _awaitable(Sandbox.get)

@@ -226,6 +226,11 @@ class InternalApi:
         self._life.backlog.put_back(result)
         return result
 
+    def one_cell(self, code: str) -> AbstractContextManager[None]:
+        """What this thread puts in the block is undone with the cell that it then runs."""
+        client = self._life.ensure()
+        return client.cells.with_inputs(code, client.masks)
+
     def allowing(self, entries: Iterable[str]) -> AbstractContextManager[None]:
         """Open these entries of an allow-list too, to the whole sandbox, until the block ends."""
         return self._life.ensure().network.allowing(entries)

@@ -28,6 +28,7 @@ from .internal import InternalApi
 from .lifecycle import Lifecycle, stop_quietly
 from .project.changes import Applied, Change
 from .status import Status, status_of
+from .undo import Undone, undo
 
 if TYPE_CHECKING:
     from ..storage.checkpoint_file import Checkpoint
@@ -148,6 +149,14 @@ class Sandbox:
             argv=words, cwd=_folder(cwd), env=arguments.env(env), merge_stderr=bool(merge_stderr)
         )
         return self._run_process(request, shlex.join(words), stdin, timeout, on_output)
+
+    def undo(self, n: int = 1) -> Undone:
+        """Put variables, env and cwd back to before the last ``n`` cells. Files stay as they are.
+
+        A cell is a call of ``run`` or ``shell``. It takes ``recover=True``. If it can't go that
+        far back, it raises ``SandboxError`` and changes nothing.
+        """
+        return undo(self._life, n)
 
     def interrupt(self) -> None:
         """Stop whatever is running, from any thread."""
@@ -352,6 +361,8 @@ class Sandbox:
     ) -> Result:
         data, seconds = arguments.stdin(stdin), arguments.timeout(self.policy, timeout)
         client = self._life.prepare()
+        if isinstance(request, messages.RunShell):
+            request = request.replace(cell=client.number_cell(command))
         return self._record(
             "shell" if isinstance(request, messages.RunShell) else "exec",
             on_output,

@@ -16,6 +16,7 @@ from ..errors import SandboxDeadError
 from ..protocol.messages import GetUsage, Usage
 from ..protocol.text import MASK
 from .lifecycle import Lifecycle, State
+from .undo import reach
 
 _SWITCH = {True: "on", False: "off", "auto": "auto"}
 
@@ -51,6 +52,10 @@ class Status:
     standby: bool = False
     recovery: str = ""
     """Whether variables would survive a crash, and why not."""
+    undo_depth: int = 0
+    """How many cells can be undone."""
+    undo: str = ""
+    """The same in words, with the reason if it is none."""
     reason: str = ""
     """Why it is dead."""
 
@@ -66,6 +71,7 @@ class Status:
             "using": f"{self.memory >> 20:,} MB of memory, {self.processes} processes",
             "timeout": f"{policy.timeout:g} s a call" if policy.timeout else "none",
             "recovery": self.recovery,
+            "undo": self.undo,
             "project": policy.project,
             "kernel packages": _SWITCH[policy.kernel_packages],
             "allowed hosts": network or "none",
@@ -115,6 +121,8 @@ def _with_usage(basics: Status, client: Client, usage: Usage) -> Status:
         ports=dict(client.network.ports),
         standby=usage.has_standby,
         recovery=_recovery(client, usage),
+        undo_depth=usage.undo_depth,
+        undo=reach(usage.undo_depth, usage.undo_limit) if client.recovers else "",
     )
 
 
@@ -129,6 +137,8 @@ def _protections(client: Client) -> dict[str, Protection]:
 def _recovery(client: Client, usage: Usage) -> str:
     if not client.recovers:
         return "off"
+    if usage.has_standby and usage.why_rescue:
+        return f"a standby holds the variables that can be pickled: {usage.why_rescue}"
     if usage.has_standby:
         return "a standby holds the variables"
     if usage.why_no_standby:

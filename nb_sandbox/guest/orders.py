@@ -5,7 +5,17 @@ A cell can write to that socket, so the supervisor checks what it reads as the h
 
 from __future__ import annotations
 
-from ..protocol.schema import Message, boolean, integer, line, optional, sequence, unchecked
+from ..protocol.messages import MAX_LOST
+from ..protocol.schema import (
+    Message,
+    boolean,
+    integer,
+    line,
+    mapping,
+    optional,
+    sequence,
+    unchecked,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,6 +61,20 @@ class Promote(Order):
     """To a standby: you are the worker now."""
 
 
+class Dump(Message):
+    """To a standby: write your variables to the pipe that comes with this. It has no answer."""
+
+
+class Absorb(Order):
+    """To a new worker: read the variables from that pipe, each within ``seconds``.
+
+    The second descriptor is a file, which has the name of the one that is being unpickled.
+    """
+
+    seconds: float = unchecked()
+    omit: Mapping[str, str] = unchecked(default={})
+
+
 class Interrupt(Message):
     """Goes with SIGINT, which a worker that hasn't yet begun its order would ignore."""
 
@@ -60,15 +84,20 @@ class OrderDone(Message):
     """To the session's env and place, which ``session.checked`` judges."""
     has_threads: bool = boolean(default=False)
     notes: Sequence[str] = sequence(line(), 5, default=())
+    lost: Mapping[str, str] = mapping(line(1000), line(), MAX_LOST, default={})
+    too_much_data: int = integer(default=0)
+    """Its bytes, if they rule out the fork that was ordered."""
 
 
 class StandbyReady(Message):
     pid: int = integer(2)
+    obstacle: str = line(300)
+    """Why it can't be promoted, if it can't."""
 
 
 class NoStandby(Message):
     reason: str = line(300)
 
 
-TO_WORKER: Sequence[type[Message]] = (Serve, Promote, Interrupt)
+TO_WORKER: Sequence[type[Message]] = (Serve, Promote, Dump, Absorb, Interrupt)
 FROM_WORKER = (WorkerReady, OrderDone, StandbyReady, NoStandby)

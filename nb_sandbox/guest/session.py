@@ -10,9 +10,10 @@ from ..protocol.messages import MAX_VARIABLE, GuestNotice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Dict, Mapping, Optional
+    from typing import Any, Dict, Mapping, Optional, Tuple
 
     Changes = Dict[str, Dict[str, Optional[str]]]
+    Mark = Tuple[Dict[str, Dict[str, str]], Dict[str, str]]
 
 FORMAT = 2
 """A snapshot is JSON: ``format``, ``changes`` (for each table), and since format 2 ``masked``.
@@ -144,9 +145,15 @@ class Session:
         self.version += 1
         self.apply(changes)
 
-    def go_back(self, tables: dict[str, dict[str, str]]) -> None:
-        self.tables = tables
+    def mark(self) -> Mark:
+        return self.tables, self._first["env"]
+
+    def go_back(self, mark: Mark) -> None:
+        """What the policy has provided or withdrawn since then stays so."""
+        self.tables, first = mark
         self.version += 1
+        provided = difference(first, self._first["env"])
+        self.apply({"env": {k: v for k, v in provided.items() if self.env.get(k) == first.get(k)}})
 
     def _split_at_secrets(self, text: str) -> list[str]:
         names = {value: name for name, value in self.secrets.items() if value in text}

@@ -36,6 +36,11 @@ MAX_ENTRIES = 1000
 MAX_ENV_LISTED = 500
 MAX_NOTICES = 20
 STOP_REASONS = ("timeout", "interrupted", "disk")
+UNDO_LIMITS = ("start", "load", "depth", "memory", "processes", "data", "ended", "failed")
+"""Why undo goes no further back."""
+RESCUE_TIMEOUT = 120.0
+"""Seconds to move the variables of a standby that can't be promoted into a new worker."""
+MAX_LOST = 1000
 
 
 # For any request
@@ -126,6 +131,8 @@ class GuestNotice(Message):
         "jobs_filled_disk",
         "jobs_took_pids",
         "no_ipython",
+        "no_standby",
+        "too_much_data",
     )
     subject: str = line(default="")
     detail: str = line(default="")
@@ -151,6 +158,10 @@ class Usage(Message):
     has_worker: bool = boolean()
     has_standby: bool = boolean()
     why_no_standby: str = line()
+    why_rescue: str = line(default="")
+    """Why the standby can't be promoted."""
+    undo_depth: int = integer(default=0)
+    undo_limit: str = choice(*UNDO_LIMITS, default="start")
 
 
 # Calls, which run the user's code. Each sends a ``SessionReport``, and replies with ``CallEnded``.
@@ -167,6 +178,8 @@ class ProcessRequest(Message):
 
 class RunShell(ProcessRequest):
     code: str = unchecked()
+    cell: int = integer(default=0)
+    """The host's number for a cell of the user's, which can be undone. 0 for any other call."""
 
 
 class RunProgram(ProcessRequest):
@@ -178,6 +191,14 @@ class UseWorker(Message):
 
     cwd: str | None = unchecked(default=None)
     changes_variables: bool = boolean()
+    cell: int = integer(default=0)
+    """As for ``RunShell``. The variables that are put for a cell have its number too."""
+
+
+class Undo(Message):
+    """Goes back to before so many cells, or changes nothing. ``CallEnded.undo`` says which."""
+
+    count: int = integer(1)
 
 
 class Stop(Message):
@@ -194,15 +215,36 @@ class WorkerStarted(Message):
     pass
 
 
-class WorkerDied(Message):
+class Restoring(Message):
+    """No cell is running, and bringing back its variables may take ``RESCUE_TIMEOUT``."""
+
+
+class Restored(Message):
+    """What did not come back with the variables."""
+
+    notes: Sequence[str] = sequence(line(), 5, default=())
+    why_rescue: str = line(default="")
+    """Why the standby could not be promoted, if they were moved to a new worker."""
+    lost: Mapping[str, str] = mapping(line(100), line(300), MAX_LOST, default={})
+    """The variables that could not be moved, with the reasons."""
+
+
+class UndoReport(Restored):
+    cells: Sequence[int] = sequence(integer(), 100, default=())
+    """Those that were undone, the latest first."""
+    depth: int = integer()
+    limit: str = choice(*UNDO_LIMITS)
+    jobs: bool = boolean(default=False)
+    """Whether processes of theirs are still running."""
+
+
+class WorkerDied(Restored):
     """Sent on its own when that happened before the call. ``status`` is negative for a signal."""
 
     status: int = integer(-127, 255)
     out_of_memory: bool = boolean()
     recovered: bool = boolean()
     """Whether a standby took over, with the variables."""
-    notes: Sequence[str] = sequence(line(), 5, default=())
-    """What the standby could not bring back."""
     why_no_standby: str = line(default="")
 
 
@@ -211,6 +253,7 @@ class CallEnded(Message):
     status: int | None = optional(integer(-127, 255), default=None)
     out_of_memory: bool = boolean(default=False)
     died: WorkerDied | None = optional(nested(WorkerDied), default=None)
+    undo: UndoReport | None = optional(nested(UndoReport), default=None)
     not_started: str | None = optional(label(20), default=None)
     """The errno with which a program failed to start."""
 
@@ -339,6 +382,7 @@ REQUESTS = (
     RunShell,
     RunProgram,
     UseWorker,
+    Undo,
     ReadFile,
     WriteFile,
     PackTree,

@@ -38,7 +38,7 @@ class Loading:
         self._session, self._watch, self._python = session, watch, python
         self._on_new_home, self._limits = on_new_home, watch.limits
         self._swap = new_swap(watch.limits)
-        self._tables = session.tables
+        self._before = session.mark()
         self._turn = loop.Event()
         self._working = False
         self._others: dict[int, bool] = {}
@@ -67,7 +67,7 @@ class Loading:
                 for call in list(self._watch.calls):
                     call.stop("interrupted")
                 await loop.sleep(0.01)
-            self.undecided, self._tables = True, self._session.tables
+            self.undecided, self._before = True, self._session.mark()
             self._python.set_aside()
             self._freeze()
             await self._swap.exchange(request.token)
@@ -94,7 +94,7 @@ class Loading:
         await self._swap.settle()
         self._watch.limits = self._limits
         if self.undecided:
-            self._session.go_back(self._tables)
+            self._session.go_back(self._before)
             for pid, was_stopped in self._others.items():
                 if not was_stopped:
                     processes.send(pid, signal.SIGCONT)

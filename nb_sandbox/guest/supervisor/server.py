@@ -36,6 +36,7 @@ _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _CHANGE_THE_SESSION = (
     messages.ProcessRequest,
     messages.UseWorker,
+    messages.Undo,
     messages.RestoreSession,
     messages.CommitLoad,
 )
@@ -125,6 +126,8 @@ class Supervisor:
             self._bundle, self._find_python, settings, session, watch, self._notices
         )
         watch.idle, watch.pair = lambda: python.idle() + shells.idle(), python.pair
+        watch.earlier, watch.give_up = python.earlier, python.give_up_oldest
+        shells.on_cell = python.record
         project = ProjectCopy(limits.roots[0], watch)
         self._loading = loading = Loading(session, watch, python, self._find_python)
         self._handlers = {
@@ -134,6 +137,7 @@ class Supervisor:
             messages.RunShell: shells.run_shell,
             messages.RunProgram: shells.run_program,
             messages.UseWorker: python.serve,
+            messages.Undo: python.undo,
             messages.ReadFile: files.read,
             messages.WriteFile: files.write,
             messages.PackTree: files.pack,
@@ -189,8 +193,9 @@ class Supervisor:
         return Done()
 
     async def _usage(self, channel: GuestChannel, request: messages.GetUsage) -> messages.Usage:
+        await self._python.trail.present.arrival(1.0)
         env = list(self._session.env.items())[: messages.MAX_ENV_LISTED]
-        has_standby = self._python.has_standby()
+        trail = self._python.trail
         return messages.Usage(
             memory=self._watch.memory.used(),
             cpu_milliseconds=round(usage.cpu_seconds() * 1000),
@@ -198,8 +203,11 @@ class Supervisor:
             cwd=self._mask(self._session.cwd),
             env={self._mask(name)[:100]: self._mask(text)[:300] for name, text in env},
             has_worker=self._python.has_worker(),
-            has_standby=has_standby,
-            why_no_standby=self._python.why_no_standby,
+            has_standby=trail.present.is_held(),
+            why_no_standby=trail.present.reason,
+            why_rescue=trail.present.obstacle,
+            undo_depth=trail.depth(),
+            undo_limit=trail.limit,
         )
 
     def _mask(self, text: str) -> str:

@@ -144,6 +144,8 @@ class Shells:
     def __init__(self, session: Session, watch: Watch) -> None:
         self._session, self._watch = session, watch
         self._spare: WaitingShell | None = None
+        self.on_cell: Callable[[int, int], None] = lambda cell, tag: None
+        """Called as a call ends, before its changes count."""
         path = session.env["PATH"] + ":/usr/bin:/bin"
         self.path = processes.which("bash", path) or processes.which("sh", path) or "/bin/sh"
 
@@ -185,6 +187,7 @@ class Shells:
         loop.Timer(0, self._prepare)
         reply = await shell.process.run(channel, self._watch)
         writer.cancel()
+        self.on_cell(request.cell, shell.process.tag)
         shell.save(session, keep_cwd=request.cwd is None)
         loop.Timer(0, self._prepare)
         return reply

@@ -27,6 +27,8 @@ CROWDED = 0.85
 DISK_SLACK = 1 << 20
 """A file system goes on adding a few blocks to files that were written a while ago."""
 STANDBY_SLACK = 16 << 20
+UNDO_ROOM, NO_UNDO = 0.7, 0.8
+"""The parts of the memory limit at which undo's standbys go one by one, and all at once."""
 HEADROOM = 0.85
 """Where running out of memory would end the whole sandbox, we act at this part of the limit."""
 
@@ -40,6 +42,12 @@ class Watch:
         """The processes that do nothing between calls."""
         self.pair: Callable[[], tuple[int, int] | None] = lambda: None
         """The worker and its standby."""
+        self.earlier: Callable[[], list[int]] = list
+        """The standbys that only undo needs."""
+        self.give_up: Callable[[str], None] = lambda cause: None
+        """Ends the oldest of those."""
+        self._spared: tuple[int, int] | None = None
+        """The pair that has been ranked behind them."""
         self._notices = notices
         group = processes.read_text("/sys/fs/cgroup/memory.oom.group")
         self._all_or_nothing = limits.own_kernel or group.startswith("1")
@@ -107,6 +115,8 @@ class Watch:
                 self._check_memory()
                 self._check_disk()
             others = set(processes.everyone()) - set(self.idle())
+            if 0 < self.limits.pids / 2 < len(others) + len(self.idle()):
+                self.give_up("processes")
             if 0 < self.limits.pids * CROWDED < len(others) + len(self.idle()) + 1:
                 await self._clear_storm(others)
             if not (self.calls or touched or others):
@@ -133,9 +143,16 @@ class Watch:
                 processes.rank(pid, processes.VICTIM)
             self._ranked = None
         self._tight = False
-        if not limit or (enforced and not pair):
+        earlier = self.earlier()
+        if not limit or (enforced and not (pair or earlier or self._spared)):
             return
         used = self.memory.used(exact_above=int(limit / 2))
+        self._spare(pair if earlier and self.calls and used > limit // 2 else None)
+        if earlier and used > limit * UNDO_ROOM:
+            for _ in earlier if used > limit * NO_UNDO else earlier[:1]:
+                self.give_up("memory")
+            self._tight, self._activity = True, None
+            return
         # Pages that the cell has changed are held twice. Once they count, the standby goes first.
         # The kernel doesn't wait for our next check, so that is settled well before the limit.
         if pair and not self._ranked and used > limit // 4:
@@ -145,6 +162,7 @@ class Watch:
                 self._ranked = pair
             else:
                 self._tight = enforced and used > limit // 2
+        self._tight |= enforced and bool(earlier) and used > limit // 4
         costly = self._ranked is not None
         pids = processes.everyone() if used > limit and not enforced else []
         if pids:
@@ -153,9 +171,16 @@ class Watch:
                 pair[1] if pair and costly else max(pids, key=usage.resident), signal.SIGKILL
             )
 
+    def _spare(self, pair: tuple[int, int] | None) -> None:
+        """A cell may outrun our checks. The kernel then ends undo's standbys, and not the pair."""
+        if pair != self._spared and not self._ranked:
+            for pid in {*(self._spared or ()), *(self.pair() or ())} - set(self.earlier()):
+                processes.rank(pid, processes.LAST_VICTIM if pair else processes.VICTIM)
+            self._spared = pair
+
     def _is_costly(self, pair: tuple[int, int]) -> bool:
         # Counting a standby's pages is slow. It gains one only as the worker faults or frees one.
-        activity = pair, usage.faults(pair[0]), usage.resident(pair[0])
+        activity = pair, self.earlier(), usage.faults(pair[0]), usage.resident(pair[0])
         if activity == self._activity:
             return False
         self._activity = activity

@@ -20,12 +20,14 @@ from typing import Any, Sequence, TypeVar
 
 from ...protocol import schema, wire
 from ...protocol import worker_messages as messages
+from ...protocol.messages import MAX_LOST
 from ...protocol.schema import Message
 from .. import orders
 from ..session import difference
 from . import charts, interrupts, saved, standby, streams
 from .evaluator import Evaluator, describe
 from .link import HostLink
+from .recovery import obstacles
 
 M = TypeVar("M", bound=Message)
 
@@ -95,18 +97,46 @@ class Worker:
         self._control.send(orders.WorkerReady(why_no_ipython=self._why_no_ipython))
         while True:
             order, fds = self._control.receive(orders.TO_WORKER)
+            if isinstance(order, orders.Dump):
+                self._dump(fds[0])
             if not isinstance(order, orders.Order):
                 continue
             interrupts.install()
-            done = self._work(order, fds) if isinstance(order, orders.Serve) else self._promote()
+            standby.reap()
+            if isinstance(order, orders.Serve):
+                done = self._work(order, fds)
+            elif isinstance(order, orders.Absorb):
+                done = self._absorb(order, fds)
+            else:
+                done = self._promote()
             _set_tag(order.tag - 1)
-            self._control.send(done.replace(has_threads=bool(standby.threads())))
-            if order.fork:
+            excess = 0
+            with contextlib.suppress(Exception):
+                excess = obstacles.too_much_data(self._settings.memory) if order.fork else 0
+            has_threads = bool(standby.threads())
+            self._control.send(done.replace(has_threads=has_threads, too_much_data=excess))
+            if excess:
+                os.close(fds[-1])
+            elif order.fork:
                 self._fork(fds[-1])
 
+    def _dump(self, fd: int) -> None:
+        from .recovery import rescue
+        from .variables import Namespace
+
+        rescue.dump(self._evaluator.namespace, Namespace(self._evaluator).own(), fd)
+
+    def _absorb(self, order: orders.Absorb, fds: list[int]) -> orders.OrderDone:
+        from .recovery import rescue
+
+        _set_tag(order.tag)
+        self._notice_installs()
+        namespace = self._evaluator.namespace
+        lost = rescue.absorb(namespace, fds[0], fds[1], order.seconds, order.omit)
+        return orders.OrderDone(lost=dict(list(lost.items())[:MAX_LOST]))
+
     def _fork(self, fd: int) -> None:
-        ours = (self._control.socket.fileno(),)
-        self._standby = standby.fork(fd, ours, self._settings.memory)
+        self._standby = standby.fork(fd, (self._control.socket.fileno(),))
         if self._standby:
             self._control.socket.close()
             self._control = OrderSocket(fd)

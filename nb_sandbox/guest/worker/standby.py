@@ -22,7 +22,7 @@ from .recovery.files import OpenFiles
 from .recovery.streams import Streams
 from .recovery.threads import busy as threads
 
-__all__ = ["Standby", "fork", "threads"]
+__all__ = ["Standby", "fork", "reap", "threads"]
 
 _children: list[int] = []
 
@@ -94,19 +94,19 @@ def _give_up_on_processes(objects: heap.Heap) -> list[str]:
     return [f"The Popen of process {pids} has lost track of it, and reports -1."] if pids else []
 
 
-def _stand_by(standby: Standby, control: int) -> Standby:
+def _stand_by(standby: Standby, control: int, obstacle: str) -> Standby:
     try:
         _children.clear()
         os.setsid()
         standby.release_descriptors()
-        os.write(control, wire.counted(StandbyReady(pid=os.getpid())))
+        os.write(control, wire.counted(StandbyReady(pid=os.getpid(), obstacle=obstacle)))
     except BaseException:
         # The supervisor has already moved on. Returning would make this a second worker.
         os._exit(0)
     return standby
 
 
-def _reap() -> None:
+def reap() -> None:
     for pid in _children[:]:
         try:
             ended = os.waitpid(pid, os.WNOHANG)[0]
@@ -129,22 +129,18 @@ def _fork(standby: Standby) -> int:
     return pid
 
 
-def fork(control: int, ours: tuple[int, ...], memory: int) -> Standby | None:
+def fork(control: int, ours: tuple[int, ...]) -> Standby | None:
     """Returns a ``Standby`` in the copy. The supervisor hears on ``control`` what came of it."""
-    _reap()
     try:
-        reason = obstacles.why_not_fork(memory) or obstacles.why_not_promote()
-        if not reason:
-            native.release_free_memory()
-            standby = Standby((control, *ours))
-            pid = _fork(standby)
-            if not pid:
-                return _stand_by(standby, control)
-            _children.append(pid)
+        obstacle = obstacles.why_not_promote()
+        native.release_free_memory()
+        standby = Standby((control, *ours))
+        pid = _fork(standby)
+        if not pid:
+            return _stand_by(standby, control, obstacle)
+        _children.append(pid)
     except Exception as error:
-        reason = f"the fork failed ({error})"
-    with contextlib.suppress(OSError):
-        if reason:
-            os.write(control, wire.counted(NoStandby(reason=reason)))
+        with contextlib.suppress(OSError):
+            os.write(control, wire.counted(NoStandby(reason=f"the fork failed ({error})")))
     os.close(control)
     return None

@@ -40,7 +40,7 @@ class Namespace:
             for part in rest:
                 value = getattr(value, part)
         except (KeyError, AttributeError):
-            return messages.NoSuchVariable(known=list(self._own())[: messages.MAX_LISTED])
+            return messages.NoSuchVariable(known=list(self.own())[: messages.MAX_LISTED])
         try:
             pieces = values.encode(value)
         except values.Unsendable as error:
@@ -54,7 +54,7 @@ class Namespace:
     def summarize(self) -> messages.VariableList:
         rows = [
             messages.Variable(name=name, type_name=type(value).__name__, summary=_summary(value))
-            for name, value in list(self._own().items())[: messages.MAX_LISTED]
+            for name, value in list(self.own().items())[: messages.MAX_LISTED]
         ]
         return messages.VariableList(variables=rows)
 
@@ -69,7 +69,7 @@ class Namespace:
                 self._host.send(messages.SavedData(size=len(held)), [bytes(held)], True)
                 held.clear()
 
-        variables = self._own()
+        variables = self.own()
         skipped = saver.save(self._namespace, variables, write, request.seconds)
         write(b"", 0)
         reply = messages.Saved(variables=list(variables), skipped=skipped)
@@ -83,7 +83,7 @@ class Namespace:
         skipped = loader.load(self._namespace, self._host.read, omit=set(request.omit))
         return messages.Loaded(skipped=skipped)
 
-    def _own(self) -> dict[str, Any]:
+    def own(self) -> dict[str, Any]:
         """What cells defined, without IPython's own names and its history of outputs."""
         hidden, missing = self._evaluator.hidden, object()
         return {

@@ -191,6 +191,11 @@ class Commands:
             )
         cell.raise_if_failed(outcome)
 
+    def undo(self, args: Namespace) -> None:
+        box = self._existing(args)
+        print(box.undo(args.count))
+        _show_notices(box)
+
     def save(self, args: Namespace) -> None:
         box = self._boxes.get(args.name)
         _describe_checkpoint("Saved", box, box.save(args.label))

@@ -38,6 +38,7 @@ COMMANDS = {
     "upload": "copy a file or folder in",
     "download": "copy a file or folder out",
     "install": "pip-install into the sandbox's home; takes -r FILE, -U and the like",
+    "undo": "put variables, env and cwd back to before the last cell, or the last N",
     "save": "keep files, env, cwd and variables as a checkpoint",
     "load": "go back to a checkpoint",
     "on": "send every following cell to the sandbox",
@@ -77,11 +78,19 @@ def line_parser(command: str) -> flags.Parser:
         add("--overwrite", action="store_true")
     elif command == "install":
         add("packages", nargs="+", metavar="PACKAGE")
+    elif command == "undo":
+        add("count", nargs="?", default=1, type=_count, metavar="N")
     elif command in ("save", "load"):
         add("label", metavar="LABEL")
     if command in ("on", "install"):
         add_timeout_flag(parser)
     return parser
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and len(text) < 10 and int(text)):
+        raise argparse.ArgumentTypeError(f"give a number of cells, 1 or more, not {text!r:.40}")
+    return int(text)
 
 
 def parse_cell(line: str) -> Header:

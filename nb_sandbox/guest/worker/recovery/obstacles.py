@@ -15,14 +15,13 @@ MODULE_SIZE = 96 << 10
 _FORK_UNSAFE = ("polars", "duckdb", "jax", "tensorflow", "grpc")
 
 
-def why_not_fork(memory: int) -> str:
-    """Nothing if a fork is worth its memory, under a limit of so many bytes."""
+def too_much_data(memory: int) -> int:
+    """The data's size if a fork isn't worth its memory, under a limit of so many bytes. Else 0."""
     if not memory or data_size() <= memory // MEMORY_DIVISOR:
-        return ""
+        return 0
     native.release_free_memory()
-    if data_size() <= memory // MEMORY_DIVISOR:
-        return ""
-    return "the data in memory takes more than a quarter of the memory limit"
+    size = data_size()
+    return size if size > memory // MEMORY_DIVISOR else 0
 
 
 def why_not_promote() -> str:

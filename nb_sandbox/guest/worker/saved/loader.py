@@ -25,11 +25,13 @@ def load(
     seconds: float = 0,
     fatal: tuple[type[BaseException], ...] = (MemoryError,),
     omit: Collection[str] = (),
+    announce: Callable[[str], None] = lambda name: None,
 ) -> dict[str, str]:
     """Set the variables of a stream, and return those that are missing, with the reasons.
 
     ``read`` gives exactly so many bytes, or raises. Each variable may take ``seconds``, if given,
     though that can't stop a library's compiled code. An error that is ``fatal`` ends the load.
+    ``announce`` gets each name before its value is unpickled, and "" afterwards.
     """
     load_cloudpickle()
     loader = _Loader(namespace, seconds, (KeyboardInterrupt, *fatal))
@@ -56,7 +58,9 @@ def load(
         elif kind == "keep" and ties["name"] in omit:
             loader.skipped[ties["name"]] = CRASHES
         elif kind == "keep":
+            announce(ties["name"])
             loader.load(ties, data, buffers)
+            announce("")
         elif kind == "drop":
             dropped = wire.load(payload)
             loader.skipped[dropped["name"]] = dropped["reason"]
