@@ -30,6 +30,7 @@ class Access:
 
     def __init__(self, box: Sandbox, base: SandboxPolicy, person: Person) -> None:
         self._box, self._base, self._person = box, base, person
+        self._lost_variables = False
 
     @property
     def is_on(self) -> bool:
@@ -60,9 +61,8 @@ class Access:
             if not self._person.has_refused:
                 granted |= self.ask_for_host(entry)
         if granted:
-            self._person.tell(
-                "run_again", "Run the cell again. Your variables are as it left them."
-            )
+            which = "The other variables" if self._lost_variables else "Variables"
+            self._person.tell("run_again", f"Run the cell again. {which} are kept.")
 
     def ask_for_folder(self) -> bool:
         """Like the other two, return whether something new was granted."""
@@ -181,7 +181,9 @@ class Access:
         if policy != self._box.policy:
             lost = self._box.internal.reconfigure(policy).lost
             if names := "; ".join(f"{name} ({lost[name]})" for name in list(lost)[:MAX_NAMED]):
-                text = f"That took a restart, which {len(lost)} variables did not survive: {names}"
+                self._lost_variables = True
+                more = f"; and {len(lost) - MAX_NAMED} more" if len(lost) > MAX_NAMED else ""
+                text = f"That took a restart, and these could not be carried over: {names}{more}"
                 self._person.tell("variable_skipped", text)
 
     def _tell_granted(self, what: str, word: str) -> None:
