@@ -114,7 +114,7 @@ class Execution:
 
 def _reason(result: Result) -> str:
     if result.status != "error":
-        return " ".join(notice.worded(FlagWording()) for notice in result.notices)
+        return "\n".join(notice.worded(FlagWording()) for notice in result.notices)
     if result.error:
         return f"{result.error.name}: {result.error.message}".removesuffix(": ")
     last = result.stderr[-2000:].strip().rpartition("\n")[2]
