@@ -90,7 +90,7 @@ def run(kernel, code, *answers):
     return cell
 
 
-def test_a_yes_gives_each_thing_keeps_the_variables_and_outlasts_a_restart(make_lesson):
+def test_a_yes_keeps_the_variables_and_outlasts_a_restart_and_a_rename(make_lesson):
     lesson = make_lesson()
     for name in "wanted", "later":
         lesson.world.add(name)
@@ -110,6 +110,8 @@ def test_a_yes_gives_each_thing_keeps_the_variables_and_outlasts_a_restart(make_
 
         cell = run(kernel, "import wanted; wanted.VERSION", "yes")
         assert "wanted 1.0" in cell.asked and cell.value == "'1.0'"
+    notebook = lesson.folder / "renamed.ipynb"
+    lesson.env["JPY_SESSION_NAME"] = (lesson.folder / "lesson.ipynb").rename(notebook)
     with lesson.kernel() as kernel:
         assert run(kernel, f"import later\n{READ}").value == "'170'"
         assert run(kernel, HOST).value == "b'hello'"
@@ -118,7 +120,7 @@ def test_a_yes_gives_each_thing_keeps_the_variables_and_outlasts_a_restart(make_
         for code in READ, HOST:
             cell = run(kernel, f"%sandbox set --project\n%sandbox allow data.example.test\n{code}")
             assert cell.status == "error" and "ask your admin" in cell.text
-    assert (lesson.folder / "lesson.ipynb").read_text() == "{}"
+    assert notebook.read_text() == "{}"
 
 
 def test_a_no_is_remembered_and_three_end_the_asking_until_the_person_lifts_them(make_lesson):
