@@ -23,6 +23,7 @@ from .lifecycle import Lifecycle
 MAX_SECONDS = 120.0
 """For pickling one variable. It also gets no more than a third of the sandbox's timeout."""
 _NO_FILE = "it is a pipe or a socket, can't be read, or lies too deep"
+_RESTARTED = "To make room, the sandbox was restarted, which ended its processes and emptied /tmp."
 
 
 def path_of(life: Lifecycle, label: str) -> Path:
@@ -58,12 +59,13 @@ def _load_alone(life: Lifecycle, reader: Reader, kept: Reader) -> None:
         loading.load(life, life.restart(), reader, alone=True)
     except BaseException as error:
         lost = ", ".join(_load_variables(life.ensure(), kept))
-        text = "Python was restarted to make room, and its variables were put back"
+        text = f"{_RESTARTED} The variables were put back"
         text += f", apart from {lost}." if lost else "."
         life.backlog.add(Notice("restarted_for_load", text))
         if isinstance(error, TransferError):
             raise _Restored(f"{error} {text}") from None
         raise
+    life.backlog.add(Notice("restarted_for_load", _RESTARTED))
 
 
 class _Restored(TransferError):

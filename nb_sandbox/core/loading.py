@@ -18,7 +18,7 @@ from ..storage.checkpoint_file import TREES, Reader
 from . import pending_load
 from .lifecycle import Lifecycle
 
-_UNCHANGED = "The checkpoint was not loaded, and nothing was changed"
+_NOT_LOADED = "The checkpoint was not loaded"
 _GROWTH = 8
 """How many times the size of its pickle a variable may well take in memory."""
 
@@ -33,6 +33,7 @@ def load(life: Lifecycle, client: Client, reader: Reader, alone: bool = False) -
     # One that only holds variables leaves the files, and so the project's baseline, as they are.
     trees = {member: root for member, root in TREES.items() if reader.has_stream(member)}
     baseline = reader.member("project") if trees else life.project.export_baseline()
+    outcome = _NOT_LOADED if alone else f"{_NOT_LOADED}, and nothing was changed"
 
     def commit() -> None:
         try:
@@ -58,11 +59,11 @@ def load(life: Lifecycle, client: Client, reader: Reader, alone: bool = False) -
         except BaseException as error:
             _to_the_end(lambda: _end(client))
             if isinstance(error, OSError):
-                raise TransferError(f"{_UNCHANGED}: {_explain_files(error)}") from None
+                raise TransferError(f"{outcome}: {_explain_files(error)}") from None
             raise
         _to_the_end(lambda: _end(client) if failure else commit())
     if failure:
-        raise _explain_variables(client, reader, failure, alone)
+        raise _explain_variables(client, reader, failure, outcome, alone)
 
 
 def request_for(reader: Reader) -> LoadVariables:
@@ -104,16 +105,16 @@ def _explain_files(error: OSError) -> str:
 
 
 def _explain_variables(
-    client: Client, reader: Reader, result: Result, alone: bool
+    client: Client, reader: Reader, result: Result, outcome: str, alone: bool
 ) -> TransferError:
     if client.connection.failure is not None:
+        gone = "" if alone else ", and the variables are gone"
         return TransferError(
-            f"The checkpoint was not loaded. {client.connection.failure} "
-            "The files are as they were, and the variables are gone."
+            f"{_NOT_LOADED}. {client.connection.failure} The files are as they were{gone}."
         )
     error = result.error
     if result.status == "oom" or (error and error.name == "MemoryError"):
-        text = f"{_UNCHANGED}: its variables need more memory than the sandbox has. Raise memory."
+        text = f"{outcome}: its variables need more memory than the sandbox has. Raise memory."
         size, limit = reader.size_of("variables"), client.policy.memory
         used = client.request(messages.GetUsage(), messages.Usage).memory
         may_fit = size < limit < used + size * _GROWTH and client.backlog.has_variables
@@ -124,4 +125,4 @@ def _explain_variables(
         "interrupted": "it was interrupted.",
     }
     cause = f"{error.name}: {error.message[:500]}" if error else "Python was stopped."
-    return TransferError(f"{_UNCHANGED}: {causes.get(result.status, cause)}")
+    return TransferError(f"{outcome}: {causes.get(result.status, cause)}")

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+import tempfile
 from pathlib import Path
 
 from .. import atomic
@@ -17,6 +18,7 @@ from .project.project import Project
 from .sessions import Sessions
 
 FORMAT = 1
+_SPARE = 16 << 10
 
 
 def _path(store: Store) -> Path:
@@ -24,13 +26,17 @@ def _path(store: Store) -> Path:
 
 
 def note(store: Store, token: str, session: bytes, baseline: bytes | None) -> None:
+    """A disk with no room to finish the load fails here, while the load can still be taken back."""
     stored = {
         "format": FORMAT,
         "token": token,
         "session": os.fsdecode(session),
         "project": (baseline or b"").decode(),
     }
-    atomic.write(_path(store), json.dumps(stored).encode(), durable=True)
+    text = json.dumps(stored).encode()
+    atomic.write(_path(store), text, durable=True)
+    with tempfile.TemporaryFile(dir=store.folder) as room:
+        room.write(os.urandom(len(text) + _SPARE))
 
 
 def forget(store: Store) -> None:

@@ -263,7 +263,8 @@ def test_variables_that_fill_the_memory_are_saved_and_loaded(make):
     assert box.save("x").skipped == {"greedy": "pickling it ran out of memory"}
     box.run("a += 1").check()
     box.load("x")
-    assert box.run("X.sum().item(), X.base is a").value_repr == "(14400000.0, True)"
+    result = box.run("X.sum().item(), X.base is a")
+    assert result.value_repr == "(14400000.0, True)" and "emptied /tmp" in "".join(result.notices)
 
 
 TRAP = """
