@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from .. import atomic
@@ -33,7 +33,7 @@ def path_of(life: Lifecycle, label: str) -> Path:
 def save(life: Lifecycle, path: Path) -> Checkpoint:
     client = life.ensure()
     with _writing(client, path) as writer:
-        _save_variables(client, writer)
+        _save_variables(life, client, writer)
         _save_files(client, writer)
         writer.members["session"] = life.snapshot() or b""
         if baseline := life.project.export_baseline():
@@ -103,7 +103,7 @@ def _variables_kept(life: Lifecycle, client: Client, occasion: str) -> Iterator[
         label += "_"
     with checkpoint_file.in_use(path.parent):
         with _writing(client, path) as writer:
-            _save_variables(client, writer)
+            _save_variables(life, client, writer)
             writer.members["session"] = life.snapshot() or b""
         try:
             with checkpoint_file.reading(path) as reader:
@@ -181,7 +181,7 @@ def _writing(client: Client, path: Path) -> Iterator[Writer]:
         raise client.connection.violation(error) from None
 
 
-def _save_variables(client: Client, writer: Writer) -> None:
+def _save_variables(life: Lifecycle, client: Client, writer: Writer) -> None:
     if not client.backlog.has_variables:
         return
     seconds = min(MAX_SECONDS, client.policy.timeout / 3 or MAX_SECONDS)
@@ -198,6 +198,18 @@ def _save_variables(client: Client, writer: Writer) -> None:
         )
     writer.manifest.variables = [[name, []] for name in saved.variables]
     writer.manifest.skipped |= saved.skipped
+    if saved.with_copies:
+        life.warn(_explain_copies(saved.with_copies))
+
+
+def _explain_copies(names: Sequence[str]) -> Notice:
+    listed = ", ".join(names[:20]) + (f" and {len(names) - 20:,} more" if names[20:] else "")
+    return Notice(
+        "saved_as_copies",
+        f"{listed} will come back with copies of objects that other variables hold too, so a "
+        "change to one will no longer show in the other. Saving them together needs more memory, "
+        "or else one of them pickles differently each time.",
+    )
 
 
 def _save_files(client: Client, writer: Writer) -> None:

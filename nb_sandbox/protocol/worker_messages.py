@@ -194,6 +194,8 @@ class SavedData(Message):
 class Saved(Message):
     variables: Sequence[str] = sequence(label(1000), MAX_SAVED)
     skipped: Mapping[str, str] = mapping(label(), line(), MAX_SAVED)
+    with_copies: Sequence[str] = sequence(label(), MAX_SAVED)
+    """Those that were saved with copies of what they share with earlier ones."""
 
 
 class LoadVariables(Message):

@@ -218,7 +218,7 @@ def test_a_variable_that_cannot_be_loaded_costs_no_other(make_one):
     assert set(box.load("x").skipped) == {"first", "third"} and box.get("second") == [1]
 
 
-def test_pickling_that_goes_wrong_costs_nothing(make_one):
+def test_pickling_that_goes_wrong_costs_nothing(make_one, caplog):
     box = make_one(timeout=9)
     box.run(
         "import os, time\n"
@@ -240,7 +240,7 @@ def test_pickling_that_goes_wrong_costs_nothing(make_one):
     }
     assert (box.get("items"), box.read_file("precious")) == ([[1]], b"kept")
     assert box.load("x").skipped == saved.skipped
-    assert box.run("later[0] is items[0]").value_repr == "True"
+    assert box.run("later[0] is items[0]").value_repr == "True" and "copies" not in caplog.text
 
 
 def test_there_may_be_very_many_variables(make_one):
@@ -265,6 +265,26 @@ def test_variables_that_fill_the_memory_are_saved_and_loaded(make):
     box.load("x")
     result = box.run("X.sum().item(), X.base is a")
     assert result.value_repr == "(14400000.0, True)" and "emptied /tmp" in "".join(result.notices)
+
+
+def test_save_names_the_variables_whose_sharing_did_not_fit_in_memory(make_one, caplog):
+    box = make_one(memory="256m").start()
+    if not box.status().protections["memory"].enforced:
+        pytest.skip("this engine has no memory limit here")
+    box.run(
+        "class Keeper:\n"
+        "    def __reduce__(self):\n"
+        "        self.cache = b'x' * (130 << 20)\n"
+        "        return list, ()\n"
+        "early = [[1]]; beside = [early[0]]; one, two = Keeper(), Keeper()\n"
+        "late = [early[0]]; alone = [[2]]; friend = [alone[0]]; same = early"
+    ).check()
+    assert box.save("x").skipped == {}
+    [warning] = [message for message in caplog.messages if "copies" in message]
+    assert warning.startswith("late, same will come back with copies")
+    box.load("x")
+    result = box.run("beside[0] is early[0], friend[0] is alone[0], late[0] is early[0], late")
+    assert result.value_repr == "(True, True, False, [[1]])"
 
 
 TRAP = """

@@ -70,9 +70,10 @@ class Namespace:
                 held.clear()
 
         variables = self.own()
-        skipped = saver.save(self._namespace, variables, write, request.seconds)
+        copies: list[str] = []
+        skipped = saver.save(self._namespace, variables, write, request.seconds, copies.append)
         write(b"", 0)
-        reply = messages.Saved(variables=list(variables), skipped=skipped)
+        reply = messages.Saved(variables=list(variables), skipped=skipped, with_copies=copies)
         if len(variables) > messages.MAX_SAVED or len(reply.encode()) > messages.MAX_MESSAGE:
             raise ValueError(f"{len(variables):,} variables are too many. Put them in a dict.")
         return reply

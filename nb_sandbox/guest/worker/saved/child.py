@@ -10,7 +10,7 @@ import zlib
 from typing import Any, BinaryIO, Iterable, Mapping, Sequence
 
 from ....protocol import wire
-from . import reason, trial
+from . import addresses, reason, trial
 from .pickler import Context, Pickler, Reference
 
 _FIRST_VICTIM = "1000"
@@ -64,13 +64,15 @@ def run(
     namespace: dict[str, Any],
     variables: Mapping[str, Any],
     earlier: Mapping[str, Sequence[int]],
+    held: Mapping[str, bytes],
     names: Sequence[str],
     first: bool,
 ) -> None:
-    """Write the frames of ``names``. The kinds "next", "trial" and "verdict" aren't stored.
+    """Write the frames of ``names``. "next", "held", "trial" and "verdict" aren't stored.
 
     ``earlier`` has the variables that another child saved. They are pickled again to find the
-    objects that they share, and these count if the marks come out as they did then.
+    objects that they share, and these count if the marks come out as they did then. ``held`` has
+    the addresses of those objects, for every variable that is saved so far.
     """
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Garbage from before the fork must not be finalised here: it may delete or write files.
@@ -85,6 +87,7 @@ def run(
     with open(fd, "wb") as file:
         if first:
             file.write(frame("imports", wire.dump(context.modules.describe())))
+        forgotten = None
         for name in (*earlier, *names):
             file.write(frame("next", wire.dump({"name": name})))
             file.flush()
@@ -93,8 +96,10 @@ def run(
                     shared = _pickle(context, trials, name, variables[name], None)
                     if _marks(shared) == list(earlier[name]):
                         context.share(name, shared)
-            else:
-                _save(file, context, trials, name, variables[name])
+                continue
+            if forgotten is None:
+                forgotten = addresses.Addresses(held[n] for n in held if n not in context.shared)
+            _save(file, context, trials, name, variables[name], forgotten)
         if trials.pickles:
             trials.seal(fd)
         for name in trials.pickles:
@@ -120,7 +125,14 @@ def _marks(shared: list[object]) -> list[int]:
     return [len(shared), zlib.crc32(kinds.encode())]
 
 
-def _save(file: BinaryIO, context: Context, trials: trial.Trials, name: str, value: object) -> None:
+def _save(
+    file: BinaryIO,
+    context: Context,
+    trials: trial.Trials,
+    name: str,
+    value: object,
+    forgotten: addresses.Addresses,
+) -> None:
     ties = context.modules.ties(value)
     owner = context.modules.of_library.get(id(value))
     # A module's lock or connection can't be pickled, but importing the module makes it again.
@@ -135,6 +147,7 @@ def _save(file: BinaryIO, context: Context, trials: trial.Trials, name: str, val
             why = why or reason(error)
         else:
             context.share(name, shared)
+            file.write(frame("held", addresses.of(shared), copies=forgotten.has_any(shared)))
             file.write(frame("keep", marks=_marks(shared)))
             return
     file.write(frame("drop", wire.dump({"name": name, "reason": why})))

@@ -26,16 +26,21 @@ def save(
     variables: Mapping[str, Any],
     write: Callable[[bytes], object],
     seconds: float,
+    on_copies: Callable[[str], object] = lambda name: None,
 ) -> dict[str, str]:
     """Write the stream of ``variables``, and return those left out, with the reasons.
 
     ``namespace`` holds their functions' globals. Each may take ``seconds``, apart from ``write``.
     One whose reason is ``CRASHES`` is in the stream, and the loader should ``omit`` it.
+    ``on_copies`` gets the name of each that has copies of what it shares with an earlier one.
     """
     saver = _Saver(namespace, variables, write, seconds)
     while not saver.finished:
         saver.run_child()
     write(child.frame("end"))
+    for name in saver.with_copies:
+        if name not in saver.skipped:
+            on_copies(name)
     return saver.skipped
 
 
@@ -49,6 +54,8 @@ class _Saver:
     ) -> None:
         self.waiting = dict.fromkeys(variables)
         self.skipped: dict[str, str] = {}
+        self.with_copies: list[str] = []
+        self._held: dict[str, bytes] = {}
         self.finished = self._begun = self._on_trial = False
         self._namespace, self._variables = namespace, variables
         self._write, self._seconds = write, seconds
@@ -92,7 +99,8 @@ class _Saver:
             try:
                 os.close(ours)
                 names, first = list(self.waiting), not self._begun
-                child.run(theirs, self._namespace, self._variables, self._earlier, names, first)
+                earlier, held = self._earlier, self._held
+                child.run(theirs, self._namespace, self._variables, earlier, held, names, first)
             finally:
                 os._exit(1)
         return pid
@@ -115,6 +123,7 @@ class _Saver:
                 size -= len(pieces[-1])
             return b"".join(pieces)
 
+        held, has_copies = b"", False
         while True:
             count = read(4)
             text = read(wire.COUNT.unpack(count)[0])
@@ -124,6 +133,9 @@ class _Saver:
                 return
             if kind == "next":
                 self._current, self._time_left = wire.load(payload)["name"], self._seconds
+                continue
+            if kind == "held":
+                held, has_copies = payload, head["copies"]
                 continue
             if kind == "trial":
                 self._current, self._time_left = wire.load(payload)["name"], _TRIAL_SECONDS
@@ -139,6 +151,9 @@ class _Saver:
                 del self.waiting[self._current]
                 if kind == "keep":
                     self._earlier[self._current] = head["marks"]
+                    self._held[self._current] = held
+                    if has_copies:
+                        self.with_copies.append(self._current)
                 else:
                     self.skipped[self._current] = wire.load(payload)["reason"]
 
