@@ -187,17 +187,7 @@ class Worker:
             return messages.Help(text=text[: messages.MAX_TEXT])
         from .variables import Namespace
 
-        namespace = Namespace(evaluator)
-        if isinstance(request, messages.PutVariable):
-            return namespace.put(request)
-        if isinstance(request, messages.GetVariable):
-            return namespace.get(request)
-        if isinstance(request, messages.ListVariables):
-            return namespace.summarize()
-        if isinstance(request, messages.LoadVariables):
-            return namespace.load(request)
-        assert isinstance(request, messages.SaveVariables)
-        return namespace.save(request)
+        return Namespace(evaluator).handle(request)
 
     def _enter(self, order: orders.Serve) -> dict[str, dict[str, str]]:
         os.umask(order.umask)

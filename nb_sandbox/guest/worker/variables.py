@@ -22,6 +22,18 @@ class Namespace:
         self._host, self._evaluator = evaluator.host, evaluator
         self._namespace = evaluator.namespace
 
+    def handle(self, request: Message) -> Message:
+        if isinstance(request, messages.PutVariable):
+            return self.put(request)
+        if isinstance(request, messages.GetVariable):
+            return self.get(request)
+        if isinstance(request, messages.ListVariables):
+            return self.summarize()
+        if isinstance(request, messages.LoadVariables):
+            return self.load(request)
+        assert isinstance(request, messages.SaveVariables)
+        return self.save(request)
+
     def put(self, request: messages.PutVariable) -> Message:
         try:
             self._namespace[request.name] = self._host.receive_value(request.size)
