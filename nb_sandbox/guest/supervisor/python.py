@@ -382,7 +382,9 @@ class Python:
             except (OSError, RuntimeError):
                 break
             order = orders.Absorb(tag=processes.new_tag(), seconds=SECONDS)
-            done = await rescue.attempt(worker, lambda *given: self._ask(*given, state), order)
+            done = await rescue.attempt(
+                worker, lambda w, o, fds: self._ask(w, o, fds, state), order
+            )
             if done:
                 return worker, done
             await self._end(worker)
