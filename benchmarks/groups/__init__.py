@@ -17,6 +17,7 @@ TITLES = {
     "frames": "DataFrames",
     "compute": "CPU-bound work",
     "standby": "What the standby costs",
+    "undo": "Undo",
     "checkpoints": "Checkpoints",
     "idle": "An idle sandbox",
     "sizing": "Memory and start time per sandbox",

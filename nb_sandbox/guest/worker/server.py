@@ -18,7 +18,7 @@ import socket
 import sys
 from typing import Any, Sequence, TypeVar
 
-from ...protocol import schema, wire
+from ...protocol import proxy_messages, schema, wire
 from ...protocol import worker_messages as messages
 from ...protocol.messages import MAX_LOST
 from ...protocol.schema import Message
@@ -31,6 +31,7 @@ from .recovery import obstacles
 
 M = TypeVar("M", bound=Message)
 
+_REQUESTS = (*messages.REQUESTS, *proxy_messages.REQUESTS)
 _ENVIRON = os.environ
 """The real one, even if a cell puts another in its place."""
 _HIGH = min(900, os.sysconf("SC_OPEN_MAX") // 2)
@@ -157,7 +158,7 @@ class Worker:
                 # A SIGINT that came before this was ignored, but a message came with it.
                 if self._control.has_more():
                     raise KeyboardInterrupt
-                reply = self._handle(host.receive(messages.REQUESTS))
+                reply = self._handle(host.receive(_REQUESTS))
         except BaseException as error:
             self._mend_builtins()
             reply = describe(error) or messages.Finished()
