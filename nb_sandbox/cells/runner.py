@@ -88,8 +88,14 @@ class CellRunner:
             return self._box.shell(
                 cell.code, env=cell.inputs, timeout=cell.timeout, cwd=cell.cwd, on_output=on_output
             )
-        for name, value in cell.inputs.items():
-            self._box.put(name, value)
+        if not cell.inputs:
+            return self._run_python(cell, on_output)
+        with self._box.internal.one_cell(cell.code):
+            for name, value in cell.inputs.items():
+                self._box.put(name, value)
+            return self._run_python(cell, on_output)
+
+    def _run_python(self, cell: CellRequest, on_output: OnOutput) -> Result:
         return self._box.run(
             cell.code,
             timeout=cell.timeout,
