@@ -232,11 +232,42 @@ class Client:
         timeout: float | None = None,
     ) -> Reply:
         """Ask for something other than a cell. ``what`` starts the message of its error."""
+        result, reply = self.call_worker(
+            request,
+            replies,
+            following=following,
+            readers=readers,
+            changes_variables=changes_variables,
+            timeout=timeout,
+        )
+        self.backlog.put_back(result, notices=result.success)
+        if not result.success:
+            error = result.error if result.status == "error" else None
+            reason = f"{error.name}: {error.message[:500]}" if error else ""
+            raise TransferError(f"{what}: {' '.join([reason, *result.notices]).strip()}")
+        if reply is None:
+            raise self.connection.violation(wire.ProtocolError("no answer to a request"))
+        return cast(Reply, reply)
+
+    def call_worker(
+        self,
+        request: Message,
+        replies: Sequence[type[Message]],
+        *,
+        following: Iterable[Bytes] = (),
+        readers: Readers | None = None,
+        changes_variables: bool = False,
+        timeout: float | None = None,
+        command: str = "",
+        on_output: OnOutput | None = None,
+        tools: HostFunctions | None = None,
+    ) -> tuple[Result, Message | None]:
+        """Ask for something other than a cell. Return how it ended, and the worker's reply."""
         timeout = self.policy.timeout if timeout is None else timeout
-        with self._taking_worker(), self._call("", timeout, None) as call:
+        with self._taking_worker(), self._call(command, timeout, on_output) as call:
             call.discard_when_stopped = True
             conversation = Conversation(
-                call, self.policy.max_value, on_missing_module=self.on_missing_module
+                call, self.policy.max_value, None, tools, self.on_missing_module
             )
             if changes_variables:
                 self.backlog.variables_changed()
@@ -244,15 +275,7 @@ class Client:
             with call.running(messages.UseWorker(changes_variables=changes_variables, cell=cell)):
                 conversation.send(request, following)
                 conversation.serve(replies, readers or {})
-            result = self._conclude(call, conversation.reply)
-        self.backlog.put_back(result, notices=result.success)
-        if not result.success:
-            error = result.error if result.status == "error" else None
-            reason = f"{error.name}: {error.message[:500]}" if error else ""
-            raise TransferError(f"{what}: {' '.join([reason, *result.notices]).strip()}")
-        if conversation.reply is None:
-            raise self.connection.violation(wire.ProtocolError("no answer to a request"))
-        return cast(Reply, conversation.reply)
+            return self._conclude(call, conversation.reply), conversation.reply
 
     @contextmanager
     def worker_to_itself(self) -> Iterator[None]:

@@ -58,10 +58,10 @@ class HostLink:
 
     def receive(self, kinds: Sequence[type[M]]) -> M:
         message = schema.decode(self.read(wire.COUNT.unpack(self.read(4))[0]), kinds)
-        if isinstance(message, messages.PutVariable):
-            self._following = message.size
-        elif isinstance(message, messages.LoadVariables):
+        if isinstance(message, messages.LoadVariables):
             self._begin_piece()
+        elif not isinstance(message, messages.Answer):
+            self._following = getattr(message, "size", 0)
         return message
 
     def receive_value(self, size: int) -> object:
