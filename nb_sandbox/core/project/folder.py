@@ -19,6 +19,7 @@ from ...protocol.listing import list_entries
 from ...protocol.project_messages import FOLDER_MARKERS
 from ...protocol.text import one_line
 from ...storage.project_file import Signature
+from .changes import within
 from .exclusions import IGNORE_FILE, Exclusions
 
 if TYPE_CHECKING:
@@ -56,6 +57,9 @@ class Scan:
     paths: dict[str, HostPath] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
     """Each file or folder that stays out, with the reason."""
+
+    def why_left_out(self, path: str) -> str:
+        return next((why for each, why in self.left_out.items() if within(path, each)), "")
 
 
 def check_root(root: Path) -> None:

@@ -12,11 +12,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ... import atomic
 from ...client.client import Client
-from ...client.files import free_space
 from ...config.mounts import WORKSPACE, Mount, notebook_folder
-from ...config.parsing import suggest
 from ...config.policy import SandboxPolicy
 from ...engines import Engine
 from ...errors import PolicyError, SandboxError, TransferError
@@ -26,13 +23,13 @@ from ...results import Result
 from ...storage.project_file import FILE_NAME, ProjectRecord, read_baseline
 from ..front_end import FrontEnd
 from ..open_notebook import open_notebook
-from . import apply, diff, folder
-from .changes import Applied, Change, Kind, might_run, summarize, visible, within
+from . import dropped, folder
+from .changes import Applied, Change, summarize, visible
 from .folder import MOUNT_FOLDER, Scan, Scanner
 from .mirror import Mirror
-from .staging import Staging, new_backup_folder
+from .review import Review
+from .staging import Staging
 
-MAX_RESCUED = 1 << 30
 _NEEDED_TO_START = (
     *("image", "base_image", "dockerfile", "packages", "platform", "user", "runtime"),
     *("memory", "disk"),
@@ -117,7 +114,7 @@ class Project:
             with self._working(client) as (mirror, _):
                 mirror.look()
                 written, mirror.written = mirror.written, set()
-                changes = self._changes(mirror, written & mirror.differing)
+                changes = self._review(mirror).changes(among=written)
             notices = self._refused_write(result)
             if changes:
                 text = f"Changed in the sandbox only: {summarize(changes)}."
@@ -129,63 +126,29 @@ class Project:
 
     def why_left_out(self, path: str) -> str:
         """Say why the sandbox lacks this file or folder of the project. Empty if it shouldn't."""
-        left_out = self._host.left_out
-        return next((why for each, why in left_out.items() if within(path, each)), "")
+        return self._host.why_left_out(path)
 
     # Review
 
     def changes(self, client: Client) -> list[Change]:
-        with self._reviewing(client) as (mirror, _):
-            return self._changes(mirror, mirror.differing)
+        with self._reviewing(client) as review:
+            return review.changes()
 
     def diff(self, client: Client, paths: Sequence[str]) -> str:
-        with self._reviewing(client) as (mirror, record):
-            changes, scopes = self._select(mirror, paths, must_exist=False)
-            text, shown = diff.render(mirror, Path(record.root), changes, set(scopes))
-            stale = [path for path in record.shown if any(within(path, s) for s in scopes)]
-            record.shown = {p: f for p, f in record.shown.items() if p not in stale} | shown
-            record.reviewed = sorted({*record.reviewed, *scopes})
-        masks = client.masks.copy()
-        text = masks.mask(text)
-        names = ", ".join(sorted(masks.used))
-        return f"{text}\\ Here, *** stands for the value of {names}.\n" if names else text
+        with self._reviewing(client) as review:
+            return review.diff(paths, self.first_cwd(client.policy))
 
     def apply(self, client: Client, paths: Sequence[str], overwrite: bool) -> Applied:
-        with self._reviewing(client) as (mirror, record):
-            changes, scopes = self._select(mirror, paths, must_exist=True)
-            root = Path(record.root)
-            left = [c for c in changes if c.path not in scopes and _must_be_named(root, c)]
-            chosen = sorted(set(changes) - set(left), key=lambda change: change.path)
-            if not chosen:
-                return Applied((), tuple(left), None)
-            staging = Staging(atomic.draft_path(root))
-            record.applying = str(staging.folder)
-            self._save(mirror, record)
-            try:
-                apply.apply(mirror, record, staging, chosen, overwrite)
-            except OSError as error:
-                name = visible(str(error.filename or root))
-                raise TransferError(f"Nothing was applied. {name}: {error.strerror}.") from None
-            finally:
-                backup = staging.close(client.policy.state_dir)
-                record.applying = ""
-                self._save(mirror, record)
-            self._end_review(mirror, record)
-            self._follow(mirror, record, client.policy)
-            return Applied(tuple(chosen), tuple(left), backup)
+        with self._reviewing(client) as review:
+            mirror, record, cwd = review.mirror, review.record, self.first_cwd(client.policy)
+            applied = review.apply(paths, cwd, overwrite, lambda: self._save(mirror, record))
+            if applied.changes:
+                self._follow(mirror, record, client.policy)
+            return applied
 
     def discard(self, client: Client, paths: Sequence[str]) -> list[Change]:
-        with self._reviewing(client) as (mirror, record):
-            changes, scopes = self._select(mirror, paths, must_exist=False)
-            # Links and folders too, though they aren't listed as changes.
-            chosen = [
-                path
-                for path in mirror.differing
-                if any(within(path, scope) for scope in scopes) and self._is_ours(mirror, path)
-            ]
-            mirror.restore(Path(record.root), self._host.paths, chosen)
-            self._end_review(mirror, record)
-            return [change for change in changes if change.path not in mirror.differing]
+        with self._reviewing(client) as review:
+            return review.discard(paths, self.first_cwd(client.policy))
 
     # Checkpoints, and the end of the files
 
@@ -226,13 +189,8 @@ class Project:
             with contextlib.suppress(SandboxError, OSError):
                 if client and client.policy.project:
                     changes = self.changes(client)
-                    kept = _copy_aside(client, Path(record.root), changes)
-        if not changes:
-            return None
-        names = ", ".join(visible(change.path[:200]) for change in changes[:3])
-        more = f" and {len(changes) - 3:,} more" if len(changes) > 3 else ""
-        text = f"Changes that were never applied to {record.root} were dropped: {names}{more}."
-        return Notice("changes_dropped", f"{text} {kept}".strip())
+                    kept = dropped.copy_aside(client, Path(record.root), changes)
+        return dropped.notice(record.root, changes, kept) if changes else None
 
     # Inside
 
@@ -263,7 +221,7 @@ class Project:
             self._save(mirror, record)
 
     @contextlib.contextmanager
-    def _reviewing(self, client: Client) -> Iterator[tuple[Mirror, ProjectRecord]]:
+    def _reviewing(self, client: Client) -> Iterator[Review]:
         if not client.policy.project:
             text, fix = "This sandbox has no project.", ChangeSetting("project", ".")
             raise PolicyError(
@@ -274,11 +232,15 @@ class Project:
             if not mirror.complete:
                 raise TransferError(_TOO_MANY)
             self._follow(mirror, record, client.policy)
-            yield mirror, record
+            yield self._review(mirror)
+
+    def _review(self, mirror: Mirror) -> Review:
+        exclusions = self._scanner.exclusions if self._scanner else None
+        return Review(mirror, self._stored(), self._host, exclusions)
 
     def _save(self, mirror: Mirror, record: ProjectRecord) -> None:
         if mirror.client.policy.project and mirror.complete:
-            record.unapplied = [change.path for change in self._changes(mirror, mirror.differing)]
+            record.unapplied = [change.path for change in self._review(mirror).changes()]
         state = replace(record, baseline={}, shown=dict(record.shown))
         if (mirror.baseline_changed or state != self._saved) and self._state_folder.is_dir():
             record.write(self._state_folder)
@@ -314,7 +276,7 @@ class Project:
 
     def _tell_what_is_not_shown(self, mirror: Mirror) -> None:
         host, backlog = self._host.paths, mirror.client.backlog
-        conflicts = self._changes(mirror, mirror.conflicts & mirror.differing)
+        conflicts = self._review(mirror).changes(among=mirror.conflicts)
         if news := [c for c in conflicts if self._is_news((c.path, host.get(c.path)))]:
             text = (
                 f"Changed both on the host and in the sandbox, which keeps its own: "
@@ -344,65 +306,6 @@ class Project:
         )
         return [Notice("large_file_is_read_only", text)]
 
-    def _is_ours(self, mirror: Mirror, path: str) -> bool:
-        """Whether a path is part of the project, and not left out or out of sight."""
-        if self._scanner is None or not mirror.is_followed(path):
-            return False
-        seen, parts = mirror.seen.get(path), path.split("/")
-        prefixes = ("/".join(parts[:count]) for count in range(1, len(parts) + 1))
-        if any(prefix in self._host.left_out for prefix in prefixes):
-            return False
-        return not self._scanner.exclusions.reason(path, bool(seen and seen.kind == "folder"))
-
-    def _changes(self, mirror: Mirror, paths: set[str]) -> list[Change]:
-        record = self._stored()
-        found = []
-        for path in sorted(paths):
-            seen, original = mirror.seen.get(path), record.baseline.get(path)
-            kind = _kind(seen.kind if seen else "", original.kind if original else "")
-            is_notebook = f"{record.root}/{path}".casefold() == record.notebook.casefold()
-            if kind and not is_notebook and self._is_ours(mirror, path):
-                found.append(Change(path, kind))
-        return found
-
-    def _select(
-        self, mirror: Mirror, paths: Sequence[str], must_exist: bool
-    ) -> tuple[list[Change], list[str]]:
-        """Return the changes at or under these paths, and the paths as the project spells them."""
-        changes = self._changes(mirror, mirror.differing)
-        scopes = [self._scope(mirror, path, changes, must_exist) for path in paths] or [""]
-        return [c for c in changes if any(within(c.path, scope) for scope in scopes)], scopes
-
-    def _scope(self, mirror: Mirror, given: str, changes: list[Change], must_exist: bool) -> str:
-        root = self._stored().root
-        if within(given, root):
-            given = WORKSPACE + given.removeprefix(root)
-        starts = (WORKSPACE, self.first_cwd(mirror.client.policy))
-        full = [posixpath.normpath(posixpath.join(start, given)) for start in starts]
-        options = [path[len(WORKSPACE) + 1 :] for path in full if within(path, WORKSPACE)]
-        for scope in options:
-            if any(within(change.path, scope) for change in changes):
-                return scope
-        for scope in options:
-            if not scope or (not must_exist and {scope} & {*mirror.seen, *mirror.differing}):
-                return scope
-        if not options:
-            raise TransferError(f"{given!r} is outside the project, so nothing was done.")
-        assert self._scanner
-        if why := self.why_left_out(options[0]) or self._scanner.exclusions.reason(options[0]):
-            raise TransferError(f"{given!r} is {why}, so it is no part of the project.")
-        guess = suggest(options[0], [change.path for change in changes[:2000]])
-        raise TransferError(
-            f"There is no change to {given!r}, so nothing was done. Links and the open notebook "
-            f"never count as changes.{guess}"
-        )
-
-    def _end_review(self, mirror: Mirror, record: ProjectRecord) -> None:
-        """Forget what was shown of changes that are over. With none left, the review is too."""
-        record.shown = {p: shown for p, shown in record.shown.items() if p in mirror.differing}
-        if not record.shown:
-            record.reviewed = []
-
 
 _TOO_MANY = (
     f"/workspace holds over {MAX_PATHS:,} files, so changes to the project can't be followed. "
@@ -412,36 +315,3 @@ _TOO_MANY = (
 
 def _root(policy: SandboxPolicy) -> Path:
     return Path(os.path.realpath(policy.project or ""))
-
-
-def _kind(now: str, before: str) -> Kind | None:
-    """Links are never changes. A large file's link may have been moved, so it is never deleted."""
-    if now == "file" and before != "link":
-        return "changed" if before in ("file", "mounted") else "added"
-    return "deleted" if before == "file" and now in ("", "folder") else None
-
-
-def _must_be_named(root: Path, change: Change) -> bool:
-    if change.kind == "deleted":
-        return False
-    return might_run(change.path) or (
-        os.path.isfile(root / change.path) and os.access(root / change.path, os.X_OK)
-    )
-
-
-def _copy_aside(client: Client, root: Path, changes: list[Change]) -> str:
-    written = [change.path for change in changes if change.kind != "deleted"]
-    if not written:
-        return ""
-    target = new_backup_folder(client.policy.state_dir, root, "unapplied")
-    budget, copied = min(MAX_RESCUED, free_space(str(target))), 0
-    for path in written:
-        try:
-            (target / path).parent.mkdir(parents=True, exist_ok=True)
-            budget -= apply.fetch(client, path, target / path, budget).size + 4096
-            copied += 1
-        except OSError:
-            with contextlib.suppress(OSError):
-                (target / path).unlink()
-    which = "them" if copied == len(written) else f"{copied:,} of them"
-    return f"A copy of {which} is in {target}" if copied else ""

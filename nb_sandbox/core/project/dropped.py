@@ -1,0 +1,41 @@
+"""Changes that a ``reset`` or a ``remove`` drops: a copy of them, and the warning."""
+
+from __future__ import annotations
+
+import contextlib
+from pathlib import Path
+
+from ...client.client import Client
+from ...client.files import free_space
+from ...notices import Notice
+from . import apply
+from .changes import Change, visible
+from .staging import new_backup_folder
+
+MAX_RESCUED = 1 << 30
+
+
+def copy_aside(client: Client, root: Path, changes: list[Change]) -> str:
+    """Return a sentence that says where the copy is, or nothing."""
+    written = [change.path for change in changes if change.kind != "deleted"]
+    if not written:
+        return ""
+    target = new_backup_folder(client.policy.state_dir, root, "unapplied")
+    budget, copied = min(MAX_RESCUED, free_space(str(target))), 0
+    for path in written:
+        try:
+            (target / path).parent.mkdir(parents=True, exist_ok=True)
+            budget -= apply.fetch(client, path, target / path, budget).size + 4096
+            copied += 1
+        except OSError:
+            with contextlib.suppress(OSError):
+                (target / path).unlink()
+    which = "them" if copied == len(written) else f"{copied:,} of them"
+    return f"A copy of {which} is in {target}" if copied else ""
+
+
+def notice(root: str, changes: list[Change], kept: str) -> Notice:
+    names = ", ".join(visible(change.path[:200]) for change in changes[:3])
+    more = f" and {len(changes) - 3:,} more" if len(changes) > 3 else ""
+    text = f"Changes that were never applied to {root} were dropped: {names}{more}."
+    return Notice("changes_dropped", f"{text} {kept}".strip())
