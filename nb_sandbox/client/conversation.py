@@ -99,7 +99,7 @@ class Conversation:
             else:
                 self.reply = message
 
-    def read_value(self, size: int) -> object:
+    def read_value(self, size: int, **options: Any) -> object:
         """Read the value that follows a message. Raises ``values.Unsendable``."""
         left = size
 
@@ -111,7 +111,7 @@ class Conversation:
             self._call.read_into(view)
 
         try:
-            return values.decode(read_into, limit=self._max_value)
+            return values.decode(read_into, limit=self._max_value, **options)
         except values.Malformed as error:
             raise wire.ProtocolError(f"a malformed value ({one_line(str(error))})") from None
         except values.Unsendable:

@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from ..cancellation import Scope
-from ..client import files, variables
+from ..client import counts, files, variables
 from ..client.files import OnProgress
 from ..client.masks import Masks
 from ..client.network import Visit
@@ -225,6 +225,10 @@ class InternalApi:
         result = self._life.ensure().run_cell(code, timeout, is_the_users=False)
         self._life.backlog.put_back(result)
         return result
+
+    def counted(self, count: int) -> AbstractContextManager[None]:
+        """The cell that this thread runs in the block has this number in its notebook."""
+        return counts.counted(count)
 
     def one_cell(self, code: str) -> AbstractContextManager[None]:
         """What this thread puts in the block is undone with the cell that it then runs."""

@@ -18,7 +18,7 @@ class IOPubPage:
 
     def __init__(self, kernel: Any, silent: bool) -> None:
         self._kernel, self.silent = kernel, silent
-        self._parent, self._count = kernel.get_parent("shell"), kernel.execution_count
+        self._parent, self.count = kernel.get_parent("shell"), kernel.execution_count
         self._lock = threading.RLock()
         self._stream = ""
         self._waiting: list[str] = []
@@ -51,7 +51,7 @@ class IOPubPage:
 
     def value(self, data: Bundle, metadata: Bundle) -> None:
         self.publish(
-            "execute_result", data=dict(data), metadata=dict(metadata), execution_count=self._count
+            "execute_result", data=dict(data), metadata=dict(metadata), execution_count=self.count
         )
 
     def clear(self, wait: bool) -> None:
