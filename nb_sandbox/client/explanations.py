@@ -137,6 +137,12 @@ def from_guest(policy: SandboxPolicy, notice: GuestNotice) -> Notice:
         return too_many_processes(policy, "An earlier cell's jobs were ended.")
     if notice.code in ("no_standby", "too_much_data"):
         return _no_standby(policy, notice)
+    if notice.code == "unpicklable":
+        return Notice(
+            "no_standby",
+            f"A crash or an undo would lose {subject}. Only variables that can be pickled are "
+            f"kept, because {detail}.",
+        )
     if notice.code == "no_ipython":
         why = f"IPython failed to start ({detail})" if detail else "This sandbox has no IPython"
         return Notice(notice.code, f"{why}, so cells run as plain Python, with no magics or plots.")

@@ -55,11 +55,15 @@ def undo(life: Lifecycle, count: int) -> Undone:
     if not client:
         raise SandboxError("There is no cell to undo: the sandbox is not running.")
     try:
-        report = client.undo(min(count, 1 << 30))
+        return _undo_on(client, count)
     finally:
         life.keep_snapshot()
+
+
+def _undo_on(client: Client, count: int) -> Undone:
+    report = client.undo(min(count, 1 << 30))
     if not report.cells:
-        raise SandboxError(_refusal(client, count, report).worded(wording))
+        raise SandboxError(_refusal(client, count, report).worded(client.wording))
     notes = explanations.recovery_notes(report)
     if report.jobs:
         notes.append("Background jobs that were started since are still running.")

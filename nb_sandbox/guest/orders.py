@@ -87,6 +87,9 @@ class OrderDone(Message):
     lost: Mapping[str, str] = mapping(line(1000), line(), MAX_LOST, default={})
     too_much_data: int = integer(default=0)
     """Its bytes, if they rule out the fork that was ordered."""
+    unpicklable: Sequence[str] = sequence(line(100), MAX_LOST, default=())
+    """The variables that a rescue would lose, if there is an ``obstacle`` to a promotion."""
+    obstacle: str = line(300, default="")
 
 
 class StandbyReady(Message):

@@ -133,6 +133,7 @@ class GuestNotice(Message):
         "no_ipython",
         "no_standby",
         "too_much_data",
+        "unpicklable",
     )
     subject: str = line(default="")
     detail: str = line(default="")

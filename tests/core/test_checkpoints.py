@@ -133,7 +133,7 @@ ORDINARY = """
 import dataclasses, enum, functools, random, sqlite3, sys, types, typing, urllib.request
 from os import environ
 from random import randint
-import matplotlib.pyplot as plt, numpy as np, pandas as pd, polars as pl
+import duckdb, matplotlib.pyplot as plt, numpy as np, pandas as pd, polars as pl
 from numpy.random import rand
 sys.path.insert(0, '/workspace/lib'); sys.path.append('/tmp')
 import helper, fleeting
@@ -160,7 +160,8 @@ frame = pd.DataFrame({'a': np.arange(2000)}); lazy_copy = frame[:]
 series = frame['a']; shallow = series.copy(deep=False)
 polar = pl.DataFrame({'a': [1, 1, 2], 'b': list('xyz')}); polar.group_by('a').len()
 with open('log', 'w') as log: pass
-database = sqlite3.connect(':memory:')
+database = sqlite3.connect('a.db'); in_memory = sqlite3.connect(':memory:')
+in_memory.execute('CREATE TABLE t AS SELECT 1'); duckdb.sql('CREATE TABLE t AS SELECT 2')
 class Picky(Exception):
     def __init__(self, a, b): super().__init__(a)
 picky = Picky(1, 2)
@@ -182,6 +183,8 @@ STILL_TRUE = [
     "not np.shares_memory(series.values, shallow.values) and series.sum() == 1999000",
     "len(polar.group_by('a').len()) == 2",
     "log.closed and log.name == 'log'",
+    "in_memory.execute('SELECT * FROM t').fetchall() == [(1,)]",
+    "duckdb.sql('FROM t').fetchall() == [(2,)]",
     "left[0] is right[0] and right[1] == [2]",
 ]
 

@@ -1,4 +1,4 @@
-"""Cells, crashes, saves, loads and killed hosts come at random, and nothing is lost untold.
+"""Cells, crashes, undo, saves, loads and killed hosts come at random, and nothing is lost untold.
 
 For more seeds: `NB_SANDBOX_TEST_SEEDS=100:200 python -m pytest tests/core/test_state_machine.py`.
 """
@@ -8,9 +8,12 @@ import copy
 import os
 import posixpath
 import random
+import re
 from dataclasses import dataclass, field
 
 import pytest
+
+from nb_sandbox import SandboxError
 
 from .remote_host import Host
 
@@ -18,7 +21,7 @@ SEEDS = range(*map(int, os.environ.get("NB_SANDBOX_TEST_SEEDS", "0:2").split(":"
 NAMES, KEYS, LABELS = ["a", "b", "c", "d"], ["ONE", "TWO"], ["first", "second"]
 FOLDERS = ["/workspace", "/workspace/x", "/workspace/y"]
 # Each seed takes these steps, in an order of its own.
-STEPS = {"python": 22, "bash": 8, "crash": 4, "save": 4, "load": 3}
+STEPS = {"python": 22, "bash": 8, "thread": 2, "crash": 4, "undo": 9, "save": 4, "load": 3}
 STEPS |= {"kill": 1, "kill_in_save": 1, "kill_in_load": 2}
 
 # It runs on both sides, and numbers each list, so that it shows which are one and the same.
@@ -47,6 +50,10 @@ class Unsaveable:
     """Stands for a generator."""
 
 
+def unsaveable(variables):
+    return {name for name in variables if "unsaveable" in repr(describe({name: variables[name]}))}
+
+
 def describe(variables):
     scope = {"variables": variables, "names": NAMES}
     exec(DESCRIBE, scope)
@@ -58,6 +65,8 @@ class Session:
     variables: dict = field(default_factory=dict)
     env: dict = field(default_factory=dict)
     cwd: str = "/workspace"
+    version: int = 0
+    """Sessions with the same one have the same variables."""
 
     def shown(self):
         return describe(self.variables), [self.env.get(key) for key in KEYS], self.cwd
@@ -77,8 +86,27 @@ class Machine:
         self.random, self.opening = random.Random(seed), (name, settings)
         self.session, self.files, self.saved = Session(), {}, {}
         self.count = 0
+        self.forget_cells()
         self.host = Host(*self.opening)
-        self.host.ask("box.shell('mkdir x y').check().status")
+        self.host.ask("box.exec(['mkdir', 'x', 'y']).check().status")
+
+    def forget_cells(self):
+        self.earlier = []
+        """The session before each cell."""
+        self.promised = 0
+        """How many of them undo must reach."""
+
+    def note_cell(self, before):
+        self.earlier.append(before)
+        self.promised = min(self.promised + 1, 3)
+
+    def lose(self, names):
+        """A rescue has named these, which must be among those that can't be pickled."""
+        assert set(names) <= unsaveable(self.session.variables)
+        for session in (self.session, *self.earlier):
+            if session.version == self.session.version:
+                for name in names:
+                    session.variables.pop(name, None)
 
     def call(self, method, code):
         print(f"{method}: {code.replace(SHOW, 'SHOW')!r}")
@@ -131,19 +159,27 @@ class Machine:
         lines += [self.change_surroundings()[0] for _ in range(self.random.randint(0, 2))]
         code = "\n".join([SHOW, "import os, sys; sys.stdout.flush()", *lines, ending])
         status, stdout, lost, notices, error = self.call("run", code)
-        assert not (lost and before.variables), notices
+        assert not (lost and before.variables) or "Lost: " in notices[-1], notices
+        self.note_cell(copy.deepcopy(before))
+        self.session.version = self.count
         assert stdout, (status, error)
         assert ast.literal_eval(stdout.splitlines()[0]) == before.shown()
         return before, status, notices
 
     # Steps
 
-    def python(self):
+    def python(self, ending="pass"):
         fails = self.random.random() < 0.15
-        _, status, notices = self.run_cell("1 / 0" if fails else "pass")
-        assert (status, notices) == ("error" if fails else "ok", [])
+        _, status, notices = self.run_cell(f"{ending}; 1 / 0" if fails else ending)
+        assert status == ("error" if fails else "ok")
+        assert all("would lose" in notice for notice in notices)
+
+    def thread(self):
+        """From here on, a crash or an undo takes a rescue."""
+        self.python("import threading; threading.Thread(target=threading.Event().wait).start()")
 
     def bash(self):
+        self.note_cell(copy.deepcopy(self.session))
         lines = [self.change_surroundings()[1] for _ in range(self.random.randint(1, 3))]
         assert self.call("shell", "\n".join(lines))[:4] == ("ok", "", False, [])
 
@@ -152,14 +188,26 @@ class Machine:
         assert status == "crashed"
         # Before a first cell there is no standby, and nothing for one to keep.
         assert "as they were before this cell" in notices[0] or not self.session.variables
+        self.lose(re.findall(r"(\w) \(\w+Error", notices[0]))
+
+    def undo(self):
+        count, depth = self.random.choice([1, 1, 2, 3, 4]), self.host.ask("box.status().undo_depth")
+        print("undo", count, "of", depth)
+        assert self.promised <= depth <= len(self.earlier)
+        undo = f"(lambda undone: (len(undone.cells), undone.lost))(box.undo({count}))"
+        if count > depth:
+            with pytest.raises(SandboxError, match="Nothing was changed"):
+                self.host.ask(undo)
+            return
+        undone, lost = self.host.ask(undo)
+        assert undone == count
+        self.session, self.earlier = self.earlier[-count], self.earlier[:-count]
+        self.promised = max(self.promised - count, 0)
+        self.lose(lost)
 
     def to_save(self):
         session = copy.deepcopy(self.session)
-        skipped = {
-            name
-            for name, value in session.variables.items()
-            if "unsaveable" in repr(describe({name: value}))
-        }
+        skipped = unsaveable(session.variables)
         for name in skipped:
             del session.variables[name]
         return Saved(session, dict(self.files), skipped)
@@ -176,6 +224,7 @@ class Machine:
         saved = self.saved[label]
         assert set(self.host.ask(f"list(box.load({label!r}).skipped)")) == saved.skipped
         self.session, self.files = copy.deepcopy(saved.session), dict(saved.files)
+        self.forget_cells()
 
     def some_label(self):
         if not self.saved:
@@ -189,6 +238,7 @@ class Machine:
 
     def reopen(self):
         self.host, self.session.variables = Host(*self.opening), {}
+        self.forget_cells()
 
     def kill_in_save(self):
         label, operations = self.random.choice(LABELS), self.random.randint(1, 9)

@@ -19,6 +19,7 @@ with (
     from nb_sandbox.client.client import Client
     from nb_sandbox.client.masks import Masks
     from nb_sandbox.core.status import Status, _with_usage
+    from nb_sandbox.core.undo import _undo_on
     from nb_sandbox.engines import PROTECTIONS, Container, Protection
     from nb_sandbox.events import Events
     from nb_sandbox.notices import Wording
@@ -31,9 +32,8 @@ SECRET = "s3cr<e>t"
 SECRETS = [{}, {"A": SECRET}, {"A": SECRET, "B": "plain", "C": "message", "D": "type"}]
 """The last has words that the protocol itself is written in."""
 TEXT = f"a {SECRET} b"
-DEATH = m.WorkerDied(
-    status=-9, out_of_memory=True, recovered=True, notes=[TEXT], why_no_standby=TEXT
-)
+RESTORED = {"notes": [TEXT], "why_rescue": TEXT, "lost": {TEXT: TEXT}}
+DEATH = m.WorkerDied(status=-9, out_of_memory=True, recovered=True, why_no_standby=TEXT, **RESTORED)
 TALK = [
     w.Display(id=1, kind="display", data={"text/plain": TEXT, "text/html": TEXT}, display_id="d"),
     w.Display(kind="value", data={"text/plain": TEXT, "application/json": {TEXT: [TEXT]}}),
@@ -54,13 +54,22 @@ NEWS = [
     DEATH,
     m.Size(size=1),
     m.WorkerStarted(),
-    m.SessionReport(cwd="/", notices=[m.GuestNotice(code="cwd_gone", subject=TEXT, detail=TEXT)]),
+    m.Restoring(),
+    *(
+        m.SessionReport(cwd="/", notices=[m.GuestNotice(code=code, subject=TEXT, detail=TEXT)])
+        for code in ("cwd_gone", "no_standby", "too_much_data", "unpicklable")
+    ),
 ]
 ENDINGS = [
     m.CallEnded(status=0),
     m.CallEnded(status=1, stopped="timeout", out_of_memory=True),
     m.CallEnded(died=DEATH),
     m.CallEnded(not_started="ENOENT"),
+]
+UNDOINGS = [
+    m.CallEnded(undo=m.UndoReport(cells=[2, 1], depth=1, limit="depth", jobs=True, **RESTORED)),
+    m.CallEnded(undo=m.UndoReport(depth=1, limit="memory")),
+    m.CallEnded(undo=m.UndoReport(depth=0, limit="failed"), died=DEATH),
 ]
 FAILURES = [m.OSFailure(errno="ENOENT", filename=TEXT), m.Failed(reason=TEXT)]
 USAGE = m.Usage(
@@ -70,6 +79,7 @@ USAGE = m.Usage(
     has_worker=True,
     has_standby=False,
     why_no_standby=TEXT,
+    why_rescue=TEXT,
 )
 FOLDER = m.Folder(path="/", entries=[m.FolderEntry(name="a", is_folder=True, size=1)], total=1)
 STATUS = Status(name=None, state="idle", policy=POLICY)
@@ -94,8 +104,9 @@ CALLS = [
         lambda client, _: vars(_with_usage(STATUS, client, client.request(m.GetUsage(), m.Usage))),
         [USAGE],
     ),
+    (lambda client, _: vars(_undo_on(client, 2)), UNDOINGS),
 ]
-SAMPLES = [*TALK, *NEWS, *ENDINGS, *FAILURES, USAGE, FOLDER]
+SAMPLES = [*TALK, *NEWS, *ENDINGS, *UNDOINGS, *FAILURES, USAGE, FOLDER]
 WORDS = sorted({word for each in SAMPLES for word in (type(each).__name__, *each.fields)})
 ATOMS = [None, True, False, 0, 1, 2, -9, 137, 1 << 70, 1.5, float("nan"), "", "\ud800\x1b]", [], {}]
 

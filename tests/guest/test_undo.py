@@ -2,7 +2,8 @@
 
 import pytest
 
-from nb_sandbox import Sandbox, SandboxError
+from nb_sandbox import AsyncSandbox, Sandbox, SandboxError
+from tests.conftest import settings_for
 from tests.support.scope import needs_limits
 from tests.support.waiting import until
 
@@ -102,6 +103,18 @@ def test_it_needs_recovery_and_starts_nothing():
     assert "not running" in refusal(box) and box.status().state == "stopped"
 
 
+async def test_it_can_be_awaited():
+    async with AsyncSandbox(**settings_for("bubblewrap"), recover=True) as box:
+        await box.shell("cd /tmp")
+        assert (await box.undo()).cells == ("cd /tmp",)
+        assert (await box.shell("pwd")).stdout == "/workspace\n"
+
+
+def test_a_job_of_an_undone_cell_is_left_running(box):
+    job = box.shell("sh -c 'sleep 60; :' worker >/dev/null 2>&1 & echo $!").stdout.strip()
+    assert "still running" in repr(box.undo()) and box.exec(["kill", "-0", job]).success
+
+
 def test_settings_that_changed_since_stay(box):
     box.shell("export A=1")
     box.configure(network=["example.org"])
@@ -160,3 +173,22 @@ def test_a_rescue_names_what_it_loses_and_keeps_the_rest(box):
     box.run(THREAD + "numbers = (n for n in a)")
     box.run("a.clear()")
     assert box.undo().lost == ("numbers",) and box.get("a") == [1]
+
+
+def test_what_a_rescue_would_lose_is_named_once_and_beforehand(box):
+    def told(code):
+        return " ".join(box.run(code).check().notices)
+
+    assert not told("import socket, sys, types; numbers = (n for n in [1]); log = open('log', 'w')")
+    said = told(THREAD)
+    assert "would lose numbers, log." in said and "a thread is running" in said
+    assert not told(
+        "import collections, datetime, decimal, logging, pathlib, re; from os import environ\n"
+        "class Own: pass\n"
+        "own = Own(); own.me = own; out = sys.stdout; keys = {1: 2}.keys(); method = [].append\n"
+        "fine = [re.compile(''), pathlib.Path(), logging.getLogger(), datetime.date.today()]\n"
+        "fine += [decimal.Decimal(1), collections.deque(), range(3), iter([1]), bytearray(1), ...]"
+    )
+    said = told("deep = Own(); deep.parts = {'a': [threading.Lock()]}; end = socket.socket()")
+    assert "would lose deep, end." in said and not told("numbers = (n for n in [2])")
+    assert set(box.undo().lost) == {"numbers", "log", "deep", "end"}

@@ -24,8 +24,6 @@ if TYPE_CHECKING:
 FIRST_VICTIM, VICTIM, LAST_VICTIM = 1000, 500, 1
 """Values of oom_score_adj. The supervisor's own is lower than all of them."""
 
-_POOLS = ("from multiprocessing.", "loky.backend.popen")
-
 _children: dict[int, Child] = {}
 _hard = resource.getrlimit(resource.RLIMIT_RSS)[1]
 _tag = 1 << 62 if _hard == resource.RLIM_INFINITY else _hard
@@ -189,23 +187,6 @@ async def kill_tagged(tag: int, spare: Collection[int]) -> None:
             reap()
             return
         await loop.sleep(0.002 * (attempt + 1) if attempt < 5 else 0.01)
-
-
-def end_helpers(tags: Collection[int]) -> bool:
-    """End the pools' processes of these calls, which no worker will give work again.
-
-    Returns whether other processes of theirs are running.
-    """
-    others = False
-    for pid in everyone():
-        command = read_text(f"/proc/{pid}/cmdline") if tag_of(pid) in tags else ""
-        if "resource_tracker" in command:
-            continue
-        if command.endswith("\0worker\0") or any(pool in command for pool in _POOLS):
-            send(pid, signal.SIGKILL)
-        elif command:
-            others = True
-    return others
 
 
 def _is_zombie(pid: int) -> bool:

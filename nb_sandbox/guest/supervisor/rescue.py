@@ -8,54 +8,61 @@ import time
 
 from ...protocol.messages import RESCUE_TIMEOUT
 from .. import orders, system
-from . import loop, processes
+from . import loop, processes, workers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Awaitable, Callable
-
     from .control import Control
+    from .states import State
 
-    Ask = Callable[[Control, orders.Order, "list[int]"], Awaitable["orders.OrderDone | None"]]
-
-SECONDS = 15
+SECONDS = 30
 """For the new worker to unpickle one variable, with the imports that it takes."""
-ATTEMPTS = 4
+MAX_ATTEMPTS = 4
 
 
 class Rescue:
-    """The standby only forks and is read, so it is still there if this fails.
+    """The standby only forks and is read, so it is still there if an attempt fails.
 
     A variable that kills or hangs the new worker is left out of the next attempt.
     """
 
-    def __init__(self, standby: Control) -> None:
-        self._standby = standby
+    def __init__(self, state: State, launcher: workers.Launcher) -> None:
+        assert state.control
+        self._state, self._standby, self._launcher = state, state.control, launcher
         self._deadline = time.monotonic() + RESCUE_TIMEOUT
         self._omitted: dict[str, str] = {}
-        self._failed = False
 
-    def may_try(self) -> bool:
-        in_time = time.monotonic() < self._deadline and len(self._omitted) < ATTEMPTS
-        return in_time and self._standby.alive and not self._failed
+    async def run(self) -> tuple[Control, orders.OrderDone] | None:
+        """The state then has the new worker's standby, or none."""
+        for _ in range(MAX_ATTEMPTS):
+            try:
+                worker = await self._launcher.start()
+            except (OSError, RuntimeError):
+                break
+            done, culprit = await self._attempt(worker)
+            if done:
+                return worker, done
+            await workers.end(worker)
+            if not culprit or not self._standby.alive or time.monotonic() > self._deadline:
+                break
+            self._omitted[culprit] = "unpickling it crashed, hung or ran out of memory"
+        obstacle = self._state.obstacle
+        self._state.drop("failed", f"{obstacle}, and the variables could not be copied")
+        return None
 
-    async def attempt(
-        self, worker: Control, ask: Ask, order: orders.Absorb
-    ) -> orders.OrderDone | None:
+    async def _attempt(self, worker: Control) -> tuple[orders.OrderDone | None, str]:
+        """Also returns the variable at which the worker died, if it did."""
         (source, sink), progress = os.pipe(), system.memory_file()
         try:
             await self._standby.send(orders.Dump(), [sink])
             os.close(sink)
             guard = loop.Task(self._guard(worker, progress))
-            done = await ask(worker, order.replace(omit=self._omitted), [source, os.dup(progress)])
+            order = orders.Absorb(tag=processes.new_tag(), seconds=SECONDS, omit=self._omitted)
+            done = await workers.ask(worker, order, [source, os.dup(progress)], self._state)
             guard.cancel()
-            name = os.pread(progress, 4096, 0).decode(errors="replace")
+            return done, os.pread(progress, 4096, 0).decode(errors="replace")
         finally:
             os.close(progress)
-        if not done and name:
-            self._omitted[name] = "unpickling it crashed, hung or ran out of memory"
-        self._failed = not name
-        return done
 
     async def _guard(self, worker: Control, progress: int) -> None:
         """A signal handler can't stop a library's compiled code."""
@@ -68,4 +75,4 @@ class Rescue:
             elif name and time.monotonic() > since + SECONDS + 3:
                 break
         if worker.child:
-            processes.send(worker.child.pid, signal.SIGKILL)
+            worker.child.signal(signal.SIGKILL)

@@ -22,7 +22,9 @@ from .project import ProjectCopy
 from .python import Python
 from .shells import Shells
 from .tunnels import ProxyPort, dial
+from .undo import undo
 from .watch import Watch
+from .workers import Launcher
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -122,9 +124,8 @@ class Supervisor:
             interactive_html=request.interactive_html,
             shell=shells.path,
         )
-        self._python = python = Python(
-            self._bundle, self._find_python, settings, session, watch, self._notices
-        )
+        launcher = Launcher(self._bundle, self._find_python, settings, session, self._notices)
+        self._python = python = Python(launcher, session, watch, self._notices)
         watch.idle, watch.pair = lambda: python.idle() + shells.idle(), python.pair
         watch.earlier, watch.give_up = python.earlier, python.give_up_oldest
         shells.on_cell = python.record
@@ -137,7 +138,7 @@ class Supervisor:
             messages.RunShell: shells.run_shell,
             messages.RunProgram: shells.run_program,
             messages.UseWorker: python.serve,
-            messages.Undo: python.undo,
+            messages.Undo: lambda channel, request: undo(python, session, channel, request),
             messages.ReadFile: files.read,
             messages.WriteFile: files.write,
             messages.PackTree: files.pack,

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import signal
+import time
 
 from .. import orders
 from . import loop, processes
@@ -10,6 +12,8 @@ from .control import Control
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Iterator
+
     from ..session import Mark
     from .processes import Child
 
@@ -57,11 +61,11 @@ class State:
 
     async def arrival(self, seconds: float) -> Child | None:
         """Wait for a standby that is coming."""
-        control, late = self.control, []
+        control, deadline = self.control, time.monotonic() + seconds
         if control:
+            timer = loop.Timer(seconds, control.changed.fire)
             control.read()
-            timer = loop.Timer(seconds, lambda: (late.append(True), control.changed.fire()))  # type: ignore[func-returns-value]
-            while not self.child() and self.control is control and not late:
+            while not self.child() and self.control is control and time.monotonic() < deadline:
                 await control.changed
             timer.cancel()
         return self.child()
@@ -92,6 +96,16 @@ class Trail:
         self.steps: list[Step] = []
         self.limit = limit
         """Why it goes no further back: one of ``UNDO_LIMITS``."""
+        self._kept_whole = False
+
+    @contextlib.contextmanager
+    def kept_whole(self) -> Iterator[None]:
+        """Nothing is let go while an earlier state takes over."""
+        self._kept_whole = True
+        try:
+            yield
+        finally:
+            self._kept_whole = False
 
     def record(self, cell: int, tag: int, session: Mark) -> None:
         """Before the cell's changes count. Its inputs come first, under the same number."""
@@ -109,10 +123,13 @@ class Trail:
         for pid in self.earlier_pids():
             processes.rank(pid, processes.FIRST_VICTIM)
 
-    def go_back(self, count: int) -> None:
-        undone, self.steps = self.steps[-count:], self.steps[:-count]
-        before, self.present = self.present, undone[0].state
+    def go_back(self, first: Step) -> list[Step]:
+        """Return the steps that are undone: this one, and all after it."""
+        at = self.steps.index(first)
+        self.steps, undone = self.steps[:at], self.steps[at:]
+        before, self.present = self.present, first.state
         self._release([before, *(step.state for step in undone)])
+        return undone
 
     def depth(self) -> int:
         """How many cells can be undone. Those behind one that can't are let go."""
@@ -133,13 +150,14 @@ class Trail:
         return [child.pid for child in map(State.child, self.earlier()) if child]
 
     def give_up_oldest(self, cause: str) -> None:
-        for state in self.earlier()[:1]:
-            state.drop(cause, "")
-        self.depth()
+        earlier = self.earlier()
+        if earlier and not self._kept_whole:
+            earlier[0].drop(cause, "")
+            self.depth()
 
     def forget(self, count: int, limit: str) -> None:
         """Let the oldest cells go."""
-        if count > 0:
+        if count > 0 and not self._kept_whole:
             gone, self.steps, self.limit = self.steps[:count], self.steps[count:], limit
             self._release([step.state for step in gone])
 

@@ -111,21 +111,36 @@ class Worker:
             else:
                 done = self._promote()
             _set_tag(order.tag - 1)
-            excess = 0
-            with contextlib.suppress(Exception):
-                excess = obstacles.too_much_data(self._settings.memory) if order.fork else 0
-            has_threads = bool(standby.threads())
-            self._control.send(done.replace(has_threads=has_threads, too_much_data=excess))
-            if excess:
+            if order.fork:
+                done = self._with_risks(done)
+            self._control.send(done.replace(has_threads=bool(standby.threads())))
+            if done.too_much_data:
                 os.close(fds[-1])
             elif order.fork:
                 self._fork(fds[-1])
 
-    def _dump(self, fd: int) -> None:
-        from .recovery import rescue
+    def _with_risks(self, done: orders.OrderDone) -> orders.OrderDone:
+        """Add what the next standby won't be able to keep."""
+        with contextlib.suppress(Exception):
+            excess, obstacle = obstacles.too_much_data(self._settings.memory), obstacles.evident()
+            if excess:
+                return done.replace(too_much_data=excess)
+            if obstacle:
+                from .recovery import forecast
+
+                names = forecast.unpicklable(self._variables())[:MAX_LOST]
+                return done.replace(unpicklable=names, obstacle=obstacle)
+        return done
+
+    def _variables(self) -> dict[str, Any]:
         from .variables import Namespace
 
-        rescue.dump(self._evaluator.namespace, Namespace(self._evaluator).own(), fd)
+        return Namespace(self._evaluator).own()
+
+    def _dump(self, fd: int) -> None:
+        from .recovery import rescue
+
+        rescue.dump(self._evaluator.namespace, self._variables(), fd)
 
     def _absorb(self, order: orders.Absorb, fds: list[int]) -> orders.OrderDone:
         from .recovery import rescue

@@ -22,8 +22,8 @@ from .person import Person
 MAX_LINES = 20
 
 _ASK_FOR_ACCESS = ("set", "allow")
-_BEFORE_THE_CODE = (*_ASK_FOR_ACCESS, "revoke")
-# A cell that discards takes away nothing that its code could not overwrite.
+_BEFORE_THE_CODE = (*_ASK_FOR_ACCESS, "revoke", "undo")
+# A cell that discards or undoes takes away nothing that its code could not overwrite.
 _AFTER_THE_CODE = ("diff", "apply", "discard", "status")
 
 
@@ -95,6 +95,9 @@ class Commands:
 
     def _revoke(self, args: Namespace) -> None:
         self._access.revoke(parsing.texts(",".join(args.grants)))
+
+    def _undo(self, args: Namespace) -> None:
+        self._show(str(self._box.undo(args.count)))
 
     def _diff(self, args: Namespace) -> None:
         self._need_project()

@@ -24,19 +24,33 @@ def too_much_data(memory: int) -> int:
     return size if size > memory // MEMORY_DIVISOR else 0
 
 
+def evident() -> str:
+    """An obstacle to a promotion that shows at once, with no wait for threads to settle."""
+    return _library() or _thread(threads.name_of_surely_busy())
+
+
 def why_not_promote() -> str:
     """Nothing if a fork made now could run cells. Otherwise it can still pickle its variables.
 
     Call it in the worker just before the fork, which has lost the threads.
     """
+    return _library() or _thread(threads.name_of_busy()) or _openmp()
+
+
+def _library() -> str:
     for name in _FORK_UNSAFE:
         if name in sys.modules:
             return f"{name} doesn't survive a fork"
     if getattr(sys.modules.get("torch.cuda"), "_initialized", False):
         return "torch.cuda doesn't survive a fork"
-    name = threads.name_of_busy()
-    if name:
-        return f"a thread is running ({name[:100]}), and threads don't survive a fork"
+    return ""
+
+
+def _thread(name: str) -> str:
+    return f"a thread is running ({name[:100]}), and threads don't survive a fork" if name else ""
+
+
+def _openmp() -> str:
     try:
         native.pause_openmp()
     except (AttributeError, OSError):

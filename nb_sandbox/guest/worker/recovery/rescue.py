@@ -9,13 +9,13 @@ from typing import Any, Mapping
 from ..saved import loader, saver
 from . import obstacles
 
-_SECONDS, _BYTES_A_SECOND = 5, 50 << 20
+_SECONDS, _BYTES_A_SECOND, _MAX_SECONDS = 5, 10 << 20, 60
 """The time to pickle one variable, which grows with the data that there is."""
 
 
 def dump(namespace: dict[str, Any], variables: Mapping[str, Any], fd: int) -> None:
     """The reader learns of a failure from a stream that ends early."""
-    seconds = _SECONDS + max(obstacles.data_size(), 0) // _BYTES_A_SECOND
+    seconds = min(_SECONDS + max(obstacles.data_size(), 0) // _BYTES_A_SECOND, _MAX_SECONDS)
     with contextlib.suppress(Exception), open(fd, "wb") as stream:
 
         def write(data: bytes) -> None:

@@ -28,6 +28,10 @@ def busy() -> list[threading.Thread]:
     return [thread for thread, state in _states().items() if state != _IDLE]
 
 
+def name_of_surely_busy() -> str:
+    return next((thread.name for thread, state in _states().items() if state == _BUSY), "")
+
+
 def name_of_busy() -> str:
     """The name of a thread that is at work, or nothing if all of them only wait."""
     deadline = time.monotonic() + SETTLE_TIMEOUT

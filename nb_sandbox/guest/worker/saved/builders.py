@@ -7,6 +7,9 @@ import importlib
 import io
 from typing import Any, Callable
 
+from .duckdb_connections import duckdb_connection, duckdb_cursor
+from .sqlite_connections import sqlite_connection
+
 
 def attribute(module: str, name: str) -> Any:
     return getattr(importlib.import_module(module), name)
@@ -52,5 +55,9 @@ def view(base: Any, dtype: Any, shape: Any, offset: int, strides: Any, writeable
 
 
 ALL: dict[str, object] = {
-    each.__name__: each for each in (attribute, container, refill, cached, closed_file, array, view)
+    each.__name__: each
+    for each in (
+        *(attribute, container, refill, cached, closed_file, array, view),
+        *(duckdb_connection, duckdb_cursor, sqlite_connection),
+    )
 }

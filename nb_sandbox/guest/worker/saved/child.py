@@ -10,7 +10,7 @@ import zlib
 from typing import Any, BinaryIO, Iterable, Mapping, Sequence
 
 from ....protocol import wire
-from . import addresses, reason, trial
+from . import addresses, duckdb_connections, reason, trial
 from .pickler import Context, Pickler, Reference
 
 _FIRST_VICTIM = "1000"
@@ -112,6 +112,8 @@ def run(
 def _pickle(
     context: Context, trials: trial.Trials, name: str, value: object, file: BinaryIO | None
 ) -> list[object]:
+    if name == duckdb_connections.DEFAULT:
+        value = duckdb_connections.default()
     output = _Output(file)
     pickler = Pickler(context, output)
     shared = pickler.run(value)

@@ -12,7 +12,7 @@ from typing import Any, Callable, Collection, Iterator
 from ....protocol import wire
 from ....protocol.worker_messages import CRASHES
 from ..pickling import load_cloudpickle
-from . import builders, modules, reason, salvage
+from . import builders, duckdb_connections, modules, reason, salvage
 
 
 class _OutOfTime(BaseException):
@@ -107,7 +107,8 @@ class _Loader:
                 value = unpickler.load()
                 self._shared[name] = unpickler.load() if data.tell() < size else []
                 modules.tie(value, ties)
-            self._namespace[name] = value
+            if name != duckdb_connections.DEFAULT:
+                self._namespace[name] = value
         except self._fatal:
             raise
         except _OutOfTime:

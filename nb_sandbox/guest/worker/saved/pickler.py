@@ -14,7 +14,7 @@ from types import FunctionType, ModuleType
 from typing import Any, Iterable, Mapping, Protocol
 
 from ..pickling import load_cloudpickle
-from . import arrays, builders
+from . import arrays, builders, duckdb_connections, sqlite_connections
 from .modules import Modules
 
 SMALL = 4096
@@ -135,6 +135,9 @@ class Pickler(_cloudpickle.Pickler):  # type: ignore[misc,name-defined]
             return builders.attribute, owner
         if arrays.is_plain(value):
             return self._reduce_array(value)
+        for connections in (duckdb_connections, sqlite_connections):
+            if connections.is_connection(value):
+                return connections.reduce(value)
         self._met_frame = self._met_frame or _is_frame(kind)
         self.has_own_objects |= kind.__module__ == "__main__" or issubclass(kind, BaseException)
         reduced = _reduce_standard(value) or super().reducer_override(value)

@@ -7,6 +7,7 @@ import fcntl
 import os
 import select
 import signal
+import sys
 import time
 import warnings
 from types import FunctionType
@@ -15,7 +16,7 @@ from typing import Any, Callable, Mapping, Sequence
 from ....protocol import wire
 from ....protocol.worker_messages import CRASHES
 from .. import interrupts
-from . import child
+from . import child, duckdb_connections
 
 _SET_PIPE_SIZE = 1031
 _SET_UP_SECONDS, _TRIAL_SECONDS = 60.0, 2.0
@@ -34,6 +35,8 @@ def save(
     One whose reason is ``CRASHES`` is in the stream, and the loader should ``omit`` it.
     ``on_copies`` gets the name of each that has copies of what it shares with an earlier one.
     """
+    if "duckdb" in sys.modules:
+        variables = {duckdb_connections.DEFAULT: None, **variables}
     saver = _Saver(namespace, variables, write, seconds)
     while not saver.finished:
         saver.run_child()

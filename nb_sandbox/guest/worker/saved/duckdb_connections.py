@@ -1,0 +1,163 @@
+"""A DuckDB connection is saved with its databases in memory, and its temporary tables and views.
+
+``reduce`` changes the connection, so it is only for the forked child. DuckDB's threads are missing
+there, and the thread that asks does all the work.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import pickle
+import sys
+import tempfile
+from typing import Any, Iterator
+
+DEFAULT = "duckdb.default_connection()"
+"""The name under which the connection of ``duckdb.sql`` is saved, though it is no variable."""
+
+_COPY, _MARK = "nb_sandbox_copy", "nb_sandbox_mark_"
+
+_marked: dict[str, Any] = {}
+"""The first connection to each instance, by the name of an empty database attached to mark it."""
+
+
+def default() -> Any:
+    found = importlib.import_module("duckdb").default_connection
+    # It became a function in DuckDB 1.2.
+    return found if is_connection(found) else found()
+
+
+def is_connection(value: object) -> bool:
+    return type(value) is getattr(sys.modules.get("duckdb"), "DuckDBPyConnection", None)
+
+
+def check(connection: Any) -> dict[str, str | None]:
+    """Raise if it can't be saved. Returns its databases with their files, or none if closed."""
+    try:
+        # A cursor of our own, which leaves the connection's result and transaction alone.
+        cursor = connection.cursor()
+    except sys.modules["duckdb"].ConnectionException:
+        return {}
+    with cursor:
+        query = "SELECT database_name, path FROM duckdb_databases() WHERE NOT internal"
+        databases = dict(cursor.execute(query).fetchall())
+        path = databases.get(cursor.execute("SELECT current_database()").fetchone()[0])
+    if path:
+        raise TypeError(f"its database is the file {path}, so connect again")
+    return databases
+
+
+def reduce(connection: Any) -> Any:
+    databases = check(connection)
+    if not databases:
+        return duckdb_connection, (False, None, None)
+    mark = next((name for name in databases if name in _marked), None)
+    if not any(databases.values()):
+        with contextlib.suppress(sys.modules["duckdb"].TransactionException):
+            connection.execute("COMMIT")
+    if not mark:
+        try:
+            # The child must not touch the files to which the worker has spilled.
+            connection.execute("SET temp_directory = ''")
+        except sys.modules["duckdb"].Error as error:
+            raise TypeError(f"DuckDB may keep a part of it on disk ({error})") from None
+        mark = f"{_MARK}{len(_marked)}"
+        connection.execute(f"ATTACH ':memory:' AS {mark}")
+        _marked[mark] = connection
+    if _marked[mark] is not connection:
+        return duckdb_cursor, (_marked[mark], _own_part(connection))
+    own = _own_part(connection)
+    names = [name for name, path in databases.items() if not path and name != mark]
+    copies = {name: _copy_of(connection, name) for name in names}
+    return duckdb_connection, (connection is default(), copies, own)
+
+
+def duckdb_connection(is_default: bool, databases: dict[str, Any] | None, own: Any) -> Any:
+    """A builder. With no databases, the connection is closed."""
+    connection = default() if is_default else importlib.import_module("duckdb").connect()
+    if databases is None:
+        connection.close()
+        return connection
+    for name, data in databases.items():
+        connection.execute(f"ATTACH IF NOT EXISTS ':memory:' AS {_quoted(name)}")
+        with _attached(connection, data):
+            connection.execute(f"COPY FROM DATABASE {_COPY} TO {_quoted(name)}")
+    _restore_own_part(connection, own)
+    return connection
+
+
+def duckdb_cursor(first: Any, own: Any) -> Any:
+    """A builder, of another connection to the databases of ``first``."""
+    cursor = first.cursor()
+    _restore_own_part(cursor, own)
+    return cursor
+
+
+def _copy_of(connection: Any, name: str) -> pickle.PickleBuffer:
+    data = bytearray()
+    with _attached(connection, data):
+        connection.execute(f"COPY FROM DATABASE {_quoted(name)} TO {_COPY}")
+    return pickle.PickleBuffer(data)
+
+
+def _own_part(connection: Any) -> dict[str, Any]:
+    """What belongs to one connection, and ``COPY FROM DATABASE`` leaves out."""
+    query = "SELECT table_name, sql FROM duckdb_tables() WHERE temporary ORDER BY table_oid"
+    tables, rows = dict(connection.execute(query).fetchall()), bytearray()
+    if tables:
+        with _attached(connection, rows):
+            for name in map(_quoted, tables):
+                connection.execute(f"CREATE TABLE {_COPY}.{name} AS FROM temp.{name}")
+    query = "SELECT view_name, sql FROM duckdb_views() WHERE temporary AND NOT internal"
+    views, frames = [], {}
+    for name, sql in connection.execute(f"{query} ORDER BY view_oid").fetchall():
+        if sql and "pandas_scan(" not in sql and "arrow_scan(" not in sql:
+            views.append(sql)
+        else:
+            # It was made by ``register``.
+            relation = connection.sql(f"FROM temp.{_quoted(name)}")
+            frames[name] = relation.to_arrow_table() if "pyarrow" in sys.modules else relation.df()
+    place = connection.execute("SELECT current_database(), current_schema()").fetchone()
+    rows_buffer = pickle.PickleBuffer(rows)
+    return {"tables": tables, "rows": rows_buffer, "frames": frames, "views": views, "place": place}
+
+
+def _restore_own_part(connection: Any, own: dict[str, Any]) -> None:
+    duckdb = sys.modules["duckdb"]
+    # Neither an attached file nor a view of something that is gone may cost the tables.
+    with contextlib.suppress(duckdb.Error):
+        connection.execute(f"USE {'.'.join(map(_quoted, own['place']))}")
+    if own["tables"]:
+        with _attached(connection, own["rows"]):
+            for name, sql in own["tables"].items():
+                connection.execute(sql)
+                connection.execute(f"INSERT INTO temp.{_quoted(name)} FROM {_COPY}.{_quoted(name)}")
+    for name, frame in own["frames"].items():
+        connection.register(name, frame)
+    for sql in own["views"]:
+        with contextlib.suppress(duckdb.Error):
+            connection.execute(sql)
+
+
+@contextlib.contextmanager
+def _attached(connection: Any, data: Any) -> Iterator[None]:
+    """Attach a database file with these bytes. An empty ``bytearray`` gets those of a new one."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = f"{folder}/copy.duckdb"
+        if data:
+            with open(path, "wb") as file:
+                file.write(data)
+        literal = path.replace("'", "''")
+        connection.execute(f"ATTACH '{literal}' AS {_COPY}{' (READ_ONLY)' if data else ''}")
+        try:
+            yield
+        finally:
+            connection.execute(f"DETACH {_COPY}")
+        if not data:
+            with open(path, "rb") as copy:
+                data += copy.read()
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
