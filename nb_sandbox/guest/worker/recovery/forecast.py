@@ -48,9 +48,9 @@ def unpicklable(variables: Mapping[str, Any]) -> list[str]:
 
 
 def _bad_part(value: object) -> object | None:
-    parts, known = [value], load_cloudpickle().Pickler.dispatch_table
+    parts = [value]
     for part in parts:
-        if not issubclass(type(part), _ATOMS + _CODE) and type(part) not in known:
+        if not issubclass(type(part), _ATOMS + _CODE):
             try:
                 parts += itertools.islice(_parts_of(part), MAX_OBJECTS - len(parts))
             except Exception:
@@ -75,6 +75,8 @@ def _parts_of(value: Any) -> Iterable[object]:
         raise TypeError("an open file")
     if any(issubclass(kind, getattr(sys.modules.get(m), name, ())) for m, name in _REFUSING):
         raise TypeError("it refuses")
+    if kind in load_cloudpickle().Pickler.dispatch_table:
+        return ()
     if any(getattr(kind, hook, None) is not getattr(object, hook, None) for hook in _HOOKS):
         return ()
     object.__reduce_ex__(value, 2)
