@@ -1,6 +1,7 @@
 """Fuzz the value decoder: `python -m tests.fuzz.values -max_total_time=600` (needs atheris).
 
-An input is one chunk of nodes. The corpus starts with a sample of each kind of value.
+An input is one chunk of nodes. The corpus starts with a sample of each kind of value, and of each
+way in which `columns` packs items.
 """
 
 import pathlib

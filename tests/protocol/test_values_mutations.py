@@ -58,6 +58,8 @@ def end_of(tokens, at):
         at, waiting = at + 1, waiting - 1
         if tag == nodes.RECORD:
             waiting += len(nodes.BUILDERS.get(payload.decode("latin-1"), (None, ()))[1])
+        elif tag == nodes.COLUMNS:
+            return len(tokens)
         elif nodes.LIST <= tag <= nodes.DICT:
             waiting += number * (2 if tag == nodes.DICT else 1)
     return at
@@ -79,7 +81,7 @@ def mutate(body, rng):
     at = rng.randrange(len(tokens))
     tag, number, payload = token = tokens[at]
     choice = rng.random()
-    if choice < 0.4 or tag in (nodes.NONE, nodes.RECORD):
+    if choice < 0.4 or tag in (nodes.NONE, nodes.RECORD, nodes.COLUMNS):
         alike = tag in BY_TAG and rng.random() < 0.8
         donor, start = rng.choice(BY_TAG[tag if alike else nodes.RECORD])
         tokens[at : end_of(tokens, at)] = donor[start : end_of(donor, start)]

@@ -22,6 +22,8 @@ from nb_sandbox.protocol.values import decode, encode
 pytestmark = pytest.mark.core
 
 PARIS = ZoneInfo("Europe/Paris")
+ODD = dt.timezone(dt.timedelta(hours=-3, seconds=1))
+NAMED = dt.timezone(dt.timedelta(0), "GMT")
 
 
 def dumps(value, **options):
@@ -83,6 +85,16 @@ PYTHON = {
     "long list of big ints": [2**70, 1] * 15,
     "long list with NULs": ["a\0", "", "\udc00"] * 10,
     "long dict": {f"k{n}": n for n in range(30)},
+    "long list of bytes": [b"", b"\0a", None] * 8,
+    "long list of dates": [dt.date.min, dt.datetime.max, dt.datetime(2024, 1, 1, tzinfo=ODD)] * 8,
+    "long list of folds": [dt.datetime(2024, 1, 1, fold=1), dt.datetime(2024, 1, 1)] * 12,
+    "long list of named offsets": [dt.datetime(2024, 1, 1, tzinfo=NAMED)] * 24,
+    "ragged containers": [[1], (), {2: [3]}, {4}, frozenset(), [5, 6], ("a",), {}, set(range(9))],
+    "table of tuples": [(n % 2 == 0, "") for n in range(128)],
+    "table of lists": [[None, n % 2 == 0] for n in range(128)],
+    "records": [{"a": None, "b": n % 2 == 0} for n in range(128)],
+    "records of several shapes": [{"a": "", "b": True}, {"b": None, "a": ""}, {}, {"c": ""}] * 32,
+    "dicts with keys that are only equal": [{1: None}, {True: None}] * 64,
     "collections": [OrderedDict(b=1, a=2), Counter("aab"), deque([1], 3), defaultdict(list, a=[1])],
     "dates": [dt.date.min, dt.datetime.max, dt.time(1, 2, 3, 4, fold=1), dt.timedelta(-1, 2, 3)],
     "fold": dt.datetime(2024, 10, 27, 2, 30, tzinfo=PARIS, fold=1),

@@ -7,7 +7,7 @@ from typing import Any, Sequence
 
 from .errors import Unsendable
 
-_FEW_KEYS = 8
+FEW_KEYS = 8
 _SPARE_COMPARISONS = 2_000_000
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _LATIN_1_BYTES = bytes(range(0xC4))
@@ -42,14 +42,18 @@ class Budget:
             characters = len(utf8.translate(None, _CONTINUATION_BYTES))
             self.charge(max(0, characters * width - len(utf8)))
 
+    def charge_safe_tables(self, tables: int, keys: int) -> None:
+        """Charge hash tables that can't be flooded: their keys are text, or each has few."""
+        self.charge(200 * tables + 64 * keys)
+
     def charge_table(self, keys: Sequence[Any]) -> None:
         """Charge a hash table. Numbers hash predictably, and equal hashes take quadratic time."""
-        self.charge(200 + 64 * len(keys))
-        if len(keys) <= _FEW_KEYS or set(map(type, keys)) <= {str, bytes}:
+        self.charge_safe_tables(1, len(keys))
+        if len(keys) <= FEW_KEYS or set(map(type, keys)) <= {str, bytes}:
             return
-        if len(keys) - len(set(map(hash, keys))) <= _FEW_KEYS:
+        if len(keys) - len(set(map(hash, keys))) <= FEW_KEYS:
             return
         sizes = Counter(map(hash, keys)).values()
-        self._comparisons -= sum(size * size for size in sizes if size > _FEW_KEYS)
+        self._comparisons -= sum(size * size for size in sizes if size > FEW_KEYS)
         if self._comparisons < 0:
             raise Unsendable("too many of its keys have the same hash. Send them as a list")

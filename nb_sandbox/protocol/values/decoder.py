@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any, Callable, Iterator
 
-from . import families, nodes, runs
+from . import columns, families, nodes
 from .budget import Budget
 from .errors import Malformed, Unsendable, require
 from .stream import Reader, allocate
@@ -19,9 +19,11 @@ def decode(
     *,
     limit: int,
     unpickle: Callable[[bytes], object] | None = None,
+    pure_paths: bool = False,
 ) -> object:
     """Read exactly one value that takes at most about `limit` bytes of memory (0: any size).
 
+    With `pure_paths`, a `Path` arrives as a `PurePosixPath`, whose methods touch no file.
     Raises `Malformed`, `Unsendable` or what `read_into` raises, and then leaves the rest unread.
     """
     failures: list[BaseException] = []
@@ -34,7 +36,7 @@ def decode(
             raise
 
     try:
-        return _Decoder(Reader(read), Budget(limit), unpickle).run()
+        return _Decoder(Reader(read), Budget(limit), unpickle, pure_paths).run()
     except (Malformed, Unsendable):
         raise
     except Exception as error:
@@ -50,11 +52,16 @@ def decode(
 
 class _Decoder:
     def __init__(
-        self, reader: Reader, budget: Budget, unpickle: Callable[[bytes], Any] | None
+        self,
+        reader: Reader,
+        budget: Budget,
+        unpickle: Callable[[bytes], Any] | None,
+        pure_paths: bool,
     ) -> None:
         self._reader = reader
         self._budget = budget
         self._unpickle = unpickle
+        self._pure_paths = pure_paths
         self._unpickled: Iterator[object] = iter(())
 
     def run(self) -> object:
@@ -122,8 +129,8 @@ class _Decoder:
 
     def _read_items(self, count: int, depth: int) -> list[Any]:
         self._budget.charge(80 + 8 * count)
-        if count >= runs.LONG:
-            return runs.unpack(count, self._read, depth, self._budget)
+        if count > 1 and self._reader.skip(nodes.COLUMNS):
+            return columns.Unpacker(self._read, self._read_items, self._budget).unpack(count, depth)
         return [self._read(depth) for _ in range(count)]
 
     def _read_record(self, size: int, depth: int) -> object:
@@ -136,6 +143,8 @@ class _Decoder:
             parts.append(self._read(depth))
             if not isinstance(parts[-1], part_type):
                 raise Malformed(f"a part of a {kind} has the wrong type")
+        if self._pure_paths and kind == "python.path":
+            parts[-1] = False
         return build(self._budget, *parts)
 
     def _load_pickles(self, version: int) -> None:

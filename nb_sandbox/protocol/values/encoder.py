@@ -4,41 +4,55 @@ from __future__ import annotations
 
 import reprlib
 import sys
-from typing import Any, Callable, Iterable, Sequence
+from itertools import compress
+from operator import not_
+from typing import Any, Callable, Optional, Sequence
 
-from . import families, nodes, runs
+from . import columns, families, nodes
 from .errors import Unsendable
-from .nodes import Items, Raw, Record, Refusal
+from .nodes import Items, Raw, Record, Refusal, Tangled
 from .stream import FLOAT_HEAD, Writer
 
 _SEQUENCES: dict[type, int] = {list: nodes.LIST, tuple: nodes.TUPLE}
 _SETS: dict[type, int] = {set: nodes.SET, frozenset: nodes.FROZENSET}
+_SCALARS = frozenset({nodes.NoneType, bool, int, float, str, bytes})
 
-
-class _Tangled(Refusal):
-    """The fault is in the value's shape, so pickling one part of it would not help."""
+Step = Callable[[int], str]
+SetAside = Callable[[object], None]
+Refer = Callable[[object], Optional[int]]
 
 
 def encode(
-    value: object, *, pickler: Callable[[object], bytes] | None = None
+    value: object, *, pickler: Callable[[object], bytes] | None = None, refer: Refer | None = None
 ) -> list[bytes | memoryview]:
     """The pieces of one self-delimiting stream. They may share memory with `value`.
 
     What has no safe description goes through `pickler`, or is `Unsendable` without one.
+    `refer` gives the number of the sandbox's own object that a part stands for, or None.
     """
     try:
-        return _Encoder().run(value) if pickler is None else _with_pickles(value, pickler)
+        return _with_pickles(value, pickler, refer) if pickler else _data(value, refer)
     except Refusal as refusal:
         subject = f"the value at {refusal.place}" if refusal.place else "it"
         raise Unsendable(f"{subject} is {refusal.what}. {refusal.advice}") from None
 
 
-def _with_pickles(value: object, pickler: Callable[[object], bytes]) -> list[bytes | memoryview]:
+def _data(value: object, refer: Refer | None) -> list[bytes | memoryview]:
+    try:
+        return _Encoder(None, refer).run(value)
+    except Refusal:
+        _Locator(None, refer).run(value)
+        raise
+
+
+def _with_pickles(
+    value: object, pickler: Callable[[object], bytes], refer: Refer | None
+) -> list[bytes | memoryview]:
     # One pickle holds every such object, so they keep what they share and a class is sent once.
     objects: list[object] = []
     try:
-        body = _Encoder(objects.append).run(value)
-    except _Tangled:
+        body = _Encoder(objects.append, refer).run(value)
+    except Tangled:
         objects = [value]
         writer = Writer()
         writer.head(nodes.PICKLED)
@@ -48,7 +62,7 @@ def _with_pickles(value: object, pickler: Callable[[object], bytes]) -> list[byt
     try:
         pickled = pickler(objects)
     except Exception as error:
-        _blame(value, pickler)
+        _blame(value, pickler, refer)
         raise _unpicklable(value, error) from error
     writer = Writer()
     writer.head(nodes.PICKLES, sys.version_info[0] * 100 + sys.version_info[1])
@@ -56,7 +70,7 @@ def _with_pickles(value: object, pickler: Callable[[object], bytes]) -> list[byt
     return writer.finish() + body
 
 
-def _blame(value: object, pickler: Callable[[object], bytes]) -> None:
+def _blame(value: object, pickler: Callable[[object], bytes], refer: Refer | None) -> None:
     """Raise a refusal that names the first part of `value` that can't be pickled."""
 
     def attempt(part: object) -> None:
@@ -66,8 +80,8 @@ def _blame(value: object, pickler: Callable[[object], bytes]) -> None:
             raise _unpicklable(part, error) from error
 
     try:
-        _Encoder(attempt).run(value)
-    except _Tangled:
+        _Locator(attempt, refer).run(value)
+    except Tangled:
         return
 
 
@@ -98,16 +112,19 @@ def _unknown(value: object) -> Refusal:
 
 
 class _Encoder:
-    def __init__(self, set_aside: Callable[[object], None] | None = None) -> None:
+    """It packs items in columns, where their places are lost. `_Locator` finds one again."""
+
+    def __init__(self, set_aside: SetAside | None, refer: Refer | None) -> None:
         self._writer = Writer()
-        self._set_aside = set_aside
+        self._set_aside, self._refer = set_aside, refer
         self._open: set[int] = set()
+        self._packed: set[int] = set()
 
     def run(self, value: object) -> list[bytes | memoryview]:
-        self._write(value)
+        self._write(value, 0)
         return self._writer.finish()
 
-    def _write(self, value: Any) -> None:
+    def _write(self, value: Any, depth: int) -> None:
         cls, writer = type(value), self._writer
         if cls is str:
             writer.sized(nodes.STR, value.encode("utf-8", "surrogatepass"))
@@ -133,29 +150,29 @@ class _Encoder:
             writer.sized(nodes.RAW, value.view)
         else:
             if id(value) in self._open:
-                raise _Tangled("a container that holds itself", "Remove the cycle")
-            if len(self._open) >= nodes.MAX_DEPTH:
-                raise _Tangled(f"nested more than {nodes.MAX_DEPTH} deep", "Flatten it")
+                raise Tangled("a container that holds itself", "Remove the cycle")
+            if depth >= nodes.MAX_DEPTH:
+                raise Tangled.too_deep()
             self._open.add(id(value))
-            self._write_compound(value)
+            self._write_compound(value, depth + 1)
             self._open.remove(id(value))
 
-    def _write_compound(self, value: Any) -> None:
+    def _write_compound(self, value: Any, depth: int) -> None:
         cls = type(value)
         if cls in _SEQUENCES:
             self._writer.head(_SEQUENCES[cls], len(value))
-            self._write_items(value, "[{}]".format)
+            self._write_items(value, depth, "[{}]".format)
         elif cls is dict:
-            keys = list(value)
+            keys, items = list(value), list(value.values())
             self._writer.head(nodes.DICT, len(keys))
-            self._write_items(keys, ".keys()[{}]".format)
-            self._write_items(list(value.values()), lambda at: f"[{reprlib.repr(keys[at])}]")
+            self._write_items(keys, depth, ".keys()[{}]".format)
+            self._write_items(items, depth, lambda at: f"[{reprlib.repr(keys[at])}]")
         elif cls in _SETS:
             self._writer.head(_SETS[cls], len(value))
-            self._write_items(list(value), lambda _: "{...}")
+            self._write_items(list(value), depth, lambda _: "{...}")
         elif cls is Items:
             self._writer.head(nodes.LIST, len(value.items))
-            self._write_items(value.items, value.step)
+            self._write_items(value.items, depth, value.step)
         else:
             record = value if cls is Record else self._describe(value)
             if record is None:
@@ -163,23 +180,21 @@ class _Encoder:
                 return
             self._writer.sized(nodes.RECORD, record.kind.encode())
             for part in record.parts:
-                self._write(part)
+                self._write(part, depth)
 
-    def _write_items(self, items: Sequence[Any], step: Callable[[int], str]) -> None:
-        positions: Iterable[int] = range(len(items))
-        if len(items) >= runs.LONG:
-            parts, positions = runs.pack(items)
-            for part in parts:
-                self._write(part)
-        for position in positions:
-            try:
-                self._write(items[position])
-            except Refusal as refusal:
-                refusal.place = step(position) + refusal.place
-                raise
+    def _write_items(self, items: Sequence[Any], depth: int, step: Step = str) -> None:
+        if columns.are_worth_packing(items):
+            self._writer.head(nodes.COLUMNS)
+            columns.Packer(self._write, self._write_items, self._packed).pack(items, depth)
+        else:
+            for item in items:
+                self._write(item, depth)
 
     def _describe(self, value: object) -> Record | None:
         """The record for `value`, or None once it is set aside for the pickle."""
+        number = self._refer(value) if self._refer else None
+        if number is not None:
+            return Record(nodes.REFERENCE, number)
         try:
             record = families.describe(value)
             if record is None:
@@ -195,3 +210,16 @@ class _Encoder:
                 raise Refusal(what, "Convert it to plain data, or save it to a file") from error
         self._set_aside(value)
         return None
+
+
+class _Locator(_Encoder):
+    """Visits one item at a time, to say where a refusal is. What it writes is of no use."""
+
+    def _write_items(self, items: Sequence[Any], depth: int, step: Step = str) -> None:
+        suspects = map(not_, map(_SCALARS.__contains__, map(type, items)))
+        for position in compress(range(len(items)), suspects):
+            try:
+                self._write(items[position], depth)
+            except Refusal as refusal:
+                refusal.place = step(position) + refusal.place
+                raise

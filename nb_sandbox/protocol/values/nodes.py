@@ -6,10 +6,13 @@ from typing import Any, Callable, Sequence, TypeVar
 
 # A node starts with one of these tags and a number: its value, size or count.
 NONE, BOOL, INT, BIG_INT, FLOAT, STR, BYTES, BYTEARRAY, RAW = range(9)
-LIST, TUPLE, SET, FROZENSET, DICT, RECORD, PICKLES, PICKLED = range(9, 17)
+LIST, TUPLE, SET, FROZENSET, DICT, RECORD, PICKLES, PICKLED, COLUMNS = range(9, 18)
 
 # The kind of a record whose one part stands in for a value where there is no pickler.
 NEAREST = "python.nearest"
+
+# The kind of a record that names an object of the sandbox's. Only the sandbox can build one.
+REFERENCE = "python.reference"
 
 MAX_DEPTH = 100
 NoneType = type(None)
@@ -47,6 +50,14 @@ class Refusal(Exception):
         self.what = what
         self.advice = advice
         self.place = ""
+
+
+class Tangled(Refusal):
+    """The fault is in the value's shape, so pickling one part of it would not help."""
+
+    @classmethod
+    def too_deep(cls) -> Tangled:
+        return cls(f"nested more than {MAX_DEPTH} deep", "Flatten it")
 
 
 Builder = TypeVar("Builder", bound=Callable[..., Any])

@@ -65,6 +65,13 @@ class Reader:
             raise Malformed("a node runs past its chunk")
         return HEAD.unpack_from(self._chunk, at)
 
+    def skip(self, tag: int) -> bool:
+        """Read the next head only if it has this tag."""
+        if self.head()[0] == tag:
+            return True
+        self._at -= HEAD.size
+        return False
+
     def last_float(self) -> float:
         """The number in the head that was just read, as a float."""
         number: float = FLOAT_HEAD.unpack_from(self._chunk, self._at - HEAD.size)[1]
