@@ -81,6 +81,7 @@ PYTHON = {
     "text": ["", "a\0b", "é€😀", "\ud800", "\ud83d\ude00"],
     "bytes": [b"", b"\xff", bytearray(b"ab"), bytearray()],
     "containers": [(), [()], {1}, frozenset({"a"}), {(1, 2): {None: []}, 1.5: 2}, range(1, 9, 2)],
+    "subscripts": (slice(1, None, -1), slice("a", "b"), ...),
     "long mixed list": [1, None, "a", 2.5, True, (1,), b"x"] * 5,
     "long list of big ints": [2**70, 1] * 15,
     "long list with NULs": ["a\0", "", "\udc00"] * 10,
@@ -174,6 +175,8 @@ PANDAS = {
     "duplicate columns": pd.DataFrame([[1, "a", 2.0]], columns=[0, 0, None]),
     "multi axes": pd.DataFrame(np.eye(3), MULTI, MULTI),
     "transposed times": pd.DataFrame({"a": DAYS, "b": DAYS}).T,
+    "dtypes": pd.DataFrame(COLUMNS).dtypes,
+    "dtype with no categories": pd.CategoricalDtype(ordered=True),
     "attrs": WITH_ATTRS,
     "range index": pd.RangeIndex(9, 0, -2, name="r"),
     "tuple index": pd.Index([(1, 2), (3,)], tupleize_cols=False),
@@ -244,6 +247,8 @@ SERIES = [
 POLARS = {
     **{f"polars {series.name!r}": series for series in SERIES},
     "polars frame": pl.DataFrame({series.name: series for series in SERIES}),
+    "polars dtypes": [series.dtype for series in SERIES],
+    "polars schema": pl.DataFrame({series.name: series for series in SERIES}).schema,
     "empty polars frame": pl.DataFrame(),
 }
 

@@ -72,6 +72,13 @@ def describe(array: Any) -> Record:
     raise Refusal(f"of the pandas dtype {dtype}", "Convert it with .astype(...)")
 
 
+def describe_dtype(dtype: Any) -> Record:
+    """A dtype crosses as an empty array, and so gets the checks of one."""
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.categories is None:
+        return Record("pandas.open_categorical_dtype", bool(dtype.ordered))
+    return Record("pandas.dtype", pd.array([], dtype=dtype))
+
+
 def check_values(values: Any, dimensions: int = 1) -> None:
     """pandas' compiled code trusts that a NumPy array has a dtype that pandas would have chosen."""
     if isinstance(values, ExtensionArray):
@@ -101,6 +108,16 @@ def charge_labels(budget: Budget, labels: Any) -> None:
         budget.charge_table(labels.tolist())
     else:
         budget.charge(48 * len(labels))
+
+
+@builds("pandas.dtype", Values)
+def _dtype(budget: Budget, values: Any) -> Any:
+    return values.dtype
+
+
+@builds("pandas.open_categorical_dtype", bool)
+def _open_categorical_dtype(budget: Budget, ordered: bool) -> Any:
+    return pd.CategoricalDtype(ordered=ordered)
 
 
 @builds("pandas.wrapped", np.ndarray)

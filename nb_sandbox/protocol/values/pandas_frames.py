@@ -11,7 +11,7 @@ from typing import Any, Iterator
 
 import numpy as np
 import pandas as pd
-from pandas.api.extensions import ExtensionArray
+from pandas.api.extensions import ExtensionArray, ExtensionDtype
 
 from . import pandas_arrays, pandas_indexes, pandas_scalars
 from .budget import Budget
@@ -39,6 +39,8 @@ def describe(value: Any) -> Record | None:
         return pandas_indexes.describe(value)
     if isinstance(value, ExtensionArray):
         return pandas_arrays.describe(value)
+    if isinstance(value, ExtensionDtype):
+        return pandas_arrays.describe_dtype(value)
     return pandas_scalars.describe(value)
 
 

@@ -23,6 +23,10 @@ def describe(value: Any) -> Record | None:
         return Record("polars.frame", Items(value.get_columns(), lambda at: f"[{names[at]!r}]"))
     if type(value) is pl.LazyFrame:
         raise Refusal("a Polars LazyFrame", "Call .collect() first")
+    if isinstance(value, pl.DataType):
+        return Record("polars.dtype", pl.Series(dtype=value))
+    if type(value) is pl.Schema:
+        return Record("polars.schema", pl.DataFrame(schema=value))
     if type(value) is not pl.Series:
         return None
     spelling = _spell(value.dtype)
@@ -111,6 +115,16 @@ def _growth(array: Any) -> int:
     if hasattr(array, "values"):
         return _growth(array.values)
     return sum(_growth(array.field(at)) for at in range(kind.num_fields))
+
+
+@builds("polars.dtype", pl.Series)
+def _dtype_of(budget: Budget, series: Any) -> Any:
+    return series.dtype
+
+
+@builds("polars.schema", pl.DataFrame)
+def _schema_of(budget: Budget, frame: Any) -> Any:
+    return frame.schema
 
 
 @builds("polars.frame", list)

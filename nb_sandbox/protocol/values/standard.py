@@ -31,6 +31,10 @@ def describe(value: Any) -> Record | None:
         if not _modest(value.start, value.stop, value.step):
             raise Refusal(f"a range with bounds of over {_MAX_BITS:,} bits", "Send its bounds")
         return Record("python.range", value.start, value.stop, value.step)
+    if cls is slice:
+        return Record("python.slice", value.start, value.stop, value.step)
+    if value is Ellipsis:
+        return Record("python.ellipsis")
     if cls is Decimal:
         if len(str(value)) > _MAX_DECIMAL_DIGITS:
             raise Refusal(f"a Decimal of over {_MAX_DECIMAL_DIGITS:,} digits", "Send str(...)")
@@ -88,6 +92,16 @@ def _complex(budget: Budget, real: float, imag: float) -> complex:
 def _range(budget: Budget, start: int, stop: int, step: int) -> range:
     require(_modest(start, stop, step), "a range's bounds are too long to divide")
     return range(start, stop, step)
+
+
+@builds("python.slice", object, object, object)
+def _slice(budget: Budget, start: object, stop: object, step: object) -> slice:
+    return slice(start, stop, step)
+
+
+@builds("python.ellipsis")
+def _ellipsis(budget: Budget) -> object:
+    return Ellipsis
 
 
 @builds("python.decimal", str)
