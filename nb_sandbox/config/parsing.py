@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import difflib
 import math
+import numbers
 import os
 import re
 import shlex
@@ -142,7 +143,19 @@ def variables(value: object) -> Mapping[str, str]:
         value = dict(word.split("=", 1) for word in words)
     result = {}
     for name, content in value.items():
-        if not isinstance(content, str | int | float | os.PathLike) or "\0" in str(content):
-            raise ValueError(f"the value of {name} must be text, with no NUL character.")
+        if not _is_scalar(content) or "\0" in str(content):
+            kinds = "text with no NUL character, a number, a date or a path"
+            raise ValueError(f"the value of {name} must be {kinds}.")
         result[variable_name(name)] = str(content)
     return MappingProxyType(result)
+
+
+def _is_scalar(value: object) -> bool:
+    """Whether ``str`` gives what a program would expect to read."""
+    if isinstance(value, str | numbers.Number | os.PathLike):
+        return True
+    if isinstance(value, datetime.date | datetime.time):
+        return True
+    # NumPy's bool and datetime64 are of none of those types.
+    kind = getattr(getattr(value, "dtype", None), "kind", None)
+    return getattr(value, "shape", None) == () and kind in ("b", "i", "u", "f", "M")
