@@ -12,6 +12,7 @@ if _typing.TYPE_CHECKING:
     from .config.policy import SandboxPolicy
     from .core.asynchronous import AsyncSandbox
     from .core.pool import SandboxPool
+    from .core.proxy import Proxy
     from .core.sandbox import Sandbox
     from .errors import SandboxError
     from .results import Output, Result
@@ -20,6 +21,7 @@ __all__ = [
     "AsyncSandbox",
     "Mount",
     "Output",
+    "Proxy",
     "Result",
     "Sandbox",
     "SandboxError",
@@ -32,6 +34,7 @@ _HOMES = {
     "AsyncSandbox": "core.asynchronous",
     "Mount": "config.mounts",
     "Output": "results",
+    "Proxy": "core.proxy",
     "Result": "results",
     "Sandbox": "core.sandbox",
     "SandboxError": "errors",

@@ -12,8 +12,10 @@ __all__ = [
     "EngineError",
     "ImageError",
     "PolicyError",
+    "RemoteError",
     "SandboxDeadError",
     "SandboxError",
+    "StaleProxyError",
     "TransferError",
 ]
 
@@ -40,6 +42,23 @@ class SandboxDeadError(SandboxError):
 
 class TransferError(SandboxError):
     """A value, a folder or a checkpoint can't cross into or out of the sandbox."""
+
+
+class StaleProxyError(SandboxError):
+    """A proxy has outlived its object."""
+
+
+class RemoteError(SandboxError):
+    """The object behind a proxy raised an exception. All of its text comes from untrusted code."""
+
+    def __init__(self, name: str, message: str, traceback: str = "") -> None:
+        super().__init__(name, message, traceback)
+        self.name, self.message, self.traceback = name, message, traceback
+        if traceback:
+            self.__notes__ = [f"\nIn the sandbox:\n{traceback}"]
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.message}" if self.message else self.name
 
 
 class Interrupted(KeyboardInterrupt):

@@ -70,6 +70,13 @@ class PassVariable:
 
 
 @dataclass(frozen=True)
+class UseProxy:
+    """Leave this variable in the sandbox, and use it through a proxy."""
+
+    name: str
+
+
+@dataclass(frozen=True)
 class RunCommand:
     """Do this to the sandbox, such as ``diff``: a method in Python, and a command of the magic."""
 
@@ -84,6 +91,7 @@ Fix = (
     | InstallPackage
     | ProvideFile
     | PassVariable
+    | UseProxy
 )
 
 
@@ -107,6 +115,8 @@ class Wording:
                 return f"upload({path!r}, {target or path!r})"
             case PassVariable(name):
                 return f"put({name!r}, {name})"
+            case UseProxy(name):
+                return f"proxy({name!r})"
 
     def advice(self, template: str, fix: Fix) -> str:
         """Return the sentence that follows a notice's text, or nothing if the reader can't act."""

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from ..config.parsing import show_size, suggest
 from ..errors import TransferError
-from ..notices import ChangeSetting, Notice
+from ..notices import ChangeSetting, Notice, UseProxy
 from ..protocol import values, wire
 from ..protocol import worker_messages as messages
 from ..protocol.schema import Message
 from ..protocol.text import one_line
+from ..protocol.values.encoder import Refer
 from .client import Client
 from .conversation import Conversation
 
@@ -16,12 +17,57 @@ LOOK_TIMEOUT = 10.0
 """Seconds for a look at the namespace. It can run the cell's own code, such as a property."""
 
 
-def put(client: Client, name: str, value: object) -> None:
+VALUE_REPLIES: tuple[type[Message], ...] = (
+    messages.Finished,
+    messages.ValueRefused,
+    messages.NoSuchVariable,
+    messages.TooLarge,
+)
+
+
+class Incoming:
+    """A value that is on its way out. ``options`` are the decoder's."""
+
+    def __init__(self, **options: bool) -> None:
+        self._options = options
+        self._found: list[object] = []
+        self._refusal = "the sandbox sent no value."
+
+    def read(self, conversation: Conversation, message: messages.Value) -> None:
+        try:
+            self._found[:] = [conversation.read_value(message.size, **self._options)]
+        except values.Unsendable as error:
+            self._refusal = one_line(str(error), 1000)
+
+    def value(self, client: Client, what: str, name: str, reply: Message) -> object:
+        """Return it, given the request's reply. ``what`` starts the message of the error."""
+        if self._found:
+            return self._found.pop()
+        if isinstance(reply, messages.TooLarge):
+            needed, limit = show_size(reply.needed), show_size(client.policy.max_value)
+            text = f"{what}: it takes {needed}, over the limit of {limit}."
+            fix = ChangeSetting("max_value", show_size(reply.needed * 2))
+            advice = "Get a part of it, or allow more with {}."
+            raise TransferError(Notice("value_too_large", text, fix, advice, client.wording))
+        refusal = self._refusal
+        if isinstance(reply, messages.NoSuchVariable):
+            refusal = f"the sandbox has no such variable.{suggest(name, reply.known)}"
+        elif isinstance(reply, messages.ValueRefused):
+            refusal = reply.reason
+        raise TransferError(f"{what}: {refusal}")
+
+
+def encode(value: object, refer: Refer) -> list[bytes | memoryview]:
+    """For the way in. Raises ``values.Unsendable``."""
+    return values.encode(value, pickler=_pickle, refer=refer)
+
+
+def put(client: Client, name: str, value: object, refer: Refer) -> None:
     if not name.isidentifier():
         raise TransferError(f"Can't put {name!r}: it is not a variable's name.")
     what = f"Can't put {name!r} (a {type(value).__name__})"
     try:
-        pieces = values.encode(value, pickler=_pickle)
+        pieces = encode(value, refer)
     except values.Unsendable as error:
         raise TransferError(f"{what}: {error}") from None
     request = messages.PutVariable(name=name, size=sum(map(len, pieces)))
@@ -32,37 +78,13 @@ def put(client: Client, name: str, value: object) -> None:
 
 
 def get(client: Client, name: str) -> object:
-    what, limit = f"Can't get {name!r}", client.policy.max_value
-    found: list[object] = []
-    refusal = "the sandbox sent no value."
-
-    def read(conversation: Conversation, message: messages.Value) -> None:
-        nonlocal refusal
-        try:
-            found[:] = [conversation.read_value(message.size)]
-        except values.Unsendable as error:
-            refusal = one_line(str(error), 1000)
-
-    replies: list[type[Message]] = [
-        messages.Finished,
-        messages.ValueRefused,
-        messages.NoSuchVariable,
-        messages.TooLarge,
-    ]
-    request = messages.GetVariable(name=name, limit=limit)
-    reply = client.ask_worker(what, request, replies, readers={messages.Value: read})
-    if found:
-        return found[0]
-    if isinstance(reply, messages.TooLarge):
-        text = f"{what}: it takes {show_size(reply.needed)}, over the limit of {show_size(limit)}."
-        fix = ChangeSetting("max_value", show_size(reply.needed * 2))
-        advice = "Get a part of it, or allow more with {}."
-        raise TransferError(Notice("value_too_large", text, fix, advice, client.wording))
-    if isinstance(reply, messages.NoSuchVariable):
-        refusal = f"the sandbox has no such variable.{suggest(name, reply.known)}"
-    elif isinstance(reply, messages.ValueRefused):
-        refusal = reply.reason
-    raise TransferError(f"{what}: {refusal}")
+    what, incoming = f"Can't get {name!r}", Incoming()
+    request = messages.GetVariable(name=name, limit=client.policy.max_value)
+    reply = client.ask_worker(what, request, VALUE_REPLIES, readers={messages.Value: incoming.read})
+    if isinstance(reply, messages.ValueRefused):
+        text, advice = f"{what}: {reply.reason.removesuffix('.')}.", "Or use it in place, with {}."
+        raise TransferError(Notice("not_data", text, UseProxy(name), advice, client.wording))
+    return incoming.value(client, what, name, reply)
 
 
 def summarize(client: Client) -> list[messages.Variable]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from ..cancellation import Cancelled
 from ..config.policy import SandboxPolicy
+from .async_proxy import AsyncProxy
 from .bridge import in_thread, on_loop, waiting_thread
 from .registry import all_sandboxes
 from .sandbox import Function, Sandbox
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_NEED_PYTHON = ("run", "undo", "put", "get", "save", "load", "fork")
+_NEED_PYTHON = ("run", "undo", "put", "get", "proxy", "save", "load", "fork")
 
 
 def _awaitable(
@@ -115,6 +116,7 @@ class AsyncSandbox:
     remove = _awaitable(Sandbox.remove)
 
     _start = _awaitable(Sandbox.start)
+    _proxy = _awaitable(Sandbox.proxy)
     _fork = _awaitable(Sandbox.fork)
 
     async def start(self, *, resume: bool = False) -> AsyncSandbox:
@@ -125,6 +127,16 @@ class AsyncSandbox:
     async def fork(self, label: str | None = None, *, name: str | None = None) -> AsyncSandbox:
         """Start an independent sandbox from a checkpoint, or from this one as it is now."""
         return as_async(await self._fork(label, name=name))
+
+    async def proxy(self, name: str | None = None) -> Any:
+        """Return a proxy whose attributes, items and calls are awaited: ``await model.fit(X)``."""
+
+        async def run(work: Callable[[], T]) -> T:
+            if thread := waiting_thread():
+                self._box.internal.refuse_reentry(thread)
+            return await in_thread(work)
+
+        return AsyncProxy(await self._proxy(name), run)
 
     def tools(self, **options: Any) -> Tools:
         """This sandbox as JSON-schema tools for a language model. Use ``await tools.acall``."""

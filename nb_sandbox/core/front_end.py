@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 from ..notices import Notice, Wording
+from ..results import OnOutput
 from .progress import ProgressLine
 
 
@@ -49,6 +51,8 @@ class FrontEnd:
     """Gets a line about slow work, such as a pull, and an empty one when that is over."""
     warn: Callable[[Notice], object] = _log_warning
     """Gets the notices that have no ``Result`` to go in."""
+    showing: Callable[[], AbstractContextManager[OnOutput]] | None = None
+    """Shows the output of one call through a proxy. With none, it is printed."""
     grant_packages: Callable[[PackageRequest], bool] | None = None
     """Asked while the cell waits with its clock stopped: under ``kernel_packages="auto"`` for any
     package, and under True for a private one. It tells the person of its own refusals.

@@ -27,6 +27,8 @@ from .history import History, Kind
 from .internal import InternalApi
 from .lifecycle import Lifecycle, stop_quietly
 from .project.changes import Applied, Change
+from .proxy import proxy_of
+from .remote import Remote
 from .status import Status, status_of
 from .undo import Undone, undo
 
@@ -58,6 +60,7 @@ class Sandbox:
         self._life = Lifecycle(name, policy, _front_end or FrontEnd())
         self._history = History(self._life.events)
         self._tools: dict[str, Callable[..., object]] = {}
+        self._remote = Remote(self._life, self._tools)
         self.internal = InternalApi(self._life, self._history, self._tools)
         """For this package's own front ends. It may change in any release."""
         registry.register(self)
@@ -101,6 +104,7 @@ class Sandbox:
         code = arguments.code(self.policy, code, "run")
         seconds, folder = arguments.timeout(self.policy, timeout), _folder(cwd)
         client, tools = self._life.prepare(), dict(self._tools)
+        self._remote.release(client)
         return self._record(
             "python",
             on_output,
@@ -156,7 +160,9 @@ class Sandbox:
         A cell is a call of ``run`` or ``shell``. It takes ``recover=True``. If it can't go that
         far back, it raises ``SandboxError`` and changes nothing.
         """
-        return undo(self._life, n)
+        undone = undo(self._life, n)
+        self._remote.doubt()
+        return undone
 
     def interrupt(self) -> None:
         """Stop whatever is running, from any thread."""
@@ -187,11 +193,19 @@ class Sandbox:
     def put(self, name: str, value: object) -> None:
         """Set a variable. Data goes as it is, and functions and other objects by cloudpickle."""
         arguments.code(self.policy, "", "put")
-        variables.put(self._life.prepare(), name, value)
+        self._remote.put(name, value)
 
     def get(self, name: str) -> Any:
         """Copy a variable out. Only data can leave: anything else raises ``TransferError``."""
         return variables.get(self._life.ensure(), name)
+
+    def proxy(self, name: str | None = None) -> Any:
+        """Return a ``Proxy`` of a variable, which stays inside. With no name, of all variables.
+
+        Its attributes, items and calls are answered in the sandbox, each under the timeout. Data
+        comes back as a copy, and anything else as another proxy.
+        """
+        return proxy_of(self._remote.find(name), self._remote, self)
 
     def read_file(self, path: StrPath) -> bytes:
         return files.read(self._life.prepare(), arguments.path(path))

@@ -23,6 +23,7 @@ from nb_sandbox.notices import (
     PassVariable,
     ProvideFile,
     RunCommand,
+    UseProxy,
     Wording,
 )
 from nb_sandbox.tools.wording import ModelWording
@@ -63,6 +64,7 @@ WORDS = {
         "--mounts b,a:/workspace/n/a",
     ),
     PassVariable("x"): ("put('x', x)", "-i x", None),
+    UseProxy("a.b"): ("proxy('a.b')", "%sandbox proxy a.b", None),
 }
 
 

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from ...protocol import values, wire
 from ...protocol import worker_messages as messages
+from ...protocol.proxy_messages import DropObjects, UseObject
 from ...protocol.schema import Message
+from . import objects
 from .link import TOOL_MARK
 from .saved import reason
 
@@ -17,12 +19,27 @@ if TYPE_CHECKING:
 _SMALL = (type(None), bool, int, float, complex, str, bytes)
 
 
+class _NoSuchVariable(Exception):
+    pass
+
+
 class Namespace:
     def __init__(self, evaluator: Evaluator) -> None:
         self._host, self._evaluator = evaluator.host, evaluator
         self._namespace = evaluator.namespace
 
     def handle(self, request: Message) -> Message:
+        try:
+            return self._answer(request)
+        except _NoSuchVariable:
+            return messages.NoSuchVariable(known=list(self.own())[: messages.MAX_LISTED])
+
+    def _answer(self, request: Message) -> Message:
+        if isinstance(request, UseObject):
+            return objects.use(request, self._host, self._find)
+        if isinstance(request, DropObjects):
+            objects.drop(request)
+            return messages.Finished()
         if isinstance(request, messages.PutVariable):
             return self.put(request)
         if isinstance(request, messages.GetVariable):
@@ -46,22 +63,20 @@ class Namespace:
         return messages.Finished()
 
     def get(self, request: messages.GetVariable) -> Message:
-        first, *rest = request.name.split(".")
+        return objects.send(self._host, self._find(request.name), request.limit)
+
+    def _find(self, name: str | None) -> object:
+        """With no name, the module whose attributes are the variables."""
+        if name is None:
+            return self._evaluator.module
+        first, *rest = name.split(".")
         try:
             value = self._namespace[first]
             for part in rest:
                 value = getattr(value, part)
         except (KeyError, AttributeError):
-            return messages.NoSuchVariable(known=list(self.own())[: messages.MAX_LISTED])
-        try:
-            pieces = values.encode(value)
-        except values.Unsendable as error:
-            return messages.ValueRefused(reason=str(error))
-        size = sum(map(len, pieces))
-        if 0 < request.limit < size:
-            return messages.TooLarge(needed=size)
-        self._host.send(messages.Value(size=size), pieces, interruptible=True)
-        return messages.Finished()
+            raise _NoSuchVariable from None
+        return value
 
     def summarize(self) -> messages.VariableList:
         rows = [

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from ...cells.page import ShellPage
@@ -11,6 +13,7 @@ from ...config.policy import SandboxPolicy
 if TYPE_CHECKING:
     from ...core.sandbox import Sandbox
     from ...notices import Notice
+    from ...results import OnOutput
 
 
 class Boxes:
@@ -55,7 +58,7 @@ class Boxes:
         return list(self._amended.get(box.name, {}))
 
     def _make(self, name: str | None) -> Sandbox:
-        from ...cells.renderer import show_notice
+        from ...cells.renderer import Renderer, show_notice
         from ...core.front_end import FrontEnd
         from ...core.progress import ProgressLine
         from ...core.sandbox import Sandbox
@@ -66,10 +69,19 @@ class Boxes:
             if notice.code != "must_be_named":
                 show_notice(ShellPage(self._shell), notice)
 
+        @contextmanager
+        def showing() -> Iterator[OnOutput]:
+            renderer = Renderer(ShellPage(self._shell), f"nb-sandbox-{id(front_end):x}")
+            try:
+                yield renderer.take
+            finally:
+                renderer.finish()
+
         front_end = FrontEnd(
             wording=MagicWording(None if name == self.default else name),
             in_notebook=True,
             progress=ProgressLine("stdout"),
             warn=warn,
+            showing=showing,
         )
         return Sandbox(name, self.policy(name), _front_end=front_end)

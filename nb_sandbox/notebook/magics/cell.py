@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import builtins
 import getpass
-from collections.abc import Iterable
+import inspect
+from collections.abc import Callable, Sequence
+from types import FrameType
 from typing import Any
 
 from ...cells.hints import Surroundings
@@ -15,6 +17,7 @@ from ...cells.runner import CellOutcome, CellRequest, CellRunner
 from ...config.flags import FlagError
 from ...config.parsing import suggest
 from ...core.sandbox import Sandbox
+from ...errors import TransferError
 from .errors import cell_error
 from .wording import Longer, MagicWording
 
@@ -27,7 +30,7 @@ def run_cell(shell: Any, box: Sandbox, header: Header, code: str, longer: Longer
     if header.result:
         shell.user_ns[header.result] = outcome.result
     if outcome.error is None:
-        copy_out(shell, box, header.outputs)
+        take_out(shell, box.get, header.outputs)
     elif header.raise_error or outcome.result.status == "interrupted":
         raise_if_failed(outcome)
     else:
@@ -53,23 +56,47 @@ def raise_if_failed(outcome: CellOutcome) -> None:
         raise cell_error(outcome.result, outcome.error)
 
 
-def notebook_values(shell: Any, copies: Iterable[Copy]) -> dict[str, object]:
-    return {target: _notebook_value(shell, source) for target, source in copies}
+def notebook_values(shell: Any, copies: Sequence[Copy]) -> dict[str, object]:
+    """Read names as the code around the magic would: a function's own come first."""
+    if not copies:
+        return {}
+    caller = _magics_caller()
+    scope = dict(shell.user_ns)
+    if caller and caller.f_locals is not shell.user_ns:
+        # A local that has no value yet still hides the notebook's variable.
+        for name in (*caller.f_code.co_varnames, *caller.f_code.co_cellvars):
+            scope.pop(name, None)
+        scope.update(caller.f_locals)
+    return {target: _value_in(scope, source) for target, source in copies}
 
 
-def copy_out(shell: Any, box: Sandbox, copies: Iterable[Copy]) -> None:
+def take_out(shell: Any, take: Callable[[str], object], copies: Sequence[Copy]) -> None:
     """Set all of these variables of the notebook's, or none."""
-    shell.user_ns.update({target: box.get(source) for target, source in copies})
+    try:
+        shell.user_ns.update({target: take(source) for target, source in copies})
+    except TransferError as error:
+        if len(copies) == 1:
+            raise
+        names = ", ".join(target for target, _ in copies)
+        raise TransferError(f"None of {names} was changed in the notebook. {error}") from None
 
 
-def _notebook_value(shell: Any, source: str) -> object:
+def _magics_caller() -> FrameType | None:
+    """IPython's own ``needs_local_scope`` gives a cell magic only the notebook's variables."""
+    frame = inspect.currentframe()
+    while frame and frame.f_code.co_name not in ("run_line_magic", "run_cell_magic"):
+        frame = frame.f_back
+    return frame.f_back if frame else None
+
+
+def _value_in(scope: dict[str, object], source: str) -> object:
     first, *attributes = source.split(".")
     try:
-        value = shell.user_ns[first]
+        value = scope[first]
         for attribute in attributes:
             value = getattr(value, attribute)
     except (KeyError, AttributeError):
-        guess = suggest(source, shell.user_ns)
+        guess = suggest(source, scope)
         raise FlagError(f"The notebook has no variable {source!r}.{guess}") from None
     return value
 

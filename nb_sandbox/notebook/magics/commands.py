@@ -161,7 +161,10 @@ class Commands:
             self._boxes.get(args.name).put(name, value)
 
     def get(self, args: Namespace) -> None:
-        cell.copy_out(self._shell, self._boxes.get(args.name), parse_copies(args.variables))
+        cell.take_out(self._shell, self._boxes.get(args.name).get, parse_copies(args.variables))
+
+    def proxy(self, args: Namespace) -> None:
+        cell.take_out(self._shell, self._boxes.get(args.name).proxy, parse_copies(args.variables))
 
     def upload(self, args: Namespace) -> None:
         with _progress_bar() as progress:

@@ -35,6 +35,7 @@ COMMANDS = {
     "doctor": "name the engine, and try each protection",
     "put": "copy variables in",
     "get": "copy variables out",
+    "proxy": "use variables from the notebook, while they stay in the sandbox",
     "upload": "copy a file or folder in",
     "download": "copy a file or folder out",
     "install": "pip-install into the sandbox's home; takes -r FILE, -U and the like",
@@ -67,7 +68,7 @@ def line_parser(command: str) -> flags.Parser:
         add("paths", nargs="*", metavar="PATH")
         if command == "apply":
             add("--overwrite", action="store_true")
-    elif command in ("put", "get"):
+    elif command in ("put", "get", "proxy"):
         add("variables", nargs="+", metavar="VAR")
     elif command == "upload":
         add("local", metavar="LOCAL")

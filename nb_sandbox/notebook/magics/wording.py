@@ -17,6 +17,7 @@ from ...notices import (
     PassVariable,
     ProvideFile,
     RunCommand,
+    UseProxy,
     Wording,
 )
 
@@ -76,3 +77,5 @@ class MagicWording(Wording):
                 return self.line("upload", shlex.join(map(as_argument, paths)))
             case PassVariable(name):
                 return f"-i {name}"
+            case UseProxy(name):
+                return self.line("proxy", shlex.quote(name))

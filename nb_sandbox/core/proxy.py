@@ -1,0 +1,231 @@
+"""``Proxy``: stands in trusted code for an object that stays in the sandbox.
+
+Libraries probe an object through names that start with ``_``, and trust what they find: NumPy reads
+memory at the address in ``__array_interface__``. So no such name is forwarded, and each special
+method here gives only what the value decoder or the sanitiser has passed.
+"""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Iterator
+from typing import Any, NoReturn, TypeVar
+
+from ..client.references import Reference, Referrer
+from ..client.variables import LOOK_TIMEOUT
+from ..errors import SandboxError, TransferError
+from ..protocol.worker_messages import MAX_MATCHES
+from ..results import Output
+from .remote import EXHAUSTED, Found, Remote
+
+T = TypeVar("T")
+
+_POINTER = 8
+
+
+class Guarded(Referrer):
+    """Refuses whatever would let an arbitrary object pass for a right answer, or leave."""
+
+    __slots__ = ()
+    __array_ufunc__ = None
+    """NumPy and pandas then leave ``array == proxy`` to the proxy."""
+    __pandas_priority__ = 1 << 30
+
+    def _nb_refuse(self, what: str) -> NoReturn:
+        raise TypeError(
+            f"{self!r} {what}, as its object is not data and could claim anything. "
+            "Use an attribute, an item or a call that gives data."
+        )
+
+    def __bool__(self) -> NoReturn:
+        self._nb_refuse("is neither true nor false")
+
+    def __eq__(self, other: object) -> NoReturn:
+        self._nb_refuse("can't be compared")
+
+    def __ne__(self, other: object) -> NoReturn:
+        self._nb_refuse("can't be compared")
+
+    def __contains__(self, item: object) -> NoReturn:
+        self._nb_refuse("can't be searched with 'in'")
+
+    def __hash__(self) -> NoReturn:
+        self._nb_refuse("can't be a key, or be looked for in a set")
+
+    def __reduce_ex__(self, protocol: object) -> NoReturn:
+        raise TypeError(f"{self!r} can't be pickled or copied. Its object is in the sandbox.")
+
+
+def check_public(name: str) -> str:
+    if name.startswith("_"):
+        raise AttributeError(f"A proxy forwards no name that starts with '_', such as {name!r}.")
+    return name
+
+
+class Proxy(Guarded):
+    """An object in a sandbox. Its attributes, items and calls are answered there.
+
+    Data comes back as a copy, and anything else as another proxy. ``Sandbox.proxy`` makes one.
+    """
+
+    __slots__ = ("__weakref__", "_nb_box", "_nb_found", "_nb_remote")
+    _nb_box: object
+    """Held, as a sandbox ends when it is collected."""
+    _nb_found: Found
+    _nb_remote: Remote
+
+    def _nb_reference(self) -> Reference:
+        return self._nb_found.reference
+
+    def _nb_use(self, action: str, step: str, *args: object, **options: Any) -> Any:
+        """``step`` is the action as it is written, with ``{}`` for this proxy."""
+        label = step.replace("{}", self._nb_found.reference.label, 1)
+        answer = self._nb_remote.use(action, label, self, *args, **options)
+        return proxy_of(answer, self._nb_remote, self._nb_box) if type(answer) is Found else answer
+
+    def __getattr__(self, name: str) -> Any:
+        return self._nb_use("getattr", f"{{}}.{name}", check_public(name))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        self._nb_use("setattr", f"{{}}.{name}", check_public(name), value)
+
+    def __delattr__(self, name: str) -> None:
+        self._nb_use("delattr", f"{{}}.{name}", check_public(name))
+
+    def __repr__(self) -> str:
+        # It asks nothing: debuggers and error messages call it, at any time.
+        return f"<Proxy of {self._nb_found.reference.label} ({self._nb_found.kept.type_name})>"
+
+    def __str__(self) -> str:
+        return self._nb_remote.readable(expect(self._nb_use("str", "str({})"), str))
+
+    def __dir__(self) -> list[str]:
+        """For Tab, which must neither wait for a running cell, nor print, nor fail."""
+        client = self._nb_remote.life.running()
+        if not client or client.worker_is_busy:
+            return []
+        try:
+            names = self._nb_use("dir", "dir({})", on_output=lambda _: None, timeout=LOOK_TIMEOUT)
+            texts = (name for name in expect(names, list) if type(name) is str and len(name) < 200)
+            return [name for name in texts if name.isidentifier() and name[0] != "_"][:MAX_MATCHES]
+        except SandboxError:
+            return []
+
+    def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The object's own display, which has been through the sanitiser like any output."""
+        last = Output("display")
+
+        def keep(output: Output) -> None:
+            nonlocal last
+            last = output if output.kind == "display" else last
+
+        try:
+            self._nb_use("display", "display({})", on_output=keep)
+        except SandboxError as error:
+            last = Output("display", str(error))
+        return {**last.data, "text/plain": f"{self!r}\n{last.text}".rstrip()}, dict(last.metadata)
+
+
+def expect(answer: Any, kind: type[T]) -> T:
+    if type(answer) is not kind:
+        raise TransferError(f"The sandbox gave a {type(answer).__name__} for a {kind.__name__}.")
+    return answer
+
+
+# A proxy has only the abilities that its object has, so that callable() and isinstance() are right.
+
+
+class _Callable(Proxy):
+    __slots__ = ()
+
+    def __call__(self, /, *args: object, **kwargs: object) -> Any:
+        return self._nb_use("call", "{}(...)" if args or kwargs else "{}()", list(args), kwargs)
+
+
+class _Array(Proxy):
+    __slots__ = ()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        import numpy
+
+        if copy is False:
+            raise ValueError("An array can leave a sandbox only as a copy.")
+        return numpy.asarray(expect(self._nb_use("array", "asarray({})"), numpy.ndarray), dtype)
+
+
+class _Sized(_Array):
+    """Without ``__array__``, NumPy would fetch item after item, for as long as they came."""
+
+    __slots__ = ()
+
+    def __len__(self) -> int:
+        length = expect(self._nb_use("len", "len({})"), int)
+        # list() and tuple() make room for so many items before they ask for the first.
+        limit = (self._nb_remote.life.policy.max_value or sys.maxsize) // _POINTER
+        if not 0 <= length <= limit:
+            raise TransferError(
+                f"The length of {self!r} is past {limit:,}, which max_value allows."
+            )
+        return length
+
+
+class _Subscriptable(Proxy):
+    __slots__ = ()
+
+    def __getitem__(self, key: object) -> Any:
+        return self._nb_use("getitem", "{}[...]", key)
+
+    def __setitem__(self, key: object, value: object) -> None:
+        self._nb_use("setitem", "{}[...]", key, value)
+
+    def __delitem__(self, key: object) -> None:
+        self._nb_use("delitem", "{}[...]", key)
+
+
+class _Iterable(Proxy):
+    __slots__ = ()
+
+    def __iter__(self) -> Iterator[Any]:
+        iterator = self._nb_use("iter", "iter({})")
+        if not isinstance(iterator, _Iterator):
+            raise TransferError(f"The sandbox gave no iterator for {self!r}.")
+        return iterator
+
+
+class _Iterator(Proxy):
+    __slots__ = ()
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __next__(self) -> Any:
+        item = self._nb_use("next", "next({})")
+        if item is EXHAUSTED:
+            raise StopIteration
+        return item
+
+
+@functools.cache
+def _class_with(abilities: tuple[type[Proxy], ...]) -> type[Proxy]:
+    members: dict[str, object] = {"__slots__": (), "__doc__": Proxy.__doc__}
+    if _Iterable not in abilities and _Iterator not in abilities:
+        # Python would iterate by asking for item 0, 1 and so on.
+        members["__iter__"] = None
+    return type("Proxy", (*abilities, Proxy), members)
+
+
+def proxy_of(found: Found, remote: Remote, box: object) -> Proxy:
+    kept = found.kept
+    abilities = {
+        _Callable: kept.is_callable,
+        _Sized: kept.has_length,
+        _Array: kept.is_array,
+        _Subscriptable: kept.has_items,
+        _Iterator: kept.is_iterator,
+        _Iterable: kept.is_iterable,
+    }
+    proxy = object.__new__(_class_with(tuple(cls for cls, has in abilities.items() if has)))
+    for name, value in (("_nb_found", found), ("_nb_remote", remote), ("_nb_box", box)):
+        object.__setattr__(proxy, name, value)
+    return proxy
