@@ -28,7 +28,8 @@ _COMPLAINT = re.compile(
 _NAMES = [
     re.compile(pattern)
     for pattern in (
-        r"""['"\u2018]([^'"\u2019]{1,200})['"\u2019]""",
+        # The apostrophe of "can't" opens no name.
+        r"""['"\u2018](?!t )([^'"\u2019]{1,200})['"\u2019]""",
         r"(?:^|: |can't read )([^:]{1,200}): (?:\[Errno 2\] )?No such file",
         r"No such file or directory(?: \(os error 2\))?: ([^']{1,200})$",
         r"^(?:File )?(.{1,200}?) (?:not found|does not exist)\.?$",

@@ -11,6 +11,7 @@ from tests.support.kernel import Kernel, environment
 
 FILES = {
     "data/rain.csv": "day,mm\n1,4\n2,7\n",
+    ".export.py": "print('exported')\n",
     "week 1/notes.txt": "Hej världen\n",
     "week 1/helper.py": "RATE = 3\n",
     "week 1/lesson/__init__.py": "from .tables import ROWS\n",
@@ -112,3 +113,9 @@ def test_cells_print_what_they_do_in_a_plain_kernel(plain, sandboxed, case):
     assert printed(plain, cells) == expected
     assert printed(sandboxed, cells) == expected
     assert sandboxed.left_the_folder_alone()
+
+
+def test_a_hidden_script_stays_out_and_the_cell_says_so(plain, sandboxed):
+    cell = "!python ../.export.py"
+    assert printed(plain, [cell]) == "exported"
+    assert "../.export.py stays out of the project (hidden)" in sandboxed.ok(cell).text
