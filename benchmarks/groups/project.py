@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from nb_sandbox import Sandbox
+from nb_sandbox.core.front_end import FrontEnd
+
 from ..bench import ENGINES, Bench
 from ..peers.ipykernel import started
 from ..rows import Row, flat, row, under, within
@@ -80,10 +83,18 @@ def analysis(bench: Bench) -> Iterator[Row]:
     bench = dataclasses.replace(bench, folder=bench.folder / "analysis")
     write_analysis(bench.folder, bench.size(500_000))
     samplers = {engine: partial(run_all, bench, engine) for engine in (None, *ENGINES)}
-    took = interleave(samplers, bench.rounds(3))
+    first = {engine: sampler() for engine, sampler in samplers.items()}
+    took = interleave(samplers, bench.rounds(3), warm_up=False)
+    plain = "a plain kernel", took[None]
     for engine in ENGINES:
         measure = f"Run All of an analysis, start included, on {engine}"
-        yield row(measure, took[engine], ("a plain kernel", took[None]), within(1.05))
+        yield row(measure, took[engine], plain, within(1.05))
+    measure = "The first time on Docker, which downloads scikit-learn and SciPy"
+    yield row(measure, first["Docker"], plain)
+
+
+def with_project(bench: Bench, engine: str, folder: Path) -> Sandbox:
+    return bench.sandbox(engine, project=folder, _front_end=FrontEnd(progress=lambda line: None))
 
 
 def small_files(folder: Path, count: int) -> Path:
@@ -97,7 +108,7 @@ def small_files(folder: Path, count: int) -> Path:
 def each_cell(bench: Bench) -> Iterator[Row]:
     for count, allowed in (100, 0.005), (bench.size(10_000), 0.12):
         folder = small_files(bench.folder / f"files{count}", count)
-        with bench.sandbox() as without, bench.sandbox(project=folder) as box:
+        with bench.sandbox() as without, with_project(bench, "Docker", folder) as box:
             expect(box.shell("find . -type f | wc -l").stdout, f"{count}\n")
             samplers = {each: burst(partial(python_call, each), 5) for each in (without, box)}
             took = interleave(samplers, bench.rounds(9))
@@ -116,7 +127,7 @@ def large_files(bench: Bench) -> Iterator[Row]:
     cell = "import glob, os; sum(map(os.path.getsize, glob.glob('*/*.bin')))"
 
     def first_cell(engine: str, folder: Path) -> float:
-        with bench.sandbox(engine, project=folder) as box:
+        with with_project(bench, engine, folder) as box:
             return timed(lambda: box.run(cell).value_repr, str(10 * size * (folder == heavy)))
 
     for engine in ENGINES:
@@ -124,7 +135,7 @@ def large_files(bench: Bench) -> Iterator[Row]:
         took = interleave(samplers, bench.rounds(3))
         measure = f"The first cell, with {size / 1e8:g} GB of large files, on {engine}"
         yield row(measure, took[heavy], ("without them", took[light]), flat(2, "seconds"))
-        with bench.sandbox(engine, project=heavy) as box:
+        with with_project(bench, engine, heavy) as box:
             copied = int(box.shell("du -sb /workspace").stdout.split()[0])
         yield row(
             f"Copied of that project, on {engine}", copied, None, under(100 << 20, "bytes"), "bytes"
