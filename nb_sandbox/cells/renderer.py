@@ -10,6 +10,7 @@ import time
 from ..displays import TextFilter
 from ..notices import Notice
 from ..results import Output
+from .pace import Pace
 from .page import Page
 from .throttle import Piece, Throttle
 
@@ -17,7 +18,7 @@ FLUSH_INTERVAL = 0.05
 """Text is flushed at once, unless the last flush was less than this many seconds ago."""
 NOTICE_DELAY = 0.25
 """Seconds that a notice is held, in case the cell fails and it belongs after the traceback."""
-DISPLAY_BURST, DISPLAY_RATE, DISPLAY_BYTES = 200, 200, 100_000
+DISPLAY_BURST, DISPLAY_RATE = 200, 200
 """Displays beyond the burst are slowed to so many a second, a large one counting as several."""
 
 _NOTICE = (
@@ -27,9 +28,13 @@ _NOTICE = (
 )
 
 
-def show_notice(page: Page, notice: Notice) -> None:
+def notice_markup(notice: Notice) -> str:
     # In a <pre>, MathJax leaves alone whatever of the sandbox's text the notice quotes.
-    data = {"text/plain": str(notice), "text/html": _NOTICE.format(html.escape(notice))}
+    return _NOTICE.format(html.escape(notice))
+
+
+def show_notice(page: Page, notice: Notice) -> None:
+    data = {"text/plain": str(notice), "text/html": notice_markup(notice)}
     page.display(data, {}, None, update=False)
 
 
@@ -47,7 +52,8 @@ class Renderer:
         self._lock = threading.RLock()
         self._timer: threading.Timer | None = None
         self._timer_due: float | None = None
-        self._flushed_at = self._displays_at = 0.0
+        self._flushed_at = 0.0
+        self._pace = Pace(DISPLAY_BURST, DISPLAY_RATE)
 
     def take(self, output: Output) -> None:
         with self._lock:
@@ -97,7 +103,7 @@ class Renderer:
         if self._notices:
             self.catch_up()
         while self._notices:
-            show_notice(self._page, self._notices.pop(0))
+            self.tell(self._notices.pop(0))
 
     def _show(self, pieces: list[Piece], flush: bool = True) -> None:
         for stream, text in pieces:
@@ -111,12 +117,7 @@ class Renderer:
 
     def _limit_display_rate(self, output: Output) -> None:
         """The worker waits for each display to be shown, so waiting here slows its loop."""
-        size = sum(len(form) for form in output.data.values() if isinstance(form, str))
-        now = time.monotonic()
-        earliest = max(self._displays_at, now - DISPLAY_BURST / DISPLAY_RATE)
-        self._displays_at = earliest + min(1 + size / DISPLAY_BYTES, DISPLAY_BURST) / DISPLAY_RATE
-        if earliest > now:
-            time.sleep(earliest - now)
+        self._pace.wait(sum(len(form) for form in output.data.values() if isinstance(form, str)))
 
     def _schedule(self, due: float | None) -> None:
         if due is None or (self._timer and self._timer_due and self._timer_due <= due):

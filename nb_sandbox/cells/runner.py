@@ -7,6 +7,7 @@ say afterwards in ``_closing_notices``.
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -72,8 +73,10 @@ class CellRunner:
 
     def call(self, start: Callable[[OnOutput], Result], *, with_hints: bool = True) -> CellOutcome:
         """Show any call as a cell, such as an install or a whole script."""
+        widgets = self._box.internal.front_end.widgets
         try:
-            result = _until_interrupted(lambda: start(self._sink.take))
+            with widgets.during_cell(self._sink.catch_up) if widgets else contextlib.nullcontext():
+                result = _until_interrupted(lambda: start(self._sink.take))
         except BaseException:
             self._tell(self._sink.finish())
             raise

@@ -31,6 +31,7 @@ from .network import Network
 from .outcome import conclude
 from .requests import SILENCE_TIMEOUT
 from .transcript import Transcript
+from .widgets import WidgetHost
 
 Reply = TypeVar("Reply", bound=Message)
 
@@ -62,6 +63,7 @@ class Client:
         """The token of a load that the last container committed, and never finished."""
         self.on_missing_module: OnMissingModule = lambda call, message: False
         """Asked during a cell, and while a variable is rebuilt."""
+        self.widgets: WidgetHost | None = None
         self.recovers = False
         self.ready = False
         self.end_was_told = False
@@ -98,6 +100,7 @@ class Client:
             limits=limits,
             recover=recover,
             interactive_html=policy.interactive_html,
+            widgets=self.widgets is not None,
         )
         welcome = self.request(hello, messages.Welcome)
         self.python_path, self.committed_load = welcome.python, welcome.committed_load
@@ -218,6 +221,8 @@ class Client:
             raise SandboxError(f"The earlier state failed as it took over. {kept}")
         if ended.undo.cells:
             self.backlog.variables_changed()
+            if self.widgets:
+                self.widgets.ask_again()
         return ended.undo
 
     def ask_worker(
@@ -265,7 +270,8 @@ class Client:
         """Ask for something other than a cell. Return how it ended, and the worker's reply."""
         timeout = self.policy.timeout if timeout is None else timeout
         with self._taking_worker(), self._call(command, timeout, on_output) as call:
-            call.discard_when_stopped = True
+            # Code that is being stopped may still ask questions. A transfer just breaks off.
+            call.discard_when_stopped = bool(following or readers)
             conversation = Conversation(
                 call, self.policy.max_value, None, tools, self.on_missing_module
             )
@@ -346,7 +352,7 @@ class Client:
     @contextmanager
     def _call(self, command: str, timeout: float, on_output: OnOutput | None) -> Iterator[Call]:
         masks = self.masks.copy()
-        transcript = Transcript(self.policy, masks, on_output, self.wording)
+        transcript = Transcript(self.policy, masks, on_output, self.wording, self.widgets)
         call = Call(self.connection, masks, transcript, command, timeout)
         self._show_waiting_notices(call)
         self._calls.add(call)
@@ -365,6 +371,10 @@ class Client:
 
     def _conclude(self, call: Call, reply: Message | None) -> Result:
         call.transcript.end()
+        if self.widgets and call.uses_worker:
+            self.backlog.add(*self.widgets.settle())
+            if reply is None:
+                self.widgets.ask_again()
         self._show_waiting_notices(call)
         if call.command and (names := call.masks.used - self._explained_masks):
             self._explained_masks |= names

@@ -10,6 +10,7 @@ from ..protocol import worker_messages as messages
 from ..protocol.package_messages import FailedWithout, MissingModule
 from ..protocol.schema import Message
 from ..protocol.text import one_line
+from ..protocol.widget_messages import WidgetChange, WidgetsLive
 from .call import Call
 from .connection import Bytes
 
@@ -31,6 +32,8 @@ _QUESTIONS = (
     messages.ToolCall,
     MissingModule,
     FailedWithout,
+    WidgetChange,
+    WidgetsLive,
 )
 
 
@@ -86,6 +89,12 @@ class Conversation:
             elif isinstance(message, messages.ClearOutput):
                 call.transcript.clear(message.wait)
                 self._answer(message)
+            elif isinstance(message, WidgetChange):
+                call.transcript.change_widget(message, size)
+                self._answer(message)
+            elif isinstance(message, WidgetsLive):
+                if call.transcript.widgets:
+                    call.transcript.widgets.ask_again()
             elif isinstance(message, messages.Prompt):
                 self._answer(message, text=self._prompt(message))
             elif isinstance(message, messages.ToolCall):

@@ -53,6 +53,9 @@ class Masks(Cleaner):
             return bundle
         return {mime: self._mask_form(mime, form) for mime, form in bundle.items()}
 
+    def mask_json(self, value: object) -> object:
+        return self._mask_json(value, 0) if self.forms else value
+
     def _mask_form(self, mime: str, form: object) -> object:
         if mime in RASTER_TYPES:
             return form

@@ -9,9 +9,11 @@ from ..config.policy import DISPLAY_FACTOR, SandboxPolicy
 from ..displays import sanitize
 from ..excerpts import HeadAndTail, gap
 from ..notices import Notice, Wording
+from ..protocol.widget_messages import WidgetChange
 from ..protocol.worker_messages import Display
 from ..results import OnOutput, Output
 from .masks import Masks, StreamMask
+from .widgets import WidgetHost
 
 Stream = Literal["stdout", "stderr"]
 
@@ -26,8 +28,14 @@ class Transcript:
     """Owns one call's output. It takes no lock, so one thread at a time may use it."""
 
     def __init__(
-        self, policy: SandboxPolicy, masks: Masks, on_output: OnOutput | None, wording: Wording
+        self,
+        policy: SandboxPolicy,
+        masks: Masks,
+        on_output: OnOutput | None,
+        wording: Wording,
+        widgets: WidgetHost | None = None,
     ) -> None:
+        self.widgets = widgets
         self._masks, self._wording = masks, wording
         self.notices: list[Notice] = []
         self.value_repr: str | None = None
@@ -84,6 +92,7 @@ class Transcript:
             message.data,
             message.metadata,
             interactive_html=self._policy.interactive_html,
+            view=self.widgets.view if self.widgets else None,
         )
         plain = safe.data.get("text/plain", "")
         if value:
@@ -98,6 +107,10 @@ class Transcript:
             kind: Any = "update" if update else "value" if value else "display"
             self._emit(Output(kind, plain, safe.data, safe.metadata, name))
         for notice in safe.notices:
+            self.notice(notice)
+
+    def change_widget(self, change: WidgetChange, size: int) -> None:
+        for notice in self.widgets.take(change, size) if self.widgets else ():
             self.notice(notice)
 
     def text(self, *streams: Stream) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
+from ..client.widgets import WidgetHost
 from ..notices import Notice, Wording
 from ..results import OnOutput
 from .progress import ProgressLine
@@ -53,6 +54,8 @@ class FrontEnd:
     """Gets the notices that have no ``Result`` to go in."""
     showing: Callable[[], AbstractContextManager[OnOutput]] | None = None
     """Shows the output of one call through a proxy. With none, it is printed."""
+    widgets: WidgetHost | None = None
+    """With none, a widget is shown as text."""
     grant_packages: Callable[[PackageRequest], bool] | None = None
     """Asked while the cell waits with its clock stopped: under ``kernel_packages="auto"`` for any
     package, and under True for a private one. It tells the person of its own refusals.

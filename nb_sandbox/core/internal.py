@@ -19,14 +19,15 @@ from ..client.network import Visit
 from ..config import environment
 from ..config.policy import SandboxPolicy
 from ..engines.choice import Setback, named
-from ..errors import PolicyError
+from ..errors import PolicyError, SandboxError
 from ..events import Subscriber
 from ..notices import Notice
 from ..protocol import messages
 from ..protocol.messages import Folder, FolderEntry
 from ..protocol.text import MASK
-from ..protocol.worker_messages import Completions, Variable
-from ..results import Result
+from ..protocol.widget_messages import NoSuchWidget, WidgetEvent
+from ..protocol.worker_messages import Completions, Finished, Variable
+from ..results import OnOutput, Result
 from ..storage.checkpoint_file import Checkpoint
 from .front_end import FrontEnd
 from .history import History, HistoryEntry
@@ -46,6 +47,10 @@ __all__ = [
 
 RECOGNISABLE = 12
 """The start of a secret is masked too, from so many characters."""
+
+
+class WidgetIsGone(SandboxError):
+    pass
 
 
 class InternalApi:
@@ -229,6 +234,26 @@ class InternalApi:
     def counted(self, count: int) -> AbstractContextManager[None]:
         """The cell that this thread runs in the block has this number in its notebook."""
         return counts.counted(count)
+
+    def widget_event(self, event: WidgetEvent, on_output: OnOutput | None) -> Result:
+        """Run a widget's callbacks, or raise ``WidgetIsGone``. It starts no container."""
+        client = self._life.running()
+        if client is None:
+            raise WidgetIsGone
+        result, reply = client.call_worker(
+            event,
+            [Finished, NoSuchWidget],
+            changes_variables=bool(event.widget),
+            command="(a widget's callback)" if event.widget else "",
+            on_output=on_output,
+            tools=dict(self._tools),
+        )
+        self._life.backlog.put_back(result, notices=on_output is None)
+        if isinstance(reply, NoSuchWidget):
+            raise WidgetIsGone
+        if event.widget:
+            self._life.keep_snapshot()
+        return result
 
     def one_cell(self, code: str) -> AbstractContextManager[None]:
         """What this thread puts in the block is undone with the cell that it then runs."""

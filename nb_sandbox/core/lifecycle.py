@@ -372,7 +372,7 @@ class Lifecycle:
                 self.client = client = Client(
                     container, self.policy, front_end.wording, self.backlog, self.events
                 )
-                client.network.ports = self._ports
+                client.network.ports, client.widgets = self._ports, front_end.widgets
                 client.on_missing_module = functools.partial(self.packages.provide, client)
             shielded = self._greet(client, given)
         except BaseException:

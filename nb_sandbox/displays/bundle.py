@@ -2,15 +2,19 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from ..notices import Notice
+from ..protocol.widget_messages import VIEW
 from . import frames, images, jsondata, latex
 from .omissions import Omissions, Refused
 from .text import plain
+
+View = Callable[[str], str]
+"""Gives the host's id for a sandbox's widget, or raises ``Refused``."""
 
 log = logging.getLogger("nb_sandbox")
 
@@ -18,7 +22,6 @@ _TEXT, _HTML, _MARKDOWN, _LATEX = "text/plain", "text/html", "text/markdown", "t
 _SVG, _JSON = "image/svg+xml", "application/json"
 _KNOWN = frozenset({_TEXT, _HTML, _MARKDOWN, _LATEX, _SVG, _JSON, *images.RASTER_TYPES})
 _PLOTLY = "application/vnd.plotly.v1+json"
-_WIDGET = "application/vnd.jupyter.widget-view+json"
 _MIME_TYPE = re.compile(r"(?:application|audio|image|text|video)/[a-z0-9.+-]{1,50}")
 
 
@@ -29,19 +32,26 @@ class Sanitized:
     data: dict[str, Any]
     metadata: dict[str, Any]
     notices: tuple[Notice, ...]
+    omitted: tuple[str, ...] = ()
+    """What the notices name."""
 
 
-def sanitize(data: object, metadata: object, *, interactive_html: bool) -> Sanitized:
+def sanitize(
+    data: object, metadata: object, *, interactive_html: bool, view: View | None = None
+) -> Sanitized:
     """Rebuild a sandbox's MIME bundle from what is allowed. Takes any JSON and never raises."""
     if not isinstance(data, dict):
         return Sanitized({}, {}, Omissions(["malformed data"]).notices())
     if len(data) == 1 and isinstance(text := data.get(_TEXT), str):
         return Sanitized({_TEXT: plain(text)}, {}, ())
-    return _Bundle(data, _mapping(metadata), interactive_html).sanitized()
+    return _Bundle(data, _mapping(metadata), interactive_html, view).sanitized()
 
 
 class _Bundle:
-    def __init__(self, data: dict[Any, Any], metadata: dict[Any, Any], interactive: bool) -> None:
+    def __init__(
+        self, data: dict[Any, Any], metadata: dict[Any, Any], interactive: bool, view: View | None
+    ) -> None:
+        self._view = view
         self._data, self._metadata, self._interactive = data, metadata, interactive
         self._kept: dict[str, Any] = {}
         self._kept_metadata: dict[str, Any] = {}
@@ -52,6 +62,7 @@ class _Bundle:
             _TEXT: self._text,
             **dict.fromkeys(images.RASTER_TYPES, self._raster),
             _JSON: self._json,
+            VIEW: self._widget,
             # In the order that front ends prefer them.
             _HTML: self._html,
             _MARKDOWN: self._markdown,
@@ -65,7 +76,8 @@ class _Bundle:
         # The forms of a bundle are alternatives: nothing is lost while a rich one remains.
         if self._kept.keys() <= {_TEXT}:
             self._note_unknown_type()
-        return Sanitized(self._kept, self._kept_metadata, self._omissions.notices())
+        omissions = self._omissions
+        return Sanitized(self._kept, self._kept_metadata, omissions.notices(), (*omissions.kinds,))
 
     @contextmanager
     def _attempt(self, mime: str) -> Iterator[None]:
@@ -101,6 +113,11 @@ class _Bundle:
         self._kept[mime] = jsondata.clean(self._data[mime])
         if options := jsondata.view_options(_mapping(self._metadata.get(mime))):
             self._kept_metadata[mime] = options
+
+    def _widget(self, mime: str) -> None:
+        if self._view:
+            shown = self._view(str(self._data[mime]["model_id"]))
+            self._kept[mime] = {"version_major": 2, "version_minor": 0, "model_id": shown}
 
     def _html(self, mime: str) -> None:
         source = self._source(mime)
@@ -146,8 +163,9 @@ class _Bundle:
     def _note_unknown_type(self) -> None:
         if _PLOTLY in self._data:
             self._omissions.add("a Plotly chart", frame_would_help=not self._interactive)
-        elif _WIDGET in self._data:
-            self._omissions.add("a widget, which can't run from a sandbox")
+        elif VIEW in self._data:
+            if not self._view:
+                self._omissions.add("a widget, which needs a live notebook")
         else:
             for mime in self._data:
                 if mime not in _KNOWN:

@@ -10,11 +10,12 @@ from typing import Any
 
 import tinycss2
 
-from .omissions import Omissions
+from .omissions import Omissions, Refused
 
 # For all the styles of one output: room for a gradient over some 15,000 cells.
 MAX_LENGTH, MAX_TOKENS = 2_000_000, 300_000
 _MAX_NESTING = 4
+_MAX_VALUE = 20_000
 _MAX_SELECTOR_TOKENS = 40
 
 _PROPERTY = re.compile(
@@ -48,6 +49,16 @@ def private_name(name: str) -> str | None:
     if name == "dataframe":  # Front ends style tables by it.
         return name
     return f"sandboxed-{name}" if _WORD.fullmatch(name) else None
+
+
+def value(source: str) -> str:
+    """Return one property's value, for a widget that sets it by name. Raises ``Refused``."""
+    if len(source) > _MAX_VALUE:
+        raise Refused("some styles")
+    try:
+        return _value(tinycss2.parse_component_value_list(source, skip_comments=True), 0)
+    except (_Unsafe, ValueError):
+        raise Refused("some styles") from None
 
 
 class Styles:

@@ -31,6 +31,7 @@ class WorkerSettings(Message):
     memory: int = integer()
     recover: bool = boolean()
     interactive_html: bool = boolean()
+    widgets: bool = boolean()
     shell: str = unchecked()
 
 

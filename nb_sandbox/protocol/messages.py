@@ -93,6 +93,8 @@ class Hello(Message):
     limits: GuestLimits = nested(GuestLimits)
     recover: bool = boolean()
     interactive_html: bool = boolean()
+    widgets: bool = boolean()
+    """Whether the front end has a page that shows widgets."""
 
 
 class Welcome(Message):

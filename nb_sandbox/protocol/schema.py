@@ -41,6 +41,9 @@ class Cleaner:
     def mask_bundle(self, bundle: object) -> object:
         return bundle
 
+    def mask_json(self, value: object) -> object:
+        return value
+
 
 NO_CLEANING = Cleaner()
 
@@ -107,6 +110,11 @@ def bundle() -> Any:
     return Field(lambda value, cleaner: cleaner.mask_bundle(value), _REQUIRED)
 
 
+def document() -> Any:
+    """Any JSON with its text masked. Its shape is left for the sanitiser to judge."""
+    return Field(lambda value, cleaner: cleaner.mask_json(value), _REQUIRED)
+
+
 def unchecked(*, default: object = _REQUIRED) -> Any:
     """Any JSON: for what the host sends, and for what goes to the sanitiser."""
     return Field(lambda value, _: value, default)
@@ -149,6 +157,7 @@ def nested(kind: type[Message], *, default: object = _REQUIRED) -> Any:
         line,
         paragraphs,
         bundle,
+        document,
         unchecked,
         optional,
         sequence,

@@ -2,9 +2,7 @@
 
 import io
 import re
-import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -17,35 +15,6 @@ from nb_sandbox.displays import sanitize
 from tests.displays import hostile
 
 NOTICE = "Left out of this output"
-
-
-class Listener(ThreadingHTTPServer):
-    """Records the path of every request made to it."""
-
-    def __init__(self):
-        paths = self.paths = []
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                paths.append(self.path)
-                self.send_response(200)
-                self.end_headers()
-
-            do_POST = do_GET
-
-            def log_message(self, *_):
-                pass
-
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-
-
-@pytest.fixture
-def listener():
-    with Listener() as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 @pytest.fixture(scope="module")

@@ -40,14 +40,18 @@ def check_bundle(data, metadata=None):
         assert notice.isprintable()
         assert "unreadable" not in notice, "a parser raised"
     assert not _ACTIVE_TEX.search(result.data.get("text/latex", ""))
-    page = _Page()
-    page.feed(result.data.get("text/html", ""))
-    page.close()
-    assert page.open == []
+    check_markup(result.data.get("text/html", ""))
     return result
 
 
-def _check_css(source):
+def check_markup(markup):
+    page = _Page()
+    page.feed(markup)
+    page.close()
+    assert page.open == []
+
+
+def check_css(source):
     assert not _ACTIVE_CSS.search(_CSS_STRING.sub("", source))
 
 
@@ -62,7 +66,7 @@ class _Page(HTMLParser):
         for name, value in attributes:
             assert not _ACTIVE_ATTRIBUTES.fullmatch(name)
             if name == "style":
-                _check_css(value)
+                check_css(value)
             elif name == "src":
                 assert re.fullmatch(r"data:image/[a-z+]+;base64,[A-Za-z0-9+/=]+", value)
             elif name == "href":
@@ -77,7 +81,7 @@ class _Page(HTMLParser):
 
     def handle_data(self, text):
         if self.open == ["style"]:
-            _check_css(text)
+            check_css(text)
             for selectors in re.findall(r"([^{}]*)\{", text):
                 for selector in selectors.split(","):
                     assert re.match(r"\.sandbox-output-[0-9a-f]{20} [^\s+~]", selector)

@@ -26,6 +26,7 @@ with (
     from nb_sandbox.protocol import messages as m
     from nb_sandbox.protocol import wire
     from nb_sandbox.protocol import worker_messages as w
+    from nb_sandbox.protocol.widget_messages import WidgetChange, WidgetsLive
 
 POLICY = SandboxPolicy(max_output="1k", max_value="1m")
 SECRET = "s3cr<e>t"
@@ -49,6 +50,8 @@ TALK = [
     w.NoSuchVariable(known=[TEXT]),
     w.ValueRefused(reason=TEXT),
     w.TooLarge(needed=1),
+    WidgetChange(id=5, widget="a", model="HTMLModel", state={"value": TEXT}),
+    WidgetsLive(),
 ]
 NEWS = [
     DEATH,

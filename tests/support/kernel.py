@@ -97,14 +97,18 @@ class Kernel:
         return [code[: reply["cursor_start"]] + match for match in reply["matches"]]
 
 
+def running_sandboxed_kernel(settings, folder):
+    return running_kernel(settings, folder, load=False, name="nb-sandbox")
+
+
 @contextlib.contextmanager
-def running_kernel(settings, folder, notebook=None, load=True):
+def running_kernel(settings, folder, notebook=None, load=True, name="python3"):
     """A kernel in `folder`. With `notebook`, it is told that it serves that file."""
     env = {**os.environ, **environment(settings), "IPYTHONDIR": str(folder / ".ipython")}
     env.pop("JPY_SESSION_NAME", None)
     if notebook:
         env["JPY_SESSION_NAME"] = str(folder / notebook)
-    manager = KernelManager(kernel_name="python3")
+    manager = KernelManager(kernel_name=name)
     manager.start_kernel(cwd=str(folder), env=env)
     kernel = None
     try:

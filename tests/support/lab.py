@@ -78,30 +78,17 @@ class Lab:
         self.context, self.url, self.token, self.folder = context, url, token, folder
         self._numbers = itertools.count()
 
-    def open(self, cells=()):
+    def open(self, cells=(), kernel="python3"):
         """Open a new notebook of code cells in a new tab, with its kernel ready."""
         name = f"notebook-{next(self._numbers)}"
         document = nbformat.v4.new_notebook(
             cells=[nbformat.v4.new_code_cell(source) for source in cells or [""]],
-            metadata={"kernelspec": {"name": "python3", "display_name": "Python 3"}},
+            metadata={"kernelspec": {"name": kernel, "display_name": kernel}},
         )
         nbformat.write(document, self.folder / f"{name}.ipynb")
         page = self.context.new_page()
         page.goto(f"{self.url}lab/workspaces/{name}/tree/{name}.ipynb?token={self.token}")
-        page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
-            "?.connectionStatus === 'connected'"
-        )
-        page.evaluate(
-            f"""async () => {{
-                await window.jupyterapp.restored;
-                await {_PANEL}.sessionContext.ready;
-                await {_PANEL}.sessionContext.session.kernel.info;
-                window.jupyterapp.shell.collapseLeft();
-                window.finishedCells = new Set();
-            }}"""
-        )
-        page.locator("#jupyterlab-splash").wait_for(state="detached")
+        _wait_for_kernel(page)
         return Notebook(page, self.folder)
 
 
@@ -171,6 +158,12 @@ class Notebook:
             [name, args],
         )
 
+    def reload(self):
+        """Save the notebook, and load the page again."""
+        self.command("docmanager:save")
+        self.page.reload()
+        _wait_for_kernel(self.page)
+
     def interrupt(self):
         self.command("notebook:interrupt-kernel")
 
@@ -187,6 +180,23 @@ class Notebook:
     def close(self):
         self.page.evaluate(f"() => {_PANEL}.sessionContext.shutdown()")
         self.page.close()
+
+
+def _wait_for_kernel(page):
+    page.wait_for_function(
+        "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+        "?.connectionStatus === 'connected'"
+    )
+    page.evaluate(
+        f"""async () => {{
+            await window.jupyterapp.restored;
+            await {_PANEL}.sessionContext.ready;
+            await {_PANEL}.sessionContext.session.kernel.info;
+            window.jupyterapp.shell.collapseLeft();
+            window.finishedCells = new Set();
+        }}"""
+    )
+    page.locator("#jupyterlab-splash").wait_for(state="detached")
 
 
 def _start_server(home, token, env):

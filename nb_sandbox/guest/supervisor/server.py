@@ -122,6 +122,7 @@ class Supervisor:
             memory=limits.memory,
             recover=request.recover,
             interactive_html=request.interactive_html,
+            widgets=request.widgets,
             shell=shells.path,
         )
         launcher = Launcher(self._bundle, self._find_python, settings, session, self._notices)

@@ -10,7 +10,7 @@ import re
 import sys
 import traceback
 from types import ModuleType, TracebackType
-from typing import Any, Coroutine
+from typing import Any, Callable, Coroutine
 
 from ...protocol.worker_messages import (
     MAX_MATCHES,
@@ -23,6 +23,7 @@ from ...protocol.worker_messages import (
 from ..boot import FOLDER
 from .imports import MissingModules
 from .link import HostLink
+from .widgets import Widgets
 
 
 def without_our_frames(error: BaseException) -> TracebackType | None:
@@ -72,6 +73,7 @@ def describe(error: BaseException, lines: list[str] | None = None) -> Raised | N
 class Evaluator:
     def __init__(self, host: HostLink) -> None:
         self.host = host
+        self.widgets = Widgets(host)
         self.module = ModuleType("__main__")
         self.namespace: dict[str, Any] = vars(self.module)
         self.namespace["__builtins__"] = builtins
@@ -108,6 +110,14 @@ class Evaluator:
             self.missing_modules.explain(error)
             return describe(error)
         return None
+
+    def call_back(self, function: Callable[[], object]) -> Raised | None:
+        """Run a widget's callbacks, with what goes before and after a cell."""
+        function()
+        return None
+
+    def has_tasks(self) -> bool:
+        return bool(self._loop and sys.modules["asyncio"].all_tasks(self._loop))
 
     def complete(self, code: str, cursor: int) -> Completions:
         import rlcompleter

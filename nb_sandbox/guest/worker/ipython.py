@@ -8,9 +8,7 @@ import subprocess
 import sys
 import threading
 import warnings
-from importlib.machinery import ModuleSpec
-from types import ModuleType
-from typing import Any
+from typing import Any, Callable
 
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
@@ -31,6 +29,8 @@ from ..orders import WorkerSettings
 from . import charts, interrupts
 from .evaluator import Evaluator, describe, without_our_frames
 from .link import HostLink
+from .progress_bars import ProgressBars
+from .widgets import Widgets
 
 
 def _end_script_threads(scripts: Any) -> None:
@@ -79,6 +79,7 @@ class ValueHook(DisplayHook):
 class SandboxShell(InteractiveShell):
     host: HostLink
     settings: WorkerSettings
+    widgets: Widgets
     about_to_run = False
     failure: tuple[BaseException, list[str] | None] | None = None
     kernel = None
@@ -87,6 +88,7 @@ class SandboxShell(InteractiveShell):
     def show(self, kind: str, data: Any, metadata: Any, name: str | None) -> None:
         if self.settings.interactive_html:
             data = charts.self_contained(data)
+        self.widgets.before_display(data)
         self.host.display(Display(kind=kind, data=data, metadata=metadata, display_id=name))
 
     def init_virtualenv(self) -> None:
@@ -123,6 +125,7 @@ class SandboxShell(InteractiveShell):
         # IPython's traceback is slow to make, and a stopped cell has little time to answer.
         if isinstance(error, (KeyboardInterrupt, SystemExit)):
             self.failure = error, None
+            self.widgets.interrupted = self.widgets.capturing and type(error) is KeyboardInterrupt
         elif isinstance(error, UsageError):
             self.failure = error, [f"UsageError: {error}"]
         else:
@@ -131,27 +134,10 @@ class SandboxShell(InteractiveShell):
             super().showtraceback(exc_tuple, *args, **options)
 
     def _showtraceback(self, etype: Any, evalue: Any, stb: list[str]) -> None:
-        self.failure = evalue, stb
-
-
-class TextBars:
-    """Imports ``tqdm.notebook`` as the text bar, since no widget can leave the sandbox."""
-
-    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if name == "tqdm.notebook" else None  # type: ignore[arg-type]
-
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
-
-    def exec_module(self, module: ModuleType) -> None:
-        from tqdm import tqdm, trange
-
-        class tqdm_notebook(tqdm):  # type: ignore[type-arg]
-            def __init__(self, *args: Any, display: object = None, **options: Any) -> None:
-                super().__init__(*args, **options)
-
-        names = {"tqdm": tqdm_notebook, "tqdm_notebook": tqdm_notebook}
-        vars(module).update(names, trange=trange, tnrange=trange, WARN_NOIPYW="", IProgress=True)
+        if self.widgets.capturing:
+            print("\n".join(stb), file=sys.stderr)
+        else:
+            self.failure = evalue, stb
 
 
 class IPythonEvaluator(Evaluator):
@@ -161,6 +147,7 @@ class IPythonEvaluator(Evaluator):
         config.HistoryManager.enabled = False
         config.Completer.use_jedi = False
         SandboxShell.host, SandboxShell.settings = host, settings
+        SandboxShell.widgets = self.widgets
         folder = f"{RUN_FOLDER}/ipython"
         os.makedirs(folder, exist_ok=True)
         shell: Any = SandboxShell.instance(
@@ -175,7 +162,9 @@ class IPythonEvaluator(Evaluator):
         shell.loop_runner = self.wait_for
         shell.set_hook("show_in_pager", self._page)
         self.namespace, self.hidden = shell.user_ns, shell.user_ns_hidden
-        sys.meta_path.insert(0, TextBars())
+        sys.meta_path.insert(0, ProgressBars(settings.widgets))
+        if settings.widgets:
+            sys.meta_path.insert(0, self.widgets)
         warnings.filterwarnings("ignore", "To exit: use|Output cache limit", UserWarning)
 
     def run(self, code: str) -> Raised | None:
@@ -196,6 +185,15 @@ class IPythonEvaluator(Evaluator):
             # A repr or a magic failed, and IPython carried on.
             print("\n".join(failure[1]), file=sys.stderr)
         return describe(error) if error is not None else None
+
+    def call_back(self, function: Callable[[], object]) -> Raised | None:
+        shell = self._shell
+        shell.failure = None
+        shell.events.trigger("pre_execute")
+        function()
+        shell.events.trigger("post_execute")
+        failure, shell.failure = shell.failure, None
+        return describe(*failure) if failure else None
 
     def complete(self, code: str, cursor: int) -> Completions:
         from IPython.core.completer import provisionalcompleter, rectify_completions

@@ -14,6 +14,7 @@ from typing import Any, Callable, Sequence, TypeVar, Union
 from ...protocol import schema, wire
 from ...protocol import worker_messages as messages
 from ...protocol.schema import Message
+from ...protocol.widget_messages import WidgetChange
 from . import interrupts
 
 M = TypeVar("M", bound=Message)
@@ -88,6 +89,17 @@ class HostLink:
         fd = self._fd
         with self._lock, interrupts.allowed(interruptible):
             _write(fd, [_encoded(message), *value])
+
+    def tell(self, message: Message) -> bool:
+        """Send it if a request is under way, and return whether one is."""
+        if not self.connected:
+            return False
+        with self._lock:
+            fd = self._fd
+            if fd >= 0:
+                with interrupts.allowed(False):
+                    _write(fd, [_encoded(message)])
+            return fd >= 0
 
     def display(self, message: messages.Display | messages.ClearOutput) -> None:
         """Waiting for the host's answer keeps later prints behind this output."""
@@ -205,6 +217,8 @@ def _encoded(message: Message) -> bytes:
     if len(payload) > messages.MAX_MESSAGE and isinstance(message, messages.Display):
         note = f"[An output of {len(payload) >> 20} MB was left out. Save it to a file instead.]"
         payload = _ENCODE(message.replace(data={"text/plain": note}, metadata=None)).encode()
+    elif len(payload) > messages.MAX_MESSAGE and isinstance(message, WidgetChange):
+        payload = _ENCODE(message.replace(state={"too_large": True})).encode()
     return wire.COUNT.pack(len(payload)) + payload
 
 

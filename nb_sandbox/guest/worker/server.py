@@ -6,6 +6,7 @@ import array
 import builtins
 import contextlib
 import fcntl
+import functools
 import gc
 import getpass
 import importlib
@@ -18,7 +19,7 @@ import socket
 import sys
 from typing import Any, Sequence, TypeVar
 
-from ...protocol import proxy_messages, schema, wire
+from ...protocol import proxy_messages, schema, widget_messages, wire
 from ...protocol import worker_messages as messages
 from ...protocol.messages import MAX_LOST
 from ...protocol.schema import Message
@@ -31,7 +32,7 @@ from .recovery import obstacles
 
 M = TypeVar("M", bound=Message)
 
-_REQUESTS = (*messages.REQUESTS, *proxy_messages.REQUESTS)
+_REQUESTS = (*messages.REQUESTS, *proxy_messages.REQUESTS, widget_messages.WidgetEvent)
 _ENVIRON = os.environ
 """The real one, even if a cell puts another in its place."""
 _HIGH = min(900, os.sysconf("SC_OPEN_MAX") // 2)
@@ -173,7 +174,9 @@ class Worker:
                 # A SIGINT that came before this was ignored, but a message came with it.
                 if self._control.has_more():
                     raise KeyboardInterrupt
-                reply = self._handle(host.receive(_REQUESTS))
+                request: Message = host.receive(_REQUESTS)
+                self._evaluator.widgets.begin_request()
+                reply = self._handle(request)
         except BaseException as error:
             self._mend_builtins()
             reply = describe(error) or messages.Finished()
@@ -183,14 +186,28 @@ class Worker:
             # The cell forked, and its child has come to the end of it.
             os._exit(0)
         after = self._state()
+        self._settle_widgets()
         host.disconnect(reply)
         for fd in (stdout, stderr, link):
             os.close(fd)
         changes = {table: difference(before[table], after[table]) for table in before}
         return orders.OrderDone(changes=changes)
 
+    def _settle_widgets(self) -> None:
+        evaluator = self._evaluator
+        if evaluator.widgets.any_shown and (standby.threads() or evaluator.has_tasks()):
+            self._host.tell(widget_messages.WidgetsLive())
+
     def _handle(self, request: Message) -> Message:
         evaluator = self._evaluator
+        if isinstance(request, widget_messages.WidgetEvent):
+            if request.widget and not evaluator.widgets.has(request.widget):
+                return widget_messages.NoSuchWidget()
+            evaluator.widgets.take_outputs(request.shown)
+            if not request.widget:
+                return messages.Finished()
+            receive = functools.partial(evaluator.widgets.receive, request)
+            return evaluator.call_back(receive) or messages.Finished()
         if isinstance(request, messages.RunCell):
             for name, doc in request.tools.items():
                 evaluator.namespace[name] = self._host.tool(name, doc)

@@ -12,6 +12,7 @@ from importlib.metadata import version
 from typing import Any, TypeVar
 
 from ipykernel import kernel_protocol_version  # type: ignore[attr-defined]
+from ipykernel.comm import CommManager
 from ipykernel.kernelbase import Kernel
 
 from ...cells import parser
@@ -24,6 +25,7 @@ from ...core.progress import ProgressLine
 from ...core.sandbox import Sandbox
 from ...errors import PolicyError, SandboxError
 from ...notices import Notice
+from ..widgets import WidgetBridge
 from .execution import CellExecution, Ending
 from .iopub import IOPubPage
 from .wording import KernelWording
@@ -78,6 +80,7 @@ class SandboxedKernel(Kernel):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)  # type: ignore[no-untyped-call]
+        self.comm_manager = _comm_manager(self)
         self._box: Sandbox | None = None
         self._cell: CellExecution | None = None
         self._settings_error = ""
@@ -89,6 +92,7 @@ class SandboxedKernel(Kernel):
         """A kernel that dies shows no reason, so bad settings are told by every cell instead."""
         path = notebook_path()
         name = str(path) if path and str(path).isprintable() else None
+        widgets = WidgetBridge(self, lambda: IOPubPage(self, silent=False))
         try:
             self._policy = read_policy()
             front_end = FrontEnd(
@@ -97,8 +101,10 @@ class SandboxedKernel(Kernel):
                 progress=ProgressLine("stdout"),
                 warn=self._notices.append,
                 grant_packages=self._grant_packages,
+                widgets=widgets,
             )
             self._box = Sandbox(name, self._policy, _front_end=front_end)
+            widgets.attach(self._box, "nb-sandbox")
         except PolicyError as error:
             self._settings_error = f"{error} Correct the kernel's settings, then restart it."
 
@@ -223,14 +229,18 @@ class SandboxedKernel(Kernel):
         return {"status": "ok", "restart": restart}
 
     def comm_open(self, stream: object, ident: object, parent: Reply) -> None:
-        """There are no comms. A front end waits for one to answer unless it is closed."""
+        """Only the kernel opens a comm. A front end waits for an answer unless it is closed."""
         closed = {"comm_id": parent["content"]["comm_id"], "data": {}}
         IOPubPage(self, silent=False).publish("comm_close", **closed)
 
     def comm_msg(self, stream: object, ident: object, parent: Reply) -> None:
-        """It was sent before the front end heard that its comm is closed."""
+        """The only comms are those of the widgets' mirrors."""
+        if parent["content"]["comm_id"] in self.comm_manager.comms:
+            self.comm_manager.comm_msg(stream, ident, parent)
 
-    comm_close = comm_msg
+    def comm_close(self, stream: object, ident: object, parent: Reply) -> None:
+        if parent["content"]["comm_id"] in self.comm_manager.comms:
+            self.comm_manager.comm_close(stream, ident, parent)
 
     def _sandbox(self) -> Sandbox:
         if self._box is None:
@@ -263,6 +273,14 @@ class SandboxedKernel(Kernel):
         if password:
             return self.getpass(question)
         return str(self.raw_input(question))  # type: ignore[no-untyped-call]
+
+
+def _comm_manager(kernel: Kernel) -> Any:
+    """Since 6.18, ipykernel registers each comm with the manager of the ``comm`` package."""
+    import ipykernel.ipkernel  # It sets that manager.
+
+    shared = getattr(ipykernel.ipkernel, "comm", None)
+    return shared.get_comm_manager() if shared else CommManager(kernel=kernel)
 
 
 def _is_python(source: str) -> bool:

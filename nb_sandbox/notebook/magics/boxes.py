@@ -62,6 +62,8 @@ class Boxes:
         from ...core.front_end import FrontEnd
         from ...core.progress import ProgressLine
         from ...core.sandbox import Sandbox
+        from ..widgets import WidgetBridge
+        from .cell import namespace_of
         from .wording import MagicWording
 
         def warn(notice: Notice) -> None:
@@ -77,11 +79,17 @@ class Boxes:
             finally:
                 renderer.finish()
 
+        kernel = getattr(self._shell, "kernel", None)
+        widgets = WidgetBridge(kernel, lambda: ShellPage(self._shell)) if kernel else None
         front_end = FrontEnd(
             wording=MagicWording(None if name == self.default else name),
             in_notebook=True,
             progress=ProgressLine("stdout"),
             warn=warn,
             showing=showing,
+            widgets=widgets,
         )
-        return Sandbox(name, self.policy(name), _front_end=front_end)
+        box = Sandbox(name, self.policy(name), _front_end=front_end)
+        if widgets:
+            widgets.attach(box, namespace_of(box))
+        return box

@@ -39,10 +39,14 @@ def run_cell(shell: Any, box: Sandbox, header: Header, code: str, longer: Longer
 
 def runner_in(shell: Any, box: Sandbox) -> CellRunner:
     """Return a runner that shows its output in the cell that the shell is running."""
-    renderer = Renderer(ShellPage(shell), f"nb-sandbox-{id(box):x}")
+    renderer = Renderer(ShellPage(shell), namespace_of(box))
     variables = shell.user_ns.keys() - shell.user_ns_hidden.keys()
     surroundings = Surroundings(variables=variables, has_magics=True, has_folder=True)
     return CellRunner(box, renderer, surroundings, _prompt)
+
+
+def namespace_of(box: Sandbox) -> str:
+    return f"nb-sandbox-{id(box):x}"
 
 
 def wording_of(box: Sandbox) -> MagicWording:

@@ -1,0 +1,188 @@
+"""``Mirrors``: one sandbox's widgets as the page has them, within bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...displays.omissions import Omissions, Refused
+from ...displays.widgets import Role, StateCleaner
+from ...protocol.widget_messages import REFERENCE, VIEW
+from .mirror import IS_OLD, Mirror, known_models
+from .nesting import Nesting
+
+MAX_WIDGETS, MAX_BYTES = 20_000, 256 << 20
+"""Past either, the oldest widgets are closed. A layout and a style each count as a widget."""
+
+_PASSWORD = "the dots of a password box, which the browser might fill with your Jupyter password"
+
+
+@dataclass
+class _Entry:
+    mirror: Mirror | None
+    refusal: str = ""
+    """Why there is no mirror."""
+    sizes: dict[str, int] = field(default_factory=dict)
+    frame: Mirror | None = None
+    """The box that a display shows it in, which has room for a note."""
+    note: Mirror | None = None
+
+
+class Mirrors:
+    """A *name* is the sandbox's, and an *id* the host's. Its caller keeps other threads out."""
+
+    def __init__(self, on_event: Callable[[str, dict[str, Any]], object]) -> None:
+        self.omissions = Omissions()
+        self._on_event = on_event
+        self._entries: dict[str, _Entry] = {}
+        self._names: dict[str, str] = {}
+        """By the id of a mirror or of its frame."""
+        self._nesting = Nesting()
+        self._size = 0
+        self._frame_layout: Mirror | None = None
+
+    def find(self, name: str) -> Mirror | None:
+        entry = self._entries.get(name)
+        return entry.mirror if entry else None
+
+    def open(self, name: str, model: str, module: str, state: object) -> None:
+        if name in self._entries:
+            self.update(name, state)
+            return
+        if model == "PasswordModel":
+            model = "TextModel"
+            self.omissions.add(_PASSWORD)
+        entry = _Entry(None)
+        if not module.startswith("@jupyter-widgets/"):
+            library = _word(module) or "another library"
+            entry.refusal = f"a widget of {library}, since only ipywidgets' own work in a sandbox"
+        elif model not in known_models():
+            entry.refusal = f"a {_word(model).removesuffix('Model')} widget, which isn't supported"
+        else:
+            safe = self._clean(name, entry, model, state)
+            entry.mirror = Mirror(model, safe, lambda _, data: self._on_event(name, data))
+            self._names[entry.mirror.name] = name
+        self._entries[name] = entry
+        self._make_room()
+
+    def update(self, name: str, state: object) -> None:
+        if mirror := self.find(name):
+            if safe := self._clean(name, self._entries[name], mirror.model, state):
+                mirror.update(safe)
+            self._make_room()
+
+    def close(self, name: str) -> None:
+        entry = self._entries.pop(name, None)
+        if entry is None:
+            return
+        self._size -= sum(entry.sizes.values())
+        for parent in map(self.find, self._nesting.around(name)):
+            if parent and entry.mirror:
+                parent.forget_child(entry.mirror)
+        self._nesting.remove(name)
+        for mirror in filter(None, (entry.frame, entry.note, entry.mirror)):
+            self._names.pop(mirror.name, None)
+            mirror.close()
+
+    def held(self, name: str, role: Role) -> str:
+        entry = self._entries.get(name)
+        if entry is None or entry.mirror is None:
+            raise Refused(entry.refusal if entry else "a widget that is closed")
+        if _role(entry.mirror.model) != role:
+            raise Refused("a widget in the place of another kind")
+        return entry.mirror.name
+
+    def view(self, name: str) -> str:
+        child, entry = self.held(name, "children"), self._entries[name]
+        if entry.frame is None:
+            # As a block, the frame leaves the widget the size that it would have alone.
+            self._frame_layout = self._frame_layout or Mirror("LayoutModel", {"display": "block"})
+            layout = REFERENCE + self._frame_layout.name
+            entry.frame = Mirror("BoxModel", {"children": [REFERENCE + child], "layout": layout})
+            self._names[entry.frame.name] = name
+        return entry.frame.name
+
+    def show_within(self, output: str, name: str) -> None:
+        """An ``Output`` is capturing the display of this widget. Raises ``Refused``."""
+        self._nesting.hold(output, [*self._nesting.inside(output), name])
+
+    def outputs_for_sandbox(self, name: str, outputs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """The page has said what an ``Output`` holds. Return that, with names in place of ids."""
+        renamed = []
+        for output in outputs:
+            if shown := self._names.get(_viewed(output)):
+                view = {**output["data"][VIEW], "model_id": shown}
+                output = {**output, "data": {**output["data"], VIEW: view}}
+            renamed.append(output)
+        try:
+            self._nesting.hold(name, self._inside({"outputs": outputs}))
+        except Refused as refusal:
+            self.omissions.add(str(refusal))
+        return renamed
+
+    def annotate(self, name: str, markup: str) -> bool:
+        """Show the host's own HTML under the display that has this widget, if there is one."""
+        entries = filter(None, map(self._entries.get, self._nesting.outward(name)))
+        entry = next((each for each in entries if each.frame), None)
+        if not (entry and entry.frame and entry.mirror):
+            return False
+        if entry.note:
+            entry.note.update({"value": markup})
+        elif markup:
+            entry.note = Mirror("HTMLModel", {"value": markup})
+            children = [REFERENCE + each.name for each in (entry.mirror, entry.note)]
+            entry.frame.update({"children": children})
+        return True
+
+    def _clean(self, name: str, entry: _Entry, model: str, state: object) -> dict[str, Any]:
+        safe = StateCleaner(model, self, self.omissions, old_page=IS_OLD).clean(state)
+        # Only one key of each model holds widgets, so that key's are all that it holds.
+        key, other = ("outputs", "children") if model == "OutputModel" else ("children", "outputs")
+        safe.pop(other, None)
+        if key in safe:
+            try:
+                self._nesting.hold(name, self._inside(safe))
+            except Refused as refusal:
+                self.omissions.add(str(refusal))
+                del safe[key]
+        for each, value in safe.items():
+            size = size_of(value)
+            self._size += size - entry.sizes.get(each, 0)
+            entry.sizes[each] = size
+        return safe
+
+    def _inside(self, state: dict[str, Any]) -> list[str]:
+        ids = [each.removeprefix(REFERENCE) for each in state.get("children", ())]
+        ids += map(_viewed, state.get("outputs", ()))
+        return [self._names[each] for each in ids if each in self._names]
+
+    def _make_room(self) -> None:
+        while len(self._entries) > MAX_WIDGETS or self._size > MAX_BYTES:
+            self.close(next(iter(self._entries)))
+            self.omissions.add(
+                f"the oldest widgets, to stay within {MAX_WIDGETS:,} and {MAX_BYTES >> 20} MB"
+            )
+
+
+def size_of(value: object) -> int:
+    """Roughly the bytes of checked state."""
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        return 60 + sum(map(size_of, value))
+    return 30 + (len(value) if isinstance(value, str | bytes) else 0)
+
+
+def _role(model: str) -> Role:
+    if model == "LayoutModel":
+        return "layout"
+    return "style" if model.endswith("StyleModel") else "children"
+
+
+def _viewed(output: dict[str, Any]) -> str:
+    return str(output.get("data", {}).get(VIEW, {}).get("model_id", ""))
+
+
+def _word(text: str) -> str:
+    return "".join(each for each in text[:50] if each.isalnum() or each in "@/_-")
