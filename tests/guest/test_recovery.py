@@ -197,6 +197,10 @@ def test_without_recover_the_loss_is_told(make):
     assert value(box, "import os; os.environ['A'], 'gone' in globals()") == "('1', False)"
 
 
+def test_what_tunes_the_workers_memory_is_not_in_the_env(box):
+    assert "TUNABLES" not in box.run("import os; print(os.environ); os.system('env')").stdout
+
+
 def test_only_data_counts_toward_the_memory_rule(make_one):
     box = make_one(memory="256m", recover=True)
     value(box, "import pandas, matplotlib.pyplot; data = b'x' * (20 << 20)")

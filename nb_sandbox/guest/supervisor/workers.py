@@ -20,6 +20,12 @@ if TYPE_CHECKING:
     from .states import State
 
 PROGRAM = "import sys; del sys.path[0]\n" + boot.PROGRAM
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+"""After each fork a cell faults its working memory in anew, which huge pages make far cheaper.
+
+glibc reads this as the worker starts. Its first order then gives it the session's env, without it.
+https://sourceware.org/glibc/manual/latest/html_node/Memory-Allocation-Tunables.html
+"""
 
 
 def socket_pair() -> tuple[int, int]:
@@ -55,7 +61,8 @@ class Launcher:
             processes.new_tag()
             argv = [self._find_interpreter(), "-c", PROGRAM, "worker"]
             fds = {0: bundle, 1: log, 2: log, orders.CONTROL_FD: theirs}
-            worker.attach(processes.spawn(argv, session.env, session.enter(), session.umask, fds))
+            env = {**HUGE_PAGES, **session.env} if self.settings.recover else session.env
+            worker.attach(processes.spawn(argv, env, session.enter(), session.umask, fds))
             os.close(theirs)
             theirs = -1
             await worker.send(self.settings, [])
