@@ -246,6 +246,27 @@ def test_pickling_that_goes_wrong_costs_nothing(make_one, caplog):
     assert box.run("later[0] is items[0]").value_repr == "True" and "copies" not in caplog.text
 
 
+def test_saving_touches_none_of_the_sessions_open_files(make_one):
+    box = make_one()
+    box.run(
+        """
+import duckdb
+log = open('log', 'w+'); log.write('once')
+class Flushing:
+    def __reduce__(self): return log.seek(2) and (list, ())
+flushing = Flushing()
+spilled = duckdb.connect(config={'memory_limit': '10MB', 'threads': 1})
+spilled.execute('CREATE TABLE t AS SELECT range i, random() FROM range(1500000)')
+"""
+    ).check()
+    look = "cat log; cksum .tmp/*"
+    before = box.shell(look).check().stdout
+    assert "moved a part of it to disk" in box.save("x").skipped["spilled"]
+    assert box.shell(look).stdout == before
+    result = box.run("log.close(); open('log').read(), spilled.sql('FROM t').sum('i').fetchall()")
+    assert result.check().value_repr == "('once', [(1124999250000,)])"
+
+
 def test_there_may_be_very_many_variables(make_one):
     box = make_one()
     box.run("globals().update({f'v{i}': i for i in range(10_001)})")

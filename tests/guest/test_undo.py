@@ -175,6 +175,15 @@ def test_a_rescue_names_what_it_loses_and_keeps_the_rest(box):
     assert box.undo().lost == ("numbers",) and box.get("a") == [1]
 
 
+def test_a_rescue_keeps_seeds_and_the_source_of_functions(box):
+    seed = "random.seed(1); numpy.random.seed(1)"
+    box.run(f"{THREAD}import inspect, random, numpy.random; {seed}").check()
+    box.run("def draw():\n    return random.random(), numpy.random.rand()").check()
+    drawn = box.run("draw()").value_repr
+    assert "new Python" in repr(box.undo()) and box.run("draw()").value_repr == drawn
+    assert box.run("print(inspect.getsource(draw))").stdout.startswith("def draw():")
+
+
 def test_what_a_rescue_would_lose_is_named_once_and_beforehand(box):
     def told(code):
         return " ".join(box.run(code).check().notices)

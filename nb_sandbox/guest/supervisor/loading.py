@@ -14,10 +14,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable, Iterator
 
+    from ...protocol.schema import Message
     from ..session import Session
     from .channels import GuestChannel
     from .python import Python
     from .watch import Watch
+
+_DURING_A_LOAD = (messages.UseWorker, messages.CommitLoad, messages.EndLoad, messages.GetUsage)
 
 
 def new_swap(limits: messages.GuestLimits) -> Swap:
@@ -43,6 +46,14 @@ class Loading:
         self._working = False
         self._others: dict[int, bool] = {}
         """The processes from before, and whether each was stopped already."""
+
+    def holds_back(self, request: Message) -> bool:
+        """Whether it must wait until the load is decided, as what it did might be taken back."""
+        if isinstance(request, messages.UnpackTree):
+            # A package that a variable needs arrives there.
+            packages = self._session.path("~/.local/")
+            return self.undecided and not f"{request.path}/".startswith(packages)
+        return self.undecided and not isinstance(request, _DURING_A_LOAD)
 
     async def begin(self, channel: GuestChannel, request: messages.BeginLoad) -> Done:
         # For a while there are two sets of files, which is not the cells' doing.

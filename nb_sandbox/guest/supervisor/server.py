@@ -42,7 +42,6 @@ _CHANGE_THE_SESSION = (
     messages.RestoreSession,
     messages.CommitLoad,
 )
-_DURING_A_LOAD = (messages.UseWorker, messages.CommitLoad, messages.EndLoad, messages.GetUsage)
 
 
 class Supervisor:
@@ -69,11 +68,7 @@ class Supervisor:
             if isinstance(request, messages.LongRequest):
                 payload = await channel.receive_exactly(request.size)
                 request = schema.decode(payload, messages.REQUESTS)
-            while (
-                self._loading
-                and self._loading.undecided
-                and not isinstance(request, _DURING_A_LOAD)
-            ):
+            while self._loading and self._loading.holds_back(request):
                 await self._loading.decided
             reply = await self._handlers[type(request)](channel, request)
         except OSError as error:

@@ -62,6 +62,11 @@ class Standby:
         self._files.release()
         self._streams.release()
 
+    def keep_seed(self) -> None:
+        """Python seeds ``random`` anew in a fork."""
+        if self._random:
+            sys.modules["random"].setstate(self._random)
+
     def take_over(self, loop_descriptors: int) -> list[str]:
         """Put back what can be, and say what can't. The old worker must have ended.
 
@@ -74,8 +79,6 @@ class Standby:
             pass
         self.resume()
         restarted = self._pools.restart(objects)
-        if self._random:
-            sys.modules["random"].setstate(self._random)
         if self._streams.count(without=self._pools.descriptors) > loop_descriptors:
             notes.append("Open sockets and pipes were closed.")
         notes += restarted + _give_up_on_processes(objects)
@@ -99,6 +102,7 @@ def _stand_by(standby: Standby, control: int, obstacle: str) -> Standby:
         _children.clear()
         os.setsid()
         standby.release_descriptors()
+        standby.keep_seed()
         os.write(control, wire.counted(StandbyReady(pid=os.getpid(), obstacle=obstacle)))
     except BaseException:
         # The supervisor has already moved on. Returning would make this a second worker.

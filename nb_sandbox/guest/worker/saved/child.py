@@ -6,6 +6,7 @@ import contextlib
 import gc
 import os
 import signal
+import stat
 import zlib
 from typing import Any, BinaryIO, Iterable, Mapping, Sequence
 
@@ -82,6 +83,7 @@ def run(
     null = os.open(os.devnull, os.O_RDWR)
     for standard in (1, 2):
         os.dup2(null, standard)
+    _make_files_read_only(null)
     context = Context(namespace, variables)
     trials = trial.Trials(context)
     with open(fd, "wb") as file:
@@ -107,6 +109,22 @@ def run(
             file.flush()
             file.write(frame("verdict", wire.dump({"failure": trials.failure(name)})))
         file.write(frame("end"))
+
+
+def _make_files_read_only(null: int) -> None:
+    """Pickling must neither write to the worker's files nor move its positions in them."""
+    for fd in map(int, os.listdir("/proc/self/fd")):
+        with contextlib.suppress(OSError):
+            if stat.S_ISREG(os.fstat(fd).st_mode):
+                # This fails for a standby's descriptors, which are of no use already.
+                position = os.lseek(fd, 0, os.SEEK_CUR)
+                try:
+                    copy = os.open(f"/proc/self/fd/{fd}", os.O_RDONLY)
+                except OSError:
+                    copy = os.dup(null)
+                os.dup2(copy, fd)
+                os.close(copy)
+                os.lseek(fd, position, os.SEEK_SET)
 
 
 def _pickle(

@@ -24,7 +24,7 @@ _marked: dict[str, Any] = {}
 
 def default() -> Any:
     found = importlib.import_module("duckdb").default_connection
-    # It became a function in DuckDB 1.2.
+    # Older versions have the connection itself there, and newer ones a function.
     return found if is_connection(found) else found()
 
 
@@ -40,9 +40,16 @@ def check(connection: Any) -> dict[str, str | None]:
     except sys.modules["duckdb"].ConnectionException:
         return {}
     with cursor:
+        try:
+            has_spilled = bool(cursor.execute("FROM duckdb_temporary_files()").fetchall())
+        except sys.modules["duckdb"].IOException:
+            has_spilled = True
+        if has_spilled:
+            # Reading a part back would delete it from the worker's file.
+            raise TypeError("DuckDB has moved a part of it to disk, for lack of memory")
         query = "SELECT database_name, path FROM duckdb_databases() WHERE NOT internal"
         databases = dict(cursor.execute(query).fetchall())
-        path = databases.get(cursor.execute("SELECT current_database()").fetchone()[0])
+        path = databases.get(cursor.execute("SELECT current_database()").fetchall()[0][0])
     if path:
         raise TypeError(f"its database is the file {path}, so connect again")
     return databases
@@ -57,11 +64,9 @@ def reduce(connection: Any) -> Any:
         with contextlib.suppress(sys.modules["duckdb"].TransactionException):
             connection.execute("COMMIT")
     if not mark:
-        try:
-            # The child must not touch the files to which the worker has spilled.
+        with contextlib.suppress(sys.modules["duckdb"].Error):
+            # The child would leave its files behind.
             connection.execute("SET temp_directory = ''")
-        except sys.modules["duckdb"].Error as error:
-            raise TypeError(f"DuckDB may keep a part of it on disk ({error})") from None
         mark = f"{_MARK}{len(_marked)}"
         connection.execute(f"ATTACH ':memory:' AS {mark}")
         _marked[mark] = connection
@@ -118,7 +123,7 @@ def _own_part(connection: Any) -> dict[str, Any]:
             # It was made by ``register``.
             relation = connection.sql(f"FROM temp.{_quoted(name)}")
             frames[name] = relation.to_arrow_table() if "pyarrow" in sys.modules else relation.df()
-    place = connection.execute("SELECT current_database(), current_schema()").fetchone()
+    place = connection.execute("SELECT current_database(), current_schema()").fetchall()[0]
     rows_buffer = pickle.PickleBuffer(rows)
     return {"tables": tables, "rows": rows_buffer, "frames": frames, "views": views, "place": place}
 

@@ -10,7 +10,7 @@ import io
 import pickle
 import sys
 import typing
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, Iterable, Mapping, Protocol
 
 from ..pickling import load_cloudpickle
@@ -212,6 +212,13 @@ def _reduce_standard(value: Any) -> Any:
         state = dict(vars(value))
         typed = state.pop("cache_parameters", dict)().get("typed", False)
         return builders.cached, (value.__wrapped__, value.cache_info().maxsize, typed), state
+    if kind is CodeType:
+        # It drops the file's name, by which a traceback finds the source.
+        make, arguments = _cloudpickle.Pickler.dispatch_table[kind](value)
+        return make, tuple(
+            value.co_filename if type(each) is str and each == "<dynamic-code>" else each
+            for each in arguments
+        )
     if kind is functools.cached_property:
         return kind, (value.func,), {"attrname": value.attrname}
     if kind is typing.NewType and value.__module__ == "__main__":
