@@ -5,6 +5,7 @@ import enum
 import struct
 import sys
 import tracemalloc
+from decimal import Decimal
 
 import pytest
 from hypothesis import given, settings
@@ -136,6 +137,7 @@ LIES = {
     "unknown shape": forged(dict, 1, b"\0\1"),
     "numbers as a record's keys": forged(dict, 1, b"\0\0", 1, [5], [1, 2]),
     "bytes past their run": forged(bytes, numbers(1, 5) + b"ab"),
+    "long decimal": forged(Decimal, "1\0" + "1" * 200),
     "day zero": forged(dt.date, numbers(0, 1)),
     "no time": forged(dt.datetime, "a\0b"),
 }

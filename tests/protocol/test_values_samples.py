@@ -88,6 +88,8 @@ PYTHON = {
     "long dict": {f"k{n}": n for n in range(30)},
     "long list of bytes": [b"", b"\0a", None] * 8,
     "long list of dates": [dt.date.min, dt.datetime.max, dt.datetime(2024, 1, 1, tzinfo=ODD)] * 8,
+    "long list of decimals": [Decimal("1.10"), Decimal("-0"), Decimal("sNaN")] * 8,
+    "long list of long decimals": [Decimal("1" * 101), Decimal(1)] * 12,
     "long list of folds": [dt.datetime(2024, 1, 1, fold=1), dt.datetime(2024, 1, 1)] * 12,
     "long list of named offsets": [dt.datetime(2024, 1, 1, tzinfo=NAMED)] * 24,
     "ragged containers": [[1], (), {2: [3]}, {4}, frozenset(), [5, 6], ("a",), {}, set(range(9))],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from typing import Any, Sequence
 
@@ -49,8 +50,10 @@ class Budget:
     def charge_table(self, keys: Sequence[Any]) -> None:
         """Charge a hash table. Numbers hash predictably, and equal hashes take quadratic time."""
         self.charge_safe_tables(1, len(keys))
-        if len(keys) <= FEW_KEYS or set(map(type, keys)) <= {str, bytes}:
+        if len(keys) <= FEW_KEYS or (types := set(map(type, keys))) <= {str, bytes}:
             return
+        if types == {int} and max(map(abs, keys)) < sys.hash_info.modulus:
+            return  # Each is its own hash.
         if len(keys) - len(set(map(hash, keys))) <= FEW_KEYS:
             return
         sizes = Counter(map(hash, keys)).values()

@@ -13,7 +13,8 @@ occurs, in the order of `_TYPES`:
 
 from __future__ import annotations
 
-from collections import Counter, deque
+import itertools
+from collections import Counter, defaultdict, deque
 from itertools import chain, compress, islice, repeat
 from operator import setitem
 from typing import Any, Callable, Iterable, Sequence
@@ -44,6 +45,13 @@ def are_worth_packing(items: Sequence[Any]) -> bool:
 
 def _exhaust(calls: Iterable[object]) -> None:
     deque(calls, 0)
+
+
+def _codes_of(items: Sequence[Any]) -> bytes:
+    types = list(map(type, items))
+    if types[0] is types[-1] and types.count(types[0]) == len(types):
+        return bytes([_CODES.get(types[0], _OTHER)]) * len(types)
+    return bytes(map(_CODES.get, types, repeat(_OTHER)))
 
 
 def _split(items: Sequence[Any], codes: bytes, kinds: int) -> list[Sequence[Any]]:
@@ -84,7 +92,7 @@ class Packer:
         """The ids of the containers that this value has had packed so far."""
 
     def pack(self, items: Sequence[Any], depth: int) -> None:
-        codes = bytes(map(_CODES.get, map(type, items), repeat(_OTHER)))
+        codes = _codes_of(items)
         groups = dict(zip(_TYPES, _split(items, codes, len(_TYPES))))
         packed = {cls: run.pack(groups[cls]) for cls, run in RUNS.items() if groups[cls]}
         for cls, part in packed.items():
@@ -113,11 +121,10 @@ class Packer:
         if cls is dict and len(run) >= _MIN_ROWS and set(map(type, items)) <= {str}:
             if uniform and items[width:] == items[: total - width]:
                 return self._take_records_apart(run, [items[:width]], bytes(len(run)), depth)
-            shapes = list(map(tuple, run))
-            numbers = dict(zip(dict.fromkeys(shapes), range(len(run))))
+            numbers: dict[Sequence[str], int] = defaultdict(itertools.count().__next__)
+            codes = list(map(numbers.__getitem__, map(tuple, run)))
             if len(numbers) <= min(_MAX_SHAPES, len(run) // _LONG):
-                codes = bytes(map(numbers.__getitem__, shapes))
-                return self._take_records_apart(run, list(numbers), codes, depth)
+                return self._take_records_apart(run, list(numbers), bytes(codes), depth)
         is_table = cls in (list, tuple) and len(run) >= _MIN_ROWS and 0 < width <= _MAX_WIDTH
         if is_table and uniform:
             self._write(width, depth)
@@ -192,7 +199,7 @@ class Unpacker:
         """Return a code for each item, and how many items have each code."""
         codes = self._read_scalar()
         require(type(codes) is bytes and len(codes) == count, "a sequence has the wrong length")
-        sizes = [codes.count(code) for code in range(kinds)]
+        sizes = [codes.count(code) if code in codes else 0 for code in range(kinds)]
         require(sum(sizes) == count, "a sequence has an item of no known type")
         return codes, sizes
 

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import struct
 from datetime import date, datetime, timezone
+from decimal import Decimal
 from itertools import accumulate, chain
 from operator import attrgetter
 from typing import Any, Callable, Iterable, Iterator, NamedTuple, Sequence
 
 from .errors import require
+
+_MAX_DIGITS = 100
 
 
 class Run(NamedTuple):
@@ -71,6 +74,17 @@ def _unpack_bytes(part: Any, count: int) -> Iterator[bytes]:
     return cut(data, lengths)
 
 
+def _pack_decimals(run: Sequence[Decimal]) -> str | None:
+    texts = list(map(str, run))
+    return "\0".join(texts) if max(map(len, texts)) <= _MAX_DIGITS else None
+
+
+def _unpack_decimals(part: Any, count: int) -> Iterator[Decimal]:
+    texts = _unpack_texts(part, count)
+    require(max(map(len, texts)) <= _MAX_DIGITS, "a Decimal is too long")
+    return map(Decimal, texts)
+
+
 def _pack_datetimes(run: Sequence[datetime]) -> str | None:
     """ISO text has an offset, but neither a fold nor the name of a zone."""
     zones = list(map(attrgetter("tzinfo"), run))
@@ -95,6 +109,7 @@ RUNS: dict[type, Run] = {
     float: _numbers("d", 16),
     str: Run(_pack_texts, _unpack_texts, 64),
     bytes: Run(_pack_bytes, _unpack_bytes, 48),
+    Decimal: Run(_pack_decimals, _unpack_decimals, 160),
     date: Run(
         lambda run: pack_numbers(list(map(date.toordinal, run))),
         lambda part, count: map(date.fromordinal, unpack_numbers(part, count)),
