@@ -14,7 +14,7 @@ from typing import Any, NoReturn, TypeVar
 
 from ..client.references import Reference, Referrer
 from ..client.variables import LOOK_TIMEOUT
-from ..errors import SandboxError, TransferError
+from ..errors import CellError, RemoteError, SandboxError, StaleProxyError, TransferError
 from ..protocol.worker_messages import MAX_MATCHES
 from ..results import Output
 from .remote import EXHAUSTED, Found, Remote
@@ -80,8 +80,13 @@ class Proxy(Guarded):
 
     def _nb_use(self, action: str, step: str, *args: object, **options: Any) -> Any:
         """``step`` is the action as it is written, with ``{}`` for this proxy."""
+        __tracebackhide__ = True  # For IPython and pytest.
         label = step.replace("{}", self._nb_found.reference.label, 1)
-        answer = self._nb_remote.use(action, label, self, *args, **options)
+        try:
+            answer = self._nb_remote.use(action, label, self, *args, **options)
+        except (RemoteError, CellError, StaleProxyError) as error:
+            # The frames below say nothing to the reader, and would keep the arguments alive.
+            raise error.with_traceback(None) from None
         return proxy_of(answer, self._nb_remote, self._nb_box) if type(answer) is Found else answer
 
     def __getattr__(self, name: str) -> Any:

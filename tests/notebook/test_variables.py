@@ -41,7 +41,13 @@ def test_the_advice_for_an_object_leads_to_a_proxy(kernel):
         html = shown[0]["data"]["text/html"]
         assert "<b>a model</b>" in html and "script" not in html
     failed = kernel.run("model.predict(None)")
-    assert "TypeError: unsupported operand" in failed.text
+    assert "TypeError: unsupported operand" in failed.text and "remote.py" not in failed.text
+
+
+def test_a_call_shows_its_plot(kernel):
+    kernel.ok("%%sandbox\nimport matplotlib.pyplot as plt\ndef draw(): plt.plot([1, 2])")
+    (plot,) = kernel.ok("%sandbox proxy draw\ndraw()").of("display_data")
+    assert "image/png" in plot["data"]
 
 
 @pytest.mark.parametrize("jedi", [True, False])
