@@ -30,7 +30,7 @@ class MissingModules:
             return None
         self._busy = True
         try:
-            if not is_needed(sys._getframe(1)):  # noqa: SLF001
+            if not is_needed(name, sys._getframe(1)):  # noqa: SLF001
                 self._passed_over.append(name)
                 return None
             # A finder that was added after this one may have it.

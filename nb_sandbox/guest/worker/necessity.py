@@ -20,7 +20,7 @@ _GO_BETWEENS = {
 """Modules that import only what their caller names."""
 
 
-def is_needed(frame: FrameType | None) -> bool:
+def is_needed(name: str, frame: FrameType | None) -> bool:
     """``frame`` is the import system's."""
     while frame and _module(frame) in _GO_BETWEENS:
         frame = frame.f_back
@@ -28,7 +28,9 @@ def is_needed(frame: FrameType | None) -> bool:
         return False
     loads_an_extension = _module(frame) == "IPython.core.extensions"
     if not (_is_users(frame) or loads_an_extension or _rebuilds_a_value(frame)):
-        return False
+        frame = _user_who_would_fail(name, frame)
+        if frame is None:
+            return False
     caught = _IMPORT_ERRORS | _ANY_ERROR
     while frame:
         if _is_users(frame):
@@ -39,6 +41,22 @@ def is_needed(frame: FrameType | None) -> bool:
                 caught = _IMPORT_ERRORS
         frame = frame.f_back
     return True
+
+
+def _user_who_would_fail(name: str, importer: FrameType) -> FrameType | None:
+    """Follow the failure of a library's ``import`` statement up, unless a library may catch it."""
+    names = importer.f_code.co_names
+    # Libraries try many imports, so most are settled here, with no source to parse.
+    if not _IMPORT_ERRORS.isdisjoint(names) or not any(
+        f"{each}.".startswith(f"{name}.") for each in names
+    ):
+        return None
+    frame: FrameType | None = importer
+    while frame and not _is_users(frame):
+        if _module(frame) not in _GO_BETWEENS and _catches(frame, _IMPORT_ERRORS | _ANY_ERROR):
+            return None
+        frame = frame.f_back
+    return frame
 
 
 def _module(frame: FrameType) -> str:
@@ -80,7 +98,8 @@ def _guards(node: ast.AST, line: int, errors: set[str], guarded: bool) -> bool:
     """Go down to the statement at ``line``, and return whether one on the way catches these."""
     for field, children in ast.iter_fields(node):
         for child in children if isinstance(children, list) else ():
-            if not isinstance(child, ast.AST) or not _holds(child, line):
+            # A ``with`` may have its body on the same line as its items.
+            if field == "items" or not isinstance(child, ast.AST) or not _holds(child, line):
                 continue
             if field == "body" and isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
                 guarded = False

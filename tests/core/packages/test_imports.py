@@ -61,6 +61,7 @@ OPTIONAL = [
     "try:\n if True:\n  import optional.part\nexcept: pass",
     "try:\n import optional\nexcept Exception: pass",
     "import contextlib\nwith contextlib.suppress(ImportError):\n import optional",
+    "import contextlib\nwith contextlib.suppress(ImportError): import optional",
     "import importlib.util\nassert importlib.util.find_spec('optional') is None",
     "def f():\n import optional\ntry: f()\nexcept ImportError: pass",
     "%%time\ntry:\n import optional\nexcept ImportError: pass",
@@ -105,7 +106,45 @@ def test_a_namespace_brings_only_the_part_that_is_imported(world, shared):
     assert not world.asked_for("space_three")
 
 
-def test_a_librarys_import_fetches_nothing_and_the_failure_names_the_line(world, shared):
+LIBRARY = """
+import contextlib, importlib.util
+
+def density():
+    from statistics_kit.kde import WIDTH
+    return WIDTH
+
+def with_a_fallback():
+    try: return density()
+    except ImportError: pass
+
+def with_a_catch_all():
+    try: import statistics_kit
+    except Exception: pass
+
+def quietly():
+    with contextlib.suppress(Exception): density()
+
+def looking():
+    return importlib.util.find_spec("statistics_kit")
+"""
+
+
+def test_a_library_brings_what_it_would_fail_without_and_nothing_that_it_only_tries(world, shared):
+    """As pandas imports SciPy for ``plot.density()``, though it doesn't require it."""
+    world.add(
+        "statistics_kit",
+        files={"statistics_kit/__init__.py": "", "statistics_kit/kde.py": "WIDTH = 7"},
+    )
+    world.add("plots", files={"plots.py": LIBRARY})
+    for tried in "with_a_fallback", "with_a_catch_all", "quietly", "looking":
+        shared.run(f"import plots; assert plots.{tried}() is None").check()
+    shared.run("try: plots.density()\nexcept ImportError: pass").check()
+    assert not world.asked_for("statistics_kit")
+    result = shared.run("print(plots.density())")
+    assert result.stdout == "7\n" and said(result, "package_brought")
+
+
+def test_a_librarys_optional_import_fetches_nothing_and_the_failure_names_the_line(world, shared):
     world.add("lazy_engine")
     reader = (
         "def read():\n try: import lazy_engine\n"
