@@ -183,8 +183,9 @@ class FileSystemView:
         return True
 
     def _add_system(self) -> None:
-        # Numerical libraries size their thread pools and caches from the last of these.
-        for path in map(Path, (*_SYSTEM, "/sys/devices/system/cpu")):
+        # Numerical libraries size their thread pools by the first, and glibc reads the second.
+        hardware = ("/sys/devices/system/cpu", "/sys/kernel/mm/transparent_hugepage")
+        for path in map(Path, (*_SYSTEM, *hardware)):
             if path.is_symlink():
                 self._entries[path] = _Link(os.readlink(path))
             elif path.exists():
