@@ -53,7 +53,10 @@ def _user_who_would_fail(name: str, importer: FrameType) -> FrameType | None:
         return None
     frame: FrameType | None = importer
     while frame and not _is_users(frame):
-        if _module(frame) not in _GO_BETWEENS and _catches(frame, _IMPORT_ERRORS | _ANY_ERROR):
+        # A magic such as %run catches everything, but only to show it.
+        only_shows = frame is not importer and _module(frame).startswith("IPython.")
+        caught = _IMPORT_ERRORS if only_shows else _IMPORT_ERRORS | _ANY_ERROR
+        if _module(frame) not in _GO_BETWEENS and _catches(frame, caught):
             return None
         frame = frame.f_back
     return frame

@@ -144,6 +144,14 @@ def test_a_library_brings_what_it_would_fail_without_and_nothing_that_it_only_tr
     assert result.stdout == "7\n" and said(result, "package_brought")
 
 
+def test_a_magic_that_shows_any_failure_makes_no_import_optional(world, shared):
+    """As ``%run`` of a notebook needs nbformat."""
+    world.add("converter")
+    world.add("documents", files={"documents.py": "def read():\n import converter"})
+    result = shared.run("from documents import read\n%time read()").check()
+    assert any("converter" in line for line in said(result, "package_brought"))
+
+
 def test_a_librarys_optional_import_fetches_nothing_and_the_failure_names_the_line(world, shared):
     world.add("lazy_engine")
     reader = (
