@@ -48,6 +48,8 @@ class MissingModules:
             if isinstance(cause, ImportError):
                 named += filter(None, [cause.name])
                 mentioned += re.findall(r"\w+", str(cause.msg)[:2000])
+            elif cause is not None and cause.args and isinstance(cause.args[0], str):
+                mentioned += re.findall(r"(?:requires|install) ['`]?(\w+)", cause.args[0][:2000])
             cause = cause and (cause.__cause__ or cause.__context__)
         names = [n for n in dict.fromkeys(named or mentioned) if n in self._passed_over]
         names = [name for name in names if name not in sys.modules]

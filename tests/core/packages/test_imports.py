@@ -165,6 +165,17 @@ def test_a_librarys_optional_import_fetches_nothing_and_the_failure_names_the_li
     shared.run("import lazy_engine; reader.read()").check()
 
 
+def test_an_error_of_another_class_that_blames_an_optional_import_names_the_line(world, shared):
+    world.add("templates")
+    styler = (
+        "def style():\n try: import templates\n except ImportError: templates = None\n"
+        " if not templates: raise AttributeError('style requires templates')"
+    )
+    world.add("styler", files={"styler.py": styler})
+    result = shared.run("import styler; styler.style()")
+    assert said(result, "import_to_bring")[0].endswith(": import templates")
+
+
 def test_a_dependency_that_fits_stays_and_one_that_does_not_is_replaced(world, shared):
     for name in "fitting", "stale":
         files = {f"{name}/__init__.py": "VERSION = '1.0'", f"{name}/gone.py": ""}
