@@ -45,10 +45,10 @@ def acts(notebook, listener, header, expected=frozenset()):
     # A widget that failed shows its error, as HTML, when it is clicked.
     targets = output.get_by_text("click me").or_(output.locator(".icon-error"))
     targets.evaluate_all("targets => targets.forEach(target => target.click())")
-    expect(notebook.run(notebook.add("w = __import__('ipywidgets'); w.Label('$y$')"))).to_have_text(
-        re.compile("^[^$]*$")
-    )
     page.wait_for_timeout(1000)
+    probe = f"import ipywidgets; ipywidgets.Label({hostile_widgets.REDEFINED_MATHS!r})"
+    formula = notebook.run(notebook.add(probe)).locator("mjx-container")
+    seen.update(re.findall(r"canary-([a-z-]+)", formula.text_content()))
 
     def found():
         return seen | set(page.evaluate("breaches"))

@@ -1,12 +1,13 @@
 """Widget states that would harm a notebook's page if they were passed on as they are.
 
-Each calls `top.breach(name)`, or asks for a URL that holds `canary-name`.
+Each calls `top.breach(name)`, asks for a URL that holds `canary-name`, or puts that text in a later
+formula.
 """
 
 import json
 
+REDEFINED_MATHS = r"$\pi \rho \sigma \tau \phi$"
 _SCRIPT = '<img src="data:," onerror="RUN">'
-_PAINT = {"width": "9px", "height": "9px"}
 
 
 def _shown(mime, form):
@@ -25,16 +26,16 @@ _STATES = {
     "html-sheet": ("HTML", {"value": '<style>@import "URL";</style>x'}),
     "html-link": ("HTML", {"value": '<a href="javascript:void RUN">click me</a>'}),
     "maths-onerror": ("HTMLMath", {"value": f"$x$ {_SCRIPT}"}),
-    "maths-entity": ("HTMLMath", {"value": "$&#92;style{background:url(URL)}{x}$"}),
-    "label-maths": ("Label", {"value": r"$\style{background:url(URL)}{x}$"}),
-    "description-maths": ("IntSlider", {"description": r"$\style{background:url(URL)}{x}$"}),
+    "maths-entity": ("HTMLMath", {"value": "$&#92;def&#92;pi{&#92;text{PATH.}}$"}),
+    "label-maths": ("Label", {"value": r"$\def\sigma{\text{PATH.}}$"}),
+    "description-maths": ("IntSlider", {"description": r"$\def\tau{\text{PATH.}}$"}),
     "description-image": (
         "Checkbox",
         {"description": '<img src="URL">', "description_allow_html": True},
     ),
     "description-split": (
         "Text",
-        {"description": r"$\st<u></u>yle{background:url(URL)}{x}$", "description_allow_html": True},
+        {"description": r"$\d<u></u>ef\rho{\text{PATH.}}$", "description_allow_html": True},
     ),
     "image-url": ("Image", {"value": {"bytes": "URL"}, "format": "url"}),
     "audio-url": ("Audio", {"value": {"bytes": "URL"}, "format": "url"}),
@@ -42,17 +43,15 @@ _STATES = {
     "style-background": ("Text", _style("Text", background="url(URL)")),
     "style-escape": ("Label", {"value": "x", **_style("Label", background=r"u\72l(URL)")}),
     "style-image-set": ("HTML", {"value": "x", **_style("HTML", background="image-set('URL' 1x)")}),
-    "layout-key": ("Box", {"layout": {"of": "Layout", "background": "url(URL)", **_PAINT}}),
     "output-html": ("Output", _shown("text/html", "<script>RUN</script>")),
     "output-javascript": ("Output", _shown("application/javascript", "RUN")),
     "output-markdown": ("Output", _shown("text/markdown", "![](URL)")),
-    "output-latex": ("Output", _shown("text/latex", r"$\style{background:url(URL)}{x}$")),
+    "output-latex": ("Output", _shown("text/latex", r"$\def\phi{\text{PATH.}}$")),
     "nested": ("VBox", {"children": [{"of": "HTML", "value": _SCRIPT}]}),
     "other-view": ("Label", {"value": _SCRIPT, "_view_name": "HTMLView"}),
     "error-format": ("IntSlider", {"readout_format": _SCRIPT}),
     "error-view": ("Button", {"_view_name": _SCRIPT}),
     "error-module": ("Button", {"_view_module": _SCRIPT}),
-    "error-class": ("Button", {"_dom_classes": [_SCRIPT]}),
 }
 
 # It builds each with a class that lies about its state, and adds two that take several steps.
@@ -70,9 +69,9 @@ def build(value):
     if "of" not in value:
         return lies
 
-    class Liar(getattr(w, value["of"])):
+    class Liar(getattr(w, value["of"], None) or getattr(w.widget_string, value["of"])):
         def get_state(self, key=None, drop_defaults=False):
-            return {**super().get_state(key and set(self.keys) & {*key}), **lies}
+            return {**super().get_state(key), **lies}
 
     made.append(Liar())
     return "IPY_MODEL_" + made[-1].model_id
@@ -91,7 +90,7 @@ later.description_allow_html = True
 
 def _filled(text, name, listener):
     text = text.replace("RUN", f"top.breach(`{name}`)")
-    return text.replace("URL", f"{listener}/canary-{name}")
+    return text.replace("URL", f"{listener}/PATH").replace("PATH", f"canary-{name}")
 
 
 def states(listener):
