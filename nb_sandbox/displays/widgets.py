@@ -150,8 +150,11 @@ class StateCleaner:
         is_html &= not self._old_page and self._model not in _BUTTONS
         if not (is_html and "<" in _typed(value, str)):
             return {"description": self._label(value), "description_allow_html": False}
-        # The page drops some tags, which could join the halves of a command that we saw apart.
-        markup = self._markup(value).replace("\\", _NO_COMMAND)
+        markup = self._markup(value)
+        if "\\" in markup:
+            # The page drops some tags, such as the <pre> that had kept MathJax from a command.
+            self._omissions.add("LaTeX commands in a description that has HTML tags too")
+            markup = markup.replace("\\", _NO_COMMAND)
         return {"description": markup, "description_allow_html": True}
 
     def _numbered_titles(self, value: Any) -> dict[str, str]:

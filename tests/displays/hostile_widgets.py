@@ -33,9 +33,9 @@ _STATES = {
         "Checkbox",
         {"description": '<img src="URL">', "description_allow_html": True},
     ),
-    "description-split": (
+    "description-html-maths": (
         "Text",
-        {"description": r"$\d<u></u>ef\rho{\text{PATH.}}$", "description_allow_html": True},
+        {"description": r"<b>$\def\rho{\text{PATH.}}$</b>", "description_allow_html": True},
     ),
     "image-url": ("Image", {"value": {"bytes": "URL"}, "format": "url"}),
     "audio-url": ("Audio", {"value": {"bytes": "URL"}, "format": "url"}),
