@@ -50,7 +50,7 @@ def dockerfile(project, text):
 def test_the_default_image_has_its_tools_with_bytecode_and_lets_pip_install(on_docker):
     assert on_docker.build() == []
     on_docker.start()
-    modules = "IPython, matplotlib, numpy, pandas, pip, pyarrow, pytest, json, asyncio"
+    modules = "IPython, jinja2, matplotlib, numpy, pandas, pip, pyarrow, pytest, json, asyncio"
     uncompiled = (
         "import importlib.util as u, os; "
         f"print([m for m in '{modules}'.split(', ') if not os.path.exists(u.find_spec(m).cached)])"
