@@ -76,7 +76,8 @@ def test_tqdm_draws_a_widget(page):
     for module in ("notebook", "auto"):
         assert page.run(code.format(module, module)) == "[widget]"
         assert page.state("FloatProgress", bar_style="success")["value"] == 7
-        assert page.find("HTML", value=f"{module}:\u2007100%")
+        labels = [str(state.get("value")).split() for state in page.models.values()]
+        assert [f"{module}:", "100%"] in labels
 
 
 def test_every_stock_control_is_shown_with_nothing_left_out(magic):
@@ -189,6 +190,7 @@ def test_undo_moves_a_widget_back_and_one_that_is_gone_says_so(magic):
     assert "no longer exists in the sandbox" in note(magic)
 
 
+@pytest.mark.core
 def test_with_no_page_a_widget_is_text(box):
     result = box.run("import ipywidgets as w\nw.interact(lambda n=2: print(n * n));").check()
     assert result.stdout == "4\n" and "needs a live notebook" in result.notices[0]

@@ -7,7 +7,7 @@ from . import conda, docker
 from .rootfs import BASE_IMAGE, locked
 
 VERSION = "3.8"
-_LIBRARIES = ("ipython", "matplotlib", "pandas", "pyarrow", "tqdm")
+_LIBRARIES = ("ipython", "ipywidgets", "matplotlib", "pandas", "pyarrow", "tqdm")
 
 
 def settings():

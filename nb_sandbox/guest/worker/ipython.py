@@ -30,6 +30,7 @@ from . import charts, interrupts
 from .evaluator import Evaluator, describe, without_our_frames
 from .link import HostLink
 from .progress_bars import ProgressBars
+from .widget_imports import WidgetImports
 from .widgets import Widgets
 
 
@@ -163,8 +164,7 @@ class IPythonEvaluator(Evaluator):
         shell.set_hook("show_in_pager", self._page)
         self.namespace, self.hidden = shell.user_ns, shell.user_ns_hidden
         sys.meta_path.insert(0, ProgressBars(settings.widgets))
-        if settings.widgets:
-            sys.meta_path.insert(0, self.widgets)
+        sys.meta_path.insert(0, WidgetImports(shell, self.widgets if settings.widgets else None))
         warnings.filterwarnings("ignore", "To exit: use|Output cache limit", UserWarning)
 
     def run(self, code: str) -> Raised | None:

@@ -6,9 +6,7 @@ A widget's state goes to the host once it is shown, and again as it changes.
 from __future__ import annotations
 
 import base64
-import functools
 import os
-import sys
 from typing import TYPE_CHECKING, Any, Callable, Iterable, Iterator, Mapping, NoReturn
 
 from ...protocol.widget_messages import BYTES, REFERENCE, VIEW, WidgetChange, WidgetEvent
@@ -23,13 +21,13 @@ _UPLOADED = ("value", "data")
 
 
 class Comm:
-    """What ipywidgets needs of a comm, and of the kernel behind it."""
+    """What ipywidgets needs of a comm."""
 
     comm_id = ""
     kernel: Any = None
 
-    def __init__(self, widgets: Widgets, widget: Any) -> None:
-        self.comm_id, self.kernel = os.urandom(16).hex(), self
+    def __init__(self, widgets: Widgets, widget: Any, kernel: object) -> None:
+        self.comm_id, self.kernel = os.urandom(16).hex(), kernel
         self.widget, self.widgets = widget, widgets
         self.deliver: Callable[[object], object] = lambda message: None
         self.on_close_of_widget: Callable[[], object] = lambda: None
@@ -39,10 +37,6 @@ class Comm:
 
     def __del__(self) -> None:
         """ipykernel's would close it."""
-
-    def get_parent(self) -> dict[str, Any]:
-        """An ``Output`` takes this id to say that it is capturing."""
-        return {"header": {"msg_id": str(self.widgets.requests)}}
 
     def on_msg(self, callback: Callable[[object], object]) -> None:
         self.deliver = callback
@@ -59,17 +53,6 @@ class Comm:
         self.widgets.closed(self)
 
 
-@functools.lru_cache(maxsize=None)
-def _comm_class(widget_class: Any) -> type[Comm]:
-    """Before 8.1, a widget takes only an instance of ipykernel's class."""
-    required = getattr(widget_class.comm, "klass", None)
-    if required is None:
-        return Comm
-    from ipykernel.comm import Comm as Required
-
-    return type(Required)("Comm", (Comm, Required), {})  # type: ignore[no-any-return,misc]
-
-
 class Widgets:
     """Any thread may change a widget. Between requests the change waits for the next one."""
 
@@ -83,15 +66,6 @@ class Widgets:
         self._unsent: dict[str, set[str]] = {}
         self._capturing: set[str] = set()
         self._pid = os.getpid()
-        self._widget_class: Any = None
-
-    def find_spec(self, name: str, *_: object) -> None:
-        """As an importer it finds nothing, and only learns that ipywidgets is being loaded."""
-        if name.startswith("ipywidgets."):
-            found = getattr(sys.modules.get("ipywidgets.widgets.widget"), "Widget", None)
-            if found is not None and found is not self._widget_class:
-                self._widget_class = found
-                found.on_widget_constructed(self._adopt)
 
     @property
     def any_shown(self) -> bool:
@@ -171,11 +145,10 @@ class Widgets:
         message = {"content": {"data": _with_bytes(event.data)}, "buffers": []}
         self._comms[event.widget].deliver(message)
 
-    def _adopt(self, widget: Any) -> None:
-        if widget.comm is None:
-            comm = _comm_class(self._widget_class)(self, widget)
-            self._comms[comm.comm_id] = widget.comm = comm
-            comm.on_close_of_widget = widget_links.bind(widget)
+    def adopt(self, comm: Comm) -> None:
+        """Give a new widget its comm, before it opens one of its own."""
+        self._comms[comm.comm_id] = comm.widget.comm = comm
+        comm.on_close_of_widget = widget_links.bind(comm.widget)
 
     def _capture(self, comm: Comm, on: bool) -> None:
         """Waiting for the host keeps the prints that follow on the right side of this."""

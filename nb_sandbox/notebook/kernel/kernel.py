@@ -61,6 +61,8 @@ class SandboxedKernel(Kernel):
     implementation = "nb-sandbox"
     implementation_version = version("nb-sandbox")
     banner = "Python (sandboxed): every cell runs in a sandbox."
+    shell = None
+    """The comms of ipykernel 6.17 look for one."""
     language_info = {  # noqa: RUF012
         "name": "python",
         "version": platform.python_version(),
