@@ -31,7 +31,10 @@ def error_report(result: Result, notices: list[Notice]) -> ErrorReport:
     if result.status != "error":
         notices = notices or list(result.notices[-1:])
         message = notices[-1] if notices else ""
-        return ErrorReport(_NAMES.get(result.status, "CellError"), message, (), tuple(notices))
+        # Where the code was when it was stopped.
+        where = result.error.coloured_traceback if result.error else ""
+        stack = (where, "") if "\n" in where else ()
+        return ErrorReport(_NAMES.get(result.status, "CellError"), message, stack, tuple(notices))
     error = result.error
     if error is None or result.returncode == _KILLED:
         exited = f"Exited with status {result.returncode}."

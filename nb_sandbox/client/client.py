@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar, cast
 
 from ..cancellation import check_cancelled
@@ -25,7 +26,15 @@ from .bundle import bundle
 from .call import Call
 from .cells import Cells
 from .connection import Bytes, Connection
-from .conversation import Conversation, HostFunctions, OnInput, OnMissingModule, Readers
+from .conversation import (
+    MAX_UNREAD_ANSWERS,
+    Conversation,
+    HostFunctions,
+    OnInput,
+    OnMissingModule,
+    Readers,
+)
+from .counts import COUNT
 from .masks import Masks
 from .network import Network
 from .outcome import conclude
@@ -193,10 +202,11 @@ class Client:
             )
             if is_the_users:
                 self.backlog.variables_changed()
-            cell = self.number_cell(code) if is_the_users else 0
+            cell, count = (self.number_cell(code), COUNT.get()) if is_the_users else (0, 0)
             with call.running(messages.UseWorker(cwd=cwd, changes_variables=True, cell=cell)):
-                conversation.send(worker_messages.RunCell(code=code, tools=docs))
-                conversation.serve([worker_messages.Finished], {})
+                conversation.send(worker_messages.RunCell(code=code, tools=docs, count=count))
+                readers: Readers = {worker_messages.Remark: partial(_take_remark, call)}
+                conversation.serve([worker_messages.Finished], readers)
             return self._conclude(call, conversation.reply)
 
     def number_cell(self, code: str) -> int:
@@ -386,3 +396,11 @@ class Client:
         if call.interrupted:
             raise Interrupted(result)
         return result
+
+
+def _take_remark(call: Call, conversation: Conversation, remark: worker_messages.Remark) -> None:
+    call.transcript.notice(explanations.from_worker(remark))
+    if remark.id is not None:
+        if call.channel.unsent > MAX_UNREAD_ANSWERS:
+            raise wire.ProtocolError("questions without reading the answers")
+        conversation.send(worker_messages.Answer(id=remark.id))

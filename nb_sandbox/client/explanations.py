@@ -10,12 +10,47 @@ from ..config.policy import SandboxPolicy
 from ..notices import ChangeOption, ChangeSetting, Notice
 from ..protocol.messages import GuestNotice, Restored, WorkerDied
 from ..protocol.text import MASK
+from ..protocol.worker_messages import Remark
 
 VARIABLES_GONE = "Variables are gone; files, env and cwd are kept."
 VARIABLES_KEPT = "Variables are kept."
 MAX_REASONS = 10
 
+BEHIND_TASK = Notice(
+    "behind_task",
+    "This code never began, because an asyncio task of an earlier cell was keeping Python busy. "
+    "That task was stopped, so run the code again.",
+)
+JOB_OUTPUT = Notice(
+    "job_output",
+    "A process that an earlier cell started has written output, which is not shown. To keep it, "
+    "send it to a file.",
+)
+
 _MORE = "Allow more with {}."
+_LATE = "The output above came from earlier cells' tasks or threads, since the last cell ended."
+_REMARKS = {
+    "late_output": _LATE,
+    "late_output_cut": f"{_LATE} Only its end was kept.",
+    "early_exit": "The code exited before the cell's end, so the cell has failed. "
+    "Variables are kept.",
+    "threads_left": "Threads that the cell began were still at work ({}), and Python can't stop a "
+    "thread. Restart the sandbox to end them.",
+    "next_input": "A sandbox can't write cells, so the text for one was printed instead.",
+}
+_IN_COMPILED_CODE = (
+    "That is a fault in compiled code, such as a library's or a ctypes call's, or a very deep "
+    "recursion. To see where, run it again after `import faulthandler; faulthandler.enable()`."
+)
+_SIGNALS = {
+    "SIGSEGV": f"It used memory that isn't its own. {_IN_COMPILED_CODE}",
+    "SIGBUS": "It used memory that is gone, as when a mapped file shrinks or /dev/shm is full. "
+    "Check those, then run the code again.",
+    "SIGABRT": "Compiled code met an error and gave up. Its last output may say why.",
+    "SIGFPE": "Compiled code divided by zero. Check the numbers that it was given.",
+    "SIGILL": "A library used an instruction that this processor lacks. Install another build.",
+    "SIGKILL": "Something in the sandbox or on its machine ended it. Run the code again.",
+}
 
 
 def timeout(seconds: float, kept: str) -> Notice:
@@ -111,7 +146,8 @@ def worker_died(policy: SandboxPolicy, death: WorkerDied, *, before_call: bool) 
         notice = out_of_memory(policy, kept)
     elif death.status < 0:
         name = linux.signal_name(-death.status)
-        notice = Notice("crashed", f"The sandbox's Python was killed by {name}. {kept}")
+        killed = f"The sandbox's Python was killed by {name}."
+        notice = Notice("crashed", _joined(killed, _SIGNALS.get(name, ""), kept))
     else:
         text = f"The sandbox's Python exited with status {death.status}. {kept}"
         notice = Notice("crashed", text)
@@ -127,6 +163,10 @@ def masked(names: Sequence[str]) -> Notice:
         f"In output, {MASK} stands for the value of {listed}, which is kept private. "
         "The code itself sees the real value.",
     )
+
+
+def from_worker(remark: Remark) -> Notice:
+    return Notice(remark.code, _REMARKS[remark.code].format(remark.subject))
 
 
 def from_guest(policy: SandboxPolicy, notice: GuestNotice) -> Notice:

@@ -42,6 +42,10 @@ def conclude(
         transcript.notice(explanations.worker_died(policy, earlier, before_call=True))
     error, code = _failure(call, ended, raised)
     status, code = _status(call, ended, policy) or ("error" if code else "ok", code)
+    if ended.job_output:
+        transcript.notice(explanations.JOB_OUTPUT)
+    if raised and raised.behind_task:
+        transcript.notice(explanations.BEHIND_TASK)
     lost = backlog.take_loss(
         lost_before=bool(earlier and not earlier.recovered),
         lost_now=bool(call.lost or (ended.died and not ended.died.recovered)),

@@ -22,7 +22,7 @@ That lists the changes that hold a forwarded value, as ``[table, parts]``. The p
 ``name=text``, and every second one is the name of the variable whose value belongs there.
 """
 TABLES = ("env", "variables", "functions", "aliases", "place")
-"""Each maps names to text. ``place`` holds ``cwd`` and ``umask``."""
+"""Each maps names to text. ``place`` holds ``cwd``, ``umask`` and, with bash, ``shopt``."""
 
 MAX_ENVIRONMENT = 1 << 20
 

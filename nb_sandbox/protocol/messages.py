@@ -259,6 +259,8 @@ class CallEnded(Message):
     undo: UndoReport | None = optional(nested(UndoReport), default=None)
     not_started: str | None = optional(label(20), default=None)
     """The errno with which a program failed to start."""
+    job_output: bool = boolean(default=False)
+    """A process of an earlier Python cell has begun to write output that is discarded."""
 
 
 # Files

@@ -45,6 +45,8 @@ class RunCell(Message):
 
     code: str = unchecked()
     tools: Mapping[str, str] = unchecked()
+    count: int = integer(default=0)
+    """Its number in the notebook. With 0, it follows the last one."""
 
 
 class Finished(Message):
@@ -56,6 +58,8 @@ class Raised(Message):
     message: str = paragraphs(MAX_TEXT)
     traceback: str = paragraphs(2 * MAX_TEXT)
     exit_status: int = integer(1, 255)
+    behind_task: bool = boolean(default=False)
+    """The request never began, because a task had Python until the interrupt stopped it."""
 
 
 class Question(Message):
@@ -73,6 +77,13 @@ class Display(Question):
 
 class ClearOutput(Question):
     wait: bool = boolean()
+
+
+class Remark(Question):
+    """During ``RunCell``: where the cell differs from a plain kernel's. The host has the words."""
+
+    code: str = choice("late_output", "late_output_cut", "early_exit", "threads_left", "next_input")
+    subject: str = line(200, default="")
 
 
 class Prompt(Question):

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from .channels import GuestChannel
     from .processes import Child
 
+NUDGE = 0.05
+"""Seconds between wake-ups of a worker that has been interrupted."""
+
 
 class Pump:
     """Moves what is written to a descriptor onto a channel, while the channel has credit."""
@@ -25,6 +28,8 @@ class Pump:
         self._fd, self._kind, self._first = fd, kind, first
         self._channel: GuestChannel | None = channel
         self._open = True
+        self._refused_by: RunningCall | None = None
+        self._was_missed = False
         os.set_blocking(fd, False)
         self._resume()
 
@@ -34,15 +39,18 @@ class Pump:
         while self._open and size > 0:
             size -= self._move() or size
 
-    def release(self) -> None:
+    def release(self, of_worker: bool) -> None:
         """Background jobs may go on writing. That neither blocks nor kills them."""
         self.drain()
+        if of_worker and self._open and self._kind != wire.DATA:
+            _lingering.pumps.add(self)
         self._channel = None
         self._resume()
 
     def close(self) -> None:
         if self._open:
             self._open = False
+            _lingering.pumps.discard(self)
             loop.close(self._fd)
 
     def _resume(self) -> None:
@@ -65,11 +73,46 @@ class Pump:
             data = b""
         if not data:
             self.close()
-        elif self._channel:
+        elif self._channel or self._finds_a_call():
+            assert self._channel
+            if self._first:
+                _lingering.drain()
             for pump in self._first:
                 pump.drain()
             self._channel.post(self._kind, data)
         return len(data)
+
+    def _finds_a_call(self) -> bool:
+        """A pool outlives the cell that began it, and its output is that of the cell it serves."""
+        if self not in _lingering.pumps:
+            return False
+        call = _lingering.call
+        if call and call is not self._refused_by:
+            if processes.pool_writes_to(self._fd):
+                self._channel = call.channel
+                call.pumps.append(self)
+                return True
+            self._refused_by = call
+        _lingering.was_missed |= not self._was_missed
+        self._was_missed = True
+        return False
+
+
+class Lingering:
+    """The output pipes of the worker's earlier calls, which their processes still hold."""
+
+    def __init__(self) -> None:
+        self.pumps: set[Pump] = set()
+        self.call: RunningCall | None = None
+        """The worker's present call."""
+        self.was_missed = False
+
+    def drain(self) -> None:
+        for pump in list(self.pumps):
+            pump.drain()
+
+
+_lingering = Lingering()
 
 
 def stop_reason(message: Message) -> str:
@@ -79,8 +122,12 @@ def stop_reason(message: Message) -> str:
 class RunningCall:
     """``leader`` is the process whose end, or whose answer, ends the call."""
 
-    def __init__(self, channel: GuestChannel, tag: int, leader: Child, grace: float) -> None:
-        self._grace = grace
+    def __init__(
+        self, channel: GuestChannel, tag: int, leader: Child, grace: float, of_worker: bool = True
+    ) -> None:
+        self._grace, self._of_worker = grace, of_worker
+        if of_worker:
+            _lingering.call = self
         self.channel, self.tag, self.leader = channel, tag, leader
         self.stopped: str | None = None
         self.before_interrupt: loop.Callback = lambda: None
@@ -99,10 +146,20 @@ class RunningCall:
         self.stopped = reason
         with contextlib.suppress(OSError):
             self.before_interrupt()
-        for pid in {*processes.tagged(self.tag, ()), self.leader.pid}:
+        # The leader first, or it would start new jobs in place of those that end.
+        for pid in (self.leader.pid, *processes.tagged(self.tag, [self.leader.pid])):
             processes.send(pid, signal.SIGINT)
             processes.send(pid, signal.SIGCONT)
         self._timer = loop.Timer(self._grace, lambda: self.leader.signal(signal.SIGKILL))
+        if self._of_worker:
+            loop.Task(self._nudge())
+
+    async def _nudge(self) -> None:
+        """Linux may give SIGINT to any thread, which leaves a main thread that waits asleep."""
+        await loop.sleep(NUDGE)
+        while _lingering.call is self and self.leader.status is None:
+            self.leader.signal(signal.SIGURG)
+            await loop.sleep(NUDGE)
 
     async def finish(self, crashed: bool = False) -> CallEnded:
         """Background jobs live on, unless the call was stopped or crashed."""
@@ -113,6 +170,10 @@ class RunningCall:
             self._timer.cancel()
         if stopped or crashed:
             await processes.kill_tagged(self.tag, [self.leader.pid])
+        missed = False
+        if self._of_worker:
+            _lingering.drain()
+            missed, _lingering.was_missed, _lingering.call = _lingering.was_missed, False, None
         for pump in self.pumps:
-            pump.release()
-        return CallEnded(stopped=stopped, status=self.leader.status)
+            pump.release(self._of_worker)
+        return CallEnded(stopped=stopped, status=self.leader.status, job_output=missed)

@@ -80,6 +80,12 @@ def reap() -> None:
             child.changed.fire()
 
 
+def adopt(pid: int) -> Child | None:
+    """Wait for an orphan that has come to us. None if it has ended, or never was one."""
+    parent = read_text(f"/proc/{pid}/stat").rpartition(")")[2].split()[1:2]
+    return Child(pid) if parent == [str(os.getpid())] and pid not in _children else None
+
+
 def forget(child: Child) -> None:
     """Stop waiting for a process that another will reap."""
     _children.pop(child.pid, None)
@@ -187,6 +193,22 @@ async def kill_tagged(tag: int, spare: Collection[int]) -> None:
             reap()
             return
         await loop.sleep(0.002 * (attempt + 1) if attempt < 5 else 0.01)
+
+
+def pool_writes_to(fd: int) -> bool:
+    """Whether this pipe is the stdout or stderr of a process that works for a Python pool."""
+    pipe = f"pipe:[{os.fstat(fd).st_ino}]"
+    for pid in everyone():
+        command = read_text(f"/proc/{pid}/cmdline")
+        if _is_helper(command) and "resource_tracker" not in command:
+            with contextlib.suppress(OSError):
+                if pipe in (os.readlink(f"/proc/{pid}/fd/{each}") for each in (1, 2)):
+                    return True
+    return False
+
+
+def _is_helper(command: str) -> bool:
+    return command.endswith("\0worker\0") or any(pool in command for pool in _POOLS)
 
 
 def _is_zombie(pid: int) -> bool:

@@ -32,6 +32,7 @@ _BASH_SAVE = (
         f"\\builtin {command}; \\builtin {_END}; "
         for command in ("pwd", "umask", "declare -p", "alias -p", "declare -F", "declare -f")
     )
+    + '\\builtin echo "${!:-}"; \\builtin jobs -rl; '
     + f'}} >|/proc/$$/fd/{STATE} || :; fi; \\builtin return "$__nb_status"; }}'
 )
 _SH_SAVE = (
@@ -56,6 +57,7 @@ _WATCH = (
 
 _VALUE = r"""(?:[^\n"'$\\]+|"[^"\\]*(?:\\.[^"\\]*)*"|\$'[^'\\]*(?:\\.[^'\\]*)*'|'[^']*'|\\.|\$)*"""
 _VARIABLE = re.compile(rf"(?:declare -(\S+)|export) ([^=\n]+)(=?)({_VALUE})\n", re.DOTALL)
+_OPTIONS = re.compile(r'^declare -\S+ BASHOPTS="([\w:]+)"$', re.MULTILINE)
 _ALIAS = re.compile(rf"(?:alias )?(?:-- )?([^=\n]+)=({_VALUE})\n", re.DOTALL)
 _QUOTED = re.compile(
     r""""([^"\\]*(?:\\.[^"\\]*)*)"|\$'([^'\\]*(?:\\.[^'\\]*)*)'|'([^']*)'|\\(.)""", re.DOTALL
@@ -103,14 +105,22 @@ def loader(tables: Tables, bash: bool) -> str:
             *(f"\\builtin eval {quote(text)}" for text in tables["functions"].values()),
             *(f"\\builtin {alias}" for alias in aliases),
             "\\builtin shopt -u extglob",
-            "\\builtin shopt -s expand_aliases",
+            *_options(tables["place"].get("shopt", "")),
             "} 2>/dev/null\n",
         ]
     )
 
 
-def cell(code: str, bash: bool, merge_stderr: bool) -> str:
-    script = f"__nb_code={quote(code)}\n"
+def _options(names: str) -> list[str]:
+    """``names`` is a BASHOPTS, which has the options that are on."""
+    if not names:
+        return ["\\builtin shopt -s expand_aliases"]
+    wanted = " ".join(map(quote, names.split(":")))
+    return ["\\builtin shopt -u ${BASHOPTS//:/ }", f"\\builtin shopt -s {wanted}"]
+
+
+def cell(code: str, bash: bool, merge_stderr: bool, before: str) -> str:
+    script = f"{before}__nb_code={quote(code)}\n"
     if merge_stderr:
         script += "\\command exec 2>&1\n"
     if bash:
@@ -130,6 +140,8 @@ def changes(before: Tables, state: bytes, bash: bool) -> Changes | None:
     place = {**before["place"], "umask": umask.strip()}
     if cwd.startswith("/"):
         place["cwd"] = cwd[:-1]
+    for options in _OPTIONS.findall(variables)[:1]:
+        place["shopt"] = options
     found: Changes = {
         "env": difference(shown, env),
         "place": difference(before["place"], place),
@@ -139,6 +151,11 @@ def changes(before: Tables, state: bytes, bash: bool) -> Changes | None:
         found["variables"] = difference(before["variables"], plain)
         found["functions"] = difference(before["functions"], _functions(names, functions))
     return found
+
+
+def jobs(state: bytes) -> str:
+    """The part of a state that ``Jobs`` reads."""
+    return os.fsdecode(state.rpartition(b"\0")[2])
 
 
 def _variables(listing: str) -> tuple[dict[str, str], dict[str, str]]:
@@ -165,7 +182,7 @@ def _functions(names: str, listing: str) -> dict[str, str]:
     return {
         head[1:-5]: listing[start:end].strip("\n")
         for head, start, end in zip(heads, starts, [*starts[1:], len(listing)])
-        if not head.startswith("\n__nb_")
+        if not head.startswith("\n__nb_") and "local __nb_" not in listing[start:end]
     }
 
 

@@ -12,6 +12,7 @@ from .. import system
 from ..session import checked
 from . import loop, processes, scripts
 from .call import RunningCall
+from .jobs import Jobs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class Process:
                 os.close(fd)
 
     async def run(self, channel: GuestChannel, watch: Watch) -> CallEnded:
-        call = RunningCall(channel, self.tag, self.child, GRACE)
+        call = RunningCall(channel, self.tag, self.child, GRACE, of_worker=False)
         call.carry(self.stdout, self.stderr)
         feeder = loop.Task(self._feed(channel))
         with watch.over(call) as out_of_memory:
@@ -104,19 +105,21 @@ class WaitingShell:
             os.close(load)
             os.close(cell)
 
-    async def begin(self, code: str, merge_stderr: bool) -> None:
+    async def begin(self, code: str, merge_stderr: bool, jobs: Jobs) -> None:
+        code, before = jobs.prepare(code, self.before["functions"])
         try:
             os.set_blocking(self._cell, False)
             with contextlib.suppress(BrokenPipeError):
                 await loop.write(
-                    self._cell, os.fsencode(scripts.cell(code, self.bash, merge_stderr))
+                    self._cell, os.fsencode(scripts.cell(code, self.bash, merge_stderr, before))
                 )
         finally:
             loop.close(self._cell)
 
-    def save(self, session: Session, keep_cwd: bool) -> None:
+    def save(self, session: Session, keep_cwd: bool, jobs: Jobs) -> None:
         state = os.pread(self.state, min(os.fstat(self.state).st_size, MAX_STATE), 0)
         os.close(self.state)
+        jobs.take(scripts.jobs(state))
         if (state, self.before) == WaitingShell.unchanged:
             return
         changes = scripts.changes(self.before, state, self.bash)
@@ -144,6 +147,7 @@ class Shells:
     def __init__(self, session: Session, watch: Watch) -> None:
         self._session, self._watch = session, watch
         self._spare: WaitingShell | None = None
+        self._jobs = Jobs()
         self.on_cell: Callable[[int, int], None] = lambda cell, tag: None
         """Called as a call ends, before its changes count."""
         path = session.env["PATH"] + ":/usr/bin:/bin"
@@ -163,12 +167,13 @@ class Shells:
             f'for __nb_file in {profiles}; do [ -r "$__nb_file" ] && {{ . "$__nb_file"; break; }}\n'
             "done; } >/dev/null 2>&1",
             merge_stderr=False,
+            jobs=Jobs(),
         )
         await shell.process.child.wait()
         timer.cancel()
         shell.process.close()
         image = session.env["PATH"].split(":")
-        shell.save(session, keep_cwd=False)
+        shell.save(session, keep_cwd=False, jobs=Jobs())
         # Debian's profile resets PATH. What a profile adds goes first, then all of the image's.
         login = session.env.get("PATH", "").split(":")
         added = [entry for entry in login if entry not in image and "/games" not in entry]
@@ -182,13 +187,13 @@ class Shells:
         plain = not (request.env or request.has_stdin)
         shell = self._take_spare(cwd) if plain else None
         shell = shell or WaitingShell(self.path, session, cwd, request.env, request.has_stdin)
-        writer = loop.Task(shell.begin(request.code, request.merge_stderr))
+        writer = loop.Task(shell.begin(request.code, request.merge_stderr, self._jobs))
         # The next shell starts while this one works.
         loop.Timer(0, self._prepare)
         reply = await shell.process.run(channel, self._watch)
         writer.cancel()
         self.on_cell(request.cell, shell.process.tag)
-        shell.save(session, keep_cwd=request.cwd is None)
+        shell.save(session, keep_cwd=request.cwd is None, jobs=self._jobs)
         loop.Timer(0, self._prepare)
         return reply
 

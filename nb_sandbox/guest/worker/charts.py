@@ -8,9 +8,10 @@ from __future__ import annotations
 import builtins
 import functools
 import os
-import sys
 from types import SimpleNamespace
 from typing import Any
+
+from .import_hook import after_import
 
 _PLOTLY = "application/vnd.plotly.v1+json"
 _PLOTLY_HEIGHT = 450
@@ -32,8 +33,7 @@ new Response(unpacked).text().then((library) => {
 
 def prepare() -> None:
     """Arrange to set Plotly up if it is ever imported."""
-    if not any(isinstance(finder, _PlotlyHook) for finder in sys.meta_path):
-        sys.meta_path.insert(0, _PlotlyHook())
+    after_import("plotly.io._renderers", _configure)
 
 
 def self_contained(bundle: dict[str, Any]) -> dict[str, Any]:
@@ -51,26 +51,6 @@ def self_contained(bundle: dict[str, Any]) -> dict[str, Any]:
     except (ImportError, AttributeError, LookupError, OverflowError, TypeError, ValueError):
         return bundle  # It only looked like a chart.
     return {**{mime: form for mime, form in bundle.items() if mime != _PLOTLY}, "text/html": page}
-
-
-class _PlotlyHook:
-    """An import finder that finds nothing itself, and runs `_configure` after one module loads."""
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name != "plotly.io._renderers":
-            return None
-        from importlib.machinery import PathFinder, SourceFileLoader
-
-        class Loader(SourceFileLoader):
-            def exec_module(self, module: Any) -> None:
-                super().exec_module(module)
-                _configure(module)
-
-        spec = PathFinder.find_spec(name, path)
-        if spec is None or not isinstance(spec.loader, SourceFileLoader):
-            return None
-        spec.loader = Loader(name, spec.loader.path)
-        return spec
 
 
 def _configure(module: Any) -> None:

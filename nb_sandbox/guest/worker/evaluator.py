@@ -10,7 +10,7 @@ import re
 import sys
 import traceback
 from types import ModuleType, TracebackType
-from typing import Any, Callable, Coroutine
+from typing import Any, Callable
 
 from ...protocol.worker_messages import (
     MAX_MATCHES,
@@ -19,11 +19,16 @@ from ...protocol.worker_messages import (
     Completions,
     Display,
     Raised,
+    Remark,
 )
 from ..boot import FOLDER
+from . import exits
+from .eventloop import CellLoop
 from .imports import MissingModules
 from .link import HostLink
 from .widgets import Widgets
+
+_IPYTHON_CELL = re.compile(r'File "<ipython-input-(\d+)-\w+>"')
 
 
 def without_our_frames(error: BaseException) -> TracebackType | None:
@@ -45,15 +50,14 @@ def without_our_frames(error: BaseException) -> TracebackType | None:
     return error.__traceback__
 
 
-def describe(error: BaseException, lines: list[str] | None = None) -> Raised | None:
-    """What the host is told of an exception. Nothing for ``sys.exit(0)``."""
-    if isinstance(error, SystemExit) and error.code in (None, 0):
-        return None
+def describe(error: BaseException, lines: list[str] | None = None) -> Raised:
+    """What the host is told of an exception."""
     if lines is None:
         step = without_our_frames(error)
         while step and "/IPython/" in step.tb_frame.f_code.co_filename:
             step = step.tb_next
-        lines = ["".join(traceback.format_exception(type(error), error, step)).rstrip()]
+        text = "".join(traceback.format_exception(type(error), error, step)).rstrip()
+        lines = [_IPYTHON_CELL.sub(r"Cell In[\1]", text)]
     try:
         message = str(error)
     except Exception:
@@ -71,8 +75,10 @@ def describe(error: BaseException, lines: list[str] | None = None) -> Raised | N
 
 
 class Evaluator:
-    def __init__(self, host: HostLink) -> None:
-        self.host = host
+    def __init__(self, host: HostLink, loop: CellLoop) -> None:
+        self.host, self.loop = host, loop
+        self.remarks: list[Remark] = []
+        """For the host to hear as the cell ends."""
         self.widgets = Widgets(host)
         self.module = ModuleType("__main__")
         self.namespace: dict[str, Any] = vars(self.module)
@@ -80,7 +86,6 @@ class Evaluator:
         self.hidden: dict[str, Any] = {}
         """What the namespace held before any cell ran."""
         self._count = 0
-        self._loop: Any = None
         sys.modules["__main__"] = self.module
         vars(builtins)["display"] = self._display
         self.missing_modules = MissingModules(host)
@@ -88,9 +93,9 @@ class Evaluator:
         sys.meta_path[:] = [each for each in sys.meta_path if not isinstance(each, MissingModules)]
         sys.meta_path.append(self.missing_modules)
 
-    def run(self, code: str) -> Raised | None:
+    def run(self, code: str, count: int) -> Raised | None:
         """Run a cell, and describe its error if it has one."""
-        self._count += 1
+        self._count = count or self._count + 1
         name = f"<cell {self._count}>"
         linecache.cache[name] = len(code), None, code.splitlines(keepends=True), name
         try:
@@ -108,16 +113,20 @@ class Evaluator:
                 self.host.display(Display(kind="value", data={"text/plain": repr(value)}))
         except BaseException as error:
             self.missing_modules.explain(error)
-            return describe(error)
+            return None if exits.is_zero(error) and self.ends_well(error, code) else describe(error)
         return None
+
+    def ends_well(self, error: BaseException, source: str) -> bool:
+        """Judge a cell that has exited with status 0."""
+        if exits.skips_nothing(error, source, self.namespace):
+            return True
+        self.remarks.append(Remark(code="early_exit"))
+        return False
 
     def call_back(self, function: Callable[[], object]) -> Raised | None:
         """Run a widget's callbacks, with what goes before and after a cell."""
         function()
         return None
-
-    def has_tasks(self) -> bool:
-        return bool(self._loop and sys.modules["asyncio"].all_tasks(self._loop))
 
     def complete(self, code: str, cursor: int) -> Completions:
         import rlcompleter
@@ -141,34 +150,10 @@ class Evaluator:
             return ""
         return pydoc.plain(pydoc.render_doc(value, "%s"))
 
-    def wait_for(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
-        """Run a cell that awaits, on a loop that lasts from cell to cell."""
-        import asyncio
-
-        if self._loop is None or self._loop.is_closed():
-            self._loop = asyncio.new_event_loop()
-        asyncio.set_event_loop(self._loop)
-        earlier = asyncio.all_tasks(self._loop)
-        try:
-            return self._loop.run_until_complete(coroutine)
-        except KeyboardInterrupt:
-            # Left alone, the stopped cell would go on during the next one that awaits.
-            tasks = asyncio.all_tasks(self._loop) - earlier
-            for task in tasks:
-                task.cancel()
-            if tasks:
-                self._loop.run_until_complete(asyncio.wait(tasks, timeout=0.5))
-            raise
-
-    def forget_loop(self) -> int:
-        """A promoted standby's loop has lost its sockets. Returns how many it had."""
-        had, self._loop = self._loop, None
-        return 2 if had else 0
-
     def _evaluate(self, tree: ast.Module | ast.Expression, name: str, mode: str) -> Any:
         code = compile(tree, name, mode, _AWAIT, dont_inherit=True)
         value = eval(code, self.namespace)
-        return self.wait_for(value) if code.co_flags & inspect.CO_COROUTINE else value
+        return self.loop.wait_for(value) if code.co_flags & inspect.CO_COROUTINE else value
 
     def _display(self, *values: object) -> None:
         for value in values:

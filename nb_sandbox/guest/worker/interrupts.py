@@ -5,25 +5,47 @@ from __future__ import annotations
 import contextlib
 import signal
 import threading
-from typing import Iterator
+from typing import Callable, Iterator
 
 _armed = False
 _pending = False
+_has_come = False
+_first: Callable[[], None] | None = None
 
 
 def _on_interrupt(*_: object) -> None:
-    global _pending
+    global _pending, _has_come
+    _has_come = True
+    if _first:
+        _first()
     if _armed:
         raise KeyboardInterrupt
     _pending = True
 
 
+def wake_on_nudges() -> None:
+    """The supervisor follows SIGINT with SIGURG, in case another thread took it."""
+    signal.signal(signal.SIGURG, lambda *_: None)
+
+
 def install() -> None:
     """Also undoes whatever the last cell did to the signal."""
-    global _armed, _pending
-    _armed = _pending = False
+    global _armed, _pending, _has_come, _first
+    _armed = _pending = _has_come = False
+    _first = None
     signal.signal(signal.SIGINT, _on_interrupt)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+
+
+def has_come() -> bool:
+    """Since ``install``, even if the cell has caught it."""
+    return _has_come
+
+
+def do_first(action: Callable[[], None] | None) -> None:
+    """Call this as soon as an interrupt comes."""
+    global _first
+    _first = action
 
 
 @contextlib.contextmanager

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import os
-import subprocess
 import sys
 import threading
 import warnings
 from typing import Any, Callable
 
+from IPython.core.autocall import ExitAutocall
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
+from traitlets import default
 from traitlets.config import Config
 
 from ...protocol.messages import RUN_FOLDER
@@ -24,14 +26,18 @@ from ...protocol.worker_messages import (
     Completions,
     Display,
     Raised,
+    Remark,
 )
 from ..orders import WorkerSettings
-from . import charts, interrupts
+from . import charts, escapes, exits, interrupts
 from .evaluator import Evaluator, describe, without_our_frames
+from .eventloop import CellLoop
 from .link import HostLink
 from .progress_bars import ProgressBars
 from .widget_imports import WidgetImports
 from .widgets import Widgets
+
+_GROUP = getattr(builtins, "BaseExceptionGroup", SystemExit)
 
 
 def _end_script_threads(scripts: Any) -> None:
@@ -67,8 +73,17 @@ class Publisher(DisplayPublisher):
 class ValueHook(DisplayHook):
     shell: Any
 
+    is_formatting = False
+
     def write_output_prompt(self) -> None:
         pass
+
+    def compute_format_data(self, result: object) -> Any:
+        self.is_formatting = True
+        try:
+            return super().compute_format_data(result)  # type: ignore[no-untyped-call]
+        finally:
+            self.is_formatting = False
 
     def write_format_data(self, format_dict: Any, md_dict: Any = None) -> None:
         self.shell.show("value", format_dict, md_dict, None)
@@ -77,12 +92,25 @@ class ValueHook(DisplayHook):
         pass
 
 
+class Exit(ExitAutocall):
+    """``exit`` and ``quit`` end the cell, where in ipykernel they end the session."""
+
+    def __call__(self, code: object = None, keep_kernel: bool = False) -> None:
+        raise SystemExit if code is None else SystemExit(code)
+
+
 class SandboxShell(InteractiveShell):
     host: HostLink
     settings: WorkerSettings
     widgets: Widgets
+    remarks: list[Remark]
     about_to_run = False
+    running: Any = None
+    """The result of the cell whose code is running, not of one that it runs in turn."""
     failure: tuple[BaseException, list[str] | None] | None = None
+    """What ends the cell, or what its value raised as it was formatted."""
+    unplaced: list[tuple[BaseException, list[str] | None]] | None = None
+    """During a cell, errors from outside its code: its own SyntaxError, or a failing callback's."""
     kernel = None
     """pandas and others take this attribute to mean a notebook, and format for one."""
 
@@ -105,7 +133,21 @@ class SandboxShell(InteractiveShell):
         if self.about_to_run:
             self.about_to_run = False
             interrupts.resume()
-        return await super().run_code(code_obj, result, **options)  # type: ignore[no-untyped-call]
+        outer = self.running
+        self.running = outer or result
+        try:
+            return await super().run_code(code_obj, result, **options)  # type: ignore[no-untyped-call]
+        finally:
+            self.running = outer
+
+    def set_next_input(self, text: str, replace: bool = False) -> None:
+        """A sandbox must not write a cell, which the user would then run outside it."""
+        print(text)
+        self.remarks.append(Remark(code="next_input"))
+
+    @default("exiter")
+    def _default_exiter(self) -> Exit:
+        return Exit(self)  # type: ignore[no-untyped-call]
 
     # IPython 9 has no setting for the next two. If it renames them, they only fall out of use.
 
@@ -119,16 +161,23 @@ class SandboxShell(InteractiveShell):
 
     def system(self, cmd: str) -> None:
         command = self.var_expand(cmd, depth=1)  # type: ignore[no-untyped-call]
-        self.user_ns["_exit_code"] = subprocess.call([self.settings.shell, "-c", command])
+        status = self.user_ns["_exit_code"] = escapes.run([self.settings.shell, "-c", command])
+        if status and getattr(self, "system_raise_on_error", False):
+            from subprocess import CalledProcessError
+
+            raise CalledProcessError(status, command)
 
     def showtraceback(self, exc_tuple: Any = None, *args: Any, **options: Any) -> None:
         error = exc_tuple[1] if exc_tuple else sys.exc_info()[1]
         # IPython's traceback is slow to make, and a stopped cell has little time to answer.
-        if isinstance(error, (KeyboardInterrupt, SystemExit)):
-            self.failure = error, None
+        # That of a group it would print, and not hand over.
+        if isinstance(error, (KeyboardInterrupt, SystemExit, _GROUP)) or (
+            error and interrupts.has_come()
+        ):
+            self._report(error, None)
             self.widgets.interrupted = self.widgets.capturing and type(error) is KeyboardInterrupt
         elif isinstance(error, UsageError):
-            self.failure = error, [f"UsageError: {error}"]
+            self._report(error, [f"UsageError: {error}"])
         else:
             if error is not None:
                 exc_tuple = type(error), error, without_our_frames(error)
@@ -138,17 +187,36 @@ class SandboxShell(InteractiveShell):
         if self.widgets.capturing:
             print("\n".join(stb), file=sys.stderr)
         else:
-            self.failure = evalue, stb
+            self._report(evalue, stb)
+
+    def _report(self, error: BaseException, lines: list[str] | None) -> None:
+        """Keep an error that fails the cell, and show at once one that IPython carries on from."""
+        ends_cell = self.running is not None and self.running.error_in_exec is error
+        if ends_cell and self.failure and not isinstance(self.failure[0], KeyboardInterrupt):
+            _print_error(*self.failure)
+        in_value = self.failure is None and getattr(self.displayhook, "is_formatting", False)
+        if ends_cell or in_value or isinstance(error, KeyboardInterrupt):
+            self.failure = error, lines
+        elif self.running is None and self.unplaced is not None:
+            self.unplaced.append((error, lines))
+        else:
+            _print_error(error, lines)
+
+
+def _print_error(error: BaseException, lines: list[str] | None) -> None:
+    """Past %%capture, which in ipykernel takes no traceback."""
+    print(describe(error, lines).traceback, file=sys.__stderr__)
 
 
 class IPythonEvaluator(Evaluator):
-    def __init__(self, host: HostLink, settings: WorkerSettings) -> None:
-        super().__init__(host)
+    def __init__(self, host: HostLink, loop: CellLoop, settings: WorkerSettings) -> None:
+        super().__init__(host, loop)
         config = Config()
         config.HistoryManager.enabled = False
         config.Completer.use_jedi = False
         SandboxShell.host, SandboxShell.settings = host, settings
         SandboxShell.widgets = self.widgets
+        SandboxShell.remarks = self.remarks
         folder = f"{RUN_FOLDER}/ipython"
         os.makedirs(folder, exist_ok=True)
         shell: Any = SandboxShell.instance(
@@ -160,39 +228,63 @@ class IPythonEvaluator(Evaluator):
             colors="neutral",
         )
         self._shell = shell
-        shell.loop_runner = self.wait_for
+        shell.loop_runner = loop.wait_for
         shell.set_hook("show_in_pager", self._page)
         self.namespace, self.hidden = shell.user_ns, shell.user_ns_hidden
         sys.meta_path.insert(0, ProgressBars(settings.widgets))
         sys.meta_path.insert(0, WidgetImports(shell, self.widgets if settings.widgets else None))
         warnings.filterwarnings("ignore", "To exit: use|Output cache limit", UserWarning)
 
-    def run(self, code: str) -> Raised | None:
+    def run(self, code: str, count: int) -> Raised | None:
         shell = self._shell
-        shell.failure = None
+        if count and count != shell.execution_count:
+            self._skip_to(count)
+        shell.failure, shell.running, shell.unplaced = None, None, []
         # IPython catches what its callbacks raise.
         shell.about_to_run = True
         interrupts.defer()
-        result = shell.run_cell(code, store_history=True)
+        try:
+            result = shell.run_cell(code, store_history=True)
+        finally:
+            failure, unplaced = shell.failure, shell.unplaced
+            shell.failure = shell.running = shell.unplaced = None
         _end_script_threads(shell.magics_manager.registry.get("ScriptMagics"))
-        error = result.error_before_exec or result.error_in_exec
+        error = result.error_before_exec
+        error = result.error_in_exec if error is None else error
+        for shown in unplaced:
+            if shown[0] is error or (failure is None and isinstance(error, SyntaxError)):
+                failure = shown
+            else:
+                _print_error(*shown)
         if error is not None:
             self.missing_modules.explain(error)
-        failure, shell.failure = shell.failure, None
-        if failure and (error is not None or isinstance(failure[0], KeyboardInterrupt)):
+            if exits.is_zero(error) and self.ends_well(error, shell.transform_cell(code)):
+                return None
+        if failure:
             return describe(*failure)
-        if failure and failure[1]:
-            # A repr or a magic failed, and IPython carried on.
-            print("\n".join(failure[1]), file=sys.stderr)
-        return describe(error) if error is not None else None
+        return None if error is None else describe(error)
+
+    def _skip_to(self, count: int) -> None:
+        """``In[count]`` is to be this cell, as ``Out[count]`` will be its value."""
+        self._shell.execution_count = count
+        history = self._shell.history_manager
+        for inputs in (history.input_hist_parsed, history.input_hist_raw):
+            inputs[count:] = [""] * (count - len(inputs))
 
     def call_back(self, function: Callable[[], object]) -> Raised | None:
         shell = self._shell
-        shell.failure = None
-        shell.events.trigger("pre_execute")
-        function()
-        shell.events.trigger("post_execute")
-        failure, shell.failure = shell.failure, None
+        shell.failure, shell.unplaced = None, []
+        try:
+            shell.events.trigger("pre_execute")
+            function()
+            shell.events.trigger("post_execute")
+        finally:
+            failure, unplaced = shell.failure, shell.unplaced
+            shell.failure = shell.unplaced = None
+        if unplaced and not failure:
+            failure = unplaced.pop()
+        for shown in unplaced:
+            _print_error(*shown)
         return describe(*failure) if failure else None
 
     def complete(self, code: str, cursor: int) -> Completions:

@@ -15,7 +15,7 @@ from ...protocol import schema, wire
 from ...protocol import worker_messages as messages
 from ...protocol.schema import Message
 from ...protocol.widget_messages import WidgetChange
-from . import interrupts
+from . import interrupts, late
 
 M = TypeVar("M", bound=Message)
 Pieces = Sequence[Union[bytes, memoryview]]
@@ -108,8 +108,13 @@ class HostLink:
                 if hasattr(stream, "flush"):
                     stream.flush()
             self._ask(message)
+        elif late.holding:
+            late.hold_display(message)
         elif self._pid != os.getpid() and isinstance(message, messages.Display):
             print(message.data.get("text/plain", ""))
+
+    def remark(self, remark: messages.Remark) -> None:
+        self._ask(remark)
 
     def input(self, prompt: object = "", password: bool = False) -> str:
         if not self.connected:

@@ -25,8 +25,10 @@ from ...protocol.messages import MAX_LOST
 from ...protocol.schema import Message
 from .. import orders
 from ..session import difference
-from . import charts, interrupts, saved, standby, streams
+from . import charts, interrupts, late, saved, standby, streams
 from .evaluator import Evaluator, describe
+from .eventloop import CellLoop
+from .leftovers import Leftovers
 from .link import HostLink
 from .recovery import obstacles
 
@@ -80,10 +82,14 @@ class Worker:
         self._settings = control.receive([orders.WorkerSettings])[0]
         self._host = host = HostLink()
         self._standby: standby.Standby | None = None
+        self._is_paused = False
+        """A standby runs no task until it is promoted."""
+        self._behind_task = False
         self._null = _out_of_reach(os.open(os.devnull, os.O_RDONLY))
         provided = set(os.environ)
         self._prepare_imports()
         charts.prepare()
+        self._loop = CellLoop()
         self._why_no_ipython: str | None = None
         self._evaluator = self._make_evaluator()
         saved.first_path[:] = sys.path
@@ -98,6 +104,11 @@ class Worker:
         gc.freeze()
         self._control.send(orders.WorkerReady(why_no_ipython=self._why_no_ipython))
         while True:
+            if not self._is_paused:
+                late.holding = True
+                control = self._control
+                fd = control.socket.fileno()
+                self._behind_task = self._loop.run_until_readable(fd, control.has_more)
             order, fds = self._control.receive(orders.TO_WORKER)
             if isinstance(order, orders.Dump):
                 self._dump(fds[0])
@@ -114,7 +125,8 @@ class Worker:
             _set_tag(order.tag - 1)
             if order.fork:
                 done = self._with_risks(done)
-            self._control.send(done.replace(has_threads=bool(standby.threads())))
+            has_threads = bool(standby.threads()) or self._loop.has_work()
+            self._control.send(done.replace(has_threads=has_threads))
             if done.too_much_data:
                 os.close(fds[-1])
             elif order.fork:
@@ -153,14 +165,18 @@ class Worker:
         return orders.OrderDone(lost=dict(list(lost.items())[:MAX_LOST]))
 
     def _fork(self, fd: int) -> None:
-        self._standby = standby.fork(fd, (self._control.socket.fileno(),))
+        ours = self._control.socket.fileno(), *self._loop.descriptors()
+        self._standby = standby.fork(fd, ours)
         if self._standby:
+            self._is_paused = True
             self._control.socket.close()
             self._control = OrderSocket(fd)
 
     def _promote(self) -> orders.OrderDone:
         assert self._standby
-        return orders.OrderDone(notes=self._standby.take_over(self._evaluator.forget_loop()))
+        self._is_paused = False
+        notes = self._standby.take_over(0)
+        return orders.OrderDone(notes=[*notes, *self._loop.take_over()][:5])
 
     def _work(self, order: orders.Serve, fds: list[int]) -> orders.OrderDone:
         host, pid = self._host, os.getpid()
@@ -179,7 +195,7 @@ class Worker:
                 reply = self._handle(request)
         except BaseException as error:
             self._mend_builtins()
-            reply = describe(error) or messages.Finished()
+            reply = describe(error).replace(behind_task=self._behind_task)
         self._mend_builtins()
         streams.flush()
         if os.getpid() != pid:
@@ -187,6 +203,7 @@ class Worker:
             os._exit(0)
         after = self._state()
         self._settle_widgets()
+        late.holding = True
         host.disconnect(reply)
         for fd in (stdout, stderr, link):
             os.close(fd)
@@ -195,7 +212,7 @@ class Worker:
 
     def _settle_widgets(self) -> None:
         evaluator = self._evaluator
-        if evaluator.widgets.any_shown and (standby.threads() or evaluator.has_tasks()):
+        if evaluator.widgets.any_shown and (standby.threads() or self._loop.has_work()):
             self._host.tell(widget_messages.WidgetsLive())
 
     def _handle(self, request: Message) -> Message:
@@ -209,10 +226,7 @@ class Worker:
             receive = functools.partial(evaluator.widgets.receive, request)
             return evaluator.call_back(receive) or messages.Finished()
         if isinstance(request, messages.RunCell):
-            for name, doc in request.tools.items():
-                evaluator.namespace[name] = self._host.tool(name, doc)
-            self._notice_installs()
-            return evaluator.run(request.code) or messages.Finished()
+            return self._run_cell(request)
         if isinstance(request, messages.Complete):
             return evaluator.complete(request.code, request.cursor)
         if isinstance(request, messages.Inspect):
@@ -221,6 +235,42 @@ class Worker:
         from .variables import Namespace
 
         return Namespace(evaluator).handle(request)
+
+    def _run_cell(self, request: messages.RunCell) -> Message:
+        evaluator = self._evaluator
+        for name, doc in request.tools.items():
+            evaluator.namespace[name] = self._host.tool(name, doc)
+        self._notice_installs()
+        self._show_late_output()
+        self._loop.prepare()
+        leftovers = Leftovers(self._loop)
+        interrupts.do_first(leftovers.cancel_queued)
+        try:
+            raised = evaluator.run(request.code, request.count)
+            if not interrupts.has_come() and self._host.connected:
+                self._loop.start_tasks()
+            return raised or messages.Finished()
+        finally:
+            interrupts.defer()
+            interrupts.do_first(None)
+            # A child that the cell has forked comes here too.
+            if self._host.connected:
+                self._mend_builtins()
+                names = ", ".join(leftovers.end()) if interrupts.has_come() else ""
+                if names:
+                    evaluator.remarks.append(messages.Remark(code="threads_left", subject=names))
+                while evaluator.remarks:
+                    self._host.send(evaluator.remarks.pop(0))
+
+    def _show_late_output(self) -> None:
+        pieces, is_cut = late.take()
+        for piece in pieces:
+            if isinstance(piece, messages.Display):
+                self._host.display(piece)
+            else:
+                print(piece[1], end="", file=sys.__stdout__ if piece[0] == 1 else sys.__stderr__)
+        if any(getattr(piece, "kind", "") != "update" for piece in pieces):
+            self._host.remark(messages.Remark(code="late_output_cut" if is_cut else "late_output"))
 
     def _enter(self, order: orders.Serve) -> dict[str, dict[str, str]]:
         os.umask(order.umask)
@@ -285,13 +335,13 @@ class Worker:
         try:
             from .ipython import IPythonEvaluator
 
-            evaluator = IPythonEvaluator(self._host, self._settings)
+            evaluator = IPythonEvaluator(self._host, self._loop, self._settings)
             if importlib.util.find_spec("matplotlib_inline"):
                 os.environ.setdefault("MPLBACKEND", "module://matplotlib_inline.backend_inline")
         except Exception as error:
             missing = isinstance(error, ModuleNotFoundError) and error.name == "IPython"
             self._why_no_ipython = "" if missing else f"{type(error).__name__}: {error}"[:300]
-            evaluator = Evaluator(self._host)
+            evaluator = Evaluator(self._host, self._loop)
         if "" not in sys.path:
             # After the standard library, so that a cell's random.py can't break what we import.
             sys.path.insert(sys.path.index(self._packages), "")
@@ -305,6 +355,7 @@ def _set_tag(tag: int) -> None:
 
 def main(bundle: dict[str, Any]) -> None:
     sys.argv = [""]
+    interrupts.wake_on_nudges()
     interrupts.install()
     try:
         Worker(OrderSocket(orders.CONTROL_FD)).serve()

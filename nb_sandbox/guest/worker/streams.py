@@ -10,6 +10,8 @@ import sys
 import termios
 import time
 
+from . import late
+
 _last = 0
 
 
@@ -23,6 +25,9 @@ class OrderedStream(io.TextIOWrapper):
 
     def write(self, text: str) -> int:
         global _last
+        if late.holding and isinstance(text, str):
+            late.hold_text(self._fd, text)
+            return len(text)
         if _last != self._fd:
             if _last:
                 _wait_until_read(_last)
@@ -45,6 +50,7 @@ def connect(null: int, stdout: int, stderr: int) -> None:
     _last = 0
     for source, target in ((null, 0), (stdout, 1), (stderr, 2)):
         os.dup2(source, target)
+    late.holding = False
     for name, fd in (("stdout", 1), ("stderr", 2)):
         if _is_closed(getattr(sys, f"__{name}__", None), OrderedStream):
             setattr(sys, f"__{name}__", OrderedStream(fd))
