@@ -101,6 +101,11 @@ class _Bundle:
     def _size(self, mime: str) -> dict[str, int]:
         return images.display_size(_mapping(self._metadata.get(mime)) or self._metadata)
 
+    def _background(self, mime: str) -> str | None:
+        """What a transparent plot must be shown on."""
+        given = {**_mapping(self._metadata.get(mime)), **self._metadata}.get("needs_background")
+        return given if given in ("light", "dark") else None
+
     def _text(self, mime: str) -> None:
         self._kept[mime] = plain(self._source(mime))
 
@@ -108,6 +113,8 @@ class _Bundle:
         actual, self._kept[actual], _ = images.raster(self._source(mime))
         if size := self._size(mime):
             self._kept_metadata[actual] = size
+        if background := self._background(mime):
+            self._kept_metadata["needs_background"] = background
 
     def _json(self, mime: str) -> None:
         self._kept[mime] = jsondata.clean(self._data[mime])
@@ -158,7 +165,7 @@ class _Bundle:
 
     def _svg(self, mime: str) -> None:
         if _HTML not in self._kept and _LATEX not in self._kept:
-            self._kept[_HTML] = images.svg_element(self._source(mime), self._size(mime))
+            self._kept[mime] = images.svg_document(self._source(mime), self._background(mime))
 
     def _note_unknown_type(self) -> None:
         if _PLOTLY in self._data:

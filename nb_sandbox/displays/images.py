@@ -16,6 +16,11 @@ _JPEG_FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
 _DATA_URI = re.compile(r"data:image/([a-z+]{1,10})(?:;[\w=-]{1,20})??(;base64)?,", re.IGNORECASE)
 _SVG_ROOT = re.compile(r"<svg(?=[\s>/])[^>]*")
+_SVG_SIZE = re.compile(
+    r"""\s(width|height|viewBox)\s*=\s*(["'])"""
+    r"""((?:[ ,]*-?[0-9]{1,5}(?:\.[0-9]{0,20})?(?![0-9])){1,4}"""
+    r"""(?:p[txc]|[cme]m|in)?)\s*\2"""
+)
 
 
 def raster(encoded: str) -> tuple[str, str, int]:
@@ -46,9 +51,22 @@ def svg_uri(source: str) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(encodable(whole).encode()).decode()
 
 
-def svg_element(source: str, size: dict[str, int]) -> str:
-    attributes = "".join(f' {side}="{pixels}"' for side, pixels in size.items())
-    return f'<img src="{svg_uri(source)}" alt="SVG image"{attributes}>'
+def svg_document(source: str, background: str | None) -> str:
+    """An SVG of our own that holds the sandbox's as an image. Some pages put an SVG inline."""
+    uri, root = svg_uri(source), _SVG_ROOT.findall(source)[0][:10_000]
+    attributes = {name: value for name, _, value in _SVG_SIZE.findall(root)}
+    if background:
+        attributes["style"] = f"background:{'#fff' if background == 'light' else '#111'}"
+    # A percentage would be taken of the viewBox, wherever that begins.
+    if "width" in attributes and "height" in attributes:
+        attributes.pop("viewBox", None)
+    elif "viewBox" in attributes:
+        attributes["viewBox"] = " ".join(
+            ["0 0", *re.split("[ ,]+", attributes["viewBox"].strip())[2:]]
+        )
+    written = "".join(f' {name}="{value}"' for name, value in attributes.items())
+    image = f'<image width="100%" height="100%" href="{uri}"/>'
+    return f'<svg xmlns="http://www.w3.org/2000/svg"{written}>{image}</svg>'
 
 
 def embedded(uri: str) -> tuple[str, int]:

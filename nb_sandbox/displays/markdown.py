@@ -1,11 +1,13 @@
 """Markdown as HTML. It is rendered here so that the sanitiser sees what the browser will."""
 
+import re
 import time
 from collections.abc import Sequence
 from html import escape
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -17,6 +19,11 @@ MAX_CPU_SECONDS = 2.0
 _MAX_TOKENS = 200_000
 _TOO_COMPLEX = "the formatting of Markdown this large or complex"
 _DELIMITERS = {"math_inline": "$", "math_inline_double": "$$", "math_block": "$$", "amsmath": ""}
+_TASK = re.compile(r"\[([ xX])\] ")
+_ADDRESS = re.compile(
+    r"(?<![\w/.@-])(?:https?://|www\.)[^\W_][^\s<>]{0,2000}"
+    r"|(?<![\w.+/:-])[\w.+-]{1,64}@[a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63}){1,8}"
+)
 
 
 def render(source: str) -> str:
@@ -39,7 +46,14 @@ def _parser(deadline: float) -> MarkdownIt:
             raise Refused(_TOO_COMPLEX)
         return False
 
-    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    def colour(code: str, language: str, _: str) -> str:
+        from .highlight import highlighted
+
+        return highlighted(code, language, deadline - MAX_CPU_SECONDS / 2)
+
+    parser = MarkdownIt("commonmark", {"highlight": colour}).enable(["table", "strikethrough"])
+    parser.core.ruler.push("tasks", _mark_tasks)
+    parser.core.ruler.push("addresses", _link_addresses)
     parser.use(dollarmath_plugin, allow_labels=False, double_inline=True).use(amsmath_plugin)
     parser.block.ruler.before(
         parser.block.ruler.get_all_rules()[0],
@@ -53,6 +67,41 @@ def _parser(deadline: float) -> MarkdownIt:
     # URLs are the sanitiser's to judge, and it says what it drops.
     parser.validateLink = lambda url: True  # type: ignore[method-assign]
     return parser
+
+
+def _mark_tasks(state: StateCore) -> None:
+    """``- [x] done`` gets a box, as a character, since no form control is let through."""
+    for item, text in zip(state.tokens, state.tokens[2:], strict=False):
+        first = text.children[0] if item.type == "list_item_open" and text.children else None
+        if first and first.type == "text" and (task := _TASK.match(first.content)):
+            box = "\N{BALLOT BOX}" if task[1] == " " else "\N{BALLOT BOX WITH CHECK}"
+            first.content = f"{box} {first.content[task.end() :]}"
+            item.attrSet("style", "list-style:none")
+
+
+def _link_addresses(state: StateCore) -> None:
+    for block in state.tokens:
+        in_link = False
+        for token in block.children or ():
+            if token.type == "link_open" or re.match(r"<a[\s>]", token.content, re.IGNORECASE):
+                in_link = True
+            elif token.type == "link_close" or token.content.lower().startswith("</a>"):
+                in_link = False
+            elif token.type == "text" and not in_link and _ADDRESS.search(token.content):
+                token.type, token.content = "html_inline", _with_links(token.content)
+
+
+def _with_links(text: str) -> str:
+    parts, copied = [], 0
+    for found in _ADDRESS.finditer(text):
+        shown = found[0].rstrip(".,:;!?'\"")
+        if shown.endswith(")") and shown.count(")") > shown.count("("):
+            shown = shown[:-1]
+        scheme = "" if "://" in shown[:8] else "http://" if shown[:4] == "www." else "mailto:"
+        parts.append(escape(text[copied : found.start()], quote=False))
+        parts.append(f'<a href="{escape(scheme + shown)}">{escape(shown, quote=False)}</a>')
+        copied = found.start() + len(shown)
+    return "".join(parts) + escape(text[copied:], quote=False)
 
 
 def _maths(_renderer: object, tokens: Sequence[Token], index: int, *_: object) -> str:

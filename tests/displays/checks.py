@@ -4,10 +4,11 @@ import json
 import re
 from html.parser import HTMLParser
 from itertools import pairwise
+from xml.etree import ElementTree
 
 from nb_sandbox.displays import TextFilter, plain, sanitize
 
-_TYPES = {"text/plain", "text/html", "text/latex", "application/json"} | {
+_TYPES = {"text/plain", "text/html", "text/latex", "application/json", "image/svg+xml"} | {
     f"image/{kind}" for kind in ("png", "jpeg", "gif", "webp")
 }
 _ACTIVE_TAGS = re.compile(
@@ -40,6 +41,8 @@ def check_bundle(data, metadata=None):
         assert notice.isprintable()
         assert "unreadable" not in notice, "a parser raised"
     assert not _ACTIVE_TEX.search(result.data.get("text/latex", ""))
+    if "image/svg+xml" in result.data:
+        _check_svg(result.data["image/svg+xml"])
     check_markup(result.data.get("text/html", ""))
     return result
 
@@ -49,6 +52,16 @@ def check_markup(markup):
     page.feed(markup)
     page.close()
     assert page.open == []
+
+
+def _check_svg(source):
+    """It must be harmless inline, so all of the sandbox's is within one image."""
+    root = ElementTree.fromstring(source)
+    (image,) = root
+    assert root.attrib.keys() <= {"width", "height", "viewBox", "style"} and not len(image)
+    assert root.get("style", "background:#fff") in ("background:#fff", "background:#111")
+    assert image.tag.endswith("}image") and image.attrib.keys() == {"width", "height", "href"}
+    assert re.fullmatch(r"data:image/svg\+xml;base64,[A-Za-z0-9+/=]+", image.get("href"))
 
 
 def check_css(source):

@@ -91,9 +91,33 @@ def test_only_a_sane_size_is_kept_of_the_metadata(given, kept):
     ],
 )
 def test_svg_becomes_an_image_of_a_whole_document(source):
-    html = check_bundle({"image/svg+xml": source}).data["text/html"]
-    document = base64.b64decode(re.match('<img src="data:image/svg.xml;base64,(.*?)"', html)[1])
+    outer = check_bundle({"image/svg+xml": source}).data["image/svg+xml"]
+    document = base64.b64decode(re.search('href="data:image/svg.xml;base64,(.*?)"', outer)[1])
     assert ElementTree.fromstring(document).tag == "{http://www.w3.org/2000/svg}svg"
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ('width="4.5pt" height=\'3in\' viewBox="0 0 9 9"', {"width": "4.5pt", "height": "3in"}),
+        ('viewBox="-5,-5 10.5 20" stroke-width="3"', {"viewBox": "0 0 10.5 20"}),
+        ('width="100%" height="1\' onload=\'f()"', {}),
+        ('width="1000000" height="9"', {"height": "9"}),
+    ],
+)
+def test_an_svg_keeps_a_sane_size(given, kept):
+    outer = check_bundle({"image/svg+xml": f"<svg {given}/>"}).data["image/svg+xml"]
+    assert ElementTree.fromstring(outer).attrib == kept
+
+
+@pytest.mark.parametrize(("given", "kept"), [("light", True), ("dark", True), (["dark"], False)])
+def test_a_transparent_plot_keeps_the_background_that_it_needs(given, kept):
+    metadata = {"needs_background": given}
+    assert check_bundle({"image/png": hostile.PIXEL}, metadata).metadata == (
+        metadata if kept else {}
+    )
+    drawing = check_bundle({"image/svg+xml": "<svg/>"}, metadata).data["image/svg+xml"]
+    assert ("background" in drawing) == kept
 
 
 def test_svg_with_entities_is_dropped():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import signal
 
@@ -115,6 +116,12 @@ class Lingering:
 _lingering = Lingering()
 
 
+def _interrupt(pids: list[int]) -> None:
+    for pid in pids:
+        processes.send(pid, signal.SIGINT)
+        processes.send(pid, signal.SIGCONT)
+
+
 def stop_reason(message: Message) -> str:
     return message.reason if isinstance(message, Stop) else "interrupted"
 
@@ -147,19 +154,22 @@ class RunningCall:
         with contextlib.suppress(OSError):
             self.before_interrupt()
         # The leader first, or it would start new jobs in place of those that end.
-        for pid in (self.leader.pid, *processes.tagged(self.tag, [self.leader.pid])):
-            processes.send(pid, signal.SIGINT)
-            processes.send(pid, signal.SIGCONT)
+        told = [self.leader.pid, *processes.tagged(self.tag, [self.leader.pid])]
+        _interrupt(told)
         self._timer = loop.Timer(self._grace, lambda: self.leader.signal(signal.SIGKILL))
         if self._of_worker:
-            loop.Task(self._nudge())
+            loop.Task(self._nudge(told))
 
-    async def _nudge(self) -> None:
+    async def _nudge(self, told: list[int]) -> None:
         """Linux may give SIGINT to any thread, which leaves a main thread that waits asleep."""
-        await loop.sleep(NUDGE)
-        while _lingering.call is self and self.leader.status is None:
-            self.leader.signal(signal.SIGURG)
+        for count in itertools.count():
             await loop.sleep(NUDGE)
+            if _lingering.call is not self or self.leader.status is not None:
+                return
+            self.leader.signal(signal.SIGURG)
+            if count == 1:
+                # Its pools may have begun other jobs until it woke.
+                _interrupt(processes.tagged(self.tag, told))
 
     async def finish(self, crashed: bool = False) -> CallEnded:
         """Background jobs live on, unless the call was stopped or crashed."""

@@ -143,7 +143,8 @@ def with_last_job(code: str) -> str:
 
     That stops where the cell starts a job of its own, or where its quoting is no longer plain.
     """
-    pieces, copied, at, quoted = [], 0, 0, False
+    pieces: list[str] = []
+    copied, at, quoted = 0, 0, False
     while "$!" in code and (token := _TOKEN.search(code, at)):
         text, at = token[0], token.end()
         if text == "$!":

@@ -43,7 +43,7 @@ class CellLoop:
         return self._asyncio.all_tasks(self._loop) if self._is_ours() else set()
 
     def has_work(self) -> bool:
-        return bool(self.tasks() or getattr(self._loop, "_scheduled", ()))
+        return bool(self.tasks()) or bool(getattr(self._loop, "_scheduled", ()))
 
     def descriptors(self) -> list[int]:
         """The sockets by which threads wake the loop. asyncio has no way to replace them."""

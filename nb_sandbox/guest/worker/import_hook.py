@@ -14,9 +14,9 @@ class _Hook:
         self.actions: dict[str, Callable[[Any], None]] = {}
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        action = self.actions.get(name)
-        if action is None:
+        if name not in self.actions:
             return None
+        action = self.actions[name]
 
         class Loader(SourceFileLoader):
             def exec_module(self, module: Any) -> None:

@@ -18,12 +18,20 @@ from .routing import Router
 Matches = tuple[str, list[tuple[str, str]]]
 """The text before the cursor that is replaced, and each (text, type) that could replace it."""
 
+_AFTER_FLAG = re.compile(
+    r"(?:^|\s)(?:(?P<inward>-i|--input)|-o|--output)[\s=]+(?:[\w.]+(?:=|,\s*))*(?P<word>\w*)$"
+)
+_AFTER_COMMAND = re.compile(
+    r"^(?:(?P<inward>put)|get|proxy)\s(?:.*[\s,=])?(?<!-n )(?<!--name[ =])(?P<word>\w*)$"
+)
+_NAME = re.compile(r"""(?:^|\s)(?:-n|--name)[\s=]+('[^']+'|"[^"]+"|\S+)""")
+
 
 def register(shell: Any, boxes: Boxes, router: Router) -> None:
     try:
         from IPython.core.completer import SimpleCompletion, context_matcher
     except ImportError:
-        _register_without_matchers(shell.Completer, boxes, router)
+        _register_without_matchers(shell, boxes, router)
         return
 
     def matcher(context: Any) -> Any:
@@ -31,7 +39,7 @@ def register(shell: Any, boxes: Boxes, router: Router) -> None:
         cursor = (
             sum(len(line) + 1 for line in lines[: context.cursor_line]) + context.cursor_position
         )
-        found = _find(context.full_text, cursor, boxes, router)
+        found = _find(shell, context.full_text, cursor, boxes, router)
         if found is None:
             return {"completions": []}
         # With nothing to offer, IPython would fall back to the host's names.
@@ -47,12 +55,14 @@ def register(shell: Any, boxes: Boxes, router: Router) -> None:
     matchers.append(context_matcher(priority=100, identifier="nb_sandbox")(matcher))
 
 
-def _register_without_matchers(completer: Any, boxes: Boxes, router: Router) -> None:
+def _register_without_matchers(shell: Any, boxes: Boxes, router: Router) -> None:
     """Before IPython 8.6, a matcher sees one line, and so can't tell whose cell it is."""
     from IPython.core.completer import Completion
 
+    completer = shell.Completer
+
     def completions(source: str, cursor: int) -> Any:
-        found = _find(source, cursor, boxes, router)
+        found = _find(shell, source, cursor, boxes, router)
         if found is None:
             return type(completer).completions(completer, source, cursor)
         fragment, matches = found[0], found[1] or [(found[0], "")]
@@ -62,25 +72,56 @@ def _register_without_matchers(completer: Any, boxes: Boxes, router: Router) -> 
     completer.completions = completions
 
 
-def _find(source: str, cursor: int, boxes: Boxes, router: Router) -> Matches | None:
-    line = source[:cursor].rpartition("\n")[2]
-    if magic := re.match(r"\s*(%%?)(?:nb_)?sandbox\s+(.*)", line):
-        return _complete_magic_line(magic[1] == "%%", magic[2], boxes)
+def sandbox_cell(source: str, cursor: int, router: Router) -> tuple[parser.Header, str, int] | None:
+    """Return the header, the body and the cursor within it, if that is in a sandbox's code."""
     parts = parser.split(source)
+    line = source[:cursor].rpartition("\n")[2]
     if not parts and (router.flags is None or line.startswith("%")):
         return None
     flags, body = parts or ("", source)
     cursor -= len(source) - len(body)
     if cursor < 0:
         return None
-    with contextlib.suppress(FlagError, SandboxError):
-        header = grammar.parse_cell(f"{router.flags or ''} {flags}")
-        box = boxes.find(header.name)
-        idle = box and box.internal.is_running and not box.internal.worker_is_busy
-        if box and idle and header.language == "python":
-            found = box.internal.complete(body, cursor)
-            return body[found.start : cursor], [(each.text, each.kind) for each in found.matches]
+    return grammar.parse_cell(f"{router.flags or ''} {flags}"), body, cursor
+
+
+def _find(shell: Any, source: str, cursor: int, boxes: Boxes, router: Router) -> Matches | None:
+    line = source[:cursor].rpartition("\n")[2]
+    with contextlib.suppress(FlagError, SandboxError, OSError):
+        if magic := re.match(r"\s*(%%?)(?:nb_)?sandbox\s+(.*)", line):
+            names = _complete_variable(shell, magic[1] == "%%", magic[2], boxes, router)
+            return names or _complete_magic_line(magic[1] == "%%", magic[2], boxes)
+        cell = sandbox_cell(source, cursor, router)
+        if cell is None:
+            return None
+        from ...cells import completion
+
+        header, body, cursor = cell
+        found = completion.in_cell(boxes.find(header.name), header.language, body, cursor)
+        return body[found.start : cursor], [(each.text, each.kind) for each in found.matches]
     return re.findall(r"\w*$", line)[0], []
+
+
+def _complete_variable(
+    shell: Any, is_cell: bool, text: str, boxes: Boxes, router: Router
+) -> Matches | None:
+    """The notebook's names for what goes in, and the sandbox's for what comes out."""
+    copy = (_AFTER_FLAG if is_cell else _AFTER_COMMAND).search(text)
+    if not copy:
+        return None
+    word = copy["word"]
+    if copy["inward"]:
+        names = [name for name in shell.user_ns if name not in shell.user_ns_hidden]
+    else:
+        from ...cells.completion import can_be_asked
+
+        named = _NAME.findall(f"{router.flags or ''} {text}")
+        box = boxes.find(parser.split_words(named[-1])[0] if named else None)
+        names = (
+            [each.name for each in box.internal.variables()] if box and can_be_asked(box) else []
+        )
+    wanted = (name for name in names if name.startswith(word) and (word or name[:1] != "_"))
+    return word, [(name, "variable") for name in sorted(wanted)]
 
 
 def _complete_magic_line(is_cell: bool, text: str, boxes: Boxes) -> Matches | None:

@@ -10,7 +10,7 @@ from traitlets import Any as AnyTrait
 from traitlets.config import Configurable
 
 from ...config.policy import SETTINGS
-from . import completion, grammar, reminder
+from . import completion, grammar, inspection, reminder
 from .boxes import Boxes
 from .errors import without_host_traceback
 from .routing import Router, typed_body
@@ -46,6 +46,7 @@ def register(shell: Any) -> None:
         shell.register_magic_function(line_magic, "line", name)
     completion.register(shell, boxes, router)
     if not known:
+        inspection.register(shell, boxes, router)
         reminder.load_ipython_extension(shell)
         shell.configurables.append(_configurable_settings()(parent=shell))
         shell.events.register("post_run_cell", _NameGuard(shell))
