@@ -37,6 +37,11 @@ def remove_our_lines(code: str) -> tuple[str, tuple[str, ...]]:
     return "".join([*kept, code[kept_from:]]), tuple(commands)
 
 
+def code_lines(source: str) -> list[str]:
+    """Return the lines that are neither blank nor only a comment."""
+    return [line for line in source.splitlines() if line.strip()[:1] not in ("", "#")]
+
+
 def _end_of_string(code: str, start: int, quote: str) -> int:
     ending = quote if len(quote) == 3 else rf"{quote}|\n"
     for match in re.compile(rf"(\\\r?.)|{ending}", re.DOTALL).finditer(code, start):

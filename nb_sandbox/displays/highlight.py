@@ -15,7 +15,11 @@ _LANGUAGES = {
     **{name: name for name in ("bash", "c", "css", "diff", "go", "java", "json", "julia")},
     **{name: name for name in ("cpp", "javascript", "python", "r", "rust", "sql", "toml", "yaml")},
     **dict.fromkeys(("py", "python3", "ipython"), "python"),
-    "sh": "bash", "shell": "bash", "js": "javascript", "c++": "cpp", "yml": "yaml",
+    "sh": "bash",
+    "shell": "bash",
+    "js": "javascript",
+    "c++": "cpp",
+    "yml": "yaml",
 }
 # JupyterLab's variable for each kind of token, and a colour for other pages. The first match wins.
 _COLOURS = (

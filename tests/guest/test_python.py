@@ -38,7 +38,8 @@ def test_an_error_has_the_cells_traceback_and_none_of_our_frames(box):
 
 
 def test_exit_ends_the_cell_and_not_the_session(box):
-    assert box.run("kept = 1; import sys; sys.exit(0)").output == ""
+    result = box.run("kept = 1; import sys; sys.exit(0)")
+    assert (result.status, result.output) == ("ok", "")
     assert box.run("sys.exit(3)").returncode == 3
     assert box.run("exit(); print('on')").output == ""
     assert value(box, "kept") == "1"

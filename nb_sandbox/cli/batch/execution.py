@@ -92,7 +92,8 @@ class Execution:
         if script is not None:
             return runner.call(lambda on_output: self._run_script(script, seconds, on_output))
         parsed = parser.parse_untrusted(cell.source)
-        return runner.run(CellRequest(parsed.language, parsed.code, timeout=seconds))
+        with self._box.internal.counted(cell.count or 0):
+            return runner.run(CellRequest(parsed.language, parsed.code, timeout=seconds))
 
     def _run_script(self, content: bytes, seconds: float, on_output: OnOutput) -> Result:
         """Run it as a program, from a file of its own name, which is never put on a mount."""

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 FIRST_VICTIM, VICTIM, LAST_VICTIM = 1000, 500, 1
 """Values of oom_score_adj. The supervisor's own is lower than all of them."""
 
+_POOLS = ("from multiprocessing.", "loky.backend.popen")
+
 _children: dict[int, Child] = {}
 _hard = resource.getrlimit(resource.RLIMIT_RSS)[1]
 _tag = 1 << 62 if _hard == resource.RLIM_INFINITY else _hard
@@ -200,14 +202,15 @@ def pool_writes_to(fd: int) -> bool:
     pipe = f"pipe:[{os.fstat(fd).st_ino}]"
     for pid in everyone():
         command = read_text(f"/proc/{pid}/cmdline")
-        if _is_helper(command) and "resource_tracker" not in command:
+        if is_helper(command) and "resource_tracker" not in command:
             with contextlib.suppress(OSError):
                 if pipe in (os.readlink(f"/proc/{pid}/fd/{each}") for each in (1, 2)):
                     return True
     return False
 
 
-def _is_helper(command: str) -> bool:
+def is_helper(command: str) -> bool:
+    """Whether this command line is that of a fork of the worker, or of a pool's process."""
     return command.endswith("\0worker\0") or any(pool in command for pool in _POOLS)
 
 

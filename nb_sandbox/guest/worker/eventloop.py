@@ -82,10 +82,11 @@ class CellLoop:
     def run_until_readable(self, fd: int, is_readable: Callable[[], bool]) -> bool:
         """Between requests. Returns whether an interrupt had to stop a task that was in the way."""
         stopped = False
-        while self._is_ours() and not is_readable():
+        if self._loop:
+            interrupts.install()
+        while self._is_ours():
             loop = self._loop
             loop.add_reader(fd, loop.stop)
-            interrupts.install()
             try:
                 with interrupts.allowed(True):
                     loop.run_forever()
@@ -95,6 +96,8 @@ class CellLoop:
                 if os.getpid() != self._pid:
                     os._exit(0)
                 loop.remove_reader(fd)
+            if is_readable():
+                break
         return stopped
 
     def take_over(self) -> list[str]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from ...cells import parser
 from ...cells.failures import ErrorReport
 from ...cells.hints import Surroundings
+from ...cells.magic_lines import code_lines
 from ...cells.renderer import Renderer
 from ...cells.runner import CellRequest, CellRunner, Prompt
 from ...config.policy import SandboxPolicy
@@ -28,7 +29,8 @@ _IGNORED = "This kernel ignores %sandbox lines that change settings, and the fla
 _FIXED = "Every cell runs in one sandbox, whose settings a notebook can't change."
 _ASKABLE = (
     "A cell can ask you only with %sandbox set --project (the notebook's own folder), "
-    "set --kernel-packages, allow HOST and apply. status, diff, discard and revoke work too."
+    "set --kernel-packages, allow HOST and apply. status, diff, discard, revoke and undo "
+    "work too."
 )
 
 
@@ -70,7 +72,7 @@ class CellExecution:
                 rest = _ASKABLE if self.access.is_on else _FIXED
                 self._person.tell("settings_ignored", f"{_IGNORED} {rest}")
             self._tell_waiting()
-            has_code = bool(cell.code.strip()) or not lines
+            has_code = not lines or bool(code_lines(cell.code))
             for line in lines:
                 if line.comes_first or not has_code:
                     commands.run(line)
@@ -93,7 +95,8 @@ class CellExecution:
         self.access.restore()
 
     def _run_code(self, cell: parser.UntrustedCell) -> Ending:
-        outcome = self._runner.run(CellRequest(cell.language, cell.code))
+        with self._box.internal.counted(0 if self._page.silent else self._page.count):
+            outcome = self._runner.run(CellRequest(cell.language, cell.code))
         result = outcome.result
         ending = Ending(outcome.error, result.value_repr)
         if outcome.error:

@@ -15,9 +15,8 @@ from ipykernel import kernel_protocol_version  # type: ignore[attr-defined]
 from ipykernel.comm import CommManager
 from ipykernel.kernelbase import Kernel
 
-from ...cells import parser
+from ...cells import completion
 from ...cells.failures import ErrorReport, exception_report
-from ...config.flags import FlagError
 from ...config.mounts import notebook_path
 from ...config.policy import SandboxPolicy
 from ...core.front_end import FrontEnd, PackageRequest
@@ -153,15 +152,9 @@ class SandboxedKernel(Kernel):
         return {**reply, "execution_count": self.execution_count, "user_expressions": expressions}
 
     async def do_complete(self, code: str, cursor_pos: int) -> Reply:
-        body = (parser.split(code) or ("", code))[1]
-        header = len(code) - len(body)
-        found = None
-        if _is_python(code) and cursor_pos >= header:
-            found = self._try_in_sandbox(
-                lambda box: box.internal.complete(body, cursor_pos - header)
-            )
+        found = self._try_in_sandbox(lambda box: completion.in_untrusted(box, code, cursor_pos))
         matches = [(each.text, each.kind) for each in found.matches] if found else []
-        start = found.start + header if found else cursor_pos
+        start = found.start if found else cursor_pos
         types = [
             {"start": start, "end": cursor_pos, "text": text, "type": kind}
             for text, kind in matches
@@ -283,13 +276,6 @@ def _comm_manager(kernel: Kernel) -> Any:
 
     shared = getattr(ipykernel.ipkernel, "comm", None)
     return shared.get_comm_manager() if shared else CommManager(kernel=kernel)
-
-
-def _is_python(source: str) -> bool:
-    try:
-        return parser.parse_untrusted(source).language == "python"
-    except FlagError:
-        return False
 
 
 def _error_reply(report: ErrorReport) -> Reply:

@@ -30,7 +30,8 @@ def register(shell: Any) -> None:
         with without_host_traceback():
             header = grammar.parse_cell(line)
             box, code = boxes.get(header.name), typed_body(shell, body)
-            run_cell(shell, box, header, code, router.longer(line))
+            with box.internal.counted(max(shell.displayhook.prompt_count, 0)):
+                run_cell(shell, box, header, code, router.longer(line))
 
     @no_var_expand
     def line_magic(line: str) -> None:

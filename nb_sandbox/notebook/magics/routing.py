@@ -7,6 +7,7 @@ import shlex
 from typing import Any
 
 from ...cells import parser
+from ...cells.magic_lines import code_lines
 from ...config.flags import FlagError
 from . import reminder
 from .wording import Longer, command_line
@@ -70,9 +71,7 @@ class Router:
         limit = [] if timeout is None else [f"-t {timeout:g}"]
         line = command_line("on", self._name, *limit)
         reminder.remember_on(self._shell, line, _host_cells(self._shell))
-        lines = [line for line in typed_cell(self._shell).splitlines() if line.strip()]
-        lines = [line for line in lines if not line.lstrip().startswith("#")]
-        if any(map(_TURNS_ON.match, lines[:-1])):
+        if any(map(_TURNS_ON.match, code_lines(typed_cell(self._shell))[:-1])):
             raise FlagError(
                 "Following cells now run in the sandbox. The rest of this one would not, so it "
                 "was not run: move it to a cell of its own."
@@ -98,8 +97,9 @@ class Router:
         source = "".join(lines)
         if not source.strip():
             return lines
-        line = _LINE_MAGIC.fullmatch(source.strip())
-        if line and len(line[0].splitlines()) == 1:
+        code = code_lines(source) if "sandbox" in source else []
+        line = _LINE_MAGIC.fullmatch(code[0].strip()) if len(code) == 1 else None
+        if line:
             return [f"get_ipython().run_line_magic('nb_sandbox', {line[1] or ''!a})\n"]
         flags, body = parser.split(source) or ("", source)
         flags = f"{self.flags} {flags}"

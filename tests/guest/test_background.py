@@ -1,0 +1,211 @@
+"""Work that outlasts its cell: asyncio tasks, threads, pools and a shell's jobs."""
+
+import pytest
+
+from nb_sandbox import Sandbox
+from nb_sandbox.guest.supervisor.jobs import with_last_job
+from tests.conftest import settings_for
+from tests.support.waiting import until
+
+pytestmark = pytest.mark.core
+
+PRELUDE = """
+import asyncio, concurrent.futures as futures, multiprocessing.pool, os, subprocess, threading, time
+fork = multiprocessing.get_context("fork")
+async def when_told():
+    while not os.path.exists("/tmp/go"):
+        await asyncio.sleep(0.01)
+    os.remove("/tmp/go")
+def job(_):
+    subprocess.run("echo >>/tmp/begun; exec sleep 600", shell=True)
+"""
+
+
+@pytest.fixture(scope="module")
+def shared(settings):
+    with Sandbox(**settings, recover=True) as box:
+        box.run(PRELUDE).check()
+        yield box
+
+
+@pytest.fixture(scope="module")
+def one():
+    with Sandbox(**settings_for("bubblewrap")) as box:
+        box.run(PRELUDE).check()
+        yield box
+
+
+def value(box, code):
+    return box.run(code).check().value_repr
+
+
+def codes(result):
+    return [notice.code for notice in result.notices]
+
+
+def tell_and_wait(box):
+    """With no request to Python, so that only what runs between cells can answer."""
+    box.shell("touch /tmp/go; until rm /tmp/done; do sleep 0.01; done", timeout=30).check()
+
+
+def test_a_task_runs_between_cells_and_its_output_comes_with_the_next(shared):
+    code = """
+async def work():
+    print("begun"); await when_told()
+    for n in range(1000): print(n)
+    display("shown"); open("/tmp/done", "w").close()
+    return 7
+task = asyncio.create_task(work())"""
+    assert shared.run(code).stdout == "begun\n"
+    tell_and_wait(shared)
+    result = shared.run("print('own'); task.result()")
+    assert result.stdout.endswith("999\nown\n") and result.value_repr == "7"
+    assert codes(result) == ["late_output_cut"] and len(result.displays) == 1
+
+
+def test_a_task_that_blocks_costs_one_cell(shared):
+    code = """
+async def block():
+    await when_told(); open("/tmp/done", "w").close()
+    while True: pass
+task = asyncio.create_task(block())"""
+    value(shared, code)
+    tell_and_wait(shared)
+    assert codes(shared.run("ran = True", timeout=0.2)) == ["timeout", "behind_task"]
+    result = shared.run("task.done(), 'ran' in globals(); del task")
+    assert (result.status, result.output) == ("ok", "")
+
+
+def test_after_a_crash_or_an_undo_tasks_are_cancelled_and_the_loop_works(shared):
+    for lose in (lambda: shared.run("os.abort()").notices[-1], lambda: str(shared.undo())):
+        value(shared, "task = asyncio.create_task(asyncio.sleep(600))")
+        value(shared, "1")
+        assert "asyncio tasks were cancelled" in lose()
+        woken = "await asyncio.get_event_loop().run_in_executor(None, time.sleep, 0.02)"
+        assert value(shared, f"{woken}\ntask.cancelled()") == "True"
+
+
+def test_a_stopped_cell_shows_where_it_waited_and_spares_earlier_tasks(one):
+    value(one, "early = asyncio.create_task(asyncio.sleep(600))")
+    result = one.run(
+        "own = asyncio.create_task(asyncio.sleep(600))\nawait when_told()", timeout=0.5
+    )
+    assert "await when_told()" in result.error.traceback
+    assert value(one, "early.cancel(), own.cancelled()") == "(True, True)"
+
+
+def test_loops_of_the_cells_own_still_work(one):
+    value(one, "asyncio.run(asyncio.sleep(0))")
+    assert value(one, "asyncio.get_event_loop().run_until_complete(asyncio.sleep(0, 1))") == "1"
+    value(one, "asyncio.get_event_loop().close()")
+    assert value(one, "await asyncio.sleep(0, 2)") == "2"
+    code = "def child(): return asyncio.run(asyncio.sleep(0, 3))\n"
+    assert value(one, code + "with fork.Pool(1) as p: got = p.apply(child)\ngot") == "3"
+
+
+def test_asyncio_is_not_imported_for_a_session_that_has_no_use_for_it(make_one):
+    box = make_one()
+    box.write_file("/workspace/broken/IPython.py", "raise ImportError")
+    box.shell("export PYTHONPATH=/workspace/broken")
+    assert value(box, "import sys; 'asyncio' in sys.modules") == "False"
+    value(box, "import asyncio; task = asyncio.create_task(asyncio.sleep(0, 1))")
+    assert value(box, "await task") == "1"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "p = futures.ThreadPoolExecutor(2); futures.wait([p.submit(job, n) for n in range(60)])",
+        "with futures.ThreadPoolExecutor(2) as p: [p.submit(job, n) for n in range(60)]",
+        "await asyncio.gather(*(asyncio.to_thread(job, n) for n in range(60)))",
+        "p = multiprocessing.pool.ThreadPool(2); p.map(job, range(60), 1)",
+        "p = fork.Pool(2); p.map(job, range(60), 1)",
+    ],
+)
+def test_the_queued_jobs_of_a_stopped_cell_never_begin(one, code):
+    if "to_thread" in code and value(one, "hasattr(asyncio, 'to_thread')") == "False":
+        pytest.skip("before Python 3.9")
+    result = one.run(code, timeout=0.5)
+    assert result.timed_out and "Variables are kept" in result.notices[-1]
+    counts = one.shell("wc -l </tmp/begun; sleep 0.2; wc -l </tmp/begun; rm /tmp/begun").stdout
+    (count,) = set(counts.split())
+    assert int(count) < 60
+    assert not one.shell("grep -ls '^sleep.600' /proc/*/cmdline").stdout
+
+
+def test_jobs_that_an_earlier_cell_queued_are_left(one):
+    value(one, "gate = threading.Event(); p = futures.ThreadPoolExecutor(1)")
+    value(one, "queued = [p.submit(gate.wait) for _ in range(3)]")
+    assert codes(one.run("futures.wait(queued)", timeout=0.2)) == ["timeout"]
+    assert value(one, "gate.set(); [each.result() for each in queued]") == "[True, True, True]"
+
+
+def test_a_thread_that_goes_on_is_named(one):
+    code = "gate = threading.Event(); threading.Thread(target=gate.wait, name='mine').start()"
+    result = one.run(f"{code}; gate.wait()", timeout=0.5)
+    assert "(mine)" in result.notices[0]
+    value(one, "gate.set()")
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_pool_prints_in_the_cell_that_uses_it(shared, method):
+    value(shared, f"p = futures.ProcessPoolExecutor(1, multiprocessing.get_context({method!r}))")
+    for word in "abc":
+        result = shared.run(f"p.submit(print, {word!r}).result()")
+        assert (result.stdout, result.notices) == (f"{word}\n", ())
+    value(shared, "p.shutdown()")
+
+
+def test_joblib_prints_every_time(one):
+    pytest.importorskip("joblib")
+    code = "from joblib import Parallel, delayed\nParallel(2)(delayed(print)(w) for w in 'ab');"
+    assert [sorted(one.run(code).stdout.replace("\n", "")) for _ in range(2)] == [["a", "b"]] * 2
+
+
+def test_a_captured_command_may_leave_a_job(one):
+    job = "(until rm /tmp/go; do sleep 0.01; done; echo late; touch /tmp/done) 2>/dev/null &"
+    value(one, f"%%capture taken\n!echo é; {job}")
+    assert value(one, "taken.stdout") == "'é\\n'"
+    tell_and_wait(one)
+
+
+def test_shell_options_carry_over(shared):
+    shared.shell(
+        "shopt -s nullglob extglob; shopt -u sourcepath; none() { echo /no-such*; }"
+    ).check()
+    assert (
+        shared.shell("none; echo /@(tmp); shopt -q sourcepath || echo off").stdout
+        == "\n/tmp\noff\n"
+    )
+    shared.restart()
+    shared.run(PRELUDE).check()
+    assert shared.shell("none; shopt -u nullglob").stdout == "\n"
+    assert shared.shell("none").stdout == "/no-such*\n"
+
+
+def test_a_shells_jobs_carry_over(shared):
+    shared.shell("sleep 601 &\nsleep 602 | cat &")
+    pid = shared.shell("(until rm /tmp/go; do sleep 0.01; done; exit 3) 2>&- & echo $!").stdout
+    assert shared.shell("echo $! '$!'").stdout == f"{pid.strip()} $!\n"
+    assert shared.shell("touch /tmp/go; wait $!").returncode == 3
+    assert shared.shell("set -eu; sleep 603 & kill %1; wait %1").returncode == 143
+    first, second = shared.shell("set -eu; jobs").stdout.splitlines()
+    assert first.startswith("[1]") and "sleep 601" in first and "sleep 602 | cat" in second
+    shared.shell("set -eu; kill %1; kill -9 %2").check()
+    until(lambda: not shared.shell("jobs").stdout)
+    assert "no such job" in shared.shell("kill %1").stderr
+
+
+@pytest.mark.parametrize(
+    ("code", "changed"),
+    [
+        ('kill $! "it\'s $!" $(echo $!) 2>&1 && echo $!', 4),
+        ("echo '$!' \\$! $$! # it's $!\necho $!", 1),
+        ("cat <<'END'\n$!\nEND", 0),
+        ('echo "$(sh -c "x" \'$!\')"', 0),
+        ("sleep 1 & echo $!", 0),
+    ],
+)
+def test_only_a_plain_last_job_is_given_a_default(code, changed):
+    parts = with_last_job(code).split("${!:-${__nb_last_job-}}")
+    assert (len(parts) - 1, "$!".join(parts)) == (changed, code)
