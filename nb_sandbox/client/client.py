@@ -313,7 +313,9 @@ class Client:
         with self._call("", self.policy.timeout, None) as call:
             self.backlog.add(*call.transcript.notices)
             call.discard_when_stopped = True
-            conversation = Conversation(call, self.policy.max_value)
+            conversation = Conversation(
+                call, self.policy.max_value, on_missing_module=self.on_missing_module
+            )
             with call.running(messages.UseWorker(changes_variables=True)):
                 conversation.send(request, stream)
                 conversation.serve([worker_messages.Loaded], {})

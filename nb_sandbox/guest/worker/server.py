@@ -25,7 +25,7 @@ from ...protocol.messages import MAX_LOST
 from ...protocol.schema import Message
 from .. import orders
 from ..session import difference
-from . import charts, interrupts, late, saved, standby, streams
+from . import bytecode, charts, interrupts, late, saved, standby, streams
 from .evaluator import Evaluator, describe
 from .eventloop import CellLoop
 from .leftovers import Leftovers
@@ -92,6 +92,7 @@ class Worker:
         self._loop = CellLoop()
         self._why_no_ipython: str | None = None
         self._evaluator = self._make_evaluator()
+        bytecode.keep_in_home()
         saved.first_path[:] = sys.path
         self._private = {k: v for k, v in os.environ.items() if k not in provided}
         """Variables that only this process needs, and that the session never sees."""
@@ -223,6 +224,7 @@ class Worker:
             evaluator.widgets.take_outputs(request.shown)
             if not request.widget:
                 return messages.Finished()
+            self._loop.prepare()
             receive = functools.partial(evaluator.widgets.receive, request)
             return evaluator.call_back(receive) or messages.Finished()
         if isinstance(request, messages.RunCell):
