@@ -188,7 +188,8 @@ def test_a_later_cell_shows_nothing_of_an_earlier_cells_job(box):
     box.run("import os, subprocess, time")
     box.run(f"job = subprocess.Popen({job!r}, shell=True)").check()
     code = "open('/tmp/speak', 'w').close(); job.wait(); print(os.path.exists('/tmp/spoke'))"
-    assert box.run(code).output == "True\n"
+    result = box.run(code)
+    assert result.output == "True\n" and "job_output" in [notice.code for notice in result.notices]
 
 
 def test_closed_streams_are_mended_for_the_next_cell(box):

@@ -89,7 +89,7 @@ class Pump:
             return False
         call = _lingering.call
         if call and call is not self._refused_by:
-            if processes.pool_writes_to(self._fd):
+            if processes.pool_writes_to(self._fd, call.leader.pid):
                 self._channel = call.channel
                 call.pumps.append(self)
                 return True

@@ -197,19 +197,22 @@ async def kill_tagged(tag: int, spare: Collection[int]) -> None:
         await loop.sleep(0.002 * (attempt + 1) if attempt < 5 else 0.01)
 
 
-def pool_writes_to(fd: int) -> bool:
+def pool_writes_to(fd: int, worker: int) -> bool:
     """Whether this pipe is the stdout or stderr of a process that works for a Python pool."""
     pipe = f"pipe:[{os.fstat(fd).st_ino}]"
     for pid in everyone():
+        # A new standby, which has a tag from between two cells, holds it for a moment too.
+        if pid == worker or (tag_of(pid) - _tag) % 2:
+            continue
         command = read_text(f"/proc/{pid}/cmdline")
-        if is_helper(command) and "resource_tracker" not in command:
+        if _is_helper(command) and "resource_tracker" not in command:
             with contextlib.suppress(OSError):
                 if pipe in (os.readlink(f"/proc/{pid}/fd/{each}") for each in (1, 2)):
                     return True
     return False
 
 
-def is_helper(command: str) -> bool:
+def _is_helper(command: str) -> bool:
     """Whether this command line is that of a fork of the worker, or of a pool's process."""
     return command.endswith("\0worker\0") or any(pool in command for pool in _POOLS)
 
