@@ -154,7 +154,7 @@ def changes(before: Tables, state: bytes, bash: bool) -> Changes | None:
 
 
 def jobs(state: bytes) -> str:
-    """The part of a state that ``Jobs`` reads."""
+    """The part of a state that ``ShellJobs`` reads."""
     return os.fsdecode(state.rpartition(b"\0")[2])
 
 

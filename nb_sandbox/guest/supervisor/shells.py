@@ -12,7 +12,7 @@ from .. import system
 from ..session import checked
 from . import loop, processes, scripts
 from .call import RunningCall
-from .jobs import Jobs
+from .shell_jobs import ShellJobs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ class WaitingShell:
             os.close(load)
             os.close(cell)
 
-    async def begin(self, code: str, merge_stderr: bool, jobs: Jobs) -> None:
+    async def begin(self, code: str, merge_stderr: bool, jobs: ShellJobs) -> None:
         code, before = jobs.prepare(code, self.before["functions"])
         try:
             os.set_blocking(self._cell, False)
@@ -116,7 +116,7 @@ class WaitingShell:
         finally:
             loop.close(self._cell)
 
-    def save(self, session: Session, keep_cwd: bool, jobs: Jobs) -> None:
+    def save(self, session: Session, keep_cwd: bool, jobs: ShellJobs) -> None:
         state = os.pread(self.state, min(os.fstat(self.state).st_size, MAX_STATE), 0)
         os.close(self.state)
         jobs.take(scripts.jobs(state))
@@ -147,7 +147,7 @@ class Shells:
     def __init__(self, session: Session, watch: Watch) -> None:
         self._session, self._watch = session, watch
         self._spare: WaitingShell | None = None
-        self._jobs = Jobs()
+        self._jobs = ShellJobs()
         self.on_cell: Callable[[int, int], None] = lambda cell, tag: None
         """Called as a call ends, before its changes count."""
         path = session.env["PATH"] + ":/usr/bin:/bin"
@@ -167,13 +167,13 @@ class Shells:
             f'for __nb_file in {profiles}; do [ -r "$__nb_file" ] && {{ . "$__nb_file"; break; }}\n'
             "done; } >/dev/null 2>&1",
             merge_stderr=False,
-            jobs=Jobs(),
+            jobs=ShellJobs(),
         )
         await shell.process.child.wait()
         timer.cancel()
         shell.process.close()
         image = session.env["PATH"].split(":")
-        shell.save(session, keep_cwd=False, jobs=Jobs())
+        shell.save(session, keep_cwd=False, jobs=ShellJobs())
         # Debian's profile resets PATH. What a profile adds goes first, then all of the image's.
         login = session.env.get("PATH", "").split(":")
         added = [entry for entry in login if entry not in image and "/games" not in entry]

@@ -176,7 +176,7 @@ class Worker:
     def _promote(self) -> orders.OrderDone:
         assert self._standby
         self._is_paused = False
-        notes = self._standby.take_over(0)
+        notes = self._standby.take_over()
         return orders.OrderDone(notes=[*notes, *self._loop.take_over()][:5])
 
     def _work(self, order: orders.Serve, fds: list[int]) -> orders.OrderDone:

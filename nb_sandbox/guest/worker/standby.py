@@ -67,7 +67,7 @@ class Standby:
         if self._random:
             sys.modules["random"].setstate(self._random)
 
-    def take_over(self, loop_descriptors: int) -> list[str]:
+    def take_over(self) -> list[str]:
         """Put back what can be, and say what can't. The old worker must have ended.
 
         If this raises, the process must exit without running a cell.
@@ -79,7 +79,7 @@ class Standby:
             pass
         self.resume()
         restarted = self._pools.restart(objects)
-        if self._streams.count(without=self._pools.descriptors) > loop_descriptors:
+        if self._streams.count(without=self._pools.descriptors):
             notes.append("Open sockets and pipes were closed.")
         notes += restarted + _give_up_on_processes(objects)
         objects.forget()

@@ -1,4 +1,4 @@
-"""``Jobs``: lets ``$!``, ``jobs``, ``kill %1`` and ``wait`` reach what earlier bash cells began.
+"""``ShellJobs``: lets ``$!``, ``jobs``, ``kill %1`` and ``wait`` reach jobs of earlier cells.
 
 Each cell has a shell of its own, which knows only its own children. So it gets functions in front
 of the three builtins, in which its own jobs come first.
@@ -69,7 +69,7 @@ _FIND = """__nb_find() {
 }"""
 
 
-class Job:
+class ShellJob:
     def __init__(self, text: str) -> None:
         self.text = text
         self.children: list[processes.Child] = []
@@ -79,9 +79,9 @@ class Job:
         return [child.pid for child in self.children if child.status is None]
 
 
-class Jobs:
+class ShellJobs:
     def __init__(self) -> None:
-        self._jobs: dict[int, Job] = {}
+        self._jobs: dict[int, ShellJob] = {}
         self._known: list[int] = []
         self._last = ""
 
@@ -94,7 +94,7 @@ class Jobs:
         for number, pid, text in _LISTED.findall(listing)[:MAX_JOBS]:
             if number:
                 self._jobs = {key: each for key, each in self._jobs.items() if each.pids()}
-                job = Job(text) if len(self._jobs) < MAX_JOBS else None
+                job = ShellJob(text) if len(self._jobs) < MAX_JOBS else None
                 if job:
                     self._jobs[max(self._jobs, default=0) + 1] = job
             elif job:
