@@ -24,7 +24,9 @@ _ANSWER = "_nb_sandbox_answer"
 _FINAL_ANSWER = f"""
 def final_answer(*args, **kwargs):
     {_ANSWER}(*args, **kwargs)
-    raise SystemExit
+    stop = SystemExit()
+    stop.nb_sandbox_on_purpose = True
+    raise stop
 """
 
 

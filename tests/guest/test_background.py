@@ -1,7 +1,7 @@
 """Work that outlasts its cell: asyncio tasks, threads, pools and a shell's jobs."""
 
 import pytest
-from nb_sandbox.guest.supervisor.jobs import with_last_job
+from nb_sandbox.guest.supervisor.shell_jobs import with_last_job
 
 from nb_sandbox import Sandbox
 from tests.conftest import settings_for

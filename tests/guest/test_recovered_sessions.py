@@ -180,6 +180,37 @@ SESSIONS = {
         following == 'two\\n'
         """,
     ),
+    "pyarrow": Session(
+        """
+        import io, pyarrow.csv
+        read = lambda: pyarrow.csv.read_csv(io.BytesIO(b'a\\n' + b'1\\n' * 300))
+        table = read()
+        """,
+        "table = table[:1]",
+        "len(table) == 300 and len(read().group_by('a').aggregate([])) == 1",
+    ),
+    "logging": Session(
+        """
+        import logging
+        log = logging.getLogger('job'); log.addHandler(logging.FileHandler('job.log'))
+        said = []
+        def say():
+            said.append(f'{len(said)}\\n'); log.warning(len(said) - 1)
+            return open('job.log').readlines() == said
+        """,
+        "log.handlers.clear()",
+        "say()",
+    ),
+    "tqdm": Session(
+        "from tqdm import tqdm; found = list(tqdm(range(3)))",
+        "found.clear(); tqdm.get_lock().acquire()",
+        "found == [0, 1, 2] and sum(tqdm(range(4))) == 6 and tqdm.monitor.is_alive()",
+    ),
+    "shelve": Session(
+        "import shelve; shelf = shelve.open('shelf'); shelf['a'] = [1]; keys = ['a']",
+        "keys.clear()",
+        "shelf.update(b=2) or shelf.sync() or [shelf[key] for key in [*keys, 'b']] == [[1], 2]",
+    ),
     "a running thread": Session(
         """
         import sqlite3, threading, time
@@ -220,6 +251,7 @@ SESSIONS = {
     ),
 }
 HEAVY = ("duckdb over frames", "scikit-learn with n_jobs", "matplotlib")
+CORE = ("sqlite in a file", "asyncio", "a thread pool", "multiprocessing", "a process executor")
 ON_DOCKER_TOO = ("pandas", "sqlite in a file", "a running thread", "multiprocessing")
 
 FAULTS = {
@@ -233,6 +265,7 @@ FAULTS = {
 def cases():
     for name in SESSIONS:
         marks = [pytest.mark.needs("the time of a full run")] if name in HEAVY else []
+        marks += [pytest.mark.core] if name in CORE else []
         yield pytest.param(name, "bubblewrap", marks=marks)
     for name in ON_DOCKER_TOO:
         yield name, "docker"

@@ -30,7 +30,7 @@ def test_the_example_and_the_interrupt_button_work_on_each_engine(settings, tmp_
             'print(os.getcwd(), os.environ["STAGE"])\n'
             "while True: total += 1; print(total); time.sleep(0.2)"
         )
-        *lines, notice = cell.text.splitlines()
+        lines, notice = cell.stdout.splitlines(), cell.text.splitlines()[-1]
         assert cell.status == "error" and lines[:4] == ["/workspace/out test", "1", "2", "3"]
         assert len(cell.of("stream")) > 2
         assert notice == (

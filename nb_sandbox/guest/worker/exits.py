@@ -19,6 +19,9 @@ def is_zero(error: BaseException | None) -> bool:
 
 def skips_nothing(error: BaseException, source: str, namespace: dict[str, Any]) -> bool:
     """``source`` is the cell as Python, and ``namespace`` its globals."""
+    # As by the final_answer of agents/smolagents.py.
+    if getattr(error, "nb_sandbox_on_purpose", False):
+        return True
     steps = [
         (frame, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
