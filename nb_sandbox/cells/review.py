@@ -15,16 +15,16 @@ MAX_LISTED = 20
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 _HUNK_IS_CUT = re.compile(r"\\ Cut: [\d,]+ more lines")
 _PLAIN_NAME = re.compile(r"\w[\w./+@,=()-]*(?: [\w./+@,=()-]+)*")
-_BOLD = "1"
-_COLOURS = {"-": "31", "+": "32", "\\": "33", "@": "36"}
+_KINDS = {"-": "removed", "+": "added", "\\": "note", "@": "hunk"}
+_COLOURS = {"heading": "1", "removed": "31", "added": "32", "note": "33", "hunk": "36"}
 
 
-def coloured(diff_text: str) -> str:
-    """Add ANSI colours. Lines are counted, so that none of a file's can pass for a heading."""
+def classified(diff_text: str) -> list[tuple[str, str]]:
+    """Give each line its kind. They are counted, so that none of a file's passes for a heading."""
     lines, old, new = [], 0, 0
     for line in diff_text.split("\n"):
         sign = line[:1]
-        colour = _COLOURS.get(sign)
+        kind = _KINDS.get(sign, "")
         if hunk := _HUNK.fullmatch(line):
             old, new = int(hunk[1] or 1), int(hunk[2] or 1)
         elif _HUNK_IS_CUT.match(line):
@@ -32,9 +32,21 @@ def coloured(diff_text: str) -> str:
         elif old > 0 or new > 0:
             old, new = old - (sign in (" ", "-")), new - (sign in (" ", "+"))
         elif sign in ("-", "+"):
-            colour = _BOLD
-        lines.append(f"\x1b[{colour}m{visible(line)}\x1b[0m" if colour else visible(line))
-    return "\n".join(lines)
+            kind = "heading"
+        lines.append((kind, visible(line)))
+    return lines
+
+
+def coloured(diff_text: str) -> str:
+    lines = classified(diff_text)
+    return "\n".join(
+        f"\x1b[{_COLOURS[kind]}m{line}\x1b[0m" if kind else line for kind, line in lines
+    )
+
+
+def has_conflict(diff_text: str) -> bool:
+    """Only the host starts a diff's line with a backslash."""
+    return "\n\\ Conflict:" in diff_text
 
 
 def describe_applied(applied: Applied, command: str = "%sandbox apply") -> str:

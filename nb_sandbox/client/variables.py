@@ -87,10 +87,9 @@ def get(client: Client, name: str) -> object:
     return incoming.value(client, what, name, reply)
 
 
-def summarize(client: Client) -> list[messages.Variable]:
+def summarize(client: Client) -> messages.VariableList:
     request, replies = messages.ListVariables(), [messages.VariableList]
-    reply = client.ask_worker("Can't list the variables", request, replies, timeout=LOOK_TIMEOUT)
-    return list(reply.variables)
+    return client.ask_worker("Can't list the variables", request, replies, timeout=LOOK_TIMEOUT)
 
 
 def complete(client: Client, code: str, cursor: int) -> messages.Completions:

@@ -202,3 +202,12 @@ def entry_for(host: str, port: int, indexes: Iterable[Rule] = ()) -> str:
 def exact_entry(host: str, port: int) -> str:
     # A bare word could be read as a preset, or as a switch such as "yes".
     return authority(host, None if port in WEB_PORTS and "." in host else port)
+
+
+def looks_public(host: str) -> bool:
+    """Judge a host by its name or address alone. To look a name up could carry data out."""
+    if is_address(host):
+        return reach_of(host) is Reach.PUBLIC
+    name, _, domain = host.rpartition(".")
+    inner = ("local", "localdomain", "internal", "intranet", "lan", "corp", "home", "arpa")
+    return bool(name) and domain not in inner and not is_loopback(host)

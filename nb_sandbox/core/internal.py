@@ -7,6 +7,7 @@ behind them.
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable, Collection, Iterable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
@@ -26,13 +27,15 @@ from ..protocol import messages
 from ..protocol.messages import Folder, FolderEntry
 from ..protocol.text import MASK
 from ..protocol.widget_messages import NoSuchWidget, WidgetEvent
-from ..protocol.worker_messages import Completions, Finished, Variable
+from ..protocol.worker_messages import Completions, Finished, Variable, VariableList
 from ..results import OnOutput, Result
 from ..storage.checkpoint_file import Checkpoint
 from .front_end import FrontEnd
 from .history import History, HistoryEntry
 from .lifecycle import Lifecycle, State, stop_quietly
+from .project.changes import Applied
 from .reconfigure import Reconfigured, reconfigure
+from .status import Running
 
 __all__ = [
     "Checkpoint",
@@ -169,9 +172,13 @@ class InternalApi:
 
     # Running calls
 
-    def running_calls(self) -> frozenset[int]:
-        """Return a number for each call of the user's that has not ended. None is used twice."""
-        return frozenset(call.number for call in self._life.visible_calls())
+    def running(self) -> dict[int, Running]:
+        """Return the user's calls that have not ended, each by a number that is used only once."""
+        now = time.monotonic()
+        return {
+            call.number: Running(call.command, now - call.started, call.timeout)
+            for call in self._life.visible_calls()
+        }
 
     def interrupt(self, numbers: Collection[int]) -> bool:
         """Stop these calls only, and return whether any was still running."""
@@ -205,13 +212,25 @@ class InternalApi:
         """Like ``Sandbox.download``, but returns its warnings for the caller to show."""
         return files.download(self._life.prepare(), remote, local, overwrite, on_progress)
 
+    def write_stream(self, path: str, pieces: Iterable[bytes]) -> None:
+        """Like ``write_file``, for a file that is too large to hold."""
+        self._life.prepare().request(messages.WriteFile(path=path), messages.Done, send=pieces)
+
+    def apply(self, paths: list[str], overwrite: bool) -> Applied:
+        """Like ``Sandbox.apply``, but leaves its warnings for the caller to show."""
+        client = self._life.ensure()
+        return self._life.project.apply(client, paths, overwrite)
+
     def variables(self) -> list[Variable]:
+        return list(self.variable_list().variables)
+
+    def variable_list(self) -> VariableList:
         """List the cells' variables. It starts neither a container nor a worker."""
         client = self._life.running()
         if not (client and self._life.backlog.has_variables):
-            return []
+            return VariableList(variables=())
         if not client.request(messages.GetUsage(), messages.Usage).has_worker:
-            return []
+            return VariableList(variables=())
         # In a scope of its own: to interrupt the worker is riskier than to let it finish.
         return Scope().run(lambda: variables.summarize(client))
 

@@ -17,7 +17,7 @@ _LOOPBACK = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "*": "localhost", "::": ":
 
 def kernel_id() -> str:
     """Return the id that the server knows this kernel by, or nothing."""
-    path = _connection_file()
+    path = connection_file()
     match = re.fullmatch(r"kernel-([0-9a-f-]{36})\.json", path.name) if path else None
     return match[1] if match else ""
 
@@ -27,7 +27,7 @@ def notebooks() -> dict[str, list[str]]:
 
     Only this process's parent is asked, on loopback, with the token that it has left for its user.
     """
-    path, parent = _connection_file(), os.environ.get("JPY_PARENT_PID", "")
+    path, parent = connection_file(), os.environ.get("JPY_PARENT_PID", "")
     if not (path and kernel_id() and parent.isdecimal()):
         return {}
     import http.client
@@ -50,7 +50,7 @@ def notebooks() -> dict[str, list[str]]:
     return found
 
 
-def _connection_file() -> Path | None:
+def connection_file() -> Path | None:
     module = sys.modules.get("ipykernel.kernelapp")
     if module is None or not module.IPKernelApp.initialized():
         return None

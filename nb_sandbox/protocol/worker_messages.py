@@ -186,6 +186,7 @@ class Variable(Message):
 
 class VariableList(Message):
     variables: Sequence[Variable] = sequence(nested(Variable), MAX_LISTED)
+    total: int = integer(default=0)
 
 
 # Checkpoints

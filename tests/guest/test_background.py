@@ -1,9 +1,9 @@
 """Work that outlasts its cell: asyncio tasks, threads, pools and a shell's jobs."""
 
 import pytest
-from nb_sandbox.guest.supervisor.shell_jobs import with_last_job
 
 from nb_sandbox import Sandbox
+from nb_sandbox.guest.supervisor.shell_jobs import with_last_job
 from tests.conftest import settings_for
 from tests.support.waiting import until
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -72,8 +73,13 @@ def summarize(changes: Sequence[Change], limit: int = 3) -> str:
     return ", ".join(map(str, changes[:limit])) + more
 
 
-def might_run(path: str) -> bool:
-    """Whether Python, a tool or a double click might run this file, or take orders from it."""
+def might_run(path: str, on_host: str | Path = "") -> bool:
+    """Whether Python, a tool or a double click might run this file, or take orders from it.
+
+    ``on_host`` is the file that it would replace, whose mode it would keep.
+    """
+    if os.path.isfile(on_host) and os.access(on_host, os.X_OK):
+        return True
     name = posixpath.basename(path).lower().rstrip(". ")
     is_requirements = name.startswith(("requirements", "constraints")) and name.endswith(".txt")
     suffix = posixpath.splitext(name)[1]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import posixpath
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -148,8 +147,4 @@ def _kind(now: str, before: str) -> Kind | None:
 
 
 def _must_be_named(root: Path, change: Change) -> bool:
-    if change.kind == "deleted":
-        return False
-    return might_run(change.path) or (
-        os.path.isfile(root / change.path) and os.access(root / change.path, os.X_OK)
-    )
+    return change.kind != "deleted" and might_run(change.path, root / change.path)

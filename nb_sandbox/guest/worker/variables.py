@@ -79,11 +79,12 @@ class Namespace:
         return value
 
     def summarize(self) -> messages.VariableList:
+        own = self.own()
         rows = [
             messages.Variable(name=name, type_name=type(value).__name__, summary=_summary(value))
-            for name, value in list(self.own().items())[: messages.MAX_LISTED]
+            for name, value in list(own.items())[: messages.MAX_LISTED]
         ]
-        return messages.VariableList(variables=rows)
+        return messages.VariableList(variables=rows, total=len(own))
 
     def save(self, request: messages.SaveVariables) -> messages.Saved:
         from .saved import saver

@@ -16,7 +16,7 @@ from ...errors import PolicyError
 from ...notices import AllowHost, ChangeSetting, Notice
 from ...storage.grants_file import Grants, read_grants, write_grants
 from . import grantable
-from .person import Person, Question
+from .person import Asker, Question
 
 MAX_HOSTS_ASKED = 3
 """After one cell."""
@@ -28,13 +28,20 @@ _LEAK = "Careful: with both files and a host, the code can send your files there
 class Access:
     """Made anew for each request. ``base`` is the kernel's own policy, which grants only add to."""
 
-    def __init__(self, box: Sandbox, base: SandboxPolicy, person: Person) -> None:
+    def __init__(self, box: Sandbox, base: SandboxPolicy, person: Asker) -> None:
         self._box, self._base, self._person = box, base, person
         self._lost_variables = False
 
     @property
     def is_on(self) -> bool:
         return self._base.ask is True
+
+    def start(self) -> None:
+        if not self._box.internal.is_running:
+            # Before the start, so that a large folder takes no second one.
+            self.restore()
+            self._box.start()
+        self.restore()
 
     def restore(self) -> None:
         """Bring the sandbox's settings in line with what is stored."""
@@ -50,14 +57,12 @@ class Access:
         if not self.is_on:
             return
         granted = False
-        if any(
-            n.code == "file_outside" and n.fix == ChangeSetting("project", True) for n in notices
-        ):
+        if self.lacked_folder(notices):
             try:
                 granted = self.ask_for_folder()
             except PolicyError as error:
                 self._person.tell("not_grantable", str(error))
-        for entry in self._blocked(notices)[:MAX_HOSTS_ASKED]:
+        for entry in self.blocked(notices)[:MAX_HOSTS_ASKED]:
             if not self._person.has_refused:
                 granted |= self.ask_for_host(entry)
         if granted:
@@ -206,7 +211,11 @@ class Access:
     def _is_allowed(self, host: str, port: int) -> bool:
         return hosts.AllowList.of(_entries(self._box.policy)).names(host, port)
 
-    def _blocked(self, notices: Sequence[Notice]) -> list[str]:
+    def lacked_folder(self, notices: Sequence[Notice]) -> bool:
+        fix = ChangeSetting("project", True)
+        return any(notice.code == "file_outside" and notice.fix == fix for notice in notices)
+
+    def blocked(self, notices: Sequence[Notice]) -> list[str]:
         """A notice's fix may be a whole preset, so the host and port come from the proxy's log."""
         fixes = {
             n.fix.entry for n in notices if n.code == "blocked" and isinstance(n.fix, AllowHost)

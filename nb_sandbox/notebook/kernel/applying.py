@@ -21,7 +21,6 @@ from .person import Person, Question
 
 MAX_ASKED_BY_NAME = 10
 
-_CONFLICT = "\n\\ Conflict:"
 _UNSEEN = ("\n\\ Cut:", "\n\\ Too large", "\n\\ Not text")
 """Only the host starts a diff's line with a backslash."""
 
@@ -98,7 +97,7 @@ class Applying:
         return [change for change in changes if change in chosen]
 
     def _conflicts(self, changes: list[Change]) -> list[Change]:
-        if _CONFLICT not in self._diff(changes):
+        if not review.has_conflict(self._diff(changes)):
             return []
         half = len(changes) // 2
         return (
@@ -107,8 +106,7 @@ class Applying:
 
     def _might_run(self, change: Change) -> bool:
         path = os.path.join(self._root, change.path)
-        is_program = os.path.isfile(path) and os.access(path, os.X_OK)
-        return change.kind != "deleted" and (is_program or might_run(change.path))
+        return change.kind != "deleted" and might_run(change.path, path)
 
     def _diff(self, changes: Sequence[Change]) -> str:
         return self._box.diff(*self._paths(changes))

@@ -40,6 +40,7 @@ class Ending:
     """It is on the page already."""
     value: str | None = None
     payload: list[dict[str, object]] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
 
 class CellExecution:
@@ -62,12 +63,13 @@ class CellExecution:
         outside = Surroundings(has_folder=True, host_asks=True)
         self._runner = CellRunner(box, self._renderer, outside, prompt)
 
-    def run(self) -> Ending:
+    def run(self, *, has_buttons: bool) -> Ending:
+        """With ``has_buttons``, those offer what the code has lacked, and no prompt does."""
         cell = parser.parse_untrusted(self._source)
         lines = read_lines(cell.commands, self.access.is_on)
         commands = Commands(self._box, self._page, self._person, self.access)
         with contextlib.redirect_stdout(PageFile(self._page)):
-            self._start()
+            self.access.start()
             if cell.has_flags or len(lines) < len(cell.commands):
                 rest = _ASKABLE if self.access.is_on else _FIXED
                 self._person.tell("settings_ignored", f"{_IGNORED} {rest}")
@@ -77,6 +79,8 @@ class CellExecution:
                 if line.comes_first or not has_code:
                     commands.run(line)
             ending = self._run_code(cell) if has_code else Ending()
+            if not has_buttons:
+                self.access.follow_up(ending.notices)
             for line in lines:
                 if has_code and not line.comes_first and not ending.error:
                     commands.run(line)
@@ -86,13 +90,6 @@ class CellExecution:
             self._waiting[:] = [each for each in self._waiting if each.code != "must_be_named"]
         self._tell_waiting()
         return ending
-
-    def _start(self) -> None:
-        if not self._box.internal.is_running:
-            # Before the start, so that a large folder takes no second one.
-            self.access.restore()
-            self._box.start()
-        self.access.restore()
 
     def _run_code(self, cell: parser.UntrustedCell) -> Ending:
         with self._box.internal.counted(0 if self._page.silent else self._page.count):
@@ -105,7 +102,7 @@ class CellExecution:
             data = {"text/plain": plain(result.stdout[:MAX_HELP])}
             ending.payload.append({"source": "page", "data": data, "start": 0})
         if result.status != "interrupted":
-            self.access.follow_up([*result.notices, *outcome.closing_notices])
+            ending.notices = [*result.notices, *outcome.closing_notices]
         return ending
 
     def _tell_waiting(self) -> None:

@@ -10,8 +10,6 @@ from ...config.mounts import notebook_folder
 from ...core.project.changes import visible
 from ...errors import PolicyError
 
-_INNER_DOMAINS = ("local", "localdomain", "internal", "intranet", "lan", "corp", "home", "arpa")
-
 
 def public_host(entry: str) -> hosts.Rule:
     """Read one exact public host. Its name is not looked up, since that could carry data out."""
@@ -24,12 +22,7 @@ def public_host(entry: str) -> hosts.Rule:
         raise PolicyError(f"{refusal} none. Write host or host:port.") from None
     if rule.wildcard:
         raise PolicyError(f"{refusal} a wildcard.")
-    if hosts.is_address(rule.host):
-        is_public = hosts.reach_of(rule.host) is hosts.Reach.PUBLIC
-    else:
-        name, _, domain = rule.host.rpartition(".")
-        is_public = bool(name) and domain not in _INNER_DOMAINS and not hosts.is_loopback(rule.host)
-    if not is_public:
+    if not hosts.looks_public(rule.host):
         raise PolicyError(f"{refusal} not public.")
     return rule
 

@@ -24,7 +24,10 @@ from ...core.progress import ProgressLine
 from ...core.sandbox import Sandbox
 from ...errors import PolicyError, SandboxError
 from ...notices import Notice
+from ..panel import service
+from ..panel.host import PanelHost, cell_id
 from ..widgets import WidgetBridge
+from .buttons import Buttons
 from .execution import CellExecution, Ending
 from .iopub import IOPubPage
 from .wording import KernelWording
@@ -95,19 +98,22 @@ class SandboxedKernel(Kernel):
         name = str(path) if path and str(path).isprintable() else None
         widgets = WidgetBridge(self, lambda: IOPubPage(self, silent=False))
         try:
-            self._policy = read_policy()
+            policy = read_policy()
             front_end = FrontEnd(
-                wording=KernelWording(asks=self._policy.ask is True),
+                wording=KernelWording(asks=policy.ask is True),
                 in_notebook=True,
                 progress=ProgressLine("stdout"),
                 warn=self._notices.append,
                 grant_packages=self._grant_packages,
                 widgets=widgets,
             )
-            self._box = Sandbox(name, self._policy, _front_end=front_end)
+            self._box = Sandbox(name, policy, _front_end=front_end)
+            self._buttons = Buttons(self._box, policy)
             widgets.attach(self._box, "nb-sandbox")
         except PolicyError as error:
             self._settings_error = f"{error} Correct the kernel's settings, then restart it."
+        self._panel = PanelHost(self._sandbox, lambda box: self._buttons.for_folder(box))
+        service.serve(self._panel)
 
     @property
     def kernel_info(self) -> Reply:
@@ -250,12 +256,16 @@ class SandboxedKernel(Kernel):
 
     def _execute(self, source: str, page: IOPubPage) -> Ending:
         prompt = self._prompt if self._allow_stdin else None
-        box = self._sandbox()
-        self._cell = CellExecution(box, self._policy, source, page, prompt, self._notices)
-        try:
-            return self._cell.run()
-        finally:
-            self._cell = None
+        box, cell = self._sandbox(), "" if page.silent else cell_id(self)
+        with self._panel.running_cell(cell, page.count, box) as run:
+            policy = self._buttons.policy
+            self._cell = CellExecution(box, policy, source, page, prompt, self._notices)
+            try:
+                ending = self._cell.run(has_buttons=bool(cell and self._panel.pages))
+            finally:
+                self._cell = None
+            run.offers = self._buttons.for_notices(ending.notices) if cell else []
+        return ending
 
     def _grant_packages(self, request: PackageRequest) -> bool:
         return self._cell is not None and self._cell.access.grant_packages(request)

@@ -6,6 +6,7 @@ import shlex
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from ...cells.renderer import Renderer
 from ...cells.runner import Prompt
@@ -28,6 +29,16 @@ class Question:
     """Ends the sentence "The sandbox asked to ..."."""
     lines: Sequence[str]
     """The question, then what a yes would mean."""
+
+
+class Asker(Protocol):
+    """A way to put a question to the person: at the prompt, or at a button."""
+
+    has_refused: bool
+
+    def tell(self, code: str, text: str) -> None: ...
+
+    def agrees(self, question: Question) -> bool: ...
 
 
 class Person:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -17,10 +18,14 @@ if TYPE_CHECKING:
 
 
 class Boxes:
-    """Owns each sandbox, and the flags that ``start`` and ``set`` gave. For the shell's thread."""
+    """Owns each sandbox, and the flags that ``start`` and ``set`` gave.
+
+    For the shell's thread. Between cells, a view's thread may call ``own`` and ``amend`` too.
+    """
 
     def __init__(self, shell: Any) -> None:
         self._shell = shell
+        self._making = threading.Lock()
         self._boxes: dict[str | None, Sandbox] = {}
         self._flags: dict[str | None, dict[str, object]] = {}
         self._amended: dict[str | None, dict[str, object]] = {}
@@ -33,12 +38,20 @@ class Boxes:
     def get(self, name: str | None) -> Sandbox:
         """Return the sandbox, without starting it. A stopped one takes up ``%config``'s changes."""
         name = self.default if name is None else name
-        box = self._boxes.get(name)
-        if box is None:
-            box = self._boxes[name] = self._make(name)
-        elif box.internal.state == "stopped":
+        with self._making:
+            box = self._boxes.get(name)
+            if box is None:
+                box = self._boxes[name] = self._make(name)
+                return box
+        if box.internal.state == "stopped":
             box.configure(self.policy(name))
         return box
+
+    def own(self) -> Sandbox:
+        return self.find(None) or self.get(None)
+
+    def has(self, box: Sandbox) -> bool:
+        return self._boxes.get(box.name) is box
 
     def policy(self, name: str | None, flags: dict[str, object] | None = None) -> SandboxPolicy:
         """Apply ``flags``, or those that are remembered, to the present config."""

@@ -18,15 +18,24 @@ from ...config.flags import FlagError
 from ...config.parsing import suggest
 from ...core.sandbox import Sandbox
 from ...errors import TransferError
+from ...notices import Notice
 from .errors import cell_error
 from .wording import Longer, MagicWording
 
 
-def run_cell(shell: Any, box: Sandbox, header: Header, code: str, longer: Longer | None) -> None:
+def run_cell(
+    shell: Any,
+    box: Sandbox,
+    header: Header,
+    code: str,
+    longer: Longer | None,
+    on_notices: Callable[[list[Notice]], object],
+) -> None:
     inputs = notebook_values(shell, header.inputs)
     request = CellRequest(header.language, code, header.timeout, header.cwd, inputs)
     with wording_of(box).timed_by(longer):
         outcome = runner_in(shell, box).run(request)
+    on_notices([*outcome.result.notices, *outcome.closing_notices])
     if header.result:
         shell.user_ns[header.result] = outcome.result
     if outcome.error is None:

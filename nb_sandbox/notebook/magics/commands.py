@@ -23,6 +23,7 @@ from ...core.project.changes import summarize
 from ...core.sandbox import Sandbox
 from ...core.status import port_url
 from ...notices import Notice
+from ..panel.host import PanelHost
 from . import cell, grants
 from .boxes import Boxes
 from .routing import Router
@@ -38,8 +39,8 @@ _KEPT = "Files, env and cwd are kept; variables are not."
 class Commands:
     """Has one method for each name in ``grammar.COMMANDS``, and is made anew for each line."""
 
-    def __init__(self, shell: Any, boxes: Boxes, router: Router) -> None:
-        self._shell, self._boxes, self._router = shell, boxes, router
+    def __init__(self, shell: Any, boxes: Boxes, router: Router, panel: PanelHost) -> None:
+        self._shell, self._boxes, self._router, self._panel = shell, boxes, router, panel
 
     def start(self, args: Namespace) -> None:
         given = flags.settings_in(args)
@@ -113,9 +114,9 @@ class Commands:
         print(inventory.table(inventory.items(self._boxes.policy(None).state_dir)))
 
     def panel(self, args: Namespace) -> None:
-        from ..panel import show
+        from ..panel.show import show
 
-        show(self._shell, self._boxes.get(args.name))
+        show(self._shell, self._panel, self._boxes.get(args.name))
 
     def stop(self, args: Namespace) -> None:
         box = self._existing(args)

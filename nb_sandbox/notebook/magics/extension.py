@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from IPython.core.magic import no_var_expand
 from traitlets import Any as AnyTrait
 from traitlets.config import Configurable
 
+from ...cells import parser
 from ...config.policy import SETTINGS
+from ...notices import ChangeSetting, Notice
+from ..panel import service
+from ..panel.host import PanelHost, cell_id
 from . import completion, grammar, inspection, reminder
 from .boxes import Boxes
 from .errors import without_host_traceback
-from .routing import Router, typed_body
+from .routing import Router, typed_body, typed_cell
+
+if TYPE_CHECKING:
+    from ...core.sandbox import Sandbox
+    from ..panel.offers import Offer
 
 NAMES = ("sandbox", "nb_sandbox")
 
@@ -21,17 +29,27 @@ NAMES = ("sandbox", "nb_sandbox")
 def register(shell: Any) -> None:
     """Loading again keeps the running sandboxes."""
     known = vars(shell).get("_nb_sandbox")
-    boxes, router = vars(shell)["_nb_sandbox"] = known or (Boxes(shell), Router(shell))
+    boxes, router, panel = vars(shell)["_nb_sandbox"] = known or _new_parts(shell)
 
     @no_var_expand
     def cell_magic(line: str, body: str) -> None:
         from .cell import run_cell
 
+        def offer(notices: list[Notice]) -> None:
+            if cell and notices:
+                from .buttons import Buttons
+
+                run.offers = Buttons(boxes, router, box, line).for_notices(notices)
+
         with without_host_traceback():
             header = grammar.parse_cell(line)
             box, code = boxes.get(header.name), typed_body(shell, body)
-            with box.internal.counted(max(shell.displayhook.prompt_count, 0)):
-                run_cell(shell, box, header, code, router.longer(line))
+            count = max(shell.displayhook.prompt_count, 0)
+            # A cell that only calls the magic has run on the host, and gets no mark.
+            is_whole = router.flags is not None or parser.split(typed_cell(shell))
+            cell = cell_id(shell.kernel) if panel.is_served and is_whole else ""
+            with panel.running_cell(cell, count, box) as run, box.internal.counted(count):
+                run_cell(shell, box, header, code, router.longer(line), offer)
 
     @no_var_expand
     def line_magic(line: str) -> None:
@@ -39,7 +57,8 @@ def register(shell: Any) -> None:
 
         with without_host_traceback():
             command, args = grammar.parse_line(line)
-            getattr(Commands(shell, boxes, router), command)(args)
+            getattr(Commands(shell, boxes, router, panel), command)(args)
+        panel.events.publish("state")
 
     cell_magic.__doc__, line_magic.__doc__ = grammar.cell_help(), grammar.line_help()
     for name in NAMES:
@@ -51,6 +70,20 @@ def register(shell: Any) -> None:
         reminder.load_ipython_extension(shell)
         shell.configurables.append(_configurable_settings()(parent=shell))
         shell.events.register("post_run_cell", _NameGuard(shell))
+
+
+def _new_parts(shell: Any) -> tuple[Boxes, Router, PanelHost]:
+    boxes, router = Boxes(shell), Router(shell)
+
+    def folder_offer(box: Sandbox) -> Offer | None:
+        from .buttons import Buttons
+
+        fix = ChangeSetting("project", True)
+        return Buttons(boxes, router, box).offer(fix) if boxes.has(box) else None
+
+    panel = PanelHost(boxes.own, folder_offer, lambda: router.line)
+    service.serve(panel)
+    return boxes, router, panel
 
 
 def _configurable_settings() -> type[Configurable]:

@@ -60,17 +60,25 @@ class Router:
         self._name: str | None = None
         self._timeout: float | None = None
 
+    @property
+    def line(self) -> str:
+        """The line that would turn it on as it is now. Nothing while it is off."""
+        limit = [] if self._timeout is None else [f"-t {self._timeout:g}"]
+        return "" if self.flags is None else command_line("on", self._name, *limit)
+
+    def set_timeout(self, timeout: float | None) -> None:
+        """While it is on."""
+        if self.flags is not None:
+            given = {"--name": self._name, "--timeout": timeout}
+            words = (f"{flag}={value}" for flag, value in given.items() if value is not None)
+            self.flags, self._timeout = shlex.join(words), timeout
+
     def turn_on(self, name: str | None, timeout: float | None) -> None:
-        given = {"--name": name, "--timeout": timeout}
         if self.flags is None:
             self._shell.input_transformers_cleanup.insert(0, self)
-        self.flags = shlex.join(
-            f"{flag}={value}" for flag, value in given.items() if value not in (None, "")
-        )
-        self._name, self._timeout = name or None, timeout
-        limit = [] if timeout is None else [f"-t {timeout:g}"]
-        line = command_line("on", self._name, *limit)
-        reminder.remember_on(self._shell, line, _host_cells(self._shell))
+        self.flags, self._name = "", name or None
+        self.set_timeout(timeout)
+        reminder.remember_on(self._shell, self.line, _host_cells(self._shell))
         if any(map(_TURNS_ON.match, code_lines(typed_cell(self._shell))[:-1])):
             raise FlagError(
                 "Following cells now run in the sandbox. The rest of this one would not, so it "

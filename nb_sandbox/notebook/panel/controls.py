@@ -1,107 +1,114 @@
-"""``Controls``: Stop, Restart and Reset."""
+"""The requests that act on a whole sandbox, or list what its Python holds."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import time
 
-from ...cancellation import Scope
-from . import parts
-from .footer import Footer
-from .jobs import Jobs
-from .model import PanelModel
+from ...core.internal import Checkpoint
+from ...errors import SandboxError
+from .state import Json, line
+from .tail import OutputTail
+from .task import Task, said
 
-STOP_CAME_LATE = (
-    "Nothing was stopped: that code had ended when the click arrived. "
-    "To stop a cell at once, use Jupyter's interrupt button (■)."
-)
+MAX_SKIPPED = 5
 
 
-class Controls:
-    """Owns the header's buttons. ``show`` is for the watcher, and the work runs as jobs."""
+def start(task: Task) -> Json:
+    task.box.start()
+    return said("Started.")
 
-    def __init__(self, model: Callable[[], PanelModel], jobs: Jobs, footer: Footer) -> None:
-        self._model, self._jobs, self._footer = model, jobs, footer
-        self._stop = parts.ButtonSlot()
-        self._offered: set[int | Scope] | None = None
-        self._start = parts.button("Start", self._begin, icon="play", tooltip="Start the sandbox")
-        self._restart = parts.button(
-            "Restart",
-            self._ask_restart,
-            icon="refresh",
-            tooltip="End every process, keep the files",
-        )
-        self._reset = parts.button(
-            "Reset", self._ask_reset, icon="trash", tooltip="Start afresh, with no files"
-        )
-        self.widgets = [self._stop.widget, self._start, self._restart, self._reset]
 
-    def show(self, model: PanelModel) -> None:
-        running = model.box.internal.is_running
-        self._start.layout.display = "none" if running else None
-        self._restart.layout.display = None if running else "none"
-        calls, scopes = model.box.internal.running_calls(), self._jobs.scopes
-        if self._offered != {*calls, *scopes}:
-            self._offered = {*calls, *scopes}
-            stop = parts.button(
-                "Stop",
-                lambda: self._end(calls, scopes),
-                icon="stop",
-                tooltip="Stop the running code",
-                disabled=not self._offered,
-            )
-            if self._offered:
-                parts.styled(stop, "danger")
-            # ipykernel 7.4 routes a click to the shell that made the button, behind the running
-            # cell, even if the front end sent it to a subshell. Forgetting that shell undoes it.
-            vars(stop.comm).pop("_reply_subshell_id", None)
-            self._stop.offer(stop)
+def restart(task: Task) -> Json:
+    task.confirm("Restart the sandbox? Its variables and processes will be lost.", "Restart")
+    task.box.restart()
+    return said("Restarted. Files, env and cwd are kept.")
 
-    def close(self) -> None:
-        self._stop.close()
 
-    def _end(self, calls: frozenset[int], scopes: list[Scope]) -> None:
-        """Only what was running when this button was drawn."""
-        model = self._model()
-        live_calls = model.box.internal.interrupt(calls)
-        live_scopes = [scope for scope in self._jobs.scopes if scope in scopes]
-        self._footer.say(model, "" if live_calls or live_scopes else STOP_CAME_LATE, "warning")
-        for scope in live_scopes:
-            scope.cancel()
+def reset(task: Task) -> Json:
+    box = task.box
+    question = (
+        "Reset the sandbox? Its variables, and all files in /workspace and home, will be lost."
+    )
+    if box.policy.project:
+        question += " So will the changes to the project that you have not applied."
+    task.confirm(question, "Reset")
+    box.reset()
+    return said("Reset. Mounts and checkpoints are kept.")
 
-    def _begin(self) -> None:
-        model = self._model()
-        self._start_job(model, model.box.start, "Starting…", "Started.")
 
-    def _ask_restart(self) -> None:
-        model = self._model()
-        self._footer.ask(
-            model,
-            "Restart the sandbox? Its variables and processes will be lost.",
-            "Yes, restart",
-            lambda: self._start_job(
-                model,
-                model.box.restart,
-                "Restarting…",
-                "Restarted. Files, env and cwd are kept.",
-            ),
-        )
+def undo(task: Task) -> Json:
+    with task.host.between_cells():
+        undone = task.box.undo()
+    return {"text": repr(undone), "warning": bool(undone.lost)}
 
-    def _ask_reset(self) -> None:
-        model = self._model()
-        self._footer.ask(
-            model,
-            "Reset the sandbox? Its variables, and all files in /workspace and home, will be lost.",
-            "Yes, reset",
-            lambda: self._start_job(
-                model, model.box.reset, "Resetting…", "Reset. Mounts and checkpoints are kept."
-            ),
-        )
 
-    def _start_job(
-        self, model: PanelModel, action: Callable[[], object], doing: str, done: str
-    ) -> None:
-        def work() -> None:
-            action()
-            self._footer.say(model, done)
+def variables(task: Task) -> Json:
+    box = task.box
+    if box.internal.worker_is_busy:
+        return {"busy": True}
+    found = box.internal.variable_list()
+    rows = [[line(box, t) for t in (v.name, v.type_name, v.summary)] for v in found.variables]
+    return {"rows": rows, "total": max(found.total, len(rows))}
 
-        self._jobs.start(model, doing, work, blocks_cells=True)
+
+def checkpoints(task: Task) -> list[Json]:
+    return [
+        {
+            "label": each.label,
+            "created": each.created,
+            "size": each.size,
+            "variables": len(each.variables),
+        }
+        for each in reversed(task.box.checkpoints())
+    ]
+
+
+def save(task: Task, label: str) -> Json:
+    box, label = task.box, label.strip() or time.strftime("%Y%m%d-%H%M%S")
+    if any(each.label == label for each in box.checkpoints()):
+        task.confirm(f"There is already a checkpoint {label!r}. Replace it?", "Replace")
+    unnamed = [] if box.name else ["This sandbox has no name, so the checkpoint ends with it."]
+    return _described("Saved", box.save(label), unnamed)
+
+
+def load(task: Task, label: str) -> Json:
+    task.confirm(f"Go back to {label!r}? The present files and variables will be lost.", "Load")
+    with task.host.between_cells():
+        return _described("Loaded", task.box.load(label), [])
+
+
+def run(task: Task, code: str, language: str) -> Json:
+    tail = OutputTail()
+    task.progress = tail.shown
+    call = task.box.shell if language == "bash" else task.box.run
+    tail.end(call(code, on_output=tail.take))
+    return tail.shown()
+
+
+def take_offer(task: Task, cell: str, key: str) -> Json:
+    run = task.host.cells.get(cell)
+    offer = next((each for each in run.offers if each.key == key), None) if run else None
+    if run is None or offer is None:
+        raise SandboxError("This button is out of date. Run the cell again.")
+    with task.host.between_cells():
+        taken = offer.take(task.confirm)
+    run.offers = [each for each in run.offers if each is not offer]
+    return {**said(taken.text), "header": taken.header}
+
+
+def use_folder(task: Task) -> Json:
+    offer = task.host.folder_offer(task.box)
+    if offer is None:
+        raise SandboxError("This sandbox's settings can't be changed from here.")
+    with task.host.between_cells():
+        return said(offer.take(task.confirm).text or "The sandbox has a copy of the folder.")
+
+
+def _described(verb: str, checkpoint: Checkpoint, warnings: list[str]) -> Json:
+    notes = [f"Without {name}: {why}." for name, why in checkpoint.skipped.items()]
+    if len(notes) > MAX_SKIPPED:
+        notes[MAX_SKIPPED:] = [f"Without {len(notes) - MAX_SKIPPED} more."]
+    count = len(checkpoint.variables)
+    kept = "1 variable" if count == 1 else f"{count} variables"
+    text = f"{verb} {checkpoint.label!r}: files, env, cwd and {kept}."
+    return said(text, warnings=notes + warnings)

@@ -1,4 +1,4 @@
-"""``Watcher``: the thread that redraws the panel, and leaves an idle sandbox alone."""
+"""``Watcher``: the thread that redraws a view, and leaves an idle sandbox alone."""
 
 from __future__ import annotations
 

@@ -1,0 +1,155 @@
+/** The extension for JupyterLab and Notebook. Each action is a command, which the schema places. */
+import {
+  ILayoutRestorer,
+  type JupyterFrontEnd,
+  type JupyterFrontEndPlugin,
+} from "@jupyterlab/application";
+import { ICommandPalette, showErrorMessage } from "@jupyterlab/apputils";
+import {
+  EditorExtensionRegistry,
+  IEditorExtensionRegistry,
+  IEditorLanguageRegistry,
+} from "@jupyterlab/codemirror";
+import { PageConfig } from "@jupyterlab/coreutils";
+import { IFileBrowserFactory } from "@jupyterlab/filebrowser";
+import { INotebookTracker, type NotebookPanel } from "@jupyterlab/notebook";
+
+import { messageOf } from "../link";
+import { bashColours } from "./bash";
+import { CellMarks } from "./cells";
+import { sandboxIcon } from "./icon";
+import style from "./lab.css";
+import { KERNEL, NotebookModel } from "./model";
+import { openInSandbox } from "./open";
+import { allSandboxed, selectedCode, toggle } from "./toggle";
+import { PANEL_RANK, panelFactory, Sidebar } from "./views";
+
+const NO_RELAY = "Jupyter's server has not loaded nb-sandbox. Restart Jupyter to use this sidebar.";
+const category = "Sandbox";
+
+const sidebar: JupyterFrontEndPlugin<void> = {
+  id: "nb-sandbox:sidebar",
+  description: "Shows the current notebook's sandbox, and marks the cells that ran in it.",
+  autoStart: true,
+  requires: [INotebookTracker],
+  optional: [ICommandPalette, ILayoutRestorer],
+  activate(
+    app: JupyterFrontEnd,
+    notebooks: INotebookTracker,
+    palette: ICommandPalette | null,
+    restorer: ILayoutRestorer | null,
+  ) {
+    const hasRelay = PageConfig.getOption("nbSandboxRelay") === "on";
+    const view = new Sidebar(hasRelay ? "Open a notebook to see its sandbox." : NO_RELAY);
+    const models = new WeakMap<NotebookPanel, NotebookModel>();
+    const add = (panel: NotebookPanel) => {
+      const model = new NotebookModel(panel);
+      models.set(panel, model);
+      new CellMarks(model);
+      panel.content.rendermime.addFactory(panelFactory(panel.sessionContext), PANEL_RANK);
+    };
+    const follow = () => {
+      const panel = notebooks.currentWidget;
+      if (panel && !models.has(panel)) add(panel);
+      view.follow((panel && models.get(panel)) ?? null);
+    };
+    if (hasRelay) {
+      notebooks.forEach(add);
+      notebooks.widgetAdded.connect((_, panel) => models.has(panel) || add(panel));
+      notebooks.currentChanged.connect(follow);
+      follow();
+    }
+    app.shell.add(view, "right", { rank: 300 });
+    restorer?.add(view, view.id);
+    app.commands.addCommand("nb-sandbox:show", {
+      label: "Sandbox Sidebar",
+      execute: () => app.shell.activateById(view.id),
+    });
+    palette?.addItem({ command: "nb-sandbox:show", category });
+  },
+};
+
+const cells: JupyterFrontEndPlugin<void> = {
+  id: "nb-sandbox:plugin",
+  description: "Puts %%sandbox on cells, and takes it off.",
+  autoStart: true,
+  requires: [INotebookTracker],
+  optional: [ICommandPalette],
+  activate(app: JupyterFrontEnd, notebooks: INotebookTracker, palette: ICommandPalette | null) {
+    const command = "nb-sandbox:toggle";
+    const selected = () => {
+      const panel = notebooks.currentWidget;
+      const needsNone = panel?.sessionContext.session?.kernel?.name === KERNEL;
+      return panel && !needsNone ? selectedCode(panel.content) : [];
+    };
+    const refresh = () => app.commands.notifyCommandChanged(command);
+    app.commands.addCommand(command, {
+      label: "Run Selected Cells in the Sandbox",
+      caption: "Put %%sandbox on the selected cells, or take it off",
+      icon: (args) => (args.toolbar ? sandboxIcon : undefined),
+      isEnabled: () => selected().length > 0,
+      isToggled: () => allSandboxed(selected()),
+      execute: () => {
+        toggle(selected());
+        refresh();
+      },
+    });
+    notebooks.activeCellChanged.connect(refresh);
+    notebooks.selectionChanged.connect(refresh);
+    notebooks.widgetAdded.connect((_, panel) =>
+      panel.sessionContext.kernelChanged.connect(refresh),
+    );
+    palette?.addItem({ command, category });
+  },
+};
+
+const colours: JupyterFrontEndPlugin<void> = {
+  id: "nb-sandbox:colours",
+  description: "Colours %%sandbox bash cells as bash.",
+  autoStart: true,
+  requires: [IEditorExtensionRegistry, IEditorLanguageRegistry],
+  activate(_: unknown, extensions: IEditorExtensionRegistry, languages: IEditorLanguageRegistry) {
+    const make = bashColours(languages);
+    extensions.addExtension({
+      name: "nb-sandbox-bash",
+      factory: ({ inline }) =>
+        inline ? EditorExtensionRegistry.createImmutableExtension(make()) : null,
+    });
+  },
+};
+
+const opener: JupyterFrontEndPlugin<void> = {
+  id: "nb-sandbox:opener",
+  description: "Opens a notebook in the sandboxed kernel from the file browser.",
+  autoStart: true,
+  optional: [IFileBrowserFactory, ICommandPalette],
+  activate(
+    app: JupyterFrontEnd,
+    browsers: IFileBrowserFactory | null,
+    palette: ICommandPalette | null,
+  ) {
+    const selected = () =>
+      [...(browsers?.tracker.currentWidget?.selectedItems() ?? [])]
+        .filter((item) => item.type === "notebook")
+        .map((item) => item.path);
+    app.commands.addCommand("nb-sandbox:open", {
+      label: "Open in a Sandbox",
+      icon: sandboxIcon.bindprops({ stylesheet: "menuItem" }),
+      isEnabled: ({ path }) => typeof path === "string" || selected().length > 0,
+      execute: async ({ path }) => {
+        try {
+          for (const each of typeof path === "string" ? [path] : selected()) {
+            await openInSandbox(app, each);
+          }
+        } catch (error) {
+          await showErrorMessage("Can't open it in a sandbox", messageOf(error));
+        }
+      },
+    });
+    palette?.addItem({ command: "nb-sandbox:open", category });
+  },
+};
+
+document.head.append(Object.assign(document.createElement("style"), { textContent: style }));
+
+export default [sidebar, cells, colours, opener];

@@ -1,0 +1,80 @@
+/** "Open in a sandbox". */
+import type { JupyterFrontEnd } from "@jupyterlab/application";
+import { Notification } from "@jupyterlab/apputils";
+import { PathExt } from "@jupyterlab/coreutils";
+import type { Kernel } from "@jupyterlab/services";
+
+import { Declined, type Link, messageOf } from "../link";
+import { ask } from "./ask";
+import { Connection } from "./connection";
+import { KERNEL } from "./model";
+
+const START_TIMEOUT = 30_000;
+
+export async function openInSandbox(app: JupyterFrontEnd, path: string): Promise<void> {
+  const { sessions, kernelspecs } = app.serviceManager;
+  await kernelspecs.refreshSpecs();
+  if (!kernelspecs.specs?.kernelspecs[KERNEL]) {
+    throw new Error("Jupyter has no sandboxed kernel. Install it with: nb-sandbox setup");
+  }
+  await sessions.refreshRunning();
+  const name = PathExt.basename(path);
+  const running = [...sessions.running()].find((session) => session.path === path);
+  const isOutside = running && running.kernel?.name !== KERNEL;
+  const text = `${name} has a kernel outside the sandbox. End it, and lose its variables?`;
+  if (isOutside && !(await ask({ text, verb: "End it" }))) return;
+
+  // The session comes first. Left to itself, a notebook starts the kernel that its file names.
+  const session = running
+    ? sessions.connectTo({ model: running })
+    : await sessions.startNew({ path, name, type: "notebook", kernel: { name: KERNEL } });
+  const kernel = isOutside ? await session.changeKernel({ name: KERNEL }) : session.kernel;
+  if (kernel?.name !== KERNEL) {
+    session.dispose();
+    throw new Error(
+      `${name} was given another kernel than the sandboxed one, so it was not opened.`,
+    );
+  }
+  await sessions.refreshRunning();
+  await new Promise<void>((answered) => {
+    void offerFolder(kernel, answered).finally(() => {
+      answered();
+      session.dispose();
+    });
+  });
+  await app.commands.execute("docmanager:open", { path, factory: "Notebook" });
+}
+
+async function offerFolder(kernel: Kernel.IKernelConnection, answered: () => void): Promise<void> {
+  const connection = new Connection();
+  const starting = Notification.emit("Starting the sandboxed kernel…", "in-progress", {
+    autoClose: false,
+  });
+  connection.follow(kernel);
+  try {
+    const canUseFolder = await folderCanBeUsed(connection.link);
+    Notification.dismiss(starting);
+    if (!canUseFolder) return;
+    await connection.link.request(
+      "use_folder",
+      {},
+      { ask: (question) => ask(question, "Not now").finally(answered) },
+    );
+  } catch (error) {
+    if (!(error instanceof Declined)) Notification.warning(messageOf(error), { autoClose: false });
+  } finally {
+    connection.dispose();
+  }
+}
+
+function folderCanBeUsed(link: Link): Promise<boolean> {
+  link.watch(true);
+  return new Promise((resolve) => {
+    window.setTimeout(() => resolve(false), START_TIMEOUT);
+    link.subscribe(() => {
+      if (link.state?.sandbox || link.state?.problem) {
+        resolve(link.state.sandbox?.canUseFolder ?? false);
+      }
+    });
+  });
+}

@@ -1,0 +1,89 @@
+/** The messages of nb_sandbox/notebook/panel/session.py. Any text in them may be a sandbox's. */
+
+export const PROTOCOL = 1;
+
+export interface Clock {
+  elapsed: number;
+  /** Seconds, or 0 for none. */
+  limit: number;
+}
+
+export interface CellRun {
+  id: string;
+  count: number;
+  running: boolean;
+  clock: Clock | null;
+  offers: { key: string; label: string }[];
+}
+
+export interface Sandbox {
+  key: string;
+  choices: { key: string; name: string }[];
+  /** Goes up whenever the files or the variables may have changed. */
+  version: number;
+  state: string;
+  live: boolean;
+  engine: string;
+  reason: string;
+  cwd: string;
+  processes: number;
+  memory: number;
+  cores: number;
+  limits: { memory: number; cpus: number; timeout: number };
+  cpusEnforced: boolean;
+  calls: (Clock & { number: number; code: string })[];
+  undoDepth: number;
+  undo: string;
+  project: string;
+  canUseFolder: boolean;
+  protections: { kind: "on" | "off" | "note"; title: string; detail: string }[];
+  env: [string, string][];
+  history: { ended: number; kind: string; lines: string[]; result: string; elapsed: number }[];
+  traffic: {
+    time: number;
+    host: string;
+    allowed: boolean;
+    reason: string;
+    sent: number;
+    received: number;
+  }[];
+  engineNetwork: boolean;
+}
+
+export interface State {
+  protocol: number;
+  kernel: string;
+  sandboxedKernel: boolean;
+  onLine: string;
+  cells: CellRun[];
+  /** By the id of the request. */
+  progress: Record<string, unknown>;
+  /** Only while a view watches. */
+  sandbox?: Sandbox;
+  problem?: string;
+}
+
+export interface Question {
+  text: string;
+  verb: string;
+}
+
+export interface Said {
+  text: string;
+  warning: boolean;
+}
+
+export interface Request {
+  id: string;
+  op: string;
+  args: Record<string, unknown>;
+  sandbox?: string;
+  /** The questions that the person has said yes to. */
+  agreed: string[];
+}
+
+export type Incoming =
+  | { type: "absent" | "connected" | "gone" | "turn" }
+  | { type: "state"; state: State }
+  | { type: "accepted"; id: string }
+  | { type: "reply"; id: string; value?: unknown; error?: string; question?: Question };

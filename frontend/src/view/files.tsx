@@ -1,0 +1,96 @@
+import { useRef, useState } from "preact/hooks";
+
+import { type Actions, useListing } from "./actions";
+import { size } from "./formats";
+import { Button, Empty, Name, NOT_RUNNING } from "./parts";
+import { upload } from "./upload";
+
+/** Paths are the kernel's own tokens, and only `shown` and `name` are for people. */
+interface Folder {
+  path: string;
+  shown: string;
+  parent: string | null;
+  total: number;
+  entries: { path: string; name: string; folder: boolean; size: number }[];
+}
+
+export function Files({ actions }: { actions: Actions }) {
+  const [path, open] = useState("");
+  const [refreshes, setRefreshes] = useState(0);
+  const { value: folder, error } = useListing<Folder>(actions, "folder", { path }, refreshes);
+  const chooser = useRef<HTMLInputElement>(null);
+  if (!actions.box.live) return <Empty>{NOT_RUNNING}</Empty>;
+  if (!folder) {
+    return (
+      <Empty>
+        {error && (
+          <>
+            {error} <Button onClick={() => open("")}>Back</Button>
+          </>
+        )}
+      </Empty>
+    );
+  }
+  const { parent, entries } = folder;
+  const send = async (input: HTMLInputElement) => {
+    const files = [...(input.files ?? [])];
+    input.value = "";
+    for (const file of files) {
+      if (!(await actions.attempt(() => upload(actions, folder.path, file)))) return;
+    }
+  };
+  return (
+    <>
+      <div class="nbs-row nbs-bar">
+        <span class="nbs-place">
+          <Name text={folder.shown} />
+        </span>
+        <Button onClick={() => setRefreshes(refreshes + 1)}>Refresh</Button>
+        <Button onClick={() => chooser.current?.click()}>Upload</Button>
+        <input type="file" multiple hidden ref={chooser} onChange={(e) => send(e.currentTarget)} />
+      </div>
+      {folder.total > entries.length && (
+        <div class="nbs-note-line">
+          The first {entries.length.toLocaleString("en")} of {folder.total.toLocaleString("en")}.
+        </div>
+      )}
+      <ul class="nbs-list">
+        {parent !== null && (
+          <li>
+            <button type="button" class="nbs-entry" aria-label="Up" onClick={() => open(parent)}>
+              <Name text="../" />
+            </button>
+          </li>
+        )}
+        {entries.map((entry) => (
+          <li key={entry.path}>
+            {entry.folder ? (
+              <button type="button" class="nbs-entry" onClick={() => open(entry.path)}>
+                <Name text={`${entry.name}/`} />
+              </button>
+            ) : (
+              <span class="nbs-entry">
+                <Name text={entry.name} />
+                <span class="nbs-dim">{size(entry.size)}</span>
+              </span>
+            )}
+            <button
+              type="button"
+              class="nbs-icon"
+              aria-label={`Download ${entry.name}`}
+              title="Copy it to the notebook's folder"
+              onClick={() =>
+                actions.act(`Downloading ${entry.name}…`, "download", { path: entry.path })
+              }
+            >
+              <svg viewBox="0 0 16 16" width="14" height="14" aria-hidden="true">
+                <path d="M8 2v8M4.5 7 8 10.5 11.5 7M3 13.5h10" fill="none" stroke="currentColor" />
+              </svg>
+            </button>
+          </li>
+        ))}
+      </ul>
+      {!folder.total && <Empty>This folder is empty.</Empty>}
+    </>
+  );
+}

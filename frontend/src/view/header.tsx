@@ -1,0 +1,118 @@
+import type { Said } from "../protocol";
+import type { Actions } from "./actions";
+import { counted, duration, size } from "./formats";
+import { Button } from "./parts";
+
+const STOPPABLE = ["download", "end_upload", "run", "save", "load", "start", "take_offer"];
+
+export function Header({ actions }: { actions: Actions }) {
+  const { box, link, act } = actions;
+  const [oldest] = box.calls;
+  const tasks = link.running(STOPPABLE);
+  const stopHere = actions.report?.stop;
+  const canStop = Boolean(oldest || tasks.length || stopHere);
+  const stop = () => {
+    if (stopHere && !oldest && !tasks.length) return stopHere();
+    const calls = box.calls.map((call) => call.number);
+    return actions.attempt(() => actions.request<Said>("stop", { calls, tasks }));
+  };
+  return (
+    <div class="nbs-header">
+      <div class="nbs-row">
+        <select
+          class="nbs-picker"
+          aria-label="Sandbox"
+          value={box.key}
+          onChange={(event) => link.watch(true, event.currentTarget.value)}
+        >
+          {box.choices.map(({ key, name }) => (
+            <option value={key}>{name}</option>
+          ))}
+        </select>
+        <span class={`nbs-state nbs-${box.state}`}>{box.state}</span>
+        <span class={`nbs-line nbs-dim ${oldest ? "nbs-code" : ""}`}>
+          {oldest ? oldest.code : box.live && `on ${box.engine}`}
+          {box.calls.length > 1 && ` and ${box.calls.length - 1} more`}
+        </span>
+      </div>
+      <div class="nbs-row nbs-controls">
+        <Button
+          kind={canStop ? "danger" : undefined}
+          disabled={!canStop}
+          title="Stop the running code"
+          onClick={stop}
+        >
+          Stop
+        </Button>
+        <Button
+          disabled={!box.undoDepth || Boolean(oldest)}
+          title={`Put variables, env and cwd back to before the last cell (${box.undo || "off"})`}
+          onClick={() => act("Undoing…", "undo")}
+        >
+          Undo
+        </Button>
+        {box.live ? (
+          <Button title="End every process" onClick={() => act("Restarting…", "restart")}>
+            Restart
+          </Button>
+        ) : (
+          <Button title="Start the sandbox" onClick={() => act("Starting…", "start")}>
+            Start
+          </Button>
+        )}
+        <Button title="Start afresh, with no files" onClick={() => act("Resetting…", "reset")}>
+          Reset
+        </Button>
+      </div>
+      <Meters actions={actions} />
+    </div>
+  );
+}
+
+function Meters({ actions: { box } }: { actions: Actions }) {
+  const { limits, live } = box;
+  const [oldest] = box.calls;
+  const timeout = oldest?.limit ?? limits.timeout;
+  const cpus = counted(limits.cpus, "core") + (box.cpusEnforced ? "" : ", not enforced");
+  return (
+    <div class="nbs-meters">
+      <Meter
+        name="Memory"
+        value={live ? size(box.memory) : ""}
+        limit={limits.memory ? size(limits.memory) : ""}
+        share={limits.memory && box.memory / limits.memory}
+      />
+      <Meter
+        name="CPU"
+        value={live ? box.cores.toFixed(1) : ""}
+        limit={limits.cpus ? cpus : ""}
+        share={limits.cpus && box.cores / limits.cpus}
+      />
+      <Meter
+        name="Time"
+        value={oldest ? `${oldest.elapsed.toFixed(1)} s` : ""}
+        limit={timeout ? duration(timeout) : ""}
+        share={oldest && timeout ? oldest.elapsed / timeout : 0}
+      />
+    </div>
+  );
+}
+
+function Meter(props: { name: string; value: string; limit: string; share: number }) {
+  const { name, value, limit } = props;
+  const percent = Math.round(Math.min(props.share, 1) * 100);
+  return (
+    <div class="nbs-meter" role="meter" aria-label={name} aria-valuenow={percent}>
+      <div>
+        <span class="nbs-dim">{name}</span>
+        <span>
+          <b>{value}</b>{" "}
+          <span class="nbs-dim">{limit ? `${value ? "of" : "limit"} ${limit}` : "no limit"}</span>
+        </span>
+      </div>
+      <div class="nbs-track">
+        <div class={percent >= 85 ? "nbs-high" : ""} style={{ width: `${percent}%` }} />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,64 @@
+import { useState } from "preact/hooks";
+
+import type { Actions } from "./actions";
+import { Button } from "./parts";
+
+interface Tail {
+  pieces: [kind: string, text: string][];
+  /** A PNG in base64. */
+  image: string;
+}
+
+export function Run({ actions, hidden }: { actions: Actions; hidden: boolean }) {
+  const [code, setCode] = useState("");
+  const [language, setLanguage] = useState("python");
+  const [tail, setTail] = useState<Tail | null>(null);
+  const [running, setRunning] = useState(false);
+  const run = async () => {
+    if (running || !code.trim()) return;
+    setRunning(true);
+    setTail(null);
+    await actions.attempt(async () => {
+      setTail(await actions.request<Tail>("run", { code, language }, setTail));
+      return null;
+    });
+    setRunning(false);
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.key !== "Enter" || !(event.shiftKey || event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    void run();
+  };
+  return (
+    <div class="nbs-run" hidden={hidden}>
+      <textarea
+        class="nbs-code"
+        aria-label="Code or a command"
+        placeholder="Code or a command. Shift-Enter runs it."
+        spellcheck={false}
+        value={code}
+        onInput={(event) => setCode(event.currentTarget.value)}
+        onKeyDown={onKeyDown}
+      />
+      <div class="nbs-row">
+        <select aria-label="Language" onChange={(event) => setLanguage(event.currentTarget.value)}>
+          <option value="python">Python</option>
+          <option value="bash">bash</option>
+        </select>
+        <Button kind="primary" disabled={running} onClick={run}>
+          Run
+        </Button>
+      </div>
+      <div class="nbs-screen">
+        <div>
+          <pre>
+            {tail?.pieces.map(([kind, text]) => (
+              <span class={`nbs-${kind}`}>{text}</span>
+            ))}
+          </pre>
+          {tail?.image && <img alt="Output" src={`data:image/png;base64,${tail.image}`} />}
+        </div>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,54 @@
+import type { Actions } from "./actions";
+import { Changes } from "./changes";
+import { Checkpoints } from "./checkpoints";
+import { Files } from "./files";
+import { Run } from "./run";
+import { Environment, History, Network, Protections, Variables } from "./tables";
+
+const PAGES = {
+  Protections,
+  Variables,
+  Files,
+  Changes,
+  Environment,
+  History,
+  Network,
+  Checkpoints,
+};
+const TITLES = [...Object.keys(PAGES), "Run"];
+
+export function Tabs(props: { actions: Actions; tab: string; setTab: (tab: string) => void }) {
+  const { actions, tab, setTab } = props;
+  const Page = PAGES[tab as keyof typeof PAGES] as typeof Files | undefined;
+  const onKeyDown = (event: KeyboardEvent) => {
+    const at = TITLES.indexOf(tab);
+    const wanted = { ArrowRight: at + 1, ArrowLeft: at - 1, Home: 0, End: -1 }[event.key];
+    if (wanted === undefined) return;
+    event.preventDefault();
+    const index = (wanted + TITLES.length) % TITLES.length;
+    ((event.currentTarget as HTMLElement).children[index] as HTMLElement).focus();
+    setTab(TITLES[index] ?? tab);
+  };
+  return (
+    <>
+      <div class="nbs-tabs" role="tablist" onKeyDown={onKeyDown}>
+        {TITLES.map((title) => (
+          <button
+            type="button"
+            role="tab"
+            aria-selected={title === tab}
+            tabIndex={title === tab ? 0 : -1}
+            onClick={() => setTab(title)}
+          >
+            {title}
+          </button>
+        ))}
+      </div>
+      <div class="nbs-tab" role="tabpanel" aria-label={tab} tabIndex={0}>
+        {Page && <Page actions={actions} />}
+        {/* It stays, hidden, so that what was typed and its output outlast a change of tab. */}
+        <Run actions={actions} hidden={tab !== "Run"} />
+      </div>
+    </>
+  );
+}

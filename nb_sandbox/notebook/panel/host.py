@@ -1,0 +1,98 @@
+"""``PanelHost``: what one kernel knows that its views show, beside the sandboxes themselves."""
+
+from __future__ import annotations
+
+import os
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ...errors import SandboxError
+from ...events import Events
+
+if TYPE_CHECKING:
+    from ...core.sandbox import Sandbox
+    from .offers import Offer
+
+MAX_CELLS = 1000
+
+
+def cell_id(kernel: Any) -> str:
+    """What the front end calls the cell that is being run, or nothing."""
+    request = kernel.get_parent("shell") if kernel else {}
+    found = (request.get("metadata") or {}).get("cellId")
+    return found if isinstance(found, str) else ""
+
+
+@dataclass
+class CellRun:
+    """The latest run of one cell of the notebook in a sandbox."""
+
+    count: int
+    box: weakref.ref[Sandbox]
+    is_running: bool = True
+    offers: list[Offer] = field(default_factory=list)
+
+
+class PanelHost:
+    """The kernel's thread reports its cells, and the sessions' threads read them.
+
+    ``own_sandbox`` gives the notebook's. ``folder_offer`` gives the way to make the notebook's
+    folder the project of a sandbox, where a person may. ``on_line`` gives the ``%sandbox on`` line
+    that is in force, and is None in the sandboxed kernel.
+    """
+
+    def __init__(
+        self,
+        own_sandbox: Callable[[], Sandbox],
+        folder_offer: Callable[[Sandbox], Offer | None],
+        on_line: Callable[[], str] | None = None,
+    ) -> None:
+        self.own_sandbox, self.folder_offer, self.on_line = own_sandbox, folder_offer, on_line
+        self.instance = os.urandom(8).hex()
+        """Tells this kernel from the one that a saved output came from."""
+        self.events = Events()
+        self.is_served = False
+        self.pages: set[object] = set()
+        """The connections of pages that have the extension."""
+        self.cells: dict[str, CellRun] = {}
+        self._turn = threading.Condition()
+        self._cells_running = self._actions_running = 0
+
+    @contextmanager
+    def running_cell(self, cell: str, count: int, box: Sandbox) -> Iterator[CellRun]:
+        """With no ``cell``, nothing is shown of it."""
+        run = CellRun(count, weakref.ref(box))
+        with self._turn:
+            self._turn.wait_for(lambda: not self._actions_running)
+            self._cells_running += 1
+        try:
+            if cell:
+                self.cells.pop(cell, None)
+                self.cells[cell] = run
+                if len(self.cells) > MAX_CELLS:
+                    del self.cells[next(iter(self.cells))]
+                self.events.publish("calls")
+            yield run
+        finally:
+            run.is_running = False
+            with self._turn:
+                self._cells_running -= 1
+            self.events.publish("history")
+
+    @contextmanager
+    def between_cells(self) -> Iterator[None]:
+        """For what a cell must not meddle with. One that is run meanwhile waits."""
+        with self._turn:
+            if self._cells_running:
+                raise SandboxError("A cell is running. Wait for it or stop it, then try again.")
+            self._actions_running += 1
+        try:
+            yield
+        finally:
+            with self._turn:
+                self._actions_running -= 1
+                self._turn.notify_all()

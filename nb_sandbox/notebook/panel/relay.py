@@ -1,0 +1,91 @@
+"""The Jupyter server's extension: joins a page's WebSocket to its kernel's ``service``."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import hmac
+import json
+from pathlib import Path
+from typing import Any
+
+from jupyter_server.auth.decorator import authorized
+from jupyter_server.base.handlers import JupyterHandler
+from jupyter_server.base.websocket import WebSocketMixin
+from jupyter_server.utils import url_path_join
+from tornado import web, websocket
+
+from .service import GREETING_TIMEOUT, MAX_LINE, address_file
+
+RETRY_INTERVAL = 0.25
+"""Seconds between two looks for a kernel's service, which begins with its first magic."""
+
+
+class Relay(WebSocketMixin, websocket.WebSocketHandler, JupyterHandler):
+    """One for each view. It is for those who may run code in the kernel anyway."""
+
+    _writer: asyncio.StreamWriter | None = None
+    _task: asyncio.Task[None] | None = None
+
+    @web.authenticated
+    @authorized("execute", resource="kernels")  # type: ignore[untyped-decorator]
+    async def get(self, kernel_id: str) -> None:  # type: ignore[override]
+        self._address = address_file(
+            Path(self.kernel_manager.get_kernel(kernel_id).connection_file)
+        )
+        await super().get(kernel_id)
+
+    def open(self, *args: str, **options: str) -> None:
+        super().open(*args, **options)
+        self._task = asyncio.ensure_future(self._follow())
+
+    async def on_message(self, message: str | bytes) -> None:
+        if self._writer and isinstance(message, str):
+            with contextlib.suppress(OSError):
+                self._writer.write(message.encode() + b"\n")
+                await self._writer.drain()
+
+    def on_close(self) -> None:
+        if self._task:
+            self._task.cancel()
+
+    async def _follow(self) -> None:
+        """A kernel that restarts keeps its id, and leaves a new address."""
+        tried = b""
+        with contextlib.suppress(websocket.WebSocketClosedError):
+            await self.write_message({"type": "absent"})
+            while True:
+                with contextlib.suppress(OSError, ValueError, asyncio.TimeoutError):
+                    if (address := self._address.read_bytes()) != tried:
+                        tried = address
+                        await self._pass_on(json.loads(address))
+                await asyncio.sleep(RETRY_INTERVAL)
+
+    async def _pass_on(self, address: dict[str, Any]) -> None:
+        reader, writer = await asyncio.open_connection("127.0.0.1", address["port"], limit=MAX_LINE)
+        with contextlib.closing(writer):
+            writer.write(address["server"].encode() + b"\n")
+            # A cell can keep the kernel's threads waiting, so this is patient.
+            proof = await asyncio.wait_for(reader.readline(), 100 * GREETING_TIMEOUT)
+            if not hmac.compare_digest(proof.strip(), address["kernel"].encode()):
+                return
+            self._writer = writer
+            await self.write_message({"type": "connected"})
+            try:
+                while (line := await reader.readline()).endswith(b"\n"):
+                    await self.write_message(line.decode())
+            finally:
+                self._writer = None
+                if self.ws_connection:
+                    self.write_message({"type": "gone"})
+
+
+def _jupyter_server_extension_points() -> list[dict[str, str]]:
+    return [{"module": __name__}]
+
+
+def _load_jupyter_server_extension(server: Any) -> None:
+    settings = server.web_app.settings
+    route = url_path_join(settings["base_url"], r"nb-sandbox/kernels/([0-9a-f-]{36})")
+    server.web_app.add_handlers(".*$", [(route, Relay)])
+    settings.setdefault("page_config_data", {})["nbSandboxRelay"] = "on"

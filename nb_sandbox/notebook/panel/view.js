@@ -1,0 +1,511 @@
+/* Built from frontend/. It includes Preact:
+
+The MIT License (MIT)
+
+Copyright (c) 2015-present Jason Miller
+
+Permission is hereby granted, free of charge, to any person obtaining a copy
+of this software and associated documentation files (the "Software"), to deal
+in the Software without restriction, including without limitation the rights
+to use, copy, modify, merge, publish, distribute, sublicense, and/or sell
+copies of the Software, and to permit persons to whom the Software is
+furnished to do so, subject to the following conditions:
+
+The above copyright notice and this permission notice shall be included in all
+copies or substantial portions of the Software.
+
+THE SOFTWARE IS PROVIDED "AS IS", WITHOUT WARRANTY OF ANY KIND, EXPRESS OR
+IMPLIED, INCLUDING BUT NOT LIMITED TO THE WARRANTIES OF MERCHANTABILITY,
+FITNESS FOR A PARTICULAR PURPOSE AND NONINFRINGEMENT. IN NO EVENT SHALL THE
+AUTHORS OR COPYRIGHT HOLDERS BE LIABLE FOR ANY CLAIM, DAMAGES OR OTHER
+LIABILITY, WHETHER IN AN ACTION OF CONTRACT, TORT OR OTHERWISE, ARISING FROM,
+OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
+SOFTWARE. */
+var h,$e,xn,H,ue,ee,Ne,J,De,de,pe,wn,z=Symbol.for("pv"),ne={},te=[],kn=/^m(i|n|o|s|text|space)$/,Be=Array.isArray,He=te.slice,F=Object.assign;function I(n){n&&n.parentNode&&n.remove()}function X(n,e,t,o,i){var s={type:n,props:e,key:t,ref:o,__k:null,__:null,__b:0,__e:null,__c:null,constructor:z,__v:i||++$e,__i:-1,__u:0};return!i&&h.vnode&&h.vnode(s),s}function k(n){return n.children}function Y(n,e){this.props=n,this.context=e,this.__g=0}function j(n,e){if(e!=null){for(var t;e<n.__k.length;e++)if((t=n.__k[e])&&t.__e)return t.__e;if(typeof n.type!="function"||n.props.__P)return null}return n.__&&j(n.__,n.__i+1)}function Re(n){(8&n.__g||(n.__g|=8,H.push(n),ee++))&&ue==h.debounceRendering||((ue=h.debounceRendering)||queueMicrotask)(Me)}function Me(){try{for(var n,e,t,o,i,s,a,l=1;H.length;)if(h.__k&&h.__k(),H.length>l&&H.sort(Ne),n=H.shift(),l=H.length,n&&8&n.__g&&(i=n.__P)&&(o=(e=n.__v).__e,s=[],a=[],(t=F({constructor:z},e)).__v=e.__v+1,h.vnode&&h.vnode(t),_e(i,t,e,n.__n,i.namespaceURI,32&e.__u?[o]:null,s,o||j(e),32&e.__u,a),t.__v=e.__v,t.__.__k[t.__i]=t,Ie(s,t,a),e.__=e.__e=null,t.__e!=o))for(;(t=t.__)&&t.__c&&!t.props.__P;)t.__e=null,t.__k.some(function(p){return p&&(t.__e=p.__e)})}finally{(ee=H.length)&&(ue||queueMicrotask)(Me)}}function Ue(n,e,t,o,i,s,a,l,p,d,u){var f,_,c,b,w,g,v,m=o.__k||te;for(Be(e)||(e=[e]),p=Cn(t,e,m,p,g=e.length),f=0;f<g;f++)(c=t.__k[f])!=null&&(_=~c.__i&&m[c.__i]||ne,c.__i=f,v=_e(n,c,_,i,s,a,l,p,d,u),b=c.__e,(_.ref!=c.ref||8&_.__u)&&(_.ref&&fe(_.ref,null,c,_),c.ref&&u.push(c.ref,c.__c||b,c)),w=w||b,!(4&c.__u)||c.__v&&p&&p==_.__e&&typeof c.type=="function"?typeof c.type=="function"&&v!==void 0?p=v:b&&(p=b.nextSibling):p=Oe(c,p,n,!_.__v),_.__&&(_.__=_.__e=null),c.__u&=-21);return t.__e=w,p}function Cn(n,e,t,o,i){var s,a,l,p,d,u,f,_,c,b=t.length,w=b,g=0,v=0,m=n.__k=Array(i);for(s=0;s<i;s++)(a=e[s])!=null&&typeof a!="boolean"&&typeof a!="function"?(typeof a!="object"||a.constructor===String?a=m[s]=X(null,a):Be(a)?a=m[s]=X(k,{children:a}):a.constructor===z&&a.__b?a=m[s]=X(a.type,a.props,a.key,a.ref,a.__v):m[s]=a,p=s+g,a.__=n,a.__b=n.__b+1,l=null,~(d=a.__i=Tn(a,t,p,w))&&(w--,(l=t[d])&&(l.__u|=2)),l&&l.__v?(a.__u|=16,d==p-1?g--:d==p+1?g++:d!=p&&(d>p?g--:g++,v=1)):(~d||(i>b?g--:i<b&&g++),typeof a.type!="function"&&(a.__u|=4))):m[s]=null;if(v){for(u=[],f=[],s=0;s<i;s++)if((a=m[s])&&16&a.__u){for(g=0,_=u.length;g<_;)u[c=g+_>>1]<a.__i?g=c+1:_=c;u[g]=a.__i,f[s]=g+1}for(g=u.length;s--;)f[s]&&(f[s]==g?g--:m[s].__u|=4)}if(w)for(s=0;s<b;s++)!(l=t[s])||2&l.__u||(l.__e==o&&(o=j(l)),be(l,l));return o}function Oe(n,e,t,o){var i,s,a,l,p;if(typeof n.type=="function"){if(n.props.__P)return e;if(i=n.__k)for(s=0;s<i.length;s++)(a=i[s])&&(a.__=n,e=Oe(a,e,t,!1));return e}for(e&&!e.parentNode&&(e=j(n))&&!e.parentNode&&(e=null),l=n.__e,p=e;p&&p.nodeType==8;)p=p.nextSibling;for(l!=p&&(!o&&t.moveBefore&&l.parentNode?t.moveBefore(l,e):t.insertBefore(l,e||null)),e=l;(e=e&&e.nextSibling)&&e.nodeType==8&&!e.data.startsWith("$s"););return e}function Tn(n,e,t,o){var i,s=n.key,a=n.type,l=e[t],p=l&&!(2&l.__u);if(l===null&&s==null||p&&s==l.key&&a==l.type)return t;if(o>(p?1:0)){for(i=t-1;i>=0;i--)if((l=e[i])&&!(2&l.__u)&&s==l.key&&a==l.type)return i;for(i=t+1;i<e.length;i++)if((l=e[i])&&!(2&l.__u)&&s==l.key&&a==l.type)return i}return-1}function Le(n,e,t){t==null&&(t=""),e[0]=="-"?n.setProperty(e,t):n[e]=t}function Q(n,e,t,o,i){var s,a;if(e=="style")if(typeof t=="string")n.style.cssText=t;else{if(typeof o=="string"&&(n.style.cssText=o=""),o)for(e in o)t&&e in t||Le(n.style,e);if(t)for(e in t)o&&t[e]===o[e]||Le(n.style,e,t[e])}else if(e[0]=="o"&&e[1]=="n")typeof t!="function"&&(t=null),(n.__e||(n.__e={}))[e]=t,t&&typeof o=="function"||(a=pe[e]||(pe[e]=Sn(e)),(n.__a||(n.__a={}))[e]=de,s=e!=(e=e.replace(De,"$1")),(e=e.slice(2))[0]<"a"&&(e=e.toLowerCase()),t?n.addEventListener(e,a,s):n.removeEventListener(e,a,s));else{if(i=="http://www.w3.org/2000/svg")e=e.replace(/xlink(H|:h)/,"h").replace(/sName$/,"s");else if(e!="width"&&e!="height"&&e!="href"&&e!="list"&&e!="form"&&e!="tabIndex"&&e!="download"&&e!="rowSpan"&&e!="colSpan"&&e!="role"&&e!="popover"&&e in n)try{return void(n[e]=t??"")}catch{}if(typeof t=="function")return;t==null||t===!1&&e[4]!="-"?n.removeAttribute(e):n.setAttribute(e,e=="popover"&&t==1?"":t)}}function Sn(n){return function(e){var t=this.__e;if(t){if(t=t[n],e[J]==null)e[J]=de++;else if(e[J]<this.__a[n])return;return t(h.event?h.event(e):e)}}}function _e(n,e,t,o,i,s,a,l,p,d){var u,f,_,c,b,w,g,v,m,T,x,ce,Se,Pe,O,Ee,B,q,$=e.type;if(e.constructor!==z)return null;128&t.__u&&(p=32&t.__u,u=t.__c.__z)&&(e.__u|=p,f=s=[],u.nodeType==8?l=Z(u,s):s.push(u),l=s[0]||l),(u=h.__b)&&u(e);e:if(typeof $=="function"){_=a.length;try{if(v=e.props,m=(u=$.prototype)&&u.render,T=(u=$.contextType)&&o[u.__c],x=u?T?T.props.value:u.__:o,(c=t.__c)?(e.__c=c,2&c.__g&&(c.__g|=1)):(m?e.__c=c=new $(v,x):(e.__c=c=new Y(v,x),c.constructor=$,c.render=En),T&&T.sub(c),c.state||(c.state={}),c.__n=o,c.__g|=8,c.__h=[],c.__k=[]),m&&(c.__s||(c.__s=c.state),$.getDerivedStateFromProps&&(c.__s==c.state&&(c.__s=F({},c.__s)),F(c.__s,$.getDerivedStateFromProps(v,c.__s)))),b=c.props,w=c.state,c.__v=e,t.__c){if(v!==b&&m&&!$.getDerivedStateFromProps&&c.componentWillReceiveProps&&c.componentWillReceiveProps(v,x),e.__v==t.__v&&!(8&c.__g)||!(4&c.__g)&&c.shouldComponentUpdate&&c.shouldComponentUpdate(v,c.__s,x)===!1){e.__v!=t.__v&&(c.props=v,c.state=c.__s,c.__g&=-9),e.__e=t.__e,e.__k=t.__k,e.__k.some(function(R){R&&(R.__=e)}),te.push.apply(c.__h,c.__k),c.__k=[],c.__h.length&&a.push(c),l=j(t);break e}c.componentWillUpdate&&c.componentWillUpdate(v,c.__s,x),m&&c.componentDidUpdate&&c.__h.push(function(){c.componentDidUpdate(b,w,g)})}else m&&!$.getDerivedStateFromProps&&c.componentWillMount&&c.componentWillMount(),m&&c.componentDidMount&&c.__h.push(c.componentDidMount);c.context=x,c.props=v,c.__P=n,c.__g&=-5,ce=h.__r,Se=m?1:25;do c.__g&=-9,ce&&ce(e),u=c.render(c.props,c.state=c.__s,c.context);while(8&c.__g&&--Se);m&&(te.push.apply(c.__h,c.__k),c.__k=[]),c.state=c.__s,c.getChildContext&&(o=F({},o,c.getChildContext())),m&&t.__c&&c.getSnapshotBeforeUpdate&&(g=c.getSnapshotBeforeUpdate(b,w)),Pe=u&&u.type===k&&u.key==null?u.props.children:u,v.__P&&(u=l,i=(n=v.__P).namespaceURI,p=s=null,t.props&&t.props.__P!=n&&(t.__k.some(function(R){R&&be(R,R)}),t.__k=null),l=t.__k&&j(t,0)),l=Ue(n,Pe,e,t,o,i,s,a,l,p,d),v.__P&&(e.__e=null,l=u),e.__u&=-161,f&&f.some(I),c.__h.length&&a.push(c),1&c.__g&&(c.__g&=-4)}catch(R){if(a.length=_,e.__v=null,p||s)if(R&&R.then){if(e.__u|=128|p,s){for(~(B=s.indexOf(l||void 0))||(B=s.length);(q=s[B-1])&&q.nodeType==8;)B--;for(;B<s.length;B++)if(q=s[B])if(s[B]=null,O){if(q==Ee)break}else{if(q.nodeType!=8)break;q.data.startsWith("$s")&&(Ee=Z(O=q))}}if(!O){for(;l&&l.nodeType==8&&l.nextSibling;)l=l.nextSibling;O=l}(u=Z(O=e.__c.__z||(e.__c.__z=O)))?(e.__e=O,l=u):e.__e=l,l=l&&l.nextSibling}else s&&s.some(I);else e.__e=t.__e;e.__k||(e.__k=t.__k||[]),e.__k.some(function(Ae){Ae&&(Ae.__=e)}),R&&R.then||qe(e),(u=t.__c)&&u.__v!=e&&((e.__c=u).__v=e),h.__e(R,e,t)}}else l=e.__e=Pn(t.__e,e,t,o,i,s,a,p,d,n);return(u=h.diffed)&&u(e),l}function Z(n,e){if(n&&n.nodeType==8&&n.data.startsWith("$s"))for(var t=1;n=n.nextSibling;){if(n.nodeType==8){if(n.data.startsWith("$s"))t++;else if(n.data.startsWith("/$s")&&!--t)return n}e&&e.push(n)}}function qe(n){n&&(n.__c&&(n.__c.__g|=4),n.__k&&n.__k.some(qe))}function Ie(n,e,t){for(var o=0;o<t.length;)fe(t[o++],t[o++],t[o++]);h.__c&&h.__c(e,n),n.some(function(i){try{n=i.__h,i.__h=[],n.some(function(s){s.call(i)})}catch(s){h.__e(s,i.__v)}})}function Pn(n,e,t,o,i,s,a,l,p,d){var u,f,_,c,b,w,g,v,m=t.props||ne,T=e.props,x=e.type;if(x=="svg"?i="http://www.w3.org/2000/svg":x=="math"?i="http://www.w3.org/1998/Math/MathML":i||(i="http://www.w3.org/1999/xhtml"),s){for(u=0;u<s.length;u++)if((b=s[u])&&(x?b.localName==x:b.nodeType==3)){n=b,s[u]=null;break}}if(!n){if(v=d.ownerDocument||document,!x)return v.createTextNode(T);n=v.createElementNS(i,x,T.is?T:d),l&&(h.__m&&h.__m(e,s),l=!1),s=null}if(x){if(d=x=="template"&&n.content||n,s=x=="textarea"&&T.defaultValue!=null?null:s&&He.call(d.childNodes),!l&&s)for(m={},u=0;u<n.attributes.length;u++)m[(b=n.attributes[u]).name]=b.value;for(u in m)b=m[u],u=="dangerouslySetInnerHTML"?_=b:u=="children"||u in T||u=="value"&&"defaultValue"in T||u=="checked"&&"defaultChecked"in T||Q(n,u,null,b,i);for(u in T)b=T[u],u=="children"?c=b:u=="dangerouslySetInnerHTML"?f=b:u=="value"?w=b:u=="checked"?g=b:l&&typeof b!="function"||m[u]===b||Q(n,u,b,m[u],i);f?(l||_&&(f.__html==_.__html||f.__html==n.innerHTML)||(n.innerHTML=f.__html),e.__k=[]):(_&&(n.textContent=""),(x=="foreignObject"||i=="http://www.w3.org/1998/Math/MathML"&&kn.test(x))&&(i="http://www.w3.org/1999/xhtml"),Ue(d,c,e,t,o,i,s,a,s?s[0]:t.__k&&j(t,0),l,p),s&&s.some(I)),l&&x!="textarea"||(u="value",x=="progress"&&w==null?n.removeAttribute(u):w==null||w===n[u]&&(x!="progress"||w)||Q(n,u,w,m[u],i),u="checked",g!=null&&g!=n[u]&&Q(n,u,g,m[u],i))}else m===T||l&&n.data==T||(n.data=T);return n}function fe(n,e,t,o){try{typeof n=="function"?e?e.__x=n(e)||1:o&&(o=o.__c||o.__e)&&(e=o.__x)&&(o.__x=null,typeof e=="function"?e():n(null)):n.current=e}catch(i){h.__e(i,t)}}function be(n,e,t){var o,i,s,a;if(h.unmount&&h.unmount(n),!(o=n.ref)||o.current&&o.current!=n.__e||fe(o,null,e,n),o=n.__c){if(o.componentWillUnmount)try{o.componentWillUnmount()}catch(l){h.__e(l,e)}o.__P=o.__n=null}if(o=n.__k)for(a=0;a<o.length;a++)o[a]&&be(o[a],e,typeof n.type!="function"||t&&!n.props.__P);t||((o=n.__c)&&(o=o.__z)&&(i=Z(o,s=[]))&&(o==n.__e&&s.some(I),I(i),I(o)),I(n.__e)),n.__e=n.__c=n.__=null}function En(n,e,t){return this.constructor(n,t)}function me(n,e){var t,o,i,s;h.__&&h.__(n,e),e.nodeType==9&&(e=e.documentElement),o=(t=n&&32&n.__u)?null:e.__k,e.__k=X(k,{children:[n]}),i=[],s=[],_e(e,e.__k,o||ne,ne,e.namespaceURI,o?null:e.firstChild?He.call(e.childNodes):null,i,o?o.__e:e.firstChild,t,s),Ie(i,e.__k,s),e.__k.props.children=null}h={__e:function(n,e,t,o){for(var i,s,a;e=e.__;)if((i=e.__c)&&(e=i.__v)&&!(1&i.__g)){i.__g|=4;try{if((a=(s=i.constructor)&&s.getDerivedStateFromError)&&i.setState(s.getDerivedStateFromError(n)),i.componentDidCatch&&(i.componentDidCatch(n,o||{}),a=1),a&&8&i.__g)return void(i.__g|=2)}catch(l){n=l}}throw ee=0,n}},$e=0,xn=function(n){return n!=null&&n.constructor===z},Y.prototype.setState=function(n,e){var t=this.__s;t&&t!=this.state||(t=this.__s=F({},this.state)),typeof n=="function"&&(n=n(F({},t),this.props)),n&&(F(t,n),this.__v&&(e&&this.__k.push(e),Re(this)))},Y.prototype.forceUpdate=function(n){this.__v&&(this.__g|=4,n&&this.__h.push(n),Re(this))},Y.prototype.render=k,H=[],ee=0,Ne=function(n,e){return n.__v.__b-e.__v.__b},J=Symbol(),De=/(PointerCapture)$|Capture$/i,de=0,pe={},wn=0;var Rn=800,K=class extends Error{};function he(n){return n instanceof Error?n.message:String(n)}var oe=class{constructor(e){this.send=e;this.presence="connecting";this.state=null;this.listeners=new Set;this.pending=new Map;this.prefix=Math.random().toString(36).slice(2);this.count=0;this.watching={on:!1}}subscribe(e){return this.listeners.add(e),()=>this.listeners.delete(e)}get heldUp(){return[...this.pending.values()].filter(e=>e.isHeldUp).map(e=>e.op)}running(e){return[...this.pending].filter(([,t])=>e.includes(t.op)).map(([t])=>t)}watch(e,t=this.watching.sandbox){this.watching={on:e,sandbox:t},this.presence==="connected"&&this.request("watch",this.watching).catch(()=>{})}async request(e,t={},o={}){let i=[];for(;;){let s=await this.exchange(e,t,i,o);if(s.error!==void 0)throw new Error(s.error);if(!s.question)return s.value;if(!await o.ask?.(s.question))throw new K;i.push(s.question.text)}}receive(e){if(e.type!=="turn"){if(e.type==="state")this.takeState(e.state);else if(e.type==="accepted"||e.type==="reply"){let t=this.pending.get(e.id);if(!t)return;window.clearTimeout(t.timer),t.isHeldUp=!1,e.type==="reply"&&(this.pending.delete(e.id),t.resolve(e))}else this.takePresence(e.type);this.notify()}}takeState(e){if(this.presence==="connected"){if(e.protocol!==1){this.presence="mismatch";return}this.state=e;for(let[t,o]of Object.entries(e.progress))this.pending.get(t)?.onProgress?.(o)}}takePresence(e){this.presence=e==="absent"&&this.presence==="gone"?"gone":e,this.state=null;for(let[t,o]of this.pending)window.clearTimeout(o.timer),o.resolve({type:"reply",id:t,error:"The connection to the kernel has ended."});this.pending.clear(),e==="connected"&&this.watch(this.watching.on)}exchange(e,t,o,{sandbox:i,onProgress:s}){let a=`${this.prefix}-${++this.count}`;return this.presence!=="connected"?Promise.resolve({type:"reply",id:a,error:"The kernel is not connected."}):new Promise(l=>{let p=window.setTimeout(()=>{d.isHeldUp=!0,this.notify()},Rn),d={op:e,resolve:l,onProgress:s,timer:p,isHeldUp:!1};this.pending.set(a,d),this.send({id:a,op:e,args:t,sandbox:i,agreed:o}),this.notify()})}notify(){for(let e of[...this.listeners])e()}};var Qe,E,Fe,ge=Object.is,re=0,Je=[],se=[],S=h,je=S.__r,ze=S.diffed,Ke=S.__c,We=S.unmount;function ie(n){var e=Qe++;S.__h&&S.__h(E,e,re||n),re=0;var t=E.__H||(E.__H={__:[],__h:[]});return t.__[e]||(t.__[e]={})}function C(n){return re=1,ye(Ye,n)}function ye(n,e,t){var o,i=ie(2);return i.t=n,i.__c||(i.__=[t?t(e):Ye(void 0,e),function(s){var a=(i.__N||i.__)[0],l=i.t(a,s);ge(a,l)||(i.__N=[l,i.__[1]],i.__c.setState({}))}],i.__c=E,E.__f||(E.__f=!0,E.shouldComponentUpdate=(o=E.shouldComponentUpdate,function(s,a,l){var p=this.__H;if(!p)return!0;var d=!1,u=this.props!=s;if(p.__.some(function(_){_.__N&&(d=!0,ge(_.__[0],_.__N[0])||(u=!0))}),o){var f=o.call(this,s,a,l);return d?f||u:f}return!d||u}))),i.__}function xe(n,e){var t=ie(3);!S.__s&&we(t.__H,e)&&(t.__P=!0,t.__=n,t.u=e,E.__H.__h.push(t))}function ae(n,e){var t=ie(4);!S.__s&&we(t.__H,e)&&(t.__P=!1,t.__=n,t.u=e,E.__h.push(t))}function N(n){return re=5,Ln(function(){return{current:n}},[])}function Ln(n,e){var t=ie(7);return we(t.__H,e)&&(t.__=n(),t.__H=e),t.__}function Xe(n){for(var e,t=[],o=function(){try{W(e)}catch(i){n?S.__e(i,{__:(e=e.__P)&&e.__v}):(e.__c=function(){throw i},t.push(e))}};e=se.shift();)o();se=t}function $n(){var n;do for(Xe(1);n=Je.shift();){var e=n.__H;if(n.__P&&e)try{e.__h.some(W),e.__h.some(ve),e.__h=[]}catch(t){e.__h=[],S.__e(t,n.__v)}}while(se.length)}S.__k=Xe,S.__r=function(n){je&&je(n);var e=n.__c,t=e.__H;t&&(E==e?e.__h=[]:(t.__h.some(W),t.__h.some(ve)),t.__h=[],t.__.some(function(o){o.__N&&(o.__=o.__N),o.u=o.__N=void 0})),E=e,Qe=0},S.diffed=function(n){ze&&ze(n);var e=n.__c;e&&e.__H&&(e.__H.__h.length&&Ge(Je.push(e)),e.__H.__.some(function(t){t.u&&(t.__H=t.u)})),E=null},S.__c=function(n,e){e.some(function(t){try{t.__h.some(W),t.__h=t.__h.filter(function(o){return!o.__||ve(o)})}catch(o){t.__h=[function(){throw o}]}}),Ke&&Ke(n,e)},S.unmount=function(n){We&&We(n);var e,t,o=n.__c;o&&o.__H&&(o.__H.__.some(function(i){try{if(i.__P&&i.__c){if(t===void 0){for(t=n.__;t&&(!t.__c||!t.__c.__P);)t=t.__;t=t&&t.__c}i.__P=t,Ge(se.push(i))}else W(i)}catch(s){e=s}}),o.__H=void 0,e&&S.__e(e,o.__v))};var Ve=typeof requestAnimationFrame=="function";function Nn(n){var e=function(){clearTimeout(t),Ve&&cancelAnimationFrame(o),setTimeout(n)},t=setTimeout(e,35),o=Ve&&requestAnimationFrame(e)}function Ge(n){n!=1&&Fe==S.requestAnimationFrame||((Fe=S.requestAnimationFrame)||Nn)($n)}function W(n){var e=n.__c;typeof e=="function"&&(n.__c=void 0,e())}function ve(n){n.__c=n.__()}function we(n,e){return!n||n.length!=e.length||e.some(function(t,o){return!ge(t,n[o])})}function Ye(n,e){return typeof e=="function"?e(n):e}function Ze(n,e){let[t,o]=C(null),[i,s]=C(null),a=N(null);xe(()=>()=>a.current?.answer(!1),[]);let l=f=>new Promise(_=>{a.current?.answer(!1);let c=b=>{a.current=null,s(null),_(b)};s(a.current={...f,answer:c})}),p=(f,_,c)=>n.request(f,_,{sandbox:e.key,ask:l,onProgress:c}),d=async f=>{try{let _=await f();return o(_?.text?{text:_.text,tone:_.warning?"warning":"plain"}:null),!0}catch(_){return o(_ instanceof K?null:{text:he(_),tone:"error"}),!1}};return{link:n,box:e,report:t,asking:i,say:o,request:p,attempt:d,act:(f,_,c)=>{o({text:f,tone:"plain"});let b=w=>o({text:f,tone:"plain",progress:w});return d(()=>p(_,c,b))}}}function M({link:n,box:e},t,o={},i=0){let[s,a]=C({for:"",value:null,error:""}),l=N(!1),p=JSON.stringify([e.version,e.calls.length>0,o,i]);return xe(()=>{if(l.current||s.for===p)return;l.current=!0;let d=(u,f)=>{l.current=!1,a({for:p,value:u,error:f})};n.request(t,o,{sandbox:e.key}).then(u=>d(u,""),u=>d(null,he(u)))}),s}function en(n){return String(n<10?Math.round(n*10)/10:Math.round(n))}function A(n){let[e,t]=[n,"B"];for(let o of["kB","MB","GB","TB"]){if(e<1e3)break;[e,t]=[e/1024,o]}return`${en(e)} ${t}`}function le(n){return n>0&&n<.9995?`${Math.round(n*1e3)} ms`:`${en(n)} s`}function ke(n){return new Date(n*1e3).toLocaleTimeString([],{hourCycle:"h23"})}function nn(n){return new Date(n*1e3).toLocaleString([],{dateStyle:"medium",timeStyle:"short"})}function L(n,e,t=`${e}s`){return`${n.toLocaleString("en")} ${n===1?e:t}`}var Dn=Symbol.for("pv"),Bn=0;function r(n,e,t,o,i,s){e||(e={});var a,l,p=e;if("ref"in p&&typeof n!="function")for(l in p={},e)l=="ref"?a=e[l]:p[l]=e[l];var d={type:n,props:p,key:t,ref:a,__k:null,__:null,__b:0,__e:null,__c:null,constructor:Dn,__v:--Bn,__i:-1,__u:0};return(i||s)&&(d.__source=i,d.__self=s),h.vnode&&h.vnode(d),d}var U="The sandbox is not running. A cell, or Start, starts it.";function P({children:n}){return r("div",{class:"nbs-empty",children:n})}function y(n){let{kind:e,...t}=n;return r("button",{type:"button",class:`nbs-button nbs-${e??"plain"}`,...t})}function D({text:n}){let e=[...n];return r("span",{class:"nbs-name nbs-code",title:n,children:[r("span",{children:e.slice(0,-14).join("")}),r("span",{children:e.slice(-14).join("")})]})}function Ce({good:n,children:e}){return r("span",{class:`nbs-badge nbs-${n?"on":"bad"}`,children:e})}function V(n){if(!n.rows.length)return r(P,{children:n.empty});let e=Object.values(n.columns).map(t=>t.replace(/\w+/g,"nbs-$&"));return r("table",{children:[r("thead",{children:r("tr",{children:Object.keys(n.columns).map((t,o)=>r("th",{class:e[o],children:t}))})}),r("tbody",{children:n.rows.map(t=>r("tr",{children:t.map((o,i)=>r("td",{class:e[i],children:o}))}))})]})}var Hn="The kernel is busy, so this waits for the running cell. To stop that at once, use Jupyter's interrupt button (\u25A0).";function tn({actions:{asking:n,report:e,box:t,link:o}}){if(n)return r(Mn,{asking:n},n.text);let i=o.heldUp.length?{text:Hn,tone:"warning"}:e,s=i===e&&e?.progress,a=t.live?`${L(t.processes,"process","processes")}, in ${t.cwd}`:"";return r("div",{class:"nbs-footer",role:"status",children:[r("div",{class:`nbs-message nbs-${i?.tone??"dim"}`,children:[i?i.text:a||t.reason,s&&` ${A(s.done)} of ${A(s.total)}`]}),s&&r("progress",{value:s.done,max:s.total||1})]})}function Mn({asking:n}){let e=N(null);return ae(()=>{let t=document.activeElement;return e.current?.querySelector("button:last-child")?.focus(),()=>t?.focus()},[]),r("div",{class:"nbs-footer",role:"alertdialog","aria-label":n.text,ref:e,onKeyDown:t=>t.key==="Escape"&&n.answer(!1),children:[r("div",{class:"nbs-message nbs-warning",children:n.text}),r("div",{class:"nbs-row",children:[r(y,{kind:"danger",onClick:()=>n.answer(!0),children:["Yes, ",n.verb.toLowerCase()]}),r(y,{onClick:()=>n.answer(!1),children:"Cancel"})]})]})}var Un=["download","end_upload","run","save","load","start","take_offer"];function on({actions:n}){let{box:e,link:t,act:o}=n,[i]=e.calls,s=t.running(Un),a=n.report?.stop,l=!!(i||s.length||a),p=()=>{if(a&&!i&&!s.length)return a();let d=e.calls.map(u=>u.number);return n.attempt(()=>n.request("stop",{calls:d,tasks:s}))};return r("div",{class:"nbs-header",children:[r("div",{class:"nbs-row",children:[r("select",{class:"nbs-picker","aria-label":"Sandbox",value:e.key,onChange:d=>t.watch(!0,d.currentTarget.value),children:e.choices.map(({key:d,name:u})=>r("option",{value:d,children:u}))}),r("span",{class:`nbs-state nbs-${e.state}`,children:e.state}),r("span",{class:`nbs-line nbs-dim ${i?"nbs-code":""}`,children:[i?i.code:e.live&&`on ${e.engine}`,e.calls.length>1&&` and ${e.calls.length-1} more`]})]}),r("div",{class:"nbs-row nbs-controls",children:[r(y,{kind:l?"danger":void 0,disabled:!l,title:"Stop the running code",onClick:p,children:"Stop"}),r(y,{disabled:!e.undoDepth||!!i,title:`Put variables, env and cwd back to before the last cell (${e.undo||"off"})`,onClick:()=>o("Undoing\u2026","undo"),children:"Undo"}),e.live?r(y,{title:"End every process",onClick:()=>o("Restarting\u2026","restart"),children:"Restart"}):r(y,{title:"Start the sandbox",onClick:()=>o("Starting\u2026","start"),children:"Start"}),r(y,{title:"Start afresh, with no files",onClick:()=>o("Resetting\u2026","reset"),children:"Reset"})]}),r(On,{actions:n})]})}function On({actions:{box:n}}){let{limits:e,live:t}=n,[o]=n.calls,i=o?.limit??e.timeout,s=L(e.cpus,"core")+(n.cpusEnforced?"":", not enforced");return r("div",{class:"nbs-meters",children:[r(Te,{name:"Memory",value:t?A(n.memory):"",limit:e.memory?A(e.memory):"",share:e.memory&&n.memory/e.memory}),r(Te,{name:"CPU",value:t?n.cores.toFixed(1):"",limit:e.cpus?s:"",share:e.cpus&&n.cores/e.cpus}),r(Te,{name:"Time",value:o?`${o.elapsed.toFixed(1)} s`:"",limit:i?le(i):"",share:o&&i?o.elapsed/i:0})]})}function Te(n){let{name:e,value:t,limit:o}=n,i=Math.round(Math.min(n.share,1)*100);return r("div",{class:"nbs-meter",role:"meter","aria-label":e,"aria-valuenow":i,children:[r("div",{children:[r("span",{class:"nbs-dim",children:e}),r("span",{children:[r("b",{children:t})," ",r("span",{class:"nbs-dim",children:o?`${t?"of":"limit"} ${o}`:"no limit"})]})]}),r("div",{class:"nbs-track",children:r("div",{class:i>=85?"nbs-high":"",style:{width:`${i}%`}})})]})}var rn=`/* Colours are JupyterLab's. The fallbacks are see-through greys, which suit any background. */
+.nbs-panel {
+  --nbs-text: var(--jp-ui-font-color1, var(--colab-primary-text-color, currentColor));
+  --nbs-dim: var(--jp-ui-font-color2, #808080);
+  --nbs-paper: var(--jp-layout-color1, var(--colab-primary-surface-color, Canvas));
+  --nbs-line: rgba(128, 128, 128, 0.28);
+  --nbs-wash: rgba(128, 128, 128, 0.08);
+  --nbs-brand: var(--jp-brand-color1, #1976d2);
+  --nbs-good: #2e7d32;
+  --nbs-warn: #b45309;
+  --nbs-bad: #d32f2f;
+  --nbs-mono: var(--jp-code-font-family, ui-monospace, Menlo, Consolas, monospace);
+  display: flex;
+  flex-direction: column;
+  box-sizing: border-box;
+  overflow: hidden;
+  container-type: inline-size;
+  background: var(--nbs-paper);
+  color: var(--nbs-text);
+  font: var(--jp-ui-font-size1, 13px) / 1.4 var(--jp-ui-font-family, system-ui, sans-serif);
+  font-variant-numeric: tabular-nums;
+}
+[data-jp-theme-light="false"] .nbs-panel {
+  color-scheme: dark;
+  --nbs-good: #81c784;
+  --nbs-warn: #ffb74d;
+  --nbs-bad: #ef9a9a;
+}
+.nbs-in-output {
+  max-width: 860px;
+  margin: 4px 0;
+  border: 1px solid var(--nbs-line);
+  border-radius: 4px;
+}
+.nbs-in-sidebar {
+  height: 100%;
+}
+.nbs-panel * {
+  box-sizing: border-box;
+}
+.nbs-panel [hidden] {
+  display: none !important;
+}
+.nbs-panel :focus-visible {
+  outline: 2px solid var(--nbs-brand);
+  outline-offset: -2px;
+}
+.nbs-row {
+  display: flex;
+  align-items: center;
+  gap: 6px;
+  min-width: 0;
+}
+.nbs-panel .nbs-dim {
+  color: var(--nbs-dim);
+}
+.nbs-panel .nbs-code,
+.nbs-panel pre {
+  font-family: var(--nbs-mono);
+  font-size: 12px;
+}
+.nbs-line {
+  flex: 1;
+  overflow: hidden;
+  text-overflow: ellipsis;
+  white-space: nowrap;
+}
+.nbs-empty {
+  padding: 24px 16px;
+  color: var(--nbs-dim);
+  text-align: center;
+  overflow-wrap: anywhere;
+}
+.nbs-empty p {
+  margin: 0 0 10px;
+}
+.nbs-note-line {
+  padding: 4px 10px;
+  background: var(--nbs-wash);
+  color: var(--nbs-dim);
+}
+
+/* Buttons and fields */
+.nbs-panel button,
+.nbs-panel select,
+.nbs-panel input {
+  color: inherit;
+  font: inherit;
+}
+.nbs-panel button:enabled {
+  cursor: pointer;
+}
+.nbs-button,
+.nbs-panel select,
+.nbs-panel input,
+.nbs-panel textarea {
+  height: 26px;
+  padding: 0 8px;
+  border: 1px solid var(--nbs-line);
+  border-radius: 3px;
+  background: var(--nbs-paper);
+  color: var(--nbs-text);
+}
+.nbs-button {
+  flex: none;
+  white-space: nowrap;
+}
+.nbs-button:hover:enabled {
+  border-color: var(--nbs-dim);
+}
+.nbs-button:disabled {
+  opacity: 0.45;
+}
+.nbs-panel .nbs-danger,
+.nbs-panel .nbs-primary {
+  border-color: transparent;
+  background: #d32f2f;
+  color: #fff;
+}
+.nbs-panel .nbs-primary {
+  background: #1976d2;
+}
+.nbs-panel .nbs-danger:focus-visible,
+.nbs-panel .nbs-primary:focus-visible {
+  outline-offset: 1px;
+}
+.nbs-panel input {
+  flex: 1;
+  min-width: 0;
+}
+
+/* Header and meters */
+.nbs-header {
+  display: flex;
+  flex-wrap: wrap;
+  gap: 8px;
+  padding: 10px;
+  border-bottom: 1px solid var(--nbs-line);
+  background: var(--nbs-wash);
+}
+.nbs-header > :first-child {
+  flex: 1 1 260px;
+}
+.nbs-panel .nbs-picker {
+  min-width: 0;
+  max-width: 55%;
+  padding: 0 4px;
+  font-weight: 600;
+  text-overflow: ellipsis;
+}
+.nbs-state {
+  font-weight: 600;
+  white-space: nowrap;
+}
+.nbs-state::before {
+  content: "";
+  display: inline-block;
+  width: 8px;
+  height: 8px;
+  margin: 0 6px 0 2px;
+  border-radius: 50%;
+  background: var(--nbs-dim);
+}
+.nbs-idle::before {
+  background: var(--nbs-good);
+}
+.nbs-busy::before,
+.nbs-starting::before {
+  background: var(--nbs-brand);
+}
+.nbs-dead::before {
+  background: var(--nbs-bad);
+}
+.nbs-meters {
+  display: grid;
+  flex: 1 1 100%;
+  grid-template-columns: repeat(auto-fit, minmax(170px, 1fr));
+  gap: 6px 18px;
+}
+.nbs-meter > :first-child {
+  display: flex;
+  justify-content: space-between;
+  gap: 8px;
+  white-space: nowrap;
+}
+.nbs-track {
+  height: 4px;
+  margin-top: 2px;
+  overflow: hidden;
+  border-radius: 2px;
+  background: var(--nbs-line);
+}
+.nbs-track > div {
+  height: 100%;
+  background: var(--nbs-brand);
+  transition: width 0.3s linear;
+}
+.nbs-track > .nbs-high {
+  background: var(--nbs-warn);
+}
+
+/* Tabs */
+.nbs-tabs {
+  display: flex;
+  flex-wrap: wrap;
+  padding: 0 4px;
+  border-bottom: 1px solid var(--nbs-line);
+}
+.nbs-tabs > button {
+  padding: 5px 6px 3px;
+  border: 0;
+  border-bottom: 2px solid transparent;
+  background: none;
+}
+.nbs-tabs > [aria-selected="false"] {
+  color: var(--nbs-dim);
+}
+.nbs-tabs > button:hover {
+  background: var(--nbs-wash);
+}
+.nbs-tabs > [aria-selected="true"] {
+  border-bottom-color: var(--nbs-brand);
+}
+.nbs-tab {
+  height: 230px;
+  overflow: auto;
+}
+.nbs-in-sidebar .nbs-tab {
+  flex: 1;
+  height: auto;
+  min-height: 0;
+}
+.nbs-bar {
+  position: sticky;
+  top: 0;
+  flex-wrap: wrap;
+  padding: 6px 10px;
+  border-bottom: 1px solid var(--nbs-line);
+  background: var(--nbs-paper);
+}
+.nbs-place {
+  flex: 1 1 70px;
+  min-width: 0;
+}
+.nbs-grid {
+  display: grid;
+  grid-template-columns: repeat(auto-fit, minmax(min(340px, 100%), 1fr));
+  gap: 5px 18px;
+  padding: 10px;
+}
+.nbs-item {
+  display: grid;
+  grid-template-columns: 16px 98px 1fr;
+  gap: 6px;
+  overflow-wrap: anywhere;
+}
+.nbs-mark {
+  font-weight: 700;
+  text-align: center;
+}
+.nbs-on,
+.nbs-kind-added {
+  color: var(--nbs-good);
+}
+.nbs-off,
+.nbs-warning,
+.nbs-notice,
+.nbs-kind-changed {
+  color: var(--nbs-warn);
+}
+.nbs-bad,
+.nbs-error,
+.nbs-stderr,
+.nbs-kind-deleted {
+  color: var(--nbs-bad);
+}
+.nbs-note {
+  color: var(--nbs-brand);
+}
+
+/* Tables and lists */
+.nbs-panel table {
+  width: 100%;
+  margin: 0;
+  border-collapse: collapse;
+  font-size: inherit;
+}
+.nbs-panel th,
+.nbs-panel td {
+  padding: 3px 4px;
+  border-bottom: 1px solid var(--nbs-wash);
+  text-align: left;
+  vertical-align: baseline;
+  white-space: nowrap;
+}
+.nbs-panel tr > :first-child {
+  padding-left: 10px;
+}
+.nbs-panel tr > :last-child {
+  padding-right: 10px;
+}
+.nbs-panel thead th {
+  position: sticky;
+  top: 0;
+  background: var(--nbs-paper);
+  color: var(--nbs-dim);
+  font-family: inherit;
+  font-size: 11px;
+  font-weight: 600;
+}
+.nbs-panel td.nbs-code,
+.nbs-panel td.nbs-dim {
+  max-width: 40cqw;
+  overflow: hidden;
+  text-overflow: ellipsis;
+}
+.nbs-panel td.nbs-wide {
+  width: 100%;
+  max-width: none;
+  white-space: normal;
+  overflow-wrap: anywhere;
+}
+.nbs-panel td.nbs-cut {
+  width: 100%;
+  max-width: 0;
+}
+.nbs-panel .nbs-end {
+  text-align: right;
+}
+.nbs-badge {
+  font-weight: 600;
+}
+.nbs-list {
+  margin: 0;
+  padding: 0;
+  list-style: none;
+}
+.nbs-short {
+  max-height: 30%;
+  overflow: auto;
+  border-bottom: 1px solid var(--nbs-line);
+}
+.nbs-list > li {
+  display: flex;
+  align-items: center;
+}
+.nbs-list > li:hover {
+  background: var(--nbs-wash);
+}
+.nbs-tall {
+  gap: 6px;
+  padding: 4px 10px;
+}
+.nbs-entry {
+  display: flex;
+  flex: 1;
+  align-items: baseline;
+  justify-content: space-between;
+  gap: 10px;
+  min-width: 0;
+  padding: 3px 10px;
+  border: 0;
+  background: none;
+  text-align: left;
+  white-space: nowrap;
+}
+.nbs-entry[aria-pressed="true"] {
+  background: var(--nbs-line);
+}
+.nbs-icon {
+  flex: none;
+  margin-right: 4px;
+  padding: 4px 6px;
+  border: 0;
+  background: none;
+  line-height: 0;
+}
+.nbs-name {
+  display: flex;
+  min-width: 0;
+  white-space: pre;
+}
+.nbs-name > :first-child {
+  overflow: hidden;
+  text-overflow: ellipsis;
+}
+.nbs-panel pre {
+  margin: 0;
+  padding: 6px 10px;
+  background: none;
+  color: inherit;
+  white-space: pre-wrap;
+  overflow-wrap: anywhere;
+}
+.nbs-diff > div {
+  padding-left: 2ch;
+  text-indent: -2ch;
+}
+.nbs-diff-heading {
+  font-weight: 700;
+}
+.nbs-diff-added {
+  background: rgba(46, 160, 67, 0.18);
+}
+.nbs-diff-removed {
+  background: rgba(248, 81, 73, 0.18);
+}
+.nbs-diff-hunk {
+  color: var(--nbs-dim);
+}
+.nbs-diff-note {
+  color: var(--nbs-warn);
+}
+
+/* Run, and the footer */
+.nbs-run {
+  display: flex;
+  flex-direction: column;
+  gap: 6px;
+  height: 100%;
+  padding: 8px 10px;
+}
+.nbs-panel textarea {
+  flex: none;
+  height: 56px;
+  padding: 4px 8px;
+  resize: vertical;
+}
+/* A reversed column stays scrolled to its end. */
+.nbs-screen {
+  display: flex;
+  flex: 1;
+  flex-direction: column-reverse;
+  min-height: 0;
+  overflow: auto;
+  background: var(--nbs-wash);
+}
+.nbs-screen > div {
+  flex: 1 0 auto;
+}
+.nbs-screen img {
+  max-width: 100%;
+  background: #fff;
+}
+.nbs-footer {
+  display: flex;
+  flex-wrap: wrap;
+  align-items: center;
+  gap: 6px;
+  min-height: 32px;
+  padding: 6px 10px;
+  border-top: 1px solid var(--nbs-line);
+  background: var(--nbs-wash);
+}
+.nbs-message {
+  flex: 1 1 220px;
+  max-height: 40vh;
+  overflow: auto;
+  white-space: pre-wrap;
+  overflow-wrap: anywhere;
+}
+.nbs-footer progress {
+  flex: 1 1 120px;
+  height: 8px;
+  accent-color: var(--nbs-brand);
+}
+
+@container (max-width: 480px) {
+  .nbs-extra {
+    display: none;
+  }
+  .nbs-controls {
+    flex: 1 1 100%;
+  }
+  .nbs-controls > .nbs-button {
+    flex: 1;
+    padding: 0;
+  }
+  .nbs-item {
+    grid-template-columns: 16px 1fr;
+    row-gap: 0;
+  }
+  .nbs-item > :last-child {
+    grid-column: 2;
+  }
+}
+`;function sn({actions:n}){let{box:e}=n;return e.project?e.live?r(In,{actions:n}):r(P,{children:U}):r(P,{children:[r("p",{children:"The sandbox has no project, so it sees none of your files."}),e.canUseFolder&&r(y,{title:"Give the sandbox a private copy of the notebook's folder",onClick:()=>n.act("Copying the folder\u2026","use_folder"),children:"Use this folder"})]})}function In({actions:n}){let[e,t]=C(""),[o,i]=C(0),{value:s,error:a}=M(n,"changes",{chosen:e},o),l=r(y,{onClick:()=>i(o+1),children:"Refresh"});if(!s&&!a)return null;if(!s?.total)return r(P,{children:[r("p",{children:a||"The sandbox has changed none of the project's files."}),l]});let{chosen:p,digest:d}=s,u=p?"this file":"all";return r(k,{children:[r("div",{class:"nbs-row nbs-bar",children:[r("span",{class:"nbs-place",children:L(s.total,"change")}),r(y,{kind:"primary",onClick:()=>n.act("Applying\u2026","apply",{chosen:p,digest:d}),children:["Apply ",u]}),r(y,{onClick:()=>n.act("Discarding\u2026","discard",{chosen:p,digest:d}),children:["Discard ",u]})]}),r("ul",{class:"nbs-list nbs-short",children:s.changes.map(({key:f,path:_,kind:c})=>r("li",{children:r("button",{type:"button",class:"nbs-entry","aria-pressed":f===p,onClick:()=>t(f===p?"":f),children:[r(D,{text:_}),r("span",{class:`nbs-kind-${c}`,children:c})]})},f))}),r("pre",{class:"nbs-diff",children:s.lines.map(([f,_])=>r("div",{class:`nbs-diff-${f}`,children:_}))})]})}function an({actions:n}){let[e,t]=C(""),{value:o,error:i}=M(n,"checkpoints"),s=async()=>{await n.act("Saving\u2026","save",{label:e})&&t("")};return r(k,{children:[r("div",{class:"nbs-row nbs-bar",children:[r("input",{type:"text",placeholder:"Label of a new checkpoint","aria-label":"Label of a new checkpoint",value:e,onInput:a=>t(a.currentTarget.value),onKeyDown:a=>a.key==="Enter"&&!a.isComposing&&s()}),r(y,{title:"Keep the files, env, cwd and variables",onClick:s,children:"Save"})]}),r("ul",{class:"nbs-list",children:o?.map(a=>r("li",{class:"nbs-tall",children:[r("div",{class:"nbs-place",children:[r(D,{text:a.label}),r("div",{class:"nbs-dim",children:[nn(a.created),", ",A(a.size),", ",L(a.variables,"variable")]})]}),r(y,{onClick:()=>n.act("Loading\u2026","load",{label:a.label}),children:"Load"})]},a.label))}),(i||o?.length===0)&&r(P,{children:i||"No checkpoints yet."})]})}function Fn(n){return new Promise((e,t)=>{let o=new FileReader;o.onload=()=>e(String(o.result).replace(/^[^,]*,/,"")),o.onerror=()=>t(o.error),o.readAsDataURL(n)})}async function ln(n,e,t){let{request:o,say:i}=n,s=await o("begin_upload",{folder:e,name:t.name,size:t.size}),a=!1,l=()=>a=!0;try{for(let p=0;p<t.size;p+=1048576){let d={done:p,total:t.size};if(i({text:`Uploading ${t.name}:`,tone:"plain",progress:d,stop:l}),await o("add_to_upload",{key:s,data:await Fn(t.slice(p,p+1048576))}),a)throw new Error("Stopped.")}}catch(p){throw o("end_upload",{key:s,keep:!1}).catch(()=>{}),p}return o("end_upload",{key:s,keep:!0},p=>i({text:`Writing ${t.name}:`,tone:"plain",progress:p}))}function cn({actions:n}){let[e,t]=C(""),[o,i]=C(0),{value:s,error:a}=M(n,"folder",{path:e},o),l=N(null);if(!n.box.live)return r(P,{children:U});if(!s)return r(P,{children:a&&r(k,{children:[a," ",r(y,{onClick:()=>t(""),children:"Back"})]})});let{parent:p,entries:d}=s,u=async f=>{let _=[...f.files??[]];f.value="";for(let c of _)if(!await n.attempt(()=>ln(n,s.path,c)))return};return r(k,{children:[r("div",{class:"nbs-row nbs-bar",children:[r("span",{class:"nbs-place",children:r(D,{text:s.shown})}),r(y,{onClick:()=>i(o+1),children:"Refresh"}),r(y,{onClick:()=>l.current?.click(),children:"Upload"}),r("input",{type:"file",multiple:!0,hidden:!0,ref:l,onChange:f=>u(f.currentTarget)})]}),s.total>d.length&&r("div",{class:"nbs-note-line",children:["The first ",d.length.toLocaleString("en")," of ",s.total.toLocaleString("en"),"."]}),r("ul",{class:"nbs-list",children:[p!==null&&r("li",{children:r("button",{type:"button",class:"nbs-entry","aria-label":"Up",onClick:()=>t(p),children:r(D,{text:"../"})})}),d.map(f=>r("li",{children:[f.folder?r("button",{type:"button",class:"nbs-entry",onClick:()=>t(f.path),children:r(D,{text:`${f.name}/`})}):r("span",{class:"nbs-entry",children:[r(D,{text:f.name}),r("span",{class:"nbs-dim",children:A(f.size)})]}),r("button",{type:"button",class:"nbs-icon","aria-label":`Download ${f.name}`,title:"Copy it to the notebook's folder",onClick:()=>n.act(`Downloading ${f.name}\u2026`,"download",{path:f.path}),children:r("svg",{viewBox:"0 0 16 16",width:"14",height:"14","aria-hidden":"true",children:r("path",{d:"M8 2v8M4.5 7 8 10.5 11.5 7M3 13.5h10",fill:"none",stroke:"currentColor"})})})]},f.path))]}),!s.total&&r(P,{children:"This folder is empty."})]})}function un({actions:n,hidden:e}){let[t,o]=C(""),[i,s]=C("python"),[a,l]=C(null),[p,d]=C(!1),u=async()=>{p||!t.trim()||(d(!0),l(null),await n.attempt(async()=>(l(await n.request("run",{code:t,language:i},l)),null)),d(!1))};return r("div",{class:"nbs-run",hidden:e,children:[r("textarea",{class:"nbs-code","aria-label":"Code or a command",placeholder:"Code or a command. Shift-Enter runs it.",spellcheck:!1,value:t,onInput:_=>o(_.currentTarget.value),onKeyDown:_=>{_.key!=="Enter"||!(_.shiftKey||_.ctrlKey||_.metaKey)||(_.preventDefault(),u())}}),r("div",{class:"nbs-row",children:[r("select",{"aria-label":"Language",onChange:_=>s(_.currentTarget.value),children:[r("option",{value:"python",children:"Python"}),r("option",{value:"bash",children:"bash"})]}),r(y,{kind:"primary",disabled:p,onClick:u,children:"Run"})]}),r("div",{class:"nbs-screen",children:r("div",{children:[r("pre",{children:a?.pieces.map(([_,c])=>r("span",{class:`nbs-${_}`,children:c}))}),a?.image&&r("img",{alt:"Output",src:`data:image/png;base64,${a.image}`})]})})]})}var pn={on:["\u2713","in force"],off:["!","not in force"],note:["i","note"]};function dn({actions:{box:n}}){return n.live?r("div",{class:"nbs-grid",children:n.protections.map(({kind:e,title:t,detail:o})=>r("div",{class:"nbs-item",children:[r("span",{class:`nbs-mark nbs-${e}`,role:"img","aria-label":pn[e][1],children:pn[e][0]}),r("span",{children:t}),r("span",{class:"nbs-dim",children:o})]}))}):r(P,{children:U})}function _n({actions:n}){let{value:e,error:t}=M(n,"variables"),o=N(null);e&&"rows"in e&&(o.current=e),n.box.live||(o.current=null);let i=o.current;return n.box.live?t||!i?r(P,{children:t||"They are listed when Python is idle."}):r(k,{children:[e!==i&&r("div",{class:"nbs-note-line",children:"Python is busy. These are the last known."}),i.total>i.rows.length&&r("div",{class:"nbs-note-line",children:["The first ",i.rows.length," of ",L(i.total,"variable"),"."]}),r(V,{columns:{Name:"code",Type:"dim",Value:"code wide"},rows:i.rows,empty:"No variables yet."})]}):r(P,{children:U})}function fn({actions:{box:n}}){let e=n.live?[[r("span",{class:"nbs-dim",children:"cwd"}),n.cwd],...n.env]:[];return r(V,{columns:{Name:"code",Value:"code wide"},rows:e,empty:U})}function bn({actions:{box:n}}){return r(V,{columns:{Ended:"dim extra",Kind:"dim extra",Code:"code cut",Result:"",Took:"end"},rows:n.history.map(e=>[ke(e.ended),e.kind,r("span",{title:e.lines.join(`
+`),children:e.lines.join(" \u21B5 ")}),r(Ce,{good:e.result==="ok",children:e.result}),le(e.elapsed)]),empty:"Nothing has run yet."})}function mn({actions:{box:n}}){return r(V,{columns:{Time:"dim extra",Host:"wide",Result:"","Out / in":"end"},rows:n.traffic.map(e=>[ke(e.time),r(k,{children:[r("div",{class:"nbs-code",children:e.host}),r("div",{class:"nbs-dim",children:e.reason})]}),r(Ce,{good:e.allowed,children:e.allowed?"allowed":"blocked"}),e.allowed&&`${A(e.sent)} / ${A(e.received)}`]),empty:n.engineNetwork?"The sandbox is on the engine's own network, whose traffic is not seen here.":"No connection has been asked for."})}var hn={Protections:dn,Variables:_n,Files:cn,Changes:sn,Environment:fn,History:bn,Network:mn,Checkpoints:an},G=[...Object.keys(hn),"Run"];function gn(n){let{actions:e,tab:t,setTab:o}=n,i=hn[t];return r(k,{children:[r("div",{class:"nbs-tabs",role:"tablist",onKeyDown:a=>{let l=G.indexOf(t),p={ArrowRight:l+1,ArrowLeft:l-1,Home:0,End:-1}[a.key];if(p===void 0)return;a.preventDefault();let d=(p+G.length)%G.length;a.currentTarget.children[d].focus(),o(G[d]??t)},children:G.map(a=>r("button",{type:"button",role:"tab","aria-selected":a===t,tabIndex:a===t?0:-1,onClick:()=>o(a),children:a}))}),r("div",{class:"nbs-tab",role:"tabpanel","aria-label":t,tabIndex:0,children:[i&&r(i,{actions:e}),r(un,{actions:e,hidden:t!=="Run"})]})]})}var jn={connecting:"Connecting to the kernel\u2026",connected:"Waiting for the kernel\u2026",absent:"This notebook has no sandbox yet. Run a cell that starts with %%sandbox.",gone:"The kernel has restarted or can't be reached, so there is no sandbox to show.",mismatch:"The kernel has another version of nb-sandbox than Jupyter. Upgrade both."};function zn({place:n,children:e}){return r("div",{class:`nbs-panel nbs-in-${n} tex2jax_ignore mathjax_ignore`,children:[r("style",{children:rn}),e]})}function vn({link:n,place:e,kernel:t}){let[,o]=ye(f=>f+1,0),[i,s]=C("Protections");ae(()=>n.subscribe(()=>o(void 0)),[n]);let{state:a,presence:l}=n,p=t!==void 0&&(a?a.kernel!==t:l==="absent"),d=p?void 0:a?.sandbox,u=p?"gone":l;return r(zn,{place:e,children:d?r(Kn,{link:n,box:d,tab:i,setTab:s},`${a?.kernel} ${d.key}`):r(P,{children:[!p&&a?.problem||jn[u],u==="gone"&&e==="output"&&" Run this cell again."]})})}function Kn(n){let e=Ze(n.link,n.box);return r(k,{children:[r(on,{actions:e}),r(gn,{actions:e,tab:n.tab,setTab:n.setTab}),r(tn,{actions:e})]})}var yn=["comm:close","comm_live_update","destroy"];function Wn({model:n,el:e}){let t=Math.random().toString(36).slice(2),o=0,i=new oe(l=>n.send({...l,turn:o})),s=l=>{o=l.turn,i.receive(l)},a=()=>i.receive({type:"gone"});n.on("msg:custom",s);for(let l of yn)n.on(l,a);return n.send({opened:t}),i.receive({type:"connected"}),i.watch(!0),me(r(vn,{link:i,place:"output"}),e),()=>{n.off("msg:custom",s);for(let l of yn)n.off(l,a);i.presence==="connected"&&n.send({closed:t}),me(null,e)}}var fo={render:Wn};export{fo as default};

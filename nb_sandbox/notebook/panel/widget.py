@@ -1,0 +1,81 @@
+"""``PanelWidget``: the view as an anywidget, for front ends that lack the extension."""
+
+from __future__ import annotations
+
+import weakref
+from importlib import resources
+from typing import Any
+
+import anywidget
+
+from ...core.sandbox import Sandbox
+from .host import PanelHost, cell_id
+from .session import Message, Session
+
+_DESTRUCTIVE = ("restart", "reset", "load", "undo", "discard")
+CAME_LATE = "Nothing was done, because other cells ran before the click arrived."
+
+_open: dict[object, PanelWidget] = {}
+
+
+def open_widget(shell: Any, host: PanelHost, box: Sandbox) -> PanelWidget:
+    """It replaces its cell's earlier one. Where cells have no ids, that of its sandbox."""
+    place = cell_id(shell.kernel) or weakref.ref(box)
+    if earlier := _open.pop(place, None):
+        earlier.close()
+    widget = _open[place] = PanelWidget(shell, host, box)
+    return widget
+
+
+class PanelWidget(anywidget.AnyWidget):
+    """Has a session only while a page shows it. Its clicks wait behind the queued cells."""
+
+    _esm = resources.files(__package__).joinpath("view.js").read_text("utf-8")
+
+    def __init__(self, shell: Any, host: PanelHost, box: Sandbox) -> None:
+        self._shell, self._host, self._box = shell, host, weakref.ref(box)
+        self._session: Session | None = None
+        self._views: set[str] = set()
+        self._cells_begun = 0
+        super().__init__()
+        self.on_msg(lambda _, message, buffers: self._receive(message))
+        # ipykernel 7.4 routes a click to the shell that made the comm, behind the running cell,
+        # even if the front end sent it to a subshell. Forgetting that shell undoes it.
+        self.comm.__dict__.pop("_reply_subshell_id", None)
+
+    def close(self) -> None:
+        self._end_session()
+        super().close()
+
+    def _receive(self, message: Message) -> None:
+        if "opened" in message:
+            self._views.add(message["opened"])
+            if self._session is None:
+                self._session = Session(self._host, self._send_to_views, self._box())
+                self._shell.events.register("pre_run_cell", self._before_cell)
+        elif "closed" in message:
+            self._views.discard(message["closed"])
+            if not self._views:
+                self._end_session()
+        elif self._session is None:
+            return
+        elif message["op"] not in _DESTRUCTIVE:
+            self._session.receive(message)
+        elif message.get("turn") == self._cells_begun:
+            # On this thread, so that a cell that is run after the click comes after it.
+            self._session.receive(message, wait=True)
+        else:
+            self._send_to_views({"type": "reply", "id": message["id"], "error": CAME_LATE})
+
+    def _send_to_views(self, message: Message) -> None:
+        self.send({**message, "turn": self._cells_begun})
+
+    def _before_cell(self, info: object = None) -> None:
+        self._cells_begun += 1
+        self._send_to_views({"type": "turn"})
+
+    def _end_session(self) -> None:
+        session, self._session = self._session, None
+        if session:
+            self._shell.events.unregister("pre_run_cell", self._before_cell)
+            session.close()
