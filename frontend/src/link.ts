@@ -99,7 +99,8 @@ export class Link {
       this.presence = "mismatch";
       return;
     }
-    this.state = state;
+    // A view that is hidden keeps what was typed in it, and is brought up to date as it is shown.
+    this.state = state.problem ? state : { sandbox: this.state?.sandbox, ...state };
     for (const [id, progress] of Object.entries(state.progress)) {
       this.pending.get(id)?.onProgress?.(progress as never);
     }

@@ -24,10 +24,10 @@ def answer(notebook, cell, question, screenshot):
 def test_a_person_grants_the_folder_and_applies_a_change(lab, tmp_path):
     (lab.folder / "asked.csv").write_text("170\n")
     code = "print(open('asked.csv').read(), file=open('answer.txt', 'w'), flush=True)"
-    with lab.open([code, "%sandbox apply answer.txt"]) as notebook:
+    with lab.open([code, "%sandbox apply answer.txt", "%sandbox set --project"]) as notebook:
         notebook.page.evaluate(SWITCH)
-        output = answer(notebook, 0, "this notebook's folder?", tmp_path / "folder.png")
-        expect(output).to_contain_text("Run the cell again")
+        output = answer(notebook, 2, "this notebook's folder?", tmp_path / "folder.png")
+        expect(output).to_contain_text("Granted, for this notebook")
         expect(notebook.run(0)).to_contain_text("%sandbox diff")
         output = answer(notebook, 1, "answer.txt (added)", tmp_path / "apply.png")
         text = output.inner_text()

@@ -5,6 +5,7 @@ import os
 import queue
 import re
 import time
+import uuid
 from dataclasses import dataclass, field
 
 from jupyter_client import KernelManager
@@ -59,10 +60,14 @@ class Kernel:
         self.client.start_channels()
         self.client.wait_for_ready(60)
 
-    def run(self, code, answers=None, on_message=lambda kind, content: None):
+    def run(self, code, answers=None, on_message=lambda kind, content: None, metadata=None):
         """Run a cell to its end. `answers` are typed at its prompts."""
         cell, started = Cell(), time.monotonic()
-        request = self.client.execute(code, allow_stdin=answers is not None, stop_on_error=False)
+        content = {"code": code, "silent": False, "store_history": True, "stop_on_error": False}
+        content["allow_stdin"] = answers is not None
+        sent = self.client.session.msg("execute_request", content, metadata=metadata)
+        self.client.shell_channel.send(sent)
+        request = sent["header"]["msg_id"]
         while True:
             assert time.monotonic() - started < 120, f"the cell did not end: {cell.text[-500:]}"
             with contextlib.suppress(queue.Empty):
@@ -102,13 +107,15 @@ def running_sandboxed_kernel(settings, folder):
 
 
 @contextlib.contextmanager
-def running_kernel(settings, folder, notebook=None, load=True, name="python3"):
+def running_kernel(settings, folder, notebook=None, load=True, name="python3", as_a_server=False):
     """A kernel in `folder`. With `notebook`, it is told that it serves that file."""
     env = {**os.environ, **environment(settings), "IPYTHONDIR": str(folder / ".ipython")}
     env.pop("JPY_SESSION_NAME", None)
     if notebook:
         env["JPY_SESSION_NAME"] = str(folder / notebook)
     manager = KernelManager(kernel_name=name)
+    if as_a_server:
+        manager.connection_file = str(folder / f"kernel-{uuid.uuid4()}.json")
     manager.start_kernel(cwd=str(folder), env=env)
     kernel = None
     try:

@@ -78,18 +78,25 @@ class Lab:
         self.context, self.url, self.token, self.folder = context, url, token, folder
         self._numbers = itertools.count()
 
-    def open(self, cells=(), kernel="python3"):
+    def open(self, cells=(), kernel="python3", extension=True):
         """Open a new notebook of code cells in a new tab, with its kernel ready."""
-        name = f"notebook-{next(self._numbers)}"
+        name = self.write(cells, kernel).removesuffix(".ipynb")
+        page = self.context.new_page()
+        if not extension:
+            page.route("**/lab/extensions/nb-sandbox/**", lambda route: route.abort())
+        page.goto(f"{self.url}lab/workspaces/{name}/tree/{name}.ipynb?token={self.token}")
+        wait_for_kernel(page)
+        return Notebook(page, self.folder)
+
+    def write(self, cells=(), kernel="python3", folder="."):
+        """Return the path of a new notebook, which is not opened."""
+        name = os.path.normpath(f"{folder}/notebook-{next(self._numbers)}")
         document = nbformat.v4.new_notebook(
             cells=[nbformat.v4.new_code_cell(source) for source in cells or [""]],
             metadata={"kernelspec": {"name": kernel, "display_name": kernel}},
         )
         nbformat.write(document, self.folder / f"{name}.ipynb")
-        page = self.context.new_page()
-        page.goto(f"{self.url}lab/workspaces/{name}/tree/{name}.ipynb?token={self.token}")
-        _wait_for_kernel(page)
-        return Notebook(page, self.folder)
+        return f"{name}.ipynb"
 
 
 class Notebook:
@@ -139,7 +146,7 @@ class Notebook:
         self.page.wait_for_function("(index) => window.finishedCells.has(index)", arg=cell)
 
     def cell(self, cell):
-        return self.page.locator(".jp-Notebook .jp-Cell").nth(cell)
+        return self.page.locator(".jp-Notebook:visible .jp-Cell").nth(cell)
 
     def output(self, cell):
         """A locator of the area that holds all of a cell's outputs."""
@@ -162,7 +169,15 @@ class Notebook:
         """Save the notebook, and load the page again."""
         self.command("docmanager:save")
         self.page.reload()
-        _wait_for_kernel(self.page)
+        wait_for_kernel(self.page)
+
+    def restart_kernel(self):
+        self.page.evaluate(f"() => {_PANEL}.sessionContext.restartKernel()")
+
+    def source(self, cell):
+        return self.page.evaluate(
+            f"(index) => {_PANEL}.content.model.cells.get(index).sharedModel.getSource()", cell
+        )
 
     def interrupt(self):
         self.command("notebook:interrupt-kernel")
@@ -182,7 +197,7 @@ class Notebook:
         self.page.close()
 
 
-def _wait_for_kernel(page):
+def wait_for_kernel(page):
     page.wait_for_function(
         "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
         "?.connectionStatus === 'connected'"
@@ -192,7 +207,7 @@ def _wait_for_kernel(page):
             await window.jupyterapp.restored;
             await {_PANEL}.sessionContext.ready;
             await {_PANEL}.sessionContext.session.kernel.info;
-            window.jupyterapp.shell.collapseLeft();
+            window.jupyterapp.shell.collapseLeft?.();
             window.finishedCells = new Set();
         }}"""
     )
@@ -216,11 +231,17 @@ def _start_server(home, token, env):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(values))
     (home / "config" / "labconfig").mkdir()
-    (home / "config" / "labconfig" / "page_config.json").write_text('{"buildCheck": false}')
+    # The tests of other things have brought extensions, which a user of ours would not have.
+    off = ["@jupyter/nbgrader", "jupyterlab-plotly"]
+    page = {"buildCheck": False, "disabledExtensions": dict.fromkeys(off, True)}
+    (home / "config" / "labconfig" / "page_config.json").write_text(json.dumps(page))
+    parts = ("formgrader", "validate_assignment", "assignment_list", "course_list")
+    unused = ["jupyter_lsp", *(f"nbgrader.server_extensions.{part}" for part in parts)]
     command = [
         *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"),
         *("--ip=127.0.0.1", "--port=0", f"--ServerApp.root_dir={home / 'notebooks'}"),
-        "--ServerApp.jpserver_extensions=jupyter_lsp=False",
+        *(f"--ServerApp.jpserver_extensions={name}=False" for name in unused),
+        "--JupyterNotebookApp.expose_app_in_browser=True",
         "--LabApp.expose_app_in_browser=True",
         "--LabApp.extension_manager=readonly",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",

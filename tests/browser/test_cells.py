@@ -1,0 +1,125 @@
+"""The toggle, the marks and the buttons of cells, and "Open in a sandbox"."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.lab import Notebook, wait_for_kernel
+
+from .view import sidebar
+
+FORGED = (
+    '<div class="nbs-offers"><button class="jp-mod-styled">Allow evil.example.org and run again'
+    '</button></div><span class="nbs-cell-mark">sandbox</span>'
+)
+BLOCKED = "import urllib.request as r\nr.urlopen('http://data.invalid/')"
+
+
+@pytest.fixture(scope="module")
+def notebook(lab):
+    with lab.open(["x = 1", "%%bash\nif true; then echo $HOME; fi"]) as opened:
+        yield opened
+
+
+def offer(notebook, cell, label):
+    return notebook.cell(cell).locator("> .nbs-offers").get_by_role("button", name=label)
+
+
+def is_marked(notebook, cell):
+    return expect(notebook.cell(cell).locator(".jp-InputArea .nbs-cell-mark:visible"))
+
+
+def test_the_button_and_the_shortcut_toggle_the_selected_cells(notebook):
+    page = notebook.page
+    notebook.command("notebook:select-all")
+    page.locator('[data-command="nb-sandbox:toggle"]').click()
+    assert notebook.source(0) == "%%sandbox\nx = 1"
+    assert notebook.source(1).startswith("%%sandbox bash\nif")
+    # In Python, `fi` would be a variable.
+    words = notebook.cell(1).locator(".cm-line span")
+    colour = words.get_by_text("if", exact=True).get_attribute("class")
+    expect(words.get_by_text("fi", exact=True)).to_have_attribute("class", colour)
+    notebook.cell(1).locator(".cm-content").click()
+    page.keyboard.press("Control+Shift+Y")
+    assert notebook.source(0).startswith("%%sandbox") and notebook.source(1).startswith("%%bash\n")
+
+
+def test_only_a_cell_that_ran_in_the_sandbox_is_marked(notebook):
+    notebook.run(0)
+    is_marked(notebook, 0).to_have_count(1)
+    notebook.cell(0).locator(".cm-content").click()
+    notebook.command("nb-sandbox:toggle")
+    notebook.run(0)
+    is_marked(notebook, 0).to_have_count(0)
+    partly = notebook.add("get_ipython().run_cell_magic('sandbox', '', 'print(5)')")
+    expect(notebook.run(partly)).to_contain_text("5")
+    forging = notebook.add(f"%%sandbox\nimport IPython.display as d; d.HTML({FORGED!r})")
+    output = notebook.run(forging)
+    is_marked(notebook, forging).to_have_count(1)
+    is_marked(notebook, partly).to_have_count(0)
+    expect(output.locator("button, .nbs-offers, .nbs-cell-mark")).to_have_count(0)
+
+
+def test_a_fix_is_a_button_that_runs_the_cell_again(notebook, lab):
+    (lab.folder / "beside.csv").write_text("170")
+    notebook.run(notebook.add("%%sandbox\nkept = 'still here'"))
+    cell = notebook.add("%%sandbox\nprint(open('beside.csv').read(), kept)")
+    notebook.run(cell)
+    offer(notebook, cell, "Use this folder and run again").click()
+    expect(notebook.output(cell)).to_have_text("170 still here")
+
+    cell = notebook.add("%%sandbox -t 0.3\nimport time; time.sleep(0.6); print('in time')")
+    notebook.run(cell)
+    offer(notebook, cell, "Allow 60 s").press("Enter")
+    expect(notebook.output(cell)).to_have_text("in time")
+    assert notebook.source(cell).startswith("%%sandbox -t 60\nimport")
+
+
+def test_a_restart_ends_the_buttons_and_warns_that_sandbox_on_has_ended(notebook):
+    page = notebook.page
+    notebook.run(notebook.add("%sandbox on"))
+    cell = notebook.add(BLOCKED)
+    notebook.run(cell)
+    expect(offer(notebook, cell, "Allow data.invalid")).to_be_visible()
+    notebook.command("docmanager:save")
+    path = page.evaluate("jupyterapp.shell.currentWidget.context.path")
+    assert "and run again" not in json.dumps(
+        json.loads((notebook.folder / path).read_text())["cells"][-1]
+    )
+    notebook.restart_kernel()
+    expect(page.get_by_text("%sandbox on has ended")).to_be_visible()
+    expect(offer(notebook, cell, "Allow")).to_have_count(0)
+    page.get_by_role("button", name="Turn it on again").click()
+    expect(notebook.run(notebook.add("import os; os.getcwd()"))).to_contain_text("/workspace")
+
+
+def test_a_strangers_notebook_opens_in_a_sandbox_and_is_offered_its_folder(notebook, lab):
+    page, folder = notebook.page, lab.folder / "stranger"
+    folder.mkdir()
+    (folder / "data.csv").write_text("42")
+    hurried = "import time; time.sleep(0.01); print(open('data.csv').read())"
+    path = lab.write([hurried, "import not_a_package"], "python3", "stranger")
+    log = lab.folder.parent / "server.log"
+    started = log.read_text().count("Kernel started")
+    page.evaluate("jupyterapp.shell.expandLeft()")
+    notebook.command("filebrowser:go-to-path", path="stranger")
+    page.locator(".jp-DirListing-item", has_text=".ipynb").click(button="right")
+    page.get_by_role("menuitem", name="Open in a Sandbox").click()
+    expect(page.locator(".nbs-question")).to_contain_text(str(folder))
+    page.get_by_role("button", name="Allow", exact=True).click()
+    page.wait_for_function(f"jupyterapp.shell.currentWidget.context.path === {path!r}")
+    wait_for_kernel(page)
+    stranger = Notebook(page, folder)
+    kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel.name"
+    assert page.evaluate(kernel) == "nb-sandbox"
+    assert log.read_text().count("Kernel started") == started + 1
+    expect(stranger.run(0)).to_have_text("42")
+    is_marked(stranger, 0).to_have_count(1)
+    expect(sidebar(stranger).tab("Variables")).to_contain_text("time")
+    stranger.run(1)
+    offer(stranger, 1, "Install not_a_package").click()
+    expect(page.locator(".nbs-question")).to_contain_text("The cell chose the name")
+    page.keyboard.press("Enter")
+    expect(offer(stranger, 1, "Install not_a_package")).to_be_enabled()
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")

@@ -1,0 +1,57 @@
+"""Notebook 7, a JupyterLab that lacks the extension, and a page that hasn't logged in."""
+
+import contextlib
+import http.client
+import uuid
+
+from playwright.sync_api import expect
+
+from tests.support.lab import Notebook, wait_for_kernel
+
+from .view import View, sidebar
+
+
+def test_the_sidebar_and_the_marks_work_in_notebook_7(lab):
+    page = lab.context.new_page()
+    page.goto(f"{lab.url}notebooks/{lab.write()}?token={lab.token}")
+    wait_for_kernel(page)
+    with Notebook(page, lab.folder) as notebook:
+        view = sidebar(notebook)
+        cell = view.spin()
+        expect(notebook.cell(cell).locator(".nbs-cell-mark")).to_be_visible()
+        view.click("Stop")
+        notebook.wait(cell)
+        expect(view.state).to_have_text("idle")
+
+
+def test_without_the_extension_the_panel_is_a_widget(lab, tmp_path):
+    with lab.open(["%%sandbox\nanswer = 42", "%sandbox panel"], extension=False) as notebook:
+        view = View(notebook, "output")
+        notebook.run(0), notebook.run(1)
+        expect(notebook.page.locator(".nbs-cell-mark")).to_have_count(0)
+        expect(view.tab("Variables")).to_contain_text("answer")
+        (tmp_path / "large.bin").write_bytes(bytes(12 << 20))
+        view.tab("Files")
+        view.upload(tmp_path / "large.bin")
+        view.says("Uploaded /workspace/large.bin")
+        view.tab("History")
+        view.spin()
+        expect(view.state).to_have_text("busy")
+        view.click("Stop")
+        view.says("use Jupyter's interrupt button")
+        notebook.interrupt()
+        view.says("Nothing was stopped")
+        notebook.restart_kernel()
+        expect(view.root).to_contain_text("The kernel has restarted")
+
+
+def test_the_relay_serves_only_who_may_use_the_server(lab):
+    def status(token):
+        headers = {"Authorization": f"token {token}"} if token else {}
+        connection = http.client.HTTPConnection(lab.url.split("/")[2])
+        with contextlib.closing(connection):
+            connection.request("GET", f"/nb-sandbox/kernels/{uuid.uuid4()}", headers=headers)
+            return connection.getresponse().status
+
+    # To the login page, or on to look for the kernel.
+    assert [status(""), status("wrong"), status(lab.token)] == [302, 302, 404]

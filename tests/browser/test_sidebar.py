@@ -1,0 +1,197 @@
+"""The sidebar and `%sandbox panel`, in JupyterLab with its default settings."""
+
+import hashlib
+import random
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.lab import wait_for_kernel
+
+from .view import HOSTILE, View, sidebar
+
+LONG = "measurements-of-the-northern-station-during-the-long-winter-{}.csv"
+
+
+@pytest.fixture(scope="module")
+def view(lab):
+    (lab.folder / "project").mkdir()
+    (lab.folder / "project" / "notes.txt").write_text("one\n")
+    with lab.open(["%sandbox start --project project --memory 1g"]) as notebook:
+        opened = sidebar(notebook)
+        expect(opened.root).to_contain_text("no sandbox yet")
+        notebook.run(0)
+        yield opened
+
+
+def test_the_tabs_follow_the_cells(view):
+    expect(view.state).to_have_text("idle")
+    expect(view.button("Stop")).to_be_disabled()
+    seccomp = view.tab("Protections").locator(".nbs-item", has_text="Seccomp")
+    expect(seccomp.get_by_role("img", name="in force", exact=True)).to_be_visible()
+    variables = view.tab("Variables")
+    view.run("%%sandbox bash\nexport STAGE=test MY_TOKEN=hunter2")
+    view.run("%%sandbox\nanswer = 6 * 7\nimport urllib.request as r; r.urlopen('http://a.invalid')")
+    expect(variables.locator("tr", has_text="answer")).to_contain_text("42")
+    env = view.tab("Environment")
+    expect(env.locator("tr", has_text="STAGE")).to_contain_text("test")
+    expect(env.locator("tr", has_text="MY_TOKEN")).to_have_text("MY_TOKEN***")
+    expect(view.tab("History").locator("tbody tr").first).to_contain_text("answer = 6 * 7")
+    expect(view.tab("Network").locator("tr", has_text="a.invalid:80")).to_contain_text("blocked")
+
+
+def test_a_long_list_of_variables_says_so_and_undo_takes_it_back(view):
+    variables = view.tab("Variables")
+    view.run("%%sandbox\nglobals().update({f'v{n}': n for n in range(700)})")
+    expect(variables).to_contain_text(re.compile(r"The first 500 of 70\d variables"))
+    view.click("Undo")
+    view.says("Undid the cell: globals()")
+    expect(variables).not_to_contain_text("v17")
+
+
+def test_it_is_live_during_a_cell_and_stop_works_at_once(view):
+    cell = view.spin()
+    expect(view.state).to_have_text("busy")
+    expect(view.root.get_by_role("meter", name="Time")).to_contain_text(re.compile(r"\d s of"))
+    mark = view.notebook.cell(cell).locator(".nbs-cell-mark")
+    expect(mark).to_have_text(re.compile(r"sandbox · \d+ s of \d+ s"))
+    expect(view.tab("Files")).to_contain_text("notes.txt")
+    view.click("Stop")
+    view.notebook.wait(cell)
+    expect(view.notebook.output(cell)).to_contain_text("Interrupted")
+    expect(mark).to_have_text("sandbox")
+
+
+def test_changes_are_shown_applied_and_discarded(view, lab):
+    project, changes = lab.folder / "project", view.tab("Changes")
+    view.run("%%sandbox bash\necho two >> notes.txt; echo 'import os' > tool.py; echo x > junk.txt")
+    expect(changes.locator(".nbs-diff-added")).to_have_text(["+x", "+two", "+import os"])
+    view.click("junk.txt", "Discard this file", "Yes, discard")
+    expect(changes).to_contain_text("2 changes")
+    view.click("Apply all")
+    view.says("Not applied, because your machine might run them: tool.py")
+    assert [path.name for path in project.iterdir()] == ["notes.txt"]
+    assert (project / "notes.txt").read_text() == "one\ntwo\n"
+    view.click("tool.py", "Apply this file", "Yes, apply")
+    view.says("Applied tool.py")
+    assert (project / "tool.py").read_text() == "import os\n"
+
+
+def test_hostile_names_diffs_and_variables_stay_text(view):
+    view.run(
+        f"%%sandbox\nimport os\nname = {HOSTILE!r}\nglobals()[name] = name\n"
+        "os.environ[name.replace('=', ':')] = name\nos.mkdir(name)\nos.chdir(name)\n"
+        "open(name, 'w').write(name + '\\u202e')\ndel name"
+    )
+    expect(view.tab("Variables").get_by_role("cell", name=HOSTILE, exact=True)).to_be_visible()
+    expect(view.tab("Environment")).to_contain_text(HOSTILE.replace("=", ":") + HOSTILE)
+    expect(view.tab("History")).to_contain_text(HOSTILE)
+    expect(view.tab("Changes").locator(".nbs-diff-added")).to_have_text(f"+{HOSTILE}\\u202e")
+    view.tab("Files")
+    view.click("<img")
+    expect(view.root.locator(".nbs-place")).to_have_text(f"/workspace/{HOSTILE}")
+    expect(view.root.locator("img, mjx-container")).to_have_count(0)
+    assert view.notebook.page.evaluate("window.hacked") is None
+    view.run("%%sandbox bash\ncd /workspace; rm -r '<'*")
+
+
+def test_50_mb_go_up_and_come_down_whole(view, lab, tmp_path):
+    data = random.Random(1).randbytes(50 << 20)
+    (tmp_path / "big.bin").write_bytes(data)
+    view.tab("History"), view.tab("Files")
+    view.upload(tmp_path / "big.bin")
+    expect(view.footer.locator("progress")).to_be_visible()
+    view.says("Uploaded /workspace/big.bin")
+    expect(view.run("%%sandbox bash\nsha256sum big.bin")).to_contain_text(
+        hashlib.sha256(data).hexdigest()
+    )
+    view.click("Download big.bin")
+    view.says("Downloaded big.bin")
+    assert (lab.folder / "big.bin").read_bytes() == data
+    (tmp_path / "big.bin").write_text("small")
+    view.upload(tmp_path / "big.bin")
+    view.click("Yes, replace")
+    view.says("Uploaded")
+    view.click("Download big.bin", "Yes, replace")
+    view.says("Downloaded")
+    assert (lab.folder / "big.bin").read_text() == "small"
+
+
+def test_it_fits_a_narrow_window_and_works_by_keyboard(view):
+    page = view.notebook.page
+    page.set_viewport_size({"width": 900, "height": 700})
+    view.run(f"%%sandbox bash\ntouch {LONG.format(2023)} {LONG.format(2024)}")
+    view.tab("Files")
+    ends = view.root.locator(".nbs-name > :last-child", has_text=".csv")
+    expect(ends).to_have_text([re.compile("2023.csv$"), re.compile("2024.csv$")])
+    edge = view.root.bounding_box()
+    for part in (*ends.all(), *view.root.get_by_role("tab").all()):
+        box = part.bounding_box()
+        assert box["x"] + box["width"] <= edge["x"] + edge["width"]
+    for key in ("End", "ArrowLeft", "Tab", "Tab"):
+        page.keyboard.press(key)
+    page.keyboard.type("no/good\n")
+    expect(view.footer.locator(".nbs-error")).to_be_visible()
+    field = view.root.get_by_label("Label of a new checkpoint")
+    expect(field).to_have_value("no/good")
+    field.fill("good")
+    page.keyboard.press("Enter")
+    view.says("Saved 'good'")
+    view.button("Load").press("Enter")
+    expect(view.button("Cancel")).to_be_focused()
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Enter")
+    view.says("Loaded 'good'")
+    page.set_viewport_size({"width": 1200, "height": 900})
+
+
+def test_the_run_tab_streams_and_stop_ends_it(view):
+    tab = view.tab("Run")
+    tab.get_by_label("Language").select_option("bash")
+    tab.locator("textarea").fill("echo begun; sleep 600")
+    tab.locator("textarea").press("Shift+Enter")
+    expect(tab.locator(".nbs-screen")).to_contain_text("begun")
+    view.click("Stop")
+    expect(tab.locator(".nbs-screen")).to_contain_text("Interrupted")
+
+
+def test_it_follows_the_current_notebook(view, lab):
+    notebook = view.notebook
+    first = notebook.page.evaluate("jupyterapp.shell.currentWidget.context.path")
+    other = lab.write(["%%sandbox\nonly_here = 1"])
+    notebook.command("docmanager:open", path=other)
+    notebook.page.wait_for_function(f"jupyterapp.shell.currentWidget.context.path === {other!r}")
+    wait_for_kernel(notebook.page)
+    expect(view.root).to_contain_text("no sandbox yet")
+    notebook.run(0)
+    expect(view.tab("Variables")).to_contain_text("only_here")
+    notebook.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    expect(view.root).to_contain_text("no sandbox to show")
+    notebook.page.evaluate("jupyterapp.shell.currentWidget.dispose()")
+    notebook.command("docmanager:open", path=first)
+    expect(view.root.get_by_label("Sandbox", exact=True)).to_contain_text(first)
+    expect(view.tab("Variables")).to_contain_text("answer")
+
+
+def test_a_reload_during_a_cell_and_a_restart_leave_nothing_stale(view):
+    notebook, panel = view.notebook, View(view.notebook, "output")
+    view.run("%sandbox panel")
+    expect(panel.state).to_have_text("idle")
+    view.spin()
+    notebook.command("docmanager:save")
+    notebook.page.reload()
+    expect(panel.state).to_have_text("busy")
+    panel.click("Stop")
+    expect(panel.state).to_have_text("idle")
+    wait_for_kernel(notebook.page)
+    if not view.root.is_visible():
+        sidebar(notebook)
+    expect(view.tab("Variables")).to_contain_text("answer")
+    notebook.restart_kernel()
+    for each in (view, panel):
+        expect(each.root).to_contain_text("The kernel has restarted")
+        expect(each.state).to_have_count(0)
+    view.run("%%sandbox\nfresh = 1")
+    expect(view.tab("Variables").locator("tbody tr")).to_have_text([re.compile("^fresh")])
+    expect(panel.root).to_contain_text("Run this cell again")

@@ -1,0 +1,49 @@
+"""The view, in the sidebar or in a cell's output, as a person uses it."""
+
+import re
+
+from playwright.sync_api import expect
+
+HOSTILE = "<img src=x onerror=window.hacked=1> $x^2$ &amp;"
+SPIN = "%%sandbox\nimport time\nprint('spinning', flush=True)\nwhile True: time.sleep(0.02)"
+
+
+class View:
+    def __init__(self, notebook, place):
+        self.notebook = notebook
+        self.root = notebook.page.locator(f".nbs-in-{place}:visible")
+        self.state = self.root.locator(".nbs-state")
+        self.footer = self.root.locator(".nbs-footer")
+
+    def run(self, source):
+        return self.notebook.run(self.notebook.add(source))
+
+    def spin(self):
+        """Start a cell that never ends, and return its index."""
+        cell = self.notebook.add(SPIN)
+        expect(self.notebook.run(cell, wait=False)).to_contain_text("spinning")
+        return cell
+
+    def tab(self, title):
+        self.root.get_by_role("tab", name=title).click()
+        return self.root.get_by_role("tabpanel")
+
+    def button(self, name):
+        return self.root.get_by_role("button", name=re.compile(f"^{re.escape(name)}"))
+
+    def click(self, *names):
+        for name in names:
+            self.button(name).click()
+
+    def says(self, text):
+        expect(self.footer).to_contain_text(text)
+
+    def upload(self, path):
+        with self.notebook.page.expect_file_chooser() as chooser:
+            self.click("Upload")
+        chooser.value.set_files(path)
+
+
+def sidebar(notebook):
+    notebook.command("nb-sandbox:show")
+    return View(notebook, "sidebar")

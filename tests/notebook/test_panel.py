@@ -1,0 +1,223 @@
+"""The kernel's side of the views: a real kernel, and what a page would send it."""
+
+import contextlib
+import json
+import queue
+import socket
+import stat
+import uuid
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from nb_sandbox.notebook.panel.service import address_file
+from nb_sandbox.notebook.panel.show import show
+from nb_sandbox.notebook.panel.tail import MAX_TAIL, OutputTail
+from nb_sandbox.notebook.panel.widget import CAME_LATE
+from nb_sandbox.results import Output
+from tests.conftest import settings_for
+from tests.support.kernel import running_kernel
+from tests.support.scope import needs_limits
+
+SECRET = "s3cr3t-" + "0123456789abcdef" * 8
+BLOCKED = "import urllib.request as r; r.urlopen('http://data.invalid/')"
+
+
+class Page:
+    def __init__(self, kernel, folder):
+        self.kernel, self.folder = kernel, folder
+        self.file = address_file(Path(kernel.manager.connection_file))
+        self.address = json.loads(self.file.read_text())
+        self.socket = socket.create_connection(("127.0.0.1", self.address["port"]), 60)
+        self.lines, self.heard, self.state = self.socket.makefile(), "", {}
+        self.socket.sendall(f"{self.address['server']}\n".encode())
+        assert self.lines.readline().strip() == self.address["kernel"]
+        self.ask("watch", on=True)
+
+    def listen(self):
+        self.heard += (line := self.lines.readline())
+        message = json.loads(line)
+        self.state = message.get("state", self.state)
+        return message
+
+    def until(self, condition):
+        while not (found := condition(self.state)):
+            self.listen()
+        return found
+
+    def ask(self, op, agreed=(), **args):
+        name = uuid.uuid4().hex
+        request = {"id": name, "op": op, "args": args, "agreed": agreed}
+        self.socket.sendall(json.dumps(request).encode() + b"\n")
+        while (message := self.listen())["type"] != "reply" or message["id"] != name:
+            pass
+        return message
+
+    def agree(self, op, **args):
+        return self.ask(op, [self.ask(op, **args)["question"]["text"]], **args)
+
+    def offers(self, code):
+        """Run a cell, and return the arguments of `take_offer` for each of its buttons."""
+        cell = uuid.uuid4().hex
+        self.kernel.run(code, metadata={"cellId": cell})
+        (run,) = self.until(
+            lambda state: [
+                c for c in state.get("cells", ()) if c["id"] == cell and not c["running"]
+            ]
+        )
+        return {offer["label"]: {"cell": cell, "key": offer["key"]} for offer in run["offers"]}
+
+
+@contextlib.contextmanager
+def page_on(folder, name="python3", **settings):
+    settings |= settings_for("bubblewrap")
+    is_plain = name == "python3"
+    with running_kernel(settings, folder, "a.ipynb", is_plain, name, as_a_server=True) as kernel:
+        # The sandboxed kernel would ask at the prompt, if no page were there.
+        page = Page(kernel, folder)
+        with page.socket, page.lines:
+            yield page
+    assert not page.file.exists()
+
+
+@pytest.fixture(scope="module")
+def page(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FORWARDED", SECRET)
+        with page_on(tmp_path_factory.mktemp("panel"), forward_env="FORWARDED") as opened:
+            yield opened
+
+
+def test_without_a_kernel_the_status_is_printed(make_one, capsys):
+    show(SimpleNamespace(), None, make_one())
+    assert capsys.readouterr().out == "Sandbox (unnamed): stopped.\n"
+
+
+def test_looking_starts_nothing(page):
+    assert page.ask("variables")["value"] == {"rows": [], "total": 0}
+    assert "not running" in page.ask("folder", path="")["error"]
+    assert page.until(lambda state: state.get("sandbox"))["state"] == "stopped"
+
+
+def test_only_who_can_read_the_private_file_is_served(page):
+    assert stat.S_IMODE(page.file.stat().st_mode) == 0o600
+    with socket.create_connection(("127.0.0.1", page.address["port"]), 60) as stranger:
+        stranger.sendall(b"0" * 64 + b"\n")
+        assert stranger.recv(100) == b""
+
+
+def test_a_forwarded_secret_reaches_no_page(page):
+    page.offers(
+        "%%sandbox\nimport os\nkey = os.environ['FORWARDED']\nopen(key, 'w').close()\n"
+        "os.environ['COPY'] = 'x' * 150 + key"
+    )
+    assert page.ask("variables")["value"]["total"] == 2
+    assert [entry["name"] for entry in page.ask("folder", path="")["value"]["entries"]] == ["***"]
+    assert page.ask("run", code="print(key)", language="python")["value"]["pieces"][0][1] == "***\n"
+    page.until(lambda state: "COPY" in str(state["sandbox"]["env"]))
+    assert SECRET[:12] not in page.heard
+
+
+def test_a_button_works_once_for_its_own_cell_and_adds_to_the_settings(page):
+    (args,) = page.offers(f"%%sandbox\n{BLOCKED}").values()
+    assert "out of date" in page.ask("take_offer", **args | {"key": "0" * 16})["error"]
+    assert "data.invalid" not in page.kernel.ok("%sandbox status").text
+    assert "value" in page.ask("take_offer", **args)
+    assert "data.invalid" in page.kernel.ok("%sandbox status").text
+    assert "out of date" in page.ask("take_offer", **args)["error"]
+    page.kernel.ok("%sandbox revoke data.invalid")
+
+
+def test_a_way_to_this_machine_gets_no_button(page):
+    cell = "%%sandbox\n" + BLOCKED.replace("data.invalid", "localhost:1")
+    assert "%sandbox allow localhost:1" in page.kernel.run(cell).text
+    assert page.offers(cell) == {}
+
+
+def test_more_memory_keeps_the_variables(page, make_one):
+    needs_limits(make_one(), "memory")
+    page.kernel.ok("%sandbox set --memory 200m")
+    page.kernel.ok("%%sandbox\nkept = 7")
+    hog = "%%sandbox\nlen(b'x' * (220 << 20)), kept"
+    ((label, args),) = page.offers(hog).items()
+    assert label.endswith("of memory") and page.ask("take_offer", **args)["value"]["text"] == ""
+    assert page.kernel.ok(hog).value.endswith(", 7)")
+
+
+def test_apply_writes_only_the_diff_that_was_shown(page):
+    project = page.folder / "project"
+    project.mkdir()
+    page.kernel.ok("%sandbox set --project project")
+    page.kernel.ok("%%sandbox bash\nrm -f s3*; echo fair > out.txt")
+    shown = page.ask("changes", chosen="")["value"]
+    page.kernel.ok("%%sandbox bash\necho foul > out.txt")
+    page.kernel.ok("%sandbox diff")
+    assert "Nothing was done" in page.ask("apply", chosen="", digest=shown["digest"])["error"]
+
+    (project / "out.txt").write_text("mine\n")
+    shown = page.ask("changes", chosen="")["value"]
+    assert "your machine too" in page.ask("apply", chosen="", digest=shown["digest"])["error"]
+    chosen = shown["changes"][0]["key"]
+    args = {"chosen": chosen, "digest": page.ask("changes", chosen=chosen)["value"]["digest"]}
+    assert "Replace it?" in page.ask("apply", **args)["question"]["text"]
+    assert (project / "out.txt").read_text() == "mine\n"
+    assert "is kept in" in page.agree("apply", **args)["value"]["text"]
+    assert (project / "out.txt").read_text() == "foul\n"
+
+
+def test_an_upload_that_is_given_up_leaves_nothing(page):
+    key = page.ask("begin_upload", folder="", name="half.bin", size=10)["value"]
+    page.ask("add_to_upload", key=key, data="aGFsZg==")
+    page.ask("end_upload", key=key, keep=False)
+    assert "half.bin" not in page.kernel.ok("%%sandbox bash\nls -a").text
+    assert "disk limit" in page.ask("begin_upload", folder="", name="a", size=1 << 50)["error"]
+
+
+def test_a_click_on_the_widget_that_waited_behind_a_cell_destroys_nothing(page):
+    client, shown = page.kernel.client, page.kernel.ok("%sandbox panel").of("display_data")[-1]
+    assert "Protections" in shown["data"]["text/plain"]
+    comm = shown["data"]["application/vnd.jupyter.widget-view+json"]["model_id"]
+
+    def click(**content):
+        data = {"comm_id": comm, "data": {"method": "custom", "content": content}}
+        client.shell_channel.send(client.session.msg("comm_msg", data))
+        while "id" in content:
+            with contextlib.suppress(queue.Empty):
+                said = client.get_iopub_msg(timeout=1)["content"].get("data", {}).get("content", {})
+                if said.get("type") == "reply":
+                    return said
+
+    click(opened="view")
+    question = click(id="1", op="restart", args={}, turn=0)["question"]["text"]
+    page.kernel.ok("%%sandbox\nlater = 1")
+    assert click(id="2", op="restart", args={}, turn=0, agreed=[question])["error"] == CAME_LATE
+    assert page.kernel.ok("%%sandbox\nlater").value == "1"
+    assert "value" in click(id="3", op="restart", args={}, turn=2, agreed=[question])
+    assert page.kernel.run("%%sandbox\nlater").status == "error"
+
+
+def test_in_the_sandboxed_kernel_a_grant_takes_a_yes_to_the_hosts_own_words(tmp_path):
+    with page_on(tmp_path, "nb-sandbox") as page:
+        ((label, args),) = page.offers(BLOCKED).items()
+        assert label == "Allow data.invalid:80"
+        assert "question" in page.ask("take_offer", ["Some other question?"], **args)
+        assert "You granted: nothing" in page.kernel.ok("%sandbox status").text
+        assert "%sandbox revoke" in page.agree("take_offer", **args)["value"]["text"]
+        assert "You granted: data.invalid:80" in page.kernel.ok("%sandbox status").text
+
+
+def test_where_a_class_has_set_the_policy_there_are_no_buttons(tmp_path):
+    with page_on(tmp_path, "nb-sandbox", timeout=0.5) as page:
+        assert page.offers("while True: pass") == {}
+        assert "can't be changed" in page.ask("use_folder")["error"]
+
+
+def test_the_run_tab_draws_a_progress_bar_once_and_is_bounded():
+    tail = OutputTail()
+    for text in ("\x1b[32m 10%", "\r 50%", "\r100%\x1b[0m\n"):
+        tail.take(Output("stderr", text))
+    assert tail.shown()["pieces"] == [("stderr", "100%\n")]
+    for number in range(2000):
+        tail.take(Output(("stdout", "stderr")[number % 2], "x" * 1000))
+    assert len(json.dumps(tail.shown())) < 3 * MAX_TAIL
