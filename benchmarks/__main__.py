@@ -14,11 +14,11 @@ def options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     names = ", ".join(groups.TITLES)
     parser.add_argument(
-        "groups", nargs="*", metavar="GROUP", help=f"{names}, or all (default: all but soak)"
+        "groups", nargs="*", metavar="GROUP", help=f"{names}, or all (default: all but the long ones)"
     )
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--quick", action="store_true", help="fewer rounds and a tenth of the data")
-    mode.add_argument("--write", action="store_true", help="update docs/benchmarks.md and .png")
+    mode.add_argument("--write", action="store_true", help="update the manual's figures")
     chosen = parser.parse_args()
     if unknown := [name for name in chosen.groups if name not in (*groups.TITLES, "all")]:
         parser.error(f"there is no group {unknown[0]!r}. Choose from {names}, or all.")
@@ -26,7 +26,7 @@ def options() -> argparse.Namespace:
         parser.error("the benchmarks read /proc and use bubblewrap, so they need Linux.")
     if "all" in chosen.groups:
         chosen.groups = list(groups.TITLES)
-    chosen.groups = chosen.groups or [name for name in groups.TITLES if name != "soak"]
+    chosen.groups = chosen.groups or [name for name in groups.TITLES if name not in groups.LONG]
     return chosen
 
 

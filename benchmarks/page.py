@@ -1,4 +1,4 @@
-"""The results in docs/benchmarks.md, which is also where they are kept between runs."""
+"""The figures in the manual, which is also where they are kept between runs."""
 
 import datetime
 import os
@@ -11,10 +11,22 @@ from . import table
 from .groups import TITLES
 from .rows import Row
 
-PAGE = Path(__file__).parents[1] / "docs/benchmarks.md"
-START, END = "<!-- results -->", "<!-- /results -->"
-_SECTION = re.compile(r"<!-- group (\w+) -->\n(.*?)(?=<!-- group |\Z)", re.DOTALL)
-_STAMP = re.compile(r"<!-- measured: (.*) -->")
+DOCS = Path(__file__).parents[1] / "docs"
+FIRST_PAGE, SECOND_PAGE = DOCS / "benchmarks.md", DOCS / "more-figures.md"
+HEADLINES = (
+    r"Run All of",
+    r"First Python result.*a plain kernel",
+    r"`%%sandbox` cell, 50 ms apart$",
+    r"Undo with",
+    r"`(put|get)`.*Docker",
+    r"100,000 small dicts",
+    r"`run\(.*(exec_run|llm-sandbox)",
+    r"`shell\(.*(exec_run|SWE-ReX)",
+)
+"""What a user feels, in order. Each matches a row's measure, alone or with its peer after it."""
+
+_RESULTS = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- /results -->)", re.DOTALL)
+_MACHINE = re.compile(r"Measured on [\d-]+, (on .*)\.\n")
 
 
 def stamp() -> str:
@@ -43,29 +55,24 @@ def stamp() -> str:
     )
 
 
-def write(group: str, rows: list[Row], page: Path = PAGE) -> None:
-    """Replace one group's table, keep the others, and draw the chart from them all."""
-    from . import chart
+def write(group: str, rows: list[Row]) -> None:
+    """Replace one group's rows. The others stay, unless another machine has measured them."""
+    first, second = (_RESULTS.findall(page.read_text())[0] for page in (FIRST_PAGE, SECOND_PAGE))
+    machine = f"Measured on {stamp()}.\n"
+    is_same = _MACHINE.findall(first) == _MACHINE.findall(machine)
+    kept = table.parse(first) + table.parse(second) if is_same else []
+    kept = [each for each in kept if each[0] != group] + [(group, row) for row in rows]
+    kept.sort(key=lambda each: list(TITLES).index(each[0]))
+    headlines = [
+        (name, row)
+        for pattern in HEADLINES
+        for name, row in kept
+        if re.match(pattern, row.measure) or re.match(pattern, f"{row.measure} {row.peer}")
+    ]
+    rest = [each for each in kept if each not in headlines]
+    _fill(FIRST_PAGE, f"\n{table.markdown(headlines)}\n\n{machine}\n")
+    _fill(SECOND_PAGE, f"\n{table.markdown(rest)}\n\n")
 
-    parts = re.split(f"{START}|{END}", page.read_text())
-    if len(parts) != 3:
-        raise SystemExit(f"{page} needs one {START} and one {END}, for the results to go between.")
-    before, results, after = parts
-    kept = {
-        name: (_STAMP.findall(body)[0], table.parse(body))
-        for name, body in _SECTION.findall(results)
-    }
-    kept[group] = stamp(), rows
-    kept = {name: kept[name] for name in TITLES if name in kept}
 
-    picture, blocks = page.with_suffix(".png"), []
-    if chart.draw({name: rows for name, (_, rows) in kept.items()}, picture):
-        blocks.append(f"![The times of nb-sandbox and its peers, as in the tables]({picture.name})")
-    shown = ""
-    for name, (measured, rows) in kept.items():
-        section = f"<!-- group {name} -->\n<!-- measured: {measured} -->\n"
-        if measured != shown:
-            section += f"\nThe tables from here on were measured on {measured}.\n"
-        shown = measured
-        blocks.append(f"{section}\n### {TITLES[name]} (`{name}`)\n\n{table.markdown(rows)}")
-    page.write_text("\n\n".join([before + START, *blocks, END + after]))
+def _fill(page: Path, results: str) -> None:
+    page.write_text(_RESULTS.sub(lambda _: results, page.read_text()))

@@ -16,14 +16,16 @@ def text(rows: list[Row]) -> str:
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
-def markdown(rows: list[Row]) -> str:
-    lines = (HEAD, ("---",) * len(HEAD), *map(_cells, rows))
+def markdown(rows: list[tuple[str, Row]]) -> str:
+    """Each row comes with the name of its group."""
+    cells = ((*_cells(row), f"`{group}`") for group, row in rows)
+    lines = ((*HEAD, "Group"), ("---",) * (len(HEAD) + 1), *cells)
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def parse(source: str) -> list[Row]:
+def parse(source: str) -> list[tuple[str, Row]]:
     """The rows of the one table in ``source``."""
     met = {word: value for value, word in _MET.items()}
     lines = [line for line in source.splitlines() if line.startswith("|")][2:]
     split = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
-    return [Row(*cells[:-1], met[cells[-1]]) for cells in split]
+    return [(cells[-1].strip("`"), Row(*cells[:-2], met[cells[-2]])) for cells in split]

@@ -15,16 +15,20 @@ TITLES = {
     "pool": "A warm pool",
     "stream": "Streamed output",
     "files": "Files",
-    "frames": "DataFrames",
+    "frames": "Values",
     "compute": "CPU-bound work",
     "standby": "What the standby costs",
     "undo": "Undo",
     "checkpoints": "Checkpoints",
+    "grading": "Grading",
+    "grading_large": "Grading a large class",
     "idle": "An idle sandbox",
     "sizing": "Memory and start time per sandbox",
     "scaling": "Ten times the work",
     "soak": "Soak",
 }
+LONG = ("grading_large", "soak")
+"""Each takes minutes, so it runs only when it is asked for."""
 
 
 def run(name: str, quick: bool) -> list[Row]:
