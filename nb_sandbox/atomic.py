@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from .system import files
+
 DRAFT_PREFIX = ".nb-sandbox-"
 """A draft's name goes on with the id of the process that writes it."""
 
@@ -31,7 +33,7 @@ def replacing(path: Path, *, durable: bool = False, mode: int | None = None) -> 
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        draft.replace(path)
+        files.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 

@@ -7,6 +7,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from .system import waiting
+
 
 @contextmanager
 def handled_by(handler: Callable[[], object]) -> Iterator[None]:
@@ -35,8 +37,7 @@ def deferred(seconds: float) -> Iterator[None]:
     def on_interrupt() -> None:
         if timers:
             raise KeyboardInterrupt
-        main = threading.main_thread().ident
-        timers.append(threading.Timer(seconds, signal.pthread_kill, [main, signal.SIGINT]))
+        timers.append(threading.Timer(seconds, waiting.interrupt_main_thread))
         timers[0].start()
 
     with handled_by(on_interrupt):

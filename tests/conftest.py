@@ -8,11 +8,12 @@ import tempfile
 
 import pytest
 
-from nb_sandbox import Sandbox
+from nb_sandbox import Sandbox, system
 from nb_sandbox.conformance.fixtures import sandbox_maker
 from tests.support import scope
+from tests.support.rootfs import BASE_IMAGE
 
-MAIN_ENGINES = ["docker", "bubblewrap"]
+MAIN_ENGINES = ["docker"] if system.WINDOWS else ["docker", "bubblewrap"]
 ON_REQUEST = ["oldest_guest"]
 HOW_TO_RUN_THE_REST = (
     "`scripts/test --all` runs these, and the core tests on Python 3.8, 3.10 and 3.14. It needs\n"
@@ -63,6 +64,9 @@ def pytest_terminal_summary(terminalreporter, config):
 
 def settings_for(engine):
     """Start the engine if need be, and give the settings that select it."""
+    if system.WINDOWS:
+        # Whatever a test asks for, this is the only one there. tests/support/wine.py has built it.
+        return {"engine": "docker", "base_image": BASE_IMAGE}
     if engine != "bubblewrap":
         scope.needs(scope.SERVERS)
     return importlib.import_module(f"tests.support.{engine}").settings()

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import json
 import re
-import shlex
 import stat
 import sys
 from pathlib import Path
@@ -15,6 +14,7 @@ from .. import atomic, encodings
 from ..config import flags
 from ..config.policy import SandboxPolicy
 from ..errors import SandboxError
+from ..system.processes import command_line
 
 KERNEL = "nb-sandbox"
 
@@ -192,7 +192,7 @@ def _install_kernel(name: str, settings: list[str]) -> None:
         if other == path:
             break
         if other.exists() and (settings or not _is_ours(other)):
-            command = shlex.join(["nb-sandbox", "setup", "--kernel", "mine", *settings])
+            command = command_line(["nb-sandbox", "setup", "--kernel", "mine", *settings])
             raise SandboxError(
                 f"Jupyter would use {other} instead. Give yours a name of its own: {command}"
             )

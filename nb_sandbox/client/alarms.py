@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import threading
 import time
 from collections.abc import Callable
+
+from ..system.processes import after_fork
 
 
 class _Clock:
@@ -30,7 +31,7 @@ class _Clock:
 
 
 _clock = _Clock()
-os.register_at_fork(after_in_child=lambda: _Clock.__init__(_clock))
+after_fork(lambda: _Clock.__init__(_clock))
 
 
 class Alarm:

@@ -20,6 +20,7 @@ from ..errors import SandboxDeadError
 from ..protocol import wire
 from ..protocol.messages import LongRequest
 from ..protocol.schema import Message
+from ..system import waiting
 
 Bytes = bytes | memoryview
 
@@ -59,7 +60,7 @@ class Channel:
         self.reply: bytes | None = None
         self._connection = connection
         self._window = self._credit = wire.window(number)
-        self._changed = threading.Condition()
+        self._changed = waiting.Condition()
         self._inbox: deque[tuple[int, bytes]] = deque()
         self._sources: deque[Iterator[Bytes]] = deque()
         self._received = 0

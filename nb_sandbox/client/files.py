@@ -18,7 +18,9 @@ from ..notices import ChangeOption, Notice
 from ..protocol import messages, tree, wire
 from ..protocol.messages import Done
 from ..protocol.text import one_line
+from ..system.files import slashed
 from .client import Client
+from .unpacker import HostUnpacker, check_name
 
 OnProgress = Callable[[int, int], object]
 """Takes the bytes done and the bytes in all."""
@@ -77,7 +79,7 @@ def upload(
     client: Client, local: str, remote: str | None, progress: OnProgress | None
 ) -> tuple[str, list[Notice]]:
     """Returns where it went, and notices."""
-    local = os.path.expanduser(local)
+    local = slashed(os.path.expanduser(local))
     total = tree.size(local)
     remote = _destination(local, remote)
 
@@ -99,7 +101,11 @@ def download(
 ) -> tuple[Path, list[Notice]]:
     if local is None and not _name(remote):
         raise TransferError(f"Name a folder to download {remote!r} to.")
-    target = os.path.abspath(os.path.expanduser(_destination(remote, local)))
+    given = slashed(os.path.expanduser("." if local is None else local))
+    target = _destination(remote, given)
+    if target != given and _name(remote):
+        check_name(given, _name(remote))
+    target = os.path.abspath(target)
     total = done = 0
     limit = free_space(target)
 
@@ -120,7 +126,7 @@ def download(
             progress(min(done, total), total)
 
     try:
-        with tree.Unpacker(target, _name(remote), 1, overwrite=overwrite) as unpacker:
+        with HostUnpacker(target, _name(remote), 1, overwrite=overwrite) as unpacker:
             client.request(messages.PackTree(path=remote), Done, on_size=on_size, on_data=on_data)
             unpacker.commit()
     except wire.ProtocolError as error:
@@ -130,12 +136,14 @@ def download(
         reason = Notice("exists", text, fix, "To replace it, add {}", client.wording)
         raise FileExistsError(errno.EEXIST, reason, error.filename) from None
     notices = _left_out(unpacker.skipped, "a link that leads outside, unreadable, or no file")
+    notices += _left_out(unpacker.refused, "this disk can't keep the name, or tell it from another")
     return Path(unpacker.target), notices + _risky_files(Path(unpacker.target), unpacker.names)
 
 
 def free_space(path: str) -> int:
     """What a sandbox may make the host write at ``path``: the disk is never filled."""
-    existing = next(each for each in (Path(path), *Path(path).parents) if each.exists())
+    places = (Path(path), *Path(path).parents)
+    existing = next((each for each in places if each.exists()), places[-1])
     free = shutil.disk_usage(existing).free
     return max(free - _SPARE_DISK, free // 2)
 
@@ -153,12 +161,12 @@ def _risky_files(target: Path, names: list[str]) -> list[Notice]:
     imported = {os.path.realpath(each) for each in (*sys.path, str(notebook_folder()))}
     risky = []
     for name in names:
-        path = os.path.join(target, name) if name else str(target)
-        folder, last = os.path.split(path)
+        folder, last = os.path.split(target / name)
         if last.startswith("__init__."):
             folder = os.path.dirname(folder)
-        in_git = "/.git/" in f"{target}/" and not name
-        if in_git or last in _RUN_BY_TOOLS or (last.endswith(_IMPORTABLE) and folder in imported):
+        in_git = "/.git/" in f"{target.as_posix()}/" and not name
+        plain = last.lower()
+        if in_git or plain in _RUN_BY_TOOLS or (plain.endswith(_IMPORTABLE) and folder in imported):
             risky.append(one_line(name or last, 80))
     if not risky:
         return []

@@ -12,12 +12,15 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from ..errors import PolicyError
+from ..system import WINDOWS
+from ..system.files import shows_devices
 from .sockets import engine_sockets
 
 WORKSPACE = "/workspace"
 HOME = "/home/sandbox"
 
 _FORM = "Write it as host[:path][:rw], for example data, data:/data or results:rw."
+_DRIVE = re.compile(r"([\\/]{2}\?[\\/])?[A-Za-z]:[\\/]")
 _RESERVED = ("/proc", "/sys", "/dev", "/run/nb-sandbox")
 
 
@@ -105,7 +108,7 @@ def parse_mount(entry: object) -> Mount:
         return Mount(entry)
     if not isinstance(entry, str):
         raise PolicyError(f"{entry!r} is not a mount. {_FORM}")
-    source, *rest = entry.split(":")
+    source, *rest = split_entry(entry, drives=WINDOWS)
     marks = set()
     while rest and rest[-1] in ("ro", "rw", "unsafe"):
         marks.add(rest.pop())
@@ -118,6 +121,14 @@ def parse_mount(entry: object) -> Mount:
         volume=source.startswith("volume="),
         unsafe="unsafe" in marks,
     )
+
+
+def split_entry(entry: str, *, drives: bool) -> list[str]:
+    """Split a mount at its colons. With ``drives``, a drive's is part of the host's path."""
+    drive = _DRIVE.match(entry) if drives else None
+    start = drive.end() if drive else 0
+    source, *rest = entry[start:].split(":")
+    return [entry[:start] + source, *rest]
 
 
 def leaves_by_link(mount: Mount, folder: Path) -> Path | None:
@@ -178,13 +189,13 @@ def _danger(source: Path, mode: int, state_dir: str) -> str | None:
     def holds(path: str) -> bool:
         return Path(os.path.expanduser(os.path.expandvars(path))).resolve().is_relative_to(source)
 
-    if source == Path("/"):
-        return "is the whole machine"
+    if source == source.parent and not shows_devices(source):
+        return "is a whole drive or share" if source.drive else "is the whole machine"
     if holds("~"):
         return "holds your whole home folder, with its keys and tokens"
     if stat.S_ISSOCK(mode):
         return "is a socket, which works even when read-only"
-    if source.parts[1] in ("proc", "sys", "dev") and source.parts[1:3] != ("dev", "shm"):
+    if shows_devices(source):
         return "shows the host's processes or devices"
     if any(Path(os.path.realpath(path)).is_relative_to(source) for path in engine_sockets()):
         return "holds the engine's socket, which controls the machine"

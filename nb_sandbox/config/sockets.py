@@ -10,7 +10,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..system.processes import user_ids
+
 DEFAULT = "/var/run/docker.sock"
+DEFAULT_PIPE = "//./pipe/docker_engine"
 
 _DESKTOP = "Start Docker Desktop."
 _COLIMA = "Start it with `colima start`."
@@ -34,8 +37,8 @@ class _Place:
     @property
     def home(self) -> str | None:
         folder = self.folder
-        if not os.environ.get("XDG_RUNTIME_DIR"):
-            folder = folder.replace("$XDG_RUNTIME_DIR", f"/run/user/{os.getuid()}")
+        if not os.environ.get("XDG_RUNTIME_DIR") and (ids := user_ids()):
+            folder = folder.replace("$XDG_RUNTIME_DIR", f"/run/user/{ids[0]}")
         if folder.startswith("$") and not os.environ.get(folder[1:].partition("/")[0]):
             return None
         return os.path.expanduser(os.path.expandvars(folder))

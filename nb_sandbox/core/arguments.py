@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 
 from ..config import parsing
 from ..config.environment import check_size
@@ -49,7 +50,8 @@ def argv(policy: SandboxPolicy, words: Sequence[StrPath]) -> list[str]:
 
 
 def path(value: StrPath) -> str:
-    text = os.fsdecode(value)
+    # Windows would spell a Path with backslashes, which a sandbox takes for part of a name.
+    text = value.as_posix() if isinstance(value, PurePath) else os.fsdecode(value)
     if "\0" in text:
         raise ValueError(f"{text[:80]!r} holds a NUL character, which no path or argument can.")
     return text

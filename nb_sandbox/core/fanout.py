@@ -11,6 +11,7 @@ from typing import Any
 
 from ..cancellation import Cancelled, Scope, check_cancelled, on_cancel
 from ..errors import EngineError, SandboxDeadError
+from ..system import waiting
 from .sandbox import Sandbox
 
 RETRY_DELAYS = (0.25, 1.0)
@@ -33,7 +34,7 @@ class Fanout:
         self._waiting = deque(enumerate(items))
         self._results: list[Any] = [None] * len(items)
         self._scope = Scope()
-        self._changed = threading.Condition()
+        self._changed = waiting.Condition()
         self._lanes = self._running = self._ended = 0
         self._failure: BaseException | None = None
         self._start_failure: Exception | None = None

@@ -6,7 +6,6 @@ import atexit
 import contextlib
 import functools
 import logging
-import os
 import shlex
 import threading
 from collections.abc import Callable
@@ -28,6 +27,7 @@ from ..notices import Notice
 from ..protocol.messages import RunShell
 from ..storage import janitor
 from ..storage.store import SandboxRecord, Store
+from ..system.processes import after_fork
 from . import mounted, pending_load
 from .front_end import FrontEnd
 from .gaps import gaps
@@ -474,4 +474,4 @@ def _disown_all() -> None:
     janitor.disown()
 
 
-os.register_at_fork(after_in_child=_disown_all)
+after_fork(_disown_all)

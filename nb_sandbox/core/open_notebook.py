@@ -8,6 +8,7 @@ import threading
 
 from ..config.mounts import notebook_path
 from ..storage.notebook_file import Likeness, NotebookRecord
+from ..system.processes import after_fork
 from . import jupyter_server
 
 _QUICK_TO_READ = 2 << 20
@@ -76,7 +77,7 @@ def open_notebook() -> OpenNotebook | None:
 
 
 _followed = functools.cache(OpenNotebook)
-os.register_at_fork(after_in_child=_followed.cache_clear)
+after_fork(_followed.cache_clear)
 
 
 def _signature(path: str) -> tuple[int, int, int] | None:

@@ -30,7 +30,7 @@ def note(store: Store, token: str, session: bytes, baseline: bytes | None) -> No
     stored = {
         "format": FORMAT,
         "token": token,
-        "session": os.fsdecode(session),
+        "session": session.decode(errors="surrogateescape"),
         "project": (baseline or b"").decode(),
     }
     text = json.dumps(stored).encode()
@@ -54,7 +54,7 @@ def settle(store: Store, project: Project, sessions: Sessions, client: Client) -
             f"{_path(store)} is from a newer nb-sandbox. Upgrade to use this sandbox."
         )
     if stored["token"] == client.committed_load:
-        session = os.fsencode(stored["session"])
+        session = stored["session"].encode(errors="surrogateescape")
         project.files_replaced(stored["project"].encode() or None)
         sessions.replace_earlier(client, session)
     forget(store)

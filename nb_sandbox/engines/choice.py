@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar, cast
 
+from .. import system
 from ..config.parsing import suggest
 from ..config.policy import SandboxPolicy
 from ..errors import EngineError, ImageError, PolicyError, SandboxError
@@ -19,6 +20,7 @@ T = TypeVar("T")
 # Also entry points, but reading those takes longer than starting a sandbox.
 BUILT_IN = ("docker", "podman", "bubblewrap", "kubernetes", "apptainer")
 AUTOMATIC = ("docker", "podman", "bubblewrap")
+ON_WINDOWS = ("docker",)
 
 RETRY_AFTER = 300.0
 """Seconds for which an engine that another has stood in for isn't tried again. A registry that
@@ -43,6 +45,8 @@ _known: dict[tuple[object, ...], tuple[float, str, list[Setback]]] = {}
 
 def named(name: str, policy: SandboxPolicy) -> Engine:
     if name in BUILT_IN:
+        if system.WINDOWS and name not in ON_WINDOWS:
+            raise EngineError(f"The {name} engine doesn't run on Windows. Use Docker, or WSL.")
         module = importlib.import_module(f".{name}", __package__)
         return cast(Engine, getattr(module, f"{name.capitalize()}Engine")(policy))
     from importlib.metadata import entry_points
@@ -124,8 +128,8 @@ def explain_fallback(engine: Engine, container: Container, setbacks: list[Setbac
 
 def _answering(policy: SandboxPolicy, setbacks: list[Setback]) -> Iterator[Engine]:
     for name in AUTOMATIC:
-        engine = named(name, policy)
         try:
+            engine = named(name, policy)
             if wants_image(policy) and not engine.runs_images:
                 raise EngineError("It runs no images, and an image was asked for.")
             engine.probe()

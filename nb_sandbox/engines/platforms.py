@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import re
+from platform import machine
 
 from ..config.policy import SETTINGS, SandboxPolicy
 from ..errors import PolicyError
@@ -30,7 +30,7 @@ def fits(found: str, wanted: str) -> bool:
 
 
 def require_native(policy: SandboxPolicy, engine: str) -> None:
-    own = named(os.uname().machine)
+    own = named(machine())
     if policy.platform and not fits(own, policy.platform):
         raise PolicyError(
             f"{engine} runs only this machine's platform, {own}, and not {policy.platform}. "

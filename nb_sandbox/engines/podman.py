@@ -11,7 +11,6 @@ import re
 import resource
 import shutil
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -21,6 +20,7 @@ from typing import Any
 
 from docker.errors import APIError
 
+from .. import system
 from ..errors import EngineError, PolicyError
 from . import platforms
 from .docker import DockerEngine
@@ -107,7 +107,7 @@ class _PodmanDaemon(Daemon):
         return "Unset CONTAINER_HOST, so that Podman runs as you."
 
     def how_to_start(self) -> str:
-        if sys.platform == "darwin":
+        if system.MAC:
             return "Start it with `podman machine start`."
         return "Start it with `systemctl --user start podman.socket`, or unset CONTAINER_HOST."
 
@@ -284,7 +284,7 @@ class PodmanEngine(DockerEngine):
         host = self.policy.engine_options.get("host") or os.environ.get("CONTAINER_HOST")
         if not host and not shutil.which("podman"):
             raise EngineError("Podman is not installed. Get it from https://podman.io.")
-        if not host and sys.platform != "linux":
+        if not host and not system.LINUX:
             host = _machine_socket()
         if host:
             return _podman_at(Endpoint(host, program="podman"))

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from .. import system
 from ..config.policy import SandboxPolicy
 from . import choice
 from .base import Storage
-from .local import cgroups, folders, survivor
 
 
 def erase(storage: Storage, policy: SandboxPolicy) -> str:
     """``storage.key`` is only how the key began. Return what may be left, in a sentence."""
-    survivor.end(storage)
-    cgroups.remove_noted(storage)
-    folders.erase(storage)
+    if not system.WINDOWS:
+        from .local import cgroups, folders, survivor
+
+        survivor.end(storage)
+        cgroups.remove_noted(storage)
+        folders.erase(storage)
     if (storage.folder / "kubernetes.json").exists():
         choice.named("kubernetes", policy).erase(storage)
     if (storage.folder / "volumes.json").exists():

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import itertools
-import os
+
+from . import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,26 +16,7 @@ if TYPE_CHECKING:
 
 def list_entries(folder: str, limit: int) -> Listing:
     """Return up to ``limit`` entries, following no link. Equal listings mean no change."""
-    listing = []
-    # Looking each name up from a descriptor saves walking the whole path again.
-    fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        with os.scandir(fd) as entries:
-            for entry in itertools.islice(entries, limit):
-                try:
-                    info = entry.stat(follow_symlinks=False)
-                except FileNotFoundError:
-                    continue
-                listing.append(
-                    (
-                        entry.name,
-                        info.st_mode,
-                        info.st_mtime_ns,
-                        info.st_ctime_ns,
-                        info.st_ino,
-                        info.st_size,
-                    )
-                )
-    finally:
-        os.close(fd)
-    return listing
+    return [
+        (name, info.st_mode, info.st_mtime_ns, info.st_ctime_ns, info.st_ino, info.st_size)
+        for name, info in itertools.islice(disk.entries(folder), limit)
+    ]

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import contextlib
 import errno
-import fcntl
 import os
 import stat
 
-from . import wire
+from . import disk, wire
+from .disk import claim as claim
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def failure(code: int, path: str) -> OSError:
 
 def open_regular(path: str) -> int:
     """Open a file to read, without waiting on a pipe or a device."""
-    fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+    fd = disk.open_to_read(path, follow=True)
     mode = os.fstat(fd).st_mode
     if not stat.S_ISREG(mode):
         os.close(fd)
@@ -45,14 +45,23 @@ def open_regular(path: str) -> int:
     return fd
 
 
+def _at(root: str, name: str) -> str:
+    """A name in the stream has slashes on every system."""
+    return os.path.join(root, name.replace("/", os.sep)) if name else root
+
+
+def _below(folder: str, child: str) -> str:
+    return f"{folder}/{child}" if folder else child
+
+
 def walk(root: str, skip: Collection[str] = ()) -> Iterator[tuple[str, os.stat_result]]:
     """Each path relative to ``root``, parents first. No link is followed but ``root``."""
     pending = [""]
     while pending:
         name = pending.pop()
-        path = os.path.join(root, name) if name else root
+        path = _at(root, name)
         try:
-            info = os.lstat(path) if name else os.stat(path)
+            info = disk.lstat(path) if name else os.stat(path)
         except FileNotFoundError:
             if name:
                 continue
@@ -60,9 +69,7 @@ def walk(root: str, skip: Collection[str] = ()) -> Iterator[tuple[str, os.stat_r
         yield name, info
         if stat.S_ISDIR(info.st_mode) and (not name or os.access(path, os.R_OK | os.X_OK)):
             children = sorted(os.listdir(path), reverse=True)
-            pending += [
-                os.path.join(name, c) for c in children if os.path.join(path, c) not in skip
-            ]
+            pending += [_below(name, c) for c in children if os.path.join(path, c) not in skip]
 
 
 def size(root: str, skip: Collection[str] = ()) -> int:
@@ -83,7 +90,7 @@ def pack_all(root: str, skip: Collection[str], lost: list[str]) -> Generator[byt
 
     def entries() -> Iterator[bytes]:
         for name, info in walk(root, skip):
-            path = os.path.join(root, name) if name else root
+            path = _at(root, name)
             folder = stat.S_ISDIR(info.st_mode)
             needed = os.R_OK | os.X_OK * folder
             if (name.startswith(_DRAFT) and stat.S_ISLNK(info.st_mode)) or any(
@@ -120,14 +127,14 @@ def _gathered(pieces: Iterator[bytes]) -> Generator[bytes, None, None]:
 
 def _entries(root: str, skip: Collection[str]) -> Iterator[bytes]:
     for name, info in walk(root, skip):
-        yield from _entry(os.path.join(root, name) if name else root, name, info, [])
+        yield from _entry(_at(root, name), name, info, [])
 
 
 def _entry(path: str, name: str, info: os.stat_result, lost: list[str]) -> Iterator[bytes]:
-    head = {"path": name, "mode": info.st_mode & 0o777, "mtime": info.st_mtime_ns}
+    head = {"path": name, "mode": disk.mode_to_send(path, info.st_mode), "mtime": info.st_mtime_ns}
     folder = stat.S_ISDIR(info.st_mode)
-    if stat.S_ISLNK(info.st_mode):
-        yield wire.counted({**head, "kind": "link", "target": os.readlink(path)})
+    if stat.S_ISLNK(info.st_mode) and (target := disk.link_target(path)):
+        yield wire.counted({**head, "kind": "link", "target": target})
     elif name and not (
         (folder or stat.S_ISREG(info.st_mode)) and os.access(path, os.R_OK | os.X_OK * folder)
     ):
@@ -160,7 +167,7 @@ def removing(root: str) -> Iterator[None]:
         path, emptied = pending.pop()
         if emptied:
             os.rmdir(path)
-        elif os.path.islink(path) or not os.path.isdir(path):
+        elif not stat.S_ISDIR(disk.lstat(path).st_mode):
             os.unlink(path)
         else:
             with contextlib.suppress(OSError):
@@ -179,15 +186,6 @@ def _is_draft(name: str) -> bool:
     return name.startswith(_DRAFT) and len(rest) == 16 and not rest.strip("0123456789abcdef")
 
 
-def claim(fd: int) -> bool:
-    """Mark a draft as in use, until the descriptor closes or its process is killed."""
-    try:
-        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        return False
-    return True
-
-
 def sweep(folder: str) -> None:
     """Delete the drafts in a folder that no process has a claim on."""
     try:
@@ -199,13 +197,8 @@ def sweep(folder: str) -> None:
         with contextlib.suppress(OSError):
             if os.path.islink(path):
                 os.unlink(path)
-                continue
-            fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
-            try:
-                if claim(fd):
-                    remove(path)
-            finally:
-                os.close(fd)
+            elif disk.is_abandoned(path):
+                remove(path)
 
 
 class Unpacker:
@@ -223,13 +216,16 @@ class Unpacker:
         self.finished = False
         self.written = 0
         self.skipped: list[str] = []
+        self.refused: list[str] = []
+        """What ``_accepts`` turned down, but for what a folder among them holds."""
         self.names: list[str] = []
+        self._refused: set[str] = set()
         self._name, self._overwrite, self._confine = name, overwrite, confine
         self._folders: dict[str, tuple[int, int]] = {}
         self._links: list[tuple[str, str]] = []
         self._head = b""
         self._headers = 0
-        self._file: tuple[int, int, int] | None = None
+        self._file: tuple[int, str, int, int] | None = None
         self._left = 0
         self._stage = ""
         self._claim: int | None = None
@@ -252,6 +248,9 @@ class Unpacker:
                 count = os.write(self._file[0], view[: self._left])
                 self._left -= count
                 self._end_file()
+            elif self._left:
+                count = min(self._left, len(view))
+                self._left -= count
             elif self.finished:
                 raise wire.ProtocolError("data after the end of a folder")
             else:
@@ -275,17 +274,24 @@ class Unpacker:
             os.replace(source, destination)
         for name, (mode, mtime) in reversed(list(self._folders.items())):
             if name not in merged:
-                path = os.path.join(self.target, name)
-                os.utime(path, ns=(mtime, mtime))
-                os.chmod(path, mode)
+                disk.stamp(_at(self.target, name), mode, mtime)
+
+    def _accepts(self, name: str, staged: str) -> bool:
+        """Whether to make this entry. The host's unpacker leaves some out."""
+        return True
+
+    def _check_existing(self, destination: str) -> None:
+        """Raise if what is there must be neither replaced nor entered."""
 
     def _plan(self, name: str, moves: list[tuple[str, str]]) -> set[str]:
         """Find every conflict before anything moves. Returns the folders that exist already."""
-        destination = os.path.join(self.target, name) if name else self.target
+        destination = _at(self.target, name)
         if os.path.lexists(destination):
-            is_folder = stat.S_ISDIR(os.lstat(destination).st_mode)
+            if name:
+                self._check_existing(destination)
+            is_folder = stat.S_ISDIR(disk.lstat(destination).st_mode)
             if is_folder and name in self._folders:
-                children = (os.path.join(name, child) for child in os.listdir(self._staged(name)))
+                children = (_below(name, child) for child in os.listdir(self._staged(name)))
                 return {name}.union(*(self._plan(c, moves) for c in children))
             if is_folder or name in self._folders:
                 raise failure(errno.EISDIR if is_folder else errno.ENOTDIR, destination)
@@ -303,7 +309,7 @@ class Unpacker:
         return 4 + count
 
     def _staged(self, name: str) -> str:
-        return os.path.join(self._stage, name) if name else self._stage
+        return _at(self._stage, name)
 
     def _entry(self, head: JSONObject) -> None:
         kind = head.get("kind")
@@ -315,23 +321,28 @@ class Unpacker:
         mtime = max(-_MAX_TIME, min(_number(head, "mtime", 1 << 94), _MAX_TIME))
         if not name:
             self._make_stage(kind == "file")
+        if kind == "file":
+            self._left = max(_number(head, "size", 1 << 62), 0)
+            self.written += self._left
+            if 0 < self.limit < self.written:
+                raise failure(errno.EFBIG, self.target)
+        within_refused = name.rpartition("/")[0] in self._refused
+        if within_refused or (name and not self._accepts(name, self._staged(name))):
+            self.refused += [] if within_refused else [name]
+            if kind == "folder":
+                self._refused.add(name)
+            return
         self.names.append(name)
         if kind == "folder":
             os.mkdir(self._staged(name), 0o700)
             self._folders[name] = mode, mtime
             if not name:
-                self._claim = os.open(self._stage, os.O_RDONLY)
-                claim(self._claim)
+                self._claim = disk.claimed(self._stage)
         elif kind == "file":
-            self._left = max(_number(head, "size", 1 << 62), 0)
-            self.written += self._left
-            if 0 < self.limit < self.written:
-                raise failure(errno.EFBIG, self.target)
-            fd = os.open(self._staged(name), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-            self._file = fd, mode, mtime
+            path = self._staged(name)
+            self._file = disk.create(path), path, mode, mtime
             if not name:
-                self._claim = os.dup(fd)
-                claim(self._claim)
+                self._claim = disk.claimed(path)
             self._end_file()
         elif kind == "link" and self._allows_link(name, head.get("target")):
             # Made last, so that nothing is ever written through one.
@@ -359,7 +370,8 @@ class Unpacker:
         if not _is_path(name) or not isinstance(name, str):
             raise wire.ProtocolError("a file's name that is not a path")
         parent, _, last = name.rpartition("/")
-        if parent not in self._folders or last in ("", ".", "..") or name.startswith("/"):
+        known = parent in self._folders or parent in self._refused
+        if not known or last in ("", ".", "..") or name.startswith("/"):
             raise wire.ProtocolError("a file's name that leads out of its folder")
         if name.count("/") > MAX_DEPTH:
             raise failure(errno.ENAMETOOLONG, self.target)
@@ -368,8 +380,8 @@ class Unpacker:
     def _allows_link(self, name: str, target: object) -> bool:
         if not _is_path(target) or not isinstance(target, str):
             raise wire.ProtocolError("a link that is not a path")
-        if not self._confine:
-            return True
+        if not self._confine or not disk.MAKES_LINKS:
+            return disk.MAKES_LINKS
         # It may climb only at its start, through real folders of this tree, and then not pass
         # through a link that the user has there.
         parts = target.split("/")
@@ -381,12 +393,8 @@ class Unpacker:
 
     def _end_file(self) -> None:
         if self._file and not self._left:
-            (fd, mode, mtime), self._file = self._file, None
-            try:
-                os.fchmod(fd, mode)
-                os.utime(fd, ns=(mtime, mtime))
-            finally:
-                os.close(fd)
+            file, self._file = self._file, None
+            disk.finish(*file)
 
 
 def _is_path(text: object) -> bool:

@@ -6,14 +6,13 @@ The host computes each hash. A stream is a list of ``[hash, size]``.
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import hashlib
-import os
 import re
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from .. import atomic
+from ..system import files, locks
 
 Chunk = tuple[str, int]
 _HASH = re.compile(r"[0-9a-f]{64}")
@@ -40,11 +39,7 @@ class Chunks:
     def sync(self) -> None:
         """Wait until what was added is on the disk."""
         for path in (*self._unsynced, self.folder):
-            fd = os.open(path, os.O_RDONLY)
-            try:
-                os.fsync(fd)
-            finally:
-                os.close(fd)
+            files.sync(path)
         self._unsynced.clear()
 
     def read(self, name: str) -> bytes:
@@ -66,14 +61,14 @@ class Chunks:
         """Readers and writers work side by side. The last to leave runs ``tidy``, alone."""
         self.folder.mkdir(parents=True, exist_ok=True)
         with open(self.folder / "lock", "a+b") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH)
+            locks.lock(lock.fileno(), shared=True)
             try:
                 yield
             finally:
-                fcntl.flock(lock, fcntl.LOCK_UN)
+                locks.unlock(lock.fileno())
                 with contextlib.suppress(OSError):
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    try:
-                        tidy()
-                    finally:
-                        fcntl.flock(lock, fcntl.LOCK_UN)
+                    if locks.try_lock(lock.fileno()):
+                        try:
+                            tidy()
+                        finally:
+                            locks.unlock(lock.fileno())

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import shlex
 import time
 from collections import defaultdict
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from pathlib import Path
 from ..config.parsing import show_size
 from ..config.policy import SandboxPolicy
 from ..errors import SandboxError
+from ..system.processes import command_line
 from .project_file import ProjectRecord
 from .store import Damaged, SandboxRecord, Store
 
@@ -45,7 +45,7 @@ class StoredSandbox:
 def command(verb: str, name: str, state_dir: str) -> str:
     """Return the command line that does this to a stored sandbox. Paths may follow it."""
     place = [] if state_dir == SandboxPolicy().state_dir else ["--state-dir", state_dir]
-    return shlex.join(["nb-sandbox", verb, *place, *["--"] * name.startswith("-"), name])
+    return command_line(["nb-sandbox", verb, *place, *["--"] * name.startswith("-"), name])
 
 
 def items(state_dir: str, measure: bool = True) -> list[StoredSandbox]:

@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 
 from ..errors import SandboxError
+from ..system import processes
 from .store import InUse, Store
 
 _SWEEP = (
@@ -34,12 +35,12 @@ def watch(state_dir: str) -> None:
         sweeper = [sys.executable, "-c", _SWEEP, str(Path(__file__).parents[2]), state_dir]
         with os.fdopen(theirs) as pipe:
             process = subprocess.Popen(
-                ["/bin/sh", "-c", 'read -r goodbye || exec "$@"', "nb-sandbox", *sweeper],
+                processes.unless_told(sweeper),
                 stdin=pipe,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                cwd="/",
-                start_new_session=True,
+                cwd=Path(sys.executable).anchor or "/",
+                **processes.APART,
             )
         _janitors[state_dir] = process, ours
 

@@ -8,11 +8,10 @@ import json
 import os
 import stat
 import struct
-import sys
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from .. import atomic
+from .. import atomic, system
 
 FORMAT = 1
 FILE_NAME = "notebook.json"
@@ -73,7 +72,7 @@ class Likeness:
             for entry in entries:
                 # An editor may rename a file to make its backup, which is hidden or ends otherwise.
                 if entry.name.endswith(".ipynb") and not entry.name.startswith("."):
-                    same_inode = entry.stat(follow_symlinks=False).st_ino == self.inode
+                    same_inode = os.lstat(entry.path).st_ino == self.inode
                     if same_inode and self.is_same_file(Likeness.of(entry.path)):
                         return entry.path
         return None
@@ -115,7 +114,7 @@ def _cells(path: str) -> tuple[list[str], list[str]]:
 
 
 def _born(path: str, info: os.stat_result) -> int:
-    if sys.platform != "linux":
+    if not system.LINUX:
         return int(getattr(info, "st_birthtime", 0) * 1e9)
     # Python's own stat doesn't ask Linux for it.
     with contextlib.suppress(ImportError, OSError, AttributeError):

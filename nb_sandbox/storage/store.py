@@ -15,7 +15,6 @@ checkpoints/
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import hashlib
 import itertools
 import json
@@ -32,6 +31,7 @@ from ..config.policy import SandboxPolicy
 from ..engines import Engine, Storage, choice, traces
 from ..errors import SandboxError
 from ..protocol.wire import MAX_FRAME
+from ..system import files, locks, processes
 
 FORMAT = 1
 LOCK_TIMEOUT = 1.0
@@ -59,7 +59,10 @@ class SandboxRecord:
 
 
 def _slug(name: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", name.rsplit("/", 1)[-1].lower())[:20].strip("-") or "box"
+    return (
+        re.sub(r"[^a-z0-9]+", "-", files.slashed(name).rsplit("/", 1)[-1].lower())[:20].strip("-")
+        or "box"
+    )
 
 
 @contextlib.contextmanager
@@ -67,12 +70,12 @@ def changing_names(state_dir: str) -> Iterator[None]:
     """Take turns with every other process that gives sandboxes new names."""
     try:
         with open(os.path.join(state_dir, "names.lock"), "ab") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            locks.lock(lock.fileno())
             try:
                 yield
             finally:
                 # A fork made meanwhile would otherwise go on holding it.
-                fcntl.flock(lock, fcntl.LOCK_UN)
+                locks.unlock(lock.fileno())
     except OSError as error:
         raise _unwritable(state_dir, error) from None
 
@@ -123,16 +126,15 @@ class Store:
             except OSError as error:
                 raise _unwritable(self.folder.parent, error) from None
             try:
-                fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if not locks.try_lock(fd):
+                    if time.monotonic() >= deadline:
+                        raise InUse(self._in_use(os.read(fd, 20).decode()))
+                    time.sleep(0.02)
                 # Whoever held it may have removed the folder.
-                if os.fstat(fd).st_nlink:
+                elif os.fstat(fd).st_nlink:
                     os.ftruncate(fd, 0)
                     os.write(fd, b"%d" % os.getpid())
                     self._lock = fd
-            except BlockingIOError:
-                if time.monotonic() >= deadline:
-                    raise InUse(self._in_use(os.pread(fd, 20, 0).decode())) from None
-                time.sleep(0.02)
             finally:
                 if self._lock is None:
                     os.close(fd)
@@ -144,16 +146,13 @@ class Store:
 
     def in_use(self) -> bool:
         with contextlib.suppress(FileNotFoundError), open(self.folder / "lock", "rb") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return True
+            return not locks.try_lock(file.fileno(), shared=True)
         return False
 
     def note_use(self) -> None:
         with contextlib.suppress(OSError):
             if (lock := self._lock) is not None:
-                os.utime(lock)
+                os.utime(lock if os.utime in os.supports_fd else self.folder / "lock")
 
     def last_used(self) -> float:
         times = [0.0]
@@ -250,7 +249,7 @@ class Store:
             slug = re.sub(r"-[0-9a-f]{16}(-\d+)?$|^unnamed\..*", "", self.folder.name) or "box"
             storage = Storage(slug, self.folder / "storage", named=True)
             left = traces.erase(storage, SandboxPolicy(state_dir=self.folder.parent.parent))
-        shutil.rmtree(self.folder)
+        files.remove_locked(self.folder / "lock", self.release)
         return left
 
     def forget(self, engine: Engine) -> None:
@@ -292,7 +291,9 @@ def _read(path: Path) -> SandboxRecord | None:
 
 def _is_abandoned(draft: Path) -> bool:
     try:
-        os.kill(int(draft.name.removeprefix(atomic.DRAFT_PREFIX).partition("-")[0]), 0)
-    except (OSError, ValueError, OverflowError):
+        writer = int(draft.name.removeprefix(atomic.DRAFT_PREFIX).partition("-")[0])
+        if not processes.may_be_running(writer):
+            return True
+    except (ValueError, OverflowError):
         return True
     return time.time() - draft.lstat().st_mtime > _ABANDONED

@@ -1,10 +1,10 @@
 """The engines' sockets: advice for one that is stopped, and the guard against mounting one."""
 
 import os
-import sys
 
 import pytest
 
+from nb_sandbox import system
 from nb_sandbox.config import sockets
 from nb_sandbox.config.mounts import Mount, check_mounts
 from nb_sandbox.config.policy import SandboxPolicy
@@ -49,7 +49,8 @@ def test_a_stopped_engine_is_named(home, monkeypatch, folder, said):
     (home / folder).mkdir(parents=True)
     (home / "link.sock").symlink_to(home / folder / "docker.sock")
     monkeypatch.setenv("PATH", str(home))
-    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(system, "MAC", True)
+    monkeypatch.setattr(system, "LINUX", False)
     assert said in advice()
     assert said in advice(host=f"unix://{home}/link.sock")
 

@@ -1,7 +1,6 @@
 """The base image of the tests, made from Debian's packages, for machines with no registry."""
 
 import contextlib
-import fcntl
 import hashlib
 import io
 import os
@@ -12,9 +11,12 @@ import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from nb_sandbox.system import locks, processes
+
 from . import scope
 
-SCRATCH = Path(os.environ.get("NB_SANDBOX_TEST_DIR", f"/var/tmp/nbs-{os.getuid()}"))
+_USER = (processes.user_ids() or ("windows",))[0]
+SCRATCH = Path(os.environ.get("NB_SANDBOX_TEST_DIR", f"/var/tmp/nbs-{_USER}"))
 BASE_IMAGE = "nb-sandbox-base:test"
 BASE_PYTHON = "3.11"
 EXTRA_PACKAGE = "tabulate"
@@ -32,7 +34,7 @@ def locked(name):
     scope.needs(scope.SERVERS)
     SCRATCH.mkdir(parents=True, exist_ok=True)
     with open(SCRATCH / f"{name}.lock", "w") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+        locks.lock(file.fileno())
         yield
 
 

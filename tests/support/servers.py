@@ -260,11 +260,11 @@ class Gateway(Listener):
                 client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
             else:
                 far.sendall(head.replace(target.encode(), url.path.encode(), 1))
-            threading.Thread(target=_copy, args=(client, far), daemon=True).start()
-            _copy(far, client)
+            threading.Thread(target=copy_stream, args=(client, far), daemon=True).start()
+            copy_stream(far, client)
 
 
-def _copy(source, sink):
+def copy_stream(source, sink):
     with contextlib.suppress(OSError):
         while data := source.recv(65536):
             sink.sendall(data)

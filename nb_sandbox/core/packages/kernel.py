@@ -58,7 +58,7 @@ class Package:
         if self._read("direct_url.json"):
             return self._direct_url[0]
         by_a_distributor = site.is_relative_to("/usr/lib") or any(
-            (prefix / "conda-meta").is_dir() for prefix in site.parents[2:3]
+            (prefix / "conda-meta").is_dir() for prefix in site.parents[1:3]
         )
         return None if self.folder.suffix == ".dist-info" or by_a_distributor else str(site)
 
@@ -102,7 +102,7 @@ class Package:
             for source in self._sources.values():
                 for path in (source, *source.rglob("*")):
                     if path.resolve().is_relative_to(source.resolve()):
-                        found[str(path.relative_to(source.parent))] = path
+                        found[path.relative_to(source.parent).as_posix()] = path
         left_out = re.compile(r"(^|/)(\.(?!libs/)|__pycache__/|direct_url\.json$)")
         return {n: path for n, path in found.items() if not left_out.search(n) and path.is_file()}
 

@@ -10,6 +10,7 @@ from importlib import metadata
 from pathlib import Path, PurePosixPath
 
 from ...client.files import free_space
+from ...system.names import objection
 from .kernel import Package
 from .programs import Unavailable
 
@@ -26,7 +27,12 @@ def unpack_wheel(wheel: Path, prefix: Path, site: Path, check: Callable[[], None
             for member in members:
                 check()
                 root, parts = site, PurePosixPath(member.filename).parts
-                if not parts or parts[0].startswith("/") or ".." in parts:
+                if (
+                    not parts
+                    or parts[0].startswith("/")
+                    or ".." in parts
+                    or objection(member.filename)
+                ):
                     raise Unavailable("its wheel has a file that leads outside it")
                 if parts[0].endswith(".data") and len(parts) > 2:
                     root, parts = places.get(parts[1], prefix / "include"), parts[2:]

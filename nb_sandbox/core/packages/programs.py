@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import re
-import signal
 import subprocess
 import sys
 import sysconfig
@@ -13,6 +11,7 @@ import threading
 from pathlib import Path
 
 from ...config.upstream import download_environment
+from ...system import processes
 from .kernel import KernelPackages, Package
 from .target import Target
 
@@ -80,7 +79,7 @@ class Programs:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            start_new_session=True,
+            **processes.APART,
         ) as process:
             try:
                 for _ in range(int(TIMEOUT / 0.1)):
@@ -91,5 +90,4 @@ class Programs:
                 raise Unavailable(f"it took over {TIMEOUT / 60:g} minutes")
             finally:
                 if process.returncode is None:
-                    with contextlib.suppress(OSError):
-                        os.killpg(process.pid, signal.SIGKILL)
+                    processes.kill_apart(process)

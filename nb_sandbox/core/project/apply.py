@@ -15,9 +15,10 @@ from ...client.files import free_space
 from ...config.mounts import WORKSPACE
 from ...errors import TransferError
 from ...notices import ChangeOption, Notice, RunCommand
-from ...protocol import messages
+from ...protocol import disk, messages
 from ...protocol.project_messages import FOLDER_MARKERS
 from ...storage.project_file import Original, ProjectRecord
+from ...system import names
 from . import diff, folder
 from .changes import Change, summarize, visible, within
 from .mirror import Mirror
@@ -35,6 +36,7 @@ def apply(
 ) -> None:
     """The caller closes ``staging``, which rolls back whatever a failure here has left."""
     root, client = Path(record.root), mirror.client
+    _check_names(root, changes)
     before = {change.path: _host_state(root, change.path) for change in changes}
     conflicts = [c for c in changes if _has_changed(root, c.path, record.baseline.get(c.path))]
     if conflicts and not overwrite:
@@ -47,6 +49,11 @@ def apply(
     for change in changes:
         if change.kind != "deleted":
             staged = staging.new_file(change.path)
+            if os.path.lexists(staged):
+                raise TransferError(
+                    f"{_NOTHING}, because of {visible(change.path)}: this disk takes it for "
+                    "another of the changes. Rename it in the sandbox, or discard it."
+                )
             written[change.path] = original = fetch(client, change.path, staged, budget)
             budget -= original.size
             if (state := before[change.path]) and stat.S_ISREG(state[0]):
@@ -93,6 +100,24 @@ def fetch(client: Client, path: str, target: Path, budget: int) -> Original:
     return Original("file", digest.hexdigest(), size, ())
 
 
+def _check_names(root: Path, changes: Sequence[Change]) -> None:
+    """Refuse a name that the host would take for a device, a stream, or another file."""
+    spellings = names.Spellings()
+    gone = {names.folded(change.path) for change in changes if change.kind == "deleted"}
+    for change in changes:
+        why = names.objection(change.path)
+        # A file whose name has only changed its case is deleted first, and so is not in the way.
+        parts = change.path.split("/")
+        for count in range(1, len(parts) + (names.folded(change.path) not in gone)):
+            if not why and spellings.is_alias(root.joinpath(*parts[:count])):
+                why = f"this disk takes {visible(parts[count - 1])} for another name that is there"
+        if why:
+            raise TransferError(
+                f"{_NOTHING}, because of {visible(change.path)}: {why}. Rename it in the sandbox, "
+                "discard it, or name only the other changes."
+            )
+
+
 def _host_state(root: Path, path: str) -> tuple[int, ...] | None:
     """Return the mode and signature of what is at this path. Raise if it may not be written.
 
@@ -102,7 +127,7 @@ def _host_state(root: Path, path: str) -> tuple[int, ...] | None:
     for part in path.split("/"):
         here /= part
         try:
-            info = here.lstat()
+            info = disk.lstat(here)
         except (FileNotFoundError, NotADirectoryError):
             return None
         is_folder = stat.S_ISDIR(info.st_mode)

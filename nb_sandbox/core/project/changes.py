@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,8 @@ from pathlib import Path
 from typing import Literal
 
 from ...notices import Notice
+from ...system import WINDOWS
+from ...system.files import is_executable
 
 Kind = Literal["added", "changed", "deleted"]
 
@@ -19,6 +20,12 @@ _RUNNABLE_SUFFIXES = frozenset(
     .sh .bash .zsh .fish .command .bat .cmd .ps1 .vbs .exe .com .scr .msi .lnk .url .desktop .jar
     .js .mjs .cjs .ts .rb .pl .php .lua .c .cc .cpp .h .rs .go .java .mk .cmake .nix .tf .lock
     .code-workspace .pkl .pickle .joblib .dill .pt .ckpt .xlsm .docm .toml .ini .cfg .yml .yaml
+    """.split()  # noqa: SIM905
+)
+_RUNNABLE_ON_WINDOWS = frozenset(
+    """
+    .application .appref-ms .chm .cpl .hta .inf .jse .library-ms .msc .msp .pif .psd1 .psm1 .pyz
+    .pyzw .reg .scf .search-ms .searchconnector-ms .vbe .wsf .wsh .xll
     """.split()  # noqa: SIM905
 )
 _RUNNABLE_NAMES = frozenset(
@@ -78,12 +85,13 @@ def might_run(path: str, on_host: str | Path = "") -> bool:
 
     ``on_host`` is the file that it would replace, whose mode it would keep.
     """
-    if os.path.isfile(on_host) and os.access(on_host, os.X_OK):
+    if is_executable(on_host):
         return True
     name = posixpath.basename(path).lower().rstrip(". ")
     is_requirements = name.startswith(("requirements", "constraints")) and name.endswith(".txt")
     suffix = posixpath.splitext(name)[1]
     odd = not path.isprintable() or name.startswith("-")
+    odd = odd or (WINDOWS and suffix in _RUNNABLE_ON_WINDOWS)
     return odd or is_requirements or suffix in _RUNNABLE_SUFFIXES or name in _RUNNABLE_NAMES
 
 

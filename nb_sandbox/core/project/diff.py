@@ -11,6 +11,7 @@ from pathlib import Path
 from ...client import files
 from ...config.mounts import WORKSPACE
 from ...config.parsing import show_size
+from ...system.names import objection
 from . import folder
 from .changes import Change, visible
 from .mirror import Mirror
@@ -95,6 +96,8 @@ def _read_new(mirror: Mirror, path: str, limit: int) -> tuple[bytes | None, int]
 
 
 def _read_old(root: Path, path: str) -> tuple[bytes, int | None]:
+    if objection(path):
+        return b"", None
     try:
         if (root / path).parent.resolve() != (root / path).parent:
             return b"", None

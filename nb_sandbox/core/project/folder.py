@@ -15,10 +15,12 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from ...config.parsing import show_size
 from ...config.policy import SandboxPolicy
 from ...errors import PolicyError
+from ...protocol import disk
 from ...protocol.listing import list_entries
 from ...protocol.project_messages import FOLDER_MARKERS
 from ...protocol.text import one_line
 from ...storage.project_file import Signature
+from ...system.files import shows_devices, slashed
 from .changes import within
 from .exclusions import IGNORE_FILE, Exclusions
 
@@ -71,7 +73,7 @@ def check_root(root: Path) -> None:
         )
     if not root.is_dir():
         raise PolicyError(f"The project {root} is not a folder. Create it, or correct the path.")
-    if root.parts[1] in ("proc", "sys", "dev") and root.parts[1:3] != ("dev", "shm"):
+    if shows_devices(root):
         raise PolicyError(f"Refusing {root} as the project: it shows processes or devices.")
 
 
@@ -134,7 +136,7 @@ class Scanner:
                 found.left_out[path] = "neither a file nor a folder"
             elif (real := Path(os.path.realpath(self.root / path))).is_relative_to(self.root):
                 found.paths[path] = HostPath(
-                    "link", target=os.path.relpath(real, self.root / folder)
+                    "link", target=slashed(os.path.relpath(real, self.root / folder))
                 )
             else:
                 found.left_out[path] = "a link that leads outside"
@@ -161,7 +163,7 @@ def reliable(found: Signature) -> Signature:
 
 def open_file(path: Path) -> BinaryIO:
     """Open a regular file, and never what a link that has taken its place leads to."""
-    file = open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", 0)  # noqa: SIM115
+    file = open(disk.open_to_read(path, follow=False), "rb", 0)  # noqa: SIM115
     if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
         file.close()
         raise FileNotFoundError(path)

@@ -8,6 +8,7 @@ never touched, but by ``restore``.
 from __future__ import annotations
 
 import hashlib
+import stat
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -15,7 +16,7 @@ from typing import BinaryIO
 from ...client import project as requests
 from ...client.client import Client
 from ...config.parsing import show_size
-from ...protocol import wire
+from ...protocol import disk, wire
 from ...protocol.project_messages import MAX_PATHS, PathState, Update
 from ...storage.project_file import Original
 from . import folder
@@ -213,7 +214,9 @@ class Mirror:
                     continue
                 with file:
                     mtime = now.signature[0]
-                    head = Update(path=path, kind="file", executable=now.executable, mtime=mtime)
+                    mode = stat.S_IFREG | stat.S_IXUSR * now.executable
+                    executable = bool(disk.mode_to_send(root / path, mode) & stat.S_IXUSR)
+                    head = Update(path=path, kind="file", executable=executable, mtime=mtime)
                     yield head, content(path, file)
 
         try:

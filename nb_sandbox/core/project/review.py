@@ -11,6 +11,7 @@ from ...config.mounts import WORKSPACE
 from ...config.parsing import suggest
 from ...errors import TransferError
 from ...storage.project_file import ProjectRecord
+from ...system.files import slashed
 from . import apply, diff
 from .changes import Applied, Change, Kind, might_run, visible, within
 from .exclusions import Exclusions
@@ -33,10 +34,11 @@ class Review:
 
     def changes(self, among: set[str] | None = None) -> list[Change]:
         mirror, record, found = self.mirror, self.record, []
+        root, notebook = slashed(record.root), slashed(record.notebook).casefold()
         for path in sorted(mirror.differing if among is None else among & mirror.differing):
             seen, original = mirror.seen.get(path), record.baseline.get(path)
             kind = _kind(seen.kind if seen else "", original.kind if original else "")
-            is_notebook = f"{record.root}/{path}".casefold() == record.notebook.casefold()
+            is_notebook = f"{root}/{path}".casefold() == notebook
             if kind and not is_notebook and self._is_ours(path):
                 found.append(Change(path, kind))
         return found
@@ -109,7 +111,9 @@ class Review:
         return [c for c in changes if any(within(c.path, scope) for scope in scopes)], scopes
 
     def _scope(self, given: str, cwd: str, changes: list[Change], must_exist: bool) -> str:
-        mirror, root = self.mirror, self.record.root
+        mirror, root = self.mirror, slashed(self.record.root)
+        if not any(change.path == given for change in changes):
+            given = slashed(given)
         if within(given, root):
             given = WORKSPACE + given.removeprefix(root)
         full = [posixpath.normpath(posixpath.join(start, given)) for start in (WORKSPACE, cwd)]

@@ -8,6 +8,7 @@ import itertools
 import json
 import os
 import re
+import stat
 import tarfile
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,7 @@ from docker.errors import APIError
 
 from ...config.mounts import Mount
 from ...errors import PolicyError
+from ...protocol import disk
 from ..base import Progress
 from .account import ImageAccount
 from .container import stopped_container
@@ -43,7 +45,7 @@ def unshared(daemon: Daemon, mounts: Sequence[Mount], key: str, image: str) -> l
         if mount.volume:
             continue
         path = daemon.endpoint.path
-        if path and Path(path).resolve().is_relative_to(mount.source) and not mount.unsafe:
+        if daemon.endpoint.is_within(mount.source) and not mount.unsafe:
             raise PolicyError(
                 f"Refusing to mount {mount.source}: it holds {daemon.name}'s socket, which "
                 "controls the machine. Mount only the folder that the code needs."
@@ -150,7 +152,11 @@ def copied(
 
     def owned(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
         entry.uid, entry.gid, entry.uname, entry.gname = account.uid, account.gid, "", ""
-        return None if entry.isdev() else entry
+        # tarfile would enter a junction, and copy what lies outside the mount.
+        is_junction = entry.isdir() and stat.S_ISLNK(
+            disk.lstat(os.path.join(mount.source, entry.name)).st_mode
+        )
+        return None if entry.isdev() or is_junction else entry
 
     progress(f"Copying {mount.source} to {daemon.name}, which doesn't see this machine's files")
     folder = os.path.isdir(mount.source)

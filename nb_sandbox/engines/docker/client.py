@@ -38,6 +38,9 @@ class ApiClient(docker.APIClient):
         self.logins: Mapping[str, Mapping[str, str]] = {}
         """By registry, all that a pull or a build is told."""
         self.trust_env = False
+        if endpoint.is_pipe:
+            # urllib3 tests a connection with select before it uses it again, which no pipe allows.
+            self.headers["Connection"] = "close"
         self._sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
         sockets = self._sockets
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any
 
+from ...system import waiting
 from .. import platforms
 from ..base import Container, Ending, cause_of
 from . import hardening
@@ -59,7 +60,7 @@ class DockerContainer(Container):
                 self.kill()
 
         threading.Thread(target=work, name="nb-sandbox launch", daemon=True).start()
-        outcome.result()
+        waiting.result(outcome)
 
     def _launch(self, config: Mapping[str, Any], start: bool) -> None:
         daemon, self._config = self._daemon, config

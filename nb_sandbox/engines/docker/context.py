@@ -56,10 +56,10 @@ class BuildContext:
 def recipe_context(packages: Sequence[str] = ()) -> BuildContext:
     """The package's own Dockerfile, with the default image's requirements unless given others."""
     names = ("install.sh", "python.sh", "requirements.txt")
-    texts = {name: (RECIPE / name).read_bytes() for name in names}
+    texts = {name: _read_text_file(RECIPE / name) for name in names}
     if packages:
         texts["requirements.txt"] = "".join(f"{each}\n" for each in sorted(packages)).encode()
-    return BuildContext({DOCKERFILE: (RECIPE / "Dockerfile").read_bytes(), **texts})
+    return BuildContext({DOCKERFILE: _read_text_file(RECIPE / "Dockerfile"), **texts})
 
 
 def user_context(dockerfile: str) -> BuildContext:
@@ -72,7 +72,7 @@ def user_context(dockerfile: str) -> BuildContext:
     try:
         ignores = [path.with_name(f"{path.name}.dockerignore"), path.with_name(".dockerignore")]
         ignore = next((_read_text_file(each) for each in ignores if each.exists()), b"")
-        lines = [line.strip() for line in os.fsdecode(ignore).splitlines()]
+        lines = [line.strip() for line in ignore.decode(errors="surrogateescape").splitlines()]
         matcher = PatternMatcher([line for line in lines if line and not line.startswith("#")])
         paths = sorted(set(matcher.walk(str(path.parent))) - {".dockerignore"})
     except OSError as error:

@@ -6,7 +6,6 @@ import contextlib
 import os
 import shutil
 import ssl
-import sys
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -16,8 +15,10 @@ import urllib3
 from docker.errors import APIError, DockerException, NotFound
 from docker.utils import version_lt
 
+from ... import system
 from ...config import sockets
 from ...errors import EngineError
+from ...system.processes import kernel_release
 from .. import platforms
 from .client import ApiClient
 from .endpoint import Endpoint, RelayError
@@ -55,7 +56,7 @@ class DaemonFacts:
     def we_are_root(self) -> bool:
         """Whether the user's files belong to uid 0 in a container."""
         # Docker Desktop maps ids on Linux, but not on a Mac or in WSL.
-        on_linux = sys.platform == "linux" and "microsoft" not in self.kernel.lower()
+        on_linux = system.LINUX and "microsoft" not in self.kernel.lower()
         return self.rootless or (self.desktop and on_linux)
 
 
@@ -90,7 +91,7 @@ class Daemon:
     def in_vm(self) -> bool:
         """Whether it runs on this machine, but with a kernel and a loopback of its own."""
         facts = self.facts
-        apart = facts.desktop or facts.kernel not in ("", os.uname().release)
+        apart = facts.desktop or facts.kernel not in ("", kernel_release())
         return bool(self.endpoint.path) and not self.sees_our_files and apart
 
     def _connect(self) -> tuple[ApiClient, DaemonFacts]:
@@ -203,6 +204,8 @@ class Daemon:
         return f"Lost the connection to {name} at {url}: {causes[-1]}. Check that it is running."
 
     def how_to_join(self) -> str:
+        if system.WINDOWS:
+            return "Have an administrator add you to the group docker-users, and sign in again."
         return (
             "Run `sudo usermod -aG docker $USER`, log in again and restart Jupyter, "
             "or set up rootless Docker."
@@ -211,9 +214,11 @@ class Daemon:
     def how_to_start(self) -> str:
         if not self.endpoint.path:
             return "Start it on that machine, or correct the address."
+        if system.WINDOWS:
+            return "Start Docker Desktop, and wait until it says that its engine is running."
         if advice := sockets.how_to_start(self.endpoint.path):
             return advice
-        if sys.platform == "darwin":
+        if system.MAC:
             return "Start the program that provides it, such as Docker Desktop, OrbStack or Colima."
         if (shutil.which("docker") or "").startswith("/snap/"):
             return "Start it with `sudo snap start docker`."

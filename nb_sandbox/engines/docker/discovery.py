@@ -10,10 +10,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ... import encodings
+from ... import encodings, system
 from ...config import sockets
 from ...errors import EngineError
+from ...system import local_sockets
 from .endpoint import Endpoint
+
+_NOT_INSTALLED = (
+    "Docker is not installed. Get it from https://docs.docker.com/get-docker/, "
+    "or set DOCKER_HOST to a daemon elsewhere."
+)
 
 
 def find_daemon(options: Mapping[str, str]) -> Endpoint:
@@ -28,6 +34,11 @@ def find_daemon(options: Mapping[str, str]) -> Endpoint:
         return _from_context(context, folder)
     if host:
         return _from_host(host, options.get("cert_path"), folder)
+    if system.WINDOWS:
+        pipe = sockets.DEFAULT_PIPE
+        if shutil.which("docker") or local_sockets.listens(pipe):
+            return Endpoint(f"npipe://{pipe}")
+        raise EngineError(_NOT_INSTALLED)
     usual = sockets.docker_sockets()
     found = [path for path in usual if os.path.exists(path)]
     # None is running, so name the one that is installed, for the advice on starting it.
@@ -37,10 +48,7 @@ def find_daemon(options: Mapping[str, str]) -> Endpoint:
         found += [path for path in apps if os.path.isdir(os.path.dirname(path))]
     if found or shutil.which("dockerd") or shutil.which("docker"):
         return Endpoint(f"unix://{found[0] if found else sockets.DEFAULT}")
-    raise EngineError(
-        "Docker is not installed. Get it from https://docs.docker.com/get-docker/, "
-        "or set DOCKER_HOST to a daemon elsewhere."
-    )
+    raise EngineError(_NOT_INSTALLED)
 
 
 def _from_host(host: str, certificates: str | None, folder: Path) -> Endpoint:

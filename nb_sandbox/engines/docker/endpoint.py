@@ -11,7 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from ... import system
 from ...errors import EngineError
+from ...system import local_sockets
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,25 @@ class Endpoint:
         if not valid:
             raise EngineError(
                 f"{self.url.rpartition('@')[2]!r} is not a daemon's address. "
-                "Write unix:///path, tcp://host:port or ssh://user@host, with no password."
+                f"Write {local_sockets.EXAMPLE}, tcp://host:port or ssh://user@host, with no "
+                "password."
             )
+        if system.WINDOWS and parts.scheme == "ssh":
+            raise EngineError("ssh:// doesn't work on Windows. Use tcp:// with TLS, or WSL.")
 
     @property
     def path(self) -> str | None:
-        """The socket's file. Any other kind of endpoint counts as another machine."""
-        return self.url.removeprefix("unix://") if self.url.startswith("unix://") else None
+        """The socket's file, or the pipe. Any other kind of endpoint counts as another machine."""
+        scheme = local_sockets.SCHEME
+        return self.url.removeprefix(scheme) if self.url.startswith(scheme) else None
+
+    @property
+    def is_pipe(self) -> bool:
+        return self.url.startswith("npipe://")
+
+    def is_within(self, folder: str) -> bool:
+        path = None if self.is_pipe else self.path
+        return bool(path and Path(path).resolve().is_relative_to(folder))
 
     def dial(self, timeout: float | None) -> socket.socket:
         """A connected socket, with TLS on if the endpoint has it."""
@@ -59,14 +73,10 @@ class Endpoint:
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
             return connection
-        connection = socket.socket(socket.AF_UNIX) if self.path else _Relay(self._ssh())
-        try:
-            connection.settimeout(timeout)
-            if self.path:
-                connection.connect(self.path)
-        except BaseException:
-            connection.close()
-            raise
+        if self.path:
+            return local_sockets.connect(self.path, timeout)
+        connection = _Relay(self._ssh())
+        connection.settimeout(timeout)
         return connection
 
     @property

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
@@ -13,6 +12,7 @@ from docker.errors import APIError
 from ...config import parsing
 from ...config.mounts import Mount
 from ...errors import EngineError, ImageError, PolicyError, SandboxError
+from ...system.processes import user_ids
 from .. import identity, platforms
 from ..base import Container, Engine, Progress, Storage
 from . import binds, hardening
@@ -125,7 +125,8 @@ class DockerEngine(Engine):
         if self.policy.user:
             return "0:0" if self.policy.user == "root" else self.policy.user
         facts = daemon.facts
-        own = f"{os.getuid()}:{os.getgid()}"
+        uid, gid = user_ids() or (identity.NOBODY, identity.NOBODY)
+        own = f"{uid}:{gid}"
         if shared and identity.needs_owner(self.policy.replace(mounts=shared)):
             if facts.remapped:
                 raise PolicyError(
@@ -134,7 +135,7 @@ class DockerEngine(Engine):
                 )
             return "0:0" if facts.we_are_root else own
         # Where ids are mapped, a large one from a directory service would be out of range.
-        if os.getuid() == 0 or facts.rootless or facts.remapped:
+        if uid == 0 or facts.rootless or facts.remapped:
             return f"{identity.NOBODY}:{identity.NOBODY}"
         return own
 

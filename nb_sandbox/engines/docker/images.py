@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import fcntl
 import hashlib
 import json
 import re
@@ -23,6 +22,7 @@ from ...config.parsing import show_size
 from ...config.policy import SandboxPolicy
 from ...config.upstream import read_upstream
 from ...errors import ImageError
+from ...system import locks
 from .. import platforms
 from ..base import Progress
 from .context import DOCKERFILE, BuildContext, recipe_context, user_context
@@ -85,21 +85,19 @@ class Images:
         folder = Path(self._policy.state_dir, "builds")
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            lock = (folder / hashlib.sha256(name.encode()).hexdigest()[:20]).open("w")
+            lock = (folder / hashlib.sha256(name.encode()).hexdigest()[:20]).open("a")
         except OSError as error:
             raise ImageError(f"Can't write to {folder}: {error.strerror}. Set state_dir.") from None
         with lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+            if not locks.try_lock(lock.fileno()):
                 self._progress("Waiting for another sandbox that is making the same image")
-                fcntl.flock(lock, fcntl.LOCK_EX)
+                locks.lock(lock.fileno())
             try:
                 if not self._find(name, platform):
                     make()
             finally:
                 # Closing is not enough if the kernel has forked meanwhile.
-                fcntl.flock(lock, fcntl.LOCK_UN)
+                locks.unlock(lock.fileno())
         if image := self._find(name, platform):
             return image
         raise ImageError(f"{self.daemon.name} stopped before it had made {name}. Try again.")

@@ -7,9 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import json
-import os
 import re
-import signal
 import subprocess
 import tempfile
 from collections.abc import Iterable
@@ -18,6 +16,7 @@ from typing import Any
 from docker import auth
 
 from ...config.sockets import docker_folder
+from ...system import processes
 
 _HELPER_TIMEOUT = 15.0
 
@@ -76,15 +75,16 @@ def _run(program: str, server: str) -> tuple[int, str, str]:
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=complaint,
-            start_new_session=True,
+            **processes.APART,
         ) as process:
             try:
                 process.communicate(server.encode(), _HELPER_TIMEOUT)
             except BaseException:
-                with contextlib.suppress(OSError):
-                    os.killpg(process.pid, signal.SIGKILL)
+                processes.kill_apart(process)
                 raise
-        out, err = (os.pread(file.fileno(), 1 << 16, 0) for file in (output, complaint))
+        output.seek(0)
+        complaint.seek(0)
+        out, err = output.read(1 << 16), complaint.read(1 << 16)
     return process.returncode, out.decode(errors="replace"), err.decode(errors="replace")
 
 

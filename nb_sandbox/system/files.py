@@ -1,0 +1,71 @@
+"""Writing the host's own files safely, and spelling their paths."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from . import WINDOWS
+
+_BUSY_TIMEOUT = 2.0
+
+
+def replace(source: Path, target: Path) -> None:
+    """Windows refuses while either is open, as it is for a moment in a reader or a virus scan."""
+    deadline = time.monotonic() + _BUSY_TIMEOUT
+    while True:
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            if not WINDOWS or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def sync(path: Path) -> None:
+    """Wait until a file or a folder is on the disk. Windows has no way to for a folder."""
+    if WINDOWS and path.is_dir():
+        return
+    fd = os.open(path, os.O_RDWR if WINDOWS else os.O_RDONLY)
+    try:
+        os.fsync(fd)
+    finally:
+        os.close(fd)
+
+
+def remove_locked(lock: Path, release: Callable[[], None]) -> None:
+    """Delete the folder of a lock that is held. Windows needs that released, so it goes last."""
+    if not WINDOWS:
+        shutil.rmtree(lock.parent)
+        return
+    for path in lock.parent.iterdir():
+        if path != lock:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+    release()
+    # It stays if another process has opened it meanwhile.
+    with contextlib.suppress(OSError):
+        lock.unlink()
+        lock.parent.rmdir()
+
+
+def slashed(path: str) -> str:
+    """Spell a path of the host's with slashes, which Windows takes too."""
+    return path.replace(os.sep, "/")
+
+
+def is_executable(path: str | Path) -> bool:
+    """By its mode. Windows goes by a name's ending, and would say yes to any file."""
+    return not WINDOWS and os.path.isfile(path) and os.access(path, os.X_OK)
+
+
+def shows_devices(path: Path) -> bool:
+    """Whether a real path is among the system's processes, devices or pipes."""
+    if WINDOWS:
+        return path.drive.startswith(("\\\\.\\", "\\\\?\\")) and not path.drive.endswith(":")
+    top = path.parts[1:3]
+    return top[:1] in (("proc",), ("sys",), ("dev",)) and top != ("dev", "shm")
