@@ -14,7 +14,10 @@ def options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     names = ", ".join(groups.TITLES)
     parser.add_argument(
-        "groups", nargs="*", metavar="GROUP", help=f"{names}, or all (default: all but the long ones)"
+        "groups",
+        nargs="*",
+        metavar="GROUP",
+        help=f"{names}, or all (default: all but the long ones)",
     )
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--quick", action="store_true", help="fewer rounds and a tenth of the data")

@@ -59,10 +59,7 @@ class SandboxRecord:
 
 
 def _slug(name: str) -> str:
-    return (
-        re.sub(r"[^a-z0-9]+", "-", files.slashed(name).rsplit("/", 1)[-1].lower())[:20].strip("-")
-        or "box"
-    )
+    return re.sub(r"[^a-z0-9]+", "-", os.path.basename(name).lower())[:20].strip("-") or "box"
 
 
 @contextlib.contextmanager

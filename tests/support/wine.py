@@ -88,6 +88,7 @@ def _serve(settings):
         **{name: value for name, value in os.environ.items() if name.startswith("NB_SANDBOX_TEST")},
         "PATH": "/usr/bin",
         "HOME": "/root",
+        "XDG_RUNTIME_DIR": "/tmp",
         "LANG": "C.UTF-8",
         "WINEDEBUG": "-all",
         "WINEDLLOVERRIDES": "mscoree,mshtml=",
@@ -101,7 +102,7 @@ def _serve(settings):
             *("--ro-bind", CHECKOUT, CHECKOUT, "--chdir", CHECKOUT),
             # Wine's Python starts only if its output is a pipe.
             *("bash", "-o", "pipefail", "-c", 'cat /dev/null | wine "$@" 2>&1 | sed -u "s/\r$//"'),
-            *("bash", PYTHON / "python.exe", "tests/support/wine_pipe.py", listener.port),
+            *("bash", PYTHON / "python.exe", "-P", "tests/support/wine_pipe.py", listener.port),
         ]
         sys.exit(subprocess.run([*map(str, command), *sys.argv[1:]], env=env).returncode)
 

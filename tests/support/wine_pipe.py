@@ -5,14 +5,10 @@ python.exe wine_pipe.py PORT [that Python's arguments]
 It shares no code with the package's own end of the pipe. Like Docker's, the pipe carries messages.
 """
 
-import sys
-
-# Its neighbours, such as docker.py, must not pass for libraries.
-del sys.path[0]
-
 import asyncio
 import contextlib
 import subprocess
+import sys
 
 PIPE = r"\\.\pipe\docker_engine"
 
