@@ -18,7 +18,7 @@ HEADLINES = (
     r"First Python result.*a plain kernel",
     r"`%%sandbox` cell, 50 ms apart$",
     r"Undo with",
-    r"`(put|get)`.*Docker",
+    r".* DataFrame (in|out), Docker",
     r"100,000 small dicts",
     r"`run\(.*(exec_run|llm-sandbox)",
     r"`shell\(.*(exec_run|SWE-ReX)",

@@ -1,65 +1,62 @@
-"""Make docs/screenshot.png in a real JupyterLab. Needs chromium and bubblewrap.
+"""Follow Getting started in a real JupyterLab, and take its pictures. Needs chromium and bubblewrap.
 
 Run it from the repository's root: python -m scripts.screenshot
 """
 
 import io
+import shutil
 import tempfile
 from pathlib import Path
 
 from PIL import Image
-from playwright.sync_api import expect
+from playwright.sync_api import Page, expect
 
-from tests.support.lab import running_lab
+from tests.support.lab import Notebook, running_lab, wait_for_kernel
 
-TARGET = Path(__file__).parent.parent / "docs" / "screenshot.png"
+ROOT = Path(__file__).parent.parent
 MOST_BYTES = 250_000
-
-SET_UP = """\
-import os
-import numpy as np
-import pandas as pd
-
-os.environ["JPY_SESSION_NAME"] = os.path.abspath("analysis.ipynb")
-steps = np.random.default_rng(3).normal(0.3, 2, (180, 3))
-days = pd.date_range("2025-01-01", periods=180)
-sales = pd.DataFrame(100 + steps.cumsum(axis=0), days, ["north", "south", "west"])
-%load_ext nb_sandbox"""
-PLOT = """\
-%%sandbox -i sales -o weekly
-weekly = sales.resample("W").mean()
-weekly.plot(figsize=(8.6, 1.7));"""
-TIMEOUT = """\
-%%sandbox -t 2
-while True: pass"""
+FOLDER = "/home/you/nb-sandbox/notebooks/stranger"
+"""Shown in place of the scratch folder."""
 
 
-def photograph(home: Path) -> bytes:
-    with running_lab(home) as lab, lab.open([SET_UP, PLOT, TIMEOUT, "%sandbox panel"]) as notebook:
-        page = notebook.page
-        page.set_viewport_size({"width": 1010, "height": 1500})
-        for cell in range(4):
-            notebook.run(cell)
-        expect(notebook.output(1).locator("img")).to_be_visible()
-        expect(notebook.output(2)).to_contain_text("Stopped after 2 s")
-        expect(notebook.output(3)).to_contain_text("a standby holds the variables")
-        notebook.cell(0).click()
-        shown = " ".join(notebook.cell(cell).inner_text() for cell in (1, 2, 3))
-        for path in (home, Path.home(), TARGET.parent.parent):
-            if str(path) in shown:
-                raise SystemExit(f"The picture would show {path}.")
-        first, last = notebook.cell(1).bounding_box(), notebook.cell(3).bounding_box()
-        return page.screenshot(clip=first | {"height": last["y"] + last["height"] - first["y"]})
+def save(picture: bytes, name: str) -> None:
+    packed = io.BytesIO()
+    Image.open(io.BytesIO(picture)).convert("RGB").save(packed, "PNG", optimize=True)
+    if packed.tell() > MOST_BYTES:
+        raise SystemExit(f"{name} takes {packed.tell():,} bytes, over {MOST_BYTES:,}.")
+    (ROOT / "docs" / name).write_bytes(packed.getvalue())
+
+
+def open_it(page: Page, folder: Path) -> None:
+    page.locator(".jp-DirListing-item", has_text="rainfall.ipynb").click(button="right")
+    page.get_by_role("menuitem", name="Open in a Sandbox").click()
+    page.locator(".nbs-question").evaluate(
+        "(node, [real, shown]) => node.textContent = node.textContent.replace(real, shown)",
+        [str(folder), FOLDER],
+    )
+    save(page.locator(".jp-Dialog-content").screenshot(), "asks.png")
+    page.get_by_role("button", name="Allow", exact=True).click()
+    wait_for_kernel(page)
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as home:
-        picture = Image.open(io.BytesIO(photograph(Path(home))))
-    packed = io.BytesIO()
-    picture.convert("RGB").save(packed, "PNG", optimize=True)
-    if packed.tell() > MOST_BYTES:
-        raise SystemExit(f"The picture takes {packed.tell():,} bytes, over {MOST_BYTES:,}.")
-    TARGET.write_bytes(packed.getvalue())
+    with tempfile.TemporaryDirectory() as home, running_lab(Path(home)) as lab:
+        folder = lab.folder / "stranger"
+        shutil.copytree(ROOT / "notebooks/stranger", folder, ignore=lambda *_: ["totals.csv"])
+        page = lab.context.new_page()
+        page.set_viewport_size({"width": 1100, "height": 800})
+        page.goto(f"{lab.url}lab/tree/stranger?token={lab.token}")
+        open_it(page, folder)
+        with Notebook(page, folder) as notebook:
+            notebook.command("notebook:run-all-cells")
+            page.get_by_role("tab", name="Sandbox").click()
+            page.get_by_role("tab", name="Changes").click()
+            expect(page.locator(".nbs-diff")).to_contain_text("+Northby")
+            expect(notebook.cell(3).locator(".nbs-cell-mark")).to_have_text("sandbox")
+            notebook.cell(0).click()
+            save(page.screenshot(), "screenshot.png")
+            page.get_by_role("button", name="Apply all").click()
+            expect(page.locator(".nbs-footer")).to_contain_text("Applied totals.csv")
 
 
 if __name__ == "__main__":

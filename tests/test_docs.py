@@ -16,7 +16,7 @@ from tests.conftest import settings_for
 from tests.support.kernel import environment
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / "README.md", *sorted([*ROOT.glob("docs/*.md"), *ROOT.glob("docs/engines/*.md")])]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 
 
@@ -53,6 +53,7 @@ def test_a_notebook_runs_to_its_end(path, engine, tmp_path, monkeypatch):
     if path.stem == "lesson":
         # Its runaway loop ends at the kernel's limit, which a notebook can't set.
         monkeypatch.setenv("NB_SANDBOX_TIMEOUT", "8")
+    shutil.copytree(ROOT / "notebooks/stranger", tmp_path / "stranger")
     notebook = nbformat.read(shutil.copy(path, tmp_path), 4)
     assert not any(cell.get("outputs") for cell in notebook.cells), "clear its outputs"
     execute(notebook, engine, tmp_path, monkeypatch)

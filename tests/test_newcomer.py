@@ -56,6 +56,7 @@ def test_the_tour_runs_to_its_end(wheel, open_folder):
     home = open_folder / "home"
     home.mkdir()
     tour = shutil.copy(CHECKOUT / "notebooks/tour.ipynb", home)
+    shutil.copytree(CHECKOUT / "notebooks/stranger", home / "stranger")
     notebook = nbformat.read(tour, 4)
     where = "import os, nb_sandbox; print(os.geteuid(), nb_sandbox.__file__)"
     notebook.cells.append(nbformat.v4.new_code_cell(where))
@@ -63,7 +64,7 @@ def test_the_tour_runs_to_its_end(wheel, open_folder):
     user = {}
     if os.geteuid() != NOT_ROOT:
         user = {"user": NOT_ROOT, "group": NOT_ROOT, "extra_groups": []}
-        for path in (home, tour):
+        for path in (home, *home.rglob("*")):
             os.chown(path, NOT_ROOT, NOT_ROOT)
 
     env = {

@@ -27,7 +27,7 @@ def offer(notebook, cell, label):
 
 
 def is_marked(notebook, cell):
-    return expect(notebook.cell(cell).locator(".jp-InputArea .nbs-cell-mark:visible"))
+    return expect(notebook.cell(cell).locator(".jp-Cell-inputWrapper > .nbs-cell-mark:visible"))
 
 
 def test_the_button_and_the_shortcut_toggle_the_selected_cells(notebook):

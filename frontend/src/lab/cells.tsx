@@ -79,7 +79,7 @@ export class CellMarks {
     const mark = document.createElement("span");
     mark.className = "nbs-cell-mark";
     mark.title = "This cell ran in a sandbox";
-    cell.inputArea?.editorWidget.node.append(mark);
+    cell.inputArea?.parent?.node.append(mark);
     const bar = new Widget();
     bar.addClass("nbs-offers");
     bar.hide();
