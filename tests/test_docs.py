@@ -72,3 +72,10 @@ def test_links_between_pages_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_troubleshooting_lists_every_notice():
+    source = "\n".join(path.read_text("utf-8") for path in ROOT.glob("nb_sandbox/**/*.py"))
+    codes = set(re.findall(r'\b(?:Notice|tell|with_warning)\(\s*"(\w+)",', source))
+    listed = set(re.findall(r"`(\w+)`", (ROOT / "docs/troubleshooting.md").read_text("utf-8")))
+    assert len(codes) > 50 and codes - listed == set()

@@ -18,6 +18,8 @@ from ..config.mounts import WORKSPACE, notebook_folder
 from ..config.policy import SandboxPolicy
 from ..core.project.exclusions import KEY_FILES
 from ..notices import ChangeSetting, Notice, ProvideFile
+from ..system.files import slashed
+from ..system.names import objection
 
 MAX_LEVELS_UP = 2
 MAX_CANDIDATES = 40
@@ -73,12 +75,14 @@ class HostFiles:
 
     def _locate(self, path: str) -> Path | None:
         full = posixpath.join(self._cwd, path)
-        if not path.isprintable() or not full.startswith(f"{WORKSPACE}/"):
+        if not path.isprintable() or objection(full) or not full.startswith(f"{WORKSPACE}/"):
             return None
         return Path(os.path.normpath(f"{self._root}/{full.removeprefix(WORKSPACE)}"))
 
     def _explain(self, path: Path) -> Notice | None:
-        name = os.path.relpath(path, self._beside)
+        if path.drive != self._beside.drive:
+            return None
+        name = slashed(os.path.relpath(path, self._beside))
         if self._beside.is_relative_to(path) or not name.isprintable():
             return None
         if self._policy.project and path.is_relative_to(self._root):

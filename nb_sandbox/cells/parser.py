@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NoReturn
 
+from .. import system
 from ..config import flags, parsing
 from ..config.flags import FlagError
 from ..config.policy import SETTINGS
@@ -121,6 +122,9 @@ def split_words(line: str) -> list[str]:
     stream = io.StringIO(line)
     lexer = shlex.shlex(stream, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
+    if system.WINDOWS:
+        # A backslash is part of a path there.
+        lexer.escape = ""
     words: list[str] = []
     try:
         while not line[stream.tell() :].lstrip().startswith("#"):

@@ -22,6 +22,7 @@ _PIP_FILES = (
     "~/.config/pip/pip.conf",
     "$XDG_CONFIG_HOME/pip/pip.conf",
     f"{sys.prefix}/pip.conf",
+    *("$PROGRAMDATA/pip/pip.ini", "~/pip/pip.ini", "$APPDATA/pip/pip.ini", f"{sys.prefix}/pip.ini"),
     "$PIP_CONFIG_FILE",
 )
 _OF_THE_INDEX = (

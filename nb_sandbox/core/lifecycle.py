@@ -49,6 +49,7 @@ LIVE_SETTINGS = (
     "project",
     "kernel_packages",
     "ask",
+    "secrets",
 )
 """The settings that change with no restart."""
 

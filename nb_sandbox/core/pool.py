@@ -12,6 +12,7 @@ from ..cancellation import Scope, check_cancelled, on_cancel
 from ..client.call import WORKER_START_TIMEOUT
 from ..config.policy import SandboxPolicy, policy_from
 from ..errors import EngineError, PolicyError
+from ..system import waiting
 from .fanout import Fanout
 from .sandbox import Sandbox
 
@@ -41,7 +42,7 @@ class SandboxPool:
             raise PolicyError(f"A pool's size is a whole number, 1 or more, not {size!r:.80}.")
         self._size = size
         self._policy = policy_from(policy, settings)
-        self._changed = threading.Condition()
+        self._changed = waiting.Condition()
         self._warm: deque[Sandbox] = deque()
         self._given: weakref.WeakSet[Sandbox] = weakref.WeakSet()
         self._starting = 0

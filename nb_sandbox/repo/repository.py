@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import posixpath
 import re
 import threading
@@ -163,7 +162,7 @@ class Repo:
         return Verdict(self.run_tests([*fixed, *kept], timeout, args), fixed, kept)
 
     def _content(self, path: bytes) -> bytes | None:
-        name = posixpath.join(self.path, os.fsdecode(path))
+        name = posixpath.join(self.path, path.decode(errors="surrogateescape"))
         try:
             return self._checkout.read(name, patches.MAX_PATCH)
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):

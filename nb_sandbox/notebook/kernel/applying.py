@@ -17,6 +17,7 @@ from ...core.project.changes import Change, might_run, summarize, visible, withi
 from ...core.project.diff import MAX_FILES
 from ...core.sandbox import Sandbox
 from ...errors import TransferError
+from ...system.files import slashed
 from .person import Person, Question
 
 MAX_ASKED_BY_NAME = 10
@@ -84,7 +85,7 @@ class Applying:
 
     def _select(self, paths: Sequence[str]) -> list[Change]:
         changes = self._box.changes()
-        beside = os.path.relpath(notebook_folder().resolve(), self._root)
+        beside = slashed(os.path.relpath(notebook_folder().resolve(), self._root))
         chosen = set() if paths else set(changes)
         for path in paths:
             for start in (WORKSPACE, posixpath.join(WORKSPACE, beside)):

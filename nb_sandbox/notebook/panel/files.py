@@ -15,6 +15,7 @@ from ...config.mounts import notebook_folder
 from ...config.parsing import show_size
 from ...core.sandbox import Sandbox
 from ...errors import SandboxError
+from ...system.names import Spellings, objection
 from .state import Json, line
 from .task import Task, said
 
@@ -52,7 +53,13 @@ def download(task: Task, path: str) -> Json:
     name = posixpath.basename(source)
     if name in ("", ".", ".."):
         raise SandboxError("Choose a file, or a folder below this one.")
+    if why := objection(name):
+        raise SandboxError(f"Can't download {line(box, name)}: {why}. Rename it in the sandbox.")
     target = os.path.join(notebook_folder(), name)
+    if Spellings().is_alias(target):
+        raise SandboxError(
+            f"This disk takes {line(box, name)} for another file beside the notebook. Rename one."
+        )
     if overwrite := os.path.lexists(target):
         task.confirm(
             f"There is already a {line(box, name)} beside the notebook. Replace it?", "Replace"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import threading
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...errors import SandboxError
 from ...events import Events
+from ...system import waiting
 
 if TYPE_CHECKING:
     from ...core.sandbox import Sandbox
@@ -59,7 +59,7 @@ class PanelHost:
         self.pages: set[object] = set()
         """The connections of pages that have the extension."""
         self.cells: dict[str, CellRun] = {}
-        self._turn = threading.Condition()
+        self._turn = waiting.Condition()
         self._cells_running = self._actions_running = 0
 
     @contextmanager
