@@ -11,6 +11,7 @@ if _typing.TYPE_CHECKING:
     from .config.mounts import Mount
     from .config.policy import SandboxPolicy
     from .core.asynchronous import AsyncSandbox
+    from .core.jobs import Job
     from .core.pool import SandboxPool
     from .core.proxy import Proxy
     from .core.sandbox import Sandbox
@@ -19,6 +20,7 @@ if _typing.TYPE_CHECKING:
 
 __all__ = [
     "AsyncSandbox",
+    "Job",
     "Mount",
     "Output",
     "Proxy",
@@ -32,6 +34,7 @@ __all__ = [
 # Each is imported when first used, so that loading the extension costs a kernel next to nothing.
 _HOMES = {
     "AsyncSandbox": "core.asynchronous",
+    "Job": "core.jobs",
     "Mount": "config.mounts",
     "Output": "results",
     "Proxy": "core.proxy",

@@ -11,6 +11,8 @@ __all__ = [
     "CellError",
     "EngineError",
     "ImageError",
+    "JobError",
+    "JobTimeoutError",
     "PolicyError",
     "RemoteError",
     "SandboxDeadError",
@@ -42,6 +44,14 @@ class SandboxDeadError(SandboxError):
 
 class TransferError(SandboxError):
     """A value, a folder or a checkpoint can't cross into or out of the sandbox."""
+
+
+class JobError(SandboxError):
+    """There is no such job, or it can't do what was asked, as when it has ended."""
+
+
+class JobTimeoutError(JobError, TimeoutError):
+    """A wait for a job ran out of time. The job goes on."""
 
 
 class StaleProxyError(SandboxError):

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable
 from typing import Literal
 
-Event = Literal["state", "policy", "calls", "history", "traffic", "sandboxes"]
+Event = Literal["state", "policy", "calls", "history", "jobs", "traffic", "sandboxes"]
 Subscriber = Callable[[Event], object]
 
 

@@ -83,8 +83,16 @@ class RunCommand:
     name: str
 
 
+@dataclass(frozen=True)
+class ReadJob:
+    """Look at the output of the job that has this number."""
+
+    number: int
+
+
 Fix = (
     RunCommand
+    | ReadJob
     | ChangeSetting
     | AllowHost
     | ChangeOption
@@ -109,6 +117,8 @@ class Wording:
                 return f"{name}={value}"
             case RunCommand(name):
                 return f"{name}()"
+            case ReadJob(number):
+                return f"job({number}).read()"
             case InstallPackage(name):
                 return f"install({name!r})"
             case ProvideFile(path, target):

@@ -21,6 +21,8 @@ class Backlog:
         self._notices: deque[Notice] = deque(maxlen=MAX_WAITING)
         self._has_variables = False
         self._loss_is_untold = False
+        self.has_left_jobs = False
+        """A call has left processes running, which are not among the listed jobs yet."""
 
     def __len__(self) -> int:
         return len(self._notices)

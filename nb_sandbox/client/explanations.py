@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from .. import linux
 from ..config.parsing import show_size
 from ..config.policy import SandboxPolicy
-from ..notices import ChangeOption, ChangeSetting, Notice
+from ..notices import ChangeOption, ChangeSetting, Notice, ReadJob
 from ..protocol.messages import GuestNotice, Restored, WorkerDied
 from ..protocol.text import MASK
 from ..protocol.worker_messages import Remark
@@ -20,11 +20,6 @@ BEHIND_TASK = Notice(
     "behind_task",
     "This code never began, because an asyncio task of an earlier cell was keeping Python busy. "
     "That task was stopped, so run the code again.",
-)
-JOB_OUTPUT = Notice(
-    "job_output",
-    "A process that an earlier cell started has written output, which is not shown. To keep it, "
-    "send it to a file.",
 )
 
 _MORE = "Allow more with {}."
@@ -61,6 +56,11 @@ def timeout(seconds: float, kept: str) -> Notice:
 
 def interrupted(kept: str) -> Notice:
     return Notice("interrupted", _joined("Interrupted.", kept))
+
+
+def job_output(number: int) -> Notice:
+    text = f"A process that an earlier cell started has written output. It is job {number}."
+    return Notice("job_output", text, ReadJob(number), "See its output with {}.")
 
 
 def out_of_memory(policy: SandboxPolicy, kept: str = "") -> Notice:

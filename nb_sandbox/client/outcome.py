@@ -42,8 +42,8 @@ def conclude(
         transcript.notice(explanations.worker_died(policy, earlier, before_call=True))
     error, code = _failure(call, ended, raised)
     status, code = _status(call, ended, policy) or ("error" if code else "ok", code)
-    if ended.job_output:
-        transcript.notice(explanations.JOB_OUTPUT)
+    if ended.left_jobs:
+        backlog.has_left_jobs = True
     if raised and raised.behind_task:
         transcript.notice(explanations.BEHIND_TASK)
     lost = backlog.take_loss(
@@ -98,8 +98,8 @@ def _status(call: Call, ended: CallEnded, policy: SandboxPolicy) -> tuple[Outcom
     if ended.died:
         notify(explanations.worker_died(policy, ended.died, before_call=False))
         status: Outcome = "oom" if explanations.is_out_of_memory(ended.died) else "crashed"
-        return status, _return_code(ended.died.status) or 1
-    if ended.out_of_memory and _return_code(ended.status) == _KILLED:
+        return status, return_code(ended.died.status) or 1
+    if ended.out_of_memory and return_code(ended.status) == _KILLED:
         notify(explanations.out_of_memory(policy))
         return "oom", _KILLED
     return None
@@ -113,7 +113,7 @@ def _variables_after_stop(call: Call, ended: CallEnded) -> str:
     return explanations.variables_after(ended.died) if ended.died else VARIABLES_KEPT
 
 
-def _return_code(status: int | None) -> int:
+def return_code(status: int | None) -> int:
     """A signal, which is negative, becomes 128 + N as in a shell."""
     return 128 - status if status and status < 0 else status or 0
 
@@ -130,4 +130,4 @@ def _failure(call: Call, ended: CallEnded, raised: Raised | None) -> tuple[Failu
         uncoloured = _COLOUR.sub("", raised.traceback)
         failure = Failure(raised.name, raised.message, uncoloured, raised.traceback)
         return failure, raised.exit_status
-    return None, 0 if call.uses_worker else _return_code(ended.status)
+    return None, 0 if call.uses_worker else return_code(ended.status)

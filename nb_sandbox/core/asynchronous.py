@@ -5,11 +5,13 @@ from __future__ import annotations
 import functools
 import inspect
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from ..cancellation import Cancelled
 from ..config.policy import SandboxPolicy
+from .arguments import StrPath
+from .async_job import AsyncJob
 from .async_proxy import AsyncProxy
 from .bridge import in_thread, on_loop, waiting_thread
 from .registry import all_sandboxes
@@ -123,6 +125,24 @@ class AsyncSandbox:
         """Start unless it is running. ``resume`` brings back a named sandbox's env and cwd."""
         await self._start(resume=resume)
         return self
+
+    async def spawn(
+        self,
+        command: str | Sequence[StrPath],
+        pty: bool = False,
+        cwd: StrPath | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> AsyncJob:
+        """Start a command in the background, and return a job whose methods are awaited."""
+        return AsyncJob(await in_thread(lambda: self._box.spawn(command, pty, cwd, env)))
+
+    async def jobs(self) -> list[AsyncJob]:
+        """List what was spawned or left running by a cell, the oldest first. It starts nothing."""
+        return [AsyncJob(job) for job in await in_thread(self._box.jobs)]
+
+    async def job(self, number: int) -> AsyncJob:
+        """Return the job that has this number, or raise ``JobError``."""
+        return AsyncJob(await in_thread(lambda: self._box.job(number)))
 
     async def fork(self, label: str | None = None, *, name: str | None = None) -> AsyncSandbox:
         """Start an independent sandbox from a checkpoint, or from this one as it is now."""

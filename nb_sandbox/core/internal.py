@@ -24,6 +24,7 @@ from ..errors import PolicyError, SandboxError
 from ..events import Subscriber
 from ..notices import Notice
 from ..protocol import messages
+from ..protocol.job_messages import KEPT_OUTPUT
 from ..protocol.messages import Folder, FolderEntry
 from ..protocol.text import MASK
 from ..protocol.widget_messages import NoSuchWidget, WidgetEvent
@@ -32,6 +33,7 @@ from ..results import OnOutput, Result
 from ..storage.checkpoint_file import Checkpoint
 from .front_end import FrontEnd
 from .history import History, HistoryEntry
+from .jobs import Jobs
 from .lifecycle import Lifecycle, State, stop_quietly
 from .project.changes import Applied
 from .reconfigure import Reconfigured, reconfigure
@@ -60,9 +62,10 @@ class InternalApi:
     """Any thread may call any of it. Only what says so starts a container."""
 
     def __init__(
-        self, life: Lifecycle, history: History, tools: dict[str, Callable[..., object]]
+        self, life: Lifecycle, history: History, tools: dict[str, Callable[..., object]], jobs: Jobs
     ) -> None:
         self._life, self._history, self._tools = life, history, tools
+        self._jobs = jobs
         self._masks: Masks | None = None
 
     # What the host knows without asking the sandbox
@@ -196,6 +199,20 @@ class InternalApi:
         """Whether a cell that this thread runs is still waiting for its callback or tool."""
         client = self._life.running()
         return bool(client and client.wants_answer_from(thread))
+
+    # Jobs
+
+    def job_output(self, number: int, limit: int = KEPT_OUTPUT) -> str:
+        """Return a job's last ``limit`` bytes, masked and safe to print. ``read`` loses nothing."""
+        return self._jobs.latest_output(number, limit)
+
+    def job_size(self, number: int) -> int:
+        """Return how many bytes a job has written, which tells whether there is more to show."""
+        return self._jobs.find(number).stream.size
+
+    def job_numbers(self) -> list[int]:
+        """Like ``Sandbox.jobs``, without asking the sandbox for what Python cells have left."""
+        return [entry.number for entry in self._jobs.known()]
 
     # Requests. Each starts the sandbox unless it is running, but for ``variables``.
 

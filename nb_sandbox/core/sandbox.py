@@ -19,12 +19,14 @@ from ..config.policy import SandboxPolicy, policy_from
 from ..errors import Interrupted, PolicyError, SandboxError
 from ..notices import Notice
 from ..protocol import messages
+from ..protocol.job_messages import StartJob
 from ..results import OnOutput, Output, Result
 from . import arguments, registry
 from .arguments import StrPath
 from .front_end import FrontEnd
 from .history import History, Kind
 from .internal import InternalApi
+from .jobs import Job, Jobs
 from .lifecycle import Lifecycle, stop_quietly
 from .project.changes import Applied, Change
 from .proxy import proxy_of
@@ -61,7 +63,8 @@ class Sandbox:
         self._history = History(self._life.events)
         self._tools: dict[str, Callable[..., object]] = {}
         self._remote = Remote(self._life, self._tools)
-        self.internal = InternalApi(self._life, self._history, self._tools)
+        self._jobs = Jobs(self._life)
+        self.internal = InternalApi(self._life, self._history, self._tools, self._jobs)
         """For this package's own front ends. It may change in any release."""
         registry.register(self)
         # The collector may run on any thread, at any point, so the waiting is done on another.
@@ -153,6 +156,41 @@ class Sandbox:
             argv=words, cwd=_folder(cwd), env=arguments.env(env), merge_stderr=bool(merge_stderr)
         )
         return self._run_process(request, shlex.join(words), stdin, timeout, on_output)
+
+    def spawn(
+        self,
+        command: str | Sequence[StrPath],
+        pty: bool = False,
+        cwd: StrPath | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> Job:
+        """Start bash, or a list of a program's arguments, in the background. No timeout applies.
+
+        It has the session's env and cwd, and can't change them. ``pty`` gives it a terminal.
+        """
+        request = StartJob(cwd=_folder(cwd), env=arguments.env(env), terminal=bool(pty))
+        if isinstance(command, list | tuple) and command:
+            words = arguments.argv(self.policy, command)
+            request, text = request.replace(argv=words), shlex.join(words)
+        elif not isinstance(command, str):
+            raise TypeError("spawn takes a command line, or a list such as ['sleep', '60'].")
+        elif self.policy.allow_commands is not None:
+            raise PolicyError(
+                "spawn has no shell, because allow_commands is set. Give it a list that starts "
+                f"with one of: {', '.join(self.policy.allow_commands)}."
+            )
+        else:
+            text = arguments.script(self.policy, command)
+            request = request.replace(code=text)
+        return Job(self._jobs.start(request, text), self._life, self)
+
+    def jobs(self) -> list[Job]:
+        """List what was spawned or left running by a cell, the oldest first. It starts nothing."""
+        return [Job(entry, self._life, self) for entry in self._jobs.entries()]
+
+    def job(self, number: int) -> Job:
+        """Return the job that has this number, or raise ``JobError``."""
+        return Job(self._jobs.find(number), self._life, self)
 
     def undo(self, n: int = 1) -> Undone:
         """Put variables, env and cwd back to before the last ``n`` cells. Files stay as they are.
@@ -395,7 +433,8 @@ class Sandbox:
 
     def _conclude(self, kind: Kind, on_output: OnOutput | None, result: Result) -> Result:
         life, client = self._life, self._life.running()
-        for notice in life.project.after_call(client, result) if client else ():
+        of_project = life.project.after_call(client, result) if client else ()
+        for notice in (*self._jobs.after_call(), *of_project):
             notice = notice.worded(life.front_end.wording)
             result = replace(result, notices=(*result.notices, notice))
             if on_output:

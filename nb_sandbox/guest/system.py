@@ -7,6 +7,7 @@ call of the guest that can be missing goes through here, and has a second way.
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import os
 import resource
 import signal
@@ -20,6 +21,7 @@ O_PATH = getattr(os, "O_PATH", 0o10000000)
 _SET_DUMPABLE = 4
 _MEMFD_CREATE = {"x86_64": 319, "aarch64": 279, "riscv64": 279, "ppc64le": 360, "s390x": 350}
 _MFD_CLOEXEC = 1
+_TIOCSCTTY = 0x540E
 _RESET_SIGNALS = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGQUIT, signal.SIGHUP)
 
 
@@ -73,11 +75,20 @@ def _unlinked_file() -> int:
     return fd
 
 
-def spawn(program: str, argv: Sequence[str], env: Mapping[str, str], fds: Mapping[int, int]) -> int:
+def spawn(
+    program: str,
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    fds: Mapping[int, int],
+    terminal: bool = False,
+) -> int:
     """Start a program in a session of its own, and return its id once it runs.
 
-    ``fds`` is ``{its descriptor: ours}``. None of ours may also be one of its.
+    ``fds`` is ``{its descriptor: ours}``. None of ours may also be one of its. With ``terminal``,
+    its input becomes its controlling terminal, so that Ctrl-C and /dev/tty work.
     """
+    if terminal:
+        return _fork_and_exec(program, argv, env, fds, terminal)
     try:
         return os.posix_spawn(
             program,
@@ -88,11 +99,15 @@ def spawn(program: str, argv: Sequence[str], env: Mapping[str, str], fds: Mappin
             setsigdef=_RESET_SIGNALS,
         )
     except (AttributeError, NotImplementedError):
-        return _fork_and_exec(program, argv, env, fds)
+        return _fork_and_exec(program, argv, env, fds, terminal)
 
 
 def _fork_and_exec(
-    program: str, argv: Sequence[str], env: Mapping[str, str], fds: Mapping[int, int]
+    program: str,
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    fds: Mapping[int, int],
+    terminal: bool,
 ) -> int:
     # The pipe closes when exec succeeds, and otherwise carries its error.
     reader, writer = os.pipe()
@@ -100,7 +115,7 @@ def _fork_and_exec(
         try:
             pid = os.fork()
             if not pid:
-                _exec(program, argv, env, fds, writer)
+                _exec(program, argv, env, fds, terminal, writer)
         finally:
             os.close(writer)
         code = errors.read()
@@ -111,7 +126,12 @@ def _fork_and_exec(
 
 
 def _exec(
-    program: str, argv: Sequence[str], env: Mapping[str, str], fds: Mapping[int, int], errors: int
+    program: str,
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    fds: Mapping[int, int],
+    terminal: bool,
+    errors: int,
 ) -> None:
     try:
         while errors in fds:
@@ -121,6 +141,10 @@ def _exec(
             signal.signal(number, signal.SIG_DFL)
         for its, ours in fds.items():
             os.dup2(ours, its)
+        if terminal:
+            # Old releases of gVisor refuse it, and the terminal works in all else.
+            with contextlib.suppress(OSError):
+                fcntl.ioctl(0, _TIOCSCTTY, 0)
         os.execve(program, list(argv), env)
     except OSError as error:
         os.write(errors, b"%d" % (error.errno or 0))

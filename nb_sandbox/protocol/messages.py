@@ -7,7 +7,7 @@ say to each other within ``UseWorker``.
 
 from __future__ import annotations
 
-from . import project_messages
+from . import job_messages, project_messages
 from .schema import (
     Message,
     boolean,
@@ -259,8 +259,8 @@ class CallEnded(Message):
     undo: UndoReport | None = optional(nested(UndoReport), default=None)
     not_started: str | None = optional(label(20), default=None)
     """The errno with which a program failed to start."""
-    job_output: bool = boolean(default=False)
-    """A process of an earlier Python cell has begun to write output that is discarded."""
+    left_jobs: bool = boolean(default=False)
+    """Whether ``ListLeftJobs`` has something to tell."""
 
 
 # Files
@@ -400,6 +400,7 @@ REQUESTS = (
     CommitLoad,
     EndLoad,
     Dial,
+    *job_messages.REQUESTS,
     *project_messages.REQUESTS,
 )
 """What the host may open a channel with."""

@@ -130,7 +130,7 @@ def test_the_queued_jobs_of_a_stopped_cell_never_begin(one, code):
     counts = one.shell("wc -l </tmp/begun; sleep 0.2; wc -l </tmp/begun; rm /tmp/begun").stdout
     (count,) = set(counts.split())
     assert int(count) < 60
-    assert not one.shell("grep -ls '^sleep.600' /proc/*/cmdline").stdout
+    assert not one.shell("grep -als '^sleep.600' /proc/*/cmdline").stdout
 
 
 def test_jobs_that_an_earlier_cell_queued_are_left(one):

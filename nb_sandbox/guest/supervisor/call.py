@@ -13,6 +13,8 @@ from . import loop, processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Callable
+
     from ...protocol.schema import Message
     from .channels import GuestChannel
     from .processes import Child
@@ -22,15 +24,21 @@ NUDGE = 0.05
 
 
 class Pump:
-    """Moves what is written to a descriptor onto a channel, while the channel has credit."""
+    """Moves what is written to a descriptor onto a channel, while the channel has credit.
 
-    def __init__(self, fd: int, channel: GuestChannel, kind: int, first: list[Pump]) -> None:
+    With no channel, output goes to the job of ``tag``.
+    """
+
+    def __init__(
+        self, fd: int, channel: GuestChannel | None, kind: int, first: list[Pump], tag: int = 0
+    ) -> None:
         """``first`` are emptied before each of our frames, which keeps theirs ahead of ours."""
         self._fd, self._kind, self._first = fd, kind, first
-        self._channel: GuestChannel | None = channel
+        self._channel, self.tag = channel, tag
+        if tag:
+            _outputs.add(self)
         self._open = True
         self._refused_by: RunningCall | None = None
-        self._was_missed = False
         os.set_blocking(fd, False)
         self._resume()
 
@@ -44,14 +52,15 @@ class Pump:
         """Background jobs may go on writing. That neither blocks nor kills them."""
         self.drain()
         if of_worker and self._open and self._kind != wire.DATA:
-            _lingering.pumps.add(self)
+            lingering.pumps.add(self)
         self._channel = None
         self._resume()
 
     def close(self) -> None:
         if self._open:
             self._open = False
-            _lingering.pumps.discard(self)
+            lingering.pumps.discard(self)
+            _outputs.discard(self)
             loop.close(self._fd)
 
     def _resume(self) -> None:
@@ -77,25 +86,25 @@ class Pump:
         elif self._channel or self._finds_a_call():
             assert self._channel
             if self._first:
-                _lingering.drain()
+                lingering.drain()
             for pump in self._first:
                 pump.drain()
             self._channel.post(self._kind, data)
+        elif self.tag:
+            lingering.on_output(self.tag, data)
         return len(data)
 
     def _finds_a_call(self) -> bool:
         """A pool outlives the cell that began it, and its output is that of the cell it serves."""
-        if self not in _lingering.pumps:
+        if self not in lingering.pumps:
             return False
-        call = _lingering.call
+        call = lingering.call
         if call and call is not self._refused_by:
             if processes.pool_writes_to(self._fd, call.leader.pid):
                 self._channel = call.channel
                 call.pumps.append(self)
                 return True
             self._refused_by = call
-        _lingering.was_missed |= not self._was_missed
-        self._was_missed = True
         return False
 
 
@@ -106,14 +115,30 @@ class Lingering:
         self.pumps: set[Pump] = set()
         self.call: RunningCall | None = None
         """The worker's present call."""
-        self.was_missed = False
+        self.on_output: Callable[[int, bytes], None] = lambda tag, data: None
+        """Gets whatever is written to any pipe that no call is reading, with the pipe's tag."""
+
+    def tags(self) -> set[int]:
+        return {pump.tag for pump in self.pumps}
 
     def drain(self) -> None:
         for pump in list(self.pumps):
             pump.drain()
 
 
-_lingering = Lingering()
+lingering = Lingering()
+_outputs: set[Pump] = set()
+"""Every output pipe that is still open."""
+
+
+def drain(tag: int) -> None:
+    for pump in [each for each in _outputs if each.tag == tag]:
+        pump.drain()
+
+
+def is_held(tag: int) -> bool:
+    """Whether some process may still write to the output of this call or job."""
+    return any(pump.tag == tag for pump in _outputs)
 
 
 def _interrupt(pids: list[int]) -> None:
@@ -134,7 +159,7 @@ class RunningCall:
     ) -> None:
         self._grace, self._of_worker = grace, of_worker
         if of_worker:
-            _lingering.call = self
+            lingering.call = self
         self.channel, self.tag, self.leader = channel, tag, leader
         self.stopped: str | None = None
         self.before_interrupt: loop.Callback = lambda: None
@@ -145,7 +170,7 @@ class RunningCall:
 
     def carry(self, stdout: int, stderr: int) -> None:
         for fd, kind in ((stdout, wire.STDOUT), (stderr, wire.STDERR)):
-            self.pumps.append(Pump(fd, self.channel, kind, []))
+            self.pumps.append(Pump(fd, self.channel, kind, [], self.tag))
 
     def stop(self, reason: str) -> None:
         if self.stopped:
@@ -164,7 +189,7 @@ class RunningCall:
         """Linux may give SIGINT to any thread, which leaves a main thread that waits asleep."""
         for count in itertools.count():
             await loop.sleep(NUDGE)
-            if _lingering.call is not self or self.leader.status is not None:
+            if lingering.call is not self or self.leader.status is not None:
                 return
             self.leader.signal(signal.SIGURG)
             if count == 1:
@@ -180,10 +205,9 @@ class RunningCall:
             self._timer.cancel()
         if stopped or crashed:
             await processes.kill_tagged(self.tag, [self.leader.pid])
-        missed = False
         if self._of_worker:
-            _lingering.drain()
-            missed, _lingering.was_missed, _lingering.call = _lingering.was_missed, False, None
+            lingering.drain()
+            lingering.call = None
         for pump in self.pumps:
             pump.release(self._of_worker)
-        return CallEnded(stopped=stopped, status=self.leader.status, job_output=missed)
+        return CallEnded(stopped=stopped, status=self.leader.status)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import signal
 
-from ...protocol import messages, tree
+from ...protocol import job_messages, messages, tree
 from ...protocol.messages import Done
 from . import loop, processes, usage
 from .swap import FOLDER, Swap
@@ -20,7 +20,15 @@ if TYPE_CHECKING:
     from .python import Python
     from .watch import Watch
 
-_DURING_A_LOAD = (messages.UseWorker, messages.CommitLoad, messages.EndLoad, messages.GetUsage)
+_DURING_A_LOAD = (
+    messages.UseWorker,
+    messages.CommitLoad,
+    messages.EndLoad,
+    messages.GetUsage,
+    job_messages.ListLeftJobs,
+    job_messages.FollowJob,
+    job_messages.CheckPort,
+)
 
 
 def new_swap(limits: messages.GuestLimits) -> Swap:

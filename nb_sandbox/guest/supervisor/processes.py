@@ -108,6 +108,7 @@ def spawn(
     umask: int,
     fds: Mapping[int, int],
     program: str | None = None,
+    terminal: bool = False,
 ) -> Child:
     """Start a program with ``fds`` as ``{its descriptor: ours}``, in a session of its own."""
     floor = max(fds) + 1
@@ -117,7 +118,7 @@ def spawn(
     try:
         os.chdir(cwd)
         sources = {its: copies.get(ours, ours) for its, ours in fds.items()}
-        pid = system.spawn(program or argv[0], argv, env, sources)
+        pid = system.spawn(program or argv[0], argv, env, sources, terminal)
     finally:
         os.umask(before)
         os.chdir("/")
@@ -179,6 +180,12 @@ def tagged(tag: int, spare: Collection[int]) -> list[int]:
     return [pid for pid, its in found if its == tag or 0 <= its < _tag - 1]
 
 
+def commands_of(tag: int) -> list[str]:
+    """The command lines of one call's living processes, the oldest first."""
+    pids = sorted(pid for pid in everyone() if tag_of(pid) == tag and not _is_zombie(pid))
+    return [read_text(f"/proc/{pid}/cmdline") for pid in pids]
+
+
 async def kill_tagged(tag: int, spare: Collection[int]) -> None:
     for attempt in range(200):
         # A fork storm outruns a scan. One signal to everyone is atomic, so it holds them still.
@@ -205,14 +212,14 @@ def pool_writes_to(fd: int, worker: int) -> bool:
         if pid == worker or (tag_of(pid) - _tag) % 2:
             continue
         command = read_text(f"/proc/{pid}/cmdline")
-        if _is_helper(command) and "resource_tracker" not in command:
+        if is_helper(command) and "resource_tracker" not in command:
             with contextlib.suppress(OSError):
                 if pipe in (os.readlink(f"/proc/{pid}/fd/{each}") for each in (1, 2)):
                     return True
     return False
 
 
-def _is_helper(command: str) -> bool:
+def is_helper(command: str) -> bool:
     """Whether this command line is that of a fork of the worker, or of a pool's process."""
     return command.endswith("\0worker\0") or any(pool in command for pool in _POOLS)
 

@@ -8,7 +8,7 @@ import os
 import resource
 import sys
 
-from ...protocol import messages, project_messages, schema, wire
+from ...protocol import job_messages, messages, project_messages, schema, wire
 from ...protocol.messages import RUN_FOLDER, Done
 from ...protocol.text import MASK
 from .. import boot, system
@@ -17,11 +17,12 @@ from ..session import Session
 from . import drafts, loop, prefix, processes, usage
 from .channels import GuestChannel, Pipe
 from .files import Files
+from .jobs import Jobs
 from .loading import Loading, new_swap
 from .project import ProjectCopy
 from .python import Python
 from .shells import Shells
-from .tunnels import ProxyPort, dial
+from .tunnels import ProxyPort, check_port, dial
 from .undo import undo
 from .watch import Watch
 from .workers import Launcher
@@ -53,6 +54,7 @@ class Supervisor:
         self._notices: list[messages.GuestNotice] = []
         self._handlers: dict[type[Message], Handler] = {messages.Hello: self._hello}
         self._session: Session
+        self._jobs: Jobs
         self._loading: Loading | None = None
         self._shielded = system.forbid_tracing()
 
@@ -71,6 +73,8 @@ class Supervisor:
             while self._loading and self._loading.holds_back(request):
                 await self._loading.decided
             reply = await self._handlers[type(request)](channel, request)
+            if isinstance(reply, messages.CallEnded) and self._jobs.has_news():
+                reply = reply.replace(left_jobs=True)
         except OSError as error:
             name = error.filename if isinstance(error.filename, str) else None
             reply = messages.OSFailure(errno=processes.errno_name(error), filename=name)
@@ -125,6 +129,7 @@ class Supervisor:
         watch.idle, watch.pair = lambda: python.idle() + shells.idle(), python.pair
         watch.earlier, watch.give_up = python.earlier, python.give_up_oldest
         shells.on_cell = python.record
+        self._jobs = jobs = Jobs(shells, watch)
         project = ProjectCopy(limits.roots[0], watch)
         self._loading = loading = Loading(session, watch, python, self._find_python)
         self._handlers = {
@@ -147,6 +152,10 @@ class Supervisor:
             messages.CommitLoad: loading.commit,
             messages.EndLoad: loading.end,
             messages.Dial: dial,
+            job_messages.StartJob: jobs.start,
+            job_messages.ListLeftJobs: jobs.list_left,
+            job_messages.FollowJob: jobs.follow,
+            job_messages.CheckPort: lambda _, request: check_port(request, limits.own_kernel),
             project_messages.ScanProject: project.scan,
             project_messages.HashFiles: project.hash,
             project_messages.UpdateProject: project.update,

@@ -74,6 +74,12 @@ class ShellJob:
         self.text = text
         self.children: list[processes.Child] = []
 
+    def command(self) -> str:
+        """The shell's listing has the state first."""
+        words = " ".join(self.text.split()[1:])
+        # Only the first line of a compound command is read.
+        return words if words.endswith("&") else f"{words} ..."
+
     def pids(self) -> list[int]:
         """Never one that has ended, since it may be another process's by now."""
         return [child.pid for child in self.children if child.status is None]
@@ -85,18 +91,19 @@ class ShellJobs:
         self._known: list[int] = []
         self._last = ""
 
-    def take(self, report: str) -> None:
-        """``report`` is the ``$!`` of a shell that has ended, and then its ``jobs -rl``."""
+    def take(self, report: str) -> list[ShellJob]:
+        """Return the new jobs, given the ``$!`` of a shell that has ended and its ``jobs -rl``."""
         last, _, listing = report.partition("\n")
         if not re.fullmatch(r"[0-9]{1,9}", last):
-            return
-        self._last, job = last, None
+            return []
+        self._last, job, started = last, None, []
         for number, pid, text in _LISTED.findall(listing)[:MAX_JOBS]:
             if number:
                 self._jobs = {key: each for key, each in self._jobs.items() if each.pids()}
                 job = ShellJob(text) if len(self._jobs) < MAX_JOBS else None
                 if job:
                     self._jobs[max(self._jobs, default=0) + 1] = job
+                    started.append(job)
             elif job:
                 job.text += f" {text}"
             child = processes.adopt(int(pid)) if job else None
@@ -108,6 +115,7 @@ class ShellJobs:
             with contextlib.suppress(OSError):
                 os.unlink(f"{FOLDER}/{pid}")
         del self._known[: -4 * MAX_JOBS]
+        return started
 
     def prepare(self, code: str, functions: Collection[str]) -> tuple[str, str]:
         """Return the cell, and what to run before it. ``functions`` has the user's own."""

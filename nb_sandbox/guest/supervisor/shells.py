@@ -10,14 +10,15 @@ import signal
 from ...protocol.messages import CallEnded
 from .. import system
 from ..session import checked
-from . import loop, processes, scripts
+from . import loop, processes, scripts, terminal
 from .call import RunningCall
-from .shell_jobs import ShellJobs
+from .shell_jobs import ShellJob, ShellJobs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Callable, Mapping
+    from typing import Callable, Mapping, Sequence
 
+    from ...protocol.job_messages import StartJob
     from ...protocol.messages import RunProgram, RunShell
     from ..session import Session
     from .channels import GuestChannel
@@ -34,18 +35,25 @@ _SYSTEM = ("/bin", "/usr/bin", "/usr/local/bin")
 class Process:
     """A started program, with our ends of its descriptors."""
 
-    def __init__(self, start: Callable[[dict[int, int]], Child], stdin: bool, merge: bool) -> None:
+    def __init__(
+        self, start: Callable[[dict[int, int]], Child], stdin: bool, merge: bool, tty: bool = False
+    ) -> None:
         self.tag = processes.new_tag()
-        self.stdout, stdout = os.pipe()
-        self.stderr, stderr = os.pipe()
-        theirs, self.stdin = os.pipe() if stdin else (os.open(os.devnull, os.O_RDONLY), -1)
+        if tty:
+            self.stdout, stdout = terminal.open_pair()
+            self.stdin, self.stderr = os.dup(self.stdout), -1
+            theirs = stderr = stdout
+        else:
+            self.stdout, stdout = os.pipe()
+            self.stderr, stderr = os.pipe()
+            theirs, self.stdin = os.pipe() if stdin else (os.open(os.devnull, os.O_RDONLY), -1)
         try:
             self.child = start({0: theirs, 1: stdout, 2: stdout if merge else stderr})
         except BaseException:
             self.close()
             raise
         finally:
-            for fd in (theirs, stdout, stderr):
+            for fd in {theirs, stdout, stderr}:
                 os.close(fd)
 
     def close(self) -> None:
@@ -56,13 +64,13 @@ class Process:
     async def run(self, channel: GuestChannel, watch: Watch) -> CallEnded:
         call = RunningCall(channel, self.tag, self.child, GRACE, of_worker=False)
         call.carry(self.stdout, self.stderr)
-        feeder = loop.Task(self._feed(channel))
+        feeder = loop.Task(self.feed(channel))
         with watch.over(call) as out_of_memory:
             await self.child.wait()
             feeder.cancel()
             return (await call.finish()).replace(out_of_memory=out_of_memory())
 
-    async def _feed(self, channel: GuestChannel) -> None:
+    async def feed(self, channel: GuestChannel) -> None:
         if self.stdin >= 0:
             try:
                 os.set_blocking(self.stdin, False)
@@ -78,7 +86,13 @@ class WaitingShell:
     """The last state that was found to be what its shell began with. Most cells repeat it."""
 
     def __init__(
-        self, path: str, session: Session, cwd: str, env: Mapping[str, str], stdin: bool
+        self,
+        path: str,
+        session: Session,
+        cwd: str,
+        env: Mapping[str, str],
+        stdin: bool,
+        tty: bool = False,
     ) -> None:
         self.bash = os.path.basename(path) == "bash"
         self.origin = _origin(session, cwd)
@@ -93,9 +107,12 @@ class WaitingShell:
         env = {**self.before["env"], "PWD": cwd}
         try:
             self.process = Process(
-                lambda fds: processes.spawn(argv, env, cwd, session.umask, {**fds, **own}, path),
+                lambda fds: processes.spawn(
+                    argv, env, cwd, session.umask, {**fds, **own}, path, tty
+                ),
                 stdin,
                 merge=False,
+                tty=tty,
             )
         except BaseException:
             os.close(self.state)
@@ -116,12 +133,13 @@ class WaitingShell:
         finally:
             loop.close(self._cell)
 
-    def save(self, session: Session, keep_cwd: bool, jobs: ShellJobs) -> None:
+    def save(self, session: Session, keep_cwd: bool, jobs: ShellJobs) -> list[ShellJob]:
+        """Return the jobs that it left running."""
         state = os.pread(self.state, min(os.fstat(self.state).st_size, MAX_STATE), 0)
         os.close(self.state)
-        jobs.take(scripts.jobs(state))
+        started = jobs.take(scripts.jobs(state))
         if (state, self.before) == WaitingShell.unchanged:
-            return
+            return started
         changes = scripts.changes(self.before, state, self.bash)
         if changes and not any(changes.values()):
             WaitingShell.unchanged = state, self.before
@@ -130,6 +148,7 @@ class WaitingShell:
                 changes["place"].pop("cwd", None)
             with contextlib.suppress(ValueError):
                 session.apply(checked(changes))
+        return started
 
     def discard(self) -> None:
         self.process.child.signal(signal.SIGKILL)
@@ -150,6 +169,8 @@ class Shells:
         self._jobs = ShellJobs()
         self.on_cell: Callable[[int, int], None] = lambda cell, tag: None
         """Called as a call ends, before its changes count."""
+        self.on_end: Callable[[int, Sequence[ShellJob]], None] = lambda tag, started: None
+        """Called last, with the jobs that the call's shell has listed."""
         path = session.env["PATH"] + ":/usr/bin:/bin"
         self.path = processes.which("bash", path) or processes.which("sh", path) or "/bin/sh"
 
@@ -193,26 +214,51 @@ class Shells:
         reply = await shell.process.run(channel, self._watch)
         writer.cancel()
         self.on_cell(request.cell, shell.process.tag)
-        shell.save(session, keep_cwd=request.cwd is None, jobs=self._jobs)
+        started = shell.save(session, keep_cwd=request.cwd is None, jobs=self._jobs)
+        self.on_end(shell.process.tag, started)
         loop.Timer(0, self._prepare)
         return reply
 
     async def run_program(self, channel: GuestChannel, request: RunProgram) -> CallEnded:
-        session, argv = self._session, request.argv
-        cwd = session.enter(request.cwd)
-        env = {**session.env, "PWD": cwd, **request.env}
+        cwd = self._session.enter(request.cwd)
         try:
-            program = processes.which(argv[0], env.get("PATH", os.defpath), cwd)
-            if not program:
-                raise FileNotFoundError(errno.ENOENT, "command not found")
-            process = Process(
-                lambda fds: processes.spawn(argv, env, cwd, session.umask, fds, program),
-                request.has_stdin,
-                request.merge_stderr,
+            process = self._start(
+                request.argv, cwd, request.env, request.has_stdin, request.merge_stderr
             )
         except OSError as error:
             return CallEnded(not_started=processes.errno_name(error))
-        return await process.run(channel, self._watch)
+        reply = await process.run(channel, self._watch)
+        self.on_end(process.tag, ())
+        return reply
+
+    def start_job(self, request: StartJob) -> Process:
+        """It has the session as a cell does, and changes nothing of it."""
+        session, tty = self._session, request.terminal
+        cwd = session.enter(request.cwd)
+        env = {**(terminal.ENV if tty else {}), **request.env}
+        if request.argv:
+            return self._start(request.argv, cwd, env, stdin=True, merge=True, tty=tty)
+        shell = WaitingShell(self.path, session, cwd, env, stdin=True, tty=tty)
+        os.close(shell.state)
+        loop.Task(shell.begin(request.code, True, ShellJobs()))
+        return shell.process
+
+    def _start(
+        self,
+        argv: Sequence[str],
+        cwd: str,
+        env: Mapping[str, str],
+        stdin: bool,
+        merge: bool,
+        tty: bool = False,
+    ) -> Process:
+        umask, env = self._session.umask, {**self._session.env, "PWD": cwd, **env}
+        program = processes.which(argv[0], env.get("PATH", os.defpath), cwd)
+        if not program:
+            raise FileNotFoundError(errno.ENOENT, "command not found", argv[0])
+        return Process(
+            lambda fds: processes.spawn(argv, env, cwd, umask, fds, program, tty), stdin, merge, tty
+        )
 
     def _take_spare(self, cwd: str) -> WaitingShell | None:
         processes.reap()

@@ -8,12 +8,15 @@ import errno
 import os
 
 from ...protocol import wire
+from ...protocol.job_messages import CheckPort, PortState
 from ...protocol.messages import Dial, Done, ProxyConnection
 from . import loop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .channels import GuestChannel, Pipe
+
+_LISTEN = "0A"
 
 
 async def _join(channel: GuestChannel, connection: _socket.socket) -> None:
@@ -54,6 +57,28 @@ async def _join(channel: GuestChannel, connection: _socket.socket) -> None:
 
 
 async def dial(channel: GuestChannel, request: Dial) -> Done:
+    await _connect(request.port, channel)
+    return Done()
+
+
+async def check_port(request: CheckPort, own_kernel: bool) -> PortState:
+    """Linux's tables are asked where they are true, as some servers take only one connection."""
+    if own_kernel or not os.path.exists("/proc/net/tcp"):
+        try:
+            await _connect(request.port, None)
+        except OSError:
+            return PortState(is_listening=False)
+        return PortState(is_listening=True)
+    ending = f":{request.port:04X}"
+    for table in ("/proc/net/tcp", "/proc/net/tcp6"):
+        with contextlib.suppress(FileNotFoundError), open(table, encoding="ascii") as file:
+            for fields in map(str.split, file):
+                if fields[1].endswith(ending) and fields[3] == _LISTEN:
+                    return PortState(is_listening=True)
+    return PortState(is_listening=False)
+
+
+async def _connect(port: int, channel: GuestChannel | None) -> None:
     code = errno.ECONNREFUSED
     for family, host in ((_socket.AF_INET, "127.0.0.1"), (_socket.AF_INET6, "::1")):
         try:
@@ -61,12 +86,13 @@ async def dial(channel: GuestChannel, request: Dial) -> Done:
         except OSError:
             continue
         try:
-            if connection.connect_ex((host, request.port)) in (0, errno.EINPROGRESS):
+            if connection.connect_ex((host, port)) in (0, errno.EINPROGRESS):
                 await loop.writable(connection.fileno())
                 if not connection.getsockopt(_socket.SOL_SOCKET, _socket.SO_ERROR):
                     connection.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
-                    await _join(channel, connection)
-                    return Done()
+                    if channel:
+                        await _join(channel, connection)
+                    return
         finally:
             connection.close()
     raise OSError(code, os.strerror(code))

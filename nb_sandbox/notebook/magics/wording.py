@@ -16,6 +16,7 @@ from ...notices import (
     InstallPackage,
     PassVariable,
     ProvideFile,
+    ReadJob,
     RunCommand,
     UseProxy,
     Wording,
@@ -69,6 +70,8 @@ class MagicWording(Wording):
                 return flag(name)
             case RunCommand(name):
                 return self.line(name)
+            case ReadJob(number):
+                return self.line("logs", str(number))
             case InstallPackage(name):
                 return self.line("install", shlex.quote(name))
             case ProvideFile(path, target):

@@ -1,0 +1,210 @@
+"""Jobs: those that the host starts, and whatever a call leaves running.
+
+A job is all the processes that have one tag. It is never held up by its output: what the host
+can't take in time is dropped, and counted.
+"""
+
+from __future__ import annotations
+
+import itertools
+import os
+import signal
+import time
+
+from ...protocol import job_messages, wire
+from ...protocol.job_messages import KEPT_OUTPUT, MAX_JOBS
+from ...protocol.messages import Done
+from . import call, loop, processes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Sequence
+
+    from .channels import GuestChannel
+    from .processes import Child
+    from .shell_jobs import ShellJob
+    from .shells import Shells
+    from .watch import Watch
+
+TICK, FRAMES_PER_TICK = 0.02, 64
+"""So a flood costs the host little: a tick has so many small frames, or one of ``wire.CHUNK``."""
+POLL = 0.25
+"""Seconds between looks for processes whose end we are not told of."""
+MAX_LINE = 16384
+MAX_COMMAND = 2000
+"""Characters, so that one frame has room for the commands of all jobs."""
+
+
+class Job:
+    """``leader`` ends a job that the host started. Any other ends with its last process."""
+
+    def __init__(self, tag: int, watch: Watch, leader: Child | None = None) -> None:
+        self.tag, self._watch, self._leader = tag, watch, leader
+        self.command = ""
+        self.last: Child | None = leader
+        """The process whose status is the job's."""
+        self.has_written = False
+        self._channel: GuestChannel | None = None
+        self._unsent = bytearray()
+        self._dropped = 0
+        self._tick_ends, self._budget = 0.0, 0
+        self._timer: loop.Timer | None = None
+        self._was_killed = False
+        self._changed = loop.Event()
+
+    def write(self, data: bytes) -> None:
+        self._unsent += data
+        extra = len(self._unsent) - KEPT_OUTPUT
+        if extra > 0:
+            # At a line's end, because the host can't mask half of a value.
+            extra = self._unsent.find(b"\n", extra, extra + MAX_LINE) + 1 or extra
+            del self._unsent[:extra]
+            self._dropped += extra
+        if not self._timer:
+            self._pace()
+
+    async def follow(self, channel: GuestChannel) -> None:
+        """Serve its channel until nothing of it is left."""
+        self._channel = channel
+        channel.on_message = lambda message: loop.Task(self._kill())
+        channel.on_cancel = lambda: loop.Task(self._kill())
+        await self._flush(channel)
+        channel.notify(job_messages.JobStarted())
+        if self._leader:
+            await self._leader.wait()
+            await self._report_exit(channel)
+        elif self.last:
+            self.last.changed.waiters.append(self._changed.fire)
+        while self._has_more():
+            timer = loop.Timer(POLL, self._changed.fire)
+            await self._changed
+            timer.cancel()
+        await (self._flush(channel) if self._leader else self._report_exit(channel))
+
+    def _has_more(self) -> bool:
+        commands = [] if self._was_killed else processes.commands_of(self.tag)
+        # Python's tracker of shared memory stays for as long as the worker lives.
+        return any("resource_tracker" not in command for command in commands)
+
+    async def _kill(self) -> None:
+        await processes.kill_tagged(self.tag, [*(self._watch.pair() or ()), *self._watch.idle()])
+        self._was_killed = True
+        self._changed.fire()
+
+    async def _report_exit(self, channel: GuestChannel) -> None:
+        await self._flush(channel)
+        processes.reap()
+        status = self.last.status if self.last else None
+        if status is None and self._was_killed:
+            status = -signal.SIGKILL
+        channel.notify(job_messages.JobExited(status=status))
+
+    async def _flush(self, channel: GuestChannel) -> None:
+        await channel.wait_for_credit()
+        call.drain(self.tag)
+        while self._unsent:
+            self._send(channel)
+
+    def _pace(self) -> None:
+        self._timer, channel, now = None, self._channel, time.monotonic()
+        if not (channel and self._unsent):
+            return
+        if now >= self._tick_ends:
+            self._tick_ends, self._budget = now + TICK, wire.CHUNK
+        if self._budget > 0 and channel.credit > 0:
+            self._budget -= max(self._send(channel), wire.CHUNK // FRAMES_PER_TICK)
+        if self._unsent:
+            self._timer = loop.Timer(self._tick_ends - now, self._pace)
+
+    def _send(self, channel: GuestChannel) -> int:
+        if self._dropped:
+            channel.notify(job_messages.OutputDropped(size=self._dropped))
+            self._dropped = 0
+        data = bytes(self._unsent[: wire.CHUNK])
+        del self._unsent[: wire.CHUNK]
+        channel.post(wire.DATA, data)
+        return len(data)
+
+
+class Jobs:
+    def __init__(self, shells: Shells, watch: Watch) -> None:
+        self._shells, self._watch = shells, watch
+        self._by_tag: dict[int, Job] = {}
+        self._left: dict[int, Job] = {}
+        """Those that the host has yet to follow, by their keys."""
+        self._keys = itertools.count(1)
+        call.lingering.on_output = self._take_output
+        shells.on_end = self._take_over
+
+    def has_news(self) -> bool:
+        return bool(self._left)
+
+    async def start(self, channel: GuestChannel, request: job_messages.StartJob) -> Done:
+        if len(self._by_tag) >= MAX_JOBS:
+            raise RuntimeError(f"A sandbox runs at most {MAX_JOBS} jobs at once. Kill one first.")
+        process = self._shells.start_job(request)
+        job = self._by_tag[process.tag] = Job(process.tag, self._watch, process.child)
+        call.Pump(process.stdout, None, wire.STDOUT, [], process.tag)
+        if process.stderr >= 0:
+            os.close(process.stderr)
+        self._watch.wake()
+        feeder = loop.Task(process.feed(channel))
+        try:
+            return await self._follow(job, channel)
+        finally:
+            feeder.cancel()
+
+    async def list_left(
+        self, channel: GuestChannel, request: job_messages.ListLeftJobs
+    ) -> job_messages.LeftJobs:
+        # Python cells are not searched as they end, which would slow every one of them.
+        for tag in call.lingering.tags() - set(self._by_tag):
+            if not all(map(processes.is_helper, processes.commands_of(tag))):
+                self._add(tag)
+        left = [
+            job_messages.LeftJob(key=key, command=job.command, has_written=job.has_written)
+            for key, job in self._left.items()
+        ]
+        return job_messages.LeftJobs(jobs=left)
+
+    async def follow(self, channel: GuestChannel, request: job_messages.FollowJob) -> Done:
+        return await self._follow(self._left.pop(request.key), channel)
+
+    async def _follow(self, job: Job, channel: GuestChannel) -> Done:
+        try:
+            await job.follow(channel)
+        finally:
+            del self._by_tag[job.tag]
+        return Done()
+
+    def _take_output(self, tag: int, data: bytes) -> None:
+        job = self._by_tag.get(tag)
+        if not job:
+            job = self._add(tag)
+            if not job:
+                return
+            job.has_written = True
+        job.write(data)
+
+    def _take_over(self, tag: int, started: Sequence[ShellJob]) -> None:
+        """A shell cell or a program has ended. ``started`` are the jobs that the shell listed."""
+        if not (started or call.is_held(tag)) or not processes.commands_of(tag):
+            return
+        job = self._by_tag.get(tag) or self._add(tag)
+        if job and started:
+            job.command = " ".join(each.command() for each in started)[:MAX_COMMAND]
+            job.last = started[-1].children[-1] if started[-1].children else None
+
+    def _add(self, tag: int) -> Job | None:
+        if len(self._by_tag) >= MAX_JOBS:
+            return None
+        job = self._by_tag[tag] = self._left[next(self._keys)] = Job(tag, self._watch)
+        job.command = _describe(processes.commands_of(tag))
+        return job
+
+
+def _describe(commands: Sequence[str]) -> str:
+    for command in commands:
+        if not (processes.is_helper(command) or "__nb_code" in command):
+            return command.replace("\0", " ").strip()[:MAX_COMMAND]
+    return "(processes that a cell left running)"
