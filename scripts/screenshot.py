@@ -1,4 +1,4 @@
-"""Follow Getting started in a real JupyterLab, and take its pictures. Needs chromium and bubblewrap.
+"""Follow Getting started in JupyterLab, and take its pictures. Needs chromium and bubblewrap.
 
 Run it from the repository's root: python -m scripts.screenshot
 """
