@@ -5,6 +5,8 @@ from __future__ import annotations
 import fnmatch
 import math
 import os
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..errors import PolicyError
@@ -13,6 +15,10 @@ from ..protocol.messages import MAX_VARIABLE
 from .env_file import EnvFile
 from .policy import SandboxPolicy
 from .secrets import looks_secret, should_mask
+
+_SECRET_VALUE = re.compile(r"[ -~]{4,8192}")
+_UNMISTAKABLE = 8
+"""A shorter secret may be part of another value by chance."""
 
 _THREAD_POOLS = (
     "OMP_NUM_THREADS",
@@ -55,7 +61,45 @@ def defaults(policy: SandboxPolicy, on_this_machine: bool) -> dict[str, str]:
 
 
 def gather(policy: SandboxPolicy) -> Environment:
-    """Later wins: ``env_file``, ``forward_env``, ``env``."""
+    """Later wins: ``env_file``, ``forward_env``, ``env``. Raises if a secret can't be kept out."""
+    result = given_by(policy)
+    secret_values(policy, result.values, {})
+    return result
+
+
+def secret_values(
+    policy: SandboxPolicy, given: Mapping[str, str], known: Mapping[str, str]
+) -> dict[str, str]:
+    """The values of ``secrets``. Those that are not ``known`` come from the host's variables."""
+    values = {}
+    for name in policy.secrets:
+        if name in given:
+            raise PolicyError(
+                f"{name} is in secrets, which keeps it out of the sandbox, and in env_file, which "
+                "passes it in. Take it out of one of them."
+            )
+        values[name] = value = known.get(name) or os.environ.get(name, "").strip()
+        if not value:
+            raise PolicyError(
+                f"{name} is in secrets, but it is not set here. Set it outside the sandbox first, "
+                f"as with os.environ[{name!r}] = getpass.getpass()."
+            )
+        if not _SECRET_VALUE.fullmatch(value):
+            raise PolicyError(
+                f"{name} can't be a secret: it goes into a header, so it must be one line of 4 to "
+                "8,192 ASCII characters. To pass it in, use forward_env."
+            )
+        for other, text in given.items():
+            if value == text or (len(value) >= _UNMISTAKABLE and value in text):
+                raise PolicyError(
+                    f"{other} holds the value of the secret {name}, and would pass it into the "
+                    f"sandbox. Take {other} out of env, env_file or forward_env."
+                )
+    return values
+
+
+def given_by(policy: SandboxPolicy) -> Environment:
+    """What ``gather`` gives, without a look at ``secrets``."""
     result = Environment()
     private: dict[str, str] = {}
     built_from_secrets: set[str] = set()
@@ -73,7 +117,8 @@ def gather(policy: SandboxPolicy) -> Environment:
                 result.notices.append(Notice("not_forwarded", text))
             continue
         for name, value in os.environ.items():
-            if not fnmatch.fnmatchcase(name, pattern) or name in policy.forward_env:
+            is_named = name in policy.forward_env or name in policy.secrets
+            if is_named or not fnmatch.fnmatchcase(name, pattern):
                 continue
             if looks_secret(name, value):
                 text = (

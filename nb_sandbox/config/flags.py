@@ -13,7 +13,13 @@ from .parsing import suggest
 from .policy import SETTINGS
 
 _SWITCHES = ("read_only", "recover", "interactive_html", "kernel_packages", "ask")
-_SINGULAR = {"mounts": "--mount", "ports": "--port", "packages": "--package", "env": "-e"}
+_SINGULAR = {
+    "mounts": "--mount",
+    "ports": "--port",
+    "packages": "--package",
+    "env": "-e",
+    "secrets": "--secret",
+}
 
 
 class FlagError(ValueError):

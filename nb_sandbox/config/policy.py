@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 from ..errors import PolicyError
 from . import parsing
+from .destinations import read_secrets
 from .hosts import parse_entry
 from .mounts import HOME, WORKSPACE, Mount, notebook_folder, parse_mount
 
@@ -334,6 +335,13 @@ class SandboxPolicy:
         "In the sandboxed kernel, let the person grant what a cell asks for. auto is off where a "
         "kernelspec or a config file sets a policy.",
     )
+    secrets: Mapping[str, str] = _setting(
+        (),
+        read_secrets,
+        "Host variables that code can use but not read, as NAME=host. The sandbox gets a "
+        "placeholder, and the proxy puts the value into HTTPS requests to that host.",
+        many=True,
+    )
 
     def __init__(self, **settings: object) -> None:
         chosen = _inherited()
@@ -385,11 +393,23 @@ def _assign(policy: SandboxPolicy, chosen: Mapping[str, tuple[object, str]]) -> 
         except PolicyError:
             raise
         except ValueError as error:
-            # What was typed for these two may hold a secret.
-            shown = "" if name in ("env", "forward_env") else f" = {value!r:.80}"
+            # What was typed for these may hold a secret.
+            shown = "" if name in ("env", "forward_env", "secrets") else f" = {value!r:.80}"
             raise PolicyError(f"Can't use {origin}{shown}: {error}") from None
     if policy.image and policy.dockerfile:
         raise PolicyError("image and dockerfile both say what to run. Set only one of them.")
+    if policy.secrets and policy.engine_network:
+        raise PolicyError(
+            "secrets are filled in by the proxy, which engine_network goes around. Use network "
+            "in its place."
+        )
+    for name in policy.secrets:
+        for setting in "env", "forward_env":
+            if name in getattr(policy, setting):
+                raise PolicyError(
+                    f"{name} is in secrets, which keeps it out of the sandbox, and in {setting}, "
+                    "which passes it in. Take it out of one of them."
+                )
 
 
 def _read(setting: Setting, value: object) -> object:

@@ -11,11 +11,13 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ...config import environment
+from ...config.destinations import destinations, placeholder
 from ...config.hosts import AllowList, parse_entry
 from ...errors import PolicyError, SandboxDeadError
 from ...protocol.messages import Done, Provide
 from . import variables
 from .proxy import Proxy, entries_of
+from .secret import Secret
 from .traffic import Traffic, Visit
 
 if TYPE_CHECKING:
@@ -38,6 +40,7 @@ class Network:
         self._extras: list[tuple[str, ...]] = []
         self._provided: dict[str, str] = {}
         self._certificates = ""
+        self._secret_values: dict[str, str] = {}
         self._listeners: dict[int, Port] = {}
         self._closed = False
         # ``_providing`` is held while the guest is asked, so a stalled one must delay no other.
@@ -50,7 +53,8 @@ class Network:
         self.update()
 
     def update(self) -> None:
-        """Follow a change of ``network`` or ``ports`` in the guest's policy."""
+        """Follow a change of ``network``, ``ports`` or ``secrets`` in the guest's policy."""
+        self._read_secrets()
         self._listen()
         self._decide()
         self._provide()
@@ -106,10 +110,26 @@ class Network:
                 listeners[inside] = Port(self._client.connection, inside, wanted[inside], earlier)
             self.ports = {inside: listeners[inside].number for inside in wanted}
 
+    def _read_secrets(self) -> None:
+        """A value is read once, so a change of another setting never swaps it for a newer one."""
+        policy, proxy = self._client.policy, self._proxy
+        with self._deciding:
+            given = self._given() if policy.secrets else {}
+            self._secret_values = environment.secret_values(policy, given, self._secret_values)
+            if policy.secrets and not proxy.authority:
+                from .authority import Authority
+
+                proxy.authority = Authority()
+            proxy.secrets = tuple(
+                Secret(name, self._secret_values[name], destination)
+                for name, destination in destinations(policy.secrets)
+            )
+
     def _decide(self) -> None:
         with self._deciding:
             policy, proxy = self._client.policy, self._proxy
             entries = [*entries_of(policy), *(e for extra in self._extras.copy() for e in extra)]
+            entries += [secret.destination.entry for secret in proxy.secrets]
             if entries or policy.engine_network:
                 from .site import INDEX_VARIABLES, Site, indexes_in
 
@@ -126,7 +146,11 @@ class Network:
             if direct or allowed.rules:
                 site = self._proxy.site
                 values |= variables.for_indexes(site, None if direct else allowed)
-                if site.authorities:
+                if self._proxy.authority and (secrets := self._proxy.secrets):
+                    values |= variables.for_certificates()
+                    values |= {secret.name: placeholder(secret.name) for secret in secrets}
+                    certificates = self._proxy.authority.bundle(site)
+                elif site.authorities:
                     values |= variables.for_certificates()
                     certificates = site.certificates()
             # At the start the user's own variables are yet to come, and will win by that.
@@ -146,6 +170,6 @@ class Network:
     def _given(self) -> dict[str, str]:
         """The variables that the user has set or forwarded."""
         try:
-            return environment.gather(self._client.policy).values
+            return environment.given_by(self._client.policy).values
         except PolicyError:
             return dict(self._client.policy.env)

@@ -10,11 +10,13 @@ from ...config.hosts import AllowList, Reach, Rule
 from ...notices import AllowHost, Notice
 from ...protocol import wire
 from ..connection import Channel
+from .secret import Secret
 from .traffic import Traffic
 
 if TYPE_CHECKING:
     from ...config.policy import SandboxPolicy
     from ..client import Client
+    from .authority import Authority
     from .relay import Relay
     from .site import Site
     from .tunnel import Tunnel
@@ -37,6 +39,9 @@ class Proxy:
         self.traffic = traffic
         self.allowed = AllowList()
         self.indexes: list[Rule] = []
+        self.secrets: tuple[Secret, ...] = ()
+        self.authority: Authority | None = None
+        """Set before ``secrets`` has any."""
         self._client = client
         self._served: dict[Channel, tuple[Relay, Tunnel] | None] = {}
 
@@ -58,6 +63,10 @@ class Proxy:
         for _, tunnel in self._open():
             tunnel.review(allowed)
 
+    def secrets_for(self, host: str, port: int) -> tuple[Secret, ...]:
+        entry = hosts.authority(host, port)
+        return tuple(secret for secret in self.secrets if secret.destination.entry == entry)
+
     def close(self) -> None:
         self.allowed = AllowList()
         for relay, _ in self._open():
@@ -74,7 +83,8 @@ class Proxy:
 
     def tell_unlisted(self, host: str, port: int) -> str:
         """Tell the user, and return what to tell the sandbox."""
-        why = "it is not on the allow-list" if self._client.policy.network else "the network is off"
+        has_list = self._client.policy.network or self.secrets
+        why = "it is not on the allow-list" if has_list else "the network is off"
         text = f"Blocked {hosts.authority(host, port)}: {why}."
         self._advise(text, hosts.entry_for(host, port, self.indexes), host)
         return text

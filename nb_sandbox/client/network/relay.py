@@ -109,6 +109,23 @@ class Relay:
             self.cut()
             thread.join()
 
+    def run_both(self, outward: Callable[[], object], inward: Callable[[], object]) -> None:
+        """Like ``run``, for two functions that each may write to both sides."""
+        assert self._socket
+        self._socket.settimeout(None)
+        thread = spawn(inward)
+        try:
+            outward()
+            while self._next(None) is not None:
+                pass
+        finally:
+            self.cut()
+            thread.join()
+
+    def stop_writing(self) -> None:
+        assert self._socket
+        self._socket.shutdown(socket.SHUT_WR)
+
     def _pour(self, inward: Iterable[bytes]) -> None:
         with contextlib.suppress(OSError):
             for data in inward:

@@ -16,9 +16,11 @@ from ...notices import Notice
 from . import messages
 from .messages import ProxyRefusal, Request
 from .relay import Relay
+from .secret import Secret
 from .traffic import Visit
 
 if TYPE_CHECKING:
+    from .interception import Interception
     from .proxy import Proxy
     from .site import Gateway
 
@@ -34,6 +36,8 @@ class Tunnel:
         self._proxy, self._relay = proxy, relay
         self._visit: Visit | None = None
         self._address, self._needed = "", Reach.PUBLIC
+        self._secrets: tuple[Secret, ...] | None = None
+        """Those of the host that a CONNECT names, as they were when it was read."""
 
     def serve(self) -> None:
         relay, deadline = self._relay, time.monotonic() + CONNECT_TIMEOUT
@@ -42,6 +46,7 @@ class Tunnel:
             self._visit = visit = Visit(time.time(), request.host, request.port, allowed=True)
             try:
                 outward, inward = self._open(request, visit)
+                interception = self._intercept(visit, inward) if self._secrets else None
             except ProxyRefusal as refusal:
                 visit.allowed, visit.reason = refusal.status != 403, refusal.reason
                 raise
@@ -52,22 +57,45 @@ class Tunnel:
             return
         if request.is_tunnel:
             relay.channel.send(messages.ESTABLISHED)
-        relay.run(_counted(outward, visit, "sent"), _counted(inward, visit, "received"))
+        outward, inward = _counted(outward, visit, "sent"), _counted(inward, visit, "received")
+        if interception:
+            interception.run(outward, inward)
+        else:
+            relay.run(outward, inward)
 
     def review(self, allowed: AllowList) -> None:
-        """End the connection if a new list forbids it."""
+        """End the connection if a new list forbids it, or its host's secrets have changed."""
         visit = self._visit
         if visit and self._address and not self._is_within(allowed, visit):
             visit.reason = "closed when the allow-list changed"
             self._relay.cut()
 
     def _is_within(self, allowed: AllowList, visit: Visit) -> bool:
+        if self._secrets not in (None, self._proxy.secrets_for(visit.host, visit.port)):
+            return False
         return allowed.reaches(visit.host, visit.port, self._address, self._needed)
+
+    def _intercept(self, visit: Visit, inward: Iterable[bytes]) -> Interception:
+        from .interception import Interception, Unverified
+
+        proxy = self._proxy
+        assert proxy.authority and self._secrets
+        interception = Interception(
+            self._relay, self._secrets, proxy.authority, proxy.site, proxy.tell
+        )
+        try:
+            interception.verify_server(inward)
+        except Unverified as error:
+            proxy.tell(error.notice)
+            raise ProxyRefusal(502, error.reason) from None
+        return interception
 
     def _open(self, request: Request, visit: Visit) -> tuple[Iterable[bytes], Iterable[bytes]]:
         relay, host, port = self._relay, visit.host, visit.port
         if not self._proxy.allowed.names(host, port):
             raise ProxyRefusal(403, "not on the allow-list", self._proxy.tell_unlisted(host, port))
+        if request.is_tunnel:
+            self._secrets = self._proxy.secrets_for(host, port)
         try:
             gateway = self._proxy.site.gateway(host, port, request.is_tunnel)
         except ValueError:

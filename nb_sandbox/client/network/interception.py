@@ -1,0 +1,192 @@
+"""``Interception``: a tunnel to a secret's host, with TLS ended on both sides."""
+
+from __future__ import annotations
+
+import contextlib
+import ssl
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+
+from ...notices import Notice
+from ...protocol import wire
+from .authority import Authority, verifying_context
+from .exchange import Exchange
+from .relay import Relay
+from .secret import Secret
+from .site import Site
+
+_DISTRUST = ("UNKNOWN_CA", "BAD_CERTIFICATE", "CERTIFICATE_UNKNOWN")
+
+
+class Unverified(Exception):
+    """The server has not proved who it is. ``reason`` is fit for a status line."""
+
+    def __init__(self, host: str, reason: str, advice: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+        text = f"Sent no secret to {host}: {reason}. {advice}"
+        self.notice = Notice("secret_unverified", text.strip())
+
+
+class _Tls:
+    """One side's TLS, in memory. ``sending`` is held from taking records until they are sent."""
+
+    def __init__(self, context: ssl.SSLContext, server_name: str | None = None) -> None:
+        self.incoming, self.outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+        self.session = context.wrap_bio(
+            self.incoming, self.outgoing, server_name is None, server_name
+        )
+        self.sending = threading.Lock()
+        self.has_ended = False
+        self.failure: ssl.SSLError | None = None
+
+    def decrypt(self, records: bytes) -> bytes:
+        """Any handshake goes on by itself. Sets ``has_ended`` at the end, clean or not."""
+        self.incoming.write(records)
+        pieces = []
+        try:
+            while piece := self.session.read(wire.CHUNK):
+                pieces.append(piece)
+        except ssl.SSLWantReadError:
+            return b"".join(pieces)
+        except ssl.SSLZeroReturnError:
+            pass
+        except ssl.SSLError as error:
+            self.failure = error
+        self.has_ended = True
+        return b"".join(pieces)
+
+    def encrypt(self, waiting: bytearray) -> None:
+        # If that fails, this side has gone, and reading from it will tell.
+        with contextlib.suppress(ssl.SSLError):
+            while waiting:
+                del waiting[: self.session.write(waiting)]
+        waiting.clear()
+
+
+class Interception:
+    """Owns both TLS sessions and the ``Exchange`` between them.
+
+    One thread reads each side, so a reply flows while a request is still being sent. Either may
+    write to both sides. They share the state under one lock, which is never held during I/O.
+    """
+
+    def __init__(
+        self,
+        relay: Relay,
+        secrets: Sequence[Secret],
+        authority: Authority,
+        site: Site,
+        tell: Callable[[Notice], object],
+    ) -> None:
+        self._relay, self._tell = relay, tell
+        self._host = secrets[0].destination.host
+        self._exchange = Exchange(secrets, tell)
+        self._sandbox = _Tls(authority.context_for(self._host))
+        self._server = _Tls(verifying_context(site), self._host)
+        self._lock = threading.Lock()
+        self._closing = False
+
+    def verify_server(self, inward: Iterable[bytes]) -> None:
+        """Shake hands with the real server. Raises ``Unverified``."""
+        server, source = self._server, filter(None, inward)
+        try:
+            while True:
+                try:
+                    server.session.do_handshake()
+                    break
+                except ssl.SSLWantReadError:
+                    self._relay.write(server.outgoing.read())
+                    server.incoming.write(next(source))
+            self._relay.write(server.outgoing.read())
+        except ssl.SSLCertVerificationError as error:
+            reason = f"its certificate was refused ({error.verify_message.rstrip('.')})"
+            advice = "If a private CA signed it, name that CA's file in the host's SSL_CERT_FILE."
+            raise Unverified(self._host, reason, advice) from None
+        except (OSError, StopIteration):
+            raise Unverified(self._host, "it did not complete a TLS 1.2 or 1.3 handshake") from None
+
+    def run(self, outward: Iterable[bytes], inward: Iterable[bytes]) -> None:
+        self._relay.run_both(
+            partial(self._read_sandbox, outward), partial(self._read_server, inward)
+        )
+
+    def _read_sandbox(self, outward: Iterable[bytes]) -> None:
+        side, exchange = self._sandbox, self._exchange
+        for records in filter(None, outward):
+            with self._changing():
+                if not exchange.ended and (data := side.decrypt(records)):
+                    exchange.from_sandbox(data)
+                if side.failure and any(word in str(side.failure) for word in _DISTRUST):
+                    self._tell_of_distrust()
+            if side.has_ended:
+                break
+        with self._changing():
+            exchange.from_sandbox(b"")
+        # As in a plain tunnel, the server learns at once that the client may have gone.
+        with self._server.sending, contextlib.suppress(OSError):
+            self._relay.stop_writing()
+
+    def _read_server(self, inward: Iterable[bytes]) -> None:
+        side = self._server
+        try:
+            with contextlib.suppress(OSError):
+                for records in inward:
+                    with self._changing():
+                        data = side.decrypt(records)
+                    if data:
+                        self._pass_from_server(data)
+                    if side.has_ended or self._exchange.ended:
+                        break
+            if not side.failure:
+                self._pass_from_server(b"")
+        finally:
+            with self._changing():
+                self._exchange.ended = True
+
+    def _pass_from_server(self, data: bytes) -> None:
+        steps, is_done = self._exchange.from_server(data), False
+        while not is_done:
+            with self._changing():
+                is_done = next(steps, True) is True
+
+    @contextlib.contextmanager
+    def _changing(self) -> Iterator[None]:
+        """Hold the lock for the block, and then send what the block has made."""
+        sandbox, server, exchange = self._sandbox, self._server, self._exchange
+        with self._lock:
+            before = sandbox.outgoing.pending, server.outgoing.pending
+            yield
+            sandbox.encrypt(exchange.to_sandbox)
+            server.encrypt(exchange.to_server)
+            is_last = exchange.ended and not self._closing
+            if is_last:
+                self._closing = True
+                with contextlib.suppress(ssl.SSLError):
+                    sandbox.session.unwrap()
+            # A thread with nothing of its own to send must not wait behind the other one's write.
+            for_sandbox = is_last or sandbox.outgoing.pending > before[0]
+            for_server = server.outgoing.pending > before[1]
+        if for_sandbox:
+            with sandbox.sending:
+                records = self._take(sandbox)
+                if records and not self._relay.channel.send(records):
+                    exchange.ended = True
+                if is_last:
+                    self._relay.channel.send(b"")
+        if for_server:
+            # What the server sent before it stopped reading must still arrive.
+            with server.sending, contextlib.suppress(OSError):
+                self._relay.write(self._take(server))
+
+    def _take(self, side: _Tls) -> bytes:
+        with self._lock:
+            return side.outgoing.read()
+
+    def _tell_of_distrust(self) -> None:
+        text = (
+            f"A program refused the proxy's certificate for {self._host}, which has a secret. "
+            "Have it trust the file that the sandbox's SSL_CERT_FILE names."
+        )
+        self._tell(Notice("secret_distrusted", text))
