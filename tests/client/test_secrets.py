@@ -227,8 +227,8 @@ def test_only_a_verified_server_gets_the_value_also_behind_the_hosts_proxy(
             box = make_one(secrets={"API_KEY": ["api.example.test", *refused]}, network=other.entry)
             assert box.shell(f"{WITH_KEY} https://api.example.test/").stdout == '"welcome"'
             for where in refused:
-                result = box.shell(f"{WITH_KEY} -k https://{where}/")
-                assert "502" in result.stderr and codes(result) == ["secret_unverified"]
+                result = box.shell(f"{WITH_KEY} -k -i https://{where}/")
+                assert " 502 " in result.stdout and codes(result) == ["secret_unverified"]
             assert (len(named.requests), stranger.requests) == (1, [])
             assert VALUE not in "".join(gateway.heads)
             assert "403" in box.shell(f"{WITH_KEY} -i http://api.example.test/").stdout

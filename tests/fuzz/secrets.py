@@ -92,19 +92,19 @@ def check(data):
     list(exchange.from_server(b""))
     assert exchange.ended
     to_server, to_sandbox = bytes(exchange.to_server), bytes(exchange.to_sandbox)
-    _check_requests(to_server, upgraded=b"HTTP/1.1 101" in to_sandbox)
-    _check_replies(to_sandbox)
+    requests = _check_requests(to_server, upgraded=b"HTTP/1.1 101" in to_sandbox)
+    _check_replies(to_sandbox, requests)
     assert not any(VALUE.decode() in notice for notice in notices)
     return to_server, to_sandbox
 
 
 def _check_requests(stream, upgraded):
     """Read as a server would, every value lies in a key's header of a request for its host."""
-    unexplained = stream.count(VALUE)
+    unexplained, requests = stream.count(VALUE), []
     while stream:
         reader = h11.Connection(h11.SERVER)
         reader.receive_data(stream)
-        request = reader.next_event()
+        requests.append(request := reader.next_event())
         headers = dict(request.headers)
         assert headers[b"host"].lower().removesuffix(b":443").removesuffix(b".") == HOST
         assert request.target[:1] in b"/*" and b"x-forwarded-host" not in headers
@@ -116,15 +116,26 @@ def _check_requests(stream, upgraded):
         if b"upgrade" in headers and upgraded and VALUE not in stream:
             break
     assert unexplained == 0
+    return requests
 
 
-def _check_replies(stream):
+def _check_replies(stream, requests):
+    """Read as a client would, no reply has the value, however its body is cut into chunks."""
     # After an upgrade, a frame's head may be made of the value's own bytes.
     stream = stream.partition(b"HTTP/1.1 101")[0]
     assert VALUE not in stream
-    for part in stream.split(b"HTTP/1.1 "):
-        chunks = part.partition(b"\r\n\r\n")[2].split(b"\r\n")
-        assert VALUE not in b"".join(chunks[1::2]) or b"chunked" not in part
+    for request in requests:
+        if not stream:
+            return
+        reader, body = h11.Connection(h11.CLIENT), b""
+        reader.send(request)
+        reader.receive_data(stream)
+        while not isinstance(event := reader.next_event(), h11.EndOfMessage):
+            if event is h11.NEED_DATA:
+                return
+            body += event.data if isinstance(event, h11.Data) else b""
+            assert VALUE not in body
+        stream = reader.trailing_data[0]
 
 
 if __name__ == "__main__":

@@ -63,9 +63,9 @@ class Exchange:
             yield from self._pass_reply(self._mask)
         except (h11.ProtocolError, zlib.error):
             # Their messages quote the server, which may have quoted the secret.
-            self._refuse(ProxyRefusal(502, "the server's reply broke off, or is not HTTP/1.1"))
+            self.refuse(ProxyRefusal(502, "the server's reply broke off, or is not HTTP/1.1"))
         except ProxyRefusal as refusal:
-            self._refuse(refusal)
+            self.refuse(refusal)
         self._pass_requests()
 
     def _pass_requests(self) -> None:
@@ -87,9 +87,9 @@ class Exchange:
                     self.ended |= isinstance(event, h11.ConnectionClosed) and not self._mask
                     return
         except h11.ProtocolError:
-            self._refuse(ProxyRefusal(400, "that is not an HTTP/1.1 request"))
+            self.refuse(ProxyRefusal(400, "that is not an HTTP/1.1 request"))
         except ProxyRefusal as refusal:
-            self._refuse(refusal)
+            self.refuse(refusal)
 
     def _start_next_cycle(self) -> None:
         sides = self._sandbox, self._server
@@ -189,7 +189,7 @@ class Exchange:
         if not self.ended:
             self.to_sandbox += self._sandbox.send(event) or b""
 
-    def _refuse(self, refusal: ProxyRefusal) -> None:
+    def refuse(self, refusal: ProxyRefusal) -> None:
         """Once a reply has begun, breaking it off is the only way to say that it failed."""
         if not self.ended and self._sandbox.our_state in (h11.IDLE, h11.SEND_RESPONSE):
             self.to_sandbox += refusal.response()

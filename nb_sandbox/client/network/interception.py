@@ -5,28 +5,23 @@ from __future__ import annotations
 import contextlib
 import ssl
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ...notices import Notice
 from ...protocol import wire
-from .authority import Authority, verifying_context
+from .authority import verifying_context
 from .exchange import Exchange
+from .messages import ProxyRefusal
 from .relay import Relay
 from .secret import Secret
-from .site import Site
+from .traffic import Visit
+
+if TYPE_CHECKING:
+    from .proxy import Proxy
 
 _DISTRUST = ("UNKNOWN_CA", "BAD_CERTIFICATE", "CERTIFICATE_UNKNOWN")
-
-
-class Unverified(Exception):
-    """The server has not proved who it is. ``reason`` is fit for a status line."""
-
-    def __init__(self, host: str, reason: str, advice: str = "") -> None:
-        super().__init__(reason)
-        self.reason = reason
-        text = f"Sent no secret to {host}: {reason}. {advice}"
-        self.notice = Notice("secret_unverified", text.strip())
 
 
 class _Tls:
@@ -70,56 +65,74 @@ class Interception:
 
     One thread reads each side, so a reply flows while a request is still being sent. Either may
     write to both sides. They share the state under one lock, which is never held during I/O.
+    The two handshakes run side by side. Until ``_judged`` is set, the server's session is its
+    reader's alone, and no request is read.
     """
 
-    def __init__(
-        self,
-        relay: Relay,
-        secrets: Sequence[Secret],
-        authority: Authority,
-        site: Site,
-        tell: Callable[[Notice], object],
-    ) -> None:
-        self._relay, self._tell = relay, tell
-        self._host = secrets[0].destination.host
-        self._exchange = Exchange(secrets, tell)
-        self._sandbox = _Tls(authority.context_for(self._host))
-        self._server = _Tls(verifying_context(site), self._host)
+    def __init__(self, proxy: Proxy, relay: Relay, visit: Visit, secrets: Sequence[Secret]) -> None:
+        assert proxy.authority
+        self._relay, self._visit, self._tell = relay, visit, proxy.tell
+        self._exchange = Exchange(secrets, proxy.tell)
+        self._sandbox = _Tls(proxy.authority.context_for(visit.host))
+        self._server = _Tls(verifying_context(proxy.site), visit.host)
         self._lock = threading.Lock()
+        self._judged = threading.Event()
+        self._refusal: ProxyRefusal | None = ProxyRefusal(502, "the server was not verified")
+        """The answer to any request, unless the server proves who it is."""
         self._closing = False
 
-    def verify_server(self, inward: Iterable[bytes]) -> None:
-        """Shake hands with the real server. Raises ``Unverified``."""
-        server, source = self._server, filter(None, inward)
+    def run(self, outward: Iterable[bytes], inward: Iterable[bytes]) -> None:
+        source = filter(None, inward)
+        self._relay.run_both(partial(self._read_sandbox, outward), partial(self._serve, source))
+
+    def _serve(self, source: Iterator[bytes]) -> None:
         try:
-            while True:
-                try:
-                    server.session.do_handshake()
-                    break
-                except ssl.SSLWantReadError:
-                    self._relay.write(server.outgoing.read())
-                    server.incoming.write(next(source))
-            self._relay.write(server.outgoing.read())
+            self._shake_hands(source)
         except ssl.SSLCertVerificationError as error:
             reason = f"its certificate was refused ({error.verify_message.rstrip('.')})"
-            advice = "If a private CA signed it, name that CA's file in the host's SSL_CERT_FILE."
-            raise Unverified(self._host, reason, advice) from None
+            advice = " If a private CA signed it, name that CA's file in the host's SSL_CERT_FILE."
+            self._distrust_server(reason, advice)
         except (OSError, StopIteration):
-            raise Unverified(self._host, "it did not complete a TLS 1.2 or 1.3 handshake") from None
+            self._distrust_server("it did not complete a TLS 1.2 or 1.3 handshake")
+        else:
+            self._refusal = None
+        finally:
+            self._judged.set()
+        if not self._refusal:
+            self._read_server(source)
 
-    def run(self, outward: Iterable[bytes], inward: Iterable[bytes]) -> None:
-        self._relay.run_both(
-            partial(self._read_sandbox, outward), partial(self._read_server, inward)
-        )
+    def _shake_hands(self, source: Iterator[bytes]) -> None:
+        server = self._server
+        while True:
+            try:
+                server.session.do_handshake()
+                break
+            except ssl.SSLWantReadError:
+                self._relay.write(server.outgoing.read())
+                server.incoming.write(next(source))
+        self._relay.write(server.outgoing.read())
+        self._relay.clear_timeout()
+
+    def _distrust_server(self, reason: str, advice: str = "") -> None:
+        self._refusal = ProxyRefusal(502, reason, f"Sent nothing to {self._visit.host}: {reason}.")
+        # A handshake also fails when the sandbox's own program hangs up, which is no news.
+        if not self._sandbox.has_ended and not self._relay.is_cut:
+            self._visit.reason = reason
+            self._tell(Notice("secret_unverified", self._refusal.advice + advice))
 
     def _read_sandbox(self, outward: Iterable[bytes]) -> None:
         side, exchange = self._sandbox, self._exchange
         for records in filter(None, outward):
             with self._changing():
-                if not exchange.ended and (data := side.decrypt(records)):
+                data = b"" if exchange.ended else side.decrypt(records)
+            if side.failure and any(word in str(side.failure) for word in _DISTRUST):
+                self._tell_of_distrust()
+            if data:
+                self._judged.wait()
+                with self._changing():
+                    if self._refusal:
+                        exchange.refuse(self._refusal)
                     exchange.from_sandbox(data)
-                if side.failure and any(word in str(side.failure) for word in _DISTRUST):
-                    self._tell_of_distrust()
             if side.has_ended:
                 break
         with self._changing():
@@ -156,7 +169,8 @@ class Interception:
         """Hold the lock for the block, and then send what the block has made."""
         sandbox, server, exchange = self._sandbox, self._server, self._exchange
         with self._lock:
-            before = sandbox.outgoing.pending, server.outgoing.pending
+            has_server = self._refusal is None
+            before = sandbox.outgoing.pending, has_server and server.outgoing.pending
             yield
             sandbox.encrypt(exchange.to_sandbox)
             server.encrypt(exchange.to_server)
@@ -167,7 +181,7 @@ class Interception:
                     sandbox.session.unwrap()
             # A thread with nothing of its own to send must not wait behind the other one's write.
             for_sandbox = is_last or sandbox.outgoing.pending > before[0]
-            for_server = server.outgoing.pending > before[1]
+            for_server = has_server and server.outgoing.pending > before[1]
         if for_sandbox:
             with sandbox.sending:
                 records = self._take(sandbox)
@@ -186,7 +200,7 @@ class Interception:
 
     def _tell_of_distrust(self) -> None:
         text = (
-            f"A program refused the proxy's certificate for {self._host}, which has a secret. "
+            f"A program refused the proxy's certificate for {self._visit.host}, which has a secret. "
             "Have it trust the file that the sandbox's SSL_CERT_FILE names."
         )
         self._tell(Notice("secret_distrusted", text))

@@ -48,6 +48,10 @@ class Relay:
             if self._socket:
                 self._socket.shutdown(socket.SHUT_RDWR)
 
+    @property
+    def is_cut(self) -> bool:
+        return self._cut
+
     def disown(self) -> None:
         if self._socket:
             self._socket.close()
@@ -111,8 +115,6 @@ class Relay:
 
     def run_both(self, outward: Callable[[], object], inward: Callable[[], object]) -> None:
         """Like ``run``, for two functions that each may write to both sides."""
-        assert self._socket
-        self._socket.settimeout(None)
         thread = spawn(inward)
         try:
             outward()
@@ -121,6 +123,10 @@ class Relay:
         finally:
             self.cut()
             thread.join()
+
+    def clear_timeout(self) -> None:
+        assert self._socket
+        self._socket.settimeout(None)
 
     def stop_writing(self) -> None:
         assert self._socket

@@ -20,7 +20,6 @@ from .secret import Secret
 from .traffic import Visit
 
 if TYPE_CHECKING:
-    from .interception import Interception
     from .proxy import Proxy
     from .site import Gateway
 
@@ -46,7 +45,6 @@ class Tunnel:
             self._visit = visit = Visit(time.time(), request.host, request.port, allowed=True)
             try:
                 outward, inward = self._open(request, visit)
-                interception = self._intercept(visit, inward) if self._secrets else None
             except ProxyRefusal as refusal:
                 visit.allowed, visit.reason = refusal.status != 403, refusal.reason
                 raise
@@ -58,8 +56,10 @@ class Tunnel:
         if request.is_tunnel:
             relay.channel.send(messages.ESTABLISHED)
         outward, inward = _counted(outward, visit, "sent"), _counted(inward, visit, "received")
-        if interception:
-            interception.run(outward, inward)
+        if self._secrets:
+            from .interception import Interception
+
+            Interception(self._proxy, relay, visit, self._secrets).run(outward, inward)
         else:
             relay.run(outward, inward)
 
@@ -74,21 +74,6 @@ class Tunnel:
         if self._secrets not in (None, self._proxy.secrets_for(visit.host, visit.port)):
             return False
         return allowed.reaches(visit.host, visit.port, self._address, self._needed)
-
-    def _intercept(self, visit: Visit, inward: Iterable[bytes]) -> Interception:
-        from .interception import Interception, Unverified
-
-        proxy = self._proxy
-        assert proxy.authority and self._secrets
-        interception = Interception(
-            self._relay, self._secrets, proxy.authority, proxy.site, proxy.tell
-        )
-        try:
-            interception.verify_server(inward)
-        except Unverified as error:
-            proxy.tell(error.notice)
-            raise ProxyRefusal(502, error.reason) from None
-        return interception
 
     def _open(self, request: Request, visit: Visit) -> tuple[Iterable[bytes], Iterable[bytes]]:
         relay, host, port = self._relay, visit.host, visit.port
