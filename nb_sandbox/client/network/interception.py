@@ -10,7 +10,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ...notices import Notice
-from ...protocol import wire
 from .authority import verifying_context
 from .exchange import Exchange
 from .messages import ProxyRefusal
@@ -21,6 +20,7 @@ from .traffic import Visit
 if TYPE_CHECKING:
     from .proxy import Proxy
 
+_RECORD = 16 << 10
 _DISTRUST = ("UNKNOWN_CA", "BAD_CERTIFICATE", "CERTIFICATE_UNKNOWN")
 
 
@@ -41,7 +41,7 @@ class _Tls:
         self.incoming.write(records)
         pieces = []
         try:
-            while piece := self.session.read(wire.CHUNK):
+            while piece := self.session.read(_RECORD):
                 pieces.append(piece)
         except ssl.SSLWantReadError:
             return b"".join(pieces)
@@ -135,6 +135,7 @@ class Interception:
                     exchange.from_sandbox(data)
             if side.has_ended:
                 break
+        side.has_ended = True
         with self._changing():
             exchange.from_sandbox(b"")
         # As in a plain tunnel, the server learns at once that the client may have gone.
@@ -200,7 +201,7 @@ class Interception:
 
     def _tell_of_distrust(self) -> None:
         text = (
-            f"A program refused the proxy's certificate for {self._visit.host}, which has a secret. "
-            "Have it trust the file that the sandbox's SSL_CERT_FILE names."
+            f"A program refused the proxy's certificate for {self._visit.host}, which has a "
+            "secret. Have it trust the file that the sandbox's SSL_CERT_FILE names."
         )
         self._tell(Notice("secret_distrusted", text))
