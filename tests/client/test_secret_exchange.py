@@ -217,6 +217,12 @@ def test_a_websocket_gets_the_value_and_its_frames_are_masked(link):
     assert link.ask(request(BEARER)) == request(BEARER)
 
 
+def test_a_request_with_a_body_is_not_upgraded(link):
+    headers = b"Upgrade: websocket", b"Transfer-Encoding: chunked"
+    assert b"Upgrade" not in link.ask(request(*headers, line=b"POST / HTTP/1.1"))
+    assert link.answer(b"HTTP/1.1 101 Switching\r\n\r\n").startswith(b"HTTP/1.1 502")
+
+
 def test_the_proxy_withstands_any_http_from_either_side():
     source = random.Random(0)
     sent, shown = zip(*(fuzz.check(source.randbytes(200)) for _ in range(1500)), strict=True)

@@ -259,6 +259,8 @@ def test_a_restart_and_a_checkpoint_keep_working_with_a_new_value(make_one, api,
     assert box.shell(f'{CURL} -H "Authorization: $COPY" {api.url}/').stdout == '"welcome"'
     box.load("ready")
     assert box.run(ask).stdout == '"welcome"\n'
+    with box.fork("ready") as another:
+        assert another.run(ask).stdout == '"welcome"\n'
 
 
 def test_a_secret_is_given_and_withdrawn_on_a_running_sandbox(make_one, api):

@@ -62,7 +62,7 @@ class Rewriter:
         if has_body and request.method not in (b"POST", b"PUT", b"PATCH"):
             # A server that ignores such a body reads it as the start of the next request.
             headers.append((b"Connection", b"close"))
-        elif given.get(b"upgrade", b"").lower() == b"websocket":
+        elif not has_body and given.get(b"upgrade", b"").lower() == b"websocket":
             headers += [(b"Connection", b"Upgrade"), (b"Upgrade", b"websocket")]
         rewritten = h11.Request(method=request.method, target=request.target, headers=headers)
         return rewritten, EchoMask(self._forms | logins, self._tell_of_echo)
