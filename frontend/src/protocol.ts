@@ -16,6 +16,15 @@ export interface CellRun {
   offers: { key: string; label: string }[];
 }
 
+export interface Job {
+  number: number;
+  command: string;
+  state: string;
+  running: boolean;
+  /** Bytes that it has written. */
+  size: number;
+}
+
 export interface Sandbox {
   key: string;
   choices: { key: string; name: string }[];
@@ -32,6 +41,7 @@ export interface Sandbox {
   limits: { memory: number; cpus: number; timeout: number };
   cpusEnforced: boolean;
   calls: (Clock & { number: number; code: string })[];
+  jobs: Job[];
   undoDepth: number;
   undo: string;
   project: string;

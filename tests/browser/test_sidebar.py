@@ -156,6 +156,17 @@ def test_the_run_tab_streams_and_stop_ends_it(view):
     expect(tab.locator(".nbs-screen")).to_contain_text("Interrupted")
 
 
+def test_a_job_is_read_written_to_and_killed(view):
+    view.run("get_ipython()._nb_sandbox[0].own().spawn('echo ready; cat')")
+    tab = view.tab("Jobs")
+    expect(tab.locator(".nbs-screen:visible")).to_have_text("ready")
+    tab.get_by_label("A line for its input").fill(HOSTILE)
+    view.notebook.page.keyboard.press("Enter")
+    expect(tab.locator(".nbs-screen:visible")).to_contain_text(HOSTILE)
+    view.click("Kill")
+    expect(tab).to_contain_text("exited with 137")
+
+
 def test_it_follows_the_current_notebook(view, lab):
     notebook = view.notebook
     first = notebook.page.evaluate("jupyterapp.shell.currentWidget.context.path")

@@ -2,6 +2,7 @@ import type { Actions } from "./actions";
 import { Changes } from "./changes";
 import { Checkpoints } from "./checkpoints";
 import { Files } from "./files";
+import { Jobs } from "./jobs";
 import { Run } from "./run";
 import { Environment, History, Network, Protections, Variables } from "./tables";
 
@@ -10,6 +11,7 @@ const PAGES = {
   Variables,
   Files,
   Changes,
+  Jobs,
   Environment,
   History,
   Network,

@@ -15,7 +15,7 @@ from ...core.sandbox import Sandbox
 from ...core.status import Status
 from ...errors import SandboxError
 from ...events import Event
-from . import changes, controls, files, state
+from . import changes, controls, files, jobs, state
 from .host import PanelHost
 from .task import NeedsAnswer, Task, said
 from .watcher import Watcher
@@ -27,11 +27,11 @@ CPU_WINDOW = 0.5
 """The least seconds that CPU use is averaged over. The kernel counts it in steps of 10 ms."""
 STOP_CAME_LATE = "Nothing was stopped: that code had ended when the click arrived."
 
-_LOOKS = (controls.variables, controls.checkpoints, files.folder, changes.changes)
+_LOOKS = (controls.variables, controls.checkpoints, files.folder, changes.changes, jobs.job_output)
 _ACTS = (
     *(controls.start, controls.restart, controls.reset, controls.undo, controls.run),
     *(controls.save, controls.load, controls.take_offer, controls.use_folder),
-    *(files.download, changes.apply, changes.discard),
+    *(files.download, changes.apply, changes.discard, jobs.send_to_job, jobs.kill_job),
 )
 
 
@@ -163,6 +163,7 @@ class Session:
                 is_active |= bool(
                     box["calls"] or box["cores"] or box["traffic"] != before.get("traffic")
                 )
+                is_active |= any(job["running"] for job in box["jobs"])
             except SandboxError as error:
                 shown["problem"] = str(error)
         if shown != self._sent:
@@ -184,6 +185,7 @@ class Session:
             **state.of_sandbox(box, status),
             "key": state.key_of(box),
             "choices": [{"key": state.key_of(o), "name": state.short_name(o)} for o in others],
+            "jobs": jobs.listed(box),
             "version": version,
             "cores": self._cores,
             "canUseFolder": not box.policy.project and self._host.folder_offer(box) is not None,

@@ -53,7 +53,7 @@ class OutputTail:
 
     def shown(self) -> Json:
         with self._lock:
-            pieces = [(kind, _final_text(text)) for kind, text in self._pieces]
+            pieces = [(kind, final_text(text)) for kind, text in self._pieces]
         if self._cut:
             pieces.insert(0, ("dim", "Earlier output is left out.\n"))
         return {"pieces": pieces, "image": self.image}
@@ -76,7 +76,7 @@ class OutputTail:
                 pieces.popleft()
 
 
-def _final_text(text: str) -> str:
+def final_text(text: str) -> str:
     """With no colours, and of a line that was redrawn only its last state."""
     lines = _ESCAPE.sub("", text).split("\n")
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
