@@ -125,7 +125,7 @@ def _missing_module(
 def _missing_network(text: str, policy: SandboxPolicy) -> Notice | None:
     if policy.engine_network or not _NO_NETWORK.search(text):
         return None
-    if policy.network:
+    if policy.network or policy.secrets:
         return Notice("ignores_proxy", _IGNORES_PROXY)
     # To allow a host would not help a program that looks its name up by itself.
     return Notice("no_network", f"The sandbox has no network. {_IGNORES_PROXY}")

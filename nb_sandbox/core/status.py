@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from ..client.client import Client
+from ..config.destinations import describe, hosts_of
 from ..config.parsing import show_size
 from ..config.policy import SandboxPolicy
 from ..config.secrets import looks_secret
@@ -65,7 +66,6 @@ class Status:
         lines = [f"Sandbox {self.name or '(unnamed)'}: {self.state}{where}. {self.reason}".strip()]
         if not self.protections:
             return lines[0]
-        network = "any public host" if policy.network is True else ", ".join(policy.network or ())
         rows = {
             "cwd": self.cwd,
             "using": f"{self.memory >> 20:,} MB of memory, {self.processes} processes",
@@ -74,7 +74,8 @@ class Status:
             "undo": self.undo,
             "project": policy.project,
             "kernel packages": _SWITCH[policy.kernel_packages],
-            "allowed hosts": network or "none",
+            "allowed hosts": allowed_hosts(policy) or "none",
+            "secrets": describe(policy.secrets),
             "mounts": ", ".join(map(str, policy.mounts)),
             "ports": ", ".join(f"{port} at {port_url(host)}" for port, host in self.ports.items()),
         }
@@ -87,6 +88,12 @@ class Status:
                 f"  {name.replace('_', ' '):<19}{text}{f'. {each.fix}' if each.fix else ''}"
             )
         return "\n".join(lines)
+
+
+def allowed_hosts(policy: SandboxPolicy) -> str:
+    if policy.network is True:
+        return "any public host"
+    return ", ".join(dict.fromkeys([*(policy.network or ()), *hosts_of(policy.secrets)]))
 
 
 def port_url(host_port: int) -> str:

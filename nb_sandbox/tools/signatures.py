@@ -8,8 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..config.destinations import describe
 from ..config.parsing import suggest
 from ..config.policy import SandboxPolicy
+from ..core.status import allowed_hosts
 
 
 class InvalidCall(Exception):
@@ -180,8 +182,12 @@ def signatures(policy: SandboxPolicy) -> dict[str, Signature]:
 
 
 def _network(policy: SandboxPolicy) -> str:
+    keys = describe(policy.secrets)
+    keys = (
+        keys and f" These variables hold placeholders that work as keys in HTTPS headers: {keys}."
+    )
     if policy.network is True or policy.engine_network:
-        return "It can reach the internet."
-    if policy.network:
-        return f"It can reach only these hosts: {', '.join(policy.network)}."
+        return f"It can reach the internet.{keys}"
+    if hosts := allowed_hosts(policy):
+        return f"It can reach only these hosts: {hosts}.{keys}"
     return "It has no network."

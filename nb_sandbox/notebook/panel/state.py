@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from ...config.destinations import describe
 from ...core.sandbox import Sandbox
-from ...core.status import Status, port_url
+from ...core.status import Status, allowed_hosts, port_url
 from ...protocol.text import one_line
 from .host import CellRun
 
@@ -92,10 +93,10 @@ def _protections(box: Sandbox, status: Status) -> list[Json]:
         )
         for name, each in status.protections.items()
     ]
-    allowed = "any public host" if policy.network is True else ", ".join(policy.network or ())
     opened = {
         "Project": policy.project,
-        "Allowed hosts": allowed,
+        "Allowed hosts": allowed_hosts(policy),
+        "Secrets": describe(policy.secrets),
         "Mounts": ", ".join(map(str, policy.mounts)),
         "Ports": ", ".join(f"{port} at {port_url(host)}" for port, host in status.ports.items()),
         "Recovery": status.recovery,
