@@ -183,6 +183,12 @@ def test_large_bodies_cross_whole_on_one_connection(box, api):
     box.shell("rm large")
 
 
+def test_many_connections_at_once_leave_no_thread_behind(box, api):
+    result = box.shell(f"{WITH_KEY} --parallel --parallel-immediate '{api.url}/?[1-40]'")
+    assert result.stdout == '"welcome"' * 40
+    until(lambda: not box._life.ensure().network._proxy._served)
+
+
 def test_a_streamed_reply_stays_streamed_and_ends_when_the_client_goes(make_one, ca):
     context, seen, gone = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), threading.Event(), []
     ca.issue_cert("127.0.0.1").configure_cert(context)
@@ -202,7 +208,10 @@ def test_a_streamed_reply_stays_streamed_and_ends_when_the_client_goes(make_one,
 
     with servers.Listener(serve) as server:
         result = make_one(secrets={"API_KEY": server.entry}).run(
-            f"from urllib.request import urlopen\nwith urlopen('https://{server.entry}') as r:\n"
+            "import ssl, urllib.request\n"
+            "strict = ssl.create_default_context()\n"
+            "strict.verify_flags |= ssl.VERIFY_X509_STRICT\n"
+            f"with urllib.request.urlopen('https://{server.entry}', context=strict) as r:\n"
             "    for _ in range(2): print(r.readline().decode(), end='')",
             on_output=lambda output: seen.set() if "first" in str(output.text) else None,
         )

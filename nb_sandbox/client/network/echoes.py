@@ -19,7 +19,8 @@ _START = 2
 If all of them did, code could learn a value byte by byte: it would have the server repeat a guess,
 and see whether that was delayed.
 """
-_KEY_BYTES = (string.ascii_letters + string.digits + "-_.~+/=%").encode()
+_KEY_BYTES = (string.ascii_letters + string.digits + "-_.~+/=%\\").encode()
+_PRINTABLE = bytes(range(0x20, 0x7F))
 _SHORTEST_BASE64 = 10
 
 
@@ -43,7 +44,8 @@ class EchoMask:
 
     def __init__(self, forms: Mapping[bytes, str], on_found: Callable[[str], object]) -> None:
         self._forms, self._on_found = forms, on_found
-        self._alphabet = _KEY_BYTES + bytes(set(b"".join(forms)))
+        # What may be part of a word. The value's own characters would tell which those are.
+        self._alphabet = _PRINTABLE if b"".join(forms).translate(None, _KEY_BYTES) else _KEY_BYTES
         self._longest = max(map(len, forms))
         self._held = self._held_masked = b""
 
