@@ -7,6 +7,7 @@ UTF-16.
 from __future__ import annotations
 
 import codecs
+import re
 
 BYTE_ORDER_MARK = "\ufeff"
 
@@ -17,6 +18,9 @@ _WIDE_ENCODINGS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_NOT_ASCII = re.compile(rb"[\x80-\xff]+")
+_WESTERN_WORDS = "àèéáíóåøÀÈÉÁÅ"
+"""The letters outside ASCII that are a word on their own."""
 
 
 def encoding_of(data: bytes) -> str:
@@ -47,6 +51,30 @@ def decode(data: bytes, *, strict: bool = False) -> str:
         guess = encoding if is_wide(data) else "cp1252"
         text = data.removeprefix(codecs.BOM_UTF8).decode(guess, "replace")
     return text.removeprefix(BYTE_ORDER_MARK)
+
+
+def is_damaged_unicode(data: bytes) -> bool:
+    """For a file that can't be decoded: whether it is marked as Unicode, or is mostly UTF-8."""
+    text = data.decode("utf-8", "replace")
+    bad = text.count("\ufffd")
+    good = len(text) - len(text.encode("ascii", "ignore")) - bad
+    return is_wide(data) or data.startswith(codecs.BOM_UTF8) or good >= bad
+
+
+def looks_western(data: bytes) -> bool:
+    """Return whether the file reads as words and signs in Windows-1252.
+
+    There, accented letters stand among plain ones. Cyrillic, Greek or Chinese gives runs of them.
+    """
+    for run in _NOT_ASCII.finditer(data):
+        text = run[0].decode("cp1252", "replace")
+        beside = data[max(run.start() - 1, 0) : run.start()], data[run.end() : run.end() + 1]
+        in_a_word = any(byte.isalpha() for byte in beside)
+        if "\ufffd" in text or len(text) > (3 if in_a_word else 1):
+            return False
+        if text.isalpha() and not in_a_word and text not in _WESTERN_WORDS:
+            return False
+    return True
 
 
 def to_utf8(data: bytes, *, strict: bool = False) -> bytes:

@@ -54,7 +54,7 @@ def _parser() -> flags.Parser:
     mcp = add("mcp", _mcp, "serve a sandbox to an MCP client, on stdin and stdout", True)
     mcp.add_argument("-n", "--name", help="keep the sandbox's files under this name")
     batch.add_arguments(
-        add("run", batch.main, "run notebooks and scripts, each in a sandbox", True)
+        add("run", batch.main, "run or grade notebooks and scripts, each in a sandbox", True)
     )
     setup.add_arguments(add("setup", setup.main, "set up IPython or the sandboxed kernel", True))
     ls = add("ls", stored.ls, "list the named sandboxes, with their sizes", False)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn, TypeVar
 
 from ..client.references import Reference, Referrer
@@ -20,6 +20,8 @@ from ..results import Output
 from .remote import EXHAUSTED, Found, Remote
 
 T = TypeVar("T")
+Watcher = Callable[[str, Callable[[], Any]], Any]
+"""Is given the name of an action and the function that does it, and returns the answer."""
 
 _POINTER = 8
 
@@ -69,11 +71,12 @@ class Proxy(Guarded):
     Data comes back as a copy, and anything else as another proxy. ``Sandbox.proxy`` makes one.
     """
 
-    __slots__ = ("__weakref__", "_nb_box", "_nb_found", "_nb_remote")
+    __slots__ = ("__weakref__", "_nb_box", "_nb_found", "_nb_remote", "_nb_watcher")
     _nb_box: object
     """Held, as a sandbox ends when it is collected."""
     _nb_found: Found
     _nb_remote: Remote
+    _nb_watcher: Watcher | None
 
     def _nb_reference(self) -> Reference:
         return self._nb_found.reference
@@ -82,12 +85,14 @@ class Proxy(Guarded):
         """``step`` is the action as it is written, with ``{}`` for this proxy."""
         __tracebackhide__ = True  # For IPython and pytest.
         label = step.replace("{}", self._nb_found.reference.label, 1)
+        remote, watcher = self._nb_remote, self._nb_watcher
+        ask = functools.partial(remote.use, action, label, self, *args, **options)
         try:
-            answer = self._nb_remote.use(action, label, self, *args, **options)
+            answer = watcher(action, ask) if watcher else ask()
         except (RemoteError, CellError, StaleProxyError) as error:
             # The frames below say nothing to the reader, and would keep the arguments alive.
             raise error.with_traceback(None) from None
-        return proxy_of(answer, self._nb_remote, self._nb_box) if type(answer) is Found else answer
+        return proxy_of(answer, remote, self._nb_box, watcher) if type(answer) is Found else answer
 
     def __getattr__(self, name: str) -> Any:
         return self._nb_use("getattr", f"{{}}.{name}", check_public(name))
@@ -220,7 +225,12 @@ def _class_with(abilities: tuple[type[Proxy], ...]) -> type[Proxy]:
     return type("Proxy", (*abilities, Proxy), members)
 
 
-def proxy_of(found: Found, remote: Remote, box: object) -> Proxy:
+def watched(proxy: Proxy, watcher: Watcher) -> Proxy:
+    """Return its twin, whose uses go through ``watcher``, as do those of the proxies it gives."""
+    return proxy_of(proxy._nb_found, proxy._nb_remote, proxy._nb_box, watcher)  # noqa: SLF001
+
+
+def proxy_of(found: Found, remote: Remote, box: object, watcher: Watcher | None = None) -> Proxy:
     kept = found.kept
     abilities = {
         _Callable: kept.is_callable,
@@ -231,6 +241,7 @@ def proxy_of(found: Found, remote: Remote, box: object) -> Proxy:
         _Iterable: kept.is_iterable,
     }
     proxy = object.__new__(_class_with(tuple(cls for cls, has in abilities.items() if has)))
-    for name, value in (("_nb_found", found), ("_nb_remote", remote), ("_nb_box", box)):
+    parts = {"_nb_found": found, "_nb_remote": remote, "_nb_box": box, "_nb_watcher": watcher}
+    for name, value in parts.items():
         object.__setattr__(proxy, name, value)
     return proxy

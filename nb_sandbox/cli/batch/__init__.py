@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import argparse
 import os
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from ...config.policy import SandboxPolicy
+from ...config import parsing
+from ...config.policy import SandboxPolicy
+from ...errors import PolicyError
+
+TEST_TIMEOUT = 30.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,13 +34,66 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--stop-on-error", action="store_true", help="end a notebook at its first failing cell"
     )
+    parser.add_argument(
+        "--encoding",
+        type=_encoding,
+        metavar="NAME",
+        help="how to read files that are not UTF-8, such as cp1251 or gbk",
+    )
+    grading = parser.add_argument_group("grading")
+    grading.add_argument(
+        "--tests", metavar="FILE", help="a pytest file to score each submission with, on the host"
+    )
+    grading.add_argument(
+        "--test-timeout",
+        type=_seconds,
+        metavar="S",
+        help=f"how long one test may take (default: {TEST_TIMEOUT:g} seconds; 0 for no limit)",
+    )
+    grading.add_argument(
+        "--per-student",
+        action="store_true",
+        help="each folder or zip in the class's folder is one submission, with its own files",
+    )
+    grading.add_argument(
+        "--main",
+        default="",
+        metavar="NAME",
+        help="the file to run where a student has several, such as hw1.ipynb or 'hw*.py'",
+    )
 
 
 def main(args: argparse.Namespace, policy: SandboxPolicy) -> int:
     """Return 0 if every file ran cleanly, 1 if not, and 130 after Ctrl-C."""
+    from .attempt import RunOptions
+    from .grading.graders import read_tests
     from .run import Batch
 
-    return Batch(args.files, args.output, policy, args.stop_on_error).run(args.jobs)
+    if args.main and not args.per_student:
+        raise PolicyError("--main chooses a file in a student's folder. Add --per-student.")
+    if args.test_timeout is not None and args.tests is None:
+        raise PolicyError("--test-timeout is the limit for one test. Add --tests FILE.")
+    timeout = TEST_TIMEOUT if args.test_timeout is None else args.test_timeout
+    tests = None if args.tests is None else read_tests(args.tests, timeout)
+    options = RunOptions(
+        args.stop_on_error, args.per_student, args.main, args.encoding, bool(tests)
+    )
+    return Batch(args.files, args.output, policy, options, tests).run(args.jobs)
+
+
+def _seconds(text: str) -> float:
+    try:
+        return parsing.duration(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error).removesuffix(".")) from None
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise argparse.ArgumentTypeError(f"Python has no text encoding {name!r}") from None
+    return name
 
 
 def _jobs(text: str) -> int:

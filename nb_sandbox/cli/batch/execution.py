@@ -2,53 +2,74 @@
 
 from __future__ import annotations
 
-import posixpath
 import time
+from functools import partial
 
 from ...cancellation import Cancelled
 from ...cells import parser
 from ...cells.hints import Surroundings
 from ...cells.runner import CellOutcome, CellRequest, CellRunner
 from ...cells.wording import FlagWording
-from ...config.mounts import WORKSPACE
 from ...core.sandbox import Sandbox
 from ...errors import SandboxDeadError, SandboxError
 from ...notices import ChangeSetting, Notice
-from ...results import OnOutput, Output, Result
+from ...results import Result
 from ..wording import error_text
+from . import scripts
 from .outputs import Outputs
 from .submission import Cell, Submission
 from .summary import FileSummary
 
+SPARE_CLOCKS = 2
+"""With tests, the cells after a timeout get the whole limit again, this many times."""
+
+_CHDIR_TIMEOUT = 60
 _CELL_SHARE = 10
 """A cell, or a script, may keep one part in so many of the file's output."""
 _INTERRUPTED = Notice("interrupted", "Interrupted.")
+_GUESSED = Notice(
+    "encoding_guessed",
+    "This file is not UTF-8, and was read as Windows-1252. If that is wrong, use --encoding.",
+)
 
 
 class Execution:
     """Fills in the submission's outputs and its entry, which it owns until ``run`` returns."""
 
-    def __init__(self, box: Sandbox, name: str, submission: Submission, entry: FileSummary) -> None:
-        self._box, self._name, self._submission, self._entry = box, name, submission, entry
+    def __init__(
+        self, box: Sandbox, submission: Submission, entry: FileSummary, for_tests: bool
+    ) -> None:
+        self._box, self._submission, self._entry = box, submission, entry
         self._time_limit, budget = box.policy.timeout, box.policy.max_output
         self._outputs = Outputs(budget, budget // _CELL_SHARE)
+        self._for_tests = for_tests
+        self.fatal: set[int] = set()
+        """The numbers of the cells in which the variables were lost."""
 
     def run(self, stop_on_error: bool) -> None:
-        entry, began = self._entry, time.monotonic()
+        entry, folder = self._entry, self._submission.folder
         code = [
             (number, cell)
             for number, cell in enumerate(self._submission.cells, 1)
             if cell.kind == "code" and cell.source.strip() and "skip-execution" not in cell.tags
         ]
+        if folder and (self._for_tests or self._submission.script is None):
+            self._box.internal.run_quietly(f"__import__('os').chdir({folder!r})", _CHDIR_TIMEOUT)
         entry.status, entry.cells = "ok", len(code)
+        began = clock = time.monotonic()
+        spare_clocks = SPARE_CLOCKS if self._for_tests else 0
         for number, cell in code:
-            left = self._time_limit - (time.monotonic() - began) if self._time_limit else 0
+            left = self._time_limit - (time.monotonic() - clock) if self._time_limit else 0
             if self._time_limit and left <= 0:
                 entry.fail(number, "timeout", self._timeout_notice())
                 break
             entry.cells_run = cell.count = entry.cells_run + 1
             status = self._run_cell(number, cell, left)
-            if status in ("timeout", "interrupted", "lost") or (stop_on_error and status != "ok"):
+            if stop_on_error and status != "ok":
+                break
+            if status == "timeout" and spare_clocks:
+                clock, spare_clocks = time.monotonic(), spare_clocks - 1
+            elif status in ("timeout", "interrupted", "lost"):
                 break
         entry.seconds = round(time.monotonic() - began, 3)
         entry.truncated = self._outputs.truncated
@@ -56,12 +77,16 @@ class Execution:
     def _run_cell(self, number: int, cell: Cell, seconds: float) -> str:
         """Return a result's status, or "lost" if the sandbox died."""
         self._outputs.begin(cell)
+        if self._submission.is_guessed and cell.count == 1:
+            self._outputs.tell(_GUESSED)
         error, reason = None, ""
         notices: list[Notice] = []
         status: str
         try:
             outcome = self._outcome(cell, seconds)
             error, status = outcome.result.error, outcome.result.status
+            if outcome.result.state_lost:
+                self.fatal.add(number)
             if outcome.error:
                 reason, notices = _reason(outcome.result), list(outcome.error.notices)
         except Cancelled:
@@ -70,6 +95,8 @@ class Execution:
             status = "lost" if isinstance(failure, SandboxDeadError) else "error"
             reason = error_text(failure)
             notices = [Notice("cell_not_run", reason)]
+        if status == "lost":
+            self.fatal.add(number)
         if status in ("timeout", "interrupted"):
             notices = [_INTERRUPTED if status == "interrupted" else self._timeout_notice()]
             reason = notices[0]
@@ -88,29 +115,12 @@ class Execution:
     def _outcome(self, cell: Cell, seconds: float) -> CellOutcome:
         # The folder is the teacher's, so no hint may tell a submission what is in it.
         runner = CellRunner(self._box, self._outputs, Surroundings())
-        script = self._submission.script
-        if script is not None:
-            return runner.call(lambda on_output: self._run_script(script, seconds, on_output))
+        if self._submission.script is not None:
+            script = partial(scripts.run, self._box, self._submission, for_tests=self._for_tests)
+            return runner.call(partial(script, seconds))
         parsed = parser.parse_untrusted(cell.source)
         with self._box.internal.counted(cell.count or 0):
             return runner.run(CellRequest(parsed.language, parsed.code, timeout=seconds))
-
-    def _run_script(self, content: bytes, seconds: float, on_output: OnOutput) -> Result:
-        """Run it as a program, from a file of its own name, which is never put on a mount."""
-        box, cwd = self._box, self._box.policy.cwd
-        path = posixpath.join(cwd, self._name)
-        mounted = any(f"{path}/".startswith(f"{mount.target}/") for mount in box.policy.mounts)
-        env = {}
-        if mounted or not path.startswith(f"{WORKSPACE}/"):
-            path = f"/tmp/submission/{self._name}"
-            env = {"PYTHONPATH": ":".join(filter(None, [cwd, box.policy.env.get("PYTHONPATH")]))}
-        box.write_file(path, content)
-        for program in ("bash",) if self._name.lower().endswith(".sh") else ("python", "python3"):
-            result = box.exec([program, path], env=env, timeout=seconds, on_output=on_output)
-            if program != "python" or not result.error:
-                break
-            on_output(Output("clear"))  # This image has only python3.
-        return result
 
 
 def _reason(result: Result) -> str:

@@ -5,20 +5,30 @@ from __future__ import annotations
 import logging
 import sys
 import threading
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
 
+from ...cancellation import Cancelled
 from ...config.policy import SandboxPolicy
 from ...core.pool import SandboxPool
 from ...core.sandbox import Sandbox
 from ...errors import PolicyError
+from ...protocol.text import one_line
 from ..wording import error_text
-from . import copies, layout, submission, summary
-from .execution import Execution
-from .summary import FileSummary
+from . import exposure, folder, summary
+from .attempt import Attempt, RunOptions
+from .folder import OutputFolder
+from .grading.graders import Graders
+from .grading.messages import Tests
+from .layout import Layout
+from .record import Row
 
 _log = logging.getLogger("nb_sandbox")
+
+OnResult = Callable[[Row, bytes | None], None]
 
 
 class _WarnOnce(logging.Filter):
@@ -36,70 +46,115 @@ class _WarnOnce(logging.Filter):
 
 
 class Batch:
-    """Owns the summary's entries. While the files run, each entry is its own file's thread's."""
+    """While the submissions run, each row is its own submission's thread's."""
 
     def __init__(
-        self, files: list[str], output: str, policy: SandboxPolicy, stop_on_error: bool
+        self,
+        files: list[str],
+        output: str,
+        policy: SandboxPolicy,
+        options: RunOptions,
+        tests: Tests | None,
     ) -> None:
-        self._output, self._policy, self._stop_on_error = Path(output), policy, stop_on_error
+        self._files, self._output, self._policy = files, Path(output), policy
+        self._options, self._tests = options, tests
         if self._output.exists() and not self._output.is_dir():
             raise PolicyError(f"{output} is no folder. Choose another with -o.")
-        self._copies = layout.plan(files, self._output)
-        self._entries = {path: FileSummary(str(path)) for path in self._copies}
+        self._finished = 0
         self._progress_lock = threading.Lock()
 
     def run(self, jobs: int) -> int:
         """Return the exit status. Raises the engine's error if no sandbox can be had at all."""
+        if not self._output.exists():
+            self._plan([])  # A mistake in the command makes no folder.
         # Before the work, so that a folder that can't be written doesn't waste it.
-        layout.prepare(self._output)
-        entries, interrupted = list(self._entries.values()), False
-        once = _WarnOnce()
-        _log.addFilter(once)
-        try:
-            self._run_all(jobs)
-        except KeyboardInterrupt:
-            interrupted = True
-        finally:
-            _log.removeFilter(once)
-        layout.write(self._output, "summary.json", summary.as_json(entries))
-        layout.write(self._output, "summary.csv", summary.as_csv(entries))
-        report = f"{summary.as_table(entries)} Copies and summary.csv are in {self._output}."
-        encoding = sys.stdout.encoding or "utf-8"
-        print(report.encode(encoding, "replace").decode(encoding))
-        return 130 if interrupted else int(any(entry.status != "ok" for entry in entries))
+        with folder.opened(self._output) as output:
+            rows = self._plan(output.rows)
+            output.admit(rows, has_tests=bool(self._tests))
+            once, interrupted = _WarnOnce(), False
+            _log.addFilter(once)
+            try:
+                self._run_all(rows, min(jobs, len(rows)), output)
+            except KeyboardInterrupt:
+                interrupted = True
+            finally:
+                _log.removeFilter(once)
+                if interrupted or self._finished:
+                    output.write_summaries()
+            self._report(rows, output)
+        return 130 if interrupted else int(any(row.entry.status != "ok" for row in rows))
 
-    def _run_all(self, jobs: int) -> None:
-        paths = list(self._entries)
-        with (
-            SandboxPool(min(jobs, len(paths)), self._policy) as pool,
-            tqdm(total=len(paths), unit="file", leave=False, disable=None) as bar,
-        ):
+    def _plan(self, earlier: list[Row]) -> list[Row]:
+        tests = self._tests.path if self._tests else None
+        per_student = self._options.per_student
+        rows = Layout(self._output, earlier, per_student, tests).plan(self._files)
+        if tests or per_student:
+            private = [self._output.resolve(), *([tests] if tests else [])]
+            sources = {row.source for row in rows}
+            for path in private:
+                if holder := next((each for each in path.parents if each in sources), None):
+                    raise PolicyError(
+                        f"Nothing ran, as the submission {one_line(str(holder))} holds "
+                        f"{path.name}, which its code could read. Keep that outside it."
+                    )
+            exposure.check_settings(self._policy, [*private, *(sources if per_student else ())])
+        return rows
 
-            def run(box: Sandbox, path: Path) -> None:
-                try:
-                    self._run_one(box, path)
-                finally:
-                    with self._progress_lock:
-                        bar.update()
+    def _run_all(self, rows: list[Row], jobs: int, output: OutputFolder) -> None:
+        with tqdm(total=len(rows), unit="submission", leave=False, disable=None) as bar:
 
-            failures = pool.map(run, paths, return_exceptions=True)
-        for path, failure in zip(paths, failures, strict=True):
+            def finish(row: Row, copy: bytes | None) -> None:
+                output.save(row, copy)
+                with self._progress_lock:
+                    self._finished += 1
+                    bar.update()
+
+            if self._tests:
+                is_apart = not _can_be_imported(output.rows, self._tests.path.parent)
+                tests = replace(self._tests, may_import_neighbours=is_apart)
+                with Graders(jobs, self._policy, self._options, tests) as graders:
+                    graders.grade(rows, finish)
+            else:
+                self._run_without_tests(rows, jobs, finish)
+
+    def _run_without_tests(self, rows: list[Row], jobs: int, finish: OnResult) -> None:
+        def run(box: Sandbox, row: Row) -> None:
+            try:
+                copy = Attempt(box, Path(row.entry.file), self._options).run(row.entry)
+            except Cancelled:
+                return
+            finish(row, copy)
+
+        with SandboxPool(jobs, self._policy) as pool:
+            failures = pool.map(run, rows, return_exceptions=True)
+        for row, failure in zip(rows, failures, strict=True):
             if failure:
-                _log.debug("Could not run %r", path, exc_info=failure)
-                entry = self._entries[path]
-                status = "not_run" if entry.status == "not_run" else "crashed"
-                entry.fail(None, status, error_text(failure) or type(failure).__name__)
+                _log.debug("Could not run %r", row.source, exc_info=failure)
+                status = "not_run" if row.entry.status == "not_run" else "crashed"
+                row.entry.fail(None, status, error_text(failure) or type(failure).__name__)
+                finish(row, None)
 
-    def _run_one(self, box: Sandbox, path: Path) -> None:
-        entry, copy = self._entries[path], self._copies[path]
-        try:
-            submitted = submission.read(path)
-        except submission.Unreadable as error:
-            entry.fail(None, "unreadable", str(error))
-            return
-        Execution(box, path.name, submitted, entry).run(self._stop_on_error)
-        try:
-            layout.write(self._output, copy, copies.notebook(submitted.cells))
-            entry.copy = str(copy)
-        except OSError as error:
-            entry.fail(None, "not_saved", f"Could not write the copy: {error}")
+    def _report(self, rows: list[Row], output: OutputFolder) -> None:
+        made = "Copies, feedback, overview.html and" if self._tests else "Copies and"
+        table = summary.as_table([row.entry for row in rows])
+        lines = [f"{table} {made} summary.csv are in {self._output}."]
+        names = {row.copy for row in rows}
+        others = [row for row in output.rows if row.copy not in names]
+        if others:
+            lines.append(f"Rows kept from earlier runs: {len(others)}.")
+        hashes = {row.tests_hash for row in rows}
+        if self._tests and (stale := sum(row.tests_hash not in hashes for row in others)):
+            lines.append(f"Rows not graded with the present tests: {stale}. Run those again.")
+        if output.kept:
+            shown = ", ".join(map(one_line, output.kept[:5]))
+            more = f" and {len(output.kept) - 5} more" if len(output.kept) > 5 else ""
+            lines.append(f"Files that may hold your edits were kept as {shown}{more}.")
+        encoding = sys.stdout.encoding or "utf-8"
+        print("\n".join(lines).encode(encoding, "replace").decode(encoding))
+
+
+def _can_be_imported(rows: list[Row], folder: Path) -> bool:
+    """Whether a student could have named a module or a package in this folder."""
+    parents = {row.source.parent for row in rows}
+    packages = (each for each in parents if each.parent == folder and any(each.glob("__init__.*")))
+    return folder in parents or any(packages)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
@@ -18,6 +19,7 @@ from ...protocol.tree import open_regular
 SUFFIXES = (".ipynb", ".py", ".sh")
 MAX_FILE = 50 << 20
 MAX_CELLS = 10_000
+IS_A_LINK = "It is a link. If you trust where it leads, name that file instead."
 
 _OTHER_CODING = re.compile(rb"(?i)(?:[ \t]*(?:#.*)?\r?\n)?[ \t]*#.*?coding[:=](?!\s*utf)")
 _WORD = re.compile(r"[\w-]{1,64}", re.ASCII)
@@ -44,37 +46,67 @@ class Cell:
 
 @dataclass
 class Submission:
+    name: str
     cells: list[Cell]
     script: bytes | None = None
     """What runs in place of the one cell that shows a script."""
+    folder: str | None = None
+    """Where it lies in the sandbox, if it came with other files."""
+    is_guessed: bool = False
+    """Whether it was read as Windows-1252 because it looked like that."""
 
 
-def read(path: Path) -> Submission:
-    suffix = path.suffix.lower()
-    if suffix not in SUFFIXES:
+def read(path: Path, encoding: str | None = None) -> Submission:
+    if path.suffix.lower() not in SUFFIXES:
         raise Unreadable("Only .ipynb, .py and .sh files can run.")
-    data = _content(path)
-    text = encodings.decode(data)
+    return parse(path.name, _content(path), encoding)
+
+
+def parse(name: str, data: bytes, encoding: str | None = None) -> Submission:
+    """``encoding`` is the teacher's word on files that are not Unicode."""
+    suffix = os.path.splitext(name)[1].lower()
+    if b"\0" in data and not encodings.is_wide(data):
+        kind = "notebook" if suffix == ".ipynb" else "script"
+        raise Unreadable(f"It is no {kind}: it holds binary data.")
+    # Only the sandbox's Python looks up a codec that the file names.
+    names_its_own = suffix == ".py" and bool(_OTHER_CODING.match(data[:1000]))
+    text, is_guessed = (encodings.decode(data), False) if names_its_own else _text(data, encoding)
     if not text.strip():
         raise Unreadable("The file is empty.")
     if suffix == ".ipynb":
         with _parsing:
-            return Submission(_cells(text))
-    if "\0" in text:
-        raise Unreadable("It is no script: it holds binary data.")
+            return Submission(name, _cells(text), is_guessed=is_guessed)
     if suffix == ".sh":
         # Within a Unix script a CR may be data, but none is at the end of a line.
         text = re.sub(r"\r\n" if "\n" in text else r"\r", "\n", text)
-        return Submission([Cell("code", f"%%bash\n{text}", "script")], text.encode())
-    # Only the sandbox's Python looks up a codec that the file names.
-    script = data if _OTHER_CODING.match(data[:1000]) else text.encode()
-    return Submission([Cell("code", _clean_source(text), "script")], script)
+        source = f"%%bash\n{text}"
+    else:
+        source = _clean_source(text)
+    script = data if names_its_own else text.encode()
+    return Submission(name, [Cell("code", source, "script")], script, is_guessed=is_guessed)
+
+
+def _text(data: bytes, encoding: str | None) -> tuple[str, bool]:
+    """Return the text, and whether its encoding is a guess. Code must not run garbled."""
+    try:
+        return encodings.decode(data, strict=True), False
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+    if encodings.is_damaged_unicode(data):
+        raise Unreadable(f"Line {line} has a byte that is not text. Save the file again as UTF-8.")
+    if encoding or encodings.looks_western(data):
+        with contextlib.suppress(UnicodeError):
+            return data.decode(encoding or "cp1252"), not encoding
+    raise Unreadable(
+        f"Line {line} is not UTF-8{f' or {encoding}' if encoding else ''}. Save the file as UTF-8, "
+        "or name its encoding, as in --encoding cp1251 or --encoding gbk."
+    )
 
 
 def _content(path: Path) -> bytes:
     # An archive of submissions can hold a link to any of the teacher's files.
     if path.is_symlink():
-        raise Unreadable("It is a link. If you trust where it leads, name that file instead.")
+        raise Unreadable(IS_A_LINK)
     try:
         with open(open_regular(str(path)), "rb") as file:
             if os.fstat(file.fileno()).st_size > MAX_FILE:

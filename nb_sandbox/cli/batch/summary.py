@@ -7,16 +7,37 @@ import io
 import json
 import re
 from collections import Counter
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 
 from ...protocol.text import one_line
 
 FORMAT_VERSION = 1
+JSON_MARK = b'{\n "format_version": '
 MAX_FAILURES = 100
 MAX_SHOWN = 30
 
 # Some locales split a line at semicolons, whatever its quotes.
 _FORMULA = re.compile(r"""(^|;)(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
+
+_RELEASED_COLUMNS = (
+    *("file", "status", "seconds", "cells", "cells_run", "cells_failed", "truncated", "message"),
+    *("copy", "format_version"),
+)
+_GRADE_COLUMNS = ("score", "max_score", "feedback")
+
+
+@dataclass
+class Score:
+    """One test's, for one submission."""
+
+    name: str
+    points: float
+    score: float = 0
+    outcome: str = "not_run"
+    message: str = ""
+    """For the student."""
+    detail: str = ""
+    """For the teacher alone."""
 
 
 @dataclass
@@ -31,6 +52,16 @@ class FileSummary:
     message: str = ""
     copy: str | None = None
     failures: list[dict[str, object]] = field(default_factory=list)
+    student: str | None = None
+    score: float | None = None
+    """None without tests, and if they were cut short through no fault of the student's."""
+    max_score: float | None = None
+    feedback: str | None = None
+    tests: list[Score] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.student or self.file
 
     def fail(self, cell: int | None, status: str, reason: str) -> None:
         """The first failure speaks for the file, unless a later one is more than an error."""
@@ -44,19 +75,41 @@ class FileSummary:
 
 
 def as_json(entries: list[FileSummary]) -> bytes:
-    summary = {"format_version": FORMAT_VERSION, "files": [asdict(entry) for entry in entries]}
+    summary = {"format_version": FORMAT_VERSION, "files": [_as_dict(entry) for entry in entries]}
     return json.dumps(summary, indent=1).encode() + b"\n"
 
 
+def _as_dict(entry: FileSummary) -> dict[str, object]:
+    unused = [] if entry.student else ["student"]
+    if not entry.tests:
+        unused += [*_GRADE_COLUMNS, "tests"]
+    return {name: value for name, value in asdict(entry).items() if name not in unused}
+
+
+def test_names(entries: list[FileSummary]) -> list[str]:
+    return list(dict.fromkeys(test.name for entry in entries for test in entry.tests))
+
+
+def number(points: float | None) -> str:
+    return "" if points is None else f"{points:.6f}".rstrip("0").removesuffix(".")
+
+
 def as_csv(entries: list[FileSummary]) -> bytes:
-    names = [each.name for each in fields(FileSummary) if each.name != "failures"]
+    """Later columns follow the released ones, and only in a run that has a use for them."""
+    names, tests = list(_RELEASED_COLUMNS), test_names(entries)
+    if any(entry.student for entry in entries):
+        names.append("student")
+    if tests:
+        names += _GRADE_COLUMNS
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow([*names, "format_version"])
+    writer.writerow(map(_without_formulas, [*names, *tests]))
     for entry in entries:
-        writer.writerow(
-            [*(_without_formulas(getattr(entry, name)) for name in names), FORMAT_VERSION]
-        )
+        totals = {"score": number(entry.score), "max_score": number(entry.max_score)}
+        values = {**vars(entry), **totals, "format_version": FORMAT_VERSION}
+        scores = {test.name: test.score for test in entry.tests if entry.score is not None}
+        cells = [*(values[name] for name in names), *(number(scores.get(name)) for name in tests)]
+        writer.writerow(map(_without_formulas, cells))
     # Excel takes a file with no byte-order mark to be in the system's old encoding.
     return text.getvalue().encode("utf-8-sig")
 
@@ -68,17 +121,22 @@ def _without_formulas(value: object) -> object:
 def as_table(entries: list[FileSummary]) -> str:
     """List every file, or in a large class only those that need a look."""
     shown = entries if len(entries) <= MAX_SHOWN else [e for e in entries if e.status != "ok"]
+    is_graded = any(entry.tests for entry in entries)
     rows = [
-        (
-            one_line(e.file),
+        [
+            one_line(e.name),
+            f"{number(e.score)}/{number(e.max_score)}" if e.score is not None else "",
             e.status,
             f"{e.seconds:.1f}",
             f"{e.cells_run}/{e.cells}",
             _cut(e.message),
-        )
+        ]
         for e in shown[:MAX_SHOWN]
     ]
-    rows = [("FILE", "STATUS", "SECONDS", "CELLS", "MESSAGE"), *rows] if rows else []
+    first = "STUDENT" if any(entry.student for entry in entries) else "FILE"
+    rows = [[first, "SCORE", "STATUS", "SECONDS", "CELLS", "MESSAGE"], *rows] if rows else []
+    if not is_graded:
+        rows = [[name, *rest] for name, _, *rest in rows]
     widths = [min(max(map(len, column)), 50) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     if len(shown) > MAX_SHOWN:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import platform
 import threading
 from collections import deque
@@ -95,7 +96,9 @@ class SandboxedKernel(Kernel):
     def make_sandbox(self, read_policy: Callable[[], SandboxPolicy]) -> None:
         """A kernel that dies shows no reason, so bad settings are told by every cell instead."""
         path = notebook_path()
-        name = str(path) if path and str(path).isprintable() else None
+        # nbgrader names each student's notebook, and none of them is ever opened again.
+        is_graded = "NBGRADER_EXECUTION" in os.environ
+        name = str(path) if path and str(path).isprintable() and not is_graded else None
         widgets = WidgetBridge(self, lambda: IOPubPage(self, silent=False))
         try:
             policy = read_policy()

@@ -1,5 +1,8 @@
 import argparse
+import csv
+import io
 import json
+import zipfile
 
 import nbformat
 from nbformat import v4
@@ -36,3 +39,24 @@ def cells_of(path):
 
 def printed(cell):
     return "".join(output.get("text", "") for output in cell.outputs)
+
+
+def scores(folder):
+    """Each student's tests, by name."""
+    return {
+        entry["student"]: {test["name"]: test for test in entry["tests"]}
+        for entry in summary(folder)
+    }
+
+
+def table(folder):
+    with open(folder / "summary.csv", encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def zipped(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()

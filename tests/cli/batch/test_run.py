@@ -103,6 +103,16 @@ def test_a_script_runs_as_a_program(graded):
     assert "__main__ /workspace/main.py é\n" in printed(cell)
 
 
+def test_a_script_shows_its_plots(tmp_path):
+    plot = "import matplotlib.pyplot as plt, lib\nfor n in 1, 2: plt.plot([n]); plt.show()"
+    write(tmp_path, {"a.py": plot, "lib/lib.py": ""})
+    settings = {"mounts": [tmp_path / "lib"], "env": {"PYTHONPATH": "/workspace/lib"}}
+    assert run(tmp_path / "a.py", "-o", tmp_path / "out", **settings) == 0
+    (cell,) = cells_of(tmp_path / "out/a.py.ipynb")
+    images = [output.data["image/png"] for output in cell.outputs if "data" in output]
+    assert len(set(images)) == 2
+
+
 def test_the_csv_says_what_the_json_does(graded):
     with open(graded.out / "summary.csv", encoding="utf-8-sig", newline="") as file:
         rows = [(row["file"], row["status"], row["format_version"]) for row in csv.DictReader(file)]

@@ -53,6 +53,38 @@ def test_a_script_may_name_its_own_encoding(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Привет, мир", "cp1251"),
+        ("я", "cp1251"),
+        ("你好", "gbk"),
+        ("中", "gbk"),
+        ("Γειά", "cp1253"),
+    ],
+)
+@pytest.mark.parametrize("name", ["a.py", "a.sh", "a.ipynb"])
+def test_another_alphabet_is_refused_until_its_encoding_is_named(tmp_path, name, text, encoding):
+    code = f"\nprint('{text}')"
+    content = (notebook(code) if name == "a.ipynb" else code).encode(encoding)
+    with pytest.raises(submission.Unreadable, match=r"Line \d+ is not UTF-8.*--encoding"):
+        read(tmp_path, name, content)
+    assert submission.read(tmp_path / name, encoding).cells[0].source.endswith(code)
+
+
+@pytest.mark.parametrize("encoding", [None, "cp1251"])
+def test_utf8_with_a_stray_byte_is_refused(encoding):
+    with pytest.raises(submission.Unreadable, match="Line 2 has a byte that is not text"):
+        submission.parse("a.py", "print('café')\n".encode() + b"# \xa0", encoding)
+
+
+def test_western_text_is_read_and_known_to_be_a_guess():
+    code = "print('Größe: 5 €, ação, à 20°C, “café”')"
+    found = submission.parse("a.py", code.encode("cp1252"))
+    assert (found.cells[0].source, found.is_guessed) == (code, True)
+    assert not submission.parse("a.py", code.encode()).is_guessed
+
+
+@pytest.mark.parametrize(
     ("name", "content", "reason"),
     [
         ("a.ipynb", "", "empty"),

@@ -1,0 +1,64 @@
+"""Refuses settings under which a sandbox would see the tests, the results or another student."""
+
+from __future__ import annotations
+
+import contextlib
+import fnmatch
+import re
+from pathlib import Path
+
+from ... import encodings
+from ...config.policy import SandboxPolicy
+from ...core.project.exclusions import IGNORE_FILE, Exclusions
+from ...core.sandbox import Sandbox
+from ...errors import PolicyError
+from ...protocol.text import one_line
+
+_COPY = re.compile(r"(?im)^[ \t]*(?:COPY|ADD)[ \t]+(?!--from)(.*)")
+
+
+def check_settings(policy: SandboxPolicy, private: list[Path]) -> None:
+    mounted = [Path(mount.source).resolve() for mount in policy.mounts if not mount.volume]
+    project = Path(policy.project).resolve() if policy.project else None
+    exclusions = Exclusions(project, policy) if project else None
+    if exclusions:
+        exclusions.reload()
+    context, copied = _copied_by(policy.dockerfile)
+    for path in private:
+        for source in mounted:
+            if path.is_relative_to(source):
+                raise _seen(path, f"the mount of {source}", "Mount only the data.")
+        if project and exclusions and path.is_relative_to(project):
+            name = path.relative_to(project).as_posix()
+            if name == "." or not exclusions.reason(name, not path.is_file()):
+                raise _seen(path, "the project", f"Move it, or list it in {IGNORE_FILE}.")
+        if copied and path.is_relative_to(context):
+            name = path.relative_to(context).as_posix()
+            if any(fnmatch.fnmatch(f"{name}/", f"{pattern}/*") for pattern in copied):
+                raise _seen(path, "the Dockerfile's COPY", "Give the Dockerfile its own folder.")
+
+
+def check_inside(box: Sandbox, tests: Path) -> None:
+    """An engine may show folders of the host by itself, such as those of installed packages."""
+    content = tests.read_bytes()
+    with contextlib.suppress(OSError):
+        if box.internal.read_up_to(tests.as_posix(), len(content)) == content:
+            raise _seen(tests, "the engine's view of Python", "Move it to another folder.")
+
+
+def _copied_by(dockerfile: str | None) -> tuple[Path, list[str]]:
+    """Return the build's folder, and patterns for what it copies from there."""
+    if not dockerfile or not Path(dockerfile).is_file():
+        return Path(), []
+    text = re.sub(r"\\\r?\n", " ", encodings.decode(Path(dockerfile).read_bytes()))
+    sources = [
+        word for line in _COPY.findall(text) for word in re.findall(r'[^\s"\[\],]+', line)[:-1]
+    ]
+    patterns = [word.removeprefix("./").strip("/") for word in sources]
+    return Path(dockerfile).parent.resolve(), ["*" if p in ("", ".") else p for p in patterns]
+
+
+def _seen(path: Path, how: str, fix: str) -> PolicyError:
+    return PolicyError(
+        f"Nothing ran, as submissions could read {one_line(str(path))} through {how}. {fix}"
+    )

@@ -1,0 +1,182 @@
+"""``OutputFolder``: where results go. It replaces only a file that is still as a run wrote it."""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ... import atomic
+from ...errors import PolicyError
+from ...protocol.text import one_line
+from . import copies, pages, record, summary
+from .record import Row
+from .summary import FileSummary
+
+OVERVIEW = "overview.html"
+
+_LOCK = ".nb-sandbox-run.lock"
+_MARKS = {
+    ".ipynb": copies.MARK,
+    ".csv": b",cells_failed,truncated,message,copy,format_version",
+    ".json": summary.JSON_MARK,
+    ".html": pages.MARK.encode(),
+}
+
+
+class OutputFolder:
+    """Owns the folder's record while it is open. Any thread may call ``save``."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.kept: list[str] = []
+        """The new names of the edited files that this run has moved out of its way."""
+        self._record = record.read(path)
+        self._rows = {row.copy: row for row in self._record.rows}
+        self._lock = threading.Lock()
+
+    @property
+    def rows(self) -> list[Row]:
+        return list(self._rows.values())
+
+    def admit(self, rows: list[Row], has_tests: bool) -> None:
+        """Raise if a run of these would cost the user anything. Else give each a place."""
+        names = ["summary.csv", "summary.json", *(row.copy for row in rows)]
+        if has_tests:
+            names += [OVERVIEW, *(row.feedback for row in rows)]
+        elif any(row.copy in self._rows and self._rows[row.copy].entry.tests for row in rows):
+            raise PolicyError(
+                f"Nothing ran, as the scores in {self.path} would be lost. "
+                "Add --tests, or choose another folder with -o."
+            )
+        originals = {_identity(row.source) for row in rows}
+        for name in names:
+            target = self.path / name
+            is_known = name in self._record.hashes and not target.is_symlink()
+            if os.path.lexists(target) and (
+                _identity(target) in originals or not (is_known or _is_ours(target))
+            ):
+                raise PolicyError(
+                    f"Nothing ran, as {one_line(str(target))} would be overwritten. "
+                    "Choose another folder with -o."
+                )
+        sources = {row.source for row in rows}
+        for old in self.rows:
+            # A name that was mistyped once, and a file that is now a part of a student's folder.
+            is_void = not (old.entry.copy or old.entry.tests or os.path.lexists(old.source))
+            if is_void or (not old.entry.tests and sources.intersection(old.source.parents)):
+                del self._rows[old.copy]
+        for row in rows:
+            self._rows.setdefault(row.copy, row)
+
+    def save(self, row: Row, copy: bytes | None) -> None:
+        """Take up one submission's results. A run that was cut short replaces no earlier one."""
+        entry = row.entry
+        with self._lock:
+            earlier = self._rows[row.copy]
+            if _is_finished(earlier.entry) and not _is_finished(entry):
+                return
+            self._rows[row.copy] = row
+            try:
+                if copy is None:
+                    self._move_aside(row.copy, "earlier")
+                else:
+                    self._write(row.copy, copy)
+                    entry.copy = row.copy
+                if entry.score is not None:
+                    self._write(row.feedback, pages.feedback(entry))
+                    entry.feedback = row.feedback
+            except OSError as error:
+                entry.fail(None, "not_saved", f"Could not write the copy: {error}")
+
+    def write_summaries(self) -> None:
+        self._record.rows = self.rows
+        entries = [row.entry for row in self.rows]
+        try:
+            self._write("summary.json", summary.as_json(entries))
+            if any(entry.tests for entry in entries):
+                self._write(OVERVIEW, pages.overview(entries))
+            # Last, as Windows refuses while a spreadsheet has it open.
+            self._write("summary.csv", summary.as_csv(entries))
+        finally:
+            self._record.write(self.path)
+
+    def _write(self, name: str, content: bytes) -> None:
+        """Write whole or not at all."""
+        target, new = self._target(name), _hash(content)
+        if target.is_file() and _hash(target.read_bytes()) not in (
+            new,
+            self._record.hashes.get(name),
+        ):
+            self._move_aside(name, "edited")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        atomic.write(target, content)
+        self._record.hashes[name] = new
+
+    def _move_aside(self, name: str, word: str) -> None:
+        target = self._target(name)
+        if not target.is_file():
+            return
+        if _hash(target.read_bytes()) != self._record.hashes.get(name):
+            word = "edited"
+        endings = itertools.chain([word], (f"{word}-{number}" for number in itertools.count(2)))
+        names = (target.with_name(f"{target.stem}.{ending}{target.suffix}") for ending in endings)
+        aside = next(each for each in names if not os.path.lexists(each))
+        target.rename(aside)
+        self._record.hashes.pop(name, None)
+        if word == "edited":
+            self.kept.append(aside.relative_to(self.path).as_posix())
+
+    def _target(self, name: str) -> Path:
+        target = self.path / name
+        if not target.parent.resolve().is_relative_to(self.path.resolve()):
+            raise OSError(f"{target.parent} leads out of {self.path}")
+        return target
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[OutputFolder]:
+    """Make the folder, and keep other runs out of it."""
+    path.mkdir(parents=True, exist_ok=True)
+    if not os.access(path, os.W_OK | os.X_OK):
+        raise PolicyError(f"Can't write to {path}. Choose another folder with -o.")
+    try:
+        held = FileLock(path / _LOCK).acquire(timeout=0)
+    except Timeout:
+        raise PolicyError(
+            f"Another run is writing to {path}. Wait for it, or choose another folder with -o."
+        ) from None
+    with held:
+        yield OutputFolder(path)
+
+
+def _is_finished(entry: FileSummary) -> bool:
+    return entry.score is not None or entry.status not in ("not_run", "interrupted")
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _identity(path: Path) -> object:
+    try:
+        info = path.lstat()
+    except OSError:
+        return path
+    return info.st_dev, info.st_ino
+
+
+def _is_ours(path: Path) -> bool:
+    """For a file that the record lacks, as after a run that was killed."""
+    if path.is_symlink() or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        if path.suffix == ".ipynb":
+            file.seek(max(path.stat().st_size - 300, 0))
+        return _MARKS[path.suffix] in file.read(300)

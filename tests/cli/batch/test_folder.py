@@ -1,0 +1,166 @@
+"""A second run loses nothing."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from nb_sandbox.cli.batch import copies, folder, record
+from nb_sandbox.cli.batch.layout import Layout
+from nb_sandbox.cli.batch.submission import Cell
+from nb_sandbox.cli.batch.summary import Score
+from nb_sandbox.errors import PolicyError
+from tests.repo.conftest import write
+
+from .conftest import cells_of, printed, run, summary, table
+
+STORED = Path(__file__).parents[2] / "stored"
+OUT = Path("executed")
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path, {"class/ann/hw.py": "print('ann')", "class/bob/hw.py": "print('bob')"})
+
+
+def save(*given, status="ok", text="", score=None):
+    """Write results as a run does, without running anything."""
+    with folder.opened(OUT) as output:
+        rows = Layout(OUT, output.rows, per_student=False).plan(list(given))
+        output.admit(rows, has_tests=score is not None)
+        for row in rows:
+            row.entry.status, row.entry.message = status, text
+            if score is not None:
+                row.entry.score, row.entry.max_score = score, 2
+                row.entry.tests = [Score("test_a", 2, score, "passed")]
+            output.save(row, copies.notebook([Cell("code", text, "a")]))
+        output.write_summaries()
+    return output
+
+
+def files():
+    return {p.as_posix(): p.read_bytes() for p in OUT.rglob("[!.]*") if p.is_file()}
+
+
+def test_one_student_again_keeps_the_others_and_the_teachers_marks(capsys):
+    assert run("class") == 0
+    marked = json.loads((OUT / "ann/hw.py.ipynb").read_text())
+    marked["cells"][0]["source"] += "  # 7/10"
+    (OUT / "ann/hw.py.ipynb").write_text(json.dumps(marked))
+    Path("class/ann/hw.py").write_text("print('again')")
+    assert run("class/ann/hw.py") == 0
+    assert "kept as ann/hw.py.edited.ipynb" in capsys.readouterr().out
+    assert json.loads((OUT / "ann/hw.py.edited.ipynb").read_text()) == marked
+    assert "again" in printed(cells_of(OUT / "ann/hw.py.ipynb")[0])
+    assert [row["copy"] for row in table(OUT)] == ["ann/hw.py.ipynb", "bob/hw.py.ipynb"]
+
+    Path("class/bob/hw.py").write_bytes(b"PK\3\4\0")
+    assert run("class/bob/hw.py") == 1
+    assert [(e["status"], e["copy"]) for e in summary(OUT)][1] == ("unreadable", None)
+    assert [path.name for path in (OUT / "bob").iterdir()] == ["hw.py.earlier.ipynb"]
+
+    before = files()
+    Path("class/ann/hw.py").unlink()
+    for mistyped in (["clas"], ["class/ann/hw.py", "class/bob/hw.py"]):
+        with pytest.raises(PolicyError, match="doesn't exist"):
+            run(*mistyped)
+    assert files() == before
+
+
+def test_every_edit_is_kept_each_time_and_untouched_files_are_replaced():
+    save("class", score=0)
+    names = list(files())
+    assert save("class", score=1, text="second").kept == []
+    for turn in ("one", "two"):
+        for name in names:
+            Path(name).write_text(f"{turn} {name}")
+        assert len(save("class", score=2, text=turn).kept) == len(names) == 7
+    kept = {content.decode() for name, content in files().items() if ".edited" in name}
+    assert kept == {f"{turn} {name}" for turn in ("one", "two") for name in names}
+    assert [row["score"] for row in table(OUT)] == ["2", "2"]
+
+
+@pytest.mark.parametrize("status", ["interrupted", "not_run"])
+def test_a_run_that_is_cut_short_replaces_nothing(status):
+    save("class", text="whole")
+    before = files()
+    save("class", status=status)
+    assert files() == before
+
+
+def test_scores_are_not_replaced_by_a_run_with_no_tests():
+    save("class", score=2)
+    with pytest.raises(PolicyError, match="scores in executed would be lost"):
+        save("class/ann")
+
+
+def test_the_course_can_be_moved(tmp_path, monkeypatch):
+    save("class")
+    (tmp_path / "moved").mkdir()
+    for name in ("class", "executed"):
+        shutil.move(name, "moved")
+    monkeypatch.chdir("moved")
+    assert len(save("class/bob").rows) == 2
+
+
+def test_the_results_of_the_first_release_are_taken_up():
+    shutil.copytree(STORED / "run-1/executed", OUT)
+    before, columns = files(), list(table(OUT)[0])
+    save("class/ann/hw.py", score=2)
+    ann, bob = table(OUT)
+    assert list(ann)[: len(columns)] == columns
+    assert (ann["score"], bob["score"], bob["status"]) == ("2", "", "error")
+    # Nothing tells whether its files were edited.
+    assert set(before.values()) <= set(files().values())
+
+
+def test_a_stored_record_is_read_whole():
+    shutil.copytree(STORED / "run-record-1/executed", OUT)
+    stored = summary(OUT)
+    with folder.opened(OUT) as output:
+        output.write_summaries()
+    assert summary(OUT) == stored
+    assert [row.source for row in output.rows] == [
+        Path("class", n).resolve() for n in ("ann", "bob")
+    ]
+    assert [entry["score"] for entry in stored] == [2, 0]
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [("", "damaged"), ("[]", "damaged"), ('{"format_version": 2}', "later nb-sandbox")],
+)
+def test_a_record_that_cannot_be_read_stops_the_run(content, reason):
+    write(OUT, {record.NAME: content})
+    with pytest.raises(PolicyError, match=reason):
+        save("class")
+
+
+@pytest.mark.parametrize(
+    "name", ["ann/hw.py.ipynb", "summary.csv", "summary.json", "overview.html"]
+)
+def test_a_file_of_the_users_is_never_overwritten(name):
+    write(OUT, {name: "{}"})
+    with pytest.raises(PolicyError, match="would be overwritten"):
+        save("class", score=1)
+
+
+def test_a_copy_is_not_replaced_by_its_own_run():
+    write(Path(), {"hw.ipynb": "{}"})
+    save("hw.ipynb")
+    with folder.opened(OUT) as output, pytest.raises(PolicyError, match="would be overwritten"):
+        output.admit(Layout(OUT, [], per_student=False).plan(["executed/hw.ipynb"]), False)
+
+
+def test_nothing_is_written_through_a_link(tmp_path):
+    OUT.mkdir()
+    (OUT / "ann").symlink_to(tmp_path)
+    assert "leads out" in save("class").rows[0].entry.message
+    assert not (tmp_path / "hw.py.ipynb").exists()
+
+
+def test_two_runs_never_share_a_folder():
+    with folder.opened(OUT), pytest.raises(PolicyError, match="Another run"):
+        save("class")
