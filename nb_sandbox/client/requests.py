@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import os
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
@@ -13,6 +12,7 @@ from ..errors import SandboxDeadError, SandboxError
 from ..protocol import schema, wire
 from ..protocol.messages import Failed, OSFailure, SessionReport, Size
 from ..protocol.schema import Cleaner, Message
+from ..system.files import error_text
 from .connection import Bytes, Connection
 
 Reply = TypeVar("Reply", bound=Message)
@@ -72,7 +72,7 @@ def read_reply(
     reply = schema.decode(payload, kinds, cleaner)
     if isinstance(reply, OSFailure):
         code, path = linux.host_errno(reply.errno), reply.filename if path is None else path
-        reason = "Not a regular file" if code == errno.EINVAL and path else os.strerror(code)
+        reason = "Not a regular file" if code == errno.EINVAL and path else error_text(code)
         raise OSError(code, f"{reason} (in the sandbox)", path)
     if isinstance(reply, Failed):
         raise SandboxError(reply.reason.strip())

@@ -9,6 +9,8 @@ import re
 import sys
 from pathlib import Path
 
+from ..system.processes import parent_id
+
 _TIMEOUT = 2
 _LOOPBACK = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "*": "localhost", "::": "::1"} | {
     name: name for name in ("localhost", "127.0.0.1", "::1")
@@ -36,7 +38,7 @@ def notebooks() -> dict[str, list[str]]:
     with contextlib.suppress(
         OSError, ValueError, LookupError, TypeError, http.client.HTTPException
     ):
-        server = json.loads(path.with_name(f"jpserver-{parent}.json").read_bytes())
+        server = json.loads(path.with_name(f"jpserver-{parent_id(int(parent))}.json").read_bytes())
         if server["secure"] or server.get("sock"):
             return {}
         address = _LOOPBACK[server["hostname"]], server["port"]

@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 from .. import encodings
 from ..config import hosts
 from ..errors import PolicyError
+from ..system.files import slashed
 
 MAX_FILE = 8 << 20
 MAX_FILES = 100
@@ -218,7 +219,7 @@ def _looks_like_path(name: str) -> bool:
     """As for pip, a bare word is a package's name even if a folder has that name."""
     if name.startswith("-"):
         return False
-    return "/" in name or name.startswith((".", "~")) or name.endswith(ARCHIVES)
+    return "/" in slashed(name) or name.startswith((".", "~")) or name.endswith(ARCHIVES)
 
 
 def _real(*parts: str | Path) -> Path:

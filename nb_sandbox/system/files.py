@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import shutil
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -56,6 +57,15 @@ def remove_locked(lock: Path, release: Callable[[], None]) -> None:
 def slashed(path: str) -> str:
     """Spell a path of the host's with slashes, which Windows takes too."""
     return path.replace(os.sep, "/")
+
+
+def error_text(code: int) -> str:
+    """On Windows, Python gives errors such as ``ELOOP`` numbers that ``strerror`` doesn't know."""
+    if sys.platform == "win32" and code >= 10_000:
+        import ctypes
+
+        return ctypes.FormatError(code).rstrip(".")
+    return os.strerror(code)
 
 
 def is_executable(path: str | Path) -> bool:

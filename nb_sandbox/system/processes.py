@@ -37,6 +37,12 @@ if sys.platform == "win32":
             return False
         return True
 
+    def parent_id(told: int) -> int:
+        # Here, Jupyter tells a handle of the process.
+        import ctypes
+
+        return int(ctypes.windll.kernel32.GetProcessId(ctypes.c_void_p(told)))
+
     def kill_apart(process: subprocess.Popen[bytes]) -> None:
         with contextlib.suppress(OSError):
             process.kill()
@@ -72,6 +78,10 @@ else:
         except OSError:
             return False
         return True
+
+    def parent_id(told: int) -> int:
+        """Return the id of the process that Jupyter names in ``JPY_PARENT_PID``, or 0."""
+        return told
 
     def kill_apart(process: subprocess.Popen[bytes]) -> None:
         """Kill one that was started ``APART``, and outside Windows its children."""
