@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import re
 from pathlib import Path
 
 import grimp
@@ -37,3 +38,15 @@ def test_nothing_outside_the_engines_compares_an_engines_name():
         )
     ]
     assert not named
+
+
+def test_only_one_place_asks_which_system_this_is():
+    asking = {
+        path.relative_to(PACKAGE).as_posix()
+        for path in PACKAGE.rglob("*.py")
+        if re.search(r"sys\.platform|os\.name\b|platform\.system", path.read_text("utf-8"))
+    }
+    # The last two run only on Linux.
+    places = ("system/", "guest/", "engines/local/")
+    elsewhere = {path for path in asking if not path.startswith(places)}
+    assert elsewhere == {"protocol/disk.py"}

@@ -68,14 +68,17 @@ def _on_conda(version, wanted, pins, arguments):
         return _core(python, expected, ["--only-bubblewrap", "--engine", "bubblewrap", *arguments])
 
 
+def core_files():
+    """Other files import libraries that these environments don't have."""
+    tests = sorted((CHECKOUT / "tests").rglob("test_*.py"))
+    return [file for file in tests if re.search(r"\bmark\.core\b", file.read_text())]
+
+
 def _core(python, expected, arguments):
     path = f"{Path(python).parent}{os.pathsep}{os.environ['PATH']}"
     env = {**os.environ, "PATH": path, EXPECTED_VERSIONS: json.dumps(expected)}
-    # Other files import libraries that these environments don't have.
-    tests = sorted((CHECKOUT / "tests").rglob("test_*.py"))
-    files = [file for file in tests if re.search(r"\bmark\.core\b", file.read_text())]
     options = ("--quiet", "--numprocesses=2", "--dist=loadfile", "-m", "core")
-    command = [python, "-m", "pytest", *options, *arguments, *files]
+    command = [python, "-m", "pytest", *options, *arguments, *core_files()]
     return subprocess.run(command, cwd=CHECKOUT, env=env).returncode
 
 

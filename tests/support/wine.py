@@ -91,9 +91,12 @@ def _serve(settings):
         "XDG_RUNTIME_DIR": "/tmp",
         "LANG": "C.UTF-8",
         "WINEDEBUG": "-all",
-        "WINEDLLOVERRIDES": "mscoree,mshtml=",
+        # Wine's own C library lacks functions that NumPy calls, and conda-forge brings Windows'.
+        "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe=;ucrtbase=n,b",
         "WINEPATH": ";".join(_on_drive(each) for each in (PYTHON, PYTHON / "Library/bin")),
+        # The checkout is read-only in there.
         "PYTHONPYCACHEPREFIX": r"C:\bytecode",
+        "HYPOTHESIS_STORAGE_DIRECTORY": r"C:\hypothesis",
     }
     with Listener(to_daemon) as listener:
         command = [

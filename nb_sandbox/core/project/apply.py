@@ -36,9 +36,14 @@ def apply(
 ) -> None:
     """The caller closes ``staging``, which rolls back whatever a failure here has left."""
     root, client = Path(record.root), mirror.client
-    _check_names(root, changes)
+    respelled = _check_names(root, changes)
     before = {change.path: _host_state(root, change.path) for change in changes}
-    conflicts = [c for c in changes if _has_changed(root, c.path, record.baseline.get(c.path))]
+    conflicts = [
+        change
+        for change in changes
+        if change not in respelled
+        and _has_changed(root, change.path, record.baseline.get(change.path))
+    ]
     if conflicts and not overwrite:
         text = f"{_NOTHING}, because these have changed on the host too: {summarize(conflicts, 5)}."
         advice = "Discard them to keep the host's, or add {} to keep the sandbox's."
@@ -100,22 +105,29 @@ def fetch(client: Client, path: str, target: Path, budget: int) -> Original:
     return Original("file", digest.hexdigest(), size, ())
 
 
-def _check_names(root: Path, changes: Sequence[Change]) -> None:
-    """Refuse a name that the host would take for a device, a stream, or another file."""
-    spellings = names.Spellings()
-    gone = {names.folded(change.path) for change in changes if change.kind == "deleted"}
+def _check_names(root: Path, changes: Sequence[Change]) -> set[Change]:
+    """Refuse a name that the host would take for a device, a stream, or another file.
+
+    Return the changes for which that other file is deleted too, as when only its case changed.
+    """
+    spellings, respelled = names.Spellings(), set()
+    gone = {names.folded(c.path): c.path for c in changes if c.kind == "deleted"}
     for change in changes:
-        why = names.objection(change.path)
-        # A file whose name has only changed its case is deleted first, and so is not in the way.
-        parts = change.path.split("/")
-        for count in range(1, len(parts) + (names.folded(change.path) not in gone)):
-            if not why and spellings.is_alias(root.joinpath(*parts[:count])):
-                why = f"this disk takes {visible(parts[count - 1])} for another name that is there"
+        why, here = names.objection(change.path), root
+        for part in () if why else change.path.split("/"):
+            here /= part
+            if not spellings.is_alias(here):
+                continue
+            if here.is_file() and gone.get(names.folded(change.path), change.path) != change.path:
+                respelled.add(change)
+            else:
+                why = f"this disk takes {visible(part)} for another name that is there"
         if why:
             raise TransferError(
                 f"{_NOTHING}, because of {visible(change.path)}: {why}. Rename it in the sandbox, "
                 "discard it, or name only the other changes."
             )
+    return respelled
 
 
 def _host_state(root: Path, path: str) -> tuple[int, ...] | None:

@@ -69,7 +69,9 @@ class Staging:
         if os.path.lexists(self._root / path):
             aside = self.folder / "old" / path
             aside.parent.mkdir(parents=True, exist_ok=True)
-            (self._root / path).rename(aside)
+            # A disk that ignores case may still show a file that has left under another spelling.
+            with contextlib.suppress(FileNotFoundError):
+                (self._root / path).rename(aside)
 
     def _roll_back(self, journal: dict[str, dict[str, list[int]]]) -> None:
         root = self._root

@@ -11,6 +11,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from ... import system
 from ...errors import EngineError
 
 _OLDEST = (0, 5)
@@ -34,7 +35,7 @@ class Bwrap:
 
 
 def find() -> Bwrap:
-    if sys.platform != "linux":
+    if not system.LINUX:
         raise EngineError("bubblewrap runs only on Linux. Install Docker or Podman.")
     # A relative entry of PATH would run a file from the notebook's folder.
     search = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
