@@ -20,6 +20,7 @@ with needing("mcp"):
 
 __all__ = ["serve"]
 
+_READ_ONLY = ("read_file", "read_job", "list_jobs")
 _log = logging.getLogger("nb_sandbox")
 
 
@@ -54,7 +55,7 @@ def _server(tools: Tools) -> Server[Any]:
                 name=each["name"],
                 description=each["description"],
                 input_schema=each["parameters"],
-                annotations=types.ToolAnnotations(read_only_hint=each["name"] == "read_file"),
+                annotations=types.ToolAnnotations(read_only_hint=each["name"] in _READ_ONLY),
             )
             for each in tools.schemas()
         ]

@@ -76,7 +76,7 @@ class SandboxExecutor(PythonExecutor):  # type: ignore[misc]
             return CodeOutput(output=self._answers[0], logs=logs, is_final_answer=True)
         notices = notices_for_model(result, self._box.policy)
         if not result.success:
-            reason = reply_to(replace(result, output=""), self._max_chars, notices)
+            reason = reply_to(None, replace(result, output=""), self._max_chars, notices)
             raise InterpreterError(reason.text)
         logs += "".join(f"[{text}]\n" for text in notices)
         value = result.value_repr and excerpt(result.value_repr, self._max_chars)

@@ -29,7 +29,7 @@ _LANGUAGES: dict[str, Language] = {"python": "python", "bash": "bash", "sh": "ba
 _HEADER = re.compile(r"\s*%%(?:nb_)?sandbox(?:[ \t]+([^\r\n]*))?(?:\r\n|\r|\n|\Z)")
 _LIST_FLAG = re.compile(r"-[io]|--(?:in|out)put\b")
 _TAKES_VALUE = re.compile(r"-[ntio]|--(?:name|timeout|input|output|cwd|result)")
-_NEEDS_NO_VALUE = re.compile(r"[^-].*|-[ntio].+|.*=.*|--no-raise-error|")
+_NEEDS_NO_VALUE = re.compile(r"[^-].*|-[ntio].+|.*=.*|--no-raise-error|--bg|")
 _UNCLEAR = (
     "This cell was not run, because its %%sandbox line doesn't say clearly whether it is Python "
     "or bash. Start it with just %%sandbox, or with %%sandbox bash."
@@ -48,6 +48,7 @@ class Header:
     outputs: tuple[Copy, ...]
     result: str | None
     raise_error: bool
+    background: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ class UntrustedCell:
     has_flags: bool
     commands: tuple[str, ...] = ()
     """The text after each ``%sandbox`` that was taken out of the code."""
+    background: bool = False
+    """Whether it is bash with ``--bg``, which gives it nothing that a final ``&`` would not."""
 
     @property
     def has_ignored_settings(self) -> bool:
@@ -87,7 +90,14 @@ def parse_header(line: str) -> Header:
         outputs=parse_copies(args.output),
         result=args.result,
         raise_error=not args.no_raise_error,
+        background=args.bg,
     )
+    if header.background and header.language != "bash":
+        raise FlagError(
+            "--bg is for bash cells. Write %%sandbox bash --bg, and start a script there."
+        )
+    if header.background and header.timeout is not None:
+        raise FlagError("A job has no time limit, so --bg takes no -t. End it with %sandbox kill.")
     if header.outputs and header.language == "bash":
         raise FlagError("-o is for Python cells. For a bash cell's output, use --result VAR.")
     return header
@@ -110,9 +120,10 @@ def parse_untrusted(source: str) -> UntrustedCell:
         language = parse_header(line).language
     except FlagError:
         language = _language_among_wrong_flags(words)
-    has_flags = any(word.startswith("-") for word in words)
+    background = language == "bash" and "--bg" in words
+    has_flags = any(word.startswith("-") and not (background and word == "--bg") for word in words)
     if language == "bash":
-        return UntrustedCell(language, body, has_flags)
+        return UntrustedCell(language, body, has_flags, background=background)
     code, commands = remove_our_lines(body)
     return UntrustedCell(language, code, has_flags, commands)
 
@@ -171,7 +182,12 @@ def header_parser() -> flags.Parser:
     ):
         add(*spellings, action="append", default=[], metavar="VAR", help=help)
     add("--cwd", metavar="DIR", help="run this one cell in another folder")
-    add("--result", metavar="VAR", help="store the Result in a variable of the notebook")
+    add("--bg", action="store_true", help="run a bash cell in the background, as a job")
+    add(
+        "--result",
+        metavar="VAR",
+        help="store the Result, or the Job, in a variable of the notebook",
+    )
     add("--no-raise-error", action="store_true", help="let Run All go on if the cell fails")
     return parser
 

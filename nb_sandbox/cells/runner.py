@@ -9,13 +9,15 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
+from ..core.jobs import Job
 from ..core.sandbox import Sandbox
 from ..errors import Interrupted
 from ..notices import Notice
 from ..results import OnOutput, Output, Result
+from . import jobs
 from .failures import ErrorReport, error_report
 from .hints import Surroundings, hints
 from .parser import Language
@@ -49,6 +51,8 @@ class CellRequest:
     cwd: str | None = None
     inputs: Mapping[str, Any] = field(default_factory=dict)
     """Variables for Python, or environment variables for bash."""
+    background: bool = False
+    """Start bash as a job, and don't wait for it."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,7 @@ class CellOutcome:
     error: ErrorReport | None
     """For the front end to show, if the cell failed. Its closing notices are in there."""
     closing_notices: tuple[Notice, ...] = ()
+    job: Job | None = None
 
 
 class CellRunner:
@@ -69,6 +74,10 @@ class CellRunner:
 
     def run(self, cell: CellRequest) -> CellOutcome:
         """Code that fails or is interrupted gives an outcome. A sandbox that fails raises."""
+        if cell.background:
+            job = self._box.spawn(cell.code, cwd=cell.cwd, env=cell.inputs)
+            outcome = self.call(lambda on_output: jobs.announce(self._box, job, on_output))
+            return replace(outcome, job=job)
         return self.call(lambda on_output: self._execute(cell, on_output))
 
     def call(self, start: Callable[[OnOutput], Result], *, with_hints: bool = True) -> CellOutcome:

@@ -106,6 +106,10 @@ class JobStream:
                 self._matched_to = self._start + at + len(text)
         return at >= 0
 
+    def pass_over(self) -> None:
+        with self._changed:
+            self._matched_to = self.size
+
     def send(self, data: bytes, end: bool) -> None:
         """It never blocks: the reading thread sends this as the job takes it."""
         self._channel.feed([data], end)

@@ -19,6 +19,7 @@ from .sandbox import Function, Sandbox
 
 if TYPE_CHECKING:
     from ..tools import Tools
+    from .prepared import Checkpoint
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -144,7 +145,9 @@ class AsyncSandbox:
         """Return the job that has this number, or raise ``JobError``."""
         return AsyncJob(await in_thread(lambda: self._box.job(number)))
 
-    async def fork(self, label: str | None = None, *, name: str | None = None) -> AsyncSandbox:
+    async def fork(
+        self, label: str | Checkpoint | None = None, *, name: str | None = None
+    ) -> AsyncSandbox:
         """Start an independent sandbox from a checkpoint, or from this one as it is now."""
         return as_async(await self._fork(label, name=name))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -16,9 +17,10 @@ from ..errors import SandboxError, TransferError
 from ..notices import Notice
 from ..protocol import messages, wire, worker_messages
 from ..storage import checkpoint_file
-from ..storage.checkpoint_file import TREES, Checkpoint, Reader, Writer
-from . import loading
+from ..storage.checkpoint_file import TREES, Reader, Writer
+from . import loading, prepared
 from .lifecycle import Lifecycle
+from .prepared import Checkpoint
 
 MAX_SECONDS = 120.0
 """For pickling one variable. It also gets no more than a third of the sandbox's timeout."""
@@ -38,19 +40,45 @@ def save(life: Lifecycle, path: Path) -> Checkpoint:
         writer.members["session"] = life.snapshot() or b""
         if baseline := life.project.export_baseline():
             writer.members["project"] = baseline
-    return writer.manifest.describe(path)
+    return _handle(writer.manifest.describe(path), path)
 
 
-def load(life: Lifecycle, path: Path) -> Checkpoint:
+def listed(life: Lifecycle) -> list[Checkpoint]:
+    folder = life.store.checkpoints
+    found = checkpoint_file.list_checkpoints(folder)
+    return [_handle(each, folder / f"{each.label}.zip") for each in found]
+
+
+def _handle(described: checkpoint_file.Checkpoint, path: Path) -> Checkpoint:
+    return prepared.handle(described, prepared.source_at(path, described.created))
+
+
+def find(life: Lifecycle, which: str | Checkpoint) -> Path | Checkpoint:
+    """A label names one of the sandbox's own."""
+    return path_of(life, which) if isinstance(which, str) else which
+
+
+def load(life: Lifecycle, which: Path | Checkpoint) -> Checkpoint:
     """If it fails, the sandbox is as it was."""
-    with checkpoint_file.reading(path) as reader:
-        client = life.ensure()
-        try:
-            loading.load(life, client, reader)
-        except loading.NoRoomForBoth:
-            with _variables_kept(life, client, "load") as kept:
-                _load_alone(life, reader, kept)
-        return reader.manifest.describe(path)
+    if isinstance(which, Path):
+        with checkpoint_file.reading(which) as reader:
+            _load(life, reader)
+            return _handle(reader.manifest.describe(which), which)
+    source = prepared.source_of(which)
+    with source.reading() as reader:
+        _load(life, reader)
+    skipped = reader.manifest.skipped
+    names = tuple(name for name, _ in reader.manifest.variables if name not in skipped)
+    return prepared.handle(dataclasses.replace(which, variables=names, skipped=skipped), source)
+
+
+def _load(life: Lifecycle, reader: Reader) -> None:
+    client = life.ensure()
+    try:
+        loading.load(life, client, reader)
+    except loading.NoRoomForBoth:
+        with _variables_kept(life, client, "load") as kept:
+            _load_alone(life, reader, kept)
 
 
 def _load_alone(life: Lifecycle, reader: Reader, kept: Reader) -> None:
@@ -137,7 +165,7 @@ def _load_variables(client: Client, reader: Reader) -> Mapping[str, str]:
     return reader.manifest.skipped
 
 
-def fork(source: Lifecycle, label: str | None, copy: Lifecycle) -> list[Notice]:
+def fork(source: Lifecycle, label: str | Checkpoint | None, copy: Lifecycle) -> list[Notice]:
     """Start ``copy`` from a checkpoint of ``source``, or from its present."""
     if copy.store.record():
         raise TransferError(f"A sandbox named {copy.name!r} exists. Remove it, or choose another.")
@@ -149,7 +177,7 @@ def fork(source: Lifecycle, label: str | None, copy: Lifecycle) -> list[Notice]:
                 save(source, path)
                 skipped = load(copy, path).skipped
         else:
-            skipped = load(copy, path_of(source, label)).skipped
+            skipped = load(copy, find(source, label)).skipped
     except BaseException:
         copy.remove()
         raise

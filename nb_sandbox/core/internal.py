@@ -210,6 +210,10 @@ class InternalApi:
         """Return how many bytes a job has written, which tells whether there is more to show."""
         return self._jobs.find(number).stream.size
 
+    def pass_job_output(self, number: int) -> None:
+        """Have ``wait_for`` look only at what the job writes from now on."""
+        self._jobs.find(number).stream.pass_over()
+
     def job_numbers(self) -> list[int]:
         """Like ``Sandbox.jobs``, without asking the sandbox for what Python cells have left."""
         return [entry.number for entry in self._jobs.known()]
@@ -264,6 +268,14 @@ class InternalApi:
     def run_quietly(self, code: str, timeout: float) -> Result:
         """Run Python of our own. It is in no history, and its notices go to the next result."""
         result = self._life.ensure().run_cell(code, timeout, is_the_users=False)
+        self._life.backlog.put_back(result)
+        return result
+
+    def run_script(self, code: str, words: list[str], stdin: bytes, timeout: float) -> Result:
+        """Like ``run_quietly``, in a process of its own that leaves the variables alone."""
+        client = self._life.ensure()
+        request = messages.RunProgram(argv=[client.python_path, "-c", code, *words], cwd="/")
+        result = client.run_process(request, "", timeout, [stdin])
         self._life.backlog.put_back(result)
         return result
 

@@ -12,8 +12,10 @@ from ..cancellation import Scope, check_cancelled, on_cancel
 from ..client.call import WORKER_START_TIMEOUT
 from ..config.policy import SandboxPolicy, policy_from
 from ..errors import EngineError, PolicyError
+from ..notices import Notice
 from ..system import waiting
 from .fanout import Fanout
+from .prepared import Checkpoint, source_of
 from .sandbox import Sandbox
 
 if TYPE_CHECKING:
@@ -34,14 +36,25 @@ if "get_ipython" in dir():
 class SandboxPool:
     """Keeps ``size`` unnamed sandboxes warm. Each is handed out once, and replaced at once.
 
-    ``settings`` are those of ``SandboxPolicy``, and win over ``policy``.
+    ``settings`` are those of ``SandboxPolicy``, and win over ``policy``. With a ``checkpoint``,
+    each has loaded that before it is handed out. The pool keeps a copy of its own.
     """
 
-    def __init__(self, size: int, policy: SandboxPolicy | None = None, **settings: object) -> None:
+    def __init__(
+        self,
+        size: int,
+        policy: SandboxPolicy | None = None,
+        *,
+        checkpoint: Checkpoint | None = None,
+        **settings: object,
+    ) -> None:
         if not isinstance(size, int) or isinstance(size, bool) or size < 1:
             raise PolicyError(f"A pool's size is a whole number, 1 or more, not {size!r:.80}.")
         self._size = size
         self._policy = policy_from(policy, settings)
+        if checkpoint is not None:
+            source_of(checkpoint).keep()
+        self._checkpoint = checkpoint
         self._changed = waiting.Condition()
         self._warm: deque[Sandbox] = deque()
         self._given: weakref.WeakSet[Sandbox] = weakref.WeakSet()
@@ -179,6 +192,7 @@ class SandboxPool:
             thread.join()
         with self._changed:
             self._changed.wait_for(lambda: not self._starting)
+            self._checkpoint = None
 
     def _wake(self) -> None:
         with self._changed:
@@ -217,6 +231,11 @@ class SandboxPool:
                 box.start()
                 self._built = True
         box.start()
+        if checkpoint := self._checkpoint:
+            for name, reason in box.load(checkpoint).skipped.items():
+                if name not in checkpoint.skipped:
+                    text = f"The pool's sandbox has no {name}: {reason}"
+                    box.internal.warn(Notice("variable_skipped", text))
         if self._policy.allow_commands is None:
             result = box.internal.run_quietly(_FIRST_CELL, WORKER_START_TIMEOUT)
             if result.status not in ("ok", "error"):

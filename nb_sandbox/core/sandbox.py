@@ -35,8 +35,8 @@ from .status import Status, status_of
 from .undo import Undone, undo
 
 if TYPE_CHECKING:
-    from ..storage.checkpoint_file import Checkpoint
     from ..tools import Tools
+    from .prepared import Checkpoint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -338,23 +338,29 @@ class Sandbox:
     # Checkpoints
 
     def save(self, label: str) -> Checkpoint:
-        """Keep the files, env, cwd and variables. They last as long as the sandbox's files do."""
+        """Keep the files, env, cwd and variables. They last as long as the sandbox's files do.
+
+        What it returns can be loaded by other sandboxes, even once an unnamed one has stopped.
+        """
         from . import checkpoints
 
         return checkpoints.save(self._life, checkpoints.path_of(self._life, label))
 
-    def load(self, label: str) -> Checkpoint:
-        """Go back to a checkpoint. Its files and variables replace the present ones."""
+    def load(self, label: str | Checkpoint) -> Checkpoint:
+        """Go to a checkpoint, given by its label or as any sandbox's ``save`` returned it.
+
+        Its files and variables replace the present ones.
+        """
         from . import checkpoints
 
-        return checkpoints.load(self._life, checkpoints.path_of(self._life, label))
+        return checkpoints.load(self._life, checkpoints.find(self._life, label))
 
     def checkpoints(self) -> list[Checkpoint]:
-        from ..storage.checkpoint_file import list_checkpoints
+        from . import checkpoints
 
-        return list_checkpoints(self._life.store.checkpoints)
+        return checkpoints.listed(self._life)
 
-    def fork(self, label: str | None = None, *, name: str | None = None) -> Sandbox:
+    def fork(self, label: str | Checkpoint | None = None, *, name: str | None = None) -> Sandbox:
         """Start an independent sandbox from a checkpoint, or from this one as it is now."""
         from . import checkpoints
 
@@ -397,7 +403,10 @@ class Sandbox:
 
     def stop(self) -> None:
         """End the container. A named sandbox keeps its files."""
-        self._life.stop()
+        try:
+            _keep_checkpoints(self._life)
+        finally:
+            self._life.stop()
 
     def remove(self) -> None:
         """Stop, and delete the files and checkpoints."""
@@ -455,7 +464,18 @@ class Sandbox:
 
 def _collected(life: Lifecycle) -> None:
     registry.events.publish("sandboxes")
-    stop_quietly(life)
+    try:
+        _keep_checkpoints(life)
+    finally:
+        stop_quietly(life)
+
+
+def _keep_checkpoints(life: Lifecycle) -> None:
+    """An unnamed sandbox's folder goes as it stops, and a program may hold its checkpoints."""
+    if life.name is None and life.store.checkpoints.exists():
+        from .prepared import keep_those_held
+
+        keep_those_held(life.store.checkpoints)
 
 
 def _folder(path: StrPath | None) -> str | None:

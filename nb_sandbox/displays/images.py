@@ -35,6 +35,11 @@ def raster(encoded: str) -> tuple[str, str, int]:
     return mime, base64.b64encode(content).decode(), width * height
 
 
+def dimensions(encoded: str) -> tuple[int, int]:
+    """Return the width and the height of an image that ``raster`` has passed."""
+    return _header(base64.b64decode(encoded))[1:]
+
+
 def svg_uri(source: str) -> str:
     """Browsers run no script and fetch nothing for an SVG that is loaded as an image."""
     root = _SVG_ROOT.search(source)

@@ -12,6 +12,7 @@ from ..protocol.text import one_line
 from ..results import Result
 from .errors import RepoError
 
+_IDENTITY = {"user.name": "nb-sandbox", "user.email": "nb-sandbox@localhost"}
 _BY_PRODUCTS = "__pycache__/\n*.py[co]\n.pytest_cache/\n.hypothesis/\n.coverage\n*.egg-info/\n"
 """What running and installing leave behind. It is no change, whatever .gitignore says."""
 
@@ -47,6 +48,14 @@ class Checkout:
         if not result.success:
             raise RepoError(f"Could not {what}: {complaint(result)}")
         return result.stdout
+
+    def ensure_identity(self) -> None:
+        """Let git commit. In the sandbox's home, so that whatever is set later wins."""
+        present = self.try_git("config", "--get-regexp", r"^user\.(name|email)$").stdout
+        for key, value in _IDENTITY.items():
+            is_set = any(line.startswith(f"{key} ") for line in present.splitlines())
+            if not is_set and not self.try_git("config", "--global", key, value).success:
+                self.try_git("config", "--local", key, value)
 
     def ignoring_by_products(self) -> tuple[str, str]:
         """Git's option for that."""

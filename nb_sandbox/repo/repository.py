@@ -48,6 +48,7 @@ class Repo:
         if not match:
             raise RepoError(f"Could not open {given}: git named no folder and commit.")
         checkout.path, self._commit = match[1], match[2]
+        checkout.ensure_identity()
 
     @classmethod
     def clone(

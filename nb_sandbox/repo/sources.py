@@ -87,8 +87,8 @@ class Local:
             checkout.box.upload(self.folder, checkout.path)
             checkout.git(what, "init", "--quiet")
             checkout.git(what, *checkout.ignoring_by_products(), "add", "--all")
-            author = ("-c", "user.name=nb-sandbox", "-c", "user.email=nb-sandbox@localhost")
-            checkout.git(what, *author, "commit", "--quiet", "--allow-empty", "--message=Import")
+            checkout.ensure_identity()
+            checkout.git(what, "commit", "--quiet", "--allow-empty", "--message=Import")
         else:
             checkout.git(what, "init", "--quiet", *_formats(history))
             for part in _HISTORY:

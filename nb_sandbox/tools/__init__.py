@@ -1,6 +1,7 @@
 """Tools that let a model work in a sandbox: what ``Sandbox.tools()`` gives."""
 
 from .dispatch import Tools, tools_for
-from .reply import Image, Reply
+from .pictures import Image
+from .reply import Reply
 
 __all__ = ["Image", "Reply", "Tools", "tools_for"]

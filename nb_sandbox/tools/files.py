@@ -14,7 +14,8 @@ from ..displays.omissions import Refused
 from ..excerpts import excerpt
 from ..protocol.text import MASK, one_line
 from . import masks
-from .reply import MAX_IMAGE, Image, Reply
+from .pictures import Image, fit
+from .reply import MAX_IMAGES, Reply
 from .signatures import InvalidCall
 
 if TYPE_CHECKING:
@@ -33,7 +34,11 @@ def read(
     except IsADirectoryError:
         return Reply(_listing(box, path, limit))
     if image := _image(data):
-        return Reply(f"[An image of {show_size(len(data))}]", images=(image,))
+        parts, change = fit(box, image, MAX_IMAGES)
+        if not parts:
+            raise InvalidCall(change)
+        said = ", ".join(filter(None, [f"An image of {show_size(len(data))}", change]))
+        return Reply(f"[{said}]", images=tuple(parts))
     text = _decode(path, data)[0].encode(errors="surrogateescape").decode(errors="replace")
     text, masked_names = box.internal.mask(text.removeprefix(encodings.BYTE_ORDER_MARK))
     if not text:
@@ -119,8 +124,6 @@ def _image(data: bytes) -> Image | None:
         mime, encoded, _ = images.raster(base64.b64encode(data).decode())
     except Refused:
         return None
-    if len(encoded) > MAX_IMAGE:
-        raise InvalidCall(f"An image of {show_size(len(data))} is too large. Make a smaller copy.")
     return Image(mime, encoded)
 
 

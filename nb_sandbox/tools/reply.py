@@ -5,26 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..displays import plain
 from ..displays.images import RASTER_TYPES
 from ..excerpts import excerpt
 from ..results import Result
+from .pictures import Image, fit
+
+if TYPE_CHECKING:
+    from ..core.sandbox import Sandbox
 
 MAX_IMAGES = 8
-MAX_IMAGE = 5_000_000
-"""Characters of base64. An API that refuses one image refuses the whole conversation."""
 
 _ESCAPE = re.compile(r"\x1b\[[0-9;:]*[A-Za-z]")
-
-
-@dataclass(frozen=True)
-class Image:
-    """``data`` is base64."""
-
-    mime_type: str
-    data: str = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -68,9 +62,12 @@ def as_terminal_shows(text: str) -> str:
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
 
 
-def reply_to(result: Result, limit: int, notices: Sequence[str]) -> Reply:
-    """A flood of output never crowds out the value, the error or the reason for a stop."""
-    shown, images = _displays(result)
+def reply_to(box: Sandbox | None, result: Result, limit: int, notices: Sequence[str]) -> Reply:
+    """A flood of output never crowds out the value, the error or the reason for a stop.
+
+    ``box`` scales the images that are too large. It is None where no image reaches the model.
+    """
+    shown, images = _displays(box, result)
     notes = list(notices)
     failure = ""
     if result.error and result.status == "error":
@@ -88,7 +85,7 @@ def reply_to(result: Result, limit: int, notices: Sequence[str]) -> Reply:
     return Reply(text or "(no output)", not result.success, tuple(images), result)
 
 
-def _displays(result: Result) -> tuple[list[str], list[Image]]:
+def _displays(box: Sandbox | None, result: Result) -> tuple[list[str], list[Image]]:
     shown: list[str] = []
     images: list[Image] = []
     for bundle in result.displays:
@@ -97,13 +94,15 @@ def _displays(result: Result) -> tuple[list[str], list[Image]]:
             text = bundle.get("text/plain", f"[A display of {', '.join(bundle)}]")
             if text != result.value_repr:
                 shown.append(text)
-        elif len(bundle[mime]) > MAX_IMAGE:
-            shown.append("[An image was left out, as it is too large. Make it smaller.]")
         elif len(images) == MAX_IMAGES:
             shown.append(f"[An image was left out, as one call returns at most {MAX_IMAGES}.]")
         else:
-            images.append(Image(mime, bundle[mime]))
-            shown.append(f"[Image {len(images)}]")
+            image = Image(mime, bundle[mime])
+            parts, note = fit(box, image, MAX_IMAGES - len(images)) if box else ([image], "")
+            first = len(images) + 1
+            images += parts
+            name = f"Images {first}-{len(images)}" if len(parts) > 1 else f"Image {first}"
+            shown.append(f"[{': '.join(filter(None, [name if parts else '', note]))}]")
     return shown, images
 
 

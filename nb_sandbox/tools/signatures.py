@@ -13,6 +13,9 @@ from ..config.parsing import suggest
 from ..config.policy import SandboxPolicy
 from ..core.status import allowed_hosts
 
+DEFAULT_WAIT = 30.0
+"""Seconds that a job's tool waits for a text or a port, unless the model says."""
+
 
 class InvalidCall(Exception):
     """The model's call can't be carried out. The message tells the model why."""
@@ -52,7 +55,7 @@ class Parameter:
             text.encode()
         except UnicodeEncodeError:
             raise InvalidCall(f"{self.name} holds half of a surrogate pair.") from None
-        if "\0" in text and self.name not in ("content", "old_text", "new_text"):
+        if "\0" in text and self.name not in ("content", "old_text", "new_text", "text"):
             raise InvalidCall(f"{self.name} holds a NUL character.")
         return text
 
@@ -96,7 +99,7 @@ class Signature:
                 f"{each.name} ({each.type}{'' if each.required else ', optional'})"
                 for each in self.parameters
             )
-            raise InvalidCall(f"{error} {self.name} takes {usage}.") from None
+            raise InvalidCall(f"{error} {self.name} takes {usage or 'no arguments'}.") from None
 
     def _read(self, arguments: object) -> dict[str, Any]:
         if isinstance(arguments, str | bytes):
@@ -118,12 +121,13 @@ class Signature:
         return {name: known[name].read(value) for name, value in given.items() if value is not None}
 
 
-def signatures(policy: SandboxPolicy) -> dict[str, Signature]:
+def signatures(policy: SandboxPolicy, jobs: bool) -> dict[str, Signature]:
     """The tools that ``policy`` allows."""
     limit = f" The default, and the most, is {policy.timeout:g}." if policy.timeout else ""
     timeout = Parameter("timeout", "number", f"Seconds after which it is stopped.{limit}")
     path = Parameter("path", "string", "Absolute, or relative to the current folder.", True)
     where = f"It starts in {policy.cwd}. {_network(policy)}"
+    servers = "use start_job for those, and for servers" if jobs else "start servers with &"
     if policy.allow_commands is None:
         running = [
             Signature(
@@ -137,7 +141,7 @@ def signatures(policy: SandboxPolicy) -> dict[str, Signature]:
                 "run_shell",
                 "Run bash in the sandbox. The current folder and exported variables carry over to "
                 "later calls, and are shared with run_python. There is no terminal and no input; "
-                f"start servers with &. {where}",
+                f"{servers}. {where}",
                 (Parameter("command", "string", "The bash to run.", True), timeout),
             ),
         ]
@@ -178,7 +182,57 @@ def signatures(policy: SandboxPolicy) -> dict[str, Signature]:
             ),
         ),
     ]
-    return {each.name: each for each in (*running, *files)}
+    of_jobs = _of_jobs(policy) if jobs and policy.allow_commands is None else []
+    return {each.name: each for each in (*running, *files, *of_jobs)}
+
+
+def _of_jobs(policy: SandboxPolicy) -> list[Signature]:
+    job = Parameter("job", "integer", "The job's number.", True)
+    wait_for = Parameter("wait_for", "string", "Wait until it writes this text, such as a prompt.")
+    port = Parameter("port", "integer", "Wait until this TCP port is listening.")
+    most = f" The most is {policy.timeout:g}." if policy.timeout else ""
+    timeout = Parameter(
+        "timeout",
+        "number",
+        f"Seconds to wait, by default {DEFAULT_WAIT:g}. If it is given with nothing else to wait "
+        f"for, wait for the job's end. The job goes on afterwards.{most}",
+    )
+    return [
+        Signature(
+            "start_job",
+            "Start bash in the background of the sandbox, in the current folder: a server, a long "
+            "build or an interactive program. Returns the job's number and its first output.",
+            (
+                Parameter("command", "string", "The bash to run.", True),
+                Parameter(
+                    "terminal", "boolean", "Give it a terminal, as a REPL or debugger needs."
+                ),
+                wait_for,
+                port,
+                timeout,
+            ),
+        ),
+        Signature(
+            "read_job",
+            "Return what a job has written since it was last read, and whether it is running.",
+            (job, wait_for, port, timeout),
+        ),
+        Signature(
+            "send_to_job",
+            "Type text into a job and press Enter, then return its new output. A terminal echoes "
+            "the text. A lone control character, such as \\u0003 for Ctrl-C, gets no Enter.",
+            (
+                job,
+                Parameter("text", "string", "What to type.", True),
+                Parameter("enter", "boolean", "Set it to false to leave out Enter."),
+                Parameter("eof", "boolean", "End its input afterwards, as Ctrl-D does."),
+                wait_for,
+                timeout,
+            ),
+        ),
+        Signature("kill_job", "End a job and every process that it started.", (job,)),
+        Signature("list_jobs", "List the jobs, with those that a command left running.", ()),
+    ]
 
 
 def _network(policy: SandboxPolicy) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..config.policy import SandboxPolicy
-from ..notices import AllowHost, ChangeOption, ChangeSetting, Fix, Notice, Wording
+from ..notices import AllowHost, ChangeOption, ChangeSetting, Fix, Notice, ReadJob, Wording
 from ..results import Result
 from . import masks
 
@@ -11,8 +11,8 @@ from . import masks
 class ModelWording(Wording):
     """``longest_timeout`` is what the model may ask for, if that is more than the call had."""
 
-    def __init__(self, longest_timeout: float | None = None) -> None:
-        self._longest_timeout = longest_timeout
+    def __init__(self, longest_timeout: float | None = None, reads_jobs: bool = False) -> None:
+        self._longest_timeout, self._reads_jobs = longest_timeout, reads_jobs
 
     def advice(self, template: str, fix: Fix) -> str:
         match fix:
@@ -20,6 +20,8 @@ class ModelWording(Wording):
                 return template.format(f"timeout={min(seconds, self._longest_timeout):g}")
             case ChangeOption("timeout"):
                 return "Only the user can allow longer."
+            case ReadJob() if self._reads_jobs:
+                return template.format("read_job")
             case ChangeSetting() | AllowHost():
                 return template.format(f"the user's help (only they can set {self.how(fix)})")
         return ""
@@ -33,11 +35,13 @@ def allowed_time(policy: SandboxPolicy, asked: float | None) -> float:
 
 
 def notices_for_model(
-    result: Result, policy: SandboxPolicy, timeout: float | None = None
+    result: Result, policy: SandboxPolicy, timeout: float | None = None, *, reads_jobs: bool = False
 ) -> list[str]:
     """``timeout`` is the time that the call had, where the model is able to choose it."""
     could_ask_for_more = timeout is not None and timeout != policy.timeout
-    wording = ModelWording((policy.timeout or float("inf")) if could_ask_for_more else None)
+    wording = ModelWording(
+        (policy.timeout or float("inf")) if could_ask_for_more else None, reads_jobs
+    )
     notices = [each for each in result.notices if each.code != "masked"]
     worded: list[str] = [each.worded(wording) for each in notices]
     # The sandbox explains each mask once, perhaps to another reader. A model is told every time.

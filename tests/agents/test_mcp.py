@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-from ..tools.test_tools import NAMES, PNG, SHOW_PNG
+from ..tools.test_tools import JOB_NAMES, NAMES, PNG, SHOW_PNG
 
 COMMAND = str(Path(sys.executable).with_name("nb-sandbox"))
 
@@ -22,7 +22,10 @@ async def test_a_real_client_drives_a_sandbox():
         async def text(name, **arguments):
             return (await client.call_tool(name, arguments)).content[0].text
 
-        assert [each.name for each in (await client.list_tools()).tools] == NAMES
+        assert [each.name for each in (await client.list_tools()).tools] == NAMES + JOB_NAMES
+        await text("start_job", command="python -i -q", terminal=True, wait_for=">>> ")
+        assert "42\n" in await text("send_to_job", job=1, text="6 * 7", wait_for="42\n")
+        assert "1    running  python -i -q" in await text("list_jobs")
         await text("run_python", code="x = 20")
         assert await text("run_python", code="x + 1") == "21"
 

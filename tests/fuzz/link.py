@@ -17,12 +17,14 @@ with (
     from nb_sandbox.client import files, variables
     from nb_sandbox.client.backlog import Backlog
     from nb_sandbox.client.client import Client
+    from nb_sandbox.client.jobs import JobStream
     from nb_sandbox.client.masks import Masks
     from nb_sandbox.core.status import Status, _with_usage
     from nb_sandbox.core.undo import _undo_on
     from nb_sandbox.engines import PROTECTIONS, Container, Protection
     from nb_sandbox.events import Events
     from nb_sandbox.notices import Wording
+    from nb_sandbox.protocol import job_messages as j
     from nb_sandbox.protocol import messages as m
     from nb_sandbox.protocol import wire
     from nb_sandbox.protocol import worker_messages as w
@@ -58,13 +60,16 @@ NEWS = [
     m.Size(size=1),
     m.WorkerStarted(),
     m.Restoring(),
+    j.JobStarted(),
+    j.OutputDropped(size=1),
+    j.JobExited(status=-9),
     *(
         m.SessionReport(cwd="/", notices=[m.GuestNotice(code=code, subject=TEXT, detail=TEXT)])
         for code in ("cwd_gone", "no_standby", "too_much_data", "unpicklable")
     ),
 ]
 ENDINGS = [
-    m.CallEnded(status=0),
+    m.CallEnded(status=0, left_jobs=True),
     m.CallEnded(status=1, stopped="timeout", out_of_memory=True),
     m.CallEnded(died=DEATH),
     m.CallEnded(not_started="ENOENT"),
@@ -86,7 +91,22 @@ USAGE = m.Usage(
 )
 FOLDER = m.Folder(path="/", entries=[m.FolderEntry(name="a", is_folder=True, size=1)], total=1)
 STATUS = Status(name=None, state="idle", policy=POLICY)
+LEFT = j.LeftJobs(jobs=[j.LeftJob(key=1, command=TEXT, has_written=True)])
+PORT = j.PortState(is_listening=True)
+
+
+def follow_job(client, see):
+    stream = JobStream(client, j.StartJob(code="x"), lambda: None)
+    assert stream.wait_until(lambda: stream.is_over, 30)
+    assert stream.returncode is not None
+    see(stream.latest(5), stream.read(), stream.returncode)
+    stream.wait_for_start()
+
+
 CALLS = [
+    (follow_job, [m.Done()]),
+    (lambda client, _: client.request(j.ListLeftJobs(), j.LeftJobs), [LEFT]),
+    (lambda client, _: client.request(j.CheckPort(port=1), j.PortState), [PORT]),
     (
         lambda client, see: vars(
             client.run_cell("x", 0, on_output=see, on_input=see, tools={"f": print})
@@ -109,7 +129,7 @@ CALLS = [
     ),
     (lambda client, _: vars(_undo_on(client, 2)), UNDOINGS),
 ]
-SAMPLES = [*TALK, *NEWS, *ENDINGS, *UNDOINGS, *FAILURES, USAGE, FOLDER]
+SAMPLES = [*TALK, *NEWS, *ENDINGS, *UNDOINGS, *FAILURES, USAGE, FOLDER, LEFT, PORT]
 WORDS = sorted({word for each in SAMPLES for word in (type(each).__name__, *each.fields)})
 ATOMS = [None, True, False, 0, 1, 2, -9, 137, 1 << 70, 1.5, float("nan"), "", "\ud800\x1b]", [], {}]
 
@@ -176,14 +196,15 @@ def check(data):
     stream = b""
     for _ in range(pick(6)):
         step = pick(9)
-        if step < 4:
+        if step < 4 and call is not follow_job:
             payload = bent(TALK)
             stream += _frame(1, wire.DATA, wire.COUNT.pack(len(payload)) + payload)
-        elif step == 4:
+        elif step <= 4:
             stream += _frame(1, wire.MESSAGE, bent(NEWS))
         elif step == 5:
             cut, text = pick(len(TEXT)), TEXT.encode()
-            stream += _frame(1, wire.STDOUT, text[:cut]) + _frame(1, wire.STDOUT, text[cut:])
+            kind = wire.DATA if call is follow_job else wire.STDOUT
+            stream += _frame(1, kind, text[:cut]) + _frame(1, kind, text[cut:])
         else:
             stream += raw() if step == 6 else _frame(pick(3), pick(10), raw())
     stream += _frame(1, wire.CLOSE, bent([*replies, *replies, *FAILURES]))

@@ -4,6 +4,8 @@ import importlib.util
 import shutil
 from pathlib import Path
 
+from nb_sandbox.repo import Repo
+
 TESTS = "sniffio/_tests/test_sniffio.py"
 RIGHT, WRONG = (f"            if current_task() {test} None:\n" for test in ("is not", "is"))
 FIX = f"""\
@@ -34,3 +36,13 @@ def test_a_real_package_goes_from_a_failing_test_to_a_passing_one(clone, tmp_pat
 
     repo.reset()
     assert repo.diff() == ""
+
+
+def test_git_can_commit_and_an_identity_of_the_users_wins(make_one, tmp_path):
+    (tmp_path / "a").write_text("a")
+    box = make_one()
+    commit = "git commit -q --allow-empty -m x && git log -1 --format='%an %ae'"
+    repo = Repo.clone(box, tmp_path, path="first")
+    assert box.shell(commit, cwd=repo.path).stdout == "nb-sandbox nb-sandbox@localhost\n"
+    box.shell("rm ~/.gitconfig; git config --global user.name Mine; git clone -q first second")
+    assert box.shell(commit, cwd=Repo(box, "second").path).stdout == "Mine nb-sandbox@localhost\n"

@@ -17,6 +17,7 @@ from nb_sandbox.excerpts import excerpt
 from ..conftest import settings_for
 
 NAMES = ["run_python", "run_shell", "read_file", "write_file", "edit_file"]
+JOB_NAMES = ["start_job", "read_job", "send_to_job", "kill_job", "list_jobs"]
 PNG = (
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk"
     "+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
@@ -55,7 +56,8 @@ def test_each_tool_works_on_each_engine(make):
 def test_the_schemas_are_json_schema_in_each_apis_shape(box):
     tools = box.tools()
     schemas = tools.schemas()
-    assert [each["name"] for each in schemas] == NAMES
+    assert [each["name"] for each in schemas] == NAMES + JOB_NAMES
+    assert [each["name"] for each in box.tools(jobs=False).schemas()] == NAMES
     assert "It has no network." in schemas[0]["description"]
     for at, each in enumerate(schemas):
         jsonschema.Draft202012Validator.check_schema(each["parameters"])

@@ -32,12 +32,14 @@ def run_cell(
     on_notices: Callable[[list[Notice]], object],
 ) -> None:
     inputs = notebook_values(shell, header.inputs)
-    request = CellRequest(header.language, code, header.timeout, header.cwd, inputs)
+    request = CellRequest(
+        header.language, code, header.timeout, header.cwd, inputs, header.background
+    )
     with wording_of(box).timed_by(longer):
         outcome = runner_in(shell, box).run(request)
     on_notices([*outcome.result.notices, *outcome.closing_notices])
     if header.result:
-        shell.user_ns[header.result] = outcome.result
+        shell.user_ns[header.result] = outcome.job or outcome.result
     if outcome.error is None:
         take_out(shell, box.get, header.outputs)
     elif header.raise_error or outcome.result.status == "interrupted":

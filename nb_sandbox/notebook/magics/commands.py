@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from ...cells import review
+from ...cells import jobs, review
 from ...cells.page import ShellPage
 from ...cells.parser import parse_copies
 from ...config import flags
@@ -195,6 +195,16 @@ class Commands:
             )
         cell.raise_if_failed(outcome)
 
+    def jobs(self, args: Namespace) -> None:
+        print(jobs.listing(self._boxes.get(args.name)))
+
+    def logs(self, args: Namespace) -> None:
+        text = jobs.logs(self._boxes.get(args.name), args.job)
+        ShellPage(self._shell).display({"text/plain": text}, {}, None, update=False)
+
+    def kill(self, args: Namespace) -> None:
+        print(jobs.kill(self._boxes.get(args.name), args.job))
+
     def undo(self, args: Namespace) -> None:
         box = self._existing(args)
         print(box.undo(args.count))
@@ -210,7 +220,16 @@ class Commands:
 
     def load(self, args: Namespace) -> None:
         box = self._boxes.get(args.name)
-        _describe_checkpoint("Loaded", box, box.load(args.label))
+        which = args.label
+        if args.source is not None:
+            saved = {each.label: each for each in self._boxes.get(args.source).checkpoints()}
+            if which not in saved:
+                known = f"It has: {', '.join(saved)}." if saved else "For names, see %sandbox ls"
+                raise FlagError(f"The sandbox {args.source!r} has no checkpoint {which!r}. {known}")
+            which = saved[which]
+        ending = jobs.running(box)
+        _describe_checkpoint("Loaded", box, box.load(which))
+        _show_ended(ending)
         _show_notices(box)
 
     def on(self, args: Namespace) -> None:
@@ -223,6 +242,7 @@ class Commands:
 
     def _change(self, box: Sandbox, settings: dict[str, object]) -> None:
         running = box.internal.is_running
+        ending = jobs.running(box)
         done = box.internal.reconfigure(box.policy.replace(**settings))
         self._boxes.amend(box, settings)
         changed = ", ".join(done.changed)
@@ -230,6 +250,7 @@ class Commands:
             why = f"for the change of {changed}" if changed else "to renew the mounts"
             which = "the other variables" if done.lost else "variables"
             print(f"Restarted, {why}. Files, env, cwd and {which} are kept.")
+            _show_ended(ending)
         elif not changed:
             print("That is so already.")
         else:
@@ -250,6 +271,11 @@ def _describe_checkpoint(verb: str, box: Sandbox, checkpoint: Checkpoint) -> Non
     size = show_size(checkpoint.size)
     print(f"{verb} {checkpoint.label!r} ({size}): files, env, cwd and {variables}.")
     _show_skipped(box, checkpoint.skipped)
+
+
+def _show_ended(numbers: list[int]) -> None:
+    if numbers:
+        print(f"That ended the running jobs: {', '.join(map(str, numbers))}.")
 
 
 def _show_ports(box: Sandbox) -> None:

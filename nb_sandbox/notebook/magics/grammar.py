@@ -39,9 +39,12 @@ COMMANDS = {
     "upload": "copy a file or folder in",
     "download": "copy a file or folder out",
     "install": "pip-install into the sandbox's home; takes -r FILE, -U and the like",
+    "jobs": "list the jobs: cells run with --bg, and what other cells left running",
+    "logs": "show the latest output of a job",
+    "kill": "end a job, and every process that it started",
     "undo": "put variables, env and cwd back to before the last cell, or the last N",
     "save": "keep files, env, cwd and variables as a checkpoint",
-    "load": "go back to a checkpoint",
+    "load": "go back to a checkpoint; with --from, to one of another sandbox",
     "on": "send every following cell to the sandbox",
     "off": "run cells in the notebook's kernel again",
 }
@@ -83,6 +86,10 @@ def line_parser(command: str) -> flags.Parser:
         add("count", nargs="?", default=1, type=_count, metavar="N")
     elif command in ("save", "load"):
         add("label", metavar="LABEL")
+        if command == "load":
+            add("--from", dest="source", metavar="NAME")
+    elif command in ("logs", "kill"):
+        add("job", type=_job, metavar="N")
     if command in ("on", "install"):
         add_timeout_flag(parser)
     return parser
@@ -92,6 +99,13 @@ def _count(text: str) -> int:
     if not (text.isdecimal() and len(text) < 10 and int(text)):
         raise argparse.ArgumentTypeError(f"give a number of cells, 1 or more, not {text!r:.40}")
     return int(text)
+
+
+def _job(text: str) -> int:
+    number = text.removeprefix("%")
+    if not (number.isdecimal() and len(number) < 10):
+        raise argparse.ArgumentTypeError(f"give a number from %sandbox jobs, not {text!r:.40}")
+    return int(number)
 
 
 def parse_cell(line: str) -> Header:
