@@ -39,7 +39,8 @@ def logs(box: Sandbox, number: int) -> str:
     output = box.internal.job_output(number, MAX_SHOWN).removesuffix("\n")
     if "\x1b" in output:
         output += "\x1b[0m"
-    return f"{output or '(no output)'}\n[Job {number} {state}.]"
+    notes = [f"Job {number} {state}.", *box.internal.job_notices(number)]
+    return "\n".join([output or "(no output)", *(f"[{note}]" for note in notes)])
 
 
 def kill(box: Sandbox, number: int) -> str:

@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from ..cancellation import Scope
-from ..client import counts, files, variables
+from ..client import counts, explanations, files, variables
 from ..client.files import OnProgress
 from ..client.masks import Masks
 from ..client.network import Visit
@@ -35,6 +35,7 @@ from .front_end import FrontEnd
 from .history import History, HistoryEntry
 from .jobs import Jobs
 from .lifecycle import Lifecycle, State, stop_quietly
+from .prepared import keep_those_held
 from .project.changes import Applied
 from .reconfigure import Reconfigured, reconfigure
 from .status import Running
@@ -206,6 +207,11 @@ class InternalApi:
         """Return a job's last ``limit`` bytes, masked and safe to print. ``read`` loses nothing."""
         return self._jobs.latest_output(number, limit)
 
+    def job_notices(self, number: int) -> list[Notice]:
+        """Return what a person who reads a job's output should know of it."""
+        names = self._jobs.find(number).stream.masks.used.copy()
+        return [explanations.masked(sorted(names))] if names else []
+
     def job_size(self, number: int) -> int:
         """Return how many bytes a job has written, which tells whether there is more to show."""
         return self._jobs.find(number).stream.size
@@ -328,6 +334,7 @@ class InternalApi:
 
     def stop_quietly(self) -> None:
         """Stop, and log a failure in place of raising it."""
+        keep_those_held(self._life)
         stop_quietly(self._life)
 
     def kill_container(self) -> None:

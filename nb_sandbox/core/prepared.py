@@ -19,10 +19,11 @@ from ..errors import SandboxError, TransferError
 from ..protocol import wire
 from ..storage import checkpoint_file
 from ..storage.checkpoint_file import TREES, Reader
+from .lifecycle import Lifecycle
 
 _sources: weakref.WeakValueDictionary[tuple[Path, float], Source] = weakref.WeakValueDictionary()
 """Those that a program still holds."""
-_sources_lock = threading.Lock()
+_sources_lock = threading.RLock()
 
 
 class Checkpoint(checkpoint_file.Checkpoint):
@@ -56,12 +57,15 @@ def source_at(path: Path, created: float) -> Source:
         return _sources.setdefault((path, created), Source(path, created))
 
 
-def keep_those_held(folder: Path) -> None:
-    """The folder is about to be deleted. A failure shows when such a checkpoint is loaded."""
+def keep_those_held(life: Lifecycle) -> None:
+    """Before a stop, which deletes an unnamed sandbox's. A failure shows when one is loaded."""
+    if life.name is not None:
+        return
+    folder = life.store.checkpoints
     with _sources_lock:
         held = [source for source in _sources.values() if source.path.parent == folder]
     for source in held:
-        with contextlib.suppress(SandboxError):
+        with contextlib.suppress(SandboxError, OSError):
             source.keep()
 
 

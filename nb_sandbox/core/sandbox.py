@@ -28,6 +28,7 @@ from .history import History, Kind
 from .internal import InternalApi
 from .jobs import Job, Jobs
 from .lifecycle import Lifecycle, stop_quietly
+from .prepared import Checkpoint, keep_those_held
 from .project.changes import Applied, Change
 from .proxy import proxy_of
 from .remote import Remote
@@ -36,7 +37,6 @@ from .undo import Undone, undo
 
 if TYPE_CHECKING:
     from ..tools import Tools
-    from .prepared import Checkpoint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -404,7 +404,7 @@ class Sandbox:
     def stop(self) -> None:
         """End the container. A named sandbox keeps its files."""
         try:
-            _keep_checkpoints(self._life)
+            keep_those_held(self._life)
         finally:
             self._life.stop()
 
@@ -464,18 +464,8 @@ class Sandbox:
 
 def _collected(life: Lifecycle) -> None:
     registry.events.publish("sandboxes")
-    try:
-        _keep_checkpoints(life)
-    finally:
-        stop_quietly(life)
-
-
-def _keep_checkpoints(life: Lifecycle) -> None:
-    """An unnamed sandbox's folder goes as it stops, and a program may hold its checkpoints."""
-    if life.name is None and life.store.checkpoints.exists():
-        from .prepared import keep_those_held
-
-        keep_those_held(life.store.checkpoints)
+    keep_those_held(life)
+    stop_quietly(life)
 
 
 def _folder(path: StrPath | None) -> str | None:

@@ -122,6 +122,7 @@ def test_private_values_are_masked_however_they_are_cut(one):
     job.send("\n")
     job.wait()
     assert one.internal.job_output(job.number) == "a *** \ufffd\n"
+    assert "the value of MY_TOKEN" in one.internal.job_notices(job.number)[0]
 
 
 def test_a_shells_background_command_is_a_job(box):

@@ -2,7 +2,6 @@
 
 import gc
 import pickle
-import warnings
 
 import pytest
 
@@ -37,7 +36,11 @@ def test_a_sandbox_on_any_engine_loads_it(make, ready):
 
 def test_a_pool_loads_it_before_it_hands_a_sandbox_out(ready):
     with SandboxPool(1, checkpoint=ready, **settings_for("bubblewrap")) as pool:
-        assert pool.map(lambda box, _: box.run(LOOK).value_repr, range(2)) == [SEEN] * 2
+        results = pool.map(lambda box, _: (box.run(LOOK).value_repr, box.save("x")), range(2))
+        assert [seen for seen, _ in results] == [SEEN] * 2
+        with pool.get() as box:
+            box.load(results[0][1])
+            assert box.get("seen") == [0, 1]
 
 
 def test_a_pool_outlasts_the_original_and_a_plain_load_says_what_became_of_it(make_one):
@@ -72,16 +75,14 @@ def test_it_outlasts_a_sandbox_that_is_collected(make_one):
         assert copy.read_file("f") == b"kept"
 
 
-def test_a_pool_warns_of_a_variable_that_does_not_come_back(make_one):
+def test_a_pool_warns_of_a_variable_that_does_not_come_back(make_one, caplog):
     box = make_one()
     box.write_file("/tmp/only-here", "")
     code = "import os\nclass Odd:\n def __reduce__(self): return os.stat, ('/tmp/only-here',)"
     box.run(f"{code}\nodd = Odd()").check()
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        with SandboxPool(1, checkpoint=box.save("x"), **settings_for("bubblewrap")) as pool:
-            until(lambda: pool.ready)
-    assert any("The pool's sandbox has no odd" in str(each.message) for each in caught)
+    with SandboxPool(1, checkpoint=box.save("x"), **settings_for("bubblewrap")) as pool:
+        until(lambda: pool.ready)
+    assert "The pool's sandbox has no odd" in caplog.text
 
 
 def test_a_label_is_no_checkpoint_for_a_pool():
