@@ -13,6 +13,8 @@ TITLES = {
     "project": "A project",
     "cold": "Cold starts",
     "pool": "A warm pool",
+    "jobs": "Jobs and prepared sandboxes",
+    "secrets": "Requests with a secret",
     "stream": "Streamed output",
     "files": "Files",
     "frames": "Values",

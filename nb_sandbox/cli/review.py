@@ -21,7 +21,16 @@ from . import stored
 if TYPE_CHECKING:
     from ..core.sandbox import Sandbox
 
-_NOT_NEEDED = ("mounts", "env_file", "forward_env", "ports", "network", "engine_network", "gpus")
+_NOT_NEEDED = (
+    "secrets",
+    "mounts",
+    "env_file",
+    "forward_env",
+    "ports",
+    "network",
+    "engine_network",
+    "gpus",
+)
 
 
 class _Wording(FlagWording):

@@ -3,8 +3,6 @@
 import dataclasses
 import datetime
 import decimal
-import os
-import signal
 import sys
 import threading
 
@@ -15,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nb_sandbox.errors import TransferError
-from tests.support.waiting import until
+from tests.support.waiting import press_interrupt, until
 
 pytestmark = pytest.mark.core
 
@@ -121,7 +119,7 @@ def test_an_interrupted_transfer_keeps_the_session(box, way):
 
     def interrupt():
         until(lambda: any(hasattr(call, "channel") for call in client.calls()))
-        os.kill(os.getpid(), signal.SIGINT)
+        press_interrupt()
 
     thread = threading.Thread(target=interrupt)
     thread.start()

@@ -1,7 +1,6 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import threading
@@ -15,6 +14,7 @@ from nb_sandbox.errors import TransferError
 from nb_sandbox.protocol import tree
 from nb_sandbox.storage import checkpoint_file
 from nb_sandbox.storage.chunks import Chunks
+from tests.support.waiting import KILLED, press_interrupt
 
 pytestmark = pytest.mark.core
 
@@ -342,7 +342,7 @@ def test_a_load_that_fails_changes_nothing(make):
     for count, (act, error, cause) in enumerate(acts):
         box.write_file("/tmp/act", act)
         if error is KeyboardInterrupt:
-            threading.Timer(1.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+            threading.Timer(1.5, press_interrupt).start()
         with pytest.raises(error, match=cause):
             box.load("trap")
         result = box.run("next(x)")
@@ -361,11 +361,11 @@ def test_a_host_that_is_killed_during_a_load_leaves_the_old_state(make_one):
     box.stop()
     program = (
         "import os; from nb_sandbox import Sandbox\n"
-        "box = Sandbox('killed', engine='bubblewrap').start(resume=True)\n"
+        "box = Sandbox('killed').start(resume=True)\n"
         "box._life.client.load_into_new_worker = lambda *_: os.kill(os.getpid(), 9)\n"
         "box.load('trap')"
     )
-    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == -9
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == KILLED
     assert make_one("killed").start(resume=True).shell(STATE).stdout == before
 
 
@@ -375,12 +375,12 @@ def test_a_load_that_only_the_sandbox_committed_is_finished_by_the_host(make_one
     box.stop()
     program = (
         "import os; from nb_sandbox import Sandbox\n"
-        "box = Sandbox('committed', engine='bubblewrap').start(resume=True)\n"
+        "box = Sandbox('committed').start(resume=True)\n"
         "box.write_file('/tmp/act', '')\n"
         "box._life.project.files_replaced = lambda *_: os.kill(os.getpid(), 9)\n"
         "box.load('trap')"
     )
-    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == -9
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == KILLED
     box = make_one("committed").start(resume=True)
     assert box.shell(STATE).stdout == "/workspace saved\nf\nonly-saved\nsaved\nsaved\n"
 

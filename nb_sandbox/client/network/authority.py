@@ -20,6 +20,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from ...config.hosts import is_address
+from ...system import WINDOWS
 from .site import Site
 
 _PEM = serialization.Encoding.PEM
@@ -124,7 +125,7 @@ def _system_roots() -> str:
         if _CERTIFICATE.search(text):
             return text
     text = Path(certifi.where()).read_text("latin-1")
-    if os.name == "nt":
+    if WINDOWS:
         stored = ssl.create_default_context().get_ca_certs(binary_form=True)
         text += "".join(map(ssl.DER_cert_to_PEM_cert, stored))
     return text
