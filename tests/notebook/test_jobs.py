@@ -1,7 +1,9 @@
 """Jobs from a notebook's cells."""
 
 from tests.conftest import settings_for
-from tests.support.kernel import running_kernel
+from tests.support.kernel import environment, running_kernel
+
+from .test_kernel import sandboxed
 
 
 def test_a_background_cell_is_listed_read_and_killed(tmp_path):
@@ -38,3 +40,16 @@ def test_a_background_cell_is_listed_read_and_killed(tmp_path):
         )
         assert kernel.ok("%%sandbox bash\ncat f").text == "theirs\n"
         kernel.ok("%sandbox remove -n jobs-source")
+
+
+def test_the_sandboxed_kernel_has_jobs_with_no_question(tmp_path):
+    with sandboxed(tmp_path, **environment(settings_for("bubblewrap"))) as kernel:
+        started = kernel.ok("%%sandbox bash --bg\necho up; touch /tmp/up; sleep 600").text
+        assert "Started job 1. See its output with %sandbox logs 1\n" in started
+        assert "ignores" not in started
+        kernel.ok("%%sandbox bash\nuntil [ -e /tmp/up ]; do sleep 0.01; done")
+        assert "1    running  echo up" in kernel.ok("%sandbox jobs").text
+        assert "Killed job 1." in kernel.ok("%sandbox kill 1").text
+        assert "up\n[Job 1 exited with 137.]" in kernel.ok("%sandbox logs 1").text
+        refused = kernel.run("%sandbox logs 2")
+        assert "There is no job 2" in refused.text and "Traceback" not in refused.text

@@ -120,7 +120,11 @@ class Execution:
             return runner.call(partial(script, seconds))
         parsed = parser.parse_untrusted(cell.source)
         with self._box.internal.counted(cell.count or 0):
-            return runner.run(CellRequest(parsed.language, parsed.code, timeout=seconds))
+            return runner.run(
+                CellRequest(
+                    parsed.language, parsed.code, timeout=seconds, background=parsed.background
+                )
+            )
 
 
 def _reason(result: Result) -> str:

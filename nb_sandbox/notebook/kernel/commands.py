@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...cells import parser, review
+from ...cells import jobs, parser, review
 from ...cells.page import Page
 from ...config import flags, parsing
 from ...config.mounts import notebook_folder
@@ -22,9 +22,9 @@ from .person import Person
 MAX_LINES = 20
 
 _ASK_FOR_ACCESS = ("set", "allow")
-_BEFORE_THE_CODE = (*_ASK_FOR_ACCESS, "revoke", "undo")
-# A cell that discards or undoes takes away nothing that its code could not overwrite.
-_AFTER_THE_CODE = ("diff", "apply", "discard", "status")
+_BEFORE_THE_CODE = (*_ASK_FOR_ACCESS, "revoke", "undo", "kill")
+# A cell that discards, undoes or kills takes away nothing that its code could not.
+_AFTER_THE_CODE = ("diff", "apply", "discard", "status", "jobs", "logs")
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,15 @@ class Commands:
 
     def _undo(self, args: Namespace) -> None:
         self._show(str(self._box.undo(args.count)))
+
+    def _jobs(self, args: Namespace) -> None:
+        self._show(jobs.listing(self._box))
+
+    def _logs(self, args: Namespace) -> None:
+        self._show(jobs.logs(self._box, args.job))
+
+    def _kill(self, args: Namespace) -> None:
+        self._show(jobs.kill(self._box, args.job))
 
     def _diff(self, args: Namespace) -> None:
         self._need_project()

@@ -29,8 +29,8 @@ _IGNORED = "This kernel ignores %sandbox lines that change settings, and the fla
 _FIXED = "Every cell runs in one sandbox, whose settings a notebook can't change."
 _ASKABLE = (
     "A cell can ask you only with %sandbox set --project (the notebook's own folder), "
-    "set --kernel-packages, allow HOST and apply. status, diff, discard, revoke and undo "
-    "work too."
+    "set --kernel-packages, allow HOST and apply. status, diff, discard, revoke, undo, "
+    "jobs, logs and kill work too."
 )
 
 
@@ -93,7 +93,8 @@ class CellExecution:
 
     def _run_code(self, cell: parser.UntrustedCell) -> Ending:
         with self._box.internal.counted(0 if self._page.silent else self._page.count):
-            outcome = self._runner.run(CellRequest(cell.language, cell.code))
+            request = CellRequest(cell.language, cell.code, background=cell.background)
+            outcome = self._runner.run(request)
         result = outcome.result
         ending = Ending(outcome.error, result.value_repr)
         if outcome.error:

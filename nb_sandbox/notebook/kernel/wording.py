@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...cells.wording import FlagWording, ending_with
 from ...config import hosts
 from ...errors import PolicyError
-from ...notices import AllowHost, ChangeSetting, Fix, RunCommand
+from ...notices import AllowHost, ChangeSetting, Fix, ReadJob, RunCommand
 from . import grantable
 
 _ADMIN_CAN = "A notebook can't change that: see nb-sandbox setup --help, or ask your admin."
@@ -32,6 +32,8 @@ class KernelWording(FlagWording):
 
 
 def _in_a_cell(fix: Fix) -> str:
+    if isinstance(fix, ReadJob):
+        return f"%sandbox logs {fix.number}"
     return "%sandbox diff" if fix == RunCommand("diff") else ""
 
 
