@@ -14,10 +14,7 @@ TITLES = {
     "cold": "Cold starts",
     "pool": "A warm pool",
     "jobs": "Jobs and prepared sandboxes",
-<<<<<<< ours
     "secrets": "Requests with a secret",
-=======
->>>>>>> theirs
     "stream": "Streamed output",
     "files": "Files",
     "frames": "Values",

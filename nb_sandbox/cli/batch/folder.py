@@ -10,11 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from ... import atomic
 from ...errors import PolicyError
 from ...protocol.text import one_line
+from ...system import locks
 from . import copies, pages, record, summary
 from .record import Row
 from .summary import FileSummary
@@ -146,13 +145,11 @@ def opened(path: Path) -> Iterator[OutputFolder]:
     path.mkdir(parents=True, exist_ok=True)
     if not os.access(path, os.W_OK | os.X_OK):
         raise PolicyError(f"Can't write to {path}. Choose another folder with -o.")
-    try:
-        held = FileLock(path / _LOCK).acquire(timeout=0)
-    except Timeout:
-        raise PolicyError(
-            f"Another run is writing to {path}. Wait for it, or choose another folder with -o."
-        ) from None
-    with held:
+    with open(path / _LOCK, "a") as lock:
+        if not locks.try_lock(lock.fileno()):
+            raise PolicyError(
+                f"Another run is writing to {path}. Wait for it, or choose another folder with -o."
+            )
         yield OutputFolder(path)
 
 
