@@ -64,7 +64,7 @@ def prepared(bench: Bench) -> Iterator[Row]:
 
     with SandboxPool(1, checkpoint=ready, **bench.settings()) as pool:
         wait_for(lambda: pool.ready, "the pool to fill")
-        took = interleave({"pool": first_result, "run": docker_run()}, bench.rounds(7))
+        took = interleave({"pool": first_result, "run": docker_run()}, bench.rounds(5))
     peer, what = ("`docker run --rm`", took["run"]), f"pandas and {size // MB} MB of data"
     yield row(f"First result from a pool, with {what} loaded", took["pool"], peer, faster(20))
     yield row("Refilling that pool with one sandbox", statistics.median(refills[1:]), peer)

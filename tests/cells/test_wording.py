@@ -22,6 +22,7 @@ from nb_sandbox.notices import (
     Notice,
     PassVariable,
     ProvideFile,
+    ReadJob,
     RunCommand,
     UseProxy,
     Wording,
@@ -63,6 +64,7 @@ WORDS = {
         "%sandbox upload a /workspace/n/a",
         "--mounts b,a:/workspace/n/a",
     ),
+    ReadJob(2): ("job(2).read()", "%sandbox logs 2", None),
     PassVariable("x"): ("put('x', x)", "-i x", None),
     UseProxy("a.b"): ("proxy('a.b')", "%sandbox proxy a.b", None),
 }
@@ -90,7 +92,7 @@ def test_each_reader_gets_a_sentence_or_no_advice(fix):
         assert kernel.endswith("or ask your admin.")
     else:
         assert command == ""
-        assert kernel == ("Use %sandbox diff" if isinstance(fix, RunCommand) else "")
+        assert kernel == (f"Use {magic}" if isinstance(fix, RunCommand | ReadJob) else "")
     if isinstance(fix, ChangeOption):
         assert mcp == f"Use {python}"
     elif flag:

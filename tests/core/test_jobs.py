@@ -166,8 +166,22 @@ def test_calls_that_leave_nothing_make_no_job(one):
     one.shell("sleep 0 & wait; echo a | cat")
     one.shell("sleep 600 & wait", timeout=0.1)
     one.run("import multiprocessing as m; pool = m.get_context('fork').Pool(1); pool.map(abs, [1])")
+    one.run("from multiprocessing import resource_tracker; resource_tracker.ensure_running()")
     assert one.jobs() == before
     one.run("pool.terminate()")
+
+
+def test_joblibs_pool_is_no_job(one):
+    pytest.importorskip("joblib")
+    before = one.jobs()
+    one.run("import joblib; joblib.Parallel(2)(joblib.delayed(abs)(n) for n in (1, 2))").check()
+    assert one.jobs() == before
+
+
+def test_what_a_program_leaves_running_is_a_job(one):
+    one.exec(["sh", "-c", "sleep 706 &"]).check()
+    one.jobs()[-1].kill()
+    assert "sleep 706" in one.jobs()[-1].command and not sleepers(one, 706)
 
 
 def test_jobs_end_with_a_load_or_a_restart_and_stay_listed(make_one):

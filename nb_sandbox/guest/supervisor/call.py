@@ -42,6 +42,10 @@ class Pump:
         os.set_blocking(fd, False)
         self._resume()
 
+    @property
+    def is_released(self) -> bool:
+        return self._channel is None
+
     def drain(self) -> None:
         """Send what has been written so far, with or without credit: at most a pipe's worth."""
         size = 1 << 20
@@ -118,9 +122,6 @@ class Lingering:
         self.on_output: Callable[[int, bytes], None] = lambda tag, data: None
         """Gets whatever is written to any pipe that no call is reading, with the pipe's tag."""
 
-    def tags(self) -> set[int]:
-        return {pump.tag for pump in self.pumps}
-
     def drain(self) -> None:
         for pump in list(self.pumps):
             pump.drain()
@@ -136,9 +137,9 @@ def drain(tag: int) -> None:
         pump.drain()
 
 
-def is_held(tag: int) -> bool:
-    """Whether some process may still write to the output of this call or job."""
-    return any(pump.tag == tag for pump in _outputs)
+def released_tags() -> set[int]:
+    """Those of the jobs and the ended calls whose output some process still holds."""
+    return {pump.tag for pump in _outputs if pump.is_released}
 
 
 def _interrupt(pids: list[int]) -> None:

@@ -82,9 +82,7 @@ class Job:
         await (self._flush(channel) if self._leader else self._report_exit(channel))
 
     def _has_more(self) -> bool:
-        commands = [] if self._was_killed else processes.commands_of(self.tag)
-        # Python's tracker of shared memory stays for as long as the worker lives.
-        return any("resource_tracker" not in command for command in commands)
+        return not self._was_killed and bool(processes.commands_of(self.tag))
 
     async def _kill(self) -> None:
         await processes.kill_tagged(self.tag, [*(self._watch.pair() or ()), *self._watch.idle()])
@@ -157,8 +155,8 @@ class Jobs:
     async def list_left(
         self, channel: GuestChannel, request: job_messages.ListLeftJobs
     ) -> job_messages.LeftJobs:
-        # Python cells are not searched as they end, which would slow every one of them.
-        for tag in call.lingering.tags() - set(self._by_tag):
+        # Calls are not searched as they end, which would slow each, and find what is about to exit.
+        for tag in call.released_tags() - set(self._by_tag):
             if not all(map(processes.is_helper, processes.commands_of(tag))):
                 self._add(tag)
         left = [
@@ -187,11 +185,9 @@ class Jobs:
         job.write(data)
 
     def _take_over(self, tag: int, started: Sequence[ShellJob]) -> None:
-        """A shell cell or a program has ended. ``started`` are the jobs that the shell listed."""
-        if not (started or call.is_held(tag)) or not processes.commands_of(tag):
-            return
-        job = self._by_tag.get(tag) or self._add(tag)
-        if job and started:
+        """A shell cell has ended. ``started`` are the jobs that its shell listed."""
+        job = (self._by_tag.get(tag) or self._add(tag)) if started else None
+        if job:
             job.command = " ".join(each.command() for each in started)[:MAX_COMMAND]
             job.last = started[-1].children[-1] if started[-1].children else None
 

@@ -25,6 +25,7 @@ FIRST_VICTIM, VICTIM, LAST_VICTIM = 1000, 500, 1
 """Values of oom_score_adj. The supervisor's own is lower than all of them."""
 
 _POOLS = ("from multiprocessing.", "loky.backend.popen")
+_TRACKER = "resource_tracker import main"
 
 _children: dict[int, Child] = {}
 _hard = resource.getrlimit(resource.RLIMIT_RSS)[1]
@@ -181,9 +182,13 @@ def tagged(tag: int, spare: Collection[int]) -> list[int]:
 
 
 def commands_of(tag: int) -> list[str]:
-    """The command lines of one call's living processes, the oldest first."""
+    """The command lines of one call's living processes, the oldest first.
+
+    Python's tracker of shared memory is left out, since it stays for as long as its parent does.
+    """
     pids = sorted(pid for pid in everyone() if tag_of(pid) == tag and not _is_zombie(pid))
-    return [read_text(f"/proc/{pid}/cmdline") for pid in pids]
+    commands = (read_text(f"/proc/{pid}/cmdline") for pid in pids)
+    return [command for command in commands if _TRACKER not in command]
 
 
 async def kill_tagged(tag: int, spare: Collection[int]) -> None:

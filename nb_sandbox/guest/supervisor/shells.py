@@ -170,7 +170,7 @@ class Shells:
         self.on_cell: Callable[[int, int], None] = lambda cell, tag: None
         """Called as a call ends, before its changes count."""
         self.on_end: Callable[[int, Sequence[ShellJob]], None] = lambda tag, started: None
-        """Called last, with the jobs that the call's shell has listed."""
+        """Called after a shell cell, with the jobs that it has left running."""
         path = session.env["PATH"] + ":/usr/bin:/bin"
         self.path = processes.which("bash", path) or processes.which("sh", path) or "/bin/sh"
 
@@ -215,7 +215,8 @@ class Shells:
         writer.cancel()
         self.on_cell(request.cell, shell.process.tag)
         started = shell.save(session, keep_cwd=request.cwd is None, jobs=self._jobs)
-        self.on_end(shell.process.tag, started)
+        if not reply.stopped:
+            self.on_end(shell.process.tag, started)
         loop.Timer(0, self._prepare)
         return reply
 
@@ -227,9 +228,7 @@ class Shells:
             )
         except OSError as error:
             return CallEnded(not_started=processes.errno_name(error))
-        reply = await process.run(channel, self._watch)
-        self.on_end(process.tag, ())
-        return reply
+        return await process.run(channel, self._watch)
 
     def start_job(self, request: StartJob) -> Process:
         """It has the session as a cell does, and changes nothing of it."""
