@@ -18,6 +18,7 @@ from ...displays import plain
 from ...notices import Notice
 from ...results import Output
 from .access import Access
+from .autograding import is_autograding
 from .commands import Commands, read_lines
 from .iopub import IOPubPage, PageFile
 from .person import Person
@@ -124,3 +125,7 @@ class _KernelRenderer(Renderer):
             self._postponed.append(output.text)
         elif not (self._wants_help and output.kind == "stdout"):
             super().take(output)
+
+    def tell(self, notice: Notice) -> None:
+        if not (notice.code == "files_changed" and is_autograding()):
+            super().tell(notice)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import platform
 import threading
 from collections import deque
@@ -28,6 +27,7 @@ from ...notices import Notice
 from ..panel import service
 from ..panel.host import PanelHost, cell_id
 from ..widgets import WidgetBridge
+from .autograding import is_autograding
 from .buttons import Buttons
 from .execution import CellExecution, Ending
 from .iopub import IOPubPage
@@ -96,15 +96,16 @@ class SandboxedKernel(Kernel):
     def make_sandbox(self, read_policy: Callable[[], SandboxPolicy]) -> None:
         """A kernel that dies shows no reason, so bad settings are told by every cell instead."""
         path = notebook_path()
-        # nbgrader names each student's notebook, and none of them is ever opened again.
-        is_graded = "NBGRADER_EXECUTION" in os.environ
+        is_graded = is_autograding()
         name = str(path) if path and str(path).isprintable() and not is_graded else None
         widgets = WidgetBridge(self, lambda: IOPubPage(self, silent=False))
         try:
             policy = read_policy()
+            if is_graded and policy.recover == "auto":
+                policy = policy.replace(recover=True)
             front_end = FrontEnd(
                 wording=KernelWording(asks=policy.ask is True),
-                in_notebook=True,
+                in_notebook=not is_graded,
                 progress=ProgressLine("stdout"),
                 warn=self._notices.append,
                 grant_packages=self._grant_packages,

@@ -13,6 +13,7 @@ import pytest
 
 from nb_sandbox import SandboxPolicy
 from nb_sandbox.cli.batch import exposure
+from nb_sandbox.cli.batch.grading import graders
 from nb_sandbox.errors import PolicyError
 from tests.repo.conftest import write
 from tests.support.waiting import until
@@ -166,8 +167,9 @@ def hard(tmp_path_factory):
     flags = ["--per-student", "--tests", "tests.py", "-j", 1]
     with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(io.StringIO()):
         patch.chdir(folder)
+        patch.setattr(graders, "JOBS_PER_GRADER", 2)
         patch.syspath_prepend("")
-        run("a.ipynb", "b.py", "c.ipynb", *flags)
+        run("a.ipynb", "c.ipynb", "b.py", *flags)
     return folder / "executed"
 
 
@@ -178,7 +180,7 @@ def test_a_hang_or_a_crash_costs_one_test_or_one_cell(hard):
     assert found["a"]["test_endless"]["outcome"] == "timeout"
     assert found["b"]["test_stuck_on_the_host"]["outcome"] == "timeout"
     totals = [(row["status"], row["score"], row["max_score"]) for row in table(hard)]
-    assert totals == [
+    assert sorted(totals) == [
         ("crashed", "7.5", "16.5"),
         ("ok", "6.5", "16.5"),
         ("unreadable", "0", "16.5"),

@@ -164,12 +164,10 @@ class Graders:
                 grader.stop()
 
     def _replace(self, lane: int) -> None:
-        old = self._graders[lane]
+        self._graders[lane].close()
         with self._lock:
-            if self._stopping:
-                return
-            self._graders[lane] = _Grader(self._setup)
-        old.close()
+            if not self._stopping:
+                self._graders[lane] = _Grader(self._setup)
 
     def _grade_one(self, lane: int, row: Row) -> bytes | None:
         """Fill in the row. If a test ends its grader, a new one goes on with the next test."""
@@ -179,6 +177,7 @@ class Graders:
         while not (ended or self._stopping):
             if self._graders[lane].jobs >= JOBS_PER_GRADER:
                 self._replace(lane)
+                continue
             grader, running, since = self._graders[lane], None, 0.0
             grader.jobs += 1
             grader.send(Job(row.entry, frozenset(scores)))
