@@ -73,6 +73,8 @@ def main(args: argparse.Namespace, policy: SandboxPolicy) -> int:
         raise PolicyError("--main chooses a file in a student's folder. Add --per-student.")
     if args.test_timeout is not None and args.tests is None:
         raise PolicyError("--test-timeout is the limit for one test. Add --tests FILE.")
+    if args.tests and policy.allow_commands is not None:
+        raise PolicyError("--tests runs Python cells, which allow_commands forbids. Leave it out.")
     timeout = TEST_TIMEOUT if args.test_timeout is None else args.test_timeout
     tests = None if args.tests is None else read_tests(args.tests, timeout)
     options = RunOptions(

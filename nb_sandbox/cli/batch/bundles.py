@@ -36,7 +36,8 @@ def bring_in(box: Sandbox, path: Path, main: str, encoding: str | None) -> Submi
     limits = {"max_bytes": MAX_BYTES, "max_files": MAX_FILES}
     request = {"root": _ROOT, "pattern": main, "shared": box.policy.cwd, **limits}
     box.write_file(_EXCHANGE, json.dumps(request))
-    python = box.internal.python_path()
+    allowed = (name for name in box.policy.allow_commands or () if "python" in name)
+    python = next(allowed, box.internal.python_path())
     argv = [python, "-I", "-S", "-c", inside.source("unpack"), _EXCHANGE]
     result = box.exec(argv, timeout=_UNPACK_TIMEOUT)
     if result.status == "interrupted":

@@ -47,8 +47,9 @@ class Layout:
         found = {place(each): each for each in expand(paths) if place(each) not in self._not_work}
         if not found:
             kinds = "folder, zip, .ipynb" if self._per_student else ".ipynb"
+            hint = "" if self._per_student else " For zips, add --per-student."
             raise PolicyError(
-                f"There is no {kinds}, .py or .sh file in {one_line(', '.join(given))}."
+                f"There is no {kinds}, .py or .sh file in {one_line(', '.join(given))}.{hint}"
             )
         # A folder that is gone, and a zip of the same name, are one student who has sent it again.
         vacant = {

@@ -145,6 +145,11 @@ class Batch:
         hashes = {row.tests_hash for row in rows}
         if self._tests and (stale := sum(row.tests_hash not in hashes for row in others)):
             lines.append(f"Rows not graded with the present tests: {stale}. Run those again.")
+        lacking = ("ModuleNotFoundError", "FileNotFoundError")
+        if not self._options.per_student and any(
+            e in r.entry.message for r in rows for e in lacking
+        ):
+            lines.append("Each file ran alone. If it needs the files beside it, add --per-student.")
         if output.kept:
             shown = ", ".join(map(one_line, output.kept[:5]))
             more = f" and {len(output.kept) - 5} more" if len(output.kept) > 5 else ""

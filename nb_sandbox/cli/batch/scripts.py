@@ -18,7 +18,8 @@ MAX_PLOTS = 100
 MAX_PLOT_SIZE = 10 << 20
 
 _PLOTS, _BACKEND = "/tmp/.plots", "nb_sandbox_plots"
-_PYTHON_PATH = "import os; print(os.environ.get('PYTHONPATH', ''), end='')"
+# In hex, as a forwarded value would be masked.
+_PYTHON_PATH = "import os; print(os.environb.get(b'PYTHONPATH', b'').hex())"
 _AS_A_CELL = """\
 __file__ = {path!r}
 __import__("sys").argv[:] = [__file__]
@@ -65,7 +66,7 @@ def _python(box: Sandbox, is_optional: bool) -> tuple[str, str]:
         with contextlib.suppress(*([PolicyError] if is_optional else [])):
             result = box.exec([name, "-S", "-c", _PYTHON_PATH], timeout=60)
             if not result.error:
-                return name, result.stdout
+                return name, bytes.fromhex(result.stdout).decode(errors="replace")
     return "python3", box.policy.env.get("PYTHONPATH", "")
 
 

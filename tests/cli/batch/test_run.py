@@ -150,6 +150,17 @@ def test_advice_names_flags_and_none_of_the_teachers_files(tmp_path, monkeypatch
     assert "solution.py" not in printed(module)
 
 
+def test_a_file_that_misses_its_neighbour_is_told_of_per_student(tmp_path, capsys):
+    write(tmp_path / "class/ann", {"hw.py": "import helper", "helper.py": "N = 1"})
+    assert run(tmp_path / "class/ann/hw.py", "-o", tmp_path / "out") == 1
+    assert "add --per-student" in capsys.readouterr().out
+    assert (
+        run(tmp_path / "class", "--per-student", "-o", tmp_path / "out", allow_commands="python")
+        == 0
+    )
+    assert [entry["student"] for entry in summary(tmp_path / "out")] == ["ann"]
+
+
 def test_a_notebook_can_stop_at_its_first_error(tmp_path):
     write(tmp_path, {"a.ipynb": notebook("%%sandbox bash\nfalse", "1")})
     assert run(tmp_path, "-o", tmp_path / "out", "--stop-on-error") == 1

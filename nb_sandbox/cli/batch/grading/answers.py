@@ -10,13 +10,15 @@ import math
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+import pytest
+
 MAX_RANGE = 10_000_000
 """A range costs nothing to send, whatever it costs to use."""
 
 _LIBRARIES = ("numpy", "pandas", "polars", "pyarrow")
 
 
-class BadAnswer(BaseException):
+class BadAnswer(pytest.fail.Exception):  # type: ignore[misc,name-defined]
     """Not an ``Exception``, so that neither a test nor a library takes it for another failure."""
 
 
