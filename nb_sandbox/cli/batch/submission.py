@@ -65,7 +65,8 @@ def read(path: Path, encoding: str | None = None) -> Submission:
 def parse(name: str, data: bytes, encoding: str | None = None) -> Submission:
     """``encoding`` is the teacher's word on files that are not Unicode."""
     suffix = os.path.splitext(name)[1].lower()
-    if b"\0" in data and not encodings.is_wide(data):
+    is_json = suffix == ".ipynb" and b"{" in data[:10]
+    if b"\0" in data and not (is_json or encodings.is_wide(data)):
         kind = "notebook" if suffix == ".ipynb" else "script"
         raise Unreadable(f"It is no {kind}: it holds binary data.")
     # Only the sandbox's Python looks up a codec that the file names.

@@ -97,6 +97,7 @@ def test_western_text_is_read_and_known_to_be_a_guess():
         ("a.ipynb", notebook(language_info={"name": "R"}), "kernel is for R. Only Python"),
         ("a.ipynb", notebook(kernelspec={"name": "julia-1", "display_name": ""}), "for julia"),
         ("a.ipynb", '{"cells": [{"cell_type": "Code", "source": "1"}]}', "its cell_type"),
+        ("a.ipynb", b"PK\3\4\0\0\xff", "no notebook: it holds binary"),
         ("a.py", "\r\n", "empty"),
         ("a.py", b"PK\3\4\0\0", "binary"),
         ("a.docx", "", "Only .ipynb"),
