@@ -31,7 +31,7 @@ DIFFERENCES = {
         Case("asyncio.current_task().done()", "no running event loop", "error"),
     ],
     "Late output": [Case("t.done()", "late\\n", before=_LATE)],
-    "Background processes": [Case("job.communicate(b'word');", "is not shown", before=_JOB)],
+    "Background processes": [Case("job.communicate(b'word');", "%sandbox logs 1", before=_JOB)],
     "Stopping": [Case("t.cancelled()", "True", before=_STOP)],
     "Commands": [Case("!test -t 1 || echo no >&2", "'stderr', 'no"), Case("!true &", "")],
     "Errors": [

@@ -30,8 +30,9 @@ def view_of(cell):
             _add_text(view, content["name"], content["text"])
         elif kind == "error":
             text = _COLOUR.sub("", "\n".join(content["traceback"]))
-            # For an exit, ipykernel doesn't say where.
-            where = [] if content["ename"] == "SystemExit" else _FRAME.findall(text)[-1:]
+            # For an exit ipykernel doesn't say where, nor with IPython 7 for an interrupt.
+            is_placed = content["ename"] not in ("SystemExit", "KeyboardInterrupt")
+            where = _FRAME.findall(text)[-1:] if is_placed else []
             view.errors.append((content["ename"], _steady(content["evalue"]), where))
             view.notices += text
         elif kind == "clear_output":

@@ -65,7 +65,8 @@ class CellLoop:
             if not _was_in_a_callback(stop):
                 stop.__traceback__ = _where_it_waits(coroutine)
             self.cancel({cell})
-            raise
+            # Before Python 3.11, a bare raise would bring the first traceback back.
+            raise stop
 
     def cancel(self, tasks: set[Any]) -> None:
         for task in tasks:

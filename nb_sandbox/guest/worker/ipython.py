@@ -304,4 +304,4 @@ class IPythonEvaluator(Evaluator):
             return ""
 
     def _page(self, shell: object, data: Any, start: int = 0, screen_lines: int = 0) -> None:
-        print(data.get("text/plain", "") if isinstance(data, dict) else data)
+        print(str(data.get("text/plain", "") if isinstance(data, dict) else data).rstrip("\n"))

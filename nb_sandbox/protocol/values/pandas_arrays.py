@@ -76,7 +76,11 @@ def describe_dtype(dtype: Any) -> Record:
     """A dtype crosses as an empty array, and so gets the checks of one."""
     if isinstance(dtype, pd.CategoricalDtype) and dtype.categories is None:
         return Record("pandas.open_categorical_dtype", bool(dtype.ordered))
-    return Record("pandas.dtype", pd.array([], dtype=dtype))
+    empty = pd.array([], dtype=dtype)
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        # pandas 2.0 has taken its unit for nanoseconds.
+        empty = empty.as_unit(dtype.unit)
+    return Record("pandas.dtype", empty)
 
 
 def check_values(values: Any, dimensions: int = 1) -> None:
