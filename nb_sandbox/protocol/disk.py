@@ -16,11 +16,9 @@ if TYPE_CHECKING:
 if sys.platform == "win32":
     import contextlib
     import errno
-    import time
 
     MAKES_LINKS = False
     """It takes a privilege that few users have."""
-    _ABANDONED = 86400
 
     def lstat(path: str | os.PathLike[str]) -> os.stat_result:
         """A junction counts as a link."""
@@ -74,14 +72,15 @@ if sys.platform == "win32":
         return 0o644
 
     def claim(fd: int) -> bool:
+        """A file that is open can't be deleted."""
         return True
 
-    def claimed(path: str) -> int | None:
-        """What is open can't be renamed, so a draft counts as in use until it is a day old."""
-        return None
+    def claimed(path: str) -> int:
+        """What is open can't be renamed, so the claim is a second file, which goes when closed."""
+        return os.open(f"{path}.claim", os.O_RDWR | os.O_CREAT | os.O_TEMPORARY)
 
     def is_abandoned(path: str) -> bool:
-        return time.time() - os.lstat(path).st_ctime > _ABANDONED
+        return not os.path.exists(f"{path}.claim")
 
 else:
     import fcntl
@@ -140,7 +139,7 @@ else:
             return False
         return True
 
-    def claimed(path: str) -> int | None:
+    def claimed(path: str) -> int:
         """Open a draft and ``claim`` it. The caller closes it."""
         fd = os.open(path, os.O_RDONLY)
         claim(fd)

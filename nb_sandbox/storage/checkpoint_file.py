@@ -25,6 +25,7 @@ from ..config.mounts import HOME, WORKSPACE
 from ..config.parsing import suggest
 from ..errors import TransferError
 from ..protocol import wire
+from ..system.names import Spellings, objection
 from .chunker import Chunker
 from .chunks import Chunk, Chunks
 
@@ -75,7 +76,13 @@ def path_of(folder: Path, label: str) -> Path:
         raise TransferError(
             f"{label!r} can't be a label. Use up to 64 letters, digits, spaces, '.', '-' and '_'."
         )
-    return folder / f"{label}.zip"
+    path = folder / f"{label}.zip"
+    why = objection(path.name)
+    if not why and Spellings().is_alias(path):
+        why = "this disk takes it for another checkpoint's, which is spelled differently"
+    if why:
+        raise TransferError(f"{label!r} can't be a label: {why}. Choose another.")
+    return path
 
 
 def list_checkpoints(folder: Path) -> list[Checkpoint]:

@@ -59,6 +59,7 @@ def test_docker_is_found_at_its_pipe(settings):
 
 
 def test_the_tour_runs_to_its_end(tmp_path):
+    shutil.copytree(CHECKOUT / "notebooks/stranger", tmp_path / "stranger")
     notebook = nbformat.read(shutil.copy(CHECKOUT / "notebooks/tour.ipynb", tmp_path), 4)
     NotebookClient(notebook, timeout=150, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
@@ -67,7 +68,7 @@ def test_the_tour_runs_to_its_end(tmp_path):
         each.get("text", "") + each.get("data", {}).get("text/plain", "") for each in outputs
     )
     assert "I am sandbox, and the password is not here" in shown
-    assert "'tea\\ncoffee\\n'" in shown
+    assert (tmp_path / "stranger/totals.csv").read_text().startswith("town,")
 
 
 @pytest.mark.parametrize("engine", ["podman", "bubblewrap", "kubernetes", "apptainer"])
@@ -95,7 +96,7 @@ def test_a_wait_on_the_pipe_ends_by_timeout_interrupt_or_shutdown():
 
 def test_a_folder_goes_in_and_comes_out_whole(box, folder, tmp_path):
     box.upload(str(folder))
-    assert box.shell("cd My*; ./run.sh; stat -c %a . data.txt").stdout == "ran\n755\n644\n"
+    assert box.shell("(cd My*; ./run.sh; stat -c %a . data.txt)").stdout == "ran\n755\n644\n"
     assert box.read_file(Path(folder.name, "sub", "raw.bin")) == BYTES
     box.shell("chmod -R a-w My*; ln -s /etc link").check()
     for _ in range(2):
@@ -164,7 +165,7 @@ def test_a_junction_is_never_followed(make, folder, monkeypatch):
 
     def lstat(path, **options):
         info = real(path, **options)
-        if os.path.basename(path) != "sub":
+        if Path(path) != folder / "sub":
             return info
         names = ("st_mtime_ns", "st_ctime_ns", "st_file_attributes")
         kept = {name: getattr(info, name) for name in names}
@@ -199,7 +200,7 @@ def test_the_button_stops_a_cell_and_a_killed_kernel_leaves_nothing(settings, fo
     with start(settings | {"state_dir": state}, folder) as kernel:
         cell = kernel.run(
             f"{magic}import time; kept = 1; print('asleep', flush=True); time.sleep(100)",
-            on_message=lambda _, c: "asleep\n" in c.get("text", "") and interrupt(kernel),
+            on_message=lambda _, c: "asleep" in c.get("text", "") and interrupt(kernel),
         )
         assert "KeyboardInterrupt" in cell.text and cell.messages[-1][0] < 90
         assert kernel.ok(f"{magic}kept").value == "1"
@@ -232,7 +233,7 @@ def test_a_name_is_held_by_one_process_at_a_time(make):
         make("held").start()
     box.stop()
     assert "held" in command("ls", check=True).stdout
-    command("prune", "held", check=True)
+    command("prune", "--yes", "held", check=True)
     assert not list(Path(box.policy.state_dir).glob("sandboxes/held-*"))
 
 

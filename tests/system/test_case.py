@@ -8,6 +8,7 @@ import pytest
 
 from nb_sandbox import system
 from nb_sandbox.errors import TransferError
+from nb_sandbox.storage import checkpoint_file
 from tests.core.project.conftest import listed, tree, write
 from tests.support import caseless
 
@@ -63,6 +64,13 @@ def test_apply_refuses_another_spelling_and_loses_nothing(make_one, folder):
     box.remove()
     (backup,) = Path(box.policy.state_dir).glob(f"backups/*-{folder.name}-unapplied-*")
     assert list(tree(backup).values()) == [b"theirs\n"] * 4
+
+
+def test_a_checkpoint_is_not_replaced_under_another_spelling(folder):
+    write(folder, {"good.zip": "saved"})
+    assert checkpoint_file.path_of(folder, "good").read_text() == "saved"
+    with pytest.raises(TransferError, match="another checkpoint"):
+        checkpoint_file.path_of(folder, "Good")
 
 
 def test_a_change_of_case_alone_is_applied(make_one, folder):

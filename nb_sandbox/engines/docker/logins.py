@@ -71,7 +71,7 @@ def _run(program: str, server: str) -> tuple[int, str, str]:
     # Files, since an agent that the helper leaves running would hold a pipe open.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as complaint:
         with subprocess.Popen(
-            [program, "get"],
+            [processes.on_path(program), "get"],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=complaint,
