@@ -25,6 +25,7 @@ from ..config.mounts import HOME, WORKSPACE
 from ..config.parsing import suggest
 from ..errors import TransferError
 from ..protocol import wire
+from ..system import files
 from ..system.names import Spellings, objection
 from .chunker import Chunker
 from .chunks import Chunk, Chunks
@@ -213,7 +214,7 @@ def reading(path: Path) -> Iterator[Reader]:
         )
     with in_use(path.parent), contextlib.ExitStack() as stack:
         try:
-            archive = stack.enter_context(zipfile.ZipFile(path))
+            archive = stack.enter_context(zipfile.ZipFile(files.without_holding(path)))
             if json.loads(archive.read("manifest.json"))["format"] > FORMAT:
                 raise TransferError(f"{path} is from a newer nb-sandbox. Upgrade to load it.")
             reader = Reader(archive, path.parent)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import os
 import shutil
 import sys
@@ -26,6 +27,11 @@ def replace(source: Path, target: Path) -> None:
             if not WINDOWS or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)
+
+
+def without_holding(path: Path) -> Path | io.BytesIO:
+    """Windows can't replace a file that is open, so there a small one is read at once."""
+    return io.BytesIO(path.read_bytes()) if WINDOWS and path.stat().st_size < 64 << 20 else path
 
 
 def sync(path: Path) -> None:

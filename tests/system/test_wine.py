@@ -10,6 +10,26 @@ from tests.support import pythons, wine
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(2400)]
 
 
+LEFT_OUT = {
+    "compares with a plain kernel, which would run on Windows": ("differential/test_cells.py",),
+    "needs bubblewrap, or the host's own packages in the sandbox": (
+        "core/test_checkpoints.py::test_what_format_1_stored_still_opens",
+        "core/test_checkpoints.py::test_an_ordinary_session_comes_back",
+        "core/test_checkpoints.py::test_saving_touches_none",
+        "notebook/test_widgets.py::test_tqdm_draws_a_widget",
+    ),
+    "makes a link on the host, which Wine can't": (
+        "core/project/test_copy.py::test_code_reads_imports_and_writes",
+        "notebook/test_asking.py::test_a_home_or_a_linked_folder",
+        "notebook/test_kernel.py::test_a_link_beside_the_notebook",
+    ),
+    "needs Linux's modes on the host, or git": (
+        "core/project/test_review.py::test_apply_brings_what_diff_showed",
+        "notebook/test_asking.py::test_apply_shows_the_diff_and_asks_by_name",
+    ),
+}
+
+
 def passed(*arguments):
     options = ("-m", "pytest", "-p", "no:cacheprovider", "--verbose", "--tb=short")
     files = [
@@ -22,7 +42,11 @@ def passed(*arguments):
 
 
 def test_the_core_tests_pass():
-    assert passed("-m", "core", *pythons.core_files()) > 300
+    for test in sum(LEFT_OUT.values(), ()):
+        file, _, name = test.partition("::")
+        assert name in (wine.CHECKOUT / "tests" / file).read_text(), test
+    left_out = [f"--deselect=tests/{test}" for tests in LEFT_OUT.values() for test in tests]
+    assert passed("-m", "core", *left_out, *pythons.core_files()) > 300
 
 
 def test_the_tour_and_what_is_special_to_windows():
