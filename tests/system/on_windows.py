@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from urllib.request import urlopen
 
 import nbformat
 import pytest
@@ -18,7 +19,10 @@ from nb_sandbox.conformance.fixtures import until
 from nb_sandbox.engines.docker import DockerEngine
 from nb_sandbox.errors import EngineError, PolicyError, SandboxError, TransferError
 from nb_sandbox.system import local_sockets
+from tests.core.packages.conftest import World
+from tests.core.packages.conftest import notebook as in_notebook
 from tests.core.project.conftest import listed, tree, write
+from tests.support import servers
 from tests.support.kernel import environment, running_kernel, running_sandboxed_kernel
 from tests.support.waiting import press_interrupt
 
@@ -217,8 +221,10 @@ def interrupt(kernel):
     kernel.manager.interrupt_kernel()
 
 
-def test_a_magics_line_keeps_its_backslashes(settings, folder):
+def test_a_kernel_knows_its_parent_and_a_magics_line_keeps_its_backslashes(settings, folder):
     with running_kernel(settings, folder) as kernel:
+        kernel.ok("import os; from nb_sandbox.system.processes import parent_id")
+        assert kernel.ok("parent_id(int(os.environ['JPY_PARENT_PID']))").value == str(os.getpid())
         kernel.ok("%sandbox upload sub\\raw.bin")
         kernel.ok(f'%sandbox download raw.bin "{folder}\\sub\\back.bin"')
     assert (folder / "sub/back.bin").read_bytes() == BYTES
@@ -255,3 +261,29 @@ def test_the_command_examines_and_runs(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     (copy,) = (tmp_path / "out").rglob("work.ipynb")
     assert nbformat.read(copy, 4).cells[0].outputs[0].text == "linux é\n"
+
+
+def test_a_kernels_package_is_brought_with_its_command(settings, tmp_path, monkeypatch):
+    files = {
+        "brought/__init__.py": "def main(): print('ran')\n",
+        "brought-1.0.dist-info/entry_points.txt": "[console_scripts]\nbrought = brought:main\n",
+    }
+    with servers.Index() as index:
+        servers.plain_host(monkeypatch, PIP_INDEX_URL=f"{index.url}/simple")
+        world = World(tmp_path, index)
+        world.add("brought", files=files)
+        monkeypatch.syspath_prepend(world.site)
+        with in_notebook(settings, kernel_packages=True) as box:
+            assert box.run("import brought; brought.main()").check().stdout == "ran\n"
+            assert box.shell("brought").stdout == "ran\n"
+
+
+def test_an_allowed_host_is_reached_and_a_port_is_offered(make):
+    with servers.Web({"/": b"from the host"}) as web:
+        box = make(network=[web.entry], ports=[8123])
+        assert box.shell(f"curl -sS {web.url}/").stdout == "from the host"
+    box.write_file("page", "from the sandbox")
+    box.shell("python3 -m http.server 8123 >/dev/null 2>&1 &")
+    until(lambda: box.shell("curl -sf --noproxy '*' 127.0.0.1:8123/page").success)
+    with urlopen(f"http://127.0.0.1:{box.status().ports[8123]}/page") as reply:
+        assert reply.read() == b"from the sandbox"
