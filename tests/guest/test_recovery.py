@@ -68,7 +68,7 @@ HARMLESS = {
     "patched builtins": "import builtins as b; b.len = b.isinstance = b.print = b.open = None",
     "deleted builtins": "import builtins as b; del b.str, b.range",
     "blocked signals": "import signal; signal.pthread_sigmask(signal.SIG_BLOCK, [2])",
-    "a daemon": "import os, time\nos.fork() or (os.setsid(), os.fork() or time.sleep(1))",
+    "a daemon": "import os, time\nos.fork() or (os.setsid(), os.fork() or time.sleep(1));",
 }
 
 

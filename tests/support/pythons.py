@@ -26,7 +26,7 @@ NEWEST = "3.14"
 
 _EXTRAS = ("arrow", "pandas")
 _TOOLS = (
-    *("duckdb", "hypothesis", "jupyter-kernel-test", "matplotlib", "polars", "psutil"),
+    *("duckdb", "hypothesis", "nbformat", "jupyter-kernel-test", "matplotlib", "polars", "psutil"),
     *("pytest", "pytest-asyncio", "pytest-timeout", "pytest-xdist"),
 )
 

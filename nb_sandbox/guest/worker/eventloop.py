@@ -28,6 +28,7 @@ class CellLoop:
     def __init__(self) -> None:
         self._asyncio: Any = None
         self._loop: Any = None
+        self._inherited: set[Any] = set()
         self._pid = os.getpid()
         after_import("asyncio", self._set_up)
 
@@ -101,10 +102,17 @@ class CellLoop:
                 break
         return stopped
 
+    def before_fork(self) -> None:
+        """From Python 3.14, a fork can no longer list the tasks that it has inherited."""
+        self._inherited = self.tasks()
+
+    def after_fork_in_parent(self) -> None:
+        self._inherited = set()
+
     def take_over(self) -> list[str]:
         """In a promoted standby. Its tasks would do again what they have done since the fork."""
         self._pid = os.getpid()
-        tasks = self.tasks()
+        tasks, self._inherited = self._inherited, set()
         for task in tasks:
             task.cancel()
         if self._is_ours():

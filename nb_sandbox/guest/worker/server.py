@@ -167,11 +167,14 @@ class Worker:
 
     def _fork(self, fd: int) -> None:
         ours = self._control.socket.fileno(), *self._loop.descriptors()
+        self._loop.before_fork()
         self._standby = standby.fork(fd, ours)
         if self._standby:
             self._is_paused = True
             self._control.socket.close()
             self._control = OrderSocket(fd)
+        else:
+            self._loop.after_fork_in_parent()
 
     def _promote(self) -> orders.OrderDone:
         assert self._standby
