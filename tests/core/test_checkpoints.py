@@ -14,6 +14,7 @@ from nb_sandbox.errors import TransferError
 from nb_sandbox.protocol import tree
 from nb_sandbox.storage import checkpoint_file
 from nb_sandbox.storage.chunks import Chunks
+from tests.conftest import settings_for
 from tests.support.waiting import KILLED, press_interrupt
 
 pytestmark = pytest.mark.core
@@ -361,7 +362,7 @@ def test_a_host_that_is_killed_during_a_load_leaves_the_old_state(make_one):
     box.stop()
     program = (
         "import os; from nb_sandbox import Sandbox\n"
-        "box = Sandbox('killed').start(resume=True)\n"
+        f"box = Sandbox('killed', **{settings_for('bubblewrap')}).start(resume=True)\n"
         "box._life.client.load_into_new_worker = lambda *_: os.kill(os.getpid(), 9)\n"
         "box.load('trap')"
     )
@@ -375,7 +376,7 @@ def test_a_load_that_only_the_sandbox_committed_is_finished_by_the_host(make_one
     box.stop()
     program = (
         "import os; from nb_sandbox import Sandbox\n"
-        "box = Sandbox('committed').start(resume=True)\n"
+        f"box = Sandbox('committed', **{settings_for('bubblewrap')}).start(resume=True)\n"
         "box.write_file('/tmp/act', '')\n"
         "box._life.project.files_replaced = lambda *_: os.kill(os.getpid(), 9)\n"
         "box.load('trap')"

@@ -79,7 +79,7 @@ def test_one_percent_sign_runs_nothing(kernel, folder, line):
         ("%%sandbox -n 'open\n1", "no closing quotation"),
         ("%sandbox start --memory lots", "not a size"),
         ("%sandbox stop -n nobody", "no sandbox 'nobody'"),
-        ("%sandbox upload nothing.csv", "No such file"),
+        ("%sandbox upload nothing.csv", "FileNotFoundError"),
     ],
 )
 def test_a_mistake_is_one_line(kernel, cell, advice):
@@ -194,7 +194,7 @@ def test_help_lists_flags_commands_and_settings(kernel):
 
 
 def test_on_sends_every_cell_until_off_stands_alone(kernel, folder):
-    plant = f"open({str(folder / 'ran')!r}, 'w')"
+    plant = f"open({(folder / 'ran').as_posix()!r}, 'w')"
     assert "was not run" in kernel.run(f"%sandbox on\n{plant}").text
     try:
         assert kernel.ok("import os; os.environ['HOME']").value == "'/home/sandbox'"
@@ -226,7 +226,7 @@ def test_start_is_safe_under_run_all_and_config_counts(kernel):
     assert kernel.ok("%%sandbox -n other\nimport os; x, os.environ['A']").value == "(1, 'x y')"
     assert "Restarted, for the change of memory" in kernel.ok("%sandbox start -n other").text
     assert kernel.ok("get_ipython()._nb_sandbox[0].get('other').policy.pids").value == "99"
-    assert re.search(r"other +bubblewrap +in use +\d", kernel.ok("%sandbox ls").text)
+    assert re.search(r"other +(bubblewrap|docker) +in use +\d", kernel.ok("%sandbox ls").text)
     kernel.ok("%sandbox rm -n other")
     assert "other" not in kernel.ok("%sandbox ls").text
 
@@ -239,7 +239,8 @@ def test_a_notebooks_files_outlast_its_kernel(tmp_path):
     with running_kernel(settings, tmp_path, "a.ipynb") as kernel:
         kernel.ok("%sandbox start --resume")
         assert re.search(
-            r"a.ipynb: idle on bubblewrap.\n +cwd +/workspace/d", kernel.ok("%sandbox status").text
+            rf"a.ipynb: idle on {settings['engine']}.\n +cwd +/workspace/d",
+            kernel.ok("%sandbox status").text,
         )
         kernel.ok("%sandbox load one")
         assert kernel.ok("%%sandbox\nx").value == "5"
