@@ -16,12 +16,24 @@ LEFT_OUT = {
         "core/test_checkpoints.py::test_what_format_1_stored_still_opens",
         "core/test_checkpoints.py::test_an_ordinary_session_comes_back",
         "core/test_checkpoints.py::test_saving_touches_none",
+        "guest/test_python.py::test_tqdm_draws_as_text",
         "notebook/test_widgets.py::test_tqdm_draws_a_widget",
     ),
     "makes a link on the host, which Wine can't": (
+        "cli/batch/test_bundles.py::test_a_link_brings_in_none",
         "core/project/test_copy.py::test_code_reads_imports_and_writes",
         "notebook/test_asking.py::test_a_home_or_a_linked_folder",
         "notebook/test_kernel.py::test_a_link_beside_the_notebook",
+    ),
+    "runs a sandbox's code, or Linux's Python, on the host": (
+        "cli/batch/test_bundles.py::test_the_file_to_run_is_found",
+        "guest/test_background.py::test_only_a_plain_last_job",
+        "protocol/test_values.py::test_plain_values_need_only_the_oldest",
+    ),
+    "expects Linux's paths or long double on the host": (
+        "cli/batch/test_bundles.py::test_nothing_in_an_archive_lands_outside",
+        "protocol/test_values_samples.py::test_a_value_arrives_as_it_left[array g]",
+        "protocol/test_values_samples.py::test_a_value_arrives_as_it_left[names]",
     ),
     "needs Linux's modes on the host, or git": (
         "core/project/test_review.py::test_apply_brings_what_diff_showed",
@@ -44,7 +56,7 @@ def passed(*arguments):
 def test_the_core_tests_pass():
     for test in sum(LEFT_OUT.values(), ()):
         file, _, name = test.partition("::")
-        assert name in (wine.CHECKOUT / "tests" / file).read_text(), test
+        assert name.partition("[")[0] in (wine.CHECKOUT / "tests" / file).read_text(), test
     left_out = [f"--deselect=tests/{test}" for tests in LEFT_OUT.values() for test in tests]
     assert passed("-m", "core", *left_out, *pythons.core_files()) > 300
 
