@@ -38,7 +38,11 @@ def sync(path: Path) -> None:
     """Wait until a file or a folder is on the disk. Windows has no way to for a folder."""
     if WINDOWS and path.is_dir():
         return
-    fd = os.open(path, os.O_RDWR if WINDOWS else os.O_RDONLY)
+    flags = os.O_RDONLY
+    if sys.platform == "win32":
+        # It must be open for writing, and in text mode that would cut off a final Ctrl-Z.
+        flags = os.O_RDWR | os.O_BINARY
+    fd = os.open(path, flags)
     try:
         os.fsync(fd)
     finally:

@@ -18,6 +18,7 @@ from nb_sandbox import Sandbox, SandboxPolicy, atomic
 from nb_sandbox.conformance.fixtures import until
 from nb_sandbox.engines.docker import DockerEngine
 from nb_sandbox.errors import EngineError, PolicyError, SandboxError, TransferError
+from nb_sandbox.storage.chunks import Chunks
 from nb_sandbox.system import local_sockets
 from tests.core.packages.conftest import World
 from tests.core.packages.conftest import notebook as in_notebook
@@ -287,3 +288,11 @@ def test_an_allowed_host_is_reached_and_a_port_is_offered(make):
     until(lambda: box.shell("curl -sf --noproxy '*' 127.0.0.1:8123/page").success)
     with urlopen(f"http://127.0.0.1:{box.status().ports[8123]}/page") as reply:
         assert reply.read() == b"from the sandbox"
+
+
+def test_a_chunk_that_ends_in_ctrl_z_keeps_it(tmp_path):
+    chunks = Chunks(tmp_path)
+    with chunks.in_use(lambda: None):
+        name, _ = chunks.add(b"line\r\n\x1a", lambda size: None)
+        chunks.sync()
+        assert chunks.read(name) == b"line\r\n\x1a"
