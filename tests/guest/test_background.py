@@ -3,7 +3,6 @@
 import pytest
 
 from nb_sandbox import Sandbox
-from nb_sandbox.guest.supervisor.shell_jobs import with_last_job
 from tests.conftest import settings_for
 from tests.support.waiting import until
 
@@ -207,5 +206,8 @@ def test_a_shells_jobs_carry_over(shared):
     ],
 )
 def test_only_a_plain_last_job_is_given_a_default(code, changed):
+    # Only Linux can import it, and the rest of this file also runs on Windows.
+    from nb_sandbox.guest.supervisor.shell_jobs import with_last_job
+
     parts = with_last_job(code).split("${!:-${__nb_last_job-}}")
     assert (len(parts) - 1, "$!".join(parts)) == (changed, code)

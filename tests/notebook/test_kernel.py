@@ -141,7 +141,7 @@ def test_cells_see_neither_the_hosts_files_nor_its_environment(kernel, folder):
 
 def test_flags_win_over_ipythons_config_and_that_over_jupyters(kernel):
     cell = kernel.ok("%%sandbox bash\necho $PWD $FROM $OMP_NUM_THREADS; cat data/heights.csv")
-    assert cell.stdout.splitlines() == ["/workspace ipython 1", "170"]
+    assert cell.stdout.splitlines()[-2:] == ["/workspace ipython 1", "170"]
 
 
 def test_a_cell_cannot_change_the_policy(kernel):

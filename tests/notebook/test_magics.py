@@ -211,7 +211,7 @@ def test_on_sends_every_cell_until_off_stands_alone(kernel, folder):
             assert kernel.ok("os.environ['HOME']").value == "'/home/sandbox'", trick
     finally:
         kernel.ok("%sandbox off")
-    assert kernel.ok("import os; os.environ['HOME']").value != "'/home/sandbox'"
+    assert kernel.ok("import os; os.path.expanduser('~')").value != "'/home/sandbox'"
 
 
 def test_start_is_safe_under_run_all_and_config_counts(kernel):
