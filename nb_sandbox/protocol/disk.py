@@ -5,16 +5,16 @@ All else that differs between systems is in the package ``system``, which the gu
 
 from __future__ import annotations
 
+import contextlib
 import os
 import stat
 import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Iterator
+    from typing import Iterator, Literal
 
 if sys.platform == "win32":
-    import contextlib
     import errno
 
     MAKES_LINKS = False
@@ -33,15 +33,19 @@ if sys.platform == "win32":
         target = os.readlink(path).replace("\\", "/")
         return None if target.startswith("/") or ":" in target else target
 
-    def entries(folder: str) -> Iterator[tuple[str, os.stat_result]]:
-        # A folder's own listing has no inodes, and its times lag behind.
-        with os.scandir(folder) as found:
-            for entry in found:
-                try:
-                    info = lstat(entry.path)
-                except FileNotFoundError:
-                    continue
-                yield entry.name, info
+    class _Entry:
+        """A folder's own listing has no inodes, and its times lag behind."""
+
+        def __init__(self, entry: os.DirEntry[str]) -> None:
+            self.name, self._path = entry.name, entry.path
+
+        def stat(self, follow_symlinks: Literal[False]) -> os.stat_result:
+            return lstat(self._path)
+
+    @contextlib.contextmanager
+    def scanning(folder: str) -> Iterator[Iterator[_Entry]]:
+        with os.scandir(folder) as entries:
+            yield map(_Entry, entries)
 
     def open_to_read(path: str | os.PathLike[str], follow: bool) -> int:
         if not follow and stat.S_ISLNK(lstat(path).st_mode):
@@ -93,18 +97,13 @@ else:
     def link_target(path: str) -> str | None:
         return os.readlink(path)
 
-    def entries(folder: str) -> Iterator[tuple[str, os.stat_result]]:
-        """Each name in a folder, with its ``lstat``."""
+    @contextlib.contextmanager
+    def scanning(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
         # Looking each name up from a descriptor saves walking the whole path again.
         fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
         try:
-            with os.scandir(fd) as found:
-                for entry in found:
-                    try:
-                        info = entry.stat(follow_symlinks=False)
-                    except FileNotFoundError:
-                        continue
-                    yield entry.name, info
+            with os.scandir(fd) as entries:
+                yield entries
         finally:
             os.close(fd)
 

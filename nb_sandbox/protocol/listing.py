@@ -16,7 +16,21 @@ if TYPE_CHECKING:
 
 def list_entries(folder: str, limit: int) -> Listing:
     """Return up to ``limit`` entries, following no link. Equal listings mean no change."""
-    return [
-        (name, info.st_mode, info.st_mtime_ns, info.st_ctime_ns, info.st_ino, info.st_size)
-        for name, info in itertools.islice(disk.entries(folder), limit)
-    ]
+    listing = []
+    with disk.scanning(folder) as entries:
+        for entry in itertools.islice(entries, limit):
+            try:
+                info = entry.stat(follow_symlinks=False)
+            except FileNotFoundError:
+                continue
+            listing.append(
+                (
+                    entry.name,
+                    info.st_mode,
+                    info.st_mtime_ns,
+                    info.st_ctime_ns,
+                    info.st_ino,
+                    info.st_size,
+                )
+            )
+    return listing
