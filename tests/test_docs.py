@@ -13,6 +13,7 @@ import pytest
 from nbclient import NotebookClient
 
 from tests.conftest import settings_for
+from tests.support import scope
 from tests.support.kernel import environment
 
 ROOT = Path(__file__).parents[1]
@@ -34,6 +35,7 @@ def execute(notebook, engine, folder, monkeypatch):
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.stem)
+@pytest.mark.needs(scope.TIME)
 def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
     script = "\n".join(examples(page))
     if re.search("^%", script, re.MULTILINE):
@@ -49,6 +51,7 @@ def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
     [*((path, "bubblewrap") for path in NOTEBOOKS), (ROOT / "notebooks/tour.ipynb", "docker")],
     ids=lambda part: getattr(part, "stem", part),
 )
+@pytest.mark.needs(scope.TIME)
 def test_a_notebook_runs_to_its_end(path, engine, tmp_path, monkeypatch):
     if path.stem == "lesson":
         # Its runaway loop ends at the kernel's limit, which a notebook can't set.

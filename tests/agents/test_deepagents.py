@@ -9,6 +9,7 @@ from langchain_tests.integration_tests import SandboxIntegrationTests
 
 from nb_sandbox import Sandbox
 from nb_sandbox.agents.deepagents import SandboxBackend
+from tests.support import scope
 
 from ..conftest import settings_for
 
@@ -29,6 +30,7 @@ def box():
         yield sandbox
 
 
+@pytest.mark.needs(scope.TIME)
 class TestLangChainsSuite(SandboxIntegrationTests):
     @pytest.fixture(scope="class")
     @classmethod

@@ -118,6 +118,7 @@ def codes(result):
     return [notice.code for notice in result.notices if notice.code.startswith("secret")]
 
 
+@pytest.mark.needs(scope.TIME)
 def test_curl_and_git_authenticate_and_the_sandbox_holds_no_value(box, api, repositories, settings):
     url = repositories.add(settings["engine"], {"README": "private"})
     result = box.shell(
@@ -130,6 +131,7 @@ def test_curl_and_git_authenticate_and_the_sandbox_holds_no_value(box, api, repo
     assert_holds_no_value(box)
 
 
+@pytest.mark.needs(scope.TIME)
 def test_the_real_anthropic_and_openai_clients_authenticate(make_one, api, monkeypatch, caplog):
     crossed, post = bytearray(), Connection.post
 

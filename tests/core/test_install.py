@@ -178,6 +178,7 @@ def test_a_mistake_is_refused_before_anything_starts(policy, packages, error, wo
     assert "not running" in repr(box)
 
 
+@pytest.mark.needs(scope.TIME)
 def test_a_kernel_whose_environment_has_no_pip_can_install(tmp_path):
     local = saved(tmp_path, *servers.wheel("local"))
     code = f"""

@@ -11,6 +11,7 @@ import pytest
 from nb_sandbox.errors import SandboxError, TransferError
 from nb_sandbox.guest.supervisor import swap
 from tests.conftest import settings_for
+from tests.support import scope
 
 from .remote_host import Host
 
@@ -117,6 +118,7 @@ def killed_after(operations, action):
 
 
 @pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+@pytest.mark.needs(scope.TIME)
 def test_a_kill_among_the_renames_leaves_the_old_files_or_the_new(tmp_path):
     """The containers that come next, and clear up, are killed too."""
     root, outcomes = tmp_path / "root", []

@@ -8,6 +8,7 @@ import pytest
 
 from nb_sandbox.conformance.fixtures import sandbox_maker
 from tests.conftest import settings_for
+from tests.support import scope
 from tests.support.scope import needs_limits
 
 
@@ -264,7 +265,7 @@ FAULTS = {
 
 def cases():
     for name in SESSIONS:
-        marks = [pytest.mark.needs("the time of a full run")] if name in HEAVY else []
+        marks = [pytest.mark.needs(scope.TIME)] if name in HEAVY else []
         marks += [pytest.mark.core] if name in CORE else []
         yield pytest.param(name, "bubblewrap", marks=marks)
     for name in ON_DOCKER_TOO:

@@ -7,14 +7,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.conftest import settings_for
 from tests.repo.conftest import write
-from tests.support import nbgrader_course
+from tests.support import nbgrader_course, scope
 from tests.support.kernel import environment
 
 RECIPE = (Path(__file__).parents[2] / "docs/grading.md").read_text().partition("## nbgrader")[2]
 
 
+@pytest.mark.needs(scope.TIME)
 def test_nbgrader_grades_in_sandboxes_and_leaves_none_behind(tmp_path):
     course, state = tmp_path / "course", tmp_path / "state"
     tests = {

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import scope
+
 from . import surface
 
 HERE = Path(__file__).parent
@@ -34,6 +36,7 @@ def test_nothing_released_is_broken(tmp_path):
     assert breaks_in(ROOT, tmp_path) == []
 
 
+@pytest.mark.needs(scope.TIME)
 def test_breaks_in_the_source_are_found(tmp_path):
     copy = tmp_path / "copy"
     for folder in ("nb_sandbox", "jupyter-config"):

@@ -72,6 +72,7 @@ class Authority:
             .sign(self._key, hashes.SHA256())
         )
         context = _context(ssl.PROTOCOL_TLS_SERVER)
+        context.num_tickets = 0
         # ssl loads a key only from a file, so that is encrypted.
         password = os.urandom(32).hex().encode()
         encryption = serialization.BestAvailableEncryption(password)

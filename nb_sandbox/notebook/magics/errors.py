@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from IPython.core.error import UsageError
 
-from ...cells.failures import ErrorReport, exception_report
 from ...config.flags import FlagError
 from ...errors import CellError, SandboxError
-from ...results import Result
+
+if TYPE_CHECKING:
+    from ...cells.failures import ErrorReport
+    from ...results import Result
 
 _HOOK = "_render_traceback_"
 """IPython shows what this method of an exception returns, in place of its traceback."""
@@ -32,6 +35,8 @@ def without_host_traceback() -> Iterator[None]:
         raise UsageError(str(error)) from None
     except (SandboxError, OSError, KeyboardInterrupt) as error:
         if not hasattr(error, _HOOK):
+            from ...cells.failures import exception_report
+
             _show_as(error, exception_report(error))
         raise
 

@@ -16,6 +16,7 @@ from nb_sandbox.cli.batch import exposure
 from nb_sandbox.cli.batch.grading import graders
 from nb_sandbox.errors import PolicyError
 from tests.repo.conftest import write
+from tests.support import scope
 from tests.support.waiting import until
 
 from .conftest import notebook, run, scores, summary, table
@@ -173,6 +174,7 @@ def hard(tmp_path_factory):
     return folder / "executed"
 
 
+@pytest.mark.needs(scope.TIME)
 def test_a_hang_or_a_crash_costs_one_test_or_one_cell(hard):
     found = scores(hard)
     passed = {s: {n for n, t in tests.items() if t["score"]} for s, tests in found.items()}
