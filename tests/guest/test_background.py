@@ -188,6 +188,9 @@ def test_a_shells_jobs_carry_over(shared):
     assert shared.shell("echo $! '$!'").stdout == f"{pid.strip()} $!\n"
     assert shared.shell("touch /tmp/go; wait $!").returncode == 3
     assert shared.shell("set -eu; sleep 603 & kill %1; wait %1").returncode == 143
+    ended = "sleep 603 & kill %1; while [[ -e /proc/$! ]]; do :; done"
+    assert shared.shell(f"{ended}; wait %1", timeout=20).returncode == 143
+    assert "no such job" in shared.shell(f"{ended}; jobs; kill %1").stderr
     first, second = shared.shell("set -eu; jobs").stdout.splitlines()
     assert first.startswith("[1]") and "sleep 601" in first and "sleep 602 | cat" in second
     shared.shell("set -eu; kill %1; kill -9 %2").check()

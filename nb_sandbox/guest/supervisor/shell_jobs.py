@@ -26,8 +26,11 @@ _LISTED = re.compile(r"^(?:\[(\d+)\][+-]?)? +(\d{1,9}) +(.*)$", re.MULTILINE)
 _TOKEN = re.compile(r"""\\.|\$[$!'(]|<<|&&|[<>|]&|&>|[&"'`]|(?<![^\s;])#""", re.DOTALL)
 _FUNCTIONS = {
     "kill": """function kill {
-        \\builtin local __nb_word __nb_found __nb_words; __nb_words=()
-        for __nb_word; do __nb_find "$__nb_word"; __nb_words+=("${__nb_found[@]}"); done
+        \\builtin local __nb_word __nb_found __nb_pid __nb_words __nb_count=0
+        for __nb_word; do
+            __nb_find "$__nb_word" || { __nb_words[__nb_count++]=$__nb_word; \\builtin continue; }
+            for __nb_pid in "${__nb_found[@]}"; do __nb_words[__nb_count++]=$__nb_pid; done
+        done
         \\builtin kill ${__nb_words[@]+"${__nb_words[@]}"}
     }""",
     "jobs": """function jobs {
@@ -47,7 +50,8 @@ _FUNCTIONS = {
         \\builtin local __nb_word __nb_found __nb_pid __nb_status=0
         [[ $# != 0 && $1 != -* ]] || { \\builtin wait "$@"; \\builtin return; }
         for __nb_word; do
-            __nb_find "$__nb_word"; __nb_pid=${__nb_found[${#__nb_found[@]} - 1]}
+            __nb_pid=$__nb_word
+            ! __nb_find "$__nb_word" || __nb_pid=${__nb_found[${#__nb_found[@]} - 1]}
             if [[ " $__nb_known " = *" $__nb_pid "* ]]; then
                 while [[ -e /proc/$__nb_pid ]]; do \\command -p sleep 0.02; done
                 [[ -s $__nb_folder/$__nb_pid ]] || \\command -p sleep 0.1
@@ -59,12 +63,14 @@ _FUNCTIONS = {
         \\builtin return "$__nb_status"
     }""",
 }
+# Fails unless the word names an earlier cell's job, which one that has named the shell's own never
+# does. `jobs` without -p, and `name=(...)`, would make the shell forget its jobs that have ended.
 _FIND = """__nb_find() {
-    __nb_found=("$1")
-    [[ $1 = %* ]] && ! \\builtin jobs "$1" >/dev/null 2>&1 || \\builtin return 0
+    [[ $1 = %* && $__nb_own != *" $1 "* ]] || \\builtin return 1
+    if \\builtin jobs -p "$1" >/dev/null 2>&1; then __nb_own+="$1 "; \\builtin return 1; fi
     \\builtin local __nb_job=${1#%}
-    case $__nb_job in ""|%|+) __nb_job=$__nb_latest;; *[!0-9]*|0*) \\builtin return 0;; esac
-    [[ -n ${__nb_jobs[__nb_job]-} ]] || \\builtin return 0
+    case $__nb_job in ""|%|+) __nb_job=$__nb_latest;; *[!0-9]*|0*) \\builtin return 1;; esac
+    [[ -n ${__nb_jobs[__nb_job]-} ]] || \\builtin return 1
     IFS=' ' \\builtin read -ra __nb_found <<<"${__nb_jobs[__nb_job]}"
 }"""
 
@@ -125,7 +131,7 @@ class ShellJobs:
         known = " ".join(map(str, self._known))
         lines = [
             f"__nb_last_job={self._last} __nb_latest={max(running, default=0)} __nb_jobs=()",
-            f"__nb_known='{known}' __nb_folder={FOLDER}",
+            f"__nb_known='{known}' __nb_own=' ' __nb_folder={FOLDER}",
             _FIND,
             *(text for name, text in _FUNCTIONS.items() if name not in functions),
         ]
