@@ -116,6 +116,14 @@ def test_killing_everything_is_told_and_the_next_cell_works(box):
     assert not box.run("1").state_lost and box.shell("echo ok").stdout == "ok\n"
 
 
+def test_a_cell_is_not_given_to_a_worker_that_is_still_dying(box):
+    """Freeing its memory takes a killed worker longer than the next cell takes to arrive."""
+    for _ in range(3):
+        pid = value(box, "import os; large = b'x' * (200 << 20); os.getpid()")
+        box.shell(f"kill -9 {pid}").check()
+        assert box.run("1 + 1").value_repr == "2"
+
+
 @pytest.mark.core
 def test_random_files_and_popen_are_restored_or_told(box):
     value(

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 FIRST_VICTIM, VICTIM, LAST_VICTIM = 1000, 500, 1
 """Values of oom_score_adj. The supervisor's own is lower than all of them."""
 
+_EXITING, _SIGNALED = 0x4, 0x400
+"""Among a process's flags in /proc."""
 _POOLS = ("from multiprocessing.", "loky.backend.popen")
 _TRACKER = "resource_tracker import main"
 
@@ -87,6 +89,15 @@ def adopt(pid: int) -> Child | None:
     """Wait for an orphan that has come to us. None if it has ended, or never was one."""
     parent = read_text(f"/proc/{pid}/stat").rpartition(")")[2].split()[1:2]
     return Child(pid) if parent == [str(os.getpid())] and pid not in _children else None
+
+
+def is_dying(pid: int) -> bool:
+    """A killed process keeps its descriptors until it has run again and freed its memory."""
+    fields = read_text(f"/proc/{pid}/stat").rpartition(")")[2].split()
+    if len(fields) < 29:
+        return False
+    flags, pending = int(fields[6]), int(fields[28])
+    return bool(flags & (_EXITING | _SIGNALED) or pending & 1 << signal.SIGKILL - 1)
 
 
 def forget(child: Child) -> None:

@@ -159,9 +159,12 @@ class Python:
 
     async def replace_if_dead(self, channel: GuestChannel | None) -> messages.WorkerDied | None:
         """Bring back the variables if that can be, and say what was kept."""
-        if not self._worker or self._worker.alive:
+        worker = self._worker
+        if not worker or not worker.child:
             return None
-        status = await workers.end(self._worker, EXIT_GRACE)
+        if worker.alive and not processes.is_dying(worker.child.pid):
+            return None
+        status = await workers.end(worker, EXIT_GRACE)
         died = messages.WorkerDied(
             status=status, out_of_memory=self._out_of_memory(), recovered=False
         )
