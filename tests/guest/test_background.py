@@ -149,9 +149,12 @@ def test_a_thread_that_goes_on_is_named(one):
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_a_pool_prints_in_the_cell_that_uses_it(shared, method):
     value(shared, f"p = futures.ProcessPoolExecutor(1, multiprocessing.get_context({method!r}))")
+    # Python 3.8's executor can't be started anew after a crash, and a notice says so.
+    is_old = value(shared, "os.sys.version_info < (3, 9)") == "True"
     for word in "abc":
         result = shared.run(f"p.submit(print, {word!r}).result()")
-        assert (result.stdout, result.notices) == (f"{word}\n", ())
+        assert result.stdout == f"{word}\n"
+        assert set(codes(result)) <= ({"no_standby"} if is_old else set())
     value(shared, "p.shutdown()")
 
 
