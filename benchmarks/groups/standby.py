@@ -67,8 +67,11 @@ def page_faults(box: Sandbox, rows: int) -> float:
     return statistics.median(counts)
 
 
-def memory(box: Sandbox, code: str) -> int:
-    """At the end of a cell, before the standby from before it is let go."""
+def memory(box: Sandbox, earlier: str, code: str) -> int:
+    """At the end of a cell. All the cells that undo can reach before it have run ``earlier``."""
+    for _ in range(5):
+        settle(box)
+        box.run(earlier).check()
     first = usage.first_process(box)
     box.expose(lambda: usage.memory(usage.family(first)), "memory")
     settle(box)
@@ -88,9 +91,13 @@ def measure(bench: Bench) -> Iterator[Row]:
         samplers = {box: partial(first_pass, box) for box in (on, off)}
         took = interleave(samplers, rounds, pause=0.1)
         yield row(f"First pass that changes {data}", took[on], ("no standby", took[off]))
-        for verb, code in ("reads", "data.sum()"), ("changes", "change()"):
-            name, peer = f"Memory as a cell {verb} {data}", ("no standby", memory(off, code))
-            yield row(name, memory(on, code), peer, unit="bytes")
+        for words, cells in {
+            "a cell reads": ("1", "data.sum()"),
+            "a cell changes": ("1", "change()"),
+            "cell after cell changes": ("change()", "change()"),
+        }.items():
+            name, peer = f"Memory as {words} {data}", ("no standby", memory(off, *cells))
+            yield row(name, memory(on, *cells), peer, unit="bytes")
         with_one, without = (page_faults(box, bench.size(3_000_000)) for box in (on, off))
         name = "Page faults in a pandas merge and group-by"
         yield row(name, with_one, ("no standby", without), unit="count")
