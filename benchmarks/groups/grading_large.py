@@ -1,4 +1,4 @@
-"""100 submissions beside nbgrader, and ten times as many. It takes about a quarter of an hour."""
+"""100 submissions beside nbgrader, and ten times as many. It takes about eight minutes."""
 
 from collections.abc import Iterator
 
