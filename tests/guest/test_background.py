@@ -190,9 +190,10 @@ def test_a_shells_jobs_carry_over(shared):
     pid = shared.shell("(until rm /tmp/go; do sleep 0.01; done; exit 3) 2>&- & echo $!").stdout
     assert shared.shell("echo $! '$!'").stdout == f"{pid.strip()} $!\n"
     assert shared.shell("touch /tmp/go; wait $!").returncode == 3
-    assert shared.shell("set -eu; sleep 603 & kill %1; wait %1").returncode == 143
-    ended = "sleep 603 & kill %1; while [[ -e /proc/$! ]]; do :; done"
-    assert shared.shell(f"{ended}; wait %1", timeout=20).returncode == 143
+    # A bash with an EXIT trap can lose a SIGTERM that comes before the job's program has begun.
+    assert shared.shell("set -eu; sleep 603 & kill -9 %1; wait %1").returncode == 137
+    ended = "sleep 603 & kill -9 %1; while [[ -e /proc/$! ]]; do :; done"
+    assert shared.shell(f"{ended}; wait %1", timeout=20).returncode == 137
     assert "no such job" in shared.shell(f"{ended}; jobs; kill %1").stderr
     first, second = shared.shell("set -eu; jobs").stdout.splitlines()
     assert first.startswith("[1]") and "sleep 601" in first and "sleep 602 | cat" in second
