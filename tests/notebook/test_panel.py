@@ -5,12 +5,14 @@ import json
 import queue
 import socket
 import stat
+import threading
 import uuid
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from nb_sandbox.notebook.magics.boxes import Boxes
 from nb_sandbox.notebook.panel.service import address_file
 from nb_sandbox.notebook.panel.show import show
 from nb_sandbox.notebook.panel.tail import MAX_TAIL, OutputTail
@@ -98,6 +100,29 @@ def test_looking_starts_nothing(page):
     assert page.ask("variables")["value"] == {"rows": [], "total": 0}
     assert "not running" in page.ask("folder", path="")["error"]
     assert page.until(lambda state: state.get("sandbox"))["state"] == "stopped"
+
+
+def test_a_first_look_during_start_leaves_its_settings_alone():
+    boxes, asked, configured = Boxes(None), threading.Event(), threading.Event()
+
+    class Overtaken:
+        """The view has found no sandbox, and is overtaken before it can make one."""
+
+        def __enter__(self):
+            if threading.current_thread() is view:
+                asked.set()
+                configured.wait()
+
+        def __exit__(self, *_):
+            pass
+
+    boxes._making, view = Overtaken(), threading.Thread(target=boxes.own)
+    view.start()
+    asked.wait()
+    boxes.get(None).configure(boxes.policy(None, {"memory": "1g"}))
+    configured.set()
+    view.join()
+    assert boxes.own().policy.memory == 1 << 30
 
 
 def test_only_who_can_read_the_private_file_is_served(page):

@@ -37,18 +37,16 @@ class Boxes:
 
     def get(self, name: str | None) -> Sandbox:
         """Return the sandbox, without starting it. A stopped one takes up ``%config``'s changes."""
-        name = self.default if name is None else name
-        with self._making:
-            box = self._boxes.get(name)
-            if box is None:
-                box = self._boxes[name] = self._make(name)
-                return box
+        box = self.find(name)
+        if box is None:
+            return self._made_once(self.default if name is None else name)
         if box.internal.state == "stopped":
             box.configure(self.policy(name))
         return box
 
     def own(self) -> Sandbox:
-        return self.find(None) or self.get(None)
+        """Never changes a setting, since the shell's thread may be doing so."""
+        return self.find(None) or self._made_once(self.default)
 
     def has(self, box: Sandbox) -> bool:
         return self._boxes.get(box.name) is box
@@ -69,6 +67,12 @@ class Boxes:
     def amended(self, box: Sandbox) -> list[str]:
         """Name the settings that were changed since the last ``start``."""
         return list(self._amended.get(box.name, {}))
+
+    def _made_once(self, name: str | None) -> Sandbox:
+        with self._making:
+            if name not in self._boxes:
+                self._boxes[name] = self._make(name)
+            return self._boxes[name]
 
     def _make(self, name: str | None) -> Sandbox:
         from ...cells.renderer import Renderer, show_notice
