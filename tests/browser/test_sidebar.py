@@ -21,8 +21,17 @@ def view(lab):
     with lab.open(["%sandbox start --project project --memory 1g"]) as notebook:
         opened = sidebar(notebook)
         expect(opened.root).to_contain_text("no sandbox yet")
-        notebook.run(0)
+        expect(notebook.run(0)).to_contain_text("Started on")
         yield opened
+
+
+@pytest.fixture(autouse=True)
+def no_cell_is_left_running(view):
+    """A test that fails during a cell must not make the later ones wait behind it."""
+    yield
+    kernel = "jupyterapp.shell.currentWidget.sessionContext.session?.kernel"
+    if view.notebook.page.evaluate(f"{kernel}?.status === 'busy'"):
+        view.notebook.interrupt()
 
 
 def test_the_tabs_follow_the_cells(view):

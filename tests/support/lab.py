@@ -46,12 +46,8 @@ _CHROMIUM_FLAGS = [
     "--disable-site-isolation-trials",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
-_SETTINGS = {
-    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "docmanager-extension/plugin": {"autosave": False},
-    # Every cell stays in the page, so that a test can find it without scrolling.
-    "notebook-extension/tracker": {"windowingMode": "none"},
-}
+# All else is as Lab has it by default. These would reach for the internet.
+_SETTINGS = {"apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False}}
 _PANEL = "window.jupyterapp.shell.currentWidget"
 
 
