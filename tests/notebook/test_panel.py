@@ -154,6 +154,23 @@ def test_a_button_works_once_for_its_own_cell_and_adds_to_the_settings(page):
     page.kernel.ok("%sandbox revoke data.invalid")
 
 
+@pytest.mark.parametrize(
+    ("first", "code", "by_hand", "back"),
+    [
+        ("set --timeout 0.5", "while True: pass", "set --timeout 900", "set --timeout 300"),
+        ("status", BLOCKED, "allow data.invalid", "revoke data.invalid"),
+    ],
+    ids=["timeout", "host"],
+)
+def test_a_button_lapses_once_its_setting_is_changed_by_hand(page, first, code, by_hand, back):
+    page.kernel.ok(f"%sandbox {first}")
+    (args,) = page.offers(f"%%sandbox\n{code}").values()
+    page.kernel.ok(f"%sandbox {by_hand}")
+    assert "out of date" in page.ask("take_offer", **args)["error"]
+    page.until(lambda state: not state["cells"][-1]["offers"])
+    page.kernel.ok(f"%sandbox {back}")
+
+
 def test_a_way_to_this_machine_gets_no_button(page):
     cell = "%%sandbox\n" + BLOCKED.replace("data.invalid", "localhost:1")
     assert "%sandbox allow localhost:1" in page.kernel.run(cell).text

@@ -7,7 +7,7 @@ from functools import partial
 
 from ...config.policy import SandboxPolicy
 from ...core.sandbox import Sandbox
-from ...notices import AllowHost, ChangeOption, ChangeSetting, InstallPackage, Notice
+from ...notices import AllowHost, ChangeOption, ChangeSetting, Fix, InstallPackage, Notice
 from ..panel import offers
 from ..panel.offers import Confirm, Offer, Taken
 from .access import Access
@@ -43,27 +43,31 @@ class Buttons:
         access = Access(self._box, self.policy, _PersonAtButton(lambda text, verb: None))
         found = [self._host(entry) for entry in access.blocked(notices)]
         if access.lacked_folder(notices):
-            found.insert(0, self._grant("Use this folder", Access.ask_for_folder))
+            found.insert(0, self._folder())
         for fix in dict.fromkeys(notice.fix for notice in notices):
-            label = offers.label_of(fix)
             match fix:
                 case ChangeSetting("memory" | "disk" | "pids" as name, value):
-                    found.append(Offer(label, partial(self._raise_limit, name, value)))
+                    found.append(self._offer(fix, partial(self._raise_limit, name, value)))
                 case ChangeOption("timeout", seconds):
-                    found.append(Offer(label, partial(self._raise_limit, "timeout", seconds)))
+                    found.append(self._offer(fix, partial(self._raise_limit, "timeout", seconds)))
                 case InstallPackage(name):
-                    found.append(Offer(label, partial(self._install, name)))
+                    found.append(self._offer(fix, partial(self._install, name)))
         return found[: offers.MAX_OFFERS]
 
     def for_folder(self, box: Sandbox) -> Offer | None:
         is_askable = box is self._box and self.policy.ask is True
-        return self._grant("Use this folder", Access.ask_for_folder) if is_askable else None
+        return self._folder() if is_askable else None
+
+    def _offer(self, fix: Fix, take: Callable[[Confirm], Taken]) -> Offer:
+        return Offer(offers.label_of(fix), take, offers.until_changed(self._box, fix))
+
+    def _folder(self) -> Offer:
+        return self._grant(ChangeSetting("project", True), Access.ask_for_folder)
 
     def _host(self, entry: str) -> Offer:
-        label = offers.label_of(AllowHost(entry))
-        return self._grant(label, lambda access: access.ask_for_host(entry))
+        return self._grant(AllowHost(entry), lambda access: access.ask_for_host(entry))
 
-    def _grant(self, label: str, ask: Callable[[Access], object]) -> Offer:
+    def _grant(self, fix: Fix, ask: Callable[[Access], object]) -> Offer:
         def take(confirm: Confirm) -> Taken:
             def confirm_and_start(text: str, verb: str) -> None:
                 confirm(text, verb)
@@ -75,7 +79,7 @@ class Buttons:
             ask(access)
             return Taken(" ".join(person.told))
 
-        return Offer(label, take)
+        return self._offer(fix, take)
 
     def _raise_limit(self, name: str, value: object, confirm: Confirm) -> Taken:
         policy, person = self.policy.replace(**{name: value}), _PersonAtButton(confirm)

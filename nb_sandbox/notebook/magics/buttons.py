@@ -26,7 +26,8 @@ class Buttons:
         return [self.offer(fix) for label, fix in fixes.items() if label][: offers.MAX_OFFERS]
 
     def offer(self, fix: Fix) -> Offer:
-        return Offer(offers.label_of(fix), partial(self._take, fix))
+        stands = offers.until_changed(self._box, fix)
+        return Offer(offers.label_of(fix), partial(self._take, fix), stands)
 
     def _take(self, fix: Fix, confirm: Confirm) -> Taken:
         match fix:

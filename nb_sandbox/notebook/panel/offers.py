@@ -32,6 +32,8 @@ class Taken:
 class Offer:
     label: str
     take: Callable[[Confirm], Taken]
+    stands: Callable[[], bool]
+    """Whether it may still be shown and taken."""
     key: str = field(default_factory=lambda: os.urandom(8).hex())
 
 
@@ -51,6 +53,21 @@ def label_of(fix: Fix | None) -> str:
         case InstallPackage(name):
             return f"Install {visible(name)}"
     return ""
+
+
+def until_changed(box: Sandbox, fix: Fix) -> Callable[[], bool]:
+    """An offer lapses once its setting has changed, since it might then take something away."""
+
+    def setting() -> object:
+        match fix:
+            case AllowHost(entry):
+                return box.policy.network is True or entry in (box.policy.network or ())
+            case ChangeSetting(name) | ChangeOption(name):
+                return getattr(box.policy, name, None)
+        return None
+
+    before = setting()
+    return lambda: setting() == before
 
 
 def install(box: Sandbox, name: str) -> Taken:

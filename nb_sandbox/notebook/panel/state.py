@@ -46,7 +46,7 @@ def of_cell(cell: str, run: CellRun) -> Json:
         "count": run.count,
         "running": run.is_running,
         "clock": latest and {"elapsed": latest.elapsed, "limit": latest.timeout},
-        "offers": [{"key": offer.key, "label": offer.label} for offer in run.offers],
+        "offers": [{"key": each.key, "label": each.label} for each in run.offers if each.stands()],
     }
 
 
