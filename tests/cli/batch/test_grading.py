@@ -213,6 +213,14 @@ def test_a_loop_in_a_cell_costs_that_cell_and_the_tests_have_their_own_modules(t
     assert [(e["status"], e["score"]) for e in summary(tmp_path / "out")] == [("timeout", 1)]
 
 
+def test_tests_that_change_the_working_folder_still_find_the_submissions(tmp_path, monkeypatch):
+    tests = "import os\nos.chdir(os.path.dirname(__file__))\ndef test_a(student): assert student.a"
+    files = {"key/tests.py": tests, "class/ann/hw.py": "a = 1", "class/bob.py": "a = 1"}
+    monkeypatch.chdir(write(tmp_path, files))
+    assert run("class", "--per-student", "--tests", "key/tests.py", "-j", 1) == 0
+    assert [entry["score"] for entry in summary(tmp_path / "executed")] == [1, 1]
+
+
 @pytest.mark.parametrize(
     ("tests", "reason"),
     [

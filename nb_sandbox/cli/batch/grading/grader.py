@@ -10,7 +10,6 @@ import queue
 import signal
 import threading
 from functools import partial
-from pathlib import Path
 
 from ....cancellation import Scope
 from ....core.pool import SandboxPool
@@ -89,7 +88,7 @@ def main() -> None:
 
 
 def _grade(command: _Command, setup: Setup, suite: Suite, box: Sandbox, job: Job) -> None:
-    attempt = Attempt(box, Path(job.entry.file), setup.options)
+    attempt = Attempt(box, job.source, setup.options)
     copy = attempt.run(job.entry)
     command.send(Ran(job.entry, copy))
     if copy is not None:

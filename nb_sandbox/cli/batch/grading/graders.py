@@ -180,7 +180,7 @@ class Graders:
                 continue
             grader, running, since = self._graders[lane], None, 0.0
             grader.jobs += 1
-            grader.send(Job(row.entry, frozenset(scores)))
+            grader.send(Job(row.source, row.entry, frozenset(scores)))
             while not ended and (message := grader.receive()):
                 if isinstance(message, Ran):
                     ran = ran or message

@@ -30,6 +30,8 @@ class Setup:
 
 @dataclass(frozen=True)
 class Job:
+    source: Path
+    """Absolute, as the tests may change the working folder."""
     entry: FileSummary
     done: frozenset[str]
     """The tests that have a score already, from a grader that has died since."""
