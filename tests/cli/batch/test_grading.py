@@ -221,6 +221,13 @@ def test_tests_that_change_the_working_folder_still_find_the_submissions(tmp_pat
     assert [entry["score"] for entry in summary(tmp_path / "executed")] == [1, 1]
 
 
+def test_a_case_whose_id_is_a_number_takes_no_other_cases_score(tmp_path):
+    cases = "@pytest.mark.parametrize('n', [pytest.param(1, id='2'), 0])"
+    write(tmp_path, {"tests.py": f"import pytest\n{cases}\ndef test_a(n): assert n", "a.py": "1"})
+    run(tmp_path / "a.py", "--tests", tmp_path / "tests.py", "-o", tmp_path / "out")
+    assert [(e["score"], e["max_score"]) for e in summary(tmp_path / "out")] == [(1, 2)]
+
+
 @pytest.mark.parametrize(
     ("tests", "reason"),
     [

@@ -213,12 +213,16 @@ class _Plugin:
 
     def _name(self, items: list[pytest.Item]) -> None:
         cases: Counter[str] = Counter()
+        given = {item.nodeid.partition("::")[2] for item in items}
         for item in items:
             name = item.nodeid.partition("::")[2]
             function = name.partition("[")[0]
             cases[function] += 1
             if _NO_ID in name:
                 name = f"{function}[{cases[function]}]"
+                # Scores are kept by name, and another case may have this number as its id.
+                while name in given:
+                    name = f"{name[:-1]}_]"
             if not item.get_closest_marker("skip"):
                 self.tests.append(_Test(item, name, self._file.timeout))
 
