@@ -1,4 +1,5 @@
 import pickle
+from collections import deque
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,8 @@ from nb_sandbox.cli.batch.grading.answers import BadAnswer, checked
 NAN = float("nan")
 
 
-def holding(item):
-    array = np.empty(1, object)
-    array[0] = item
-    return array
+def holding(*items):
+    return np.fromiter(items, object, len(items))
 
 
 @pytest.mark.parametrize(
@@ -34,6 +33,17 @@ def holding(item):
         pl.DataFrame(),
         pa.array([None, None]),
         (1, {"a": [np.array([])]}),
+        deque([np.array([])]),
+        holding(np.array([]), 3),
+        holding({"a": [np.array([])]}, 3),
+        np.rec.fromarrays([holding(np.array([]), 3)]),
+        np.rec.fromarrays([holding(np.array([]), 3)])[0],
+        pd.Series({"mean": np.array([]), "other": 1}),
+        pd.DataFrame({"mean": holding(np.array([])), "other": [1]}),
+        np.ma.array([1, 9], mask=[0, 1]),
+        np.ma.array(np.ones(2, "i1,f4"), mask=[(0, 1), (0, 0)]),
+        bytearray(),
+        memoryview(b""),
     ],
     ids=lambda answer: type(answer).__name__,
 )
@@ -49,6 +59,8 @@ def test_an_answer_with_nothing_to_compare_is_refused_unless_allowed(answer):
         *(NAN, None, "", set(), np.float64(NAN), np.str_(""), np.array(3), np.array([1, NAN])),
         *(np.array(["a"]), pd.Series([1, None]), pd.Timestamp(0), pd.NA, np.dtype(int)),
         *(pl.DataFrame({"a": [1], "b": ["x"]}), pa.table({"a": [1]}), pa.scalar(1)),
+        *(pd.MultiIndex.from_tuples([(1, "a")]), np.ma.array(np.ones(2, "i1,f4"))),
+        *(pd.Series([[], [1]]), np.ones(1, "i4,f4")[0], bytearray(b"a")),
     ],
     ids=lambda answer: type(answer).__name__,
 )
@@ -56,11 +68,11 @@ def test_any_other_answer_is_left_as_it_is(answer):
     assert checked(answer, allow_empty=False) is answer
 
 
-@pytest.mark.parametrize("empty", [[], (), [[]]])
+@pytest.mark.parametrize("empty", [[], (), [[]], deque(), range(0), deque([[]])])
 def test_an_empty_list_equals_one_and_is_close_to_no_number(empty):
     answer = checked(empty, allow_empty=False)
     assert answer == pickle.loads(pickle.dumps(answer)) == empty
-    assert isinstance(answer, type(empty))
+    assert isinstance(answer, type(empty)) or isinstance(empty, range)
     for compare in (np.allclose, np.testing.assert_allclose):
         with pytest.raises(BadAnswer):
             compare(answer, 3)

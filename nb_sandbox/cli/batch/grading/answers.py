@@ -7,8 +7,9 @@ missing values out of ``all`` and ``sum``. Such an answer has no element that co
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 import pytest
 
@@ -24,13 +25,13 @@ class BadAnswer(pytest.fail.Exception):  # type: ignore[misc,name-defined]
 
 class BlankAnswer(BadAnswer):
     def __init__(self) -> None:
-        super().__init__("The answer is empty, or all of it is missing.")
+        super().__init__("The answer, or an array in it, is empty, masked or all missing.")
 
 
-class _EmptyList(list[Any]):
-    """Equal to any empty list, but NumPy can't spread it over an expected number."""
+class _WasEmpty:
+    """Equal to any empty one of its kind, but NumPy can't spread it over an expected number."""
 
-    def __array__(self, *args: Any, **kwargs: Any) -> Any:
+    def __array__(self: Any, *args: Any, **kwargs: Any) -> Any:
         # The test may have added to it since.
         if not self:
             raise BlankAnswer
@@ -38,16 +39,38 @@ class _EmptyList(list[Any]):
 
         return numpy.array(list(self), *args, **kwargs)
 
+
+class _EmptyList(_WasEmpty, list[Any]):
     def __reduce_ex__(self, protocol: object) -> tuple[Callable[..., object], tuple[object, ...]]:
         return list, (list(self),)
 
 
-class _EmptyTuple(tuple[Any, ...]):
-    def __array__(self, *_: object, **__: object) -> NoReturn:
-        raise BlankAnswer
+class _EmptyDeque(_WasEmpty, deque[Any]):
+    def __reduce_ex__(self, protocol: object) -> tuple[Callable[..., object], tuple[object, ...]]:
+        return deque, (list(self), self.maxlen)
 
+
+class _EmptyTuple(_WasEmpty, tuple[Any, ...]):
     def __reduce_ex__(self, protocol: object) -> tuple[Callable[..., object], tuple[object, ...]]:
         return tuple, ()
+
+
+class _EmptyRange(_EmptyTuple):
+    """``range`` itself can't be subclassed."""
+
+    __hash__ = tuple.__hash__
+
+    def __eq__(self, other: Any) -> bool:
+        return not other if isinstance(other, range | _EmptyRange) else NotImplemented
+
+    def __ne__(self, other: Any) -> bool:
+        return bool(other) if isinstance(other, range | _EmptyRange) else NotImplemented
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Callable[..., object], tuple[object, ...]]:
+        return range, (0,)
+
+
+_EMPTY = {list: _EmptyList, tuple: _EmptyTuple, range: _EmptyRange}
 
 
 def checked(answer: Any, allow_empty: bool) -> Any:
@@ -57,36 +80,53 @@ def checked(answer: Any, allow_empty: bool) -> Any:
         return answer
     if kind.__name__ in ("range", "RangeIndex") and len(answer[MAX_RANGE : MAX_RANGE + 1]):
         raise BadAnswer(f"The answer is a range of over {MAX_RANGE:,} numbers.")
-    if kind in (list, tuple) and not answer and not allow_empty:
-        return _EmptyList() if kind is list else _EmptyTuple()
+    if kind in _EMPTY and not answer and not allow_empty:
+        return _EMPTY[kind]()
     if kind in (list, tuple):
         return kind(checked(item, allow_empty) for item in answer)
+    if kind is deque:
+        items = (checked(item, allow_empty) for item in answer)
+        return (deque if answer or allow_empty else _EmptyDeque)(items, answer.maxlen)
     if issubclass(kind, dict):
         for key, item in answer.items():
             answer[key] = checked(item, allow_empty)
-    elif not allow_empty and kind.__module__.partition(".")[0] in _LIBRARIES and _is_blank(answer):
+    elif not allow_empty and _is_blank(answer):
         raise BlankAnswer
     return answer
 
 
 def _is_blank(value: Any) -> bool:
+    """Whether it is an array with nothing to compare, or has a masked element or such an array."""
+    if type(value) in (bytearray, memoryview):
+        return not value
+    if type(value).__module__.partition(".")[0] not in _LIBRARIES:
+        return False
     import numpy
 
-    if isinstance(value, numpy.generic | numpy.dtype) or not hasattr(type(value), "__len__"):
+    if isinstance(value, numpy.dtype | numpy.character) or not hasattr(type(value), "__len__"):
         return False
-    if numpy.ma.isMaskedArray(value):
-        return _is_blank(value.compressed())
+    # Even numpy.testing takes a masked element to equal anything.
+    if numpy.ma.isMaskedArray(value) and 1 in numpy.ma.getmaskarray(value).tobytes():
+        return True
     if 0 in getattr(value, "shape", ()):
         return True
-    if hasattr(type(value), "isna"):
-        return bool(numpy.asarray(value.isna()).all())
+    # A MultiIndex has isna, but it raises.
+    has_isna = hasattr(type(value), "isna") and type(value).__name__ != "MultiIndex"
+    if has_isna and numpy.asarray(value.isna()).all():
+        return True
     array = numpy.asarray(value)
-    if array.dtype == object:
-        return all(_is_missing(item) for item in array.flat)
+    if array.dtype.hasobject:
+        items = array.ravel().tolist()
+        return _holds_blank(items) or all(map(_is_missing, items))
     return not array.size or (array.dtype.kind in "fcmM" and bool(numpy.isnan(array).all()))
 
 
+def _holds_blank(value: Any) -> bool:
+    """For the items of an array, which stay as they are: pandas' assertions compare their types."""
+    if isinstance(value, list | tuple | deque | dict):
+        return any(map(_holds_blank, value.values() if isinstance(value, dict) else value))
+    return _is_blank(value)
+
+
 def _is_missing(item: object) -> bool:
-    if type(item).__module__.partition(".")[0] in _LIBRARIES and _is_blank(item):
-        return True
     return item is None or (isinstance(item, float) and math.isnan(item))
