@@ -18,7 +18,7 @@ from ...core.sandbox import Sandbox
 from ...errors import PolicyError
 from ...protocol.text import one_line
 from ..wording import error_text
-from . import exposure, folder, summary
+from . import bundles, exposure, folder, summary
 from .attempt import Attempt, RunOptions
 from .folder import OutputFolder
 from .grading.graders import Graders
@@ -150,6 +150,11 @@ class Batch:
             e in r.entry.message for r in rows for e in lacking
         ):
             lines.append("Each file ran alone. If it needs the files beside it, add --per-student.")
+        if self._options.per_student and len(rows) == 1 and bundles.is_bundle(rows[0].source):
+            lines.append(
+                f"{one_line(rows[0].entry.file)} was taken for one student's. If it is a whole "
+                "class, unpack it, name the folder that holds the students, and use a new -o."
+            )
         if output.kept:
             shown = ", ".join(map(one_line, output.kept[:5]))
             more = f" and {len(output.kept) - 5} more" if len(output.kept) > 5 else ""

@@ -58,7 +58,8 @@ class Submission:
 
 def read(path: Path, encoding: str | None = None) -> Submission:
     if path.suffix.lower() not in SUFFIXES:
-        raise Unreadable("Only .ipynb, .py and .sh files can run.")
+        hint = " For a zip, add --per-student." if path.suffix.lower() == ".zip" else ""
+        raise Unreadable(f"Only .ipynb, .py and .sh files can run.{hint}")
     return parse(path.name, _content(path), encoding)
 
 

@@ -131,3 +131,23 @@ def test_two_notebooks_are_not_chosen_between(tmp_path):
     write(tmp_path, {"a.ipynb": "", "b.ipynb": ""})
     with pytest.raises(unpack.Refused, match=r"a.ipynb, b.ipynb\). Name one with --main"):
         unpack.choose(str(tmp_path), "")
+
+
+def test_files_of_one_name_are_told_apart_as_main_takes_them(tmp_path):
+    write(tmp_path, {"x/ann/hw.ipynb": "", "x/bob/hw.ipynb": ""})
+    with pytest.raises(unpack.Refused, match=r"\(ann/hw.ipynb, bob/hw.ipynb\)"):
+        unpack.choose(str(tmp_path), "")
+    assert unpack.choose(str(tmp_path), "bob/hw.ipynb") == str(tmp_path / "x/bob/hw.ipynb")
+
+
+def test_a_whole_class_in_one_zip_is_not_taken_for_a_student_in_silence(tmp_path, capsys):
+    # Only the shallowest file runs, and it runs cleanly.
+    students = {"ann/hw.py": "1", "bob/hw/hw.py": "1"}
+    write(tmp_path, {"class.zip": zipped(students)})
+    write(tmp_path / "class", students)
+    run(tmp_path / "class.zip", "--per-student", "-o", tmp_path / "one")
+    assert "If it is a whole class, unpack it" in capsys.readouterr().out
+    run(tmp_path / "class", "--per-student", "-o", tmp_path / "two")
+    assert "whole class" not in capsys.readouterr().out
+    run(tmp_path / "class.zip", "-o", tmp_path / "three")
+    assert "For a zip, add --per-student" in capsys.readouterr().out

@@ -132,7 +132,8 @@ def choose(root: str, pattern: str) -> str:
     depth = min(path.count("/") for path in found)
     found = [path for path in found if path.count("/") == depth]
     if len(found) > 1:
-        names = ", ".join(os.path.basename(path) for path in found[:5])
+        top = os.path.commonpath(found)
+        names = ", ".join(os.path.relpath(path, top) for path in found[:5])
         raise Refused(f"It holds several files to run ({names}). Name one with --main.")
     return found[0]
 
