@@ -9,7 +9,7 @@ from typing import Any
 from ..core.sandbox import Sandbox
 from ..excerpts import excerpt
 from ..results import Result
-from ..tools.reply import as_terminal_shows, reply_to
+from ..tools.reply import for_model, reply_to
 from ..tools.wording import notices_for_model
 from .extras import needing
 
@@ -69,9 +69,8 @@ class SandboxExecutor(PythonExecutor):  # type: ignore[misc]
         result = self._run(code_action)
         if result.state_lost:
             self.send_variables(dict(self._variables))
-        self.state["_print_outputs"] = logs = excerpt(
-            as_terminal_shows(result.output), self._max_chars
-        )
+        result = replace(result, output=for_model(self._box, result.output))
+        self.state["_print_outputs"] = logs = excerpt(result.output, self._max_chars)
         if self._answers:
             return CodeOutput(output=self._answers[0], logs=logs, is_final_answer=True)
         notices = notices_for_model(result, self._box.policy)

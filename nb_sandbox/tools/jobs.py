@@ -11,7 +11,7 @@ from ..core.jobs import Job, summary, table
 from ..errors import JobError, JobTimeoutError
 from ..excerpts import excerpt
 from . import masks
-from .reply import Reply, as_terminal_shows
+from .reply import Reply, for_model
 from .signatures import DEFAULT_WAIT, InvalidCall
 from .wording import allowed_time
 
@@ -121,7 +121,7 @@ class JobTools:
                 job.wait(QUIET)
 
     def _reply(self, job: Job, state: str, is_error: bool) -> Reply:
-        output = as_terminal_shows(job.read()).strip("\n") or "(no new output)"
+        output = for_model(self._box, job.read()).strip("\n") or "(no new output)"
         notes = [f"Job {job.number} {state}.", *masks.notes(self._box.policy, output)]
         footer = "".join(f"\n[{note}]" for note in notes)
         return Reply(excerpt(output, self._limit - len(footer)) + footer, is_error)

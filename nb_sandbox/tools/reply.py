@@ -11,6 +11,7 @@ from ..displays import plain
 from ..displays.images import RASTER_TYPES
 from ..excerpts import excerpt
 from ..results import Result
+from . import masks
 from .pictures import Image, fit
 
 if TYPE_CHECKING:
@@ -62,6 +63,11 @@ def as_terminal_shows(text: str) -> str:
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
 
 
+def for_model(box: Sandbox, text: str) -> str:
+    """Mask it again: a private value that colours had split, as grep's do, is whole without them."""
+    return box.internal.mask(as_terminal_shows(text))[0]
+
+
 def reply_to(box: Sandbox | None, result: Result, limit: int, notices: Sequence[str]) -> Reply:
     """A flood of output never crowds out the value, the error or the reason for a stop.
 
@@ -78,9 +84,10 @@ def reply_to(box: Sandbox | None, result: Result, limit: int, notices: Sequence[
     if result.status == "error" and not failure:
         notes.insert(0, f"Exit status {result.returncode}.")
     parts = [result.output, "\n".join(shown), result.value_repr or "", failure]
-    parts = [as_terminal_shows(part).strip("\n") for part in parts] + [
-        "\n".join(f"[{n}]" for n in notes)
-    ]
+    parts = [(for_model(box, p) if box else as_terminal_shows(p)).strip("\n") for p in parts]
+    if box:
+        notes += [note for note in masks.notes(box.policy, *parts) if note not in notes]
+    parts.append("\n".join(f"[{n}]" for n in notes))
     text = _fit([part for part in parts if part.strip()], limit)
     return Reply(text or "(no output)", not result.success, tuple(images), result)
 

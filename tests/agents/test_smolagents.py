@@ -82,3 +82,9 @@ def test_the_agent_goes_on_after_a_crash_with_the_variables_it_was_given(box):
     agent = agent_in(box, "import os\nos._exit(1)", "final_answer(given)")
     assert agent.run("Crash.", additional_args={"given": 5}) == 5
     assert "Variables are gone" in str(agent.memory.steps[1].error)
+
+
+def test_a_value_that_colours_had_split_is_masked(make_one):
+    executor = SandboxExecutor(make_one(env={"MY_TOKEN": "canary-0123456789"}))
+    logs = executor("print('canary-\\x1b[31m0123\\x1b[m456789')").logs
+    assert logs.startswith("***\n[*** may stand for a private value")

@@ -72,3 +72,10 @@ def test_a_hint_shows_no_part_of_a_value_at_the_end_of_a_long_line(box, call):
     )
     assert "ab***" in reply.text
     assert "canary" not in reply.text
+
+
+@pytest.mark.parametrize("tool", ["run_shell", "start_job"])
+def test_a_value_that_colours_had_split_is_masked(call, tool):
+    text = call(tool, command="grep --color=always 0123 app.ini", timeout=60).text
+    assert text.startswith("token = ***\n")
+    assert text.count("may stand for a private value") == 1
