@@ -7,6 +7,7 @@ needs no earlier state: keys that change each other's meaning are judged and sen
 
 import math
 import re
+import time
 from collections.abc import Callable
 from typing import Any, Literal, Protocol
 
@@ -21,6 +22,8 @@ Rule = Callable[[Any], Any]
 
 MAX_ITEMS = 20_000
 MAX_TEXT = 1_000_000
+MAX_CPU_SECONDS = 10.0
+"""For one state. Each of its many items may be slow to parse, and no timeout stops the host."""
 MIN_INTERVAL = 10
 """Milliseconds between two steps of a ``Play``."""
 
@@ -49,6 +52,7 @@ class StateCleaner:
     ) -> None:
         self._model, self._others, self._omissions = model, others, omissions
         self._old_page = old_page
+        self._deadline = time.thread_time() + MAX_CPU_SECONDS
 
     def clean(self, state: object) -> dict[str, Any]:
         """Takes any JSON and never raises."""
@@ -94,7 +98,7 @@ class StateCleaner:
             "layout": lambda name: self._reference(name, "layout"),
             "style": lambda name: self._reference(name, "style"),
             "children": self._children,
-            "outputs": _list(self._output),
+            "outputs": _list(self._in_time(self._output)),
         }
         return rules.get(key) or _RULES.get(key)
 
@@ -106,7 +110,7 @@ class StateCleaner:
             return _or_none(_number)
         lists: dict[str, Rule] = {
             "TagsInput": self._text,
-            "ColorsInput": _style,
+            "ColorsInput": self._in_time(_style),
             **dict.fromkeys(("IntsInput", "FloatsInput"), _number),
             **dict.fromkeys(("IntRangeSlider", "FloatRangeSlider"), _number),
         }
@@ -122,6 +126,14 @@ class StateCleaner:
             "FileUpload": lambda files: [],
         }
         return rules.get(model, _number) if key == "value" else None
+
+    def _in_time(self, rule: Rule) -> Rule:
+        def timed(value: Any) -> Any:
+            if time.thread_time() > self._deadline:
+                raise Refused("a widget's contents that take too long to check")
+            return rule(value)
+
+        return timed
 
     def _text(self, value: Any) -> str:
         text = _typed_text(value)
