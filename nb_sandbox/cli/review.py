@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..cells.wording import FlagWording
+from ..config import environment
 from ..config.policy import SandboxPolicy
-from ..errors import SandboxError
+from ..errors import PolicyError, SandboxError
 from ..notices import ChangeOption, Fix, Notice, RunCommand
 from ..storage import inventory
 from ..storage.project_file import ProjectRecord
@@ -57,7 +58,7 @@ def diff(args: argparse.Namespace, policy: SandboxPolicy) -> int:
     from ..cells.review import coloured
 
     with _opened(args, policy) as (box, paths):
-        text = box.diff(*paths)
+        text = _masked(box.diff(*paths), ProjectRecord.read(box.internal.state_folder), policy)
     in_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     _show((coloured(text) if in_colour else text).removesuffix("\n") or "There are no changes.")
     return 0
@@ -98,7 +99,7 @@ def _opened(args: argparse.Namespace, policy: SandboxPolicy) -> Iterator[tuple[S
     if not (record and project and project.root):
         raise SandboxError(f"The sandbox {item.name!r} has no project, so it has no changes.")
     policy = policy.replace(
-        **dict.fromkeys((*_NOT_NEEDED, "engine_options", "cwd")) | project.settings,
+        **project.settings | dict.fromkeys((*_NOT_NEEDED, "engine_options", "cwd")),
         engine=record.engine,
         project=project.root,
     )
@@ -112,6 +113,21 @@ def _opened(args: argparse.Namespace, policy: SandboxPolicy) -> Iterator[tuple[S
         except SandboxError as error:
             error.args = (_worded(error, wording),)
             raise
+
+
+def _masked(text: str, project: ProjectRecord | None, policy: SandboxPolicy) -> str:
+    """Mask the values that the sandbox was given. It is not given them for a review."""
+    from ..core.sandbox import Sandbox
+
+    settings = project.settings if project else {}
+    sources = {name: settings[name] for name in ("env_file", "forward_env") if settings.get(name)}
+    try:
+        environment.given_by(policy := policy.replace(**sources, secrets=None))
+    except PolicyError as error:
+        print(f"Private values are not masked here. {error}", file=sys.stderr)
+        return text
+    text, names = Sandbox(policy=policy).internal.mask(text)
+    return f"{text}\\ Here, *** stands for the value of {', '.join(names)}.\n" if names else text
 
 
 def _from_here(path: str, project: ProjectRecord) -> str:

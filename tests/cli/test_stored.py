@@ -43,6 +43,19 @@ def test_changes_are_reviewed_with_no_kernel(make_one, tmp_path, capsys, monkeyp
     assert run(capsys, "prune", "--yes")[1].endswith("Deleted 1.\n")
 
 
+def test_a_diff_masks_the_values_of_the_env_file(make_one, tmp_path, capsys, monkeypatch):
+    (tmp_path / ".env").write_text("MY_TOKEN=canary-0123456789\n")
+    monkeypatch.setenv("NB_SANDBOX_ENV_FILE", str(tmp_path / ".env"))
+    with make_one("keyed", project=tmp_path) as box:
+        box.shell("echo $MY_TOKEN > a.txt").check()
+    for _ in range(2):
+        text = run(capsys, "diff", "keyed")[1]
+        assert text.endswith("+***\n\\ Here, *** stands for the value of MY_TOKEN.\n")
+    (tmp_path / ".env").unlink()
+    code, text = run(capsys, "diff", "keyed")
+    assert code == 0 and "a.txt" in text and "not masked here. Can't read env_file" in text
+
+
 def test_a_review_needs_a_sandbox_with_a_project(make_one, capsys):
     make_one("plain").start().stop()
     assert "has no project" in run(capsys, "diff", "plain")[1]
