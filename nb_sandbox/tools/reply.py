@@ -64,7 +64,7 @@ def as_terminal_shows(text: str) -> str:
 
 
 def for_model(box: Sandbox, text: str) -> str:
-    """Mask it again: a private value that colours had split, as grep's do, is whole without them."""
+    """Mask it again: a value that colours had split, as grep's do, is whole without them."""
     return box.internal.mask(as_terminal_shows(text))[0]
 
 
