@@ -61,6 +61,7 @@ def test_an_answer_with_nothing_to_compare_is_refused_unless_allowed(answer):
         *(pl.DataFrame({"a": [1], "b": ["x"]}), pa.table({"a": [1]}), pa.scalar(1)),
         *(pd.MultiIndex.from_tuples([(1, "a")]), np.ma.array(np.ones(2, "i1,f4"))),
         *(pd.Series([[], [1]]), np.ones(1, "i4,f4")[0], bytearray(b"a")),
+        pd.DataFrame({"a": pd.array([[], [1]], pd.ArrowDtype(pa.list_(pa.int8())))}),
     ],
     ids=lambda answer: type(answer).__name__,
 )

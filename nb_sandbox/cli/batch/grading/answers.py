@@ -70,7 +70,7 @@ class _EmptyRange(_EmptyTuple):
         return range, (0,)
 
 
-_EMPTY = {list: _EmptyList, tuple: _EmptyTuple, range: _EmptyRange}
+_EMPTY: dict[type, type] = {list: _EmptyList, tuple: _EmptyTuple, range: _EmptyRange}
 
 
 def checked(answer: Any, allow_empty: bool) -> Any:
@@ -111,9 +111,10 @@ def _is_blank(value: Any) -> bool:
     if 0 in getattr(value, "shape", ()):
         return True
     # A MultiIndex has isna, but it raises.
-    has_isna = hasattr(type(value), "isna") and type(value).__name__ != "MultiIndex"
-    if has_isna and numpy.asarray(value.isna()).all():
-        return True
+    if hasattr(type(value), "isna") and type(value).__name__ != "MultiIndex":
+        columns = (column for _, column in value.items()) if value.ndim == 2 else [value]
+        objects = (list(column) for column in columns if "object" in str(column.dtype))
+        return bool(numpy.asarray(value.isna()).all()) or any(map(_holds_blank, objects))
     array = numpy.asarray(value)
     if array.dtype.hasobject:
         items = array.ravel().tolist()
