@@ -26,6 +26,7 @@ from ..guest.boot import PROGRAM
 from ..notices import Notice
 from ..protocol.messages import RunShell
 from ..storage import janitor
+from ..storage.project_file import note_erasure
 from ..storage.store import SandboxRecord, Store
 from ..system.processes import after_fork
 from . import mounted, pending_load
@@ -204,7 +205,11 @@ class Lifecycle:
             self._end()
             if record := self.store.record():
                 engine = _engine_of(record, self.policy)
-                engine.erase(self.store.storage(self._hold(engine)))
+                storage = self.store.storage(self._hold(engine))
+                note_erasure(self.store.folder)
+                # It reads the record anew.
+                self.project = self._new_project()
+                engine.erase(storage)
                 self.store.write_snapshot(None)
                 self.project.files_replaced(None)
             if dropped:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -47,6 +48,10 @@ class ProjectRecord:
     """Those that ``nb-sandbox diff`` needs to start the sandbox with no kernel running."""
     claimed: dict[str, str] = field(default_factory=dict)
     """The paths that other settings kept out of the project, with the reasons."""
+    absent: list[str] = field(default_factory=list)
+    """The paths of the baseline that the sandbox was last seen to lack."""
+    removing: bool = False
+    """The host has begun to take files out of the sandbox, so what else it lacks is no change."""
 
     @classmethod
     def read(cls, folder: Path) -> ProjectRecord | None:
@@ -67,6 +72,14 @@ class ProjectRecord:
     def write(self, folder: Path) -> None:
         stored = json.dumps({"format": FORMAT, **vars(self)}).encode()
         atomic.write(folder / FILE_NAME, stored, durable=True)
+
+
+def note_erasure(folder: Path) -> None:
+    """Before the sandbox's files are erased, which may stop half way."""
+    with contextlib.suppress(SandboxError, OSError):
+        if record := ProjectRecord.read(folder):
+            record.removing = True
+            record.write(folder)
 
 
 def read_baseline(stored: dict[str, Any]) -> dict[str, Original]:

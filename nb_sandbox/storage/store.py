@@ -32,6 +32,7 @@ from ..engines import Engine, Storage, choice, traces
 from ..errors import SandboxError
 from ..protocol.wire import MAX_FRAME
 from ..system import files, locks, processes
+from .project_file import note_erasure
 
 FORMAT = 1
 LOCK_TIMEOUT = 1.0
@@ -239,6 +240,7 @@ class Store:
         Return a sentence on what could not be found for want of a record, or nothing.
         """
         left = ""
+        note_erasure(self.folder)
         try:
             if record := self.record():
                 (engine or self.engine(record)).erase(self.storage(record))

@@ -103,7 +103,10 @@ class Project:
                     self._follow(mirror, record, policy)
                 else:
                     mirror.look()
+                    record.removing = True
+                    self._save(mirror, record)
                     mirror.withdraw()
+                    record.removing = False
                     self._told.add(("withdrawn", client))
 
     def after_call(self, client: Client, result: Result) -> list[Notice]:
@@ -167,6 +170,8 @@ class Project:
                 record = self._record = ProjectRecord()
             record.baseline = read_baseline(json.loads(baseline)) if baseline else {}
             record.shown, record.reviewed, record.unapplied = {}, [], []
+            # Whatever a checkpoint lacks of its baseline had been deleted.
+            record.absent, record.removing = list(record.baseline), False
             self._mirror, self._saved = None, None
             self._told.clear()
             if record.baseline or (self._state_folder / FILE_NAME).exists():
@@ -209,6 +214,7 @@ class Project:
         if mirror is None or mirror.client is not client:
             mirror = Mirror(client, record.baseline, self._front_end.progress)
             self._told.clear()
+            _forget_what_vanished(mirror, record)
         try:
             yield mirror, record
         except (PolicyError, TransferError):
@@ -241,6 +247,8 @@ class Project:
     def _save(self, mirror: Mirror, record: ProjectRecord) -> None:
         if mirror.client.policy.project and mirror.complete:
             record.unapplied = [change.path for change in self._review(mirror).changes()]
+        if mirror.complete:
+            record.absent = sorted(path for path in mirror.differing if path not in mirror.seen)
         state = replace(record, baseline={}, shown=dict(record.shown))
         if (mirror.baseline_changed or state != self._saved) and self._state_folder.is_dir():
             record.write(self._state_folder)
@@ -311,6 +319,28 @@ _TOO_MANY = (
     f"/workspace holds over {MAX_PATHS:,} files, so changes to the project can't be followed. "
     "Delete some, or move them to a hidden folder or to the home."
 )
+
+
+def _forget_what_vanished(mirror: Mirror, record: ProjectRecord) -> None:
+    """Files that the host or the engine took away are copied again, and never read as deleted."""
+    is_empty = not any(state.kind == "file" for state in mirror.seen.values())
+    if not mirror.complete or not (record.removing or is_empty):
+        return
+    absent = set(record.absent)
+    vanished = [
+        path for path in mirror.differing - mirror.seen.keys() - absent if mirror.is_followed(path)
+    ]
+    if not record.removing:
+        if not any(record.baseline[path].kind == "file" for path in vanished):
+            return
+        text = "The sandbox's files had gone, so the project is copied in again."
+        if lost := [visible(path[:200]) for path in record.unapplied if path not in absent]:
+            more = f" and {len(lost) - 3:,} more" if len(lost) > 3 else ""
+            text += f" The changes to these went with them: {', '.join(lost[:3])}{more}."
+        mirror.client.backlog.add(Notice("project_copied_again", text))
+    for path in vanished:
+        mirror.settle(path, None)
+    record.removing = False
 
 
 def _root(policy: SandboxPolicy) -> Path:

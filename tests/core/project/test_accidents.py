@@ -1,0 +1,64 @@
+"""Accidents around a project, after which the user's files and changes must still be there."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from nb_sandbox import Sandbox
+from nb_sandbox.client import project as requests
+from nb_sandbox.core.project import folder
+from nb_sandbox.engines.bubblewrap import BubblewrapEngine
+from nb_sandbox.storage import inventory
+
+from .conftest import listed, tree, write
+
+
+def copy_named_in(warning):
+    assert " is in " in warning
+    return tree(Path(warning.partition(" is in ")[2]))
+
+
+def test_files_that_the_engine_has_lost_do_not_read_as_deleted(make_one, root):
+    box, before = make_one("lost", project=root), tree(root)
+    box.shell("echo work > new.txt").check()
+    box.stop()
+    # As after docker volume prune.
+    shutil.rmtree(box.internal.state_folder / "storage/workspace")
+    assert not box.apply().changes and tree(root) == before
+    result = box.shell("cat helper.py")
+    assert result.stdout == "RATE = 1\n"
+    assert any(each.code == "project_copied_again" and "new.txt" in each for each in result.notices)
+    box.shell("rm -r ./*").check()
+    box.save("empty")
+    for step in Sandbox.stop, lambda box: box.load("empty"):
+        step(box)
+        assert listed(box) == dict.fromkeys(before, "deleted")
+
+
+@pytest.mark.parametrize("ending", [Sandbox.reset, Sandbox.remove])
+def test_an_interrupted_erasure_does_not_read_as_deletions(make_one, root, monkeypatch, ending):
+    box = make_one("half-erased", project=root).start()
+
+    def interrupted(engine, storage):
+        (storage.folder / "workspace/sales.csv").unlink()
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(BubblewrapEngine, "erase", interrupted)
+        ending(box)
+    assert not box.changes() and box.read_file("sales.csv") == b"a,b\n1,2\n"
+
+
+def test_an_interrupted_withdrawal_does_not_read_as_deletions(make_one, root, monkeypatch):
+    box, update = make_one(project=root), requests.update
+    box.shell("echo work > new.txt; rm helper.py").check()
+
+    def interrupted(*args):
+        update(*args)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(requests, "update", interrupted)
+        box.configure(project=None)
+    assert listed(box) == {"helper.py": "deleted", "new.txt": "added"}
