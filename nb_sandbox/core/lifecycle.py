@@ -294,9 +294,17 @@ class Lifecycle:
     def _rescue_changes(self) -> Notice | None:
         """Before the files go. Only a running sandbox can give up a copy of its changes."""
         self._find_store()
-        if self.policy.project and not self.running() and self.project.has_unapplied():
+        if not self.running() and self.project.has_unapplied():
+            policy = self.policy
             with contextlib.suppress(SandboxError):
-                self.ensure()
+                try:
+                    self.ensure()
+                except PolicyError:
+                    # A project that has moved or grown is refused, but the copy needs none.
+                    self.policy = policy.replace(project=None)
+                    self.ensure()
+                finally:
+                    self.policy = policy
         return self.project.rescue(self.running())
 
     def _check(self, policy: SandboxPolicy) -> environment.Environment:

@@ -190,10 +190,17 @@ class Project:
             except SandboxError:
                 # A damaged record must not keep the user from starting afresh.
                 return None
-            changes, kept = [Change(path, "changed") for path in record.unapplied], ""
+            changes, kept = None, ""
             with contextlib.suppress(SandboxError, OSError):
-                if client and client.policy.project:
-                    changes = self.changes(client)
+                changes = self.changes(client) if client else None
+            if changes is None:
+                absent = set(record.absent)
+                changes = [
+                    Change(path, "deleted" if path in absent else "changed")
+                    for path in record.unapplied
+                ]
+            with contextlib.suppress(SandboxError, OSError):
+                if client:
                     kept = dropped.copy_aside(client, Path(record.root), changes)
         return dropped.notice(record.root, changes, kept) if changes else None
 

@@ -62,3 +62,18 @@ def test_an_interrupted_withdrawal_does_not_read_as_deletions(make_one, root, mo
         patch.setattr(requests, "update", interrupted)
         box.configure(project=None)
     assert listed(box) == {"helper.py": "deleted", "new.txt": "added"}
+
+
+@pytest.mark.parametrize("running", [True, False])
+@pytest.mark.parametrize("accident", ["revoked", "moved"])
+def test_dropped_changes_are_copied_though_the_project_is_out_of_reach(
+    make_one, root, caplog, accident, running
+):
+    box = make_one("out-of-reach", project=root)
+    box.shell("echo work > sales.csv; rm helper.py").check()
+    box.configure(project=None) if accident == "revoked" else root.rename(root.with_name("moved"))
+    if not running:
+        box.stop()
+    box.remove()
+    assert "dropped: helper.py, sales.csv. A copy of them" in caplog.messages[-1]
+    assert copy_named_in(caplog.messages[-1]) == {"sales.csv": b"work\n"}
