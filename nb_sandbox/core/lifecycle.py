@@ -224,6 +224,8 @@ class Lifecycle:
                 dropped = self.project.rescue(client)
                 if dropped:
                     self.warn(dropped)
+            if self.name is not None and (client := self.running()):
+                self.project.take_stock(client)
             self._end()
             self._release(delete=self.name is None)
 

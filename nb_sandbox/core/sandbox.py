@@ -353,7 +353,9 @@ class Sandbox:
         """
         from . import checkpoints
 
-        return checkpoints.load(self._life, checkpoints.find(self._life, label))
+        loaded = checkpoints.load(self._life, checkpoints.find(self._life, label))
+        self._note_changes()
+        return loaded
 
     def checkpoints(self) -> list[Checkpoint]:
         from . import checkpoints
@@ -367,6 +369,7 @@ class Sandbox:
         copy = Sandbox(name, self.policy, ports=list(self.policy.ports))
         copy._tools.update(self._tools)
         self._warn(checkpoints.fork(self._life, label, copy._life))
+        copy._note_changes()
         return copy
 
     # Life cycle

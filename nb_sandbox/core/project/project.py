@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ...cancellation import Scope
 from ...client.client import Client
 from ...config.mounts import WORKSPACE, Mount, notebook_folder
 from ...config.policy import SandboxPolicy
@@ -176,6 +177,20 @@ class Project:
             self._told.clear()
             if record.baseline or (self._state_folder / FILE_NAME).exists():
                 record.write(self._state_folder)
+
+    def take_stock(self, client: Client) -> None:
+        """Record what jobs have changed since the last call. It waits for no other thread."""
+        if not client.policy.project or not self._lock.acquire(blocking=False):
+            return
+        try:
+            if self._mirror and self._mirror.client is client:
+                with self._working(client) as (mirror, _):
+                    # In a scope of its own, because the caller's may have been cancelled.
+                    Scope().run(mirror.look)
+        except (SandboxError, OSError):
+            pass
+        finally:
+            self._lock.release()
 
     def has_unapplied(self) -> bool:
         with self._lock, contextlib.suppress(SandboxError):

@@ -77,3 +77,15 @@ def test_dropped_changes_are_copied_though_the_project_is_out_of_reach(
     box.remove()
     assert "dropped: helper.py, sales.csv. A copy of them" in caplog.messages[-1]
     assert copy_named_in(caplog.messages[-1]) == {"sales.csv": b"work\n"}
+
+
+@pytest.mark.parametrize("how", ["load", "job"])
+def test_prune_knows_of_changes_that_no_cell_made(make_one, root, tmp_path, how):
+    box = make_one("unseen", project=root, state_dir=tmp_path / "state")
+    if how == "load":
+        box.write_file("work.txt", "work")
+        box.load(box.save("work"))
+    else:
+        box.spawn("echo work > work.txt").wait()
+        box.stop()
+    assert [item.unapplied for item in inventory.items(box.policy.state_dir, False)] == [1]
