@@ -21,7 +21,7 @@ from ...errors import PolicyError, SandboxError, TransferError
 from ...notices import ChangeSetting, Notice, RunCommand
 from ...protocol.project_messages import MAX_PATHS
 from ...results import Result
-from ...storage.project_file import FILE_NAME, ProjectRecord, read_baseline
+from ...storage.project_file import FILE_NAME, Original, ProjectRecord, read_baseline
 from ..front_end import FrontEnd
 from ..open_notebook import open_notebook
 from . import dropped, folder
@@ -70,7 +70,8 @@ class Project:
             copied = {path for path, original in baseline.items() if original.kind == "file"}
             can_mount = engine is None or engine.sees_host_files()
             large = folder.too_large_to_copy(found, copied) if can_mount else []
-            sizes = {path: each.size for path, each in found.paths.items() if path not in large}
+            sizes = _still_to_copy(found, baseline)
+            sizes = {path: size for path, size in sizes.items() if path not in large}
             folder.check_size(root, sizes, policy)
             return [Mount(root / path, f"{MOUNT_FOLDER}/{path}") for path in large]
 
@@ -147,7 +148,9 @@ class Project:
             mirror, record, cwd = review.mirror, review.record, self.first_cwd(client.policy)
             applied = review.apply(paths, cwd, overwrite, lambda: self._save(mirror, record))
             if applied.changes:
-                self._follow(mirror, record, client.policy)
+                # It is done, even if that took the project past a limit. The next call tells.
+                with contextlib.suppress(PolicyError):
+                    self._follow(mirror, record, client.policy)
             return applied
 
     def discard(self, client: Client, paths: Sequence[str]) -> list[Change]:
@@ -292,7 +295,7 @@ class Project:
             # One that was replaced by a rename is another file than the mount shows, and is copied.
             if (now := found.paths.get(path)) and now.kind == "file" and now.signature[2] == inode:
                 found.paths[path] = now._replace(kind="mounted", target=f"{MOUNT_FOLDER}/{path}")
-        sizes = {path: each.size for path, each in found.paths.items() if each.kind == "file"}
+        sizes = _still_to_copy(found, record.baseline)
         advice = "Large files are mounted at the next restart." if self._can_mount else ""
         folder.check_size(root, sizes, policy, advice)
         self._host, record.root = found, str(root)
@@ -363,6 +366,16 @@ def _forget_what_vanished(mirror: Mirror, record: ProjectRecord) -> None:
     for path in vanished:
         mirror.settle(path, None)
     record.removing = False
+
+
+def _still_to_copy(found: Scan, baseline: dict[str, Original]) -> dict[str, int]:
+    """A file that the sandbox has at its size, as after an ``apply``, takes no more room there."""
+    return {
+        path: each.size
+        for path, each in found.paths.items()
+        if each.kind == "file"
+        and not ((had := baseline.get(path)) and had.kind == "file" and had.size == each.size)
+    }
 
 
 def _root(policy: SandboxPolicy) -> Path:

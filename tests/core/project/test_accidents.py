@@ -89,3 +89,18 @@ def test_prune_knows_of_changes_that_no_cell_made(make_one, root, tmp_path, how)
         box.spawn("echo work > work.txt").wait()
         box.stop()
     assert [item.unapplied for item in inventory.items(box.policy.state_dir, False)] == [1]
+
+
+def test_what_was_applied_is_not_counted_as_still_to_copy(make_one, root):
+    box = make_one(project=root, disk="8m")
+    box.write_file("model.bin", bytes(5 << 20))
+    assert box.apply().changes
+    box.restart()
+    assert box.shell("wc -c < model.bin").stdout == f"{5 << 20}\n"
+
+
+def test_an_apply_that_takes_the_project_past_a_limit_still_reports(make_one, root, monkeypatch):
+    monkeypatch.setattr(folder, "MAX_FILES", 10)
+    box = make_one(project=root)
+    box.shell("touch {1..10}.txt; echo new > sales.csv").check()
+    assert tree(box.apply().backup) == {"sales.csv": b"a,b\n1,2\n"}
