@@ -57,8 +57,11 @@ class Staging:
             self._roll_back(json.loads(self._journal.read_bytes()))
         old, backup = self.folder / "old", None
         if any(path.is_file() for path in old.rglob("*")):
-            backup = new_backup_folder(state_dir, self._root, "replaced")
-            shutil.move(old, backup)
+            try:
+                backup = new_backup_folder(state_dir, self._root, "replaced")
+                shutil.move(old, backup)
+            except OSError:
+                backup = old.rename(self._root / f".replaced-{os.urandom(4).hex()}")
         if self.folder.exists():
             shutil.rmtree(self.folder)
         return backup

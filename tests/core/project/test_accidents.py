@@ -104,3 +104,12 @@ def test_an_apply_that_takes_the_project_past_a_limit_still_reports(make_one, ro
     box = make_one(project=root)
     box.shell("touch {1..10}.txt; echo new > sales.csv").check()
     assert tree(box.apply().backup) == {"sales.csv": b"a,b\n1,2\n"}
+
+
+def test_old_files_stay_in_the_project_if_state_dir_cannot_take_them(make_one, root, tmp_path):
+    write(tmp_path, {"state/backups": "in the way"})
+    box = make_one(project=root, state_dir=tmp_path / "state")
+    box.write_file("sales.csv", "new")
+    backup = box.apply().backup
+    assert box.shell("cat sales.csv").stdout == (root / "sales.csv").read_text() == "new"
+    assert tree(backup) == {"sales.csv": b"a,b\n1,2\n"} and not box.changes()
