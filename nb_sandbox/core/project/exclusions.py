@@ -13,6 +13,7 @@ from ...config.mounts import WORKSPACE
 from ...config.policy import SandboxPolicy
 from ...errors import PolicyError
 from ...protocol.project_messages import SKIPPED_FOLDERS
+from ...protocol.tree import MAX_DEPTH
 
 IGNORE_FILE = ".sandboxignore"
 MAX_IGNORE_FILE = 100_000
@@ -25,6 +26,7 @@ KEY_FILES = (
     *("secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml"),
 )
 
+_TOO_DEEP = f"over {MAX_DEPTH} folders deep"
 _is_key_file = re.compile("|".join(map(fnmatch.translate, KEY_FILES)), re.IGNORECASE).match
 
 
@@ -59,6 +61,8 @@ class Exclusions:
 
     def reason(self, path: str, is_folder: bool = False) -> str:
         """Say why this path or a folder above it is left out. Empty if none is."""
+        if path.count("/") > MAX_DEPTH:
+            return _TOO_DEEP
         parent = path.rpartition("/")[0]
         while parent:
             if reason := self.own_reason(parent, True):
@@ -70,6 +74,8 @@ class Exclusions:
         name = path.rpartition("/")[2]
         if name.startswith("."):
             return "hidden"
+        if path.count("/") > MAX_DEPTH:
+            return _TOO_DEEP
         if name.lower() in SKIPPED_FOLDERS or name.lower().endswith(".pyc"):
             return "a cache"
         if not is_folder and _is_key_file(name):

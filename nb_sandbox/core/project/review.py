@@ -94,13 +94,15 @@ class Review:
 
     def _is_ours(self, path: str) -> bool:
         """Whether a path is part of the project, and not left out or out of sight."""
-        if self._exclusions is None or not self.mirror.is_followed(path):
+        seen = self.mirror.seen.get(path)
+        is_folder = bool(seen and seen.kind == "folder")
+        if self._exclusions is None or self._exclusions.reason(path, is_folder):
             return False
-        seen, parts = self.mirror.seen.get(path), path.split("/")
+        parts = path.split("/")
         prefixes = ("/".join(parts[:count]) for count in range(1, len(parts) + 1))
         if any(prefix in self._host.left_out for prefix in prefixes):
             return False
-        return not self._exclusions.reason(path, bool(seen and seen.kind == "folder"))
+        return self.mirror.is_followed(path)
 
     def _select(
         self, paths: Sequence[str], cwd: str, must_exist: bool

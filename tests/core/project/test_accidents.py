@@ -113,3 +113,12 @@ def test_old_files_stay_in_the_project_if_state_dir_cannot_take_them(make_one, r
     backup = box.apply().backup
     assert box.shell("cat sales.csv").stdout == (root / "sales.csv").read_text() == "new"
     assert tree(backup) == {"sales.csv": b"a,b\n1,2\n"} and not box.changes()
+
+
+def test_a_very_deep_file_stops_neither_apply_nor_remove(make_one, root, caplog):
+    box = make_one("deep", project=root)
+    box.shell("p=$(printf 'd/%.0s' {1..1500}); mkdir -p $p; touch $p/f a.txt b.txt").check()
+    box.apply("a.txt")
+    assert listed(box) == {"b.txt": "added"}
+    box.remove()
+    assert copy_named_in(caplog.messages[-1]) == {"b.txt": b""}
