@@ -56,6 +56,7 @@ class Project:
         self._mounted: dict[Path, int] = {}
         """The inode of each file that the present container has mounted."""
         self._can_mount = False
+        self._was_loaded = False
         self._told: set[object] = set()
 
     # Starting a container
@@ -107,9 +108,14 @@ class Project:
                     mirror.look()
                     record.removing = True
                     self._save(mirror, record)
+                    files = sum(each.kind != "folder" for each in record.baseline.values())
                     mirror.withdraw()
                     record.removing = False
+                    files -= sum(each.kind != "folder" for each in record.baseline.values())
+                    if files and self._was_loaded:
+                        client.backlog.add(_withdrawn(files))
                     self._told.add(("withdrawn", client))
+                self._was_loaded = False
 
     def after_call(self, client: Client, result: Result) -> list[Notice]:
         """Return the notices of what a call has done to the project's files."""
@@ -176,7 +182,7 @@ class Project:
             record.shown, record.reviewed, record.unapplied = {}, [], []
             # Whatever a checkpoint lacks of its baseline had been deleted.
             record.absent, record.removing = list(record.baseline), False
-            self._mirror, self._saved = None, None
+            self._mirror, self._saved, self._was_loaded = None, None, bool(baseline)
             self._told.clear()
             if record.baseline or (self._state_folder / FILE_NAME).exists():
                 record.write(self._state_folder)
@@ -344,6 +350,15 @@ _TOO_MANY = (
     f"/workspace holds over {MAX_PATHS:,} files, so changes to the project can't be followed. "
     "Delete some, or move them to a hidden folder or to the home."
 )
+
+
+def _withdrawn(files: int) -> Notice:
+    count = "1 file" if files == 1 else f"{files:,} files"
+    text = (
+        f"The checkpoint had {count} of a project, which this sandbox doesn't get, since it has "
+        "no project. Give it that folder as its project."
+    )
+    return Notice("project_withdrawn", text)
 
 
 def _forget_what_vanished(mirror: Mirror, record: ProjectRecord) -> None:

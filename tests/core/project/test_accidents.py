@@ -122,3 +122,12 @@ def test_a_very_deep_file_stops_neither_apply_nor_remove(make_one, root, caplog)
     assert listed(box) == {"b.txt": "added"}
     box.remove()
     assert copy_named_in(caplog.messages[-1]) == {"b.txt": b""}
+
+
+def test_a_checkpoint_says_that_its_projects_files_need_a_project(make_one, root):
+    first, second = make_one(project=root), make_one()
+    first.write_file("own.txt", "own")
+    second.load(first.save("ready"))
+    result = second.shell("ls")
+    assert result.stdout == "own.txt\n"
+    assert any(each.code == "project_withdrawn" and "3 files" in each for each in result.notices)
