@@ -173,8 +173,10 @@ class Lifecycle:
                 # Setting a stale mount again is how to renew it and keep the variables.
                 restart = self._mounted.is_stale()
             if "project" in changed:
-                # Only a new container can mount the files that are too large to copy.
-                restart |= bool(self.project.check(policy, self._engine) and client)
+                # Only a new container can mount the files that are too large to copy, or be rid
+                # of those that were mounted.
+                mounts = self.project.check(policy, self._engine)
+                restart |= bool(client and (mounts or self.project.has_mounts))
             try:
                 if restart:
                     # Whatever can be found wrong is, before any variable is lost.

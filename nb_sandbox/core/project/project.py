@@ -82,6 +82,10 @@ class Project:
         self._can_mount = bool(mounts) or (bool(policy.project) and engine.sees_host_files())
         return mounts
 
+    @property
+    def has_mounts(self) -> bool:
+        return bool(self._mounted)
+
     def first_cwd(self, policy: SandboxPolicy) -> str:
         """A notebook's cells start in its own folder, wherever that is in the project."""
         if policy.project and policy.cwd == WORKSPACE and self._front_end.in_notebook:

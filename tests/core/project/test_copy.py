@@ -225,3 +225,14 @@ def test_a_notebook_with_no_name_keeps_a_copy_of_its_changes_as_it_ends(make_one
     box.write_file("new.txt", "work")
     box.stop()
     assert tree(Path(warnings[-1].partition(" is in ")[2])) == {"new.txt": b"work"}
+
+
+def test_mounted_files_go_with_their_project(make_one, large, monkeypatch):
+    box, other = make_one(project=large), make_one(project=large).start()
+    box.run("x = 1")
+    monkeypatch.setattr(folder, "COPY_WHOLE", 7500)
+    box.internal.reconfigure(box.policy.replace(project=large / "data"))
+    assert box.shell("head -c4 big.bin").stdout == "1111"
+    assert other.shell("cat /mnt/project/data/big.bin").success
+    other.configure(project=None)
+    assert not other.shell("cat /mnt/project/data/big.bin").success and box.get("x") == 1
