@@ -159,6 +159,8 @@ class Mirror:
         if now.kind == "mounted" and path not in self.differing:
             self._baseline[path] = Original("mounted", now.target, now.size, now.signature)
         elif now.kind == "file" and now.size == original.size:
+            if _may_be_newly_executable(now, original) and path not in self.differing:
+                return False
             current = _read(root, path, now)
             if current.content != original.content:
                 return False
@@ -242,6 +244,12 @@ def _unchanged(now: HostPath, original: Original | None) -> bool:
     if original is None or (now.kind, now.signature) != (original.kind, original.signature):
         return False
     return now.kind != "link" or now.target == original.content
+
+
+def _may_be_newly_executable(now: HostPath, original: Original) -> bool:
+    """The baseline has no modes, but a chmod leaves all of the signature except its ctime."""
+    before, after = original.signature, now.signature
+    return now.executable and (before[:1], before[2:]) == (after[:1], after[2:])
 
 
 def _read(root: Path, path: str, now: HostPath) -> Original:

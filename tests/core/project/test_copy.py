@@ -236,3 +236,12 @@ def test_mounted_files_go_with_their_project(make_one, large, monkeypatch):
     assert other.shell("cat /mnt/project/data/big.bin").success
     other.configure(project=None)
     assert not other.shell("cat /mnt/project/data/big.bin").success and box.get("x") == 1
+
+
+def test_a_file_that_is_made_executable_on_the_host_can_be_run(make_one, root):
+    write(root, {"run.sh": "echo ran"})
+    os.utime(root / "run.sh", (1.5, 1.5))
+    box = make_one(project=root)
+    assert not box.shell("./run.sh").success
+    (root / "run.sh").chmod(0o755)
+    assert box.shell("./run.sh").stdout == "ran\n" and not box.changes()
