@@ -83,7 +83,7 @@ class Lifecycle:
         self.setbacks: list[choice.Setback] = []
         """The engines that ``auto`` passed over."""
         self._lock = threading.RLock()
-        self._starting = False
+        self._starting = self._reconfiguring = False
         self._engine: Engine | None = None
         """Set for as long as the store's lock is held."""
         self._sessions, self._mounted = Sessions(), mounted.Mounted()
@@ -112,7 +112,9 @@ class Lifecycle:
 
     def ensure(self) -> Client:
         """Return the running client. One that has died is replaced, and its next call says so."""
-        if client := self.running():
+        # A call would be lost between the saving and the loading of the variables, so it waits.
+        # But the saving waits for a running cell, whose callbacks may make calls.
+        if (client := self.running()) and (not self._reconfiguring or self.visible_calls()):
             return client
         with self._lock:
             if client := self.running():
@@ -182,7 +184,7 @@ class Lifecycle:
                     # Whatever can be found wrong is, before any variable is lost.
                     self._check(policy)
                     self.build(policy)
-                    under = self._restart_under
+                    under, self._reconfiguring = self._restart_under, True
                     around_restart(under) if around_restart else under(policy)
                 else:
                     self.policy = policy
@@ -197,6 +199,8 @@ class Lifecycle:
                 if client and self.running() is client and not restart:
                     client.follow(before)
                 raise
+            finally:
+                self._reconfiguring = False
             if changed:
                 self.events.publish("policy")
             return restart

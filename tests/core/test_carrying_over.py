@@ -3,11 +3,13 @@
 import os
 import subprocess
 import sys
+from concurrent import futures
 
 import psutil
 import pytest
 
 from nb_sandbox import atomic
+from nb_sandbox.core import checkpoints
 from nb_sandbox.core.front_end import FrontEnd
 from nb_sandbox.errors import SandboxError
 from tests.support import scope
@@ -139,3 +141,26 @@ def test_a_killed_hosts_container_and_drafts_are_gone_before_the_next_start(make
     finally:
         if old.is_running():
             old.kill()
+
+
+@pytest.mark.parametrize("moment", ["_save_variables", "_load_variables"])
+def test_a_cell_waits_while_another_thread_carries_the_variables(make_one, monkeypatch, moment):
+    box, step, cells = make_one(), getattr(checkpoints, moment), []
+    box.run("x = 1")
+
+    def run_a_cell():
+        cells.append(pool.submit(box.run, "x += 1"))
+        # Time for it to slip in. One that waits, as it should, passes however long this is.
+        futures.wait(cells, 1)
+
+    def with_a_cell(*args):
+        if moment == "_load_variables":
+            run_a_cell()
+            return step(*args)
+        step(*args)
+        return run_a_cell()
+
+    monkeypatch.setattr(checkpoints, moment, with_a_cell)
+    with futures.ThreadPoolExecutor(1) as pool:
+        assert box.internal.reconfigure(box.policy.replace(pids=200)).restarted
+    assert cells[0].result().success and box.get("x") == 2
