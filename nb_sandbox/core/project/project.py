@@ -374,9 +374,9 @@ def _forget_what_vanished(mirror: Mirror, record: ProjectRecord) -> None:
     vanished = [
         path for path in mirror.differing - mirror.seen.keys() - absent if mirror.is_followed(path)
     ]
-    if not record.removing:
-        if not any(record.baseline[path].kind == "file" for path in vanished):
-            return
+    if not (record.removing or any(record.baseline[path].kind == "file" for path in vanished)):
+        return
+    if mirror.client.policy.project and not record.removing:
         text = "The sandbox's files had gone, so the project is copied in again."
         if lost := [visible(path[:200]) for path in record.unapplied if path not in absent]:
             more = f" and {len(lost) - 3:,} more" if len(lost) > 3 else ""
