@@ -47,7 +47,7 @@ class Review:
         record = self.record
         changes, scopes = self._select(paths, cwd, must_exist=False)
         text, shown = diff.render(self.mirror, Path(record.root), changes, set(scopes))
-        stale = [path for path in record.shown if any(within(path, s) for s in scopes)]
+        stale = {path for path in record.shown if any(within(path, s) for s in scopes)}
         record.shown = {p: f for p, f in record.shown.items() if p not in stale} | shown
         record.reviewed = sorted({*record.reviewed, *scopes})
         masks = self.mirror.client.masks.copy()
