@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import encodings
+from .uv_indexes import read_indexes
 
 _PIP_FILES = (
     "/etc/xdg/pip/pip.conf",
@@ -100,10 +101,9 @@ def download_environment() -> dict[str, str]:
 
 
 def _pip_settings() -> dict[str, str]:
-    settings: dict[str, str] = {}
-    if index := os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL"):
-        settings["index-url"] = index
-    for path in () if os.environ.get("PIP_CONFIG_FILE") == os.devnull else _PIP_FILES:
+    from_files = os.environ.get("PIP_CONFIG_FILE") != os.devnull
+    settings = read_indexes(from_files)
+    for path in _PIP_FILES if from_files else ():
         parser = configparser.RawConfigParser()
         with contextlib.suppress(configparser.Error, OSError):
             data = Path(os.path.expanduser(os.path.expandvars(path))).read_bytes()

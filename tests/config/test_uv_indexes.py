@@ -1,0 +1,71 @@
+"""An index that only uv has been told of is used where pip has none."""
+
+import sys
+
+import pytest
+
+from nb_sandbox.config import upstream
+from tests.support import servers
+
+PROJECT = """
+[[tool.uv.index]]
+name = "our-own"
+url = "https://own.example/simple"
+
+[[tool.uv.index]]
+url = "https://pinned.example/simple"
+explicit = true
+
+[[tool.uv.index]]
+url = "./wheels"
+"""
+USER = '[[index]]\nurl = "https://mirror.example/simple"\ndefault = true\n'
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    servers.plain_host(monkeypatch, XDG_CONFIG_HOME=tmp_path, APPDATA=tmp_path)
+    monkeypatch.delenv("PIP_CONFIG_FILE")
+    monkeypatch.setattr(upstream, "_PIP_FILES", ())
+    monkeypatch.setattr(sys, "prefix", str(tmp_path / "project/.venv"))
+    for path, text in {"uv/uv.toml": USER, "project/pyproject.toml": PROJECT}.items():
+        (tmp_path / path).parent.mkdir()
+        (tmp_path / path).write_text(text)
+    return tmp_path / "project"
+
+
+def indexes():
+    pip = upstream.read_upstream().pip
+    return pip.get("PIP_INDEX_URL"), pip.get("PIP_EXTRA_INDEX_URL", "").split()[:1]
+
+
+def test_the_files_of_the_kernels_project_and_of_the_user_are_read(project, monkeypatch):
+    assert indexes() == ("https://mirror.example/simple", ["https://own.example/simple"])
+    monkeypatch.setenv("UV_INDEX_OUR_OWN_USERNAME", "me")
+    monkeypatch.setenv("UV_INDEX_OUR_OWN_PASSWORD", "p/w")
+    extra = upstream.download_environment()["PIP_EXTRA_INDEX_URL"]
+    assert extra.startswith("https://me:p%2Fw@own.example/simple")
+    assert "pinned" not in extra and "wheels" not in extra
+    (project / "uv.toml").write_text('index-url = "https://near.example/simple"')
+    assert indexes()[0] == "https://near.example/simple"
+
+
+def test_variables_win_over_files_and_pip_over_uv(project, monkeypatch):
+    monkeypatch.setenv("UV_DEFAULT_INDEX", "main=https://a.example")
+    monkeypatch.setenv("UV_INDEX", "https://b.example")
+    assert indexes() == ("https://a.example", ["https://b.example"])
+    monkeypatch.setenv("PIP_INDEX_URL", "https://c.example")
+    assert indexes()[0] == "https://c.example"
+
+
+def test_a_file_beside_the_notebook_chooses_no_index(project, monkeypatch):
+    monkeypatch.setattr(sys, "prefix", str(project.parent / "elsewhere/.venv"))
+    monkeypatch.setenv("JPY_SESSION_NAME", str(project / "a.ipynb"))
+    monkeypatch.chdir(project)
+    assert "own.example" not in str(upstream.read_upstream().pip)
+
+
+@pytest.mark.parametrize("text", ["[[", "tool = 1", "tool.uv = 1", "tool.uv.index = [1]"])
+def test_a_damaged_file_is_passed_over(project, text):
+    (project / "pyproject.toml").write_text(text)
+    assert indexes()[0] == "https://mirror.example/simple"
