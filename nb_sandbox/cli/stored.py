@@ -6,6 +6,7 @@ import argparse
 import os
 import sys
 import time
+from pathlib import Path
 
 from ..config import parsing
 from ..config.policy import SandboxPolicy
@@ -39,6 +40,8 @@ def ls(args: argparse.Namespace, policy: SandboxPolicy) -> int:
 
 
 def prune(args: argparse.Namespace, policy: SandboxPolicy) -> int:
+    from ..core.packages.cache import unused_since
+
     janitor.sweep(policy.state_dir)
     everything = inventory.items(policy.state_dir)
     named = [find(name, everything, policy.state_dir) for name in args.names]
@@ -52,16 +55,35 @@ def prune(args: argparse.Namespace, policy: SandboxPolicy) -> int:
         for item in (item for item in chosen if item.unapplied):
             print(f"{item.warning()}\nIt is kept. To delete it all the same, name it.")
         chosen = [item for item in chosen if not item.unapplied]
-    if not chosen:
+    cached = {} if named else unused_since(policy.state_dir, cutoff)
+    if not (chosen or cached):
         print("There is nothing to prune.")
         return 0
-    print(inventory.table(chosen))
-    if not args.yes and not _confirm("Delete the files and checkpoints of these? [y/N] "):
+    if chosen:
+        print(inventory.table(chosen))
+    if cached:
+        size = parsing.show_size(sum(cached.values()))
+        print(f"Cached packages, which are fetched again when needed: {len(cached)} ({size}).")
+    what = "the files and checkpoints of these" if chosen else "them"
+    if not args.yes and not _confirm(f"Delete {what}? [y/N] "):
         print("Nothing was deleted. To delete without asking, add --yes.")
         return 1
     deleted = sum(map(_delete, chosen))
-    print(f"Deleted {deleted}.")
-    return 0 if deleted == len(chosen) else 1
+    if chosen:
+        print(f"Deleted {deleted}.")
+    cleared = sum(map(_delete_cached, cached))
+    if cached:
+        print(f"Deleted {cleared} of the cached packages.")
+    return 0 if (deleted, cleared) == (len(chosen), len(cached)) else 1
+
+
+def _delete_cached(path: Path) -> bool:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        print(f"Kept {path}: {error.strerror}", file=sys.stderr)
+        return False
+    return True
 
 
 def _delete(item: StoredSandbox) -> bool:

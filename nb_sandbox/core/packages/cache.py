@@ -20,11 +20,12 @@ from .programs import Programs, Unavailable
 from .target import Target
 
 KEPT_DAYS = 30
+_FOLDER = "packages-1"
 
 
 class Cache:
     def __init__(self, state_dir: str, target: Target, programs: Programs) -> None:
-        self._root = Path(state_dir, "packages-1")
+        self._root = Path(state_dir, _FOLDER)
         self._folder = self._root / target.key
         self._target, self._programs = target, programs
 
@@ -82,3 +83,13 @@ class Cache:
             with contextlib.suppress(OSError):
                 if time.time() - path.stat().st_mtime > days * 86400:
                     shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def unused_since(state_dir: str, cutoff: float) -> dict[Path, int]:
+    """Return the size of each package that no sandbox has been given since that time."""
+    found = {}
+    for path in Path(state_dir, _FOLDER).glob("*/*.tree"):
+        with contextlib.suppress(OSError):
+            if (info := path.stat()).st_mtime <= cutoff:
+                found[path] = info.st_size
+    return found
