@@ -36,9 +36,11 @@ def save(life: Lifecycle, path: Path) -> Checkpoint:
     client = life.ensure()
     with _writing(client, path) as writer:
         _save_variables(life, client, writer)
-        _save_files(client, writer)
+        with life.project.paused():
+            _save_files(client, writer)
+            baseline = life.project.export_baseline()
         writer.members["session"] = life.snapshot() or b""
-        if baseline := life.project.export_baseline():
+        if baseline:
             writer.members["project"] = baseline
     return _handle(writer.manifest.describe(path), path)
 

@@ -47,7 +47,7 @@ def load(life: Lifecycle, client: Client, reader: Reader, alone: bool = False) -
         finally:
             _end(client)
 
-    with client.worker_to_itself():
+    with client.worker_to_itself(), life.project.paused():
         try:
             client.request(messages.BeginLoad(), Done)
             for member, root in trees.items():

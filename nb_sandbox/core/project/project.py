@@ -22,6 +22,7 @@ from ...notices import ChangeSetting, Notice, RunCommand
 from ...protocol.project_messages import MAX_PATHS
 from ...results import Result
 from ...storage.project_file import FILE_NAME, Original, ProjectRecord, read_baseline
+from ...system import waiting
 from ..front_end import FrontEnd
 from ..open_notebook import open_notebook
 from . import dropped, folder
@@ -48,6 +49,7 @@ class Project:
         self._as_recorded = as_recorded
         self._state_folder, self._front_end = state_folder, front_end
         self._lock = threading.RLock()
+        self._resumed, self._pauses = waiting.Condition(self._lock), 0
         self._record: ProjectRecord | None = None
         self._saved: object = None
         self._mirror: Mirror | None = None
@@ -169,6 +171,18 @@ class Project:
 
     # Checkpoints, and the end of the files
 
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """While files are saved or swapped, a copy or a look would part them from the baseline."""
+        with self._lock:
+            self._pauses += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._pauses -= 1
+                self._resumed.notify_all()
+
     def export_baseline(self) -> bytes | None:
         """Return what a checkpoint keeps, so that its files never read as changes of their own."""
         with self._lock:
@@ -196,7 +210,7 @@ class Project:
         if not client.policy.project or not self._lock.acquire(blocking=False):
             return
         try:
-            if self._mirror and self._mirror.client is client:
+            if self._mirror and self._mirror.client is client and not self._pauses:
                 with self._working(client) as (mirror, _):
                     # In a scope of its own, because the caller's may have been cancelled.
                     Scope().run(mirror.look)
@@ -241,6 +255,7 @@ class Project:
 
     @contextlib.contextmanager
     def _working(self, client: Client) -> Iterator[tuple[Mirror, ProjectRecord]]:
+        self._resumed.wait_for(lambda: not self._pauses)
         record = self._stored()
         if record.applying:
             Staging(Path(record.applying)).close(client.policy.state_dir)

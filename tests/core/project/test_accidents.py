@@ -1,12 +1,14 @@
 """Accidents around a project, after which the user's files and changes must still be there."""
 
 import shutil
+from concurrent import futures
 from pathlib import Path
 
 import pytest
 
 from nb_sandbox import Sandbox
 from nb_sandbox.client import project as requests
+from nb_sandbox.core import checkpoints, loading
 from nb_sandbox.core.project import folder
 from nb_sandbox.engines.bubblewrap import BubblewrapEngine
 from nb_sandbox.storage import inventory
@@ -131,3 +133,26 @@ def test_a_checkpoint_says_that_its_projects_files_need_a_project(make_one, root
     result = second.shell("ls")
     assert result.stdout == "own.txt\n"
     assert any(each.code == "project_withdrawn" and "3 files" in each for each in result.notices)
+
+
+@pytest.mark.parametrize("during", ["save", "load"])
+def test_a_look_during_a_save_or_a_load_makes_no_deletions(make_one, root, monkeypatch, during):
+    box, looks = make_one(project=root).start(), []
+    box.save("ready")
+    write(root, {"later.txt": "host"})
+    module, name = (
+        (checkpoints, "_save_files") if during == "save" else (loading, "_load_variables")
+    )
+    step = getattr(module, name)
+
+    def with_a_look(*args):
+        step(*args)
+        # As the sidebar does. One that waits, as it should, passes however long this is.
+        looks.append(pool.submit(box.changes))
+        futures.wait(looks, 1)
+
+    monkeypatch.setattr(module, name, with_a_look)
+    with futures.ThreadPoolExecutor(1) as pool:
+        box.save("ready") if during == "save" else box.start()
+        box.load("ready")
+    assert not looks[0].result() and not box.changes() and box.read_file("later.txt") == b"host"
