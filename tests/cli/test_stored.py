@@ -43,10 +43,9 @@ def test_changes_are_reviewed_with_no_kernel(make_one, tmp_path, capsys, monkeyp
     assert run(capsys, "prune", "--yes")[1].endswith("Deleted 1.\n")
 
 
-def test_a_diff_masks_the_values_of_the_env_file(make_one, tmp_path, capsys, monkeypatch):
+def test_a_diff_masks_the_values_of_the_env_file(make_one, tmp_path, capsys):
     (tmp_path / ".env").write_text("MY_TOKEN=canary-0123456789\n")
-    monkeypatch.setenv("NB_SANDBOX_ENV_FILE", str(tmp_path / ".env"))
-    with make_one("keyed", project=tmp_path) as box:
+    with make_one("keyed", project=tmp_path, env_file=tmp_path / ".env") as box:
         box.shell("echo $MY_TOKEN > a.txt").check()
     for _ in range(2):
         text = run(capsys, "diff", "keyed")[1]

@@ -324,8 +324,12 @@ class Project:
         advice = "Large files are mounted at the next restart." if self._can_mount else ""
         folder.check_size(root, sizes, policy, advice)
         self._host, record.root = found, str(root)
-        record.settings = {name: getattr(policy, name) for name in _NEEDED_TO_START}
-        record.settings["packages"] = list(policy.packages)
+        settings = {name: getattr(policy, name) for name in _NEEDED_TO_START}
+        settings["packages"] = list(policy.packages)
+        if not self._as_recorded:
+            # For a review to mask their values. It runs without them.
+            settings |= {"env_file": policy.env_file, "forward_env": list(policy.forward_env)}
+        record.settings = record.settings | settings
         record.claimed = self._scanner.exclusions.claimed if self._scanner else {}
         if self._front_end.in_notebook and (notebook := open_notebook()):
             record.notebook = os.path.realpath(notebook.path())
