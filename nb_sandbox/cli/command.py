@@ -58,7 +58,8 @@ def _parser() -> flags.Parser:
     )
     setup.add_arguments(add("setup", setup.main, "set up IPython or the sandboxed kernel", True))
     ls = add("ls", stored.ls, "list the named sandboxes, with their sizes", False)
-    prune = add("prune", stored.prune, "delete the files of stopped sandboxes, asking first", False)
+    help = "delete the files of stopped sandboxes, and cached packages, asking first"
+    prune = add("prune", stored.prune, help, False)
     prune.add_argument("names", nargs="*", metavar="NAME", help="only these")
     prune.add_argument(
         "--older-than", type=float, default=0, metavar="DAYS", help="only those unused for so long"

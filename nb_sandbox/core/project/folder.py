@@ -19,7 +19,7 @@ from ...protocol import disk
 from ...protocol.listing import list_entries
 from ...protocol.project_messages import FOLDER_MARKERS
 from ...protocol.text import one_line
-from ...storage.project_file import Signature
+from ...storage.project_file import Original, Signature
 from ...system.files import shows_devices, slashed
 from .changes import within
 from .exclusions import IGNORE_FILE, Exclusions
@@ -197,6 +197,16 @@ def too_large_to_copy(found: Scan, copied: Collection[str]) -> list[str]:
                 chosen.append(path)
                 left -= sizes[path]
     return chosen
+
+
+def still_to_copy(found: Scan, baseline: Mapping[str, Original]) -> dict[str, int]:
+    """A file that the sandbox has at its size, as after an ``apply``, takes no more room there."""
+    return {
+        path: each.size
+        for path, each in found.paths.items()
+        if each.kind == "file"
+        and not ((had := baseline.get(path)) and had.kind == "file" and had.size == each.size)
+    }
 
 
 def check_size(

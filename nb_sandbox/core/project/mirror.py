@@ -77,9 +77,12 @@ class Mirror:
         self._compare(paths)
         self.written |= newly & self.differing
 
+    def is_in_step_with(self, host: dict[str, HostPath]) -> bool:
+        return host == self._in_step_with
+
     def follow(self, root: Path, host: dict[str, HostPath]) -> None:
         """Bring in what has changed on the host."""
-        if host == self._in_step_with:
+        if self.is_in_step_with(host):
             return
         baseline = self._baseline
         edited = [path for path, now in host.items() if not _unchanged(now, baseline.get(path))]

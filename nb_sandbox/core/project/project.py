@@ -21,11 +21,11 @@ from ...errors import PolicyError, SandboxError, TransferError
 from ...notices import ChangeSetting, Notice, RunCommand
 from ...protocol.project_messages import MAX_PATHS
 from ...results import Result
-from ...storage.project_file import FILE_NAME, Original, ProjectRecord, read_baseline
+from ...storage.project_file import FILE_NAME, ProjectRecord, read_baseline
 from ...system import waiting
 from ..front_end import FrontEnd
 from ..open_notebook import open_notebook
-from . import dropped, folder
+from . import dropped, folder, vanished
 from .changes import Applied, Change, summarize, visible
 from .folder import MOUNT_FOLDER, Scan, Scanner
 from .mirror import Mirror
@@ -73,7 +73,7 @@ class Project:
             copied = {path for path, original in baseline.items() if original.kind == "file"}
             can_mount = engine is None or engine.sees_host_files()
             large = folder.too_large_to_copy(found, copied) if can_mount else []
-            sizes = _still_to_copy(found, baseline)
+            sizes = folder.still_to_copy(found, baseline)
             sizes = {path: size for path, size in sizes.items() if path not in large}
             folder.check_size(root, sizes, policy)
             return [Mount(root / path, f"{MOUNT_FOLDER}/{path}") for path in large]
@@ -119,7 +119,7 @@ class Project:
                     record.removing = False
                     files -= sum(each.kind != "folder" for each in record.baseline.values())
                     if files and self._was_loaded:
-                        client.backlog.add(_withdrawn(files))
+                        client.backlog.add(vanished.withdrawn(files))
                     self._told.add(("withdrawn", client))
                 self._was_loaded = False
 
@@ -264,7 +264,7 @@ class Project:
         if mirror is None or mirror.client is not client:
             mirror = Mirror(client, record.baseline, self._front_end.progress)
             self._told.clear()
-            _forget_what_vanished(mirror, record)
+            vanished.forget(mirror, record)
         try:
             yield mirror, record
         except (PolicyError, TransferError):
@@ -320,9 +320,9 @@ class Project:
             # One that was replaced by a rename is another file than the mount shows, and is copied.
             if (now := found.paths.get(path)) and now.kind == "file" and now.signature[2] == inode:
                 found.paths[path] = now._replace(kind="mounted", target=f"{MOUNT_FOLDER}/{path}")
-        sizes = _still_to_copy(found, record.baseline)
-        advice = "Large files are mounted at the next restart." if self._can_mount else ""
-        folder.check_size(root, sizes, policy, advice)
+        if not mirror.is_in_step_with(found.paths):
+            advice = "Large files are mounted at the next restart." if self._can_mount else ""
+            folder.check_size(root, folder.still_to_copy(found, record.baseline), policy, advice)
         self._host, record.root = found, str(root)
         settings = {name: getattr(policy, name) for name in _NEEDED_TO_START}
         settings["packages"] = list(policy.packages)
@@ -373,47 +373,6 @@ _TOO_MANY = (
     f"/workspace holds over {MAX_PATHS:,} files, so changes to the project can't be followed. "
     "Delete some, or move them to a hidden folder or to the home."
 )
-
-
-def _withdrawn(files: int) -> Notice:
-    count = "1 file" if files == 1 else f"{files:,} files"
-    text = (
-        f"The checkpoint had {count} of a project, which this sandbox doesn't get, since it has "
-        "no project. Give it that folder as its project."
-    )
-    return Notice("project_withdrawn", text)
-
-
-def _forget_what_vanished(mirror: Mirror, record: ProjectRecord) -> None:
-    """Files that the host or the engine took away are copied again, and never read as deleted."""
-    is_empty = not any(state.kind == "file" for state in mirror.seen.values())
-    if not mirror.complete or not (record.removing or is_empty):
-        return
-    absent = set(record.absent)
-    vanished = [
-        path for path in mirror.differing - mirror.seen.keys() - absent if mirror.is_followed(path)
-    ]
-    if not (record.removing or any(record.baseline[path].kind == "file" for path in vanished)):
-        return
-    if mirror.client.policy.project and not record.removing:
-        text = "The sandbox's files had gone, so the project is copied in again."
-        if lost := [visible(path[:200]) for path in record.unapplied if path not in absent]:
-            more = f" and {len(lost) - 3:,} more" if len(lost) > 3 else ""
-            text += f" The changes to these went with them: {', '.join(lost[:3])}{more}."
-        mirror.client.backlog.add(Notice("project_copied_again", text))
-    for path in vanished:
-        mirror.settle(path, None)
-    record.removing = False
-
-
-def _still_to_copy(found: Scan, baseline: dict[str, Original]) -> dict[str, int]:
-    """A file that the sandbox has at its size, as after an ``apply``, takes no more room there."""
-    return {
-        path: each.size
-        for path, each in found.paths.items()
-        if each.kind == "file"
-        and not ((had := baseline.get(path)) and had.kind == "file" and had.size == each.size)
-    }
 
 
 def _root(policy: SandboxPolicy) -> Path:
