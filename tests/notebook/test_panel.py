@@ -7,6 +7,7 @@ import socket
 import stat
 import threading
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -169,6 +170,20 @@ def test_a_button_lapses_once_its_setting_is_changed_by_hand(page, first, code, 
     assert "out of date" in page.ask("take_offer", **args)["error"]
     page.until(lambda state: not state["cells"][-1]["offers"])
     page.kernel.ok(f"%sandbox {back}")
+
+
+def test_a_click_changes_no_setting_while_a_line_of_the_magic_is_running(page):
+    (args,) = page.offers(f"%%sandbox\n{BLOCKED}").values()
+    page.kernel.ok("%%sandbox\nimport time\nclass Slow: end = property(lambda _: time.sleep(200))")
+    page.kernel.ok("%%sandbox\nslow = Slow()")
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(page.kernel.run, "%sandbox proxy slow.end")
+        (call,) = page.until(
+            lambda state: [each for each in state["sandbox"]["calls"] if each["code"] == "slow.end"]
+        )
+        reply = page.ask("take_offer", **args)
+        page.ask("stop", calls=[call["number"]], tasks=[])
+    assert "A cell is running" in reply["error"]
 
 
 def test_a_way_to_this_machine_gets_no_button(page):

@@ -55,7 +55,7 @@ def register(shell: Any) -> None:
     def line_magic(line: str) -> None:
         from .commands import Commands
 
-        with without_host_traceback():
+        with without_host_traceback(), panel.taking_turn():
             command, args = grammar.parse_line(line)
             getattr(Commands(shell, boxes, router, panel), command)(args)
         panel.events.publish("state")

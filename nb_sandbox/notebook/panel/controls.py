@@ -86,13 +86,13 @@ def run(task: Task, code: str, language: str) -> Json:
 
 
 def take_offer(task: Task, cell: str, key: str) -> Json:
-    run = task.host.cells.get(cell)
-    offer = next((each for each in run.offers if each.key == key), None) if run else None
-    if run is None or offer is None or not offer.stands():
-        raise SandboxError("This button is out of date. Run the cell again.")
     with task.host.between_cells():
+        run = task.host.cells.get(cell)
+        offer = next((each for each in run.offers if each.key == key), None) if run else None
+        if run is None or offer is None or not offer.stands():
+            raise SandboxError("This button is out of date. Run the cell again.")
         taken = offer.take(task.confirm)
-    run.offers = [each for each in run.offers if each is not offer]
+        run.offers = [each for each in run.offers if each is not offer]
     return {**said(taken.text), "header": taken.header}
 
 

@@ -60,39 +60,48 @@ class PanelHost:
         """The connections of pages that have the extension."""
         self.cells: dict[str, CellRun] = {}
         self._turn = waiting.Condition()
-        self._cells_running = self._actions_running = 0
+        self._cells_running, self._is_acting = 0, False
 
     @contextmanager
     def running_cell(self, cell: str, count: int, box: Sandbox) -> Iterator[CellRun]:
         """With no ``cell``, nothing is shown of it."""
         run = CellRun(count, weakref.ref(box))
-        with self._turn:
-            self._turn.wait_for(lambda: not self._actions_running)
-            self._cells_running += 1
         try:
-            if cell:
-                self.cells.pop(cell, None)
-                self.cells[cell] = run
-                if len(self.cells) > MAX_CELLS:
-                    del self.cells[next(iter(self.cells))]
-                self.events.publish("calls")
-            yield run
+            with self.taking_turn():
+                if cell:
+                    self.cells.pop(cell, None)
+                    self.cells[cell] = run
+                    if len(self.cells) > MAX_CELLS:
+                        del self.cells[next(iter(self.cells))]
+                    self.events.publish("calls")
+                yield run
         finally:
             run.is_running = False
-            with self._turn:
-                self._cells_running -= 1
             self.events.publish("history")
 
     @contextmanager
-    def between_cells(self) -> Iterator[None]:
-        """For what a cell must not meddle with. One that is run meanwhile waits."""
+    def taking_turn(self) -> Iterator[None]:
+        """For a cell or a magic's line, which never overlaps what is done ``between_cells``."""
         with self._turn:
-            if self._cells_running:
-                raise SandboxError("A cell is running. Wait for it or stop it, then try again.")
-            self._actions_running += 1
+            self._turn.wait_for(lambda: not self._is_acting)
+            self._cells_running += 1
         try:
             yield
         finally:
             with self._turn:
-                self._actions_running -= 1
+                self._cells_running -= 1
+
+    @contextmanager
+    def between_cells(self) -> Iterator[None]:
+        """For what a cell must not meddle with. A cell or another click waits meanwhile."""
+        with self._turn:
+            self._turn.wait_for(lambda: not self._is_acting)
+            if self._cells_running:
+                raise SandboxError("A cell is running. Wait for it or stop it, then try again.")
+            self._is_acting = True
+        try:
+            yield
+        finally:
+            with self._turn:
+                self._is_acting = False
                 self._turn.notify_all()
