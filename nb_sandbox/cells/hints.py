@@ -142,7 +142,7 @@ def _own_loopback(text: str, code: str, policy: SandboxPolicy) -> Notice | None:
     said = f"In the sandbox, {host} is the sandbox itself, and nothing answered there."
     if not port:
         return Notice("own_loopback", f"{said} For your machine's, allow {host} with its port.")
-    present = (hosts.ANY,) if policy.network is True else policy.network or ()
+    present = hosts.entries_of(policy.network)
     entry = hosts.authority(host, port)
     if entry in present:
         return Notice("ignores_proxy", f"{said} {_IGNORES_PROXY}")

@@ -160,6 +160,11 @@ def authority(host: str, port: int | None) -> str:
     return (f"[{host}]" if ":" in host else host) + ("" if port is None else f":{port}")
 
 
+def entries_of(network: bool | tuple[str, ...]) -> tuple[str, ...]:
+    """Return the setting as a list."""
+    return (ANY,) if network is True else network or ()
+
+
 def parse_entry(entry: str) -> tuple[Rule, ...]:
     """The rules that one entry of ``network`` stands for."""
     if entry == ANY:

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 
 from ...config import environment
 from ...config.destinations import destinations, placeholder
-from ...config.hosts import AllowList, parse_entry
+from ...config.hosts import AllowList, entries_of, parse_entry
 from ...errors import PolicyError, SandboxDeadError
 from ...protocol.messages import Done, Provide
 from . import variables
-from .proxy import Proxy, entries_of
+from .proxy import Proxy
 from .secret import Secret
 from .traffic import Traffic, Visit
 
@@ -128,7 +128,8 @@ class Network:
     def _decide(self) -> None:
         with self._deciding:
             policy, proxy = self._client.policy, self._proxy
-            entries = [*entries_of(policy), *(e for extra in self._extras.copy() for e in extra)]
+            entries = [*entries_of(policy.network)]
+            entries += [entry for extra in self._extras.copy() for entry in extra]
             entries += [secret.destination.entry for secret in proxy.secrets]
             if entries or policy.engine_network:
                 from .site import INDEX_VARIABLES, Site, indexes_in

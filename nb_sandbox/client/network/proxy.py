@@ -14,7 +14,6 @@ from .secret import Secret
 from .traffic import Traffic
 
 if TYPE_CHECKING:
-    from ...config.policy import SandboxPolicy
     from ..client import Client
     from .authority import Authority
     from .relay import Relay
@@ -25,10 +24,6 @@ MAX_SERVED = 2 * wire.MAX_TUNNELS
 """A closed channel's thread may still wait for a resolver, so the wire's limit is not enough."""
 
 _MAX_WAITING_NOTICES = 8
-
-
-def entries_of(policy: SandboxPolicy) -> tuple[str, ...]:
-    return (hosts.ANY,) if policy.network is True else policy.network or ()
 
 
 class Proxy:
@@ -102,7 +97,7 @@ class Proxy:
 
     @property
     def _entries(self) -> tuple[str, ...]:
-        return entries_of(self._client.policy)
+        return hosts.entries_of(self._client.policy.network)
 
     def _advise(self, text: str, entry: str, host: str) -> None:
         fix = AllowHost(entry, self._entries)

@@ -202,14 +202,16 @@ class Access:
         if grants.had_folder and not policy.project:
             files = ["the notebook's folder earlier, of which it may have kept a copy"]
         files += [f"the mount {visible(mount.source)}" for mount in policy.mounts]
-        network = ["any public host" if e == hosts.ANY else e for e in _entries(policy)]
+        network = [
+            "any public host" if e == hosts.ANY else e for e in hosts.entries_of(policy.network)
+        ]
         network += ["the engine's network"] * bool(policy.engine_network)
         packages = ["packages"] * (grants.packages or policy.kernel_packages is True)
         lines = [f"Already granted: {'; '.join(files + network + packages) or 'nothing'}."]
         return [*lines, _LEAK] if (folder and network) or (host and files) else lines
 
     def _is_allowed(self, host: str, port: int) -> bool:
-        return hosts.AllowList.of(_entries(self._box.policy)).names(host, port)
+        return hosts.AllowList.of(hosts.entries_of(self._box.policy.network)).names(host, port)
 
     def lacked_folder(self, notices: Sequence[Notice]) -> bool:
         fix = ChangeSetting("project", True)
@@ -231,10 +233,6 @@ class Access:
                     grantable.public_host(entry)
                     latest[fix] = entry
         return list(latest.values())
-
-
-def _entries(policy: SandboxPolicy) -> tuple[str, ...]:
-    return (hosts.ANY,) if policy.network is True else policy.network or ()
 
 
 def _names(word: str, entry: str) -> bool:

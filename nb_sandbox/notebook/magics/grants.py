@@ -16,7 +16,7 @@ _SIZES = ("memory", "disk", "max_output", "max_value")
 
 
 def allowing(policy: SandboxPolicy, words: Iterable[str]) -> dict[str, object]:
-    entries = {entry.lower(): entry for entry in _entries(policy)}
+    entries = {entry.lower(): entry for entry in hosts.entries_of(policy.network)}
     before = len(entries)
     for entry in parsing.texts(",".join(words)):
         try:
@@ -30,9 +30,9 @@ def allowing(policy: SandboxPolicy, words: Iterable[str]) -> dict[str, object]:
 def revoking(policy: SandboxPolicy, words: Iterable[str]) -> dict[str, object]:
     """Raises ``FlagError`` unless every word names something that can be withdrawn."""
     settings: dict[str, object] = {}
-    entries, mounts = _entries(policy), policy.mounts
+    entries, mounts = hosts.entries_of(policy.network), policy.mounts
     for word in (part for each in words for part in _parts(policy, each)):
-        named_entries = [e for e in _entries(policy) if _same_entry(e, word)]
+        named_entries = [e for e in hosts.entries_of(policy.network) if _same_entry(e, word)]
         named_mounts = [mount for mount in policy.mounts if _names_mount(word, mount)]
         if word in ("project", "packages"):
             settings["project" if word == "project" else "kernel_packages"] = False
@@ -54,7 +54,7 @@ def revoking(policy: SandboxPolicy, words: Iterable[str]) -> dict[str, object]:
 
 def revocable(policy: SandboxPolicy) -> list[str]:
     return [
-        *_entries(policy),
+        *hosts.entries_of(policy.network),
         *(["project"] if policy.project else []),
         *(["packages"] if policy.kernel_packages else []),
         *map(_mount_name, policy.mounts),
@@ -65,7 +65,7 @@ def covering(policy: SandboxPolicy, word: str) -> str:
     """Return an entry of ``network`` that lets this host through, or nothing."""
     with contextlib.suppress(ValueError):
         for rule in hosts.parse_entry(word):
-            for entry in _entries(policy):
+            for entry in hosts.entries_of(policy.network):
                 if hosts.AllowList.of([entry]).names(rule.host, rule.port or 443):
                     return entry
     return ""
@@ -77,7 +77,7 @@ def dropped(before: SandboxPolicy, after: SandboxPolicy, names: Iterable[str]) -
     for name in names:
         old, new = getattr(before, name), getattr(after, name)
         if name == "network":
-            old, new = _entries(before), _entries(after)
+            old, new = hosts.entries_of(before.network), hosts.entries_of(after.network)
         if isinstance(old, Mapping):
             text = ",".join(str(key) for key in old if key not in new or old[key] != new[key])
         elif SETTINGS[name].many:
@@ -90,10 +90,6 @@ def dropped(before: SandboxPolicy, after: SandboxPolicy, names: Iterable[str]) -
         if text:
             lost.append(f"{flag(name)} {text}")
     return "; ".join(lost)
-
-
-def _entries(policy: SandboxPolicy) -> tuple[str, ...]:
-    return (hosts.ANY,) if policy.network is True else policy.network or ()
 
 
 def _parts(policy: SandboxPolicy, word: str) -> list[str]:

@@ -61,7 +61,7 @@ def until_changed(box: Sandbox, fix: Fix) -> Callable[[], bool]:
     def setting() -> object:
         match fix:
             case AllowHost(entry):
-                return box.policy.network is True or entry in (box.policy.network or ())
+                return {entry, hosts.ANY}.isdisjoint(hosts.entries_of(box.policy.network))
             case ChangeSetting(name) | ChangeOption(name):
                 return getattr(box.policy, name, None)
         return None
