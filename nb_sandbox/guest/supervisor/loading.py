@@ -141,6 +141,5 @@ class Loading:
             if not found:
                 return
             for pid in found:
-                state = processes.read_text(f"/proc/{pid}/stat").rpartition(")")[2][1:2]
-                self._others[pid] = state == "T"
+                self._others[pid] = processes.Stat(pid).state == "T"
                 processes.send(pid, signal.SIGSTOP)

@@ -53,6 +53,21 @@ class Child:
         return self.status
 
 
+class Stat:
+    """What /proc/PID/stat says. A process that has gone has no ``state``, and zeros."""
+
+    def __init__(self, pid: int) -> None:
+        fields = read_text(f"/proc/{pid}/stat").rpartition(")")[2].split()
+        self.state = fields[0] if fields else ""
+        fields += ["0"] * (29 - len(fields))
+        self.parent, self.minor_faults = int(fields[1]), int(fields[7])
+        self.is_exiting = bool(int(fields[6]) & (_EXITING | _SIGNALED))
+        self.cpu_ticks = sum(map(int, fields[11:15]))
+        """With those of the children that it has waited for."""
+        self.pending = int(fields[28])
+        """A bit for each signal that its main thread has yet to take."""
+
+
 def adopt_orphans() -> None:
     woken, wake = os.pipe()
     for fd in (woken, wake):
@@ -87,17 +102,13 @@ def reap() -> None:
 
 def adopt(pid: int) -> Child | None:
     """Wait for an orphan that has come to us. None if it has ended, or never was one."""
-    parent = read_text(f"/proc/{pid}/stat").rpartition(")")[2].split()[1:2]
-    return Child(pid) if parent == [str(os.getpid())] and pid not in _children else None
+    return Child(pid) if Stat(pid).parent == os.getpid() and pid not in _children else None
 
 
 def is_dying(pid: int) -> bool:
     """A killed process keeps its descriptors until it has run again and freed its memory."""
-    fields = read_text(f"/proc/{pid}/stat").rpartition(")")[2].split()
-    if len(fields) < 29:
-        return False
-    flags, pending = int(fields[6]), int(fields[28])
-    return bool(flags & (_EXITING | _SIGNALED) or pending & 1 << signal.SIGKILL - 1)
+    stat = Stat(pid)
+    return stat.is_exiting or bool(stat.pending & 1 << signal.SIGKILL - 1)
 
 
 def forget(child: Child) -> None:
@@ -241,4 +252,4 @@ def is_helper(command: str) -> bool:
 
 
 def _is_zombie(pid: int) -> bool:
-    return read_text(f"/proc/{pid}/stat").rpartition(")")[2][1:2] in ("Z", "")
+    return Stat(pid).state in ("Z", "")

@@ -269,10 +269,10 @@ class Shells:
 
     def _is_alive(self, shell: WaitingShell) -> bool:
         # A signal from a cell may have ended or stopped it, or be about to.
-        status = processes.read_text(f"/proc/{shell.process.child.pid}/stat").rpartition(")")[2]
-        fields = status.split()
-        dying = len(fields) < 29 or int(fields[6]) & 4 or fields[28] != "0"
-        return shell.process.child.status is None and not dying and fields[0] in "RSD"
+        child = shell.process.child
+        stat = processes.Stat(child.pid)
+        is_untouched = stat.state in ("R", "S", "D") and not (stat.is_exiting or stat.pending)
+        return child.status is None and is_untouched
 
     def _prepare(self) -> None:
         session = self._session

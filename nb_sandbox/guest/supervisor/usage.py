@@ -38,16 +38,8 @@ def share(pid: int, field: str) -> int:
     return sizes[field] << 10 if field in sizes else resident(pid)
 
 
-def faults(pid: int) -> int:
-    """How many minor page faults a process has had."""
-    words = read_text(f"/proc/{pid}/stat").rpartition(")")[2].split()
-    return int(words[7]) if words else 0
-
-
 def cpu_seconds() -> float:
-    ticks = 0
-    for pid in (os.getpid(), *processes.everyone()):
-        ticks += sum(map(int, read_text(f"/proc/{pid}/stat").rpartition(")")[2].split()[11:15]))
+    ticks = sum(processes.Stat(pid).cpu_ticks for pid in (os.getpid(), *processes.everyone()))
     return ticks / os.sysconf("SC_CLK_TCK")
 
 

@@ -180,7 +180,8 @@ class Watch:
 
     def _is_costly(self, pair: tuple[int, int]) -> bool:
         # Counting a standby's pages is slow. It gains one only as the worker faults or frees one.
-        activity = pair, self.earlier(), usage.faults(pair[0]), usage.resident(pair[0])
+        faults = processes.Stat(pair[0]).minor_faults
+        activity = pair, self.earlier(), faults, usage.resident(pair[0])
         if activity == self._activity:
             return False
         self._activity = activity
