@@ -62,6 +62,36 @@ task = asyncio.create_task(work())"""
     assert codes(result) == ["late_output_cut"] and len(result.displays) == 1
 
 
+def test_a_thread_that_displays_all_the_time_disturbs_no_request(make):
+    box = make(timeout=30)
+    code = """
+import threading
+shown, stop = display(0, display_id=True), threading.Event()
+def update():
+    while not stop.wait(0.0005):
+        shown.update(1)
+thread = threading.Thread(target=update); thread.start()"""
+    value(box, code)
+    for _ in range(20):
+        box.put("data", bytes(1 << 20))
+        assert value(box, "len(data), thread.is_alive()") == f"({1 << 20}, True)"
+    value(box, "stop.set(); thread.join()")
+
+
+def test_what_a_thread_outputs_during_a_transfer_comes_with_the_next_cell(shared):
+    code = """
+class Holder:
+    @property
+    def slow(self):
+        thread = threading.Thread(target=lambda: (print("printed"), display("shown")))
+        thread.start(); thread.join(); print("the transfer's own")
+holder = Holder()"""
+    value(shared, code)
+    assert shared.get("holder.slow") is None
+    result = shared.run("pass")
+    assert (result.stdout, len(result.displays), codes(result)) == ("printed\n", 1, ["late_output"])
+
+
 def test_a_task_that_blocks_costs_one_cell(shared):
     code = """
 async def block():

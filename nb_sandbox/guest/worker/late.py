@@ -1,4 +1,4 @@
-"""What tasks and threads output between requests. The latest of it waits for the next cell.
+"""What tasks and threads output while no cell runs. The latest of it waits for the next cell.
 
 Any thread may call any of it. A forked child holds nothing.
 """
@@ -17,6 +17,8 @@ Piece = Union[Tuple[int, str], Display]
 """Text comes with its descriptor."""
 
 holding = False
+serving = 0
+"""The thread that serves a request, whose output is never held."""
 _pieces: deque[Piece] = deque(maxlen=MAX_PIECES)
 _is_cut = False
 

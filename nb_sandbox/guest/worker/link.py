@@ -23,12 +23,20 @@ Pieces = Sequence[Union[bytes, memoryview]]
 TOOL_MARK = "_nb_sandbox_tool"
 
 
+class _NotAsked(EOFError):
+    """The request ended before a thread's question was sent."""
+
+
 class HostLink:
-    """Any thread may use it during a request. A forked child finds it closed."""
+    """The thread that serves a request may use it, and after ``share`` any other.
+
+    A forked child finds it closed.
+    """
 
     def __init__(self) -> None:
         self._fd = -1
         self._pid = 0
+        self._is_shared = False
         self._lock = threading.RLock()
         self._questions = 0
         self._following = 0
@@ -42,15 +50,26 @@ class HostLink:
         self._fd, self._pid = fd, os.getpid()
         self._following, self._in_pieces = 0, False
         self._early.clear()
+        late.serving = threading.get_ident()
+
+    def share(self) -> None:
+        """For a request whose output is shown, once all of it has been read.
+
+        Before that, a thread that waits for an answer would take the request's bytes for it.
+        """
+        self._is_shared, late.holding = True, False
 
     def disconnect(self, reply: Message) -> None:
-        fd, self._fd = self._fd, -1
+        late.holding, late.serving, self._is_shared = True, 0, False
         with self._lock:
+            fd, self._fd = self._fd, -1
             _write(fd, [_encoded(reply)])
 
     @property
     def connected(self) -> bool:
-        return self._fd >= 0 and os.getpid() == self._pid
+        """Whether the calling thread may use it. Without the lock, that may end at any time."""
+        may_use = self._is_shared or late.serving == threading.get_ident()
+        return may_use and os.getpid() == self._pid
 
     def read(self, size: int) -> bytearray:
         data = bytearray(size)
@@ -86,20 +105,18 @@ class HostLink:
 
     def send(self, message: Message, value: Pieces = (), interruptible: bool = False) -> None:
         """``interruptible`` is for requests whose answer the host stops reading once stopped."""
-        fd = self._fd
         with self._lock, interrupts.allowed(interruptible):
-            _write(fd, [_encoded(message), *value])
+            _write(self._fd, [_encoded(message), *value])
 
     def tell(self, message: Message) -> bool:
         """Send it if a request is under way, and return whether one is."""
         if not self.connected:
             return False
         with self._lock:
-            fd = self._fd
-            if fd >= 0:
-                with interrupts.allowed(False):
-                    _write(fd, [_encoded(message)])
-            return fd >= 0
+            connected = self.connected
+            if connected:
+                self.send(message)
+            return connected
 
     def display(self, message: messages.Display | messages.ClearOutput) -> None:
         """Waiting for the host's answer keeps later prints behind this output."""
@@ -107,10 +124,15 @@ class HostLink:
             for stream in (sys.stdout, sys.stderr):
                 if hasattr(stream, "flush"):
                     stream.flush()
-            self._ask(message)
-        elif late.holding:
+            try:
+                self._ask(message)
+            except _NotAsked:
+                late.hold_display(message)
+            except EOFError:
+                pass  # The cell has ended since, and the host has it.
+        elif late.holding or self._pid == os.getpid():
             late.hold_display(message)
-        elif self._pid != os.getpid() and isinstance(message, messages.Display):
+        elif isinstance(message, messages.Display):
             print(message.data.get("text/plain", ""))
 
     def remark(self, remark: messages.Remark) -> None:
@@ -128,6 +150,8 @@ class HostLink:
     def ask(self, question: messages.Question) -> str | None:
         """Return the answer's text. It may be asked while the request's bytes are being read."""
         with self._lock:
+            if not self.connected:
+                return None
             early = self._early
             self._early = deque()
             try:
@@ -166,6 +190,8 @@ class HostLink:
     ) -> tuple[messages.Answer, object]:
         """Return the answer, and the value that came with it."""
         with self._lock:
+            if not self.connected:
+                raise _NotAsked("the cell has ended")
             self._questions += 1
             self.send(question.replace(id=self._questions), value)
             poll = select.poll()

@@ -88,6 +88,7 @@ def use(request: UseObject, host: HostLink, find: Callable[[str], object]) -> Me
         return Gone(number=missing.number)
     except values.Unsendable as error:
         return messages.ValueRefused(reason=f"an argument can't go in: {error}")
+    host.share()
     drop(request)
     if request.action == "find":
         return _keep(request.keep_as, find(*arguments))

@@ -207,7 +207,6 @@ class Worker:
             os._exit(0)
         after = self._state()
         self._settle_widgets()
-        late.holding = True
         host.disconnect(reply)
         for fd in (stdout, stderr, link):
             os.close(fd)
@@ -227,6 +226,7 @@ class Worker:
             evaluator.widgets.take_outputs(request.shown)
             if not request.widget:
                 return messages.Finished()
+            self._host.share()
             self._loop.prepare()
             receive = functools.partial(evaluator.widgets.receive, request)
             return evaluator.call_back(receive) or messages.Finished()
@@ -246,6 +246,7 @@ class Worker:
         for name, doc in request.tools.items():
             evaluator.namespace[name] = self._host.tool(name, doc)
         self._notice_installs()
+        self._host.share()
         self._show_late_output()
         self._loop.prepare()
         leftovers = Leftovers(self._loop)

@@ -8,6 +8,7 @@ import io
 import os
 import sys
 import termios
+import threading
 import time
 
 from . import late
@@ -25,7 +26,7 @@ class OrderedStream(io.TextIOWrapper):
 
     def write(self, text: str) -> int:
         global _last
-        if late.holding and isinstance(text, str):
+        if late.holding and late.serving != threading.get_ident() and isinstance(text, str):
             late.hold_text(self._fd, text)
             return len(text)
         if _last != self._fd:
@@ -50,7 +51,6 @@ def connect(null: int, stdout: int, stderr: int) -> None:
     _last = 0
     for source, target in ((null, 0), (stdout, 1), (stderr, 2)):
         os.dup2(source, target)
-    late.holding = False
     for name, fd in (("stdout", 1), ("stderr", 2)):
         if _is_closed(getattr(sys, f"__{name}__", None), OrderedStream):
             setattr(sys, f"__{name}__", OrderedStream(fd))
