@@ -53,6 +53,18 @@ def test_children_and_c_code_are_heard(box):
     assert (result.stdout, result.stderr) == ("child\nC\n\ufffd\n", "fd")
 
 
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        "signal.signal(signal.SIGALRM, lambda *_: None); signal.setitimer(0, 0.001, 0.001)",
+        "os.set_blocking(1, False)",
+    ],
+)
+def test_a_long_print_is_never_cut_short(box, trouble):
+    code = f"import os, signal; {trouble}; print('x' * 5_000_000); signal.setitimer(0, 0)"
+    assert len(box.run(code).check().stdout) == 5_000_001
+
+
 def test_prints_and_displays_keep_their_order(box):
     seen = outputs(box, "import sys\nfor i in range(30):\n print(i, end=''); display(i)\n'end'")
     assert [(o.kind, o.text) for o in seen] == [

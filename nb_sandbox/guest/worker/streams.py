@@ -6,19 +6,35 @@ import contextlib
 import fcntl
 import io
 import os
+import select
 import sys
 import termios
 import threading
 import time
+from typing import Any
 
 from . import late
 
 _last = 0
 
 
+class _WholeWriter(io.FileIO):
+    """A signal cuts a long write short, and a ``TextIOWrapper`` would drop the rest."""
+
+    def write(self, data: Any) -> int:
+        written = super().write(data) or 0
+        if type(data) is not bytes or written < len(data):
+            data = bytes(data)
+            while written < len(data):
+                # A program that shares the pipe may have made it non-blocking.
+                select.select((), (self,), ())
+                written += super().write(memoryview(data)[written:]) or 0
+        return written
+
+
 class OrderedStream(io.TextIOWrapper):
     def __init__(self, fd: int) -> None:
-        raw = io.FileIO(fd, "w", closefd=False)
+        raw = _WholeWriter(fd, "w", closefd=False)
         raw.name = "<stdout>" if fd == 1 else "<stderr>"
         super().__init__(raw, encoding="utf-8", errors="backslashreplace", write_through=True)
         vars(self)["mode"] = "w"
