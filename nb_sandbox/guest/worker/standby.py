@@ -6,6 +6,7 @@ may be killed at any time, however many cells old it is.
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
 import contextlib
 import gc
 import os
@@ -46,17 +47,18 @@ class Standby:
         at_risk = threading.active_count() > 1 and self._files.has_writers()
         self._thread_locals = heap.thread_locals() if at_risk else []
         self._collects = gc.isenabled()
-        self._blocked = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+        self._blocked = _signal.pthread_sigmask(signal.SIG_BLOCK, ())
 
     def pause(self) -> None:
         """Keep finalizers and signal handlers from running."""
         gc.disable()
-        signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+        _signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
 
     def resume(self) -> None:
         if self._collects:
             gc.enable()
-        signal.pthread_sigmask(signal.SIG_SETMASK, self._blocked)
+        # The public one makes an enum of each signal that was blocked, after every cell.
+        _signal.pthread_sigmask(signal.SIG_SETMASK, self._blocked)
 
     def release_descriptors(self) -> None:
         self._files.release()
