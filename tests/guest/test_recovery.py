@@ -177,6 +177,21 @@ def test_the_standby_holds_no_pipe_port_or_lock(box):
     assert value(box, code) == "b'end'"
 
 
+@pytest.mark.parametrize(
+    "take",
+    [
+        "held = socket.create_server(('127.0.0.1', 8123))",
+        "held = open('/tmp/lock'); fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)",
+    ],
+)
+def test_the_next_cell_can_take_a_port_or_lock_again_however_slow_the_standby_is(make_one, take):
+    box = make_one(recover=True)
+    box.write_file("/tmp/lock", "")
+    slow = "os.register_at_fork(after_in_child=lambda: time.sleep(0.2))"
+    value(box, f"import fcntl, os, socket, time; {slow}; {take}")
+    assert box.run(f"held.close(); {take}").success
+
+
 @pytest.mark.core
 def test_the_standby_never_fails_a_cell_that_fits_without_it(box):
     needs_limits(box, "memory")

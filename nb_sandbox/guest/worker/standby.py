@@ -10,11 +10,13 @@ import _signal  # type: ignore[import-not-found]
 import contextlib
 import gc
 import os
+import select
 import signal
 import stat
 import sys
 import threading
 import warnings
+from typing import Sequence
 
 from ...protocol import wire
 from ..orders import NoStandby, StandbyReady
@@ -24,6 +26,9 @@ from .recovery.streams import Streams
 from .recovery.threads import busy as threads
 
 __all__ = ["Standby", "fork", "reap", "threads"]
+
+RELEASE_TIMEOUT = 3.0
+"""Seconds that the worker waits for a new standby to let go of its ports, pipes and locks."""
 
 _children: list[int] = []
 
@@ -59,6 +64,10 @@ class Standby:
             gc.enable()
         # The public one makes an enum of each signal that was blocked, after every cell.
         _signal.pthread_sigmask(signal.SIG_SETMASK, self._blocked)
+
+    def is_in_the_way(self) -> bool:
+        """Whether a cell could notice that the copy has yet to release its descriptors."""
+        return bool(self._streams.count(())) or self._files.has_writers() or self._files.has_locks()
 
     def release_descriptors(self) -> None:
         self._files.release()
@@ -99,11 +108,13 @@ def _give_up_on_processes(objects: heap.Heap) -> list[str]:
     return [f"The Popen of process {pids} has lost track of it, and reports -1."] if pids else []
 
 
-def _stand_by(standby: Standby, control: int, obstacle: str) -> Standby:
+def _stand_by(standby: Standby, control: int, obstacle: str, released: Sequence[int]) -> Standby:
     try:
         _children.clear()
         os.setsid()
         standby.release_descriptors()
+        if released:
+            os.write(released[1], b".")
         standby.keep_seed()
         os.write(control, wire.counted(StandbyReady(pid=os.getpid(), obstacle=obstacle)))
     except BaseException:
@@ -137,16 +148,25 @@ def _fork(standby: Standby) -> int:
 
 def fork(control: int, ours: tuple[int, ...]) -> Standby | None:
     """Returns a ``Standby`` in the copy. The supervisor hears on ``control`` what came of it."""
+    released: Sequence[int] = ()
     try:
         obstacle = obstacles.why_not_promote()
         native.release_free_memory()
         standby = Standby((control, *ours))
+        released = os.pipe() if standby.is_in_the_way() else ()
         pid = _fork(standby)
         if not pid:
-            return _stand_by(standby, control, obstacle)
+            return _stand_by(standby, control, obstacle, released)
         _children.append(pid)
+        if released:
+            poll = select.poll()
+            poll.register(released[0], select.POLLIN)
+            poll.poll(RELEASE_TIMEOUT * 1000)
     except Exception as error:
         with contextlib.suppress(OSError):
             os.write(control, wire.counted(NoStandby(reason=f"the fork failed ({error})")))
+    finally:
+        for fd in released:
+            os.close(fd)
     os.close(control)
     return None

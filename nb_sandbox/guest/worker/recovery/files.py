@@ -64,6 +64,9 @@ class OpenFiles:
     def has_writers(self) -> bool:
         return "dbm.dumb" in sys.modules or any(file.writes for file in self._files.values())
 
+    def has_locks(self) -> bool:
+        return any(file.locks for file in self._files.values())
+
     def release(self) -> None:
         """In the standby: keep track of each file, without the means to write or lock it."""
         for fd, file in list(self._files.items()):
