@@ -7,6 +7,7 @@ import signal
 
 from ...protocol import job_messages, messages, tree
 from ...protocol.messages import Done
+from ..process_stat import ProcessStat
 from . import loop, processes, usage
 from .swap import FOLDER, Swap
 
@@ -141,5 +142,5 @@ class Loading:
             if not found:
                 return
             for pid in found:
-                self._others[pid] = processes.Stat(pid).state == "T"
+                self._others[pid] = ProcessStat(pid).state == "T"
                 processes.send(pid, signal.SIGSTOP)

@@ -15,6 +15,7 @@ import resource
 import signal
 
 from .. import system
+from ..process_stat import ProcessStat
 from . import loop
 
 TYPE_CHECKING = False
@@ -24,8 +25,6 @@ if TYPE_CHECKING:
 FIRST_VICTIM, VICTIM, LAST_VICTIM = 1000, 500, 1
 """Values of oom_score_adj. The supervisor's own is lower than all of them."""
 
-_EXITING, _SIGNALED = 0x4, 0x400
-"""Among a process's flags in /proc."""
 _POOLS = ("from multiprocessing.", "loky.backend.popen")
 _TRACKER = "resource_tracker import main"
 
@@ -51,21 +50,6 @@ class Child:
         while self.status is None:
             await self.changed
         return self.status
-
-
-class Stat:
-    """What /proc/PID/stat says. A process that has gone has no ``state``, and zeros."""
-
-    def __init__(self, pid: int) -> None:
-        fields = read_text(f"/proc/{pid}/stat").rpartition(")")[2].split()
-        self.state = fields[0] if fields else ""
-        fields += ["0"] * (29 - len(fields))
-        self.parent, self.minor_faults = int(fields[1]), int(fields[7])
-        self.is_exiting = bool(int(fields[6]) & (_EXITING | _SIGNALED))
-        self.cpu_ticks = sum(map(int, fields[11:15]))
-        """With those of the children that it has waited for."""
-        self.pending = int(fields[28])
-        """A bit for each signal that its main thread has yet to take."""
 
 
 def adopt_orphans() -> None:
@@ -102,13 +86,7 @@ def reap() -> None:
 
 def adopt(pid: int) -> Child | None:
     """Wait for an orphan that has come to us. None if it has ended, or never was one."""
-    return Child(pid) if Stat(pid).parent == os.getpid() and pid not in _children else None
-
-
-def is_dying(pid: int) -> bool:
-    """A killed process keeps its descriptors until it has run again and freed its memory."""
-    stat = Stat(pid)
-    return stat.is_exiting or bool(stat.pending & 1 << signal.SIGKILL - 1)
+    return Child(pid) if ProcessStat(pid).parent == os.getpid() and pid not in _children else None
 
 
 def forget(child: Child) -> None:
@@ -252,4 +230,4 @@ def is_helper(command: str) -> bool:
 
 
 def _is_zombie(pid: int) -> bool:
-    return Stat(pid).state in ("Z", "")
+    return ProcessStat(pid).state in ("Z", "")

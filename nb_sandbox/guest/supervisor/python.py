@@ -8,6 +8,7 @@ import signal
 
 from ...protocol import messages, wire
 from .. import orders
+from ..process_stat import ProcessStat
 from ..session import checked
 from . import loop, processes, workers
 from .call import Pump, RunningCall, stop_reason
@@ -162,7 +163,7 @@ class Python:
         worker = self._worker
         if not worker or not worker.child:
             return None
-        if worker.alive and not processes.is_dying(worker.child.pid):
+        if worker.alive and not ProcessStat(worker.child.pid).is_dying:
             return None
         status = await workers.end(worker, EXIT_GRACE)
         died = messages.WorkerDied(

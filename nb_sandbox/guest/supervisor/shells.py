@@ -9,6 +9,7 @@ import signal
 
 from ...protocol.messages import CallEnded
 from .. import system
+from ..process_stat import ProcessStat
 from ..session import checked
 from . import loop, processes, scripts, terminal
 from .call import RunningCall
@@ -270,8 +271,8 @@ class Shells:
     def _is_alive(self, shell: WaitingShell) -> bool:
         # A signal from a cell may have ended or stopped it, or be about to.
         child = shell.process.child
-        stat = processes.Stat(child.pid)
-        is_untouched = stat.state in ("R", "S", "D") and not (stat.is_exiting or stat.pending)
+        stat = ProcessStat(child.pid)
+        is_untouched = stat.state in ("R", "S", "D") and not (stat.is_dying or stat.pending)
         return child.status is None and is_untouched
 
     def _prepare(self) -> None:

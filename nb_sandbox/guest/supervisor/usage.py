@@ -6,6 +6,7 @@ import contextlib
 import os
 import stat
 
+from ..process_stat import ProcessStat
 from . import loop, processes
 from .processes import read_text
 
@@ -39,7 +40,7 @@ def share(pid: int, field: str) -> int:
 
 
 def cpu_seconds() -> float:
-    ticks = sum(processes.Stat(pid).cpu_ticks for pid in (os.getpid(), *processes.everyone()))
+    ticks = sum(ProcessStat(pid).cpu_ticks for pid in (os.getpid(), *processes.everyone()))
     return ticks / os.sysconf("SC_CLK_TCK")
 
 

@@ -9,6 +9,7 @@ import signal
 import time
 
 from ...protocol.messages import GuestNotice
+from ..process_stat import ProcessStat
 from . import loop, processes, usage
 
 TYPE_CHECKING = False
@@ -180,7 +181,7 @@ class Watch:
 
     def _is_costly(self, pair: tuple[int, int]) -> bool:
         # Counting a standby's pages is slow. It gains one only as the worker faults or frees one.
-        faults = processes.Stat(pair[0]).minor_faults
+        faults = ProcessStat(pair[0]).minor_faults
         activity = pair, self.earlier(), faults, usage.resident(pair[0])
         if activity == self._activity:
             return False

@@ -11,6 +11,7 @@ import sys
 import threading
 from typing import Any
 
+from ...process_stat import ProcessStat
 from .heap import Heap
 
 _STANDARD = "concurrent.futures.process"
@@ -118,7 +119,8 @@ class Pools:
                 self.descriptors.add(process.sentinel)
                 self.descriptors.update(process._popen.finalizer._args)
             # By now its id may be another process's.
-            if self._births.get(process.pid) and self._births[process.pid] == _birth(process.pid):
+            birth = self._births.get(process.pid)
+            if birth is not None and birth == _birth(process.pid):
                 with contextlib.suppress(OSError):
                     os.kill(process.pid, signal.SIGKILL)
         return bool(processes)
@@ -130,13 +132,10 @@ class Pools:
             server._forkserver_pid = server._forkserver_address = server._forkserver_alive_fd = None
 
 
-def _birth(pid: int) -> bytes:
+def _birth(pid: int) -> int | None:
     """When a process started, or nothing if it has gone."""
-    try:
-        with open(f"/proc/{pid}/stat", "rb") as file:
-            return file.read().rpartition(b")")[2].split()[19]
-    except (OSError, IndexError):
-        return b""
+    stat = ProcessStat(pid)
+    return stat.start_time if stat.state else None
 
 
 def _restart_tqdm() -> None:
