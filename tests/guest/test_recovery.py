@@ -192,6 +192,18 @@ def test_the_next_cell_can_take_a_port_or_lock_again_however_slow_the_standby_is
     assert box.run(f"held.close(); {take}").success
 
 
+def test_a_cell_that_waits_for_its_child_is_not_given_a_standby_that_was_ended(make_one):
+    box = make_one(recover=True)
+    value(box, "import os, time; data = b'x' * (50 << 20)")
+    code = """
+        child = os.fork()
+        if not child:
+            time.sleep(0.02); os._exit(0)
+        os.wait()[0] == child
+    """
+    assert {value(box, code) for _ in range(25)} == {"True"}
+
+
 @pytest.mark.core
 def test_the_standby_never_fails_a_cell_that_fits_without_it(box):
     needs_limits(box, "memory")

@@ -20,6 +20,8 @@ from typing import Sequence
 
 from ...protocol import wire
 from ..orders import NoStandby, StandbyReady
+from ..process_stat import ProcessStat
+from . import late
 from .recovery import heap, native, obstacles, pools
 from .recovery.files import OpenFiles
 from .recovery.streams import Streams
@@ -30,7 +32,7 @@ __all__ = ["Standby", "fork", "reap", "threads"]
 RELEASE_TIMEOUT = 3.0
 """Seconds that the worker waits for a new standby to let go of its ports, pipes and locks."""
 
-_children: list[int] = []
+_children: set[int] = set()
 
 
 class Standby:
@@ -123,14 +125,24 @@ def _stand_by(standby: Standby, control: int, obstacle: str, released: Sequence[
     return standby
 
 
-def reap() -> None:
-    for pid in _children[:]:
+def reap(wait_for_dying: bool = False) -> None:
+    for pid in _children.copy():
         try:
-            ended = os.waitpid(pid, os.WNOHANG)[0]
+            waits = wait_for_dying and ProcessStat(pid).is_dying
+            ended = os.waitpid(pid, 0 if waits else os.WNOHANG)[0]
         except ChildProcessError:
             ended = pid
         if ended:
-            _children.remove(pid)
+            _children.discard(pid)
+
+
+def _before_any_fork() -> None:
+    """A standby is ended after each cell. The next one's ``os.wait()`` would return with it."""
+    if late.serving:
+        reap(wait_for_dying=True)
+
+
+os.register_at_fork(before=_before_any_fork)
 
 
 def _fork(standby: Standby) -> int:
@@ -157,7 +169,7 @@ def fork(control: int, ours: tuple[int, ...]) -> Standby | None:
         pid = _fork(standby)
         if not pid:
             return _stand_by(standby, control, obstacle, released)
-        _children.append(pid)
+        _children.add(pid)
         if released:
             poll = select.poll()
             poll.register(released[0], select.POLLIN)
