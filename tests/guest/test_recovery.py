@@ -177,6 +177,16 @@ def test_the_standby_holds_no_pipe_port_or_lock(box):
     assert value(box, code) == "b'end'"
 
 
+def test_the_standby_holds_no_terminal_and_no_lock_on_a_folder(make_one):
+    box = make_one(recover=True, timeout=20)
+    lock = "folder = os.open('/tmp', 0); fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)"
+    value(box, f"import fcntl, os; ours, theirs = os.openpty(); {lock}")
+    value(box, f"os.close(folder); {lock}")
+    assert "Input/output" in box.run("os.close(theirs); os.read(ours, 1)").error.message
+    box.undo()
+    assert box.run(lock).error.name == "BlockingIOError"
+
+
 @pytest.mark.parametrize(
     "take",
     [

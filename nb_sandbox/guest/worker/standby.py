@@ -22,7 +22,7 @@ from ...protocol import wire
 from ..orders import NoStandby, StandbyReady
 from ..process_stat import ProcessStat
 from . import late
-from .recovery import heap, native, obstacles, pools
+from .recovery import heap, locks, native, obstacles, pools
 from .recovery.files import OpenFiles
 from .recovery.streams import Streams
 from .recovery.threads import busy as threads
@@ -44,9 +44,9 @@ class Standby:
         for fd in set(map(int, os.listdir("/proc/self/fd"))) - kept:
             with contextlib.suppress(OSError):
                 info = os.fstat(fd)
-                if stat.S_ISREG(info.st_mode):
+                if stat.S_ISREG(info.st_mode) or (stat.S_ISDIR(info.st_mode) and locks.held(fd)):
                     files.append(fd)
-                elif stat.S_ISFIFO(info.st_mode) or stat.S_ISSOCK(info.st_mode):
+                elif stat.S_ISFIFO(info.st_mode) or stat.S_ISSOCK(info.st_mode) or os.isatty(fd):
                     streams[fd] = info.st_ino
         self._files, self._streams, self._pools = OpenFiles(files), Streams(streams), pools.Pools()
         self._random = sys.modules["random"].getstate() if "random" in sys.modules else None
