@@ -127,3 +127,18 @@ def test_an_interrupted_transfer_keeps_the_session(box, way):
         box.put("other", bytes(600 << 20)) if way == "put" else box.get("huge")
     thread.join()
     assert box.run("del huge; kept, 'other' in globals()").value_repr == "(1, False)"
+
+
+def test_only_the_names_that_python_sets_are_left_out_of_a_checkpoint(make_one):
+    box = make_one()
+    box.run("import warnings; warnings.warn('x'); __n: int = 1; __version__ = '2'").check()
+    box.run("'A text.'").check()
+    assert set(box.save("x").variables) == {"warnings", "__n", "__version__"}
+    box.load("x")
+    assert box.run("__n, __version__").value_repr == "(1, '2')"
+
+
+def test_a_value_with_no_summary_is_still_listed(make_one):
+    box = make_one()
+    box.run("odd = type('Odd', (), {'__module__': None})(); n = 1").check()
+    assert [variable.name for variable in box.internal.variables()] == ["odd", "n"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,13 @@ if TYPE_CHECKING:
     from .evaluator import Evaluator
 
 _SMALL = (type(None), bool, int, float, complex, str, bytes)
+_IMPLICIT = {
+    *("_", "__", "___", "_exit_code", "__builtin__", "__nonzero__"),
+    *("__name__", "__doc__", "__package__", "__loader__", "__spec__", "__cached__", "__builtins__"),
+    *("__annotations__", "__annotate__", "__conditional_annotations__", "__warningregistry__"),
+    *("__return__", "__exception__", "__pdb_convenience_variables"),
+}
+"""Names that IPython, Python and pdb set by themselves."""
 
 
 class _NoSuchVariable(Exception):
@@ -120,8 +128,7 @@ class Namespace:
             for name, value in [*self._namespace.items()]
             if isinstance(name, str)
             and hidden.get(name, missing) is not value
-            and name not in ("_", "_exit_code")
-            and not name.startswith("__")
+            and name not in _IMPLICIT
             and not (type(value) is FunctionType and TOOL_MARK in vars(value))
         }
 
@@ -136,9 +143,11 @@ def _summary(value: Any) -> str:
         return repr(value) if kind is not int or value.bit_length() < 256 else "a large number"
     if kind in (list, tuple, set, frozenset, dict):
         return f"{len(value)} item{'s' * (len(value) != 1)}"
-    if kind is ModuleType:
-        return str(value.__name__)
-    if kind.__module__.split(".")[0] in ("numpy", "pandas", "polars", "pyarrow", "torch"):
-        shape = getattr(value, "shape", None)
-        return " x ".join(map(str, shape)) if isinstance(shape, tuple) else ""
+    # One odd value must not cost the whole list.
+    with contextlib.suppress(Exception):
+        if kind is ModuleType:
+            return str(value.__name__)
+        if kind.__module__.split(".")[0] in ("numpy", "pandas", "polars", "pyarrow", "torch"):
+            shape = getattr(value, "shape", None)
+            return " x ".join(map(str, shape)) if isinstance(shape, tuple) else ""
     return ""
