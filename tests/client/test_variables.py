@@ -142,3 +142,12 @@ def test_a_value_with_no_summary_is_still_listed(make_one):
     box = make_one()
     box.run("odd = type('Odd', (), {'__module__': None})(); n = 1").check()
     assert [variable.name for variable in box.internal.variables()] == ["odd", "n"]
+
+
+def test_a_sqlite_database_that_gives_text_as_bytes_is_saved(make_one):
+    box = make_one()
+    box.run("import sqlite3; db = sqlite3.connect(':memory:'); db.text_factory = bytes").check()
+    box.run("db.execute(\"CREATE TABLE t AS SELECT 'a'\");").check()
+    assert box.save("x").skipped == {}
+    box.load("x")
+    assert box.run("db.execute('SELECT * FROM t').fetchall()").value_repr == "[(b'a',)]"

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import importlib
+import os
 import pickle
 import sys
 import tempfile
@@ -25,7 +26,9 @@ def check(connection: Any) -> None:
         databases = _rows(connection, "PRAGMA database_list")
     except sys.modules["sqlite3"].OperationalError:
         raise TypeError("its database is a file, so connect again") from None
-    for _, name, path in databases:
+    for _, *texts in databases:
+        # The connection's text_factory has made them.
+        name, path = (text if isinstance(text, str) else os.fsdecode(bytes(text)) for text in texts)
         if path:
             raise TypeError(f"its database is the file {path}, so connect again")
         if name != "main" and _rows(connection, f'SELECT 1 FROM "{name}".sqlite_master'):
