@@ -272,6 +272,7 @@ class Worker:
         pieces, is_cut = late.take()
         for piece in pieces:
             if isinstance(piece, messages.Display):
+                self._evaluator.widgets.before_display(piece.data)
                 self._host.display(piece)
             else:
                 print(piece[1], end="", file=sys.__stdout__ if piece[0] == 1 else sys.__stderr__)
