@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -34,6 +34,11 @@ class RemoteAttributeError(RemoteError, AttributeError):
     """So that ``hasattr``, and ``getattr`` with a default, work."""
 
     name: str
+
+
+def built_ins_of(error: RemoteError) -> Sequence[str]:
+    """Name the built-in classes that the sandbox says its exception had, the nearest first."""
+    return tuple(vars(error).get("_built_ins", ()))
 
 
 EXHAUSTED = object()
@@ -156,7 +161,7 @@ class Remote:
                 ledger.cancel(number)
             ledger.in_doubt |= reply is None or isinstance(reply, Gone | messages.ValueRefused)
         found = Found(Reference(ledger, number, label), reply) if isinstance(reply, Kept) else None
-        self._conclude(client, action, result)
+        self._conclude(client, action, result, reply)
         if (
             reply is None
             or (found and looks)
@@ -178,12 +183,13 @@ class Remote:
             show = on_output or stack.enter_context(showing())
             yield lambda output: output.kind == "notice" or show(output)
 
-    def _conclude(self, client: Client, action: str, result: Result) -> None:
+    def _conclude(self, client: Client, action: str, result: Result, reply: object) -> None:
         life = self.life
         notices = life.project.after_call(client, result) if life.running() is client else []
         error = result.error if result.status == "error" else None
+        built_ins = reply.built_ins if isinstance(reply, messages.Raised) else ()
         # The error of a missing attribute is often caught, so it can't be the one to tell.
-        missing = error and action == "getattr" and error.name == "AttributeError"
+        missing = error and action == "getattr" and "AttributeError" in built_ins
         is_told = not (result.success or missing)
         client.backlog.put_back(result, notices=not (is_told or life.front_end.in_notebook))
         if life.front_end.in_notebook and not is_told:
@@ -193,5 +199,7 @@ class Remote:
         if error:
             kind = RemoteAttributeError if missing else RemoteError
             details = "\n".join([error.traceback, *(result.notices if is_told else ())])
-            raise kind(error.name, error.message, details.strip())
+            raised = kind(error.name, error.message, details.strip())
+            vars(raised)["_built_ins"] = built_ins
+            raise raised
         result.check()

@@ -58,6 +58,8 @@ class Raised(Message):
     message: str = paragraphs(MAX_TEXT)
     traceback: str = paragraphs(2 * MAX_TEXT)
     exit_status: int = integer(1, 255)
+    built_ins: Sequence[str] = sequence(label(100), 20, default=())
+    """The built-in classes that it is an instance of, the nearest first."""
     behind_task: bool = boolean(default=False)
     """The request never began, because a task had Python until the interrupt stopped it."""
 

@@ -241,3 +241,12 @@ async def test_an_async_proxy_is_awaited():
         box.expose(again)
         with pytest.raises(SandboxError, match="waiting for this callback"):
             (await box.run("again()")).check()
+
+
+def test_hasattr_takes_any_kind_of_attribute_error_for_a_no(box):
+    box.run(
+        "class NotFitted(ValueError, AttributeError): pass\n"
+        "class Model:\n    @property\n    def weights(self): raise NotFitted\n"
+        "unfitted = Model()"
+    ).check()
+    assert not hasattr(box.proxy("unfitted"), "weights")

@@ -71,6 +71,7 @@ def describe(error: BaseException, lines: list[str] | None = None) -> Raised:
         message=message[:MAX_TEXT],
         traceback=text,
         exit_status=code % 256 or 1,
+        built_ins=[each.__name__ for each in type(error).__mro__ if each.__module__ == "builtins"],
     )
 
 

@@ -221,6 +221,15 @@ def test_tests_that_change_the_working_folder_still_find_the_submissions(tmp_pat
     assert [entry["score"] for entry in summary(tmp_path / "executed")] == [1, 1]
 
 
+def test_a_students_own_exception_is_caught_as_the_class_that_it_extends(tmp_path):
+    work = "class Negative(ValueError): pass\ndef area(r): raise Negative"
+    case = "def test_{0}(student):\n    with pytest.raises({0}): student.area(-1)\n"
+    tests = "import pytest\n" + case.format("ValueError") + case.format("TypeError")
+    write(tmp_path, {"tests.py": tests, "a.py": work})
+    run(tmp_path / "a.py", "--tests", tmp_path / "tests.py", "-o", tmp_path / "out")
+    assert [(e["score"], e["max_score"]) for e in summary(tmp_path / "out")] == [(1, 2)]
+
+
 def test_a_case_whose_id_is_a_number_takes_no_other_cases_score(tmp_path):
     cases = "@pytest.mark.parametrize('n', [pytest.param(1, id='2'), 0])"
     write(tmp_path, {"tests.py": f"import pytest\n{cases}\ndef test_a(n): assert n", "a.py": "1"})

@@ -11,7 +11,7 @@ from typing import Any
 
 from ....cancellation import Scope, check_cancelled, on_cancel
 from ....core.proxy import watched
-from ....core.remote import RemoteAttributeError
+from ....core.remote import RemoteAttributeError, built_ins_of
 from ....core.sandbox import Sandbox
 from ....errors import CellError, RemoteError, SandboxDeadError
 from ..attempt import Attempt
@@ -72,8 +72,9 @@ class Student:
         try:
             answer = self._scope.run(ask)
         except RemoteError as error:
-            if error.name in _CATCHABLE and not isinstance(error, RemoteAttributeError):
-                raise _both(error.name)(error.name, error.message, error.traceback) from None
+            known = [name for name in built_ins_of(error) if name in _CATCHABLE]
+            if known and not isinstance(error, RemoteAttributeError):
+                raise _both(known[0])(error.name, error.message, error.traceback) from None
             raise
         except CellError as error:
             self._has_lost_variables |= error.result.state_lost
