@@ -61,8 +61,10 @@ class ProjectCopy:
         if found is None:
             return messages.Scanned(complete=False)
         known, again = self._known, self._fresh
-        changed = [path for path, now in found.items() if known.get(path) != now or path in again]
-        gone = [PathState(path=path, kind="gone") for path in known.keys() - found.keys()]
+        changed, gone = [], []
+        if again or found != known:
+            changed = [p for p, now in found.items() if known.get(p) != now or p in again]
+            gone = [PathState(path=path, kind="gone") for path in known.keys() - found.keys()]
         self._known = found
         self._fresh = {path for path in changed if self._is_fresh(path, began)}
         await _send(channel, [*map(self._state, changed), *gone])
