@@ -320,6 +320,8 @@ class Project:
             # One that was replaced by a rename is another file than the mount shows, and is copied.
             if (now := found.paths.get(path)) and now.kind == "file" and now.signature[2] == inode:
                 found.paths[path] = now._replace(kind="mounted", target=f"{MOUNT_FOLDER}/{path}")
+            elif path and found.why_left_out(path) and self._is_news(("mounted", path)):
+                mirror.client.backlog.add(_still_mounted(path))
         if not mirror.is_in_step_with(found.paths):
             advice = "Large files are mounted at the next restart." if self._can_mount else ""
             folder.check_size(root, folder.still_to_copy(found, record.baseline), policy, advice)
@@ -373,6 +375,14 @@ _TOO_MANY = (
     f"/workspace holds over {MAX_PATHS:,} files, so changes to the project can't be followed. "
     "Delete some, or move them to a hidden folder or to the home."
 )
+
+
+def _still_mounted(path: str) -> Notice:
+    text = (
+        f"{visible(path[:200])} is now left out of the project, but it was mounted, so the sandbox "
+        f"can read it in {MOUNT_FOLDER} until its next restart."
+    )
+    return Notice("still_mounted", text)
 
 
 def _root(policy: SandboxPolicy) -> Path:

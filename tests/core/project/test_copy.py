@@ -238,6 +238,17 @@ def test_mounted_files_go_with_their_project(make_one, large, monkeypatch):
     assert not other.shell("cat /mnt/project/data/big.bin").success and box.get("x") == 1
 
 
+def test_a_mounted_file_that_is_then_ignored_is_said_to_be_in_reach(make_one, large):
+    box = make_one(project=large).start()
+    assert box.shell("test -e data/big.bin").success
+    write(large, {".sandboxignore": "big.bin"})
+    look = "test ! -e data/big.bin && head -c4 /mnt/project/data/big.bin"
+    first, second = box.shell(look), box.shell(look)
+    assert (first.stdout, codes(first), codes(second)) == ("1111", ["still_mounted"], [])
+    box.restart()
+    assert not box.shell(look).success
+
+
 def test_a_file_that_is_made_executable_on_the_host_can_be_run(make_one, root):
     write(root, {"run.sh": "echo ran"})
     os.utime(root / "run.sh", (1.5, 1.5))
