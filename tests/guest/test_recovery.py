@@ -202,6 +202,17 @@ def test_the_next_cell_can_take_a_port_or_lock_again_however_slow_the_standby_is
     assert box.run(f"held.close(); {take}").success
 
 
+def test_undo_takes_a_lock_again_however_slow_the_latest_standby_is(make_one):
+    box = make_one(recover=True)
+    lock = "fcntl.flock(open('/tmp/lock', 'a'), fcntl.LOCK_EX | fcntl.LOCK_NB)"
+    value(box, "import fcntl, os, time; held = open('/tmp/lock', 'a'); fcntl.flock(held, 2)")
+    value(box, "os.register_at_fork(after_in_child=lambda: time.sleep(0.5))")
+    box.shell("sleep 0.1")
+    box.undo(2)
+    assert box.run(lock).error.name == "BlockingIOError"
+    assert value(box, "held.write('x')") == "1"
+
+
 def test_a_cell_that_waits_for_its_child_is_not_given_a_standby_that_was_ended(make_one):
     box = make_one(recover=True)
     value(box, "import os, time; data = b'x' * (50 << 20)")

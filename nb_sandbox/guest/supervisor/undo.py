@@ -6,6 +6,7 @@ import signal
 
 from ...protocol.messages import CallEnded, Restored, Restoring, Undo, UndoReport
 from . import processes, workers
+from .takeover import PROMOTION_TIMEOUT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +33,8 @@ async def undo(python: Python, session: Session, channel: GuestChannel, request:
         restored: Restored | None = Restored()
         if first.state is not trail.present:
             with trail.kept_whole():
+                # Until it has come, the latest standby shares the worker's locks.
+                await trail.present.arrival(PROMOTION_TIMEOUT)
                 restored = await python.go_to(first.state)
         if not restored:
             died = await python.replace_if_dead(None)
