@@ -157,8 +157,9 @@ class Jobs:
     ) -> job_messages.LeftJobs:
         # Calls are not searched as they end, which would slow each, and find what is about to exit.
         for tag in call.released_tags() - set(self._by_tag):
-            if not all(map(processes.is_helper, processes.commands_of(tag))):
-                self._add(tag)
+            commands = await _settled_commands(tag)
+            if tag not in self._by_tag and not all(map(processes.is_helper, commands)):
+                self._add(tag, commands)
         left = [
             job_messages.LeftJob(key=key, command=job.command, has_written=job.has_written)
             for key, job in self._left.items()
@@ -178,7 +179,7 @@ class Jobs:
     def _take_output(self, tag: int, data: bytes) -> None:
         job = self._by_tag.get(tag)
         if not job:
-            job = self._add(tag)
+            job = self._add(tag, processes.commands_of(tag))
             if not job:
                 return
             job.has_written = True
@@ -186,21 +187,31 @@ class Jobs:
 
     def _take_over(self, tag: int, started: Sequence[ShellJob]) -> None:
         """A shell cell has ended. ``started`` are the jobs that its shell listed."""
-        job = (self._by_tag.get(tag) or self._add(tag)) if started else None
+        job = (self._by_tag.get(tag) or self._add(tag, ())) if started else None
         if job:
             job.command = " ".join(each.command() for each in started)[:MAX_COMMAND]
             job.last = started[-1].children[-1] if started[-1].children else None
 
-    def _add(self, tag: int) -> Job | None:
+    def _add(self, tag: int, commands: Sequence[str]) -> Job | None:
         if len(self._by_tag) >= MAX_JOBS:
             return None
         job = self._by_tag[tag] = self._left[next(self._keys)] = Job(tag, self._watch)
-        job.command = _describe(processes.commands_of(tag))
+        job.command = _describe(commands)
         return job
+
+
+async def _settled_commands(tag: int) -> list[str]:
+    """A process that is starting a program, or exiting, has no command line for a moment."""
+    for _ in range(50):
+        commands = processes.commands_of(tag)
+        if all(commands):
+            break
+        await loop.sleep(0.002)
+    return commands
 
 
 def _describe(commands: Sequence[str]) -> str:
     for command in commands:
-        if not (processes.is_helper(command) or "__nb_code" in command):
+        if command and not (processes.is_helper(command) or "__nb_code" in command):
             return command.replace("\0", " ").strip()[:MAX_COMMAND]
     return "(processes that a cell left running)"
