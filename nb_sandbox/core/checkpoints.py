@@ -76,11 +76,12 @@ def load(life: Lifecycle, which: Path | Checkpoint) -> Checkpoint:
 
 def _load(life: Lifecycle, reader: Reader) -> None:
     client = life.ensure()
-    try:
-        loading.load(life, client, reader)
-    except loading.NoRoomForBoth:
-        with _variables_kept(life, client, "load") as kept:
-            _load_alone(life, reader, kept)
+    with loading.changes_kept(life, client):
+        try:
+            loading.load(life, client, reader)
+        except loading.NoRoomForBoth:
+            with _variables_kept(life, client, "load") as kept:
+                _load_alone(life, reader, kept)
 
 
 def _load_alone(life: Lifecycle, reader: Reader, kept: Reader) -> None:

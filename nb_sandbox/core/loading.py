@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from .. import interrupts
 from ..client.client import Client
@@ -17,6 +19,7 @@ from ..results import Result
 from ..storage.checkpoint_file import TREES, Reader
 from . import pending_load
 from .lifecycle import Lifecycle
+from .project import dropped
 
 _NOT_LOADED = "The checkpoint was not loaded"
 _GROWTH = 8
@@ -64,6 +67,33 @@ def load(life: Lifecycle, client: Client, reader: Reader, alone: bool = False) -
         _to_the_end(lambda: _end(client) if failure else commit())
     if failure:
         raise _explain_variables(client, reader, failure, outcome, alone)
+
+
+@contextlib.contextmanager
+def changes_kept(life: Lifecycle, client: Client) -> Iterator[None]:
+    """Warn of the project's unapplied changes that the block drops, and leave a copy of them.
+
+    Only in a notebook: a program that goes back to a checkpoint in a loop would fill the disk.
+    """
+    aside, root = None, client.policy.project
+    if root and life.front_end.in_notebook:
+        with contextlib.suppress(SandboxError, OSError):
+            changes = life.project.changes(client)
+            before = life.project.digests(client, changes)
+            aside = dropped.Aside(client, Path(root), changes)
+    try:
+        yield
+    finally:
+        # An interrupt may come after the load is committed, so the files tell what became of it.
+        if root and aside and (running := life.running()):
+            with contextlib.suppress(SandboxError, OSError):
+                after = life.project.digests(running, changes)
+                gone = [
+                    c for c in changes if c.path in before and before[c.path] != after.get(c.path)
+                ]
+                aside.keep_only(gone)
+                if gone:
+                    life.warn(dropped.notice(str(root), gone, aside.where()))
 
 
 def request_for(reader: Reader) -> LoadVariables:

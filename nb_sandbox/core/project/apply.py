@@ -18,7 +18,7 @@ from ...notices import ChangeOption, Notice, RunCommand
 from ...protocol import disk, messages
 from ...protocol.project_messages import FOLDER_MARKERS
 from ...storage.project_file import Original, ProjectRecord
-from ...system import names
+from ...system import files, names
 from . import diff, folder
 from .changes import Change, summarize, visible, within
 from .mirror import Mirror
@@ -61,6 +61,8 @@ def apply(
                 )
             written[change.path] = original = fetch(client, change.path, staged, budget)
             budget -= original.size
+            # After a power cut, an empty file here would read as an edit, and be copied in.
+            files.sync(staged)
             if (state := before[change.path]) and stat.S_ISREG(state[0]):
                 staged.chmod(stat.S_IMODE(state[0]) & 0o777)
     unseen = [c for c in changes if not _is_as_shown(record, c.path, written.get(c.path))]

@@ -1,4 +1,4 @@
-"""Changes that a ``reset`` or a ``remove`` drops: a copy of them, and the warning."""
+"""Changes that ``reset``, ``remove`` or ``load`` drops: a copy of them, and the warning."""
 
 from __future__ import annotations
 
@@ -18,24 +18,38 @@ from .staging import new_backup_folder
 MAX_RESCUED = 1 << 30
 
 
-def copy_aside(client: Client, root: Path, changes: list[Change]) -> str:
-    """Return a sentence that says where the copy is, or nothing."""
-    written = [change.path for change in changes if change.kind != "deleted"]
-    if not written:
-        return ""
-    target = new_backup_folder(client.policy.state_dir, root, "unapplied")
-    budget, copied = min(MAX_RESCUED, free_space(str(target))), 0
-    for path in written:
-        copy = _place(target, path)
-        try:
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            budget -= apply.fetch(client, path, copy, budget).size + 4096
-            copied += 1
-        except OSError:
+class Aside:
+    """A copy on the host of the files that these changes wrote, as far as there is room."""
+
+    def __init__(self, client: Client, root: Path, changes: list[Change]) -> None:
+        self._written = {change.path for change in changes if change.kind != "deleted"}
+        self._folder = new_backup_folder(client.policy.state_dir, root, "unapplied")
+        self._copies: dict[str, Path] = {}
+        budget = min(MAX_RESCUED, free_space(str(self._folder)))
+        for path in sorted(self._written):
+            copy = _place(self._folder, path)
+            try:
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                budget -= apply.fetch(client, path, copy, budget).size + 4096
+                self._copies[path] = copy
+            except OSError:
+                with contextlib.suppress(OSError):
+                    copy.unlink()
+
+    def keep_only(self, changes: list[Change]) -> None:
+        self._written &= {change.path for change in changes}
+        for path in self._copies.keys() - self._written:
+            copy = self._copies.pop(path)
+            copy.unlink()
             with contextlib.suppress(OSError):
-                copy.unlink()
-    which = "them" if copied == len(written) else f"{copied:,} of them"
-    return f"A copy of {which} is in {target}" if copied else ""
+                for parent in copy.relative_to(self._folder).parents:
+                    (self._folder / parent).rmdir()
+
+    def where(self) -> str:
+        """Return a sentence that says where the copy is, or nothing."""
+        copied = len(self._copies)
+        which = "them" if copied == len(self._written) else f"{copied:,} of them"
+        return f"A copy of {which} is in {self._folder}" if copied else ""
 
 
 def _place(folder: Path, path: str) -> Path:

@@ -119,6 +119,11 @@ class Mirror:
             self._ask_digests([path])
         self._compare([path])
 
+    def digests(self, paths: Iterable[str]) -> dict[str, str]:
+        files = [path for path in paths if path in self.seen and self.seen[path].kind == "file"]
+        self._ask_digests(files)
+        return {path: self.seen[path].content for path in files}
+
     def is_followed(self, path: str) -> bool:
         """False within a folder that the sandbox has closed, where a file only seems deleted."""
         while path := path.rpartition("/")[0]:

@@ -219,6 +219,12 @@ class Project:
         finally:
             self._lock.release()
 
+    def digests(self, client: Client, changes: list[Change]) -> dict[str, str]:
+        """Return the digest of each of these files that the sandbox has now."""
+        with self._lock, self._working(client) as (mirror, _):
+            mirror.look()
+            return mirror.digests(change.path for change in changes)
+
     def has_unapplied(self) -> bool:
         with self._lock, contextlib.suppress(SandboxError):
             return bool(self._stored().unapplied)
@@ -243,7 +249,7 @@ class Project:
                 ]
             with contextlib.suppress(SandboxError, OSError):
                 if client:
-                    kept = dropped.copy_aside(client, Path(record.root), changes)
+                    kept = dropped.Aside(client, Path(record.root), changes).where()
         return dropped.notice(record.root, changes, kept) if changes else None
 
     # Inside

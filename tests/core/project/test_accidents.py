@@ -1,5 +1,6 @@
 """Accidents around a project, after which the user's files and changes must still be there."""
 
+import os
 import shutil
 from concurrent import futures
 from pathlib import Path
@@ -9,11 +10,20 @@ import pytest
 from nb_sandbox import Sandbox
 from nb_sandbox.client import project as requests
 from nb_sandbox.core import checkpoints, loading
+from nb_sandbox.core.front_end import FrontEnd
 from nb_sandbox.core.project import folder
 from nb_sandbox.engines.bubblewrap import BubblewrapEngine
+from nb_sandbox.errors import TransferError
 from nb_sandbox.storage import inventory
 
 from .conftest import listed, tree, write
+
+CRASHES_ONCE_TOLD = """
+class Fragile:
+    def __reduce__(self):
+        return exec, ("import os; os.path.exists('/tmp/crash') and os.abort()",)
+fragile = Fragile()
+"""
 
 
 def copy_named_in(warning):
@@ -79,6 +89,49 @@ def test_dropped_changes_are_copied_though_the_project_is_out_of_reach(
     box.remove()
     assert "dropped: helper.py, sales.csv. A copy of them" in caplog.messages[-1]
     assert copy_named_in(caplog.messages[-1]) == {"sales.csv": b"work\n"}
+
+
+def test_a_load_in_a_notebook_keeps_the_changes_that_its_checkpoint_lacks(make_one, root, tmp_path):
+    warnings, backups = [], tmp_path / "state/backups"
+    front_end = FrontEnd(in_notebook=True, warn=warnings.append)
+    box = make_one("loaded", project=root, state_dir=backups.parent, _front_end=front_end)
+    box.shell("echo saved | tee out/same.txt sales.csv").check()
+    box.save("early")
+    box.load("early")
+    assert not warnings and not list(backups.iterdir())
+    box.shell("echo later | tee data/new.txt sales.csv; rm helper.py").check()
+    box.restart()
+    box.load("early")
+    (warning,) = warnings
+    assert warning.code == "changes_dropped" and "dropped: data/new.txt, sales.csv." in warning
+    assert copy_named_in(warning) == {"data/new.txt": b"later\n", "sales.csv": b"later\n"}
+    assert listed(box) == {"out/same.txt": "added", "sales.csv": "changed"}
+
+
+def test_a_load_that_fails_drops_no_change_and_leaves_no_copy(make_one, root, tmp_path):
+    warnings, backups = [], tmp_path / "state/backups"
+    front_end = FrontEnd(in_notebook=True, warn=warnings.append)
+    box = make_one(project=root, state_dir=backups.parent, _front_end=front_end)
+    box.run(CRASHES_ONCE_TOLD).check()
+    box.save("early")
+    box.shell("echo later > new.txt; touch /tmp/crash").check()
+    with pytest.raises(TransferError, match="nothing was changed"):
+        box.load("early")
+    assert listed(box) == {"new.txt": "added"} and not warnings and not list(backups.iterdir())
+
+
+def test_apply_has_each_file_on_the_disk_before_it_takes_its_place(make_one, root, monkeypatch):
+    box, before, synced, fsync = make_one(project=root), tree(root), set(), os.fsync
+    box.shell("echo work | tee new.txt sales.csv").check()
+
+    def noted(fd):
+        if (root / "sales.csv").read_bytes() == before["sales.csv"]:
+            synced.add(os.fstat(fd).st_ino)
+        fsync(fd)
+
+    monkeypatch.setattr(os, "fsync", noted)
+    box.apply()
+    assert {(root / name).stat().st_ino for name in ("new.txt", "sales.csv")} <= synced
 
 
 @pytest.mark.parametrize("how", ["load", "job"])
