@@ -96,10 +96,14 @@ class Staging:
 
 
 def new_backup_folder(state_dir: str, root: Path, what: str) -> Path:
-    """Name a folder outside any sandbox's own, so that ``remove`` and ``prune`` leave it."""
+    """Name a new folder outside any sandbox's own, so that ``remove`` and ``prune`` leave it."""
     backups = Path(state_dir, "backups")
     backups.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return backups / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{root.name}-{what}-{os.urandom(2).hex()}"
+    stem = f"{time.strftime('%Y-%m-%d-%H%M%S')}-{root.name}-{what}"
+    while True:
+        folder = backups / f"{stem}-{os.urandom(4).hex()}"
+        if not os.path.lexists(folder):
+            return folder
 
 
 def remove_empty_folders(top: Path) -> None:

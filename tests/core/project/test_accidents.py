@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from concurrent import futures
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from nb_sandbox import Sandbox
 from nb_sandbox.client import project as requests
 from nb_sandbox.core import checkpoints, loading
 from nb_sandbox.core.front_end import FrontEnd
-from nb_sandbox.core.project import folder
+from nb_sandbox.core.project import folder, staging
 from nb_sandbox.engines.bubblewrap import BubblewrapEngine
 from nb_sandbox.errors import TransferError
 from nb_sandbox.storage import inventory
@@ -89,6 +90,16 @@ def test_dropped_changes_are_copied_though_the_project_is_out_of_reach(
     box.remove()
     assert "dropped: helper.py, sales.csv. A copy of them" in caplog.messages[-1]
     assert copy_named_in(caplog.messages[-1]) == {"sales.csv": b"work\n"}
+
+
+def test_two_backups_in_one_second_never_share_a_folder(root, tmp_path, monkeypatch):
+    drawn = iter([b"a", b"a", b"b"])
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "strftime", lambda pattern: "the-same-second")
+        patch.setattr(os, "urandom", lambda size: next(drawn) * size)
+        staging.new_backup_folder(tmp_path, root, "unapplied").mkdir()
+        second = staging.new_backup_folder(tmp_path, root, "unapplied")
+    assert not second.exists()
 
 
 def test_a_load_in_a_notebook_keeps_the_changes_that_its_checkpoint_lacks(make_one, root, tmp_path):
