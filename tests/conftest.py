@@ -11,6 +11,7 @@ import pytest
 from nb_sandbox import Sandbox, system
 from nb_sandbox.conformance.fixtures import sandbox_maker
 from tests.support import scope
+from tests.support.ports import reserve_ports_of_kernels
 from tests.support.rootfs import BASE_IMAGE
 
 MAIN_ENGINES = ["docker"] if system.WINDOWS else ["docker", "bubblewrap"]
@@ -31,6 +32,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     scope.only_bubblewrap = config.getoption("--only-bubblewrap")
+    reserve_ports_of_kernels()
     # A shell starts a background job with SIGINT ignored, and every child would inherit that.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)

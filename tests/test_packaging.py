@@ -10,12 +10,15 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import ports
+
 CHECKOUT = Path(__file__).parents[1]
 
-USE = """
-import sys
+USE = f"""
+import runpy, sys
 from jupyter_client.manager import start_new_kernel
 
+runpy.run_path({ports.__file__!r})["reserve_ports_of_kernels"]()
 for name, code in (("python3", "%%sandbox\\n"), ("nb-sandbox", "")):
     manager, client = start_new_kernel(kernel_name=name, startup_timeout=120)
     try:

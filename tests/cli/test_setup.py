@@ -15,7 +15,7 @@ from traitlets.config import PyFileConfigLoader
 from nb_sandbox import SandboxError, SandboxPolicy
 from nb_sandbox.cli import setup as profile
 from nb_sandbox.config import flags
-from tests.support.kernel import Kernel
+from tests.support.kernel import connected
 
 SHIPPED = Path(__file__).parents[2] / "jupyter-config"
 THEIRS = "# café\n\nc.MagicsManager.lazy_magics = {'theirs': 'theirs'}\n"
@@ -123,12 +123,8 @@ def test_an_installed_kernel_runs_with_its_settings_until_undone(tmp_path):
     manager = KernelManager(kernel_name="lesson")
     assert manager.kernel_spec.display_name == "Python (sandboxed, lesson)"
     manager.start_kernel(cwd=str(tmp_path / "elsewhere"))
-    try:
-        kernel = Kernel(manager)
+    with connected(manager) as kernel:
         cell = kernel.ok("import os; os.environ['A'], int(os.environ['B']) * 2")
-        kernel.client.stop_channels()
-    finally:
-        manager.shutdown_kernel()
     assert cell.value == "('-1 1', 4)"
     set_up("--kernel", "lesson", "--undo")
     assert os.listdir(tmp_path / "data" / "kernels") == []

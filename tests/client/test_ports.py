@@ -10,6 +10,7 @@ import pytest
 from nb_sandbox import Sandbox
 from nb_sandbox.errors import PolicyError
 from tests.support import servers
+from tests.support.ports import free_port
 from tests.support.waiting import until
 
 SERVERS = """
@@ -60,11 +61,6 @@ def rest_of(connection):
 def finish(connection, data):
     connection.sendall(data)
     connection.shutdown(socket.SHUT_WR)
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def listening(port):

@@ -18,6 +18,7 @@ from nb_sandbox.engines.scratch import scratch_mounts
 from nb_sandbox.errors import EngineError, ImageError, PolicyError
 from tests.support import apptainer
 from tests.support.dockerd import wait_for
+from tests.support.ports import free_port
 from tests.support.rootfs import run
 
 from .driver import NOT_ROOT, SYSTEM_PYTHON, as_host, eventually, is_gone, members, public_folder
@@ -144,8 +145,7 @@ def test_no_process_is_left(by):
 
 @contextlib.contextmanager
 def registry(folder):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = "{}:{}".format(*probe.getsockname())
+    address = f"127.0.0.1:{free_port()}"
     config = {"version": "0.1", "http": {"addr": address}}
     config["storage"] = {"filesystem": {"rootdirectory": str(folder)}}
     (folder / "registry.json").write_text(json.dumps(config))

@@ -22,7 +22,8 @@ from nb_sandbox.engines.kubernetes.protections import check_admitted
 from nb_sandbox.engines.kubernetes.record import ClaimRecord, load_record
 from nb_sandbox.engines.kubernetes.stream import STDIN, PodStream
 from nb_sandbox.errors import EngineError, PolicyError
-from tests.support.kubernetes_plane import free_port, write_kubeconfig
+from tests.support.kubernetes_plane import write_kubeconfig
+from tests.support.ports import free_port
 
 
 def engine(**options):

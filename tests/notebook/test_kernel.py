@@ -13,7 +13,7 @@ from nb_sandbox import Sandbox
 from nb_sandbox.errors import PolicyError
 from nb_sandbox.notebook.launch import _policy
 from tests.conftest import settings_for
-from tests.support.kernel import Kernel, environment
+from tests.support.kernel import connected, environment
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.core
@@ -45,14 +45,8 @@ def sandboxed(folder, *arguments, prelude="", **env):
     argv[argv.index("-c") + 1] = prelude + argv[argv.index("-c") + 1]
     env = {**os.environ, **{name: str(value) for name, value in env.items()}}
     manager.start_kernel(cwd=str(folder), env=env, extra_arguments=list(arguments))
-    kernel = None
-    try:
-        kernel = Kernel(manager)
+    with connected(manager) as kernel:
         yield kernel
-    finally:
-        if kernel:
-            kernel.client.stop_channels()
-        manager.shutdown_kernel()
 
 
 def write(path, text):

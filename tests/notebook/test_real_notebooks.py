@@ -7,7 +7,7 @@ import pytest
 from jupyter_client import KernelManager
 
 from tests.conftest import settings_for
-from tests.support.kernel import Kernel, environment
+from tests.support.kernel import connected, environment
 
 FILES = {
     "data/rain.csv": "day,mm\n1,4\n2,7\n",
@@ -77,17 +77,12 @@ def course(home, kernel_name, *arguments, settings=None):
         "JUPYTER_CONFIG_DIR": str(home / "jupyter"),
         "JPY_SESSION_NAME": str(root / "week 1" / "lesson.ipynb"),
     }
-    manager, kernel = KernelManager(kernel_name=kernel_name), None
+    manager = KernelManager(kernel_name=kernel_name)
     before = contents(root)
     manager.start_kernel(cwd=str(root / "week 1"), env=env, extra_arguments=list(arguments))
-    try:
-        kernel = Kernel(manager)
+    with connected(manager) as kernel:
         kernel.left_the_folder_alone = lambda: contents(root) == before
         yield kernel
-    finally:
-        if kernel:
-            kernel.client.stop_channels()
-        manager.shutdown_kernel()
 
 
 @pytest.fixture(scope="module")

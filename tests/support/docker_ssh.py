@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 
 from . import docker
-from .dockerd import Service, free_port, listens
+from .dockerd import Service, listens
+from .ports import free_port
 from .rootfs import SCRATCH, locked, run
 
 SSHD = Service(SCRATCH / "sshd")

@@ -9,7 +9,8 @@ from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines.docker import DockerEngine
 
 from .docker import start_with_base
-from .dockerd import Dockerd, free_port
+from .dockerd import Dockerd
+from .ports import free_port
 from .rootfs import BASE_IMAGE, SCRATCH, locked
 
 FOLDER = SCRATCH / "tls"

@@ -102,6 +102,20 @@ class Kernel:
         return [code[: reply["cursor_start"]] + match for match in reply["matches"]]
 
 
+@contextlib.contextmanager
+def connected(manager):
+    """The kernel that `manager` has started, which is shut down afterwards."""
+    kernel = None
+    try:
+        kernel = Kernel(manager)
+        yield kernel
+    finally:
+        if kernel:
+            kernel.client.stop_channels()
+        # A request to a dead kernel can block for ever.
+        manager.shutdown_kernel(now=not manager.is_alive())
+
+
 def running_sandboxed_kernel(settings, folder):
     return running_kernel(settings, folder, load=False, name="nb-sandbox")
 
@@ -117,13 +131,7 @@ def running_kernel(settings, folder, notebook=None, load=True, name="python3", a
     if as_a_server:
         manager.connection_file = str(folder / f"kernel-{uuid.uuid4()}.json")
     manager.start_kernel(cwd=str(folder), env=env)
-    kernel = None
-    try:
-        kernel = Kernel(manager)
+    with connected(manager) as kernel:
         if load:
             kernel.ok("%load_ext nb_sandbox")
         yield kernel
-    finally:
-        if kernel:
-            kernel.client.stop_channels()
-        manager.shutdown_kernel(now=not manager.is_alive())

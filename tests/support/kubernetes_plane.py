@@ -3,7 +3,6 @@
 import json
 import secrets
 import shutil
-import socket
 import subprocess
 import time
 from pathlib import Path
@@ -12,6 +11,7 @@ import requests
 import trustme
 import yaml
 
+from .ports import free_port
 from .rootfs import SCRATCH, locked
 
 VERSION = "1.34.3"
@@ -56,11 +56,6 @@ def until(condition, what, seconds=90):
             raise TimeoutError(f"Waited {seconds} s for {what}.")
         time.sleep(0.1)
     return result
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def write_kubeconfig(path, server, authority, token, namespace="default"):
