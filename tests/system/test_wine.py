@@ -27,6 +27,7 @@ LEFT_OUT = {
     ),
     "runs a sandbox's code, or Linux's Python, on the host": (
         "cli/batch/test_bundles.py::test_the_file_to_run_is_found",
+        "cli/batch/test_bundles.py::test_files_of_one_name_are_told_apart",
         "guest/test_background.py::test_only_a_plain_last_job",
         "protocol/test_values.py::test_plain_values_need_only_the_oldest",
     ),
