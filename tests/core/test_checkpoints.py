@@ -268,6 +268,23 @@ spilled.execute('CREATE TABLE t AS SELECT range i, random() FROM range(1500000)'
     assert result.check().value_repr == "('once', [(1124999250000,)])"
 
 
+@pytest.mark.parametrize("spilled_earlier", [False, True])
+def test_a_duckdb_near_its_memory_limit_is_saved_and_leaves_no_files(make_one, spilled_earlier):
+    box = make_one()
+    box.run("import duckdb; db = duckdb.connect(config={'memory_limit': '10MB', 'threads': 1})")
+    table = "db.execute('CREATE TABLE t AS SELECT range i, random() FROM range({})')"
+    if spilled_earlier:
+        box.run(table.format(1_500_000) + ".execute('DROP TABLE t')").check()
+    box.run(table.format(420_000)).check()
+    limit = "db.sql(\"SELECT current_setting('memory_limit')\").fetchall()"
+    before = box.shell("find . | sort").check().stdout, box.run(limit).check().value_repr
+    assert box.save("x").skipped == {}
+    assert (box.shell("find . | sort").stdout, box.run(limit).value_repr) == before
+    box.run("db.execute('DROP TABLE t')").check()
+    box.load("x")
+    assert box.run("db.sql('FROM t').sum('i').fetchall()").value_repr == "[(88199790000,)]"
+
+
 def test_there_may_be_very_many_variables(make_one):
     box = make_one()
     box.run("globals().update({f'v{i}': i for i in range(10_001)})")

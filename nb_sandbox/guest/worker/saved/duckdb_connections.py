@@ -55,7 +55,17 @@ def check(connection: Any) -> dict[str, str | None]:
     return databases
 
 
+def _lift_memory_limit(connection: Any) -> None:
+    """At its limit, any query makes DuckDB write among the worker's temporary files.
+
+    The sandbox's own limit still holds the child.
+    """
+    with contextlib.suppress(sys.modules["duckdb"].Error), connection.cursor() as cursor:
+        cursor.execute("SET memory_limit = '-1'")
+
+
 def reduce(connection: Any) -> Any:
+    _lift_memory_limit(connection)
     databases = check(connection)
     if not databases:
         return duckdb_connection, (False, None, None)
