@@ -423,11 +423,13 @@ def test_unchanged_data_is_stored_once_and_unused_data_goes(make_one):
     def used():
         return sum(path.stat().st_size for path in folder.rglob("*"))
 
+    # The bytes and dates of small files decide where chunks end, so both are fixed.
     box.run(
-        "import os, numpy as np\n"
-        "a = [1]; b = np.random.rand(2_000_000); open('a', 'w').write('1')\n"
-        "open('b', 'wb').write(os.urandom(8 << 20))\n"
-        "for i in range(400): open(f'c{i}', 'wb').write(os.urandom(20_000))"
+        "import os, numpy as np; random = np.random.RandomState(0)\n"
+        "a = [1]; b = random.rand(2_000_000); open('a', 'w').write('1')\n"
+        "open('b', 'wb').write(random.bytes(8 << 20))\n"
+        "for i in range(400):\n"
+        "    open(f'c{i}', 'wb').write(random.bytes(20_000)); os.utime(f'c{i}', (1e9, 1e9))"
     ).check()
     box.save("one")
     first = used()
