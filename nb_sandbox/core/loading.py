@@ -17,6 +17,7 @@ from ..protocol.messages import Done
 from ..protocol.worker_messages import CRASHES, LoadVariables
 from ..results import Result
 from ..storage.checkpoint_file import TREES, Reader
+from ..system import waiting
 from . import pending_load
 from .lifecycle import Lifecycle
 from .project import dropped
@@ -122,7 +123,7 @@ def _end(client: Client) -> None:
 def _to_the_end(step: Callable[[], object]) -> None:
     """On a thread of its own, where neither Ctrl-C nor a cancelled task cuts it short."""
     with interrupts.deferred(3600), ThreadPoolExecutor(1) as pool:
-        pool.submit(step).result()
+        waiting.result(pool.submit(step))
 
 
 def _explain_files(error: OSError) -> str:

@@ -1,7 +1,8 @@
 """Waits that an interrupt ends.
 
-On Windows, Jupyter's button only sets a flag, which the main thread sees when it next runs Python.
-So there, that thread waits a slice at a time.
+An interrupt sets a flag, which the main thread sees when it next runs Python. Nothing wakes that
+thread if the signal comes just before it begins to wait, or goes to another thread, or if the
+system is Windows. So it waits a slice at a time.
 """
 
 from __future__ import annotations
@@ -14,14 +15,12 @@ import time
 from concurrent import futures
 from typing import TypeVar
 
-from . import WINDOWS
-
 T = TypeVar("T")
 
 SLICE = 0.05
 
 
-class SlicedCondition(threading.Condition):
+class Condition(threading.Condition):
     """Any ``notify`` wakes the main thread, so it must wait in a loop, as ``wait_for`` does."""
 
     _notified = 0
@@ -41,11 +40,8 @@ class SlicedCondition(threading.Condition):
         return self._notified != before
 
 
-Condition = SlicedCondition if WINDOWS else threading.Condition
-
-
 def result(future: futures.Future[T]) -> T:
-    while WINDOWS and not future.done():
+    while not future.done():
         futures.wait([future], SLICE)
     return future.result()
 

@@ -138,7 +138,7 @@ class Graders:
         with ThreadPoolExecutor(len(self._graders), "nb-sandbox grading") as threads:
             lanes = [threads.submit(work, lane) for lane in range(len(self._graders))]
             try:
-                # On Windows, Ctrl-C doesn't end a wait that has no timeout.
+                # Ctrl-C may not end a wait that has no timeout.
                 while wait(lanes, timeout=0.5).not_done:
                     pass
             except BaseException:
