@@ -271,7 +271,9 @@ spilled.execute('CREATE TABLE t AS SELECT range i, random() FROM range(1500000)'
 @pytest.mark.parametrize("spilled_earlier", [False, True])
 def test_a_duckdb_near_its_memory_limit_is_saved_and_leaves_no_files(make_one, spilled_earlier):
     box = make_one()
-    box.run("import duckdb; db = duckdb.connect(config={'memory_limit': '10MB', 'threads': 1})")
+    box.run(
+        "import duckdb; db = duckdb.connect(config={'memory_limit': '10MB', 'threads': 1})"
+    ).check()
     table = "db.execute('CREATE TABLE t AS SELECT range i, random() FROM range({})')"
     if spilled_earlier:
         box.run(table.format(1_500_000) + ".execute('DROP TABLE t')").check()

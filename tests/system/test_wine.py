@@ -16,6 +16,7 @@ LEFT_OUT = {
         "core/test_checkpoints.py::test_what_format_1_stored_still_opens",
         "core/test_checkpoints.py::test_an_ordinary_session_comes_back",
         "core/test_checkpoints.py::test_saving_touches_none",
+        "core/test_checkpoints.py::test_a_duckdb_near_its_memory_limit",
         "guest/test_python.py::test_tqdm_draws_as_text",
         "notebook/test_widgets.py::test_tqdm_draws_a_widget",
     ),
