@@ -40,9 +40,13 @@ class Condition(threading.Condition):
         return self._notified != before
 
 
+def until_done(*pending: futures.Future[T]) -> None:
+    while not all(future.done() for future in pending):
+        futures.wait(pending, SLICE)
+
+
 def result(future: futures.Future[T]) -> T:
-    while not future.done():
-        futures.wait([future], SLICE)
+    until_done(future)
     return future.result()
 
 

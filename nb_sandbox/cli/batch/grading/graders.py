@@ -22,6 +22,7 @@ from pathlib import Path
 from ....config.policy import SandboxPolicy
 from ....core.sandbox import Sandbox
 from ....errors import PolicyError, SandboxError
+from ....system.waiting import until_done
 from .. import exposure
 from ..attempt import RunOptions
 from ..record import Row
@@ -138,9 +139,7 @@ class Graders:
         with ThreadPoolExecutor(len(self._graders), "nb-sandbox grading") as threads:
             lanes = [threads.submit(work, lane) for lane in range(len(self._graders))]
             try:
-                # Ctrl-C may not end a wait that has no timeout.
-                while wait(lanes, timeout=0.5).not_done:
-                    pass
+                until_done(*lanes)
             except BaseException:
                 self._stop()
                 try:
