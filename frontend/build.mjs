@@ -9,7 +9,7 @@ const shared = { bundle: true, format: "esm", target: "es2020", loader: { ".css"
 
 await build({
   ...shared,
-  entryPoints: ["src/widget.tsx"],
+  entryPoints: ["src/widget.ts"],
   outfile: "../nb_sandbox/notebook/panel/view.js",
   minify: true,
   banner: { js: `/* Built from frontend/. It includes Preact:\n\n${licence} */` },

@@ -11,7 +11,7 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import Page, expect
 
-from tests.support.lab import Notebook, running_lab, wait_for_kernel
+from tests.support.lab import Notebook, running_browser, running_lab, wait_for_kernel
 
 ROOT = Path(__file__).parent.parent
 MOST_BYTES = 250_000
@@ -40,7 +40,11 @@ def open_it(page: Page, folder: Path) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as home, running_lab(Path(home)) as lab:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        running_browser() as browser,
+        running_lab(browser, Path(home)) as lab,
+    ):
         folder = lab.folder / "stranger"
         shutil.copytree(ROOT / "notebooks/stranger", folder, ignore=lambda *_: ["totals.csv"])
         page = lab.context.new_page()

@@ -1,6 +1,6 @@
 /** The messages of nb_sandbox/notebook/panel/session.py. Any text in them may be a sandbox's. */
 
-export const PROTOCOL = 1;
+export const PROTOCOL = 2;
 
 export interface Clock {
   elapsed: number;
@@ -10,10 +10,10 @@ export interface Clock {
 
 export interface CellRun {
   id: string;
-  count: number;
   running: boolean;
   clock: Clock | null;
   offers: { key: string; label: string }[];
+  question: { key: string; text: string } | null;
 }
 
 export interface Job {

@@ -34,7 +34,18 @@ c.KubeSpawner.container_security_context = {
 c.KubeSpawner.cpu_guarantee, c.KubeSpawner.cpu_limit = 0.1, 2
 c.KubeSpawner.mem_guarantee, c.KubeSpawner.mem_limit = "512M", "2G"
 
-# Defaults, which a student can change. The quota is what binds.
+# Only sandboxed kernels, and no terminal, so a student's code never holds the role. The last two
+# stop a server that lacks nb-sandbox from starting, where it would ignore the first. Arguments need
+# a command, which would otherwise be the image's own.
+c.KubeSpawner.cmd = ["jupyterhub-singleuser"]
+c.KubeSpawner.args = [
+    "--SandboxServer.enforce=True",
+    "--ServerApp.jpserver_extensions=nb_sandbox.server=True",
+    "--ServerApp.reraise_server_extension_failures=True",
+]
+c.KubeSpawner.disable_user_config = True
+
+# Settings for every student's sandboxes. The quota bounds how many there can be.
 c.KubeSpawner.environment.update(
     {
         "NB_SANDBOX_ENGINE": "kubernetes",

@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
 
@@ -164,6 +165,11 @@ def _state_dir(value: object) -> str:
 
         value = platformdirs.user_data_dir("nb-sandbox", appauthor=False)
     return parsing.path(value)
+
+
+def user_state_dir() -> Path:
+    """For what the server and every kernel must find, whatever a config file or a flag says."""
+    return Path(_state_dir(os.environ.get("NB_SANDBOX_STATE_DIR") or "auto"))
 
 
 def _configured() -> Mapping[str, object]:

@@ -9,6 +9,7 @@ import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from ipykernel.kernelapp import IPKernelApp
@@ -18,6 +19,7 @@ from traitlets.config.loader import Config, JSONFileConfigLoader, PyFileConfigLo
 from ..config import flags
 from ..config.mounts import WORKSPACE, Mount, leaves_by_link, notebook_folder
 from ..config.policy import SETTINGS, SandboxPolicy
+from ..config.served import Served, check_folder
 from ..errors import PolicyError
 from .kernel.kernel import SandboxedKernel
 
@@ -83,7 +85,23 @@ def _policy(argv: Sequence[str], ipython_folders: Sequence[str]) -> SandboxPolic
                 f"{written} is a link to {mount.source}, and may have come with the notebook. "
                 "If it is yours, name its target."
             )
+    if served := Served.from_env():
+        _check_against(served, policy)
     return policy
+
+
+def _check_against(served: Served, policy: SandboxPolicy) -> None:
+    """A client chooses the notebook's path, and can write to what the server serves."""
+    served.check(os.path.join(notebook_folder(), "notebook.ipynb"))
+    for name in ("dockerfile", "env_file", "state_dir"):
+        if (path := getattr(policy, name)) and served.is_writable(path):
+            raise PolicyError(
+                f"{name} is {path}, which any client of this server can change. Move it out of "
+                f"{served.root}."
+            )
+    for path in (policy.project, *(m.source for m in policy.mounts if not m.read_only)):
+        if path and Path(path).is_relative_to(served.root):
+            check_folder(path)
 
 
 def _sets_a_policy(settings: Mapping[str, object]) -> bool:

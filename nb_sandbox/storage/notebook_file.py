@@ -44,7 +44,7 @@ class Likeness:
         if not stat.S_ISREG(info.st_mode):
             return None
         cells = _cells(path) if info.st_size <= _MAX_NOTEBOOK else ([], [])
-        return cls(info.st_dev, info.st_ino, _born(path, info), info.st_mtime_ns, *cells)
+        return cls(info.st_dev, info.st_ino, birth_time(path, info), info.st_mtime_ns, *cells)
 
     def is_same_file(self, now: Likeness | None) -> bool:
         """Inodes are used again, so one counts only with its time of birth, or its content."""
@@ -113,7 +113,8 @@ def _cells(path: str) -> tuple[list[str], list[str]]:
     return telling, sorted(hashlib.sha256(text).hexdigest()[:12] for text in texts if text)
 
 
-def _born(path: str, info: os.stat_result) -> int:
+def birth_time(path: str, info: os.stat_result) -> int:
+    """In nanoseconds, or 0 if the disk doesn't say."""
     if not system.LINUX:
         return int(getattr(info, "st_birthtime", 0) * 1e9)
     # Python's own stat doesn't ask Linux for it.

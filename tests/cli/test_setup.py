@@ -167,20 +167,20 @@ def test_the_example_for_one_user_is_a_valid_policy(tmp_path):
     assert (policy.memory, policy.mounts[0].target) == (4 << 30, "/workspace/datasets")
 
 
-def test_the_example_for_a_class_sets_a_policy_and_offers_only_our_kernel(tmp_path, monkeypatch):
-    from jupyter_client.kernelspec import KernelSpecManager
+@pytest.mark.parametrize("example", ["examples", "kubernetes"])
+def test_the_examples_for_a_class_set_a_policy_and_enforce_it(example, monkeypatch):
     from jupyter_server.serverapp import ServerApp
-    from jupyter_server.services.kernels.kernelmanager import MappingKernelManager
 
-    spawner = uncommented("jupyterhub_config.py", tmp_path).Spawner
+    from nb_sandbox.server import SandboxServer
+
+    (spawner,) = load(SHIPPED / example / "jupyterhub_config.py").values()
     variables, default = spawner.environment.get_value({}), vars(SandboxPolicy())
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     changed = {name for name, value in vars(SandboxPolicy()).items() if value != default[name]}
     assert {f"NB_SANDBOX_{name.upper()}" for name in changed} == set(variables)
     server = ServerApp()
-    server.parse_command_line(spawner.args.get_value([]))
-    kernels = MappingKernelManager(parent=server)
-    assert list(KernelSpecManager(parent=server).find_kernel_specs()) == ["nb-sandbox"]
-    assert (kernels.default_kernel_name, kernels.cull_idle_timeout) == ("nb-sandbox", 3600)
-    assert not server.terminals_enabled
+    server.parse_command_line(spawner.args)
+    assert SandboxServer(parent=server).enforce is True
+    assert server.jpserver_extensions["nb_sandbox.server"]
+    assert server.reraise_server_extension_failures and spawner.disable_user_config

@@ -18,21 +18,15 @@ no name but loopback's, so nothing reaches a real host; serve others with `page.
 """
 
 import itertools
-import json
 import os
-import secrets
 import shutil
-import subprocess
-import sys
-import time
 from contextlib import ExitStack, contextmanager
 
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
 from . import scope
-
-PATIENCE = 60  # Seconds. Only a failing test waits this long.
+from .server import PATIENCE, Server
 
 _CHROMIUM_FLAGS = [
     "--disable-gpu",
@@ -46,34 +40,37 @@ _CHROMIUM_FLAGS = [
     "--disable-site-isolation-trials",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
-# All else is as Lab has it by default. These would reach for the internet.
-_SETTINGS = {"apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False}}
 _PANEL = "window.jupyterapp.shell.currentWidget"
 
 
 @contextmanager
-def running_lab(home, env=None):
-    """Start a server and a browser that keep all their files under `home`, and yield a `Lab`."""
+def running_browser():
     scope.needs("a browser")
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         raise RuntimeError("The browser tests need chromium on PATH (apt-get install chromium).")
-    token = secrets.token_hex(16)
-    with ExitStack() as stack:
-        server = _start_server(home, token, env or {})
-        stack.callback(_stop, server)
-        playwright = stack.enter_context(sync_playwright())
+    with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=_CHROMIUM_FLAGS)
-        stack.callback(browser.close)
-        context = browser.new_context(viewport={"width": 1200, "height": 900})
-        context.set_default_timeout(PATIENCE * 1000)
         expect.set_options(timeout=PATIENCE * 1000)
-        yield Lab(context, _server_url(server, home), token, home / "notebooks")
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def running_lab(browser, home, *arguments, **options):
+    """Start a `Server`, which gets the arguments, and yield a `Lab`."""
+    with ExitStack() as stack:
+        arguments = ("--LabApp.extension_manager=readonly", *arguments)
+        server = stack.enter_context(Server(home, *arguments, **options))
+        context = stack.enter_context(browser.new_context(viewport={"width": 1200, "height": 900}))
+        context.set_default_timeout(PATIENCE * 1000)
+        yield Lab(context, server)
 
 
 class Lab:
-    def __init__(self, context, url, token, folder):
-        self.context, self.url, self.token, self.folder = context, url, token, folder
+    def __init__(self, context, server):
+        self.context, self.server = context, server
+        self.url, self.token, self.folder = server.url, server.token, server.folder
         self._numbers = itertools.count()
 
     def open(self, cells=(), kernel="python3", extension=True):
@@ -210,68 +207,3 @@ def wait_for_kernel(page):
         }}"""
     )
     page.locator("#jupyterlab-splash").wait_for(state="detached")
-
-
-def _start_server(home, token, env):
-    folders = {
-        "JUPYTER_CONFIG_DIR": "config",
-        "JUPYTER_DATA_DIR": "data",
-        "JUPYTER_RUNTIME_DIR": "runtime",
-        "JUPYTERLAB_SETTINGS_DIR": "settings",
-        "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
-        "IPYTHONDIR": "ipython",
-        "NB_SANDBOX_STATE_DIR": "state",
-    }
-    for folder in [*folders.values(), "notebooks"]:
-        (home / folder).mkdir(parents=True)
-    for plugin, values in _SETTINGS.items():
-        path = home / "settings" / "@jupyterlab" / f"{plugin}.jupyterlab-settings"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(values))
-    (home / "config" / "labconfig").mkdir()
-    # The tests of other things have brought extensions, which a user of ours would not have.
-    off = ["@jupyter/nbgrader", "jupyterlab-plotly"]
-    page = {"buildCheck": False, "disabledExtensions": dict.fromkeys(off, True)}
-    (home / "config" / "labconfig" / "page_config.json").write_text(json.dumps(page))
-    parts = ("formgrader", "validate_assignment", "assignment_list", "course_list")
-    unused = ["jupyter_lsp", *(f"nbgrader.server_extensions.{part}" for part in parts)]
-    command = [
-        *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"),
-        *("--ip=127.0.0.1", "--port=0", f"--ServerApp.root_dir={home / 'notebooks'}"),
-        *(f"--ServerApp.jpserver_extensions={name}=False" for name in unused),
-        "--JupyterNotebookApp.expose_app_in_browser=True",
-        "--LabApp.expose_app_in_browser=True",
-        "--LabApp.extension_manager=readonly",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    ]
-    environment = {
-        **{name: value for name, value in os.environ.items() if not name.startswith("NB_SANDBOX_")},
-        **{name: str(home / folder) for name, folder in folders.items()},
-        "JUPYTER_TOKEN": token,
-        "NB_SANDBOX_ENGINE": "bubblewrap",
-        **env,
-    }
-    with open(home / "server.log", "wb") as log:
-        return subprocess.Popen(
-            command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
-        )
-
-
-def _server_url(server, home):
-    info = home / "runtime" / f"jpserver-{server.pid}.json"
-    deadline = time.monotonic() + PATIENCE
-    while server.poll() is None and time.monotonic() < deadline:
-        try:
-            return f"http://127.0.0.1:{json.loads(info.read_text())['port']}/"
-        except (FileNotFoundError, ValueError):
-            time.sleep(0.05)
-    raise RuntimeError(f"JupyterLab did not start:\n{(home / 'server.log').read_text()}")
-
-
-def _stop(server):
-    server.terminate()
-    try:
-        server.wait(PATIENCE)
-    except subprocess.TimeoutExpired:
-        server.kill()
-        server.wait()

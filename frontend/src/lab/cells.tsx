@@ -1,11 +1,10 @@
 /**
- * The mark and the buttons of a cell that ran in a sandbox.
+ * The mark, the buttons and the open question of a cell that ran in a sandbox.
  *
- * Both come from the kernel's own record, and lie outside the output area. So neither a cell's
- * output nor a saved notebook can make one.
+ * They lie outside the output area, so neither a cell's output nor a saved notebook can make one.
  */
 import { Notification } from "@jupyterlab/apputils";
-import { CodeCell } from "@jupyterlab/cells";
+import { type Cell, CodeCell } from "@jupyterlab/cells";
 import { NotebookActions } from "@jupyterlab/notebook";
 import { type PanelLayout, Widget } from "@lumino/widgets";
 import { render } from "preact";
@@ -16,78 +15,42 @@ import type { CellRun, Said } from "../protocol";
 import { timeAgainstLimit } from "../view/formats";
 import { ask } from "./ask";
 import { headerOf } from "./header";
+import { isMarked, markByReply, unmark } from "./marks";
 import type { NotebookModel } from "./model";
 
 interface Decoration {
-  run: CellRun;
   mark: HTMLElement;
   bar: Widget;
+  /** What the bar shows. */
+  drawn: string;
 }
 
 export class CellMarks {
   private readonly decorations = new WeakMap<CodeCell, Decoration>();
+  private readonly followed = new WeakSet<CodeCell>();
   private isDue = false;
 
   constructor(private readonly model: NotebookModel) {
     const { panel, link } = model;
-    const draw = () => this.draw();
-    const onRun = (_: unknown, { notebook }: { notebook: unknown }) => {
-      if (notebook === panel.content) draw();
+    const draw = () => this.drawSoon();
+    const onRun = (_: unknown, { notebook, cell }: { notebook: unknown; cell: Cell }) => {
+      if (notebook !== panel.content || !(cell instanceof CodeCell)) return;
+      void markByReply(model, cell).then(draw);
+      // Lab keeps a prompt whose question has timed out, and runs no cell until it is answered.
+      for (const prompt of cell.outputArea.widgets.filter(isPrompt)) {
+        prompt.dispose();
+        panel.sessionContext.session?.kernel?.removeInputGuard();
+      }
     };
     const leave = link.subscribe(draw);
+    model.onChoice = draw;
     NotebookActions.executed.connect(onRun);
     panel.content.cellInViewportChanged.connect(draw);
+    panel.context.model.cells.changed.connect(draw);
     panel.disposed.connect(() => {
       leave();
       NotebookActions.executed.disconnect(onRun);
     });
-  }
-
-  private draw(): void {
-    const { panel, link } = this.model;
-    const runs = new Map(link.state?.cells.map((run) => [run.id, run]));
-    for (const cell of panel.content.widgets) {
-      if (!(cell instanceof CodeCell) || cell.isPlaceholder()) continue;
-      const earlier = this.decorations.get(cell)?.run;
-      // The mark of an ended kernel's cell stays with its output, and its buttons go.
-      const run =
-        runs.get(cell.model.id) ?? (earlier && { ...earlier, running: false, offers: [] });
-      if (!run) continue;
-      const isStale = !runs.has(run.id) && cell.model.executionCount === null;
-      const shown = isStale ? { ...run, count: -1 } : run;
-      const isCurrent = shown.running || shown.count === cell.model.executionCount;
-      if (isCurrent || earlier) this.decorate(cell, shown, isCurrent);
-    }
-  }
-
-  private decorate(cell: CodeCell, run: CellRun, isCurrent: boolean): void {
-    const decoration = this.decorations.get(cell) ?? this.attach(cell, run);
-    const { mark, bar } = decoration;
-    const hasSameOffers = JSON.stringify(decoration.run.offers) === JSON.stringify(run.offers);
-    const hasOffers = isCurrent && run.offers.length > 0;
-    const text = run.running && run.clock ? `sandbox · ${timeAgainstLimit(run.clock)}` : "sandbox";
-    decoration.run = run;
-    cell.toggleClass("nbs-sandboxed", isCurrent);
-    mark.hidden = !isCurrent;
-    if (mark.textContent !== text) mark.textContent = text;
-    if (hasSameOffers && bar.isHidden === !hasOffers) return;
-    bar.setHidden(!hasOffers);
-    render(hasOffers ? <Offers model={this.model} cell={cell} run={run} /> : null, bar.node);
-  }
-
-  private attach(cell: CodeCell, run: CellRun): Decoration {
-    const mark = document.createElement("span");
-    mark.className = "nbs-cell-mark";
-    mark.title = "This cell ran in a sandbox";
-    cell.inputArea?.parent?.node.append(mark);
-    const bar = new Widget();
-    bar.addClass("nbs-offers");
-    bar.hide();
-    (cell.layout as PanelLayout).addWidget(bar);
-    cell.model.stateChanged.connect((_, { name }) => name === "executionCount" && this.drawSoon());
-    const decoration = { run, mark, bar };
-    this.decorations.set(cell, decoration);
-    return decoration;
   }
 
   private drawSoon(): void {
@@ -98,9 +61,96 @@ export class CellMarks {
       if (!this.model.panel.isDisposed) this.draw();
     });
   }
+
+  private draw(): void {
+    const { panel, link, choice } = this.model;
+    const runs = new Map(link.state?.cells.map((run) => [run.id, run]));
+    for (const cell of panel.content.widgets) {
+      if (!(cell instanceof CodeCell)) continue;
+      this.follow(cell);
+      const run = runs.get(cell.model.id);
+      const hasMark = Boolean(run?.running) || isMarked(cell.model, choice.stamp);
+      if (!cell.isPlaceholder() && (hasMark || this.decorations.has(cell))) {
+        this.decorate(cell, hasMark, hasMark ? run : undefined);
+      }
+    }
+  }
+
+  /** Whoever clears a cell or runs it again, here or in a shared document, ends its mark. */
+  private follow(cell: CodeCell): void {
+    if (this.followed.has(cell)) return;
+    this.followed.add(cell);
+    const { model } = cell;
+    model.metadataChanged.connect(() => this.drawSoon());
+    model.stateChanged.connect((_, { name, newValue }) => {
+      if (name !== "executionCount") return;
+      if (newValue === null) unmark(model);
+      this.drawSoon();
+    });
+  }
+
+  private decorate(cell: CodeCell, hasMark: boolean, run?: CellRun): void {
+    const decoration = this.decorations.get(cell) ?? this.attach(cell);
+    const { mark, bar } = decoration;
+    const text = run?.running && run.clock ? `sandbox · ${timeAgainstLimit(run.clock)}` : "sandbox";
+    cell.toggleClass("nbs-sandboxed", hasMark);
+    mark.hidden = !hasMark;
+    if (mark.textContent !== text) mark.textContent = text;
+    const content = run?.question ?? (run?.offers.length ? run.offers : null);
+    if (decoration.drawn === JSON.stringify(content)) return;
+    decoration.drawn = JSON.stringify(content);
+    bar.setHidden(!content);
+    const Bar = run?.question ? Asking : Offers;
+    render(run && content ? <Bar model={this.model} cell={cell} run={run} /> : null, bar.node);
+    if (run?.question) void this.model.panel.content.scrollToCell(cell, "end");
+  }
+
+  private attach(cell: CodeCell): Decoration {
+    const mark = document.createElement("span");
+    mark.className = "nbs-cell-mark";
+    mark.title = "This cell's output came from a sandbox";
+    cell.inputArea?.parent?.node.append(mark);
+    const bar = new Widget();
+    bar.addClass("nbs-offers");
+    bar.hide();
+    (cell.layout as PanelLayout).addWidget(bar);
+    const decoration = { mark, bar, drawn: "null" };
+    this.decorations.set(cell, decoration);
+    return decoration;
+  }
 }
 
-function Offers({ model, cell, run }: { model: NotebookModel; cell: CodeCell; run: CellRun }) {
+function isPrompt(widget: Widget): boolean {
+  return widget.hasClass("jp-OutputArea-stdin-item");
+}
+
+interface BarProps {
+  model: NotebookModel;
+  cell: CodeCell;
+  run: CellRun;
+}
+
+function Asking({ model, run }: BarProps) {
+  const answer = (agrees: boolean) =>
+    model.link
+      .request("answer", { cell: run.id, key: run.question?.key, agrees })
+      .catch((error: unknown) => Notification.warning(messageOf(error)));
+  return (
+    <>
+      <div class="nbs-question" role="alert">
+        nb-sandbox asks: {run.question?.text}
+      </div>
+      <button type="button" class="jp-mod-styled jp-mod-reject" onClick={() => answer(false)}>
+        Refuse
+      </button>
+      <button type="button" class="jp-mod-styled jp-mod-warn" onClick={() => answer(true)}>
+        Allow
+      </button>
+    </>
+  );
+}
+
+function Offers({ model, cell, run }: BarProps) {
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState("");
   const take = async (key: string) => {

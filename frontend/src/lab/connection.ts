@@ -1,9 +1,10 @@
-import { URLExt } from "@jupyterlab/coreutils";
+import { PageConfig, URLExt } from "@jupyterlab/coreutils";
 import type { Kernel, ServerConnection } from "@jupyterlab/services";
 
 import { Link } from "../link";
 import type { Incoming } from "../protocol";
 
+export const HAS_SERVER = PageConfig.getOption("nbSandboxRelay") === "on";
 const RETRY = 2000;
 
 /** A link through the server's relay, which reaches a kernel while it runs a cell. */

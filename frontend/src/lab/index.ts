@@ -10,16 +10,18 @@ import {
   IEditorExtensionRegistry,
   IEditorLanguageRegistry,
 } from "@jupyterlab/codemirror";
-import { PageConfig } from "@jupyterlab/coreutils";
 import { IFileBrowserFactory } from "@jupyterlab/filebrowser";
 import { INotebookTracker, type NotebookPanel } from "@jupyterlab/notebook";
 
 import { messageOf } from "../link";
 import { bashColours } from "./bash";
 import { CellMarks } from "./cells";
+import { isSandboxedKernel } from "./choice";
+import { guardClicks } from "./clicks";
+import { HAS_SERVER } from "./connection";
 import { sandboxIcon } from "./icon";
 import style from "./lab.css";
-import { KERNEL, NotebookModel } from "./model";
+import { NotebookModel } from "./model";
 import { openInSandbox } from "./open";
 import { allSandboxed, selectedCode, toggle } from "./toggle";
 import { PANEL_RANK, panelFactory, Sidebar } from "./views";
@@ -39,21 +41,24 @@ const sidebar: JupyterFrontEndPlugin<void> = {
     palette: ICommandPalette | null,
     restorer: ILayoutRestorer | null,
   ) {
-    const hasRelay = PageConfig.getOption("nbSandboxRelay") === "on";
-    const view = new Sidebar(hasRelay ? "Open a notebook to see its sandbox." : NO_RELAY);
+    const view = new Sidebar(HAS_SERVER ? "Open a notebook to see its sandbox." : NO_RELAY);
     const models = new WeakMap<NotebookPanel, NotebookModel>();
     const add = (panel: NotebookPanel) => {
       const model = new NotebookModel(panel);
       models.set(panel, model);
       new CellMarks(model);
-      panel.content.rendermime.addFactory(panelFactory(panel.sessionContext), PANEL_RANK);
+      guardClicks(model, (path) => void app.commands.execute("nb-sandbox:open", { path }));
     };
+    const drawPanels = ({ content, sessionContext }: NotebookPanel) =>
+      content.rendermime.addFactory(panelFactory(sessionContext), PANEL_RANK);
+    notebooks.forEach(drawPanels);
+    notebooks.widgetAdded.connect((_, panel) => drawPanels(panel));
     const follow = () => {
       const panel = notebooks.currentWidget;
       if (panel && !models.has(panel)) add(panel);
       view.follow((panel && models.get(panel)) ?? null);
     };
-    if (hasRelay) {
+    if (HAS_SERVER) {
       notebooks.forEach(add);
       notebooks.widgetAdded.connect((_, panel) => models.has(panel) || add(panel));
       notebooks.currentChanged.connect(follow);
@@ -79,7 +84,8 @@ const cells: JupyterFrontEndPlugin<void> = {
     const command = "nb-sandbox:toggle";
     const selected = () => {
       const panel = notebooks.currentWidget;
-      const needsNone = panel?.sessionContext.session?.kernel?.name === KERNEL;
+      const kernel = panel?.sessionContext.session?.kernel?.name;
+      const needsNone = isSandboxedKernel(app.serviceManager.kernelspecs, kernel);
       return panel && !needsNone ? selectedCode(panel.content) : [];
     };
     const refresh = () => app.commands.notifyCommandChanged(command);

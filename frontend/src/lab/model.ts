@@ -2,9 +2,8 @@ import { type ISessionContext, Notification } from "@jupyterlab/apputils";
 import type { NotebookPanel } from "@jupyterlab/notebook";
 
 import type { Link } from "../link";
+import { Choice, isSandboxedKernel } from "./choice";
 import { Connection } from "./connection";
-
-export const KERNEL = "nb-sandbox";
 
 /** Returns the link, which follows the session's kernel, and the function that ends it. */
 export function connectTo(context: ISessionContext): [Link, () => void] {
@@ -24,12 +23,15 @@ export function connectTo(context: ISessionContext): [Link, () => void] {
 /** What the extension keeps for one open notebook. */
 export class NotebookModel {
   readonly link: Link;
+  readonly choice: Choice;
+  onChoice = (): void => undefined;
   private onLine = "";
   private warning = "";
 
   constructor(readonly panel: NotebookPanel) {
     const [link, disconnect] = connectTo(panel.sessionContext);
     this.link = link;
+    this.choice = new Choice(panel, () => this.onChoice());
     const leave = link.subscribe(() => this.onState());
     const context = panel.sessionContext;
     // Not when the link is lost, which the network alone can cause.
@@ -43,6 +45,11 @@ export class NotebookModel {
       this.onLine = "";
       this.endWarning();
     });
+  }
+
+  get hasSandboxedKernel(): boolean {
+    const { specsManager, session } = this.panel.sessionContext;
+    return isSandboxedKernel(specsManager, session?.kernel?.name);
   }
 
   /** Whether a cell runs in a sandbox only if it starts with `%%sandbox`. */

@@ -6,30 +6,33 @@ import type { Kernel } from "@jupyterlab/services";
 
 import { Declined, type Link, messageOf } from "../link";
 import { ask } from "./ask";
-import { Connection } from "./connection";
-import { KERNEL } from "./model";
+import { isSandboxedKernel, KERNEL } from "./choice";
+import { Connection, HAS_SERVER } from "./connection";
 
 const START_TIMEOUT = 30_000;
 
 export async function openInSandbox(app: JupyterFrontEnd, path: string): Promise<void> {
+  if (!HAS_SERVER) throw new Error("Jupyter's server has not loaded nb-sandbox. Restart Jupyter.");
   const { sessions, kernelspecs } = app.serviceManager;
   await kernelspecs.refreshSpecs();
-  if (!kernelspecs.specs?.kernelspecs[KERNEL]) {
-    throw new Error("Jupyter has no sandboxed kernel. Install it with: nb-sandbox setup");
+  const isInside = (kernel?: string) => isSandboxedKernel(kernelspecs, kernel);
+  const wanted = [kernelspecs.specs?.default, KERNEL].find(isInside);
+  if (!wanted) {
+    throw new Error("Jupyter has no sandboxed kernel. Install it with: nb-sandbox setup --kernel");
   }
   await sessions.refreshRunning();
   const name = PathExt.basename(path);
   const running = [...sessions.running()].find((session) => session.path === path);
-  const isOutside = running && running.kernel?.name !== KERNEL;
+  const isOutside = running && !isInside(running.kernel?.name);
   const text = `${name} has a kernel outside the sandbox. End it, and lose its variables?`;
   if (isOutside && !(await ask({ text, verb: "End it" }))) return;
 
-  // The session comes first. Left to itself, a notebook starts the kernel that its file names.
+  // The session comes first. With it the server records the choice, before it serves the file.
   const session = running
     ? sessions.connectTo({ model: running })
-    : await sessions.startNew({ path, name, type: "notebook", kernel: { name: KERNEL } });
-  const kernel = isOutside ? await session.changeKernel({ name: KERNEL }) : session.kernel;
-  if (kernel?.name !== KERNEL) {
+    : await sessions.startNew({ path, name, type: "notebook", kernel: { name: wanted } });
+  const kernel = isOutside ? await session.changeKernel({ name: wanted }) : session.kernel;
+  if (!kernel || !isInside(kernel.name)) {
     session.dispose();
     throw new Error(
       `${name} was given another kernel than the sandboxed one, so it was not opened.`,

@@ -1,11 +1,14 @@
 /** The two places of the view in JupyterLab: the sidebar, and the output of `%sandbox panel`. */
 import type { ISessionContext } from "@jupyterlab/apputils";
 import type { IRenderMime } from "@jupyterlab/rendermime";
+import { KernelMessage } from "@jupyterlab/services";
 import { Widget } from "@lumino/widgets";
 import { render } from "preact";
 
+import { type CommMessage, drawOverComm } from "../comm";
 import { Frame, Panel } from "../view/panel";
 import { Empty } from "../view/parts";
+import { HAS_SERVER } from "./connection";
 import { sandboxIcon } from "./icon";
 import { connectTo, type NotebookModel } from "./model";
 
@@ -67,18 +70,63 @@ class PanelOutput extends Widget implements IRenderMime.IRenderer {
   }
 
   async renderModel(model: IRenderMime.IMimeModel): Promise<void> {
-    const data = model.data[MIME_TYPE] as { kernel?: unknown; sandbox?: unknown } | null;
+    const data = (model.data[MIME_TYPE] ?? {}) as Record<string, unknown>;
     this.disconnect?.();
+    this.disconnect =
+      HAS_SERVER && data.relay !== false
+        ? this.overRelay(String(data.kernel), String(data.sandbox))
+        : this.overComm(String(data.comm));
+  }
+
+  private overRelay(kernel: string, sandbox: string): () => void {
     const [link, disconnect] = connectTo(this.context);
-    this.disconnect = disconnect;
-    const kernel = String(data?.kernel);
     let isWatching = false;
     link.subscribe(() => {
       if (isWatching === (link.state?.kernel === kernel)) return;
       isWatching = !isWatching;
-      link.watch(isWatching, String(data?.sandbox));
+      link.watch(isWatching, sandbox);
     });
     render(<Panel link={link} place="output" kernel={kernel} />, this.node);
+    return disconnect;
+  }
+
+  /** The comm is the widget manager's, so this listens beside it, and holds no comm of its own. */
+  private overComm(id: string): () => void {
+    const context = this.context;
+    const connected = context.ready.then(() => context.session?.kernel);
+    const send = async (content: object) => {
+      const kernel = await connected;
+      if (!kernel || kernel.isDisposed) return;
+      const data = { method: "custom", content } as KernelMessage.ICommMsgMsg["content"]["data"];
+      const message = KernelMessage.createMessage<KernelMessage.ICommMsgMsg<"shell">>({
+        msgType: "comm_msg",
+        channel: "shell",
+        session: kernel.clientId,
+        content: { comm_id: id, data },
+      });
+      kernel.sendShellMessage(message);
+    };
+    const view = drawOverComm((content) => void send(content), this.node);
+    const end = () => view.receive({ type: "gone" });
+    const onMessage = (_: unknown, message: KernelMessage.IMessage) => {
+      const { comm_id, data } = message.content as KernelMessage.ICommMsgMsg["content"];
+      if (comm_id !== id) return;
+      if (KernelMessage.isCommCloseMsg(message)) end();
+      else if (data.method === "custom") view.receive(data.content as CommMessage);
+    };
+    const onStatus = (_: unknown, status: string) =>
+      /restarting|dead|terminating/.test(status) && end();
+    context.iopubMessage.connect(onMessage);
+    context.statusChanged.connect(onStatus);
+    void connected.then(async (kernel) => {
+      const open = (await kernel?.requestCommInfo({}))?.content;
+      if (!(open?.status === "ok" && id in open.comms)) end();
+    });
+    return () => {
+      context.iopubMessage.disconnect(onMessage);
+      context.statusChanged.disconnect(onStatus);
+      view.close();
+    };
   }
 
   dispose(): void {

@@ -21,6 +21,8 @@ from ...system.files import slashed
 from .person import Person, Question
 
 MAX_ASKED_BY_NAME = 10
+READING_TIME = 600.0
+"""Seconds, for a diff."""
 
 _UNSEEN = ("\n\\ Cut:", "\n\\ Too large", "\n\\ Not text")
 """Only the host starts a diff's line with a backslash."""
@@ -80,7 +82,7 @@ class Applying:
             lines.append("Not all of it could be shown.")
         lines.append("A copy is kept of what is replaced or deleted.")
         key = f"apply {hashlib.sha256(diff.encode(errors='replace')).hexdigest()}"
-        question = Question(key, f"apply {summarize(group)}", lines)
+        question = Question(key, f"apply {summarize(group)}", lines, READING_TIME)
         return self._person.agrees(question, lambda: self._show(diff))
 
     def _select(self, paths: Sequence[str]) -> list[Change]:

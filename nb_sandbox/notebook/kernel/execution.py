@@ -21,7 +21,7 @@ from .access import Access
 from .autograding import is_autograding
 from .commands import Commands, read_lines
 from .iopub import IOPubPage, PageFile
-from .person import Person
+from .person import Person, Put
 
 MAX_HELP = 200_000
 
@@ -54,12 +54,13 @@ class CellExecution:
         source: str,
         page: IOPubPage,
         prompt: Prompt | None,
+        put: Put | None,
         waiting: list[Notice],
     ) -> None:
         self._box, self._source, self._page, self._waiting = box, source, page, waiting
         self._wants_help = bool(_HELP.fullmatch(source.strip()))
         self._renderer = _KernelRenderer(page, waiting if page.silent else None, self._wants_help)
-        self._person = Person(box, self._renderer, None if page.silent else prompt)
+        self._person = Person(box, self._renderer, None if page.silent else put)
         self.access = Access(box, base, self._person)
         outside = Surroundings(has_folder=True, host_asks=True)
         self._runner = CellRunner(box, self._renderer, outside, prompt)

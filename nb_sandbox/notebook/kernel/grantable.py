@@ -6,7 +6,7 @@ import os
 import stat
 from pathlib import Path
 
-from ...config import hosts
+from ...config import hosts, served
 from ...config.mounts import notebook_folder
 from ...core.project.changes import visible
 from ...errors import PolicyError
@@ -56,4 +56,5 @@ def own_folder() -> Path:
                 f"{visible(str(part))} is a link, and may have come with the notebook. If it is "
                 f"yours, open the notebook in {visible(str(real))}."
             )
+    served.check_folder(str(written))
     return real

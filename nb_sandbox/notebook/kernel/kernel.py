@@ -8,6 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from fnmatch import fnmatchcase
+from functools import partial
 from importlib.metadata import version
 from typing import Any, TypeVar
 
@@ -19,18 +20,21 @@ from ...cells import completion
 from ...cells.failures import ErrorReport, exception_report
 from ...config.mounts import notebook_path
 from ...config.policy import SandboxPolicy
+from ...config.served import Served
 from ...core.front_end import FrontEnd, PackageRequest
 from ...core.progress import ProgressLine
 from ...core.sandbox import Sandbox
 from ...errors import PolicyError, SandboxError
 from ...notices import Notice
 from ..panel import service
-from ..panel.host import PanelHost, cell_id
+from ..panel.host import CellRun, PanelHost, cell_id
 from ..widgets import WidgetBridge
+from . import prompts
 from .autograding import is_autograding
 from .buttons import Buttons
 from .execution import CellExecution, Ending
 from .iopub import IOPubPage
+from .person import Put, Question
 from .wording import KernelWording
 
 Reply = dict[str, Any]
@@ -89,6 +93,8 @@ class SandboxedKernel(Kernel):
         self._box: Sandbox | None = None
         self._cell: CellExecution | None = None
         self._settings_error = ""
+        self._patience: float | None = None
+        """Seconds, while a question of ours is at the prompt."""
         self._notices: list[Notice] = []
         """For the next cell to show."""
         self._history: deque[tuple[int, str, str | None]] = deque(maxlen=MAX_HISTORY)
@@ -261,11 +267,16 @@ class SandboxedKernel(Kernel):
     def _execute(self, source: str, page: IOPubPage) -> Ending:
         prompt = self._prompt if self._allow_stdin else None
         box, cell = self._sandbox(), "" if page.silent else cell_id(self)
-        with self._panel.running_cell(cell, page.count, box) as run:
+        has_buttons = bool(cell and self._panel.pages)
+        with self._panel.running_cell(cell, box) as run:
+            put: Put | None = self._ask_at_prompt if prompt else None
+            if Served.from_env():
+                # An agent would answer its own prompt.
+                put = partial(self._ask_in_page, run) if has_buttons else None
             policy = self._buttons.policy
-            self._cell = CellExecution(box, policy, source, page, prompt, self._notices)
+            self._cell = CellExecution(box, policy, source, page, prompt, put, self._notices)
             try:
-                ending = self._cell.run(has_buttons=bool(cell and self._panel.pages))
+                ending = self._cell.run(has_buttons=has_buttons)
             finally:
                 self._cell = None
             run.offers = self._buttons.for_notices(ending.notices) if cell else []
@@ -273,6 +284,24 @@ class SandboxedKernel(Kernel):
 
     def _grant_packages(self, request: PackageRequest) -> bool:
         return self._cell is not None and self._cell.access.grant_packages(request)
+
+    def _ask_in_page(self, run: CellRun, question: Question) -> bool | None:
+        return self._panel.ask(run, "\n".join(question.lines))
+
+    def _ask_at_prompt(self, question: Question) -> bool | None:
+        self._patience = question.seconds
+        try:
+            return prompts.is_yes(self._prompt(prompts.worded(question), False))
+        except TimeoutError:
+            return None
+        finally:
+            self._patience = None
+
+    def _input_request(self, prompt: str, ident: Any, parent: Any, password: bool = False) -> str:
+        """ipykernel's waits for ever, which is right only for the code's own ``input()``."""
+        if self._patience is None:
+            return super()._input_request(prompt, ident, parent, password)
+        return prompts.request(self, prompt, ident, parent, self._patience)
 
     def _prompt(self, question: str, password: bool) -> str:
         # A prompt travels on another socket, and must not overtake what it is about.

@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import shlex
-import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from ...cells.renderer import Renderer
-from ...cells.runner import Prompt
 from ...core.sandbox import Sandbox
 from ...notices import Notice
 from ...storage import grants_file
 
 MAX_REFUSALS = 3
-HEADING = "nb-sandbox asks: "
-WIDTH = 88
 
 
 @dataclass(frozen=True)
@@ -29,6 +25,12 @@ class Question:
     """Ends the sentence "The sandbox asked to ..."."""
     lines: Sequence[str]
     """The question, then what a yes would mean."""
+    seconds: float = 60.0
+    """How long it waits at an input prompt, which a client may accept and never show."""
+
+
+Put = Callable[[Question], bool | None]
+"""Shows a question and waits. Returns None if no answer came."""
 
 
 class Asker(Protocol):
@@ -42,10 +44,10 @@ class Asker(Protocol):
 
 
 class Person:
-    """Made anew for each request. ``prompt`` is None where the front end can show none."""
+    """Made anew for each request. ``put`` is None where the front end can show no question."""
 
-    def __init__(self, box: Sandbox, renderer: Renderer, prompt: Prompt | None) -> None:
-        self._box, self._renderer, self._prompt = box, renderer, prompt
+    def __init__(self, box: Sandbox, renderer: Renderer, put: Put | None) -> None:
+        self._box, self._renderer, self._put = box, renderer, put
         self._told: set[str] = set()
         self.has_refused = False
 
@@ -59,20 +61,19 @@ class Person:
         if why := self._why_not_ask(question):
             self.tell("not_asked", f"The sandbox asked to {question.what}. {why}")
             return False
-        assert self._prompt
+        assert self._put
         self._renderer.catch_up()
         show_first()
-        first, *rest = question.lines
-        lines = [_wrapped(line) for line in (HEADING + first, *rest)]
-        try:
-            answer = self._prompt(
-                "\n".join([*lines, "Type yes to agree. Anything else is no: "]), False
-            )
-        except EOFError:
-            answer = ""
-        if answer.strip().lower() in ("yes", "y"):
+        answer = self._put(question)
+        if answer:
             return True
         self.has_refused = True
+        if answer is None:
+            # Nobody is there, so the cell's other questions would wait in vain too.
+            self._put = None
+            text = "No answer came, so it is no this time. Run the cell again to be asked again."
+            self.tell("not_answered", f"The sandbox asked to {question.what}. {text}")
+            return False
         refused = [*self.refusals(), question.key]
         grants_file.write_refusals(self._box.internal.state_folder, refused)
         again = "That won't be asked again" if len(refused) < MAX_REFUSALS else "Asking has ended"
@@ -95,12 +96,6 @@ class Person:
             return f"You refused that earlier. {self.how_to_lift()}"
         if len(refused) >= MAX_REFUSALS:
             return f"After {MAX_REFUSALS} refusals, the answer is no. {self.how_to_lift()}"
-        if self._prompt is None:
+        if self._put is None:
             return "There is no prompt to ask you at, so the answer is no this time."
         return ""
-
-
-def _wrapped(line: str) -> str:
-    """An indented line holds names, and stays indented so that none can pass for our words."""
-    indent = line.removesuffix(line.lstrip(" "))
-    return textwrap.fill(line, WIDTH, subsequent_indent=indent, break_on_hyphens=False)

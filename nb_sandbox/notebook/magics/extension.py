@@ -48,7 +48,10 @@ def register(shell: Any) -> None:
             # A cell that only calls the magic has run on the host, and gets no mark.
             is_whole = router.flags is not None or parser.split(typed_cell(shell))
             cell = cell_id(shell.kernel) if panel.is_served and is_whole else ""
-            with panel.running_cell(cell, count, box) as run, box.internal.counted(count):
+            if cell:
+                # In the reply, which no output can write to. The page marks the cell by it.
+                shell.payload_manager.write_payload({"source": "nb-sandbox"})
+            with panel.running_cell(cell, box) as run, box.internal.counted(count):
                 run_cell(shell, box, header, code, router.longer(line), offer)
 
     @no_var_expand

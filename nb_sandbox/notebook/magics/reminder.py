@@ -20,6 +20,7 @@ from IPython.core.error import InputRejected
 
 from ... import atomic
 from ...config.mounts import notebook_path
+from ...config.policy import user_state_dir
 
 _SWITCH = re.compile(r"^\s*%(?:nb_)?sandbox[ \t]+(on|off)\b", re.MULTILINE)
 _HEADER = re.compile(r"\s*%%(?:nb_)?sandbox\b")
@@ -67,17 +68,12 @@ def _disarm(shell: Any) -> None:
 
 def _marker() -> Path | None:
     """The config file finds the same path, and does so before any config of the user's is read."""
-    import platformdirs
-
     notebook = notebook_path()
     # nbclassic names only the folder, which other notebooks share.
     if notebook is None or os.path.isdir(notebook):
         return None
-    state = os.environ.get("NB_SANDBOX_STATE_DIR") or "auto"
-    if state == "auto":
-        state = platformdirs.user_data_dir("nb-sandbox", appauthor=False)
     name = hashlib.sha256(os.fsencode(notebook)).hexdigest()
-    return Path(os.path.expanduser(state), "left-on", name).absolute()
+    return user_state_dir() / "left-on" / name
 
 
 def _digest(source: str) -> str:

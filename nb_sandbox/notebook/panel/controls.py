@@ -96,6 +96,14 @@ def take_offer(task: Task, cell: str, key: str) -> Json:
     return {**said(taken.text), "header": taken.header}
 
 
+def answer(task: Task, cell: str, key: str, agrees: bool) -> None:
+    run = task.host.cells.get(cell)
+    question = run.question if run else None
+    if question is None or question.key != key:
+        raise SandboxError("That question is no longer open.")
+    question.answer = agrees is True
+
+
 def use_folder(task: Task) -> Json:
     offer = task.host.folder_offer(task.box)
     if offer is None:

@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import IO
 
+from ...config import served
 from ...config.mounts import notebook_folder
 from ...config.parsing import show_size
 from ...core.sandbox import Sandbox
@@ -56,6 +57,7 @@ def download(task: Task, path: str) -> Json:
     if why := objection(name):
         raise SandboxError(f"Can't download {line(box, name)}: {why}. Rename it in the sandbox.")
     target = os.path.join(notebook_folder(), name)
+    served.check_folder(target)
     if Spellings().is_alias(target):
         raise SandboxError(
             f"This disk takes {line(box, name)} for another file beside the notebook. Rename one."

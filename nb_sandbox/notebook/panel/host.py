@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from .offers import Offer
 
 MAX_CELLS = 1000
+RELOAD_TIME = 20.0
+"""Seconds that a question outlasts the last page."""
 
 
 def cell_id(kernel: Any) -> str:
@@ -28,13 +31,20 @@ def cell_id(kernel: Any) -> str:
 
 
 @dataclass
+class OpenQuestion:
+    text: str
+    key: str = field(default_factory=lambda: os.urandom(8).hex())
+    answer: bool | None = None
+
+
+@dataclass
 class CellRun:
     """The latest run of one cell of the notebook in a sandbox."""
 
-    count: int
     box: weakref.ref[Sandbox]
     is_running: bool = True
     offers: list[Offer] = field(default_factory=list)
+    question: OpenQuestion | None = None
 
 
 class PanelHost:
@@ -63,9 +73,9 @@ class PanelHost:
         self._cells_running, self._is_acting = 0, False
 
     @contextmanager
-    def running_cell(self, cell: str, count: int, box: Sandbox) -> Iterator[CellRun]:
+    def running_cell(self, cell: str, box: Sandbox) -> Iterator[CellRun]:
         """With no ``cell``, nothing is shown of it."""
-        run = CellRun(count, weakref.ref(box))
+        run = CellRun(weakref.ref(box))
         try:
             with self.taking_turn():
                 if cell:
@@ -78,6 +88,19 @@ class PanelHost:
         finally:
             run.is_running = False
             self.events.publish("history")
+
+    def ask(self, run: CellRun, text: str) -> bool | None:
+        """Show a question under a running cell. Return None if no page is left to answer it."""
+        run.question = question = OpenQuestion(text)
+        self.events.publish("calls")
+        try:
+            seen = time.monotonic()
+            while question.answer is None and time.monotonic() < seen + RELOAD_TIME:
+                time.sleep(waiting.SLICE)
+                seen = time.monotonic() if self.pages else seen
+            return question.answer
+        finally:
+            run.question = None
 
     @contextmanager
     def taking_turn(self) -> Iterator[None]:

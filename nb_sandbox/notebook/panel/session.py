@@ -22,7 +22,7 @@ from .watcher import Watcher
 
 Message = dict[str, Any]
 
-PROTOCOL = 1
+PROTOCOL = 2
 CPU_WINDOW = 0.5
 """The least seconds that CPU use is averaged over. The kernel counts it in steps of 10 ms."""
 STOP_CAME_LATE = "Nothing was stopped: that code had ended when the click arrived."
@@ -30,7 +30,7 @@ STOP_CAME_LATE = "Nothing was stopped: that code had ended when the click arrive
 _LOOKS = (controls.variables, controls.checkpoints, files.folder, changes.changes, jobs.job_output)
 _ACTS = (
     *(controls.start, controls.restart, controls.reset, controls.undo, controls.run),
-    *(controls.save, controls.load, controls.take_offer, controls.use_folder),
+    *(controls.save, controls.load, controls.take_offer, controls.use_folder, controls.answer),
     *(files.download, changes.apply, changes.discard, jobs.send_to_job, jobs.kill_job),
 )
 

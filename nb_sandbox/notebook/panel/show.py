@@ -18,10 +18,9 @@ def show(shell: Any, host: PanelHost, box: Sandbox) -> None:
         return
     from .widget import open_widget
 
-    widget = open_widget(shell, host, box)
-    view = {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}
-    bundle: dict[str, object] = {"application/vnd.jupyter.widget-view+json": view}
-    if host.is_served:
-        bundle[MIME_TYPE] = {"kernel": host.instance, "sandbox": key_of(box)}
+    model = open_widget(shell, host, box, text).model_id
+    view = {"version_major": 2, "version_minor": 0, "model_id": model}
+    ours = {"kernel": host.instance, "sandbox": key_of(box), "comm": model, "relay": host.is_served}
+    bundle = {"application/vnd.jupyter.widget-view+json": view, MIME_TYPE: ours}
     # Not by display(), since ipywidgets cuts a widget's plain text to one short line.
     shell.display_pub.publish({**bundle, "text/plain": text})

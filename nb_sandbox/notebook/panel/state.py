@@ -38,15 +38,15 @@ def short_name(box: Sandbox) -> str:
 
 
 def of_cell(cell: str, run: CellRun) -> Json:
-    box = run.box()
+    box, question = run.box(), run.question
     calls = box.internal.running() if box and run.is_running else {}
     latest = calls[max(calls)] if calls else None
     return {
         "id": cell,
-        "count": run.count,
         "running": run.is_running,
         "clock": latest and {"elapsed": latest.elapsed, "limit": latest.timeout},
         "offers": [{"key": each.key, "label": each.label} for each in run.offers if each.stands()],
+        "question": question and {"key": question.key, "text": question.text},
     }
 
 

@@ -1,12 +1,15 @@
-"""``PanelWidget``: the view as an anywidget, for front ends that lack the extension."""
+"""``PanelWidget``: the view as a widget, whose comm carries its messages."""
 
 from __future__ import annotations
 
+import html
 import weakref
+from functools import cache
 from importlib import resources
+from importlib.util import find_spec
 from typing import Any
 
-import anywidget
+import ipywidgets
 
 from ...core.sandbox import Sandbox
 from .host import PanelHost, cell_id
@@ -14,38 +17,57 @@ from .session import Message, Session
 
 _DESTRUCTIVE = ("restart", "reset", "load", "undo", "discard")
 CAME_LATE = "Nothing was done, because other cells ran before the click arrived."
+TO_INSTALL = "For the live panel in this editor, install anywidget where the kernel runs."
 
 _open: dict[object, PanelWidget] = {}
 
 
-def open_widget(shell: Any, host: PanelHost, box: Sandbox) -> PanelWidget:
+def open_widget(shell: Any, host: PanelHost, box: Sandbox, status: str) -> PanelWidget:
     """It replaces its cell's earlier one. Where cells have no ids, that of its sandbox."""
     place = cell_id(shell.kernel) or weakref.ref(box)
     if earlier := _open.pop(place, None):
         earlier.close()
-    widget = _open[place] = PanelWidget(shell, host, box)
+    widget = _open[place] = PanelWidget(shell, host, box, status)
     return widget
 
 
-class PanelWidget(anywidget.AnyWidget):
+@cache
+def _anywidget_class() -> Any:
+    import anywidget
+
+    view = resources.files(__package__).joinpath("view.js").read_text("utf-8")
+    return type("SandboxPanel", (anywidget.AnyWidget,), {"_esm": view})
+
+
+def _new_widget(status: str) -> Any:
+    """Our extension draws the view in the place of either. Other editors draw the widget itself.
+
+    anywidget isn't required, since it runs any script that a notebook's file holds. Nor does the
+    widget name a module of ours, which some editors would look for on a CDN.
+    """
+    if find_spec("anywidget"):
+        return _anywidget_class()()
+    return ipywidgets.HTML(f"<pre>{html.escape(status)}</pre>{TO_INSTALL}")
+
+
+class PanelWidget:
     """Has a session only while a page shows it. Its clicks wait behind the queued cells."""
 
-    _esm = resources.files(__package__).joinpath("view.js").read_text("utf-8")
-
-    def __init__(self, shell: Any, host: PanelHost, box: Sandbox) -> None:
+    def __init__(self, shell: Any, host: PanelHost, box: Sandbox, status: str) -> None:
         self._shell, self._host, self._box = shell, host, weakref.ref(box)
         self._session: Session | None = None
         self._views: set[str] = set()
         self._cells_begun = 0
-        super().__init__()
-        self.on_msg(lambda _, message, buffers: self._receive(message))
+        self._widget = _new_widget(status)
+        self.model_id: str = self._widget.model_id
+        self._widget.on_msg(lambda _, message, buffers: self._receive(message))
         # ipykernel 7.4 routes a click to the shell that made the comm, behind the running cell,
         # even if the front end sent it to a subshell. Forgetting that shell undoes it.
-        self.comm.__dict__.pop("_reply_subshell_id", None)
+        self._widget.comm.__dict__.pop("_reply_subshell_id", None)
 
     def close(self) -> None:
         self._end_session()
-        super().close()
+        self._widget.close()
 
     def _receive(self, message: Message) -> None:
         if "opened" in message:
@@ -68,7 +90,7 @@ class PanelWidget(anywidget.AnyWidget):
             self._send_to_views({"type": "reply", "id": message["id"], "error": CAME_LATE})
 
     def _send_to_views(self, message: Message) -> None:
-        self.send({**message, "turn": self._cells_begun})
+        self._widget.send({**message, "turn": self._cells_begun})
 
     def _before_cell(self, info: object = None) -> None:
         self._cells_begun += 1

@@ -1,4 +1,4 @@
-"""The Jupyter server's extension: joins a page's WebSocket to its kernel's ``service``."""
+"""``Relay``: joins a page's WebSocket to its kernel's ``service``."""
 
 from __future__ import annotations
 
@@ -12,10 +12,9 @@ from typing import Any
 from jupyter_server.auth.decorator import authorized
 from jupyter_server.base.handlers import JupyterHandler
 from jupyter_server.base.websocket import WebSocketMixin
-from jupyter_server.utils import url_path_join
 from tornado import web, websocket
 
-from .service import GREETING_TIMEOUT, MAX_LINE, address_file
+from ..notebook.panel.service import GREETING_TIMEOUT, MAX_LINE, address_file
 
 RETRY_INTERVAL = 0.25
 """Seconds between two looks for a kernel's service, which begins with its first magic."""
@@ -78,14 +77,3 @@ class Relay(WebSocketMixin, websocket.WebSocketHandler, JupyterHandler):
                 self._writer = None
                 if self.ws_connection:
                     self.write_message({"type": "gone"})
-
-
-def _jupyter_server_extension_points() -> list[dict[str, str]]:
-    return [{"module": __name__}]
-
-
-def _load_jupyter_server_extension(server: Any) -> None:
-    settings = server.web_app.settings
-    route = url_path_join(settings["base_url"], r"nb-sandbox/kernels/([0-9a-f-]{36})")
-    server.web_app.add_handlers(".*$", [(route, Relay)])
-    settings.setdefault("page_config_data", {})["nbSandboxRelay"] = "on"

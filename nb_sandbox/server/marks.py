@@ -1,0 +1,50 @@
+"""Marks: which cells show outputs that came from a sandbox.
+
+In a page, a mark is a tag in the cell's metadata, so it goes wherever the cell's outputs go. On
+disk it is a digest in the host's record. The tag never reaches the file, and a file's tag never
+reaches the page.
+
+The page's tag is ``stamp:count``. The server's adds the outputs' digest, since a client that
+knows nothing of marks may give the cell other outputs and keep its metadata.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+
+from nbformat import NotebookNode
+
+TAG = "nb_sandbox_mark"
+MAX_MARKS = 2000
+"""For one notebook. Those of earlier saves are kept too, for a checkpoint that is restored."""
+
+
+def put_on(notebook: NotebookNode, marks: tuple[str, ...], stamp: str) -> None:
+    known = set(marks)
+    for cell in notebook.cells:
+        cell.get("metadata", {}).pop(TAG, None)
+        if known and cell.get("execution_count") and _mark(cell) in known:
+            cell.metadata[TAG] = _tags(cell, stamp)[1]
+
+
+def take_off(notebook: NotebookNode, marks: tuple[str, ...], stamp: str) -> tuple[str, ...]:
+    """Return the marks to record, given those that were."""
+    tags = [(cell, cell.get("metadata", {}).pop(TAG, None)) for cell in notebook.cells]
+    new = [_mark(cell) for cell, tag in tags if tag and tag in _tags(cell, stamp)]
+    present = {_mark(cell) for cell in notebook.cells} if marks else set()
+    earlier = [mark for mark in marks if mark not in present]
+    return tuple(dict.fromkeys([*earlier[max(len(earlier) + len(new) - MAX_MARKS, 0) :], *new]))
+
+
+def _tags(cell: NotebookNode, stamp: str) -> tuple[str, str]:
+    of_page = f"{stamp}:{cell.get('execution_count')}"
+    return of_page, f"{of_page}:{_digest(cell.get('outputs'))}"
+
+
+def _mark(cell: NotebookNode) -> str:
+    return _digest([cell.get(key) for key in ("source", "execution_count", "outputs")])
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
