@@ -55,12 +55,12 @@ def guard(server: ServerApp, notebooks: Notebooks) -> None:
             # JupyterLab starts at a made-up path in the notebook's folder, and corrects it later.
             file = notebooks.file(posixpath.join(posixpath.dirname(path or ""), name))
         kernel = kernels.choose(kernel_name, notebooks.kernel(file))
-        if kernel != kernel_name:
-            for session in await sessions.list_sessions():
-                if (session["id"], session["kernel"]["name"]) == (session_id, kernel):
-                    # Asking for the host's kernel must not cost the sandbox's variables.
-                    return session["kernel"]["id"]
-        record(file, type, kernel)
+        present = {each["id"]: each["kernel"] for each in await sessions.list_sessions()}
+        if session_id not in present:
+            record(file, type, kernel)
+        elif kernel != kernel_name and kernel == present[session_id]["name"]:
+            # Asking for the host's kernel must not cost the sandbox's variables.
+            return present[session_id]["id"]
         return await start(session_id, path, name, type, kernel, **options)
 
     @instead_of(sessions, "create_session")
@@ -74,7 +74,7 @@ def guard(server: ServerApp, notebooks: Notebooks) -> None:
         return await create(path=path, **options)
 
     @instead_of(sessions, "update_session")
-    async def update_session(update: Any, session_id: str, **changes: Any) -> Any:
+    async def update_session(update: Any, session_id: str, **changes: Any) -> None:
         """With another path, or the id of another kernel."""
         before = await sessions.get_session(session_id=session_id)
         path, name, kind = (changes.get(key, before[key]) for key in ("path", "name", "type"))
@@ -85,8 +85,8 @@ def guard(server: ServerApp, notebooks: Notebooks) -> None:
                 start = sessions.start_kernel_for_session
                 kernel_id = await start(session_id, path, name, kind, None)
             changes["kernel_id"] = kernel_id
+        await update(session_id, **changes)
         record(notebooks.file(path), kind, name_of(kernel_id))
-        return await update(session_id, **changes)
 
     @instead_of(sessions, "row_to_model")
     async def describe(to_model: Any, row: Any, tolerate_culled: bool = False) -> Any:

@@ -2,6 +2,9 @@
 
 from playwright.sync_api import expect
 
+from tests.support.lab import running_lab
+from tests.support.server import INSIDE, PATIENCE, WHO
+
 SWITCH = """async () => {
     const context = window.jupyterapp.shell.currentWidget.sessionContext;
     await (await context.changeKernel({name: "nb-sandbox"})).info;
@@ -33,3 +36,40 @@ def test_a_person_grants_the_folder_and_applies_a_change(lab, tmp_path):
         text = output.inner_text()
         assert text.index("+170") < text.index("nb-sandbox asks") < text.index("Applied")
     assert (lab.folder / "answer.txt").read_text() == "170\n\n"
+
+
+def test_a_question_that_nobody_answers_ends_and_leaves_no_prompt(lab):
+    with lab.open(["%sandbox allow example.org", WHO], kernel="nb-sandbox") as notebook:
+        output = notebook.run(0, wait=False)
+        expect(output).to_contain_text("No answer came", timeout=2 * PATIENCE * 1000)
+        expect(output.locator(".jp-Stdin")).to_have_count(0)
+        expect(notebook.run(1)).to_have_text(INSIDE)
+        notebook.run(0, wait=False)
+        expect(output.locator(".jp-Stdin-prompt")).to_contain_text("example.org")
+
+
+def test_an_enforcing_server_asks_under_the_cell(browser, tmp_path):
+    cells = [
+        "%sandbox allow example.org",
+        "%sandbox set --project\nprint(open('asked.csv').read(), file=open('answer.txt', 'w'))",
+        "%sandbox apply",
+    ]
+    with (
+        running_lab(browser, tmp_path / "home", "--SandboxServer.enforce=True") as lab,
+        lab.open(cells) as notebook,
+    ):
+        (lab.folder / "asked.csv").write_text("170")
+        for cell, question, button, said in (
+            (0, "example.org", "Refuse", "Refused"),
+            (1, "this notebook's folder?", "Allow", "Granted"),
+            (2, "answer.txt (added)", "Allow", "Applied"),
+        ):
+            output, bar = notebook.run(cell, wait=False), notebook.cell(cell).locator(".nbs-offers")
+            expect(bar).to_contain_text(question)
+            expect(notebook.page.locator(".jp-Stdin")).to_have_count(0)
+            notebook.screenshot(tmp_path / f"asked-{cell}.png")
+            bar.get_by_role("button", name=button).click()
+            notebook.wait(cell)
+            expect(output).to_contain_text(said)
+            expect(bar).to_be_hidden()
+        assert (lab.folder / "answer.txt").read_text() == "170\n"

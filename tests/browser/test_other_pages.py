@@ -1,4 +1,4 @@
-"""Notebook 7, a JupyterLab that lacks the extension, and a page that hasn't logged in."""
+"""Notebook 7, an install or a JupyterLab that lacks a part, and a page that hasn't logged in."""
 
 import contextlib
 import http.client
@@ -6,7 +6,8 @@ import uuid
 
 from playwright.sync_api import expect
 
-from tests.support.lab import Notebook, wait_for_kernel
+from tests.support.installs import installed
+from tests.support.lab import Notebook, running_lab, wait_for_kernel
 
 from .view import View, sidebar
 
@@ -43,6 +44,39 @@ def test_without_the_extension_the_panel_is_a_widget(lab, tmp_path):
         view.says("Nothing was stopped")
         notebook.restart_kernel()
         expect(view.root).to_contain_text("The kernel has restarted")
+
+
+def test_after_a_plain_install_the_panel_needs_no_anywidget(browser, tmp_path):
+    cells = ["%%sandbox\nanswer = 42", "%sandbox panel"]
+
+    def look(lab, place):
+        page = lab.context.new_page()
+        page.goto(f"{lab.url}{place}/{lab.write(cells)}?token={lab.token}")
+        wait_for_kernel(page)
+        notebook = Notebook(page, lab.folder)
+        notebook.run(0), notebook.run(1)
+        assert "application/vnd.jupyter.widget-view+json" in notebook.saved_outputs(1)[0]["data"]
+        expect(View(notebook, "output").tab("Variables")).to_contain_text("answer")
+        return notebook
+
+    with installed("plain", "notebook") as python:
+        assert not list(python.parents[1].glob("lib/*/site-packages/anywidget*"))
+        with running_lab(browser, tmp_path / "whole", python=python, off=()) as lab:
+            for place in ("lab/tree", "notebooks"):
+                look(lab, place).close()
+            with lab.open(cells, extension=False) as notebook:
+                expect(notebook.run(1)).to_contain_text("in this editor, install anywidget")
+        # As with a remote kernel, only the widget's comm leads to it.
+        with running_lab(
+            browser, tmp_path / "part", python=python, off=["nb_sandbox.server"]
+        ) as lab:
+            notebook = look(lab, "lab/tree")
+            notebook.reload()
+            expect(View(notebook, "output").tab("Variables")).to_contain_text("answer")
+            notebook.restart_kernel()
+            expect(notebook.output(1)).to_contain_text("The kernel has restarted")
+            notebook.reload()
+            expect(notebook.output(1)).to_contain_text("The kernel has restarted")
 
 
 def test_the_relay_serves_only_who_may_use_the_server(lab):

@@ -6,6 +6,7 @@ import time
 
 import nbformat
 import pytest
+from nbformat.sign import NotebookNotary
 from playwright.sync_api import expect
 
 from tests.support import stranger
@@ -48,7 +49,7 @@ class Person:
         self.item(name).click(button="right")
         self.files.get_by_role("menuitem", name=action).click()
 
-    def opened(self, name, click, page=None):
+    def opened(self, name, click):
         if self.app == "lab":
             click()
             page = self.files
@@ -133,9 +134,7 @@ def test_nothing_runs_at_the_opening_nor_after_run_all_save_and_reload(person, t
     assert_inside(notebook)
     saved = nbformat.read(person.folder / "lesson.ipynb", 4)
     assert saved.metadata.widgets == stranger.notebook().metadata.widgets
-    assert nbformat.sign.NotebookNotary(
-        data_dir=str(person.lab.server.home / "data")
-    ).check_signature(saved)
+    assert NotebookNotary(data_dir=str(person.lab.server.home / "data")).check_signature(saved)
 
     notebook.cell(2).get_by_role("button", name="Continue").click()
     expect(notebook.page.get_by_text("can't run Jupyter's commands")).to_be_visible()
@@ -177,6 +176,7 @@ def test_a_tab_that_was_opened_on_the_host_stays_inside_after_a_shutdown(person)
 
 def test_a_duplicate_a_copy_by_save_as_and_a_renamed_notebook_stay_inside(person):
     notebook = person.open_in_sandbox()
+    notebook.page.evaluate(f"{PANEL}.context.model.dirty = false")
     notebook.page.evaluate("void jupyterapp.commands.execute('docmanager:save-as')")
     notebook.page.locator(".jp-Dialog input").fill(f"{person.name}/saved-as.ipynb")
     notebook.page.locator(".jp-Dialog .jp-mod-accept").click()

@@ -74,6 +74,15 @@ def test_a_running_kernel_of_the_host_is_never_bound_to_it(server):
     assert server.run(moved["kernel"]) == INSIDE
 
 
+def test_a_change_to_the_sandboxed_kernel_keeps_the_session_and_is_recorded(server):
+    path = write(server)
+    url = f"api/sessions/{server.session(path)['id']}"
+    kernel = server.ok("PATCH", url, {"kernel": {"name": SANDBOXED}})["kernel"]
+    assert [each["id"] for each in server.ok("GET", "api/kernels")] == [kernel["id"]]
+    server.ok("DELETE", url)
+    assert kernel_for(server, path) == SANDBOXED
+
+
 def test_a_session_from_before_the_choice_ends_and_keeps_its_variables(server):
     path = write(server)
     host = server.session(path)["kernel"]

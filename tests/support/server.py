@@ -14,7 +14,7 @@ from contextlib import closing
 import websocket
 
 PATIENCE = 60  # Seconds. Only a failing test waits this long.
-WHO = "import getpass; print('ran as', getpass.getuser())"
+WHO = "import getpass; print('ran as ' + getpass.getuser())"
 INSIDE = "ran as sandbox"
 
 _FOLDERS = {
