@@ -9,6 +9,7 @@ from ..rows import Row
 TITLES = {
     "calls": "Warm calls",
     "kernel": "Through a kernel",
+    "server": "The server's check",
     "widgets": "Widgets",
     "project": "A project",
     "cold": "Cold starts",
