@@ -118,8 +118,9 @@ def _pip_settings() -> dict[str, str]:
 
 def _certificates(paths: list[str | None]) -> bytes:
     """Return only the certificates. They stay in a layer, and a bundle may hold a private key."""
+    pattern = rb"-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----"
+    found = []
     for path in filter(None, paths):
         with contextlib.suppress(OSError):
-            pattern = rb"-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----"
-            return b"\n".join(re.findall(pattern, Path(path).expanduser().read_bytes(), re.DOTALL))
-    return b""
+            found += re.findall(pattern, Path(path).expanduser().read_bytes(), re.DOTALL)
+    return b"\n".join(dict.fromkeys(found))

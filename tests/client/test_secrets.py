@@ -252,6 +252,19 @@ def test_only_a_verified_server_gets_the_value_also_behind_the_hosts_proxy(
             until(lambda: "secret_distrusted" in codes(result) + codes(box.shell("true")))
 
 
+def test_the_ca_of_each_of_the_hosts_bundles_is_trusted(make_one, api, monkeypatch, tmp_path):
+    pips, requests = trustme.CA(), trustme.CA()
+    for name, authority in ("PIP_CERT", pips), ("REQUESTS_CA_BUNDLE", requests):
+        authority.cert_pem.write_to_path(tmp_path / name)
+        monkeypatch.setenv(name, str(tmp_path / name))
+    with Api(ca=pips) as second, Api(ca=requests) as third:
+        entries = [api.entry, second.entry, third.entry]
+        with_secret, without = make_one(secrets={"API_KEY": entries}), make_one(network=entries)
+        for entry in entries:
+            assert with_secret.shell(f"{WITH_KEY} https://{entry}/").stdout == '"welcome"'
+            assert " 401 " in without.shell(f"{CURL} -i https://{entry}/").stdout
+
+
 def test_a_restart_and_a_checkpoint_keep_working_with_a_new_value(make_one, api, monkeypatch):
     monkeypatch.setenv("API_KEY", "an-expired-key")
     box = make_one("kept", secrets={"API_KEY": api.entry})

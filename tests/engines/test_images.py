@@ -13,6 +13,7 @@ from nb_sandbox.errors import ImageError
 from tests.engines.registry import serve
 from tests.support import docker
 from tests.support.rootfs import BASE_IMAGE, EXTRA_PACKAGE, SCRATCH, add_file
+from tests.support.servers import plain_host
 
 FROM = f"FROM {BASE_IMAGE}\n"
 
@@ -181,10 +182,7 @@ def test_the_hosts_pip_settings_are_read_without_its_private_key(tmp_path, monke
         "utf-8-sig",
         newline="\r\n",
     )
-    for name in "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL":
-        monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
-    monkeypatch.setenv("PIP_CERT", str(tmp_path / "ca.pem"))
+    plain_host(monkeypatch, PIP_CONFIG_FILE=tmp_path / "pip.conf", PIP_CERT=tmp_path / "ca.pem")
     upstream = read_upstream()
     assert upstream.pip["PIP_INDEX_URL"] == "https://a%40b@one.invalid/simple"
     assert upstream.pip["PIP_EXTRA_INDEX_URL"] == "https://two.invalid"

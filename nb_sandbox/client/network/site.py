@@ -60,15 +60,14 @@ class Site:
         return indexes_in(" ".join(self.pip.get(name, "") for name in variables or INDEX_VARIABLES))
 
     def certificates(self) -> str:
-        """The host's named bundle, and its system's: the first may hold one private CA alone."""
+        """The host's named bundles, and its system's: the first may hold private CAs alone."""
         if not self.authorities:
             return ""
         import ssl
 
-        text, paths = self.authorities, ssl.get_default_verify_paths()
-        for path in {paths.cafile or "", paths.openssl_cafile}:
-            with contextlib.suppress(OSError):
-                text += Path(path).read_bytes()
+        text = self.authorities
+        with contextlib.suppress(OSError):
+            text += Path(ssl.get_default_verify_paths().openssl_cafile).read_bytes()
         pattern = rb"-----BEGIN CERTIFICATE-----[\w+/=\s]+-----END CERTIFICATE-----"
         return "".join(f"{each.decode()}\n" for each in dict.fromkeys(re.findall(pattern, text)))
 
