@@ -60,6 +60,8 @@ def test_a_notebook_runs_to_its_end(path, engine, tmp_path, monkeypatch):
     notebook = nbformat.read(shutil.copy(path, tmp_path), 4)
     assert not any(cell.get("outputs") for cell in notebook.cells), "clear its outputs"
     execute(notebook, engine, tmp_path, monkeypatch)
+    printed = (each.get("text", "") for cell in notebook.cells for each in cell.get("outputs", ()))
+    assert not re.findall(r"\w+Warning: .*", "".join(printed))
 
 
 def test_the_settings_page_is_current():

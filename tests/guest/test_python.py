@@ -5,6 +5,7 @@ import textwrap
 import pytest
 
 from nb_sandbox.errors import CellError
+from tests.support import scope
 
 pytestmark = pytest.mark.core
 
@@ -93,6 +94,19 @@ def test_plots_and_tables_are_rich(box):
     kinds = [max(bundle, key=lambda mime: mime != "text/plain") for bundle in result.displays]
     assert kinds == ["image/png", "text/html", "image/png"]
     assert box.shell("echo $MPLBACKEND").stdout == "\n"
+
+
+@pytest.mark.needs(scope.TIME)
+def test_a_slow_first_plot_says_nothing_of_the_font_cache(make_one):
+    """Matplotlib speaks up once its search for fonts has taken five seconds."""
+    box = make_one()
+    box.write_file("/tmp/fc-list", "#!/bin/sh\ntouch /tmp/searched; sleep 6; exit 1\n")
+    box.shell("chmod +x /tmp/fc-list; export PATH=/tmp:$PATH").check()
+    result = box.run("import matplotlib.pyplot as plt; plt.plot([1, 2]);").check()
+    box.shell("test -e /tmp/searched").check()
+    assert result.stderr == "" and "image/png" in result.displays[0]
+    warned = box.run("plt.title('a', family='no such font');").check()
+    assert "no such font" in warned.stderr
 
 
 def test_magics_and_help_work(box):

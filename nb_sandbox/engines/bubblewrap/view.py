@@ -185,7 +185,8 @@ class FileSystemView:
     def _add_system(self) -> None:
         # Numerical libraries size their thread pools by the first, and glibc reads the second.
         hardware = ("/sys/devices/system/cpu", "/sys/kernel/mm/transparent_hugepage")
-        for path in map(Path, (*_SYSTEM, *hardware)):
+        # Without fontconfig's cache, a sandbox's first plot would wait for a scan of every font.
+        for path in map(Path, (*_SYSTEM, *hardware, "/var/cache/fontconfig")):
             if path.is_symlink():
                 self._entries[path] = _Link(os.readlink(path))
             elif path.exists():

@@ -32,8 +32,16 @@ new Response(unpacked).text().then((library) => {
 
 
 def prepare() -> None:
-    """Arrange to set Plotly up if it is ever imported."""
+    """Arrange to set the libraries up if they are ever imported."""
     after_import("plotly.io._renderers", _configure)
+    after_import("logging", _hide_font_cache_warning)
+
+
+def _hide_font_cache_warning(logging: Any) -> None:
+    """Each new sandbox has an empty home, so Matplotlib builds that cache in every one."""
+    logging.getLogger("matplotlib.font_manager").addFilter(
+        lambda record: "building the font cache" not in str(record.msg)
+    )
 
 
 def self_contained(bundle: dict[str, Any]) -> dict[str, Any]:
