@@ -13,7 +13,10 @@ from ..notices import (
     Wording,
 )
 
-_NO_PACKAGES_SETTING = "On bubblewrap, install it in the Python that has nb-sandbox instead."
+_NO_PACKAGES_SETTING = (
+    "bubblewrap has no such setting. There, use --network pypi, and let the sandboxed code "
+    "install it."
+)
 
 
 class FlagWording(Wording):

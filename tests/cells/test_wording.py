@@ -86,8 +86,17 @@ def test_each_reader_gets_a_sentence_or_no_advice(fix):
     command, kernel, mcp = (
         advice(fix, each()) for each in (FlagWording, KernelWording, McpWording)
     )
-    if flag:
-        assert command.splitlines()[0] == f"Use {flag}"
+    if isinstance(fix, InstallPackage):
+        assert command == (
+            f"Use {flag}\nbubblewrap has no such setting. There, use --network pypi, and let the "
+            "sandboxed code install it."
+        )
+        assert kernel == (
+            f"Use %pip install {fix.name}\n"
+            "Run that only in this kernel, where it installs into the sandbox."
+        )
+    elif flag:
+        assert command == f"Use {flag}"
         assert kernel.startswith(f"Use the kernel's setting {flag}\n")
         assert kernel.endswith("or ask your admin.")
     else:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 
 import ipykernel
 import jupyter_kernel_test
@@ -13,6 +14,7 @@ from nb_sandbox import Sandbox
 from nb_sandbox.errors import PolicyError
 from nb_sandbox.notebook.launch import _policy
 from tests.conftest import settings_for
+from tests.support import servers
 from tests.support.kernel import connected, environment
 from tests.support.waiting import until
 
@@ -233,7 +235,7 @@ def test_completion_knows_the_sandboxes_names(kernel):
     ("code", "advice"),
     [
         ("open('notes/week 1.txt')", "setting --project"),
-        ("import no_such_module", "setting --packages no_such_module"),
+        ("import no_such_module", "use %pip install no_such_module\nRun that only in this kernel"),
         ("display({'text/html': '<script>1</script>'}, raw=True)", "setting --interactive-html"),
     ],
 )
@@ -241,6 +243,16 @@ def test_advice_names_the_kernels_settings_and_no_magic(kernel, code, advice):
     text = kernel.run(code).text
     assert advice in text
     assert "%sandbox" not in text
+
+
+def test_the_line_advised_for_a_missing_package_installs_it_in_the_sandbox(tmp_path, monkeypatch):
+    with servers.Index() as index:
+        index.add(*servers.wheel("absent_so_far"))
+        servers.plain_host(monkeypatch, PIP_INDEX_URL=f"{index.url}/simple")
+        with sandboxed(tmp_path, "--network=pypi") as kernel:
+            kernel.ok(re.search("%pip .*", kernel.run("import absent_so_far").text)[0])
+            found = kernel.ok("import absent_so_far; print(absent_so_far.__file__)").stdout
+    assert found.startswith("/home/sandbox/.local/")
 
 
 def test_a_cell_is_read_as_the_magic_reads_it(kernel):

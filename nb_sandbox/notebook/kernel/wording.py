@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import shlex
+
 from ...cells.wording import FlagWording, ending_with
 from ...config import hosts
 from ...errors import PolicyError
-from ...notices import AllowHost, ChangeSetting, Fix, ReadJob, RunCommand
+from ...notices import AllowHost, ChangeSetting, Fix, InstallPackage, ReadJob, RunCommand
 from . import grantable
 
 _ADMIN_CAN = "A notebook can't change that: see nb-sandbox setup --help, or ask your admin."
 _YOU_CAN = "A cell can't ask for that. To set it yourself, see nb-sandbox setup --help."
+_ONLY_HERE = "Run that only in this kernel, where it installs into the sandbox."
 
 
 class KernelWording(FlagWording):
@@ -24,7 +27,8 @@ class KernelWording(FlagWording):
 
     def advice(self, template: str, fix: Fix) -> str:
         if typed := _in_a_cell(fix):
-            return ending_with(template, typed)
+            sentence = ending_with(template, typed)
+            return f"{sentence}\n{_ONLY_HERE}" if isinstance(fix, InstallPackage) else sentence
         if self._asks and _is_asked_for(fix):
             return ""
         sentence = super().advice(template, fix)
@@ -34,6 +38,8 @@ class KernelWording(FlagWording):
 def _in_a_cell(fix: Fix) -> str:
     if isinstance(fix, ReadJob):
         return f"%sandbox logs {fix.number}"
+    if isinstance(fix, InstallPackage):
+        return f"%pip install {shlex.quote(fix.name)}"
     return "%sandbox diff" if fix == RunCommand("diff") else ""
 
 
