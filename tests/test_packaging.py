@@ -46,7 +46,7 @@ def run(*command, cwd, **env):
 def source(tmp_path_factory):
     """A repository of what a build reads, as it is now, committed or not."""
     copy = tmp_path_factory.mktemp("source")
-    for name in ("nb_sandbox", "jupyter-config"):
+    for name in ("nb_sandbox", "jupyter-config", "site-hook"):
         shutil.copytree(CHECKOUT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
     for path in (CHECKOUT / name for name in ("pyproject.toml", "README.md", ".gitignore")):
         shutil.copy(path, copy)

@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ..system import WINDOWS
+from .python_path import other_environments
 
 
 def read_indexes(from_files: bool) -> dict[str, str]:
@@ -41,15 +42,16 @@ def _tables() -> Iterator[dict[str, Any]]:
 
     A file beside the notebook may have come with it, and must not choose what the host fetches.
     """
-    env, prefix = os.environ, Path(sys.prefix)
+    env = os.environ
     if named := env.get("UV_CONFIG_FILE"):
         yield _read(Path(named))
         return
     if env.get("UV_NO_CONFIG", "").lower() in ("1", "true", "yes", "on"):
         return
-    if prefix.name == ".venv":
-        own = prefix.with_name("uv.toml")
-        yield _read(own if os.path.isfile(own) else prefix.with_name("pyproject.toml"))
+    for prefix in Path(sys.prefix), *other_environments():
+        if prefix.name == ".venv":
+            own = prefix.with_name("uv.toml")
+            yield _read(own if os.path.isfile(own) else prefix.with_name("pyproject.toml"))
     if WINDOWS:
         folders = [env.get("APPDATA"), env.get("PROGRAMDATA")]
     else:
@@ -59,7 +61,7 @@ def _tables() -> Iterator[dict[str, Any]]:
 
 
 def _read(path: Path) -> Any:
-    with contextlib.suppress(OSError, ValueError, ImportError, LookupError, TypeError):
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
         text = path.read_text("utf-8-sig")
         toml = importlib.import_module("tomllib" if sys.version_info >= (3, 11) else "tomli")
         table = toml.loads(text)

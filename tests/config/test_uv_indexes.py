@@ -58,6 +58,15 @@ def test_variables_win_over_files_and_pip_over_uv(project, monkeypatch):
     assert indexes()[0] == "https://c.example"
 
 
+def test_the_project_is_found_beneath_the_overlay_of_uv_run_with(project, monkeypatch):
+    site = project / ".venv/lib/python3/site-packages"
+    site.mkdir(parents=True)
+    (project / ".venv/pyvenv.cfg").touch()
+    monkeypatch.setattr(sys, "prefix", str(project.parent / "overlay"))
+    monkeypatch.syspath_prepend(site)
+    assert indexes()[1] == ["https://own.example/simple"]
+
+
 def test_a_file_beside_the_notebook_chooses_no_index(project, monkeypatch):
     monkeypatch.setattr(sys, "prefix", str(project.parent / "elsewhere/.venv"))
     monkeypatch.setenv("JPY_SESSION_NAME", str(project / "a.ipynb"))

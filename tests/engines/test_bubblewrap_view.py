@@ -120,6 +120,22 @@ def test_the_kernels_user_site_packages_are_shown():
         assert as_host(code, python=SYSTEM_PYTHON, HOME=str(home)) == "installed"
 
 
+def test_another_environment_on_the_kernels_path_is_shown_and_its_project_is_not():
+    with public_folder() as folder:
+        python = make_venv(folder / "top")
+        make_venv(folder / "project/.venv")
+        (site,) = folder.glob("project/.venv/lib/*/site-packages")
+        plant(folder / "project", "secret.csv", "src/private.py", ".venv/pip.conf")
+        (site / "lower.py").write_text("print('lower')")
+        (folder / "project/.venv/bin/tool").symlink_to("/bin/echo")
+        look = f"PYTHONPATH={site} python -m lower; tool ran; grep -rl CANARY {folder}"
+        code = f"""
+        sys.path += [{str(site)!r}, {str(folder / "project/src")!r}]
+        with running() as box: print(box.sh({look!r}))
+        """
+        assert as_host(code, python=python) == "lower\nran"
+
+
 def test_a_venv_beneath_a_mount_point_runs_and_takes_nothing_from_the_mount(data):
     """As where the host keeps its projects in /workspace."""
     with public_folder() as folder:

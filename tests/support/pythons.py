@@ -35,10 +35,11 @@ def floors():
     """The lowest Python that pyproject.toml allows, and the lowest version of each dependency."""
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
     extras = (line for name in _EXTRAS for line in project["optional-dependencies"][name])
-    found = {}
+    python, found = project["requires-python"].removeprefix(">="), {}
     for each in map(Requirement, (*project["dependencies"], *extras)):
-        (found[each.name],) = (bound.version for bound in each.specifier if bound.operator == ">=")
-    return project["requires-python"].removeprefix(">="), found
+        if not each.marker or each.marker.evaluate({"python_version": python}):
+            (found[each.name],) = (one.version for one in each.specifier if one.operator == ">=")
+    return python, found
 
 
 def oldest(arguments):

@@ -5,12 +5,13 @@ from __future__ import annotations
 import functools
 import glob
 import os
-import site
 import stat
 import sys
 import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
+
+from ...config.python_path import other_environments, other_sites
 
 # A prefix also holds pip.conf, .condarc, conda's other environments and its download cache.
 _PARTS = (
@@ -28,18 +29,23 @@ _BARE_PARTS = (
 
 @dataclass(frozen=True)
 class Interpreter:
-    """``shown`` holds real paths, and ``links`` every symbolic link on the way to them."""
+    """``shown`` holds real paths, and ``links`` every symbolic link on the way to them.
+
+    ``sites`` are the folders of packages that it has from elsewhere, and ``programs`` the ``bin``
+    of each environment among those.
+    """
 
     executable: str
     shown: tuple[Path, ...]
     links: dict[Path, str]
     prefixes: tuple[Path, ...]
-    user_site: Path | None
+    sites: tuple[Path, ...]
+    programs: tuple[Path, ...]
 
     def is_public(self) -> bool:
         """Whether any user can read it, judged by its folders and each package's top."""
-        packages = (*map(sysconfig.get_path, ("stdlib", "purelib")), self.user_site)
-        folders = [folder for folder in packages if folder and os.path.isdir(folder)]
+        packages = (*map(sysconfig.get_path, ("stdlib", "purelib")), *self.sites)
+        folders = [folder for folder in packages if os.path.isdir(folder)]
         return all(map(_is_public, (*self.shown, *folders))) and all(
             _holds_only_public(str(folder), os.stat(folder).st_mtime_ns) for folder in folders
         )
@@ -54,7 +60,8 @@ def interpreter(personal: frozenset[Path]) -> Interpreter:
         folder, name = os.path.split(executable)
         executable = os.path.join(os.path.realpath(folder), name)
     shown = [_resolve("/", executable, links)]
-    named = dict.fromkeys([sys.prefix, sys.exec_prefix, sys.base_prefix, sys.base_exec_prefix])
+    others = other_environments()
+    named = [sys.prefix, sys.exec_prefix, sys.base_prefix, sys.base_exec_prefix, *map(str, others)]
     prefixes = tuple(dict.fromkeys(Path(_resolve("/", prefix, links)) for prefix in named))
     for prefix in prefixes:
         is_bare = prefix in personal or prefix == Path("/")
@@ -62,14 +69,13 @@ def interpreter(personal: frozenset[Path]) -> Interpreter:
             for name in glob.glob(pattern, root_dir=prefix):
                 if os.path.exists(os.path.join(prefix, name)):
                     shown.append(_resolve(str(prefix), name, links))
-    user_site = None
-    if site.ENABLE_USER_SITE and site.USER_SITE in sys.path and os.path.isdir(site.USER_SITE):
-        user_site = Path(site.USER_SITE).resolve()
-        shown.append(str(user_site))
+    sites = tuple(path for path in map(Path.resolve, other_sites()) if path not in personal)
+    shown += map(str, sites)
+    programs = tuple(prefix.resolve() / "bin" for prefix in others)
     # A part may be a link to anywhere.
     home = os.path.realpath(os.path.expanduser("~")) + "/"
     safe = [path for path in dict.fromkeys(shown) if not home.startswith(os.path.join(path, ""))]
-    return Interpreter(executable, tuple(map(Path, safe)), links, prefixes, user_site)
+    return Interpreter(executable, tuple(map(Path, safe)), links, prefixes, sites, programs)
 
 
 def _resolve(real: str, path: str, links: dict[Path, str]) -> str:

@@ -221,12 +221,12 @@ class FileSystemView:
     def _add_python(self, python: Interpreter) -> str:
         self._entries |= {path: _Link(to) for path, to in python.links.items()}
         self._entries |= {path: _Bind(path) for path in python.shown}
-        if python.user_site:
-            # Python looks for the user's packages under HOME, which is another folder now.
-            line = f"import site; site.addsitedir({str(python.user_site)!a})\n"
-            self._entries[_USER_SITE_NOTE] = _Text(line)
+        if python.sites:
+            # Python may have found these by HOME or PYTHONPATH, which are not the same in here.
+            lines = (f"import site; site.addsitedir({str(path)!a})\n" for path in python.sites)
+            self._entries[_USER_SITE_NOTE] = _Text("".join(lines))
         executable = Path(python.executable)
-        search = [str(executable.parent), *_PATH]
+        search = [str(executable.parent), *map(str, python.programs), *_PATH]
         for name in ("python", "python3"):
             if executable.with_name(name).resolve() != executable.resolve():
                 self._entries[_ALIASES / name] = _Link(python.executable)
