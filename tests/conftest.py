@@ -16,6 +16,8 @@ from tests.support.rootfs import BASE_IMAGE
 
 MAIN_ENGINES = ["docker"] if system.WINDOWS else ["docker", "bubblewrap"]
 ON_REQUEST = ["oldest_guest"]
+PASSED = "nb-sandbox/passed-on-bubblewrap"
+"""The key in pytest's cache for the tests that --rest leaves out."""
 HOW_TO_RUN_THE_REST = (
     "`scripts/test --all` runs these, and the core tests on Python 3.8, 3.10 and 3.14. It needs\n"
     "Debian, sudo and micromamba. `scripts/test --slow` adds the engines that are slow to start."
@@ -26,6 +28,9 @@ def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also test the engines that start slowly")
     parser.addoption(
         "--only-bubblewrap", action="store_true", help="leave out the tests that need more"
+    )
+    parser.addoption(
+        "--rest", action="store_true", help="leave out what passed under the last --only-bubblewrap"
     )
     parser.addoption("--engine", help="run only the tests whose `settings` are this engine's")
 
@@ -39,7 +44,11 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
+    passed = set(config.cache.get(PASSED, ()) if config.getoption("--rest") else ())
+
     def wanted(item):
+        if item.nodeid in passed:
+            return False
         if item.get_closest_marker("slow") and not config.getoption("--slow"):
             return False
         engine = item.callspec.params.get("settings") if hasattr(item, "callspec") else None
@@ -57,8 +66,12 @@ def pytest_runtest_setup(item):
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    lines = scope.left_out(terminalreporter.stats.get("skipped", []))
-    if lines and not config.getoption("--engine"):
+    # With --engine, this is one of the runs on other Pythons.
+    if not scope.only_bubblewrap or config.getoption("--engine"):
+        return
+    if cache := getattr(config, "cache", None):
+        cache.set(PASSED, [report.nodeid for report in terminalreporter.stats.get("passed", [])])
+    if lines := scope.left_out(terminalreporter.stats.get("skipped", [])):
         terminalreporter.section("left out")
         for line in (*lines, HOW_TO_RUN_THE_REST):
             terminalreporter.line(line)

@@ -11,7 +11,7 @@ import pytest
 from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines.podman import PodmanEngine
 from nb_sandbox.errors import EngineError, PolicyError
-from tests.support import podman, podman_rootless
+from tests.support import podman, podman_rootless, scope
 from tests.support.bare import Bare
 from tests.support.dockerd import Service, wait_for
 from tests.support.rootfs import BASE_IMAGE, SCRATCH, run
@@ -55,6 +55,7 @@ def test_no_podman_says_how_to_install_it(monkeypatch, tmp_path):
         PodmanEngine(SandboxPolicy()).probe()
 
 
+@pytest.mark.needs(scope.SERVERS)
 def test_a_podman_that_cannot_start_shows_its_own_complaint(tmp_path):
     (tmp_path / "broken.conf").write_text("[")
     said = probe_in_a_new_process(CONTAINERS_CONF=str(tmp_path / "broken.conf"))
