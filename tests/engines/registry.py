@@ -1,4 +1,4 @@
-"""A real registry on the loopback of the test daemon's network, with images of one file."""
+"""A real registry on the loopback of a test daemon's network, with images of one file."""
 
 import contextlib
 import gzip
@@ -72,7 +72,7 @@ def _digest(data):
 
 
 @contextlib.contextmanager
-def serve(folder, private=False):
+def serve(folder, private=False, daemon=docker.SHARED):
     docker.settings()
     service, registry = Service(folder), Registry(folder)
     config = {
@@ -85,7 +85,7 @@ def serve(folder, private=False):
         config["auth"] = {"htpasswd": {"realm": "test", "path": str(folder / "passwords")}}
     (folder / "config.yml").write_text(json.dumps(config))
     try:
-        command = docker.SHARED.inside("docker-registry", "serve", folder / "config.yml")
+        command = daemon.inside("docker-registry", "serve", folder / "config.yml")
         service.spawn(command, lambda: True)
         wait_for(lambda: "listening on" in (folder / "log").read_text(), "the registry")
         yield registry

@@ -32,18 +32,19 @@ def settings():
 @functools.cache
 def _prepared():
     chosen = {"engine": "docker", "base_image": BASE_IMAGE, "engine_options": {"host": DAEMON.url}}
+    unpack()
     with locked("docker-26"):
-        _unpack()
         DAEMON.start()
         copy_images(["docker", f"--host={DAEMON.url}"])
         DockerEngine(SandboxPolicy(**chosen, state_dir=FOLDER / "state")).build(lambda line: None)
     return chosen
 
 
-def _unpack():
-    if not PACKAGES.exists():
-        partial = FOLDER / "partial"
-        remove_tree(partial)
-        FOLDER.mkdir(exist_ok=True)
-        run("mmdebstrap", "--variant=extract", "--include=docker.io,dash", "trixie", partial)
-        partial.rename(PACKAGES)
+def unpack():
+    with locked("docker-26-packages"):
+        if not PACKAGES.exists():
+            partial = FOLDER / "partial"
+            remove_tree(partial)
+            FOLDER.mkdir(exist_ok=True)
+            run("mmdebstrap", "--variant=extract", "--include=docker.io,dash", "trixie", partial)
+            partial.rename(PACKAGES)

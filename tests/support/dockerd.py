@@ -78,6 +78,7 @@ class Dockerd(Service):
         super().__init__(folder)
         self.program = program
         self.flags = flags
+        self.config = {}
         self.socket = self.folder / "docker.sock"
         self.url = f"unix://{self.socket}"
 
@@ -108,7 +109,8 @@ class Dockerd(Service):
         return set(json.loads(self.docker("info", "--format={{json .Runtimes}}")))
 
     def _configure(self):
-        (self.folder / "daemon.json").write_text(json.dumps({"runtimes": _installed_runtimes()}))
+        config = {"runtimes": _installed_runtimes(), **self.config}
+        (self.folder / "daemon.json").write_text(json.dumps(config))
 
     def _reload(self):
         """Unlike a restart, this spares the containers of other runs."""

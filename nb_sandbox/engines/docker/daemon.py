@@ -51,6 +51,7 @@ class DaemonFacts:
     platform: str = ""
     kernel: str = ""
     desktop: bool = False
+    containerd_store: bool = False
 
     @property
     def we_are_root(self) -> bool:
@@ -233,6 +234,8 @@ def read_facts(info: Mapping[str, Any], name: str) -> DaemonFacts:
     options = info.get("SecurityOptions") or []
     flags = {"memory": "MemoryLimit", "swap": "SwapLimit", "cpus": "CpuCfsQuota"}
     limits = {limit for limit, flag in (flags | {"pids": "PidsLimit"}).items() if info.get(flag)}
+    storage = dict(info.get("DriverStatus") or ())
+    containerd_store = "containerd" in storage.get("driver-type", "")
     return DaemonFacts(
         version=info["ServerVersion"],
         cpus=info["NCPU"],
@@ -242,11 +245,13 @@ def read_facts(info: Mapping[str, Any], name: str) -> DaemonFacts:
         rootless="name=rootless" in options,
         remapped="name=userns" in options,
         runtime=info.get("DefaultRuntime", ""),
-        may_have_quota=dict(info.get("DriverStatus") or ()).get("Backing Filesystem") == "xfs",
+        # containerd's store names no file system, so there only a try can tell.
+        may_have_quota=containerd_store or storage.get("Backing Filesystem") == "xfs",
         memory=info.get("MemTotal", 0),
         platform=platforms.named(info.get("Architecture")),
         kernel=info.get("KernelVersion", ""),
         desktop="Docker Desktop" in info.get("OperatingSystem", ""),
+        containerd_store=containerd_store,
     )
 
 

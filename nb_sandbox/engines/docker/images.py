@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import hashlib
-import json
 import re
 import sys
 import tempfile
@@ -25,6 +24,7 @@ from ...errors import ImageError
 from ...system import locks
 from .. import platforms
 from ..base import Progress
+from .container import stopped_container
 from .context import DOCKERFILE, BuildContext, recipe_context, user_context
 from .daemon import FAILURES, LABEL, Daemon, reason, timed_out
 from .logins import Logins, images_in
@@ -77,10 +77,9 @@ class Images:
             return tag_for(kind, *content, self.platform)
         return tag_for(kind, *content)
 
-    def once(self, name: str, make: Callable[[], None], platform: str | None = None) -> ImageInfo:
+    def once(self, name: str, make: Callable[[], None]) -> ImageInfo:
         """The image of this name. Of the threads and kernels that lack it, one calls ``make``."""
-        platform = platform or self.platform
-        if image := self._find(name, platform):
+        if image := self._find(name):
             return image
         folder = Path(self._policy.state_dir, "builds")
         try:
@@ -93,25 +92,20 @@ class Images:
                 self._progress("Waiting for another sandbox that is making the same image")
                 locks.lock(lock.fileno())
             try:
-                if not self._find(name, platform):
+                if not self._find(name):
                     make()
             finally:
                 # Closing is not enough if the kernel has forked meanwhile.
                 locks.unlock(lock.fileno())
-        if image := self._find(name, platform):
+        if image := self._find(name):
             return image
         raise ImageError(f"{self.daemon.name} stopped before it had made {name}. Try again.")
 
-    def _find(self, name: str, platform: str | None = None) -> ImageInfo | None:
-        """``platform`` only chooses among those that the engine keeps under this one name."""
-        api, query = self.daemon.api, {}
-        if platform and api.speaks("1.49"):
-            parts = zip(("os", "architecture", "variant"), platform.split("/"), strict=False)
-            query["platform"] = json.dumps(dict(parts))
+    def _find(self, name: str) -> ImageInfo | None:
         try:
-            found = api.call("GET", f"/images/{name}/json", params=query).json()
+            found = self.daemon.api.call("GET", f"/images/{name}/json").json()
         except NotFound:
-            return self._find(name) if query else None
+            return None
         config = found.get("Config") or {}
         return ImageInfo(
             found["Id"],
@@ -137,16 +131,17 @@ class Images:
         with self._failures_as(lambda cause: self._pull_error(name, cause)):
             wanted = self.platform or self.daemon.facts.platform
             if self.platform:
-                image = self._find(name, wanted)
+                image = self._find(name)
             else:
                 image = self.once(name, lambda: self._pull(name, None))
             if image and (not wanted or platforms.fits(image.platform, wanted)):
                 return image
-            if image and not self.platform and self._user_named_image:
+            # containerd's store gives no platform if it has yet to pull the engine's own.
+            if image and image.platform and not self.platform and self._user_named_image:
                 self._progress(f"{name} is for {image.platform}, which the engine must emulate")
                 return image
             alias = tag_for("platform", name, wanted)
-            return self.once(alias, lambda: self._pull_as(alias, name, wanted), wanted)
+            return self.once(alias, lambda: self._pull_as(alias, name, wanted))
 
     @property
     def _user_named_image(self) -> bool:
@@ -154,33 +149,53 @@ class Images:
 
     @contextlib.contextmanager
     def _borrowing_name(self, name: str, platform: str) -> Iterator[None]:
-        """Let ``name`` mean the image for this platform, then give it back to what it meant."""
+        """``name`` may mean the image for this platform in here, and then means what it did."""
         api, before = self.daemon.api, self._find(name)
         try:
-            found = self._find(name, platform)
+            yield
+            # Another tag keeps the image.
+            if not before and not platforms.fits(platform, self.daemon.facts.platform):
+                with contextlib.suppress(APIError):
+                    api.remove_image(name, noprune=True)
+        finally:
+            if before:
+                self._give_name(before, name)
+
+    def _give_name(self, image: ImageInfo, name: str) -> None:
+        # A name with a digest can't be given to an image.
+        with contextlib.suppress(*FAILURES):
+            self.daemon.api.tag(image.id, *parse_repository_tag(name))
+
+    def _pull_as(self, alias: str, name: str, platform: str) -> None:
+        with self._borrowing_name(name, platform):
+            found = self._find_for(name, platform)
             if not found or not platforms.fits(found.platform, platform):
                 self._pull(name, platform, found)
-                found = self._find(name, platform)
+                found = self._find_for(name, platform)
             if found and not platforms.fits(found.platform, platform):
                 raise ImageError(
                     f"{name} is for {found.platform}, and not {platform}. Set platform to "
                     f"{found.platform!r}, or choose another image."
                 )
-            yield
-            # The caller has made a tag that keeps the image.
-            if not before and not platforms.fits(platform, self.daemon.facts.platform):
-                with contextlib.suppress(APIError):
-                    api.remove_image(name, noprune=True)
-        finally:
-            # A name with a digest can't be given to an image.
-            with contextlib.suppress(*FAILURES):
-                if before:
-                    api.tag(before.id, *parse_repository_tag(name))
+            if found:
+                self.daemon.api.tag(found.id, *parse_repository_tag(alias))
 
-    def _pull_as(self, alias: str, name: str, platform: str) -> None:
-        with self._borrowing_name(name, platform):
-            if pulled := self._find(name, platform):
-                self.daemon.api.tag(pulled.id, *parse_repository_tag(alias))
+    def _find_for(self, name: str, platform: str) -> ImageInfo | None:
+        """The image that ``name`` has for this platform, or else whichever it has.
+
+        containerd's store keeps all of a name's platforms under one id, and its builder takes the
+        engine's own from that. No call accepts the id that an inspect gives for one platform. So
+        another platform is copied out, by committing a container that never ran.
+        """
+        daemon = self.daemon
+        if daemon.facts.containerd_store and not platforms.fits(platform, daemon.facts.platform):
+            with (
+                contextlib.suppress(NotFound),
+                stopped_container(daemon, "image", name, platform=platform) as container,
+                daemon.client() as api,
+            ):
+                return self._find(api.commit(container)["Id"])
+        return self._find(name)
 
     def _pull(self, name: str, platform: str | None, other: ImageInfo | None = None) -> None:
         self._progress(f"Pulling {name}")
@@ -226,7 +241,9 @@ class Images:
                 # The builder would start from an image that is here, whatever its platform.
                 if self.platform and not base:
                     for name in filter(_NAME.fullmatch, images_in(context.texts[DOCKERFILE])):
+                        image = self._pulled(name)
                         names.enter_context(self._borrowing_name(name, self.platform))
+                        self._give_name(image, name)
                 self._build(kind, context, base, tag)
 
         with self._failures_as(lambda cause: ImageError(f"Can't build the image: {cause}")):
