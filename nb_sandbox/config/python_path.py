@@ -1,27 +1,20 @@
-"""Where the kernel's Python gets packages from, besides its own ``sys.prefix``."""
+"""The virtual environments that the kernel's Python has packages from, besides its own."""
 
 from __future__ import annotations
 
 import os
-import site
 import sys
 from pathlib import Path
 
 
-def other_sites() -> list[Path]:
-    """The folders of packages on ``sys.path`` that aren't its own, such as the user's."""
-    own = {os.path.realpath(folder) for folder in site.getsitepackages()}
-    return [
-        path
-        for path in map(Path, dict.fromkeys(map(str, sys.path)))
-        if path.name in ("site-packages", "dist-packages")
-        and path.is_absolute()
-        and os.path.isdir(path)
-        and os.path.realpath(path) not in own
-    ]
-
-
-def other_environments() -> list[Path]:
-    """The virtual environments that those belong to. ``uv run --with`` stacks two that way."""
-    folders = (folder for path in other_sites() for folder in path.parents[1:3])
-    return [folder for folder in folders if os.path.isfile(folder / "pyvenv.cfg")]
+def other_environments() -> dict[Path, Path]:
+    """Each one's site-packages, by its prefix. ``uv run --with`` puts two on ``sys.path``."""
+    folders = (Path(entry) for entry in sys.path if os.path.isabs(entry))
+    return {
+        prefix: site
+        for site in folders
+        if site.name == "site-packages" and os.path.isdir(site)
+        # It is Lib/site-packages on Windows, and a level deeper elsewhere.
+        for prefix in site.parents[1:3]
+        if os.path.isfile(prefix / "pyvenv.cfg") and prefix.resolve() != Path(sys.prefix).resolve()
+    }

@@ -41,6 +41,7 @@ def locked(name):
 def run(*command, **options):
     """Run a command and return its stdout, or fail with all that it said."""
     if not shutil.which(command[0]):
+        scope.needs(command[0])
         raise RuntimeError(f"The tests need {command[0]}. See docs/engines/docker.md.")
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
     if done.returncode:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import functools
 import glob
 import os
+import site
 import stat
 import sys
 import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...config.python_path import other_environments, other_sites
+from ...config.python_path import other_environments
 
 # A prefix also holds pip.conf, .condarc, conda's other environments and its download cache.
 _PARTS = (
@@ -31,8 +32,8 @@ _BARE_PARTS = (
 class Interpreter:
     """``shown`` holds real paths, and ``links`` every symbolic link on the way to them.
 
-    ``sites`` are the folders of packages that it has from elsewhere, and ``programs`` the ``bin``
-    of each environment among those.
+    ``sites`` are the user's site-packages and those of other environments on ``sys.path``.
+    ``programs`` has the ``bin`` of each such environment.
     """
 
     executable: str
@@ -44,7 +45,7 @@ class Interpreter:
 
     def is_public(self) -> bool:
         """Whether any user can read it, judged by its folders and each package's top."""
-        packages = (*map(sysconfig.get_path, ("stdlib", "purelib")), *self.sites)
+        packages = (*(Path(sysconfig.get_path(n)) for n in ("stdlib", "purelib")), *self.sites)
         folders = [folder for folder in packages if os.path.isdir(folder)]
         return all(map(_is_public, (*self.shown, *folders))) and all(
             _holds_only_public(str(folder), os.stat(folder).st_mtime_ns) for folder in folders
@@ -69,7 +70,9 @@ def interpreter(personal: frozenset[Path]) -> Interpreter:
             for name in glob.glob(pattern, root_dir=prefix):
                 if os.path.exists(os.path.join(prefix, name)):
                     shown.append(_resolve(str(prefix), name, links))
-    sites = tuple(path for path in map(Path.resolve, other_sites()) if path not in personal)
+    sites = tuple(folder.resolve() for folder in others.values())
+    if site.ENABLE_USER_SITE and site.USER_SITE in sys.path and os.path.isdir(site.USER_SITE):
+        sites += (Path(site.USER_SITE).resolve(),)
     shown += map(str, sites)
     programs = tuple(prefix.resolve() / "bin" for prefix in others)
     # A part may be a link to anywhere.
