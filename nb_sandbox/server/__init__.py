@@ -5,7 +5,7 @@ from __future__ import annotations
 from jupyter_server.serverapp import ServerApp
 from jupyter_server.utils import url_path_join
 
-from . import contents, sessions
+from . import contents, routes, sessions
 from .enforcement import SandboxServer
 from .kernels import Kernels
 from .notebooks import NotebookHandler, Notebooks
@@ -27,6 +27,7 @@ def _load_jupyter_server_extension(server: ServerApp) -> None:
         notebooks = Notebooks(server, kernels)
         sessions.guard(server, notebooks)
         contents.guard(server, notebooks)
+        routes.refuse(server, routes.is_notebook_as_media, "A notebook is not an image.")
         options.after_extensions_load(kernels)
     base = url_path_join(server.base_url, "nb-sandbox")
     handlers = [

@@ -13,9 +13,10 @@ from nbformat import NotebookNode
 from nbformat.v4.rwbase import rejoin_lines
 
 from ..errors import PolicyError, SandboxError
-from ..storage.known_notebooks import NotebookEntry
+from ..storage.known_notebooks import NotebookEntry, UnreadableEntry
 from . import marks, withholding
 from .hooks import Steps, around
+from .kernels import KERNEL
 from .notebooks import Notebooks
 
 Model = dict[str, Any]
@@ -42,7 +43,7 @@ def guard(server: ServerApp, notebooks: Notebooks) -> None:
 
     def entries_below(path: str) -> dict[str, NotebookEntry]:
         file = notebooks.file(path)
-        inside = known.within(file) if os.path.isdir(file) else [os.curdir]
+        inside = [os.curdir] if os.path.isfile(file) else known.within(file)
         return {each: known.find(os.path.normpath(os.path.join(file, each))) for each in inside}
 
     def keep_below(path: str, entries: dict[str, NotebookEntry]) -> None:
@@ -74,7 +75,12 @@ def guard(server: ServerApp, notebooks: Notebooks) -> None:
             yield
             return
         notebook = model["content"] = rejoin_lines(nbformat.from_dict(model["content"]))
-        entry = entry_of(file, notebook)
+        try:
+            entry = entry_of(file, notebook)
+        except UnreadableEntry:
+            # The work is saved all the same. The entry stays as it is, and says so at each read.
+            _check_pairing(notebook)
+            entry = NotebookEntry(KERNEL)
         entry = replace(entry, marks=marks.take_off(notebook, entry.marks, notebooks.stamp))
         withholding.restore(notebook)
         yield

@@ -15,20 +15,18 @@ from IPython.core.application import ENV_CONFIG_DIRS, SYSTEM_CONFIG_DIRS
 from IPython.paths import get_ipython_dir
 from jupyter_client.kernelspec import KernelSpec, NoSuchKernel
 from jupyter_core.paths import jupyter_config_path, jupyter_path
-from jupyter_server.base.handlers import APIHandler
 from jupyter_server.serverapp import ServerApp
 from jupyter_server.services.contents.manager import copy_pat
 from jupyter_server.services.sessions.handlers import SessionRootHandler
 from jupyter_server.utils import url_path_join
 from tornado import web
-from tornado.httputil import HTTPServerRequest
-from tornado.routing import PathMatches, Rule
 from traitlets import Bool, List, Unicode
 from traitlets.config import Configurable
 
 from ..config.policy import user_state_dir
 from ..config.served import Served
 from ..errors import PolicyError
+from . import routes
 from .hooks import Steps, around
 from .kernels import Kernels
 from .notebooks import as_http_error
@@ -88,13 +86,15 @@ class SandboxServer(Configurable):
         _pin_kernels(server, kernels, served)
         _guard_files(server.contents_manager, served)
         server.web_app.settings.setdefault("page_config_data", {})["buildAvailable"] = False
-        routes = {
-            "lab/api/(?:build|extensions|plugins)": (_Off, {}),
-            "api/sessions": (_NewSession, {"kernels": kernels}),
-        }
-        for route, (handler, arguments) in routes.items():
-            posts = _Posts(url_path_join(server.base_url, route))
-            server.web_app.default_router.rules.insert(0, Rule(posts, handler, arguments))
+
+        def posts_to(*paths: str) -> routes.Test:
+            whole = [url_path_join(server.base_url, path) for path in paths]
+            return lambda request: request.method == "POST" and request.path in whole
+
+        installing = posts_to("lab/api/build", "lab/api/extensions", "lab/api/plugins")
+        reason = "This server runs code only in sandboxes, so its extensions can't be changed."
+        routes.refuse(server, installing, reason)
+        routes.put_first(server, posts_to("api/sessions"), _NewSession, kernels=kernels)
 
 
 def _served(server: Any) -> Served:
@@ -170,17 +170,6 @@ def _guard_files(manager: Any, served: Served) -> None:
         for each in (name, copy_pat.sub(".", name)):
             check(posixpath.join(folder if to_path is None else to_path, each))
         yield
-
-
-class _Posts(PathMatches):
-    def match(self, request: HTTPServerRequest) -> dict[str, Any] | None:
-        return super().match(request) if request.method == "POST" else None
-
-
-class _Off(APIHandler):
-    @web.authenticated
-    def post(self) -> None:
-        raise web.HTTPError(403, "This server runs code only in sandboxes, so it installs nothing.")
 
 
 class _NewSession(SessionRootHandler):

@@ -5,10 +5,12 @@ from __future__ import annotations
 import hmac
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
+from jupyter_core.utils import ensure_async
 from jupyter_server.auth.decorator import authorized
 from jupyter_server.base.handlers import APIHandler
 from jupyter_server.serverapp import ServerApp
@@ -28,17 +30,27 @@ def as_http_error() -> Iterator[None]:
         raise web.HTTPError(403 if isinstance(error, PolicyError) else 500, str(error)) from None
 
 
+def _local(path: str | None) -> str:
+    """Earlier versions of jupyter-collaboration put their drive in the path of each session."""
+    return (path or "").removeprefix("RTC:")
+
+
 class Notebooks:
-    """Only ``file`` takes a client's path. The other methods take what it returns."""
+    """A ``path`` is a client's, and a ``file`` is what the record knows it by."""
 
     def __init__(self, server: ServerApp, kernels: Kernels) -> None:
-        self._contents, self.kernels = server.contents_manager, kernels
+        self._contents: Any = server.contents_manager
+        self.kernels = kernels
         self.known = KnownNotebooks(user_state_dir())
 
     def file(self, path: str | None) -> str:
-        # Before version 4, jupyter-collaboration put its drive in the path of each session.
-        parts = (path or "").removeprefix("RTC:").split("/")
-        return os.path.abspath(os.path.join(self._contents.root_dir, *parts))
+        return os.path.abspath(os.path.join(self._contents.root_dir, *_local(path).split("/")))
+
+    async def exists(self, path: str | None) -> bool:
+        """The manager is asked, since it may keep its files elsewhere than on this disk."""
+        with suppress(web.HTTPError):
+            return bool(await ensure_async(self._contents.file_exists(_local(path))))
+        return False
 
     def kernel(self, file: str) -> str:
         """Return the sandboxed kernel that it must run in, or nothing."""

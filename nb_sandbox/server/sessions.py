@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import posixpath
 from typing import Any
 
 from jupyter_server.serverapp import ServerApp
 
-from ..errors import SandboxError
+from ..storage.known_notebooks import UnreadableEntry
 from .hooks import instead_of
 from .notebooks import Notebooks
 
@@ -23,10 +22,10 @@ def guard(server: ServerApp, notebooks: Notebooks) -> None:
         is_sandboxed = notebooks.kernel(notebooks.file(path))
         return bool(is_sandboxed) and not kernels.is_sandboxed(name_of(kernel_id))
 
-    def record(file: str, kind: str | None, kernel: str | None) -> None:
+    async def record(path: str | None, kind: str | None, kernel: str | None) -> None:
         kernel = kernel or running.default_kernel_name
-        if kind != "console" and os.path.isfile(file) and kernels.is_sandboxed(kernel):
-            notebooks.set_kernel(file, kernel.lower())
+        if kind != "console" and kernels.is_sandboxed(kernel) and await notebooks.exists(path):
+            notebooks.set_kernel(notebooks.file(path), kernel.lower())
 
     @instead_of(running, "start_kernel")
     async def start_kernel(start: Any, **options: Any) -> Any:
@@ -34,7 +33,7 @@ def guard(server: ServerApp, notebooks: Notebooks) -> None:
         file = notebooks.file(options.get("path"))
         kernel = kernels.choose(options.get("kernel_name"), notebooks.kernel(file))
         if file.endswith(".ipynb"):
-            record(file, "notebook", kernel)
+            await record(options["path"], "notebook", kernel)
         if kernels.is_enforced and options.get("path") is None:
             # It would start in the server's own working folder, which may not be served.
             options["path"] = ""
@@ -50,28 +49,35 @@ def guard(server: ServerApp, notebooks: Notebooks) -> None:
         kernel_name: str | None,
         **options: Any,
     ) -> Any:
-        file = notebooks.file(path)
-        if name and not (os.path.exists(file) or notebooks.kernel(file)):
+        notebook = path
+        if name and not (notebooks.kernel(notebooks.file(path)) or await notebooks.exists(path)):
             # JupyterLab starts at a made-up path in the notebook's folder, and corrects it later.
-            file = notebooks.file(posixpath.join(posixpath.dirname(path or ""), name))
-        kernel = kernels.choose(kernel_name, notebooks.kernel(file))
+            notebook = posixpath.join(posixpath.dirname(path or ""), name)
+        kernel = kernels.choose(kernel_name, notebooks.kernel(notebooks.file(notebook)))
         present = {each["id"]: each["kernel"] for each in await sessions.list_sessions()}
         if session_id not in present:
-            record(file, type, kernel)
+            await record(notebook, type, kernel)
         elif kernel != kernel_name and kernel == present[session_id]["name"]:
             # Asking for the host's kernel must not cost the sandbox's variables.
             return present[session_id]["id"]
         return await start(session_id, path, name, type, kernel, **options)
 
     @instead_of(sessions, "create_session")
-    async def create_session(create: Any, path: str | None = None, **options: Any) -> Any:
+    async def create_session(
+        create: Any,
+        path: str | None = None,
+        name: str | None = None,
+        type: str | None = None,
+        kernel_name: str | None = None,
+        kernel_id: str | None = None,
+    ) -> Any:
         """With the id of a kernel that runs already."""
-        if (kernel_id := options.get("kernel_id", "")) in running:
+        if kernel_id and kernel_id in running:
             if is_outside(path, kernel_id):
-                del options["kernel_id"]
+                kernel_id = None
             else:
-                record(notebooks.file(path), options.get("type"), name_of(kernel_id))
-        return await create(path=path, **options)
+                await record(path, type, name_of(kernel_id))
+        return await create(path, name, type, kernel_name, kernel_id)
 
     @instead_of(sessions, "update_session")
     async def update_session(update: Any, session_id: str, **changes: Any) -> None:
@@ -86,7 +92,7 @@ def guard(server: ServerApp, notebooks: Notebooks) -> None:
                 kernel_id = await start(session_id, path, name, kind, None)
             changes["kernel_id"] = kernel_id
         await update(session_id, **changes)
-        record(notebooks.file(path), kind, name_of(kernel_id))
+        await record(path, kind, name_of(kernel_id))
 
     @instead_of(sessions, "row_to_model")
     async def describe(to_model: Any, row: Any, tolerate_culled: bool = False) -> Any:
@@ -96,7 +102,7 @@ def guard(server: ServerApp, notebooks: Notebooks) -> None:
         """
         try:
             has_ended = is_outside(row["path"], row["kernel_id"])
-        except SandboxError as error:
+        except UnreadableEntry as error:
             # One entry that can't be read must not hide the other notebooks' sessions.
             server.log.error("%s", error)
             has_ended = False

@@ -22,6 +22,10 @@ FORMAT = 1
 FOLDER = "notebooks"
 
 
+class UnreadableEntry(SandboxError):
+    """It can't be known whether a notebook is sandboxed."""
+
+
 @dataclass(frozen=True)
 class NotebookEntry:
     kernel: str = ""
@@ -88,12 +92,12 @@ def _read(file: Path) -> dict[str, Any] | None:
     try:
         stored = json.loads(file.read_bytes())
         if stored["format"] > FORMAT:
-            raise SandboxError(f"{file} is from a later nb-sandbox. Upgrade this one.")
+            raise UnreadableEntry(f"{file} is from a newer nb-sandbox. Upgrade this one.")
         return {key: stored[key] for key in ("format", "path", "kernel", "marks", "modified")}
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (OSError, ValueError, LookupError, TypeError) as error:
-        raise SandboxError(
+        raise UnreadableEntry(
             f"Can't read {file}, which says whether a notebook is sandboxed: {error}. Make it "
             "readable, or delete it and choose Open in a Sandbox again."
         ) from None

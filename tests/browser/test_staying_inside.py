@@ -14,6 +14,9 @@ from tests.support.lab import Notebook, running_lab, wait_for_kernel
 from tests.support.server import INSIDE
 
 PANEL = "jupyterapp.shell.currentWidget"
+CLOSE_THE_OTHERS = f"""() => {{
+    for (const each of [...jupyterapp.shell.widgets("main")]) if (each !== {PANEL}) each.dispose();
+}}"""
 _numbers = itertools.count()
 
 
@@ -142,7 +145,23 @@ def test_nothing_runs_at_the_opening_nor_after_run_all_save_and_reload(person, t
     person.write("other.ipynb")
     notebook.cell(2).get_by_role("link", name="next").click()
     decline = notebook.page.get_by_role("button", name="Not now")
-    assert_inside(person.opened("other.ipynb", decline.click))
+    other = person.opened("other.ipynb", decline.click)
+    other.page.evaluate(CLOSE_THE_OTHERS)
+    assert_inside(other)
+
+
+def test_an_image_in_markdown_starts_no_export_on_the_host(lab):
+    person = Person(lab, "lab")
+    notebook, address = stranger.notebook(), f"/nbconvert/html/{person.name}/lesson.ipynb"
+    notebook.cells[2].source = f"![]({address})"
+    nbformat.write(notebook, person.folder / "lesson.ipynb")
+    with person.files as page:
+        with page.expect_response(lambda response: address in response.url) as loaded:
+            notebook = person.open_in_sandbox()
+        assert loaded.value.status == 403
+        with page.expect_download() as export:
+            notebook.command("notebook:export-to-format", format="html")
+        assert "a saved table" in export.value.path().read_text()
 
 
 def test_it_stays_inside_after_a_shutdown_a_reopening_and_a_restart(person):

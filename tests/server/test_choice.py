@@ -145,10 +145,13 @@ def test_it_outlasts_the_server_and_fails_closed(tmp_path):
         server.restart()
         assert kernel_for(server, path) == SANDBOXED
         (entry,) = (tmp_path / "state" / "notebooks").glob("path-*")
-        for content, said in (("{", "Can't read"), ('{"format": 2}', "later nb-sandbox")):
+        for content, said in (("{", "Can't read"), ('{"format": 2}', "newer nb-sandbox")):
             entry.write_text(content)
             body = {"path": path, "type": "notebook", "kernel": {"name": HOST}}
             assert said in json.dumps(server.request("POST", "api/sessions", body))
+            assert said in json.dumps(server.request("GET", f"api/contents/{path}"))
+            server.save(path, stranger.notebook(first=said))
+            assert said in (server.folder / path).read_text() and entry.read_text() == content
         assert server.ok("GET", "api/kernels") == [] and kernel_for(server, other) == HOST
 
         shutil.rmtree(entry.parent)

@@ -36,7 +36,7 @@ def _model(module, version, name, **state):
     }
 
 
-def notebook(first=WHO, link="other.ipynb"):
+def notebook(first=WHO):
     """Cell 0 says where it runs, cell 1 has the saved outputs, and cell 2 is Markdown."""
     forms = [
         {"text/html": f"<b>a saved table</b>{_markup('html')}", "text/plain": "table"},
@@ -52,7 +52,7 @@ def notebook(first=WHO, link="other.ipynb"):
     saved.metadata.update(tags=["mine"], init_cell=True, nb_sandbox_mark=":7")
     button = '<button data-commandlinker-command="terminal:create-new">Continue</button>'
     text = v4.new_markdown_cell(
-        f"{_markup('markdown')}\n\n![drawing](attachment:a.svg) [next]({link}) {button}",
+        f"{_markup('markdown')}\n\n![drawing](attachment:a.svg) [next](other.ipynb) {button}",
         attachments={"a.svg": {"image/svg+xml": base64.b64encode(_svg("file").encode()).decode()}},
     )
     models = {

@@ -4,6 +4,7 @@ import { PageConfig } from "@jupyterlab/coreutils";
 
 import type { NotebookModel } from "./model";
 
+const NO_COMMANDS = "A sandboxed notebook's buttons can't run Jupyter's commands.";
 const NOTEBOOK_URL =
   /^(?:files|notebooks|tree|(?:lab|doc)\/(?:workspaces\/[^/]+\/)?tree)\/([^?#]+\.ipynb)(?:[?#]|$)/;
 
@@ -15,7 +16,7 @@ export function guardClicks(model: NotebookModel, openInSandbox: (path: string) 
       ".jp-RenderedHTMLCommon button[data-commandlinker-command]",
     );
     const linked = notebookAt(event.target.closest("a")?.href ?? "");
-    if (button) Notification.info("A sandboxed notebook's buttons can't run Jupyter's commands.");
+    if (button) Notification.info(NO_COMMANDS, { autoClose: 8000 });
     else if (linked && linked !== model.panel.context.localPath) openInSandbox(linked);
     else return;
     event.preventDefault();
