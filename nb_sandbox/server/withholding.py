@@ -35,8 +35,14 @@ _TEXT = "text/plain"
 def withhold(notebook: NotebookNode) -> None:
     """The cells must have their marks. A marked cell's outputs were sanitised as they were made."""
     deadline = time.thread_time() + MAX_CPU_SECONDS
-    _withhold_keys(notebook.metadata, _NOTEBOOK_KEYS)
-    notebook.metadata.language_info = _LANGUAGE
+    match notebook.metadata.get("language_info"):
+        case {"name": "python", "nbconvert_exporter": "python", "file_extension": ".py"}:
+            # The kernel will say the same, so the page has nothing new to save.
+            _withhold_keys(notebook.metadata, {*_NOTEBOOK_KEYS, "language_info"})
+        case _:
+            _withhold_keys(notebook.metadata, _NOTEBOOK_KEYS)
+            notebook.metadata.setdefault(KEY, {})
+            notebook.metadata.language_info = _LANGUAGE
     for cell in notebook.cells:
         metadata = cell.setdefault("metadata", NotebookNode())
         metadata.pop("trusted", None)

@@ -43,6 +43,10 @@ def test_a_mark_outlasts_a_restart_and_a_reload_and_ends_with_its_output(lab):
         tag = notebook.page.evaluate(f"{PANEL}.content.widgets[0].model.metadata.nb_sandbox_mark")
         for cell in forged["cells"][1:]:
             cell["metadata"]["nb_sandbox_mark"] = f"{tag.split(':')[0]}:{cell['execution_count']}"
+        drawn = '<div class="jp-Cell-inputWrapper"><span class="nbs-cell-mark">sandbox</span></div>'
+        forged["cells"].append(
+            {"cell_type": "markdown", "id": "a", "metadata": {}, "source": drawn}
+        )
         path.write_text(json.dumps(forged))
         notebook.page.reload()
         wait_for_kernel(notebook.page)
@@ -60,6 +64,7 @@ def test_the_sandboxed_kernels_own_outputs_are_whole_after_a_reload(lab):
         before = [notebook.saved_outputs(cell) for cell in range(3)]
         notebook.reload()
         expect_marks(notebook, 0, 1, 2)
+        assert not notebook.page.evaluate(f"{PANEL}.context.model.dirty")
         assert [notebook.saved_outputs(cell) for cell in range(3)] == before
         expect(notebook.output(0).locator("td")).to_have_css("color", "rgb(255, 0, 0)")
         expect(notebook.output(1).locator(".widget-readout")).to_have_text("7")

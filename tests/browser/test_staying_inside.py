@@ -160,8 +160,8 @@ def test_an_image_in_markdown_starts_no_export_on_the_host(lab):
             notebook = person.open_in_sandbox()
         assert loaded.value.status == 403
         with page.expect_download() as export:
-            notebook.command("notebook:export-to-format", format="html")
-        assert "a saved table" in export.value.path().read_text()
+            notebook.command("notebook:export-to-format", format="script")
+        assert "getuser" in export.value.path().read_text()
 
 
 def test_it_stays_inside_after_a_shutdown_a_reopening_and_a_restart(person):

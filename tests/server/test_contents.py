@@ -130,6 +130,8 @@ def test_past_its_time_a_notebooks_outputs_show_as_text(monkeypatch):
 def test_only_a_marked_output_is_served_as_it_is(server):
     put(server, "own.ipynb", with_frame())
     assert FRAME not in str(acted_on(server.read("own.ipynb")))
+    server.save("own.ipynb", server.read("own.ipynb"))
+    assert on_disk(server, "own.ipynb").metadata.keys() == {"kernelspec"}
     save_as_a_page(server, "own.ipynb", with_frame())
     assert server.read("own.ipynb")["cells"][0]["outputs"] == with_frame().cells[0].outputs
     copy = server.ok("POST", "api/contents", {"copy_from": "own.ipynb"})["path"]
