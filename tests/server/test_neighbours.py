@@ -3,13 +3,16 @@
 import os
 import secrets
 import subprocess
-import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import mcp
 import pytest
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared._httpx_utils import create_mcp_http_client
 
+from tests.support import stranger
 from tests.support.installs import installed
 from tests.support.ports import free_port
 from tests.support.rootfs import run
@@ -41,20 +44,25 @@ def with_mcp():
 
 def agent(python, server, way):
     """The real jupyter-mcp-server, as a program of its own or inside Jupyter's server."""
-    from mcp import Client, StdioServerParameters
-    from mcp.client.streamable_http import streamable_http_client
-    from mcp.shared._httpx_utils import create_mcp_http_client
-
     if way == "extension":
         http = create_mcp_http_client({"Authorization": f"token {server.token}"})
-        return Client(streamable_http_client(f"{server.url}mcp", http_client=http))
+        return mcp.Client(streamable_http_client(f"{server.url}mcp", http_client=http))
     env = {"JUPYTER_URL": server.url.rstrip("/"), "JUPYTER_TOKEN": server.token}
     env["HOME"] = str(server.home)
     command = str(python.with_name("jupyter-mcp-server"))
-    return Client(StdioServerParameters(command=command, env=env, cwd=server.home / "start"))
+    return mcp.Client(
+        mcp.StdioServerParameters(command=command, env=env, cwd=server.home / "start")
+    )
 
 
-@pytest.mark.skipif(sys.version_info < (3, 11), reason="mcp needs Python 3.11")
+async def call(client, tool, **arguments):
+    return "".join(part.text for part in (await client.call_tool(tool, arguments)).content)
+
+
+async def cell(client, source):
+    return await call(client, "insert_execute_code_cell", cell_index=-1, cell_source=source)
+
+
 @pytest.mark.parametrize("way", ["program", "extension"])
 async def test_jupyter_mcp_server_makes_a_notebook_and_runs_all_of_it_inside(
     with_mcp, way, tmp_path
@@ -62,23 +70,29 @@ async def test_jupyter_mcp_server_makes_a_notebook_and_runs_all_of_it_inside(
     with Server(tmp_path, "--SandboxServer.enforce=True", python=with_mcp, off=()) as server:
         (server.folder / "beside.csv").write_text("canary")
         async with agent(with_mcp, server, way) as client:
-
-            async def call(tool, **arguments):
-                result = await client.call_tool(tool, arguments)
-                return "".join(part.text for part in result.content)
-
-            async def cell(source):
-                return await call("insert_execute_code_cell", cell_index=-1, cell_source=source)
-
-            await call("use_notebook", notebook_name="a", notebook_path="a.ipynb", mode="create")
-            assert INSIDE in await cell(WHO)
-            assert INSIDE in await call("execute_code", code=WHO)
-            assert "FileNotFoundError" in await cell("print(open('beside.csv').read())")
-            assert "No such file" in await cell(f"!cat {server.folder}/beside.csv")
-            await call("restart_notebook", notebook_name="a")
-            assert INSIDE in await cell(WHO)
+            await call(
+                client, "use_notebook", notebook_name="a", notebook_path="a.ipynb", mode="create"
+            )
+            assert INSIDE in await cell(client, WHO)
+            assert INSIDE in await call(client, "execute_code", code=WHO)
+            assert "FileNotFoundError" in await cell(client, "print(open('beside.csv').read())")
+            assert "No such file" in await cell(client, f"!cat {server.folder}/beside.csv")
+            await call(client, "restart_notebook", notebook_name="a")
+            assert INSIDE in await cell(client, WHO)
             assert {each["name"] for each in server.ok("GET", "api/kernels")} == {"nb-sandbox"}
         assert (server.folder / "a.ipynb").exists()
+
+
+async def test_on_any_server_it_gets_a_sandboxed_notebooks_kernel_and_no_prompt(with_mcp, tmp_path):
+    with Server(tmp_path, python=with_mcp, off=()) as server:
+        (server.folder / "beside.csv").write_text("canary")
+        server.save("a.ipynb", stranger.notebook())
+        server.session("a.ipynb", "nb-sandbox")
+        server.end_kernels()
+        async with agent(with_mcp, server, "program") as client:
+            await call(client, "use_notebook", notebook_name="a", notebook_path="a.ipynb")
+            assert "FileNotFoundError" in await cell(client, "open('beside.csv')")
+            assert INSIDE in await cell(client, WHO)
 
 
 @contextmanager

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import platform
 import threading
 from collections import deque
 from collections.abc import Callable
 from fnmatch import fnmatchcase
-from functools import partial
 from importlib.metadata import version
 from typing import Any, TypeVar
 
@@ -267,16 +267,11 @@ class SandboxedKernel(Kernel):
     def _execute(self, source: str, page: IOPubPage) -> Ending:
         prompt = self._prompt if self._allow_stdin else None
         box, cell = self._sandbox(), "" if page.silent else cell_id(self)
-        has_buttons = bool(cell and self._panel.pages)
         with self._panel.running_cell(cell, box) as run:
-            put: Put | None = self._ask_at_prompt if prompt else None
-            if Served.from_env():
-                # An agent would answer its own prompt.
-                put = partial(self._ask_in_page, run) if has_buttons else None
-            policy = self._buttons.policy
+            put, policy = self._way_to_ask(cell, run), self._buttons.policy
             self._cell = CellExecution(box, policy, source, page, prompt, put, self._notices)
             try:
-                ending = self._cell.run(has_buttons=has_buttons)
+                ending = self._cell.run(has_buttons=bool(cell and self._panel.pages))
             finally:
                 self._cell = None
             run.offers = self._buttons.for_notices(ending.notices) if cell else []
@@ -285,8 +280,15 @@ class SandboxedKernel(Kernel):
     def _grant_packages(self, request: PackageRequest) -> bool:
         return self._cell is not None and self._cell.access.grant_packages(request)
 
-    def _ask_in_page(self, run: CellRun, question: Question) -> bool | None:
-        return self._panel.ask(run, "\n".join(question.lines))
+    def _way_to_ask(self, cell: str, run: CellRun) -> Put | None:
+        """An agent would answer its own prompt, or never."""
+        if Served.from_env():
+            if not (cell and self._panel.pages):
+                return None
+            return lambda question: self._panel.ask(run, "\n".join(question.lines))
+        # Each page of a server says which cell it runs, but for nbclassic's, which names a folder.
+        is_program = self._panel.is_served and not cell and not os.path.isdir(notebook_path() or "")
+        return self._ask_at_prompt if self._allow_stdin and not is_program else None
 
     def _ask_at_prompt(self, question: Question) -> bool | None:
         self._patience = question.seconds
