@@ -90,7 +90,7 @@ def test_the_tour_runs_to_its_end(wheel, open_folder):
     tour = shutil.copy(CHECKOUT / "notebooks/tour.ipynb", home)
     shutil.copytree(CHECKOUT / "notebooks/stranger", home / "stranger")
     notebook = nbformat.read(tour, 4)
-    where = "import os, nb_sandbox; print(os.geteuid(), nb_sandbox.__file__)"
+    where = "import os, nb_sandbox; print(f'{os.geteuid()} {nb_sandbox.__file__}\\n', end='')"
     notebook.cells.append(nbformat.v4.new_code_cell(where))
     nbformat.write(notebook, tour)
     user = {}

@@ -39,6 +39,11 @@ class Served:
         # Jupyter expands variables in a kernelspec's values.
         return {VARIABLE: json.dumps(asdict(self)).replace("$", r"\u0024")}
 
+    def holds(self, path: str) -> bool:
+        """By its name, so a link in the root is the root's wherever it leads."""
+        roots = (self.root, os.path.realpath(self.root))
+        return any(map(Path(os.path.abspath(path)).is_relative_to, roots))
+
     def is_writable(self, path: str) -> bool:
         return not self._objection(path)
 
@@ -52,7 +57,7 @@ class Served:
 
     def _objection(self, path: str) -> str:
         written, real = Path(os.path.abspath(path)), Path(os.path.realpath(path))
-        if not written.is_relative_to(self.root):
+        if not self.holds(path):
             return "it is outside the served folder"
         # A link may lead out of the root, and the root itself may lie in a hidden folder.
         root = Path(os.path.realpath(self.root))
@@ -63,5 +68,5 @@ class Served:
             if any(each.is_relative_to(p) or Path(p).is_relative_to(each) for p in self.protected):
                 return "Jupyter takes programs or settings from there"
         if self.is_imported and real.suffix.lower() in _MODULES:
-            return "Jupyter's Python imports from this folder, since it was started in it"
+            return "Jupyter's Python imports from the served folder, or from one above it"
         return ""

@@ -9,7 +9,6 @@ import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from ipykernel.kernelapp import IPKernelApp
@@ -100,7 +99,7 @@ def _check_against(served: Served, policy: SandboxPolicy) -> None:
                 f"{served.root}."
             )
     for path in (policy.project, *(m.source for m in policy.mounts if not m.read_only)):
-        if path and Path(path).is_relative_to(served.root):
+        if path and served.holds(path):
             check_folder(path)
 
 

@@ -125,6 +125,6 @@ def _check_pairing(notebook: NotebookNode) -> None:
     if "jupytext" in sys.modules and ("/" in formats or "\\" in formats):
         raise PolicyError(
             "This notebook is sandboxed, and its metadata tells Jupytext to write it to another "
-            "folder, where it might run outside the sandbox. To unpair it, run: "
-            "jupytext --update-metadata '{\"jupytext\": null}' NOTEBOOK"
+            "folder, where it might run outside the sandbox. Choose Open With > Editor, and delete "
+            'the "formats" of "jupytext" from its metadata.'
         )

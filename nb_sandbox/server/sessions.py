@@ -33,7 +33,7 @@ def guard(server: ServerApp, notebooks: Notebooks) -> None:
         file = notebooks.file(options.get("path"))
         kernel = kernels.choose(options.get("kernel_name"), notebooks.kernel(file))
         if file.endswith(".ipynb"):
-            await record(options["path"], "notebook", kernel)
+            await record(options.get("path"), "notebook", kernel)
         if kernels.is_enforced and options.get("path") is None:
             # It would start in the server's own working folder, which may not be served.
             options["path"] = ""

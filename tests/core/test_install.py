@@ -181,9 +181,11 @@ def test_a_mistake_is_refused_before_anything_starts(policy, packages, error, wo
 @pytest.mark.needs(scope.TIME)
 def test_a_kernel_whose_environment_has_no_pip_can_install(tmp_path):
     local = saved(tmp_path, *servers.wheel("local"))
+    # By another name, or the sandbox would be shown this environment, and its pip.
+    (tmp_path / "libraries").symlink_to(Path(pytest.__file__).parent.parent)
     code = f"""
         import site, sys
-        site.addsitedir({str(Path(pytest.__file__).parent.parent)!r})
+        site.addsitedir({str(tmp_path / "libraries")!r})
         sys.path.insert(0, {str(Path(nb_sandbox.__file__).parent.parent)!r})
         from nb_sandbox import Sandbox
         with Sandbox(engine="bubblewrap") as box:

@@ -142,8 +142,16 @@ def test_no_question_comes_at_a_prompt(server):
     assert server.run(kernel, "print(input('Name?'))").endswith("yes")
 
 
+def test_a_sandbox_gets_no_folder_that_holds_settings(server):
+    shown = server.run(server.session("top.ipynb")["kernel"], "%sandbox set --project")
+    assert "takes programs or settings from there" in shown
+
+
 def test_python_that_was_started_in_the_served_folder_gets_no_module(tmp_path):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "notebooks").symlink_to("real")
     with Server(tmp_path, ENFORCE, cwd=tmp_path / "notebooks") as server:
+        assert server.run(server.ok("POST", "api/kernels", {})) == INSIDE
         assert server.request("PUT", "api/contents/jupyterlab.py", TEXT)[0] == 403
         server.ok("PUT", "api/contents/notes.txt", TEXT)
 
