@@ -168,9 +168,10 @@ class Server(Client):
 
 
 def stop(process):
+    """Jupyter ends its kernels, but then never exits if it was reading a file at the signal."""
     process.terminate()
     try:
-        process.wait(PATIENCE)
+        process.wait(15)
     except subprocess.TimeoutExpired:
         process.kill()
         process.wait()
