@@ -25,21 +25,28 @@ def put_on(notebook: NotebookNode, marks: tuple[str, ...], stamp: str) -> None:
     for cell in notebook.cells:
         cell.get("metadata", {}).pop(TAG, None)
         if known and cell.get("execution_count") and _mark(cell) in known:
-            cell.metadata[TAG] = _tags(cell, stamp)[1]
+            cell.metadata[TAG] = _server_tag(cell, stamp)
 
 
 def take_off(notebook: NotebookNode, marks: tuple[str, ...], stamp: str) -> tuple[str, ...]:
     """Return the marks to record, given those that were."""
-    tags = [(cell, cell.get("metadata", {}).pop(TAG, None)) for cell in notebook.cells]
-    new = [_mark(cell) for cell, tag in tags if tag and tag in _tags(cell, stamp)]
-    present = {_mark(cell) for cell in notebook.cells} if marks else set()
+    new, present = [], set()
+    for cell in notebook.cells:
+        tag = cell.get("metadata", {}).pop(TAG, None)
+        if tag or marks:
+            present.add(mark := _mark(cell))
+            if tag and (tag == _page_tag(cell, stamp) or tag == _server_tag(cell, stamp)):
+                new.append(mark)
     earlier = [mark for mark in marks if mark not in present]
     return tuple(dict.fromkeys([*earlier[max(len(earlier) + len(new) - MAX_MARKS, 0) :], *new]))
 
 
-def _tags(cell: NotebookNode, stamp: str) -> tuple[str, str]:
-    of_page = f"{stamp}:{cell.get('execution_count')}"
-    return of_page, f"{of_page}:{_digest(cell.get('outputs'))}"
+def _page_tag(cell: NotebookNode, stamp: str) -> str:
+    return f"{stamp}:{cell.get('execution_count')}"
+
+
+def _server_tag(cell: NotebookNode, stamp: str) -> str:
+    return f"{_page_tag(cell, stamp)}:{_digest(cell.get('outputs'))}"
 
 
 def _mark(cell: NotebookNode) -> str:

@@ -70,9 +70,10 @@ class KnownNotebooks:
 
     def within(self, folder: str) -> Iterator[str]:
         """Yield the relative path of each notebook below a folder. This reads every entry."""
+        folder = _real(folder)
         for file in sorted(self._folder.glob("path-*.json")):
-            if (stored := _read(file)) and Path(stored["path"]).is_relative_to(_real(folder)):
-                yield os.path.relpath(stored["path"], _real(folder))
+            if (stored := _read(file)) and Path(stored["path"]).is_relative_to(folder):
+                yield os.path.relpath(stored["path"], folder)
 
     def _files(self, notebook: str) -> Iterator[tuple[Path, int]]:
         """An inode is used again, so it counts only with its time of birth, or else of change."""
