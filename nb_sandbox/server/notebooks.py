@@ -52,11 +52,12 @@ class Notebooks:
             return bool(await ensure_async(self._contents.file_exists(_local(path))))
         return False
 
-    def kernel(self, file: str) -> str:
+    def kernel(self, path: str | None) -> str:
         """Return the sandboxed kernel that it must run in, or nothing."""
-        return self.known.find(file).kernel
+        return self.known.find(self.file(path)).kernel
 
-    def set_kernel(self, file: str, kernel: str) -> None:
+    def set_kernel(self, path: str | None, kernel: str) -> None:
+        file = self.file(path)
         self.known.keep(file, replace(self.known.find(file), kernel=kernel))
 
     @cached_property
@@ -78,7 +79,7 @@ class NotebookHandler(APIHandler):
     def get(self, path: str) -> None:
         notebooks = self._notebooks
         with as_http_error():
-            is_sandboxed = notebooks.kernels.is_enforced or notebooks.kernel(notebooks.file(path))
+            is_sandboxed = notebooks.kernels.is_enforced or notebooks.kernel(path)
         self.finish({"sandboxed": bool(is_sandboxed), "stamp": notebooks.stamp})
 
     @web.authenticated
@@ -87,6 +88,6 @@ class NotebookHandler(APIHandler):
         with as_http_error():
             if self._notebooks.kernels.is_enforced:
                 raise PolicyError("This server runs code only in sandboxes.")
-            self._notebooks.set_kernel(self._notebooks.file(path), "")
+            self._notebooks.set_kernel(path, "")
         self.set_status(204)
         self.finish()

@@ -19,22 +19,22 @@ def guard(server: ServerApp, notebooks: Notebooks) -> None:
         return str(running.get_kernel(kernel_id).kernel_name) if kernel_id in running else ""
 
     def is_outside(path: str | None, kernel_id: str) -> bool:
-        is_sandboxed = notebooks.kernel(notebooks.file(path))
+        is_sandboxed = notebooks.kernel(path)
         return bool(is_sandboxed) and not kernels.is_sandboxed(name_of(kernel_id))
 
     async def record(path: str | None, kind: str | None, kernel: str | None) -> None:
         kernel = kernel or running.default_kernel_name
         if kind != "console" and kernels.is_sandboxed(kernel) and await notebooks.exists(path):
-            notebooks.set_kernel(notebooks.file(path), kernel.lower())
+            notebooks.set_kernel(path, kernel.lower())
 
     @instead_of(running, "start_kernel")
     async def start_kernel(start: Any, **options: Any) -> Any:
         """With no session, as agents start one. They give the notebook as its ``path``."""
-        file = notebooks.file(options.get("path"))
-        kernel = kernels.choose(options.get("kernel_name"), notebooks.kernel(file))
-        if file.endswith(".ipynb"):
-            await record(options.get("path"), "notebook", kernel)
-        if kernels.is_enforced and options.get("path") is None:
+        path = options.get("path")
+        kernel = kernels.choose(options.get("kernel_name"), notebooks.kernel(path))
+        if notebooks.file(path).endswith(".ipynb"):
+            await record(path, "notebook", kernel)
+        if kernels.is_enforced and path is None:
             # It would start in the server's own working folder, which may not be served.
             options["path"] = ""
         return await start(**options | {"kernel_name": kernel})
@@ -50,10 +50,10 @@ def guard(server: ServerApp, notebooks: Notebooks) -> None:
         **options: Any,
     ) -> Any:
         notebook = path
-        if name and not (notebooks.kernel(notebooks.file(path)) or await notebooks.exists(path)):
+        if name and not (notebooks.kernel(path) or await notebooks.exists(path)):
             # JupyterLab starts at a made-up path in the notebook's folder, and corrects it later.
             notebook = posixpath.join(posixpath.dirname(path or ""), name)
-        kernel = kernels.choose(kernel_name, notebooks.kernel(notebooks.file(notebook)))
+        kernel = kernels.choose(kernel_name, notebooks.kernel(notebook))
         present = {each["id"]: each["kernel"] for each in await sessions.list_sessions()}
         if session_id not in present:
             await record(notebook, type, kernel)
