@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import signal
 
 _EXITING, _SIGNALED = 0x4, 0x400
@@ -28,3 +29,15 @@ class ProcessStat:
         is_killed = self.pending & 1 << signal.SIGKILL - 1
         self.is_dying = bool(is_killed or int(fields[6]) & (_EXITING | _SIGNALED))
         """A killed process keeps its descriptors until it has run again and freed its memory."""
+
+
+def is_moving(pid: int) -> bool:
+    """Whether a thread of it runs, or is at work in the kernel.
+
+    SIGSTOP goes to one thread, and the others run on until that one has had a processor.
+    """
+    try:
+        threads = os.listdir(f"/proc/{pid}/task")
+    except OSError:
+        return False
+    return any(ProcessStat(int(thread)).state in ("R", "D") for thread in threads)

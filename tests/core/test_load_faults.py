@@ -18,6 +18,31 @@ from .remote_host import Host
 STATE = "box.shell('echo $STAGE; ls -A . ~; cat f ~/g').stdout, box.run('x').value_repr"
 
 
+WRITER = """
+import hashlib, os, threading
+
+def write():
+    while True:
+        open("/workspace/late", "w").close()
+
+# The thread that gets a signal has to wait for the processor, while the other goes on.
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+threading.Thread(target=write).start()
+os.nice(10)
+hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)
+"""
+
+
+def test_no_thread_of_an_earlier_program_writes_to_the_loaded_files(make_one):
+    box = make_one()
+    box.write_file("writer.py", WRITER)
+    box.save("clean")
+    for _ in range(3):
+        box.shell("python3 writer.py & until [ -e late ]; do sleep .01; done; sleep .1").check()
+        box.load("clean")
+        assert box.shell("ls").stdout == "writer.py\n"
+
+
 def test_a_load_on_a_full_disk_changes_nothing():
     """The disk is given one more page each time, so it runs out at every step of the load."""
     settings, folder = settings_for("bubblewrap"), tempfile.mkdtemp()

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import signal
+import time
 
 from ...protocol import job_messages, messages, tree
 from ...protocol.messages import Done
-from ..process_stat import ProcessStat
+from ..process_stat import ProcessStat, is_moving
 from . import loop, processes, usage
 from .swap import FOLDER, Swap
 
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from .channels import GuestChannel
     from .python import Python
     from .watch import Watch
+
+_FREEZE_SECONDS = 2.0
+"""How long a load waits for a process that does not stop, such as one stuck in the kernel."""
 
 _DURING_A_LOAD = (
     messages.UseWorker,
@@ -89,7 +93,7 @@ class Loading:
                 await loop.sleep(0.01)
             self.undecided, self._before = True, self._session.mark()
             self._python.set_aside()
-            self._freeze()
+            await self._freeze()
             await self._swap.exchange(request.token)
         self._session.restore(snapshot)
         self._on_new_home()
@@ -135,12 +139,16 @@ class Loading:
         self.undecided, self._others = False, {}
         self.decided.fire()
 
-    def _freeze(self) -> None:
+    async def _freeze(self) -> None:
         """Nothing from before may write to the checkpoint's files."""
-        for _ in range(100):
-            found = set(processes.everyone()) - set(self._others)
+        deadline = time.monotonic() + _FREEZE_SECONDS
+        while time.monotonic() < deadline:
+            # In this order, so that the child of a process that has just stopped is found.
+            found = set(filter(is_moving, self._others))
+            found |= set(processes.everyone()) - set(self._others)
             if not found:
                 return
             for pid in found:
-                self._others[pid] = ProcessStat(pid).state == "T"
+                self._others.setdefault(pid, ProcessStat(pid).state == "T")
                 processes.send(pid, signal.SIGSTOP)
+            await loop.sleep(0.001)
