@@ -2,7 +2,6 @@
 
 import http.server
 import os
-import signal
 import socket
 import struct
 import subprocess
@@ -97,14 +96,13 @@ def test_a_hung_and_a_stopped_daemon_have_their_own_errors_and_can_come_back(tmp
     with docker.spare_daemon() as daemon, Bare(tmp_path, daemon.settings) as bare:
         container = bare.start()
         bare.sh("echo kept >/workspace/f")
-        os.kill(daemon.pid, signal.SIGSTOP)
-        with monkeypatch.context() as patch:
+        with daemon.paused(), monkeypatch.context() as patch:
             for module in "daemon", "container":
                 patch.setattr(f"nb_sandbox.engines.docker.{module}.REPLY_TIMEOUT", 0.3)
             with pytest.raises(EngineError, match=r"doesn't answer.*restart"):
                 bare.engine().probe()
             container.kill()
-        assert container.receive() == b""
+            assert container.receive() == b""
         daemon.stop()
         with pytest.raises(EngineError, match=r"not running.*Start it"):
             bare.start()

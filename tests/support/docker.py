@@ -51,7 +51,7 @@ def start_with_base(daemon, launcher=()):
 
 @contextlib.contextmanager
 def spare_daemon(*flags):
-    """A daemon that a test may ``stop()`` and ``start()``, or pause by its ``pid``. Needs root.
+    """A daemon that a test may ``stop()``, ``start()`` and have ``paused()``. Needs root.
 
     Its ``settings`` are those of a Sandbox on it, whose image has Python but no IPython.
     """

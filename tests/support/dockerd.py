@@ -10,6 +10,8 @@ import subprocess
 import time
 from pathlib import Path
 
+from nb_sandbox.guest.process_stat import is_moving
+
 from .rootfs import run
 
 CGROUP_V1 = not Path("/sys/fs/cgroup/cgroup.controllers").exists()
@@ -59,6 +61,17 @@ class Service:
             return ready()
 
         wait_for(started, command)
+
+    @contextlib.contextmanager
+    def paused(self):
+        """Inside the block it answers nothing."""
+        pid = self.pid
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            wait_for(lambda: not is_moving(pid), f"{self.folder} to pause")
+            yield
+        finally:
+            os.kill(pid, signal.SIGCONT)
 
     def stop(self):
         if pid := self.pid:
