@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -134,6 +135,28 @@ def test_files_last_through_a_change_of_user_until_they_are_erased(bare):
     assert 100_000 <= bare.engine().measure([bare.storage])[bare.storage.key] < 150_000
     bare.engine().erase(bare.storage)
     assert bare.engine().measure([bare.storage]) == {}
+
+
+def test_a_size_is_told_while_containers_end_and_others_ask_too(bare):
+    bare.start()
+    bare.sh("head -c 99999 /dev/zero >/workspace/f")
+    engine, done = bare.engine(), threading.Event()
+
+    def sizes():
+        found = []
+        while not done.wait(0.05):
+            found.append(engine.measure([bare.storage])[bare.storage.key])
+        return found
+
+    with ThreadPoolExecutor() as pool:
+        askers = [pool.submit(sizes) for _ in range(2)]
+        try:
+            for _ in range(4):
+                bare.start()
+        finally:
+            done.set()
+    for asker in askers:
+        assert 99_999 <= min(asker.result()) <= max(asker.result()) < 150_000
 
 
 def test_an_ending_is_explained(bare):

@@ -9,6 +9,7 @@ import ssl
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from http import HTTPStatus
 from typing import Any
 
 import urllib3
@@ -153,20 +154,20 @@ class Daemon:
 
     def remove(self, container: str) -> None:
         """Kill and remove a container, and wait until its volumes are free."""
-        deadline = time.monotonic() + 2 * REPLY_TIMEOUT
+        # The daemon may be removing it already, since its stdin has closed.
+        with contextlib.suppress(NotFound):
+            path = f"/containers/{container}?force=1&v=1&timeout=0"
+            self.call_until_free("DELETE", path, 2 * REPLY_TIMEOUT, timeout=REPLY_TIMEOUT)
+
+    def call_until_free(self, method: str, path: str, seconds: float, **options: Any) -> Any:
+        """Repeat a request that fails while the daemon does other work, for up to ``seconds``."""
+        deadline = time.monotonic() + seconds
         while True:
             try:
-                self.api.call(
-                    "DELETE",
-                    f"/containers/{container}?force=1&v=1&timeout=0",
-                    timeout=REPLY_TIMEOUT,
-                )
-                return
-            except NotFound:
-                return
-            except APIError:
-                # The daemon is already removing it, since its stdin has closed.
-                if time.monotonic() > deadline:
+                return self.api.call(method, path, **options)
+            except APIError as error:
+                may_pass = error.is_server_error() or error.status_code == HTTPStatus.CONFLICT
+                if not may_pass or time.monotonic() > deadline:
                     raise
                 time.sleep(0.02)
 

@@ -26,6 +26,7 @@ from .options import container_options
 # These names and the note's format are how a later release finds a named sandbox's files.
 _PLACES = {WORKSPACE: "workspace", HOME: "home"}
 _NOTE = "volumes.json"
+_MEASURE_SECONDS = 30.0
 
 # Runs as root, with nothing in sight but the image and the volumes. It follows no link.
 # It removes the mount points that were made for the last layout, and says which the next one lacks.
@@ -202,7 +203,8 @@ def declared_paths(policy: SandboxPolicy, account: ImageAccount) -> list[str]:
 def measure(daemon: Daemon, storages: Sequence[Storage]) -> dict[str, int]:
     # From API 1.52 on, only a verbose reply lists each volume under VolumeUsage.
     query = {"type": "volume", "verbose": 1 if daemon.api.speaks("1.52") else None}
-    usage = daemon.api.call("GET", "/system/df", params=query).json()
+    # Docker 20.10 makes one report at a time, and Podman 4's fails if any container ends meanwhile.
+    usage = daemon.call_until_free("GET", "/system/df", _MEASURE_SECONDS, params=query).json()
     summary = usage.get("VolumeUsage") or usage.get("VolumesUsage") or {}
     listed = usage.get("Volumes") or summary.get("Items") or ()
     sizes = {each["Name"]: (each.get("UsageData") or {}).get("Size", -1) for each in listed}
