@@ -12,11 +12,10 @@ from typing import Any
 
 from .. import atomic, encodings
 from ..config import flags
+from ..config.kernelspecs import KERNEL, METADATA_KEY
 from ..config.policy import SandboxPolicy
 from ..errors import SandboxError
 from ..system.processes import command_line
-
-KERNEL = "nb-sandbox"
 
 # A kernel starts in the notebook's folder, where `python -m` would find a hostile zmq.py, and so
 # would a relative PYTHONPATH. -I shuts both out, on Python 3.10 too, but also shuts out
@@ -104,7 +103,7 @@ def kernelspec(python: str, name: str, settings: list[str]) -> dict[str, Any]:
         "argv": [python, "-I", "-S", "-c", _START, "-f", "{connection_file}", *settings],
         "display_name": "Python (sandboxed)" if name == KERNEL else f"Python (sandboxed, {name})",
         "language": "python",
-        "metadata": {"debugger": False, "nb_sandbox": {"format": 1}},
+        "metadata": {"debugger": False, METADATA_KEY: {"format": 1}},
     }
 
 
@@ -178,7 +177,7 @@ def _kernel_file(name: str) -> Path:
 
 def _is_ours(path: Path) -> bool:
     try:
-        return "nb_sandbox" in json.loads(path.read_bytes())["metadata"]
+        return METADATA_KEY in json.loads(path.read_bytes())["metadata"]
     except (ValueError, LookupError, TypeError):
         return False
 

@@ -12,11 +12,11 @@ from jupyter_server.serverapp import ServerApp
 from nbformat import NotebookNode
 from nbformat.v4.rwbase import rejoin_lines
 
+from ..config.kernelspecs import KERNEL
 from ..errors import PolicyError, SandboxError
 from ..storage.known_notebooks import NotebookEntry, UnreadableEntry
 from . import marks, withholding
 from .hooks import Steps, around
-from .kernels import KERNEL
 from .notebooks import Notebooks
 
 Model = dict[str, Any]

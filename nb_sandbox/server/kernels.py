@@ -5,9 +5,8 @@ from __future__ import annotations
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager, NoSuchKernel
 from jupyter_server.serverapp import ServerApp
 
+from ..config.kernelspecs import KERNEL, METADATA_KEY
 from ..errors import PolicyError
-
-KERNEL = "nb-sandbox"
 
 
 class Kernels:
@@ -40,7 +39,7 @@ class Kernels:
 
     def is_sandboxed(self, name: object) -> bool:
         spec = self.spec(name)
-        return spec is not None and "nb_sandbox" in spec.metadata
+        return spec is not None and METADATA_KEY in spec.metadata
 
     def sandboxed(self, *wanted: str | None) -> str:
         """Return the first of these that is sandboxed, or else the server's usual one."""
