@@ -4,9 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.support.lab import wait_for_kernel
-
-PANEL = "jupyterapp.shell.currentWidget"
+from tests.support.lab import PANEL, wait_for_kernel
 
 
 def expect_marks(notebook, *cells):

@@ -4,8 +4,9 @@ import sys
 
 from playwright.sync_api import expect
 
+from tests.support.lab import PANEL
+
 LOAD, LIST = "%load_ext nb_sandbox", '%%sandbox bash\necho "[$(ls)]"'
-PANEL = "window.jupyterapp.shell.currentWidget"
 
 
 def rename(notebook, path):

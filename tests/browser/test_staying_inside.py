@@ -10,10 +10,9 @@ from nbformat.sign import NotebookNotary
 from playwright.sync_api import expect
 
 from tests.support import stranger
-from tests.support.lab import Notebook, running_lab, wait_for_kernel
+from tests.support.lab import PANEL, Notebook, running_lab, wait_for_kernel
 from tests.support.server import INSIDE
 
-PANEL = "jupyterapp.shell.currentWidget"
 CLOSE_THE_OTHERS = f"""() => {{
     for (const each of [...jupyterapp.shell.widgets("main")]) if (each !== {PANEL}) each.dispose();
 }}"""
@@ -60,9 +59,7 @@ class Person:
             with self.lab.context.expect_page() as new:
                 click()
             page = new.value
-        page.wait_for_function(
-            f"window.{PANEL.replace('.', '?.')}?.context?.path.endsWith({name!r})"
-        )
+        page.wait_for_function(f"{PANEL.replace('.', '?.')}?.context?.path.endsWith({name!r})")
         wait_for_kernel(page)
         return Notebook(page, self.folder)
 

@@ -40,7 +40,7 @@ _CHROMIUM_FLAGS = [
     "--disable-site-isolation-trials",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
-_PANEL = "window.jupyterapp.shell.currentWidget"
+PANEL = "window.jupyterapp.shell.currentWidget"
 
 
 @contextmanager
@@ -110,7 +110,7 @@ class Notebook:
         """Append a code cell and return its index."""
         return self.page.evaluate(
             f"""(source) => {{
-                const model = {_PANEL}.content.model.sharedModel;
+                const model = {PANEL}.content.model.sharedModel;
                 model.addCell({{cell_type: "code", source, metadata: {{trusted: true}}}});
                 return model.cells.length - 1;
             }}""",
@@ -121,8 +121,8 @@ class Notebook:
         """Run a cell as the toolbar's button does, and return `output(cell)`."""
         self.page.evaluate(
             f"""(index) => {{
-                {_PANEL}.content.deselectAll();
-                {_PANEL}.content.activeCellIndex = index;
+                {PANEL}.content.deselectAll();
+                {PANEL}.content.activeCellIndex = index;
                 window.finishedCells.delete(index);
                 window.jupyterapp.commands.execute("notebook:run-cell")
                     .finally(() => window.finishedCells.add(index));
@@ -150,7 +150,7 @@ class Notebook:
     def saved_outputs(self, cell):
         """A cell's outputs as the notebook file would hold them."""
         return self.page.evaluate(
-            f"(index) => {_PANEL}.content.model.cells.get(index).outputs.toJSON()", cell
+            f"(index) => {PANEL}.content.model.cells.get(index).outputs.toJSON()", cell
         )
 
     def command(self, name, **args):
@@ -167,11 +167,11 @@ class Notebook:
         wait_for_kernel(self.page)
 
     def restart_kernel(self):
-        self.page.evaluate(f"() => {_PANEL}.sessionContext.restartKernel()")
+        self.page.evaluate(f"() => {PANEL}.sessionContext.restartKernel()")
 
     def source(self, cell):
         return self.page.evaluate(
-            f"(index) => {_PANEL}.content.model.cells.get(index).sharedModel.getSource()", cell
+            f"(index) => {PANEL}.content.model.cells.get(index).sharedModel.getSource()", cell
         )
 
     def interrupt(self):
@@ -188,7 +188,7 @@ class Notebook:
         (self.page if cell is None else self.cell(cell)).screenshot(path=path)
 
     def close(self):
-        self.page.evaluate(f"() => {_PANEL}.sessionContext.shutdown()")
+        self.page.evaluate(f"() => {PANEL}.sessionContext.shutdown()")
         self.page.close()
 
 
@@ -200,8 +200,8 @@ def wait_for_kernel(page):
     page.evaluate(
         f"""async () => {{
             await window.jupyterapp.restored;
-            await {_PANEL}.sessionContext.ready;
-            await {_PANEL}.sessionContext.session.kernel.info;
+            await {PANEL}.sessionContext.ready;
+            await {PANEL}.sessionContext.session.kernel.info;
             window.jupyterapp.shell.collapseLeft?.();
             window.finishedCells = new Set();
         }}"""
