@@ -8,13 +8,13 @@ import typing as _typing
 if _typing.TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
+    from .api.asynchronous import AsyncSandbox
+    from .api.jobs import Job
+    from .api.pool import SandboxPool
+    from .api.proxy import Proxy
+    from .api.sandbox import Sandbox
     from .config.mounts import Mount
     from .config.policy import SandboxPolicy
-    from .core.asynchronous import AsyncSandbox
-    from .core.jobs import Job
-    from .core.pool import SandboxPool
-    from .core.proxy import Proxy
-    from .core.sandbox import Sandbox
     from .errors import SandboxError
     from .results import Output, Result
 
@@ -33,16 +33,16 @@ __all__ = [
 
 # Each is imported when first used, so that loading the extension costs a kernel next to nothing.
 _HOMES = {
-    "AsyncSandbox": "core.asynchronous",
-    "Job": "core.jobs",
+    "AsyncSandbox": "api.asynchronous",
+    "Job": "api.jobs",
     "Mount": "config.mounts",
     "Output": "results",
-    "Proxy": "core.proxy",
+    "Proxy": "api.proxy",
     "Result": "results",
-    "Sandbox": "core.sandbox",
+    "Sandbox": "api.sandbox",
     "SandboxError": "errors",
     "SandboxPolicy": "config.policy",
-    "SandboxPool": "core.pool",
+    "SandboxPool": "api.pool",
 }
 
 

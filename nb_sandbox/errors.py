@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from .notices import Notice, Wording
+
 if TYPE_CHECKING:
     from .results import Result
 
@@ -23,7 +25,12 @@ __all__ = [
 
 
 class SandboxError(Exception):
-    """The base of every error of this package."""
+    """The base of every error of this package. Its message may be a ``Notice``, with a fix."""
+
+    def worded(self, wording: Wording) -> str:
+        """Return the message, with its fix as this reader types it."""
+        reason = self.args[0] if self.args else None
+        return str(reason.worded(wording) if isinstance(reason, Notice) else self)
 
 
 class PolicyError(SandboxError, ValueError):

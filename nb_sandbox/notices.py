@@ -1,4 +1,4 @@
-"""``Notice``: something that nb-sandbox tells its user, as data that also reads as text.
+"""``Notice``: something that nb-sandbox tells its user, as data.
 
 A notice has a code for programs, a text for people, and perhaps a fix. How a fix is typed depends
 on where the reader is, so each front end has a ``Wording`` of its own.
@@ -6,7 +6,7 @@ on where the reader is, so each front end has a ``Wording`` of its own.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -133,37 +133,21 @@ class Wording:
         return template.format(self.how(fix))
 
 
-class Notice(str):
-    """As a string it is ``text``, followed by ``advice`` with the fix in place of its ``{}``."""
+@dataclass(frozen=True)
+class Notice:
+    """``str`` gives ``text``, and then ``template`` with the fix in place of its ``{}``."""
 
     code: str
     text: str
-    fix: Fix | None
-    advice: str
-
-    def __new__(
-        cls,
-        code: str,
-        text: str,
-        fix: Fix | None = None,
-        advice: str = "Use {}.",
-        wording: Wording | None = None,
-    ) -> Notice:
-        worded = (wording or Wording()).advice(advice, fix) if fix else ""
-        notice = super().__new__(cls, f"{text} {worded}" if worded else text)
-        notice.code, notice.text, notice.fix, notice.advice = code, text, fix, advice
-        return notice
+    fix: Fix | None = None
+    template: str = "Use {}."
+    advice: str | None = None
+    """The template as ``worded`` filled it in. Until then, it reads as Python."""
 
     def worded(self, wording: Wording) -> Notice:
-        """Return the same notice for another reader."""
-        return Notice(self.code, self.text, self.fix, self.advice, wording)
+        """Return the same notice for this reader."""
+        return replace(self, advice=wording.advice(self.template, self.fix)) if self.fix else self
 
-    def __reduce__(self) -> tuple[object, ...]:
-        # A pickle of one must open where this package isn't installed, as in a sandbox.
-        return str, (str(self),)
-
-    def __copy__(self) -> Notice:
-        return self
-
-    def __deepcopy__(self, memo: object) -> Notice:
-        return self
+    def __str__(self) -> str:
+        advice = self.worded(Wording()).advice if self.advice is None else self.advice
+        return f"{self.text} {advice}" if advice else self.text

@@ -28,6 +28,12 @@ class Output:
     metadata: Mapping[str, Any] = field(default_factory=dict)
     display_id: str | None = None
     wait: bool = False
+    notice: Notice | None = field(default=None, repr=False, compare=False)
+    """What the ``text`` of a ``notice`` was made from."""
+
+    @classmethod
+    def of_notice(cls, notice: Notice) -> Output:
+        return cls("notice", str(notice), notice=notice)
 
     def __str__(self) -> str:
         return self.text
@@ -61,14 +67,19 @@ class Result:
     value_repr: str | None = None
     displays: list[dict[str, Any]] = field(default_factory=list)
     error: Failure | None = None
-    notices: tuple[Notice, ...] = ()
-    """What nb-sandbox has to say of the call: why it stopped, what was blocked or lost."""
+    notice_data: tuple[Notice, ...] = ()
+    """``notices``, each with its code and its fix."""
     command: str = ""
     elapsed: float = 0.0
     cwd: str = ""
     """The session's folder after the call."""
     state_lost: bool = False
     """The Python variables were lost, in this call or since the one before it."""
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What nb-sandbox has to say of the call: why it stopped, what was blocked or lost."""
+        return tuple(map(str, self.notice_data))
 
     @property
     def success(self) -> bool:

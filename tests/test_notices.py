@@ -18,7 +18,7 @@ def test_a_notice_has_a_code_and_a_fix_and_is_a_string(make_one):
     assert (notice.code, notice.text) == ("timeout", "Stopped after 0.2 s (the limit).")
     assert notice.fix == ChangeOption("timeout", 60)
     assert json.loads(json.dumps(dataclasses.asdict(result)))["notices"][-1] == notice
-    assert copy.deepcopy(result).notices[-1].code == "timeout"
+    assert copy.deepcopy(result).notice_data[-1].code == "timeout"
     assert pickle.loads(pickle.dumps(result)) == result
     box.put("notices", result.notices)
     assert box.get("notices") == result.notices
@@ -27,7 +27,7 @@ def test_a_notice_has_a_code_and_a_fix_and_is_a_string(make_one):
 def test_a_blocked_host_comes_with_the_setting_that_allows_it(make_one):
     box = make_one(network="a.example")
     result = box.run("import urllib.request as u; u.urlopen('http://b.example/')")
-    (notice,) = [each for each in result.notices if each.code == "blocked"]
+    (notice,) = [each for each in result.notice_data if each.code == "blocked"]
     assert notice.fix == AllowHost("b.example", ("a.example",))
     assert notice.endswith("Allow it with network=['a.example', 'b.example'].")
 

@@ -123,5 +123,5 @@ def test_the_magic_needs_no_load_ext_and_the_kernel_is_there(from_git, tmp_path)
 def test_importing_the_package_loads_no_heavy_library(tmp_path):
     code = "import sys, nb_sandbox, nb_sandbox.cli.setup; nb_sandbox.Sandbox(); print(*sys.modules)"
     loaded = set(run(sys.executable, "-c", code, cwd=tmp_path).split())
-    assert "nb_sandbox.core.sandbox" in loaded
+    assert "nb_sandbox.api.sandbox" in loaded
     assert not loaded & {"IPython", "ipykernel", "docker", "pandas"}

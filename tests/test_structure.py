@@ -17,7 +17,7 @@ def test_no_imports_form_a_cycle_at_run_time():
     """An import inside a function counts too."""
     graph = grimp.build_graph("nb_sandbox", exclude_type_checking_imports=True, cache_dir=None)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
-    assert "nb_sandbox.core.lifecycle" in imports["nb_sandbox.core.sandbox"]
+    assert "nb_sandbox.runtime.lifecycle" in imports["nb_sandbox.api.sandbox"]
     graphlib.TopologicalSorter(imports).prepare()
 
 

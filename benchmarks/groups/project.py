@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from nb_sandbox import Sandbox
-from nb_sandbox.core.front_end import FrontEnd
+from nb_sandbox.runtime.front_end import FrontEnd
 
 from ..bench import ENGINES, Bench
 from ..peers.ipykernel import started

@@ -10,13 +10,13 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
+from ..api.bridge import in_thread
+from ..api.sandbox import Sandbox
 from ..config.policy import SandboxPolicy
-from ..core.bridge import in_thread
-from ..core.sandbox import Sandbox
 from ..errors import SandboxDeadError
-from ..tools import masks
-from ..tools.wording import allowed_time, notices_for_model
 from .extras import needing
+from .tools import masks
+from .tools.wording import allowed_time, notices_for_model
 
 with needing("deepagents"):
     from deepagents.backends.protocol import (

@@ -7,15 +7,15 @@ import os
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar, overload
 
+from ..api import arguments
+from ..api.bridge import in_thread
+from ..api.sandbox import Sandbox
 from ..config.parsing import show_size
 from ..config.policy import SandboxPolicy
-from ..core import arguments
-from ..core.bridge import in_thread
-from ..core.sandbox import Sandbox
 from ..errors import EngineError, PolicyError, SandboxDeadError
-from ..tools import masks
-from ..tools.wording import notices_for_model
 from .extras import needing
+from .tools import masks
+from .tools.wording import notices_for_model
 
 with needing("inspect"):
     from inspect_ai.util import (

@@ -8,10 +8,10 @@ import threading
 from importlib.metadata import version
 from typing import Any
 
-from ..core.sandbox import Sandbox
+from ..api.sandbox import Sandbox
 from ..errors import SandboxError
-from ..tools import Reply, Tools, tools_for
 from .extras import needing
+from .tools import Reply, Tools, tools_for
 
 with needing("mcp"):
     import mcp_types as types

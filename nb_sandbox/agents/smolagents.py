@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from ..core.sandbox import Sandbox
-from ..excerpts import excerpt
+from ..api.sandbox import Sandbox
 from ..results import Result
-from ..tools.reply import for_model, reply_to
-from ..tools.wording import notices_for_model
+from ..system.excerpts import excerpt
 from .extras import needing
+from .tools.reply import for_model, reply_to
+from .tools.wording import notices_for_model
 
 with needing("smolagents", python=(3, 10)):
     from smolagents.agent_types import AgentText

@@ -87,21 +87,21 @@ class _Version(argparse.Action):
 
 
 def _doctor(args: argparse.Namespace, policy: SandboxPolicy) -> int:
-    from ..core.doctor import examine
+    from ..control.doctor import examine
 
     return 0 if examine(policy, print) else 1
 
 
 def _build(args: argparse.Namespace, policy: SandboxPolicy) -> int:
-    from ..core.sandbox import Sandbox
+    from ..api.sandbox import Sandbox
 
     Sandbox(policy=policy).build()
     return 0
 
 
 def _mcp(args: argparse.Namespace, policy: SandboxPolicy) -> int:
-    from ..core.front_end import FrontEnd
-    from ..core.sandbox import Sandbox
+    from ..api.sandbox import Sandbox
+    from ..runtime.front_end import FrontEnd
 
     try:
         from ..agents.mcp import serve

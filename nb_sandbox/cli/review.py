@@ -10,17 +10,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..cells.wording import FlagWording
 from ..config import environment
 from ..config.policy import SandboxPolicy
+from ..control.cells.wording import FlagWording
 from ..errors import PolicyError, SandboxError
-from ..notices import ChangeOption, Fix, Notice, RunCommand
+from ..notices import ChangeOption, Fix, RunCommand
 from ..storage import inventory
 from ..storage.project_file import ProjectRecord
 from . import stored
 
 if TYPE_CHECKING:
-    from ..core.sandbox import Sandbox
+    from ..api.sandbox import Sandbox
 
 _NOT_NEEDED = (
     "secrets",
@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def diff(args: argparse.Namespace, policy: SandboxPolicy) -> int:
-    from ..cells.review import coloured
+    from ..control.cells.review import coloured
 
     with _opened(args, policy) as (box, paths):
         text = _masked(box.diff(*paths), ProjectRecord.read(box.internal.state_folder), policy)
@@ -65,7 +65,7 @@ def diff(args: argparse.Namespace, policy: SandboxPolicy) -> int:
 
 
 def apply(args: argparse.Namespace, policy: SandboxPolicy) -> int:
-    from ..cells.review import describe_applied
+    from ..control.cells.review import describe_applied
 
     with _opened(args, policy) as (box, paths):
         applied = box.apply(*paths, overwrite=args.overwrite)
@@ -74,7 +74,7 @@ def apply(args: argparse.Namespace, policy: SandboxPolicy) -> int:
 
 
 def discard(args: argparse.Namespace, policy: SandboxPolicy) -> int:
-    from ..core.project.changes import summarize
+    from ..project.changes import summarize
 
     with _opened(args, policy) as (box, paths):
         dropped = box.discard(*paths)
@@ -85,8 +85,8 @@ def discard(args: argparse.Namespace, policy: SandboxPolicy) -> int:
 @contextlib.contextmanager
 def _opened(args: argparse.Namespace, policy: SandboxPolicy) -> Iterator[tuple[Sandbox, list[str]]]:
     """Start the sandbox with its project and no more. Yield it, and the paths that were given."""
-    from ..core.front_end import FrontEnd
-    from ..core.sandbox import Sandbox
+    from ..api.sandbox import Sandbox
+    from ..runtime.front_end import FrontEnd
 
     everything = inventory.items(policy.state_dir, measure=False)
     item = stored.find(args.sandbox, everything, policy.state_dir)
@@ -111,13 +111,13 @@ def _opened(args: argparse.Namespace, policy: SandboxPolicy) -> Iterator[tuple[S
         try:
             yield box, [_from_here(path, project) for path in args.paths]
         except SandboxError as error:
-            error.args = (_worded(error, wording),)
+            error.args = (error.worded(wording),)
             raise
 
 
 def _masked(text: str, project: ProjectRecord | None, policy: SandboxPolicy) -> str:
     """Mask the values that the sandbox was given. It is not given them for a review."""
-    from ..core.sandbox import Sandbox
+    from ..api.sandbox import Sandbox
 
     settings = project.settings if project else {}
     sources = {name: settings[name] for name in ("env_file", "forward_env") if settings.get(name)}
@@ -142,8 +142,3 @@ def _from_here(path: str, project: ProjectRecord) -> str:
 def _show(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding))
-
-
-def _worded(error: SandboxError, wording: _Wording) -> str:
-    reason = error.args[0] if error.args else None
-    return str(reason.worded(wording)) if isinstance(reason, Notice) else str(error)

@@ -10,11 +10,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from .. import atomic, encodings
 from ..config import flags
 from ..config.kernelspecs import KERNEL, METADATA_KEY
 from ..config.policy import SandboxPolicy
 from ..errors import SandboxError
+from ..system import atomic
+from ..system import text as encodings
 from ..system.processes import command_line
 
 # A kernel starts in the notebook's folder, where `python -m` would find a hostile zmq.py, and so

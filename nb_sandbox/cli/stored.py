@@ -20,7 +20,7 @@ SECONDS_IN_A_DAY = 86_400
 
 def find(name: str, everything: list[StoredSandbox], state_dir: str) -> StoredSandbox:
     """``name`` is a sandbox's, or any path to its notebook."""
-    from ..core.naming import store_of_notebook
+    from ..runtime.naming import store_of_notebook
 
     known = {item.name: item for item in everything if item.name}
     if name in known:
@@ -40,7 +40,7 @@ def ls(args: argparse.Namespace, policy: SandboxPolicy) -> int:
 
 
 def prune(args: argparse.Namespace, policy: SandboxPolicy) -> int:
-    from ..core.packages.cache import unused_since
+    from ..packages.cache import unused_since
 
     janitor.sweep(policy.state_dir)
     everything = inventory.items(policy.state_dir)

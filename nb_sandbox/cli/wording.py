@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from ..cells.wording import FlagWording, ending_with
-from ..notices import ChangeOption, Fix, Notice
+from ..control.cells.wording import FlagWording, ending_with
+from ..errors import SandboxError
+from ..notices import ChangeOption, Fix
 
 _WHO_CAN = "Only the user can set that, where their MCP client starts nb-sandbox mcp."
 
@@ -23,6 +24,4 @@ class McpWording(FlagWording):
 
 def error_text(error: BaseException) -> str:
     """Return an error's message for the command's user, with any fix in it as a flag."""
-    if len(error.args) == 1 and isinstance(error.args[0], Notice):
-        return error.args[0].worded(FlagWording())
-    return str(error)
+    return error.worded(FlagWording()) if isinstance(error, SandboxError) else str(error)

@@ -63,7 +63,7 @@ class Backlog:
     def put_back(self, result: Result, *, notices: bool = True) -> None:
         """The call was our own, so the user hasn't seen what its result has to tell."""
         if notices:
-            self.add(*result.notices)
+            self.add(*result.notice_data)
         self._loss_is_untold |= result.state_lost
 
     def forgive_loss(self) -> None:

@@ -7,11 +7,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from .. import interrupts
-from ..cancellation import check_cancelled, on_cancel
 from ..errors import SandboxDeadError
 from ..protocol import messages, schema, wire
 from ..protocol.schema import Message
+from ..system import interrupts
+from ..system.cancellation import check_cancelled, on_cancel
 from .alarms import Alarm
 from .connection import Connection, ContainerEnd
 from .masks import Masks

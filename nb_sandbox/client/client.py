@@ -8,18 +8,18 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar, cast
 
-from ..cancellation import check_cancelled
 from ..config import environment
 from ..config.mounts import HOME, WORKSPACE
 from ..config.policy import SandboxPolicy
 from ..engines import Container
 from ..engines.gvisor import has_own_kernel
 from ..errors import Interrupted, SandboxDeadError, SandboxError, TransferError
-from ..events import Events
 from ..notices import Wording
 from ..protocol import messages, wire, worker_messages
 from ..protocol.schema import Message
 from ..results import OnOutput, Result
+from ..system.cancellation import check_cancelled
+from ..system.events import Events
 from . import explanations, requests
 from .backlog import Backlog
 from .bundle import bundle
@@ -327,7 +327,7 @@ class Client:
             raise KeyboardInterrupt
         check_cancelled()
         if result.success and isinstance(reply, worker_messages.Loaded):
-            self.backlog.add(*result.notices)
+            self.backlog.add(*result.notice_data)
             return reply.skipped
         return result
 

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from ..displays import plain
-from ..engines import Container, Ending
+from ..engines import Container
 from ..engines.base import Cause
 from ..errors import SandboxDeadError
 from ..protocol import wire
@@ -299,7 +299,7 @@ class Connection:
 
 
 def _explained(container: Container) -> ContainerEnd:
-    ending = Ending.of(container.explain())
-    reason = plain(ending[-2000:]).strip() or "the engine gave no reason"
+    ending = container.explain()
+    reason = plain(ending.text[-2000:]).strip() or "the engine gave no reason"
     reason += "" if reason.endswith((".", "?")) else "."
     return ContainerEnd(f"The sandbox ended: {reason}", reason, ending.cause)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .. import linux
 from ..config.parsing import show_size
 from ..config.policy import SandboxPolicy
 from ..notices import ChangeOption, ChangeSetting, Notice, ReadJob
 from ..protocol.messages import GuestNotice, Restored, WorkerDied
 from ..protocol.text import MASK
 from ..protocol.worker_messages import Remark
+from ..system import linux
 
 VARIABLES_GONE = "Variables are gone; files, env and cwd are kept."
 VARIABLES_KEPT = "Variables are kept."
@@ -153,7 +153,7 @@ def worker_died(policy: SandboxPolicy, death: WorkerDied, *, before_call: bool) 
         notice = Notice("crashed", text)
     if not before_call:
         return notice
-    return Notice(notice.code, f"Before this call: {notice.text}", notice.fix, notice.advice)
+    return Notice(notice.code, f"Before this call: {notice.text}", notice.fix, notice.template)
 
 
 def masked(names: Sequence[str]) -> Notice:

@@ -10,7 +10,6 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from .. import interrupts
 from ..config.mounts import notebook_folder
 from ..config.parsing import show_size
 from ..errors import TransferError
@@ -18,6 +17,7 @@ from ..notices import ChangeOption, Notice
 from ..protocol import messages, tree, wire
 from ..protocol.messages import Done
 from ..protocol.text import one_line
+from ..system import interrupts
 from ..system.files import slashed
 from .client import Client
 from .unpacker import HostUnpacker, check_name
@@ -133,8 +133,8 @@ def download(
         raise client.connection.violation(error) from None
     except FileExistsError as error:
         text, fix = "It exists already, so nothing was downloaded.", ChangeOption("overwrite", True)
-        reason = Notice("exists", text, fix, "To replace it, add {}", client.wording)
-        raise FileExistsError(errno.EEXIST, reason, error.filename) from None
+        reason = Notice("exists", text, fix, "To replace it, add {}").worded(client.wording)
+        raise FileExistsError(errno.EEXIST, str(reason), error.filename) from None
     notices = _left_out(unpacker.skipped, "a link that leads outside, unreadable, or no file")
     notices += _left_out(unpacker.refused, "this disk can't keep the name, or tell it from another")
     return Path(unpacker.target), notices + _risky_files(Path(unpacker.target), unpacker.names)

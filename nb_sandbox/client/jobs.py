@@ -7,14 +7,14 @@ import threading
 import time
 from collections.abc import Callable
 
-from .. import linux
-from ..cancellation import check_cancelled
 from ..errors import SandboxDeadError, SandboxError
-from ..excerpts import gap
 from ..protocol import schema, wire
 from ..protocol.job_messages import KEPT_OUTPUT, JobExited, JobStarted, OutputDropped
 from ..protocol.messages import Done, Stop
 from ..protocol.schema import Message
+from ..system import linux
+from ..system.cancellation import check_cancelled
+from ..system.excerpts import gap
 from .call import STOP_TIMEOUT
 from .client import Client
 from .masks import StreamMask

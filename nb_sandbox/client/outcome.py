@@ -7,12 +7,12 @@ import os
 import re
 import time
 
-from .. import linux
 from ..config.policy import SandboxPolicy
 from ..errors import SandboxDeadError
 from ..protocol.messages import CallEnded
 from ..protocol.worker_messages import Raised
 from ..results import Failure, Outcome, Result
+from ..system import linux
 from . import explanations
 from .backlog import Backlog
 from .call import Call
@@ -70,7 +70,7 @@ def conclude(
         value_repr=transcript.value_repr,
         displays=transcript.displays,
         error=error,
-        notices=tuple(transcript.notices),
+        notice_data=tuple(transcript.notices),
         command=call.command,
         elapsed=time.monotonic() - call.started,
         cwd=call.report.cwd if call.report else cwd,

@@ -6,12 +6,12 @@ import errno
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from .. import linux
-from ..cancellation import check_cancelled, on_cancel
 from ..errors import SandboxDeadError, SandboxError
 from ..protocol import schema, wire
 from ..protocol.messages import Failed, OSFailure, SessionReport, Size
 from ..protocol.schema import Cleaner, Message
+from ..system import linux
+from ..system.cancellation import check_cancelled, on_cancel
 from ..system.files import error_text
 from .connection import Bytes, Connection
 

@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 from ..config.policy import DISPLAY_FACTOR, SandboxPolicy
 from ..displays import sanitize
-from ..excerpts import HeadAndTail, gap
 from ..notices import Notice, Wording
 from ..protocol.widget_messages import WidgetChange
 from ..protocol.worker_messages import Display
 from ..results import OnOutput, Output
+from ..system.excerpts import HeadAndTail, gap
 from .masks import Masks, StreamMask
 from .widgets import WidgetHost
 
@@ -66,7 +66,7 @@ class Transcript:
         notice = notice.worded(self._wording)
         if notice not in self.notices and len(self.notices) < MAX_NOTICES:
             self.notices.append(notice)
-            self._emit(Output("notice", notice))
+            self._emit(Output.of_notice(notice))
 
     def clear(self, wait: bool) -> None:
         self._clear_next = wait

@@ -48,7 +48,7 @@ class Incoming:
             text = f"{what}: it takes {needed}, over the limit of {limit}."
             fix = ChangeSetting("max_value", show_size(reply.needed * 2))
             advice = "Get a part of it, or allow more with {}."
-            raise TransferError(Notice("value_too_large", text, fix, advice, client.wording))
+            raise TransferError(Notice("value_too_large", text, fix, advice).worded(client.wording))
         refusal = self._refusal
         if isinstance(reply, messages.NoSuchVariable):
             refusal = f"the sandbox has no such variable.{suggest(name, reply.known)}"
@@ -83,7 +83,7 @@ def get(client: Client, name: str) -> object:
     reply = client.ask_worker(what, request, VALUE_REPLIES, readers={messages.Value: incoming.read})
     if isinstance(reply, messages.ValueRefused):
         text, advice = f"{what}: {reply.reason.removesuffix('.')}.", "Or use it in place, with {}."
-        raise TransferError(Notice("not_data", text, UseProxy(name), advice, client.wording))
+        raise TransferError(Notice("not_data", text, UseProxy(name), advice).worded(client.wording))
     return incoming.value(client, what, name, reply)
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import io
 import re
 
-from .. import encodings
 from ..errors import PolicyError
 from ..notices import Notice
+from ..system import text as encodings
 from .parsing import variable_name
 from .secrets import should_mask
 

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import encodings
+from ..system import text as encodings
 from .uv_indexes import read_indexes
 
 _PIP_FILES = (

@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from ..core.sandbox import Sandbox
+from ..api.sandbox import Sandbox
 
 Settings = dict[str, Any]
 Make = Callable[..., Sandbox]

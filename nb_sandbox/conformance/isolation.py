@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ..core.sandbox import Sandbox
+from ..api.sandbox import Sandbox
 from ..engines import PROTECTIONS
 from ..engines.gvisor import is_gvisor
 from .fixtures import Fixtures, Make, claims

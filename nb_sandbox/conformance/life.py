@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import random
 
-from ..core.sandbox import Sandbox
+from ..api.sandbox import Sandbox
 from .fixtures import Fixtures, Make, until
 
 

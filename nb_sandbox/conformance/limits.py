@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pytest
 
-from ..core.sandbox import Sandbox
+from ..api.sandbox import Sandbox
 from .fixtures import Fixtures, claims
 
 _FORKS = """\

@@ -15,9 +15,9 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal
 
-from .. import atomic
 from ..config.mounts import HOME, WORKSPACE
 from ..errors import EngineError, ImageError, PolicyError
+from ..system import atomic
 from . import platforms
 from .base import NO_PYTHON_STATUS, Container, Ending, Engine, Progress, Storage
 from .local import account, cgroups, folders, script, seccomp, survivor
@@ -266,7 +266,7 @@ class ApptainerEngine(Engine):
                 f"such as docker://python:3.12-slim. {ending}"
             )
         fix = ""
-        if re.search(r"namespace|unshare", ending):
+        if re.search(r"namespace|unshare", ending.text):
             fix = (
                 " It needs user and network namespaces: ask the cluster's administrators to set "
                 "user.max_user_namespaces and user.max_net_namespaces above 0."

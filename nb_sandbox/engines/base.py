@@ -59,27 +59,18 @@ NO_PYTHON_STATUS = 127
 """The exit status of a launch script that finds no Python, and of the program on one too old."""
 
 
-class Ending(str):
-    """Why a container ended: text for a person, and the ``cause`` that the host acts on.
+@dataclass(frozen=True)
+class Ending:
+    """Why a container ended: ``text`` for a person, and the ``cause`` that the host acts on.
 
     ``no_python`` means that the image has none, or one that is too old.
     """
 
-    cause: Cause
+    text: str
+    cause: Cause = "other"
 
-    def __new__(cls, text: str, cause: Cause = "other") -> Ending:
-        ending = super().__new__(cls, text)
-        ending.cause = cause
-        return ending
-
-    @classmethod
-    def of(cls, explanation: str) -> Ending:
-        """Read what ``explain`` returned. Only an outside engine returns plain text."""
-        if isinstance(explanation, Ending):
-            return explanation
-        if "out of memory" in explanation.lower():
-            return cls(explanation, "out_of_memory")
-        return cls(explanation, "no_python" if "base_image" in explanation else "other")
+    def __str__(self) -> str:
+        return self.text
 
 
 def cause_of(status: int | None) -> Cause:
@@ -122,12 +113,10 @@ class Container(ABC):
         """
 
     @abstractmethod
-    def explain(self) -> str:
+    def explain(self) -> Ending:
         """Why it ended by itself, from the tail of its stderr and what the engine knows.
 
-        Called before ``kill``. Return an ``Ending``, which has the cause. The program exits with
-        status 127 if its Python is too old. Plain text works too, if it includes the program's
-        stderr, and says "out of memory" when the engine killed it for that.
+        Called before ``kill``. The program exits with status 127 if its Python is too old.
         """
 
     @abstractmethod

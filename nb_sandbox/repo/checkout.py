@@ -7,7 +7,7 @@ import posixpath
 from collections.abc import Mapping
 from typing import Any
 
-from ..core.sandbox import Sandbox
+from ..api.sandbox import Sandbox
 from ..protocol.text import one_line
 from ..results import Result
 from .errors import RepoError

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from .. import encodings
+from ..system import text as encodings
 from .errors import PatchError
 
 MAX_PATCH = 32 << 20

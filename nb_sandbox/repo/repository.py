@@ -8,9 +8,9 @@ import re
 import threading
 from collections.abc import Iterable, Sequence
 
-from ..core import arguments
-from ..core.arguments import StrPath
-from ..core.sandbox import Sandbox
+from ..api import arguments
+from ..api.arguments import StrPath
+from ..api.sandbox import Sandbox
 from ..errors import SandboxError
 from ..results import OnOutput
 from . import fitting, patches, runner, sources

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..core import arguments
+from ..api import arguments
 from ..protocol.text import one_line
 from ..results import OnOutput
 from . import plugin

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from ..api.arguments import StrPath
 from ..config.hosts import normal_host
-from ..core.arguments import StrPath
 from .checkout import Checkout
 from .errors import RepoError
 

@@ -20,12 +20,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .. import atomic
 from ..config.mounts import HOME, WORKSPACE
 from ..config.parsing import suggest
 from ..errors import TransferError
 from ..protocol import wire
-from ..system import files
+from ..system import atomic, files
 from ..system.names import Spellings, objection
 from .chunker import Chunker
 from .chunks import Chunk, Chunks

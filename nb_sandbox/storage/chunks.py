@@ -11,8 +11,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
-from .. import atomic
-from ..system import files, locks
+from ..system import atomic, files, locks
 
 Chunk = tuple[str, int]
 _HASH = re.compile(r"[0-9a-f]{64}")

@@ -12,8 +12,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import atomic
 from ..errors import SandboxError
+from ..system import atomic
 
 FORMAT = 1
 GRANTS, REFUSALS = "grants.json", "refusals.json"

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import atomic
 from ..errors import SandboxError
+from ..system import atomic
 from .notebook_file import birth_time
 
 FORMAT = 1

@@ -11,7 +11,8 @@ import struct
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from .. import atomic, system
+from .. import system
+from ..system import atomic
 
 FORMAT = 1
 FILE_NAME = "notebook.json"

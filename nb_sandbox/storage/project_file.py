@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .. import atomic
 from ..errors import SandboxError
+from ..system import atomic
 
 FORMAT = 1
 FILE_NAME = "project.json"

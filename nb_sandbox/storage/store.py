@@ -26,12 +26,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .. import atomic
 from ..config.policy import SandboxPolicy
 from ..engines import Engine, Storage, choice, traces
 from ..errors import SandboxError
 from ..protocol.wire import MAX_FRAME
-from ..system import files, locks, processes
+from ..system import atomic, files, locks, processes
 from .project_file import note_erasure
 
 FORMAT = 1

@@ -13,8 +13,8 @@ from inspect_ai.util import (
 
 from nb_sandbox import Sandbox
 from nb_sandbox.agents.inspect import Environment, Settings, _policy
-from nb_sandbox.core import lifecycle
 from nb_sandbox.errors import PolicyError
+from nb_sandbox.runtime import lifecycle
 
 from ..conftest import settings_for
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-from ..tools.test_tools import JOB_NAMES, NAMES, PNG, SHOW_PNG
+from .tools.test_tools import JOB_NAMES, NAMES, PNG, SHOW_PNG
 
 COMMAND = str(Path(sys.executable).with_name("nb-sandbox"))
 

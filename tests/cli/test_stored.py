@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.cli.test_command import run
-from tests.core.test_lifecycle import leftovers
+from tests.runtime.test_lifecycle import leftovers
 
 
 @pytest.fixture(autouse=True)

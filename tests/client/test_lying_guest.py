@@ -5,9 +5,9 @@ import os
 import pytest
 
 from nb_sandbox.client import call, requests
-from nb_sandbox.core import lifecycle
 from nb_sandbox.errors import SandboxDeadError, TransferError
 from nb_sandbox.guest import boot
+from nb_sandbox.runtime import lifecycle
 from tests.support.waiting import until
 
 # It is honest but for requests that carry "lie:CODE", where it runs the code instead.

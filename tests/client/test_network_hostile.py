@@ -14,9 +14,9 @@ from nb_sandbox.client.backlog import Backlog
 from nb_sandbox.client.connection import Connection
 from nb_sandbox.client.network import Network, proxy, tunnel
 from nb_sandbox.client.network.messages import MAX_HEAD, ProxyRefusal, Request, closing
-from nb_sandbox.events import Events
 from nb_sandbox.notices import Notice
 from nb_sandbox.protocol import wire
+from nb_sandbox.system.events import Events
 from tests.support import servers
 from tests.support.waiting import until
 

@@ -115,7 +115,7 @@ def box(settings, api, other, repositories):
 
 
 def codes(result):
-    return [notice.code for notice in result.notices if notice.code.startswith("secret")]
+    return [notice.code for notice in result.notice_data if notice.code.startswith("secret")]
 
 
 @pytest.mark.needs(scope.TIME)

@@ -5,10 +5,10 @@ import socket
 import pytest
 
 from nb_sandbox import Mount, Sandbox, SandboxPolicy
+from nb_sandbox.api import arguments
 from nb_sandbox.client import explanations
 from nb_sandbox.config.mounts import check_mounts, notebook_path
 from nb_sandbox.config.parsing import show_size, size
-from nb_sandbox.core import arguments
 from nb_sandbox.engines.bubblewrap.view import personal_folders
 from nb_sandbox.errors import PolicyError
 

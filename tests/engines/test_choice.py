@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from nb_sandbox import Sandbox, SandboxPolicy, SandboxPool
-from nb_sandbox.core.doctor import examine
+from nb_sandbox.control.doctor import examine
 from nb_sandbox.engines import choice
 from nb_sandbox.engines.docker import images
 from nb_sandbox.errors import ImageError, PolicyError

@@ -14,21 +14,21 @@ with (
     else contextlib.nullcontext()
 ):
     from nb_sandbox import SandboxError, SandboxPolicy
+    from nb_sandbox.api.status import Status, _with_usage
+    from nb_sandbox.api.undo import _undo_on
     from nb_sandbox.client import files, variables
     from nb_sandbox.client.backlog import Backlog
     from nb_sandbox.client.client import Client
     from nb_sandbox.client.jobs import JobStream
     from nb_sandbox.client.masks import Masks
-    from nb_sandbox.core.status import Status, _with_usage
-    from nb_sandbox.core.undo import _undo_on
     from nb_sandbox.engines import PROTECTIONS, Container, Protection
-    from nb_sandbox.events import Events
     from nb_sandbox.notices import Wording
     from nb_sandbox.protocol import job_messages as j
     from nb_sandbox.protocol import messages as m
     from nb_sandbox.protocol import wire
     from nb_sandbox.protocol import worker_messages as w
     from nb_sandbox.protocol.widget_messages import WidgetChange, WidgetsLive
+    from nb_sandbox.system.events import Events
 
 POLICY = SandboxPolicy(max_output="1k", max_value="1m")
 SECRET = "s3cr<e>t"

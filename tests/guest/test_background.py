@@ -39,7 +39,7 @@ def value(box, code):
 
 
 def codes(result):
-    return [notice.code for notice in result.notices]
+    return [notice.code for notice in result.notice_data]
 
 
 def tell_and_wait(box):

@@ -54,7 +54,7 @@ def test_a_cell_that_ends_as_a_script_succeeds(student, code):
 def test_an_exit_that_may_skip_a_check_fails(student, code):
     result = student.run(code)
     assert (result.status, result.returncode, result.error.name) == ("error", 1, "SystemExit")
-    assert [notice.code for notice in result.notices] == ["early_exit"]
+    assert [notice.code for notice in result.notice_data] == ["early_exit"]
 
 
 def test_a_status_other_than_0_is_the_cells(student):

@@ -215,7 +215,9 @@ def test_a_later_cell_shows_nothing_of_an_earlier_cells_job(box):
     box.run(f"job = subprocess.Popen({job!r}, shell=True)").check()
     code = "open('/tmp/speak', 'w').close(); job.wait(); print(os.path.exists('/tmp/spoke'))"
     result = box.run(code)
-    assert result.output == "True\n" and "job_output" in [notice.code for notice in result.notices]
+    assert result.output == "True\n" and "job_output" in [
+        notice.code for notice in result.notice_data
+    ]
 
 
 def test_closed_streams_are_mended_for_the_next_cell(box):

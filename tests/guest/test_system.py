@@ -6,7 +6,7 @@ import signal
 import psutil
 import pytest
 
-from nb_sandbox.core import lifecycle
+from nb_sandbox.runtime import lifecycle
 
 OLD_LIBC = """
 import os, resource

@@ -150,7 +150,9 @@ def test_its_memory_is_given_up_oldest_first_before_a_cell_runs_out(box):
 
 def test_having_no_standby_is_told_once_each_time(box):
     def told(code):
-        return [notice for notice in box.run(code).check().notices if notice.code == "no_standby"]
+        return [
+            notice for notice in box.run(code).check().notice_data if notice.code == "no_standby"
+        ]
 
     (notice,) = told("data = b'x' * (170 << 20)")
     assert "a quarter of the memory limit" in notice and "memory='1g'" in notice

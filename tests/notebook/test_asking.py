@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from nb_sandbox.cells.prompts import MARK, WIDTH, marked
+from nb_sandbox.control.cells.prompts import MARK, WIDTH, marked
 from nb_sandbox.errors import PolicyError, SandboxError
 from nb_sandbox.notebook.kernel import grantable
 from nb_sandbox.notebook.launch import _policy
 from nb_sandbox.storage import grants_file
-from tests.core.packages.conftest import World
 from tests.notebook.test_kernel import sandboxed, surroundings, write  # noqa: F401
+from tests.packages.conftest import World
 from tests.support import servers
 
 pytestmark = pytest.mark.core

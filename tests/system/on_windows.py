@@ -14,15 +14,15 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from nb_sandbox import Sandbox, SandboxPolicy, atomic
+from nb_sandbox import Sandbox, SandboxPolicy
 from nb_sandbox.conformance.fixtures import until
 from nb_sandbox.engines.docker import DockerEngine
 from nb_sandbox.errors import EngineError, PolicyError, SandboxError, TransferError
 from nb_sandbox.storage.chunks import Chunks
-from nb_sandbox.system import local_sockets
-from tests.core.packages.conftest import World
-from tests.core.packages.conftest import notebook as in_notebook
-from tests.core.project.conftest import listed, tree, write
+from nb_sandbox.system import atomic, local_sockets
+from tests.packages.conftest import World
+from tests.packages.conftest import notebook as in_notebook
+from tests.project.conftest import listed, tree, write
 from tests.support import servers
 from tests.support.kernel import environment, running_kernel, running_sandboxed_kernel
 from tests.support.waiting import press_interrupt

@@ -9,7 +9,7 @@ import pytest
 from nb_sandbox import system
 from nb_sandbox.errors import TransferError
 from nb_sandbox.storage import checkpoint_file
-from tests.core.project.conftest import listed, tree, write
+from tests.project.conftest import listed, tree, write
 from tests.support import caseless
 
 ON_LINUX = pytest.mark.slow if system.LINUX else ()

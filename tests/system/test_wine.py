@@ -13,16 +13,16 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(2400)]
 LEFT_OUT = {
     "compares with a plain kernel, which would run on Windows": ("differential/test_cells.py",),
     "needs bubblewrap, or the host's own packages in the sandbox": (
-        "core/test_checkpoints.py::test_what_format_1_stored_still_opens",
-        "core/test_checkpoints.py::test_an_ordinary_session_comes_back",
-        "core/test_checkpoints.py::test_saving_touches_none",
-        "core/test_checkpoints.py::test_a_duckdb_near_its_memory_limit",
+        "checkpoints/test_checkpoints.py::test_what_format_1_stored_still_opens",
+        "checkpoints/test_checkpoints.py::test_an_ordinary_session_comes_back",
+        "checkpoints/test_checkpoints.py::test_saving_touches_none",
+        "checkpoints/test_checkpoints.py::test_a_duckdb_near_its_memory_limit",
         "guest/test_python.py::test_tqdm_draws_as_text",
         "notebook/test_widgets.py::test_tqdm_draws_a_widget",
     ),
     "makes a link on the host, which Wine can't": (
         "cli/batch/test_bundles.py::test_a_link_brings_in_none",
-        "core/project/test_copy.py::test_code_reads_imports_and_writes",
+        "project/test_copy.py::test_code_reads_imports_and_writes",
         "notebook/test_asking.py::test_a_home_or_a_linked_folder",
         "notebook/test_kernel.py::test_a_link_beside_the_notebook",
     ),
@@ -38,7 +38,7 @@ LEFT_OUT = {
         "protocol/test_values_samples.py::test_a_value_arrives_as_it_left[names]",
     ),
     "needs Linux's modes on the host, or git": (
-        "core/project/test_review.py::test_apply_brings_what_diff_showed",
+        "project/test_review.py::test_apply_brings_what_diff_showed",
         "notebook/test_asking.py::test_apply_shows_the_diff_and_asks_by_name",
     ),
 }

@@ -65,8 +65,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace, policy: SandboxPolicy) -> int:
     """Return 0 if every file ran cleanly, 1 if not, and 130 after Ctrl-C."""
+    from ...grading.graders import read_tests
     from .attempt import RunOptions
-    from .grading.graders import read_tests
     from .run import Batch
 
     if args.main and not args.per_student:

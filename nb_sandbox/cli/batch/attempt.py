@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...core.sandbox import Sandbox
+from ...api.sandbox import Sandbox
 from . import bundles, copies, submission
 from .execution import Execution
 from .submission import Submission

@@ -8,11 +8,11 @@ import posixpath
 import stat
 from pathlib import Path
 
-from ...cancellation import Cancelled
+from ...api.sandbox import Sandbox
 from ...config.mounts import HOME
-from ...core.sandbox import Sandbox
 from ...protocol import tree
 from ...protocol.text import one_line
+from ...system.cancellation import Cancelled
 from . import inside, submission
 from .submission import Submission, Unreadable
 

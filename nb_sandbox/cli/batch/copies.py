@@ -86,5 +86,5 @@ class _MarkdownCleaner:
         html: str = safe.data.get("text/html", "")
         if not html:
             raise Refused
-        notices = "".join(f"<p><code>{escape(text)}</code></p>" for text in safe.notices)
+        notices = "".join(f"<p><code>{escape(str(text))}</code></p>" for text in safe.notices)
         return f"<div>{html.rpartition('</style>')[2]}{notices}</div>"

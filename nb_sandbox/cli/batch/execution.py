@@ -5,15 +5,15 @@ from __future__ import annotations
 import time
 from functools import partial
 
-from ...cancellation import Cancelled
-from ...cells import parser
-from ...cells.hints import Surroundings
-from ...cells.runner import CellOutcome, CellRequest, CellRunner
-from ...cells.wording import FlagWording
-from ...core.sandbox import Sandbox
+from ...api.sandbox import Sandbox
+from ...control.cells import parser
+from ...control.cells.hints import Surroundings
+from ...control.cells.runner import CellOutcome, CellRequest, CellRunner
+from ...control.cells.wording import FlagWording
 from ...errors import SandboxDeadError, SandboxError
 from ...notices import ChangeSetting, Notice
 from ...results import Result
+from ...system.cancellation import Cancelled
 from ..wording import error_text
 from . import scripts
 from .outputs import Outputs
@@ -61,7 +61,7 @@ class Execution:
         for number, cell in code:
             left = self._time_limit - (time.monotonic() - clock) if self._time_limit else 0
             if self._time_limit and left <= 0:
-                entry.fail(number, "timeout", self._timeout_notice())
+                entry.fail(number, "timeout", str(self._timeout_notice()))
                 break
             entry.cells_run = cell.count = entry.cells_run + 1
             status = self._run_cell(number, cell, left)
@@ -99,7 +99,7 @@ class Execution:
             self.fatal.add(number)
         if status in ("timeout", "interrupted"):
             notices = [_INTERRUPTED if status == "interrupted" else self._timeout_notice()]
-            reason = notices[0]
+            reason = str(notices[0])
         self._outputs.end(error, notices)
         if status == "error" and "raises-exception" in cell.tags:
             return "ok"
@@ -110,7 +110,7 @@ class Execution:
     def _timeout_notice(self) -> Notice:
         text = f"Stopped after {self._time_limit:g} s (the limit for a file)."
         longer = ChangeSetting("timeout", str(max(60, round(self._time_limit * 4))))
-        return Notice("timeout", text, longer, "Allow longer with {}.", FlagWording())
+        return Notice("timeout", text, longer, "Allow longer with {}.").worded(FlagWording())
 
     def _outcome(self, cell: Cell, seconds: float) -> CellOutcome:
         # The folder is the teacher's, so no hint may tell a submission what is in it.
@@ -129,7 +129,7 @@ class Execution:
 
 def _reason(result: Result) -> str:
     if result.status != "error":
-        return "\n".join(notice.worded(FlagWording()) for notice in result.notices)
+        return "\n".join(str(notice.worded(FlagWording())) for notice in result.notice_data)
     if result.error:
         return f"{result.error.name}: {result.error.message}".removesuffix(": ")
     last = result.stderr[-2000:].strip().rpartition("\n")[2]

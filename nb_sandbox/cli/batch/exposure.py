@@ -7,12 +7,12 @@ import fnmatch
 import re
 from pathlib import Path
 
-from ... import encodings
+from ...api.sandbox import Sandbox
 from ...config.policy import SandboxPolicy
-from ...core.project.exclusions import IGNORE_FILE, Exclusions
-from ...core.sandbox import Sandbox
 from ...errors import PolicyError
+from ...project.exclusions import IGNORE_FILE, Exclusions
 from ...protocol.text import one_line
+from ...system import text as encodings
 
 _COPY = re.compile(r"(?im)^[ \t]*(?:COPY|ADD)[ \t]+(?!--from)(.*)")
 

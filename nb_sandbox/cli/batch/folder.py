@@ -10,10 +10,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ... import atomic
 from ...errors import PolicyError
 from ...protocol.text import one_line
-from ...system import locks
+from ...system import atomic, locks
 from . import copies, pages, record, summary
 from .record import Row
 from .summary import FileSummary

@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from ...cells.wording import FlagWording
 from ...config.policy import DISPLAY_FACTOR
+from ...control.cells.wording import FlagWording
 from ...displays import plain
-from ...excerpts import HeadAndTail, gap
 from ...notices import Notice
 from ...results import Failure, Output
+from ...system.excerpts import HeadAndTail, gap
 from .submission import Cell
 
 _OUTPUT_COST = 200
@@ -45,9 +45,9 @@ class Outputs:
         self._clear()
 
     def take(self, output: Output) -> None:
-        if isinstance(output.text, Notice):
-            if output.text.code not in _SAID_OF_THE_FILE:
-                self._held.append(output.text)
+        if output.notice:
+            if output.notice.code not in _SAID_OF_THE_FILE:
+                self._held.append(output.notice)
             return
         if output.kind == "clear":
             self._clear_next = True
@@ -80,7 +80,7 @@ class Outputs:
         if error:
             self._error(error)
         for notice in dict.fromkeys([*self._told, *notices]):
-            text = notice.worded(FlagWording())
+            text = str(notice.worded(FlagWording()))
             if self._text_left > -_MAX_TRACEBACK:
                 self._text_left -= len(text)
                 self._add_text("stderr", f"nb-sandbox: {text}\n", own_line=True)

@@ -8,8 +8,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ... import atomic, encodings
 from ...errors import PolicyError
+from ...system import atomic
+from ...system import text as encodings
 from .summary import JSON_MARK, FileSummary, Score
 
 FORMAT_VERSION = 1

@@ -11,18 +11,18 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ...cancellation import Cancelled
+from ...api.pool import SandboxPool
+from ...api.sandbox import Sandbox
 from ...config.policy import SandboxPolicy
-from ...core.pool import SandboxPool
-from ...core.sandbox import Sandbox
 from ...errors import PolicyError
+from ...grading.graders import Graders
+from ...grading.messages import Tests
 from ...protocol.text import one_line
+from ...system.cancellation import Cancelled
 from ..wording import error_text
 from . import bundles, exposure, folder, summary
 from .attempt import Attempt, RunOptions
 from .folder import OutputFolder
-from .grading.graders import Graders
-from .grading.messages import Tests
 from .layout import Layout
 from .record import Row
 

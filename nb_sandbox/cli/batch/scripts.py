@@ -6,8 +6,8 @@ import base64
 import contextlib
 import posixpath
 
+from ...api.sandbox import Sandbox
 from ...config.mounts import WORKSPACE
-from ...core.sandbox import Sandbox
 from ...displays import sanitize
 from ...errors import PolicyError
 from ...results import OnOutput, Output, Result

@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ... import encodings
 from ...displays.text import encodable
 from ...protocol.text import one_line
 from ...protocol.tree import open_regular
+from ...system import text as encodings
 
 SUFFIXES = (".ipynb", ".py", ".sh")
 MAX_FILE = 50 << 20

@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from dataclasses import dataclass, replace
 
-from ...events import Events
+from ...system.events import Events
 
 KEPT = 200
 

@@ -143,7 +143,7 @@ class BubblewrapEngine(Engine):
                 survivor.note(storage, pid)
                 outcome = container.await_text(b"confined", _START_TIMEOUT, report)
         if not outcome:
-            raise EngineError(installation.diagnose(bwrap, container.explain()))
+            raise EngineError(installation.diagnose(bwrap, container.explain().text))
         container.python = python.executable
         container.protections = {
             "user": user.protection,

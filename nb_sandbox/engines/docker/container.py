@@ -123,7 +123,9 @@ class DockerContainer(Container):
                 ending = _ending(_events(api, self.id), self._daemon.name)
         except (*FAILURES, ValueError):
             ending = Ending(f"The connection to {self._daemon.name} was lost.")
-        return Ending("\n".join(filter(None, (ending, self.stderr, self._advice()))), ending.cause)
+        return Ending(
+            "\n".join(filter(None, (ending.text, self.stderr, self._advice()))), ending.cause
+        )
 
     def _advice(self) -> str:
         """Say what to do if the runtime's words on stderr show why it ran no program."""

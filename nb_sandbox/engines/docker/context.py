@@ -14,8 +14,8 @@ from typing import IO
 
 from docker.utils.build import PatternMatcher
 
-from ... import encodings
 from ...errors import ImageError
+from ...system import text as encodings
 
 RECIPE = Path(__file__).with_name("recipe")
 DOCKERFILE = ".nb-sandbox.Dockerfile"

@@ -10,10 +10,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ... import encodings, system
+from ... import system
 from ...config import sockets
 from ...errors import EngineError
 from ...system import local_sockets
+from ...system import text as encodings
 from .endpoint import Endpoint
 
 _NOT_INSTALLED = (

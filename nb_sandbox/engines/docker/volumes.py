@@ -11,10 +11,10 @@ from typing import Any
 
 from docker.errors import APIError, NotFound
 
-from ... import atomic
 from ...config.mounts import HOME, WORKSPACE
 from ...config.policy import SandboxPolicy
 from ...errors import EngineError, ImageError
+from ...system import atomic
 from ..base import Storage
 from ..scratch import scratch_mounts
 from .account import ImageAccount

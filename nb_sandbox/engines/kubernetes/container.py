@@ -114,7 +114,9 @@ class PodContainer(Container):
 
         _run_with_timeout(ask, 8)
         stderr = self._stderr.decode(errors="replace").strip()
-        return ending if stderr[-200:] in ending else Ending(f"{ending}\n{stderr}", ending.cause)
+        return (
+            ending if stderr[-200:] in ending.text else Ending(f"{ending}\n{stderr}", ending.cause)
+        )
 
     def disown(self) -> None:
         self._killed = threading.Event()

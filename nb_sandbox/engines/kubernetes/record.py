@@ -7,8 +7,9 @@ import json
 import secrets
 from dataclasses import asdict, dataclass
 
-from ... import atomic, encodings
 from ...errors import EngineError
+from ...system import atomic
+from ...system import text as encodings
 from ..base import Storage
 
 _FILE = "kubernetes.json"

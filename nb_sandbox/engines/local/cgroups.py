@@ -11,9 +11,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ... import atomic
 from ...config.parsing import show_size
 from ...config.policy import SandboxPolicy
+from ...system import atomic
 from ..base import Protection, Storage
 
 _PREFIX = "nb-sandbox-"

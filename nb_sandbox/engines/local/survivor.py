@@ -11,8 +11,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ... import atomic
 from ...errors import EngineError
+from ...system import atomic
 from ..base import Storage
 
 _NOTE = "process"

@@ -6,14 +6,14 @@ import contextlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from ...api.sandbox import Sandbox
 from ...config import hosts
 from ...config.flags import FlagError
 from ...config.policy import SandboxPolicy
-from ...core.front_end import PackageRequest
-from ...core.project.changes import visible
-from ...core.sandbox import Sandbox
 from ...errors import PolicyError
 from ...notices import AllowHost, ChangeSetting, Notice
+from ...project.changes import visible
+from ...runtime.front_end import PackageRequest
 from ...storage.grants_file import Grants, read_grants, write_grants
 from . import grantable
 from .person import Asker, Question

@@ -10,13 +10,13 @@ import os
 import posixpath
 from collections.abc import Callable, Sequence
 
-from ...cells import review
+from ...api.sandbox import Sandbox
 from ...config.flags import FlagError
 from ...config.mounts import WORKSPACE, notebook_folder
-from ...core.project.changes import Change, might_run, summarize, visible, within
-from ...core.project.diff import MAX_FILES
-from ...core.sandbox import Sandbox
+from ...control.cells import review
 from ...errors import TransferError
+from ...project.changes import Change, might_run, summarize, visible, within
+from ...project.diff import MAX_FILES
 from ...system.files import slashed
 from .person import Person, Question
 

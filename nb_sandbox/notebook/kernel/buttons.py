@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from ...api.sandbox import Sandbox
 from ...config.policy import SandboxPolicy
-from ...core.sandbox import Sandbox
 from ...notices import AllowHost, ChangeOption, ChangeSetting, Fix, InstallPackage, Notice
 from ..panel import offers
 from ..panel.offers import Confirm, Offer, Taken

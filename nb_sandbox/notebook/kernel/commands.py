@@ -7,13 +7,13 @@ from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...cells import jobs, parser, review
-from ...cells.page import Page
+from ...api.sandbox import Sandbox
 from ...config import flags, parsing
 from ...config.mounts import notebook_folder
-from ...core.project.changes import summarize
-from ...core.sandbox import Sandbox
+from ...control.cells import jobs, parser, review
+from ...control.cells.page import Page
 from ...errors import PolicyError
+from ...project.changes import summarize
 from ..magics.grammar import line_parser
 from .access import Access
 from .applying import Applying

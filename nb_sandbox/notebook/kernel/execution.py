@@ -6,14 +6,14 @@ import contextlib
 import re
 from dataclasses import dataclass, field
 
-from ...cells import parser
-from ...cells.failures import ErrorReport
-from ...cells.hints import Surroundings
-from ...cells.magic_lines import code_lines
-from ...cells.renderer import Renderer
-from ...cells.runner import CellRequest, CellRunner, Prompt
+from ...api.sandbox import Sandbox
 from ...config.policy import SandboxPolicy
-from ...core.sandbox import Sandbox
+from ...control.cells import parser
+from ...control.cells.failures import ErrorReport
+from ...control.cells.hints import Surroundings
+from ...control.cells.magic_lines import code_lines
+from ...control.cells.renderer import Renderer
+from ...control.cells.runner import CellRequest, CellRunner, Prompt
 from ...displays import plain
 from ...notices import Notice
 from ...results import Output
@@ -105,7 +105,7 @@ class CellExecution:
             data = {"text/plain": plain(result.stdout[:MAX_HELP])}
             ending.payload.append({"source": "page", "data": data, "start": 0})
         if result.status != "interrupted":
-            ending.notices = [*result.notices, *outcome.closing_notices]
+            ending.notices = [*result.notice_data, *outcome.closing_notices]
         return ending
 
     def _tell_waiting(self) -> None:
@@ -121,9 +121,9 @@ class _KernelRenderer(Renderer):
         self._postponed, self._wants_help = postponed, wants_help
 
     def take(self, output: Output) -> None:
-        if isinstance(output.text, Notice) and self._postponed is not None:
+        if output.notice and self._postponed is not None:
             # Such as a limit that isn't enforced, which is told only once.
-            self._postponed.append(output.text)
+            self._postponed.append(output.notice)
         elif not (self._wants_help and output.kind == "stdout"):
             super().take(output)
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ...config import hosts, served
 from ...config.mounts import notebook_folder
-from ...core.project.changes import visible
 from ...errors import PolicyError
+from ...project.changes import visible
 from ...protocol import disk
 
 

@@ -6,8 +6,8 @@ import io
 import threading
 from typing import Any
 
-from ...cells.failures import ErrorReport
-from ...cells.page import Bundle
+from ...control.cells.failures import ErrorReport
+from ...control.cells.page import Bundle
 
 FLUSH_DELAY = 0.1
 """Seconds that text waits for more text, unless it is flushed."""

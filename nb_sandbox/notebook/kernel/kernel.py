@@ -16,16 +16,16 @@ from ipykernel import kernel_protocol_version  # type: ignore[attr-defined]
 from ipykernel.comm import CommManager
 from ipykernel.kernelbase import Kernel
 
-from ...cells import completion
-from ...cells.failures import ErrorReport, exception_report
+from ...api.sandbox import Sandbox
 from ...config.mounts import notebook_path
 from ...config.policy import SandboxPolicy
 from ...config.served import Served
-from ...core.front_end import FrontEnd, PackageRequest
-from ...core.progress import ProgressLine
-from ...core.sandbox import Sandbox
+from ...control.cells import completion
+from ...control.cells.failures import ErrorReport, exception_report
 from ...errors import PolicyError, SandboxError
 from ...notices import Notice
+from ...runtime.front_end import FrontEnd, PackageRequest
+from ...runtime.progress import ProgressLine
 from ..panel import service
 from ..panel.host import CellRun, PanelHost, cell_id
 from ..widgets import WidgetBridge
@@ -109,9 +109,8 @@ class SandboxedKernel(Kernel):
             policy = read_policy()
             if is_graded and policy.recover == "auto":
                 policy = policy.replace(recover=True)
-            front_end = FrontEnd(
+            front_end = (FrontEnd if is_graded else FrontEnd.for_notebook)(
                 wording=KernelWording(asks=policy.ask is True),
-                in_notebook=not is_graded,
                 progress=ProgressLine("stdout"),
                 warn=self._notices.append,
                 grant_packages=self._grant_packages,
@@ -196,7 +195,7 @@ class SandboxedKernel(Kernel):
         def check(box: Sandbox) -> str:
             argv = [box.internal.python_path(), "-I", "-S", "-c", _IS_COMPLETE]
             result = box.exec(argv, stdin=code, timeout=IS_COMPLETE_TIMEOUT)
-            self._notices += result.notices
+            self._notices += result.notice_data
             return result.stdout.strip()
 
         status = self._try_in_sandbox(check)

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ...cells.renderer import Renderer
-from ...core.sandbox import Sandbox
+from ...api.sandbox import Sandbox
+from ...control.cells.renderer import Renderer
 from ...notices import Notice
 from ...storage import grants_file
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import shlex
 
-from ...cells.wording import FlagWording, ending_with
 from ...config import hosts
+from ...control.cells.wording import FlagWording, ending_with
 from ...errors import PolicyError
 from ...notices import AllowHost, ChangeSetting, Fix, InstallPackage, ReadJob, RunCommand
 from . import grantable

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from ...cells.page import ShellPage
 from ...config.mounts import notebook_path
 from ...config.policy import SandboxPolicy
+from ...control.cells.page import ShellPage
 
 if TYPE_CHECKING:
-    from ...core.sandbox import Sandbox
+    from ...api.sandbox import Sandbox
     from ...notices import Notice
     from ...results import OnOutput
 
@@ -75,10 +75,10 @@ class Boxes:
             return self._boxes[name]
 
     def _make(self, name: str | None) -> Sandbox:
-        from ...cells.renderer import Renderer, show_notice
-        from ...core.front_end import FrontEnd
-        from ...core.progress import ProgressLine
-        from ...core.sandbox import Sandbox
+        from ...api.sandbox import Sandbox
+        from ...control.cells.renderer import Renderer, show_notice
+        from ...runtime.front_end import FrontEnd
+        from ...runtime.progress import ProgressLine
         from ..widgets import WidgetBridge
         from .cell import namespace_of
         from .wording import MagicWording
@@ -98,9 +98,8 @@ class Boxes:
 
         kernel = getattr(self._shell, "kernel", None)
         widgets = WidgetBridge(kernel, lambda: ShellPage(self._shell)) if kernel else None
-        front_end = FrontEnd(
+        front_end = FrontEnd.for_notebook(
             wording=MagicWording(None if name == self.default else name),
-            in_notebook=True,
             progress=ProgressLine("stdout"),
             warn=warn,
             showing=showing,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import partial
 
-from ...core.sandbox import Sandbox
+from ...api.sandbox import Sandbox
 from ...notices import AllowHost, ChangeOption, ChangeSetting, Fix, InstallPackage, Notice
 from ..panel import offers
 from ..panel.offers import Confirm, Offer, Taken

@@ -9,14 +9,14 @@ from collections.abc import Callable, Sequence
 from types import FrameType
 from typing import Any
 
-from ...cells.hints import Surroundings
-from ...cells.page import ShellPage
-from ...cells.parser import Copy, Header
-from ...cells.renderer import Renderer
-from ...cells.runner import CellOutcome, CellRequest, CellRunner
+from ...api.sandbox import Sandbox
 from ...config.flags import FlagError
 from ...config.parsing import suggest
-from ...core.sandbox import Sandbox
+from ...control.cells.hints import Surroundings
+from ...control.cells.page import ShellPage
+from ...control.cells.parser import Copy, Header
+from ...control.cells.renderer import Renderer
+from ...control.cells.runner import CellOutcome, CellRequest, CellRunner
 from ...errors import TransferError
 from ...notices import Notice
 from .errors import cell_error
@@ -37,7 +37,7 @@ def run_cell(
     )
     with wording_of(box).timed_by(longer):
         outcome = runner_in(shell, box).run(request)
-    on_notices([*outcome.result.notices, *outcome.closing_notices])
+    on_notices([*outcome.result.notice_data, *outcome.closing_notices])
     if header.result:
         shell.user_ns[header.result] = outcome.job or outcome.result
     if outcome.error is None:

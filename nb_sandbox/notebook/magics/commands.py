@@ -10,26 +10,26 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from ...cells import jobs, review
-from ...cells.page import ShellPage
-from ...cells.parser import parse_copies
+from ...api.internal import OnProgress
+from ...api.sandbox import Sandbox
+from ...api.status import port_url
 from ...config import flags
 from ...config.flags import FlagError
 from ...config.mounts import notebook_folder
 from ...config.parsing import show_size
 from ...config.policy import SETTINGS
-from ...core.internal import OnProgress
-from ...core.project.changes import summarize
-from ...core.sandbox import Sandbox
-from ...core.status import port_url
+from ...control.cells import jobs, review
+from ...control.cells.page import ShellPage
+from ...control.cells.parser import parse_copies
 from ...notices import Notice
+from ...project.changes import summarize
 from ..panel.host import PanelHost
 from . import cell, grants
 from .boxes import Boxes
 from .routing import Router
 
 if TYPE_CHECKING:
-    from ...core.internal import Checkpoint
+    from ...api.internal import Checkpoint
 
 MAX_SKIPPED_SHOWN = 20
 
@@ -148,7 +148,7 @@ class Commands:
         print("Removed, with its files and checkpoints.")
 
     def doctor(self, args: Namespace) -> None:
-        from ...core.doctor import examine
+        from ...control.doctor import examine
 
         box, policy = self._boxes.get(args.name), self._boxes.policy(args.name)
         engine = box.internal.stored_engine()

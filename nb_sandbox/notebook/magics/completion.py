@@ -7,9 +7,9 @@ import re
 import shlex
 from typing import Any
 
-from ...cells import parser
 from ...config.flags import FlagError, Parser
 from ...config.hosts import PRESETS
+from ...control.cells import parser
 from ...errors import SandboxError
 from . import grammar, grants
 from .boxes import Boxes
@@ -94,7 +94,7 @@ def _find(shell: Any, source: str, cursor: int, boxes: Boxes, router: Router) ->
         cell = sandbox_cell(source, cursor, router)
         if cell is None:
             return None
-        from ...cells import completion
+        from ...control.cells import completion
 
         header, body, cursor = cell
         found = completion.in_cell(boxes.find(header.name), header.language, body, cursor)
@@ -113,7 +113,7 @@ def _complete_variable(
     if copy["inward"]:
         names = [name for name in shell.user_ns if name not in shell.user_ns_hidden]
     else:
-        from ...cells.completion import can_be_asked
+        from ...control.cells.completion import can_be_asked
 
         named = _NAME.findall(f"{router.flags or ''} {text}")
         box = boxes.find(parser.split_words(named[-1])[0] if named else None)

@@ -12,7 +12,7 @@ from ...config.flags import FlagError
 from ...errors import CellError, SandboxError
 
 if TYPE_CHECKING:
-    from ...cells.failures import ErrorReport
+    from ...control.cells.failures import ErrorReport
     from ...results import Result
 
 _HOOK = "_render_traceback_"
@@ -35,7 +35,7 @@ def without_host_traceback() -> Iterator[None]:
         raise UsageError(str(error)) from None
     except (SandboxError, OSError, KeyboardInterrupt) as error:
         if not hasattr(error, _HOOK):
-            from ...cells.failures import exception_report
+            from ...control.cells.failures import exception_report
 
             _show_as(error, exception_report(error))
         raise

@@ -9,8 +9,8 @@ from IPython.core.magic import no_var_expand
 from traitlets import Any as AnyTrait
 from traitlets.config import Configurable
 
-from ...cells import parser
 from ...config.policy import SETTINGS
+from ...control.cells import parser
 from ...notices import ChangeSetting, Notice
 from ..panel import service
 from ..panel.host import PanelHost, cell_id
@@ -20,7 +20,7 @@ from .errors import without_host_traceback
 from .routing import Router, typed_body, typed_cell
 
 if TYPE_CHECKING:
-    from ...core.sandbox import Sandbox
+    from ...api.sandbox import Sandbox
     from ..panel.offers import Offer
 
 NAMES = ("sandbox", "nb_sandbox")

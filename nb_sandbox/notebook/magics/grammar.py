@@ -5,7 +5,10 @@ from __future__ import annotations
 import argparse
 import functools
 
-from ...cells.parser import (
+from ...config import flags, parsing
+from ...config.flags import FlagError
+from ...config.policy import SETTINGS
+from ...control.cells.parser import (
     Header,
     add_name_flag,
     add_timeout_flag,
@@ -13,9 +16,6 @@ from ...cells.parser import (
     parse_header,
     split_words,
 )
-from ...config import flags, parsing
-from ...config.flags import FlagError
-from ...config.policy import SETTINGS
 
 COMMANDS = {
     "start": "start with these settings, which replace the earlier ones; a change may restart it",

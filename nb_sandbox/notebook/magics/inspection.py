@@ -42,7 +42,7 @@ def register(shell: Any, boxes: Boxes, router: Router) -> None:
 def _help(shell: Any, box: Any, code: str, cursor: int, detail: int) -> str:
     from IPython.utils.tokenutil import token_at_cursor
 
-    from ...cells.completion import can_be_asked
+    from ...control.cells.completion import can_be_asked
 
     if can_be_asked(box):
         return str(box.internal.inspect(code, cursor, detail))

@@ -18,9 +18,9 @@ from typing import Any
 
 from IPython.core.error import InputRejected
 
-from ... import atomic
 from ...config.mounts import notebook_path
 from ...config.policy import user_state_dir
+from ...system import atomic
 
 _SWITCH = re.compile(r"^\s*%(?:nb_)?sandbox[ \t]+(on|off)\b", re.MULTILINE)
 _HEADER = re.compile(r"\s*%%(?:nb_)?sandbox\b")

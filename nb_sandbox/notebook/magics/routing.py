@@ -6,9 +6,9 @@ import re
 import shlex
 from typing import Any
 
-from ...cells import parser
-from ...cells.magic_lines import code_lines
 from ...config.flags import FlagError
+from ...control.cells import parser
+from ...control.cells.magic_lines import code_lines
 from . import reminder
 from .wording import Longer, command_line
 

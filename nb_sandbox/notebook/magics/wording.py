@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ...cells.wording import as_argument, ending_with
 from ...config.flags import as_flag, flag
+from ...control.cells.wording import as_argument, ending_with
 from ...notices import (
     AllowHost,
     ChangeOption,

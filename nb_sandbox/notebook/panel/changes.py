@@ -5,10 +5,10 @@ from __future__ import annotations
 import hashlib
 import os
 
-from ...cells import review
-from ...core.project.changes import Change, might_run, summarize, visible
-from ...core.sandbox import Sandbox
+from ...api.sandbox import Sandbox
+from ...control.cells import review
 from ...errors import SandboxError, TransferError
+from ...project.changes import Change, might_run, summarize, visible
 from .state import Json, line
 from .task import Task, said
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from ...core.internal import Checkpoint
+from ...api.internal import Checkpoint
 from ...errors import SandboxError
 from .state import Json, line
 from .tail import OutputTail

@@ -11,10 +11,10 @@ import tempfile
 from collections.abc import Iterator
 from typing import IO
 
+from ...api.sandbox import Sandbox
 from ...config import served
 from ...config.mounts import notebook_folder
 from ...config.parsing import show_size
-from ...core.sandbox import Sandbox
 from ...errors import SandboxError
 from ...system.names import Spellings, objection
 from .state import Json, line
@@ -68,7 +68,9 @@ def download(task: Task, path: str) -> Json:
         )
     # Not by Sandbox.download, whose warnings go to whichever cell ran last.
     notices = box.internal.download(source, target, overwrite, task.count)[1]
-    return said(f"Downloaded {line(box, name)} beside the notebook.", warnings=notices)
+    return said(
+        f"Downloaded {line(box, name)} beside the notebook.", warnings=list(map(str, notices))
+    )
 
 
 class Uploads:

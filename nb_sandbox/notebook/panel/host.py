@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ...errors import SandboxError
-from ...events import Events
 from ...system import waiting
+from ...system.events import Events
 
 if TYPE_CHECKING:
-    from ...core.sandbox import Sandbox
+    from ...api.sandbox import Sandbox
     from .offers import Offer
 
 MAX_CELLS = 1000

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...core.jobs import summary
-from ...core.sandbox import Sandbox
+from ...api.jobs import summary
+from ...api.sandbox import Sandbox
 from .state import Json
 from .tail import MAX_TAIL, final_text
 from .task import Task, said

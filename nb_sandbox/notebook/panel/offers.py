@@ -6,11 +6,11 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from ...api.sandbox import Sandbox
 from ...config import hosts
-from ...core.project.changes import visible
-from ...core.sandbox import Sandbox
 from ...errors import SandboxError
 from ...notices import AllowHost, ChangeOption, ChangeSetting, Fix, InstallPackage
+from ...project.changes import visible
 from ...protocol.text import one_line
 
 MAX_OFFERS = 4

@@ -16,8 +16,8 @@ import socket
 import threading
 from pathlib import Path
 
-from ... import atomic
-from ...core import jupyter_server
+from ...runtime import jupyter_server
+from ...system import atomic
 from .host import PanelHost
 
 MAX_LINE = 16 << 20

@@ -9,12 +9,12 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from ...cancellation import Cancelled
-from ...core import registry
-from ...core.sandbox import Sandbox
-from ...core.status import Status
+from ...api import registry
+from ...api.sandbox import Sandbox
+from ...api.status import Status
 from ...errors import SandboxError
-from ...events import Event
+from ...system.cancellation import Cancelled
+from ...system.events import Event
 from . import changes, controls, files, jobs, state
 from .host import PanelHost
 from .task import NeedsAnswer, Task, said

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core.sandbox import Sandbox
+from ...api.sandbox import Sandbox
 from .host import PanelHost
 from .state import key_of, mask
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from ...api.sandbox import Sandbox
+from ...api.status import Status, allowed_hosts, port_url
 from ...config.destinations import describe
-from ...core.sandbox import Sandbox
-from ...core.status import Status, allowed_hosts, port_url
 from ...protocol.text import one_line
 from .host import CellRun
 
@@ -33,7 +33,7 @@ def key_of(box: Sandbox) -> str:
 def short_name(box: Sandbox) -> str:
     """A notebook's own sandbox is named by the notebook's whole path."""
     if box.name is None:
-        return "this notebook" if box.internal.front_end.in_notebook else "unnamed"
+        return "this notebook" if box.internal.front_end.follows_notebook else "unnamed"
     return line(box, os.path.basename(box.name) if os.path.isabs(box.name) else box.name, 60)
 
 

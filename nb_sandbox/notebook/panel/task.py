@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from ...cancellation import Scope
-from ...core.sandbox import Sandbox
+from ...api.sandbox import Sandbox
+from ...system.cancellation import Scope
 from .host import PanelHost
 
 

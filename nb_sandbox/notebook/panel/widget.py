@@ -11,7 +11,7 @@ from typing import Any
 
 import ipywidgets
 
-from ...core.sandbox import Sandbox
+from ...api.sandbox import Sandbox
 from .host import PanelHost, cell_id
 from .session import Message, Session
 

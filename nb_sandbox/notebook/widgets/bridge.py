@@ -10,8 +10,8 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...cells.page import Page
-from ...cells.renderer import notice_markup, show_notice
+from ...control.cells.page import Page
+from ...control.cells.renderer import notice_markup, show_notice
 from ...displays.omissions import Omissions
 from ...errors import SandboxError
 from ...notices import Notice
@@ -19,7 +19,7 @@ from ...protocol.widget_messages import WidgetChange, WidgetEvent
 from .updates import Updates
 
 if TYPE_CHECKING:
-    from ...core.sandbox import Sandbox
+    from ...api.sandbox import Sandbox
     from .mirrors import Mirrors
 
 POLL_INTERVAL = 0.1

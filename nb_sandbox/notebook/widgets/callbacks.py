@@ -6,12 +6,12 @@ import base64
 from dataclasses import dataclass
 from typing import Any
 
-from ...cells.hints import Surroundings
-from ...cells.page import Page
-from ...cells.renderer import Renderer
-from ...cells.runner import CellRunner
-from ...core.internal import WidgetIsGone
-from ...core.sandbox import Sandbox
+from ...api.internal import WidgetIsGone
+from ...api.sandbox import Sandbox
+from ...control.cells.hints import Surroundings
+from ...control.cells.page import Page
+from ...control.cells.renderer import Renderer
+from ...control.cells.runner import CellRunner
 from ...errors import SandboxError
 from ...notices import Notice
 from ...protocol.widget_messages import BYTES, WidgetEvent

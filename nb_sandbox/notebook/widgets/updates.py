@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ...cells.pace import Pace
+from ...control.cells.pace import Pace
 
 BURST, RATE = 600, 400
 """Messages, and messages a second. Jupyter's server drops what comes past 1,000 a second."""

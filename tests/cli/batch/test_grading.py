@@ -13,8 +13,8 @@ import pytest
 
 from nb_sandbox import SandboxPolicy
 from nb_sandbox.cli.batch import exposure
-from nb_sandbox.cli.batch.grading import graders
 from nb_sandbox.errors import PolicyError
+from nb_sandbox.grading import graders
 from tests.repo.conftest import write
 from tests.support import scope
 from tests.support.waiting import until

@@ -1,0 +1,1 @@
+"""The public classes: ``Sandbox``, ``AsyncSandbox``, ``SandboxPool``, ``Proxy`` and ``Job``."""

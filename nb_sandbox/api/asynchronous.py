@@ -1,0 +1,193 @@
+"""``AsyncSandbox``: ``Sandbox`` with ``await``."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import threading
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+
+from ..config.policy import SandboxPolicy
+from ..system.cancellation import Cancelled
+from .arguments import StrPath
+from .async_job import AsyncJob
+from .async_proxy import AsyncProxy
+from .bridge import in_thread, on_loop, waiting_thread
+from .registry import all_sandboxes
+from .sandbox import Function, Sandbox
+
+if TYPE_CHECKING:
+    from ..agents.tools import Tools
+    from ..checkpoints.prepared import Checkpoint
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_NEED_PYTHON = ("run", "undo", "put", "get", "proxy", "save", "load", "fork")
+
+
+def _awaitable(
+    method: Callable[Concatenate[Sandbox, P], T],
+) -> Callable[Concatenate[AsyncSandbox, P], Coroutine[Any, Any, T]]:
+    @functools.wraps(method)
+    async def call(self: AsyncSandbox, /, *args: Any, **options: Any) -> T:
+        box = self._box
+        # Sandbox knows a call from within a callback by its thread, but each here has a new one.
+        if method.__name__ in _NEED_PYTHON and (thread := waiting_thread()):
+            box.internal.refuse_reentry(thread)
+        for name, callback in options.items():
+            if name.startswith("on_") and callback is not None:
+                options[name] = functools.partial(_call_back, name, callback)
+        return await in_thread(functools.partial(method, box, *args, **options))
+
+    return call
+
+
+def _answer_is_unwanted() -> bool:
+    """Whether the cell for which this thread awaits a tool or input has been stopped."""
+    thread = threading.current_thread()
+    return not any(box.internal.wants_answer_from(thread) for box in all_sandboxes())
+
+
+def _call_back(name: str, callback: Callable[..., object], *args: object) -> object:
+    asks = name == "on_input"
+    try:
+        return on_loop(lambda: callback(*args), lambda: asks and _answer_is_unwanted())
+    except Cancelled:
+        # Raising would end the call before its code has stopped.
+        if asks:
+            raise EOFError from None
+        return None
+
+
+class AsyncSandbox:
+    """``Sandbox`` with ``await``. Cancelling a task stops that task's code, and no other.
+
+    Callbacks such as ``on_output`` run on the event loop, and may be async.
+    """
+
+    def __init__(
+        self, name: str | None = None, policy: SandboxPolicy | None = None, **settings: object
+    ) -> None:
+        self._box = Sandbox(name, policy, **settings)
+
+    async def __aenter__(self) -> AsyncSandbox:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.stop()
+
+    def __repr__(self) -> str:
+        return repr(self._box).replace("Sandbox", "AsyncSandbox", 1)
+
+    @property
+    def name(self) -> str | None:
+        return self._box.name
+
+    @property
+    def policy(self) -> SandboxPolicy:
+        return self._box.policy
+
+    run = _awaitable(Sandbox.run)
+    shell = _awaitable(Sandbox.shell)
+    exec = _awaitable(Sandbox.exec)
+    undo = _awaitable(Sandbox.undo)
+    interrupt = _awaitable(Sandbox.interrupt)
+    put = _awaitable(Sandbox.put)
+    get = _awaitable(Sandbox.get)
+    read_file = _awaitable(Sandbox.read_file)
+    write_file = _awaitable(Sandbox.write_file)
+    upload = _awaitable(Sandbox.upload)
+    download = _awaitable(Sandbox.download)
+    install = _awaitable(Sandbox.install)
+    host_port = _awaitable(Sandbox.host_port)
+    changes = _awaitable(Sandbox.changes)
+    diff = _awaitable(Sandbox.diff)
+    apply = _awaitable(Sandbox.apply)
+    discard = _awaitable(Sandbox.discard)
+    save = _awaitable(Sandbox.save)
+    load = _awaitable(Sandbox.load)
+    checkpoints = _awaitable(Sandbox.checkpoints)
+    build = _awaitable(Sandbox.build)
+    status = _awaitable(Sandbox.status)
+    # mypy fears a setting named self.
+    configure = _awaitable(Sandbox.configure)  # type: ignore[arg-type]
+    restart = _awaitable(Sandbox.restart)
+    reset = _awaitable(Sandbox.reset)
+    stop = _awaitable(Sandbox.stop)
+    remove = _awaitable(Sandbox.remove)
+
+    _start = _awaitable(Sandbox.start)
+    _proxy = _awaitable(Sandbox.proxy)
+    _fork = _awaitable(Sandbox.fork)
+
+    async def start(self, *, resume: bool = False) -> AsyncSandbox:
+        """Start unless it is running. ``resume`` brings back a named sandbox's env and cwd."""
+        await self._start(resume=resume)
+        return self
+
+    async def spawn(
+        self,
+        command: str | Sequence[StrPath],
+        pty: bool = False,
+        cwd: StrPath | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> AsyncJob:
+        """Start a command in the background, and return a job whose methods are awaited."""
+        return AsyncJob(await in_thread(lambda: self._box.spawn(command, pty, cwd, env)))
+
+    async def jobs(self) -> list[AsyncJob]:
+        """List what was spawned or left running by a cell, the oldest first. It starts nothing."""
+        return [AsyncJob(job) for job in await in_thread(self._box.jobs)]
+
+    async def job(self, number: int) -> AsyncJob:
+        """Return the job that has this number, or raise ``JobError``."""
+        return AsyncJob(await in_thread(lambda: self._box.job(number)))
+
+    async def fork(
+        self, label: str | Checkpoint | None = None, *, name: str | None = None
+    ) -> AsyncSandbox:
+        """Start an independent sandbox from a checkpoint, or from this one as it is now."""
+        return as_async(await self._fork(label, name=name))
+
+    async def proxy(self, name: str | None = None) -> Any:
+        """Return a proxy whose attributes, items and calls are awaited: ``await model.fit(X)``."""
+
+        async def run(work: Callable[[], T]) -> T:
+            if thread := waiting_thread():
+                self._box.internal.refuse_reentry(thread)
+            return await in_thread(work)
+
+        return AsyncProxy(await self._proxy(name), run)
+
+    def tools(self, **options: Any) -> Tools:
+        """This sandbox as JSON-schema tools for a language model. Use ``await tools.acall``."""
+        return self._box.tools(**options)
+
+    def expose(self, function: Function, name: str | None = None) -> Function:
+        """Let Python cells call a host function by name. Works as a decorator.
+
+        An async one runs on the loop, and is cancelled when its cell is stopped. Any other runs
+        on a thread, so it may block.
+        """
+        if not callable(function):
+            return self._box.expose(function, name)
+
+        @functools.wraps(function)
+        def call(*args: object, **kwargs: object) -> object:
+            if inspect.iscoroutinefunction(function):
+                return on_loop(lambda: function(*args, **kwargs), _answer_is_unwanted)
+            result = function(*args, **kwargs)
+            if not inspect.isawaitable(result):
+                return result
+            return on_loop(lambda: result, _answer_is_unwanted)
+
+        self._box.expose(call, name or getattr(function, "__name__", "<nameless>"))
+        return function
+
+
+def as_async(box: Sandbox) -> AsyncSandbox:
+    wrapper = AsyncSandbox.__new__(AsyncSandbox)
+    vars(wrapper)["_box"] = box
+    return wrapper

@@ -1,0 +1,242 @@
+"""``SandboxPool``: sandboxes that are started before they are needed, and used once."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
+
+from ..checkpoints.prepared import Checkpoint, source_of
+from ..client.call import WORKER_START_TIMEOUT
+from ..config.policy import SandboxPolicy, policy_from
+from ..errors import EngineError, PolicyError
+from ..notices import Notice
+from ..system import waiting
+from ..system.cancellation import Scope, check_cancelled, on_cancel
+from .fanout import Fanout
+from .sandbox import Sandbox
+
+if TYPE_CHECKING:
+    from .asynchronous import AsyncSandbox
+
+Item = TypeVar("Item")
+T = TypeVar("T")
+
+# A first cell takes several times as long as the next. This one then strikes itself from the count.
+_FIRST_CELL = """
+if "get_ipython" in dir():
+    get_ipython().display_formatter.format(0)
+    get_ipython().execution_count -= 1
+    del In[1:], get_ipython().history_manager.input_hist_raw[1:]
+"""
+
+
+class SandboxPool:
+    """Keeps ``size`` unnamed sandboxes warm. Each is handed out once, and replaced at once.
+
+    ``settings`` are those of ``SandboxPolicy``, and win over ``policy``. With a ``checkpoint``,
+    each has loaded that before it is handed out. The pool keeps a copy of its own.
+    """
+
+    def __init__(
+        self,
+        size: int,
+        policy: SandboxPolicy | None = None,
+        *,
+        checkpoint: Checkpoint | None = None,
+        **settings: object,
+    ) -> None:
+        if not isinstance(size, int) or isinstance(size, bool) or size < 1:
+            raise PolicyError(f"A pool's size is a whole number, 1 or more, not {size!r:.80}.")
+        self._size = size
+        self._policy = policy_from(policy, settings)
+        if checkpoint is not None:
+            source_of(checkpoint).keep()
+        self._checkpoint = checkpoint
+        self._changed = waiting.Condition()
+        self._warm: deque[Sandbox] = deque()
+        self._given: weakref.WeakSet[Sandbox] = weakref.WeakSet()
+        self._starting = 0
+        self._failure: Exception | None = None
+        self._closed = False
+        self._starts = Scope()
+        self._building, self._built = threading.Lock(), False
+        self._fill()
+
+    def __enter__(self) -> SandboxPool:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> SandboxPool:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        from .bridge import in_thread
+
+        await in_thread(self.close)
+
+    def __repr__(self) -> str:
+        state = "closed" if self._closed else f"{self.ready} ready"
+        return f"<SandboxPool of {self._size}, {state}>"
+
+    @property
+    def size(self) -> int:
+        return self._size
+
+    @property
+    def policy(self) -> SandboxPolicy:
+        return self._policy
+
+    @property
+    def ready(self) -> int:
+        """How many sandboxes ``get`` can give with no wait."""
+        with self._changed:
+            return sum(box.internal.is_running for box in self._warm)
+
+    def get(self) -> Sandbox:
+        """A sandbox that nobody has used. Stop it when done: ``with pool.get() as box``.
+
+        Waits if none is warm, and raises the engine's error if none can be started.
+        """
+        with on_cancel(self._wake), self._changed:
+            self._fill()
+            while True:
+                check_cancelled()
+                if self._closed:
+                    raise PolicyError("The pool is closed. Make a new one.")
+                if self._warm:
+                    # One that has died is dropped, and the collector clears up after it.
+                    box = self._warm.popleft()
+                    self._fill()
+                    if box.internal.is_running:
+                        self._given.add(box)
+                        return box
+                elif self._failure and not self._starting:
+                    raise self._failure.with_traceback(None)
+                else:
+                    self._changed.wait()
+
+    async def aget(self) -> AsyncSandbox:
+        """``get`` for async code: ``async with await pool.aget() as box``."""
+        from .asynchronous import as_async
+        from .bridge import in_thread
+
+        return as_async(await in_thread(self.get))
+
+    @overload
+    def map(
+        self,
+        function: Callable[[Sandbox, Item], T],
+        items: Iterable[Item],
+        *,
+        return_exceptions: Literal[False] = False,
+    ) -> list[T]: ...
+
+    @overload
+    def map(
+        self,
+        function: Callable[[Sandbox, Item], T],
+        items: Iterable[Item],
+        *,
+        return_exceptions: bool,
+    ) -> list[T | Exception]: ...
+
+    def map(
+        self,
+        function: Callable[[Sandbox, Item], Any],
+        items: Iterable[Item],
+        *,
+        return_exceptions: bool = False,
+    ) -> list[Any]:
+        """Call ``function(box, item)`` for each item in a fresh sandbox, ``size`` at a time.
+
+        The results are in the items' order. The first exception stops the rest and is raised; with
+        ``return_exceptions`` it takes that item's place instead. ``function`` runs on the host,
+        on threads, and never twice for an item: only the start of a sandbox is tried again.
+        """
+        return Fanout(self.get, function, list(items), return_exceptions).run(self._size)
+
+    async def amap(
+        self,
+        function: Callable[[AsyncSandbox, Item], Awaitable[Any]],
+        items: Iterable[Item],
+        *,
+        return_exceptions: bool = False,
+    ) -> list[Any]:
+        """``map`` for an async function, which is given an ``AsyncSandbox``."""
+        from .asynchronous import as_async
+        from .bridge import in_thread, on_loop
+
+        def call(box: Sandbox, item: Item) -> object:
+            return on_loop(lambda: function(as_async(box), item))
+
+        listed = list(items)
+        return await in_thread(lambda: self.map(call, listed, return_exceptions=return_exceptions))
+
+    def close(self) -> None:
+        """Stop every sandbox of the pool, also those that were handed out."""
+        with self._changed:
+            self._closed = True
+            boxes = [*self._warm, *self._given]
+            self._warm.clear()
+            self._changed.notify_all()
+        self._starts.cancel()
+        stops = [threading.Thread(target=box.internal.stop_quietly) for box in boxes]
+        for thread in stops:
+            thread.start()
+        for thread in stops:
+            thread.join()
+        with self._changed:
+            self._changed.wait_for(lambda: not self._starting)
+            self._checkpoint = None
+
+    def _wake(self) -> None:
+        with self._changed:
+            self._changed.notify_all()
+
+    def _fill(self) -> None:
+        """Only a caller's ``get`` leads here, so an engine that fails is not tried in a loop."""
+        with self._changed:
+            while not self._closed and len(self._warm) + self._starting < self._size:
+                threading.Thread(target=self._add, name="nb-sandbox pool", daemon=True).start()
+                self._starting += 1
+
+    def _add(self) -> None:
+        box, failure = Sandbox(policy=self._policy), None
+        try:
+            self._starts.run(lambda: self._warm_up(box))
+        except Exception as error:
+            failure = error
+        with self._changed:
+            if not failure and not self._closed:
+                self._warm.append(box)
+                self._starting -= 1
+                self._changed.notify_all()
+                return
+        box.internal.stop_quietly()
+        with self._changed:
+            self._failure = failure
+            self._starting -= 1
+            self._changed.notify_all()
+
+    def _warm_up(self, box: Sandbox) -> None:
+        # One finds the engine and builds the image, while the others wait for it.
+        with self._building:
+            check_cancelled()
+            if not self._built:
+                box.start()
+                self._built = True
+        box.start()
+        if checkpoint := self._checkpoint:
+            for name, reason in box.load(checkpoint).skipped.items():
+                if name not in checkpoint.skipped:
+                    text = f"The pool's sandbox has no {name}: {reason}"
+                    box.internal.warn(Notice("variable_skipped", text))
+        if self._policy.allow_commands is None:
+            result = box.internal.run_quietly(_FIRST_CELL, WORKER_START_TIMEOUT)
+            if result.status not in ("ok", "error"):
+                raise EngineError(" ".join(["A sandbox's Python did not start.", *result.notices]))

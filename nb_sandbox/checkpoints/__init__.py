@@ -1,0 +1,1 @@
+"""Saves the files, session and variables of a sandbox, and puts them back."""

@@ -1,0 +1,1 @@
+"""What every front end does through: the commands, the grants and the cell runner."""

@@ -1,1 +1,0 @@
-"""``Sandbox``, and all that a front end may ask of one."""

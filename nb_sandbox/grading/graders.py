@@ -1,0 +1,220 @@
+"""``Graders``: the command's end of the processes that grade."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import importlib.util
+import logging
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
+from pathlib import Path
+
+from ..api.sandbox import Sandbox
+from ..cli.batch import exposure
+from ..cli.batch.attempt import RunOptions
+from ..cli.batch.record import Row
+from ..cli.batch.summary import Score
+from ..config.policy import SandboxPolicy
+from ..errors import PolicyError, SandboxError
+from ..system.waiting import until_done
+from .messages import Began, Collected, Ended, Job, Ran, Setup, Tests, Warned, stopped
+
+JOBS_PER_GRADER = 100
+"""Then it is replaced, so that whatever pytest or the tests leak stays bounded."""
+EXIT_TIMEOUT = 30.0
+
+_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__package__}.grader import main; main()"
+_log = logging.getLogger("nb_sandbox")
+
+
+def read_tests(name: str, timeout: float) -> Tests:
+    if importlib.util.find_spec("pytest") is None:
+        raise PolicyError(
+            "--tests needs pytest. In your clone of nb-sandbox, run: pip install '.[grading]'"
+        )
+    path = Path(name).resolve()
+    if not path.is_file():
+        raise PolicyError(f"--tests takes one file of pytest tests, and {name} is not a file.")
+    return Tests(path, path.read_bytes(), timeout)
+
+
+class _Grader:
+    """One process. Only ``stop`` may come from another thread than its user's."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.jobs = 0
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", _PROGRAM, *_import_path()],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        )
+        self.send(setup)
+
+    def send(self, message: Setup | Job) -> None:
+        assert self._process.stdin
+        # If it has died, receive says so.
+        with contextlib.suppress(OSError, ValueError):
+            self._process.stdin.write(pickle.dumps(message))
+            self._process.stdin.flush()
+
+    def receive(self) -> object:
+        """Return its next message, or None once it has ended."""
+        assert self._process.stdout
+        try:
+            while isinstance(message := pickle.load(self._process.stdout), Warned):
+                _log.warning("%s", message.text)
+        except (EOFError, pickle.UnpicklingError):
+            return None
+        return message
+
+    def stop(self) -> None:
+        """At the end of its input, it interrupts its work, stops its sandboxes and exits."""
+        assert self._process.stdin
+        with contextlib.suppress(OSError):
+            self._process.stdin.close()
+
+    def kill(self) -> None:
+        self._process.kill()
+
+    def close(self) -> None:
+        self.stop()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(EXIT_TIMEOUT)
+        with self._process:
+            self.kill()
+
+
+class Graders:
+    """Each lane is a thread with one grader at a time, and takes the next row when it is free."""
+
+    def __init__(
+        self, width: int, policy: SandboxPolicy, options: RunOptions, tests: Tests
+    ) -> None:
+        self._scratch = tempfile.TemporaryDirectory(prefix="nb-sandbox-grading-")
+        self._setup = Setup(policy, options, tests, Path(self._scratch.name))
+        self._graders = [_Grader(self._setup) for _ in range(width)]
+        self._tests: list[Score] = []
+        self._stopping = False
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Graders:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+        for grader in self._graders:
+            grader.close()
+        self._scratch.cleanup()
+
+    def grade(self, rows: list[Row], finish: Callable[[Row, bytes | None], None]) -> None:
+        """Raises if the tests can't be loaded, or if no sandbox can be had."""
+        tests = self._setup.tests
+        collected = self._graders[0].receive()
+        if not isinstance(collected, Collected):
+            raise SandboxError(f"Nothing ran, as Python ended while it loaded {tests.path}.")
+        if collected.error:
+            raise PolicyError(f"Nothing ran, as {tests.path.name} can't be used. {collected.error}")
+        # This also builds the image, once and where its progress shows.
+        with Sandbox(policy=self._setup.policy) as box:
+            exposure.check_inside(box.start(), tests.path)
+        self._tests, waiting = collected.tests, deque(rows)
+        for row in rows:
+            row.tests_hash = hashlib.sha256(tests.source).hexdigest()
+
+        def work(lane: int) -> None:
+            while row := self._take(waiting):
+                finish(row, self._grade_one(lane, row))
+
+        with ThreadPoolExecutor(len(self._graders), "nb-sandbox grading") as threads:
+            lanes = [threads.submit(work, lane) for lane in range(len(self._graders))]
+            try:
+                until_done(*lanes)
+            except BaseException:
+                self._stop()
+                try:
+                    wait(lanes, EXIT_TIMEOUT)
+                finally:
+                    for lane, grader in zip(lanes, self._graders, strict=True):
+                        if not lane.done():
+                            grader.kill()
+                raise
+        for lane in lanes:
+            lane.result()
+
+    def _take(self, waiting: deque[Row]) -> Row | None:
+        with self._lock:
+            return waiting.popleft() if waiting and not self._stopping else None
+
+    def _stop(self) -> None:
+        with self._lock:
+            self._stopping = True
+            for grader in self._graders:
+                grader.stop()
+
+    def _replace(self, lane: int) -> None:
+        self._graders[lane].close()
+        with self._lock:
+            if not self._stopping:
+                self._graders[lane] = _Grader(self._setup)
+
+    def _grade_one(self, lane: int, row: Row) -> bytes | None:
+        """Fill in the row. If a test ends its grader, a new one goes on with the next test."""
+        ran: Ran | None = None
+        scores: dict[str, Score] = {}
+        tests, ended = {test.name: test for test in self._tests}, None
+        while not (ended or self._stopping):
+            if self._graders[lane].jobs >= JOBS_PER_GRADER:
+                self._replace(lane)
+                continue
+            grader, running, since = self._graders[lane], None, 0.0
+            grader.jobs += 1
+            grader.send(Job(row.source, row.entry, frozenset(scores)))
+            while not ended and (message := grader.receive()):
+                if isinstance(message, Ran):
+                    ran = ran or message
+                elif isinstance(message, Began):
+                    running, since = message, time.monotonic()
+                elif isinstance(message, Score):
+                    scores[message.name], running = message, None
+                elif isinstance(message, Ended):
+                    ended = message
+            if ended:
+                break
+            if running and running.name in tests:
+                is_late = 0 < running.timeout <= time.monotonic() - since
+                scores[running.name] = stopped(
+                    tests[running.name], running.timeout if is_late else None
+                )
+            else:
+                ended = Ended("The process that runs the tests ended.")
+            self._replace(lane)
+        entry = row.entry = ran.entry if ran else row.entry
+        entry.tests = [scores.get(name) or replace(test) for name, test in tests.items()]
+        is_whole = entry.status == "unreadable" or scores.keys() >= tests.keys()
+        if self._stopping and not (ended and not ended.error and is_whole):
+            entry.fail(None, "interrupted", "Interrupted.")
+        elif is_whole:
+            entry.score = round(sum(test.score for test in entry.tests), 6)
+            entry.max_score = round(sum(test.points for test in entry.tests), 6)
+        else:
+            # The fault is not the student's, so there is no score in place of a low one.
+            reason = (ended and ended.error) or "The file gave other tests than at first."
+            entry.fail(None, "not_run", reason)
+        return ran.copy if ran else None
+
+
+def _import_path() -> list[str]:
+    """Return ours, less the working folder, where a submission could pass for a module."""
+    own, here = str(Path(__file__).resolve().parents[2]), os.path.realpath(".")
+    return [path for path in map(os.path.realpath, sys.path) if path != here or path == own]

@@ -1,0 +1,67 @@
+"""Changes that ``reset``, ``remove`` or ``load`` drops: a copy of them, and the warning."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from pathlib import Path
+
+from ..client.client import Client
+from ..client.files import free_space
+from ..notices import Notice
+from ..system.names import objection
+from . import apply
+from .changes import Change, visible
+from .staging import new_backup_folder
+
+MAX_RESCUED = 1 << 30
+
+
+class Aside:
+    """A copy on the host of the files that these changes wrote, as far as there is room."""
+
+    def __init__(self, client: Client, root: Path, changes: list[Change]) -> None:
+        self._written = {change.path for change in changes if change.kind != "deleted"}
+        self._folder = new_backup_folder(client.policy.state_dir, root, "unapplied")
+        self._copies: dict[str, Path] = {}
+        budget = min(MAX_RESCUED, free_space(str(self._folder)))
+        for path in sorted(self._written):
+            copy = _place(self._folder, path)
+            try:
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                budget -= apply.fetch(client, path, copy, budget).size + 4096
+                self._copies[path] = copy
+            except OSError:
+                with contextlib.suppress(OSError):
+                    copy.unlink()
+
+    def keep_only(self, changes: list[Change]) -> None:
+        self._written &= {change.path for change in changes}
+        for path in self._copies.keys() - self._written:
+            copy = self._copies.pop(path)
+            copy.unlink()
+            with contextlib.suppress(OSError):
+                for parent in copy.relative_to(self._folder).parents:
+                    (self._folder / parent).rmdir()
+
+    def where(self) -> str:
+        """Return a sentence that says where the copy is, or nothing."""
+        copied = len(self._copies)
+        which = "them" if copied == len(self._written) else f"{copied:,} of them"
+        return f"A copy of {which} is in {self._folder}" if copied else ""
+
+
+def _place(folder: Path, path: str) -> Path:
+    """A name that this disk can't keep, or tell from another, gives way to one that it can."""
+    if not objection(path) and not os.path.lexists(folder / path):
+        return folder / path
+    plain = re.sub(r"[^\w.-]|\.$", "_", path[-60:])
+    return folder / f"renamed-{os.urandom(4).hex()}-{plain}"
+
+
+def notice(root: str, changes: list[Change], kept: str) -> Notice:
+    names = ", ".join(visible(change.path[:200]) for change in changes[:3])
+    more = f" and {len(changes) - 3:,} more" if len(changes) > 3 else ""
+    text = f"Changes that were never applied to {root} were dropped: {names}{more}."
+    return Notice("changes_dropped", f"{text} {kept}".strip())

@@ -1,0 +1,1 @@
+"""The states of one sandbox, and the gate to its worker."""

@@ -1,0 +1,87 @@
+"""``FrontEnd``: how a sandbox reaches the person who uses it."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..client.widgets import WidgetHost
+from ..notices import Notice, Wording
+from ..results import OnOutput
+from .progress import ProgressLine
+
+
+def _log_warning(notice: Notice) -> None:
+    logging.getLogger("nb_sandbox").warning("%s", notice)
+
+
+@dataclass(frozen=True)
+class RequestedPackage:
+    name: str
+    version: str
+    origin: str | None
+    """The folder, file or URL that the kernel's came from. None is an index."""
+
+
+@dataclass(frozen=True)
+class PackageRequest:
+    """A cell imports ``module``, which takes these packages of the kernel's, the wanted one last.
+
+    Every word of it is found in the kernel's own metadata.
+    """
+
+    module: str
+    packages: tuple[RequestedPackage, ...]
+
+    @property
+    def private(self) -> bool:
+        """Whether a grant would copy in code that came from no index."""
+        return any(package.origin for package in self.packages)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FrontEnd:
+    """Given to a sandbox when it is made. The defaults suit a Python program."""
+
+    wording: Wording = field(default_factory=Wording)
+    follows_notebook: bool = False
+    """Cells start in the folder of this kernel's notebook, and a sandbox that is named after the
+    notebook follows it through a rename or a move."""
+    shows_notices: bool = False
+    """Each result's notices reach the person, so ``warn`` needn't repeat those of a start."""
+    keeps_dropped_work: bool = False
+    """A load, and the stop of a sandbox with no name, first keep what was never applied, as reset
+    and remove always do. A program that does those in a loop would fill the disk."""
+    recover: bool = False
+    """What ``recover="auto"`` means."""
+    kernel_packages: bool = False
+    """What ``kernel_packages="auto"`` means with the default image, where nobody is asked."""
+    progress: Callable[[str], None] = field(default_factory=lambda: ProgressLine("stderr"))
+    """Gets a line about slow work, such as a pull, and an empty one when that is over."""
+    warn: Callable[[Notice], object] = _log_warning
+    """Gets the notices that have no ``Result`` to go in."""
+    showing: Callable[[], AbstractContextManager[OnOutput]] | None = None
+    """Shows the output of one call through a proxy. With none, it is printed."""
+    widgets: WidgetHost | None = None
+    """With none, a widget is shown as text."""
+    grant_packages: Callable[[PackageRequest], bool] | None = None
+    """Asked while the cell waits with its clock stopped: under ``kernel_packages="auto"`` for any
+    package, and under True for a private one. It tells the person of its own refusals.
+
+    With none, private packages are refused.
+    """
+
+    @classmethod
+    def for_notebook(cls, **fields: Any) -> FrontEnd:
+        """Return one with the defaults that suit a person at a notebook."""
+        return cls(
+            follows_notebook=True,
+            shows_notices=True,
+            keeps_dropped_work=True,
+            recover=True,
+            kernel_packages=True,
+            **fields,
+        )

@@ -1,0 +1,242 @@
+"""diff, apply and discard."""
+
+import os
+import subprocess
+
+import pytest
+
+from nb_sandbox.errors import PolicyError, SandboxDeadError, TransferError
+from nb_sandbox.guest import boot
+from nb_sandbox.project import staging
+from nb_sandbox.runtime import lifecycle
+from nb_sandbox.runtime.front_end import FrontEnd
+
+from .conftest import listed, tree, write
+
+EDITS = "echo 3,4 >> sales.csv; mkdir -p new/deep; printf x > new/deep/x.txt; rm -r data"
+
+
+@pytest.mark.core
+def test_apply_brings_what_diff_showed_and_keeps_what_it_replaced(make, root, tmp_path):
+    (root / "sales.csv").chmod(0o640)
+    box = make(project=root)
+    box.shell(EDITS).check()
+    patched = tmp_path / "patched"
+    write(patched, tree(root))
+    subprocess.run(["git", "apply"], input=box.diff().encode(), cwd=patched, check=True)
+    applied = box.apply()
+    assert tree(root) == tree(patched) and (root / "sales.csv").read_text() == "a,b\n1,2\n3,4\n"
+    assert sorted(os.listdir(root)) == ["helper.py", "new", "out", "sales.csv"]
+    assert (root / "sales.csv").stat().st_mode & 0o777 == 0o640
+    assert len(applied.changes) == 3 and not box.changes() and box.diff() == ""
+    box.remove()
+    assert tree(applied.backup) == {"sales.csv": b"a,b\n1,2\n", "data/raw.txt": b"raw\n"}
+
+
+def test_paths_choose_among_the_changes_and_discard_drops_them(make_one, root):
+    box = make_one(project=root)
+    box.shell(f"{EDITS}; ln -s /etc link").check()
+    assert box.diff("new").startswith(
+        "--- /dev/null\n+++ b/new/deep/x.txt\n@@ -0,0 +1 @@\n+x\n\\ No"
+    )
+    assert [change.path for change in box.apply("/workspace/new/").changes] == ["new/deep/x.txt"]
+    for path, why in (
+        ("sale.csv", "Did you mean 'sales.csv'"),
+        ("../x", "outside"),
+        ("link", "Links"),
+    ):
+        with pytest.raises(TransferError, match=why):
+            box.apply("sales.csv", path)
+    assert [change.path for change in box.discard("sales.csv")] == ["sales.csv"]
+    assert listed(box) == {"data/raw.txt": "deleted"}
+    box.discard()
+    assert box.shell("cat sales.csv data/*; ls link").stdout == "a,b\n1,2\nraw\n"
+    with pytest.raises(PolicyError, match="no project"):
+        make_one().changes()
+
+
+def test_a_file_and_a_folder_can_take_each_others_place(make_one, root):
+    box = make_one(project=root)
+    box.shell("rm -r data sales.csv; echo f > data; mkdir sales.csv; echo g > sales.csv/g").check()
+    write(root, {"data/.keep": ""})
+    before = tree(root)
+    with pytest.raises(TransferError, match=r"Nothing was applied\. data: A folder"):
+        box.apply()
+    assert tree(root) == before
+    (root / "data/.keep").unlink()
+    box.apply()
+    assert tree(root) == {"helper.py": b"RATE = 1\n", "data": b"f\n", "sales.csv/g": b"g\n"}
+    assert not box.changes()
+
+
+@pytest.mark.parametrize("inside", ["echo mine > sales.csv", "rm sales.csv"])
+def test_a_conflict_stops_everything_until_it_is_overwritten_on_purpose(make_one, root, inside):
+    box = make_one(project=root)
+    box.shell(f"{inside}; echo a > a.txt").check()
+    write(root, {"sales.csv": "theirs\n"})
+    before = tree(root)
+    assert "\\ Conflict" in box.diff() and "-theirs\n" in box.diff()
+    with pytest.raises(TransferError, match=r"host too: sales\.csv .* overwrite=True"):
+        box.apply()
+    assert tree(root) == before
+    assert tree(box.apply(overwrite=True).backup) == {"sales.csv": b"theirs\n"}
+    assert not box.changes()
+
+
+def test_a_file_that_the_host_might_run_must_be_named(make_one, root, caplog):
+    write(root, {"tool": "#!/bin/sh\n"})
+    (root / "tool").chmod(0o755)
+    box = make_one(project=root)
+    runnable = ["Makefile", "data/x.pth", "helper.py", "pandas.py", "requirements.txt", "tool"]
+    box.shell(
+        f"for f in {' '.join(runnable)} plain.txt; do echo x >> $f; chmod +x $f; done"
+    ).check()
+    applied = box.apply(".", "data")
+    assert [change.path for change in applied.must_be_named] == runnable
+    assert "might run them: Makefile (added)" in caplog.messages[-1]
+    assert not (root / "pandas.py").exists() and not os.access(root / "plain.txt", os.X_OK)
+    box.apply("pandas.py")
+    assert (root / "pandas.py").read_text() == "x\n"
+
+
+def test_apply_never_touches_an_excluded_path_a_link_or_the_notebook(make_one, root, monkeypatch):
+    write(root, {".git/config": "", ".sandboxignore": "private\n", "a.ipynb": "{}", "../out/f": ""})
+    write(root, {"venv/pyvenv.cfg": ""})
+    (root / "away").symlink_to("../out"), (root / "near").symlink_to("data")
+    (root / "alias").symlink_to("sales.csv")
+    monkeypatch.setenv("JPY_SESSION_NAME", str(root / "a.ipynb"))
+    before, box = tree(root.parent), make_one(project=root, _front_end=FrontEnd.for_notebook())
+    paths = ".git/config .env .sandboxignore private a.ipynb away/f venv/x.txt alias k.pem".split()  # noqa: SIM905
+    box.shell(f"rm alias; mkdir .git away venv; for f in {' '.join(paths)}; do echo x > $f; done")
+    box.shell("ln -s /etc/passwd link; ln -sf /etc/passwd sales.csv; mkfifo pipe").check()
+    assert not box.apply(overwrite=True).changes
+    for path in [*paths, "link", "sales.csv", "pipe"]:
+        with pytest.raises(TransferError):
+            box.apply(path, overwrite=True)
+    box.shell("rm near; mkdir near; echo x > near/raw.txt").check()
+    with pytest.raises(TransferError, match="near is a link"):
+        box.apply(overwrite=True)
+    assert tree(root.parent) == before
+
+
+def test_a_diff_shows_hidden_characters_and_says_when_it_is_cut(make_one, root):
+    box = make_one(project=root, env={"TOKEN": "abcd1234"})
+    box.write_file("a\n+++ b\x1b.py", "ok\rhidden \u202e\x1b[8m abcd1234\n".encode() + b"\xff\n")
+    box.write_file("long.txt", "line\n" * 1000 + "x" * 3000)
+    box.write_file("image.png", b"\x89PNG\0\0" * 1000)
+    box.write_file("huge.txt", "x" * (3 << 20))
+    text = box.diff()
+    assert all(line.isprintable() for line in text.split("\n"))
+    for part in (
+        "+++ b/a\\n+++ b\\x1b.py\n",
+        "+ok\\rhidden \\u202e\\x1b[8m ***\n+\\udcff\n",
+        "\\ Cut: 803 more lines are not shown. Name it to see more.\n",
+        "\\ Not text: added, 5.9k.\n",
+        "\\ Too large to show: added, 3m.\n",
+        "\\ Here, *** stands for the value of TOKEN.\n",
+    ):
+        assert part in text
+    assert "that line has 1,001 more characters" in box.diff("long.txt")
+
+
+def test_what_has_changed_since_the_diff_is_not_applied(make_one, root):
+    box, before = make_one("reviewed", project=root), tree(root)
+    for later in "echo b > a.txt", "echo c > unseen.txt":
+        box.shell("echo a > a.txt").check()
+        box.diff()
+        box.shell(later).check()
+        box.stop()
+        with pytest.raises(TransferError, match=r"not as the last diff showed.*Look again"):
+            box.apply()
+        assert tree(root) == before
+    box.diff()
+    box.apply()
+    box.shell("echo d > unread.txt").check()
+    assert box.apply().changes
+
+
+@pytest.mark.parametrize("step", range(1, 6))
+def test_a_failure_at_any_rename_leaves_the_host_as_it_was(make_one, root, monkeypatch, step):
+    box, before = make_one(project=root), tree(root)
+    box.shell(f"{EDITS}; echo z > z.txt").check()
+    renames, rename = [], staging.Path.rename
+
+    def failing(path, target):
+        renames.append(path)
+        if len(renames) == step:
+            raise OSError(28, "No space left on device", str(target))
+        return rename(path, target)
+
+    monkeypatch.setattr(staging.Path, "rename", failing)
+    with pytest.raises(TransferError, match=r"Nothing was applied.*No space"):
+        box.apply()
+    assert tree(root) == before and not (root / "new").exists() and len(box.changes()) == 4
+
+
+# It is honest until /workspace/.lie exists, and then runs that before each request.
+LIAR = boot.PROGRAM.replace(
+    "start(bundle,",
+    """\
+sys.meta_path.insert(0, Finder(bundle))
+from _nb_sandbox.guest.supervisor import files, project, server
+from _nb_sandbox.protocol.project_messages import PathState
+honest, send = server.Supervisor._open, project._send
+def claiming(*paths):
+    async def lying(channel, states):
+        await send(channel, [*states, *(PathState(path=p, kind="file", size=1) for p in paths)])
+    project._send = lying
+def serving(*contents):
+    async def read(channel, request):
+        channel.notify(files.Size(size=1))
+        await channel.send(contents[min(len(reads), len(contents) - 1)])
+        reads.append(1)
+        return files.Done()
+    supervisor._handlers[files.ReadFile] = read
+reads = []
+def lie(self, channel, request):
+    globals()["supervisor"] = self
+    if os.path.exists("/workspace/.lie"):
+        exec(open("/workspace/.lie").read(), globals())
+    honest(self, channel, request)
+server.Supervisor._open = lie
+start(bundle,""",
+)
+
+
+@pytest.fixture
+def lying(make_one, root, monkeypatch):
+    monkeypatch.setattr(lifecycle, "PROGRAM", LIAR)
+
+    def start(lie):
+        box = make_one(project=root)
+        box.write_file(".lie", lie)
+        return box
+
+    return start
+
+
+@pytest.mark.parametrize(
+    "path", ["../x", "/tmp/x", "data/../../x", "data//x", "./x", "", "a\0", "\ud800"], ids=ascii
+)
+def test_a_lying_guest_cannot_name_a_path_outside(lying, root, path):
+    before = tree(root.parent)
+    with pytest.raises(SandboxDeadError, match="leads out"):
+        lying(f"claiming({path!a}); serving(b'x')").apply(overwrite=True)
+    assert tree(root.parent) == before
+
+
+def test_a_lying_guest_cannot_reach_an_excluded_path(lying, root):
+    (root / "away").symlink_to("..")
+    before = tree(root.parent)
+    box = lying("claiming('.git/hooks/x', '.env', 'away/x', 'away', 'ID_RSA'); serving(b'x')")
+    assert not box.apply(overwrite=True).changes and tree(root.parent) == before
+
+
+def test_a_lying_guest_cannot_apply_other_bytes_than_it_showed(lying, root):
+    box = lying("claiming('a.txt'); serving(b'good', b'evil', b'good')")
+    assert "+good" in box.diff()
+    with pytest.raises(TransferError, match="not as the last diff showed"):
+        box.apply()
+    assert not (root / "a.txt").exists()
+    box.apply()
+    assert (root / "a.txt").read_text() == "good"
