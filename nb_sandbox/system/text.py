@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import codecs
 import re
+from typing import NamedTuple
 
+WINDOWS = "cp1252"
 BYTE_ORDER_MARK = "\ufeff"
 
 # The little-endian mark of UTF-32 starts with that of UTF-16, so it is tried first.
@@ -36,21 +38,35 @@ def is_wide(data: bytes) -> bool:
     return encoding_of(data) != "utf-8"
 
 
-def decode(data: bytes, *, strict: bool = False) -> str:
-    """Return the file's text without its byte order mark. Line endings stay as they are.
+class Decoded(NamedTuple):
+    text: str
+    """Without its byte order mark. Line endings stay as they are."""
+    encoding: str
+    """The name of the codec that read it."""
 
-    A file that is not valid UTF-8 is read as Windows-1252. With ``strict``, for text in which a
-    wrong guess would do harm, ``UnicodeDecodeError`` is raised instead.
+
+def read(data: bytes, *, strict: bool = False) -> Decoded:
+    """Read what its byte order mark names, or else UTF-8, or else Windows-1252.
+
+    ``strict`` leaves out the last, for text in which a wrong guess would do harm. Raises
+    ``UnicodeError`` if the bytes are none of those.
     """
-    encoding = encoding_of(data)
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        if strict:
-            raise
-        guess = encoding if is_wide(data) else "cp1252"
-        text = data.removeprefix(codecs.BOM_UTF8).decode(guess, "replace")
-    return text.removeprefix(BYTE_ORDER_MARK)
+    import charset_normalizer  # It takes longer to import than most files take to read.
+
+    encodings = ["utf_8", "utf_16", "utf_32", *([] if strict else [WINDOWS])]
+    # With no sample to judge, it takes the first that fits. Its statistics are for prose: they
+    # refuse a short line of code with an accent, and prefer Windows-1252 for some valid UTF-8.
+    match = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=0, cp_isolation=encodings, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise UnicodeError("it is not UTF-8" if strict else "it is not UTF-8 or Windows-1252")
+    return Decoded(str(match), match.encoding)
+
+
+def decode(data: bytes, *, strict: bool = False) -> str:
+    """Return only the text that ``read`` finds."""
+    return read(data, strict=strict).text
 
 
 def is_damaged_unicode(data: bytes) -> bool:

@@ -63,7 +63,7 @@ def objection_to_write(box: Sandbox, path: str, content: str) -> str | None:
         before = box.internal.read_up_to(path, MAX_CHECKED_FILE)
     except OSError:
         return None  # It is new, or else the model can't have read it whole.
-    return objection(box, path, encodings.decode(before), content)
+    return objection(box, path, encodings.to_utf8(before).decode(errors="replace"), content)
 
 
 def _listed(names: Sequence[str]) -> str:

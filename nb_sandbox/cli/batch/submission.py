@@ -92,8 +92,8 @@ def _text(data: bytes, encoding: str | None) -> tuple[str, bool]:
     """Return the text, and whether its encoding is a guess. Code must not run garbled."""
     try:
         return encodings.decode(data, strict=True), False
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+    except UnicodeError:
+        line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
     if encodings.is_damaged_unicode(data):
         raise Unreadable(f"Line {line} has a byte that is not text. Save the file again as UTF-8.")
     if encoding or encodings.looks_western(data):
