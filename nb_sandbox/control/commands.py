@@ -1,0 +1,137 @@
+"""The table of commands: all that a front end can ask of a sandbox, beside running code.
+
+A command is a function of a ``Context`` and of plain arguments, which returns a ``Reply``. A front
+end parses what was typed or clicked, calls the command, and shows the reply.
+
+Whether a command's question is put depends only on who speaks. A line that the person has typed is
+never questioned. A click is, before it destroys something. Code that the person doesn't trust is,
+before it gets more access.
+"""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, Flag, auto
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
+
+from ..errors import PolicyError, SandboxError
+from ..notices import Notice
+
+if TYPE_CHECKING:
+    from ..api.sandbox import Sandbox
+    from ..results import OnOutput
+
+Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
+
+
+class Risk(Flag):
+    NONE = 0
+    WIDENS = auto()
+    """The sandbox gets something of the host's, or the host something of the sandbox's."""
+    DESTROYS = auto()
+    """Files are deleted or replaced, or every variable is lost."""
+
+
+class Speaker(Enum):
+    """Who asks for a command. The value is what the person is asked about first."""
+
+    TYPED = Risk.NONE
+    CLICK = Risk.DESTROYS
+    UNTRUSTED = Risk.WIDENS
+    """A cell of the sandboxed kernel, a button that such a cell has brought about, or a model."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """Every word is the host's, but for names that have been made safe to show."""
+
+    risk: Risk
+    text: str
+    """The question, then what a yes would mean. A line that holds names is indented."""
+    verb: str
+    """The word on the button that says yes."""
+    what: str = ""
+    """Ends the sentence "The sandbox asked to ..."."""
+    key: str = ""
+    """What a refusal is remembered by."""
+    diff: str = ""
+    """To be shown first, unless it is on show already."""
+
+
+class Declined(SandboxError):
+    """The person did not say yes."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """One request's sandbox, its speaker, and the ways to reach the person meanwhile."""
+
+    box: Sandbox
+    speaker: Speaker = Speaker.TYPED
+    ask: Callable[[Question], bool] = lambda question: False
+    on_output: OnOutput | None = None
+    on_progress: Callable[[int, int], None] | None = None
+    """Gets the bytes that have been copied, and their total."""
+
+    def agrees(self, question: Question) -> bool:
+        return not question.risk & self.speaker.value or self.ask(question)
+
+    def confirm(self, question: Question) -> None:
+        if not self.agrees(question):
+            raise Declined("Nothing was done.")
+
+
+@dataclass(frozen=True)
+class Reply(Generic[Value]):
+    """A command's result as plain data, the same as text for a person, and its notices."""
+
+    value: Value
+    text: str = ""
+    notices: tuple[Notice, ...] = ()
+
+
+@dataclass(frozen=True)
+class Command(Generic[Arguments, Value]):
+    name: str
+    function: Callable[Concatenate[Context, Arguments], Reply[Value]]
+    risk: Risk
+    asks: bool
+    """It puts its question. If not, it is refused to a speaker who would have to be asked."""
+
+    def __call__(
+        self, context: Context, /, *args: Arguments.args, **named: Arguments.kwargs
+    ) -> Reply[Value]:
+        if self.risk & context.speaker.value and not self.asks:
+            raise PolicyError(f"{self.name} works only in a line that you type yourself.")
+        return self.function(context, *args, **named)
+
+
+_COMMANDS: dict[str, Command[..., Any]] = {}
+
+
+def command(
+    risk: Risk = Risk.NONE, *, asks: bool = False, name: str = ""
+) -> Callable[[Callable[Concatenate[Context, Arguments], Reply[Value]]], Command[Arguments, Value]]:
+    """Enter a function in the table, by default under its own name."""
+
+    def enter(
+        function: Callable[Concatenate[Context, Arguments], Reply[Value]],
+    ) -> Command[Arguments, Value]:
+        entry = Command(name or function.__name__, function, risk, asks)
+        assert entry.name not in _COMMANDS, entry.name
+        _COMMANDS[entry.name] = entry
+        return entry
+
+    return enter
+
+
+def table() -> dict[str, Command[..., Any]]:
+    """Return every command, by its name."""
+    package = importlib.import_module(__package__)
+    for module in pkgutil.iter_modules(package.__path__):
+        importlib.import_module(f".{module.name}", __package__)
+    return _COMMANDS
