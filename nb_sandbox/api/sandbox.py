@@ -245,8 +245,9 @@ class Sandbox:
         """
         return proxy_of(self._remote.find(name), self._remote, self)
 
-    def read_file(self, path: StrPath) -> bytes:
-        return files.read(self._life.prepare(), arguments.path(path))
+    def read_file(self, path: StrPath, *, limit: int | None = None) -> bytes:
+        """Read a whole file. One of more than ``limit`` bytes raises ``OSError`` with ``EFBIG``."""
+        return files.read(self._life.prepare(), arguments.path(path), limit)
 
     def write_file(self, path: StrPath, content: str | bytes) -> None:
         """Write a whole file or nothing, making its folders. Text is written as UTF-8."""
