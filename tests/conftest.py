@@ -1,5 +1,6 @@
 """Fixtures for every test. One that takes `settings`, `box` or `make` runs on both main engines."""
 
+import gc
 import importlib
 import os
 import shutil
@@ -7,6 +8,7 @@ import signal
 import tempfile
 
 import pytest
+from xdist.scheduler import LoadFileScheduling
 
 from nb_sandbox import Sandbox, system
 from nb_sandbox.conformance.fixtures import sandbox_maker
@@ -19,13 +21,21 @@ ON_REQUEST = ["oldest_guest"]
 PASSED = "nb-sandbox/passed-on-bubblewrap"
 """The key in pytest's cache for the tests that --rest leaves out."""
 HOW_TO_RUN_THE_REST = (
-    "`scripts/test --all` runs these, and the core tests on Python 3.8, 3.10 and 3.14. It needs\n"
-    "Debian, sudo and micromamba. `scripts/test --slow` adds the engines that are slow to start."
+    "`scripts/test --all` runs these, the adapters for agents, and the core tests on Python 3.8\n"
+    "and 3.10. It needs Debian, sudo and micromamba. `scripts/test --slow` adds the rare engines."
 )
+SLOW_TO_IMPORT = ("agents/test_deepagents.py", "agents/test_inspect.py", "agents/test_mcp.py")
+"""Every worker would spend seconds on their libraries. --only-bubblewrap runs them if named."""
+BROWSER = "tests/browser/"
+LONG_FIRST = (
+    *(BROWSER, "tests/test_", "tests/server/", "tests/engines/", "tests/notebook/", "tests/cli/"),
+    *("tests/packages/", "tests/checkpoints/", "tests/runtime/", "tests/guest/", "tests/agents/"),
+)
+"""The short files come last, so that all workers end together."""
 
 
 def pytest_addoption(parser):
-    parser.addoption("--slow", action="store_true", help="also test the engines that start slowly")
+    parser.addoption("--slow", action="store_true", help="also run the tests that are marked slow")
     parser.addoption(
         "--only-bubblewrap", action="store_true", help="leave out the tests that need more"
     )
@@ -37,10 +47,39 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     scope.only_bubblewrap = config.getoption("--only-bubblewrap")
+    config.option.loadscopereorder = False
     reserve_ports_of_kernels()
     # A shell starts a background job with SIGINT ignored, and every child would inherit that.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+class ByFile(LoadFileScheduling):
+    """A file's tests share a worker and its fixtures. So do all that need the browser."""
+
+    def _split_scope(self, nodeid):
+        return BROWSER if nodeid.startswith(BROWSER) else super()._split_scope(nodeid)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return ByFile(config, log)
+
+
+def pytest_ignore_collect(collection_path):
+    if scope.only_bubblewrap and collection_path.as_posix().endswith(SLOW_TO_IMPORT):
+        return True
+    return None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported stays to the end, so the garbage collector need not walk it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_collection_modifyitems(config, items):
@@ -56,8 +95,12 @@ def pytest_collection_modifyitems(config, items):
             return (engine or "bubblewrap") == chosen
         return engine not in ON_REQUEST
 
+    def place(item):
+        places = (n for n, start in enumerate(LONG_FIRST) if item.nodeid.startswith(start))
+        return next(places, len(LONG_FIRST))
+
     config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
-    items[:] = filter(wanted, items)
+    items[:] = sorted(filter(wanted, items), key=place)
 
 
 def pytest_runtest_setup(item):

@@ -1,6 +1,6 @@
 """Runs the tests marked ``core`` on the oldest and the newest of what the package supports.
 
-python -m tests.support.pythons [oldest|newest|guest [pytest's arguments]]
+python -m tests.support.pythons oldest|newest|guest [pytest's arguments]
 """
 
 import json
@@ -78,21 +78,14 @@ def core_files():
 def _core(python, expected, arguments):
     path = f"{Path(python).parent}{os.pathsep}{os.environ['PATH']}"
     env = {**os.environ, "PATH": path, EXPECTED_VERSIONS: json.dumps(expected)}
-    options = ("--quiet", "--numprocesses=2", "--dist=loadfile", "-m", "core")
+    options = ("--quiet", "--numprocesses=3", "-m", "core")
     command = [python, "-m", "pytest", *options, *arguments, *core_files()]
     return subprocess.run(command, cwd=CHECKOUT, env=env).returncode
 
 
 def main(name=None, *arguments):
     runs = {run.__name__: run for run in (oldest, newest, guest)}
-    if name not in (None, *runs):
-        return __doc__
-    failed = []
-    for each in [name] if name else runs:
-        print(f"\nThe core tests: {each}", flush=True)
-        if runs[each](arguments):
-            failed.append(each)
-    return f"The core tests failed on: {', '.join(failed)}" if failed else 0
+    return runs[name](arguments) if name in runs else __doc__
 
 
 if __name__ == "__main__":

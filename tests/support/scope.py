@@ -7,7 +7,7 @@ import pytest
 
 SERVERS = "Docker, Podman, ssh or Kubernetes"
 TIME = "the time of a full run"
-"""For the longest tests that bubblewrap could serve, so that the rest take under five minutes."""
+"""For the longest tests that bubblewrap could serve, so that the rest take under three minutes."""
 EXPECTED_VERSIONS = "NB_SANDBOX_TEST_VERSIONS"
 """The variable that tells the core tests which versions they must find."""
 _LEFT_OUT = "needs "

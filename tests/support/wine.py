@@ -28,7 +28,7 @@ VERSION = "3.11"
 
 _TOOLS = (
     *("hypothesis", "jupyter-kernel-test", "matplotlib", "nbclient", "polars", "psutil"),
-    *("pytest", "pytest-asyncio", "pytest-timeout"),
+    *("pytest", "pytest-asyncio", "pytest-timeout", "pytest-xdist"),
 )
 
 
