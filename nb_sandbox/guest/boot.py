@@ -23,9 +23,10 @@ import marshal, os, sys
 if sys.version_info < (3, 8):
     sys.stderr.write("Its Python is older than 3.8. Set base_image to a newer image.\\n")
     sys.exit(127)
-def read(size, data=b""):
-    while len(data) < size:
-        data += os.read(0, size - len(data)) or sys.exit()
+def read(size):
+    data = bytearray(size)
+    while size:
+        size -= os.readv(0, [memoryview(data)[-size:]]) or sys.exit()
     return data
 bundle = marshal.loads(read(int(read(10))))
 exec(bundle["modules"]["_nb_sandbox.guest.boot"][1])

@@ -9,6 +9,7 @@ from ..protocol.messages import MAX_LOST
 from ..protocol.schema import (
     Message,
     boolean,
+    exact,
     integer,
     line,
     mapping,
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 CONTROL_FD = 3
 """The socket's descriptor in a new worker."""
+MAX_LAST_BYTES = 8192
 
 
 class WorkerSettings(Message):
@@ -81,8 +83,13 @@ class Interrupt(Message):
 
 
 class OrderDone(Message):
+    last_bytes: str = exact(MAX_LAST_BYTES, default="")
+    """The end of the worker's stream to the host, in Latin-1, if it is short.
+
+    A small call then wakes the supervisor once, and reaches the host in one write.
+    """
     changes: Any = unchecked(default=None)
-    """To the session's env and place, which ``session.checked`` judges."""
+    """To the session's env and place, which ``session.checked`` judges. None if it has none."""
     has_threads: bool = boolean(default=False)
     notes: Sequence[str] = sequence(line(), 5, default=())
     lost: Mapping[str, str] = mapping(line(1000), line(), MAX_LOST, default={})

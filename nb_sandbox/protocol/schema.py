@@ -169,16 +169,17 @@ class Message:
     """On the wire it is a JSON object of its fields, with its class's name under ``type``."""
 
     fields: ClassVar[dict[str, Field]] = {}
+    _defaults: ClassVar[dict[str, object]] = {}
 
     def __init_subclass__(cls) -> None:
         own = {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
         cls.fields = {**cls.fields, **own}
+        cls._defaults = {k: f.default for k, f in cls.fields.items() if f.default is not _REQUIRED}
 
     def __init__(self, **values: object) -> None:
-        given = {name: values.pop(name, field.default) for name, field in self.fields.items()}
-        if values or any(value is _REQUIRED for value in given.values()):
-            raise TypeError(f"{type(self).__name__} has the fields {', '.join(given)}")
-        vars(self).update(given)
+        vars(self).update(self._defaults, **values)
+        if vars(self).keys() != self.fields.keys():
+            raise TypeError(f"{type(self).__name__} has the fields {', '.join(self.fields)}")
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("A message can't be changed.")
@@ -199,8 +200,9 @@ class Message:
 def from_json(data: object, kinds: Sequence[type[M]], cleaner: Cleaner = NO_CLEANING) -> M:
     """Read one of these kinds of message, or raise ``ProtocolError``."""
     values = expect(data, dict)
+    named = values.get("type")
     for kind in kinds:
-        if values.get("type") == kind.__name__:
+        if named == kind.__name__:
             fields = kind.fields.items()
             return kind(**{name: field.read(values.get(name), cleaner) for name, field in fields})
     raise ProtocolError("a message that nothing asked for")

@@ -55,9 +55,12 @@ def _to_json(value: Any) -> object:
     return value.to_json() if hasattr(value, "to_json") else dict(value)
 
 
+_encode = json.JSONEncoder(default=_to_json).encode
+
+
 def dump(message: object) -> bytes:
     """Write a ``schema.Message``, or plain data, as JSON."""
-    return json.dumps(message, default=_to_json).encode()
+    return _encode(message).encode()
 
 
 def load(payload: bytes | bytearray) -> JSONObject:

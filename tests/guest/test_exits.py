@@ -5,33 +5,31 @@ import pytest
 from nb_sandbox import Sandbox
 from tests.conftest import settings_for
 
-MAIN = "def main():\n    assert True\n    sys.exit(0)\n"
-AS_A_SCRIPT = [
+MAIN = "def main(*arguments):\n    sys.exit(0)\n"
+SUCCEED = [
     "assert True\nsys.exit(0)",
+    "import sys; check(); sys.exit(0)",
     "exit()",
     "quit(0)",
     "raise SystemExit",
+    "if check:\n    sys.exit()",
     "def main(): return 0\nsys.exit(main())",
-    f"{MAIN}main()",
-    f"{MAIN}sys.exit(main())",
     f"{MAIN}if __name__ == '__main__':\n    main()",
+    f"{MAIN}if __name__ == '__main__':\n    main(1)",
     "import argparse\nif __name__ == '__main__':\n    argparse.ArgumentParser().parse_args(['-h'])",
     "import asyncio\nawait asyncio.sleep(0)\nsys.exit()",
 ]
-CUT_SHORT = [
-    "assert area(1) == 3",
-    "total = area(1)",
-    "area(r=1)",
-    "print(area(1))",
+FAIL = [
     "sys.exit(0)\nassert False",
-    "exit(); assert False",
     "exit(); check()",
     "area(1); sys.exit(0)",
-    "for r in (1, 2):\n    sys.exit(0)\n    assert False",
-    "def own(r): quit()\nassert own(1) == 3",
-    "def own(r): quit()\ndef test():\n    got = own(1)\n    assert got == 3\ntest()",
-    "def test(): check(area(1), 3)\ntest()",
-    "if __name__ == '__main__':\n    area(1)",
+    "if __name__ == '__main__':\n    exit()\ncheck()",
+    "assert area(1) == 3",
+    "print(area(1))",
+    f"{MAIN}main()",
+    f"{MAIN}main(1)",
+    "if __name__ != 'x':\n    area(1)",
+    "exec('exit()')",
 ]
 
 
@@ -45,13 +43,13 @@ def student(request):
         yield box
 
 
-@pytest.mark.parametrize("code", AS_A_SCRIPT)
-def test_a_cell_that_ends_as_a_script_succeeds(student, code):
+@pytest.mark.parametrize("code", SUCCEED)
+def test_an_exit_by_the_last_statement_or_under_a_last_main_block_succeeds(student, code):
     student.run(code).check()
 
 
-@pytest.mark.parametrize("code", CUT_SHORT)
-def test_an_exit_that_may_skip_a_check_fails(student, code):
+@pytest.mark.parametrize("code", FAIL)
+def test_any_other_exit_fails(student, code):
     result = student.run(code)
     assert (result.status, result.returncode, result.error.name) == ("error", 1, "SystemExit")
     assert [notice.code for notice in result.notice_data] == ["early_exit"]

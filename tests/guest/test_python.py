@@ -74,6 +74,36 @@ def test_prints_and_displays_keep_their_order(box):
     ]
 
 
+@pytest.mark.parametrize(
+    ("output", "kind"),
+    [
+        ("print(2)", "stdout"),
+        ("sys.stdout.buffer.write(b'2')", "stdout"),
+        ("display(2)", "display"),
+    ],
+)
+def test_the_value_stays_ahead_of_what_a_callback_outputs_after_it(box, output, kind):
+    code = f"""
+        import sys
+        def after(result):
+            get_ipython().events.unregister('post_run_cell', after); {output}
+        get_ipython().events.register('post_run_cell', after)
+    """
+    seen = outputs(box, f"{code}    1")
+    assert (seen[0].kind, seen[0].text, seen[1].kind) == ("value", "1", kind)
+
+
+def test_a_value_that_does_not_end_the_cell_is_shown_at_once(box):
+    code = """
+        import os, time
+        def wait():
+            get_ipython().run_cell("1")
+            while not os.path.exists("/tmp/shown"): time.sleep(0.01)
+        wait()
+    """
+    assert value(box, code, on_output=lambda _: box.write_file("/tmp/shown", ""), timeout=30) == "1"
+
+
 def test_displays_are_updated_and_cleared(box):
     code = """
         from IPython.display import HTML, clear_output

@@ -215,11 +215,15 @@ class Python:
         self.record(request.cell, call.tag)
         if done is None:
             return reply.replace(died=await self.replace_if_dead(channel))
+        if done.last_bytes:
+            channel.post(wire.DATA, done.last_bytes.encode("latin-1", "replace"))
         if after:
             self._exposure.review(self.trail.present, done)
             self.trail.advance(after)
         self._has_threads = done.has_threads
         self._env_version = version
+        if done.changes is None:
+            return reply
         with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
             changes = {table: done.changes[table] for table in ("env", "place")}
             if request.cwd is not None:

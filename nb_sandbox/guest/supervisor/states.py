@@ -97,6 +97,8 @@ class Trail:
         self.limit = limit
         """Why it goes no further back: one of ``UNDO_LIMITS``."""
         self._kept_whole = False
+        self._ranked: list[int] = []
+        """The standbys that have been made the first to go when memory runs out."""
 
     @contextlib.contextmanager
     def kept_whole(self) -> Iterator[None]:
@@ -120,8 +122,10 @@ class Trail:
         self._release([before])
         while len(self.earlier()) > MAX_FORKS:
             self.give_up_oldest("depth")
-        for pid in self.earlier_pids():
+        pids = self.earlier_pids()
+        for pid in set(pids) - set(self._ranked):
             processes.rank(pid, processes.FIRST_VICTIM)
+        self._ranked = pids
 
     def go_back(self, first: Step) -> list[Step]:
         """Return the steps that are undone: this one, and all after it."""

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 import builtins
+import codeop
 import inspect
 import linecache
 import re
 import sys
 import traceback
 from types import ModuleType, TracebackType
-from typing import Any, Callable
+from typing import Any, Callable, Sequence
 
 from ...protocol.worker_messages import (
     MAX_MATCHES,
@@ -22,12 +23,16 @@ from ...protocol.worker_messages import (
     Remark,
 )
 from ..boot import FOLDER
-from . import exits
 from .eventloop import CellLoop
 from .imports import MissingModules
 from .link import HostLink
 from .widgets import Widgets
 
+_AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+_IS_MAIN = [
+    ast.dump(ast.parse(test, mode="eval").body)
+    for test in ("__name__ == '__main__'", "'__main__' == __name__")
+]
 _IPYTHON_CELL = re.compile(r'File "<ipython-input-(\d+)-\w+>"')
 
 
@@ -99,27 +104,37 @@ class Evaluator:
         self._count = count or self._count + 1
         name = f"<cell {self._count}>"
         linecache.cache[name] = len(code), None, code.splitlines(keepends=True), name
+        left: list[ast.stmt] = []
         try:
             tree = compile(code, name, "exec", ast.PyCF_ONLY_AST | _AWAIT, dont_inherit=True)
             assert isinstance(tree, ast.Module)
-            last = tree.body[-1] if tree.body else None
-            if not isinstance(last, ast.Expr) or code.rstrip().endswith(";"):
-                self._evaluate(tree, name, "exec")
-                return None
-            tree.body.pop()
-            self._evaluate(tree, name, "exec")
-            value = self._evaluate(ast.Expression(last.value), name, "eval")
-            if value is not None:
-                self.namespace["_"] = value
-                self.host.display(Display(kind="value", data={"text/plain": repr(value)}))
+            # It remembers the cell's imports from __future__.
+            compiler, left = codeop.Compile(), tree.body
+            compiler.flags = _AWAIT
+            for node in list(left):
+                if len(left) == 1 and isinstance(node, ast.Expr) and code.rstrip()[-1] != ";":
+                    self._show_value(self._evaluate(compiler, ast.Expression(node.value), name))
+                else:
+                    self._evaluate(compiler, ast.Module([node], []), name)
+                del left[0]
         except BaseException as error:
             self.missing_modules.explain(error)
-            return None if exits.is_zero(error) and self.ends_well(error, code) else describe(error)
+            return None if self.exits_well(error, left) else describe(error)
         return None
 
-    def ends_well(self, error: BaseException, source: str) -> bool:
-        """Judge a cell that has exited with status 0."""
-        if exits.skips_nothing(error, source, self.namespace):
+    def exits_well(self, error: BaseException, left: Sequence[ast.stmt]) -> bool:
+        """Whether the error is an exit that counts as success. In ipykernel none does.
+
+        It must have status 0, and come from the cell's last statement: from that statement
+        itself, or from anything that a main block calls. ``left`` has the statement that
+        raised it, and those after it.
+        """
+        if not isinstance(error, SystemExit) or error.code not in (None, 0):
+            return False
+        # As by the final_answer of agents/smolagents.py.
+        if getattr(error, "nb_sandbox_on_purpose", False):
+            return True
+        if len(left) == 1 and (_is_main_block(left[0]) or _depth(error) == 1):
             return True
         self.remarks.append(Remark(code="early_exit"))
         return False
@@ -151,14 +166,27 @@ class Evaluator:
             return ""
         return pydoc.plain(pydoc.render_doc(value, "%s"))
 
-    def _evaluate(self, tree: ast.Module | ast.Expression, name: str, mode: str) -> Any:
-        code = compile(tree, name, mode, _AWAIT, dont_inherit=True)
+    def _evaluate(self, compiler: Any, tree: ast.Module | ast.Expression, name: str) -> Any:
+        code = compiler(tree, name, "exec" if isinstance(tree, ast.Module) else "eval")
         value = eval(code, self.namespace)
         return self.loop.wait_for(value) if code.co_flags & inspect.CO_COROUTINE else value
+
+    def _show_value(self, value: object) -> None:
+        if value is not None:
+            self.namespace["_"] = value
+            self.host.display_last(Display(kind="value", data={"text/plain": repr(value)}))
 
     def _display(self, *values: object) -> None:
         for value in values:
             self.host.display(Display(kind="display", data={"text/plain": repr(value)}))
 
 
-_AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+def _is_main_block(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.If) and ast.dump(statement.test) in _IS_MAIN
+
+
+def _depth(error: BaseException) -> int:
+    """How many frames it has left, from the cell's down, but for those of ``exit`` itself."""
+    names = [frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__)]
+    below = names[names.index("__main__") :] if "__main__" in names else []
+    return sum(name not in ("_sitebuiltins", f"{__package__}.ipython") for name in below)

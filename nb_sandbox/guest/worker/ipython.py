@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 import contextlib
 import os
 import sys
 import threading
 import warnings
-from typing import Any, Callable
+from typing import Any, Callable, Sequence
 
 from IPython.core.autocall import ExitAutocall
 from IPython.core.displayhook import DisplayHook
@@ -29,7 +30,7 @@ from ...protocol.worker_messages import (
     Remark,
 )
 from ..orders import WorkerSettings
-from . import charts, escapes, exits, interrupts
+from . import charts, escapes, interrupts
 from .evaluator import Evaluator, describe, without_our_frames
 from .eventloop import CellLoop
 from .link import HostLink
@@ -107,6 +108,10 @@ class SandboxShell(InteractiveShell):
     about_to_run = False
     running: Any = None
     """The result of the cell whose code is running, not of one that it runs in turn."""
+    statements: Sequence[ast.stmt] = ()
+    """Those of that cell, from the one that is running on."""
+    is_nested = False
+    """Whether a cell that it runs in turn is running."""
     failure: tuple[BaseException, list[str] | None] | None = None
     """What ends the cell, or what its value raised as it was formatted."""
     unplaced: list[tuple[BaseException, list[str] | None]] | None = None
@@ -118,7 +123,12 @@ class SandboxShell(InteractiveShell):
         if self.settings.interactive_html:
             data = charts.self_contained(data)
         self.widgets.before_display(data)
-        self.host.display(Display(kind=kind, data=data, metadata=metadata, display_id=name))
+        message = Display(kind=kind, data=data, metadata=metadata, display_id=name)
+        is_last = self.running and len(self.statements) == 1 and not self.is_nested
+        if kind == "value" and is_last and isinstance(self.statements[0], ast.Expr):
+            self.host.display_last(message)
+        else:
+            self.host.display(message)
 
     def init_virtualenv(self) -> None:
         pass
@@ -129,16 +139,25 @@ class SandboxShell(InteractiveShell):
     def ask_exit(self) -> None:
         raise SystemExit
 
+    def transform_ast(self, node: ast.Module) -> Any:
+        node = super().transform_ast(node)  # type: ignore[no-untyped-call]
+        if self.about_to_run:
+            self.statements = list(node.body)
+        return node
+
     async def run_code(self, code_obj: Any, result: Any = None, **options: Any) -> Any:
+        """IPython calls it for each statement."""
+        outer, was_nested = self.running, self.is_nested
         if self.about_to_run:
             self.about_to_run = False
             interrupts.resume()
-        outer = self.running
-        self.running = outer or result
+        elif outer is None:
+            self.statements = self.statements[1:]
+        self.running, self.is_nested = outer or result, outer is not None
         try:
             return await super().run_code(code_obj, result, **options)  # type: ignore[no-untyped-call]
         finally:
-            self.running = outer
+            self.running, self.is_nested = outer, was_nested
 
     def set_next_input(self, text: str, replace: bool = False) -> None:
         """A sandbox must not write a cell, which the user would then run outside it."""
@@ -241,7 +260,7 @@ class IPythonEvaluator(Evaluator):
             self._skip_to(count)
         shell.failure, shell.running, shell.unplaced = None, None, []
         # IPython catches what its callbacks raise.
-        shell.about_to_run = True
+        shell.about_to_run, shell.statements = True, ()
         interrupts.defer()
         try:
             result = shell.run_cell(code, store_history=True)
@@ -258,7 +277,7 @@ class IPythonEvaluator(Evaluator):
                 _print_error(*shown)
         if error is not None:
             self.missing_modules.explain(error)
-            if exits.is_zero(error) and self.ends_well(error, shell.transform_cell(code)):
+            if self.exits_well(error, shell.statements):
                 return None
         if failure:
             return describe(*failure)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import builtins
+import contextlib
 import json
 import os
 import select
-import sys
 import threading
 from collections import deque
 from typing import Any, Callable, Sequence, TypeVar, Union
@@ -15,7 +15,8 @@ from ...protocol import schema, wire
 from ...protocol import worker_messages as messages
 from ...protocol.schema import Message
 from ...protocol.widget_messages import WidgetChange
-from . import interrupts, late
+from ..orders import MAX_LAST_BYTES
+from . import interrupts, late, streams
 
 M = TypeVar("M", bound=Message)
 Pieces = Sequence[Union[bytes, memoryview]]
@@ -45,6 +46,8 @@ class HostLink:
         """They come in counted pieces, and ``_following`` is what is left of the present one."""
         self._early: deque[memoryview] = deque()
         """Those that were read ahead, to get at an answer behind them."""
+        self._value: messages.Display | None = None
+        """The cell's value, while it waits to go with the reply."""
 
     def connect(self, fd: int) -> None:
         self._fd, self._pid = fd, os.getpid()
@@ -59,11 +62,16 @@ class HostLink:
         """
         self._is_shared, late.holding = True, False
 
-    def disconnect(self, reply: Message) -> None:
+    def disconnect(self, reply: Message) -> bytes:
+        """Return the end of the stream, if it is short enough for ``OrderDone`` to carry."""
         late.holding, late.serving, self._is_shared = True, 0, False
         with self._lock:
             fd, self._fd = self._fd, -1
-            _write(fd, [_encoded(reply)])
+            last = self._take_value() + _encoded(reply)
+            if len(last) <= MAX_LAST_BYTES:
+                return last
+            _write(fd, [last])
+            return b""
 
     @property
     def connected(self) -> bool:
@@ -106,7 +114,7 @@ class HostLink:
     def send(self, message: Message, value: Pieces = (), interruptible: bool = False) -> None:
         """``interruptible`` is for requests whose answer the host stops reading once stopped."""
         with self._lock, interrupts.allowed(interruptible):
-            _write(self._fd, [_encoded(message), *value])
+            _write(self._fd, [self._take_value() + _encoded(message), *value])
 
     def tell(self, message: Message) -> bool:
         """Send it if a request is under way, and return whether one is."""
@@ -121,9 +129,7 @@ class HostLink:
     def display(self, message: messages.Display | messages.ClearOutput) -> None:
         """Waiting for the host's answer keeps later prints behind this output."""
         if self.connected:
-            for stream in (sys.stdout, sys.stderr):
-                if hasattr(stream, "flush"):
-                    stream.flush()
+            streams.flush()
             try:
                 self._ask(message)
             except _NotAsked:
@@ -134,6 +140,28 @@ class HostLink:
             late.hold_display(message)
         elif isinstance(message, messages.Display):
             print(message.data.get("text/plain", ""))
+
+    def display_last(self, value: messages.Display) -> None:
+        """For the value that ends a cell. It goes with the reply, or ahead of any more output."""
+        if not self.connected:
+            self.display(value)
+            return
+        streams.flush()
+        with self._lock:
+            self._send_value()
+            self._value, streams.before_write = value, self._send_value
+
+    def _send_value(self) -> None:
+        if self.connected:
+            with self._lock:
+                value, self._value, streams.before_write = self._value, None, None
+                if value:
+                    with contextlib.suppress(EOFError):
+                        self._ask(value)
+
+    def _take_value(self) -> bytes:
+        value, self._value, streams.before_write = self._value, None, None
+        return _encoded(value) if value else b""
 
     def remark(self, remark: messages.Remark) -> None:
         self._ask(remark)

@@ -90,6 +90,8 @@ class Worker:
         self._prepare_imports()
         charts.prepare()
         self._loop = CellLoop()
+        self._env: dict[str, str] = {}
+        """As the last request left it."""
         self._why_no_ipython: str | None = None
         self._evaluator = self._make_evaluator()
         bytecode.keep_in_home()
@@ -127,7 +129,10 @@ class Worker:
             if order.fork:
                 done = self._with_risks(done)
             has_threads = bool(standby.threads()) or self._loop.has_work()
-            self._control.send(done.replace(has_threads=has_threads))
+            self._control.send(done.replace(has_threads=True) if has_threads else done)
+            if isinstance(order, orders.Serve):
+                for fd in fds[:3]:
+                    os.close(fd)
             if done.too_much_data:
                 os.close(fds[-1])
             elif order.fork:
@@ -205,13 +210,12 @@ class Worker:
         if os.getpid() != pid:
             # The cell forked, and its child has come to the end of it.
             os._exit(0)
-        after = self._state()
+        self._env = dict(_ENVIRON)
+        after = {"env": self._env, "place": _place()}
         self._settle_widgets()
-        host.disconnect(reply)
-        for fd in (stdout, stderr, link):
-            os.close(fd)
+        last_bytes = host.disconnect(reply).decode("latin-1")
         changes = {table: difference(before[table], after[table]) for table in before}
-        return orders.OrderDone(changes=changes)
+        return orders.OrderDone(last_bytes=last_bytes, changes=None if before == after else changes)
 
     def _settle_widgets(self) -> None:
         evaluator = self._evaluator
@@ -280,6 +284,7 @@ class Worker:
             self._host.remark(messages.Remark(code="late_output_cut" if is_cut else "late_output"))
 
     def _enter(self, order: orders.Serve) -> dict[str, dict[str, str]]:
+        """Return the tables of the session that a Python cell can change."""
         os.umask(order.umask)
         if order.env is not None:
             for name, text in difference(dict(os.environ), {**self._private, **order.env}).items():
@@ -287,20 +292,11 @@ class Worker:
                     del os.environ[name]
                 else:
                     os.environ[name] = text
+            self._env = dict(_ENVIRON)
         with contextlib.suppress(OSError):
             os.chdir(order.cwd)
-        os.environ["PWD"] = order.cwd
-        return self._state()
-
-    def _state(self) -> dict[str, dict[str, str]]:
-        """Return the tables of the session that a Python cell can change."""
-        umask = os.umask(0o077)
-        os.umask(umask)
-        try:
-            cwd = os.getcwd()
-        except OSError:
-            cwd = os.readlink("/proc/self/cwd").rpartition(" (deleted)")[0] or "/"
-        return {"env": dict(_ENVIRON), "place": {"umask": f"{umask:04o}", "cwd": cwd}}
+        os.environ["PWD"] = self._env["PWD"] = order.cwd
+        return {"env": self._env, "place": _place()}
 
     def _mend_builtins(self) -> None:
         """A cell may wrap ``print`` and the like. Replacing ``len`` would break every later one."""
@@ -353,6 +349,16 @@ class Worker:
             # After the standard library, so that a cell's random.py can't break what we import.
             sys.path.insert(sys.path.index(self._packages), "")
         return evaluator
+
+
+def _place() -> dict[str, str]:
+    umask = os.umask(0o077)
+    os.umask(umask)
+    try:
+        cwd = os.getcwd()
+    except OSError:
+        cwd = os.readlink("/proc/self/cwd").rpartition(" (deleted)")[0] or "/"
+    return {"umask": f"{umask:04o}", "cwd": cwd}
 
 
 def _set_tag(tag: int) -> None:

@@ -31,6 +31,8 @@ __all__ = ["Standby", "fork", "reap", "threads"]
 
 RELEASE_TIMEOUT = 3.0
 """Seconds that the worker waits for a new standby to let go of its ports, pipes and locks."""
+WORTH_TRIMMING = 4 << 20
+"""Bytes of data, freed or not. With less, a trim takes longer than the copies that it saves."""
 
 _children: set[int] = set()
 
@@ -163,7 +165,8 @@ def fork(control: int, ours: tuple[int, ...]) -> Standby | None:
     released: Sequence[int] = ()
     try:
         obstacle = obstacles.why_not_promote()
-        native.release_free_memory()
+        if obstacles.data_size() > WORTH_TRIMMING:
+            native.release_free_memory()
         standby = Standby((control, *ours))
         released = os.pipe() if standby.is_in_the_way() else ()
         pid = _fork(standby)

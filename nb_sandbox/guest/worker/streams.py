@@ -11,10 +11,12 @@ import sys
 import termios
 import threading
 import time
-from typing import Any
+from typing import Any, Callable
 
 from . import late
 
+before_write: Callable[[], None] | None = None
+"""Sends what must reach the host ahead of any more text."""
 _last = 0
 
 
@@ -22,6 +24,9 @@ class _WholeWriter(io.FileIO):
     """A signal cuts a long write short, and a ``TextIOWrapper`` would drop the rest."""
 
     def write(self, data: Any) -> int:
+        send_first = before_write
+        if send_first and data:
+            send_first()
         written = super().write(data) or 0
         if type(data) is not bytes or written < len(data):
             data = bytes(data)

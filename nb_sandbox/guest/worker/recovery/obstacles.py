@@ -60,6 +60,6 @@ def _openmp() -> str:
 
 def data_size() -> int:
     """The worker's own memory, less an estimate of what Python and the libraries take."""
-    with open("/proc/self/statm", "rb") as file:
-        _, resident, shared = map(int, file.read().split()[:3])
+    with open("/proc/self/statm", "rb", buffering=0) as file:
+        _, resident, shared = map(int, file.read(256).split()[:3])
     return (resident - shared) * os.sysconf("SC_PAGE_SIZE") - len(sys.modules) * MODULE_SIZE
