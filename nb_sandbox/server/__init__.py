@@ -5,11 +5,11 @@ from __future__ import annotations
 from jupyter_server.serverapp import ServerApp
 from jupyter_server.utils import url_path_join
 
-from . import contents, routes, sessions
+from ..control.notebooks import NotebookRecords
+from .contents import guard_contents
 from .enforcement import SandboxServer
-from .kernels import Kernels
-from .notebooks import NotebookHandler, Notebooks
-from .relay import Relay
+from .handlers import NotebookHandler, RelayHandler
+from .kernels import KernelChooser, guard_sessions
 
 
 def _jupyter_server_extension_points() -> list[dict[str, str]]:
@@ -23,16 +23,16 @@ def _link_jupyter_server_extension(server: ServerApp) -> None:
 def _load_jupyter_server_extension(server: ServerApp) -> None:
     options = SandboxServer(parent=server)
     with options.stopping_on_failure():
-        kernels = Kernels(server)
-        notebooks = Notebooks(server, kernels)
-        sessions.guard(server, notebooks)
-        contents.guard(server, notebooks)
-        routes.refuse(server, routes.is_notebook_as_media, "A notebook is not an image.")
+        kernels = KernelChooser(server)
+        notebooks = NotebookRecords(server.contents_manager.root_dir)
+        guard_sessions(server, notebooks, kernels)
+        guard_contents(server, notebooks, kernels)
         options.after_extensions_load(kernels)
     base = url_path_join(server.base_url, "nb-sandbox")
+    records = {"notebooks": notebooks, "is_enforced": kernels.is_enforced}
     handlers = [
-        (f"{base}/kernels/([0-9a-f-]{{36}})", Relay),
-        (f"{base}/notebooks/(.+)", NotebookHandler, {"notebooks": notebooks}),
+        (f"{base}/kernels/([0-9a-f-]{{36}})", RelayHandler),
+        (f"{base}/notebooks/(.+)", NotebookHandler, records),
     ]
     server.web_app.add_handlers(".*$", handlers)  # type: ignore[no-untyped-call]
     server.web_app.settings.setdefault("page_config_data", {})["nbSandboxRelay"] = "on"

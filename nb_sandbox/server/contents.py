@@ -2,108 +2,107 @@
 
 from __future__ import annotations
 
-import os
 import sys
-from dataclasses import replace
 from typing import Any
+from urllib.parse import unquote
 
 import nbformat
 from jupyter_server.serverapp import ServerApp
 from nbformat import NotebookNode
 from nbformat.v4.rwbase import rejoin_lines
+from tornado.httputil import HTTPServerRequest
 
 from ..config.kernelspecs import KERNEL
+from ..control.notebooks import NotebookRecords
 from ..errors import PolicyError, SandboxError
-from ..storage.known_notebooks import NotebookEntry, UnreadableEntry
-from . import marks, withholding
-from .hooks import Steps, around
-from .notebooks import Notebooks
+from . import documents
+from .hooks import Steps, around, refuse
+from .kernels import KernelChooser
 
 Model = dict[str, Any]
 
 
-def guard(server: ServerApp, notebooks: Notebooks) -> None:
-    manager, known, kernels = server.contents_manager, notebooks.known, notebooks.kernels
+def guard_contents(server: ServerApp, notebooks: NotebookRecords, kernels: KernelChooser) -> None:
+    manager = server.contents_manager
+    refuse(server, _is_notebook_as_media, "A notebook is not an image.")
 
-    def entry_of(file: str, notebook: NotebookNode) -> NotebookEntry:
+    def kernel_of(notebook: NotebookNode, recorded: str) -> str:
         """A file's word can put it in the sandbox, as a copy's does, but never take it out."""
-        entry, named = known.find(file), _kernelspec(notebook).get("name")
-        if not entry.kernel and kernels.is_sandboxed(named):
-            entry = replace(entry, kernel=str(named).lower())
-        if entry.kernel:
+        named = _kernelspec(notebook).get("name")
+        kernel = recorded or (str(named).lower() if kernels.is_sandboxed(named) else "")
+        if kernel:
             _check_pairing(notebook)
-        return entry
+        return kernel
 
-    def keep_if_possible(file: str, entry: NotebookEntry) -> None:
+    def keep_if_possible(path: str, kernel: str, marks: tuple[str, ...]) -> None:
         """A full disk must not stop a notebook from being read, or saved elsewhere."""
         try:
-            known.keep(file, entry)
+            notebooks.keep(path, kernel, marks)
         except SandboxError as error:
             server.log.error("%s", error)
-
-    def entries_below(path: str) -> dict[str, NotebookEntry]:
-        file = notebooks.file(path)
-        inside = [os.curdir] if os.path.isfile(file) else known.within(file)
-        return {each: known.find(os.path.normpath(os.path.join(file, each))) for each in inside}
-
-    def keep_below(path: str, entries: dict[str, NotebookEntry]) -> None:
-        for each, entry in entries.items():
-            known.keep(os.path.normpath(os.path.join(notebooks.file(path), each)), entry)
 
     @around(manager, "get")
     def get(path: str, *_: object, **__: object) -> Steps:
         model = yield
         if not _has_notebook(model):
             return
-        notebook, file = model["content"], notebooks.file(path)
-        entry = entry_of(file, notebook)
-        keep_if_possible(file, entry)
-        marks.put_on(notebook, entry.marks, notebooks.stamp)
-        if entry.kernel or kernels.is_enforced:
-            withholding.withhold(notebook)
+        notebook = model["content"]
+        recorded, marks = notebooks.find(path)
+        kernel = kernel_of(notebook, recorded)
+        keep_if_possible(path, kernel, marks)
+        documents.add_marks(notebook, marks, documents.stamp_of(manager))
+        if kernel or kernels.is_enforced:
+            documents.withhold(notebook)
             named = _kernelspec(notebook)
-            if entry.kernel or named.get("language", "python") == "python":
-                name = kernels.sandboxed(entry.kernel)
+            if kernel or named.get("language", "python") == "python":
+                name = kernels.sandboxed(kernel)
                 label = getattr(kernels.spec(name), "display_name", name)
                 named = {"name": name, "display_name": label, "language": "python"}
             notebook.metadata.kernelspec = named
 
     @around(manager, "save")
     def save(model: Model, path: str = "") -> Steps:
-        file = notebooks.file(path)
         if not _has_notebook(model):
             yield
             return
         notebook = model["content"] = rejoin_lines(nbformat.from_dict(model["content"]))
         try:
-            entry = entry_of(file, notebook)
-        except UnreadableEntry:
+            recorded, marks = notebooks.find(path)
+        except SandboxError:
             # The work is saved all the same. The entry stays as it is, and says so at each read.
-            _check_pairing(notebook)
-            entry = NotebookEntry(KERNEL)
-        entry = replace(entry, marks=marks.take_off(notebook, entry.marks, notebooks.stamp))
-        withholding.restore(notebook)
+            recorded, marks = KERNEL, ()
+        kernel = kernel_of(notebook, recorded)
+        marks = documents.take_marks(notebook, marks, documents.stamp_of(manager))
+        documents.restore(notebook)
         yield
-        keep_if_possible(file, entry)
+        keep_if_possible(path, kernel, marks)
 
     @around(manager, "rename")
     def rename(old_path: str, new_path: str) -> Steps:
-        """The old path stays sandboxed too, since git or a download may bring the file back."""
-        entries = entries_below(old_path)
+        copy_to = notebooks.prepare_copy(old_path, only_sandboxed=False)
         yield
-        keep_below(new_path, entries)
+        copy_to(new_path)
 
     @around(manager, "copy")
     def copy(from_path: str, to_path: str | None = None) -> Steps:
-        entries = entries_below(from_path)
+        copy_to = notebooks.prepare_copy(from_path, only_sandboxed=True)
         model = yield
-        keep_below(model["path"], {each: entry for each, entry in entries.items() if entry.kernel})
+        copy_to(model["path"])
 
     @around(manager, "new_untitled")
     def new_untitled(*_: object, **__: object) -> Steps:
         """It is empty, so it is not the notebook that had this name before."""
         model = yield
-        keep_if_possible(notebooks.file(model["path"]), NotebookEntry())
+        keep_if_possible(model["path"], "", ())
+
+
+def _is_notebook_as_media(request: HTTPServerRequest) -> bool:
+    """An image in Markdown is a request with the person's login, and takes no click.
+
+    At an address of nbconvert's or Voila's, it would have the host export or run a notebook.
+    """
+    is_media = request.headers.get("Sec-Fetch-Mode") == "no-cors"
+    return is_media and unquote(request.path).rstrip("/").lower().endswith(".ipynb")
 
 
 def _has_notebook(model: Model) -> bool:

@@ -26,10 +26,8 @@ from traitlets.config import Configurable
 from ..config.policy import user_state_dir
 from ..config.served import Served
 from ..errors import PolicyError
-from . import routes
-from .hooks import Steps, around
-from .kernels import Kernels
-from .notebooks import as_http_error
+from .hooks import RequestTest, Steps, around, as_http_error, refuse, route_first
+from .kernels import KernelChooser
 
 _HARMLESS_EXTENSIONS = {
     *("jupyterhub", "jupyterlab", "nb_sandbox", "nbclassic", "notebook", "notebook_shim"),
@@ -76,7 +74,7 @@ class SandboxServer(Configurable):
             if lab := server.extension_manager.extension_points.get("lab"):
                 lab.app.extension_manager, lab.app.lock_all_plugins = "readonly", True
 
-    def after_extensions_load(self, kernels: Kernels) -> None:
+    def after_extensions_load(self, kernels: KernelChooser) -> None:
         if not self.enforce:
             return
         server = self.parent
@@ -87,14 +85,14 @@ class SandboxServer(Configurable):
         _guard_files(server.contents_manager, served)
         server.web_app.settings.setdefault("page_config_data", {})["buildAvailable"] = False
 
-        def posts_to(*paths: str) -> routes.Test:
+        def posts_to(*paths: str) -> RequestTest:
             whole = [url_path_join(server.base_url, path) for path in paths]
             return lambda request: request.method == "POST" and request.path in whole
 
         installing = posts_to("lab/api/build", "lab/api/extensions", "lab/api/plugins")
         reason = "This server runs code only in sandboxes, so its extensions can't be changed."
-        routes.refuse(server, installing, reason)
-        routes.put_first(server, posts_to("api/sessions"), _NewSession, kernels=kernels)
+        refuse(server, installing, reason)
+        route_first(server, posts_to("api/sessions"), _NewSession, kernels=kernels)
 
 
 def _served(server: Any) -> Served:
@@ -121,7 +119,7 @@ def _served(server: Any) -> Served:
     return Served(root, sorted({form(each) for each in apart for form in forms}), is_imported)
 
 
-def _pin_kernels(server: Any, kernels: Kernels, served: Served) -> None:
+def _pin_kernels(server: Any, kernels: KernelChooser, served: Served) -> None:
     specs, manager = kernels.pin(), server.kernel_spec_manager
     server.kernel_manager.default_kernel_name = kernels.sandboxed()
     for spec in specs.values():
@@ -175,7 +173,7 @@ def _guard_files(manager: Any, served: Served) -> None:
 class _NewSession(SessionRootHandler):
     """Jupyter's own would report a refused kernel as a fault of the server's."""
 
-    def initialize(self, kernels: Kernels) -> None:
+    def initialize(self, kernels: KernelChooser) -> None:
         self._kernels = kernels
 
     @web.authenticated

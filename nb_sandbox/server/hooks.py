@@ -1,4 +1,4 @@
-"""Adds steps to a method of one of the server's managers.
+"""Changes a server that has loaded: adds steps to its managers' methods, and routes before its own.
 
 Users and other extensions choose the managers' classes, and some replace a manager as they load. So
 it is the object that is changed, once all that has happened, and no class is named.
@@ -8,15 +8,29 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Generator
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from jupyter_core.utils import ensure_async
+from jupyter_server.base.handlers import APIHandler
+from jupyter_server.serverapp import ServerApp
+from tornado import web
+from tornado.httputil import HTTPServerRequest
+from tornado.routing import Matcher, Rule
 
-from .notebooks import as_http_error
+from ..errors import PolicyError, SandboxError
 
 Steps = Generator[None, Any, None]
+RequestTest = Callable[[HTTPServerRequest], object]
+
+
+@contextmanager
+def as_http_error() -> Iterator[None]:
+    try:
+        yield
+    except SandboxError as error:
+        raise web.HTTPError(403 if isinstance(error, PolicyError) else 500, str(error)) from None
 
 
 def around(manager: object, name: str) -> Callable[[Callable[..., Steps]], None]:
@@ -61,3 +75,31 @@ def instead_of(manager: object, name: str) -> Callable[[Callable[..., Any]], Non
         setattr(manager, name, replaced)
 
     return install
+
+
+def route_first(server: ServerApp, test: RequestTest, handler: type, **arguments: object) -> None:
+    """The route comes before all others, whoever has added those."""
+    server.web_app.default_router.rules.insert(0, Rule(_RequestMatcher(test), handler, arguments))
+
+
+def refuse(server: ServerApp, test: RequestTest, reason: str) -> None:
+    route_first(server, test, _RefusingHandler, reason=reason)
+
+
+class _RequestMatcher(Matcher):
+    def __init__(self, test: RequestTest) -> None:
+        self._test = test
+
+    def match(self, request: HTTPServerRequest) -> dict[str, Any] | None:
+        return {} if self._test(request) else None
+
+
+class _RefusingHandler(APIHandler):
+    def initialize(self, reason: str) -> None:
+        self._why = reason
+
+    @web.authenticated
+    def get(self) -> None:
+        raise web.HTTPError(403, self._why)
+
+    post = get

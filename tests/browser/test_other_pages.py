@@ -1,8 +1,4 @@
-"""Notebook 7, an install or a JupyterLab that lacks a part, and a page that hasn't logged in."""
-
-import contextlib
-import http.client
-import uuid
+"""Notebook 7, and an install or a JupyterLab that lacks a part."""
 
 from playwright.sync_api import expect
 
@@ -77,15 +73,3 @@ def test_after_a_plain_install_the_panel_needs_no_anywidget(browser, tmp_path):
             expect(notebook.output(1)).to_contain_text("The kernel has restarted")
             notebook.reload()
             expect(notebook.output(1)).to_contain_text("The kernel has restarted")
-
-
-def test_the_relay_serves_only_who_may_use_the_server(lab):
-    def status(token):
-        headers = {"Authorization": f"token {token}"} if token else {}
-        connection = http.client.HTTPConnection(lab.url.split("/")[2])
-        with contextlib.closing(connection):
-            connection.request("GET", f"/nb-sandbox/kernels/{uuid.uuid4()}", headers=headers)
-            return connection.getresponse().status
-
-    # To the login page, or on to look for the kernel.
-    assert [status(""), status("wrong"), status(lab.token)] == [302, 302, 404]

@@ -1,11 +1,11 @@
 import pytest
 
-from tests.support.server import Server
+from tests.support.server import END_SOON, Server
 
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server")) as server:
+    with Server(tmp_path_factory.mktemp("server"), END_SOON) as server:
         yield server
 
 

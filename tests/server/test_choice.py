@@ -1,16 +1,17 @@
 """A notebook that has had the sandboxed kernel gets it again, whatever a client asks for."""
 
+import http.client
 import itertools
 import json
 import os
 import shutil
 import uuid
+from contextlib import closing
 
 import nbformat
-import pytest
 
 from tests.support import stranger
-from tests.support.server import INSIDE, Server
+from tests.support.server import END_SOON, INSIDE, WHO, Server
 
 SANDBOXED, HOST = "nb-sandbox", "python3"
 _numbers = itertools.count()
@@ -36,16 +37,11 @@ def kernel_for(server, path, asked=HOST):
     return session["kernel"]["name"]
 
 
-def test_another_notebook_keeps_the_hosts_kernel(server):
-    sandboxed(server)
-    kernel = server.session(write(server))["kernel"]
-    assert kernel["name"] == HOST and server.run(kernel).startswith("ran as ")
-    assert server.run(kernel) != INSIDE
-
-
-@pytest.mark.parametrize("asked", ["python3", "PYTHON3", "missing", {}])
-def test_each_kernel_that_is_asked_for_is_the_sandboxed_one(server, asked):
-    assert server.run(server.session(sandboxed(server), asked)["kernel"]) == INSIDE
+def test_each_kernel_that_is_asked_for_is_the_sandboxed_one_but_not_for_another_notebook(server):
+    path = sandboxed(server)
+    for asked in ("python3", "PYTHON3", "missing", {}):
+        assert kernel_for(server, path, asked) == SANDBOXED, asked
+    assert kernel_for(server, write(server)) == HOST
 
 
 def test_each_way_to_name_the_notebook_leads_to_the_sandbox(server):
@@ -63,7 +59,7 @@ def test_a_running_kernel_of_the_host_is_never_bound_to_it(server):
     path, host = sandboxed(server), server.ok("POST", "api/kernels", {"name": HOST})
     session = server.session(path, {"id": host["id"]})
     url, kernel = f"api/sessions/{session['id']}", session["kernel"]
-    server.run(kernel, "kept = 'still here'")
+    assert server.run(kernel, f"kept = 'still here'; {WHO}") == INSIDE
     for asked in ({"id": host["id"]}, {"name": HOST}):
         assert server.ok("PATCH", url, {"kernel": asked})["kernel"]["id"] == kernel["id"]
     assert kernel["name"] == SANDBOXED and "still here" in server.run(kernel, "kept")
@@ -71,7 +67,7 @@ def test_a_running_kernel_of_the_host_is_never_bound_to_it(server):
 
     elsewhere = server.session("elsewhere", {"id": host["id"]})
     moved = server.ok("PATCH", f"api/sessions/{elsewhere['id']}", {"path": path})
-    assert server.run(moved["kernel"]) == INSIDE
+    assert moved["kernel"]["name"] == SANDBOXED
 
 
 def test_a_change_to_the_sandboxed_kernel_keeps_the_session_and_is_recorded(server):
@@ -86,7 +82,8 @@ def test_a_change_to_the_sandboxed_kernel_keeps_the_session_and_is_recorded(serv
 def test_a_session_from_before_the_choice_ends_and_keeps_its_variables(server):
     path = write(server)
     host = server.session(path)["kernel"]
-    server.run(host, "kept = 'still here'")
+    shown = server.run(host, f"kept = 'still here'; {WHO}")
+    assert shown.startswith("ran as ") and shown != INSIDE
     server.ok("POST", "api/kernels", {"name": SANDBOXED, "path": path})
     assert server.ok("GET", "api/sessions") == []
     assert kernel_for(server, path) == SANDBOXED and "still here" in server.run(host, "kept")
@@ -113,8 +110,7 @@ def test_a_copy_inherits_the_choice_and_no_files(server):
     server.ok("POST", "api/contents/into", {"copy_from": folder})
     for copy in (duplicate, "saved-as.ipynb", f"into/{path}"):
         nbformat.write(stranger.notebook(), server.folder / copy)
-        kernel = server.session(copy)["kernel"]
-        assert kernel["name"] == SANDBOXED, copy
+        assert kernel_for(server, copy) == SANDBOXED, copy
     kernel = server.session(duplicate)["kernel"]
     assert server.run(kernel, "import os; os.listdir()") == "[]"
 
@@ -139,8 +135,19 @@ def test_no_save_ends_it_but_the_pages_request_does(server):
     assert kernel_for(server, path) == HOST
 
 
+def test_the_relay_serves_only_who_may_use_the_server(server):
+    def status(token):
+        headers = {"Authorization": f"token {token}"} if token else {}
+        with closing(http.client.HTTPConnection(server.url.split("/")[2])) as connection:
+            connection.request("GET", f"/nb-sandbox/kernels/{uuid.uuid4()}", headers=headers)
+            return connection.getresponse().status
+
+    # To the login page, or on to look for the kernel.
+    assert [status(""), status("wrong"), status(server.token)] == [302, 302, 404]
+
+
 def test_it_outlasts_the_server_and_fails_closed(tmp_path):
-    with Server(tmp_path) as server:
+    with Server(tmp_path, END_SOON) as server:
         path, other = sandboxed(server), write(server)
         server.restart()
         assert kernel_for(server, path) == SANDBOXED

@@ -8,7 +8,7 @@ import nbformat
 import pytest
 from nbformat import v4
 
-from nb_sandbox.server import marks, withholding
+from nb_sandbox.server import documents
 from nb_sandbox.storage.known_notebooks import KnownNotebooks, NotebookEntry
 from tests.support import stranger
 from tests.support.installs import installed
@@ -29,7 +29,7 @@ def on_disk(server, path):
 def acted_on(value):
     """All of a served notebook but what is withheld."""
     if isinstance(value, dict):
-        return {key: acted_on(each) for key, each in value.items() if key != withholding.KEY}
+        return {key: acted_on(each) for key, each in value.items() if key != documents.WITHHELD}
     return list(map(acted_on, value)) if isinstance(value, list) else value
 
 
@@ -40,14 +40,14 @@ def with_frame():
 
 def marked(server, path):
     stamp = server.ok("GET", f"nb-sandbox/notebooks/{path}")["stamp"]
-    tags = [cell["metadata"].get(marks.TAG, "") for cell in server.read(path)["cells"]]
+    tags = [cell["metadata"].get(documents.MARK, "") for cell in server.read(path)["cells"]]
     assert all(tag.startswith(stamp) for tag in tags if tag)
     return [bool(tag) for tag in tags]
 
 
 def save_as_a_page(server, path, notebook):
     stamp = server.ok("GET", f"nb-sandbox/notebooks/{path}")["stamp"]
-    notebook.cells[0].metadata[marks.TAG] = f"{stamp}:1"
+    notebook.cells[0].metadata[documents.MARK] = f"{stamp}:1"
     server.save(path, notebook)
 
 
@@ -69,7 +69,7 @@ def test_nothing_that_runs_is_served_and_the_file_loses_nothing(server):
         server.save("whole.ipynb", served)
     saved = on_disk(server, "whole.ipynb")
     assert saved.metadata.pop("kernelspec").name == "nb-sandbox"
-    del original.metadata["kernelspec"], original.cells[1].metadata[marks.TAG]
+    del original.metadata["kernelspec"], original.cells[1].metadata[documents.MARK]
     assert saved == original
 
 
@@ -100,7 +100,7 @@ def test_a_file_that_names_the_sandboxed_kernel_is_served_the_same_way(server):
             "output_type": "display_data",
             "data": {"text/plain": "x"},
             "metadata": {
-                withholding.KEY: {"data": {"text/html": "<script>"}, "same": [], "metadata": {}}
+                documents.WITHHELD: {"data": {"text/html": "<script>"}, "same": [], "metadata": {}}
             },
         },
     ],
@@ -117,13 +117,13 @@ def test_an_output_that_breaks_the_format_is_withheld_too(server, output):
 
 
 def test_past_its_time_a_notebooks_outputs_show_as_text(monkeypatch):
-    monkeypatch.setattr(withholding, "MAX_CPU_SECONDS", -1)
+    monkeypatch.setattr(documents, "MAX_CPU_SECONDS", -1)
     notebook = stranger.notebook()
     outputs = json.dumps(notebook.cells[1].outputs, sort_keys=True)
-    marks.put_on(notebook, (), "")
-    withholding.withhold(notebook)
+    documents.add_marks(notebook, (), "")
+    documents.withhold(notebook)
     assert all(output.data.keys() == {"text/plain"} for output in notebook.cells[1].outputs)
-    withholding.restore(notebook)
+    documents.restore(notebook)
     assert json.dumps(notebook.cells[1].outputs, sort_keys=True) == outputs
 
 
@@ -136,7 +136,7 @@ def test_only_a_marked_output_is_served_as_it_is(server):
     assert server.read("own.ipynb")["cells"][0]["outputs"] == with_frame().cells[0].outputs
     copy = server.ok("POST", "api/contents", {"copy_from": "own.ipynb"})["path"]
     assert marked(server, "own.ipynb") == marked(server, copy) == [True]
-    assert marks.TAG not in (server.folder / copy).read_text()
+    assert documents.MARK not in (server.folder / copy).read_text()
 
 
 def test_no_file_and_no_other_client_makes_a_mark(server):
@@ -185,4 +185,4 @@ def test_jupytext_writes_a_sandboxed_notebook_only_beside_itself(tmp_path):
         server.save("theirs/near.ipynb", server.read("theirs/near.ipynb"))
         assert "widgets" not in server.read("theirs/near.ipynb")["metadata"]
         script = (server.folder / "theirs/near.py").read_text()
-        assert "ran as" in script and withholding.KEY not in script
+        assert "ran as" in script and documents.WITHHELD not in script

@@ -3,15 +3,17 @@
 import json
 import os
 import sys
+from pathlib import Path
 
 import nbformat
 import pytest
+from traitlets.config.loader import PyFileConfigLoader
 
 from nb_sandbox.cli.setup import kernelspec
 from tests.support import stranger
-from tests.support.server import INSIDE, Server
+from tests.support.server import END_SOON, ENFORCE, INSIDE, Server
 
-ENFORCE = "--SandboxServer.enforce=True"
+HUB_EXAMPLE = Path(__file__).parents[2] / "jupyter-config/examples/jupyterhub_config.py"
 HOST_KERNEL = {
     "argv": [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"],
     "display_name": "On the host",
@@ -44,15 +46,17 @@ def running(tmp_path_factory):
         "NB_SANDBOX_STATE_DIR": str(root / "setup/state"),
         "PATH": f"{root / 'bin'}{os.pathsep}{os.environ['PATH']}",
     }
-    with Server(home, ENFORCE, env=env, off=()) as server:
+    with Server(home, ENFORCE, END_SOON, env=env, off=()) as server:
         yield server
 
 
-@pytest.mark.parametrize("name", ["python3", "PYTHON3", "python", "mine", None])
-def test_each_python_kernel_is_the_sandboxed_one(server, name):
-    asked = {"name": name} if name else {}
-    assert server.ok("POST", "api/kernels", asked)["name"] == "nb-sandbox"
-    assert server.run(server.session("console-1", asked, type="console")["kernel"]) == INSIDE
+def test_each_python_kernel_is_the_sandboxed_one(server):
+    for asked in ({}, *({"name": name} for name in ("python3", "PYTHON3", "python", "mine"))):
+        assert server.ok("POST", "api/kernels", asked)["name"] == "nb-sandbox", asked
+        server.end_kernels()
+        assert server.session("console-1", asked, type="console")["kernel"]["name"] == "nb-sandbox"
+        server.end_kernels()
+    assert server.run(server.session("console-1", "mine", type="console")["kernel"]) == INSIDE
 
 
 def test_only_sandboxed_kernels_are_listed_and_each_keeps_its_settings(server):
@@ -148,10 +152,15 @@ def test_a_sandbox_gets_no_folder_that_holds_settings(server):
 
 
 def test_python_that_was_started_in_the_served_folder_gets_no_module(tmp_path):
+    """It is started as the hub of the example starts a student's."""
+    spawner = PyFileConfigLoader(str(HUB_EXAMPLE)).load_config().Spawner
+    env = spawner.environment.get_value({})
     (tmp_path / "real").mkdir()
     (tmp_path / "notebooks").symlink_to("real")
-    with Server(tmp_path, ENFORCE, cwd=tmp_path / "notebooks") as server:
-        assert server.run(server.ok("POST", "api/kernels", {})) == INSIDE
+    with Server(tmp_path, *spawner.args, env=env, cwd=tmp_path / "notebooks") as server:
+        kernel = server.ok("POST", "api/kernels", {})
+        assert server.run(kernel).endswith(INSIDE)
+        assert "can't change" in server.run(kernel, "%sandbox allow example.org")
         assert server.request("PUT", "api/contents/jupyterlab.py", TEXT)[0] == 403
         server.ok("PUT", "api/contents/notes.txt", TEXT)
 

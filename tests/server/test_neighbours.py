@@ -1,4 +1,7 @@
-"""An enforcing server with the real programs that users put in front of it."""
+"""An enforcing server with the real programs that users put in front of it.
+
+Each needs an install of its own. test_enforce.py and test_choice.py make the same requests in CI.
+"""
 
 import os
 import secrets
@@ -7,16 +10,15 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import mcp
 import pytest
-from mcp.client.streamable_http import streamable_http_client
-from mcp.shared._httpx_utils import create_mcp_http_client
 
 from tests.support import stranger
 from tests.support.installs import installed
 from tests.support.ports import free_port
 from tests.support.rootfs import run
-from tests.support.server import INSIDE, PATIENCE, WHO, Client, Server, stop
+from tests.support.server import ENFORCE, INSIDE, PATIENCE, WHO, Client, Server, stop
+
+pytestmark = pytest.mark.slow
 
 EXAMPLE = Path(__file__).parents[2] / "jupyter-config/examples/jupyterhub_config.py"
 HUB = """
@@ -44,6 +46,11 @@ def with_mcp():
 
 def agent(python, server, way):
     """The real jupyter-mcp-server, as a program of its own or inside Jupyter's server."""
+    # Here, or every run would spend a second on it.
+    import mcp
+    from mcp.client.streamable_http import streamable_http_client
+    from mcp.shared._httpx_utils import create_mcp_http_client
+
     if way == "extension":
         http = create_mcp_http_client({"Authorization": f"token {server.token}"})
         return mcp.Client(streamable_http_client(f"{server.url}mcp", http_client=http))
@@ -67,7 +74,7 @@ async def cell(client, source):
 async def test_jupyter_mcp_server_makes_a_notebook_and_runs_all_of_it_inside(
     with_mcp, way, tmp_path
 ):
-    with Server(tmp_path, "--SandboxServer.enforce=True", python=with_mcp, off=()) as server:
+    with Server(tmp_path, ENFORCE, python=with_mcp, off=()) as server:
         (server.folder / "beside.csv").write_text("canary")
         async with agent(with_mcp, server, way) as client:
             await call(

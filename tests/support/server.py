@@ -16,6 +16,9 @@ import websocket
 PATIENCE = 60  # Seconds. Only a failing test waits this long.
 WHO = "import getpass; print('ran as ' + getpass.getuser())"
 INSIDE = "ran as sandbox"
+ENFORCE = "--SandboxServer.enforce=True"
+END_SOON = "--KernelManager.shutdown_wait_time=1"
+"""For tests that end kernels which are still starting, and so don't answer."""
 
 _FOLDERS = {
     "JUPYTER_CONFIG_DIR": "config",

@@ -1,4 +1,4 @@
-"""``Relay``: joins a page's WebSocket to its kernel's ``service``."""
+"""What the page's extension asks of the server: a notebook's record, and a way to its kernel."""
 
 from __future__ import annotations
 
@@ -10,18 +10,48 @@ from pathlib import Path
 from typing import Any
 
 from jupyter_server.auth.decorator import authorized
-from jupyter_server.base.handlers import JupyterHandler
+from jupyter_server.base.handlers import APIHandler, JupyterHandler
 from jupyter_server.base.websocket import WebSocketMixin
 from tornado import web, websocket
 
+from ..control.notebooks import NotebookRecords
+from ..errors import PolicyError
 from ..notebook.panel.service import GREETING_TIMEOUT, MAX_LINE, address_file
+from .documents import stamp_of
+from .hooks import as_http_error
 
 RETRY_INTERVAL = 0.25
 """Seconds between two looks for a kernel's service, which begins with its first magic."""
 
 
-class Relay(WebSocketMixin, websocket.WebSocketHandler, JupyterHandler):
-    """One for each view. It is for those who may run code in the kernel anyway."""
+class NotebookHandler(APIHandler):
+    """A page asks whether a notebook is sandboxed, and ends that once the person has confirmed."""
+
+    auth_resource = "kernels"
+
+    def initialize(self, notebooks: NotebookRecords, is_enforced: bool) -> None:
+        self._notebooks, self._is_enforced = notebooks, is_enforced
+
+    @web.authenticated
+    @authorized("read")  # type: ignore[untyped-decorator]
+    def get(self, path: str) -> None:
+        with as_http_error():
+            is_sandboxed = self._is_enforced or self._notebooks.kernel(path)
+        self.finish({"sandboxed": bool(is_sandboxed), "stamp": stamp_of(self.contents_manager)})
+
+    @web.authenticated
+    @authorized("execute")  # type: ignore[untyped-decorator]
+    def delete(self, path: str) -> None:
+        with as_http_error():
+            if self._is_enforced:
+                raise PolicyError("This server runs code only in sandboxes.")
+            self._notebooks.set_kernel(path, "")
+        self.set_status(204)
+        self.finish()
+
+
+class RelayHandler(WebSocketMixin, websocket.WebSocketHandler, JupyterHandler):
+    """Joins a view's WebSocket to its kernel's service, for those who may run code there anyway."""
 
     _writer: asyncio.StreamWriter | None = None
     _task: asyncio.Task[None] | None = None

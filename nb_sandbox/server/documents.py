@@ -1,23 +1,34 @@
-"""Keeps all that could run out of a sandboxed notebook as it is served, and in it as it is saved.
+"""What changes in a notebook on its way to a page, and is changed back as it is saved.
 
-What is withheld travels with the document, under a key that no extension acts on. So it needs no
-memory here, and follows a copy, a cell that is moved and a cell that is deleted.
+**Marks** say which cells show outputs that came from a sandbox. In a page, a mark is a tag in the
+cell's metadata, so it goes wherever the cell's outputs go. On disk it is a digest in the host's
+record. The tag never reaches the file, and a file's tag never reaches the page. The page's tag is
+``stamp:count``. The server's adds the outputs' digest, since a client that knows nothing of marks
+may give the cell other outputs and keep its metadata.
 
-Markdown is sanitised by the page whether or not the notebook is trusted, and an attachment is only
-ever given to it as the ``data:`` URL of an image. Both are left as they are.
+**All that could run is withheld** from a sandboxed notebook. It travels with the document, under a
+key that no extension acts on. So it needs no memory here, and follows a copy, a cell that is moved
+and a cell that is deleted. Markdown is sanitised by the page whether or not the notebook is
+trusted, and an attachment is only ever given to it as the ``data:`` URL of an image. Both are left
+as they are.
 """
 
 from __future__ import annotations
 
+import hashlib
+import hmac
+import json
 import time
 from typing import Any
 
 from nbformat import NotebookNode
 
 from ..displays import sanitize
-from . import marks
 
-KEY = "nb_sandbox_withheld"
+MARK = "nb_sandbox_mark"
+MAX_MARKS = 2000
+"""For one notebook. Those of earlier saves are kept too, for a checkpoint that is restored."""
+WITHHELD = "nb_sandbox_withheld"
 MAX_CPU_SECONDS = 10.0
 """For one notebook, since the server does nothing else meanwhile. Later outputs show as text."""
 
@@ -25,11 +36,53 @@ MAX_CPU_SECONDS = 10.0
 _NOTEBOOK_KEYS = {"authors", "jupytext", "kernelspec", "title"}
 _CELL_KEYS = {
     *("collapsed", "deletable", "editable", "execution", "format", "jupyter", "name", "scrolled"),
-    *("jp-MarkdownHeadingCollapsed", "nbgrader", "raw_mimetype", "slideshow", "tags", marks.TAG),
+    *("jp-MarkdownHeadingCollapsed", "nbgrader", "raw_mimetype", "slideshow", "tags", MARK),
 }
 _LANGUAGE = {"name": "python"}
 """Until a kernel says more. A file's own can name a class for an export to import."""
 _TEXT = "text/plain"
+
+
+def stamp_of(contents_manager: Any) -> str:
+    """Proves that a mark is from this server or its page. It is never written to a file."""
+    return hmac.digest(contents_manager.notary.secret, b"nb-sandbox marks", "sha256").hex()[:32]
+
+
+def add_marks(notebook: NotebookNode, marks: tuple[str, ...], stamp: str) -> None:
+    known = set(marks)
+    for cell in notebook.cells:
+        cell.get("metadata", {}).pop(MARK, None)
+        if known and cell.get("execution_count") and _mark(cell) in known:
+            cell.metadata[MARK] = _server_tag(cell, stamp)
+
+
+def take_marks(notebook: NotebookNode, marks: tuple[str, ...], stamp: str) -> tuple[str, ...]:
+    """Return the marks to record, given those that were."""
+    new, present = [], set()
+    for cell in notebook.cells:
+        tag = cell.get("metadata", {}).pop(MARK, None)
+        if tag or marks:
+            present.add(mark := _mark(cell))
+            if tag and (tag == _page_tag(cell, stamp) or tag == _server_tag(cell, stamp)):
+                new.append(mark)
+    earlier = [mark for mark in marks if mark not in present]
+    return tuple(dict.fromkeys([*earlier[max(len(earlier) + len(new) - MAX_MARKS, 0) :], *new]))
+
+
+def _page_tag(cell: NotebookNode, stamp: str) -> str:
+    return f"{stamp}:{cell.get('execution_count')}"
+
+
+def _server_tag(cell: NotebookNode, stamp: str) -> str:
+    return f"{_page_tag(cell, stamp)}:{_digest(cell.get('outputs'))}"
+
+
+def _mark(cell: NotebookNode) -> str:
+    return _digest([cell.get(key) for key in ("source", "execution_count", "outputs")])
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def withhold(notebook: NotebookNode) -> None:
@@ -41,13 +94,13 @@ def withhold(notebook: NotebookNode) -> None:
             _withhold_keys(notebook.metadata, {*_NOTEBOOK_KEYS, "language_info"})
         case _:
             _withhold_keys(notebook.metadata, _NOTEBOOK_KEYS)
-            notebook.metadata.setdefault(KEY, {})
+            notebook.metadata.setdefault(WITHHELD, {})
             notebook.metadata.language_info = _LANGUAGE
     for cell in notebook.cells:
         metadata = cell.setdefault("metadata", NotebookNode())
         metadata.pop("trusted", None)
         _withhold_keys(metadata, _CELL_KEYS)
-        if marks.TAG not in metadata:
+        if MARK not in metadata:
             for output in cell.get("outputs", ()):
                 if "data" in output:
                     _sanitize(output, is_late=time.thread_time() > deadline)
@@ -58,14 +111,14 @@ def withhold(notebook: NotebookNode) -> None:
 
 def restore(notebook: NotebookNode) -> None:
     """What the page has set meanwhile wins. Jupyter won't sign a notebook with restored outputs."""
-    if KEY in notebook.metadata and notebook.metadata.get("language_info") == _LANGUAGE:
+    if WITHHELD in notebook.metadata and notebook.metadata.get("language_info") == _LANGUAGE:
         del notebook.metadata["language_info"]
     _restore_keys(notebook.metadata, _NOTEBOOK_KEYS)
     for cell in notebook.cells:
         metadata = cell.get("metadata", {})
         _restore_keys(metadata, {*_CELL_KEYS, "trusted"})
         for output in cell.get("outputs", ()):
-            match isinstance(output.get("metadata"), dict) and output.metadata.get(KEY):
+            match isinstance(output.get("metadata"), dict) and output.metadata.get(WITHHELD):
                 case {"data": dict(changed), "same": list(same), "metadata": original}:
                     kept = {mime: form for mime, form in output.data.items() if mime in same}
                     output.update(data=kept | changed, metadata=original)
@@ -74,11 +127,11 @@ def restore(notebook: NotebookNode) -> None:
 
 def _withhold_keys(metadata: dict[str, Any], allowed: set[str]) -> None:
     if withheld := {key: metadata.pop(key) for key in metadata.keys() - allowed}:
-        metadata[KEY] = withheld
+        metadata[WITHHELD] = withheld
 
 
 def _restore_keys(metadata: dict[str, Any], never_withheld: set[str]) -> None:
-    if isinstance(withheld := metadata.pop(KEY, None), dict):
+    if isinstance(withheld := metadata.pop(WITHHELD, None), dict):
         for key in withheld.keys() - never_withheld:
             metadata.setdefault(key, withheld[key])
 
@@ -97,4 +150,4 @@ def _sanitize(output: NotebookNode, is_late: bool) -> None:
         same = [mime for mime in shown if shown[mime] == forms.get(mime)]
         changed = {mime: form for mime, form in forms.items() if mime not in same}
         withheld = {"data": changed, "same": same, "metadata": metadata}
-        output.update(data=shown, metadata={**safe.metadata, KEY: withheld})
+        output.update(data=shown, metadata={**safe.metadata, WITHHELD: withheld})
