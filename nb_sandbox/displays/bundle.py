@@ -1,6 +1,7 @@
 """A MIME bundle: which of its forms are kept, and in what shape."""
 
 import logging
+import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,9 +10,9 @@ from typing import Any
 
 from ..notices import Notice
 from ..protocol.widget_messages import VIEW
-from . import frames, images, jsondata, latex
+from . import frames, images, latex
 from .omissions import Omissions, Refused
-from .text import plain
+from .text import encodable, plain
 
 View = Callable[[str], str]
 """Gives the host's id for a sandbox's widget, or raises ``Refused``."""
@@ -23,6 +24,10 @@ _SVG, _JSON = "image/svg+xml", "application/json"
 _KNOWN = frozenset({_TEXT, _HTML, _MARKDOWN, _LATEX, _SVG, _JSON, *images.RASTER_TYPES})
 _PLOTLY = "application/vnd.plotly.v1+json"
 _MIME_TYPE = re.compile(r"(?:application|audio|image|text|video)/[a-z0-9.+-]{1,50}")
+
+MAX_JSON_DEPTH = 64
+MAX_JSON_VALUES = 500_000
+_MAX_INT_BITS = 1000  # A browser reads numbers as doubles.
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ def sanitize(
 ) -> Sanitized:
     """Rebuild a sandbox's MIME bundle from what is allowed. Takes any JSON and never raises."""
     if not isinstance(data, dict):
-        return Sanitized({}, {}, Omissions(["malformed data"]).notices())
+        return Sanitized({}, {}, Omissions(["malformed data"]).notices(), ("malformed data",))
     if len(data) == 1 and isinstance(text := data.get(_TEXT), str):
         return Sanitized({_TEXT: plain(text)}, {}, ())
     return _Bundle(data, _mapping(metadata), interactive_html, view).sanitized()
@@ -117,8 +122,8 @@ class _Bundle:
             self._kept_metadata["needs_background"] = background
 
     def _json(self, mime: str) -> None:
-        self._kept[mime] = jsondata.clean(self._data[mime])
-        if options := jsondata.view_options(_mapping(self._metadata.get(mime))):
+        self._kept[mime] = _clean_json(self._data[mime])
+        if options := _json_options(_mapping(self._metadata.get(mime))):
             self._kept_metadata[mime] = options
 
     def _widget(self, mime: str) -> None:
@@ -183,3 +188,41 @@ class _Bundle:
 
 def _mapping(value: object) -> dict[Any, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def _clean_json(document: object) -> Any:
+    """Copy a document. Numbers that JSON lacks become their names, as in JavaScript."""
+    left = MAX_JSON_VALUES
+
+    def copy(value: object, depth: int) -> Any:
+        nonlocal left
+        left -= 1
+        if left < 0:
+            raise Refused(f"JSON of over {MAX_JSON_VALUES:,} values")
+        if depth > MAX_JSON_DEPTH:
+            raise Refused(f"JSON nested over {MAX_JSON_DEPTH} deep")
+        if isinstance(value, str):
+            return encodable(value)
+        if isinstance(value, dict):
+            return {encodable(str(key)): copy(item, depth + 1) for key, item in value.items()}
+        if isinstance(value, list):
+            return [copy(item, depth + 1) for item in value]
+        if isinstance(value, float) and not math.isfinite(value):
+            return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+        if isinstance(value, int) and value.bit_length() > _MAX_INT_BITS:
+            raise Refused("JSON with a number too large for a browser")
+        if value is None or isinstance(value, int | float):
+            return value
+        raise Refused("malformed application/json")
+
+    return copy(document, 0)
+
+
+def _json_options(metadata: dict[Any, Any]) -> dict[str, Any]:
+    """The two options of `IPython.display.JSON`."""
+    options: dict[str, Any] = {}
+    if isinstance(expanded := metadata.get("expanded"), bool):
+        options["expanded"] = expanded
+    if isinstance(root := metadata.get("root"), str):
+        options["root"] = plain(root[:200])
+    return options

@@ -2,31 +2,75 @@
 
 The markup is first rewritten, which gives classes, styles and URLs their safe values and notes
 what is lost. Then nh3, which parses as a browser does, has the last word on its structure.
+
+A standard HTML parser takes quadratic time on deep nesting, long lists of attributes and stray
+content in tables, and copies misnested formatting elements without limit. Our reader is linear,
+and hands nh3 a short, shallow, balanced stream of tags with none of those. Where it reads markup
+differently from a browser, the output only looks different.
 """
 
 import hashlib
 import re
-from html import escape
+from collections.abc import Iterator
+from html import escape, unescape
+from typing import NamedTuple
 
 import nh3
 
-from . import css, images, latex, tags
+from . import css, images, latex
 from .omissions import Omissions, Refused
 from .text import plain
 
 MAX_LENGTH = 16_000_000
-_MAX_ATTRIBUTES = 400_000
+MAX_TAGS = 200_000
+MAX_DEPTH = 64
+_MAX_ATTRIBUTES, _MAX_TAG_ATTRIBUTES = 400_000, 40
 _MAX_CLASSES = 16
 _MAX_RESCANNED = 4 * 10**9
 _MAX_IMAGES = 10_000
 _MAX_SPECIAL_CHARACTERS = 1_000_000
 
-_TAGS = tags.INLINE | tags.names(
+# Nothing after a tag's first letter can fail to match, so nothing is scanned twice.
+TAG = re.compile(
+    rf"""<(?P<closing>/?)(?P<name>[A-Za-z][^\s/>]*)
+         (?P<attributes>(?:[^>=]+|=\s*(?:"[^"]*"?|'[^']*'?)?){{0,{2 * _MAX_TAG_ATTRIBUTES}}}[^>]*)>?
+      | <!--.*?(?:-->|\Z) | <[!?][^>]*>?""",
+    re.VERBOSE | re.DOTALL,
+)
+_ATTRIBUTE = re.compile(r"""([^\s/=]+)\s*(?:=\s*(?:"([^"]*)"?|'([^']*)'?|(\S*)))?""")
+# Elements that are taken whole, with their content unread.
+_OPAQUE = {
+    name: re.compile(rf"</{name}(?=[\s/>])[^>]*>?|\Z", re.IGNORECASE)
+    for name in (
+        *("script", "style", "svg", "title", "textarea", "select", "template"),
+        *("iframe", "audio", "video", "object", "noscript", "noembed", "noframes"),
+    )
+}
+
+
+def names(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+VOID = names("br col hr img")
+FORMATTING = names("a b big code em font i s small strike strong tt u")
+INLINE = FORMATTING | names("abbr br cite del img ins kbd mark q samp span sub sup var")
+# The open elements that a start tag closes, their end tags being optional.
+_CLOSES = {"li": names("li p"), "dd": names("dd dt p"), "dt": names("dd dt p")}
+_TABLE_PARENTS = {
+    **dict.fromkeys(("caption", "colgroup", "thead", "tbody", "tfoot"), names("table")),
+    **dict.fromkeys(("td", "th"), names("table thead tbody tfoot tr")),
+    "tr": names("table thead tbody tfoot"),
+    "col": names("table colgroup"),
+}
+_TABLE_STRUCTURE = names("table colgroup thead tbody tfoot tr")
+
+_TAGS = INLINE | names(
     """blockquote caption center col colgroup dd details div dl dt figcaption figure h1 h2 h3 h4 h5
     h6 hr li ol p pre summary table tbody td tfoot th thead tr ul"""
 )
 # Shown as a <div>. A <section> is the box, whose end tag the content must never hold.
-_BLOCKS = tags.names("address article aside footer header main nav section")
+_BLOCKS = names("address article aside footer header main nav section")
 _SCRIPTED = {
     "script": "scripts",
     **dict.fromkeys(("audio", "video"), "audio or video"),
@@ -38,7 +82,7 @@ _DROPPED = {
     **dict.fromkeys(("base", "link"), "linked files"),
     "math": "the layout of MathML",
 }
-_PLAIN_ATTRIBUTES = tags.names(
+_PLAIN_ATTRIBUTES = names(
     """align alt bgcolor border cellpadding cellspacing color colspan dir face height hidden lang
     open rowspan scope size span start title valign width"""
 )
@@ -54,6 +98,99 @@ _LINK = re.compile(r"https?://[\w\[]|mailto:")
 _BOX = "position:relative;overflow:auto;contain:paint;max-height:100000px"
 
 
+class Tag(NamedTuple):
+    name: str
+    closing: bool
+    attribute_source: str
+    content: str  # Of an opaque element.
+
+    def attributes(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        matches = _ATTRIBUTE.finditer(self.attribute_source)
+        for _, match in zip(range(_MAX_TAG_ATTRIBUTES), matches, strict=False):
+            value = match[2] or match[3] or match[4] or ""
+            found.setdefault(match[1].lower(), _unescaped(value))
+        return found
+
+
+def _read_tags(source: str) -> Iterator[Tag | str]:
+    """Yield tags, and the text between them."""
+    position = 0
+    for _ in range(MAX_TAGS):
+        match = TAG.search(source, position)
+        if match is None:
+            yield _unescaped(source[position:])
+            return
+        if match.start() > position:
+            yield _unescaped(source[position : match.start()])
+        position = match.end()
+        if match["name"]:
+            name, closing, content = match["name"].lower(), bool(match["closing"]), ""
+            if not closing and name in _OPAQUE and (end := _OPAQUE[name].search(source, position)):
+                content, position = source[position : end.start()], end.end()
+            yield Tag(name, closing, match["attributes"], content)
+    raise Refused(f"HTML of over {MAX_TAGS:,} tags")
+
+
+def _unescaped(value: str) -> str:
+    try:
+        return unescape(value)
+    except ValueError:  # A character number of more digits than Python converts.
+        return ""
+
+
+class MarkupWriter:
+    """Writes markup in which every element is closed, in order."""
+
+    def __init__(self) -> None:
+        self._parts: list[str] = []
+        self._open: list[str] = []
+
+    def text(self, text: str) -> None:
+        if text.strip(" \t\r\n"):
+            self._enter_cell()
+        self._parts.append(escape(text, quote=False))
+
+    def start(self, name: str, attributes: str) -> None:
+        if name in _TABLE_PARENTS:
+            if "table" not in self._open:
+                return
+            while self._open[-1] not in _TABLE_PARENTS[name]:
+                self._pop()
+        else:
+            if name not in INLINE:
+                # A parser reopens a formatting element, attributes and all, in each later block.
+                while not FORMATTING.isdisjoint(self._open):
+                    self._pop()
+                while self._open and self._open[-1] in _CLOSES.get(name, ("p",)):
+                    self._pop()
+            self._enter_cell()
+        self._parts.append(f"<{name}{attributes}>")
+        if name not in VOID:
+            self._open.append(name)
+            if len(self._open) > MAX_DEPTH:
+                raise Refused(f"HTML nested over {MAX_DEPTH} deep")
+
+    def end(self, name: str) -> None:
+        if name in self._open:
+            while self._pop() != name:
+                pass
+
+    def finish(self) -> str:
+        while self._open:
+            self._pop()
+        return "".join(self._parts)
+
+    def _enter_cell(self) -> None:
+        if self._open and self._open[-1] in _TABLE_STRUCTURE:
+            self.start("td", "")
+
+    def _pop(self) -> str:
+        name = self._open.pop()
+        self._parts.append(f"</{name}>")
+        return name
+
+
 def clean(source: str, omissions: Omissions, *, can_frame: bool) -> str:
     """Return safe HTML, or nothing if no part of it is left to see."""
     if len(source) > MAX_LENGTH:
@@ -64,7 +201,7 @@ def clean(source: str, omissions: Omissions, *, can_frame: bool) -> str:
     source = plain(source)
     scope = "sandbox-output-" + hashlib.sha256(source.encode()).hexdigest()[:20]
     rewriter = _Rewriter(css.Styles(scope, omissions), omissions, can_frame)
-    for token in tags.read(source):
+    for token in _read_tags(source):
         rewriter.take(token)
     if not rewriter.visible or rewriter.is_placeholder:
         return ""
@@ -79,13 +216,13 @@ class _Rewriter:
         self._styles, self._omissions, self._can_frame = styles, omissions, can_frame
         self._pixels_left, self._attributes_left = images.MAX_PIXELS, _MAX_ATTRIBUTES
         self._images_left = _MAX_IMAGES
-        self.writer = tags.MarkupWriter()
+        self.writer = MarkupWriter()
         self.sheets: list[str] = []
         self.visible = False
         # The text around an inline page, such as Folium's, asks to trust the notebook: no help.
         self.is_placeholder = False
 
-    def take(self, token: tags.Tag | str) -> None:
+    def take(self, token: Tag | str) -> None:
         if isinstance(token, str):
             self.visible = self.visible or bool(token.strip())
             self.writer.text(token)
@@ -112,7 +249,7 @@ class _Rewriter:
         elif name == "meta" and "refresh" in token.attribute_source.lower():
             self._omissions.add("a redirect")
 
-    def _read(self, tag: tags.Tag) -> dict[str, str]:
+    def _read(self, tag: Tag) -> dict[str, str]:
         attributes = tag.attributes() if tag.attribute_source else {}
         self._attributes_left -= len(attributes)
         if self._attributes_left < 0:
@@ -187,7 +324,7 @@ def _guard_maths(markup: str, omissions: Omissions) -> str:
         return markup
     parts: list[str] = []
     position, skipped, told = 0, 0, False
-    for tag in tags.TAG.finditer(markup + "<end>"):
+    for tag in TAG.finditer(markup + "<end>"):
         if tag["name"] == "br":
             continue
         run = markup[position : tag.start()]

@@ -1,9 +1,10 @@
-"""Images. The host reads a header for the type and the size, and never decodes one."""
+"""Images, audio and video. The host reads a header for the type and size, and decodes none."""
 
 import base64
 import re
 import struct
 from typing import Any
+from urllib.parse import unquote
 
 from .omissions import Refused
 from .text import encodable
@@ -21,6 +22,18 @@ _SVG_SIZE = re.compile(
     r"""((?:[ ,]*-?[0-9]{1,5}(?:\.[0-9]{0,20})?(?![0-9])){1,4}"""
     r"""(?:p[txc]|[cme]m|in)?)\s*\2"""
 )
+
+MEDIA_MODELS = ("ImageModel", "AudioModel", "VideoModel")
+
+# No playlists, and none of QuickTime's reference movies: a browser fetches what they name.
+_SIGNATURES = {
+    "mp4": re.compile(rb"\0\0..ftyp(?!qt)", re.DOTALL),
+    "webm": re.compile(rb"\x1a\x45\xdf\xa3"),
+    "ogg": re.compile(rb"OggS"),
+    "wav": re.compile(rb"RIFF....WAVE", re.DOTALL),
+    "flac": re.compile(rb"fLaC"),
+    "mpeg": re.compile(rb"ID3|\xff[\xe0-\xff]"),
+}
 
 
 def raster(encoded: str) -> tuple[str, str, int]:
@@ -84,8 +97,6 @@ def embedded(uri: str) -> tuple[str, int]:
         mime, encoded, pixels = raster(payload)
         return f"data:{mime};base64,{encoded}", pixels
     if not prefix[2]:
-        from urllib.parse import unquote
-
         return svg_uri(unquote(payload)), 0
     try:
         return svg_uri(base64.b64decode(payload).decode()), 0
@@ -144,3 +155,25 @@ def _webp_size(content: bytes) -> tuple[int, int]:
         width, height = struct.unpack_from("3s3s", content, 24)
         return int.from_bytes(width, "little") + 1, int.from_bytes(height, "little") + 1
     raise ValueError("no image chunk")
+
+
+def widget_media(model: str, encoded: str, claimed: object) -> dict[str, Any]:
+    """Return a media widget's ``value``, and the ``format`` that it really has."""
+    content = base64.b64decode(encoded)
+    if not content:
+        return {"value": b"", "format": "png" if model == "ImageModel" else "mp4"}
+    if model == "ImageModel":
+        return _widget_image(content, encoded, claimed)
+    for name, signature in _SIGNATURES.items():
+        if claimed != "url" and signature.match(content):
+            return {"value": content, "format": name}
+    raise Refused("audio or video from a URL, or that is not MP4, WebM, Ogg, WAV, FLAC or MP3")
+
+
+def _widget_image(content: bytes, encoded: str, claimed: object) -> dict[str, Any]:
+    if claimed == "url":
+        return {"value": embedded(content.decode())[0].encode(), "format": "url"}
+    if claimed in ("svg", "svg+xml"):
+        # As a blob it would have Jupyter's origin, and run its script if opened in a tab.
+        return {"value": svg_uri(content.decode()).encode(), "format": "url"}
+    return {"value": content, "format": raster(encoded)[0].removeprefix("image/")}

@@ -1,5 +1,7 @@
 """Markdown as HTML. It is rendered here so that the sanitiser sees what the browser will."""
 
+from __future__ import annotations
+
 import re
 import time
 from collections.abc import Sequence
@@ -11,6 +13,8 @@ from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
+from pygments.lexers import get_lexer_by_name  # type: ignore[import-untyped]
+from pygments.token import Token as Syntax  # type: ignore[import-untyped]
 
 from .omissions import Refused
 
@@ -23,6 +27,35 @@ _TASK = re.compile(r"\[([ xX])\] ")
 _ADDRESS = re.compile(
     r"(?<![\w/.@-])(?:https?://|www\.)[^\W_][^\s<>]{0,2000}"
     r"|(?<![\w.+/:-])[\w.+-]{1,64}@[a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63}){1,8}"
+)
+
+_MAX_CODE, _MAX_CODE_LINE = 10_000, 500
+"""A longer block stays plain. A lexer's patterns can't be interrupted, and its input is hostile."""
+
+_LANGUAGES = {
+    **{name: name for name in ("bash", "c", "css", "diff", "go", "java", "json", "julia")},
+    **{name: name for name in ("cpp", "javascript", "python", "r", "rust", "sql", "toml", "yaml")},
+    **dict.fromkeys(("py", "python3", "ipython"), "python"),
+    "sh": "bash",
+    "shell": "bash",
+    "js": "javascript",
+    "c++": "cpp",
+    "yml": "yaml",
+}
+# JupyterLab's variable for each kind of token, and a colour for other pages. The first match wins.
+_COLOURS = (
+    (Syntax.Comment, "comment", "#408080"),
+    (Syntax.Keyword, "keyword", "#008000"),
+    (Syntax.Operator.Word, "keyword", "#008000"),
+    (Syntax.Operator, "operator", "#7800c2"),
+    (Syntax.String, "string", "#ba2121"),
+    (Syntax.Number, "number", "#008800"),
+    (Syntax.Name.Builtin, "builtin", "#008000"),
+    (Syntax.Name.Function, "def", "#2060e0"),
+    (Syntax.Name.Class, "def", "#2060e0"),
+    (Syntax.Name.Tag, "tag", "#2060e0"),
+    (Syntax.Generic.Inserted, "number", "#008800"),
+    (Syntax.Generic.Deleted, "string", "#ba2121"),
 )
 
 
@@ -47,9 +80,7 @@ def _parser(deadline: float) -> MarkdownIt:
         return False
 
     def colour(code: str, language: str, _: str) -> str:
-        from .highlight import highlighted
-
-        return highlighted(code, language, deadline - MAX_CPU_SECONDS / 2)
+        return _highlighted(code, language, deadline - MAX_CPU_SECONDS / 2)
 
     parser = MarkdownIt("commonmark", {"highlight": colour}).enable(["table", "strikethrough"])
     parser.core.ruler.push("tasks", _mark_tasks)
@@ -108,3 +139,24 @@ def _maths(_renderer: object, tokens: Sequence[Token], index: int, *_: object) -
     token = tokens[index]
     tag, delimiter = "p" if token.block else "span", _DELIMITERS[token.type]
     return f"<{tag}>{delimiter}{escape(token.content, quote=False)}{delimiter}</{tag}>"
+
+
+def _highlighted(code: str, language: str, deadline: float) -> str:
+    """Return HTML in the colours of the page's theme, or nothing if the block stays plain."""
+    name = _LANGUAGES.get(language.lower())
+    if not name or len(code) > _MAX_CODE or max(map(len, code.split("\n"))) > _MAX_CODE_LINE:
+        return ""
+    if time.thread_time() > deadline:
+        return ""
+    parts = []
+    for kind, text in get_lexer_by_name(name, stripnl=False).get_tokens(code):
+        if time.thread_time() > deadline:
+            return ""
+        part = escape(text, quote=False)
+        for family, variable, colour in _COLOURS:
+            if kind in family:
+                style = f"color:var(--jp-mirror-editor-{variable}-color,{colour})"
+                part = f'<span style="{style}">{part}</span>'
+                break
+        parts.append(part)
+    return "".join(parts)

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any, Literal, Protocol
 
 from ..protocol.widget_messages import REFERENCE
-from . import css, html, latex, media, tags
+from . import css, html, images, latex
 from .bundle import sanitize
 from .omissions import Omissions, Refused
 from .text import plain
@@ -30,13 +30,13 @@ MIN_INTERVAL = 10
 _CLASS_OF_INTERACT = "widget-interact"
 _WORDS = re.compile(r"[a-z0-9-]{0,50}")
 _NUMBER_FORMAT = re.compile(r"[\w ,.%$#~(+=^>-]{0,20}", re.ASCII)
-_MOMENT = tags.names("year month date hours minutes seconds milliseconds")
+_MOMENT = html.names("year month date hours minutes seconds milliseconds")
 _AS_HTML_IN_7 = str.maketrans('<"&', "\uff1c\uff02\uff06")
 _NO_COMMAND = "\u29f5"
 """It looks like a backslash."""
 
 
-class Surroundings(Protocol):
+class OtherWidgets(Protocol):
     """The widgets that a state may name. Each method gives the host's id, or raises ``Refused``."""
 
     def held(self, name: str, role: Role) -> str: ...
@@ -48,7 +48,7 @@ class StateCleaner:
     """``old_page`` is ipywidgets 7, which takes more of a widget's text for HTML than 8 does."""
 
     def __init__(
-        self, model: str, others: Surroundings, omissions: Omissions, *, old_page: bool
+        self, model: str, others: OtherWidgets, omissions: Omissions, *, old_page: bool
     ) -> None:
         self._model, self._others, self._omissions = model, others, omissions
         self._old_page = old_page
@@ -79,8 +79,8 @@ class StateCleaner:
             return {key: _or_none(_style)(value)} if key in _STYLES else {}
         if key == "description":
             return self._description(value, state.get("description_allow_html") is True)
-        if key == "value" and self._model in media.MODELS:
-            return media.clean(self._model, _typed(value, str), state.get("format"))
+        if key == "value" and self._model in images.MEDIA_MODELS:
+            return images.widget_media(self._model, _typed(value, str), state.get("format"))
         rule = self._rule(key)
         return {key: rule(value)} if rule else {}
 
@@ -88,7 +88,7 @@ class StateCleaner:
         if key in ("value", "allowed_tags", "min", "max"):
             return self._value_rule(key)
         if key == "format":
-            return None if self._model in media.MODELS else _number_format
+            return None if self._model in images.MEDIA_MODELS else _number_format
         rules: dict[str, Rule] = {
             **dict.fromkeys(_TEXTS, _or_none(self._text)),
             **dict.fromkeys(("titles", "tooltips", "options"), _list(self._text)),
@@ -266,8 +266,8 @@ def _icon(value: Any) -> str:
 
 
 _BUTTONS = ("ButtonModel", "ToggleButtonModel", "FileUploadModel")
-_TEXTS = tags.names("tooltip description_tooltip placeholder accept error")
-_STYLES = tags.names(
+_TEXTS = html.names("tooltip description_tooltip placeholder accept error")
+_STYLES = html.names(
     """align_content align_items align_self border border_bottom border_left border_right border_top
     bottom display flex flex_flow grid_area grid_auto_columns grid_auto_flow grid_auto_rows
     grid_column grid_gap grid_row grid_template_areas grid_template_columns grid_template_rows
@@ -276,11 +276,11 @@ _STYLES = tags.names(
     width background bar_color button_color button_width description_width font_family font_size
     font_style font_variant font_weight handle_color text_color text_decoration"""
 )
-_SWITCHES = tags.names(
+_SWITCHES = html.names(
     """allow_duplicates autoplay concise continuous_update controls disabled ensure_option indent
     loop multiple playing repeat show_repeat _playing _repeat"""
 )
-_CHOICES = tags.names("bar_style behavior box_style button_style orientation tag_style")
+_CHOICES = html.names("bar_style behavior box_style button_style orientation tag_style")
 _RULES: dict[str, Rule] = {
     **dict.fromkeys(_SWITCHES, _boolean),
     **dict.fromkeys(_CHOICES, _word),

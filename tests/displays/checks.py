@@ -34,12 +34,12 @@ def check_text(text, cuts=()):
 
 def check_bundle(data, metadata=None):
     result = sanitize(data, metadata, interactive_html=False)
-    message = [result.data, result.metadata, result.notices]
+    message = [result.data, result.metadata, result.omitted]
     json.dumps(message, allow_nan=False, ensure_ascii=False).encode()
     assert result.data.keys() <= _TYPES
     for notice in result.notices:
-        assert notice.isprintable()
-        assert "unreadable" not in notice, "a parser raised"
+        assert str(notice).isprintable()
+        assert "unreadable" not in notice.text, "a parser raised"
     assert not _ACTIVE_TEX.search(result.data.get("text/latex", ""))
     if "image/svg+xml" in result.data:
         _check_svg(result.data["image/svg+xml"])

@@ -1,18 +1,17 @@
+import random
 import subprocess
 import sys
 
 import pytest
 from bs4 import BeautifulSoup
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from nb_sandbox.displays import Sanitized, sanitize
+from nb_sandbox.displays import Sanitized, bundle, sanitize
+from nb_sandbox.notices import ChangeSetting
 
 from . import hostile
 from .checks import check_bundle
 
 HOSTILE = {**hostile.acting("http://127.0.0.1:9"), **hostile.painting()}
-HINT = "interactive_html=True"
 
 
 def test_plain_text_passes_without_loading_a_parser():
@@ -57,8 +56,8 @@ def test_a_hostile_output_is_made_inert(name):
 def test_what_is_dropped_is_named(data, named, interactive):
     result = sanitize(data, None, interactive_html=interactive)
     assert result.data == {}
-    assert named in result.notices[0]
-    assert HINT not in result.notices[0]
+    assert named in result.omitted[0]
+    assert result.notices[0].fix is None
 
 
 @pytest.mark.parametrize(
@@ -72,7 +71,16 @@ def test_what_is_dropped_is_named(data, named, interactive):
 def test_a_chart_gives_way_to_its_text_and_names_the_setting(data):
     result = check_bundle({**data, "text/plain": "Chart"})
     assert result.data == {"text/plain": "Chart"}
-    assert HINT in result.notices[0]
+    assert result.notices[0].fix == ChangeSetting("interactive_html", True)
+
+
+def test_one_notice_names_all_that_is_left_out():
+    (notice,) = check_bundle({"text/html": "<script></script><form>x"}).notices
+    assert notice.code == "output_removed"
+    assert str(notice) == (
+        "Left out of this output: scripts; form controls. "
+        "Show it in an isolated frame with interactive_html=True."
+    )
 
 
 def test_an_unknown_form_needs_no_notice_beside_a_rich_one():
@@ -92,30 +100,34 @@ def test_json_keeps_its_values_and_view_options():
     assert result.metadata == {"application/json": options}
 
 
-def test_json_past_a_limit_is_refused():
+def test_json_past_a_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(bundle, "MAX_JSON_VALUES", 1000)
     deep = []
     for _ in range(5000):
         deep = [deep]
-    for document, named in [(deep, "nested"), ([0] * 500_001, "values"), (10**5000, "number")]:
+    for document, named in [(deep, "nested"), ([0] * 1001, "values"), (10**5000, "number")]:
         result = check_bundle({"application/json": document})
         assert result.data == {}
-        assert named in result.notices[0]
+        assert named in result.omitted[0]
 
 
-_KEYS = st.sampled_from(
-    [
-        *("text/plain", "text/html", "text/markdown", "text/latex", "application/json"),
-        *("image/png", "image/svg+xml", "width", "root", "\ud800"),
-    ]
-)
-_JSON = st.recursive(
-    st.none() | st.booleans() | st.floats() | st.text() | _KEYS | st.just(hostile.PIXEL),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(_KEYS, inner, max_size=3),
-    max_leaves=5,
-)
+_KEYS = [
+    *("text/plain", "text/html", "text/markdown", "text/latex", "application/json"),
+    *("image/png", "image/svg+xml", "width", "root", "\ud800"),
+]
+_LEAVES = [None, True, 0.5, float("nan"), 1e308, "", "\0\x1b<\U0001f600", hostile.PIXEL, *_KEYS]
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
-@given(st.dictionaries(_KEYS, _JSON, max_size=4), _JSON)
-def test_any_json_gives_a_bundle_that_a_message_can_carry(data, metadata):
-    check_bundle(data, metadata)
+def any_json(source, depth):
+    kind, count = source.randrange(3 if depth else 1), source.randrange(4)
+    if kind == 0:
+        return source.choice(_LEAVES)
+    items = [any_json(source, depth - 1) for _ in range(count)]
+    return items if kind == 1 else dict(zip(source.sample(_KEYS, count), items, strict=True))
+
+
+def test_any_json_gives_a_bundle_that_a_message_can_carry():
+    source = random.Random(0)
+    for _ in range(300):
+        data = {key: any_json(source, 2) for key in source.sample(_KEYS, 3)}
+        check_bundle(data, any_json(source, 2))

@@ -40,4 +40,4 @@ def test_a_page_chooses_its_height_within_a_limit(asked, given):
 def test_a_page_that_would_grow_too_large_is_refused():
     result = sanitize({"text/html": "<script>" + '"' * 8_000_000}, {}, interactive_html=True)
     assert result.data == {}
-    assert "over 64 MB" in result.notices[0]
+    assert "over 64 MB" in result.omitted[0]

@@ -1,11 +1,10 @@
 import base64
+import random
 import re
 
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from . import hostile
 from .checks import check_bundle
@@ -48,7 +47,7 @@ def test_html_that_has_a_text_fallback_gives_way_to_it():
 def test_the_static_part_of_a_scripted_output_is_shown():
     source = "<p onclick=f()>kept</p><script>hidden</script>"
     assert body(source) == "<p>kept</p>"
-    assert "scripts" in check_bundle({"text/html": source}).notices[0]
+    assert "scripts" in check_bundle({"text/html": source}).omitted[0]
 
 
 def test_names_are_private_in_markup_and_rules_alike():
@@ -84,7 +83,7 @@ def test_two_outputs_never_share_a_scope():
 def test_a_rule_that_could_reach_out_is_dropped_with_a_notice(rule):
     result = check_bundle({"text/html": f"<style>{rule}</style>x"})
     assert "<style>" not in result.data["text/html"]
-    assert "some styles" in result.notices[0]
+    assert "some styles" in result.omitted[0]
 
 
 def test_a_string_in_a_rule_stays_a_string():
@@ -129,7 +128,7 @@ def test_stray_content_in_a_table_gets_a_cell():
 def test_a_table_with_too_many_styles_is_shown_without_them():
     result = check_bundle({"text/html": f"<style>{'b,' * 200_000}b{{color:red}}</style><b>x</b>"})
     assert result.data["text/html"].startswith("<section")
-    assert "styles past the limit" in result.notices[0]
+    assert "styles past the limit" in result.omitted[0]
 
 
 def test_misnesting_cannot_close_the_box_or_multiply_the_output():
@@ -154,7 +153,7 @@ def test_misnesting_cannot_close_the_box_or_multiply_the_output():
 def test_html_past_a_limit_gives_way_to_its_text(source, named):
     result = check_bundle({"text/html": source, "text/plain": "text"})
     assert result.data == {"text/plain": "text"}
-    assert named in result.notices[0]
+    assert named in result.omitted[0]
 
 
 _PIECES = """
@@ -164,8 +163,9 @@ url( ) { } b ; : , + color:red $ \\href &#92;href &lt; \x00 \n
 """
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
-@given(st.lists(st.sampled_from([*_PIECES.split(), " ", "\n"]), min_size=8, max_size=40))
-def test_any_tag_soup_comes_out_inert(pieces):
-    check_bundle({"text/html": "".join(pieces)})
-    check_bundle({"text/markdown": "".join(pieces)})
+def test_any_tag_soup_comes_out_inert():
+    source, pieces = random.Random(0), [*_PIECES.split(), " ", "\n"]
+    for _ in range(150):
+        soup = "".join(source.choices(pieces, k=source.randint(8, 40)))
+        check_bundle({"text/html": soup})
+        check_bundle({"text/markdown": soup})

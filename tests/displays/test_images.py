@@ -48,7 +48,7 @@ def test_an_image_is_known_by_its_bytes_not_its_label(kind, options):
 def test_what_is_not_an_image_is_dropped(content):
     result = check_bundle({"image/png": base64.b64encode(content).decode()})
     assert result.data == {}
-    assert "not PNG" in result.notices[0]
+    assert "not PNG" in result.omitted[0]
 
 
 def test_nothing_rides_along_in_the_base64():
@@ -59,7 +59,7 @@ def test_nothing_rides_along_in_the_base64():
 def test_a_small_file_of_very_many_pixels_is_dropped():
     result = check_bundle({"image/png": base64.b64encode(png_header(20_000)).decode()})
     assert result.data == {}
-    assert "megapixels" in result.notices[0]
+    assert "megapixels" in result.omitted[0]
 
 
 def test_images_in_html_share_one_pixel_limit():
@@ -123,4 +123,4 @@ def test_a_transparent_plot_keeps_the_background_that_it_needs(given, kept):
 def test_svg_with_entities_is_dropped():
     result = check_bundle({"image/svg+xml": '<!DOCTYPE svg [<!ENTITY a "b">]><svg>&a;</svg>'})
     assert result.data == {}
-    assert "entities" in result.notices[0]
+    assert "entities" in result.omitted[0]

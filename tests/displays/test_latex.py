@@ -36,7 +36,7 @@ def test_other_commands_are_shown_as_source_wherever_they_stand(maths):
     source = f"${maths}$"
     result = check_bundle({"text/latex": source, "text/plain": "<Math object>"})
     assert result.data == {"text/plain": source}
-    assert "LaTeX that uses \\" in result.notices[0]
+    assert "LaTeX that uses \\" in result.omitted[0]
     for mime in ("text/html", "text/markdown"):
         assert "<code>$\\" in check_bundle({mime: source}).data["text/html"]
 

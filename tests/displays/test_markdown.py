@@ -37,14 +37,14 @@ def test_markdown_is_rendered_and_its_maths_left_for_the_page(source, rendered):
 def test_a_remote_image_leaves_its_text_and_a_notice():
     result = check_bundle({"text/markdown": "a ![logo](https://example.com/a.png)"})
     assert '<img alt="logo">' in result.data["text/html"]
-    assert "an image loaded from a URL" in result.notices[0]
+    assert "an image loaded from a URL" in result.omitted[0]
 
 
 def test_markdown_that_would_grow_hugely_is_shown_as_source():
     source = f"[r]: https://example.com/{'a' * 20_000}\n\n" + "[r] " * 500
     result = check_bundle({"text/markdown": source})
     assert result.data == {"text/plain": source}
-    assert "large or complex" in result.notices[0]
+    assert "large or complex" in result.omitted[0]
 
 
 def test_markdown_that_takes_too_long_is_shown_as_source(monkeypatch):

@@ -1,6 +1,6 @@
+import random
+
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from nb_sandbox.displays import TextFilter, plain
 
@@ -64,10 +64,8 @@ def test_lone_surrogates_are_replaced():
     assert plain("a\udcffb") == "a\ufffdb"
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
-@given(
-    st.lists(st.sampled_from([*"\x1b\x1b[]P\\\x07\x9c\n ;?1mKa\ud800", "\x1b[", "1" * 63])),
-    st.lists(st.integers(0, 40)),
-)
-def test_any_text_comes_out_safe_and_the_same_in_any_chunks(pieces, cuts):
-    check_text("".join(pieces), cuts)
+def test_any_text_comes_out_safe_and_the_same_in_any_chunks():
+    source, pieces = random.Random(0), [*"\x1b\x1b[]P\\\x07\x9c\n ;?1mKa\ud800", "\x1b[", "1" * 63]
+    for _ in range(1000):
+        text = "".join(source.choices(pieces, k=source.randrange(20)))
+        check_text(text, source.sample(range(40), source.randrange(8)))
