@@ -1,20 +1,34 @@
-"""``Upstream``: the host's proxy, package index and CA, for builds and for the allow-list."""
+"""``Upstream``: the host's proxy, package indexes and CAs, for builds and for the allow-list.
+
+The settings of pip and uv are read here, since neither can be asked for them. ``pip config list``
+doesn't say which of two files wins, and ``pip config get`` reads only one. uv prints its indexes
+only from ``uv pip compile``, which leaves out their logins and may overwrite a project's files.
+"""
 
 from __future__ import annotations
 
+import base64
 import configparser
 import contextlib
+import functools
+import importlib
+import ipaddress
 import os
 import re
 import shlex
 import sys
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote, urlsplit
 
-from ..system import text as encodings
-from .uv_indexes import read_indexes
+from ..system import WINDOWS
+from ..system.text import decode, unix_newlines
+from .hosts import AllowList, Reach, Rule, authority, is_address, is_loopback, normal_host
+from .python_path import other_environments
 
+INDEX_VARIABLES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL")
 _PIP_FILES = (
     "/etc/xdg/pip/pip.conf",
     "/etc/pip.conf",
@@ -31,10 +45,43 @@ _OF_THE_INDEX = (
     *("cert", "client-cert", "keyring-provider", "timeout", "default-timeout", "retries"),
 )
 _LOOPBACK = re.compile(r"(^|//|@)(localhost|127(\.\d+){3}|\[::1\])(?=[:/\s]|$)")
+_NOT_URLS = ("NO_PROXY", "PIP_TRUSTED_HOST")
+_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[\w+/=\s]+-----END CERTIFICATE-----")
 
 
 @dataclass(frozen=True)
+class PackageIndex:
+    url: str
+    """Without a user, a password or a query."""
+    rule: Rule
+
+
+@dataclass(frozen=True)
+class Gateway:
+    """A proxy of the host's."""
+
+    host: str
+    port: int
+    headers: dict[str, str] = field(repr=False)
+
+
+def indexes_in(text: str) -> list[PackageIndex]:
+    found = []
+    for word in text.split():
+        with contextlib.suppress(ValueError, KeyError):
+            url = urlsplit(word)
+            host, usual = normal_host(url.hostname or ""), {"http": 80, "https": 443}[url.scheme]
+            rule = Rule(host, url.port or usual, reach=Reach.LOCAL)
+            found.append(
+                PackageIndex(f"{url.scheme}://{authority(host, url.port)}{url.path}", rule)
+            )
+    return found
+
+
+@dataclass(frozen=True, repr=False)
 class Upstream:
+    """It holds passwords, so it has no repr."""
+
     proxies: Mapping[str, str]
     pip: Mapping[str, str]
     authorities: bytes
@@ -68,8 +115,47 @@ class Upstream:
             proxies |= {"no_proxy": direct, "NO_PROXY": direct}
         return Upstream(proxies, pip, self.authorities)
 
+    def indexes(self, *variables: str) -> list[PackageIndex]:
+        return indexes_in(" ".join(self.pip.get(name, "") for name in variables or INDEX_VARIABLES))
 
-_NOT_URLS = ("NO_PROXY", "PIP_TRUSTED_HOST")
+    @functools.cached_property
+    def trusted(self) -> tuple[str, ...]:
+        """The CAs of the host's named bundles, which may all be private, and the public ones."""
+        found = _CERTIFICATE.findall(self.authorities + _public_authorities())
+        return tuple(f"{each.decode()}\n" for each in dict.fromkeys(found))
+
+    def gateway(self, host: str, port: int, tunnel: bool) -> Gateway | None:
+        """The proxy to go through, if any. Raises ``ValueError`` for one that can't be used."""
+        text = self.proxies.get("https_proxy" if tunnel else "http_proxy", "")
+        if "PIP_PROXY" in self.pip:
+            pypi = AllowList.of(["pypi"], [index.rule for index in self.indexes()])
+            text = self.pip["PIP_PROXY"] if pypi.names(host, port) else text
+        if not text or is_loopback(host) or bypasses(self.proxies.get("no_proxy", ""), host, port):
+            return None
+        url = urlsplit(text if "://" in text else f"http://{text}")
+        if url.scheme != "http" or not url.hostname:
+            raise ValueError("not a plain HTTP proxy")
+        headers = {}
+        if url.username is not None:
+            pair = f"{unquote(url.username)}:{unquote(url.password or '')}"
+            headers["Proxy-Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
+        return Gateway(url.hostname, url.port or 80, headers)
+
+
+def bypasses(no_proxy: str, host: str, port: int) -> bool:
+    """Whether ``NO_PROXY`` covers a host: by ``*``, by name or domain, or by address or range."""
+    for word in no_proxy.lower().replace(",", " ").split():
+        name = word.lstrip("*.").removesuffix(f":{port}").strip("[]")
+        if word == "*" or name == host:
+            return True
+        if not is_address(host):
+            if host.endswith("." + name):
+                return True
+            continue
+        with contextlib.suppress(ValueError):
+            if ipaddress.ip_address(host) in ipaddress.ip_network(name, strict=False):
+                return True
+    return False
 
 
 def read_upstream() -> Upstream:
@@ -102,12 +188,12 @@ def download_environment() -> dict[str, str]:
 
 def _pip_settings() -> dict[str, str]:
     from_files = os.environ.get("PIP_CONFIG_FILE") != os.devnull
-    settings = read_indexes(from_files)
+    settings = _uv_indexes(from_files)
     for path in _PIP_FILES if from_files else ():
         parser = configparser.RawConfigParser()
-        with contextlib.suppress(configparser.Error, OSError):
+        with contextlib.suppress(configparser.Error, OSError, UnicodeError):
             data = Path(os.path.expanduser(os.path.expandvars(path))).read_bytes()
-            parser.read_string(encodings.unix_newlines(encodings.decode(data)))
+            parser.read_string(unix_newlines(decode(data)))
         for section in filter(parser.has_section, ("global", "install")):
             settings |= {key.replace("_", "-"): value for key, value in parser.items(section)}
     for name, value in os.environ.items():
@@ -118,9 +204,92 @@ def _pip_settings() -> dict[str, str]:
 
 def _certificates(paths: list[str | None]) -> bytes:
     """Return only the certificates. They stay in a layer, and a bundle may hold a private key."""
-    pattern = rb"-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----"
     found = []
     for path in filter(None, paths):
         with contextlib.suppress(OSError):
-            found += re.findall(pattern, Path(path).expanduser().read_bytes(), re.DOTALL)
+            found += _CERTIFICATE.findall(Path(path).expanduser().read_bytes())
     return b"\n".join(dict.fromkeys(found))
+
+
+@functools.cache
+def _public_authorities() -> bytes:
+    """The system's. Where Python finds none, as on a Mac, they are certifi's."""
+    import ssl
+
+    import certifi
+
+    if found := _certificates([ssl.get_default_verify_paths().openssl_cafile]):
+        return found
+    stored = ssl.create_default_context().get_ca_certs(binary_form=True) if WINDOWS else []
+    return (
+        _certificates([certifi.where()]) + "".join(map(ssl.DER_cert_to_PEM_cert, stored)).encode()
+    )
+
+
+def _uv_indexes(from_files: bool) -> dict[str, str]:
+    """As pip would name them. Variables come first, then the project, the user and the system."""
+    env = os.environ
+    defaults = f"{env.get('UV_DEFAULT_INDEX', '')} {env.get('UV_INDEX_URL', '')}".split()
+    extras = f"{env.get('UV_INDEX', '')} {env.get('UV_EXTRA_INDEX_URL', '')}".split()
+    defaults, extras = list(map(_from_variable, defaults)), list(map(_from_variable, extras))
+    for table in _uv_tables() if from_files else ():
+        # uv itself refuses a file that has another shape.
+        with contextlib.suppress(LookupError, TypeError, AttributeError):
+            for index in table.get("index", ()):
+                # An explicit one is only for the packages that name it, which pip can't express.
+                if not index.get("explicit") and index.get("format") != "flat":
+                    url = _with_login(index.get("name", ""), index["url"])
+                    (defaults if index.get("default") else extras).extend(_urls([url]))
+            for part in table.get("pip", {}), table:
+                defaults += _urls([part.get("index-url", "")])
+                extras += _urls(part.get("extra-index-url", ()))
+    found = {"index-url": "".join(defaults[:1]), "extra-index-url": " ".join(dict.fromkeys(extras))}
+    return {name: value for name, value in found.items() if value}
+
+
+def _uv_tables() -> Iterator[dict[str, Any]]:
+    """Only the project that the kernel's environment was made from is read.
+
+    A file beside the notebook may have come with it, and must not choose what the host fetches.
+    """
+    env = os.environ
+    if named := env.get("UV_CONFIG_FILE"):
+        yield _read_toml(Path(named))
+        return
+    if env.get("UV_NO_CONFIG", "").lower() in ("1", "true", "yes", "on"):
+        return
+    for prefix in Path(sys.prefix), *other_environments():
+        if prefix.name == ".venv":
+            own = prefix.with_name("uv.toml")
+            yield _read_toml(own if os.path.isfile(own) else prefix.with_name("pyproject.toml"))
+    if WINDOWS:
+        folders = [env.get("APPDATA"), env.get("PROGRAMDATA")]
+    else:
+        folders = [env.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "/etc"]
+    for folder in filter(None, folders):
+        yield _read_toml(Path(folder, "uv/uv.toml"))
+
+
+def _read_toml(path: Path) -> Any:
+    toml = importlib.import_module("tomllib" if sys.version_info >= (3, 11) else "tomli")
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+        table = toml.loads(path.read_text("utf-8-sig"))
+        return table["tool"]["uv"] if path.name == "pyproject.toml" else table
+    return {}
+
+
+def _from_variable(word: str) -> str:
+    named = re.fullmatch(r"([\w.-]+)=(.+)", word)
+    return _with_login(named[1], named[2]) if named else word
+
+
+def _with_login(name: str, url: str) -> str:
+    stem = f"UV_INDEX_{re.sub(r'[^A-Z0-9]', '_', name.upper())}"
+    user, password = (os.environ.get(f"{stem}_{part}", "") for part in ("USERNAME", "PASSWORD"))
+    if not (user or password) or re.match(r"\w+://[^/]*@", url):
+        return url
+    return url.replace("://", f"://{quote(user, safe='')}:{quote(password, safe='')}@", 1)
+
+
+def _urls(words: list[str]) -> list[str]:
+    return [word for word in words if re.fullmatch(r"https?://\S+", word)]

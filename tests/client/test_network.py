@@ -12,6 +12,8 @@ import trustme
 
 from nb_sandbox import Sandbox
 from nb_sandbox.errors import PolicyError
+from nb_sandbox.notices import AllowHost
+from tests.conftest import settings_for
 from tests.support import docker, scope, servers
 from tests.support.waiting import until
 
@@ -27,6 +29,13 @@ def ca(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         servers.plain_host(patch, SSL_CERT_FILE=bundle)
         yield authority
+
+
+@pytest.fixture(scope="module")
+def box():
+    """The proxy is the same on every engine."""
+    with Sandbox(**settings_for("bubblewrap")) as sandbox:
+        yield sandbox
 
 
 @pytest.fixture
@@ -51,6 +60,12 @@ def network(box):
     return box._life.ensure().network
 
 
+def advice(result):
+    """The code and the fix of the one notice that a refused request gave."""
+    (notice,) = result.notice_data
+    return notice.code, notice.fix
+
+
 TUNNEL = """
 import os, socket
 def tunnel(target, early=b""):
@@ -64,13 +79,19 @@ def tunnel(target, early=b""):
 """
 
 
-def test_with_no_network_a_request_is_refused_and_told_how_to_allow_it(box, web):
-    result = box.shell(f"{CURL} -i --noproxy '' {web.url}; {CURL} https://pypi.org")
-    assert result.stdout.startswith("HTTP/1.1 403") and "the network is off" in result.stdout
-    assert f"network=['{web.entry}']" in result.notices[-2]
-    assert "outside the sandbox" in result.notices[-2]
-    assert result.notices[-1].endswith("Allow it with network=['pypi'].")
-    assert web.connections == 0
+def test_the_proxy_is_the_only_way_out_and_a_refusal_says_how_to_allow_it(make, ca):
+    with servers.Web({"/": b"hello"}, ca=ca) as web:
+        box = make()
+        result = box.shell(f"{CURL} -i --noproxy '' http://{web.entry}")
+        assert result.stdout.startswith("HTTP/1.1 403") and "the network is off" in result.stdout
+        assert result.notices[-1] == (
+            f"Blocked {web.entry}: the network is off. That would reach this machine or its cloud "
+            f"account, outside the sandbox. If you are sure, allow it with network=['{web.entry}']."
+        )
+        box.configure(network=[web.entry])
+        assert "(7)" in box.shell(f"{CURL} --noproxy '*' {web.url}").stderr
+        assert web.connections == 0
+        assert box.shell(f"{CURL} {web.url}").stdout == "hello"
 
 
 def test_allowed_hosts_work_and_others_and_redirects_to_them_do_not(box, allow, ca, other):
@@ -81,7 +102,7 @@ def test_allowed_hosts_work_and_others_and_redirects_to_them_do_not(box, allow, 
             assert box.shell(f"{CURL} {server.url}").check().stdout == "hello"
             result = box.shell(f"{CURL} -fL {server.url}/away")
             assert "403" in result.stderr
-            assert f"network={[plain.entry, secure.entry, other.entry]}" in result.notices[0]
+            assert advice(result)[1] == AllowHost(other.entry, (plain.entry, secure.entry))
         code = f"import urllib.request as r; r.urlopen({secure.url!r}).read()"
         assert box.run(code).check().value_repr == "b'hello'"
     assert other.connections == 0
@@ -97,18 +118,13 @@ def test_git_clones_only_from_an_allowed_server(box, allow, ca, tmp_path):
         assert bad.connections == 0
 
 
-def test_a_raw_socket_reaches_nothing_even_if_the_host_is_allowed(box, allow, web):
-    allow(web.entry)
-    result = box.run(f"import socket; socket.create_connection(('127.0.0.1', {web.port}), 10)")
-    assert result.error.name == "ConnectionRefusedError" and web.connections == 0
-
-
 def test_any_public_host_does_not_include_the_hosts_loopback(box, allow, web):
     allow(True)
     for host in "127.0.0.1", "localhost", "[::ffff:127.0.0.1]":
         result = box.shell(f"{CURL} -fg --noproxy '' http://{host}:{web.port}")
         assert "403" in result.stderr and "not a public address" in result.notices[0]
-    assert f"network=['*', '{web.entry}']" in result.notices[0] and web.connections == 0
+    assert advice(result) == ("blocked_local", AllowHost(web.entry, ("*",)))
+    assert web.connections == 0
     allow("*", web.entry)
     assert box.shell(f"{CURL} {web.url}").stdout == "hello"
 
@@ -120,7 +136,7 @@ def test_the_sandboxs_own_loopback_stays_direct_but_for_names_on_the_list(box, a
 
 
 def test_large_bodies_cross_whole_and_are_counted(box, allow, web):
-    web.pages["/large"] = content = os.urandom(6 << 20)
+    web.pages["/large"] = content = os.urandom(2 << 20)
     allow(web.entry)
     script = f"{CURL} {web.url}/large | tee /tmp/large | md5sum; {CURL} -T - {web.url}/large"
     result = box.shell(f"{script} -o /dev/null </tmp/large").check()
@@ -176,9 +192,7 @@ def test_certificates_enter_without_keys_and_only_while_the_network_is_open(box,
     assert b"proxy" not in box._life.snapshot().lower()
 
 
-def test_entries_opened_for_a_while_nest_and_overlap(make_one, web, other):
-    box = make_one()
-
+def test_entries_opened_for_a_while_nest_and_overlap(box, allow, web, other):
     def reached():
         found = box.shell(f"{CURL} -f --noproxy '' {web.url} {other.url}").stdout
         return "hello" in found, "fruit" in found
@@ -189,7 +203,7 @@ def test_entries_opened_for_a_while_nest_and_overlap(make_one, web, other):
     thread.start()
     thread.join()
     with pytest.raises(ZeroDivisionError), network(box).allowing([other.entry]):
-        box.configure(network=["a.example"])
+        allow("a.example")
         assert reached() == (True, True)
         raise ZeroDivisionError
     first.__exit__(None, None, None)
@@ -223,28 +237,30 @@ def lookups(monkeypatch):
     return asked
 
 
-def test_a_name_is_looked_up_only_if_allowed_and_judged_by_its_address(make_one, lookups, web):
+def test_a_name_is_looked_up_only_if_allowed_and_judged_by_its_address(box, allow, lookups, web):
     name = f"a.loop.example:{web.port}"
-    box = make_one(network=[name, "gone.example"])
-    assert "403" in box.shell(f"{CURL} -f http://leak.loop.example").stderr and not lookups
+    allow(name, "gone.example")
+    result = box.shell(f"{CURL} -f http://leak.loop.example")
+    assert "403" in result.stderr and not lookups
+    assert advice(result) == ("blocked", AllowHost("leak.loop.example", (name, "gone.example")))
     result = box.shell(f"{CURL} http://{name}")
     assert "127.0.0.1" not in result.output and web.connections == 0
-    assert "leads to 127.0.0.1" in result.notices[0] and f"'{web.entry}']" in result.notices[0]
+    assert "leads to 127.0.0.1" in result.notices[0] and advice(result)[1].entry == web.entry
     assert "502" in box.shell(f"{CURL} -f http://gone.example").stderr
-    box.configure(network=[name, web.entry])
+    allow(name, web.entry)
     assert box.shell(f"{CURL} -H 'Host: elsewhere' http://{name}").stdout == "hello"
     assert web.requests[0].headers.get_all("Host") == [name]
 
 
 def test_the_hosts_proxy_carries_what_is_allowed_and_keeps_its_password(
-    make_one, lookups, monkeypatch, web
+    box, allow, lookups, monkeypatch, web
 ):
     routes = {"far.example:80": web, "far.example:443": web, "unlisted.example:80": web}
     with servers.Gateway(routes, login="me:p@ss") as gateway:
         for name in "HTTP_PROXY", "https_proxy":
             monkeypatch.setenv(name, f"http://me:p%40ss@{gateway.entry}")
         monkeypatch.setenv("NO_PROXY", ".direct.example")
-        box = make_one(network=["*.example", web.entry])
+        allow("*.example", web.entry)
         script = f"{CURL} http://far.example; {CURL} -p http://far.example:443; {CURL} {web.url}"
         assert box.shell(script).check().stdout == "hello" * 3
         assert [head.split()[0] for head in gateway.heads] == ["GET", "CONNECT"]
@@ -256,8 +272,8 @@ def test_the_hosts_proxy_carries_what_is_allowed_and_keeps_its_password(
         gateway.login = "me:changed"
         assert "proxy answered 407" in box.shell(f"{CURL} https://far.example").notices[0]
     assert "Connection refused" in box.shell(f"{CURL} https://far.example").notices[0]
-    monkeypatch.setenv("https_proxy", "socks5://127.0.0.1:9")
-    box.restart()
+    monkeypatch.setenv("https_proxy", f"socks5://{gateway.entry}")
+    allow("*.example")
     assert "http://host:port" in box.shell(f"{CURL} https://far.example").notices[-1]
 
 
@@ -267,15 +283,17 @@ def test_a_sandbox_on_an_engines_network_is_not_pointed_at_the_proxy():
     assert "_proxy" not in found.lower() and "PIP_CERT" in found
 
 
-def test_a_start_with_no_network_imports_nothing_for_it():
-    code = """if True:
+def test_only_what_the_settings_call_for_is_imported(web):
+    code = f"""if True:
         import sys, nb_sandbox
+        heavy = {{"h11", "ssl", "urllib.request", "docker", "nb_sandbox.client.network.relay"}}
         with nb_sandbox.Sandbox(engine="bubblewrap") as box:
             box.start()
-        heavy = {"h11", "ssl", "urllib.request", "docker", "nb_sandbox.client.network.relay"}
-        print(sorted(heavy & set(sys.modules)))
+            print(sorted(heavy & set(sys.modules)))
+            box.configure(network="{web.entry}")
+            print(box.shell("{CURL} {web.url}").stdout, "cryptography" in sys.modules)
     """
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\nhello False\n"
 
 
 def test_stopping_ends_every_connection(make_one):

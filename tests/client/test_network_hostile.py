@@ -1,13 +1,12 @@
 """The proxy against bad requests, and against a guest that is only a script of frames."""
 
 import queue
+import random
 import socket
 import threading
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from nb_sandbox import SandboxPolicy
 from nb_sandbox.client.backlog import Backlog
@@ -69,17 +68,18 @@ def test_a_bad_request_is_refused(data, status):
     assert caught.value.response().startswith(b"HTTP/1.1 %d " % status)
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
-@given(st.integers(0, 110), st.integers(0, 3), st.binary(max_size=4))
-def test_a_damaged_request_is_refused_or_has_the_judged_host(at, length, junk):
+def test_a_damaged_request_is_refused_or_has_the_judged_host():
     data = get("http://a.example/p", "Transfer-Encoding: chunked\r\n") + b"2\r\nhi\r\n0\r\n\r\n"
-    read = reader(data[:at] + junk + data[at + length :])
-    try:
-        request = Request(read)
-    except ProxyRefusal:
-        return
-    sent = b"".join(request.forwarded(read, None))
-    assert sent.split(b"\r\n")[1].startswith(f"Host: {request.host}".encode())
+    source = random.Random(0)
+    for at in [*range(len(data))] * 5:
+        junk = bytes(source.choices(b"\0\t\r\n :/@?#.0a\xff", k=source.randrange(4)))
+        read = reader(data[:at] + junk + data[at + source.randrange(4) :])
+        try:
+            request = Request(read)
+        except ProxyRefusal:
+            continue
+        sent = b"".join(request.forwarded(read, None))
+        assert sent.split(b"\r\n")[1].startswith(f"Host: {request.host}".encode())
 
 
 @pytest.mark.parametrize("size", [1, 1 << 30])
@@ -181,8 +181,7 @@ def test_a_flood_of_blocked_hosts_pushes_out_no_other_notice(script):
         script.ask(number, get(f"http://n{number}.invalid/"))
     until(lambda: len(script.told(wire.DATA)) == 100)
     earlier, first, *rest = script.client.backlog.take_notices()
-    assert earlier == "earlier" and len(rest) < 20
-    assert "Allow it with network=['*.example', 'n" in first
+    assert (earlier.code, first.code) == ("test", "blocked") and len(rest) < 20
 
 
 def test_an_address_of_this_machine_is_known_as_its_own(monkeypatch):

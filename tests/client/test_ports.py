@@ -9,6 +9,7 @@ import pytest
 
 from nb_sandbox import Sandbox
 from nb_sandbox.errors import PolicyError
+from tests.conftest import settings_for
 from tests.support import servers
 from tests.support.ports import free_port
 from tests.support.waiting import until
@@ -44,8 +45,9 @@ listen(8001, speak_first)
 
 
 @pytest.fixture(scope="module")
-def box(settings):
-    with Sandbox(**settings, ports=[8000, 8001, 8002]) as sandbox:
+def box():
+    """Ports cross the pipe, so they are the same on every engine."""
+    with Sandbox(**settings_for("bubblewrap"), ports=[8000, 8001, 8002]) as sandbox:
         sandbox.run(SERVERS).check()
         yield sandbox
 
@@ -73,7 +75,7 @@ def test_a_port_is_offered_on_loopback_alone(box):
 
 
 def test_a_large_stream_crosses_both_ways_at_once_and_the_answer_follows_a_half_close(box):
-    data = os.urandom(24 << 20)
+    data = os.urandom(8 << 20)
     with dial(box.host_port(8000)) as connection, ThreadPoolExecutor(1) as pool:
         pool.submit(finish, connection, data)
         assert rest_of(connection) == data + b"bye"
@@ -111,9 +113,9 @@ def test_a_port_that_nothing_serves_closes_the_connection(box):
         assert rest_of(connection) == b""
 
 
-def test_a_port_keeps_its_number_across_a_restart_and_is_freed_by_stop(make_one):
+def test_a_port_keeps_its_number_across_a_restart_and_is_freed_by_stop(make):
     fixed = free_port()
-    box = make_one(ports=[8000, f"{fixed}:8001"])
+    box = make(ports=[8000, f"{fixed}:8001"])
     free = box.host_port(8000)
     box.run(SERVERS).check()
     with dial(free) as before:

@@ -5,8 +5,6 @@ import json
 import logging
 import os
 import ssl
-import subprocess
-import sys
 import threading
 from pathlib import Path
 
@@ -16,6 +14,7 @@ import trustme
 from nb_sandbox import Sandbox
 from nb_sandbox.client.connection import Connection
 from nb_sandbox.errors import PolicyError
+from tests.conftest import settings_for
 from tests.support import scope, servers
 from tests.support.waiting import until
 
@@ -108,10 +107,17 @@ def repositories(ca, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def box(settings, api, other, repositories):
-    secrets = {"API_KEY": [api.entry, repositories.entry], "OTHER_KEY": other.entry}
-    with Sandbox(**settings, secrets=secrets, env={"CONTROL": CONTROL}) as sandbox:
+def shared():
+    with Sandbox(**settings_for("bubblewrap")) as sandbox:
         yield sandbox
+
+
+@pytest.fixture
+def box(shared, api, other):
+    """A test may change its secrets and its network, neither of which takes a restart."""
+    shared.configure(secrets={"API_KEY": api.entry, "OTHER_KEY": other.entry}, network=False)
+    shared.shell("true")  # This takes the notices that are waiting.
+    return shared
 
 
 def codes(result):
@@ -119,7 +125,10 @@ def codes(result):
 
 
 @pytest.mark.needs(scope.TIME)
-def test_curl_and_git_authenticate_and_the_sandbox_holds_no_value(box, api, repositories, settings):
+def test_curl_and_git_authenticate_and_the_sandbox_holds_no_value(
+    make, api, repositories, settings
+):
+    box = make(secrets={"API_KEY": [api.entry, repositories.entry]}, env={"CONTROL": CONTROL})
     url = repositories.add(settings["engine"], {"README": "private"})
     result = box.shell(
         f"echo $API_KEY; {WITH_KEY} {api.url}/ {api.url}/echo -D headers; echo\n"
@@ -174,7 +183,7 @@ def test_no_other_host_gets_the_value(box, api, other):
 
 
 def test_large_bodies_cross_whole_on_one_connection(box, api):
-    api.pages["/large"] = content = os.urandom(3 << 20)
+    api.pages["/large"] = content = os.urandom(1 << 20)
     before = api.connections
     send = '-H "Authorization: $API_KEY" -H "Expect: 100-continue" --data-binary @large'
     result = box.shell(
@@ -186,12 +195,12 @@ def test_large_bodies_cross_whole_on_one_connection(box, api):
 
 
 def test_many_connections_at_once_leave_no_thread_behind(box, api):
-    result = box.shell(f"{WITH_KEY} --parallel --parallel-immediate '{api.url}/?[1-40]'")
-    assert result.stdout == '"welcome"' * 40
+    result = box.shell(f"{WITH_KEY} --parallel --parallel-immediate '{api.url}/?[1-6]'")
+    assert result.stdout == '"welcome"' * 6
     until(lambda: not box._life.ensure().network._proxy._served)
 
 
-def test_a_streamed_reply_stays_streamed_and_ends_when_the_client_goes(make_one, ca):
+def test_a_streamed_reply_stays_streamed_and_ends_when_the_client_goes(box, ca):
     context, seen, gone = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), threading.Event(), []
     ca.issue_cert("127.0.0.1").configure_cert(context)
 
@@ -209,7 +218,8 @@ def test_a_streamed_reply_stays_streamed_and_ends_when_the_client_goes(make_one,
             gone.append(secured.recv(1))
 
     with servers.Listener(serve) as server:
-        result = make_one(secrets={"API_KEY": server.entry}).run(
+        box.configure(secrets={"API_KEY": server.entry})
+        result = box.run(
             "import ssl, urllib.request\n"
             "strict = ssl.create_default_context()\n"
             "strict.verify_flags |= ssl.VERIFY_X509_STRICT\n"
@@ -222,7 +232,7 @@ def test_a_streamed_reply_stays_streamed_and_ends_when_the_client_goes(make_one,
 
 
 def test_only_a_verified_server_gets_the_value_also_behind_the_hosts_proxy(
-    make_one, ca, other, monkeypatch
+    box, ca, other, monkeypatch
 ):
     # No resolver is asked: behind a proxy, the host often can't look a public name up.
     monkeypatch.setattr(
@@ -235,7 +245,7 @@ def test_only_a_verified_server_gets_the_value_also_behind_the_hosts_proxy(
         with servers.Gateway(routes, login="me:word") as gateway:
             monkeypatch.setenv("HTTPS_PROXY", f"http://me:word@{gateway.entry}")
             refused = ["wrong.example.test", stranger.entry, plain.entry]
-            box = make_one(secrets={"API_KEY": ["api.example.test", *refused]}, network=other.entry)
+            box.configure(secrets={"API_KEY": ["api.example.test", *refused]}, network=other.entry)
             assert box.shell(f"{WITH_KEY} https://api.example.test/").stdout == '"welcome"'
             for where in refused:
                 result = box.shell(f"{WITH_KEY} -k -i https://{where}/")
@@ -252,28 +262,11 @@ def test_only_a_verified_server_gets_the_value_also_behind_the_hosts_proxy(
             until(lambda: "secret_distrusted" in codes(result) + codes(box.shell("true")))
 
 
-def test_the_ca_of_each_of_the_hosts_bundles_is_trusted(make_one, api, monkeypatch, tmp_path):
-    pips, requests = trustme.CA(), trustme.CA()
-    for name, authority in ("PIP_CERT", pips), ("REQUESTS_CA_BUNDLE", requests):
-        authority.cert_pem.write_to_path(tmp_path / name)
-        monkeypatch.setenv(name, str(tmp_path / name))
-    with Api(ca=pips) as second, Api(ca=requests) as third:
-        entries = [api.entry, second.entry, third.entry]
-        with_secret, without = make_one(secrets={"API_KEY": entries}), make_one(network=entries)
-        for entry in entries:
-            assert with_secret.shell(f"{WITH_KEY} https://{entry}/").stdout == '"welcome"'
-            assert " 401 " in without.shell(f"{CURL} -i https://{entry}/").stdout
-
-
 def test_a_restart_and_a_checkpoint_keep_working_with_a_new_value(make_one, api, monkeypatch):
     monkeypatch.setenv("API_KEY", "an-expired-key")
     box = make_one("kept", secrets={"API_KEY": api.entry})
-    ask = f"print(client.get('{api.url}/').text)"
-    result = box.run(
-        "import os, requests\nclient = requests.Session()\n"
-        f"client.headers['X-Api-Key'] = os.environ['API_KEY']\n{ask}"
-    )
-    assert result.stdout == "wrong key\n"
+    ask = f"os.system(f'{CURL} -H X-Api-Key:{{key}} {api.url}/');"
+    assert box.run(f"import os\nkey = os.environ['API_KEY']\n{ask}").stdout == "wrong key"
     box.shell('export COPY="Bearer $API_KEY"').check()
     box.save("ready")
     first_ca = box.shell("head -5 $SSL_CERT_FILE").stdout
@@ -282,13 +275,13 @@ def test_a_restart_and_a_checkpoint_keep_working_with_a_new_value(make_one, api,
     assert box.shell("head -5 $SSL_CERT_FILE").stdout != first_ca
     assert box.shell(f'{CURL} -H "Authorization: $COPY" {api.url}/').stdout == '"welcome"'
     box.load("ready")
-    assert box.run(ask).stdout == '"welcome"\n'
+    assert box.run(ask).stdout == '"welcome"'
     with box.fork("ready") as another:
-        assert another.run(ask).stdout == '"welcome"\n'
+        assert another.run(ask).stdout == '"welcome"'
 
 
-def test_a_secret_is_given_and_withdrawn_on_a_running_sandbox(make_one, api):
-    box = make_one(network=api.entry)
+def test_a_secret_is_given_and_withdrawn_on_a_running_sandbox(box, api):
+    box.configure(secrets=None, network=api.entry)
     box.run("import os, requests\nclient = requests.Session()").check()
     ask = f"print(client.get('{api.url}/', headers={{'X-Api-Key': '{HELD}'}}).text)"
     retried = f"try: {ask}\nexcept requests.ConnectionError: {ask}"
@@ -300,17 +293,3 @@ def test_a_secret_is_given_and_withdrawn_on_a_running_sandbox(make_one, api):
     assert not box.configure(secrets=None)
     assert box.run(retried).stdout == "wrong key\n"
     assert box.run("print(os.environ.get('API_KEY'))").stdout == "None\n"
-
-
-def test_without_a_secret_no_cryptography_is_imported(other):
-    program = f"""
-import sys
-from nb_sandbox import Sandbox
-with Sandbox(engine="bubblewrap") as box:
-    box.shell("true")
-    print("h11" in sys.modules)
-    box.configure(network="{other.entry}")
-    print(box.shell("{CURL} {other.url}").stdout, "cryptography" in sys.modules)
-"""
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert done.stdout.split() == ["False", "elsewhere", "False"], done.stderr

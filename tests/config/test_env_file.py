@@ -40,8 +40,8 @@ def test_a_name_that_the_file_lacks_stays_and_is_told_without_the_value(read, na
     given = read(f"RAW=hunter${{{name}}}\nLATER=1\n", forward_env=["ON_HOST"])
     assert given.values["RAW"] == f"hunter${{{name}}}"
     (notice,) = given.notices
-    assert "in RAW was left as written" in notice
-    assert name not in notice and "hunter" not in notice
+    assert notice.code == "env_not_expanded" and " RAW " in notice.text
+    assert name not in str(notice) and "hunter" not in str(notice)
 
 
 def test_a_value_built_from_a_secret_is_masked(read):

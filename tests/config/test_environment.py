@@ -1,12 +1,11 @@
 """What enters of the host's environment, and where secrets never show."""
 
+import itertools
 import subprocess
 from pathlib import Path
 
 import psutil
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from nb_sandbox import SandboxPolicy
 from nb_sandbox.client.masks import Masks, StreamMask
@@ -47,19 +46,19 @@ def test_a_pattern_skips_secrets_and_an_exact_name_does_not(monkeypatch):
         monkeypatch.setenv(name, value)
     found = gather(SandboxPolicy(forward_env=["MY_*", "MY_KEY", "MY_UNSET"]))
     assert found.values == {"MY_REGION": "north", "MY_KEY": "k"}
-    assert sorted(notice.split()[0] for notice in found.notices) == [
+    assert sorted(notice.text.split()[0] for notice in found.notices) == [
         "MY_TOKEN",
         "MY_UNSET",
         "MY_URL",
     ]
 
 
-@settings(derandomize=True, max_examples=200, deadline=None, database=None)
-@given(st.lists(st.sampled_from(["abcab", "ab", "c", "x", "abc"])), st.integers(1, 7))
-def test_a_secret_is_masked_however_the_stream_is_cut(parts, size):
-    text, mask = "".join(parts), StreamMask(Masks({"A": "abcab"}))
-    pieces = [mask.feed(text[at : at + size].encode()) for at in range(0, len(text), size)]
-    assert b"".join([*pieces, mask.flush()]).decode() == text.replace("abcab", "***")
+@pytest.mark.parametrize("size", range(1, 8))
+def test_a_secret_is_masked_however_the_stream_is_cut(size):
+    for parts in itertools.product(["abcab", "ab", "c", "x", "abc"], repeat=3):
+        text, mask = "".join(parts), StreamMask(Masks({"A": "abcab"}))
+        pieces = [mask.feed(text[at : at + size].encode()) for at in range(0, len(text), size)]
+        assert b"".join([*pieces, mask.flush()]).decode() == text.replace("abcab", "***")
 
 
 def test_a_forwarded_value_is_usable_and_shows_nowhere(make, monkeypatch, state_dir, caplog):

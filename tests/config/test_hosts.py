@@ -3,11 +3,8 @@
 import ipaddress
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from nb_sandbox import SandboxPolicy
-from nb_sandbox.client.network.site import bypasses, indexes_in
 from nb_sandbox.config.hosts import (
     PRESETS,
     AllowList,
@@ -17,6 +14,7 @@ from nb_sandbox.config.hosts import (
     normal_host,
     reach_of,
 )
+from nb_sandbox.config.upstream import bypasses, indexes_in
 from nb_sandbox.errors import PolicyError
 
 PUBLIC = "93.184.216.34"
@@ -28,6 +26,7 @@ ADDRESSES = {
     "2001::1 224.0.0.1 ff02::1 255.255.255.255 240.0.0.1 100.100.100.200 168.63.129.16 "
     "192.0.0.192 fd00:ec2::254",
 }
+EVERY_ADDRESS = " ".join(ADDRESSES.values()).split()
 
 
 def reaches(entries, host, address, port=443):
@@ -40,12 +39,13 @@ def test_addresses_are_rated_by_where_they_lead(reach):
     assert rated == dict.fromkeys(rated, reach)
 
 
-@settings(derandomize=True, deadline=None)
-@given(st.ip_addresses(v=4))
-def test_wrapping_an_address_in_ipv6_never_changes_its_rating(address):
-    six_to_four = ipaddress.IPv6Address(0x2002 << 112 | int(address) << 80)
-    for wrapped in f"::ffff:{address}", f"64:ff9b::{address}", str(six_to_four):
-        assert reach_of(wrapped) == reach_of(str(address))
+def test_wrapping_an_address_in_ipv6_never_changes_its_rating():
+    for address in (each for each in EVERY_ADDRESS if ":" not in each):
+        six_to_four = ipaddress.IPv6Address(
+            0x2002 << 112 | int(ipaddress.ip_address(address)) << 80
+        )
+        for wrapped in f"::ffff:{address}", f"64:ff9b::{address}", str(six_to_four):
+            assert reach_of(wrapped) == reach_of(address)
 
 
 @pytest.mark.parametrize(
@@ -124,17 +124,13 @@ def test_a_bad_entry_says_what_to_write(entry, words):
         SandboxPolicy(network=[entry])
 
 
-@settings(derandomize=True, deadline=None)
-@given(
-    st.ip_addresses().map(str)
-    | st.sampled_from([*PRESETS, "yes", "pipy", "pypi.org", "a.hf.co"])
-    | st.from_regex(r"[a-z][a-z0-9]{0,8}(\.[a-z]{1,5}){0,2}", fullmatch=True),
-    st.sampled_from([80, 443]) | st.integers(1, 65535),
-)
-def test_the_suggested_entry_is_valid_and_allows_the_destination(host, port):
-    host = normal_host(host)
-    entries = SandboxPolicy(network=[entry_for(host, port)]).network
-    assert AllowList.of(entries).names(host, port)
+@pytest.mark.parametrize("port", [1, 80, 443, 65535])
+def test_the_suggested_entry_is_valid_and_allows_the_destination(port):
+    names = [*PRESETS, "yes", "pipy", "a", "db1", "localhost", "a.b", "pypi.org", "a.hf.co"]
+    for host in map(normal_host, [*names, *(each.partition("%")[0] for each in EVERY_ADDRESS)]):
+        entries = SandboxPolicy(network=[entry_for(host, port)]).network
+        assert AllowList.of(entries).names(host, port)
+    assert (entry_for("pypi.org", port) == "pypi") == (port in (80, 443))
 
 
 def test_the_hosts_index_joins_only_the_pypi_preset_and_loses_its_secrets():

@@ -11,6 +11,7 @@ from nb_sandbox.config.mounts import check_mounts, notebook_path
 from nb_sandbox.config.parsing import show_size, size
 from nb_sandbox.engines.bubblewrap.view import personal_folders
 from nb_sandbox.errors import PolicyError
+from nb_sandbox.notices import ChangeSetting
 
 
 def test_the_defaults_are_closed_and_limited():
@@ -210,11 +211,9 @@ def test_the_size_that_is_suggested_is_the_one_that_was_meant(written, meant):
 @pytest.mark.parametrize("explain", [explanations.no_space, explanations.out_of_memory])
 def test_advice_never_doubles_a_limit_that_is_off(explain):
     assert explain(SandboxPolicy(memory=0)).fix is None
-    assert "memory='2g'" in explain(SandboxPolicy(memory="1g"))
+    assert explain(SandboxPolicy(memory="1g")).fix == ChangeSetting("memory", "2g")
 
 
 def test_none_beside_a_policy_never_widens_its_limit():
-    from nb_sandbox import Sandbox
-
     policy = Sandbox(policy=SandboxPolicy(memory="256m", image="x"), memory=None, image=None).policy
     assert (policy.memory, policy.image) == (256 << 20, None)

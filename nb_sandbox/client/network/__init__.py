@@ -12,19 +12,28 @@ from typing import TYPE_CHECKING
 
 from ...config import environment
 from ...config.destinations import destinations, placeholder
-from ...config.hosts import AllowList, entries_of, parse_entry
+from ...config.hosts import AllowList, entries_of, is_loopback, parse_entry
 from ...errors import PolicyError, SandboxDeadError
-from ...protocol.messages import Done, Provide
-from . import variables
-from .proxy import Proxy
-from .secret import Secret
-from .traffic import Traffic, Visit
+from ...protocol.messages import RUN_FOLDER, Done, Provide
+from .proxy import ProxyServer, Traffic, Visit
 
 if TYPE_CHECKING:
+    from ...config.upstream import Upstream
     from ..client import Client
     from .ports import Port
 
-__all__ = ["Network", "Traffic", "Visit"]
+__all__ = ["Network", "Visit"]
+
+_BUNDLE = "ca.pem"
+_LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+_BUNDLE_VARIABLES = (
+    "SSL_CERT_FILE",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "PIP_CERT",
+    "NODE_EXTRA_CA_CERTS",
+)
 
 
 class Network:
@@ -35,7 +44,7 @@ class Network:
         self.ports: dict[int, int] = {}
         """Each forwarded port of the sandbox, with the host's. Before ``open``, those to keep."""
         self._client = client
-        self._proxy = Proxy(client, self.traffic)
+        self._proxy = ProxyServer(client, self.traffic)
         self._proxy_port = 0
         self._extras: list[tuple[str, ...]] = []
         self._provided: dict[str, str] = {}
@@ -116,10 +125,13 @@ class Network:
         with self._deciding:
             given = self._given() if policy.secrets else {}
             self._secret_values = environment.secret_values(policy, given, self._secret_values)
-            if policy.secrets and not proxy.authority:
-                from .authority import Authority
+            if not policy.secrets:
+                proxy.secrets = ()
+                return
+            from .interception import Authority
+            from .secret import Secret
 
-                proxy.authority = Authority()
+            proxy.authority = proxy.authority or Authority()
             proxy.secrets = tuple(
                 Secret(name, self._secret_values[name], destination)
                 for name, destination in destinations(policy.secrets)
@@ -132,28 +144,28 @@ class Network:
             entries += [entry for extra in self._extras.copy() for entry in extra]
             entries += [secret.destination.entry for secret in proxy.secrets]
             if entries or policy.engine_network:
-                from .site import INDEX_VARIABLES, Site, indexes_in
+                from ...config.upstream import INDEX_VARIABLES, indexes_in, read_upstream
 
-                proxy.site, given = Site.read(), self._given()
+                proxy.upstream, given = read_upstream(), self._given()
                 named = indexes_in(" ".join(given.get(name, "") for name in INDEX_VARIABLES))
-                proxy.indexes = [index.rule for index in (*proxy.site.indexes(), *named)]
+                proxy.indexes = [index.rule for index in (*proxy.upstream.indexes(), *named)]
             proxy.hold_to(AllowList.of(entries, proxy.indexes))
 
     def _provide(self) -> None:
         with self._providing:
             allowed, direct = self._proxy.allowed, self._client.policy.engine_network
-            values = {} if direct else variables.for_proxy(self._proxy_port, allowed)
+            values = {} if direct else _proxy_variables(self._proxy_port, allowed)
             certificates = self._certificates
             if direct or allowed.rules:
-                site = self._proxy.site
-                values |= variables.for_indexes(site, None if direct else allowed)
-                if self._proxy.authority and (secrets := self._proxy.secrets):
-                    values |= variables.for_certificates()
-                    values |= {secret.name: placeholder(secret.name) for secret in secrets}
-                    certificates = self._proxy.authority.bundle(site)
-                elif site.authorities:
-                    values |= variables.for_certificates()
-                    certificates = site.certificates()
+                upstream = self._proxy.upstream
+                values |= _index_variables(upstream, None if direct else allowed)
+                secrets, authority = self._proxy.secrets, self._proxy.authority
+                values |= {secret.name: placeholder(secret.name) for secret in secrets}
+                if secrets or upstream.authorities:
+                    # It replaces the image's list, so it has the public CAs too.
+                    own = authority.certificate if secrets and authority else ""
+                    certificates = own + "".join(upstream.trusted)
+                    values |= dict.fromkeys(_BUNDLE_VARIABLES, f"{RUN_FOLDER}/{_BUNDLE}")
             # At the start the user's own variables are yet to come, and will win by that.
             for name in self._given() if self._client.ready else ():
                 values.pop(name, None)
@@ -164,7 +176,7 @@ class Network:
             if env or fresh:
                 # If the request is interrupted, nobody knows what these hold.
                 self._provided = before | dict.fromkeys(env, "\0")
-                files = {variables.CERTIFICATES: certificates} if fresh else {}
+                files = {_BUNDLE: certificates} if fresh else {}
                 self._client.request(Provide(env=env, files=files), Done)
                 self._provided, self._certificates = values, certificates
 
@@ -174,3 +186,33 @@ class Network:
             return environment.given_by(self._client.policy).values
         except PolicyError:
             return dict(self._client.policy.env)
+
+
+def _proxy_variables(port: int, allowed: AllowList) -> dict[str, str]:
+    """A loopback name means the sandbox's own, unless the list names it: then, the host's."""
+    named = {rule.host for rule in allowed.rules if not rule.wildcard}
+    url, direct = f"http://127.0.0.1:{port}", ",".join(n for n in _LOOPBACK if n not in named)
+    values = {"http_proxy": url, "https_proxy": url, "no_proxy": direct}
+    return values | {k.upper(): v for k, v in values.items()} | {"NODE_USE_ENV_PROXY": "1"}
+
+
+def _index_variables(upstream: Upstream, allowed: AllowList | None) -> dict[str, str]:
+    """The host's indexes that the list names. With no list, those that an engine's network has."""
+    values, hosts = {}, set()
+    for name, uv in ("PIP_INDEX_URL", "UV_DEFAULT_INDEX"), ("PIP_EXTRA_INDEX_URL", "UV_INDEX"):
+        usable = [
+            index
+            for index in upstream.indexes(name)
+            if (
+                allowed.names(index.rule.host, index.rule.port or 0)
+                if allowed
+                else not is_loopback(index.rule.host)
+            )
+        ]
+        hosts |= {index.rule.host for index in usable}
+        values[name] = values[uv] = " ".join(index.url for index in usable)
+    trusted = upstream.pip.get("PIP_TRUSTED_HOST", "").split()
+    values["PIP_TRUSTED_HOST"] = " ".join(
+        word for word in trusted if allowed is None or hosts or allowed.names(word, 443)
+    )
+    return {name: text for name, text in values.items() if text}

@@ -1,30 +1,146 @@
-"""``Interception``: a tunnel to a secret's host, with TLS ended on both sides."""
+"""``Interception``: a tunnel to a secret's host, with TLS ended on both sides by our own CA."""
 
 from __future__ import annotations
 
 import contextlib
+import datetime
+import ipaddress
+import os
 import ssl
+import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from typing import TYPE_CHECKING
+from functools import lru_cache, partial
+from pathlib import Path
 
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
+
+from ...config.hosts import is_address
 from ...notices import Notice
-from .authority import verifying_context
 from .exchange import Exchange
 from .messages import ProxyRefusal
-from .relay import Relay
+from .proxy import ProxyServer, Visit
+from .relay import SocketRelay
 from .secret import Secret
-from .traffic import Visit
 
-if TYPE_CHECKING:
-    from .proxy import Proxy
+_PEM = serialization.Encoding.PEM
+_CLOCK_SKEW = datetime.timedelta(days=30)
+"""The clock of an engine's virtual machine may have stood still while the host slept."""
+_LIFETIME = datetime.timedelta(days=730)
 
 _RECORD = 16 << 10
 _DISTRUST = ("UNKNOWN_CA", "BAD_CERTIFICATE", "CERTIFICATE_UNKNOWN")
 
 
-class _Tls:
+class Authority:
+    """One container's CA. Its key is never written anywhere. Any thread may call it."""
+
+    def __init__(self) -> None:
+        self._key = ec.generate_private_key(ec.SECP256R1())
+        self._name = _name(f"nb-sandbox proxy CA {os.urandom(4).hex()}")
+        certificate = (
+            self._draft(self._name, self._key)
+            .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
+            .add_extension(_usage(signs_certificates=True), critical=True)
+            .sign(self._key, hashes.SHA256())
+        )
+        self.certificate = certificate.public_bytes(_PEM).decode()
+        self._contexts: dict[str, ssl.SSLContext] = {}
+        self._lock = threading.Lock()
+
+    def context_for(self, host: str) -> ssl.SSLContext:
+        """The TLS settings with which to answer as this host."""
+        with self._lock:
+            if host not in self._contexts:
+                self._contexts[host] = self._issue(host)
+            return self._contexts[host]
+
+    def _issue(self, host: str) -> ssl.SSLContext:
+        key = ec.generate_private_key(ec.SECP256R1())
+        name = (
+            x509.IPAddress(ipaddress.ip_address(host)) if is_address(host) else x509.DNSName(host)
+        )
+        certificate = (
+            self._draft(_name("nb-sandbox proxy"), key)
+            .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
+            .add_extension(_usage(signs_certificates=False), critical=True)
+            .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
+            .add_extension(x509.SubjectAlternativeName([name]), critical=False)
+            .sign(self._key, hashes.SHA256())
+        )
+        context = _context(ssl.PROTOCOL_TLS_SERVER)
+        context.num_tickets = 0
+        # ssl loads a key only from a file, so that is encrypted.
+        password = os.urandom(32).hex().encode()
+        encryption = serialization.BestAvailableEncryption(password)
+        private = key.private_bytes(_PEM, serialization.PrivateFormat.PKCS8, encryption)
+        with tempfile.TemporaryDirectory(prefix="nb-sandbox-") as folder:
+            path = Path(folder, "host.pem")
+            path.write_bytes(private + certificate.public_bytes(_PEM))
+            context.load_cert_chain(path, password=password)
+        return context
+
+    def _draft(
+        self, subject: x509.Name, key: ec.EllipticCurvePrivateKey
+    ) -> x509.CertificateBuilder:
+        """From Python 3.13, a client refuses a certificate without the two key identifiers."""
+        now, public = datetime.datetime.now(datetime.timezone.utc), key.public_key()
+        issuer = x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key())
+        return (
+            x509.CertificateBuilder()
+            .subject_name(subject)
+            .issuer_name(self._name)
+            .public_key(public)
+            .serial_number(x509.random_serial_number())
+            .not_valid_before(now - _CLOCK_SKEW)
+            .not_valid_after(now + _LIFETIME)
+            .add_extension(x509.SubjectKeyIdentifier.from_public_key(public), critical=False)
+            .add_extension(issuer, critical=False)
+        )
+
+
+@lru_cache(maxsize=4)
+def _verifying_context(authorities: tuple[str, ...], folder: str | None) -> ssl.SSLContext:
+    """The TLS settings with which to reach a real server. They trust no sandbox's CA."""
+    context = _context(ssl.PROTOCOL_TLS_CLIENT)
+    if folder:
+        context.load_verify_locations(capath=folder)
+    for each in authorities:
+        with contextlib.suppress(ssl.SSLError):
+            context.load_verify_locations(cadata=each)
+    return context
+
+
+def _context(protocol: int) -> ssl.SSLContext:
+    context = ssl.SSLContext(protocol)
+    context.minimum_version = ssl.TLSVersion.TLSv1_2
+    context.options |= ssl.OP_NO_RENEGOTIATION
+    context.set_alpn_protocols(["http/1.1"])
+    return context
+
+
+def _name(text: str) -> x509.Name:
+    return x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, text)])
+
+
+def _usage(*, signs_certificates: bool) -> x509.KeyUsage:
+    return x509.KeyUsage(
+        digital_signature=True,
+        key_cert_sign=signs_certificates,
+        crl_sign=signs_certificates,
+        content_commitment=False,
+        key_encipherment=False,
+        data_encipherment=False,
+        key_agreement=False,
+        encipher_only=False,
+        decipher_only=False,
+    )
+
+
+class _TlsSide:
     """One side's TLS, in memory. ``sending`` is held from taking records until they are sent."""
 
     def __init__(self, context: ssl.SSLContext, server_name: str | None = None) -> None:
@@ -69,12 +185,15 @@ class Interception:
     reader's alone, and no request is read.
     """
 
-    def __init__(self, proxy: Proxy, relay: Relay, visit: Visit, secrets: Sequence[Secret]) -> None:
+    def __init__(
+        self, proxy: ProxyServer, relay: SocketRelay, visit: Visit, secrets: Sequence[Secret]
+    ) -> None:
         assert proxy.authority
         self._relay, self._visit, self._tell = relay, visit, proxy.tell
         self._exchange = Exchange(secrets, proxy.tell)
-        self._sandbox = _Tls(proxy.authority.context_for(visit.host))
-        self._server = _Tls(verifying_context(proxy.site), visit.host)
+        self._sandbox = _TlsSide(proxy.authority.context_for(visit.host))
+        trusted = proxy.upstream.trusted, ssl.get_default_verify_paths().capath
+        self._server = _TlsSide(_verifying_context(*trusted), visit.host)
         self._lock = threading.Lock()
         self._judged = threading.Event()
         self._refusal: ProxyRefusal | None = ProxyRefusal(502, "the server was not verified")
@@ -195,7 +314,7 @@ class Interception:
             with server.sending, contextlib.suppress(OSError):
                 self._relay.write(self._take(server))
 
-    def _take(self, side: _Tls) -> bytes:
+    def _take(self, side: _TlsSide) -> bytes:
         with self._lock:
             return side.outgoing.read()
 

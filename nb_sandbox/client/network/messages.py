@@ -72,10 +72,7 @@ class Request:
             raise ProxyRefusal(400, "that is not an HTTP request") from None
         if not isinstance(event, h11.Request):
             raise ConnectionAbortedError
-        # Some clients send HTTP/1.0 with chunks, or both lengths: two readers could disagree.
-        names = {name for name, _ in event.headers}
-        if {b"content-length", b"transfer-encoding"} <= names:
-            raise ProxyRefusal(400, "the request has both a length and a transfer encoding")
+        check_length(event)
         return event
 
     @property
@@ -112,6 +109,12 @@ class Request:
         # A server may take a half-close for a client that has gone, so only pass on a true one.
         while read():
             pass
+
+
+def check_length(request: h11.Request) -> None:
+    """Refuse a request whose body two readers could take to end at different places."""
+    if {b"content-length", b"transfer-encoding"} <= {name for name, _ in request.headers}:
+        raise ProxyRefusal(400, "the request has both a length and a transfer encoding")
 
 
 def _is_passed_on(name: bytes) -> bool:

@@ -11,7 +11,7 @@ import threading
 from ...errors import PolicyError
 from ...protocol.messages import Dial
 from ..connection import Connection
-from .relay import Relay, spawn
+from .relay import SocketRelay, spawn
 
 MAX_CONNECTIONS = 256
 """More wait in the listener's backlog."""
@@ -23,7 +23,7 @@ class Port:
         self._connection, self._inside = connection, inside
         self._listener = _listen(inside, fixed, earlier)
         self.number: int = self._listener.getsockname()[1]
-        self._relays: set[Relay] = set()
+        self._relays: set[SocketRelay] = set()
         self._closed = False
         self._changed = threading.Condition()
         self._bell, self._ear = socket.socketpair()
@@ -67,7 +67,7 @@ class Port:
                         self._changed.wait(0.1)
 
     def _take(self, client: socket.socket) -> None:
-        relay = Relay(self._connection.open(Dial(port=self._inside)))
+        relay = SocketRelay(self._connection.open(Dial(port=self._inside)))
         relay.attach(client)
         try:
             spawn(self._serve, relay)
@@ -77,7 +77,7 @@ class Port:
             raise
         self._relays.add(relay)
 
-    def _serve(self, relay: Relay) -> None:
+    def _serve(self, relay: SocketRelay) -> None:
         try:
             with relay.serving(self._connection):
                 relay.run(relay.from_sandbox(), relay.from_socket())

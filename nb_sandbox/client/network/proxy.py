@@ -1,24 +1,27 @@
-"""``Proxy``: the connections that a sandbox opens, and the list that they are held to."""
+"""``ProxyServer``: the connections that a sandbox opens, their allow-list and their record."""
 
 from __future__ import annotations
 
 import threading
+from collections import deque
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ...config import hosts
 from ...config.hosts import AllowList, Reach, Rule
 from ...notices import AllowHost, Notice
 from ...protocol import wire
+from ...system.events import Events
 from ..connection import Channel
-from .secret import Secret
-from .traffic import Traffic
 
 if TYPE_CHECKING:
+    from ...config.upstream import Upstream
     from ..client import Client
-    from .authority import Authority
-    from .relay import Relay
-    from .site import Site
+    from .interception import Authority
+    from .relay import SocketRelay
+    from .secret import Secret
     from .tunnel import Tunnel
+KEPT_VISITS = 200
 
 MAX_SERVED = 2 * wire.MAX_TUNNELS
 """A closed channel's thread may still wait for a resolver, so the wire's limit is not enough."""
@@ -26,8 +29,40 @@ MAX_SERVED = 2 * wire.MAX_TUNNELS
 _MAX_WAITING_NOTICES = 8
 
 
-class Proxy:
-    site: Site
+@dataclass
+class Visit:
+    time: float
+    """Seconds since the epoch."""
+    host: str
+    """Chosen by the sandbox, but always a well-formed name or address."""
+    port: int
+    allowed: bool
+    reason: str = ""
+    """Why it was blocked, or why it failed though allowed. Empty if neither."""
+    sent: int = 0
+    """Bytes that left the sandbox so far."""
+    received: int = 0
+
+
+class Traffic:
+    def __init__(self, events: Events) -> None:
+        self._events = events
+        self._visits: deque[Visit] = deque(maxlen=KEPT_VISITS)
+        self._lock = threading.Lock()
+
+    def add(self, visit: Visit) -> None:
+        with self._lock:
+            self._visits.append(visit)
+        self._events.publish("traffic")
+
+    def recent(self) -> list[Visit]:
+        """Copies, oldest first."""
+        with self._lock:
+            return [replace(visit) for visit in self._visits]
+
+
+class ProxyServer:
+    upstream: Upstream
     """Set before ``allowed`` names anything."""
 
     def __init__(self, client: Client, traffic: Traffic) -> None:
@@ -38,7 +73,7 @@ class Proxy:
         self.authority: Authority | None = None
         """Set before ``secrets`` has any."""
         self._client = client
-        self._served: dict[Channel, tuple[Relay, Tunnel] | None] = {}
+        self._served: dict[Channel, tuple[SocketRelay, Tunnel] | None] = {}
 
     def accept(self, channel: Channel) -> None:
         if len(self._served) >= MAX_SERVED:
@@ -108,15 +143,15 @@ class Proxy:
         else:
             self.tell(Notice("blocked", text, fix, "Allow it with {}."))
 
-    def _open(self) -> list[tuple[Relay, Tunnel]]:
+    def _open(self) -> list[tuple[SocketRelay, Tunnel]]:
         return [each for each in self._served.copy().values() if each]
 
     def _serve(self, channel: Channel) -> None:
         try:
-            from .relay import Relay
+            from .relay import SocketRelay
             from .tunnel import Tunnel
 
-            relay = Relay(channel)
+            relay = SocketRelay(channel)
             tunnel = Tunnel(self, relay)
             self._served[channel] = relay, tunnel
             with relay.serving(self._client.connection):

@@ -1,4 +1,4 @@
-"""``Relay``: copies between one channel and one socket of the host."""
+"""``SocketRelay``: copies between one channel and one socket of the host."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def spawn(target: Callable[..., object], *arguments: object) -> threading.Thread
     return thread
 
 
-class Relay:
+class SocketRelay:
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
         self._socket: socket.socket | None = None
@@ -95,23 +95,8 @@ class Relay:
 
     def run(self, outward: Iterable[bytes], inward: Iterable[bytes]) -> None:
         """Copy until the guest ends the channel. Each direction ends on its own, as in TCP."""
-        connection = self._socket
-        assert connection
-        connection.settimeout(None)
-        thread = spawn(self._pour, inward)
-        try:
-            try:
-                for data in outward:
-                    connection.sendall(data)
-                connection.shutdown(socket.SHUT_WR)
-            except OSError:
-                # What the peer sent before it stopped reading must still arrive.
-                self.channel.notify(StoppedReading())
-            while self._next(None) is not None:
-                pass
-        finally:
-            self.cut()
-            thread.join()
+        self.clear_timeout()
+        self.run_both(lambda: self._to_socket(outward), lambda: self._to_sandbox(inward))
 
     def run_both(self, outward: Callable[[], object], inward: Callable[[], object]) -> None:
         """Like ``run``, for two functions that each may write to both sides."""
@@ -132,7 +117,16 @@ class Relay:
         assert self._socket
         self._socket.shutdown(socket.SHUT_WR)
 
-    def _pour(self, inward: Iterable[bytes]) -> None:
+    def _to_socket(self, outward: Iterable[bytes]) -> None:
+        try:
+            for data in outward:
+                self.write(data)
+            self.stop_writing()
+        except OSError:
+            # What the peer sent before it stopped reading must still arrive.
+            self.channel.notify(StoppedReading())
+
+    def _to_sandbox(self, inward: Iterable[bytes]) -> None:
         with contextlib.suppress(OSError):
             for data in inward:
                 if data and not self.channel.send(data):

@@ -9,19 +9,15 @@ import os
 import socket
 import time
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from ...config.hosts import AllowList, Reach, authority, is_address, normal_host, reach_of
+from ...config.upstream import Gateway
 from ...notices import Notice
 from . import messages
 from .messages import ProxyRefusal, Request
-from .relay import Relay
+from .proxy import ProxyServer, Visit
+from .relay import SocketRelay
 from .secret import Secret
-from .traffic import Visit
-
-if TYPE_CHECKING:
-    from .proxy import Proxy
-    from .site import Gateway
 
 CONNECT_TIMEOUT = 30.0
 """Seconds for a request's head to arrive, for a connection to be made, and for a refusal to go."""
@@ -31,7 +27,7 @@ _LOOKUP_FAILED = "the name could not be looked up"
 
 
 class Tunnel:
-    def __init__(self, proxy: Proxy, relay: Relay) -> None:
+    def __init__(self, proxy: ProxyServer, relay: SocketRelay) -> None:
         self._proxy, self._relay = proxy, relay
         self._visit: Visit | None = None
         self._address, self._needed = "", Reach.PUBLIC
@@ -82,7 +78,7 @@ class Tunnel:
         if request.is_tunnel:
             self._secrets = self._proxy.secrets_for(host, port)
         try:
-            gateway = self._proxy.site.gateway(host, port, request.is_tunnel)
+            gateway = self._proxy.upstream.gateway(host, port, request.is_tunnel)
         except ValueError:
             raise self._failure("the host's proxy is not of the form http://host:port") from None
         if gateway:

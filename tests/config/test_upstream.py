@@ -1,8 +1,9 @@
-"""An index that only uv has been told of is used where pip has none."""
+"""The host's indexes and CAs. An index of uv's is used where pip has none."""
 
 import sys
 
 import pytest
+import trustme
 
 from nb_sandbox.config import upstream
 from tests.support import servers
@@ -78,3 +79,20 @@ def test_a_file_beside_the_notebook_chooses_no_index(project, monkeypatch):
 def test_a_damaged_file_is_passed_over(project, text):
     (project / "pyproject.toml").write_text(text)
     assert indexes()[0] == "https://mirror.example/simple"
+
+
+def test_a_file_of_pips_that_is_not_text_is_passed_over(project, monkeypatch):
+    (project / "pip.conf").write_bytes(b"[global]\n# \x81\x8d\n")
+    monkeypatch.setattr(upstream, "_PIP_FILES", (str(project / "pip.conf"),))
+    assert indexes()[0] == "https://mirror.example/simple"
+
+
+def test_the_cas_of_every_bundle_are_trusted_beside_the_public_ones(project, monkeypatch):
+    own = []
+    for name in "PIP_CERT", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE":
+        ca = trustme.CA()
+        own.append(ca.cert_pem.bytes().decode())
+        (project / name).write_bytes(ca.private_key_pem.bytes() + ca.cert_pem.bytes())
+        monkeypatch.setenv(name, str(project / name))
+    trusted = upstream.read_upstream().trusted
+    assert set(own) < set(trusted) and "PRIVATE" not in "".join(trusted)
