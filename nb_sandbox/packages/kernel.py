@@ -16,9 +16,10 @@ from urllib.parse import unquote, urlsplit
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+SITES = ("site-packages", "dist-packages")
+
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._]*")
 _VERSION = re.compile(r"[0-9][A-Za-z0-9.!+]*")
-_SITES = ("site-packages", "dist-packages")
 _COMPILED = re.compile(r"\.(so(\.\d+)*|dylib|pyd|dll)$")
 
 
@@ -50,7 +51,7 @@ class Package:
     def origin(self) -> str | None:
         """The folder, file or URL that it was installed from, or None for an index."""
         site = self.folder.parent
-        if site.name not in _SITES:
+        if site.name not in SITES:
             return str(site)
         # conda's builds name the folder that they were built in.
         if self.is_from_conda:
@@ -165,7 +166,7 @@ class KernelPackages:
     def __init__(self) -> None:
         self._packages: dict[str, Package] = {}
         # Those outside site-packages come last, as an editable one also has metadata there.
-        for folder in sorted(sys.path, key=lambda each: os.path.basename(each) not in _SITES):
+        for folder in sorted(sys.path, key=lambda each: os.path.basename(each) not in SITES):
             with contextlib.suppress(OSError):
                 for name in sorted(os.listdir(folder)) if os.path.isabs(folder) else ():
                     if name.endswith((".dist-info", ".egg-info")) and _NAME.match(name):

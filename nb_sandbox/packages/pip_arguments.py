@@ -17,8 +17,8 @@ from urllib.parse import urlsplit
 
 from ..config import hosts
 from ..errors import PolicyError
-from ..system import text as encodings
 from ..system.files import slashed
+from ..system.text import decode, unix_newlines
 
 MAX_FILE = 8 << 20
 MAX_FILES = 100
@@ -175,11 +175,15 @@ def _text(path: Path) -> str:
         data = file.read(MAX_FILE + 1)
     if len(data) > MAX_FILE:
         raise PolicyError(f"{path} is over 8 MB. Is it the right requirements file?")
-    text = encodings.unix_newlines(encodings.decode(data))
+    unreadable = PolicyError(f"{path} is not text that can be read. Save it as UTF-8.")
+    try:
+        text = unix_newlines(decode(data))
+    except UnicodeError:
+        raise unreadable from None
     if text.count("\n") > MAX_LINES:
         raise PolicyError(f"{path} has over {MAX_LINES:,} lines. Is it the right file?")
     if "\0" in text:
-        raise PolicyError(f"{path} is not text that can be read. Save it as UTF-8.")
+        raise unreadable
     return text
 
 

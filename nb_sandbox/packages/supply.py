@@ -1,28 +1,40 @@
-"""``Supply``: decides which of the kernel's packages one container gets, and tells the user."""
+"""``Supply``: decides which of the kernel's packages one container gets, and sends them in."""
 
 from __future__ import annotations
 
 import re
+import shutil
+import tempfile
 from collections import Counter
 from collections.abc import Sequence
+from concurrent import futures
+from functools import partial
+from pathlib import Path
 
 from ..client.call import Call
 from ..client.client import Client
 from ..config.parsing import show_size
 from ..notices import ChangeSetting, InstallPackage, Notice
+from ..protocol import messages, tree, wire
 from ..protocol.package_messages import MissingModule
 from ..runtime.front_end import FrontEnd, PackageRequest, RequestedPackage
-from .delivery import Delivery, NotDelivered, make_namespace
+from .cache import PackageCache, Unavailable
 from .kernel import KernelPackages, Package
-from .plan import Plan
-from .target import Target
+from .plan import Plan, Target
 
+AT_ONCE = 4
 MAX_TRIES = 5
 """How often one container may have a package fetched or sent, with or without success."""
 MAX_BYTES = 20 << 30
 """Of different packages, for one container that has no disk limit."""
 
 _MODULE = re.compile(r"(?!.*__pycache__)[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
+
+
+class _NotDelivered(Exception):
+    def __init__(self, package: Package, cause: Unavailable | OSError) -> None:
+        super().__init__(cause.strerror or cause if isinstance(cause, OSError) else cause)
+        self.package = package
 
 
 class Supply:
@@ -48,7 +60,7 @@ class Supply:
             if "." in module:
                 sharers = [each for each in sharers if each.name not in question.installed]
             if len(sharers) != 1:
-                return bool(sharers) and make_namespace(client, question.prefix, target, module)
+                return bool(sharers) and _make_namespace(client, question.prefix, target, module)
             owners = sharers
         if "." in module:
             # The sandbox's own version of the package has no such part, and it stays.
@@ -64,9 +76,8 @@ class Supply:
             call.transcript.notice(refusal)
             return False
         try:
-            delivery = Delivery(client, call, kernel, target, self._front_end.progress)
-            delivery.run(plan.packages, question.prefix)
-        except NotDelivered as failure:
+            self._deliver(client, call, target, plan.packages, question.prefix)
+        except _NotDelivered as failure:
             if not call.stopped:
                 call.transcript.notice(_not_delivered(failure, owners))
             return False
@@ -125,8 +136,65 @@ class Supply:
         self._tries.update({each.name: int(each is packages[-1]) for each in packages})
         return None
 
+    def _deliver(
+        self, client: Client, call: Call, target: Target, packages: Sequence[Package], prefix: str
+    ) -> None:
+        """Nothing is sent until all of them are at hand."""
+        cache, progress = PackageCache(client.policy.state_dir, target), self._front_end.progress
+        files = {package: path for package in packages if (path := cache.find(package))}
+        package, scratch = packages[-1], None
+        try:
+            if missing := [each for each in packages if each not in files]:
+                scratch = cache.scratch()
+                files |= self._fetch(client, call, cache, missing, scratch)
+            for package in packages:
+                progress(f"Bringing in {package}")
+                with open(files[package], "rb") as file:
+                    pieces = iter(partial(file.read, wire.CHUNK), b"")
+                    client.request(messages.UnpackTree(path=prefix), messages.Unpacked, send=pieces)
+        except OSError as error:
+            raise _NotDelivered(package, error) from None
+        finally:
+            progress("")
+            if scratch:
+                shutil.rmtree(scratch, ignore_errors=True)
 
-def _not_delivered(failure: NotDelivered, wanted: Sequence[Package]) -> Notice:
+    def _fetch(
+        self, client: Client, call: Call, cache: PackageCache, wanted: list[Package], scratch: Path
+    ) -> dict[Package, Path]:
+        files: dict[Package, Path] = {}
+        progress = self._front_end.progress
+        with futures.ThreadPoolExecutor(AT_ONCE, "nb-sandbox fetch") as pool:
+            try:
+                jobs = {pool.submit(cache.add, each, scratch): each for each in wanted}
+                while jobs:
+                    names = ", ".join(map(str, jobs.values()))
+                    progress(f"Fetching ({len(files)} of {len(wanted)} done): {names}")
+                    for job in futures.wait(jobs, 0.2, futures.FIRST_COMPLETED).done:
+                        package = jobs.pop(job)
+                        try:
+                            files[package] = job.result()
+                        except (Unavailable, OSError) as error:
+                            raise _NotDelivered(package, error) from None
+                    if call.stopped or client.connection.failure:
+                        raise _NotDelivered(wanted[-1], Unavailable("it was stopped"))
+            finally:
+                cache.stopped.set()
+        return files
+
+
+def _make_namespace(client: Client, prefix: str, target: Target, module: str) -> bool:
+    """Make the folder that several packages share, such as ``google``, and bring none of them."""
+    request = messages.UnpackTree(path=f"{prefix}/{target.site}/{module.replace('.', '/')}")
+    try:
+        with tempfile.TemporaryDirectory() as empty:
+            client.request(request, messages.Unpacked, send=tree.pack(empty))
+    except OSError:
+        return False
+    return True
+
+
+def _not_delivered(failure: _NotDelivered, wanted: Sequence[Package]) -> Notice:
     package = failure.package
     what = str(package) if package in wanted else f"{package}, which {wanted[0].name} needs,"
     text = f"The kernel's {what} could not be brought in: {failure}."

@@ -9,6 +9,7 @@ import pytest
 
 from nb_sandbox import Sandbox
 from nb_sandbox.runtime.front_end import FrontEnd
+from tests.conftest import settings_for
 from tests.support import servers
 
 
@@ -16,6 +17,7 @@ class World:
     def __init__(self, folder, index):
         self.site, self.index = folder / "site-packages", index
         self.site.mkdir()
+        self.granted = []
 
     def add(self, name, version="1.0", requires=(), files=None, **options):
         """Put a package in the index and in the kernel. Returns the path of its wheel."""
@@ -29,7 +31,7 @@ class World:
         }
         size = options.get("size")
         rows = [f"{path},,{size or len(text)}\n" for path, text in files.items()]
-        files[f"{info}/RECORD"] = "".join(rows)
+        files[f"{info}/RECORD"] = "".join([*rows, f"{info}/RECORD,,\n"])
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:
             for path, text in files.items():
@@ -46,8 +48,19 @@ class World:
             self.index.add(wheel.name, buffer.getvalue())
         return wheel
 
+    def add_private(self, name, *more, **options):
+        """Such a package is copied from the kernel, which is many times quicker than pip."""
+        self.add(name, *more, **options, direct_url={"url": "file:///wheels"}, in_index=False)
+
+    def grant(self, request):
+        self.granted.append(request)
+        return True
+
     def asked_for(self, name):
         return any(name in request.path.replace("-", "_") for request in self.index.requests)
+
+    def was_granted(self, module):
+        return any(request.module == module for request in self.granted)
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +70,11 @@ def world(tmp_path_factory):
         made = World(tmp_path_factory.mktemp("kernel"), index)
         patch.setattr(sys, "path", [*sys.path, str(made.site)])
         yield made
+
+
+@pytest.fixture(scope="module")
+def quick():
+    return settings_for("bubblewrap")
 
 
 def notebook(settings, front_end=None, **more):

@@ -17,6 +17,7 @@ import nb_sandbox
 from nb_sandbox import Sandbox
 from nb_sandbox.errors import PolicyError
 from nb_sandbox.guest.installer import newest_wheel
+from nb_sandbox.notices import AllowHost
 from tests.support import docker, scope, servers
 from tests.support.waiting import until
 
@@ -29,6 +30,13 @@ def index(tmp_path_factory):
     with servers.Index(ca=ca) as server, pytest.MonkeyPatch.context() as patch:
         servers.plain_host(patch, PIP_INDEX_URL=f"{server.url}/simple", PIP_CERT=bundle)
         yield server
+
+
+@pytest.fixture(scope="module")
+def shared(index, quick):
+    """For what doesn't depend on the engine."""
+    with Sandbox(**quick) as box:
+        yield box
 
 
 def saved(folder, name, content):
@@ -59,7 +67,6 @@ else: print(os.listdir(), file=open("/tmp/seen", "a"))"""
     index.add(*servers.wheel("listed", "2.0"))
     index.add(*servers.wheel("pyarrow", "999"))
     local = saved(tmp_path, *servers.wheel("local"))
-    source = saved(tmp_path, *servers.sdist("source", on_build))
     saved(tmp_path / "list" / "wheels", *servers.wheel("beside"))
     for name, text in {**servers.project("folder", on_build), ".env": "TOKEN=1"}.items():
         saved(tmp_path / "my project", name, text)
@@ -70,13 +77,15 @@ else: print(os.listdir(), file=open("/tmp/seen", "a"))"""
     box.shell("echo 'raise SystemExit(9)' > pip.py; BEFORE=$PATH; PATH=/none")
 
     shown = []
-    packages = "named<2", "pyarrow>=999", str(local), source, f"{tmp_path}/my project"
-    result = box.install(*packages, requirements=listed, on_output=shown.append)
+    name, content = servers.wheel("linked")
+    with servers.Web({f"/{name}": content}) as web:
+        packages = "named<2", "pyarrow>=999", local, f"{web.url}/{name}", f"{tmp_path}/my project"
+        result = box.install(*packages, requirements=listed, on_output=shown.append)
     box.shell("PATH=$BEFORE; rm pip.py")
 
     assert result.check().command.startswith("pip install 'named<2' ")
     assert "Successfully installed" in "".join(map(str, shown))
-    for module in "named", "needed", "local", "source", "folder", "listed", "beside":
+    for module in "named", "needed", "local", "linked", "folder", "listed", "beside":
         assert version(box, module) == "1.0"
     assert version(box, "pyarrow") == "999"
     assert box.shell("named; type -p named").stdout == "named 1.0\n/home/sandbox/.local/bin/named\n"
@@ -86,47 +95,32 @@ else: print(os.listdir(), file=open("/tmp/seen", "a"))"""
     assert_closed_and_tidy(box, index)
 
 
-def test_pip_in_a_shell_cell_installs_a_local_wheel_for_the_running_worker(box):
-    name, content = servers.wheel("by_hand")
-    box.write_file(name, content)
+def test_pip_in_a_shell_cell_reaches_the_hosts_index_and_installs_for_the_worker(box, index):
+    index.add(*servers.wheel("by_hand"))
     box.run("import sys").check()
-    assert box.shell(f"pip install -q {name} && by_hand").check().stdout == "by_hand 1.0\n"
+    try:
+        box.configure(network=["pypi"])
+        assert box.shell("pip install -q by_hand && by_hand").check().stdout == "by_hand 1.0\n"
+    finally:
+        box.configure(network=False)
     assert version(box, "by_hand") == "1.0"
 
 
-def test_pip_in_a_shell_cell_reaches_the_hosts_index_through_the_pypi_preset(box, index):
-    index.add(*servers.wheel("preset"))
-    try:
-        box.configure(network=["pypi"])
-        box.shell("pip install -q preset").check()
-    finally:
-        box.configure(network=False)
-    assert version(box, "preset") == "1.0"
-
-
-def test_a_failed_install_is_a_result_and_a_files_own_index_stays_blocked(box, index, tmp_path):
+def test_a_failed_install_is_a_result_and_a_files_own_index_stays_blocked(shared, index, tmp_path):
+    box = shared
     with servers.Index() as other:
         other.add(*servers.wheel("elsewhere"))
         listed = saved(tmp_path, "r.txt", f"--extra-index-url {other.url}/simple\nelsewhere\n")
         result = box.install("-r", str(listed), "--retries=0")
         assert other.connections == 0
     assert result.status == "error" and "elsewhere" in result.stderr
-    assert any(other.entry in notice for notice in result.notices)
+    assert AllowHost(other.entry) in [notice.fix for notice in result.notice_data]
     assert_closed_and_tidy(box, index)
 
 
-def test_a_url_that_the_user_types_is_opened_for_the_install(make_one, index, tmp_path):
-    box = make_one(allow_commands=["pip"])
-    with servers.GitServer(tmp_path) as server:
-        box.install(f"git+{server.add('cloned', servers.project('cloned'))}").check()
-    box.configure(allow_commands=None)
-    assert version(box, "cloned") == "1.0"
-
-
 @pytest.mark.parametrize("how", ["interrupt", "raise"])
-def test_the_network_closes_after_an_install_that_is_stopped(make_one, index, how):
-    box = make_one()
-    release = threading.Event()
+def test_the_network_closes_after_an_install_that_is_stopped(shared, index, how):
+    box, release = shared, threading.Event()
     with servers.Listener(lambda connection: release.wait(60)) as silent:
 
         def stop(output):
@@ -145,17 +139,17 @@ def test_the_network_closes_after_an_install_that_is_stopped(make_one, index, ho
     assert_closed_and_tidy(box, index)
 
 
-def test_credentials_of_the_index_enter_only_if_forwarded(make_one, monkeypatch):
+def test_credentials_of_the_index_enter_only_if_forwarded(shared, make_one, monkeypatch):
     with servers.Index(login="me:s3cret-word") as index:
         index.add(*servers.wheel("private"))
         url = f"http://me:s3cret-word@{index.entry}/simple"
         servers.plain_host(monkeypatch, PIP_INDEX_URL=url)
-        box = make_one(network=["pypi"])
-        assert box.shell("echo $PIP_INDEX_URL").stdout == f"{index.url}/simple\n"
-        assert "s3cret" not in box.shell("env; cat /run/nb-sandbox/*").output
+        shared.configure(network=["pypi"])
+        seen = shared.shell("echo $PIP_INDEX_URL; env; cat /run/nb-sandbox/*").output
+        shared.configure(network=False)
+        assert seen.startswith(f"{index.url}/simple\n") and "s3cret" not in seen
         box = make_one(forward_env=["PIP_INDEX_URL"])
         assert "s3cret" not in box.install("private").check().output
-    assert version(box, "private") == "1.0"
     assert box.shell("[[ $PIP_INDEX_URL = *s3cret* ]]").success
 
 
@@ -215,6 +209,7 @@ def test_with_no_pip_on_the_machine_it_comes_from_the_index(make_one, index):
     hide = f"import os; keep = lambda at: not os.path.isdir(at + '/pip')\n{hide}"
     box.write_file("/tmp/hide/sitecustomize.py", hide)
     box.shell("export PYTHONPATH=/tmp/hide")
+    box.configure(allow_commands=["pip"])
     assert box.install("x").check().stdout.startswith("fetched install")
 
 

@@ -84,6 +84,12 @@ def test_includes_and_projects_in_the_folder_are_sent_and_renamed(folder):
     assert "as a copy" in parcel.notices[0]
 
 
+def test_a_source_archive_that_the_user_names_is_sent(folder):
+    (folder / "x-1.tar.gz").write_text("")
+    parcel = PipArguments("/in", ["app/x-1.tar.gz"])
+    assert parcel.copies == {parcel.arguments[0]: folder / "x-1.tar.gz"}
+
+
 def test_a_file_that_the_user_also_names_may_be_included(folder):
     parcel = packed(folder, "-r ../secret.txt", "-r", "secret.txt")
     assert parcel.arguments == ["-r", "/in/list-0/r.txt", "-r", "/in/list-1/secret.txt"]
@@ -116,6 +122,12 @@ def test_a_bare_word_is_a_name_and_a_path_the_host_lacks_is_the_sandboxs(folder)
 def test_a_bad_file_is_refused_with_the_cause(folder, text, words):
     with pytest.raises(PolicyError, match=words):
         packed(folder, text)
+
+
+def test_a_file_in_no_known_encoding_is_refused(tmp_path):
+    (tmp_path / "r.txt").write_bytes(b"numpy # \x81\x8d")
+    with pytest.raises(PolicyError, match="Save it as UTF-8"):
+        lines_of(tmp_path / "r.txt")
 
 
 def test_a_named_pipe_is_not_waited_for(folder):
