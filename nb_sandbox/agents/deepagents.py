@@ -14,9 +14,9 @@ from ..api.bridge import in_thread
 from ..api.sandbox import Sandbox
 from ..config.policy import SandboxPolicy
 from ..errors import SandboxDeadError
-from .extras import needing
-from .tools import masks
-from .tools.wording import allowed_time, notices_for_model
+from . import needing
+from .tools.files import objection_to_write
+from .tools.wording import allowed_time, mask_notes, notices_for_model
 
 with needing("deepagents"):
     from deepagents.backends.protocol import (
@@ -66,10 +66,10 @@ def _file_operation(inherited: Callable[..., Any]) -> Any:
 def _explain_masks(policy: SandboxPolicy, result: Any) -> Any:
     """These results have no field for a note, so it follows the text that holds a mask."""
     if content := getattr(result, "file_data", None):
-        for note in masks.notes(policy, content["content"]):
+        for note in mask_notes(policy, content["content"]):
             content["content"] += f"\n[Not part of the file: {note}]"
     for match in getattr(result, "matches", None) or ():
-        for note in masks.notes(policy, match.get("text", "")):
+        for note in mask_notes(policy, match.get("text", "")):
             match["text"] += f" [Not part of the file: {note}]"
     return result
 
@@ -105,7 +105,7 @@ class SandboxBackend(BaseSandbox):
             notes = notices_for_model(result, policy, seconds)
         else:
             # Other notices are left out, as writes and edits parse the output of what succeeds.
-            notes = [] if _output_is_parsed.get() else masks.notes(policy, result.output)
+            notes = [] if _output_is_parsed.get() else mask_notes(policy, result.output)
         output = result.output + "".join(f"\n[{text}]" for text in notes)
         return ExecuteResponse(output, result.returncode, result.truncated)
 
@@ -122,7 +122,7 @@ class SandboxBackend(BaseSandbox):
     def _upload(self, path: str, content: bytes) -> FileUploadResponse:
         if not _is_valid(path):
             return FileUploadResponse(path, error="invalid_path")
-        if objection := masks.objection_to_write(self._box, path, content.decode(errors="replace")):
+        if objection := objection_to_write(self._box, path, content.decode(errors="replace")):
             return FileUploadResponse(path, error=objection)
         try:
             self._box.write_file(path, content)

@@ -7,15 +7,13 @@ import os
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar, overload
 
-from ..api import arguments
 from ..api.bridge import in_thread
 from ..api.sandbox import Sandbox
 from ..config.parsing import show_size
 from ..config.policy import SandboxPolicy
 from ..errors import EngineError, PolicyError, SandboxDeadError
-from .extras import needing
-from .tools import masks
-from .tools.wording import notices_for_model
+from . import needing
+from .tools.wording import mask_notes, notices_for_model
 
 with needing("inspect"):
     from inspect_ai.util import (
@@ -125,7 +123,7 @@ class Environment(SandboxEnvironment):
         if result.truncated:
             raise OutputLimitExceededError(show_size(self.box.policy.max_output), result.output)
         if result.success:
-            notices = masks.notes(self.box.policy, result.output)
+            notices = mask_notes(self.box.policy, result.output)
         notes = "".join(f"[{text}]\n" for text in notices)
         return ExecResult(result.success, result.returncode, result.stdout, result.stderr + notes)
 
@@ -149,9 +147,7 @@ class Environment(SandboxEnvironment):
     ) -> str | bytes:
         limit = SandboxEnvironmentLimits.MAX_READ_FILE_SIZE
         try:
-            data = await self._as_user(
-                user, lambda: self.box.internal.read_up_to(arguments.path(file), limit)
-            )
+            data = await self._as_user(user, lambda: self.box.read_file(file, limit=limit))
         except OSError as error:
             if error.errno != errno.EFBIG:
                 raise

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..api.sandbox import Sandbox
 from ..errors import SandboxError
-from .extras import needing
+from . import needing
 from .tools import Reply, Tools, tools_for
 
 with needing("mcp"):

@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from ..api.sandbox import Sandbox
+from ..notices import Notice
 from ..results import Result
 from ..system.excerpts import excerpt
-from .extras import needing
+from . import needing
 from .tools.reply import for_model, reply_to
 from .tools.wording import notices_for_model
 
@@ -19,14 +20,22 @@ with needing("smolagents", python=(3, 10)):
 
 __all__ = ["SandboxExecutor"]
 
-_ANSWER = "_nb_sandbox_answer"
+_CALL = "_nb_sandbox_call"
+# The tools are defined in the sandbox, since an exposed function can't be taken back.
 # SystemExit ends the cell without failing it, and passes the model's "except Exception".
-_FINAL_ANSWER = f"""
-def final_answer(*args, **kwargs):
-    {_ANSWER}(*args, **kwargs)
-    stop = SystemExit()
-    stop.nb_sandbox_on_purpose = True
-    raise stop
+_DEFINITIONS = f"""\
+def _nb_sandbox_tool(name, description):
+    def tool(*args, **kwargs):
+        result = {_CALL}(name, args, kwargs)
+        if name != "final_answer":
+            return result
+        stop = SystemExit()
+        stop.nb_sandbox_on_purpose = True
+        raise stop
+
+    tool.__name__ = tool.__qualname__ = name
+    tool.__doc__ = description
+    globals()[name] = tool
 """
 
 
@@ -42,21 +51,15 @@ class SandboxExecutor(PythonExecutor):  # type: ignore[misc]
         self.state: dict[str, Any] = {"_print_outputs": ""}
         """Where ``CodeAgent`` looks for what a step printed before it failed."""
         self._box, self._max_chars = box, max_chars
-        self._exposed: list[str] = []
+        self._tools: dict[str, Callable[..., object]] = {}
+        self._is_defined = False
         self._variables: dict[str, Any] = {}
         self._answers: list[object] = []
 
     def send_tools(self, tools: dict[str, Any]) -> None:
-        self.cleanup()
-        final = tools.get("final_answer", lambda answer: answer)
-
-        def answer(*args: object, **kwargs: object) -> None:
-            self._answers.append(final(*args, **kwargs))
-
-        functions = {name: _function(tool) for name, tool in tools.items() if tool is not final}
-        for name, function in {**functions, _ANSWER: answer}.items():
-            self._box.expose(function, name)
-            self._exposed.append(name)
+        self._tools = {"final_answer": lambda answer: answer, **tools}
+        self._is_defined = False
+        self._box.expose(self._call, _CALL)
 
     def send_variables(self, variables: dict[str, Any]) -> None:
         for name, value in variables.items():
@@ -67,8 +70,6 @@ class SandboxExecutor(PythonExecutor):  # type: ignore[misc]
         self._answers.clear()
         self.state["_print_outputs"] = ""
         result = self._run(code_action)
-        if result.state_lost:
-            self.send_variables(dict(self._variables))
         result = replace(result, output=for_model(self._box, result.output))
         self.state["_print_outputs"] = logs = excerpt(result.output, self._max_chars)
         if self._answers:
@@ -83,24 +84,36 @@ class SandboxExecutor(PythonExecutor):  # type: ignore[misc]
 
     def cleanup(self) -> None:
         """Withdraw the agent's tools from the sandbox."""
-        while self._exposed:
-            self._box.internal.withdraw_tool(self._exposed.pop())
+        self._tools = {}
+
+    def _call(self, name: object, args: Any, kwargs: Any) -> object:
+        if not (isinstance(name, str) and name in self._tools):
+            raise NameError(f"There is no tool named {name!s:.80}.")
+        result = self._tools[name](*args, **kwargs)
+        if name != "final_answer":
+            return _plain(result)
+        self._answers.append(result)
+        return None
 
     def _run(self, code: str) -> Result:
-        if "final_answer" in code:
-            # Anew each time, as a crash may have lost it, and past the sandbox's history.
-            defined = self._box.internal.run_quietly(_FINAL_ANSWER, self._box.policy.timeout)
-            if defined.state_lost:
-                self.send_variables(dict(self._variables))
-        return self._box.run(code)
+        before: tuple[Notice, ...] = ()
+        # Models are apt to give a variable that name.
+        if not self._is_defined or "final_answer" in code:
+            lines = [
+                f"_nb_sandbox_tool({name!r}, {getattr(tool, 'description', None)!r})"
+                for name, tool in self._tools.items()
+            ]
+            before = self._run_cell("\n".join([_DEFINITIONS, *lines])).notice_data
+            self._is_defined = True
+        result = self._run_cell(code)
+        return replace(result, notice_data=(*before, *result.notice_data))
 
-
-def _function(tool: Any) -> Callable[..., object]:
-    def call(*args: object, **kwargs: object) -> object:
-        return _plain(tool(*args, **kwargs))
-
-    call.__doc__ = getattr(tool, "description", None)
-    return call
+    def _run_cell(self, code: str) -> Result:
+        result = self._box.run(code)
+        if result.state_lost:
+            self._is_defined = False
+            self.send_variables(dict(self._variables))
+        return result
 
 
 def _plain(value: object) -> object:

@@ -12,14 +12,8 @@ settings which select the engine::
 
 import pytest
 
-pytest.register_assert_rewrite(f"{__name__}.isolation", f"{__name__}.limits", f"{__name__}.life")
+pytest.register_assert_rewrite(f"{__name__}.suite")
 
-from .isolation import IsolationTests  # noqa: E402
-from .life import LifecycleTests  # noqa: E402
-from .limits import LimitTests  # noqa: E402
+from .suite import EngineSuite  # noqa: E402
 
 __all__ = ["EngineSuite"]
-
-
-class EngineSuite(IsolationTests, LimitTests, LifecycleTests):
-    """An engine may lack a protection if it says so, but may not claim one that fails."""

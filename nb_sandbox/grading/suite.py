@@ -1,13 +1,18 @@
-"""``Suite``: the teacher's file in pytest, with a plugin that turns each test into a score."""
+"""``Suite``: the teacher's file in pytest, with a plugin that turns each test into a score.
+
+A failure is worded twice: for the student without the test's secrets, and for the teacher in full.
+"""
 
 from __future__ import annotations
 
 import ast
+import builtins
 import contextlib
 import faulthandler
 import io
 import math
 import os
+import re
 import sys
 import traceback
 import types
@@ -23,12 +28,11 @@ import pytest
 # submission has put beside the tests.
 from _pytest.assertion.rewrite import rewrite_asserts
 
-from ..cli.batch.summary import Score
+from ..api.remote import RemoteAttributeError
 from ..config import parsing
-from ..system import text as encodings
-from . import reasons
-from .messages import Began, Tests, stopped
-from .student import Student
+from ..errors import RemoteError
+from .scores import Began, Score, Tests, stopped
+from .student import BadAnswer, BlankAnswer, Student
 
 GRACE = 3.0
 """Seconds past its limit after which a test that is still running ends the whole grader."""
@@ -53,6 +57,13 @@ filterwarnings =
     error::pytest.PytestReturnNotNoneWarning
 """
 
+MAX_TEXT = 600
+
+_PROXY = re.compile(r"<Proxy of __main__(\S*) \((?:function|method|module)\)>")
+_NOISE = re.compile(
+    r"(?m)^(?: \+ +where student\S* = student.*| *|  Use -v to get more diff)(?:\n|\Z)"
+)
+
 
 class BadTests(Exception):
     """The message says what is wrong with the teacher's file."""
@@ -73,7 +84,7 @@ class Suite:
         os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
         if tests.may_import_neighbours:
             sys.path.append(str(tests.path.parent))
-        source, path = encodings.to_utf8(tests.source), str(tests.path)
+        source, path = tests.source, str(tests.path)
         try:
             tree = ast.parse(source, path)
             rewrite_asserts(tree, source, path)
@@ -82,15 +93,12 @@ class Suite:
             raise BadTests(f"{type(error).__name__}: {error}") from None
 
     def collect(self) -> list[Score]:
-        found = self._run(None, (), lambda message: None)
+        found = self.run(None, (), lambda message: None)
         if not found:
             raise BadTests("It has no tests. A test is a function such as test_area(student).")
         return found
 
-    def run(self, student: Student, done: Collection[str], send: Callable[[object], None]) -> None:
-        self._run(student, done, send)
-
-    def load(self) -> types.ModuleType:
+    def _load(self) -> types.ModuleType:
         """Afresh for each student, so that none gets what another's tests left in it."""
         module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
         module.__file__ = str(self.tests.path)
@@ -99,17 +107,18 @@ class Suite:
         try:
             exec(self._code, vars(module))
         except BaseException as error:
-            line = reasons.line_in(error, module.__file__)
+            line = _line_in(error, module.__file__)
             what = traceback.format_exception_only(error)[-1].strip()
             if isinstance(error, ModuleNotFoundError) and not self.tests.may_import_neighbours:
                 what += ". It can import the files beside it only if no submission is among them."
             raise BadTests(f"Line {line}: {what}") from None
         return module
 
-    def _run(
+    def run(
         self, student: Student | None, done: Collection[str], send: Callable[[object], None]
     ) -> list[Score]:
-        plugin = _Plugin(self.tests, self.load(), student, done, send)
+        """Send a ``Began`` and a ``Score`` for each test that isn't done, and return all tests."""
+        plugin = _Plugin(self.tests, self._load(), student, done, send)
         arguments = [
             *(str(self._folder / f"{_MODULE}.py"), "-c", str(self._folder / "pytest.ini")),
             *("--noconftest", "--assert=plain", "--capture=sys", "--no-header", "--no-summary"),
@@ -244,4 +253,65 @@ class _Plugin:
             return stopped(score, student.timed_out)
         if self._error is None:
             return Score(score.name, score.points, score.points, "passed")
-        return reasons.failed(score, self._error, str(self._file.path))
+        return _failed(score, self._error, str(self._file.path))
+
+
+def _failed(test: Score, error: BaseException, path: str) -> Score:
+    """``path`` is the teacher's file."""
+    outcome, message = "failed", ""
+    detail = _text(error)
+    if isinstance(error, RemoteError):
+        outcome, message = "error", _raised(error)
+    elif isinstance(error, BadAnswer):
+        message = detail
+        if isinstance(error, BlankAnswer):
+            detail += " If that can be right, mark the test with @pytest.mark.allow_empty."
+    elif isinstance(error, pytest.skip.Exception):
+        outcome, detail = "skipped", f"Skipped. {detail}"
+    elif isinstance(error, AssertionError | pytest.fail.Exception):
+        message = _teachers_words(error, path)
+    elif isinstance(error, pytest.FixtureLookupError):
+        outcome, detail = "error", f"There is no fixture {error.argname!r}."
+    else:
+        detail = f"{type(error).__name__}: {detail}"
+    detail = _PROXY.sub(r"student\1", detail[: MAX_TEXT * 4]).replace("of __main__.", "of student.")
+    detail = _NOISE.sub("", detail)
+    if line := _line_in(error, path):
+        detail = f"line {line}: {detail}"
+    return Score(test.name, test.points, 0, outcome, message[:MAX_TEXT], detail[:MAX_TEXT].strip())
+
+
+def _line_in(error: BaseException, path: str) -> int | None:
+    steps = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in steps if frame.f_code.co_filename == path]
+    return lines[-1] if lines else None
+
+
+def _text(error: BaseException) -> str:
+    try:
+        return str(error)
+    except Exception:
+        return ""
+
+
+def _raised(error: RemoteError) -> str:
+    """The student's code chose the error's name and message, and could put the inputs in them."""
+    if isinstance(error, RemoteAttributeError):
+        return "A name that the test needs is not defined, or your code raised AttributeError."
+    known = getattr(builtins, error.name, None)
+    is_builtin = isinstance(known, type) and issubclass(known, BaseException)
+    return f"Your code raised {error.name if is_builtin else 'an exception'}."
+
+
+def _teachers_words(error: BaseException, path: str) -> str:
+    """Return the message of an ``assert`` or a ``pytest.fail`` in the teacher's own file.
+
+    One from a library, such as ``numpy.testing``, would quote the expected value.
+    """
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    if frames and frames[-1].f_globals.get("__name__") == "_pytest.outcomes":
+        frames.pop()
+    if not frames or frames[-1].f_code.co_filename != path:
+        return ""
+    # pytest adds its account of the comparison on a line that starts so, and indents the message.
+    return f"\n{_text(error)}".partition("\nassert ")[0].replace("\n  ", "\n").strip()

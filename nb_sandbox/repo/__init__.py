@@ -1,6 +1,7 @@
 """Clone a repository, patch it and run its tests, all inside a sandbox."""
 
-from .errors import PatchError, RepoError
+from .checkout import RepoError
+from .patches import PatchError
 from .reports import Report, Verdict
 from .repository import Repo
 

@@ -13,10 +13,10 @@ from ..api.arguments import StrPath
 from ..api.sandbox import Sandbox
 from ..errors import SandboxError
 from ..results import OnOutput
-from . import fitting, patches, runner, sources
-from .checkout import Checkout, complaint
-from .errors import PatchError, RepoError
-from .reports import Report, Verdict
+from . import patches
+from .checkout import Checkout, RepoError, complaint, parse_source
+from .patches import PatchError
+from .reports import Report, Verdict, listed, run_pytest
 
 _CLAIM = """\
 import os, sys
@@ -65,7 +65,7 @@ class Repo:
         A URL's host can be reached only until the history has arrived. Of a local repository,
         what is committed is copied, and of any other folder, everything.
         """
-        origin = sources.parse(source, commit)
+        origin = parse_source(source, commit)
         checkout = Checkout(_checked(box, python), "/", python)
         wanted = origin.name if path is None else arguments.path(path)
         claim = checkout.run(python, "-I", "-S", "-c", _CLAIM, wanted, cwd=None)
@@ -104,7 +104,7 @@ class Repo:
         """Apply a unified diff whole, or raise ``PatchError`` and change nothing."""
         changes, checkout = patches.parse(diff), self._checkout
         with self._lock:
-            patch = fitting.exact(changes, self._content, self.path)
+            patch = patches.exact(changes, self._content, self.path)
             apply = ("apply", "--whitespace=nowarn", "--numstat", "-z", "--apply", "-")
             applied = checkout.try_git(*apply, stdin=patch)
             if not applied.success:
@@ -147,9 +147,9 @@ class Repo:
         on_output: OnOutput | None = None,
     ) -> Report:
         """Run pytest on these node ids, or on everything. ``args`` are further ones of pytest's."""
-        wanted = None if ids is None else runner.listed(ids)
+        wanted = None if ids is None else listed(ids)
         with self._lock:
-            return runner.run(self._checkout, wanted, timeout, args, on_output)
+            return run_pytest(self._checkout, wanted, timeout, args, on_output)
 
     def check(
         self,
@@ -159,7 +159,7 @@ class Repo:
         args: Sequence[str] = (),
     ) -> Verdict:
         """Run the tests that a patch should fix and those that it must not break."""
-        fixed, kept = runner.listed(fail_to_pass), runner.listed(pass_to_pass)
+        fixed, kept = listed(fail_to_pass), listed(pass_to_pass)
         return Verdict(self.run_tests([*fixed, *kept], timeout, args), fixed, kept)
 
     def _content(self, path: bytes) -> bytes | None:

@@ -20,6 +20,7 @@ _WIDE_ENCODINGS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_OTHER_CODING = re.compile(rb"(?i)(?:[ \t]*(?:#.*)?\r?\n)?[ \t]*#.*?coding[:=](?!\s*utf)")
 _NOT_ASCII = re.compile(rb"[\x80-\xff]+")
 _WESTERN_WORDS = "àèéáíóåøÀÈÉÁÅ"
 """The letters outside ASCII that are a word on their own."""
@@ -62,6 +63,24 @@ def read(data: bytes, *, strict: bool = False) -> Decoded:
     if match is None:
         raise UnicodeError("it is not UTF-8" if strict else "it is not UTF-8 or Windows-1252")
     return Decoded(str(match), match.encoding)
+
+
+def read_source(data: bytes, encoding: str | None) -> Decoded:
+    """Like ``read``, with the user's ``encoding`` in place of Windows-1252.
+
+    Unicode still reads as it is, since one ``--encoding`` holds for all the files of a class.
+    """
+    if encoding is None:
+        return read(data)
+    try:
+        return read(data, strict=True)
+    except UnicodeError:
+        return Decoded(data.decode(encoding), encoding)
+
+
+def has_coding_line(source: bytes) -> bool:
+    """Return whether a Python file names an encoding of its own, which Python will follow."""
+    return bool(_OTHER_CODING.match(source[:1000]))
 
 
 def decode(data: bytes, *, strict: bool = False) -> str:

@@ -1,3 +1,8 @@
+# ruff: noqa: E402
+from .conftest import only_in_a_full_run
+
+only_in_a_full_run()
+
 import asyncio
 from importlib.metadata import version
 
@@ -9,7 +14,6 @@ from langchain_tests.integration_tests import SandboxIntegrationTests
 
 from nb_sandbox import Sandbox
 from nb_sandbox.agents.deepagents import SandboxBackend
-from tests.support import scope
 
 from ..conftest import settings_for
 
@@ -30,7 +34,6 @@ def box():
         yield sandbox
 
 
-@pytest.mark.needs(scope.TIME)
 class TestLangChainsSuite(SandboxIntegrationTests):
     @pytest.fixture(scope="class")
     @classmethod

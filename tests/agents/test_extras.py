@@ -13,7 +13,8 @@ FRAMEWORKS = {
 
 @pytest.mark.parametrize("extra", FRAMEWORKS)
 def test_a_missing_extra_says_what_to_install(extra, monkeypatch):
-    monkeypatch.setitem(sys.modules, FRAMEWORKS[extra], None)
+    for name in [FRAMEWORKS[extra].partition(".")[0], FRAMEWORKS[extra]]:
+        monkeypatch.setitem(sys.modules, name, None)
     monkeypatch.delitem(sys.modules, f"nb_sandbox.agents.{extra}", raising=False)
     with pytest.raises(ImportError, match=rf"pip install '\.\[{extra}\]'"):
         importlib.import_module(f"nb_sandbox.agents.{extra}")

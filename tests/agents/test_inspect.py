@@ -1,3 +1,10 @@
+"""Inspect's own checks of a sandbox provider, as installed, and ours."""
+
+# ruff: noqa: E402
+from .conftest import only_in_a_full_run
+
+only_in_a_full_run()
+
 import inspect_ai
 import pytest
 from inspect_ai.dataset import Sample
@@ -10,13 +17,31 @@ from inspect_ai.util import (
     SandboxEnvironmentSpec,
     SandboxUserUnsupportedError,
 )
+from inspect_ai.util._sandbox.self_check import *  # noqa: F403
 
 from nb_sandbox import Sandbox
 from nb_sandbox.agents.inspect import Environment, Settings, _policy
 from nb_sandbox.errors import PolicyError
-from nb_sandbox.runtime import lifecycle
 
 from ..conftest import settings_for
+
+NEED_ROOT = ("test_exec_as_user", "test_read_file_as_user", "test_write_file_as_user")
+
+
+@pytest.fixture(scope="module")
+def box():
+    with Sandbox(**settings_for("docker")) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+async def sandbox_env(box, request):
+    if request.node.originalname in NEED_ROOT:
+        reason = "It becomes root to add an account. A sandbox never gains privileges."
+        request.applymarker(
+            pytest.mark.xfail(reason=reason, strict=True, raises=SandboxUserUnsupportedError)
+        )
+    return Environment(box)
 
 
 def test_an_evaluation_with_a_scripted_model_runs_in_a_sandbox(tmp_path, monkeypatch):
@@ -33,12 +58,13 @@ def test_an_evaluation_with_a_scripted_model_runs_in_a_sandbox(tmp_path, monkeyp
         solver=[use_tools(bash()), generate()],
         sandbox=SandboxEnvironmentSpec("nb-sandbox", config),
     )
-    model, before = get_model("mockllm/model", custom_outputs=script), set(lifecycle._open)
+    model, started, start = get_model("mockllm/model", custom_outputs=script), [], Sandbox.start
+    monkeypatch.setattr(Sandbox, "start", lambda box: started.append(box) or start(box))
     (log,) = inspect_ai.eval(task, model=model, log_dir=str(tmp_path), display="none")
     assert log.status == "success", log.error
     (answer,) = [each for each in log.samples[0].messages if each.role == "tool"]
     assert answer.text == "a file\nset\n/workspace\n"
-    assert lifecycle._open <= before
+    assert [box.status().state for box in started] == ["stopped"]
     assert read_eval_log(log.location).eval.sandbox.config == config
 
 

@@ -49,8 +49,9 @@ def test_code_runs_in_the_sandbox_and_tools_on_the_host(box):
     assert asked == ["tea"]
     seen = agent.memory.steps[1].observations
     assert seen == "Execution logs:\n/workspace\nLast output from code snippet:\n42"
-    assert [entry.status for entry in box._history.entries()[-2:]] == ["ok", "ok"]
     assert "no tool named price" in box.run("price('tea')").error.message
+    box.run("price = 3")
+    assert box.run("price").value_repr == "3"
 
 
 def test_the_model_sees_an_error_and_what_was_printed_before_it(box):

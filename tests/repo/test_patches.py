@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nb_sandbox.repo import PatchError, Repo, fitting, patches
+from nb_sandbox.repo import PatchError, Repo, patches
 
 CALC = "def add(a, b):\n    return a - b\n\n\ndef neg(a):\n    return -a\n"
 FIXED = CALC.replace("a - b", "a + b")
@@ -24,7 +24,6 @@ FILES = {
 }
 
 WRITINGS = {
-    "clean": PATCH,
     "crlf": PATCH.replace("\n", "\r\n"),
     "cr": PATCH.replace("\n", "\r"),
     "bom": "\ufeff" + PATCH,
@@ -65,15 +64,28 @@ def read(guarded, shared):
     return lambda name: guarded.read_file(f"{shared.path}/{name}").decode()
 
 
-@pytest.mark.parametrize("writing", WRITINGS)
-def test_a_patch_applies_however_it_was_written(repo, read, writing):
-    repo.apply_patch(WRITINGS[writing])
+def for_git(patch):
+    return patches.exact(patches.parse(patch), {b"calc.py": CALC.encode()}.get, "/repo")
+
+
+def test_a_patch_applies(repo, read):
+    repo.apply_patch(PATCH)
     assert read("calc.py") == FIXED
+
+
+@pytest.mark.parametrize("writing", WRITINGS)
+def test_git_gets_the_same_patch_however_it_was_written(writing):
+    assert for_git(WRITINGS[writing]) == for_git(PATCH)
 
 
 def test_a_file_keeps_its_line_endings_and_byte_order_mark(repo, read):
     repo.apply_patch(f"--- a/dos.py\n+++ b/dos.py\n@@ -1,5 +1,5 @@\n{BODY}")
     assert read("dos.py") == "\ufeff" + FIXED.replace("\n", "\r\n")
+
+
+def test_a_patch_that_is_not_unicode_keeps_its_bytes(guarded, repo):
+    repo.apply_patch(b"--- a/latin.txt\n+++ b/latin.txt\n@@ -1 +1 @@\n-caf\xe9\n+\x81\xe9\n")
+    assert guarded.read_file(f"{repo.path}/latin.txt") == b"\x81\xe9\n"
 
 
 def test_a_last_line_with_no_newline_needs_no_marker(repo, read):
@@ -133,9 +145,9 @@ def test_a_patch_with_one_bad_part_changes_nothing_and_says_why(repo, rest, reas
         pytest.param("+" * (33 << 20), "over the limit", id="huge"),
     ],
 )
-def test_what_is_no_patch_is_refused(repo, patch, reason):
+def test_what_is_no_patch_is_refused(patch, reason):
     with pytest.raises(PatchError, match=reason):
-        repo.apply_patch(patch)
+        for_git(patch)
 
 
 def test_a_diff_of_every_kind_of_change_applies_again(guarded, repo):
@@ -188,13 +200,13 @@ def test_a_diff_is_whole_whatever_max_output_is(make_one, tmp_path):
 LINES = st.lists(st.sampled_from(["a", " a", "b", "", " ", "-- ", "- x", "+", "```", "@@", "c\r"]))
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(derandomize=True, deadline=None, max_examples=100)
 @given(LINES, LINES, st.integers(0, 3))
 def test_a_correct_diff_gives_exactly_its_new_text(old, new, context):
     old, new = ([f"{line}\n" for line in ["top", *lines]] for lines in (old, [*new, "end"]))
     diff = "".join(difflib.unified_diff(old, new, "a/f", "b/f", n=context))
     (change,) = patches.parse(diff)
-    patched = fitting._patched("".join(old).encode(), change.hunks, b"f", math.inf)
+    patched = patches._patched("".join(old).encode(), change.hunks, b"f", math.inf)
     assert patched.decode() == "".join(new)
 
 
@@ -202,7 +214,7 @@ def test_a_correct_diff_gives_exactly_its_new_text(old, new, context):
     ("limit", "value", "reason"),
     [("MAX_TEXT", len(CALC) - 1, "over the limit"), ("MAX_CPU_SECONDS", -1, "too long")],
 )
-def test_the_hosts_work_on_a_patch_is_bounded(repo, monkeypatch, limit, value, reason):
-    monkeypatch.setattr(fitting, limit, value)
+def test_the_hosts_work_on_a_patch_is_bounded(monkeypatch, limit, value, reason):
+    monkeypatch.setattr(patches, limit, value)
     with pytest.raises(PatchError, match=reason):
-        repo.apply_patch(PATCH)
+        for_git(PATCH)

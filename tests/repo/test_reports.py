@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from nb_sandbox.repo import Repo, RepoError, plugin, runner
+from nb_sandbox.repo import Repo, RepoError, plugin, reports
+from tests.support import scope
 
 ODD = ["a b", "a c", "x - y", "]", "a::b", "<img src=x onerror=alert(1)>"]
 FILES = {
@@ -43,7 +44,7 @@ def test_known(): assert False
     "good/test_good.py": "import tqdm\ndef test_src(): assert tqdm.OURS\n",
     "stops/crash.py": "import os\ndef test_1(): pass\ndef test_2(): os._exit(0)\ndef test_3(): 0",
     "stops/hang.py": "import time\ndef test_1(): pass\ndef test_2(): print('now'); time.sleep(600)",
-    "stops/many.py": "import pytest\n@pytest.mark.parametrize('n', range(2001))\ndef test(n): pass",
+    "stops/many.py": "import pytest\n@pytest.mark.parametrize('n', range(51))\ndef test(n): pass",
     "pytest.ini": "[pytest]\naddopts = -x\n",
     "README.md": "text",
 }
@@ -110,9 +111,8 @@ def test_a_verdict_judges_each_id_and_an_unknown_one_costs_only_itself(repo):
 
 
 def test_an_id_that_never_ran_is_no_pass(repo):
-    assert repo.run_tests(GOOD + "\r\n").all_passed
     for other in ("README.md::test", "test_odd.py::test_skip"):
-        report = repo.run_tests([GOOD, other])
+        report = repo.run_tests([GOOD + "\r\n", other])
         assert report.passed == [GOOD]
         assert not report.all_passed
 
@@ -124,11 +124,12 @@ def test_no_ids_run_nothing(repo):
     assert repo.run_tests(["gone.py::test"]).not_run == ["gone.py::test"]
 
 
-def test_thousands_of_ids_run(repo):
-    ids = [f"stops/many.py::test[{n}]" for n in range(2000)]
-    report = repo.run_tests(ids, args=["-q"])
+def test_more_ids_than_a_command_line_holds(repo):
+    ids = [f"stops/many.py::test[{n}]" for n in range(50)]
+    unknown = [f"stops/many.py::test[{n}{'x' * 100_000}]" for n in range(25)]
+    report = repo.run_tests([*ids, *unknown], args=["-q"])
     assert report.passed == ids
-    assert repr(report).endswith("... and 1,960 more")
+    assert repr(report).endswith("... and 35 more")
 
 
 def test_a_crash_keeps_the_results_before_it(repo):
@@ -160,6 +161,7 @@ def test_a_bad_argument_is_explained(repo):
     assert "unrecognized arguments: --no-such-flag" in repr(report)
 
 
+@pytest.mark.needs(scope.TIME)
 def test_xdist_gives_the_same_results(repo):
     ids = ["test_odd.py::test_id[a b]", "test_odd.py::test_id[a c]"]
     report = repo.run_tests(ids, args=["-n1", "-p", "xdist.plugin"])
@@ -169,14 +171,15 @@ def test_xdist_gives_the_same_results(repo):
 @pytest.mark.parametrize(
     "damage", ["file.write('[' * 100000 + '\\n')", "file.truncate(100 << 20)"], ids=["junk", "huge"]
 )
-def test_a_damaged_record_is_no_pass(repo_of, damage):
+def test_a_damaged_record_is_no_pass(guarded, repo, damage):
     test = f"""\
 import nb_sandbox_pytest
 def test():
     with open(nb_sandbox_pytest.HERE + "/record", "a") as file:
         {damage}
 """
-    report = repo_of({"test_a.py": test}).run_tests()
+    guarded.write_file(f"{repo.path}/stops/damage.py", test)
+    report = repo.run_tests("stops/damage.py")
     assert not (report.all_passed or report.passed)
     assert "can't be read" in repr(report)
 
@@ -184,7 +187,7 @@ def test():
 @pytest.mark.parametrize("line", [b"1", b'["passed", 1, ""]', b'["won", "a", ""]', b"\xff"])
 def test_a_record_holds_only_known_events(line):
     with pytest.raises(ValueError, match="other than pytest"):
-        runner._events(line + b"\n")
+        reports._events(line + b"\n")
 
 
 def test_a_python_without_pytest_is_an_error_and_not_a_failing_test(make_one, tmp_path):

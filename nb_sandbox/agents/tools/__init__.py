@@ -1,7 +1,6 @@
 """Tools that let a model work in a sandbox: what ``Sandbox.tools()`` gives."""
 
 from .dispatch import Tools, tools_for
-from .pictures import Image
-from .reply import Reply
+from .reply import Image, Reply
 
 __all__ = ["Image", "Reply", "Tools", "tools_for"]

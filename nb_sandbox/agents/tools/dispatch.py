@@ -1,21 +1,25 @@
-"""``Tools``: describes the tools to an API, and runs the calls that a model makes."""
+"""``Tools``: describes the tools to an API, runs a model's calls, and shows them in a notebook."""
 
 from __future__ import annotations
 
+import html
 import shlex
+import sys
 import threading
 import time
+import uuid
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ...config.parsing import suggest
+from ...control import unattended
 from ...errors import EngineError, ImageError, SandboxError
 from ...system.cancellation import Cancelled
 from ...system.excerpts import excerpt
-from . import files, inline
+from . import files
 from .jobs import JobTools
-from .reply import Reply, reply_to
+from .reply import Reply, as_terminal_shows, reply_to
 from .signatures import InvalidCall, signatures
 from .wording import allowed_time, error_for_model, notices_for_model
 
@@ -25,6 +29,10 @@ if TYPE_CHECKING:
 Arguments = Mapping[str, Any] | str | bytes | None
 
 MIN_CHARS = 500
+
+MAX_SHOWN = 4000
+
+_PRE = "margin:4px 0 0;white-space:pre-wrap;overflow:auto;max-height:20em"
 
 
 def tools_for(
@@ -79,8 +87,8 @@ class Tools:
         except InvalidCall as error:
             checked, reply = None, Reply(excerpt(str(error), self._max_chars), is_error=True)
         card = None
-        if inline.wanted(self._show):
-            card = inline.Card(str(name), _request(checked) if checked else "")
+        if _is_shown(self._show):
+            card = _CallCard(str(name), _request(checked) if checked else "")
         try:
             if checked is not None:
                 reply = self._run(name, checked)
@@ -125,7 +133,8 @@ class Tools:
         except (InvalidCall, SandboxError, ValueError) as error:
             reply = Reply(error_for_model(error), is_error=True)
         if of_job or "path" in arguments:
-            self._box.internal.record_file_call(
+            unattended.add_to_history(
+                self._box,
                 f"{name} {_request(arguments)}",
                 success=not reply.is_error,
                 elapsed=time.monotonic() - began,
@@ -140,7 +149,7 @@ class Tools:
         timeout: float | None = None,
     ) -> Reply:
         box = self._box
-        seconds, known = allowed_time(box.policy, timeout), box.internal.job_numbers()
+        seconds, known = allowed_time(box.policy, timeout), unattended.job_numbers(box)
         if code is not None:
             result = box.run(code, timeout=seconds)
         elif argv:
@@ -174,6 +183,51 @@ def _request(arguments: dict[str, Any]) -> str:
     if "start_line" in arguments or "end_line" in arguments:
         lines[0] += f", lines {arguments.get('start_line', 1)}-{arguments.get('end_line', '')}"
     for name, mark in (("content", ""), ("old_text", "- "), ("new_text", "+ ")):
-        text = excerpt(arguments.get(name, ""), inline.MAX_SHOWN)
+        text = excerpt(arguments.get(name, ""), MAX_SHOWN)
         lines += [mark + line for line in text.splitlines()]
     return "\n".join(lines)
+
+
+def _is_shown(show: bool | None) -> bool:
+    """Unasked, calls show only under a kernel: a terminal's output belongs to the program."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return shell is not None and (hasattr(shell, "kernel") if show is None else show)
+
+
+class _CallCard:
+    """Shows the call at once, and its reply in the same place when that comes."""
+
+    def __init__(self, tool: str, request: str) -> None:
+        self._tool = as_terminal_shows(tool[:80])
+        self._request = excerpt(as_terminal_shows(request), MAX_SHOWN)
+        self._id = uuid.uuid4().hex
+        self._draw("running", "#999", "", update=False)
+
+    def finish(self, reply: Reply) -> None:
+        state, colour = ("failed", "#d33") if reply.is_error else ("done", "#3a6")
+        self._draw(state, colour, excerpt(as_terminal_shows(reply.text), MAX_SHOWN), update=True)
+        # These have been through the sanitiser.
+        pictures = [{image.mime_type: image.data} for image in reply.images]
+        for bundle in reply.result.displays if reply.result else pictures:
+            if set(bundle) != {"text/plain"}:
+                _display(bundle)
+
+    def _draw(self, state: str, colour: str, answer: str, update: bool) -> None:
+        # Untrusted text stands only in pre and code, where no front end looks for maths.
+        blocks = "".join(
+            f'<pre style="{_PRE}{style}">{html.escape(text)}</pre>'
+            for text, style in ((self._request, ""), (answer, ";border-top:1px solid #9995"))
+            if text
+        )
+        page = (
+            f'<details open style="border-left:3px solid {colour};padding-left:8px">'
+            f"<summary><code>{html.escape(self._tool)}</code> {state}</summary>{blocks}</details>"
+        )
+        text = "\n".join(filter(None, [f"{self._tool} ({state})", self._request, answer]))
+        _display({"text/html": page, "text/plain": text}, display_id=self._id, update=update)
+
+
+def _display(bundle: dict[str, Any], **options: Any) -> None:
+    from IPython.display import display
+
+    display(bundle, raw=True, **options)

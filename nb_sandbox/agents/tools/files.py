@@ -1,4 +1,4 @@
-"""The tools that read, write and edit a file."""
+"""The tools that read, write and edit a file. None puts a mask in a private value's place."""
 
 from __future__ import annotations
 
@@ -8,15 +8,15 @@ import errno
 from typing import TYPE_CHECKING
 
 from ...config.parsing import show_size
+from ...control import unattended
 from ...displays import images
 from ...displays.omissions import Refused
 from ...protocol.text import MASK, one_line
-from ...system import text as encodings
 from ...system.excerpts import excerpt
-from . import masks
-from .pictures import Image, fit
-from .reply import MAX_IMAGES, Reply
+from ...system.text import read as read_text
+from .reply import MAX_IMAGES, Image, Reply, fit_image
 from .signatures import InvalidCall
+from .wording import listed_names, mask_note, mask_notes
 
 if TYPE_CHECKING:
     from ...api.sandbox import Sandbox
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 MAX_FILE = 16 << 20
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if code != 9}
 _FOOTER_SIZE = 100
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 def read(
@@ -34,13 +35,13 @@ def read(
     except IsADirectoryError:
         return Reply(_listing(box, path, limit))
     if image := _image(data):
-        parts, change = fit(box, image, MAX_IMAGES)
+        parts, change = fit_image(box, image, MAX_IMAGES)
         if not parts:
             raise InvalidCall(change)
         said = ", ".join(filter(None, [f"An image of {show_size(len(data))}", change]))
         return Reply(f"[{said}]", images=tuple(parts))
-    text = _decode(path, data)[0].encode(errors="surrogateescape").decode(errors="replace")
-    text, masked_names = box.internal.mask(text.removeprefix(encodings.BYTE_ORDER_MARK))
+    text = _text(path, data)[0].encode(errors="surrogateescape").decode(errors="replace")
+    text, masked_names = unattended.mask(box, text.removeprefix(_BYTE_ORDER_MARK))
     if not text:
         return Reply("(an empty file)")
     lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
@@ -48,14 +49,14 @@ def read(
         raise InvalidCall(f"start_line is past the end: the file has {len(lines)} lines.")
     if end_line is not None and end_line < start_line:
         raise InvalidCall("end_line is before start_line.")
-    note = f"\n[{masks.note(masked_names)}]" if masked_names else ""
+    note = f"\n[{mask_note(masked_names)}]" if masked_names else ""
     last = min(end_line or len(lines), len(lines))
     shown = _numbered(lines, start_line, last, limit - len(note))
     return Reply(shown + note if MASK in shown else shown)
 
 
 def write(box: Sandbox, path: str, content: str) -> Reply:
-    if objection := masks.objection_to_write(box, path, content):
+    if objection := objection_to_write(box, path, content):
         raise InvalidCall(objection)
     box.write_file(path, content)
     return Reply(f"Wrote {len(content.encode()):,} bytes to {path}.")
@@ -67,7 +68,7 @@ def edit(box: Sandbox, path: str, old_text: str, new_text: str, replace_all: boo
         raise InvalidCall("old_text is empty. To create a file, use write_file.")
     if old_text == new_text:
         raise InvalidCall("old_text and new_text are the same, so there is nothing to change.")
-    text, encoding = _decode(path, _load(box, path))
+    text, encoding = _text(path, _load(box, path))
     # read_file shows no CR, so the model can't know of it.
     if "\r\n" in text and (text.count("\r\n") == text.count("\n") or old_text not in text):
         old_text, new_text = (
@@ -86,16 +87,43 @@ def edit(box: Sandbox, path: str, old_text: str, new_text: str, replace_all: boo
     if len(text) + count * (len(new_text) - len(old_text)) > MAX_FILE:
         raise InvalidCall(f"That would make the file larger than {show_size(MAX_FILE)}.")
     edited = text.replace(old_text, new_text)
-    if MASK in new_text and (objection := masks.objection(box, path, text, edited)):
+    if MASK in new_text and (objection := _objection(box, path, text, edited)):
         raise InvalidCall(objection)
     box.write_file(path, edited.encode(encoding, "surrogateescape"))
     where = f"{count} places, from line {line}" if count > 1 else f"line {line}"
     return Reply(f"Edited {path} at {where}.")
 
 
+def _objection(box: Sandbox, path: str, before: str, after: str) -> str | None:
+    """Return why the file must not change so, if a mask would take a private value's place."""
+    if MASK not in after:
+        return None
+    masked_before, names = unattended.mask(box, before)
+    masked_after = unattended.mask(box, after)[0]
+    hidden_before = masked_before.count(MASK) - before.count(MASK)
+    hidden_after = masked_after.count(MASK) - after.count(MASK)
+    if not names or hidden_after >= max(hidden_before, 1):
+        return None
+    return (
+        f"Nothing was changed: {path} holds the private value of {listed_names(names)}, which you "
+        f"see as {MASK}, and this would put {MASK} in its place. Edit only the text around it."
+    )
+
+
+def objection_to_write(box: Sandbox, path: str, content: str) -> str | None:
+    """Like ``_objection``, for replacing whatever the file holds now."""
+    if not mask_notes(box.policy, content):
+        return None
+    try:
+        before = box.read_file(path, limit=MAX_FILE)
+    except OSError:
+        return None  # It is new, or else the model can't have read it whole.
+    return _objection(box, path, _decode(before)[0], content)
+
+
 def _load(box: Sandbox, path: str) -> bytes:
     try:
-        return box.internal.read_up_to(path, MAX_FILE)
+        return box.read_file(path, limit=MAX_FILE)
     except OSError as error:
         if error.errno != errno.EFBIG:
             raise
@@ -105,13 +133,21 @@ def _load(box: Sandbox, path: str) -> bytes:
         ) from None
 
 
-def _decode(path: str, data: bytes) -> tuple[str, str]:
-    """The text, with any BOM in it, and the encoding that gives the same bytes back."""
-    encoding = encodings.encoding_of(data)
+def _decode(data: bytes) -> tuple[str, str]:
+    """Return the text, and the encoding that gives the same bytes back."""
     try:
-        text = data.decode(encoding, "strict" if encodings.is_wide(data) else "surrogateescape")
-    except UnicodeDecodeError:
-        text = "\0"
+        text, encoding = read_text(data, strict=True)
+    except UnicodeError:
+        # No guess, as an edit would write by it. Each byte that isn't UTF-8 stays as it is.
+        return data.decode(errors="surrogateescape"), "utf_8"
+    if text.encode(encoding) == data:
+        return text, encoding
+    # Python writes UTF-8 with no mark, and the wider ones as little-endian.
+    return _BYTE_ORDER_MARK + text, encoding if encoding == "utf_8" else f"{encoding}_be"
+
+
+def _text(path: str, data: bytes) -> tuple[str, str]:
+    text, encoding = _decode(data)
     if "\0" in text:
         raise InvalidCall(f"{path} is a binary file of {len(data):,} bytes. Use code to read it.")
     return text, encoding
@@ -128,14 +164,14 @@ def _image(data: bytes) -> Image | None:
 
 
 def _listing(box: Sandbox, path: str, limit: int) -> str:
-    found = box.internal.list_folder(path)
-    lines = [f"A folder of {found.total} entries:"]
-    for entry in found.entries:
-        name = one_line(box.internal.mask(entry.name)[0])
-        lines.append(f"{name}/" if entry.is_folder else name)
-    if found.total > len(found.entries):
-        lines.append(f"[and {found.total - len(found.entries):,} more]")
-    note = "".join(f"\n[{each}]" for each in masks.notes(box.policy, *lines))
+    entries, total = unattended.list_folder(box, path)
+    lines = [f"A folder of {total} entries:"]
+    for name, is_folder in entries.items():
+        shown = one_line(unattended.mask(box, name)[0])
+        lines.append(f"{shown}/" if is_folder else shown)
+    if total > len(entries):
+        lines.append(f"[and {total - len(entries):,} more]")
+    note = "".join(f"\n[{each}]" for each in mask_notes(box.policy, *lines))
     return excerpt("\n".join(lines), limit - len(note)) + note
 
 
@@ -158,11 +194,11 @@ def _numbered(lines: list[str], first: int, last: int, limit: int) -> str:
 
 def _hint(box: Sandbox, text: str, wanted: str) -> str:
     """Help the model to find text that it misquoted, from the file as ``read`` shows it."""
-    masked, names = box.internal.mask(text)
+    masked, names = unattended.mask(box, text)
     if names and wanted in masked:
-        return f"{masks.note(names)} Choose an old_text that leaves the {MASK} out."
+        return f"{mask_note(names)} Choose an old_text that leaves the {MASK} out."
     hint = _nearest(masked, wanted)
-    return f"{hint} {masks.note(names)}" if names and MASK in hint else hint
+    return f"{hint} {mask_note(names)}" if names and MASK in hint else hint
 
 
 def _nearest(text: str, wanted: str) -> str:

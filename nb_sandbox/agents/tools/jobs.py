@@ -7,13 +7,14 @@ import time
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
-from ...api.jobs import Job, summary, table
+from ...api.jobs import Job, summary
+from ...control import jobs, unattended
+from ...control.commands import Context, Speaker
 from ...errors import JobError, JobTimeoutError
 from ...system.excerpts import excerpt
-from . import masks
 from .reply import Reply, for_model
 from .signatures import DEFAULT_WAIT, InvalidCall
-from .wording import allowed_time
+from .wording import allowed_time, mask_notes
 
 if TYPE_CHECKING:
     from ...api.sandbox import Sandbox
@@ -27,6 +28,7 @@ class JobTools:
 
     def __init__(self, box: Sandbox, limit: int) -> None:
         self._box, self._limit = box, limit
+        self._context = Context(box, Speaker.UNTRUSTED)
         self.by_name: dict[str, Callable[..., Reply]] = {
             "start_job": self._start,
             "read_job": self._read,
@@ -37,7 +39,7 @@ class JobTools:
 
     def left_since(self, known: Collection[int]) -> list[str]:
         """Return a note on each job that a call has left running."""
-        new = [self._box.job(n) for n in self._box.internal.job_numbers() if n not in known]
+        new = [self._box.job(n) for n in unattended.job_numbers(self._box) if n not in known]
         return [
             f"Job {job.number} is running: {summary(job.command, 60)}. read_job gives its output."
             for job in new
@@ -78,20 +80,24 @@ class JobTools:
         is_key = len(text) == 1 and text < " "
         is_whole = is_key or text.endswith("\n") or (eof and not text)
         # A prompt from before the input is not the one that the model waits for.
-        self._box.internal.pass_job_output(job)
-        found.send(f"{text}\n" if enter and not is_whole else text, eof=eof)
-        return self._answer(found, wait_for, None, timeout)
+        earlier = found.read()
+        try:
+            found.send(f"{text}\n" if enter and not is_whole else text, eof=eof)
+        except JobError as error:
+            return self._reply(earlier, str(error), is_error=True)
+        return self._answer(found, wait_for, None, timeout, earlier)
 
     def _kill(self, job: int) -> Reply:
         found = self._box.job(job)
-        was_running = found.returncode is None
-        found.kill()
-        return self._reply(found, "was killed" if was_running else found.state, is_error=False)
+        state = "was killed" if jobs.kill(self._context, job).value else found.state
+        return self._reply(found.read(), f"Job {job} {state}.", is_error=False)
 
     def _list(self) -> Reply:
-        return Reply(table(self._box.jobs()))
+        return Reply(jobs.jobs(self._context).text)
 
-    def _answer(self, job: Job, text: str | None, port: int | None, timeout: float | None) -> Reply:
+    def _answer(
+        self, job: Job, text: str | None, port: int | None, timeout: float | None, output: str = ""
+    ) -> Reply:
         seconds = allowed_time(self._box.policy, timeout or DEFAULT_WAIT)
         missed = ""
         if text or port:
@@ -106,25 +112,30 @@ class JobTools:
             with contextlib.suppress(JobTimeoutError):
                 job.wait(seconds)
         else:
-            self._glance(job)
+            output += _glance(job)
         code = job.returncode
         state = "is running" if code is None else job.state
-        return self._reply(job, state + missed, is_error=bool(missed) or (code or 0) > 0)
+        is_error = bool(missed) or (code or 0) > 0
+        return self._reply(output + job.read(), f"Job {job.number} {state}{missed}.", is_error)
 
-    def _glance(self, job: Job) -> None:
-        deadline, size = time.monotonic() + GLANCE, -1
-        with contextlib.suppress(JobError):
-            job.wait_for(timeout=GLANCE)
-        while time.monotonic() < deadline and size != self._box.internal.job_size(job.number):
-            size = self._box.internal.job_size(job.number)
-            with contextlib.suppress(JobTimeoutError):
-                job.wait(QUIET)
-
-    def _reply(self, job: Job, state: str, is_error: bool) -> Reply:
-        output = for_model(self._box, job.read()).strip("\n") or "(no new output)"
-        notes = [f"Job {job.number} {state}.", *masks.notes(self._box.policy, output)]
+    def _reply(self, output: str, state: str, is_error: bool) -> Reply:
+        output = for_model(self._box, output).strip("\n") or "(no new output)"
+        notes = [state, *mask_notes(self._box.policy, output)]
         footer = "".join(f"\n[{note}]" for note in notes)
         return Reply(excerpt(output, self._limit - len(footer)) + footer, is_error)
+
+
+def _glance(job: Job) -> str:
+    """Return what it writes until its output pauses."""
+    deadline = time.monotonic() + GLANCE
+    with contextlib.suppress(JobError):
+        job.wait_for(timeout=GLANCE)
+    pieces = [job.read()]
+    while pieces[-1] and time.monotonic() < deadline:
+        with contextlib.suppress(JobTimeoutError):
+            job.wait(QUIET)
+        pieces.append(job.read())
+    return "".join(pieces)
 
 
 def _check_port(port: int | None) -> None:

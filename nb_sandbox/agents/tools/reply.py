@@ -1,18 +1,27 @@
-"""``Reply``: what a tool call gives back, made to fit a model's context."""
+"""``Reply``: what a tool call gives back, made to fit a model's context.
+
+An image that a model's API refuses spoils the whole conversation. The host never decodes one, so
+the sandbox scales it, and the host checks what comes back.
+"""
 
 from __future__ import annotations
 
+import base64
+import math
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from ...control import unattended
 from ...displays import plain
-from ...displays.images import RASTER_TYPES
+from ...displays.images import RASTER_TYPES, dimensions, raster
+from ...displays.omissions import Refused
+from ...errors import SandboxDeadError
 from ...results import Result
 from ...system.excerpts import excerpt
-from . import masks
-from .pictures import Image, fit
+from .wording import mask_notes
 
 if TYPE_CHECKING:
     from ...api.sandbox import Sandbox
@@ -20,6 +29,42 @@ if TYPE_CHECKING:
 MAX_IMAGES = 8
 
 _ESCAPE = re.compile(r"\x1b\[[0-9;:]*[A-Za-z]")
+
+MAX_SIDE = 2000
+"""Pixels. Anthropic's API takes no more once a conversation has over 20 images."""
+MAX_IMAGE = 5_000_000
+"""Characters of base64."""
+MAX_PARTS = 5
+SCALE_TIMEOUT = 60.0
+
+_SCALE = """\
+import io, sys
+from PIL import Image
+path, count, width, height, limit = sys.argv[1], *map(int, sys.argv[2:])
+Image.MAX_IMAGE_PIXELS = None
+image = Image.open(io.BytesIO(sys.stdin.buffer.read())).convert("RGBA")
+image = image.resize((width, height), Image.LANCZOS)
+for n in range(count):
+    start, end = (max(width, height) * at // count for at in (n, n + 1))
+    part = image.crop((0, start, width, end) if height > width else (start, 0, end, height))
+    data = io.BytesIO()
+    part.save(data, "PNG")
+    if data.tell() > limit:
+        data = io.BytesIO()
+        flat = Image.alpha_composite(Image.new("RGBA", part.size, "white"), part)
+        flat.convert("RGB").save(data, "JPEG", quality=80)
+    with open(f"{path}-{n}", "wb") as file:
+        file.write(data.getvalue())
+"""
+_DELETE = "import glob, os, sys; [os.unlink(path) for path in glob.glob(sys.argv[1] + '-*')]"
+
+
+@dataclass(frozen=True)
+class Image:
+    """``data`` is base64."""
+
+    mime_type: str
+    data: str = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -65,7 +110,7 @@ def as_terminal_shows(text: str) -> str:
 
 def for_model(box: Sandbox, text: str) -> str:
     """Mask it again: a value that colours had split, as grep's do, is whole without them."""
-    return box.internal.mask(as_terminal_shows(text))[0]
+    return unattended.mask(box, as_terminal_shows(text))[0]
 
 
 def reply_to(box: Sandbox | None, result: Result, limit: int, notices: Sequence[str]) -> Reply:
@@ -86,9 +131,9 @@ def reply_to(box: Sandbox | None, result: Result, limit: int, notices: Sequence[
     parts = [result.output, "\n".join(shown), result.value_repr or "", failure]
     parts = [(for_model(box, p) if box else as_terminal_shows(p)).strip("\n") for p in parts]
     if box:
-        notes += [note for note in masks.notes(box.policy, *parts) if note not in notes]
+        notes += [note for note in mask_notes(box.policy, *parts) if note not in notes]
     parts.append("\n".join(f"[{n}]" for n in notes))
-    text = _fit([part for part in parts if part.strip()], limit)
+    text = _share([part for part in parts if part.strip()], limit)
     return Reply(text or "(no output)", not result.success, tuple(images), result)
 
 
@@ -105,7 +150,7 @@ def _displays(box: Sandbox | None, result: Result) -> tuple[list[str], list[Imag
             shown.append(f"[An image was left out, as one call returns at most {MAX_IMAGES}.]")
         else:
             image = Image(mime, bundle[mime])
-            parts, note = fit(box, image, MAX_IMAGES - len(images)) if box else ([image], "")
+            parts, note = fit_image(box, image, MAX_IMAGES - len(images)) if box else ([image], "")
             first = len(images) + 1
             images += parts
             name = f"Images {first}-{len(images)}" if len(parts) > 1 else f"Image {first}"
@@ -113,7 +158,7 @@ def _displays(box: Sandbox | None, result: Result) -> tuple[list[str], list[Imag
     return shown, images
 
 
-def _fit(parts: list[str], limit: int) -> str:
+def _share(parts: list[str], limit: int) -> str:
     """Short parts stay whole, and the long ones share what is left."""
     budget = limit - len(parts) + 1
     by_length = sorted(range(len(parts)), key=lambda at: len(parts[at]))
@@ -121,3 +166,52 @@ def _fit(parts: list[str], limit: int) -> str:
         parts[at] = excerpt(parts[at], budget // (len(parts) - done))
         budget -= len(parts[at])
     return "\n".join(parts)
+
+
+def fit_image(box: Sandbox, image: Image, room: int) -> tuple[list[Image], str]:
+    """Return at most ``room`` images that show it, and what the model should know of them.
+
+    A long image is cut into parts, since it could not be read if it were only scaled. With no
+    images, the text says why.
+    """
+    if _fits(image.data):
+        return [image], ""
+    width, height = dimensions(image.data)
+    long, short = max(width, height, 1), max(min(width, height), 1)
+    count = max(min(room, MAX_PARTS, math.ceil(long / MAX_SIDE), int(long / short / 1.5)), 1)
+    scale = min(1, MAX_SIDE / short, MAX_SIDE * count / long)
+    size = max(int(width * scale), 1), max(int(height * scale), 1)
+    parts = _scaled(box, image, count, size)
+    if not parts:
+        return [], (
+            f"An image of {width:,} by {height:,} pixels was left out, as it is too large. Make "
+            f"it at most {MAX_SIDE:,} pixels on each side, and under 3 MB."
+        )
+    changes = [f"scaled to {size[0]:,} by {size[1]:,}"] if scale < 1 else []
+    if count > 1:
+        changes.append(
+            f"cut in {count} from {'top to bottom' if height > width else 'left to right'}"
+        )
+    return parts, f"{width:,} by {height:,} pixels, {' and '.join(changes) or 'compressed'}"
+
+
+def _fits(data: str) -> bool:
+    return len(data) <= MAX_IMAGE and max(dimensions(data)) <= MAX_SIDE
+
+
+def _scaled(box: Sandbox, image: Image, count: int, size: tuple[int, int]) -> list[Image]:
+    """It takes Pillow, which matplotlib brings."""
+    if box.policy.allow_commands is not None or box.status().state not in ("idle", "busy"):
+        return []
+    path, limit = f"/tmp/.nb-sandbox-image-{os.urandom(8).hex()}", MAX_IMAGE * 3 // 4
+    words = [path, *map(str, (count, *size, limit))]
+    try:
+        try:
+            unattended.run_script(box, _SCALE, words, base64.b64decode(image.data), SCALE_TIMEOUT)
+            files = [box.read_file(f"{path}-{n}", limit=limit) for n in range(count)]
+        finally:
+            unattended.run_script(box, _DELETE, [path], b"", SCALE_TIMEOUT)
+        parts = [Image(*raster(base64.b64encode(data).decode())[:2]) for data in files]
+    except (OSError, Refused, SandboxDeadError):
+        return []
+    return parts if all(_fits(part.data) for part in parts) else []

@@ -1,12 +1,18 @@
-"""Words a notice's fix for a model, which can choose a call's arguments but change no setting."""
+"""What a model is told beside a call's output: how to get past a limit, and what a mask means.
+
+A model can choose a call's arguments, but change no setting.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ...config.policy import SandboxPolicy
+from ...config.secrets import should_mask
 from ...errors import SandboxError
 from ...notices import AllowHost, ChangeOption, ChangeSetting, Fix, ReadJob, Wording
+from ...protocol.text import MASK
 from ...results import Result
-from . import masks
 
 
 class ModelWording(Wording):
@@ -47,8 +53,36 @@ def notices_for_model(
     worded = [str(each.worded(wording)) for each in notices]
     # The sandbox explains each mask once, perhaps to another reader. A model is told every time.
     shown = (result.output, result.value_repr, result.error, result.displays)
-    return worded + masks.notes(policy, *map(str, shown))
+    return worded + mask_notes(policy, *map(str, shown))
 
 
 def error_for_model(error: Exception) -> str:
     return error.worded(ModelWording()) if isinstance(error, SandboxError) else str(error)
+
+
+def mask_note(names: Sequence[str]) -> str:
+    """Return the note for a text in which the values of these variables were masked."""
+    return (
+        f"{MASK} stands for the private value of {listed_names(names)}. The file has the real "
+        f"value, so don't write {MASK} in its place."
+    )
+
+
+def mask_notes(policy: SandboxPolicy, *texts: str) -> list[str]:
+    """Return a note if any of the texts, which came masked already, may hold a mask."""
+    has_secrets = (
+        policy.forward_env
+        or policy.env_file
+        or any(should_mask(name, value, private=False) for name, value in policy.env.items())
+    )
+    if not (has_secrets and any(MASK in text for text in texts)):
+        return []
+    return [
+        f"{MASK} may stand for a private value. Code and files have the real value, so don't "
+        f"write {MASK} in its place."
+    ]
+
+
+def listed_names(names: Sequence[str]) -> str:
+    listed = ", ".join(name[:40] for name in names[:3])
+    return f"{listed} and others" if len(names) > 3 else listed

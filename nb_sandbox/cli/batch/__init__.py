@@ -65,7 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace, policy: SandboxPolicy) -> int:
     """Return 0 if every file ran cleanly, 1 if not, and 130 after Ctrl-C."""
-    from ...grading.graders import read_tests
+    from ...grading.scores import read_tests
     from .attempt import RunOptions
     from .run import Batch
 
@@ -76,7 +76,7 @@ def main(args: argparse.Namespace, policy: SandboxPolicy) -> int:
     if args.tests and policy.allow_commands is not None:
         raise PolicyError("--tests runs Python cells, which allow_commands forbids. Leave it out.")
     timeout = TEST_TIMEOUT if args.test_timeout is None else args.test_timeout
-    tests = None if args.tests is None else read_tests(args.tests, timeout)
+    tests = None if args.tests is None else read_tests(args.tests, timeout, args.encoding)
     options = RunOptions(
         args.stop_on_error, args.per_student, args.main, args.encoding, bool(tests)
     )

@@ -2,16 +2,60 @@
 
 from __future__ import annotations
 
+import base64
+import logging
+import posixpath
+import time
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from ...api.sandbox import Sandbox
-from . import bundles, copies, submission
-from .execution import Execution
-from .submission import Submission
+from ...config.mounts import WORKSPACE
+from ...control import unattended
+from ...control.cells import parser
+from ...control.cells.hints import Surroundings
+from ...control.cells.runner import CellOutcome, CellRequest, CellRunner
+from ...control.cells.wording import FlagWording
+from ...displays import sanitize
+from ...errors import PolicyError, SandboxDeadError, SandboxError
+from ...grading.scores import ENCODING_GUESSED
+from ...notices import ChangeSetting, Notice
+from ...protocol.text import one_line
+from ...results import OnOutput, Output, Result
+from ...system.cancellation import Cancelled
+from ..wording import error_text
+from . import copies, inside, submission
+from .submission import Cell, Submission
 from .summary import FileSummary
 
+_log = logging.getLogger("nb_sandbox")
+
 MAX_REPLAYS = 3
+
+SPARE_CLOCKS = 2
+"""With tests, the cells after a timeout get the whole limit again, this many times."""
+
+_CELL_SHARE = 10
+"""A cell, or a script, may keep one part in so many of the file's output."""
+_INTERRUPTED = Notice("interrupted", "Interrupted.")
+
+
+MAX_PLOTS = 100
+MAX_PLOT_SIZE = 10 << 20
+
+_PLOTS, _BACKEND = "/tmp/.plots", "nb_sandbox_plots"
+# In hex, as a forwarded value would be masked.
+_PYTHON_PATH = "import os; print(os.environb.get(b'PYTHONPATH', b'').hex())"
+_AS_A_CELL = """\
+__file__ = {path!r}
+__import__("sys").argv[:] = [__file__]
+try:
+    exec(compile(__import__("pathlib").Path(__file__).read_bytes(), __file__, "exec"))
+except SystemExit as _exit:
+    if _exit.code not in (None, 0):
+        raise
+"""
 
 
 @dataclass(frozen=True)
@@ -38,6 +82,8 @@ class Attempt:
         except submission.Unreadable as error:
             entry.fail(None, "unreadable", str(error))
             return None
+        if submitted.is_guessed:
+            _log.warning("%s: %s", one_line(entry.file), ENCODING_GUESSED)
         self._execute(submitted, entry)
         return copies.notebook(submitted.cells)
 
@@ -59,11 +105,168 @@ class Attempt:
 
     def _bring_in(self) -> Submission:
         options = self._options
-        if options.per_student and bundles.is_bundle(self._path):
-            return bundles.bring_in(self._box, self._path, options.main, options.encoding)
+        if options.per_student and submission.is_bundle(self._path):
+            return submission.bring_in(self._box, self._path, options.main, options.encoding)
         return submission.read(self._path, options.encoding)
 
     def _execute(self, submitted: Submission, entry: FileSummary) -> None:
-        execution = Execution(self._box, submitted, entry, self._options.for_tests)
+        execution = _Execution(self._box, submitted, entry, self._options.for_tests)
         execution.run(self._options.stop_on_error)
         self._fatal |= execution.fatal
+
+
+class _Execution:
+    """One run of the cells, under one clock. It owns the submission and its entry meanwhile."""
+
+    def __init__(
+        self, box: Sandbox, submission: Submission, entry: FileSummary, for_tests: bool
+    ) -> None:
+        self._box, self._submission, self._entry = box, submission, entry
+        self._time_limit, budget = box.policy.timeout, box.policy.max_output
+        self._outputs = copies.CopyOutputs(budget, budget // _CELL_SHARE)
+        self._for_tests = for_tests
+        self.fatal: set[int] = set()
+        """The numbers of the cells in which the variables were lost."""
+
+    def run(self, stop_on_error: bool) -> None:
+        entry, folder = self._entry, self._submission.folder
+        code = [
+            (number, cell)
+            for number, cell in enumerate(self._submission.cells, 1)
+            if cell.kind == "code" and cell.source.strip() and "skip-execution" not in cell.tags
+        ]
+        if folder and (self._for_tests or self._submission.script is None):
+            unattended.enter_folder(self._box, folder)
+        entry.status, entry.cells = "ok", len(code)
+        began = clock = time.monotonic()
+        spare_clocks = SPARE_CLOCKS if self._for_tests else 0
+        for number, cell in code:
+            left = self._time_limit - (time.monotonic() - clock) if self._time_limit else 0
+            if self._time_limit and left <= 0:
+                entry.fail(number, "timeout", str(self._timeout_notice()))
+                break
+            entry.cells_run = cell.count = entry.cells_run + 1
+            status = self._run_cell(number, cell, left)
+            if stop_on_error and status != "ok":
+                break
+            if status == "timeout" and spare_clocks:
+                clock, spare_clocks = time.monotonic(), spare_clocks - 1
+            elif status in ("timeout", "interrupted", "lost"):
+                break
+        entry.seconds = round(time.monotonic() - began, 3)
+        entry.truncated = self._outputs.truncated
+
+    def _run_cell(self, number: int, cell: Cell, seconds: float) -> str:
+        """Return a result's status, or "lost" if the sandbox died."""
+        self._outputs.begin(cell)
+        if self._submission.is_guessed and cell.count == 1:
+            self._outputs.tell(ENCODING_GUESSED)
+        error, reason = None, ""
+        notices: list[Notice] = []
+        status: str
+        try:
+            outcome = self._outcome(cell, seconds)
+            error, status = outcome.result.error, outcome.result.status
+            if outcome.result.state_lost:
+                self.fatal.add(number)
+            if outcome.error:
+                reason, notices = _reason(outcome.result), list(outcome.error.notices)
+        except Cancelled:
+            status = "interrupted"
+        except (SandboxError, OSError, ValueError) as failure:
+            status = "lost" if isinstance(failure, SandboxDeadError) else "error"
+            reason = error_text(failure)
+            notices = [Notice("cell_not_run", reason)]
+        if status == "lost":
+            self.fatal.add(number)
+        if status in ("timeout", "interrupted"):
+            notices = [_INTERRUPTED if status == "interrupted" else self._timeout_notice()]
+            reason = str(notices[0])
+        self._outputs.end(error, notices)
+        if status == "error" and "raises-exception" in cell.tags:
+            return "ok"
+        if status != "ok":
+            self._entry.fail(number, "crashed" if status == "lost" else status, reason)
+        return status
+
+    def _timeout_notice(self) -> Notice:
+        text = f"Stopped after {self._time_limit:g} s (the limit for a file)."
+        longer = ChangeSetting("timeout", str(max(60, round(self._time_limit * 4))))
+        return Notice("timeout", text, longer, "Allow longer with {}.").worded(FlagWording())
+
+    def _outcome(self, cell: Cell, seconds: float) -> CellOutcome:
+        # The folder is the teacher's, so no hint may tell a submission what is in it.
+        runner = CellRunner(self._box, self._outputs, Surroundings())
+        if self._submission.script is not None:
+            script = partial(_run_script, self._box, self._submission, for_tests=self._for_tests)
+            return runner.call(partial(script, seconds))
+        parsed = parser.parse_untrusted(cell.source)
+        with self._box.internal.counted(cell.count or 0):
+            return runner.run(
+                CellRequest(
+                    parsed.language, parsed.code, timeout=seconds, background=parsed.background
+                )
+            )
+
+
+def _reason(result: Result) -> str:
+    if result.status != "error":
+        return "\n".join(str(notice.worded(FlagWording())) for notice in result.notice_data)
+    if result.error:
+        return f"{result.error.name}: {result.error.message}".removesuffix(": ")
+    last = result.stderr[-2000:].strip().rpartition("\n")[2]
+    return f"Exited with status {result.returncode}. {last}".strip()
+
+
+def _run_script(
+    box: Sandbox, script: Submission, seconds: float, on_output: OnOutput, *, for_tests: bool
+) -> Result:
+    """Run it as a program, or for tests in the Python that keeps its variables."""
+    assert script.script is not None
+    cwd = script.folder or box.policy.cwd
+    path = posixpath.join(cwd, script.name)
+    mounted = any(f"{path}/".startswith(f"{mount.target}/") for mount in box.policy.mounts)
+    # It runs from a file of its own name, which is never put on a mount.
+    is_moved = not script.folder and (mounted or not path.startswith(f"{WORKSPACE}/"))
+    if is_moved:
+        path = f"/tmp/submission/{script.name}"
+    box.write_file(path, script.script)
+    is_bash = script.name.lower().endswith(".sh")
+    if for_tests and not is_bash:
+        return box.run(_AS_A_CELL.format(path=path), timeout=seconds, on_output=on_output)
+    python, own_path = _python(box, is_bash)
+    folders = [cwd if is_moved else "", own_path, _PLOTS]
+    env = {"PYTHONPATH": ":".join(filter(None, folders))}
+    if "MPLBACKEND" not in box.policy.env:
+        env["MPLBACKEND"] = f"module://{_BACKEND}"
+    box.write_file(f"{_PLOTS}/{_BACKEND}.py", inside.source("plots"))
+    argv = ["bash" if is_bash else python, path]
+    result = box.exec(argv, cwd=cwd, env=env, timeout=seconds, on_output=on_output)
+    if result.status != "interrupted" and box.status().state in ("idle", "busy"):
+        _show_plots(box, on_output)
+    return result
+
+
+def _python(box: Sandbox, is_optional: bool) -> tuple[str, str]:
+    """Return the name of the image's Python, and the PYTHONPATH that it would get."""
+    for name in ("python", "python3"):
+        try:
+            result = box.exec([name, "-S", "-c", _PYTHON_PATH], timeout=60)
+        except PolicyError:
+            if is_optional:
+                continue  # allow_commands forbids it, and a bash script can do without.
+            raise
+        if not result.error:
+            return name, bytes.fromhex(result.stdout).decode(errors="replace")
+    return "python3", box.policy.env.get("PYTHONPATH", "")
+
+
+def _show_plots(box: Sandbox, on_output: OnOutput) -> None:
+    for number in range(MAX_PLOTS):
+        try:
+            image = box.read_file(f"{_PLOTS}/{number}.png", limit=MAX_PLOT_SIZE)
+        except OSError:
+            return  # That was the last, or the script has replaced it.
+        bundle = {"image/png": base64.b64encode(image).decode(), "text/plain": "<Figure>"}
+        safe = sanitize(bundle, {}, interactive_html=False)
+        on_output(Output("display", data=safe.data, metadata=safe.metadata))

@@ -1,20 +1,27 @@
-"""``OutputFolder``: where results go. It replaces only a file that is still as a run wrote it."""
+"""``OutputFolder``: where results go. It replaces only a file that is still as a run wrote it.
+
+A hidden file there, the record, holds the rows of earlier runs and a hash of what they wrote.
+"""
 
 from __future__ import annotations
 
 import hashlib
 import itertools
+import json
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import asdict, dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 from ...errors import PolicyError
+from ...grading.scores import Score
 from ...protocol.text import one_line
 from ...system import atomic, locks
-from . import copies, pages, record, summary
-from .record import Row
+from ...system.text import decode
+from . import copies, pages, summary
 from .summary import FileSummary
 
 OVERVIEW = "overview.html"
@@ -27,6 +34,24 @@ _MARKS = {
     ".html": pages.MARK.encode(),
 }
 
+FORMAT_VERSION = 1
+RECORD = ".nb-sandbox-run.json"
+
+
+@dataclass
+class Row:
+    source: Path
+    """Where the submission is, as an absolute path."""
+    copy: str
+    """The name that is kept for its copy, even while it has none."""
+    entry: FileSummary
+    tests_hash: str = ""
+    """Of the file of tests that gave its scores."""
+
+    @property
+    def feedback(self) -> str:
+        return f"feedback/{self.copy.removesuffix('.ipynb')}.html"
+
 
 class OutputFolder:
     """Owns the folder's record while it is open. Any thread may call ``save``."""
@@ -35,8 +60,8 @@ class OutputFolder:
         self.path = path
         self.kept: list[str] = []
         """The new names of the edited files that this run has moved out of its way."""
-        self._record = record.read(path)
-        self._rows = {row.copy: row for row in self._record.rows}
+        rows, self._hashes = _read_record(path)
+        self._rows = {row.copy: row for row in rows}
         self._lock = threading.Lock()
 
     @property
@@ -56,7 +81,7 @@ class OutputFolder:
         originals = {_identity(row.source) for row in rows}
         for name in names:
             target = self.path / name
-            is_known = name in self._record.hashes and not target.is_symlink()
+            is_known = name in self._hashes and not target.is_symlink()
             if os.path.lexists(target) and (
                 _identity(target) in originals or not (is_known or _is_ours(target))
             ):
@@ -94,7 +119,6 @@ class OutputFolder:
                 entry.fail(None, "not_saved", f"Could not write the copy: {error}")
 
     def write_summaries(self) -> None:
-        self._record.rows = self.rows
         entries = [row.entry for row in self.rows]
         try:
             self._write("summary.json", summary.as_json(entries))
@@ -103,31 +127,34 @@ class OutputFolder:
             # Last, as Windows refuses while a spreadsheet has it open.
             self._write("summary.csv", summary.as_csv(entries))
         finally:
-            self._record.write(self.path)
+            self._write_record()
+
+    def _write_record(self) -> None:
+        home = self.path.resolve()
+        rows = [{**asdict(row), "source": _relative(row.source, home)} for row in self.rows]
+        document = {"format_version": FORMAT_VERSION, "rows": rows, "hashes": self._hashes}
+        atomic.write(self.path / RECORD, json.dumps(document).encode(), durable=True)
 
     def _write(self, name: str, content: bytes) -> None:
         """Write whole or not at all."""
         target, new = self._target(name), _hash(content)
-        if target.is_file() and _hash(target.read_bytes()) not in (
-            new,
-            self._record.hashes.get(name),
-        ):
+        if target.is_file() and _hash(target.read_bytes()) not in (new, self._hashes.get(name)):
             self._move_aside(name, "edited")
         target.parent.mkdir(parents=True, exist_ok=True)
         atomic.write(target, content)
-        self._record.hashes[name] = new
+        self._hashes[name] = new
 
     def _move_aside(self, name: str, word: str) -> None:
         target = self._target(name)
         if not target.is_file():
             return
-        if _hash(target.read_bytes()) != self._record.hashes.get(name):
+        if _hash(target.read_bytes()) != self._hashes.get(name):
             word = "edited"
         endings = itertools.chain([word], (f"{word}-{number}" for number in itertools.count(2)))
         names = (target.with_name(f"{target.stem}.{ending}{target.suffix}") for ending in endings)
         aside = next(each for each in names if not os.path.lexists(each))
         target.rename(aside)
-        self._record.hashes.pop(name, None)
+        self._hashes.pop(name, None)
         if word == "edited":
             self.kept.append(aside.relative_to(self.path).as_posix())
 
@@ -176,3 +203,77 @@ def _is_ours(path: Path) -> bool:
         if path.suffix == ".ipynb":
             file.seek(max(path.stat().st_size - 300, 0))
         return _MARKS[path.suffix] in file.read(300)
+
+
+def holds_results(folder: Path) -> bool:
+    return os.path.isfile(folder / RECORD) or _has_summary(folder)
+
+
+def _read_record(output: Path) -> tuple[list[Row], dict[str, str]]:
+    """Return the rows and the hashes. A file of the first release has an empty hash."""
+    has_record = (output / RECORD).exists()
+    if not (has_record or _has_summary(output)):
+        return [], {}
+    path = output / (RECORD if has_record else "summary.json")
+    try:
+        document = json.loads(decode(path.read_bytes()))
+        if document["format_version"] > FORMAT_VERSION:
+            raise PolicyError(f"{output} is from a later nb-sandbox. Upgrade, or use another -o.")
+        return _from_record(document, output) if has_record else _from_summary(document)
+    except PolicyError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise PolicyError(
+            f"Nothing ran, as {path} is damaged. Delete it, or choose another folder with -o."
+        ) from None
+
+
+def _from_record(document: dict[str, Any], output: Path) -> tuple[list[Row], dict[str, str]]:
+    home = output.resolve()
+    rows = [
+        Row(
+            Path(os.path.normpath(home / row["source"])),
+            _inside(row["copy"]),
+            _entry(row["entry"]),
+            row["tests_hash"],
+        )
+        for row in document["rows"]
+    ]
+    return rows, dict(document["hashes"])
+
+
+def _from_summary(document: dict[str, Any]) -> tuple[list[Row], dict[str, str]]:
+    """Its paths start at the folder of that run, which is taken to be the present one."""
+    rows = []
+    for number, entry in enumerate(map(_entry, document["files"]), 1):
+        copy = Path(entry.copy or f"{Path(entry.file).stem}-{number}.ipynb").as_posix()
+        source = Path(os.path.realpath(Path(entry.file).parent), Path(entry.file).name)
+        rows.append(Row(source, _inside(copy), entry))
+    names = ["summary.json", "summary.csv", *(row.copy for row in rows if row.entry.copy)]
+    return rows, dict.fromkeys(names, "")
+
+
+def _entry(stored: dict[str, Any]) -> FileSummary:
+    return FileSummary(**{**stored, "tests": [Score(**each) for each in stored.get("tests", ())]})
+
+
+def _inside(name: str) -> str:
+    if ".." in PurePosixPath(name).parts or Path(name).anchor:
+        raise ValueError(name)
+    return name
+
+
+def _has_summary(folder: Path) -> bool:
+    path = folder / "summary.json"
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        return file.read(len(summary.JSON_MARK)) == summary.JSON_MARK
+
+
+def _relative(source: Path, home: Path) -> str:
+    """So that a course's folder can be moved as a whole."""
+    try:
+        return Path(os.path.relpath(source, home)).as_posix()
+    except ValueError:
+        return str(source)  # It is on another drive.

@@ -11,8 +11,7 @@ from pathlib import Path
 
 from ...errors import PolicyError
 from ...protocol.text import one_line
-from . import record
-from .record import Row
+from .folder import Row, holds_results
 from .submission import SUFFIXES
 from .summary import FileSummary
 
@@ -102,7 +101,7 @@ class Layout:
     def _is_work(self, path: Path) -> bool:
         if path.name.startswith(".") or path.name in _NOT_WORK or place(path) in self._not_work:
             return False
-        return not record.holds_results(path)
+        return not holds_results(path)
 
     def _top(self, sources: list[Path]) -> Path:
         """Return the folder that copies are named from, which keeps files of one name apart."""

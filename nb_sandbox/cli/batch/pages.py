@@ -10,8 +10,9 @@ import statistics
 from collections import Counter
 from urllib.parse import quote
 
+from ...grading.scores import Score
 from ...protocol.text import one_line
-from .summary import FileSummary, Score, number, test_names
+from .summary import FileSummary, number, test_names
 
 MARK = '<meta name="generator" content="nb-sandbox">'
 

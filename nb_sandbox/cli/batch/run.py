@@ -15,16 +15,15 @@ from ...api.pool import SandboxPool
 from ...api.sandbox import Sandbox
 from ...config.policy import SandboxPolicy
 from ...errors import PolicyError
-from ...grading.graders import Graders
-from ...grading.messages import Tests
+from ...grading.scores import Tests
 from ...protocol.text import one_line
 from ...system.cancellation import Cancelled
 from ..wording import error_text
-from . import bundles, exposure, folder, summary
+from . import exposure, folder, submission, summary
 from .attempt import Attempt, RunOptions
-from .folder import OutputFolder
+from .folder import OutputFolder, Row
+from .graders import Graders
 from .layout import Layout
-from .record import Row
 
 _log = logging.getLogger("nb_sandbox")
 
@@ -150,7 +149,7 @@ class Batch:
             e in r.entry.message for r in rows for e in lacking
         ):
             lines.append("Each file ran alone. If it needs the files beside it, add --per-student.")
-        if self._options.per_student and len(rows) == 1 and bundles.is_bundle(rows[0].source):
+        if self._options.per_student and len(rows) == 1 and submission.is_bundle(rows[0].source):
             lines.append(
                 f"{one_line(rows[0].entry.file)} was taken for one student's. If it is a whole "
                 "class, unpack it, name the folder that holds the students, and use a new -o."

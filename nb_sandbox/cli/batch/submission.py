@@ -1,31 +1,50 @@
-"""Reads a submitted file into its cells. Nothing else of it, old outputs included, is kept."""
+"""Reads a submitted file into its cells. Nothing else of it, old outputs included, is kept.
+
+A student's folder or zip first goes into the sandbox, which unpacks it and finds the file to run.
+"""
 
 from __future__ import annotations
 
-import contextlib
+import functools
 import json
 import os
+import posixpath
 import re
+import stat
+import sys
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
+from ...api.sandbox import Sandbox
+from ...config.mounts import HOME
+from ...control import unattended
 from ...displays.text import encodable
 from ...protocol.text import one_line
-from ...protocol.tree import open_regular
-from ...system import text as encodings
+from ...system.cancellation import Cancelled
+from ...system.text import WINDOWS, has_coding_line, read_source, unix_newlines
+from . import inside
 
 SUFFIXES = (".ipynb", ".py", ".sh")
 MAX_FILE = 50 << 20
 MAX_CELLS = 10_000
-IS_A_LINK = "It is a link. If you trust where it leads, name that file instead."
+MAX_OBJECTS = 2_000_000
+_IS_A_LINK = "It is a link. If you trust where it leads, name that file instead."
 
-_OTHER_CODING = re.compile(rb"(?i)(?:[ \t]*(?:#.*)?\r?\n)?[ \t]*#.*?coding[:=](?!\s*utf)")
 _WORD = re.compile(r"[\w-]{1,64}", re.ASCII)
 _OTHER_KERNEL = re.compile(r"ir$|julia|bash|octave|matlab|java|scala|xcpp")
 # Parsed, JSON can take thirty times its size.
 _parsing = threading.Lock()
+
+MAX_BYTES = 1 << 30
+MAX_FILES = 20_000
+
+# Not in /workspace, where a mount could have the same name as a student's folder.
+_ROOT = f"{HOME}/submission"
+_EXCHANGE = "/tmp/.submission.json"
+_UNPACK_TIMEOUT = 120
 
 
 class Unreadable(Exception):
@@ -53,7 +72,7 @@ class Submission:
     folder: str | None = None
     """Where it lies in the sandbox, if it came with other files."""
     is_guessed: bool = False
-    """Whether it was read as Windows-1252 because it looked like that."""
+    """Whether it was read as Windows-1252 only because it is not Unicode."""
 
 
 def read(path: Path, encoding: str | None = None) -> Submission:
@@ -66,15 +85,21 @@ def read(path: Path, encoding: str | None = None) -> Submission:
 def parse(name: str, data: bytes, encoding: str | None = None) -> Submission:
     """``encoding`` is the teacher's word on files that are not Unicode."""
     suffix = os.path.splitext(name)[1].lower()
-    is_json = suffix == ".ipynb" and b"{" in data[:10]
-    if b"\0" in data and not (is_json or encodings.is_wide(data)):
+    # Only the sandbox's Python looks up a codec that the file names. Here it is only shown.
+    names_its_own = suffix == ".py" and has_coding_line(data)
+    try:
+        text, used = read_source(data, "latin-1" if names_its_own else encoding)
+    except UnicodeError as error:
+        raise Unreadable(
+            f"It can't be read as text ({error}). Save it as UTF-8, or name its encoding, as in "
+            "--encoding cp1251 or --encoding gbk."
+        ) from None
+    if "\0" in text and not (suffix == ".ipynb" and text.startswith("{")):
         kind = "notebook" if suffix == ".ipynb" else "script"
         raise Unreadable(f"It is no {kind}: it holds binary data.")
-    # Only the sandbox's Python looks up a codec that the file names.
-    names_its_own = suffix == ".py" and bool(_OTHER_CODING.match(data[:1000]))
-    text, is_guessed = (encodings.decode(data), False) if names_its_own else _text(data, encoding)
     if not text.strip():
         raise Unreadable("The file is empty.")
+    is_guessed = used == WINDOWS and not encoding
     if suffix == ".ipynb":
         with _parsing:
             return Submission(name, _cells(text), is_guessed=is_guessed)
@@ -83,63 +108,84 @@ def parse(name: str, data: bytes, encoding: str | None = None) -> Submission:
         text = re.sub(r"\r\n" if "\n" in text else r"\r", "\n", text)
         source = f"%%bash\n{text}"
     else:
-        source = _clean_source(text)
-    script = data if names_its_own else text.encode()
+        source = unix_newlines(text)
+    script = data if names_its_own else text.encode(errors="replace")
     return Submission(name, [Cell("code", source, "script")], script, is_guessed=is_guessed)
 
 
-def _text(data: bytes, encoding: str | None) -> tuple[str, bool]:
-    """Return the text, and whether its encoding is a guess. Code must not run garbled."""
-    try:
-        return encodings.decode(data, strict=True), False
-    except UnicodeError:
-        line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
-    if encodings.is_damaged_unicode(data):
-        raise Unreadable(f"Line {line} has a byte that is not text. Save the file again as UTF-8.")
-    if encoding or encodings.looks_western(data):
-        with contextlib.suppress(UnicodeError):
-            return data.decode(encoding or "cp1252"), not encoding
-    raise Unreadable(
-        f"Line {line} is not UTF-8{f' or {encoding}' if encoding else ''}. Save the file as UTF-8, "
-        "or name its encoding, as in --encoding cp1251 or --encoding gbk."
-    )
-
-
 def _content(path: Path) -> bytes:
-    # An archive of submissions can hold a link to any of the teacher's files.
-    if path.is_symlink():
-        raise Unreadable(IS_A_LINK)
     try:
-        with open(open_regular(str(path)), "rb") as file:
-            if os.fstat(file.fileno()).st_size > MAX_FILE:
-                raise Unreadable("It is over the limit of 50 MB. Clear its outputs.")
+        info = path.lstat()
+        # An archive of submissions can hold a link to any of the teacher's files.
+        if stat.S_ISLNK(info.st_mode):
+            raise Unreadable(_IS_A_LINK)
+        if not stat.S_ISREG(info.st_mode):
+            raise Unreadable("It is no regular file.")
+        if info.st_size > MAX_FILE:
+            raise Unreadable("It is over the limit of 50 MB. Clear its outputs.")
+        with path.open("rb") as file:
             return file.read(MAX_FILE)
     except OSError as error:
-        reason = "It is no regular file" if path.exists() and not path.is_file() else error.strerror
-        raise Unreadable(f"{reason}.") from None
+        raise Unreadable(f"{error.strerror}.") from None
 
 
-def _clean_source(text: str) -> str:
-    return encodings.unix_newlines(encodable(text))
+@functools.cache
+def _nbformat() -> ModuleType:
+    """Import it without a checker of IRIs that no notebook needs, and that takes seconds to load.
+
+    https://github.com/python-jsonschema/jsonschema/issues/1428
+    """
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    try:
+        import nbformat
+    finally:
+        if sys.modules["rfc3987_syntax"] is None:
+            del sys.modules["rfc3987_syntax"]
+    return nbformat
+
+
+def _bounded(document: dict[str, Any]) -> dict[str, Any]:
+    """Leave out what a copy doesn't keep, and bound the rest, which nbformat would trust."""
+    document = {"nbformat": 4, **document, "metadata": {}}
+    if (version := document["nbformat"]) not in (2, 3, 4):
+        raise Unreadable(f"It has nbformat {one_line(str(version), 20)}. Save it as version 4.")
+    sheets = [document] if version == 4 else document["worksheets"]
+    cells = [cell for sheet in sheets for cell in sheet["cells"]]
+    if max(len(cells), len(sheets)) > MAX_CELLS:
+        raise Unreadable(f"It has over {MAX_CELLS:,} cells, which is the limit.")
+    for cell in cells:
+        tags = _mapping(cell.get("metadata")).get("tags")
+        given = tags[:100] if isinstance(tags, list) else []
+        words = (tag for tag in given if isinstance(tag, str) and _WORD.fullmatch(tag))
+        cell.update(metadata={"tags": list(dict.fromkeys(words))}, outputs=[])
+        # An old heading becomes this many marks.
+        if cell.get("level", 1) not in range(1, 7):
+            cell["level"] = 1
+    return document
 
 
 def _cells(text: str) -> list[Cell]:
+    if text.count("{") > MAX_OBJECTS:
+        raise Unreadable(f"It has over {MAX_OBJECTS:,} JSON objects. Clear its outputs.")
     try:
-        notebook = _mapping(json.loads(text, strict=False))
+        document = _mapping(json.loads(text, strict=False))
     except (ValueError, RecursionError) as error:
         raise Unreadable(f"It is no notebook: its JSON is broken ({error}).") from None
-    version = notebook.get("nbformat")
-    if isinstance(version, int) and version > 4:
-        raise Unreadable(f"It has nbformat {version}. Save it as version 4.")
-    listed = notebook.get("cells")
-    if listed is None and isinstance(sheets := notebook.get("worksheets"), list):
-        listed = [cell for sheet in sheets for cell in _list(_mapping(sheet).get("cells"))]
-    if not isinstance(listed, list):
-        raise Unreadable("It is no notebook: it has no list of cells.")
-    if len(listed) > MAX_CELLS:
-        raise Unreadable(f"It has over {MAX_CELLS:,} cells, which is the limit.")
-    _check_language(_mapping(notebook.get("metadata")))
-    cells = [_cell(_mapping(cell), number) for number, cell in enumerate(listed, 1)]
+    _check_language(_mapping(document.get("metadata")))
+    nbformat = _nbformat()
+    try:
+        document = _bounded(document)
+        # Not nbformat.reads, which leaves no room for the bounds, and only logs what is invalid.
+        notebook = nbformat.versions[document["nbformat"]].to_notebook_json(document)
+        notebook = nbformat.convert(notebook, 4)
+    except Unreadable:
+        raise
+    except Exception as error:  # A part of the wrong type can lead to any error in nbformat.
+        reason = one_line(f"{type(error).__name__}: {error}", 100)
+        raise Unreadable(f"It is no notebook: it has no valid list of cells ({reason}).") from None
+    minor = notebook.get("nbformat_minor")
+    is_later = isinstance(minor, int) and minor > nbformat.v4.nbformat_minor
+    cells = [_cell(cell, number, is_later) for number, cell in enumerate(notebook.cells, 1)]
     taken: set[str] = set()
     for cell in cells:
         if not _WORD.fullmatch(cell.id) or cell.id in taken:
@@ -163,24 +209,22 @@ def _check_language(metadata: dict[str, Any]) -> None:
             raise Unreadable(f"Its kernel is for {one_line(language, 40)}. Only Python can run.")
 
 
-def _cell(cell: dict[str, Any], number: int) -> Cell:
-    kind, source = cell.get("cell_type"), cell.get("source", cell.get("input")) or ""
-    if isinstance(source, list) and all(isinstance(line, str) for line in source):
-        source = "".join(source)
-    if not isinstance(kind, str) or kind not in ("code", "markdown", "raw", "heading", "html"):
-        raise Unreadable(f"Cell {number} is broken: its cell_type is not code, markdown or raw.")
+def _cell(cell: dict[str, Any], number: int, is_later: bool) -> Cell:
+    """A later minor version may have new types of cell. Their text is kept, and doesn't run."""
+    kind, source = cell.get("cell_type"), cell.get("source") or ""
+    if kind not in ("code", "markdown", "raw"):
+        if not (is_later and kind):
+            raise Unreadable(
+                f"Cell {number} is broken: its cell_type is not code, markdown or raw."
+            )
+        kind, source = "raw", source if isinstance(source, str) else ""
     if not isinstance(source, str):
         raise Unreadable(f"Cell {number} is broken: its source is no text.")
-    if kind == "heading":
-        level = cell.get("level")
-        marks = "#" * (level if isinstance(level, int) and 0 < level < 7 else 1)
-        kind, source = "markdown", f"{marks} {source}"
-    tags = _list(_mapping(cell.get("metadata")).get("tags"))[:100]
     return Cell(
-        "markdown" if kind == "html" else kind,
-        _clean_source(source),
+        kind,
+        unix_newlines(encodable(source)),
         cell["id"] if isinstance(cell.get("id"), str) else "",
-        list(dict.fromkeys(t for t in tags if isinstance(t, str) and _WORD.fullmatch(t))),
+        cell["metadata"].get("tags", []),
         {
             name: f"data:{mime};base64,{''.join(data.split())}"
             for name, bundle in _mapping(cell.get("attachments")).items()
@@ -194,5 +238,48 @@ def _mapping(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
+def is_bundle(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() == ".zip"
+
+
+def bring_in(box: Sandbox, path: Path, main: str, encoding: str | None) -> Submission:
+    """``main`` is the teacher's pattern for the name of the file to run, or empty."""
+    _check_bundle(path)
+    box.upload(os.path.abspath(path), _ROOT if path.is_dir() else f"{_ROOT}/{path.name}")
+    limits = {"max_bytes": MAX_BYTES, "max_files": MAX_FILES}
+    request = {"root": _ROOT, "pattern": main, "shared": box.policy.cwd, **limits}
+    box.write_file(_EXCHANGE, json.dumps(request))
+    allowed = (name for name in box.policy.allow_commands or () if "python" in name)
+    python = next(allowed, unattended.python_path(box))
+    argv = [python, "-I", "-S", "-c", inside.source("unpack"), _EXCHANGE]
+    result = box.exec(argv, timeout=_UNPACK_TIMEOUT)
+    if result.status == "interrupted":
+        raise Cancelled
+    if not result.success:
+        raise Unreadable(" ".join(["It can't be unpacked.", *result.notices, result.stderr[-200:]]))
+    answer = json.loads(box.read_file(_EXCHANGE, limit=100_000))
+    if "main" not in answer:
+        raise Unreadable(str(answer["refused"]))
+    folder, name = posixpath.split(answer["main"])
+    try:
+        data = box.read_file(answer["main"], limit=MAX_FILE)
+        found = parse(name, data, encoding)
+    except (Unreadable, OSError) as error:
+        raise Unreadable(f"{one_line(name, 80)}: {error}") from None
+    found.folder = folder
+    return found
+
+
+def _check_bundle(path: Path) -> None:
+    if path.is_symlink():
+        raise Unreadable(_IS_A_LINK)
+    if not (path.is_dir() or path.is_file()):
+        raise Unreadable("It is no folder or regular file.")
+    count, size = 0, 0 if path.is_dir() else path.stat().st_size
+    for folder, folders, names in os.walk(path):
+        count += len(folders) + len(names)
+        size += sum(os.lstat(os.path.join(folder, name)).st_size for name in names)
+        if size > MAX_BYTES or count > MAX_FILES:
+            break
+    if size > MAX_BYTES or count > MAX_FILES:
+        raise Unreadable(f"It is over the limit of 1 GB and {MAX_FILES:,} files.")

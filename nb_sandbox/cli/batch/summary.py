@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 
+from ...grading.scores import Score
 from ...protocol.text import one_line
 
 FORMAT_VERSION = 1
@@ -24,20 +25,6 @@ _RELEASED_COLUMNS = (
     *("copy", "format_version"),
 )
 _GRADE_COLUMNS = ("score", "max_score", "feedback")
-
-
-@dataclass
-class Score:
-    """One test's, for one submission."""
-
-    name: str
-    points: float
-    score: float = 0
-    outcome: str = "not_run"
-    message: str = ""
-    """For the student."""
-    detail: str = ""
-    """For the teacher alone."""
 
 
 @dataclass

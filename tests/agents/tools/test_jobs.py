@@ -2,16 +2,6 @@
 
 import pytest
 
-from nb_sandbox import Sandbox
-from tests.conftest import settings_for
-from tests.support.waiting import until
-
-
-@pytest.fixture(scope="module")
-def box():
-    with Sandbox(**settings_for("bubblewrap"), env={"MY_TOKEN": "canary-0123456789"}) as box:
-        yield box
-
 
 @pytest.fixture(scope="module")
 def call(box):
@@ -39,7 +29,20 @@ def test_a_wait_that_fails_still_gives_the_output(box, call):
         reply.text == f"b\n[Job {number} is running. The wait for port 8125 failed after 0.05 s.]"
     )
     assert reply.is_error and not call("kill_job", job=number).is_error
-    assert box.internal.history()[-1].command.startswith("kill_job")
+
+
+def test_output_from_before_the_input_is_given_but_not_waited_for(box, call):
+    job = box.spawn("echo ready; read a; echo $a ready; read b; echo last").wait_for()
+    reply = call("send_to_job", job=job.number, text="a", wait_for="ready")
+    assert reply.text.startswith("ready\na ready\n")
+    job.send("b\n")
+    job.wait(60)
+    reply = call("send_to_job", job=job.number, text="late")
+    assert reply.is_error and reply.text.startswith("last\n")
+
+
+def test_with_nothing_to_wait_for_the_first_output_is_given(call):
+    assert call("start_job", command="echo up").text.startswith("up\n[Job")
 
 
 def test_ctrl_c_reaches_a_program_at_a_terminal(box, call):
@@ -61,7 +64,7 @@ def test_a_model_is_told_of_what_its_command_left_running(box, call):
     number = box.jobs()[-1].number
     assert f"[Job {number} is running: " in text
     box.write_file("/tmp/go", "")
-    until(lambda: box.internal.job_size(number))
+    box.job(number).wait(60)
     assert f"job {number}. See its output with read_job." in call("run_shell", command=":").text
     assert call("read_job", job=number, timeout=60).text == f"hi\n[Job {number} exited with 0.]"
 

@@ -2,18 +2,9 @@
 
 import pytest
 
-from nb_sandbox import Sandbox
+from .conftest import SECRET
 
-from ...conftest import settings_for
-
-SECRET = "canary-0123456789"
 FILE = f"debug = 0\ntoken = {SECRET}\n"
-
-
-@pytest.fixture(scope="module")
-def box():
-    with Sandbox(**settings_for("bubblewrap"), env={"MY_TOKEN": SECRET}) as sandbox:
-        yield sandbox
 
 
 @pytest.fixture

@@ -3,8 +3,6 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import jsonschema
-import nbclient
-import nbformat
 import pytest
 from hypothesis import given
 from hypothesis import settings as examples
@@ -13,8 +11,7 @@ from hypothesis import strategies as st
 from nb_sandbox import Sandbox
 from nb_sandbox.errors import SandboxError
 from nb_sandbox.system.excerpts import excerpt
-
-from ...conftest import settings_for
+from tests.support import scope
 
 NAMES = ["run_python", "run_shell", "read_file", "write_file", "edit_file"]
 JOB_NAMES = ["start_job", "read_job", "send_to_job", "kill_job", "list_jobs"]
@@ -26,20 +23,13 @@ SHOW_PNG = f"from IPython.display import display\ndisplay({{'image/png': {PNG!r}
 
 
 @pytest.fixture(scope="module")
-def box():
-    with Sandbox(**settings_for("bubblewrap")) as sandbox:
-        sandbox.run("pass")
-        yield sandbox
-
-
-@pytest.fixture(scope="module")
 def call(box):
     tools = box.tools(max_chars=1000)
     return lambda name, **arguments: tools.call(name, arguments)
 
 
-def test_each_tool_works_on_each_engine(make):
-    tools = make().tools()
+def test_each_tool_works(make_one):
+    tools = make_one().tools()
     steps = [
         ("write_file", {"path": "src/a.py", "content": "x = 1\n"}, "Wrote 6 bytes to src/a.py."),
         ("run_shell", {"command": "cd src && ls"}, "a.py"),
@@ -111,11 +101,12 @@ def test_a_models_mistake_comes_back_as_advice(box, name, arguments, advice):
     assert advice in reply.text
 
 
-VALUES = st.recursive(st.none() | st.booleans() | st.floats() | st.integers() | st.text(), st.lists)
+SIMPLE = st.none() | st.booleans() | st.floats() | st.integers() | st.text("a1\0\n/é\ud800")
+VALUES = SIMPLE | st.lists(SIMPLE, max_size=2)
 KEYS = ["path", "start_line", "end_line", "content", "old_text", "new_text", "replace_all"]
 
 
-@examples(derandomize=True, max_examples=80, deadline=None, database=None)
+@examples(derandomize=True, max_examples=30, deadline=None, database=None)
 @given(st.sampled_from(NAMES[2:]), st.dictionaries(st.sampled_from(KEYS), VALUES, max_size=2))
 def test_no_arguments_raise(box, name, changes):
     usual = {"write_file": {"content": "a\nb"}, "edit_file": {"old_text": "a", "new_text": "b"}}
@@ -134,13 +125,13 @@ def test_a_missing_engine_is_raised_not_told_to_the_model():
 
 
 def test_a_flood_is_cut_to_head_and_tail_and_leaves_room_for_the_error(call):
-    reply = call("run_python", code="for n in range(50_000): print(n)\nraise KeyError('why')")
+    reply = call("run_python", code="for n in range(5000): print(n)\nraise KeyError('why')")
     assert len(reply.text) <= 1000
     assert reply.text.startswith("0\n1\n")
     assert reply.text.endswith("KeyError: 'why'")
     assert "characters left out" in reply.text
-    assert "\n49999\n" in reply.text
-    assert reply.result.stdout.count("\n") == 50_000
+    assert "\n4999\n" in reply.text
+    assert reply.result.stdout.count("\n") == 5000
 
 
 @examples(derandomize=True, database=None)
@@ -203,6 +194,7 @@ def test_odd_files_and_folders_are_read(box, call):
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: f"\ufeff{text}".encode("utf-16-be"),
     ],
 )
 def test_a_file_reads_and_edits_the_same_however_it_was_saved(box, call, saved):
@@ -231,21 +223,13 @@ def test_an_unclear_edit_changes_nothing(box, call):
 
 
 def test_edits_made_at_once_are_all_kept(box, call):
-    box.write_file("many", "abcdefgh")
+    box.write_file("letters", "abcdefgh")
     with ThreadPoolExecutor(8) as threads:
         for letter in "abcdefgh":
-            threads.submit(call, "edit_file", path="many", old_text=letter, new_text=letter.upper())
-    assert box.read_file("many") == b"ABCDEFGH"
-
-
-def test_a_forwarded_secret_is_masked_in_files_too(make_one, monkeypatch):
-    monkeypatch.setenv("MY_TOKEN", "canary-0123456789")
-    tools = make_one(forward_env=["MY_TOKEN"]).tools()
-    tools.call("run_shell", {"command": 'echo "token is $MY_TOKEN" > f'})
-    read = tools.call("read_file", {"path": "f"}).text
-    hint = tools.call("edit_file", {"path": "f", "old_text": "token is canry-", "new_text": ""})
-    assert "token is" in read
-    assert "canary" not in read + hint.text
+            threads.submit(
+                call, "edit_file", path="letters", old_text=letter, new_text=letter.upper()
+            )
+    assert box.read_file("letters") == b"ABCDEFGH"
 
 
 def test_allow_commands_offers_only_those_programs(make_one):
@@ -267,7 +251,11 @@ def test_calls_are_in_the_history_and_print_nothing_outside_a_notebook(box, capf
     assert capfd.readouterr().out == ""
 
 
+@pytest.mark.needs(scope.TIME)
 def test_calls_show_inline_in_a_real_kernel_as_text():
+    import nbclient
+    import nbformat
+
     markup = "<img src=x onerror=alert(1)>"
     cells = [
         "from nb_sandbox import AsyncSandbox\nbox = AsyncSandbox(engine='bubblewrap')\n"

@@ -6,9 +6,11 @@ import zipfile
 
 import pytest
 
-from nb_sandbox.cli.batch import bundles
+from nb_sandbox import Sandbox
+from nb_sandbox.cli.batch import submission
 from nb_sandbox.cli.batch.inside import unpack
 from nb_sandbox.cli.batch.submission import Unreadable
+from tests.conftest import settings_for
 from tests.repo.conftest import write
 
 from .conftest import cells_of, notebook, printed, run, summary, zipped
@@ -23,7 +25,7 @@ print(sorted(name for _, _, names in found for name in names if '.pyc' not in na
 """
 
 
-def test_each_student_has_their_own_files_and_the_teachers(settings, tmp_path):
+def test_each_student_has_their_own_files_and_the_teachers(settings, tmp_path, capsys):
     bob = {
         "hw 1\\main.py": SHOW,
         "hw 1\\helper.py": "NAME = 'bob'",
@@ -50,6 +52,13 @@ def test_each_student_has_their_own_files_and_the_teachers(settings, tmp_path):
     seen = "ann a shared\n['all.csv', 'helper.py', 'hw.ipynb', 'own.csv']\n"
     assert seen in printed(cells_of(out / "ann.ipynb")[0])
     assert "bob b mine\n" in printed(cells_of(out / "Bøb O'Neil_7.ipynb")[0])
+    assert "whole class" not in capsys.readouterr().out
+
+
+@pytest.fixture(scope="module")
+def box():
+    with Sandbox(**settings_for("bubblewrap")) as box:
+        yield box
 
 
 @pytest.fixture
@@ -57,7 +66,7 @@ def bring(box, tmp_path):
     def bring(content):
         box.shell("rm -rf ~/submission").check()
         write(tmp_path, {"a.zip": content})
-        return bundles.bring_in(box, tmp_path / "a.zip", "", None)
+        return submission.bring_in(box, tmp_path / "a.zip", "", None)
 
     return bring
 
@@ -106,10 +115,10 @@ def test_a_link_brings_in_none_of_the_teachers_files(box, tmp_path):
     (tmp_path / "ann/up").symlink_to("..")
     (tmp_path / "bob").symlink_to(tmp_path)
     box.shell("rm -rf ~/submission").check()
-    assert bundles.bring_in(box, tmp_path / "ann", "", None).name == "hw.py"
+    assert submission.bring_in(box, tmp_path / "ann", "", None).name == "hw.py"
     assert "canary" not in box.shell("cat ~/submission/*.py ~/submission/up/*.py").stdout
     with pytest.raises(Unreadable, match="a link"):
-        bundles.bring_in(box, tmp_path / "bob", "", None)
+        submission.bring_in(box, tmp_path / "bob", "", None)
 
 
 @pytest.mark.parametrize(
@@ -144,10 +153,15 @@ def test_a_whole_class_in_one_zip_is_not_taken_for_a_student_in_silence(tmp_path
     # Only the shallowest file runs, and it runs cleanly.
     students = {"ann/hw.py": "1", "bob/hw/hw.py": "1"}
     write(tmp_path, {"class.zip": zipped(students)})
-    write(tmp_path / "class", students)
-    run(tmp_path / "class.zip", "--per-student", "-o", tmp_path / "one")
+    flags = ["--per-student", "-o", tmp_path / "out"]
+    assert run(tmp_path / "class.zip", *flags, allow_commands="python") == 0
     assert "If it is a whole class, unpack it" in capsys.readouterr().out
-    run(tmp_path / "class", "--per-student", "-o", tmp_path / "two")
-    assert "whole class" not in capsys.readouterr().out
-    run(tmp_path / "class.zip", "-o", tmp_path / "three")
-    assert "For a zip, add --per-student" in capsys.readouterr().out
+
+
+def test_a_folder_or_a_zip_that_is_too_large_is_not_sent(box, tmp_path, monkeypatch):
+    write(tmp_path, {"many/a/1": "", "many/a/2": "", "large/a/1": "x" * 11, "large.zip": "x" * 11})
+    monkeypatch.setattr(submission, "MAX_FILES", 2)
+    monkeypatch.setattr(submission, "MAX_BYTES", 10)
+    for name in ("many", "large", "large.zip"):
+        with pytest.raises(Unreadable, match="over the limit"):
+            submission.bring_in(box, tmp_path / name, "", None)

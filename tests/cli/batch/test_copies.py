@@ -4,10 +4,13 @@ import io
 import json
 
 import pytest
-from nbconvert import HTMLExporter
 from PIL import Image
 
+from nb_sandbox import Output
 from nb_sandbox.cli.batch import copies, submission
+from nb_sandbox.cli.batch.copies import CopyOutputs
+from nb_sandbox.cli.batch.submission import Cell
+from nb_sandbox.results import Failure
 
 from .conftest import cells_of
 
@@ -36,6 +39,7 @@ def prose(source, **more):
 
 def test_a_page_made_from_a_copy_has_nothing_active(tmp_path):
     from bs4 import BeautifulSoup
+    from nbconvert import HTMLExporter
 
     raw = {"cell_type": "raw", "source": ACTIVE[0], "metadata": {"raw_mimetype": "text/html"}}
     copy_of(tmp_path, *map(prose, ACTIVE), raw)
@@ -77,3 +81,43 @@ def test_old_outputs_and_metadata_are_dropped_and_ids_are_mended(tmp_path):
     first, second = copy_of(tmp_path, code, code, widgets={"state": "stale"})
     assert (first.id, first.metadata, second.outputs) == ("same", {"tags": ["q1"]}, [])
     assert "stale" not in (tmp_path / "out.ipynb").read_text()
+
+
+PICTURE = {"text/plain": "x" * 500}
+FLOODS = {
+    "alternating streams": [Output("stdout", "a"), Output("stderr", "b")],
+    "displays": [Output("display", data=PICTURE)],
+    "updates": [
+        Output("display", display_id="d"),
+        Output("update", data=PICTURE, display_id="d"),
+    ],
+}
+
+
+def shown(outputs, pieces, error=None):
+    cell = Cell("code", "")
+    outputs.begin(cell)
+    for piece in pieces:
+        outputs.take(piece)
+    outputs.end(error, [])
+    return cell.outputs
+
+
+@pytest.mark.parametrize("flood", FLOODS)
+def test_no_flood_grows_a_file_past_its_budget(flood):
+    outputs, error = CopyOutputs(20_000, 2000), Failure("E", "m" * 50_000, "")
+    kept = [shown(outputs, FLOODS[flood] * 150, error) for _ in range(5)]
+    assert len(json.dumps(kept)) < 20_000 * 10
+    assert outputs.truncated
+
+
+def test_an_animation_never_runs_out_of_budget():
+    outputs = CopyOutputs(1000, 1000)
+    frame = [Output("clear", wait=True), Output("stdout", "n"), Output("display", data=PICTURE)]
+    text, picture = shown(outputs, [*frame * 500, frame[0]])
+    assert (text["text"], picture["data"], outputs.truncated) == ("n", PICTURE, False)
+
+
+def test_a_control_sequence_in_two_pieces_is_removed():
+    pieces = [Output("stdout", "a\x1b"), Output("stdout", "]0;title\x07b")]
+    assert shown(CopyOutputs(0, 0), pieces)[0]["text"] == "ab"

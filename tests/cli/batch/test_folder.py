@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from nb_sandbox.cli.batch import copies, folder, record
+from nb_sandbox.cli.batch import copies, folder
 from nb_sandbox.cli.batch.layout import Layout
 from nb_sandbox.cli.batch.submission import Cell
-from nb_sandbox.cli.batch.summary import Score
 from nb_sandbox.errors import PolicyError
+from nb_sandbox.grading.scores import Score
 from tests.repo.conftest import write
 
 from .conftest import cells_of, printed, run, summary, table
@@ -45,7 +45,7 @@ def files():
 
 
 def test_one_student_again_keeps_the_others_and_the_teachers_marks(capsys):
-    assert run("class") == 0
+    save("class")
     marked = json.loads((OUT / "ann/hw.py.ipynb").read_text())
     marked["cells"][0]["source"] += "  # 7/10"
     (OUT / "ann/hw.py.ipynb").write_text(json.dumps(marked))
@@ -133,7 +133,7 @@ def test_a_stored_record_is_read_whole():
     [("", "damaged"), ("[]", "damaged"), ('{"format_version": 2}', "later nb-sandbox")],
 )
 def test_a_record_that_cannot_be_read_stops_the_run(content, reason):
-    write(OUT, {record.NAME: content})
+    write(OUT, {folder.RECORD: content})
     with pytest.raises(PolicyError, match=reason):
         save("class")
 

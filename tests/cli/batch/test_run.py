@@ -1,6 +1,7 @@
 import contextlib
 import csv
 import io
+import logging
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 from nbformat import v4
 
+from nb_sandbox.displays.images import dimensions
 from nb_sandbox.errors import EngineError, PolicyError
 from tests.repo.conftest import write
 from tests.support.waiting import until
@@ -32,7 +34,7 @@ CLASS = {
     "bob/hw.ipynb": notebook(
         "import os; print(os.listdir())",
         "raise ValueError('=1+1;@x')",
-        "for n in range(3000): print(str(n) * 100)",
+        "for n in range(2500, 3000): print(str(n) * 100)",
         "os._exit(3)",
         "print('after')",
     ),
@@ -40,6 +42,13 @@ CLASS = {
     "main.py": "import sys\r\nprint(__name__, __file__, 'é')\r\n".encode("utf-16"),
     "main.sh": "\ufeffif true; then\r\n  echo no >&2\r\nfi\r\nexit 4\r\n",
     "broken.ipynb": '{"cells": [',
+    "cy/hw.ipynb": notebook(
+        "import solution",
+        "raise OSError(28, 'No space left on device')",
+        "%%sandbox # not bash\nprint('''é\n%sandbox b''')",
+        "%%sandbox bsh\nprint('ran')",
+    ).encode("cp1252"),
+    ".teacher/solution.py": "",
 }
 
 
@@ -47,8 +56,10 @@ CLASS = {
 def graded(tmp_path_factory):
     folder = write(tmp_path_factory.mktemp("class"), CLASS)
     out = folder / "out"
-    with contextlib.redirect_stdout(io.StringIO()) as table:
-        status = run(folder, folder / "gone.py", "-o", out, "-j", 2, max_output="100k")
+    with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(io.StringIO()) as table:
+        patch.chdir(folder / ".teacher")
+        patch.setattr(logging.getLogger("nb_sandbox"), "handlers", [logging.StreamHandler(table)])
+        status = run(folder, folder / "gone.py", "-o", out, "-j", 1, max_output="100k", memory="1g")
     entries = {str(Path(each["file"]).relative_to(folder)): each for each in summary(out)}
     return SimpleNamespace(
         folder=folder, out=out, status=status, entries=entries, table=table.getvalue()
@@ -59,6 +70,7 @@ def test_each_file_has_its_own_status_and_copy(graded):
     assert {name: (each["status"], each["copy"]) for name, each in graded.entries.items()} == {
         "ann/hw.ipynb": ("ok", "ann/hw.ipynb"),
         "bob/hw.ipynb": ("crashed", "bob/hw.ipynb"),
+        "cy/hw.ipynb": ("error", "cy/hw.ipynb"),
         "main.py": ("ok", "main.py.ipynb"),
         "main.sh": ("error", "main.sh.ipynb"),
         "broken.ipynb": ("unreadable", None),
@@ -87,7 +99,7 @@ def test_the_cells_after_an_error_a_flood_and_a_crash_still_run(graded):
     fresh, _, flood, crash, after = cells_of(graded.out / "bob/hw.ipynb")
     assert "[]\n" in printed(fresh)
     text = printed(flood)
-    assert text.startswith("0" * 100)
+    assert text.startswith("2500" * 100)
     assert text.endswith("2999\n")
     assert "characters left out" in text
     assert len(text) < 11_000
@@ -103,14 +115,16 @@ def test_a_script_runs_as_a_program(graded):
     assert "__main__ /workspace/main.py é\n" in printed(cell)
 
 
-def test_a_script_shows_its_plots(tmp_path):
-    plot = "import matplotlib.pyplot as plt, lib\nfor n in 1, 2: plt.plot([n]); plt.show()"
+def test_a_script_shows_its_plots_in_order(tmp_path):
+    plot = "import matplotlib.pyplot as plt, lib\nfor n in 1, 2:\n"
+    plot += "    plt.figure(figsize=(n, 1)).add_artist(plt.Rectangle((0, 0), 1, 1)); plt.show()"
     write(tmp_path, {"a.py": plot, "lib/lib.py": ""})
     settings = {"mounts": [tmp_path / "lib"], "env": {"PYTHONPATH": "/workspace/lib"}}
     assert run(tmp_path / "a.py", "-o", tmp_path / "out", **settings) == 0
     (cell,) = cells_of(tmp_path / "out/a.py.ipynb")
     images = [output.data["image/png"] for output in cell.outputs if "data" in output]
-    assert len(set(images)) == 2
+    narrow, wide = (dimensions(image)[0] for image in images)
+    assert narrow < wide
 
 
 def test_the_csv_says_what_the_json_does(graded):
@@ -120,45 +134,34 @@ def test_the_csv_says_what_the_json_does(graded):
 
 
 def test_the_timeout_bounds_a_whole_file(tmp_path):
-    naps = ["import time; time.sleep(0.4)"] * 20
-    write(tmp_path, {"naps.ipynb": notebook(*naps), "loop.sh": "printf go; while :; do :; done"})
-    assert run(tmp_path, "-o", tmp_path / "out", "-j", 2, timeout=1) == 1
+    naps = ["import time; time.sleep(0.2)"] * 20
+    write(tmp_path, {"naps.ipynb": notebook(*naps), "loop.sh": "printf go; sleep 600"})
+    assert run(tmp_path, "-o", tmp_path / "out", "-j", 2, timeout=0.5) == 1
     loop, napping = summary(tmp_path / "out")
     assert loop["status"] == napping["status"] == "timeout"
     assert napping["cells_run"] <= 3
     assert "Allow longer with --timeout" in loop["message"]
-    assert "Stopped after 1 s" in printed(cells_of(tmp_path / "out/loop.sh.ipynb")[0])
+    assert "Stopped after 0.5 s" in printed(cells_of(tmp_path / "out/loop.sh.ipynb")[0])
 
 
-def test_a_cell_is_read_as_the_magic_reads_it(tmp_path):
-    cells = ("%%sandbox # not bash\nprint('''a\n%sandbox b''')", "%%sandbox bsh\nprint('ran')")
-    write(tmp_path, {"a.ipynb": notebook(*cells)})
-    assert run(tmp_path, "-o", tmp_path / "out") == 1
-    python, unclear = cells_of(tmp_path / "out/a.ipynb")
-    assert "a\n%sandbox b\n" in printed(python)
+def test_a_cell_is_read_as_the_magic_reads_it(graded):
+    *_, python, unclear = cells_of(graded.out / "cy/hw.ipynb")
+    assert "é\n%sandbox b\n" in printed(python)
     assert printed(unclear).startswith("nb-sandbox: This cell was not run")
 
 
-def test_advice_names_flags_and_none_of_the_teachers_files(tmp_path, monkeypatch):
-    full = "raise OSError(28, 'No space left on device')"
-    write(tmp_path, {"a.ipynb": notebook(full, "import solution"), "solution.py": ""})
-    monkeypatch.chdir(tmp_path)
-    assert run("a.ipynb", "-o", "out", memory="1g") == 1
-    disk, module = cells_of(tmp_path / "out/a.ipynb")
-    assert "or the disk setting: --memory 2g\n" in printed(disk)
+def test_a_guessed_encoding_is_told_in_the_copy_and_to_the_teacher(graded):
+    assert "--encoding" in printed(cells_of(graded.out / "cy/hw.ipynb")[0])
+    (warning,) = (line for line in graded.table.splitlines() if "--encoding" in line)
+    assert warning.startswith(str(graded.folder / "cy/hw.ipynb"))
+
+
+def test_advice_names_flags_and_none_of_the_teachers_files(graded):
+    module, disk, *_ = cells_of(graded.out / "cy/hw.ipynb")
+    assert "--memory 2g\n" in printed(disk)
     assert "--packages solution" in printed(module)
     assert "solution.py" not in printed(module)
-
-
-def test_a_file_that_misses_its_neighbour_is_told_of_per_student(tmp_path, capsys):
-    write(tmp_path / "class/ann", {"hw.py": "import helper", "helper.py": "N = 1"})
-    assert run(tmp_path / "class/ann/hw.py", "-o", tmp_path / "out") == 1
-    assert "add --per-student" in capsys.readouterr().out
-    assert (
-        run(tmp_path / "class", "--per-student", "-o", tmp_path / "out", allow_commands="python")
-        == 0
-    )
-    assert [entry["student"] for entry in summary(tmp_path / "out")] == ["ann"]
+    assert "add --per-student" in graded.table
 
 
 def test_a_notebook_can_stop_at_its_first_error(tmp_path):
@@ -167,12 +170,12 @@ def test_a_notebook_can_stop_at_its_first_error(tmp_path):
     assert summary(tmp_path / "out")[0]["cells_run"] == 1
 
 
-def test_a_script_is_not_written_over_a_mounted_file(settings, tmp_path):
+def test_a_script_is_not_written_over_a_mounted_file(tmp_path):
     write(
         tmp_path, {"data/a.py": "mine", "data/lib.py": "N = 7", "a.py": "import lib; print(lib.N)"}
     )
     mounts = [f"{tmp_path}/data:/workspace:rw"]
-    assert run(tmp_path / "a.py", "-o", tmp_path / "out", **settings, mounts=mounts) == 0
+    assert run(tmp_path / "a.py", "-o", tmp_path / "out", mounts=mounts) == 0
     assert "7\n" in printed(cells_of(tmp_path / "out/a.py.ipynb")[0])
     assert (tmp_path / "data/a.py").read_text() == "mine"
 

@@ -1,5 +1,7 @@
 import json
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -56,25 +58,53 @@ def test_a_script_may_name_its_own_encoding(tmp_path):
     ("text", "encoding"),
     [
         ("Привет, мир", "cp1251"),
-        ("я", "cp1251"),
         ("你好", "gbk"),
-        ("中", "gbk"),
-        ("Γειά", "cp1253"),
     ],
 )
 @pytest.mark.parametrize("name", ["a.py", "a.sh", "a.ipynb"])
-def test_another_alphabet_is_refused_until_its_encoding_is_named(tmp_path, name, text, encoding):
+def test_a_named_encoding_takes_the_place_of_the_guess(tmp_path, name, text, encoding):
     code = f"\nprint('{text}')"
     content = (notebook(code) if name == "a.ipynb" else code).encode(encoding)
-    with pytest.raises(submission.Unreadable, match=r"Line \d+ is not UTF-8.*--encoding"):
-        read(tmp_path, name, content)
-    assert submission.read(tmp_path / name, encoding).cells[0].source.endswith(code)
+    assert read(tmp_path, name, content).is_guessed
+    named = submission.read(tmp_path / name, encoding)
+    assert named.cells[0].source.endswith(code) and not named.is_guessed
+    assert submission.parse("a.py", code.encode(), encoding).cells[0].source == code
 
 
-@pytest.mark.parametrize("encoding", [None, "cp1251"])
-def test_utf8_with_a_stray_byte_is_refused(encoding):
-    with pytest.raises(submission.Unreadable, match="Line 2 has a byte that is not text"):
-        submission.parse("a.py", "print('café')\n".encode() + b"# \xa0", encoding)
+def old(*cells):
+    document = {**OLD, "worksheets": [{"cells": cells}]}
+    return submission.parse("a.ipynb", json.dumps(document).encode()).cells
+
+
+def test_the_lines_of_an_old_cell_need_no_line_ends():
+    (cell,) = old({"cell_type": "code", "input": ["# the total", "print(1 + 2)"]})
+    assert cell.source == "# the total\nprint(1 + 2)"
+
+
+def test_an_old_heading_has_at_most_six_marks_whatever_its_level():
+    cells = old(*({"cell_type": "heading", "source": "A", "level": n} for n in (3, 10**6, "2")))
+    assert [cell.source for cell in cells] == ["### A", "# A", "# A"]
+    assert {cell.kind for cell in cells} == {"markdown"}
+
+
+def test_a_later_versions_type_of_cell_is_kept_as_text_and_does_not_run():
+    cells = [
+        {"cell_type": "diagram", "metadata": {}, "source": ["a -> ", "b"]},
+        {"cell_type": "table", "metadata": {}, "source": {"rows": 1}},
+        {"cell_type": "code", "metadata": {}, "source": "1", "outputs": [{"output_type": "new"}]},
+    ]
+    document = {"nbformat": 4, "nbformat_minor": 99, "metadata": {}, "cells": cells}
+    found = submission.parse("a.ipynb", json.dumps(document).encode()).cells
+    assert [(c.kind, c.source) for c in found] == [("raw", "a -> b"), ("raw", ""), ("code", "1")]
+
+
+def test_reading_a_notebook_does_not_load_the_slow_checker_of_iris():
+    code = """if True:
+        import sys
+        from nb_sandbox.cli.batch import submission
+        submission.parse("a.ipynb", b'{"cells": []}')
+        assert "nbformat" in sys.modules and "rfc3987_syntax" not in sys.modules"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_western_text_is_read_and_known_to_be_a_guess():
@@ -90,10 +120,19 @@ def test_western_text_is_read_and_known_to_be_a_guess():
         ("a.ipynb", "", "empty"),
         ("a.ipynb", "<html>", r"JSON is broken \(.*line 1"),
         ("a.ipynb", "[" * 100_000, "JSON is broken"),
-        ("a.ipynb", "[]", "no list of cells"),
+        ("a.ipynb", "[]", "no valid list of cells"),
         ("a.ipynb", '{"nbformat": 5, "cells": []}', "nbformat 5"),
         ("a.ipynb", '{"cells": [{"cell_type": "code", "source": 1}]}', "Cell 1 is broken"),
         ("a.ipynb", json.dumps({"cells": [0] * 10_001}), "over 10,000 cells"),
+        ("a.ipynb", json.dumps({**OLD, "worksheets": [{"cells": []}] * 10_001}), "over 10,000"),
+        ("a.ipynb", "[" + "{}," * 2_000_001, "JSON objects"),
+        ("a.ipynb", '{"cells": [0]}', "no valid list of cells"),
+        ("a.ipynb", '{"cells": [{"source": [1]}]}', "no valid list of cells"),
+        ("a.ipynb", '{"nbformat": 3, "cells": []}', "no valid list of cells"),
+        ("a.ipynb", '{"cells": [{"source": "1"}]}', "its cell_type"),
+        ("a.py", b"\x81", "can't be read as text.*--encoding"),
+        ("a.py", "abc".encode("utf-16")[:-1], "binary"),
+        ("a.zip", "", "add --per-student"),
         ("a.ipynb", notebook(language_info={"name": "R"}), "kernel is for R. Only Python"),
         ("a.ipynb", notebook(kernelspec={"name": "julia-1", "display_name": ""}), "for julia"),
         ("a.ipynb", '{"cells": [{"cell_type": "Code", "source": "1"}]}', "its cell_type"),

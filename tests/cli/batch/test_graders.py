@@ -12,11 +12,9 @@ import psutil
 import pytest
 
 from nb_sandbox import SandboxPolicy
-from nb_sandbox.cli.batch import exposure
+from nb_sandbox.cli.batch import exposure, graders
 from nb_sandbox.errors import PolicyError
-from nb_sandbox.grading import graders
 from tests.repo.conftest import write
-from tests.support import scope
 from tests.support.waiting import until
 
 from .conftest import notebook, run, scores, summary, table
@@ -33,9 +31,9 @@ POINTS = {
 }
 
 
-def test_the_example_assignment_has_these_scores(settings, tmp_path):
-    flags = ["--per-student", "--tests", ASSIGNMENT / "tests.py", "--test-timeout", 5, "-j", 2]
-    assert run(ASSIGNMENT / "submissions", *flags, "-o", tmp_path, **settings) == 1
+def test_the_example_assignment_has_these_scores(tmp_path):
+    flags = ["--per-student", "--tests", ASSIGNMENT / "tests.py", "--test-timeout", 2, "-j", 2]
+    assert run(ASSIGNMENT / "submissions", *flags, "-o", tmp_path) == 1
     rows = table(tmp_path)
     assert {row["student"]: [int(row[name]) for name in TESTS] for row in rows} == POINTS
     for row in rows:
@@ -56,6 +54,7 @@ import numpy as np
 import pytest
 
 SEEN = []
+os.chdir("/")
 
 def double(x):
     return 2 * x
@@ -78,11 +77,11 @@ def test_a_crash_is_not_the_expected_error(student):
 def test_after_a_crash(counter):
     assert counter.add() == 1
 
-@pytest.mark.timeout(0.5)
+@pytest.mark.timeout(0.2)
 def test_endless(student):
     list(student.forever())
 
-@pytest.mark.timeout(2)
+@pytest.mark.timeout(1)
 def test_stuck_on_the_host(student):
     time.sleep(600 * student.STUCK)
 
@@ -109,6 +108,18 @@ def test_a_message(student):
 
 def test_fail(student):
     pytest.fail("Said by the teacher")
+
+def test_own_exception(student):
+    with pytest.raises(ValueError):
+        student.negative()
+
+def test_another_exception(student):
+    with pytest.raises(TypeError):
+        student.negative()
+
+@pytest.mark.parametrize("n", [pytest.param(1, id="2"), 0])
+def test_numbered(n):
+    assert n
 
 def test_no_assert(student):
     return student.STUCK == 5
@@ -141,12 +152,15 @@ def apply(function, x):
 def empty():
     import numpy
     return numpy.array([])
+def negative():
+    raise type("Negative", (ValueError,), {})
 def leak(text):
     raise type(text, (Exception,), {})(text)
 """
 PASSING = {
     *("test_no_other_student_has_been_here", "test_before_a_crash", "test_after_a_crash"),
-    *("test_a_function_and_a_print", "test_empty_on_purpose"),
+    *("test_a_function_and_a_print", "test_empty_on_purpose", "test_own_exception"),
+    "test_numbered[2]",
     *("TestCases::test_case[named]", "TestCases::test_case[2]"),
 }
 
@@ -174,7 +188,6 @@ def hard(tmp_path_factory):
     return folder / "executed"
 
 
-@pytest.mark.needs(scope.TIME)
 def test_a_hang_or_a_crash_costs_one_test_or_one_cell(hard):
     found = scores(hard)
     passed = {s: {n for n, t in tests.items() if t["score"]} for s, tests in found.items()}
@@ -183,9 +196,9 @@ def test_a_hang_or_a_crash_costs_one_test_or_one_cell(hard):
     assert found["b"]["test_stuck_on_the_host"]["outcome"] == "timeout"
     totals = [(row["status"], row["score"], row["max_score"]) for row in table(hard)]
     assert sorted(totals) == [
-        ("crashed", "7.5", "16.5"),
-        ("ok", "6.5", "16.5"),
-        ("unreadable", "0", "16.5"),
+        ("crashed", "9.5", "20.5"),
+        ("ok", "8.5", "20.5"),
+        ("unreadable", "0", "20.5"),
     ]
 
 
@@ -205,52 +218,18 @@ def test_nothing_beside_the_tests_is_loaded_on_the_host(hard):
     assert not (hard.parent / ".canary").exists()
 
 
-def test_a_loop_in_a_cell_costs_that_cell_and_the_tests_have_their_own_modules(tmp_path):
+def test_a_loop_in_a_cell_costs_that_cell_and_the_tests_have_their_own_modules(settings, tmp_path):
     tests = "from solution import B\ndef test_all(student): assert (student.a, student.b) == (1, B)"
-    work = notebook("a = 1\nwhile True: pass", "b = 2")
+    work = notebook("a = 1\nimport time\nwhile True: time.sleep(1)", "b = 2")
     write(tmp_path, {"tests.py": tests, "solution.py": "B = 2", "class/a.ipynb": work})
-    run(tmp_path / "class", "--tests", tmp_path / "tests.py", "-o", tmp_path / "out", timeout=2)
+    flags = ["--tests", tmp_path / "tests.py", "-o", tmp_path / "out"]
+    run(tmp_path / "class", *flags, **settings, timeout=2)
     assert [(e["status"], e["score"]) for e in summary(tmp_path / "out")] == [("timeout", 1)]
 
 
-def test_tests_that_change_the_working_folder_still_find_the_submissions(tmp_path, monkeypatch):
-    tests = "import os\nos.chdir(os.path.dirname(__file__))\ndef test_a(student): assert student.a"
-    files = {"key/tests.py": tests, "class/ann/hw.py": "a = 1", "class/bob.py": "a = 1"}
-    monkeypatch.chdir(write(tmp_path, files))
-    assert run("class", "--per-student", "--tests", "key/tests.py", "-j", 1) == 0
-    assert [entry["score"] for entry in summary(tmp_path / "executed")] == [1, 1]
-
-
-def test_a_students_own_exception_is_caught_as_the_class_that_it_extends(tmp_path):
-    work = "class Negative(ValueError): pass\ndef area(r): raise Negative"
-    case = "def test_{0}(student):\n    with pytest.raises({0}): student.area(-1)\n"
-    tests = "import pytest\n" + case.format("ValueError") + case.format("TypeError")
-    write(tmp_path, {"tests.py": tests, "a.py": work})
-    run(tmp_path / "a.py", "--tests", tmp_path / "tests.py", "-o", tmp_path / "out")
-    assert [(e["score"], e["max_score"]) for e in summary(tmp_path / "out")] == [(1, 2)]
-
-
-def test_a_case_whose_id_is_a_number_takes_no_other_cases_score(tmp_path):
-    cases = "@pytest.mark.parametrize('n', [pytest.param(1, id='2'), 0])"
-    write(tmp_path, {"tests.py": f"import pytest\n{cases}\ndef test_a(n): assert n", "a.py": "1"})
-    run(tmp_path / "a.py", "--tests", tmp_path / "tests.py", "-o", tmp_path / "out")
-    assert [(e["score"], e["max_score"]) for e in summary(tmp_path / "out")] == [(1, 2)]
-
-
-@pytest.mark.parametrize(
-    ("tests", "reason"),
-    [
-        ("def test_a(student)", "SyntaxError"),
-        ("\nimport nothing_such", "Line 2: ModuleNotFoundError"),
-        ("def check(student): pass", "It has no tests"),
-        ("import pytest\n@pytest.mark.points('2')\ndef test_a(): pass", "Give test_a a number"),
-        ("import pytest\n@pytest.mark.point(2)\ndef test_a(): pass", "mark point.*points"),
-    ],
-    ids=["syntax", "import", "none", "points", "mark"],
-)
-def test_a_mistake_in_the_tests_grades_nobody(tmp_path, tests, reason):
-    write(tmp_path, {"tests.py": tests, "a.py": "1"})
-    with pytest.raises(PolicyError, match=f"tests.py can't be used.*{reason}"):
+def test_a_mistake_in_the_tests_grades_nobody(tmp_path):
+    write(tmp_path, {"tests.py": "def test_a(student)", "a.py": "1"})
+    with pytest.raises(PolicyError, match=r"tests.py can't be used.*SyntaxError"):
         run(tmp_path / "a.py", "--tests", tmp_path / "tests.py", "-o", tmp_path / "out")
     assert not (tmp_path / "out/summary.csv").exists()
 

@@ -7,7 +7,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from nb_sandbox.grading.answers import BadAnswer, checked
+from nb_sandbox.grading.student import BadAnswer, checked
 
 NAN = float("nan")
 

@@ -1,13 +1,19 @@
-"""``Graders``: the command's end of the processes that grade."""
+"""``--tests``: the processes that grade, from both ends.
+
+pytest can't share a process with itself, and a test can hang in code that nothing interrupts. So
+each submission is graded in a process of ours, a grader, which holds its sandbox. Both ends are
+trusted, so their messages are pickled.
+"""
 
 from __future__ import annotations
 
 import contextlib
 import hashlib
-import importlib.util
 import logging
 import os
 import pickle
+import queue
+import signal
 import subprocess
 import sys
 import tempfile
@@ -16,36 +22,76 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..api.sandbox import Sandbox
-from ..cli.batch import exposure
-from ..cli.batch.attempt import RunOptions
-from ..cli.batch.record import Row
-from ..cli.batch.summary import Score
-from ..config.policy import SandboxPolicy
-from ..errors import PolicyError, SandboxError
-from ..system.waiting import until_done
-from .messages import Began, Collected, Ended, Job, Ran, Setup, Tests, Warned, stopped
+from ...api.pool import SandboxPool
+from ...api.sandbox import Sandbox
+from ...config.policy import SandboxPolicy
+from ...errors import PolicyError, SandboxError
+from ...grading.scores import Began, Score, Tests, stopped
+from ...system.cancellation import Scope
+from ...system.waiting import until_done
+from ..wording import error_text
+from . import exposure
+from .attempt import Attempt, RunOptions
+from .folder import Row
+from .summary import FileSummary
+
+if TYPE_CHECKING:
+    from ...grading.suite import Suite
 
 JOBS_PER_GRADER = 100
 """Then it is replaced, so that whatever pytest or the tests leak stays bounded."""
 EXIT_TIMEOUT = 30.0
 
-_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__package__}.grader import main; main()"
+_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import main; main()"
 _log = logging.getLogger("nb_sandbox")
 
 
-def read_tests(name: str, timeout: float) -> Tests:
-    if importlib.util.find_spec("pytest") is None:
-        raise PolicyError(
-            "--tests needs pytest. In your clone of nb-sandbox, run: pip install '.[grading]'"
-        )
-    path = Path(name).resolve()
-    if not path.is_file():
-        raise PolicyError(f"--tests takes one file of pytest tests, and {name} is not a file.")
-    return Tests(path, path.read_bytes(), timeout)
+@dataclass(frozen=True)
+class Setup:
+    policy: SandboxPolicy
+    options: RunOptions
+    tests: Tests
+    scratch: Path
+
+
+@dataclass(frozen=True)
+class Assignment:
+    source: Path
+    """Absolute, as the tests may change the working folder."""
+    entry: FileSummary
+    done: frozenset[str]
+    """The tests that have a score already, from a grader that has died since."""
+
+
+@dataclass(frozen=True)
+class Collected:
+    """The answer to ``Setup``."""
+
+    tests: list[Score]
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Ran:
+    entry: FileSummary
+    copy: bytes | None
+
+
+@dataclass(frozen=True)
+class Warned:
+    text: str
+
+
+@dataclass(frozen=True)
+class Ended:
+    """The last answer to an ``Assignment``."""
+
+    error: str = ""
 
 
 class _Grader:
@@ -61,7 +107,7 @@ class _Grader:
         )
         self.send(setup)
 
-    def send(self, message: Setup | Job) -> None:
+    def send(self, message: Setup | Assignment) -> None:
         assert self._process.stdin
         # If it has died, receive says so.
         with contextlib.suppress(OSError, ValueError):
@@ -179,7 +225,7 @@ class Graders:
                 continue
             grader, running, since = self._graders[lane], None, 0.0
             grader.jobs += 1
-            grader.send(Job(row.source, row.entry, frozenset(scores)))
+            grader.send(Assignment(row.source, row.entry, frozenset(scores)))
             while not ended and (message := grader.receive()):
                 if isinstance(message, Ran):
                     ran = ran or message
@@ -216,5 +262,86 @@ class Graders:
 
 def _import_path() -> list[str]:
     """Return ours, less the working folder, where a submission could pass for a module."""
-    own, here = str(Path(__file__).resolve().parents[2]), os.path.realpath(".")
+    own, here = str(Path(__file__).resolve().parents[3]), os.path.realpath(".")
     return [path for path in map(os.path.realpath, sys.path) if path != here or path == own]
+
+
+class _CommandPipes(logging.Handler):
+    """The pipes to the command. Any thread may send, and warnings go there too."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._input, self._output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        self._sending = threading.Lock()
+        # So that nothing that a test reads or prints can touch them.
+        nothing = os.open(os.devnull, os.O_RDWR)
+        os.dup2(nothing, 0)
+        os.dup2(nothing, 1)
+
+    def send(self, message: object) -> None:
+        with self._sending, contextlib.suppress(OSError):
+            self._output.write(pickle.dumps(message))
+            self._output.flush()
+
+    def receive(self) -> object:
+        try:
+            return pickle.load(self._input)
+        except (EOFError, pickle.UnpicklingError):
+            return None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.send(Warned(record.getMessage()))
+
+
+def main() -> None:
+    """Be a grader: run one submission after another, and the tests on each."""
+    from ...grading.suite import BadTests, Suite
+
+    # The command hears Ctrl-C and tells us. Unlike SIG_IGN, this isn't passed on to children.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    command = _CommandPipes()
+    log = logging.getLogger("nb_sandbox")
+    log.addHandler(command)
+    log.propagate = False
+    setup = command.receive()
+    if not isinstance(setup, Setup):
+        return
+    jobs: queue.SimpleQueue[Assignment | None] = queue.SimpleQueue()
+    scope = Scope()
+
+    def listen() -> None:
+        while isinstance(job := command.receive(), Assignment):
+            jobs.put(job)
+        scope.cancel()
+        jobs.put(None)
+
+    threading.Thread(target=listen, daemon=True).start()
+    try:
+        suite = Suite(setup.tests, setup.scratch)
+        command.send(Collected(suite.collect()))
+    except BadTests as error:
+        command.send(Collected([], str(error)))
+        jobs.get()
+        return
+    with contextlib.ExitStack() as stack:
+        pool = None
+        while job := jobs.get():
+            # Not before the first job, by when the command has built the image.
+            pool = pool or stack.enter_context(SandboxPool(1, setup.policy))
+            try:
+                scope.run(partial(pool.map, partial(_grade, command, setup, suite), [job]))
+                command.send(Ended())
+            except Exception as error:
+                command.send(Ended(error_text(error) or type(error).__name__))
+
+
+def _grade(
+    command: _CommandPipes, setup: Setup, suite: Suite, box: Sandbox, job: Assignment
+) -> None:
+    from ...grading.student import Student
+
+    attempt = Attempt(box, job.source, setup.options)
+    copy = attempt.run(job.entry)
+    command.send(Ran(job.entry, copy))
+    if copy is not None:
+        suite.run(Student(box, attempt.replay, attempt.lost_variables), job.done, command.send)

@@ -2,8 +2,10 @@ import os
 
 import pytest
 
+from nb_sandbox.control import unattended
 from nb_sandbox.errors import PolicyError
-from nb_sandbox.repo import Repo, RepoError, sources
+from nb_sandbox.repo import Repo, RepoError, checkout
+from nb_sandbox.system.cancellation import Scope
 from tests.support.servers import GitServer, basic, git
 
 from .conftest import NO_PLUGINS, write
@@ -46,15 +48,38 @@ def test_a_url_is_cloned_and_the_network_is_closed_for_the_tests(make, server):
     assert repo.run_tests().passed == ["test_reach.py::test_closed"]
     assert not box.exec(["git", "ls-remote", url]).success
     assert server.connections == connections
+    assert box.policy.network is False
+
+
+def test_the_network_is_put_back_however_the_clone_ends(make_one, server):
+    box = make_one(network=True).start()
+    with checkout._allowing(box, server.entry):
+        assert box.exec(["git", "ls-remote", f"{server.url}/calc.git"]).success
+    assert box.policy.network is True
+    with checkout._allowing(box, server.entry):
+        box.configure(network=["other.invalid", server.entry])
+    assert box.policy.network == ("other.invalid",)
+    scope = Scope()
+
+    def cancelled():
+        with checkout._allowing(box, server.entry):
+            scope.cancel()
+
+    scope.run(cancelled)
+    assert box.policy.network == ("other.invalid",)
+    with checkout._allowing(box, server.entry):
+        unattended.kill_container(box)
+    assert box.policy.network == ("other.invalid",)
 
 
 @pytest.mark.parametrize("remote", [True, False])
 def test_any_commit_is_reached(guarded, clone, server, remote):
     source = f"{server.url}/calc.git" if remote else server.root / "calc.git"
-    for commit in (server.first, server.first[:8], "v1", "old", "main~3"):
+    # In a clone a branch is origin's, and the head of a pull request must be fetched.
+    for commit in ("old",) if remote else (server.first[:8], "v1", "main~3"):
         repo = clone(source, commit)
         assert (repo.commit, content(guarded, repo)) == (server.first, "first")
-    for commit in (server.proposed, "refs/pull/1/head"):
+    for commit in (server.proposed, "refs/pull/1/head") if remote else ["refs/pull/1/head"]:
         assert content(guarded, clone(source, commit)) == "proposed"
 
 
@@ -116,7 +141,7 @@ def test_a_folder_cannot_point_at_other_files_of_the_host(tmp_path, part):
         (folder / part).parent.mkdir(parents=True)
         (folder / part).symlink_to(other)
     with pytest.raises(RepoError, match="lies elsewhere"):
-        sources.parse(folder, None)
+        checkout.parse_source(folder, None)
 
 
 @pytest.mark.parametrize(
@@ -129,15 +154,15 @@ def test_a_folder_cannot_point_at_other_files_of_the_host(tmp_path, part):
     ],
 )
 def test_a_source_opens_only_its_own_host(source, url, entry):
-    remote = sources.parse(source, None)
+    remote = checkout.parse_source(source, None)
     assert (remote.url, remote.entry) == (url, entry)
 
 
 def test_a_plain_folder_named_like_a_github_repository_has_no_commits(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     os.makedirs("django/django")
-    assert sources.parse("django/django", "abc123").entry == "github"
-    assert sources.parse("django/django", None).folder == tmp_path / "django/django"
+    assert checkout.parse_source("django/django", "abc123").entry == "github"
+    assert checkout.parse_source("django/django", None).folder == tmp_path / "django/django"
 
 
 @pytest.mark.parametrize(
@@ -154,7 +179,7 @@ def test_a_plain_folder_named_like_a_github_repository_has_no_commits(tmp_path, 
 )
 def test_a_bad_source_or_commit_is_refused(source, commit, reason):
     with pytest.raises(RepoError, match=reason):
-        sources.parse(source, commit)
+        checkout.parse_source(source, commit)
 
 
 def test_a_program_that_is_not_allowed_is_named_before_anything_starts(make_one, tmp_path):
