@@ -1,8 +1,3 @@
-# ruff: noqa: E402
-from .conftest import only_in_a_full_run
-
-only_in_a_full_run()
-
 import asyncio
 from importlib.metadata import version
 

@@ -1,10 +1,5 @@
 """Inspect's own checks of a sandbox provider, as installed, and ours."""
 
-# ruff: noqa: E402
-from .conftest import only_in_a_full_run
-
-only_in_a_full_run()
-
 import inspect_ai
 import pytest
 from inspect_ai.dataset import Sample

@@ -6,18 +6,14 @@ import sys
 from pathlib import Path
 
 import pytest
-
-from tests.support import scope
+from mcp import Client, StdioServerParameters
 
 from .tools.test_tools import JOB_NAMES, NAMES, PNG, SHOW_PNG
 
 COMMAND = str(Path(sys.executable).with_name("nb-sandbox"))
 
 
-@pytest.mark.needs(scope.TIME)
 async def test_a_real_client_drives_a_sandbox():
-    from mcp import Client, StdioServerParameters
-
     server = StdioServerParameters(
         command=COMMAND, args=["mcp", "--engine", "bubblewrap"], env=dict(os.environ)
     )
