@@ -9,8 +9,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
-from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal
@@ -18,19 +16,25 @@ from typing import Literal
 from ..config.mounts import HOME, WORKSPACE
 from ..errors import EngineError, ImageError, PolicyError
 from ..system import atomic
-from . import platforms
-from .base import NO_PYTHON_STATUS, Container, Ending, Engine, Progress, Storage
-from .local import account, cgroups, folders, script, seccomp, survivor
-from .local.container import NamespaceContainer
-from .scratch import scratch_mounts
+from .base import (
+    NO_PYTHON_STATUS,
+    PYTHON_CHECK,
+    STOCK_BASE,
+    Container,
+    Progress,
+    Storage,
+    find_program,
+)
+from .isolation import mounted_inside, scratch_mounts
+from .local import folders
+from .local.cgroups import Cgroup
+from .local.container import ProcessContainer, note_process
+from .local.engine import LocalAccount, LocalEngine, choose_account, seccomp_filters, sysctl
 
 _SCRIPTS_FOLDER = "/.nb-sandbox"
 _CPUS = "/sys/devices/system/cpu"
 _START_TIMEOUT = 600  # with no FUSE, Apptainer unpacks the image first
-_BOOT = (
-    f"import sys; sys.version_info < (3, 8) and sys.exit({NO_PYTHON_STATUS}); "
-    f"exec(open('{_SCRIPTS_FOLDER}/start.py').read())"
-)
+_BOOT = f"{PYTHON_CHECK}; exec(open('{_SCRIPTS_FOLDER}/start.py').read())"
 # The filters aren't loaded yet, so no program may come from a folder that a sandbox wrote to.
 _LAUNCH = f"""
 unset PS1 PROMPT_COMMAND TERM
@@ -48,20 +52,23 @@ exit {NO_PYTHON_STATUS}
 """
 # Not the whole environment: sites set APPTAINER_BIND, which would mount their shared folders.
 _PASSED = ("PATH", "HOME", "TMPDIR", "APPTAINER_TMPDIR", "APPTAINER_CONFIGDIR")
+_SWITCHES = (
+    "user.max_user_namespaces",
+    "user.max_net_namespaces",
+    "kernel.unprivileged_userns_clone",
+)
 _CONTAINED = (
     *("--containall", "--no-init", "--no-eval", "--no-umask", "--pwd", "/"),
     *("--no-mount", "home,cwd,hostfs,bind-paths,sys", "--hostname", "sandbox"),
 )
 
 
-class ApptainerEngine(Engine):
+class ApptainerEngine(LocalEngine):
     name = "apptainer"
-
-    def sees_host_files(self) -> bool:
-        return True
+    title = "Apptainer, which runs a ready image and builds none,"
 
     def probe(self) -> str:
-        seccomp.filters()
+        seccomp_filters()
         try:
             output = subprocess.run([_find(), "--version"], capture_output=True, timeout=10).stdout
         except (OSError, subprocess.TimeoutExpired) as error:
@@ -72,7 +79,14 @@ class ApptainerEngine(Engine):
         return f"Apptainer {match[1].decode()}"
 
     def build(self, progress: Progress) -> None:
-        self._check()
+        policy = self.policy
+        self.check_policy(
+            {
+                "base_image": policy.base_image and not policy.image,
+                "cap_add": policy.cap_add,
+                "security_opt": policy.security_opt,
+            }
+        )
         image, origin = self._image()
         if not origin or image.exists():
             return
@@ -95,78 +109,45 @@ class ApptainerEngine(Engine):
         finally:
             draft.unlink(missing_ok=True)
 
-    def start(self, program: str, storage: Storage, progress: Progress) -> Container:
-        self.build(progress)
-        user = account.choose(self.policy, python_is_public=True)
-        cgroup = cgroups.Cgroup(self.policy)
-        with ExitStack() as undo:
-            undo.callback(cgroup.remove)
-            try:
-                survivor.end(storage)
-                cgroup.create(storage)
-                command = [_find(), "--nocolor", "--silent", "exec", *self._isolation(user)]
-                command += self._mounts(program, storage, user, cgroup)
-                command += [str(self._image()[0]), "/bin/sh", f"{_SCRIPTS_FOLDER}/launch.sh"]
-                env = {name: os.environ[name] for name in _PASSED if name in os.environ}
-                container = NamespaceContainer(command, cgroup, env=env)
-                undo.callback(container.kill)
-                # This also skips whatever the image's own scripts print.
-                report = container.await_text(b"confined: ", _START_TIMEOUT)
-                if not report:
-                    raise self._failure(container.explain())
-                pid = self._confirm(container.process.pid)
-                survivor.note(storage, pid)
-            except OSError as error:
-                raise EngineError(f"Apptainer could not start the sandbox: {error}.") from None
-            container.adopt(pid)
-            cgroup.add(pid)
-            container.protections = {
-                "user": user.protection,
-                **script.protections(self.policy, report),
-                **cgroup.protections(as_root=user.outside[0] == 0),
-            }
-            undo.pop_all()
+    def launch(self, program: str, storage: Storage, cgroup: Cgroup, undo: ExitStack) -> Container:
+        user = choose_account(self.policy, python_is_public=True)
+        command = [_find(), "--nocolor", "--silent", "exec", *self._isolation(user)]
+        command += self._mounts(program, storage, user, cgroup)
+        command += [str(self._image()[0]), "/bin/sh", f"{_SCRIPTS_FOLDER}/launch.sh"]
+        env = {name: os.environ[name] for name in _PASSED if name in os.environ}
+        container = ProcessContainer(command, cgroup, env=env)
+        undo.callback(container.kill)
+        # This also skips whatever the image's own scripts print.
+        report = container.await_text(b"confined: ", _START_TIMEOUT)
+        if not report:
+            ending = container.explain()
+            if ending.cause != "no_python":
+                raise self.failure(ending.text)
+            raise ImageError(
+                "The image has no python3, or one that is too old. Choose one with Python 3.8+, "
+                f"such as docker://python:3.12-slim. {ending}"
+            )
+        pid = self._confirm(container.process.pid)
+        note_process(storage, pid)
+        container.adopt(pid)
+        cgroup.add(pid)
+        container.protections = self.protections(user, cgroup, report)
         return container
 
+    def failure(self, cause: str) -> EngineError:
+        off = [name for name in _SWITCHES if sysctl(name) == "0"]
+        fix = (
+            f" Ask the cluster's administrators to set {' and '.join(off)} above 0." if off else ""
+        )
+        return EngineError(f"Apptainer could not start the sandbox ({cause}).{fix}")
+
     def erase(self, storage: Storage) -> None:
-        survivor.end(storage)
-        cgroups.remove_noted(storage)
+        super().erase(storage)
         shutil.rmtree(storage.folder / self.name, ignore_errors=True)
-        folders.erase(storage)
-
-    def measure(self, storages: Sequence[Storage]) -> Mapping[str, int]:
-        return folders.measure(storages)
-
-    def _check(self) -> None:
-        policy = self.policy
-        for what in ("base_image", "dockerfile", "packages"):
-            if getattr(policy, what) and not (what == "base_image" and policy.image):
-                raise PolicyError(
-                    f"Apptainer builds no image, so it can't take {what}. Set image to a .sif "
-                    "file or to docker://NAME, and install packages in the running sandbox."
-                )
-        refused = {
-            "runtime": policy.runtime,
-            "gpus": policy.gpus,
-            "cap_add": policy.cap_add,
-            "security_opt": policy.security_opt,
-            "engine_options": policy.engine_options,
-            "read_only=False": not policy.read_only,
-            "a volume": any(mount.volume for mount in policy.mounts),
-            "an engine_network but 'host'": policy.engine_network not in (None, "none", "host"),
-        }
-        for what, asked in refused.items():
-            if asked:
-                raise PolicyError(
-                    f"The Apptainer engine can't take {what}. Leave it out, or use "
-                    "engine='docker' or engine='podman'."
-                )
-        platforms.require_native(policy, "Apptainer")
-        account.inside_ids(policy)
 
     def _image(self) -> tuple[Path, str | None]:
         """Where the image is, and what it is pulled from unless it is the user's own file."""
-        name = self.policy.image or f"python:3.{sys.version_info[1]}-slim"
+        name = self.policy.image or STOCK_BASE
         path = Path(name).expanduser()
         # A bare name is a registry's, even if the notebook's folder has a folder of that name.
         if "://" not in name and (name.startswith(("/", ".", "~")) or name.endswith(".sif")):
@@ -178,7 +159,7 @@ class ApptainerEngine(Engine):
         digest = hashlib.sha256(origin.encode()).hexdigest()[:32]
         return Path(self.policy.state_dir, "apptainer-images", f"{digest}.sif"), origin
 
-    def _isolation(self, user: account.LocalAccount) -> list[str]:
+    def _isolation(self, user: LocalAccount) -> list[str]:
         options = list(_CONTAINED)
         if self.policy.engine_network != "host":
             options += ["--net", "--network", "none"]
@@ -189,7 +170,7 @@ class ApptainerEngine(Engine):
         return options
 
     def _mounts(
-        self, program: str, storage: Storage, user: account.LocalAccount, cgroup: cgroups.Cgroup
+        self, program: str, storage: Storage, user: LocalAccount, cgroup: Cgroup
     ) -> list[str]:
         stored = folders.create(storage, user.outside)
         ours = storage.folder / self.name
@@ -225,24 +206,13 @@ class ApptainerEngine(Engine):
             options += ["--mount", line.getvalue()]
         return options
 
-    def _script(self, program: str, user: account.LocalAccount) -> str:
-        ids = {"uid": user.inside[0], "gid": user.inside[1]}
-        scratch = scratch_mounts(self.policy)
-        nest = ids | {
-            "scratch": [each.path for each in scratch],
+    def _script(self, program: str, user: LocalAccount) -> str:
+        nest = {
+            "scratch": [each.path for each in scratch_mounts(self.policy)],
             "mounts": [mount.target for mount in self.policy.mounts],
             "sealed": ["/dev", "/etc/hostname", "/etc/resolv.conf"],
         }
-        confine = ids | {
-            "keep": [],
-            "was_root": False,
-            "stays_root": user.outside[0] == 0,
-            "scratch": [(each.path, each.size, each.executable) for each in scratch],
-            "sized": False,
-            "filters": seccomp.filters(),
-            "report": 1,
-        }
-        return script.compose(program, nest=nest, confine=confine)
+        return self.script(program, user, nest, keep=[], was_root=False, sized=False, report=1)
 
     def _confirm(self, launcher: int) -> int:
         """Find PID 1 and check its network, since a site's settings can turn off a namespace."""
@@ -259,24 +229,9 @@ class ApptainerEngine(Engine):
             "cluster's administrators to allow both."
         )
 
-    def _failure(self, ending: Ending) -> Exception:
-        if ending.cause == "no_python":
-            return ImageError(
-                "The image has no python3, or one that is too old. Choose one with Python 3.8+, "
-                f"such as docker://python:3.12-slim. {ending}"
-            )
-        fix = ""
-        if re.search(r"namespace|unshare", ending.text):
-            fix = (
-                " It needs user and network namespaces: ask the cluster's administrators to set "
-                "user.max_user_namespaces and user.max_net_namespaces above 0."
-            )
-        return EngineError(f"Apptainer could not start the sandbox ({ending}).{fix}")
-
 
 def _find() -> str:
-    search = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
-    path = shutil.which("apptainer", path=os.pathsep.join([*search, f"{sys.prefix}/bin"]))
+    path = find_program("apptainer")
     if not path:
         raise EngineError(
             "Apptainer is not on PATH. On a cluster, run module load apptainer before Jupyter "
@@ -287,10 +242,8 @@ def _find() -> str:
 
 def _check_flat(source: str) -> None:
     """Apptainer makes only the top of a bind read-only, not the file systems mounted in it."""
-    for line in os.fsdecode(Path("/proc/self/mounts").read_bytes()).splitlines():
-        _, where, _, flags, *_ = line.split(" ")
-        where = re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), where)
-        if where.startswith(f"{source}/") and flags.startswith("rw"):
+    for where, writable in mounted_inside(source).items():
+        if writable:
             raise PolicyError(
                 f"Apptainer can't show {source} read-only, as another file system is mounted at "
                 f"{where}. Mount the folders inside it one by one."

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Literal
 
+from .. import system
+from ..config.parsing import suggest
 from ..config.policy import SandboxPolicy
+from ..errors import PolicyError
 
 Progress = Callable[[str], None]
 """Takes one line about slow work (a pull, a build), which replaces the line before it."""
@@ -58,6 +63,12 @@ Cause = Literal["out_of_memory", "no_python", "other"]
 NO_PYTHON_STATUS = 127
 """The exit status of a launch script that finds no Python, and of the program on one too old."""
 
+PYTHON_CHECK = f"import sys; sys.version_info < (3, 8) and sys.exit({NO_PYTHON_STATUS})"
+"""Goes before any code of an engine's own, which an older Python could not even parse."""
+
+STOCK_BASE = f"python:3.{sys.version_info.minor}-slim"
+"""The image when the policy names none."""
+
 
 @dataclass(frozen=True)
 class Ending:
@@ -76,6 +87,20 @@ class Ending:
 def cause_of(status: int | None) -> Cause:
     """Return what PID 1's exit status alone says of why it ended."""
     return "no_python" if status == NO_PYTHON_STATUS else "other"
+
+
+def check_options(engine: str, policy: SandboxPolicy, known: Collection[str]) -> None:
+    for name in policy.engine_options:
+        if name not in known:
+            guess = suggest(name, known) or f" It has: {', '.join(known)}."
+            raise PolicyError(f"The {engine} engine has no option {name!r}.{guess}")
+
+
+def find_program(name: str) -> str | None:
+    """Look on PATH, then in the kernel's environment, and never in the notebook's folder."""
+    folders = filter(os.path.isabs, [*os.get_exec_path(), os.path.join(sys.prefix, "bin")])
+    paths = (os.path.join(folder, f"{name}.exe" if system.WINDOWS else name) for folder in folders)
+    return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), None)
 
 
 class Container(ABC):

@@ -68,10 +68,10 @@ def choose(policy: SandboxPolicy) -> Engine:
     """Return the policy's engine, or for ``auto`` the first that answers."""
     if policy.engine != "auto":
         return named(policy.engine, policy)
-    setbacks: list[Setback] = []
-    for engine in _answering(policy, setbacks):
+    failures: list[Setback] = []
+    for engine in _answering(policy, failures):
         return engine
-    raise _no_engine(setbacks)
+    raise _no_engine(failures)
 
 
 def start_on_first(policy: SandboxPolicy, start: Callable[[Engine], T]) -> tuple[T, list[Setback]]:
@@ -86,29 +86,29 @@ def start_on_first(policy: SandboxPolicy, start: Callable[[Engine], T]) -> tuple
         if until < time.monotonic():
             _known.pop(each, None)
     if known := _known.get(situation):
-        _, name, setbacks = known
+        _, name, failures = known
         try:
-            return start(named(name, policy)), setbacks
+            return start(named(name, policy)), failures
         except (EngineError, ImageError):
             _known.pop(situation, None)
-    setbacks = []
-    for engine in _answering(policy, setbacks):
+    failures = []
+    for engine in _answering(policy, failures):
         try:
             started = start(engine)
         except (EngineError, ImageError, PolicyError) as error:
-            standing_in = any(setback.present for setback in setbacks)
+            standing_in = any(failure.present for failure in failures)
             if not (standing_in or _is_the_engines_fault(error, policy)):
                 raise
-            setbacks.append(Setback(engine.name, type(error), str(error), present=True))
+            failures.append(Setback(engine.name, type(error), str(error), present=True))
         else:
-            _known[situation] = time.monotonic() + RETRY_AFTER, engine.name, setbacks
-            return started, setbacks
-    raise _no_engine(setbacks)
+            _known[situation] = time.monotonic() + RETRY_AFTER, engine.name, failures
+            return started, failures
+    raise _no_engine(failures)
 
 
-def explain_fallback(engine: Engine, container: Container, setbacks: list[Setback]) -> str | None:
+def explain_fallback(engine: Engine, container: Container, failures: list[Setback]) -> str | None:
     """Tell the user why the sandbox isn't on the engine that they expect, and what differs."""
-    failed = [setback for setback in setbacks if setback.present]
+    failed = [failure for failure in failures if failure.present]
     if not failed:
         return None
     differences = dict(engine.differences)
@@ -119,14 +119,14 @@ def explain_fallback(engine: Engine, container: Container, setbacks: list[Setbac
     return "\n".join(
         [
             f"This sandbox runs on {engine.name}, because it could not start on "
-            f"{' or '.join(setback.engine for setback in failed)}.",
-            *(f"- {setback.engine}: {_brief(setback.reason)}" for setback in failed),
+            f"{' or '.join(failure.engine for failure in failed)}.",
+            *(f"- {failure.engine}: {_brief(failure.reason)}" for failure in failed),
             f"What differs here: {listed}." if listed else "Its protections are the same.",
         ]
     )
 
 
-def _answering(policy: SandboxPolicy, setbacks: list[Setback]) -> Iterator[Engine]:
+def _answering(policy: SandboxPolicy, failures: list[Setback]) -> Iterator[Engine]:
     for name in AUTOMATIC:
         try:
             engine = named(name, policy)
@@ -134,9 +134,9 @@ def _answering(policy: SandboxPolicy, setbacks: list[Setback]) -> Iterator[Engin
                 raise EngineError("It runs no images, and an image was asked for.")
             engine.probe()
         except (EngineError, PolicyError) as error:
-            if isinstance(error, PolicyError) and not any(each.present for each in setbacks):
+            if isinstance(error, PolicyError) and not any(each.present for each in failures):
                 raise
-            setbacks.append(Setback(name, type(error), str(error), present=False))
+            failures.append(Setback(name, type(error), str(error), present=False))
         else:
             yield engine
 
@@ -148,9 +148,9 @@ def _is_the_engines_fault(error: SandboxError, policy: SandboxPolicy) -> bool:
     return isinstance(error, EngineError)
 
 
-def _no_engine(setbacks: list[Setback]) -> SandboxError:
-    kind = next((setback.kind for setback in setbacks if setback.present), EngineError)
-    reasons = [f"- {setback.engine}: {setback.reason}" for setback in setbacks]
+def _no_engine(failures: list[Setback]) -> SandboxError:
+    kind = next((failure.kind for failure in failures if failure.present), EngineError)
+    reasons = [f"- {failure.engine}: {failure.reason}" for failure in failures]
     return kind("\n".join(["No engine works here, so nothing was run.", *reasons]))
 
 

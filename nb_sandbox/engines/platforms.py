@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import re
-from platform import machine
 
-from ..config.policy import SETTINGS, SandboxPolicy
-from ..errors import PolicyError
+from ..config.policy import SETTINGS
 
 _ABSENT = re.compile(
     "no matching manifest|no match for platform|no image found in (manifest list|image index)"
@@ -27,15 +25,6 @@ def named(*parts: str | None) -> str:
 def fits(found: str, wanted: str) -> bool:
     """A variant, such as v7, counts only where both have one."""
     return all(a == b for a, b in zip(found.split("/"), wanted.split("/"), strict=False))
-
-
-def require_native(policy: SandboxPolicy, engine: str) -> None:
-    own = named(machine())
-    if policy.platform and not fits(own, policy.platform):
-        raise PolicyError(
-            f"{engine} runs only this machine's platform, {own}, and not {policy.platform}. "
-            "Leave platform out, or use engine='docker' or engine='podman'."
-        )
 
 
 def advice(failure: str, platform: str | None) -> str:

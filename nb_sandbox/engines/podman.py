@@ -24,11 +24,10 @@ from .. import system
 from ..errors import EngineError, PolicyError
 from . import platforms
 from .docker import DockerEngine
-from .docker.binds import MountSpec
 from .docker.client import ApiClient
-from .docker.daemon import REPLY_TIMEOUT, Daemon, DaemonFacts, reason
+from .docker.daemon import REPLY_TIMEOUT, Created, Daemon, DaemonFacts, reason
 from .docker.endpoint import Endpoint
-from .docker.options import OPEN_NAMESPACES
+from .docker.mounts import MountSpec
 
 # The host holds the only writing end of stdin, so the service ends however the host does.
 _SERVE = """
@@ -63,9 +62,9 @@ class _PodmanDaemon(Daemon):
         self._profile = _profile_without_user_namespaces(
             info["host"]["security"].get("seccompProfilePath") or ""
         )
-        return read_facts(info)
+        return _read_facts(info)
 
-    def create(self, name: str, config: Mapping[str, Any]) -> Mapping[str, Any]:
+    def create(self, name: str, config: Mapping[str, Any]) -> Created:
         host = dict(config["HostConfig"])
         # Podman accepts Docker's forms of the runtime and of GPUs, and ignores them.
         runtime = host.pop("Runtime", self.facts.runtime)
@@ -91,16 +90,12 @@ class _PodmanDaemon(Daemon):
                 # A service elsewhere can't open our file.
                 if "seccomp" not in reason(error):
                     raise
-        created = self._create(name, config, chosen)
-        return {**created, "Warnings": [*(created.get("Warnings") or ()), OPEN_NAMESPACES]}
+        return dataclasses.replace(self._create(name, config, chosen), allows_user_namespaces=True)
 
-    def _create(
-        self, name: str, config: Mapping[str, Any], options: Sequence[str]
-    ) -> Mapping[str, Any]:
+    def _create(self, name: str, config: Mapping[str, Any], options: Sequence[str]) -> Created:
         with contextlib.ExitStack() as files:
-            host = config["HostConfig"] | {
-                "SecurityOpt": [_with_profile_as_file(o, files) for o in options]
-            }
+            as_files = [_with_profile_as_file(option, files) for option in options]
+            host = config["HostConfig"] | {"SecurityOpt": as_files}
             return super().create(name, {**config, "HostConfig": host})
 
     def how_to_join(self) -> str:
@@ -166,7 +161,7 @@ def _profile_without_user_namespaces(path: str) -> str | None:
     return json.dumps(profile)
 
 
-def read_facts(info: Mapping[str, Any]) -> DaemonFacts:
+def _read_facts(info: Mapping[str, Any]) -> DaemonFacts:
     host = info["host"]
     rootless = bool(host["security"]["rootless"])
     controllers = () if rootless and host["cgroupVersion"] == "v1" else host["cgroupControllers"]
@@ -211,7 +206,7 @@ class _PodmanService(_PodmanDaemon):
                     raise
         super().check()
 
-    def create(self, name: str, config: Mapping[str, Any]) -> Mapping[str, Any]:
+    def create(self, name: str, config: Mapping[str, Any]) -> Created:
         # As root, Podman 4 asks for more of these than a confined host may give, and fails.
         host = dict(config["HostConfig"])
         if self._process and not self.facts.rootless:

@@ -11,11 +11,9 @@ from .base import Storage
 def erase(storage: Storage, policy: SandboxPolicy) -> str:
     """``storage.key`` is only how the key began. Return what may be left, in a sentence."""
     if not system.WINDOWS:
-        from .local import cgroups, folders, survivor
+        from .local import engine
 
-        survivor.end(storage)
-        cgroups.remove_noted(storage)
-        folders.erase(storage)
+        engine.erase(storage)
     if (storage.folder / "kubernetes.json").exists():
         choice.named("kubernetes", policy).erase(storage)
     if (storage.folder / "volumes.json").exists():

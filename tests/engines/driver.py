@@ -1,7 +1,9 @@
 """Drives an engine through its contract alone, with a tiny program in place of the guest."""
 
 import ast
+import atexit
 import contextlib
+import functools
 import os
 import shutil
 import subprocess
@@ -82,21 +84,28 @@ def public_folder():
         yield Path(folder).resolve()
 
 
+@functools.cache
+def _public_copy():
+    """The package and this module, where every user can import them."""
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder)
+    shutil.copytree(Path(nb_sandbox.__file__).parent, f"{folder}/nb_sandbox")
+    shutil.copy(__file__, folder)
+    subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
+    return folder
+
+
 def as_host(code, *, python=sys.executable, user=None, cwd="/", prefix=(), **env):
     """Run code in another host process, which has this module's names. Gives what it printed."""
-    with public_folder() as folder:
-        shutil.copytree(Path(nb_sandbox.__file__).parent, folder / "nb_sandbox")
-        shutil.copy(__file__, folder)
-        subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
-        other = user not in (None, os.geteuid())
-        done = subprocess.run(
-            [*prefix, python, "-c", "from driver import *\n" + textwrap.dedent(code)],
-            env={"PATH": os.environ["PATH"], "PYTHONPATH": str(folder), **env},
-            cwd=cwd,
-            capture_output=True,
-            text=True,
-            **({"user": user, "group": user, "extra_groups": []} if other else {}),
-        )
+    other = user not in (None, os.geteuid())
+    done = subprocess.run(
+        [*prefix, python, "-c", "from driver import *\n" + textwrap.dedent(code)],
+        env={"PATH": os.environ["PATH"], "PYTHONPATH": _public_copy(), **env},
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        **({"user": user, "group": user, "extra_groups": []} if other else {}),
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
 

@@ -14,7 +14,7 @@ from nb_sandbox.config.mounts import Mount
 from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines import PROTECTIONS
 from nb_sandbox.engines.apptainer import ApptainerEngine
-from nb_sandbox.engines.scratch import scratch_mounts
+from nb_sandbox.engines.isolation import scratch_mounts
 from nb_sandbox.errors import EngineError, ImageError, PolicyError
 from tests.support import apptainer
 from tests.support.dockerd import wait_for
@@ -227,6 +227,7 @@ def test_an_image_with_no_python_says_so(small):
         {"read_only": False},
         {"engine_network": "bridge"},
         {"mounts": ["volume=cache:/cache"]},
+        {"platform": "s390x"},
     ],
     ids=lambda settings: next(iter(settings)),
 )

@@ -10,9 +10,9 @@ import psutil
 import pytest
 
 from nb_sandbox.config.policy import SandboxPolicy
-from nb_sandbox.engines import PROTECTIONS, identity
-from nb_sandbox.engines.bubblewrap import BubblewrapEngine, installation
-from nb_sandbox.engines.local import account
+from nb_sandbox.engines import PROTECTIONS, isolation
+from nb_sandbox.engines.bubblewrap import BubblewrapEngine, engine
+from nb_sandbox.engines.local.engine import LocalAccount, swapped
 from nb_sandbox.errors import EngineError, PolicyError
 
 from .driver import NOT_ROOT, SYSTEM_PYTHON, as_host, eventually, is_gone, members, running
@@ -57,7 +57,7 @@ def test_the_hosts_loopback_is_reached_only_on_the_hosts_network(box):
 @as_root
 def test_under_root_it_really_runs_as_nobody(box):
     (init,) = members(box.container)
-    assert set(init.uids()) == set(init.gids()) == {identity.NOBODY}
+    assert set(init.uids()) == set(init.gids()) == {isolation.NOBODY}
     assert box.status()["Groups"] == ""
     assert box.protections["user"].enforced
 
@@ -160,7 +160,7 @@ def test_a_start_that_fails_halfway_leaves_nothing(tmp_path, monkeypatch, error)
         started.extend([psutil.Process(pid), psutil.Process(pid).parent()])
         raise error
 
-    monkeypatch.setattr(account.LocalAccount, "map_ids", fail)
+    monkeypatch.setattr(LocalAccount, "map_ids", fail)
     with pytest.raises((KeyboardInterrupt, EngineError)), running(tmp_path):
         pass
     assert [is_gone(process) for process in started] == [True, True]
@@ -184,11 +184,12 @@ def test_a_start_that_fails_halfway_leaves_nothing(tmp_path, monkeypatch, error)
         {"cap_add": ["SYS_ADMIN"]},
         {"cap_add": ["NET_RAW"], "engine_network": "host"},
         {"user": "postgres"},
+        {"platform": "s390x"},
     ],
     ids=lambda settings: next(iter(settings)),
 )
 def test_a_setting_that_it_cannot_honour_is_refused_with_a_way_out(settings):
-    with pytest.raises(PolicyError, match=r"engine='docker'|Leave out"), running(**settings):
+    with pytest.raises(PolicyError, match="engine='docker'"), running(**settings):
         pass
 
 
@@ -219,18 +220,31 @@ def test_user_namespaces_turned_off_are_explained():
     assert output.count("sudo sysctl user.max_user_namespaces=") == 2
 
 
-def test_ubuntus_apparmor_rule_is_explained(tmp_path):
-    (tmp_path / "kernel").mkdir()
-    (tmp_path / "kernel" / "apparmor_restrict_unprivileged_userns").write_text("1\n")
-    bwrap = installation.Bwrap("/usr/bin/bwrap", (0, 9))
-    errors = "bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted"
-    assert "apparmor_parser" in installation.diagnose(bwrap, errors, tmp_path)
-    assert "AppArmor" not in installation.diagnose(bwrap, "bwrap: No space left", tmp_path)
+def test_ubuntus_apparmor_rule_is_named_only_if_namespaces_fail(monkeypatch):
+    restricted = {"kernel.apparmor_restrict_unprivileged_userns": "1"}
+    monkeypatch.setattr(engine, "sysctl", restricted.get)
+    with pytest.raises(EngineError, match="apparmor_parser"):
+        engine.try_out(engine.Bwrap("/bin/false", (0, 9)))
+    assert "AppArmor" not in str(BubblewrapEngine(SandboxPolicy()).failure("no namespace left"))
+
+
+def test_a_program_in_the_notebooks_folder_is_never_taken_for_bwrap(tmp_path, monkeypatch):
+    real = engine.find_bwrap()
+    (tmp_path / "bwrap").write_text("#!/bin/sh\necho bubblewrap 9.9\n")
+    (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f":.:{os.environ['PATH']}")
+    assert engine.find_bwrap() == real
+
+
+def test_the_machines_own_platform_is_taken():
+    with running(platform=os.uname().machine) as box:
+        assert box.sh("uname -m") == os.uname().machine
 
 
 @pytest.mark.parametrize(("one", "other"), [(3, 7), (0, 9), (4, 4), (5, 4)])
 def test_the_id_map_swaps_two_ids_and_keeps_the_rest(one, other):
-    lines = account.swapped([range(5), range(5, 10)], one, other)
+    lines = swapped([range(5), range(5, 10)], one, other)
     pairs = [(first + n, host + n) for first, host, count in lines for n in range(count)]
     assert sorted(pairs) == sorted(({n: n for n in range(10)} | {one: other, other: one}).items())
 
@@ -247,7 +261,7 @@ def test_with_no_capabilities_for_the_prelude_it_is_still_confined_and_says_what
         print(error)
     """
     output = as_host(code, python=SYSTEM_PYTHON, user=NOT_ROOT)
-    if installation.find().version < (0, 7):
+    if engine.find_bwrap().version < (0, 7):
         assert "Install bubblewrap 0.7" in output
     else:
         assert output == "32768 2 read-only root; the host forbids noexec mounts"

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import sysconfig
+import venv
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ import pytest
 import nb_sandbox
 from nb_sandbox.config.mounts import Mount
 from nb_sandbox.config.policy import SandboxPolicy
-from nb_sandbox.engines.scratch import scratch_mounts
+from nb_sandbox.engines.isolation import scratch_mounts
 from nb_sandbox.errors import PolicyError
 
 from .driver import SYSTEM_PYTHON, as_host, public_folder, running
@@ -32,7 +33,7 @@ def data(tmp_path):
 
 
 def make_venv(folder):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    venv.create(folder, symlinks=True)
     (next(folder.glob("lib/*/site-packages")) / "installed.py").write_text("print('installed')")
     return folder / "bin" / "python"
 

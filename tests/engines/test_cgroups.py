@@ -4,11 +4,11 @@ from pathlib import Path
 import pytest
 
 from nb_sandbox.config.policy import SandboxPolicy
-from nb_sandbox.engines import Storage
+from nb_sandbox.engines import Protection, Storage
 from nb_sandbox.engines.bubblewrap import BubblewrapEngine
 from nb_sandbox.engines.local import cgroups
 
-from .driver import as_host, eventually, running
+from .driver import as_host, eventually, members, running
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="whether a user has cgroups varies")
 
@@ -17,6 +17,12 @@ def noted(folder):
     groups = [Path(line) for line in (folder / "cgroups").read_text().splitlines()]
     assert groups
     return groups
+
+
+def membership(pid):
+    """A process's group by controller, as the kernel tells it."""
+    rows = (line.split(":", 2) for line in Path(f"/proc/{pid}/cgroup").read_text().splitlines())
+    return {name: Path(path) for _, names, path in rows for name in names.split(",")}
 
 
 @pytest.fixture(scope="module")
@@ -68,14 +74,24 @@ def test_the_program_running_out_of_memory_is_explained():
 
 @as_root
 def test_groups_lie_under_the_callers_own_and_go_with_the_sandbox(tmp_path):
-    own = cgroups.own_groups(*(Path("/proc/self", n).read_text() for n in ("cgroup", "mountinfo")))
+    own = membership("self")
     with running(tmp_path, cpus=4096, memory=0) as box:
         box.sh("setsid sleep 600 >/dev/null 2>&1 &")
-        groups = noted(tmp_path)
-        assert all((group / "cgroup.procs").read_text() for group in groups)
-        assert "memory" not in own or {group.parent for group in groups} <= set(own.values())
-        assert float(box.protections["cpus"].detail.split()[-1]) <= os.cpu_count()
-        assert (box.protections["memory"].enforced, box.protections["memory"].fix) == (False, "")
+        groups, pids = noted(tmp_path), {str(each.pid) for each in members(box.container)}
+        assert len(pids) == 2
+        assert all(pids <= set((group / "cgroup.procs").read_text().split()) for group in groups)
+        (name,) = {group.name for group in groups}
+        for theirs in map(membership, pids):
+            if "memory" in own:
+                expected = {each: own[each] / name for each in ("memory", "cpu", "cpuacct", "pids")}
+                assert theirs == own | expected
+            else:
+                # On v2, a group that holds processes can't limit children.
+                beside = own[""] / name, own[""].parent / name
+                assert theirs[""] in beside or theirs[""].name == name == f"{Path(name).stem}.scope"
+        quota = box.sh("cd /sys/fs/cgroup; cat cpu/cpu.cfs_quota_us cpu.max 2>&-").split()[0]
+        assert float(box.protections["cpus"].detail) == int(quota) / 100_000 <= os.cpu_count()
+        assert box.protections["memory"] == Protection(False, "no limit")
     eventually(lambda: not any(group.exists() for group in groups))
 
 

@@ -34,6 +34,7 @@ def test_without_the_default_image_the_next_engine_serves_and_says_what_differs(
         result = box.shell("echo hi")
         assert (result.stdout, box.status().engine) == ("hi\n", "bubblewrap")
         gaps = [name for name, each in box.status().protections.items() if each.fix]
+    assert result.notice_data[0].code == "other_engine"
     notice = result.notices[0]
     assert notice.startswith("This sandbox runs on bubblewrap, because it could not start on dock")
     assert f"- docker: Can't pull {UNREACHABLE}" in notice and "podman" not in notice
@@ -70,8 +71,8 @@ def test_a_pool_tries_the_registry_once_and_each_sandbox_says_why(monkeypatch):
     pulls, pull = [], images.Images._pull
     monkeypatch.setattr(images.Images, "_pull", lambda *given: pulls.append(1) or pull(*given))
     with SandboxPool(2) as pool:
-        notices = pool.map(lambda box, _: box.shell("true").notices[0], range(3))
-    assert len(pulls) == 1 and all("runs on bubblewrap" in notice for notice in notices)
+        notices = pool.map(lambda box, _: box.shell("true").notice_data[0], range(3))
+    assert len(pulls) == 1 and [notice.code for notice in notices] == ["other_engine"] * 3
 
 
 def test_an_image_that_was_asked_for_is_never_replaced():
@@ -108,7 +109,14 @@ def test_an_engine_that_starts_no_container_is_passed_over(monkeypatch, tmp_path
 
 def test_doctor_names_the_engine_that_really_serves():
     lines = []
-    examine(SandboxPolicy(), lines.append)
+
+    def show(line):
+        lines.append(line)
+        if len(lines) == 3:
+            raise KeyboardInterrupt  # The checks that follow take seconds.
+
+    with pytest.raises(KeyboardInterrupt):
+        examine(SandboxPolicy(), show)
     assert lines[0].startswith("Engine: bubblewrap")
     assert lines[1].startswith("Not docker: Can't pull") and lines[2].startswith("Not podman")
     assert os.environ["CONTAINER_HOST"] in lines[2]

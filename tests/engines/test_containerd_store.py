@@ -13,6 +13,8 @@ from tests.support import docker_26
 from tests.support.bare import Bare
 from tests.support.rootfs import SCRATCH
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def daemon():
@@ -59,7 +61,7 @@ def test_a_container_is_made_for_the_platform_that_was_asked_for(bare, daemon, r
     name = registry.add(OWN, "s390x")
     daemon.docker("pull", name)
     bare.start(image=name, platform="s390x")
-    assert "another processor" in bare.ending()
+    assert "another processor" in bare.ending().text
     assert daemon.docker("inspect", "--format={{.Architecture}}", name) == OWN
 
 

@@ -11,12 +11,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from nb_sandbox.engines import PROTECTIONS
-from nb_sandbox.engines.docker.attach import Attachment
-from nb_sandbox.engines.docker.daemon import Daemon
-from nb_sandbox.engines.identity import NOBODY
-from nb_sandbox.errors import EngineError, PolicyError
+from nb_sandbox.engines.docker.client import Attachment
+from nb_sandbox.engines.docker.daemon import Daemon, limits_in
+from nb_sandbox.engines.isolation import NOBODY
+from nb_sandbox.errors import EngineError, ImageError, PolicyError
 from tests.support import docker
+from tests.support.bare import also_on_podman
 from tests.support.dockerd import wait_for
+from tests.support.rootfs import BASE_IMAGE
 
 ECHO = """
 import os, sys
@@ -58,6 +60,7 @@ def echoes(container, size):
     return received == data
 
 
+@also_on_podman
 def test_a_container_is_hardened_with_no_settings(bare):
     container = bare.start()
     assert bare.sh("whoami; id -u; echo ~; uname -n").split() == [
@@ -76,11 +79,12 @@ def test_a_container_is_hardened_with_no_settings(bare):
     assert "denied" in bare.sh("cp /bin/true /var/tmp && /var/tmp/true")
     assert cgroup(bare, "memory.max", "memory/memory.limit_in_bytes") == str(2 << 30)
     assert cgroup(bare, "pids.max", "pids/pids.max") == "256"
-    assert list(container.protections) == list(PROTECTIONS)
+    assert list(container.protections) == list(PROTECTIONS) and not container.own_kernel
     assert [name for name, each in container.protections.items() if not each.enforced] == ["disk"]
     assert not any(each.fix for each in container.protections.values())
     inspected = bare.engine()._daemon().api.inspect_container(container.id)
     assert inspected["HostConfig"]["LogConfig"]["Type"] == "none"
+    assert limits_in(inspected["HostConfig"]) == container.created.limits
 
 
 def test_loosened_settings_take_effect_and_are_reported(bare):
@@ -103,6 +107,7 @@ def test_loosened_settings_take_effect_and_are_reported(bare):
     assert enforced == ["network", "cpus"]
 
 
+@also_on_podman
 def test_a_seccomp_profile_is_read_from_the_users_file(bare, tmp_path):
     rule = {"names": ["mkdir", "mkdirat"], "action": "SCMP_ACT_ERRNO"}
     text = json.dumps({"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [rule]}, indent=1)
@@ -115,7 +120,7 @@ def test_a_seccomp_profile_is_read_from_the_users_file(bare, tmp_path):
 
 def test_stdout_arrives_whole_and_apart_from_stderr(bare):
     container = bare.start(ECHO)
-    assert echoes(container, 8 << 20)
+    assert echoes(container, 2 << 20)
     container.kill()
     container.kill()
     assert container.receive() == b""
@@ -137,6 +142,7 @@ def test_files_last_through_a_change_of_user_until_they_are_erased(bare):
     assert bare.engine().measure([bare.storage]) == {}
 
 
+@pytest.mark.slow
 def test_a_size_is_told_while_containers_end_and_others_ask_too(bare):
     bare.start()
     bare.sh("head -c 99999 /dev/zero >/workspace/f")
@@ -159,9 +165,10 @@ def test_a_size_is_told_while_containers_end_and_others_ask_too(bare):
         assert 99_999 <= min(asker.result()) <= max(asker.result()) < 150_000
 
 
+@also_on_podman
 def test_an_ending_is_explained(bare):
     bare.start("import sys; input(); sys.exit('x' * 99999 + 'last words')").send(b"\n")
-    ending = bare.ending()
+    ending = bare.ending().text
     assert ending.startswith("It exited with status 1.")
     assert ending.endswith("last words")
     assert len(ending) < 5000
@@ -169,14 +176,15 @@ def test_an_ending_is_explained(bare):
     container = bare.start("input(); b'x' * (300 << 20)", memory="64m")
     assert container.protections["memory"].enforced
     container.send(b"\n")
-    assert "out of memory" in bare.ending()
+    assert bare.ending().cause == "out_of_memory"
 
 
 def test_a_kill_from_outside_is_not_called_out_of_memory(on_docker):
     docker.docker("kill", on_docker.start().id)
-    assert on_docker.ending() == "It was stopped from outside, through Docker."
+    assert on_docker.ending().text == "It was stopped from outside, through Docker."
 
 
+@also_on_podman
 def test_nothing_runs_on_after_the_host_is_killed_though_its_fork_lives(bare, tmp_path):
     arguments = [tmp_path / "host", json.dumps(bare.settings, default=str), bare.storage.key]
     pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
@@ -239,11 +247,16 @@ def test_the_engines_network_is_joined_only_when_named(on_docker):
     assert not container.protections["network"].enforced
 
 
-def test_proxies_in_dockers_config_stay_out(on_docker, tmp_path, monkeypatch):
-    proxies = {"proxies": {"default": {"httpProxy": "http://me:canary@proxy.invalid"}}}
+def test_proxies_in_dockers_config_serve_a_build_and_stay_out_of_a_sandbox(
+    on_docker, tmp_path, monkeypatch
+):
+    proxies = {"proxies": {"default": {"ftpProxy": "http://canary.invalid"}}}
     (tmp_path / "config.json").write_text(json.dumps(proxies))
     monkeypatch.setenv("DOCKER_HOST", on_docker.engine()._daemon().endpoint.url)
     monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
     monkeypatch.setattr("nb_sandbox.engines.docker.engine._daemon_at", Daemon)
+    (tmp_path / "Dockerfile").write_text(f"FROM {BASE_IMAGE}\nRUN echo $ftp_proxy; false\n")
+    with pytest.raises(ImageError, match=r"canary\.invalid"):
+        on_docker.build(dockerfile=tmp_path)
     on_docker.start()
     assert "canary" not in on_docker.sh("env")

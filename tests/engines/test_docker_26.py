@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import psutil
+import pytest
 
 from nb_sandbox import Sandbox
 from nb_sandbox.config.policy import SandboxPolicy
@@ -12,6 +13,8 @@ from nb_sandbox.engines.docker import DockerEngine
 from tests.conftest import settings_for
 from tests.support import docker, docker_26
 from tests.support.rootfs import SCRATCH
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_sandbox_runs_on_docker_26():

@@ -4,8 +4,6 @@ import http.server
 import os
 import socket
 import struct
-import subprocess
-import sys
 import threading
 
 import pytest
@@ -15,13 +13,14 @@ from hypothesis import strategies as st
 from nb_sandbox.config import sockets
 from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines.docker import DockerEngine
-from nb_sandbox.engines.docker.attach import Demultiplexer
-from nb_sandbox.engines.docker.daemon import read_facts
-from nb_sandbox.engines.docker.discovery import find_daemon
+from nb_sandbox.engines.docker.client import Demultiplexer
+from nb_sandbox.engines.docker.daemon import Created, limits_in, read_facts
+from nb_sandbox.engines.docker.endpoint import find_daemon
 from nb_sandbox.engines.docker.options import container_options, protections
 from nb_sandbox.errors import EngineError
 from tests.support import docker
 from tests.support.bare import Bare
+from tests.support.ports import free_port
 from tests.support.rootfs import run
 
 INFO = {
@@ -56,12 +55,15 @@ def test_the_daemon_is_the_one_that_the_docker_command_would_use(home, monkeypat
         run("docker", "context", "create", name, f"--docker=host=unix://{home}/{name}")
     run("docker", "context", "use", "current")
     assert both() == {f"unix://{home}/current"}
+    run("docker", "context", "use", "named")
+    assert both() == {f"unix://{home}/named"}
+    run("docker", "context", "use", "current")
     monkeypatch.setenv("DOCKER_CONTEXT", "named")
     assert both() == {f"unix://{home}/named"}
     monkeypatch.setenv("DOCKER_HOST", f"unix://{home}/host")
     assert both() == {f"unix://{home}/host"}
     assert find_daemon({"context": "current"}).url == f"unix://{home}/current"
-    with pytest.raises(EngineError, match="no context named 'gone'"):
+    with pytest.raises(EngineError, match=r"(?s)gone.*docker context ls"):
         find_daemon({"context": "gone"})
 
 
@@ -72,11 +74,28 @@ def test_the_sockets_of_rootless_docker_desktop_and_colima_are_found(home, place
     assert find_daemon({}).path == f"{home}/{place}/docker.sock"
 
 
-def test_a_broken_config_is_named(home):
+def test_a_context_and_tls_need_the_docker_command(home, monkeypatch):
+    monkeypatch.setenv("PATH", str(home))
+    for options in (
+        {"context": "far"},
+        {"host": f"tcp://127.0.0.1:{free_port()}", "cert_path": home},
+    ):
+        with pytest.raises(EngineError, match="docker command"):
+            DockerEngine(SandboxPolicy(engine_options=options)).probe()
+
+
+def test_a_local_socket_needs_no_command(on_docker, tmp_path, monkeypatch):
+    options = {"host": on_docker.engine()._daemon().endpoint.url}
+    monkeypatch.setenv("PATH", str(tmp_path))
+    on_docker.start(engine_options=options)
+    assert on_docker.sh("echo hi") == "hi"
+
+
+def test_a_malformed_login_names_its_file(home):
     (home / ".docker").mkdir()
-    (home / ".docker/config.json").write_text("{")
-    with pytest.raises(EngineError, match=r"config\.json"):
-        find_daemon({})
+    (home / ".docker/config.json").write_text('{"auths": {"other.invalid": {"auth": "x"}}}')
+    with pytest.raises(EngineError, match=r"config\.json has a malformed"):
+        probe(f"unix://{home}/none")
 
 
 def test_no_docker_says_how_to_install_it(home, monkeypatch):
@@ -112,19 +131,20 @@ def test_a_hung_and_a_stopped_daemon_have_their_own_errors_and_can_come_back(tmp
 
 
 def test_a_denied_socket_says_how_to_get_access(tmp_path):
-    # Root may open any socket, so the probe runs as someone else, with its modules loaded first.
-    script = (
-        "import os, sys, encodings.idna; from tests.engines.test_docker_daemon import probe\n"
-        "if os.getuid() == 0: os.setuid(65534)\n"
-        "try: probe(sys.argv[1])\nexcept Exception as error: print(error)"
-    )
+    with pytest.raises(EngineError, match="not running"):  # and now all its modules are loaded
+        probe(f"unix://{tmp_path}/s")
+    # Root may open any socket, so the probe runs as someone else.
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(str(tmp_path / "s"))
         listener.listen()
         (tmp_path / "s").chmod(0)
-        said = subprocess.check_output([sys.executable, "-c", script, f"unix://{tmp_path}/s"])
-    assert b"not allowed" in said
-    assert b"usermod" in said
+        user = os.geteuid()
+        os.seteuid(user or 65534)
+        try:
+            with pytest.raises(EngineError, match=r"not allowed.*usermod"):
+                probe(f"unix://{tmp_path}/s")
+        finally:
+            os.seteuid(user)
 
 
 def test_another_kind_of_server_is_not_taken_for_docker():
@@ -135,19 +155,20 @@ def test_another_kind_of_server_is_not_taken_for_docker():
 
 
 @pytest.mark.parametrize(
-    ("info", "warnings", "missing"),
+    ("info", "missing"),
     [
-        ({}, [], []),
-        ({"CgroupDriver": "none"}, [], ["memory", "cpus", "pids"]),
-        ({"CpuCfsQuota": False}, [], ["cpus"]),
-        ({"SecurityOptions": ["name=seccomp,profile=unconfined"]}, [], ["seccomp"]),
-        ({}, ["Your kernel does not support PIDs limit capabilities. Discarded."], ["pids"]),
-        ({}, ["Your kernel does not support memory limit capabilities."], ["memory"]),
-        ({}, ["Your kernel does not support swap limit capabilities. Memory limited."], []),
+        ({}, []),
+        ({"CgroupDriver": "none"}, ["memory", "cpus", "pids"]),
+        ({"CpuCfsQuota": False}, ["cpus"]),
+        ({"SwapLimit": False}, []),
+        ({"SecurityOptions": ["name=seccomp,profile=unconfined"]}, ["seccomp"]),
     ],
 )
-def test_what_the_daemon_cannot_enforce_is_reported_with_a_fix(info, warnings, missing):
-    found = protections(SandboxPolicy(), read_facts(INFO | info, "Docker"), 1000, True, warnings)
+def test_what_the_daemon_cannot_enforce_is_reported_with_a_fix(info, missing):
+    policy, facts = SandboxPolicy(), read_facts(INFO | info, "Docker")
+    limits = limits_in(container_options(policy, facts, "", "", [], [])["HostConfig"])
+    assert limits == facts.limits
+    found = protections(policy, facts, 1000, True, Created(limits))
     assert [name for name, each in found.items() if not each.enforced] == missing
     assert [name for name, each in found.items() if each.fix] == missing
 

@@ -1,22 +1,27 @@
-"""Credential helpers, against real registries."""
+"""Logins, which the engine's own command knows, against real registries."""
 
 import base64
 import json
 import os
 import secrets
+import types
 
 import pytest
 
-from nb_sandbox.engines.docker import logins
-from nb_sandbox.errors import EngineError, ImageError
+from nb_sandbox.engines import podman as podman_engine
+from nb_sandbox.engines.docker import images
+from nb_sandbox.engines.docker.context import images_in
+from nb_sandbox.errors import ImageError
 from tests.engines.registry import LOGIN, serve
+from tests.engines.test_platforms import wanted
+from tests.support import podman
+from tests.support.bare import Bare
 from tests.support.rootfs import BASE_IMAGE
 
 HELPERS = {
     "good": f"echo '{json.dumps(LOGIN)}'",
     "expired": "echo 'The token has expired.' >&2; exit 1",
     "hung": "sleep 600 & wait",
-    "garbled": "echo canary",
 }
 
 
@@ -43,7 +48,7 @@ def configure(on_docker, tmp_path, monkeypatch):
     monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
 
     def write(**config):
-        (tmp_path / "config.json").write_text(json.dumps(config), "utf-8-sig")
+        (tmp_path / "config.json").write_text(json.dumps(config))
         return tmp_path / "asked"
 
     return write
@@ -64,54 +69,61 @@ def test_a_build_asks_only_the_helpers_of_its_own_registries(
     assert asked.read_text() == f"good get {private.address}\n"
 
 
-def test_a_build_from_an_image_that_is_here_needs_no_helper(on_docker, configure, tmp_path):
-    configure(credsStore="absent")
+def test_no_helper_runs_for_an_image_that_is_public_or_here(on_docker, configure, public, tmp_path):
+    asked = configure(credsStore="hung")
+    assert on_docker.build(image=public.add("amd64"))
     assert on_docker.build(dockerfile=dockerfile(tmp_path, f"FROM {BASE_IMAGE}"))
+    assert not asked.exists()
 
 
-@pytest.mark.parametrize(
-    ("helper", "said"),
-    [
-        ("absent", "is not on PATH"),
-        ("expired", "failed: The token has expired"),
-        ("hung", "gave no answer"),
-        ("garbled", "not a login"),
-    ],
-)
-def test_a_broken_helper_matters_only_to_a_private_image(
-    on_docker, configure, public, private, tmp_path, monkeypatch, helper, said
+@pytest.mark.parametrize(("helper", "said"), [("expired", "docker login"), ("hung", "no answer")])
+def test_a_broken_helper_fails_a_private_image(
+    on_docker, configure, private, tmp_path, monkeypatch, helper, said
 ):
     if helper == "hung":
-        monkeypatch.setattr(logins, "_HELPER_TIMEOUT", 0.2)
+        monkeypatch.setattr(images, "_LOGIN_TIMEOUT", 0.3)
     configure(credsStore=helper)
-    assert on_docker.build(image=public.add("amd64"))
     name = private.add("amd64")
     for settings in {"image": name}, {"dockerfile": dockerfile(tmp_path, f"FROM {name}")}:
-        with pytest.raises(ImageError, match=f"docker-credential-{helper}.*{said}") as raised:
+        with pytest.raises(ImageError, match=f"(?s)Can't pull {name}.*{said}"):
             on_docker.build(**settings)
-        assert "canary" not in str(raised.value)
 
 
-def test_a_private_image_is_pulled_with_a_helper_or_a_stored_login(on_docker, configure, private):
+def test_a_private_image_is_pulled_with_a_stored_login(on_docker, configure, private):
+    configure(auths={private.address: {"auth": base64.b64encode(b"me:canary").decode()}})
+    name = private.add("amd64", "s390x")
+    assert wanted(on_docker, image=name, platform="s390x").platform == "linux/s390x"
+
+
+def test_with_no_docker_command_a_private_image_says_so(
+    on_docker, configure, private, tmp_path, monkeypatch
+):
     configure(credsStore="good")
-    assert on_docker.build(image=private.add("amd64"))
-    stored = {"auth": base64.b64encode(b"me:canary").decode()}
-    configure(credsStore="expired", auths={f"https://{private.address}/v2/": stored})
-    assert on_docker.build(image=private.add("amd64"))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(ImageError, match=r"docker command.* not on PATH"):
+        on_docker.build(image=private.add("amd64"))
 
 
-def test_docker_hub_is_asked_for_under_the_name_that_a_login_has(configure):
-    asked = configure(credHelpers={"https://index.docker.io/v1/": "good"})
-    found = logins.Logins(["python:3.12-slim", "docker.io/me/mine"]).found
-    assert list(found) == ["https://index.docker.io/v1/"]
-    assert asked.read_text() == "good get https://index.docker.io/v1/\n"
-
-
-def test_a_malformed_login_names_its_file(on_docker, configure, tmp_path):
-    (tmp_path / "config.json").write_text('{"auths": {"other.invalid": {"auth": "x"}}}')
-    with pytest.raises(EngineError, match=r"config\.json has a malformed"):
-        on_docker.build(dockerfile=dockerfile(tmp_path, f"FROM {BASE_IMAGE}"))
-    configure()
+@pytest.mark.slow
+def test_podman_pulls_with_the_login_that_only_its_command_has(tmp_path, monkeypatch):
+    settings, here = podman.settings(), types.SimpleNamespace(inside=lambda *command: command)
+    (tmp_path / "registry").mkdir()
+    with serve(tmp_path / "registry", private=True, daemon=here) as registry:
+        text = f'[[registry]]\nlocation = "{registry.address}"\ninsecure = true\n'
+        (tmp_path / "registries.conf").write_text(text)
+        monkeypatch.setenv("CONTAINERS_REGISTRIES_CONF", str(tmp_path / "registries.conf"))
+        service = podman_engine._PodmanService(None)
+        monkeypatch.setattr(podman_engine, "_service_for", lambda runtime: service)
+        bare, name = Bare(tmp_path, settings), registry.add("amd64")
+        try:
+            with pytest.raises(ImageError, match="podman login"):
+                wanted(bare, image=name)
+            login = {"auth": base64.b64encode(b"me:canary").decode()}
+            (tmp_path / "auth.json").write_text(json.dumps({"auths": {registry.address: login}}))
+            monkeypatch.setenv("REGISTRY_AUTH_FILE", str(tmp_path / "auth.json"))
+            assert wanted(bare, image=name).platform == "linux/amd64"
+        finally:
+            service._release()
 
 
 def test_the_images_of_a_dockerfile_are_found():
@@ -124,4 +136,4 @@ def test_the_images_of_a_dockerfile_are_found():
     COPY --from=0 /a /a
     COPY --chown=1 --from=two.invalid/b /b /b
     """
-    assert logins.images_in(text) == ["one.invalid/a:1", "two.invalid/b"]
+    assert images_in(text) == ["one.invalid/a:1", "two.invalid/b"]

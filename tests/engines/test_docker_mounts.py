@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from nb_sandbox.errors import PolicyError
+from tests.support.bare import also_on_podman
 
 
 @pytest.fixture
@@ -15,6 +16,7 @@ def data(tmp_path):
     return folder
 
 
+@also_on_podman
 def test_folders_and_files_are_read_only_and_their_parents_writable(bare, data):
     mounts = [f"{data}:deep/down/data", f"{data}/a.txt:~/.config/app/token", f"{data}:/data"]
     container = bare.start(mounts=mounts)

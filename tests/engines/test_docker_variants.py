@@ -15,7 +15,8 @@ from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.config.upstream import Upstream
 from nb_sandbox.engines.base import Storage
 from nb_sandbox.engines.docker import DockerEngine, options
-from nb_sandbox.engines.docker.daemon import Daemon, read_facts
+from nb_sandbox.engines.docker.client import ApiClient
+from nb_sandbox.engines.docker.daemon import Created, Daemon, read_facts
 from nb_sandbox.engines.docker.endpoint import Endpoint
 from nb_sandbox.errors import EngineError, ImageError
 from tests.engines.test_docker_daemon import INFO
@@ -48,7 +49,7 @@ def like_the_snap(monkeypatch):
 
 def test_a_refused_exec_is_explained_and_its_advice_works(on_docker, like_the_snap):
     on_docker.start()
-    assert "snap" in on_docker.ending()
+    assert "snap" in on_docker.ending().text
     # Another user makes the engine hand the files over first.
     with pytest.raises(EngineError, match="snap"):
         on_docker.start(user="1234")
@@ -59,10 +60,10 @@ def test_a_refused_exec_is_explained_and_its_advice_works(on_docker, like_the_sn
 def test_neither_a_sandbox_nor_the_users_profile_passes_for_a_refusal(on_docker, tmp_path):
     words = "exec /bin/sh: operation not permitted"
     on_docker.start(f"print(flush=True); raise SystemExit({words!r})")
-    assert on_docker.ending().endswith(words)
+    assert on_docker.ending().text.endswith(words)
     (tmp_path / "profile.json").write_text(json.dumps(NO_EXEC))
     on_docker.start(security_opt=f"seccomp={tmp_path}/profile.json")
-    assert on_docker.ending().endswith("operation not permitted")
+    assert on_docker.ending().text.endswith("operation not permitted")
 
 
 def test_a_protection_that_the_runtime_cannot_set_is_a_refusal(on_docker, monkeypatch):
@@ -78,6 +79,23 @@ def test_a_protection_that_the_runtime_cannot_set_is_a_refusal(on_docker, monkey
         on_docker.start()
 
 
+def test_a_limit_that_the_daemon_discards_is_not_called_enforced(on_docker, monkeypatch):
+    call = ApiClient.call
+
+    def discarding(api, method, path, **options):
+        if path == "/containers/create":
+            # The last of these draws a warning from any daemon.
+            changes = {"PidsLimit": None, "Memory": 0, "MemorySwap": 0, "OomKillDisable": True}
+            options["json"] = options["json"] | {
+                "HostConfig": options["json"]["HostConfig"] | changes
+            }
+        return call(api, method, path, **options)
+
+    monkeypatch.setattr(ApiClient, "call", discarding)
+    protections = on_docker.start().protections
+    assert [name for name, each in protections.items() if each.fix] == ["memory", "pids"]
+
+
 def test_memory_above_the_engines_total_is_not_called_enforced(bare):
     memory = bare.start(memory="100000g").protections["memory"]
     assert not memory.enforced
@@ -86,7 +104,6 @@ def test_memory_above_the_engines_total_is_not_called_enforced(bare):
 
 
 def test_the_guest_is_told_when_gvisor_is_the_default_runtime(on_docker, monkeypatch):
-    assert not on_docker.start().own_kernel
     pretend(monkeypatch, runtime="runsc")
     assert on_docker.start().own_kernel
 
@@ -133,7 +150,7 @@ def test_on_docker_desktop_for_linux_a_writable_mount_is_roots(
     engine, daemon = DockerEngine(SandboxPolicy()), Daemon(Endpoint("unix:///unused"))
     assert engine._user(daemon, [Mount(tmp_path, read_only=False)]) == user
     assert engine._user(daemon, []) == "1000:1000"
-    said = options.protections(SandboxPolicy(), facts, 0, False, [])["user"].detail
+    said = options.protections(SandboxPolicy(), facts, 0, False, Created())["user"].detail
     assert ("you, outside" in said) == (user == "0:0")
 
 
@@ -174,7 +191,10 @@ def newer_daemon(least, newest):
     ("least", "newest", "spoken"),
     [("1.24", "1.47", "1.47"), ("1.44", "1.56", "1.51"), ("1.53", "1.60", "1.53")],
 )
-def test_a_newer_daemon_is_spoken_to_in_a_known_version(tmp_path, least, newest, spoken):
+def test_a_newer_daemon_is_spoken_to_in_a_known_version(
+    tmp_path, monkeypatch, least, newest, spoken
+):
+    monkeypatch.setenv("PATH", str(tmp_path))
     with newer_daemon(least, newest) as host:
         engine = DockerEngine(SandboxPolicy(engine_options=host, image="a"))
         assert engine._daemon().api.api_version == spoken

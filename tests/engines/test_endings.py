@@ -1,17 +1,10 @@
-"""Why a container ended is data from a built-in engine, and may be text from an outside one."""
-
-import os
-import signal
+"""Why a container ended is data, whatever its stderr says."""
 
 import pytest
 
-from nb_sandbox import Sandbox
 from nb_sandbox.engines import choice
-from nb_sandbox.engines.bubblewrap import BubblewrapEngine
 from nb_sandbox.engines.kubernetes import pod
-from nb_sandbox.errors import EngineError, ImageError, SandboxDeadError
-from nb_sandbox.guest.boot import PROGRAM
-from tests.engines.driver import members, running
+from nb_sandbox.errors import EngineError, ImageError
 
 OLD_PYTHON = "import sys; sys.version_info = (3, 7)\n"
 MISLEADING = "raise SystemExit('out of memory, so set base_image')\n"
@@ -26,29 +19,15 @@ def start_with(monkeypatch, settings, first_lines):
     )
 
 
-def test_a_python_that_is_too_old_is_the_images_fault(make, settings, monkeypatch):
-    start_with(monkeypatch, settings, OLD_PYTHON)
-    with pytest.raises(ImageError, match=r"older than 3\.8"):
-        make().start()
-
-
-def test_words_on_stderr_decide_nothing(make, settings, monkeypatch):
-    start_with(monkeypatch, settings, MISLEADING)
-    with pytest.raises(EngineError, match="so set base_image"):
-        make().start()
-
-
 @pytest.mark.parametrize(
-    ("program", "cause"),
-    [(OLD_PYTHON + PROGRAM, "no_python"), (MISLEADING, "other")],
+    ("first_lines", "error", "words"),
+    [(OLD_PYTHON, ImageError, r"older than 3\.8"), (MISLEADING, EngineError, "so set base_image")],
     ids=["old", "misleading"],
 )
-def test_the_exit_status_gives_the_cause(bare, program, cause):
-    bare.start(program)
-    assert bare.ending().cause == cause
-    with running(program=program) as box:
-        assert box.container.receive() == b""
-        assert box.container.explain().cause == cause
+def test_the_exit_status_decides_the_error(make, settings, monkeypatch, first_lines, error, words):
+    start_with(monkeypatch, settings, first_lines)
+    with pytest.raises(error, match=words):
+        make().start()
 
 
 @pytest.mark.parametrize(
@@ -67,41 +46,3 @@ def test_a_pods_state_gives_the_cause(terminated, cause):
         "status": {"containerStatuses": [state]},
     }
     assert pod._ending(ended).cause == cause
-
-
-@pytest.fixture
-def outside_engine(monkeypatch):
-    """An engine written before ``Ending``, whose explanations are plain text."""
-
-    class Outside(BubblewrapEngine):
-        name = "outside"
-        first_lines = last_words = ""
-
-        def start(self, program, storage, progress):
-            container = super().start(self.first_lines + program, storage, progress)
-            explain = container.explain
-            container.explain = lambda: f"{explain()} {self.last_words}"
-            Outside.container = container
-            return container
-
-    monkeypatch.setattr(choice, "named", lambda name, policy: Outside(policy))
-    return Outside
-
-
-def test_plain_text_still_tells_of_an_old_python(outside_engine):
-    outside_engine.first_lines = OLD_PYTHON
-    with pytest.raises(ImageError, match=r"older than 3\.8"):
-        Sandbox(engine="outside").start()
-
-
-def test_plain_text_still_tells_of_running_out_of_memory(outside_engine):
-    def kill_first_process(output):
-        if output.kind == "stdout":
-            os.kill(members(outside_engine.container)[0].pid, signal.SIGKILL)
-
-    with Sandbox(engine="outside") as box:
-        outside_engine.last_words = "Out of memory."
-        assert box.shell("echo ready; sleep 60", on_output=kill_first_process).status == "oom"
-        outside_engine.last_words = "Unplugged."
-        with pytest.raises(SandboxDeadError, match="Unplugged"):
-            box.shell("echo ready; sleep 60", on_output=kill_first_process)

@@ -47,7 +47,7 @@ def test_erase_follows_no_link_and_may_be_repeated(storage, canary):
 
 def test_a_tree_deeper_than_any_path_is_measured_and_erased(storage, workspace):
     fd = os.open(workspace, os.O_RDONLY)
-    for _ in range(3000):
+    for _ in range(1100):  # past PATH_MAX, and past Python's limit on recursion
         os.mkdir("deep", dir_fd=fd)
         fd, above = os.open("deep", os.O_RDONLY, dir_fd=fd), fd
         os.close(above)

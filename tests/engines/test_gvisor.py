@@ -25,7 +25,7 @@ def test_the_memory_limit_holds(tmp_path):
         container = bare.start("input(); b'x' * (600 << 20)", memory="256m")
         assert container.protections["memory"].enforced
         container.send(b"\n")
-        assert "out of memory" in bare.ending()
+        assert bare.ending().cause == "out_of_memory"
 
 
 def test_the_root_is_read_only_even_to_its_owner(tmp_path):

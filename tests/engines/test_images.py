@@ -32,11 +32,6 @@ server.serve_forever()
 """
 
 
-on_both = pytest.mark.parametrize(
-    "bare", ["docker", pytest.param("podman", marks=pytest.mark.slow)], indirect=True
-)
-
-
 @pytest.fixture
 def project(tmp_path):
     (tmp_path / "project").mkdir()
@@ -63,7 +58,6 @@ def test_the_default_image_has_its_tools_with_bytecode_and_lets_pip_install(on_d
     assert on_docker.sh("pip config list; env | grep -iE 'pip|proxy'") == ""
 
 
-@on_both
 def test_a_dockerfile_is_built_once_and_again_when_a_file_changes(bare, project):
     text = f"{FROM}\nCOPY . /workspace/\nENV FROM_IMAGE=yes\n"
     text += "USER nobody\nENTRYPOINT false\nVOLUME /srv\n"
@@ -94,7 +88,6 @@ def test_a_dockerfile_that_copies_nothing_ignores_its_folder(project):
     assert user_context(str(path)).digest() == before
 
 
-@on_both
 def test_a_failed_build_shows_the_end_of_its_log(bare, project):
     with pytest.raises(ImageError, match=r"(?s)failed.*  999\n") as raised:
         bare.build(**dockerfile(project, f"{FROM}RUN seq 999 && false\n"))
@@ -105,13 +98,11 @@ def test_a_failed_build_shows_the_end_of_its_log(bare, project):
         bare.build(dockerfile=project / "missing")
 
 
-@on_both
 def test_an_image_with_no_python_points_to_base_image(bare, project):
     bare.start(**dockerfile(project, f"{FROM}RUN rm /usr/bin/python3*\n"))
-    assert "base_image" in bare.ending()
+    assert bare.ending().cause == "no_python"
 
 
-@on_both
 def test_python_is_found_on_the_login_profiles_path_with_no_bash(bare, project):
     text = (
         f"{FROM}RUN mkdir -p /opt/conda/bin && ln -s /usr/bin/python3.11 /opt/conda/bin/python \\\n"
@@ -122,14 +113,12 @@ def test_python_is_found_on_the_login_profiles_path_with_no_bash(bare, project):
     assert bare.sh("cut -d '' -f 1 /proc/1/cmdline | head -1") == "/opt/conda/bin/python"
 
 
-@on_both
 def test_a_user_of_the_image_is_found_by_name_and_owns_a_declared_volume(bare, project):
     text = f"{FROM}RUN echo jo:x:1000:100::/home/jo:/bin/sh >>/etc/passwd\nVOLUME /workspace\n"
     bare.start(**dockerfile(project, text), user="jo")
     assert bare.sh("touch /workspace/a ~/a; whoami; id -g") == "jo\n100"
 
 
-@on_both
 def test_packages_are_added_once_and_leave_no_password_in_the_image(bare, monkeypatch):
     # The base image's pip.conf turns indexes off, so this one is never asked.
     monkeypatch.setenv("PIP_EXTRA_INDEX_URL", "https://me:canary@index.invalid")

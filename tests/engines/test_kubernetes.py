@@ -5,6 +5,7 @@ import json
 import random
 import socket
 import ssl
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
@@ -16,12 +17,13 @@ import websocket
 from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines import Storage
 from nb_sandbox.engines.kubernetes import KubernetesEngine, inside
-from nb_sandbox.engines.kubernetes.network import selects
+from nb_sandbox.engines.kubernetes.container import STDIN, PodStream
+from nb_sandbox.engines.kubernetes.manifests import Manifests
 from nb_sandbox.engines.kubernetes.options import read_options
-from nb_sandbox.engines.kubernetes.protections import check_admitted
+from nb_sandbox.engines.kubernetes.protections import check_admitted, selects
 from nb_sandbox.engines.kubernetes.record import ClaimRecord, load_record
-from nb_sandbox.engines.kubernetes.stream import STDIN, PodStream
 from nb_sandbox.errors import EngineError, PolicyError
+from nb_sandbox.system.formats import DamagedFormat, NewerFormat
 from tests.support.kubernetes_plane import write_kubeconfig
 from tests.support.ports import free_port
 
@@ -149,6 +151,18 @@ def test_what_runs_in_the_pod_is_python_3_8_with_no_imports_of_ours():
     assert modules == {"__future__"}
 
 
+@pytest.mark.parametrize(("version", "status"), [((3, 7), 127), ((3, 8), 0)])
+def test_a_pod_tells_of_an_old_python_by_its_status(version, status):
+    policy, record = SandboxPolicy(), ClaimRecord("nbs-a", None, None, "n", "s")
+    control = Manifests(policy, read_options(policy), record).control("a", {})
+    *_, source, step = control["spec"]["containers"][0]["command"]
+    code = f"import sys; sys.version_info = {version}; {source.replace('$$', '$')}"
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        host, port = server.getsockname()
+        env = {"KUBERNETES_SERVICE_HOST": host, "KUBERNETES_SERVICE_PORT": str(port)}
+        assert subprocess.call([sys.executable, "-ISc", code, step], env=env) == status
+
+
 def test_a_token_that_a_webhook_added_is_refused():
     volume = {"name": "iam", "projected": {"sources": [{"serviceAccountToken": {}}]}}
     container = {"name": "sandbox", "volumeMounts": [{"name": "iam"}]}
@@ -162,14 +176,16 @@ def test_the_first_format_of_the_record_opens_and_keeps_its_user(tmp_path):
     (tmp_path / "kubernetes.json").write_text(json.dumps({"version": 1, **fields}))
     assert load_record(storage) == ClaimRecord(**fields)
     assert load_record(storage).uid == 2_027_140_680
+    load_record(storage).save(storage)
+    assert json.loads((tmp_path / "kubernetes.json").read_text()) == {"version": 1, **fields}
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("", "damaged"), ("[]", "damaged"), ('{"version": 2}', "Upgrade")]
+    ("text", "error"), [("", DamagedFormat), ("[]", DamagedFormat), ('{"version": 2}', NewerFormat)]
 )
-def test_a_record_that_cant_be_read_is_kept(tmp_path, text, message):
+def test_a_record_that_cant_be_read_is_kept(tmp_path, text, error):
     (tmp_path / "kubernetes.json").write_text(text)
-    with pytest.raises(EngineError, match=message):
+    with pytest.raises(error):
         engine().start("", Storage("key", tmp_path, named=True), print)
     assert (tmp_path / "kubernetes.json").read_text() == text
 

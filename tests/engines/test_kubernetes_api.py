@@ -19,7 +19,7 @@ from nb_sandbox.errors import EngineError, PolicyError
 from tests.support.kubernetes_plane import SHIPPED, VERSION, Plane, until
 
 # Installing the programs counts against the first test.
-pytestmark = pytest.mark.timeout(900)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 FILES = ("rbac.yaml", "network-policy.yaml", "quota.yaml")
 

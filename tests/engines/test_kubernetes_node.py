@@ -270,14 +270,14 @@ def test_a_host_in_a_pod_uses_its_account_and_is_its_own_control(libraries):
 def test_an_exit_is_explained_with_its_status_and_stderr(space, storage):
     with running(engine(space), storage, "import sys; input(); sys.exit('broken')") as box:
         box.container.send(b"\n")
-        assert ending(box) == "The container ended with status 1. broken"
+        assert ending(box).text == "The container ended with status 1. broken"
 
 
 def test_running_out_of_memory_is_explained(space, storage):
     with running(engine(space, memory="64m"), storage) as box:
         assert box.sh("cat /sys/fs/cgroup/memory/memory.limit_in_bytes") == str(64 << 20)
         box.container.send(b"len(b'x' * (200 << 20))\n")
-        assert "out of memory (OOMKilled): its limit is 64m" in ending(box)
+        assert "out of memory (OOMKilled): its limit is 64m" in ending(box).text
 
 
 def test_an_eviction_is_explained(space, storage):
@@ -285,14 +285,14 @@ def test_an_eviction_is_explained(space, storage):
         metadata = {"name": pod_of(box).split("/")[1]}
         body = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata}
         space.admin.call("POST", space.path(f"{pod_of(box)}/eviction"), body)
-        assert "evicted" in ending(box)
+        assert "evicted" in ending(box).text
 
 
 def test_ephemeral_files_need_no_claim_and_the_kubelet_bounds_them(space, storage):
     with running(engine(space, {"ephemeral": True}, disk="1m"), storage) as box:
         assert space.items("persistentvolumeclaims") == []
         box.sh("head -c 5M /dev/zero >/workspace/f")
-        assert "evicted" in ending(box)
+        assert "evicted" in ending(box).text
 
 
 @pytest.mark.parametrize("image", ["127.0.0.1:1/absent:1", "Not An Image"])

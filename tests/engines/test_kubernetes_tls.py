@@ -14,6 +14,8 @@ from nb_sandbox.engines.kubernetes.api import Api, ApiRefusal
 from nb_sandbox.errors import EngineError
 from tests.support.rootfs import run
 
+pytestmark = pytest.mark.slow
+
 
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):

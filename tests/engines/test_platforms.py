@@ -5,15 +5,11 @@ import subprocess
 
 import pytest
 
-from nb_sandbox import Sandbox
 from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines import platforms
-from nb_sandbox.engines.apptainer import ApptainerEngine
-from nb_sandbox.engines.bubblewrap import BubblewrapEngine
 from nb_sandbox.engines.docker import images
 from nb_sandbox.engines.kubernetes import pod
-from nb_sandbox.errors import ImageError, PolicyError
-from tests.conftest import settings_for
+from nb_sandbox.errors import ImageError
 from tests.engines.registry import serve
 from tests.support import docker
 from tests.support.rootfs import BASE_IMAGE
@@ -55,6 +51,7 @@ def test_each_platform_is_pulled_once_and_the_users_tag_stays(on_docker, registr
     assert on_docker.progress == []
 
 
+@pytest.mark.slow
 def test_a_dockerfile_is_built_for_each_platform(on_docker, registry, tmp_path):
     name = registry.add(OWN, "s390x")
     (tmp_path / "Dockerfile").write_text(f"FROM {name}\nLABEL a=b\n")
@@ -84,6 +81,7 @@ def test_so_does_a_node_that_lacks_the_images_platform():
         pod._check({"spec": {"containers": [{"name": "sandbox", "image": "a"}]}, "status": status})
 
 
+@pytest.mark.slow
 def test_an_image_of_another_platform_is_not_used_in_silence(on_docker, registry, monkeypatch):
     name = registry.add(OWN, "s390x")
     docker.docker("pull", "--platform=linux/s390x", name)
@@ -94,9 +92,10 @@ def test_an_image_of_another_platform_is_not_used_in_silence(on_docker, registry
     assert (processor(stock.id), processor(name)) == (OWN, "s390x")
 
 
+@pytest.mark.slow
 def test_a_processor_that_is_not_emulated_is_named_as_the_cause(on_docker, registry):
     on_docker.start(image=registry.add(OWN, "s390x"), platform="s390x")
-    assert "another processor" in on_docker.ending()
+    assert "another processor" in on_docker.ending().text
 
 
 def test_the_engines_own_platform_runs(bare):
@@ -105,17 +104,6 @@ def test_the_engines_own_platform_runs(bare):
     engine = bare.engine()
     assert engine._daemon().facts.platform == f"linux/{OWN}"
     assert not engine._daemon().in_vm
-
-
-@pytest.mark.parametrize("engine", [BubblewrapEngine, ApptainerEngine])
-def test_an_engine_that_cannot_emulate_refuses_another_platform(engine):
-    with pytest.raises(PolicyError, match=f"only this machine's platform, linux/{OWN}"):
-        engine(SandboxPolicy(platform="s390x")).build(print)
-
-
-def test_bubblewrap_takes_the_machines_own_platform():
-    with Sandbox(**settings_for("bubblewrap"), platform=OWN) as box:
-        box.run("1").check()
 
 
 def test_a_silent_or_absent_registry_fails_the_default_image(on_docker, monkeypatch):

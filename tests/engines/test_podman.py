@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from nb_sandbox import Sandbox
 from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines.podman import PodmanEngine
 from nb_sandbox.errors import EngineError, PolicyError
@@ -61,6 +62,19 @@ def test_a_podman_that_cannot_start_shows_its_own_complaint(tmp_path):
     said = probe_in_a_new_process(CONTAINERS_CONF=str(tmp_path / "broken.conf"))
     assert "EngineError: Podman can't start" in said
     assert "broken.conf" in said
+
+
+def test_a_sandbox_runs_cells_and_keeps_its_files_through_a_restart():
+    with Sandbox(**podman.settings()) as box:
+        box.run("open('kept', 'w').write('yes')").check()
+        box.restart()
+        assert (box.shell("cat kept").stdout, box.status().engine) == ("yes", "podman")
+
+
+def test_the_podman_command_reaches_the_private_service():
+    service = PodmanEngine(SandboxPolicy(**podman.settings()))._daemon()
+    with service.endpoint.run("info", "--format={{.Host.ServiceIsRemote}}", stdout=-1) as command:
+        assert command.stdout.read() == b"true\n"
 
 
 def test_a_service_that_died_is_replaced_and_keeps_its_proxy_to_itself(tmp_path, monkeypatch):

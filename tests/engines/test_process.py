@@ -3,8 +3,14 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from nb_sandbox.engines.local.process import ProcessContainer
+from nb_sandbox.config.policy import SandboxPolicy
+from nb_sandbox.engines.local.cgroups import Cgroup
+from nb_sandbox.engines.local.container import ProcessContainer
 from nb_sandbox.errors import EngineError
+
+
+def start(command):
+    return ProcessContainer(command, Cgroup(SandboxPolicy()), env={"PATH": os.defpath})
 
 
 def read_all(container):
@@ -13,7 +19,7 @@ def read_all(container):
 
 def test_more_than_a_pipe_holds_arrives_whole():
     data = os.urandom(3 << 20)
-    container = ProcessContainer(["head", "-c", str(len(data))])
+    container = start(["head", "-c", str(len(data))])
     with ThreadPoolExecutor() as pool:
         echoed = pool.submit(read_all, container)
         container.send(memoryview(data))
@@ -26,7 +32,7 @@ def test_more_than_a_pipe_holds_arrives_whole():
 
 def test_kill_wakes_a_blocked_receive_and_send_and_closes_everything():
     before = set(os.listdir("/dev/fd"))
-    container = ProcessContainer(["sleep", "600"])
+    container = start(["sleep", "600"])
     with ThreadPoolExecutor() as pool:
         receiving, sending = (
             pool.submit(container.receive),
@@ -43,9 +49,9 @@ def test_kill_wakes_a_blocked_receive_and_send_and_closes_everything():
 
 def test_a_flood_on_stderr_blocks_nothing_and_only_its_clean_tail_is_kept():
     script = r"head -c 3000000 /dev/zero | tr '\0' x >&2; printf '\033[2Jlast' >&2; echo ok; exit 3"
-    container = ProcessContainer(["sh", "-c", script])
+    container = start(["sh", "-c", script])
     assert read_all(container) == b"ok\n"
-    told = container.explain()
+    told = container.explain().text
     container.kill()
     assert told.startswith("It exited with status 3: xxx")
     assert told.endswith("x[2Jlast")
@@ -53,11 +59,11 @@ def test_a_flood_on_stderr_blocks_nothing_and_only_its_clean_tail_is_kept():
 
 
 def test_the_process_is_outside_the_session_that_jupyter_interrupts():
-    container = ProcessContainer(["cat"])
+    container = start(["cat"])
     assert os.getsid(container.process.pid) == container.process.pid
     container.kill()
 
 
 def test_a_missing_program_is_an_engine_error(tmp_path):
     with pytest.raises(EngineError, match="No such file"):
-        ProcessContainer([str(tmp_path / "missing")])
+        start([str(tmp_path / "missing")])

@@ -4,12 +4,16 @@ import json
 import shutil
 import subprocess
 import sys
+import types
 
 import pytest
+import trustme
 
+from nb_sandbox.engines.docker import endpoint
 from nb_sandbox.errors import EngineError, PolicyError
 from tests.support import docker, docker_ssh, docker_tls
 from tests.support.bare import Bare
+from tests.support.dockerd import wait_for
 from tests.support.rootfs import BASE_IMAGE, run
 
 from .test_docker import ECHO, echoes
@@ -32,18 +36,18 @@ def over_tls():
     return {"engine": "docker", "image": BASE_IMAGE, "engine_options": docker_tls.options()}
 
 
-@pytest.fixture(
-    params=[docker_ssh.settings, pytest.param(over_tls, marks=pytest.mark.slow)], ids=["ssh", "tls"]
-)
+@pytest.fixture(params=[docker_ssh.settings, over_tls], ids=["ssh", "tls"])
 def bare(request, tmp_path):
     with Bare(tmp_path, request.param()) as bare:
         yield bare
 
 
+@pytest.mark.slow
 def test_the_stream_runs_both_ways_at_once(bare):
     assert echoes(bare.start(ECHO), 8 << 20)
 
 
+@pytest.mark.slow
 def test_read_only_mounts_are_copied_in_and_writable_ones_refused(bare, tmp_path):
     data = tmp_path / "data"
     (data / "inner").mkdir(mode=0o700, parents=True)
@@ -64,6 +68,28 @@ def test_read_only_mounts_are_copied_in_and_writable_ones_refused(bare, tmp_path
     assert sorted(each["Name"].rpartition("-")[2] for each in volumes) == ["home", "workspace"]
 
 
+@pytest.mark.slow
+def test_a_container_ends_when_its_connection_does(bare):
+    bare.start().disown()
+    wait_for(lambda: not bare.leftovers(), "the container to go", 30)
+
+
+@pytest.mark.slow
+def test_the_command_is_reached_through_pipes_as_on_windows(tmp_path, monkeypatch):
+    monkeypatch.setattr(endpoint, "system", types.SimpleNamespace(WINDOWS=True))
+    with Bare(tmp_path, over_tls()) as bare:
+        container = bare.start(ECHO)
+        assert echoes(container, 2 << 20)
+        container.disown()
+        wait_for(lambda: not bare.leftovers(), "the container to go", 30)
+
+
+@pytest.mark.slow
+def test_a_pull_with_a_login_goes_to_the_same_daemon(bare):
+    with bare.engine()._daemon().endpoint.run("info", "--format={{.ID}}", stdout=-1) as command:
+        assert command.stdout.read().decode().strip() == bare.engine()._daemon().api.info()["ID"]
+
+
 def test_a_kernel_in_a_container_never_gets_the_daemons_folder_for_its_own(tmp_path):
     folder = tmp_path / "folder"
     folder.mkdir()
@@ -73,6 +99,7 @@ def test_a_kernel_in_a_container_never_gets_the_daemons_folder_for_its_own(tmp_p
     assert said.startswith("xx\nCan't mount")
 
 
+@pytest.mark.slow
 def test_a_failed_login_shows_what_ssh_said(tmp_path):
     options = {"host": "ssh://nobody-here@sandbox-test"}
     bare = Bare(tmp_path, docker_ssh.settings() | {"engine_options": options})
@@ -101,7 +128,7 @@ def test_tls_is_set_up_by_dockers_variables_or_a_context(tmp_path, monkeypatch):
     assert probe().endswith(host)
 
     untrusting = shutil.copytree(folder, tmp_path / "untrusting")
-    (untrusting / "ca.pem").unlink()
+    trustme.CA().cert_pem.write_to_path(untrusting / "ca.pem")
     monkeypatch.setenv("DOCKER_CERT_PATH", str(untrusting))
-    with pytest.raises(EngineError, match=r"TLS .* failed"):
+    with pytest.raises(EngineError, match=r"(?s)Can't reach.*ca\.pem.* in .*untrusting"):
         probe()

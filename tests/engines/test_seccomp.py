@@ -6,7 +6,7 @@ from pathlib import Path
 import pyseccomp
 import pytest
 
-from nb_sandbox.engines.local import seccomp
+from nb_sandbox.engines.local.engine import seccomp_filters
 from nb_sandbox.errors import EngineError
 
 from .driver import running
@@ -90,4 +90,4 @@ with multiprocessing.Pool(2) as pool:
 def test_a_machine_with_no_filter_is_refused(monkeypatch):
     monkeypatch.setattr(os, "uname", lambda: os.uname_result(("", "", "", "", "riscv64")))
     with pytest.raises(EngineError, match="not for riscv64"):
-        seccomp.filters.__wrapped__()
+        seccomp_filters.__wrapped__()

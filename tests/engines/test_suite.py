@@ -5,8 +5,11 @@ import pytest
 from nb_sandbox.conformance import EngineSuite
 from tests.conftest import settings_for
 
-QUICK = ["docker", "docker_26", "bubblewrap", "podman"]
-SLOW = ["podman_rootless", "docker_ssh", "docker_tls", "gvisor", "apptainer", "kubernetes"]
+QUICK = ["docker", "bubblewrap"]
+SLOW = [
+    *("docker_26", "docker_ssh", "docker_tls", "podman", "podman_rootless"),
+    *("gvisor", "apptainer", "kubernetes"),
+]
 
 
 class TestEngine(EngineSuite):

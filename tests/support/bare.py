@@ -3,6 +3,8 @@
 import json
 import secrets
 
+import pytest
+
 from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines import Storage
 from nb_sandbox.engines.docker import DockerEngine
@@ -16,6 +18,9 @@ for line in sys.stdin:
     print(json.dumps(done.stdout.decode().strip()), flush=True)
 """
 ENGINES = {"docker": DockerEngine, "podman": PodmanEngine}
+
+also_on_podman = pytest.mark.parametrize("bare", ENGINES, indirect=True)
+"""For a test of what Podman is told in another way, which every full run checks."""
 
 
 class Bare:

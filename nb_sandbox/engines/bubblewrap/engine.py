@@ -1,34 +1,44 @@
-"""``BubblewrapEngine``: namespaces around the host's own programs."""
+"""``BubblewrapEngine``: namespaces around the host's own programs, made by the host's ``bwrap``."""
 
 from __future__ import annotations
 
+import functools
 import json
 import os
+import re
+import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack
+from dataclasses import dataclass
 from typing import ClassVar
 
+from ... import system
 from ...config.mounts import HOME
-from ...errors import EngineError, PolicyError
-from .. import platforms
-from ..base import Container, Engine, Progress, Storage
-from ..local import account, cgroups, folders, script, seccomp, survivor
-from ..local.container import NamespaceContainer
-from ..scratch import scratch_mounts
-from . import installation
-from .interpreter import interpreter
-from .view import FileSystemView, personal_folders
+from ...errors import EngineError
+from ..base import Container, Progress, Storage, find_program
+from ..local import folders
+from ..local.cgroups import Cgroup
+from ..local.container import ProcessContainer, note_process
+from ..local.engine import LocalEngine, choose_account, seccomp_filters, sysctl
+from .view import FileSystemView, interpreter, personal_folders
 
 # The others would let the sandbox undo its mounts, or act for the host's users.
 _CAPABILITIES = {"NET_BIND_SERVICE": 10, "NET_RAW": 13, "SYS_PTRACE": 19}
 _FOR_PRELUDE = ("SYS_ADMIN", "SETPCAP", "SETUID", "SETGID")
 _START_TIMEOUT = 60
 _ALWAYS_ON = ("no-new-privileges", "no-new-privileges:true", "no-new-privileges=true")
+_OLDEST = (0, 5)
+_INSTALL = (
+    "sudo apt install bubblewrap (or dnf, pacman, zypper), or with no root: "
+    "conda install -c conda-forge bubblewrap."
+)
+_SWITCHES = {"user.max_user_namespaces": 15000, "kernel.unprivileged_userns_clone": 1}
 
 
-class BubblewrapEngine(Engine):
+class BubblewrapEngine(LocalEngine):
     name = "bubblewrap"
+    title = "bubblewrap, which shows the host's own programs read-only,"
     runs_images = False
     differences: ClassVar[Mapping[str, str]] = {
         "files": "it shows the host's own programs and the kernel's packages, read-only, in place "
@@ -36,13 +46,10 @@ class BubblewrapEngine(Engine):
         "seccomp": "our own allow-list of system calls, in place of the engine's profile",
     }
 
-    def sees_host_files(self) -> bool:
-        return True
-
     def probe(self) -> str:
-        bwrap = installation.find()
-        seccomp.filters()
-        installation.try_out(bwrap)
+        bwrap = find_bwrap()
+        seccomp_filters()
+        try_out(bwrap)
         return str(bwrap)
 
     def build(self, progress: Progress) -> None:
@@ -51,65 +58,21 @@ class BubblewrapEngine(Engine):
         refused = {
             "image": policy.image,
             "base_image": policy.base_image,
-            "dockerfile": policy.dockerfile,
-            "packages": policy.packages,
-            "runtime": policy.runtime,
-            "gpus": policy.gpus,
-            "read_only=False": not policy.read_only,
             "security_opt": set(policy.security_opt) - set(_ALWAYS_ON),
-            "a volume": any(mount.volume for mount in policy.mounts),
-            "an engine_network but 'host'": policy.engine_network not in (None, "none", "host"),
             "cap_add on the host's network": policy.engine_network == "host"
             and any(name.startswith("NET_") for name in policy.cap_add),
         }
         refused |= {f"cap_add={name!r}": name not in _CAPABILITIES for name in policy.cap_add}
-        for what, asked in refused.items():
-            if asked:
-                other = " and install them in the running sandbox" if what == "packages" else ""
-                raise PolicyError(
-                    f"bubblewrap, which shows the host's own programs read-only, can't take "
-                    f"{what}. Leave it out{other}, or use engine='docker' or engine='podman'."
-                )
-        if policy.engine_options:
-            names = ", ".join(policy.engine_options)
-            raise PolicyError(f"bubblewrap has no engine_options. Leave out {names}.")
-        platforms.require_native(policy, "bubblewrap")
-        account.inside_ids(policy)
+        self.check_policy(refused)
 
-    def start(self, program: str, storage: Storage, progress: Progress) -> Container:
-        self.build(progress)
-        bwrap = installation.find()
-        cgroup = cgroups.Cgroup(self.policy)
-        with ExitStack() as undo:
-            undo.callback(cgroup.remove)
-            try:
-                survivor.end(storage)
-                cgroup.create(storage)
-                container = self._launch(bwrap, program, storage, cgroup, undo)
-            except OSError as error:
-                raise EngineError(installation.diagnose(bwrap, str(error))) from None
-            undo.pop_all()
-        return container
+    def failure(self, cause: str) -> EngineError:
+        try_out(find_bwrap())
+        return EngineError(f"bubblewrap could not start the sandbox ({cause}).")
 
-    def erase(self, storage: Storage) -> None:
-        survivor.end(storage)
-        cgroups.remove_noted(storage)
-        folders.erase(storage)
-
-    def measure(self, storages: Sequence[Storage]) -> Mapping[str, int]:
-        return folders.measure(storages)
-
-    def _launch(
-        self,
-        bwrap: installation.Bwrap,
-        program: str,
-        storage: Storage,
-        cgroup: cgroups.Cgroup,
-        undo: ExitStack,
-    ) -> Container:
-        policy = self.policy
+    def launch(self, program: str, storage: Storage, cgroup: Cgroup, undo: ExitStack) -> Container:
+        policy, bwrap = self.policy, find_bwrap()
         python = interpreter(personal_folders(policy))
-        user = account.choose(policy, python_is_public=os.geteuid() != 0 or python.is_public())
+        user = choose_account(policy, python_is_public=os.geteuid() != 0 or python.is_public())
         view = FileSystemView(policy, python, user)
         view.add_storage(folders.create(storage, user.outside))
         view.add_read_only(cgroup.mounts())
@@ -125,11 +88,15 @@ class BubblewrapEngine(Engine):
             options = ["--info-fd", str(info_end), "--userns-block-fd", str(proceed_end)]
             options += self._isolation(view.search_path)
             options += view.options(theirs.holding, sized=sized)
-            source = theirs.holding(self._script(program, user, sized, report_end).encode())
+            keep = [_CAPABILITIES[name] for name in policy.cap_add]
+            script = self.script(
+                program, user, keep=keep, was_root=user.maps_all, sized=sized, report=report_end
+            )
+            source = theirs.holding(script.encode())
             listed = theirs.holding(b"".join(os.fsencode(word) + b"\0" for word in options))
             command = [bwrap.path, "--args", str(listed), python.executable, "-I", "-S", "-X"]
             command += ["utf8", "-c", f"exec(open({source}, 'rb', closefd=False).read())"]
-            container = NamespaceContainer(command, cgroup, env={}, pass_fds=theirs)
+            container = ProcessContainer(command, cgroup, env={}, pass_fds=theirs)
             undo.callback(container.kill)
             theirs.close()
             outcome = b""
@@ -140,16 +107,12 @@ class BubblewrapEngine(Engine):
                 os.write(proceed, b"!")
                 # A move waits for the kernel for milliseconds, so it overlaps Python's start.
                 cgroup.add(pid)
-                survivor.note(storage, pid)
+                note_process(storage, pid)
                 outcome = container.await_text(b"confined", _START_TIMEOUT, report)
         if not outcome:
-            raise EngineError(installation.diagnose(bwrap, container.explain().text))
+            raise self.failure(container.explain().text)
         container.python = python.executable
-        container.protections = {
-            "user": user.protection,
-            **script.protections(policy, outcome),
-            **cgroup.protections(as_root=user.outside[0] == 0),
-        }
+        container.protections = self.protections(user, cgroup, outcome)
         return container
 
     def _isolation(self, search_path: str) -> list[str]:
@@ -162,20 +125,6 @@ class BubblewrapEngine(Engine):
         for name, value in (("PATH", search_path), ("HOME", HOME), ("LANG", "C.UTF-8")):
             options += ["--setenv", name, value]
         return options
-
-    def _script(self, program: str, user: account.LocalAccount, sized: bool, report: int) -> str:
-        settings = {
-            "uid": user.inside[0],
-            "gid": user.inside[1],
-            "keep": [_CAPABILITIES[name] for name in self.policy.cap_add],
-            "was_root": user.maps_all,
-            "stays_root": user.outside[0] == 0,
-            "scratch": [(s.path, s.size, s.executable) for s in scratch_mounts(self.policy)],
-            "sized": sized,
-            "filters": seccomp.filters(),
-            "report": report,
-        }
-        return script.compose(program, confine=settings)
 
 
 class _Descriptors(list[int]):
@@ -200,3 +149,70 @@ class _Descriptors(list[int]):
                 self.append(os.dup(file.fileno()))
         os.pwrite(self[-1], data, 0)
         return self[-1]
+
+
+@dataclass(frozen=True)
+class Bwrap:
+    path: str
+    version: tuple[int, ...]
+
+    def __str__(self) -> str:
+        return f"bubblewrap {'.'.join(map(str, self.version))}"
+
+
+def find_bwrap() -> Bwrap:
+    if not system.LINUX:
+        raise EngineError("bubblewrap runs only on Linux. Install Docker or Podman.")
+    path = find_program("bwrap")
+    if not path:
+        raise EngineError(f"bubblewrap is not installed. Install it: {_INSTALL}")
+    return _inspect(path)
+
+
+@functools.cache
+def try_out(bwrap: Bwrap) -> None:
+    """Raise unless it can make namespaces here. Only a success is remembered."""
+    options = ["--unshare-user", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc"]
+    done = _run(bwrap.path, *options, bwrap.path, "--version")
+    if done.returncode:
+        cause, fix = done.stderr.strip(), _how_to_allow(bwrap)
+        raise EngineError(f"bubblewrap could not start the sandbox ({cause}). {fix}")
+
+
+def _how_to_allow(bwrap: Bwrap) -> str:
+    for name, on in _SWITCHES.items():
+        if sysctl(name) == "0":
+            return f"User namespaces are turned off. Turn them on: sudo sysctl {name}={on}"
+    if sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1":
+        profile = f"profile nb-sandbox-bwrap {bwrap.path} flags=(unconfined) {{ userns, }}"
+        return (
+            "AppArmor keeps user namespaces from programs with no profile, as on Ubuntu "
+            f"24.04. Give bwrap one:\n  echo 'abi <abi/4.0>, {profile}' | "
+            "sudo tee /etc/apparmor.d/nb-sandbox-bwrap\n"
+            "  sudo apparmor_parser -r /etc/apparmor.d/nb-sandbox-bwrap"
+        )
+    return (
+        "It needs user namespaces and a /proc of its own, which most containers forbid. "
+        "Run Jupyter outside the container, or use engine='docker' or engine='kubernetes'."
+    )
+
+
+@functools.cache
+def _inspect(path: str) -> Bwrap:
+    match = re.search(r"bubblewrap (\d+(?:\.\d+)+)", _run(path, "--version").stdout)
+    if not match:
+        raise EngineError(f"{path} doesn't tell its version. Install it again: {_INSTALL}")
+    bwrap = Bwrap(path, tuple(map(int, match[1].split("."))))
+    if bwrap.version < _OLDEST:
+        raise EngineError(f"{bwrap} is too old. Install 0.5 or later: {_INSTALL}")
+    return bwrap
+
+
+def _run(*command: str) -> subprocess.CompletedProcess[str]:
+    try:
+        return subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", timeout=10
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        reason = error.strerror if isinstance(error, OSError) else "no answer in 10 s"
+        raise EngineError(f"Can't run {command[0]}: {reason}. Install it: {_INSTALL}") from None

@@ -5,41 +5,49 @@ from __future__ import annotations
 import contextlib
 import json
 import logging
+import re
 import secrets
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any
 
+from ...errors import EngineError
 from ...system import waiting
 from .. import platforms
 from ..base import Container, Ending, cause_of
-from . import hardening
-from .attach import Attachment
-from .client import ApiClient
-from .daemon import FAILURES, LABEL, REPLY_TIMEOUT, Daemon
+from .client import ApiClient, Attachment
+from .daemon import FAILURES, LABEL, REPLY_TIMEOUT, Created, Daemon
+
+REFUSED_EXEC = re.compile(r"\bexec\b.*operation not permitted", re.IGNORECASE)
+"""The runtime has reported success by then, so only its words on the container's stderr tell."""
 
 _log = logging.getLogger("nb_sandbox")
 
 
 class DockerContainer(Container):
-    """Owns one container, its attachment, and the volumes that ``temporary`` names.
+    """Owns one container, its attachment, and the volumes that ``name_volume`` named.
 
     Making an instance creates nothing. Any thread may ``kill`` it, also during ``launch``.
     """
 
-    def __init__(self, daemon: Daemon, key: str, temporary: Sequence[str] = ()) -> None:
+    def __init__(self, daemon: Daemon, key: str) -> None:
         # The name is known before the daemon replies, so a create that is cut short can be undone.
         self.id = f"nb-sandbox-{key}-{secrets.token_hex(4)}"
-        self.warnings: list[str] = []
+        self.created = Created()
         self._daemon = daemon
         self._key = key
-        self._temporary = temporary
+        self._temporary: list[str] = []
         self._attachment: Attachment | None = None
         self._launching = threading.Lock()
         self._removing = threading.Lock()
         self._killed = self._removed = self._has_output = False
         self._config: Mapping[str, Any] = {}
+
+    def name_volume(self) -> str:
+        """Return a name for a new volume, which goes when the container does."""
+        self._temporary.append(f"{self.id}-{len(self._temporary)}")
+        return self._temporary[-1]
 
     def launch(self, config: Mapping[str, Any], start: bool = True) -> None:
         """Create, attach and start. The caller must ``kill`` it if this raises.
@@ -64,8 +72,7 @@ class DockerContainer(Container):
 
     def _launch(self, config: Mapping[str, Any], start: bool) -> None:
         daemon, self._config = self._daemon, config
-        created = daemon.create(self.id, {**config, "Labels": {LABEL: self._key}})
-        self.warnings = created.get("Warnings") or []
+        self.created = daemon.create(self.id, {**config, "Labels": {LABEL: self._key}})
         if start and not self._killed:
             self._attachment = Attachment(daemon.endpoint, daemon.api.api_version, self.id)
             daemon.api.start(self.id)
@@ -111,31 +118,28 @@ class DockerContainer(Container):
         if attachment:
             attachment.close()
 
-    @property
-    def stderr(self) -> str:
-        return self._attachment.stderr if self._attachment else ""
-
     def explain(self) -> Ending:
         try:
-            with contextlib.closing(
-                ApiClient(self._daemon.endpoint, self._daemon.api.api_version, REPLY_TIMEOUT)
-            ) as api:
+            with self._daemon.client(REPLY_TIMEOUT) as api:
                 ending = _ending(_events(api, self.id), self._daemon.name)
-        except (*FAILURES, ValueError):
+        except (*FAILURES, ValueError, EngineError):
             ending = Ending(f"The connection to {self._daemon.name} was lost.")
-        return Ending(
-            "\n".join(filter(None, (ending.text, self.stderr, self._advice()))), ending.cause
-        )
+        stderr = self._attachment.stderr if self._attachment else ""
+        # Once the program has run, stderr is the sandbox's to write.
+        advice = "" if self._has_output else self._advice(stderr)
+        return Ending("\n".join(filter(None, (ending.text, stderr, advice))), ending.cause)
 
-    def _advice(self) -> str:
-        """Say what to do if the runtime's words on stderr show why it ran no program."""
-        if self._has_output:
-            # From then on, stderr is the sandbox's to write.
-            return ""
+    def _advice(self, stderr: str) -> str:
+        """Say what to do if the runtime's words show why it ran no program."""
         options = self._config.get("HostConfig", {}).get("SecurityOpt", ())
-        if hardening.refused_exec(self.stderr, options):
-            return hardening.exec_advice(self._daemon.name)
-        return platforms.advice(self.stderr, None)
+        own_profile = any(option.startswith("seccomp=") for option in options)
+        if "no-new-privileges" in options and not own_profile and REFUSED_EXEC.search(stderr):
+            return (
+                f"{self._daemon.name} won't start a program under no-new-privileges, as happens "
+                "with Ubuntu's Docker snap. Install Docker from apt in its place, or use another "
+                "engine. security_opt='no-new-privileges=false' gives up that protection."
+            )
+        return platforms.advice(stderr, None)
 
 
 def _events(api: ApiClient, container: str) -> Iterator[Mapping[str, Any]]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import io
 import os
+import re
 import stat
 import tarfile
 from collections.abc import Mapping, Sequence
@@ -15,13 +17,10 @@ from typing import IO
 from docker.utils.build import PatternMatcher
 
 from ...errors import ImageError
-from ...system import text as encodings
+from ...system.text import decode
 
 RECIPE = Path(__file__).with_name("recipe")
 DOCKERFILE = ".nb-sandbox.Dockerfile"
-
-# Reading a large folder at every start would be slow, so a file is read once while it stands still.
-_digests: dict[str, tuple[tuple[int, ...], str]] = {}
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ def user_context(dockerfile: str) -> BuildContext:
     try:
         ignores = [path.with_name(f"{path.name}.dockerignore"), path.with_name(".dockerignore")]
         ignore = next((_read_text_file(each) for each in ignores if each.exists()), b"")
-        lines = [line.strip() for line in ignore.decode(errors="surrogateescape").splitlines()]
+        lines = [line.strip() for line in ignore.decode().splitlines()]
         matcher = PatternMatcher([line for line in lines if line and not line.startswith("#")])
         paths = sorted(set(matcher.walk(str(path.parent))) - {".dockerignore"})
     except OSError as error:
@@ -84,13 +83,43 @@ def user_context(dockerfile: str) -> BuildContext:
     return BuildContext({DOCKERFILE: text, ".dockerignore": hidden}, path.parent, paths)
 
 
+def images_in(dockerfile: bytes) -> list[str]:
+    """The images that a Dockerfile starts from or copies from, with its arguments' defaults."""
+    text = re.sub(r"(?m)^[ \t]*#.*\n?", "", dockerfile.decode())
+    values: dict[str, str] = {}
+    stages, images = {"scratch"}, []
+
+    def expand(word: str) -> str:
+        pattern = r"\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})"
+        return re.sub(pattern, lambda m: values.get(m[1] or m[2]) or m[3] or "", word).strip("\"'")
+
+    for line in re.sub(r"\\[ \t]*\n", "", text).splitlines():
+        verb, *words = line.split() or [""]
+        plain = [word for word in words if not word.startswith("--")]
+        if verb.upper() == "ARG":
+            for name, _, value in (word.partition("=") for word in words):
+                values[name] = values.get(name) or expand(value)
+            continue
+        sources = [word.removeprefix("--from=") for word in words if word.startswith("--from=")]
+        named = {"FROM": plain[:1], "COPY": sources}.get(verb.upper(), [])
+        for name in map(expand, named):
+            if name and name.lower() not in stages and not name.isdecimal():
+                images.append(name)
+        if verb.upper() == "FROM":
+            stages.update(name.lower() for name in plain[2:3])
+    return images
+
+
 def _reads_files(dockerfile: bytes) -> bool:
     words = dockerfile.upper().split()
     return b"COPY" in words or b"ADD" in words or any(w.startswith(b"--MOUNT") for w in words)
 
 
 def _read_text_file(path: Path) -> bytes:
-    return encodings.to_utf8(path.read_bytes()).replace(b"\r\n", b"\n")
+    try:
+        return decode(path.read_bytes()).replace("\r\n", "\n").encode()
+    except UnicodeError:
+        raise ImageError(f"Can't read {path} as text. Save it as UTF-8.") from None
 
 
 def _describe(path: Path) -> tuple[int, str]:
@@ -98,14 +127,17 @@ def _describe(path: Path) -> tuple[int, str]:
     if not stat.S_ISREG(status.st_mode):
         return status.st_mode, os.readlink(path) if stat.S_ISLNK(status.st_mode) else ""
     stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    known = _digests.get(str(path))
-    if known is None or known[0] != stamp:
-        digest = hashlib.sha256()
-        with path.open("rb") as file:
-            while chunk := file.read(1 << 20):
-                digest.update(chunk)
-        known = _digests[str(path)] = stamp, digest.hexdigest()
-    return status.st_mode, known[1]
+    return status.st_mode, _digest(path, stamp)
+
+
+@functools.cache
+def _digest(path: Path, stamp: tuple[int, ...]) -> str:
+    """Reading a large folder at each start is slow, so a file is read once for each change."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            digest.update(chunk)
+    return digest.hexdigest()
 
 
 def _unreadable(error: OSError) -> ImageError:

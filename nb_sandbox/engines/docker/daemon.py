@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import os
 import shutil
-import ssl
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -60,6 +59,14 @@ class DaemonFacts:
         # Docker Desktop maps ids on Linux, but not on a Mac or in WSL.
         on_linux = system.LINUX and "microsoft" not in self.kernel.lower()
         return self.rootless or (self.desktop and on_linux)
+
+
+@dataclass(frozen=True)
+class Created:
+    """What a new container was given: its ``limits``, named as in ``DaemonFacts``."""
+
+    limits: frozenset[str] = frozenset()
+    allows_user_namespaces: bool = False
 
 
 class Daemon:
@@ -139,18 +146,17 @@ class Daemon:
     def _fetch_facts(self, api: ApiClient) -> DaemonFacts:
         return read_facts(api.call("GET", "/info", timeout=2 * REPLY_TIMEOUT).json(), self.name)
 
-    def client(self) -> contextlib.closing[ApiClient]:
+    def client(self, timeout: float = 30 * _WORK_TIMEOUT) -> contextlib.closing[ApiClient]:
         """A connection of its own, for work that must stop when its caller is interrupted."""
-        return contextlib.closing(
-            ApiClient(self.endpoint, self.api.api_version, 30 * _WORK_TIMEOUT)
-        )
+        return contextlib.closing(ApiClient(self.endpoint, self.api.api_version, timeout))
 
-    def create(self, name: str, config: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Create a container, and return its ``Id`` and the daemon's ``Warnings``."""
+    def create(self, name: str, config: Mapping[str, Any]) -> Created:
         body = dict(config)
         query = {"name": name, "platform": body.pop("Platform", None)}
-        reply = self.api.call("POST", "/containers/create", params=query, json=body)
-        return dict(reply.json())
+        reply = self.api.call("POST", "/containers/create", params=query, json=body).json()
+        # A daemon warns when it discards a limit, and the container then lacks it.
+        made = self.api.inspect_container(name) if reply.get("Warnings") else config
+        return Created(limits_in(made["HostConfig"]))
 
     def remove(self, container: str) -> None:
         """Kill and remove a container, and wait until its volumes are free."""
@@ -188,15 +194,7 @@ class Daemon:
         causes = list(_causes(error))
         for cause in causes:
             if isinstance(cause, RelayError):
-                return (
-                    f"Can't reach {name} at {url}: {cause}\nCheck that ssh logs in there with no "
-                    f"prompt, and that `{self.endpoint.program} version` works for that user."
-                )
-            if isinstance(cause, ssl.SSLError):
-                return (
-                    f"TLS to {name} at {url} failed: {cause}. Check ca.pem, cert.pem and key.pem "
-                    f"in {self.endpoint.certificates}."
-                )
+                return f"Can't reach {name} at {url}: {cause}\n{self._how_to_relay()}"
             if isinstance(cause, PermissionError):
                 return f"You are not allowed to use {name}'s socket, {url}. {self.how_to_join()}"
             if isinstance(cause, FileNotFoundError | ConnectionRefusedError):
@@ -204,6 +202,16 @@ class Daemon:
             if isinstance(cause, TimeoutError | BlockingIOError):
                 return f"{name} at {url} doesn't answer. It may be hung or overloaded: restart it."
         return f"Lost the connection to {name} at {url}: {causes[-1]}. Check that it is running."
+
+    def _how_to_relay(self) -> str:
+        endpoint = self.endpoint
+        if endpoint.is_ssh:
+            return (
+                "Check that ssh logs in there with no prompt, and that "
+                f"`{endpoint.program} version` works for that user."
+            )
+        where = f" in {endpoint.certificates}" if endpoint.certificates else " of its context"
+        return f"Check that it is running, and for TLS check ca.pem, cert.pem and key.pem{where}."
 
     def how_to_join(self) -> str:
         if system.WINDOWS:
@@ -254,6 +262,11 @@ def read_facts(info: Mapping[str, Any], name: str) -> DaemonFacts:
         desktop="Docker Desktop" in info.get("OperatingSystem", ""),
         containerd_store=containerd_store,
     )
+
+
+def limits_in(host_config: Mapping[str, Any]) -> frozenset[str]:
+    fields = {"memory": "Memory", "swap": "MemorySwap", "cpus": "NanoCpus", "pids": "PidsLimit"}
+    return frozenset(limit for limit, field in fields.items() if (host_config.get(field) or 0) > 0)
 
 
 def reason(error: APIError) -> str:

@@ -1,32 +1,48 @@
-"""``Endpoint``: where a daemon listens, and how to open a socket to it."""
+"""``Endpoint``: where a daemon listens, how it is found, and how to open a socket to it.
+
+A socket of this machine and plain TCP are dialled directly, and need no command. The docker command
+reads contexts and speaks TLS, and ssh runs the engine's command at its far end.
+"""
 
 from __future__ import annotations
 
+import contextlib
+import functools
+import json
+import os
 import shlex
+import shutil
 import socket
-import ssl
 import subprocess
 import threading
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from ... import system
+from ...config import sockets
 from ...errors import EngineError
-from ...system import local_sockets
+from ...system import local_sockets, processes
+from ..base import find_program
+
+_GET_DOCKER = "Get it from https://docs.docker.com/get-docker/"
+_SETTLED = ("HOST", "CONTEXT", "TLS", "TLS_VERIFY", "DEFAULT_PLATFORM")
+"""Our flags settle what these ``DOCKER_`` variables would, so no command gets them."""
 
 
 @dataclass(frozen=True)
 class Endpoint:
-    """``certificates`` turns TLS on: a folder that may hold ca.pem, cert.pem and key.pem.
+    """``program`` is the engine's command. With ``flags``, only that knows how to reach ``url``.
 
-    ``program`` is the engine's command, which relays the stream at the far end of ssh.
+    ``certificates`` is the folder in which it then finds ca.pem, cert.pem and key.pem.
     """
 
     url: str
-    certificates: str | None = None
-    verify: bool = True
     program: str = "docker"
+    flags: tuple[str, ...] = ()
+    certificates: str = ""
 
     def __post_init__(self) -> None:
         try:
@@ -54,52 +70,48 @@ class Endpoint:
     def is_pipe(self) -> bool:
         return self.url.startswith("npipe://")
 
+    @property
+    def is_ssh(self) -> bool:
+        return self.url.startswith("ssh://")
+
     def is_within(self, folder: str) -> bool:
         path = None if self.is_pipe else self.path
         return bool(path and Path(path).resolve().is_relative_to(folder))
 
-    def dial(self, timeout: float | None) -> socket.socket:
-        """A connected socket, with TLS on if the endpoint has it."""
-        connection = self.dial_plain(timeout)
-        if self.certificates is None:
-            return connection
-        with connection:
-            return self.tls().wrap_socket(connection, server_hostname=self.host)
+    def run(self, *arguments: str, **streams: Any) -> subprocess.Popen[bytes]:
+        """Start the engine's command on this daemon, where Jupyter's interrupt can't reach it."""
+        program = find_program(self.program)
+        if not program:
+            raise EngineError(
+                f"The {self.program} command, which knows TLS and logins, is not on PATH. "
+                "Install it."
+            )
+        address = f"--{'host' if self.program == 'docker' else 'url'}={self.url}"
+        settled = [f"DOCKER_{name}" for name in _SETTLED]
+        env = {name: value for name, value in os.environ.items() if name not in settled}
+        if self.certificates:
+            env["DOCKER_CERT_PATH"] = self.certificates
+        command = [program, *(self.flags or [address]), *arguments]
+        return subprocess.Popen(command, env=env, **streams, **processes.APART)
 
-    def dial_plain(self, timeout: float | None) -> socket.socket:
-        if self.url.startswith("tcp://"):
-            port = urlsplit(self.url).port or (2375 if self.certificates is None else 2376)
-            connection = socket.create_connection((self.host, port), timeout)
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-            return connection
+    def dial(self, timeout: float | None) -> socket.socket:
         if self.path:
             return local_sockets.connect(self.path, timeout)
-        connection = _Relay(self._ssh())
+        connection: socket.socket
+        if self.is_ssh:
+            connection = _Relay(self._ssh)
+        elif self.flags:
+            connection = _Relay(functools.partial(self.run, "system", "dial-stdio"))
+        else:
+            parts = urlsplit(self.url)
+            connection = socket.create_connection((parts.hostname, parts.port or 2375), timeout)
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         connection.settimeout(timeout)
         return connection
 
-    @property
-    def host(self) -> str:
-        return urlsplit(self.url).hostname or ""
-
-    def tls(self) -> ssl.SSLContext:
-        authority, certificate, key = (
-            Path(self.certificates or "", f"{name}.pem") for name in ("ca", "cert", "key")
-        )
-        context = ssl.create_default_context(cafile=authority if authority.exists() else None)
-        # Certificates made as Docker's manual says lack extensions that Python 3.13 asks for.
-        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-        if not self.verify:
-            context.check_hostname = False
-            context.verify_mode = ssl.CERT_NONE
-        if certificate.exists():
-            if not key.exists():
-                raise EngineError(f"{certificate} has no key.pem beside it. Put its key there.")
-            context.load_cert_chain(certificate, key, password="")
-        return context
-
-    def _ssh(self) -> list[str]:
+    def _ssh(self, **streams: Any) -> subprocess.Popen[bytes]:
+        """The docker command runs the same, but with no keep-alive, and never for Podman."""
         parts = urlsplit(self.url)
         # A kernel has no terminal at which ssh could ask for a password.
         options = ("BatchMode=yes", "ConnectTimeout=8", "ServerAliveInterval=15")
@@ -110,39 +122,40 @@ class Endpoint:
         if parts.path.strip("/"):
             variable = "DOCKER_HOST" if self.program == "docker" else "CONTAINER_HOST"
             relay = ["env", f"{variable}=unix://{parts.path}", *relay]
-        return [*command, "--", self.host, shlex.join(relay)]
+        command += ["--", parts.hostname or "", shlex.join(relay)]
+        return subprocess.Popen(command, **streams, **processes.APART)
 
 
 class RelayError(ConnectionError):
-    """ssh ended with a complaint, which is this error's text."""
+    """The command that carried a connection ended with a complaint, which is this error's text."""
 
 
 class _Relay(socket.socket):
     """A socket whose far end is the stdio of a command. The command ends when it is closed."""
 
-    def __init__(self, command: list[str]) -> None:
+    def __init__(self, start: Callable[..., subprocess.Popen[bytes]]) -> None:
         near, far = socket.socketpair()
-        super().__init__(fileno=near.detach())
+        super().__init__(near.family, fileno=near.detach())
         self._complaint = ""
         self._ended = threading.Event()
+        # On Windows a socket is no file, so its bytes are copied to and from pipes.
+        stdio = subprocess.PIPE if system.WINDOWS else far.fileno()
         with far:
             try:
-                # In a session of its own, Jupyter's interrupt doesn't reach it.
-                process = subprocess.Popen(
-                    command,
-                    stdin=far.fileno(),
-                    stdout=far.fileno(),
-                    stderr=subprocess.PIPE,
-                    start_new_session=True,
-                )
+                process = start(stdin=stdio, stdout=stdio, stderr=subprocess.PIPE, bufsize=0)
             except OSError as error:
                 self.close()
-                raise RelayError(f"{command[0]} can't be run: {error.strerror}") from None
+                raise RelayError(f"{error.filename} can't be run: {error.strerror}") from None
+            if system.WINDOWS:
+                for copy in _copy_to, _copy_from:
+                    threading.Thread(target=copy, args=(process, far.dup()), daemon=True).start()
         threading.Thread(target=self._reap, args=(process,), daemon=True).start()
 
     def _reap(self, process: subprocess.Popen[bytes]) -> None:
-        complaint = process.communicate()[1]
-        if process.returncode:
+        assert process.stderr
+        with process.stderr:
+            complaint = process.stderr.read()
+        if process.wait():
             self._complaint = complaint[-2000:].decode(errors="replace").strip()
         self._ended.set()
 
@@ -154,3 +167,92 @@ class _Relay(socket.socket):
         if not count and self._ended.wait(1) and self._complaint:
             raise RelayError(self._complaint)
         return count
+
+
+def _copy_to(process: subprocess.Popen[bytes], connection: socket.socket) -> None:
+    assert process.stdin
+    with contextlib.suppress(OSError), connection, process.stdin:
+        while data := connection.recv(1 << 16):
+            process.stdin.write(data)
+
+
+def _copy_from(process: subprocess.Popen[bytes], connection: socket.socket) -> None:
+    assert process.stdout
+    with contextlib.suppress(OSError), connection, process.stdout:
+        while data := process.stdout.read(1 << 16):
+            connection.sendall(data)
+        connection.shutdown(socket.SHUT_WR)
+
+
+def find_daemon(options: Mapping[str, str]) -> Endpoint:
+    """``options`` are the policy's ``engine_options``, which act as the command's flags do."""
+    host = options.get("host") or os.environ.get("DOCKER_HOST")
+    if options.get("context") or not host:
+        found = _context(options.get("context") or os.environ.get("DOCKER_CONTEXT"))
+        if found:
+            return found
+    if not host:
+        return _usual_socket()
+    url = host.strip() if "://" in host else f"tcp://{host.strip()}"
+    verify = options.get("cert_path") or os.environ.get("DOCKER_TLS_VERIFY")
+    if not url.startswith("tcp://") or not (verify or os.environ.get("DOCKER_TLS")):
+        return Endpoint(url)
+    folder = options.get("cert_path") or os.environ.get("DOCKER_CERT_PATH")
+    return Endpoint(
+        url,
+        flags=(f"--host={url}", "--tlsverify" if verify else "--tls"),
+        certificates=os.path.abspath(os.path.expanduser(folder or sockets.docker_folder())),
+    )
+
+
+def _context(name: str | None) -> Endpoint | None:
+    """The endpoint of this context, or else of the current one. None for the default."""
+    folder, docker = sockets.docker_folder(), find_program("docker")
+    stored = sorted(folder.glob("contexts/meta/*/meta.json"))
+    if name == "default" or not (name or (stored and docker)):
+        return None
+    if not docker:
+        raise EngineError(f"The context {name!r} needs the docker command. {_GET_DOCKER}.")
+    files = [path for path in (folder / "config.json", *stored) if os.path.exists(path)]
+    return _inspect(docker, name, tuple((path, path.stat().st_mtime_ns) for path in files))
+
+
+@functools.lru_cache(maxsize=16)
+def _inspect(docker: str, name: str | None, changed_at: Sequence[object]) -> Endpoint | None:
+    """Asked once while the command's files stand still, since each start looks several times."""
+    command = [docker, "context", "inspect", "--", *([name] if name else [])]
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=10, **processes.APART
+        )
+        if done.returncode:
+            raise ValueError(done.stderr.decode(errors="replace").strip())
+        (found,) = json.loads(done.stdout)
+        name, url = found["Name"], found["Endpoints"]["docker"]["Host"]
+    except (OSError, subprocess.TimeoutExpired, ValueError, LookupError) as error:
+        raise EngineError(
+            f"Docker can't open its context: {error}\nChoose one of `docker context ls` with "
+            "`docker context use NAME` or DOCKER_CONTEXT."
+        ) from None
+    if name == "default":
+        return None
+    return Endpoint(url, flags=(f"--context={name}",) if url.startswith("tcp://") else ())
+
+
+def _usual_socket() -> Endpoint:
+    if system.WINDOWS:
+        if shutil.which("docker") or local_sockets.listens(sockets.DEFAULT_PIPE):
+            return Endpoint(f"npipe://{sockets.DEFAULT_PIPE}")
+    else:
+        usual = sockets.docker_sockets()
+        found = [path for path in usual if os.path.exists(path)]
+        # None is running, so name the one that is installed, for the advice on starting it.
+        found += [path for path in usual if os.path.islink(path)]
+        if not shutil.which("dockerd"):
+            apps = filter(sockets.how_to_start, usual)
+            found += [path for path in apps if os.path.isdir(os.path.dirname(path))]
+        if found or shutil.which("dockerd") or shutil.which("docker"):
+            return Endpoint(f"unix://{found[0] if found else sockets.DEFAULT}")
+    raise EngineError(
+        f"Docker is not installed. {_GET_DOCKER}, or set DOCKER_HOST to a daemon elsewhere."
+    )

@@ -9,20 +9,24 @@ from typing import ClassVar
 
 from docker.errors import APIError
 
-from ...config import parsing
 from ...config.mounts import Mount
 from ...errors import EngineError, ImageError, PolicyError, SandboxError
 from ...system.processes import user_ids
-from .. import identity, platforms
-from ..base import Container, Engine, Progress, Storage
-from . import binds, hardening
+from .. import isolation, platforms
+from ..base import Container, Engine, Progress, Storage, check_options
+from . import mounts
 from .account import account_for
-from .container import DockerContainer
+from .container import REFUSED_EXEC, DockerContainer
 from .daemon import LABEL, Daemon, reason
-from .discovery import find_daemon
+from .endpoint import find_daemon
 from .images import Images
 from .options import NO_PYTHON, container_options, protections, runs_on_gvisor
-from .volumes import Volumes, declared_paths, measure
+
+_REFUSED_SETUP = re.compile(
+    r"no.new.priv|seccomp|apparmor|rlimit|apply (caps|bounding set)|capset|cgroup|NanoCPUs"
+    r"|rootfs as read-?only",
+    re.IGNORECASE,
+)
 
 _daemon_at = functools.cache(Daemon)
 
@@ -49,12 +53,11 @@ class DockerEngine(Engine):
 
     def start(self, program: str, storage: Storage, progress: Progress) -> Container:
         daemon = self._daemon()
-        temporary: list[str] = []
-        container = DockerContainer(daemon, storage.key, temporary)
+        container = DockerContainer(daemon, storage.key)
         try:
             with daemon.explained():
                 try:
-                    self._launch(daemon, container, temporary, program, storage, progress)
+                    self._launch(daemon, container, program, storage, progress)
                 except APIError as error:
                     raise self._refusal(daemon, reason(error)) from None
             return container
@@ -66,7 +69,6 @@ class DockerEngine(Engine):
         self,
         daemon: Daemon,
         container: DockerContainer,
-        temporary: list[str],
         program: str,
         storage: Storage,
         progress: Progress,
@@ -74,46 +76,39 @@ class DockerEngine(Engine):
         policy, key = self.policy, storage.key
         images = Images(daemon, policy, progress)
         image = images.wanted()
-        volumes = Volumes(daemon, storage)
+        volumes = mounts.Volumes(daemon, storage)
         volumes.release()
-        copies = binds.unshared(daemon, policy.mounts, key, image.id)
+        copies = mounts.unshared(daemon, policy.mounts, key, image.id)
         shared = [mount for mount in policy.mounts if mount not in copies]
         account = account_for(images, image, self._user(daemon, shared))
-        binds.make_inner_mount_points(policy.mounts)
-        mounts, quota = volumes.prepare(policy, account)
+        mounts.make_inner_mount_points(policy.mounts)
+        specs, quota = volumes.prepare(policy, account)
         for mount in shared:
-            mounts += binds.bound(mount, policy.mounts)
+            specs += mounts.bound(mount, policy.mounts)
         for mount in copies:
-            temporary.append(volumes.temporary_name())
-            mounts.append(binds.copied(daemon, mount, temporary[-1], key, account, progress))
-        for path in declared_paths(policy, account):
-            temporary.append(volumes.temporary_name())
-            daemon.api.create_volume(temporary[-1], labels={LABEL: key})
-            mounts.append(binds.volume(temporary[-1], path, read_only=True))
+            name = container.name_volume()
+            specs.append(mounts.copied(daemon, mount, name, key, account, progress))
+        for path in mounts.declared_paths(policy, account):
+            daemon.api.create_volume(name := container.name_volume(), labels={LABEL: key})
+            specs.append(mounts.volume(name, path, read_only=True))
         facts = daemon.facts
-        config = container_options(policy, facts, account.image.id, account.ids, mounts, [program])
+        config = container_options(policy, facts, account.image.id, account.ids, specs, [program])
         container.launch(config)
         container.own_kernel = runs_on_gvisor(policy, facts)
-        container.protections = protections(policy, facts, account.uid, quota, container.warnings)
+        container.protections = protections(policy, facts, account.uid, quota, container.created)
 
     def erase(self, storage: Storage) -> None:
         daemon = self._daemon()
         with daemon.explained():
-            Volumes(daemon, storage).erase()
+            mounts.Volumes(daemon, storage).erase()
 
     def measure(self, storages: Sequence[Storage]) -> Mapping[str, int]:
         daemon = self._daemon()
         with daemon.explained():
-            return measure(daemon, storages)
+            return mounts.measure(daemon, storages)
 
     def _daemon(self) -> Daemon:
-        for option in self.policy.engine_options:
-            if option not in self._options:
-                guess = parsing.suggest(option, self._options)
-                raise PolicyError(
-                    f"The {self.name} engine has no option {option!r}."
-                    + (guess or f" It has: {', '.join(self._options)}.")
-                )
+        check_options(self.name, self.policy, self._options)
         daemon = self._find()
         daemon.check()
         return daemon
@@ -125,9 +120,9 @@ class DockerEngine(Engine):
         if self.policy.user:
             return "0:0" if self.policy.user == "root" else self.policy.user
         facts = daemon.facts
-        uid, gid = user_ids() or (identity.NOBODY, identity.NOBODY)
+        uid, gid = user_ids() or (isolation.NOBODY, isolation.NOBODY)
         own = f"{uid}:{gid}"
-        if shared and identity.needs_owner(self.policy.replace(mounts=shared)):
+        if isolation.needs_owner(shared):
             if facts.remapped:
                 raise PolicyError(
                     f"{daemon.name} remaps user ids (userns-remap), so no id in a sandbox can use "
@@ -136,7 +131,7 @@ class DockerEngine(Engine):
             return "0:0" if facts.we_are_root else own
         # Where ids are mapped, a large one from a directory service would be out of range.
         if uid == 0 or facts.rootless or facts.remapped:
-            return f"{identity.NOBODY}:{identity.NOBODY}"
+            return f"{isolation.NOBODY}:{isolation.NOBODY}"
         return own
 
     def _refusal(self, daemon: Daemon, cause: str) -> SandboxError:
@@ -164,7 +159,8 @@ class DockerEngine(Engine):
             return PolicyError(f"{name} refused cap_add or security_opt: {cause}")
         if advice := platforms.advice(cause, policy.platform):
             return ImageError(f"{name} could not start the sandbox: {cause}\n{advice}")
-        if hardening.refused_setup(cause, policy):
+        chosen = policy.security_opt or policy.cap_add or "cgroup_parent" in policy.engine_options
+        if not chosen and (_REFUSED_SETUP.search(cause) or REFUSED_EXEC.search(cause)):
             return EngineError(
                 f"{name} can't give a container the protections of a sandbox: {cause}\nUpdate it "
                 "and its runtime, run it outside any other container, or use another engine."

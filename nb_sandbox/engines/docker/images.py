@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import functools
 import hashlib
+import json
 import re
-import sys
+import subprocess
 import tempfile
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,23 +19,24 @@ from typing import Any
 
 from docker.errors import APIError, NotFound, StreamParseError
 from docker.utils import parse_repository_tag
+from docker.utils.config import load_general_config
+from docker.utils.proxy import ProxyConfig
 
 from ...config.parsing import show_size
 from ...config.policy import SandboxPolicy
 from ...config.upstream import read_upstream
-from ...errors import ImageError
-from ...system import locks
+from ...errors import EngineError, ImageError
+from ...system import locks, processes
 from .. import platforms
-from ..base import Progress
+from ..base import STOCK_BASE, Progress
 from .container import stopped_container
-from .context import DOCKERFILE, BuildContext, recipe_context, user_context
+from .context import DOCKERFILE, BuildContext, images_in, recipe_context, user_context
 from .daemon import FAILURES, LABEL, Daemon, reason, timed_out
-from .logins import Logins, images_in
-
-STOCK_BASE = f"python:3.{sys.version_info.minor}-slim"
 
 _STOCK_PULL_TIMEOUT = 20.0
 """Seconds for the registry's first answer about the stock image, which no user asked for."""
+_LOGIN_TIMEOUT = 15.0
+"""Seconds for the first words of a pull with a login, whose credential helper may hang."""
 _NAME = re.compile(r"[A-Za-z0-9\[](?:(?!\.\.|//)[\w.:/@\[\]-]){0,400}", re.ASCII)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 
@@ -73,9 +77,7 @@ class Images:
 
     def tag(self, kind: str, *content: str) -> str:
         """An engine may keep all the platforms of an image under one id, so a tag has its own."""
-        if self.platform:
-            return tag_for(kind, *content, self.platform)
-        return tag_for(kind, *content)
+        return tag_for(kind, *content, *filter(None, [self.platform]))
 
     def once(self, name: str, make: Callable[[], None]) -> ImageInfo:
         """The image of this name. Of the threads and kernels that lack it, one calls ``make``."""
@@ -198,21 +200,25 @@ class Images:
         return self._find(name)
 
     def _pull(self, name: str, platform: str | None, other: ImageInfo | None = None) -> None:
+        """A public image needs no command and no credential helper, so it is asked for first."""
         self._progress(f"Pulling {name}")
+        notes = [f"The {name} that is here is for {other.platform}."] if other else []
+        refusal = self._pull_public(name, platform)
+        if refusal and (cause := self._pull_with_login(name, platform)):
+            notes += [] if refusal in cause else [f"With your login: {cause}"]
+            raise self._pull_error(name, refusal, notes)
+
+    def _pull_public(self, name: str, platform: str | None) -> str:
+        """Return why the daemon refused, or nothing."""
+        repository, tag = parse_repository_tag(name)
+        query = {"fromImage": repository, "tag": tag or "latest", "platform": platform}
+        timeout = _STOCK_PULL_TIMEOUT if name == STOCK_BASE and not self._user_named_image else None
         layers: dict[str, tuple[int, int]] = {}
-        logins = Logins([name])
-        answer_timeout = None if self._user_named_image else _STOCK_PULL_TIMEOUT
-
-        def fail(cause: str) -> ImageError:
-            notes = [f"The {name} that is here is for {other.platform}."] if other else []
-            return self._pull_error(name, cause, [*notes, *logins.failures])
-
-        with self._failures_as(fail), self.daemon.client() as api:
-            api.logins = logins.found
-            try:
-                for event in api.fetch(name, platform, answer_timeout):
+        try:
+            with self.daemon.client() as api:
+                for event in api.follow("/images/create", params=query, timeout=timeout):
                     if cause := _error(event):
-                        raise fail(cause)
+                        return cause
                     detail = event.get("progressDetail") or {}
                     if event.get("status") == "Downloading" and detail.get("total"):
                         layers[event["id"]] = detail.get("current", 0), detail["total"]
@@ -220,10 +226,42 @@ class Images:
                         self._progress(f"Pulling {name}: {show_size(done)} of {show_size(total)}")
                     elif event.get("status") == "Extracting":
                         self._progress(f"Pulling {name}: unpacking")
-            except OSError as error:
-                if not (answer_timeout and timed_out(error)):
-                    raise
-                raise fail(f"the registry gave no answer in {answer_timeout:g} seconds.") from None
+        except APIError as error:
+            return reason(error)
+        except OSError as error:
+            if timeout and timed_out(error):
+                cause = f"the registry gave no answer in {timeout:g} seconds."
+                raise self._pull_error(name, cause) from None
+            raise
+        return ""
+
+    def _pull_with_login(self, name: str, platform: str | None) -> str:
+        """Leave it to the engine's command, which knows the logins. Return why that failed."""
+        self._progress(f"Pulling {name}: with your login")
+        # Given no tag, the command would speak of that before it has a login.
+        arguments = [f"--platform={platform}"] if platform else []
+        arguments += [name if parse_repository_tag(name)[1] else f"{name}:latest"]
+        # Files, since an agent that a helper leaves running would hold a pipe open.
+        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as complaint:
+            try:
+                process = self.daemon.endpoint.run(
+                    "pull", *arguments, stdin=subprocess.DEVNULL, stdout=output, stderr=complaint
+                )
+            except EngineError as error:
+                return str(error)
+            deadline = time.monotonic() + _LOGIN_TIMEOUT
+            try:
+                while process.poll() is None:
+                    if time.monotonic() > deadline and not (output.tell() or complaint.tell()):
+                        return f"no answer in {_LOGIN_TIMEOUT:g} s. Check the credential helper."
+                    time.sleep(0.02)
+            finally:
+                if process.returncode is None:
+                    processes.kill_apart(process)
+                    process.wait()
+            complaint.seek(0)
+            said = _COLOUR.sub("", complaint.read().decode(errors="replace")).strip()[-1000:]
+        return (said or f"status {process.returncode}") if process.returncode else ""
 
     def _pull_error(self, name: str, cause: str, notes: Sequence[str] = ()) -> ImageError:
         advice = platforms.advice(cause, self.platform) or (
@@ -237,19 +275,29 @@ class Images:
         tag = self.tag(kind, context.digest(), base.id if base else "")
 
         def make() -> None:
+            # The builder gets no login, and starts from an image that is here, of any platform.
+            sources = () if base else images_in(context.texts[DOCKERFILE])
+            missing = []
             with contextlib.ExitStack() as names:
-                # The builder would start from an image that is here, whatever its platform.
-                if self.platform and not base:
-                    for name in filter(_NAME.fullmatch, images_in(context.texts[DOCKERFILE])):
+                for name in filter(_NAME.fullmatch, sources):
+                    if self.platform:
                         image = self._pulled(name)
                         names.enter_context(self._borrowing_name(name, self.platform))
                         self._give_name(image, name)
-                self._build(kind, context, base, tag)
+                        continue
+                    try:
+                        self.once(name, functools.partial(self._pull, name, None))
+                    except ImageError as error:
+                        # The builder may do without it, as under a --platform of its own.
+                        missing.append(str(error))
+                if failure := self._build(kind, context, base, tag):
+                    raise ImageError("\n".join([failure, *missing]))
 
         with self._failures_as(lambda cause: ImageError(f"Can't build the image: {cause}")):
             return self.once(tag, make)
 
-    def _build(self, kind: str, context: BuildContext, base: ImageInfo | None, tag: str) -> None:
+    def _build(self, kind: str, context: BuildContext, base: ImageInfo | None, tag: str) -> str:
+        """Return why it failed, or nothing."""
         subject = {
             "default": "the sandbox's image (only this once)",
             "packages": f"an image with {', '.join(self._policy.packages)}",
@@ -258,32 +306,30 @@ class Images:
         upstream = read_upstream()
         if self.daemon.in_vm:
             upstream = upstream.through(self.daemon.host_alias)
-        logins = Logins(() if base else images_in(context.texts[DOCKERFILE]))
-        arguments = upstream.arguments(index=bool(base))
+        proxies = ProxyConfig.from_dict(load_general_config().get("proxies", {}).get("default", {}))
+        arguments = proxies.get_environment() | upstream.arguments(index=bool(base))
         if base:
             arguments |= {"BASE": base.id, "STEP": kind}
             if upstream.authorities:
                 texts = {**context.texts, "ca.pem": upstream.authorities}
                 context = dataclasses.replace(context, texts=texts)
         local = self.daemon.endpoint.path and upstream.on_loopback(index=bool(base))
+        query = {
+            "t": tag,
+            "dockerfile": DOCKERFILE,
+            "buildargs": json.dumps(arguments),
+            "labels": json.dumps({LABEL: "image"}),
+            "networkmode": "host" if local else None,
+            "platform": self.platform,
+            "rm": True,
+            "forcerm": True,
+        }
         log: deque[str] = deque(maxlen=30)
         with tempfile.TemporaryFile() as file, self.daemon.client() as api:
             context.write(file)
-            api.logins = logins.found
             try:
-                for event in api.build(
-                    fileobj=file,
-                    custom_context=True,
-                    dockerfile=DOCKERFILE,
-                    tag=tag,
-                    buildargs=arguments,
-                    labels={LABEL: "image"},
-                    network_mode="host" if local else None,
-                    platform=self.platform,
-                    rm=True,
-                    forcerm=True,
-                    decode=True,
-                ):
+                headers = {"Content-Type": "application/x-tar"}
+                for event in api.follow("/build", params=query, data=file, headers=headers):
                     text = event.get("stream") or _error(event) or event.get("status") or ""
                     for line in filter(str.strip, _COLOUR.sub("", text).splitlines()):
                         log.append(re.sub(r"://[^/\s]*@", "://****@", line.strip())[:500])
@@ -291,12 +337,12 @@ class Images:
                     if _error(event):
                         break
                 else:
-                    return
+                    return ""
             except APIError as error:
                 log.append(reason(error))
         tail = "\n".join(f"  {line}" for line in log)
-        lines = [f"Building {subject} failed. The end of its log:", tail, *logins.failures]
-        raise ImageError("\n".join([*lines, platforms.advice(tail, self.platform)]).strip())
+        advice = platforms.advice(tail, self.platform)
+        return f"Building {subject} failed. The end of its log:\n{tail}\n{advice}".strip()
 
 
 def _error(event: Mapping[str, Any]) -> str:

@@ -12,25 +12,18 @@ from ...config.mounts import HOME
 from ...config.parsing import show_size
 from ...config.policy import SandboxPolicy
 from ...errors import PolicyError
-from .. import gvisor, identity
+from .. import gvisor, isolation
 from ..base import NO_PYTHON_STATUS, Protection
-from ..scratch import scratch_mounts
+from ..isolation import scratch_mounts
 from .context import RECIPE
-from .daemon import DaemonFacts
+from .daemon import Created, DaemonFacts
 
 NO_PYTHON = "Sandboxes need sh and Python 3.8+. Name the image as base_image, which adds Python."
-OPEN_NAMESPACES = "the engine's profile, which allows user namespaces"
 
 _LAUNCH = f"""
 [ -n "$python" ] || {{ echo 'The image has no Python. {NO_PYTHON}' >&2; exit {NO_PYTHON_STATUS}; }}
 exec "$python" -I -S -X utf8 -c "$@"
 """
-_WARNING_WORDS = {
-    "memory": "support memory limit",
-    "swap": "swap limit",
-    "cpus": "cpu",
-    "pids": "pids limit",
-}
 _UNDER_GVISOR = "Keep a memory limit, which also bounds processes; pids=0 ends this notice."
 _TOO_MUCH = "Set memory below that, or give the engine's machine more."
 _CGROUPS = "Use cgroup v2, and if the engine is rootless, delegate the {} controller to your user."
@@ -48,7 +41,7 @@ def container_options(
     host: dict[str, Any] = {
         "AutoRemove": True,
         "CapDrop": ["ALL"],
-        "CapAdd": list(identity.capabilities(policy)),
+        "CapAdd": list(isolation.capabilities(policy)),
         "SecurityOpt": _security_options(policy),
         "NetworkMode": policy.engine_network or "none",
         "IpcMode": "private",
@@ -152,26 +145,23 @@ def _profile(path: str) -> str:
 
 
 def protections(
-    policy: SandboxPolicy, facts: DaemonFacts, uid: int, quota: bool, warnings: Sequence[str]
+    policy: SandboxPolicy, facts: DaemonFacts, uid: int, quota: bool, created: Created
 ) -> dict[str, Protection]:
-    """``warnings`` are the daemon's, which is how it tells of a limit that it has discarded."""
-    kept = identity.capabilities(policy)
+    kept = isolation.capabilities(policy)
     network = policy.engine_network not in (None, "none")
-    warned = " ".join(warnings).lower()
-    limits = {name for name in _limits(policy, facts) if _WARNING_WORDS[name] not in warned}
 
     def limit(name: str, controller: str, detail: str) -> Protection:
         if not getattr(policy, name):
             return Protection(False, "no limit")
         if name == "memory" and 0 < facts.memory < policy.memory:
             return Protection(False, f"the engine has only {show_size(facts.memory)}", _TOO_MUCH)
-        if name in limits:
+        if name in created.limits:
             return Protection(True, detail)
         if name in facts.limits - _limits(policy, facts):
             return Protection(False, "gVisor has no cgroup for it", _UNDER_GVISOR)
         return Protection(False, "the engine has no cgroup for it", _CGROUPS.format(controller))
 
-    swap = "no swap" if "swap" in limits else "swap is not limited"
+    swap = "no swap" if "swap" in created.limits else "swap is not limited"
     if quota:
         disk = f"a quota of {show_size(policy.disk)} each for /workspace and home"
     else:
@@ -180,7 +170,7 @@ def protections(
         "user": _user(policy, facts, uid),
         "capabilities": Protection(not kept, f"keeps {', '.join(kept)}" if kept else "none"),
         "no_new_privileges": _on_or_off(not _gains_privileges(policy)),
-        "seccomp": _seccomp(policy, facts, warnings),
+        "seccomp": _seccomp(policy, facts, created),
         "network": Protection(not network, f"joins {policy.engine_network}" if network else "none"),
         "read_only": _on_or_off(policy.read_only),
         "memory": limit("memory", "memory", f"{show_size(policy.memory)}, {swap}"),
@@ -208,7 +198,7 @@ def _user(policy: SandboxPolicy, facts: DaemonFacts, uid: int) -> Protection:
     )
 
 
-def _seccomp(policy: SandboxPolicy, facts: DaemonFacts, warnings: Sequence[str]) -> Protection:
+def _seccomp(policy: SandboxPolicy, facts: DaemonFacts, created: Created) -> Protection:
     profile = dict(_security_pairs(policy)).get("seccomp")
     if runs_on_gvisor(policy, facts):
         return Protection(True, "gVisor serves the system calls")
@@ -217,6 +207,6 @@ def _seccomp(policy: SandboxPolicy, facts: DaemonFacts, warnings: Sequence[str])
     if profile:
         return Protection(True, profile)
     if facts.seccomp:
-        loose = OPEN_NAMESPACES in warnings
-        return Protection(True, OPEN_NAMESPACES if loose else "the engine's profile")
+        loose = ", which allows user namespaces" if created.allows_user_namespaces else ""
+        return Protection(True, f"the engine's profile{loose}")
     return Protection(False, "off in the engine", "Start the engine with its seccomp profile on.")

@@ -13,12 +13,11 @@ from functools import cached_property
 from ...errors import EngineError, PolicyError
 from ..base import Container, Engine, Progress, Storage
 from ..gvisor import is_gvisor
-from . import lease, network, pod
+from . import pod, protections
 from .api import Api, ApiRefusal, Json
 from .container import PodContainer
 from .manifests import STORAGE_LABEL, Manifests
 from .options import KubernetesOptions, check_policy, read_options
-from .protections import check_admitted, protections
 from .record import ClaimRecord, forget_record, load_record, new_name
 
 log = logging.getLogger("nb_sandbox")
@@ -52,7 +51,7 @@ class KubernetesEngine(Engine):
         api, record, claim = self._find(storage)
         manifests = Manifests(self.policy, self._options, record)
         if not self.policy.engine_network:
-            network.check_policies(api, manifests.pod_labels)
+            protections.check_policies(api, manifests.pod_labels)
         name = f"{record.name}-{secrets.token_hex(3)}"
 
         def remove() -> None:
@@ -65,15 +64,15 @@ class KubernetesEngine(Engine):
                 record.save(storage)
             else:
                 _stop_pods(api, record, progress)
-            owner = lease.Lease(api, _create(api, "jobs", manifests.lease(name))).owner
+            owner = pod.Lease(api, _create(api, "jobs", manifests.lease(name))).owner
             if self._options.ephemeral:
                 claim = None
             elif fresh:
                 claim = _create_claim(api, manifests, record, storage)
-            check_admitted(_create(api, "pods", manifests.pod(name, owner, program)))
+            protections.check_admitted(_create(api, "pods", manifests.pod(name, owner, program)))
 
             def control() -> None:
-                network.check_control(
+                protections.check_control(
                     api, self.policy.runtime, lambda: self._control(api, manifests, owner, progress)
                 )
 
@@ -82,11 +81,11 @@ class KubernetesEngine(Engine):
                 control()
             running = pod.wait(api, name, pod.running, self._options, progress)
             report = container.connect()
-            network.check_report(report)
-            if not self.policy.engine_network and not network.host_is_control(api, report):
+            protections.check_report(report)
+            if not self.policy.engine_network and not protections.host_is_control(api, report):
                 control()
             container.own_kernel = is_gvisor(running["spec"].get("runtimeClassName"))
-            container.protections = protections(self.policy, running, claim, report)
+            container.protections = protections.read(self.policy, running, claim, report)
         except BaseException:
             container.kill()
             if fresh:
@@ -127,7 +126,7 @@ class KubernetesEngine(Engine):
             if (
                 claim
                 and "deletionTimestamp" not in claim["metadata"]
-                and (storage.named or lease.held(record.name))
+                and (storage.named or pod.holds_lease(record.name))
             ):
                 _check_place(record, options)
                 return api, record, claim
@@ -184,13 +183,13 @@ def _create_claim(api: Api, manifests: Manifests, record: ClaimRecord, storage: 
     """An unnamed sandbox's claim has a lease of its own, to outlive a Pod but not the host."""
     owner: Json = {}
     if not storage.named:
-        owner = lease.Lease(api, _create(api, "jobs", manifests.lease(record.name))).owner
+        owner = pod.Lease(api, _create(api, "jobs", manifests.lease(record.name))).owner
     return _create(api, _CLAIMS, manifests.claim(owner))
 
 
 def _remove_pod(api: Api, name: str) -> None:
     try:
-        lease.release(api, name)
+        pod.release_lease(api, name)
     finally:
         api.delete("pods", name)
 
@@ -217,6 +216,6 @@ def _stop_pods(api: Api, record: ClaimRecord, progress: Progress) -> None:
 
 
 def _erase(api: Api, record: ClaimRecord) -> None:
-    lease.release(api, record.name)
+    pod.release_lease(api, record.name)
     _remove_pods(api, record)
     api.delete(_CLAIMS, record.name)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 from importlib import resources
 
 from ...config.mounts import HOME, WORKSPACE
 from ...config.policy import SandboxPolicy
-from ..identity import NOBODY
-from ..scratch import scratch_mounts
+from ..base import PYTHON_CHECK, STOCK_BASE
+from ..isolation import NOBODY, scratch_mounts
 from .api import Json
 from .options import KubernetesOptions
 from .record import ClaimRecord
@@ -19,16 +18,6 @@ STORAGE_LABEL = "nb-sandbox/storage"
 
 _NETWORK_LABEL = "nb-sandbox/network"
 _MB = 1 << 20
-
-
-def image(policy: SandboxPolicy) -> str:
-    return policy.image or policy.base_image or f"python:3.{sys.version_info.minor}-slim"
-
-
-def owned_by(job: Json) -> Json:
-    """The metadata that makes an object vanish with ``job``."""
-    owner = {key: job["metadata"][key] for key in ("name", "uid")}
-    return {"ownerReferences": [{"apiVersion": "batch/v1", "kind": "Job", **owner}]}
 
 
 class Manifests:
@@ -125,10 +114,11 @@ class Manifests:
         }
 
     def _container(self, name: str, limits: Json, *arguments: str) -> Json:
-        source = resources.files(__package__).joinpath("inside.py").read_text()
+        inside = resources.files(__package__).joinpath("inside.py").read_text()
+        source = f"{PYTHON_CHECK}; exec({inside!a})"
         return {
             "name": name,
-            "image": image(self._policy),
+            "image": self._policy.image or self._policy.base_image or STOCK_BASE,
             # The kubelet would expand $(NAME), and turns $$ into $.
             "command": [word.replace("$", "$$") for word in (*PYTHON, source, *arguments)],
             "workingDir": "/",

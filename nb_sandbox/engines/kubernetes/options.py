@@ -3,36 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from ...config import parsing
 from ...config.policy import SandboxPolicy
 from ...errors import PolicyError
+from ..base import check_options
 
 OPEN_NETWORK = "cluster"
 """The one value of ``engine_network``."""
 
 _NAME = r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?"
-
-
-@dataclass(frozen=True)
-class KubernetesOptions:
-    kubeconfig: str | None = None
-    context: str | None = None
-    namespace: str | None = None
-    storage_class: str | None = None
-    ephemeral: bool = False
-    cpu_request: float = 0.1
-    memory_request: int = 256 << 20
-    gpu_resource: str = "nvidia.com/gpu"
-    node_selector: dict[str, str] = field(default_factory=dict)
-    tolerations: tuple[dict[str, str], ...] = ()
-    pull_secret: str | None = None
-    schedule_timeout: float = 60
-    start_timeout: float = 600
-    lease: int = 300
 
 
 def _name(value: str) -> str:
@@ -70,32 +53,35 @@ def _timeout(value: str) -> float:
     return parsing.number(value) or float("inf")
 
 
-_READERS: dict[str, Callable[[str], Any]] = {
-    "kubeconfig": parsing.path,
-    "context": parsing.text,
-    "namespace": _name,
-    "storage_class": _name,
-    "ephemeral": parsing.switch,
-    "cpu_request": parsing.number,
-    "memory_request": parsing.size,
-    "gpu_resource": parsing.text,
-    "node_selector": _labels,
-    "tolerations": _tolerations,
-    "pull_secret": _name,
-    "schedule_timeout": _timeout,
-    "start_timeout": _timeout,
-    "lease": _lease,
-}
+def _option(default: object, read: Callable[[str], object]) -> Any:
+    return field(default_factory=lambda: default, metadata={"read": read})
+
+
+@dataclass(frozen=True)
+class KubernetesOptions:
+    kubeconfig: str | None = _option(None, parsing.path)
+    context: str | None = _option(None, parsing.text)
+    namespace: str | None = _option(None, _name)
+    storage_class: str | None = _option(None, _name)
+    ephemeral: bool = _option(False, parsing.switch)
+    cpu_request: float = _option(0.1, parsing.number)
+    memory_request: int = _option(256 << 20, parsing.size)
+    gpu_resource: str = _option("nvidia.com/gpu", parsing.text)
+    node_selector: Mapping[str, str] = _option({}, _labels)
+    tolerations: tuple[dict[str, str], ...] = _option((), _tolerations)
+    pull_secret: str | None = _option(None, _name)
+    schedule_timeout: float = _option(60, _timeout)
+    start_timeout: float = _option(600, _timeout)
+    lease: int = _option(300, _lease)
 
 
 def read_options(policy: SandboxPolicy) -> KubernetesOptions:
+    readers = {each.name: each.metadata["read"] for each in fields(KubernetesOptions)}
+    check_options("kubernetes", policy, readers)
     values = {}
     for name, value in policy.engine_options.items():
-        if name not in _READERS:
-            guess = parsing.suggest(name, _READERS) or f" There are: {', '.join(_READERS)}."
-            raise PolicyError(f"{name} is not an option of the Kubernetes engine.{guess}")
         try:
-            values[name] = _READERS[name](value)
+            values[name] = readers[name](value)
         except ValueError as error:
             raise PolicyError(f"Can't use the option {name} = {value!r:.80}: {error}") from None
     if policy.platform:

@@ -1,8 +1,10 @@
-"""A Pod's fate: waiting for it to run, saying why it doesn't, and removing it."""
+"""A Pod's life: the lease that bounds it, the wait for it to run, and why it has ended."""
 
 from __future__ import annotations
 
 import contextlib
+import logging
+import threading
 import time
 from collections.abc import Callable, Iterator
 
@@ -13,9 +15,66 @@ from ..base import Ending, Progress, cause_of
 from .api import Api, Json
 from .options import KubernetesOptions
 
+log = logging.getLogger("nb_sandbox")
+
+_held: dict[str, Lease] = {}
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 _NODE_COMING = ("TriggeredScaleUp", "Nominated")
 _GONE = Ending("The Pod was deleted: evicted, removed by someone, or its lease ran out.")
+
+
+class Lease:
+    """What it owns vanishes from the cluster soon after the host does.
+
+    It is a finished Job whose time to live a thread keeps extending. The cluster's own controllers
+    then clean up after a host that lost power, with nothing to install. Any thread may call
+    ``renew`` or ``stop``.
+    """
+
+    def __init__(self, api: Api, job: Json) -> None:
+        owner = {key: job["metadata"][key] for key in ("name", "uid")}
+        self.owner = {"ownerReferences": [{"apiVersion": "batch/v1", "kind": "Job", **owner}]}
+        """The metadata that makes an object vanish with the lease."""
+        self._api = api
+        self._name: str = job["metadata"]["name"]
+        self._seconds: int = job["spec"]["ttlSecondsAfterFinished"]
+        self._created_at = time.time(), time.monotonic()
+        self._released = threading.Event()
+        _held[self._name] = self
+        threading.Thread(target=self._keep_renewing, name="nb-sandbox-lease", daemon=True).start()
+
+    def renew(self) -> bool:
+        """Extend the lease, and return whether it was still there."""
+        # One clock stops while a laptop sleeps, and the other can be set back.
+        age = max(time.time() - self._created_at[0], time.monotonic() - self._created_at[1])
+        change = {"spec": {"ttlSecondsAfterFinished": int(age) + self._seconds}}
+        job = self._api.patch("jobs", self._name, change)
+        return job is not None and "deletionTimestamp" not in job["metadata"]
+
+    def stop(self) -> None:
+        self._released.set()
+
+    def _keep_renewing(self) -> None:
+        while not self._released.wait(self._seconds / 5):
+            try:
+                if not self.renew():
+                    break
+            except EngineError as error:
+                log.warning("Can't renew the sandbox's lease, and will try again. %s", error)
+        _held.pop(self._name, None)
+
+
+def holds_lease(name: str) -> bool:
+    """Whether this process holds the lease of that name, and it has not run out."""
+    lease = _held.get(name)
+    return bool(lease and lease.renew())
+
+
+def release_lease(api: Api, name: str) -> None:
+    """Delete a lease of this host or a dead one, and with it what it owns."""
+    if lease := _held.pop(name, None):
+        lease.stop()
+    api.delete("jobs", name)
 
 
 def ticks() -> Iterator[float]:
@@ -130,7 +189,7 @@ def _check(pod: Json) -> None:
         raise EngineError(f"The node can't create the container. {message}")
     if ended(pod) or terminated:
         ending = _ending(pod)
-        if ending.cause == "no_python" or "SyntaxError" in message or "exec format" in message:
+        if ending.cause == "no_python" or "exec format" in message:
             raise ImageError(
                 f"The sandbox didn't start. {ending} The image needs Python 3.8 or later, built "
                 "for the node's processor."

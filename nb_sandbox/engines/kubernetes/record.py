@@ -5,11 +5,9 @@ from __future__ import annotations
 import hashlib
 import json
 import secrets
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 
-from ...errors import EngineError
-from ...system import atomic
-from ...system import text as encodings
+from ...system import atomic, formats
 from ..base import Storage
 
 _FILE = "kubernetes.json"
@@ -47,18 +45,17 @@ def new_name(storage: Storage) -> str:
 
 def load_record(storage: Storage) -> ClaimRecord | None:
     path = storage.folder / _FILE
-    try:
-        fields = json.loads(encodings.decode(path.read_bytes(), strict=True))
-        if fields.pop("version") > _VERSION:
-            raise EngineError(f"{path} was written by a newer nb-sandbox. Upgrade to open it.")
-        return ClaimRecord(**fields)
-    except FileNotFoundError:
+    if not path.exists():
         return None
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise EngineError(
-            f"{path} is damaged ({error}). Delete it to start with no files. The old ones stay in "
-            f"the claim whose name begins with nbs-{storage.key}."
-        ) from None
+    return formats.loads(
+        # This file alone has another word for it.
+        path.read_bytes().replace(b'"version":', b'"format":', 1),
+        _VERSION,
+        lambda stored: ClaimRecord(*(stored[each.name] for each in fields(ClaimRecord))),
+        source=path,
+        if_damaged="Delete it to start with no files. The old ones stay in the claim whose name "
+        f"begins with nbs-{storage.key}.",
+    )
 
 
 def forget_record(storage: Storage) -> None:

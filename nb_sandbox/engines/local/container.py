@@ -1,20 +1,41 @@
-"""A sandbox under a launcher that is its PID 1's parent, with cgroups of ours."""
+"""``ProcessContainer``: a container whose byte stream is a child process's stdin and stdout."""
 
 from __future__ import annotations
 
+import fcntl
 import os
+import re
 import select
 import signal
+import subprocess
+import sys
+import threading
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
-from ..base import Ending
+from ...errors import EngineError
+from ...system import atomic
+from ..base import Container, Ending, Storage, cause_of
 from .cgroups import Cgroup
-from .process import ProcessContainer
+
+# Larger pipes would soon use up a user's allowance, after which Linux makes all new ones tiny.
+_PIPE_SIZE = 256 << 10
+_TAIL = 4000
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_EXIT_TIMEOUT = 3.0
+_NOTE = "process"
+_SURVIVOR_TIMEOUT = 30
 
 
-class NamespaceContainer(ProcessContainer):
-    """Also owns the cgroup and a handle on PID 1. ``adopt`` and ``await_text`` are for a start."""
+class ProcessContainer(Container):
+    """Starts ``command`` in a session of its own, where Jupyter's interrupt can't reach it.
+
+    The command is a launcher, whose child is the sandbox's PID 1. This owns both, their pipes and
+    the cgroup. A lock for each pipe lets any thread ``kill`` while others read and write.
+    ``adopt`` and ``await_text`` are for a start.
+    """
 
     def __init__(
         self,
@@ -24,18 +45,58 @@ class NamespaceContainer(ProcessContainer):
         env: Mapping[str, str],
         pass_fds: Sequence[int] = (),
     ) -> None:
-        self._cgroup = cgroup
-        self._pid = 0
-        self._init: int | None = None
         bus = ("XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS") if cgroup.launcher else ()
         env = {**env, **{name: os.environ[name] for name in bus if name in os.environ}}
-        super().__init__([*cgroup.launcher, *command], env=env, pass_fds=pass_fds)
+        self._cgroup = cgroup
+        self._pid = 0
+        self._pidfd: int | None = None
+        self._errors = b""
+        self._killed = False
+        # Held while a descriptor is in use, so that its number is never closed and reused then.
+        self._reading, self._writing = threading.Lock(), threading.Lock()
+        self._draining, self._killing = threading.Lock(), threading.Lock()
+        pipes = [os.pipe() for _ in range(4)]
+        (stdin, self._stdin), (self._stdout, stdout), (self._stderr, stderr) = pipes[:3]
+        self._woken, self._wake = pipes[3]
+        self._owned = [self._stdin, self._stdout, self._stderr, self._woken, self._wake]
+        try:
+            for fd in self._owned:
+                os.set_blocking(fd, False)
+            if sys.platform == "linux":
+                with suppress(AttributeError, OSError):  # Not every build of Python has it.
+                    fcntl.fcntl(stdin, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)
+                    fcntl.fcntl(stdout, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)
+            self.process = subprocess.Popen(
+                [*cgroup.launcher, *command],
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                env=env,
+                cwd="/",
+                pass_fds=pass_fds,
+                start_new_session=True,
+            )
+        except BaseException as error:
+            self._close()
+            if isinstance(error, OSError):
+                raise EngineError(f"Can't run {command[0]}: {error.strerror}.") from None
+            raise
+        finally:
+            for fd in (stdin, stdout, stderr):
+                os.close(fd)
+        self.id = str(self.process.pid)
+        self._readable, self._writable = select.poll(), select.poll()
+        for fd in (self._stdout, self._stderr, self._woken):
+            self._readable.register(fd, select.POLLIN)
+        self._writable.register(self._stdin, select.POLLOUT)
+        self._writable.register(self._woken, select.POLLIN)
 
     def adopt(self, pid: int) -> None:
         """Note the host's id of the sandbox's PID 1."""
         self._pid = pid
         with suppress(AttributeError, OSError):  # Linux 5.3, and not every build of Python
-            self._init = os.pidfd_open(pid)
+            self._pidfd = os.pidfd_open(pid)
+            self._owned.append(self._pidfd)
 
     def await_text(self, end: bytes, seconds: float, fd: int | None = None) -> bytes:
         """What ``fd`` or stdout gives until it has given ``end`` and a whole line. Empty if the
@@ -51,31 +112,142 @@ class NamespaceContainer(ProcessContainer):
             data = data[-4096:] + more
         return data
 
-    def terminate(self) -> None:
+    def receive(self) -> bytes:
+        with self._reading:
+            while not self._killed:
+                ready = dict(self._readable.poll())
+                if self._stderr in ready and not self._drain():
+                    self._readable.unregister(self._stderr)
+                if self._stdout in ready and not self._killed:
+                    return os.read(self._stdout, _PIPE_SIZE)
+        return b""
+
+    def send(self, data: bytes | memoryview) -> None:
+        rest = memoryview(data).cast("B")
+        with self._writing:
+            while not self._killed:
+                with suppress(BlockingIOError):
+                    rest = rest[os.write(self._stdin, rest) :]
+                if not rest:
+                    return
+                self._writable.poll()
+        raise BrokenPipeError("The sandbox has ended.")
+
+    def kill(self) -> None:
+        with self._killing:
+            if self._killed:
+                return
+            self._killed = True
+            os.write(self._wake, b"!")
+            try:
+                with suppress(OSError):
+                    self._terminate()
+                if not self.wait(_EXIT_TIMEOUT):
+                    self._kill_group()
+            finally:
+                with self._reading, self._writing, self._draining:
+                    self._close()
+                self._cgroup.remove()
+
+    def explain(self) -> Ending:
+        ended = self.wait(1)
+        code = self.process.returncode
+        if code in (137, -9) and self._cgroup.ran_out_of_memory():
+            return Ending("It ran out of memory.", "out_of_memory")
+        if not ended:
+            how = "It closed its output"
+        elif code < 0 or code - 128 in signal.valid_signals():
+            how = f"It was ended by signal {-code if code < 0 else code - 128}"
+        else:
+            how = f"It exited with status {code}"
+        self._drain()
+        errors = _CONTROLS.sub("", self._errors.decode(errors="replace")).strip()
+        return Ending(f"{how}: {errors}" if errors else f"{how}.", cause_of(code))
+
+    def disown(self) -> None:
+        # A thread that held a lock at the fork does not exist in this copy.
+        self._reading, self._writing = threading.Lock(), threading.Lock()
+        self._draining, self._killing = threading.Lock(), threading.Lock()
+        self._killed = True
+        self._close()
+        # Not this copy's child: Popen must neither wait for it nor warn that it still runs.
+        self.process.returncode = 0
+
+    def wait(self, seconds: float) -> bool:
+        """Whether the process has ended, or does within this time."""
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(seconds)
+        return self.process.returncode is not None
+
+    def _terminate(self) -> None:
         # The launcher outlives PID 1, which outlives all in its namespace: so once the launcher
         # has ended everything is gone, and the cgroup can be removed.
-        if self._init is not None:
-            signal.pidfd_send_signal(self._init, signal.SIGKILL)
+        if self._pidfd is not None:
+            signal.pidfd_send_signal(self._pidfd, signal.SIGKILL)
         elif self._pid and self.process.poll() is None:
             os.kill(self._pid, signal.SIGKILL)
         else:
-            super().terminate()
+            self._kill_group()
 
-    def release(self) -> None:
-        self._forget_init()
-        self._cgroup.remove()
+    def _drain(self) -> bool:
+        """Keep the tail of what stderr holds now. False once no more can come."""
+        with self._draining:
+            if not self._owned:
+                return False
+            try:
+                data = os.read(self._stderr, _PIPE_SIZE)
+            except BlockingIOError:
+                return True
+            self._errors = (self._errors + data)[-_TAIL:]
+            return bool(data)
 
-    def explain(self) -> Ending:
-        ending = super().explain()
-        if self.process.returncode in (137, -9) and self._cgroup.ran_out_of_memory():
-            return Ending("It ran out of memory.", "out_of_memory")
-        return ending
+    def _kill_group(self) -> None:
+        # Once the process is reaped, its id may be someone else's.
+        if self.process.returncode is None:
+            with suppress(OSError):
+                os.killpg(self.process.pid, signal.SIGKILL)
 
-    def disown(self) -> None:
-        super().disown()
-        self._forget_init()
+    def _close(self) -> None:
+        while self._owned:
+            os.close(self._owned.pop())
 
-    def _forget_init(self) -> None:
-        fd, self._init = self._init, None
-        if fd is not None:
-            os.close(fd)
+
+def note_process(storage: Storage, pid: int) -> None:
+    """Remember a container's PID 1, before it is asked to do anything."""
+    atomic.write(storage.folder / _NOTE, f"{pid} {_identity(pid)}".encode())
+
+
+def end_survivor(storage: Storage) -> None:
+    """End the container that a killed host left running, before its files are used again.
+
+    It would end by itself at the end of its input, which a busy one may not read for long. PID 1
+    is the last of its processes to go.
+    """
+    try:
+        number, identity = (storage.folder / _NOTE).read_text().split(" ", 1)
+        pid = int(number)
+    except (OSError, ValueError):
+        return
+    deadline = time.monotonic() + _SURVIVOR_TIMEOUT
+    while identity and _identity(pid) == identity:
+        if time.monotonic() > deadline:
+            raise EngineError(
+                f"The sandbox's last container (process {pid}) doesn't end, and may still write to "
+                "its files. Try again once it has ended."
+            )
+        with suppress(OSError):
+            os.kill(pid, signal.SIGKILL)
+        time.sleep(0.01)
+    (storage.folder / _NOTE).unlink(missing_ok=True)
+
+
+def _identity(pid: int) -> str:
+    """Tell a live process from any other that has had its id, here or on another machine."""
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].decode().split()
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        namespace = os.readlink("/proc/self/ns/pid")
+    except OSError:
+        return ""
+    state, started = fields[0], fields[19]
+    return "" if state in "ZX" else f"{boot} {namespace} {started}"

@@ -1,31 +1,43 @@
-"""``Volumes``: the two named volumes that are a sandbox's /workspace and home."""
+"""What a container has mounted: the two volumes that are its /workspace and home, and the user's
+mounts, which are bound where the daemon sees our files and otherwise copied to it."""
 
 from __future__ import annotations
 
+import base64
 import contextlib
+import itertools
 import json
+import os
+import re
 import secrets
-from collections.abc import Mapping, Sequence
-from pathlib import PurePosixPath
+import stat
+import tarfile
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from docker.errors import APIError, NotFound
+from docker.utils import version_gte
 
-from ...config.mounts import HOME, WORKSPACE
+from ...config.mounts import HOME, WORKSPACE, Mount
 from ...config.policy import SandboxPolicy
-from ...errors import EngineError, ImageError
-from ...system import atomic
-from ..base import Storage
-from ..scratch import scratch_mounts
+from ...errors import EngineError, ImageError, PolicyError
+from ...protocol import disk
+from ...system import formats
+from ..base import Progress, Storage
+from ..isolation import mounted_inside, scratch_mounts
 from .account import ImageAccount
-from .binds import MountSpec, volume
-from .container import DockerContainer
+from .container import DockerContainer, stopped_container
 from .daemon import LABEL, Daemon
 from .options import container_options
 
+MountSpec = dict[str, Any]
 # These names and the note's format are how a later release finds a named sandbox's files.
 _PLACES = {WORKSPACE: "workspace", HOME: "home"}
 _NOTE = "volumes.json"
+_NOTE_VERSION = 1
 _MEASURE_SECONDS = 30.0
 
 # Runs as root, with nothing in sight but the image and the volumes. It follows no link.
@@ -55,6 +67,146 @@ print("done", missing)
 """
 
 
+def bind(source: str, target: str, read_only: bool) -> MountSpec:
+    """Unlike ``-v``, this form makes the daemon refuse a source that it doesn't have."""
+    return {"Type": "bind", "Source": source, "Target": target, "ReadOnly": read_only}
+
+
+def volume(name: str, target: str, read_only: bool = False, **options: object) -> MountSpec:
+    return bind(name, target, read_only) | {"Type": "volume", "VolumeOptions": options}
+
+
+def unshared(daemon: Daemon, mounts: Sequence[Mount], key: str, image: str) -> list[Mount]:
+    """The mounts whose paths mean something else, or nothing, on the daemon's machine."""
+    found = []
+    for mount in mounts:
+        if mount.volume:
+            continue
+        path = daemon.endpoint.path
+        if daemon.endpoint.is_within(mount.source) and not mount.unsafe:
+            raise PolicyError(
+                f"Refusing to mount {mount.source}: it holds {daemon.name}'s socket, which "
+                "controls the machine. Mount only the folder that the code needs."
+            )
+        if daemon.sees_our_files:
+            continue
+        # Asking takes a container, so one file answers for the others in its folder.
+        place = os.path.dirname(mount.source) if os.path.isfile(mount.source) else mount.source
+        if path and (place in daemon.shares or _sees(daemon, mount.source, key, image)):
+            daemon.shares.add(place if mount.read_only else mount.source)
+        elif mount.read_only:
+            found.append(mount)
+        else:
+            raise PolicyError(
+                f"Can't mount {mount.source} writable: {daemon.name} at {daemon.endpoint.url} "
+                "doesn't see this machine's files there. Drop :rw to have it copied in, and "
+                "fetch results with download, or mount volume=NAME. If the engine runs in a "
+                "virtual machine, share the folder with that."
+            )
+    return found
+
+
+def _sees(daemon: Daemon, source: str, key: str, image: str) -> bool:
+    """A local socket proves nothing: Jupyter may be in a container, or the daemon in a VM."""
+
+    def same(container: str, name: str) -> bool:
+        before = os.lstat(os.path.join(source, name) if name else source).st_mtime
+        reply = daemon.api.call(
+            "HEAD",
+            f"/containers/{container}/archive",
+            params={"path": f"/.mount/{name}".rstrip("/")},
+        )
+        stamp = json.loads(base64.urlsafe_b64decode(reply.headers["X-Docker-Container-Path-Stat"]))
+        time = re.sub(r"\.\d+", "", stamp["mtime"]).replace("Z", "+00:00")
+        after = os.lstat(os.path.join(source, name) if name else source).st_mtime
+        return int(before) <= datetime.fromisoformat(time).timestamp() <= after
+
+    # A VM's file sharing may cache a folder's time, so a file in it is a second witness.
+    witnesses = [""]
+    with contextlib.suppress(OSError), os.scandir(source) as entries:
+        witnesses += [entry.name for entry in itertools.islice(entries, 1)]
+    try:
+        with stopped_container(daemon, key, image, [bind(source, "/.mount", True)]) as container:
+            return any(same(container, name) for name in witnesses)
+    except APIError:
+        return False
+
+
+def bound(mount: Mount, mounts: Sequence[Mount]) -> Iterator[MountSpec]:
+    if mount.volume:
+        # Else an empty volume takes its files and its owner from the image's folder there.
+        yield volume(mount.source, mount.target, mount.read_only, NoCopy=True)
+        return
+    yield bind(mount.source, mount.target, mount.read_only)
+    # Before Docker 25, read-only stops at the first file system mounted inside the source.
+    others = [each.target for each in mounts if each.target.startswith(f"{mount.target}/")]
+    for inner in sorted(mounted_inside(mount.source)) if mount.read_only else ():
+        target = PurePosixPath(mount.target, os.path.relpath(inner, mount.source))
+        if os.path.exists(inner) and not any(map(target.is_relative_to, others)):
+            yield bind(inner, str(target), True)
+
+
+def make_inner_mount_points(mounts: Sequence[Mount]) -> None:
+    """For a mount inside a bound folder, the daemon would leave root's files in the user's."""
+    for index, mount in enumerate(mounts):
+        target = PurePosixPath(mount.target)
+        outer = next((m for m in mounts[:index][::-1] if target.is_relative_to(m.target)), None)
+        if outer is None or outer.volume:
+            continue
+        point = Path(outer.source, target.relative_to(outer.target))
+        if os.path.lexists(point):
+            continue
+        try:
+            # An earlier cell may have left a link on the way there.
+            if outer.read_only or point.resolve() != point:
+                raise PermissionError
+            point.parent.mkdir(parents=True, exist_ok=True)
+            if not mount.volume and os.path.isfile(mount.source):
+                point.touch()
+            else:
+                point.mkdir()
+        except OSError:
+            raise PolicyError(
+                f"Can't mount at {mount.target}, inside the mount of {outer.source}. "
+                f"Create {point}, or choose a path outside it."
+            ) from None
+
+
+def copied(
+    daemon: Daemon, mount: Mount, name: str, key: str, account: ImageAccount, progress: Progress
+) -> MountSpec:
+    """Copy a mount into a new volume of this name. Links stay links, as under a bind."""
+
+    def owned(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
+        entry.uid, entry.gid, entry.uname, entry.gname = account.uid, account.gid, "", ""
+        # tarfile would enter a junction, and copy what lies outside the mount.
+        is_junction = entry.isdir() and stat.S_ISLNK(
+            disk.lstat(os.path.join(mount.source, entry.name)).st_mode
+        )
+        return None if entry.isdev() or is_junction else entry
+
+    progress(f"Copying {mount.source} to {daemon.name}, which doesn't see this machine's files")
+    folder = os.path.isdir(mount.source)
+    with tempfile.TemporaryFile() as file:
+        try:
+            with tarfile.open(fileobj=file, mode="w") as archive:
+                archive.add(mount.source, "." if folder else "file", filter=owned)
+        except OSError as error:
+            raise PolicyError(f"Can't copy {mount.source} to {daemon.name}: {error}") from None
+        file.seek(0)
+        created = daemon.api.create_volume(name, labels={LABEL: key})
+        holder = [volume(name, "/.copy")]
+        with (
+            stopped_container(daemon, key, account.image.id, holder) as container,
+            daemon.client() as api,
+        ):
+            api.put_archive(container, "/.copy", file)
+    if folder:
+        return volume(name, mount.target, True, NoCopy=True)
+    # A volume is always a folder, so one file of it is bound by its path on the daemon's machine.
+    return bind(f"{created['Mountpoint']}/file", mount.target, True)
+
+
 def _name(key: str, part: str) -> str:
     return f"nb-sandbox-{key}-{part}"
 
@@ -66,9 +218,6 @@ class Volumes:
         self._daemon = daemon
         self._key = storage.key
         self._note = storage.folder / _NOTE
-
-    def temporary_name(self) -> str:
-        return _name(self._key, secrets.token_hex(4))
 
     def release(self) -> None:
         """Remove the containers that a dead host left on these volumes."""
@@ -116,7 +265,7 @@ class Volumes:
             if last or parents or shared or declared:
                 points = last.get("made", []), made
                 made = self._hand_over(policy, account, list(own.values()), parents, shared, points)
-            self._write_note({"format": 1, "layout": layout, "quota": quota, "made": made})
+            self._write_note(layout=layout, quota=quota, made=made)
         taken = set(map(str, targets))
         mounts = [spec for top, spec in own.items() if top not in taken]
         if declared:
@@ -164,7 +313,7 @@ class Volumes:
         if not policy.disk or not daemon.facts.may_have_quota:
             return False
         if daemon.quota is None:
-            name, labels = self.temporary_name(), {LABEL: self._key}
+            name, labels = _name(self._key, secrets.token_hex(4)), {LABEL: self._key}
             try:
                 daemon.api.create_volume(name, driver_opts={"size": "1048576"}, labels=labels)
             except APIError:
@@ -176,15 +325,13 @@ class Volumes:
 
     def _read_note(self) -> Mapping[str, Any]:
         try:
-            return dict(json.loads(self._note.read_bytes()))
-        except FileNotFoundError:
-            return {}
-        except (OSError, TypeError, ValueError):
+            return formats.read(self._note, _NOTE_VERSION, dict) or {}
+        except (OSError, formats.DamagedFormat):
             return {"layout": None}
 
-    def _write_note(self, note: Mapping[str, Any]) -> None:
+    def _write_note(self, **note: object) -> None:
         try:
-            atomic.write(self._note, json.dumps(note).encode())
+            formats.write(self._note, _NOTE_VERSION, note, durable=False)
         except OSError as error:
             raise EngineError(f"Can't write {self._note}: {error.strerror}.") from None
 
@@ -202,7 +349,10 @@ def declared_paths(policy: SandboxPolicy, account: ImageAccount) -> list[str]:
 
 def measure(daemon: Daemon, storages: Sequence[Storage]) -> dict[str, int]:
     # From API 1.52 on, only a verbose reply lists each volume under VolumeUsage.
-    query = {"type": "volume", "verbose": 1 if daemon.api.speaks("1.52") else None}
+    query = {
+        "type": "volume",
+        "verbose": 1 if version_gte(daemon.api.api_version, "1.52") else None,
+    }
     # Docker 20.10 makes one report at a time, and Podman 4's fails if any container ends meanwhile.
     usage = daemon.call_until_free("GET", "/system/df", _MEASURE_SECONDS, params=query).json()
     summary = usage.get("VolumeUsage") or usage.get("VolumesUsage") or {}
