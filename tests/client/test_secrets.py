@@ -25,7 +25,7 @@ HELD = "nb-sandbox-API_KEY-placeholder"
 SDK_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY")
 
 SEARCH = r"""
-import contextlib, glob, os, re
+import contextlib, glob, os, re, sys
 def search():
     found = {"env": set(), "files": set(), "memory": set()}
     def look(kind, data):
@@ -35,7 +35,9 @@ def search():
             look("env", file.read())
     look("env", repr(dict(os.environ)).encode())
     for top in "/workspace", os.environ["HOME"], "/tmp", "/run", "/dev/shm":
-        for folder, _, names in os.walk(top):
+        for folder, below, names in os.walk(top):
+            if folder == sys.prefix:  # The kernel's packages, which are large and read-only.
+                below.clear()
             for path in filter(os.path.isfile, (os.path.join(folder, name) for name in names)):
                 with contextlib.suppress(OSError), open(path, "rb") as file:
                     look("files", file.read())
