@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from nb_sandbox.api.parts import LIVE_SETTINGS
 from nb_sandbox.config.policy import SETTINGS
-from nb_sandbox.runtime.lifecycle import LIVE_SETTINGS
 
 PAGE = Path(__file__).parents[1] / "docs/settings.md"
 HEAD = """\

@@ -7,7 +7,8 @@ from functools import partial
 import nbformat
 
 from nb_sandbox.storage.known_notebooks import KnownNotebooks, NotebookEntry
-from nb_sandbox.storage.store import SandboxRecord, Store
+from nb_sandbox.storage.record import Identity
+from nb_sandbox.storage.store import Store
 from tests.support.server import UNUSED, Server
 
 from ..bench import Bench
@@ -28,7 +29,7 @@ def fill(server: Server, count: int, numbers: Iterator[int]) -> list[str]:
     for number, name in enumerate(names):
         path, store = str(server.folder / name), Store(state / "sandboxes" / str(number))
         store.folder.mkdir(parents=True)
-        store._write(SandboxRecord(path, str(number), "bubblewrap", {}))
+        store._write_identity(Identity(path, str(number), "bubblewrap", {}))
         KnownNotebooks(state).keep(path, NotebookEntry(SANDBOXED))
     return names
 

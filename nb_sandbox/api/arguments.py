@@ -57,6 +57,15 @@ def path(value: StrPath) -> str:
     return text
 
 
+def package(value: object) -> str:
+    """Text is an argument for pip, and a path is always a path."""
+    if not isinstance(value, str | os.PathLike):
+        hint = " Unpack a list: install(*names)." if isinstance(value, list | tuple) else ""
+        raise TypeError(f"install takes text or paths, not a {type(value).__name__}.{hint}")
+    word = path(value).strip()
+    return word if isinstance(value, str) else os.path.abspath(word)
+
+
 def timeout(policy: SandboxPolicy, seconds: float | str | None) -> float:
     try:
         return policy.timeout if seconds is None else parsing.duration(seconds)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import AsyncIterator, Awaitable, Callable, Generator
+from collections.abc import AsyncIterator, Callable, Generator
 from typing import Any
 
 from ..client.references import Reference
+from .bridge import in_thread
 from .proxy import Guarded, Proxy, check_public
 
-Runner = Callable[[Callable[[], Any]], Awaitable[Any]]
-"""Does blocking work off the event loop."""
 Step = Callable[[Any], Any]
 
 _END = object()
@@ -23,16 +22,13 @@ class AsyncProxy(Guarded):
     ``async for item in model``.
     """
 
-    __slots__ = ("_nb_path", "_nb_proxy", "_nb_run", "_nb_steps")
+    __slots__ = ("_nb_path", "_nb_proxy", "_nb_steps")
     _nb_proxy: Proxy
-    _nb_run: Runner
     _nb_steps: tuple[Step, ...]
     _nb_path: str
 
-    def __init__(
-        self, proxy: Proxy, run: Runner, steps: tuple[Step, ...] = (), path: str = ""
-    ) -> None:
-        for name, value in zip(self.__slots__, (path, proxy, run, steps), strict=True):
+    def __init__(self, proxy: Proxy, steps: tuple[Step, ...] = (), path: str = "") -> None:
+        for name, value in zip(self.__slots__, (path, proxy, steps), strict=True):
             object.__setattr__(self, name, value)
 
     def _nb_reference(self) -> Reference:
@@ -42,7 +38,7 @@ class AsyncProxy(Guarded):
 
     def _nb_then(self, step: Step, text: str) -> AsyncProxy:
         steps = (*self._nb_steps, step)
-        return AsyncProxy(self._nb_proxy, self._nb_run, steps, self._nb_path + text)
+        return AsyncProxy(self._nb_proxy, steps, self._nb_path + text)
 
     async def _nb_resolve(self, *last: Step) -> Any:
         def follow() -> Any:
@@ -51,8 +47,8 @@ class AsyncProxy(Guarded):
                 value = step(value)
             return value
 
-        value = await self._nb_run(follow)
-        return AsyncProxy(value, self._nb_run) if isinstance(value, Proxy) else value
+        value = await in_thread(follow)
+        return AsyncProxy(value) if isinstance(value, Proxy) else value
 
     def __await__(self) -> Generator[Any, None, Any]:
         return self._nb_resolve().__await__()

@@ -1,30 +1,27 @@
-"""``AsyncSandbox``: ``Sandbox`` with ``await``."""
+"""``AsyncSandbox`` and ``AsyncJob``: ``Sandbox`` and ``Job`` with ``await``."""
 
 from __future__ import annotations
 
 import functools
 import inspect
-import threading
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
+from ..client.call import answer_is_unwanted
 from ..config.policy import SandboxPolicy
 from ..system.cancellation import Cancelled
 from .arguments import StrPath
-from .async_job import AsyncJob
 from .async_proxy import AsyncProxy
-from .bridge import in_thread, on_loop, waiting_thread
-from .registry import all_sandboxes
+from .bridge import in_thread, on_loop
+from .jobs import Job
 from .sandbox import Function, Sandbox
 
 if TYPE_CHECKING:
     from ..agents.tools import Tools
-    from ..checkpoints.prepared import Checkpoint
+    from ..checkpoints.handles import Checkpoint
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-_NEED_PYTHON = ("run", "undo", "put", "get", "proxy", "save", "load", "fork")
 
 
 def _awaitable(
@@ -33,9 +30,6 @@ def _awaitable(
     @functools.wraps(method)
     async def call(self: AsyncSandbox, /, *args: Any, **options: Any) -> T:
         box = self._box
-        # Sandbox knows a call from within a callback by its thread, but each here has a new one.
-        if method.__name__ in _NEED_PYTHON and (thread := waiting_thread()):
-            box.internal.refuse_reentry(thread)
         for name, callback in options.items():
             if name.startswith("on_") and callback is not None:
                 options[name] = functools.partial(_call_back, name, callback)
@@ -44,16 +38,10 @@ def _awaitable(
     return call
 
 
-def _answer_is_unwanted() -> bool:
-    """Whether the cell for which this thread awaits a tool or input has been stopped."""
-    thread = threading.current_thread()
-    return not any(box.internal.wants_answer_from(thread) for box in all_sandboxes())
-
-
 def _call_back(name: str, callback: Callable[..., object], *args: object) -> object:
     asks = name == "on_input"
     try:
-        return on_loop(lambda: callback(*args), lambda: asks and _answer_is_unwanted())
+        return on_loop(lambda: callback(*args), lambda: asks and answer_is_unwanted())
     except Cancelled:
         # Raising would end the call before its code has stopped.
         if asks:
@@ -153,13 +141,7 @@ class AsyncSandbox:
 
     async def proxy(self, name: str | None = None) -> Any:
         """Return a proxy whose attributes, items and calls are awaited: ``await model.fit(X)``."""
-
-        async def run(work: Callable[[], T]) -> T:
-            if thread := waiting_thread():
-                self._box.internal.refuse_reentry(thread)
-            return await in_thread(work)
-
-        return AsyncProxy(await self._proxy(name), run)
+        return AsyncProxy(await self._proxy(name))
 
     def tools(self, **options: Any) -> Tools:
         """This sandbox as JSON-schema tools for a language model. Use ``await tools.acall``."""
@@ -177,14 +159,64 @@ class AsyncSandbox:
         @functools.wraps(function)
         def call(*args: object, **kwargs: object) -> object:
             if inspect.iscoroutinefunction(function):
-                return on_loop(lambda: function(*args, **kwargs), _answer_is_unwanted)
+                return on_loop(lambda: function(*args, **kwargs), answer_is_unwanted)
             result = function(*args, **kwargs)
             if not inspect.isawaitable(result):
                 return result
-            return on_loop(lambda: result, _answer_is_unwanted)
+            return on_loop(lambda: result, answer_is_unwanted)
 
         self._box.expose(call, name or getattr(function, "__name__", "<nameless>"))
         return function
+
+
+class AsyncJob:
+    """Every method is awaited. Cancelling a wait leaves the job running."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    def __repr__(self) -> str:
+        return repr(self._job).replace("Job", "AsyncJob", 1)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, AsyncJob) and self._job == other._job
+
+    def __hash__(self) -> int:
+        return hash(self._job)
+
+    @property
+    def number(self) -> int:
+        return self._job.number
+
+    @property
+    def command(self) -> str:
+        return self._job.command
+
+    @property
+    def returncode(self) -> int | None:
+        return self._job.returncode
+
+    @property
+    def state(self) -> str:
+        return self._job.state
+
+    async def read(self) -> str:
+        return self._job.read()
+
+    async def send(self, text: str | bytes = "", *, eof: bool = False) -> None:
+        self._job.send(text, eof=eof)
+
+    async def wait_for(
+        self, text: str | None = None, port: int | None = None, timeout: float | str | None = None
+    ) -> AsyncJob:
+        await in_thread(lambda: self._job.wait_for(text, port, timeout))
+        return self
+
+    async def wait(self, timeout: float | str | None = None) -> int:
+        return await in_thread(lambda: self._job.wait(timeout))
+
+    async def kill(self) -> None:
+        await in_thread(self._job.kill)
 
 
 def as_async(box: Sandbox) -> AsyncSandbox:

@@ -10,10 +10,10 @@ import sys
 import threading
 from collections.abc import Callable
 from contextvars import ContextVar, copy_context
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ..client.call import STOP_TIMEOUT
+from ..runtime.gate import lending_turns
 from ..system.cancellation import Cancelled, Scope, check_cancelled, on_cancel
 
 T = TypeVar("T")
@@ -22,14 +22,8 @@ CANCEL_TIMEOUT = STOP_TIMEOUT + 2
 """By then cancelled code has certainly ended. What goes on is the host's own work, like a build."""
 
 
-@dataclass
-class _Waiter:
-    thread: threading.Thread | None
-
-
 _loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("nb_sandbox_loop")
 """The loop that waits for this thread."""
-_waiter: ContextVar[_Waiter] = ContextVar("nb_sandbox_waiter")
 
 
 async def in_thread(work: Callable[[], T]) -> T:
@@ -78,7 +72,7 @@ def on_loop(work: Callable[[], Any], give_up: Callable[[], bool] = lambda: False
     It is cancelled with the thread's scope, or once ``give_up()``, and then raises ``Cancelled``.
     """
     check_cancelled()
-    loop, waiter = _loop.get(None), _Waiter(threading.current_thread())
+    loop = _loop.get(None)
     if loop is None:
         raise RuntimeError("An async function can serve only a call that is awaited.")
 
@@ -87,12 +81,9 @@ def on_loop(work: Callable[[], Any], give_up: Callable[[], bool] = lambda: False
 
     async def run() -> Any:
         _loop.set(None)
-        _waiter.set(waiter)
-        try:
+        with lending_turns():
             result = work()
             return await result if inspect.isawaitable(result) else result
-        finally:
-            waiter.thread = None
 
     def begin() -> None:
         tasks.append(loop.create_task(run()))
@@ -111,9 +102,3 @@ def on_loop(work: Callable[[], Any], give_up: Callable[[], bool] = lambda: False
     if not ended.is_set() or tasks[0].cancelled():
         raise Cancelled
     return tasks[0].result()
-
-
-def waiting_thread() -> threading.Thread | None:
-    """The thread that is waiting in ``on_loop`` for the present task."""
-    waiter = _waiter.get(None)
-    return waiter.thread if waiter else None

@@ -12,7 +12,7 @@ from typing import Any
 from ..errors import EngineError, SandboxDeadError
 from ..system import waiting
 from ..system.cancellation import Cancelled, Scope, check_cancelled, on_cancel
-from .sandbox import Sandbox
+from .sandbox import Sandbox, parts_of
 
 RETRY_DELAYS = (0.25, 1.0)
 """Seconds before each further try at a start, when no other item is running."""
@@ -109,7 +109,7 @@ class Fanout:
                 self._stop(error)
             raise
         finally:
-            box.internal.stop_quietly()
+            parts_of(box).stop_quietly()
             with self._changed:
                 self._running -= 1
                 self._ended += 1

@@ -6,53 +6,43 @@ behind them.
 
 from __future__ import annotations
 
-import threading
 import time
 from collections.abc import Callable, Collection, Iterable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from ..checkpoints.prepared import keep_those_held
-from ..client import counts, explanations, files, variables
+from ..checkpoints.handles import Checkpoint
+from ..client import cells, explanations, files, variables
 from ..client.files import OnProgress
-from ..client.masks import Masks
 from ..client.network import Visit
-from ..config import environment
 from ..config.policy import SandboxPolicy
 from ..engines.choice import Setback, named
-from ..errors import PolicyError, SandboxError
+from ..errors import SandboxError
 from ..notices import Notice
 from ..project.changes import Applied
 from ..protocol import messages
 from ..protocol.job_messages import KEPT_OUTPUT
 from ..protocol.messages import Folder, FolderEntry
-from ..protocol.text import MASK
 from ..protocol.widget_messages import NoSuchWidget, WidgetEvent
 from ..protocol.worker_messages import Completions, Finished, Variable, VariableList
 from ..results import OnOutput, Result
 from ..runtime.front_end import FrontEnd
-from ..runtime.history import History, HistoryEntry
-from ..runtime.lifecycle import Lifecycle, State, stop_quietly
-from ..storage.checkpoint_file import Checkpoint
+from ..runtime.lifecycle import NotRunning, ShownState
+from ..storage.record import CallRecord
 from ..system.cancellation import Scope
 from ..system.events import Subscriber
-from .jobs import Jobs
-from .reconfigure import Reconfigured, reconfigure
+from .parts import Parts, Reconfigured
 from .status import Running
 
 __all__ = [
     "Checkpoint",
     "Folder",
     "FolderEntry",
-    "HistoryEntry",
     "InternalApi",
     "OnProgress",
     "Variable",
     "Visit",
 ]
-
-RECOGNISABLE = 12
-"""The start of a secret is masked too, from so many characters."""
 
 
 class WidgetIsGone(SandboxError):
@@ -62,12 +52,9 @@ class WidgetIsGone(SandboxError):
 class InternalApi:
     """Any thread may call any of it. Only what says so starts a container."""
 
-    def __init__(
-        self, life: Lifecycle, history: History, tools: dict[str, Callable[..., object]], jobs: Jobs
-    ) -> None:
-        self._life, self._history, self._tools = life, history, tools
-        self._jobs = jobs
-        self._masks: Masks | None = None
+    def __init__(self, parts: Parts) -> None:
+        self._parts, self._life = parts, parts.runtime
+        self._history, self._tools, self._jobs = parts.runtime.history, parts.tools, parts.jobs
 
     # What the host knows without asking the sandbox
 
@@ -76,8 +63,8 @@ class InternalApi:
         return self._life.front_end
 
     @property
-    def state(self) -> State:
-        return self._life.state()
+    def state(self) -> ShownState:
+        return self._life.state
 
     @property
     def is_running(self) -> bool:
@@ -85,8 +72,7 @@ class InternalApi:
 
     @property
     def worker_is_busy(self) -> bool:
-        client = self._life.running()
-        return bool(client and client.worker_is_busy)
+        return self._life.gate.worker_is_busy
 
     @property
     def engine_name(self) -> str:
@@ -101,7 +87,7 @@ class InternalApi:
     @property
     def passed_over(self) -> list[Setback]:
         """The engines on which ``auto`` could not start this sandbox, with the reasons."""
-        return self._life.setbacks
+        return self._life.passed_over
 
     @property
     def state_folder(self) -> Path:
@@ -109,7 +95,7 @@ class InternalApi:
 
     def stored_engine(self) -> str | None:
         """Return the engine that holds this sandbox's files, or None if it has none."""
-        record = self._life.store.record()
+        record = self._life.store.identity()
         return record.engine if record else None
 
     def describe_engine(self) -> str:
@@ -120,7 +106,7 @@ class InternalApi:
         """Hear of each change, as ``Events`` describes. Returns the function that ends that."""
         return self._life.events.subscribe(subscriber)
 
-    def history(self) -> list[HistoryEntry]:
+    def history(self) -> list[CallRecord]:
         return self._history.entries()
 
     def record_file_call(self, command: str, *, success: bool, elapsed: float) -> None:
@@ -131,11 +117,11 @@ class InternalApi:
             command=command,
             elapsed=elapsed,
         )
-        self._history.add("file", result)
+        self._history.add("file", self._life.masks().mask(command), result)
 
     def why_left_out(self, path: str) -> str:
         """Say why the sandbox lacks this path of its project, such as "hidden". Else nothing."""
-        return self._life.project.why_left_out(path)
+        return self._parts.project.why_left_out(path)
 
     def traffic(self) -> list[Visit]:
         client = self._life.running()
@@ -156,23 +142,8 @@ class InternalApi:
 
         With ``cut_short``, the text may end within a value. A stopped sandbox has masks too.
         """
-        masks = self._current_masks().copy()
-        text = masks.mask(text)
-        for form in masks.forms if cut_short else ():
-            at = text.find(form[:RECOGNISABLE])
-            while at >= 0 and not form.startswith(text[at:]):
-                at = text.find(form[:RECOGNISABLE], at + 1)
-            if at >= 0:
-                text = text[:at] + MASK
-        return text, sorted(masks.used)
-
-    def _current_masks(self) -> Masks:
-        if client := self._life.running():
-            self._masks = client.masks
-        elif self._masks is None:
-            with suppress(PolicyError):
-                self._masks = Masks(environment.gather(self._life.policy).secrets)
-        return self._masks or Masks()
+        masks = self._life.masks()
+        return masks.mask_cut_short(text) if cut_short else masks.mask(text), sorted(masks.used)
 
     # Running calls
 
@@ -190,16 +161,6 @@ class InternalApi:
         for call in calls:
             call.stop("interrupted")
         return bool(calls)
-
-    def refuse_reentry(self, thread: threading.Thread) -> None:
-        """Raise if the sandbox's Python is waiting for a callback that runs on this thread."""
-        if client := self._life.running():
-            client.refuse_reentry(thread)
-
-    def wants_answer_from(self, thread: threading.Thread) -> bool:
-        """Whether a cell that this thread runs is still waiting for its callback or tool."""
-        client = self._life.running()
-        return bool(client and client.wants_answer_from(thread))
 
     # Jobs
 
@@ -227,26 +188,26 @@ class InternalApi:
     # Requests. Each starts the sandbox unless it is running, but for ``variables``.
 
     def list_folder(self, path: str) -> Folder:
-        return files.list_folder(self._life.prepare(), path)
+        with self._life.client() as client:
+            return files.list_folder(client, path)
 
     def read_up_to(self, path: str, limit: int) -> bytes:
-        """Like ``read_file``, but raises ``EFBIG`` as soon as a file is known to pass ``limit``."""
-        return files.read(self._life.prepare(), path, limit)
+        with self._life.client() as client:
+            return files.read(client, path, limit)
 
     def download(
         self, remote: str, local: str, overwrite: bool, on_progress: OnProgress | None
     ) -> tuple[Path, list[Notice]]:
-        """Like ``Sandbox.download``, but returns its warnings for the caller to show."""
-        return files.download(self._life.prepare(), remote, local, overwrite, on_progress)
+        with self._life.client() as client:
+            return files.download(client, remote, local, overwrite, on_progress)
 
     def write_stream(self, path: str, pieces: Iterable[bytes]) -> None:
-        """Like ``write_file``, for a file that is too large to hold."""
-        self._life.prepare().request(messages.WriteFile(path=path), messages.Done, send=pieces)
+        with self._life.client() as client:
+            client.request(messages.WriteFile(path=path), messages.Done, send=pieces)
 
     def apply(self, paths: list[str], overwrite: bool) -> Applied:
-        """Like ``Sandbox.apply``, but leaves its warnings for the caller to show."""
-        client = self._life.ensure()
-        return self._life.project.apply(client, paths, overwrite)
+        with self._life.client(refresh=False) as client:
+            return self._parts.project.apply(client, paths, overwrite)
 
     def variables(self) -> list[Variable]:
         return list(self.variable_list().variables)
@@ -258,14 +219,21 @@ class InternalApi:
             return VariableList(variables=())
         if not client.request(messages.GetUsage(), messages.Usage).has_worker:
             return VariableList(variables=())
+
+        def summarize() -> VariableList:
+            with self._life.worker(start=False, refresh=False) as client:
+                return variables.summarize(client)
+
         # In a scope of its own: to interrupt the worker is riskier than to let it finish.
-        return Scope().run(lambda: variables.summarize(client))
+        return Scope().run(summarize)
 
     def complete(self, code: str, cursor: int) -> Completions:
-        return variables.complete(self._life.ensure(), code, cursor)
+        with self._life.worker(refresh=False) as client:
+            return variables.complete(client, code, cursor)
 
     def inspect(self, code: str, cursor: int, detail: int) -> str:
-        return variables.inspect(self._life.ensure(), code, cursor, detail)
+        with self._life.worker(refresh=False) as client:
+            return variables.inspect(client, code, cursor, detail)
 
     def python_path(self) -> str:
         """Return the interpreter that runs cells, whatever the session's PATH has become."""
@@ -273,40 +241,40 @@ class InternalApi:
 
     def run_quietly(self, code: str, timeout: float) -> Result:
         """Run Python of our own. It is in no history, and its notices go to the next result."""
-        result = self._life.ensure().run_cell(code, timeout, is_the_users=False)
+        with self._life.worker(refresh=False) as client:
+            result = client.run_cell(code, timeout, is_the_users=False)
         self._life.backlog.put_back(result)
         return result
 
     def run_script(self, code: str, words: list[str], stdin: bytes, timeout: float) -> Result:
         """Like ``run_quietly``, in a process of its own that leaves the variables alone."""
-        client = self._life.ensure()
-        request = messages.RunProgram(argv=[client.python_path, "-c", code, *words], cwd="/")
-        result = client.run_process(request, "", timeout, [stdin])
+        with self._life.client(refresh=False) as client:
+            request = messages.RunProgram(argv=[client.python_path, "-c", code, *words], cwd="/")
+            result = client.run_process(request, "", timeout, [stdin])
         self._life.backlog.put_back(result)
         return result
 
     def counted(self, count: int) -> AbstractContextManager[None]:
         """The cell that this thread runs in the block has this number in its notebook."""
-        return counts.counted(count)
+        return cells.counted(count)
 
     def widget_event(self, event: WidgetEvent, on_output: OnOutput | None) -> Result:
         """Run a widget's callbacks, or raise ``WidgetIsGone``. It starts no container."""
-        client = self._life.running()
-        if client is None:
-            raise WidgetIsGone
-        result, reply = client.call_worker(
-            event,
-            [Finished, NoSuchWidget],
-            changes_variables=bool(event.widget),
-            command="(a widget's callback)" if event.widget else "",
-            on_output=on_output,
-            tools=dict(self._tools),
-        )
+        try:
+            with self._life.worker(start=False, refresh=False) as client:
+                result, reply = client.call_worker(
+                    event,
+                    [Finished, NoSuchWidget],
+                    changes_variables=bool(event.widget),
+                    command="(a widget's callback)" if event.widget else "",
+                    on_output=on_output,
+                    tools=dict(self._tools),
+                )
+        except NotRunning:
+            raise WidgetIsGone from None
         self._life.backlog.put_back(result, notices=on_output is None)
         if isinstance(reply, NoSuchWidget):
             raise WidgetIsGone
-        if event.widget:
-            self._life.keep_snapshot()
         return result
 
     def one_cell(self, code: str) -> AbstractContextManager[None]:
@@ -322,11 +290,11 @@ class InternalApi:
 
     def reconfigure(self, policy: SandboxPolicy) -> Reconfigured:
         """Like ``Sandbox.configure``, but a restart carries the variables over."""
-        return reconfigure(self._life, policy)
+        return self._parts.configure(lambda now: policy)
 
     def open_for_review(self) -> None:
         """Before the start: keep out of the project what its last user's settings kept out."""
-        self._life.as_recorded = True
+        self._parts.project.as_recorded = True
 
     def withdraw_tool(self, name: str) -> None:
         """Undo ``expose``."""
@@ -334,8 +302,7 @@ class InternalApi:
 
     def stop_quietly(self) -> None:
         """Stop, and log a failure in place of raising it."""
-        keep_those_held(self._life)
-        stop_quietly(self._life)
+        self._parts.stop_quietly()
 
     def kill_container(self) -> None:
         """End the container as an accident would, for the engines' conformance suite."""

@@ -18,7 +18,7 @@ from ..notices import Notice
 from ..protocol import job_messages
 from ..protocol.job_messages import KEPT_OUTPUT, MAX_JOBS, StartJob
 from ..protocol.text import one_line
-from ..runtime.lifecycle import Lifecycle
+from ..runtime.lifecycle import Runtime
 from ..system.cancellation import Scope
 from . import arguments
 
@@ -47,8 +47,8 @@ class Job:
     Any thread may use it. Its output comes from untrusted code.
     """
 
-    def __init__(self, entry: JobEntry, life: Lifecycle, owner: object) -> None:
-        self._entry, self._stream, self._life = entry, entry.stream, life
+    def __init__(self, entry: JobEntry, runtime: Runtime, owner: object) -> None:
+        self._entry, self._stream, self._runtime = entry, entry.stream, runtime
         self._owner = owner
         """The sandbox, which would be stopped if it were collected."""
 
@@ -155,7 +155,7 @@ class Job:
         self._stream.kill()
 
     def _seconds(self, timeout: float | str | None) -> float:
-        return arguments.timeout(self._life.policy, timeout) or math.inf
+        return arguments.timeout(self._runtime.policy, timeout) or math.inf
 
     def _is_listening(self, port: int) -> bool:
         if self._stream.is_over:
@@ -179,16 +179,16 @@ class Job:
 class Jobs:
     """Numbers a sandbox's jobs, and keeps them past a restart. Any thread may call any method."""
 
-    def __init__(self, life: Lifecycle) -> None:
-        self._life = life
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
         self._entries: dict[int, JobEntry] = {}
         self._numbers = itertools.count(1)
         self._adding, self._asking = threading.Lock(), threading.Lock()
 
     def start(self, request: StartJob, command: str) -> JobEntry:
-        client = self._life.prepare()
-        stream = self._open(client, request)
-        stream.wait_for_start()
+        with self._runtime.client() as client:
+            stream = self._open(client, request)
+            stream.wait_for_start()
         command = client.masks.copy().mask(command)
         return self._add(command, stream, has_terminal=request.terminal, takes_input=True)
 
@@ -220,11 +220,11 @@ class Jobs:
 
     def after_call(self) -> list[Notice]:
         """Take over what the call left running, and tell once of each such job's output."""
-        if not (self._entries or self._life.backlog.has_left_jobs):
+        if not (self._entries or self._runtime.backlog.has_left_jobs):
             return []
         for entry in self.known():
             entry.has_written |= entry.stream.size > 0
-        if self._life.backlog.has_left_jobs:
+        if self._runtime.backlog.has_left_jobs:
             self._follow_left()
         untold = [each for each in self.known() if each.needs_notice and each.has_written]
         for entry in untold:
@@ -232,12 +232,12 @@ class Jobs:
         return [explanations.job_output(e.number) for e in untold if not e.stream.was_looked_at]
 
     def _follow_left(self) -> None:
-        client = self._life.running()
+        client = self._runtime.running()
         if client is None:
             return
         request = job_messages.ListLeftJobs()
         with self._asking, contextlib.suppress(SandboxDeadError):
-            self._life.backlog.has_left_jobs = False
+            self._runtime.backlog.has_left_jobs = False
             # In a scope of its own, as the call before it may have been cancelled.
             left = Scope().run(lambda: client.request(request, job_messages.LeftJobs))
             room = MAX_JOBS - sum(not each.stream.is_over for each in self.known())
@@ -248,7 +248,7 @@ class Jobs:
                 Scope().run(stream.wait_for_start)
 
     def _open(self, client: Client, request: StartJob | job_messages.FollowJob) -> JobStream:
-        events = self._life.events
+        events = self._runtime.events
         return JobStream(client, request, lambda: events.publish("jobs"))
 
     def _add(self, command: str, stream: JobStream, **flags: bool) -> JobEntry:
@@ -258,7 +258,7 @@ class Jobs:
             for each in ended[:-MAX_ENDED]:
                 del self._entries[each.number]
             self._entries[entry.number] = entry
-        self._life.events.publish("jobs")
+        self._runtime.events.publish("jobs")
         return entry
 
 

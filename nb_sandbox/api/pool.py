@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
-from ..checkpoints.prepared import Checkpoint, source_of
+from ..checkpoints.handles import Checkpoint, source_of
 from ..client.call import WORKER_START_TIMEOUT
 from ..config.policy import SandboxPolicy, policy_from
 from ..errors import EngineError, PolicyError
@@ -16,7 +16,7 @@ from ..notices import Notice
 from ..system import waiting
 from ..system.cancellation import Scope, check_cancelled, on_cancel
 from .fanout import Fanout
-from .sandbox import Sandbox
+from .sandbox import Sandbox, parts_of
 
 if TYPE_CHECKING:
     from .asynchronous import AsyncSandbox
@@ -95,7 +95,7 @@ class SandboxPool:
     def ready(self) -> int:
         """How many sandboxes ``get`` can give with no wait."""
         with self._changed:
-            return sum(box.internal.is_running for box in self._warm)
+            return sum(bool(parts_of(box).runtime.running()) for box in self._warm)
 
     def get(self) -> Sandbox:
         """A sandbox that nobody has used. Stop it when done: ``with pool.get() as box``.
@@ -112,7 +112,7 @@ class SandboxPool:
                     # One that has died is dropped, and the collector clears up after it.
                     box = self._warm.popleft()
                     self._fill()
-                    if box.internal.is_running:
+                    if parts_of(box).runtime.running():
                         self._given.add(box)
                         return box
                 elif self._failure and not self._starting:
@@ -185,7 +185,7 @@ class SandboxPool:
             self._warm.clear()
             self._changed.notify_all()
         self._starts.cancel()
-        stops = [threading.Thread(target=box.internal.stop_quietly) for box in boxes]
+        stops = [threading.Thread(target=parts_of(box).stop_quietly) for box in boxes]
         for thread in stops:
             thread.start()
         for thread in stops:
@@ -217,7 +217,7 @@ class SandboxPool:
                 self._starting -= 1
                 self._changed.notify_all()
                 return
-        box.internal.stop_quietly()
+        parts_of(box).stop_quietly()
         with self._changed:
             self._failure = failure
             self._starting -= 1
@@ -235,8 +235,10 @@ class SandboxPool:
             for name, reason in box.load(checkpoint).skipped.items():
                 if name not in checkpoint.skipped:
                     text = f"The pool's sandbox has no {name}: {reason}"
-                    box.internal.warn(Notice("variable_skipped", text))
+                    parts_of(box).runtime.warn(Notice("variable_skipped", text))
         if self._policy.allow_commands is None:
-            result = box.internal.run_quietly(_FIRST_CELL, WORKER_START_TIMEOUT)
+            with parts_of(box).runtime.worker(refresh=False) as client:
+                result = client.run_cell(_FIRST_CELL, WORKER_START_TIMEOUT, is_the_users=False)
+                client.backlog.put_back(result)
             if result.status not in ("ok", "error"):
                 raise EngineError(" ".join(["A sandbox's Python did not start.", *result.notices]))

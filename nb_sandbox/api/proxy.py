@@ -112,8 +112,8 @@ class Proxy(Guarded):
 
     def __dir__(self) -> list[str]:
         """For Tab, which must neither wait for a running cell, nor print, nor fail."""
-        client = self._nb_remote.life.running()
-        if not client or client.worker_is_busy:
+        runtime = self._nb_remote.runtime
+        if not runtime.running() or runtime.gate.worker_is_busy:
             return []
         try:
             names = self._nb_use("dir", "dir({})", on_output=lambda _: None, timeout=LOOK_TIMEOUT)
@@ -172,7 +172,7 @@ class _Sized(_Array):
     def __len__(self) -> int:
         length = expect(self._nb_use("len", "len({})"), int)
         # list() and tuple() make room for so many items before they ask for the first.
-        limit = (self._nb_remote.life.policy.max_value or sys.maxsize) // _POINTER
+        limit = (self._nb_remote.runtime.policy.max_value or sys.maxsize) // _POINTER
         if not 0 <= length <= limit:
             raise TransferError(
                 f"The length of {self!r} is past {limit:,}, which max_value allows."

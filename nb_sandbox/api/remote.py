@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import threading
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,15 +14,15 @@ from ..client import references, variables
 from ..client.client import Client
 from ..client.conversation import HostFunctions
 from ..client.references import Ledger, Reference, Referrer
-from ..displays import plain
+from ..displays import TextFilter, plain
 from ..errors import RemoteError, TransferError
+from ..project.project import Project
 from ..protocol import values, wire
 from ..protocol import worker_messages as messages
 from ..protocol.proxy_messages import Exhausted, Gone, Kept, UseObject
-from ..results import OnOutput, Result
-from ..runtime.lifecycle import Lifecycle
+from ..results import OnOutput, Output, Result
+from ..runtime.lifecycle import Runtime
 from . import arguments
-from .printing import printing
 
 _REPLIES = (Kept, Gone, Exhausted, *variables.VALUE_REPLIES)
 _LOOKS = ("len", "str", "dir", "array", "display")
@@ -56,20 +56,20 @@ class Found:
 class Remote:
     """One sandbox's. It owns the ledger of the present container. Any thread may use it."""
 
-    def __init__(self, life: Lifecycle, tools: HostFunctions) -> None:
-        self.life, self._tools = life, tools
+    def __init__(self, runtime: Runtime, project: Project, tools: HostFunctions) -> None:
+        self.runtime, self._project, self._tools = runtime, project, tools
         self._ledgers: WeakKeyDictionary[Client, Ledger] = WeakKeyDictionary()
 
     def put(self, name: str, value: object) -> None:
         """Set a variable, in whose value a proxy stands for its object."""
-        client = self.life.prepare()
-        ledger = self._ledgers.get(client) or Ledger(self.life)
-        self.release(client)
-        variables.put(client, name, value, ledger.number_of)
+        with self.runtime.worker() as client:
+            ledger = self._ledgers.get(client) or Ledger(self.runtime)
+            self.release(client)
+            variables.put(client, name, value, ledger.number_of)
 
     def doubt(self) -> None:
         """After an undo, which brings back objects whose proxies have since been dropped."""
-        client = self.life.running()
+        client = self.runtime.running()
         if client and client in self._ledgers:
             self._ledgers[client].in_doubt = True
 
@@ -77,14 +77,14 @@ class Remote:
         """Free the objects of dropped proxies, before a cell that may need their memory."""
         ledger = self._ledgers.get(client)
         if ledger and (ledger.dropped or ledger.in_doubt):
-            client.refuse_reentry(threading.current_thread())
             request, replies = ledger.take_drops(), [messages.Finished]
             result, _ = client.call_worker(request, replies, changes_variables=True)
             client.backlog.put_back(result)
 
     def find(self, name: str | None) -> Found:
-        arguments.code(self.life.policy, "" if name is None else name, "proxy")
-        found = self._ask(self.life.prepare(), "find", "__main__" if name is None else name, [name])
+        arguments.code(self.runtime.policy, "" if name is None else name, "proxy")
+        with self.runtime.worker() as client:
+            found = self._ask(client, "find", "__main__" if name is None else name, [name])
         if not isinstance(found, Found):
             raise TransferError(
                 f"Can't make a proxy of {name!r}: the sandbox sent a value instead."
@@ -101,15 +101,15 @@ class Remote:
         timeout: float | None = None,
     ) -> Any:
         """Return data, a ``Found`` or ``EXHAUSTED``. It never starts a container."""
-        arguments.code(self.life.policy, "", "A proxy")
-        reference, client = target._nb_reference(), self.life.running()  # noqa: SLF001
+        arguments.code(self.runtime.policy, "", "A proxy")
+        reference, client = target._nb_reference(), self.runtime.running()  # noqa: SLF001
         if not client or reference.ledger is not self._ledgers.get(client):
             raise reference.stale()
-        client = self.life.prepare()
-        return self._ask(client, action, label, [target, *args], on_output, timeout)
+        with self.runtime.worker() as client:
+            return self._ask(client, action, label, [target, *args], on_output, timeout)
 
     def readable(self, text: str) -> str:
-        client = self.life.running()
+        client = self.runtime.running()
         if not client:
             raise references.stale("The proxy")
         return plain(client.masks.copy().mask(text))
@@ -124,7 +124,7 @@ class Remote:
         timeout: float | None = None,
     ) -> object:
         label = label if len(label) <= _MAX_LABEL else "..." + label[-_MAX_LABEL:]
-        ledger, looks = self._ledgers.setdefault(client, Ledger(self.life)), action in _LOOKS
+        ledger, looks = self._ledgers.setdefault(client, Ledger(self.runtime)), action in _LOOKS
         what = f"Can't get {label}" if action != "find" else f"Can't make a proxy of {label!r}"
         labels: dict[int, str] = {}
         try:
@@ -156,7 +156,6 @@ class Remote:
             if not (result.success or isinstance(reply, messages.Raised)):
                 reply = None
         finally:
-            self.life.keep_snapshot()
             if not isinstance(reply, Kept):
                 ledger.cancel(number)
             ledger.in_doubt |= reply is None or isinstance(reply, Gone | messages.ValueRefused)
@@ -179,23 +178,24 @@ class Remote:
     def _showing(self, on_output: OnOutput | None) -> Iterator[OnOutput]:
         """Notices are left for ``_conclude``, as those of a failure belong in its error."""
         with contextlib.ExitStack() as stack:
-            showing = self.life.front_end.showing or (lambda: printing(self.life.policy.max_output))
+            showing = self.runtime.front_end.showing or (
+                lambda: _printing(self.runtime.policy.max_output)
+            )
             show = on_output or stack.enter_context(showing())
             yield lambda output: output.kind == "notice" or show(output)
 
     def _conclude(self, client: Client, action: str, result: Result, reply: object) -> None:
-        life = self.life
-        notices = life.project.after_call(client, result) if life.running() is client else []
+        runtime = self.runtime
+        notices = self._project.after_call(client, result) if runtime.running() is client else []
         error = result.error if result.status == "error" else None
         built_ins = reply.built_ins if isinstance(reply, messages.Raised) else ()
         # The error of a missing attribute is often caught, so it can't be the one to tell.
         missing = error and action == "getattr" and "AttributeError" in built_ins
         is_told = not (result.success or missing)
-        client.backlog.put_back(result, notices=not (is_told or life.front_end.shows_notices))
-        if life.front_end.shows_notices and not is_told:
+        client.backlog.put_back(result, notices=not (is_told or runtime.front_end.shows_notices))
+        if runtime.front_end.shows_notices and not is_told:
             notices[:0] = result.notice_data
-        for notice in notices:
-            life.warn(notice)
+        runtime.warn(*notices)
         if error:
             kind = RemoteAttributeError if missing else RemoteError
             details = "\n".join([error.traceback, *(result.notices if is_told else ())])
@@ -203,3 +203,27 @@ class Remote:
             vars(raised)["_built_ins"] = built_ins
             raise raised
         result.check()
+
+
+@contextlib.contextmanager
+def _printing(limit: int) -> Iterator[OnOutput]:
+    """Where no front end shows output: print at most ``limit`` characters, unless that is 0."""
+    filters, total = {"stdout": TextFilter(), "stderr": TextFilter()}, 0
+
+    def show(output: Output) -> None:
+        nonlocal total
+        if output.kind in filters:
+            stream, text = getattr(sys, output.kind), filters[output.kind].feed(output.text)
+        else:
+            stream, text = sys.stdout, output.text and plain(output.text) + "\n"
+        shown = text[: max(limit - total, 0)] if limit else text
+        total += len(text)
+        if shown:
+            print(shown, end="", file=stream, flush=True)
+
+    try:
+        yield show
+    finally:
+        if 0 < limit < total:
+            left_out = f"{total - limit:,} characters of output were left out (max_output)"
+            print(f"\n[{left_out}.]", file=sys.stderr)

@@ -16,7 +16,7 @@ from ..engines import Protection
 from ..errors import SandboxDeadError
 from ..protocol.messages import GetUsage, Usage
 from ..protocol.text import MASK
-from ..runtime.lifecycle import Lifecycle, State
+from ..runtime.lifecycle import Runtime, ShownState
 from .undo import reach
 
 _SWITCH = {True: "on", False: "off", "auto": "auto"}
@@ -36,7 +36,7 @@ class Status:
     """Usage, cwd and env are the sandbox's own word. Printed, it is a short report."""
 
     name: str | None
-    state: State
+    state: ShownState
     policy: SandboxPolicy
     engine: str = ""
     container: str = ""
@@ -101,14 +101,14 @@ def port_url(host_port: int) -> str:
     return f"http://sandbox-{host_port}.localhost:{host_port}/"
 
 
-def status_of(life: Lifecycle) -> Status:
-    basics = Status(name=life.name, state="stopped", policy=life.policy, engine=life.engine_name)
-    if client := life.running():
+def status_of(runtime: Runtime) -> Status:
+    basics = Status(
+        name=runtime.name, state="stopped", policy=runtime.policy, engine=runtime.engine_name
+    )
+    if client := runtime.running():
         with contextlib.suppress(SandboxDeadError):
             return _with_usage(basics, client, client.request(GetUsage(), Usage))
-    state, client = life.state(), life.client
-    reason = str(client.connection.failure or "") if client and state == "dead" else ""
-    return replace(basics, state=state, reason=reason)
+    return replace(basics, state=runtime.state, reason=runtime.why_dead)
 
 
 def _with_usage(basics: Status, client: Client, usage: Usage) -> Status:

@@ -10,7 +10,7 @@ from ..config.parsing import show_size
 from ..errors import SandboxError
 from ..notices import ChangeSetting, Notice
 from ..protocol.messages import UndoReport
-from ..runtime.lifecycle import Lifecycle
+from ..runtime.lifecycle import NotRunning, Runtime
 
 _LIMITS = {
     "start": "no earlier cell has run since the sandbox started",
@@ -43,23 +43,21 @@ class Undone:
         return "\n".join([*lines, said, *self.notes])
 
 
-def undo(life: Lifecycle, count: int) -> Undone:
+def undo(runtime: Runtime, count: int) -> Undone:
     if isinstance(count, bool) or not isinstance(count, int) or count < 1:
         raise ValueError(f"undo takes a number of cells, 1 or more, not {count!r:.40}.")
-    client, wording = life.running(), life.front_end.wording
-    recover = life.policy.recover
-    if not (life.front_end.recover if recover == "auto" else recover):
+    wording = runtime.front_end.wording
+    if not runtime.recovers:
         text = "Can't undo, because recovery is off. Nothing was changed."
         advice = "Turn it on for later cells with {}."
         raise SandboxError(
             Notice("no_undo", text, ChangeSetting("recover", True), advice).worded(wording)
         )
-    if not client:
-        raise SandboxError("There is no cell to undo: the sandbox is not running.")
     try:
-        return _undo_on(client, count)
-    finally:
-        life.keep_snapshot()
+        with runtime.worker(start=False, refresh=False) as client:
+            return _undo_on(client, count)
+    except NotRunning:
+        raise SandboxError("There is no cell to undo: the sandbox is not running.") from None
 
 
 def _undo_on(client: Client, count: int) -> Undone:

@@ -5,37 +5,55 @@ from __future__ import annotations
 import contextlib
 import errno
 import os
-from collections.abc import Callable, Iterator
+import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from typing import Protocol
 
 from ..client.client import Client
 from ..errors import SandboxError, TransferError
-from ..project import dropped
 from ..protocol import messages
 from ..protocol.messages import Done
 from ..protocol.worker_messages import CRASHES, LoadVariables
 from ..results import Result
-from ..runtime import pending_load
-from ..runtime.lifecycle import Lifecycle
-from ..storage.checkpoint_file import TREES, Reader
+from ..runtime.lifecycle import Runtime
+from ..storage.checkpoint_file import TREES, CheckpointReader
+from ..storage.record import PendingLoad
+from ..storage.store import Store
 from ..system import interrupts, waiting
 
 _NOT_LOADED = "The checkpoint was not loaded"
+_SPARE = 16 << 10
 _GROWTH = 8
 """How many times the size of its pickle a variable may well take in memory."""
+
+
+class Baseline(Protocol):
+    """What the host knows of the sandbox's files, which is saved and replaced with them."""
+
+    def paused(self) -> contextlib.AbstractContextManager[None]: ...
+
+    def export_baseline(self) -> bytes | None: ...
+
+    def files_replaced(self, baseline: bytes | None) -> None: ...
 
 
 class NoRoomForBoth(TransferError):
     """The checkpoint's variables don't fit beside the present ones, but may in their place."""
 
 
-def load(life: Lifecycle, client: Client, reader: Reader, alone: bool = False) -> None:
-    """Adds the variables that could not be loaded to the manifest's ``skipped``."""
+def load(
+    runtime: Runtime,
+    project: Baseline,
+    client: Client,
+    reader: CheckpointReader,
+    alone: bool = False,
+) -> None:
+    """Needs the worker's turn. ``alone`` says that the present variables have been put away."""
     token, session = os.urandom(8).hex(), reader.member("session") or b""
     # One that only holds variables leaves the files, and so the project's baseline, as they are.
     trees = {member: root for member, root in TREES.items() if reader.has_stream(member)}
-    baseline = reader.member("project") if trees else life.project.export_baseline()
+    baseline = reader.member("project") if trees else project.export_baseline()
     outcome = _NOT_LOADED if alone else f"{_NOT_LOADED}, and nothing was changed"
 
     def commit() -> None:
@@ -44,21 +62,21 @@ def load(life: Lifecycle, client: Client, reader: Reader, alone: bool = False) -
             client.backlog.take_loss(lost_before=False, lost_now=True)
             if reader.manifest.variables:
                 client.backlog.variables_changed()
-            life.project.files_replaced(baseline)
-            life.keep_snapshot()
-            pending_load.forget(life.store)
+            project.files_replaced(baseline)
+            runtime.keep_session()
+            runtime.store.clear(PendingLoad)
         finally:
             _end(client)
 
-    with client.worker_to_itself(), life.project.paused():
+    with project.paused():
         try:
             client.request(messages.BeginLoad(), Done)
             for member, root in trees.items():
                 client.request(messages.StageTree(path=root), Done, send=reader.stream(member))
             client.request(messages.SwapState(token=token, size=len(session)), Done, send=[session])
-            failure = _load_variables(client, reader)
+            failure = load_variables(client, reader)
             if not failure:
-                pending_load.note(life.store, token, session, baseline)
+                _note(runtime.store, token, session, baseline)
         except BaseException as error:
             _to_the_end(lambda: _end(client))
             if isinstance(error, OSError):
@@ -69,46 +87,37 @@ def load(life: Lifecycle, client: Client, reader: Reader, alone: bool = False) -
         raise _explain_variables(client, reader, failure, outcome, alone)
 
 
-@contextlib.contextmanager
-def changes_kept(life: Lifecycle, client: Client) -> Iterator[None]:
-    """Warn of the project's unapplied changes that the block drops, and leave a copy of them.
+def load_variables(client: Client, reader: CheckpointReader) -> Result | None:
+    """The one way in which saved variables enter a worker. Returns how it failed, if it did.
 
-    Only in a notebook: a program that goes back to a checkpoint in a loop would fill the disk.
+    Those that could not be rebuilt are added to the manifest's ``skipped``.
     """
-    aside, root = None, client.policy.project
-    if root and life.front_end.keeps_dropped_work:
-        with contextlib.suppress(SandboxError, OSError):
-            changes = life.project.changes(client)
-            before = life.project.digests(client, changes)
-            aside = dropped.Aside(client, Path(root), changes)
-    try:
-        yield
-    finally:
-        # An interrupt may come after the load is committed, so the files tell what became of it.
-        if root and aside and (running := life.running()):
-            with contextlib.suppress(SandboxError, OSError):
-                after = life.project.digests(running, changes)
-                gone = [
-                    c for c in changes if c.path in before and before[c.path] != after.get(c.path)
-                ]
-                aside.keep_only(gone)
-                if gone:
-                    life.warn(dropped.notice(str(root), gone, aside.where()))
-
-
-def request_for(reader: Reader) -> LoadVariables:
-    skipped = reader.manifest.skipped
-    omit = [name for name, why in skipped.items() if why == CRASHES]
-    return LoadVariables(variables=[["", [reader.size_of("variables")]]], omit=omit)
-
-
-def _load_variables(client: Client, reader: Reader) -> Result | None:
-    if reader.manifest.variables:
-        outcome = client.load_into_new_worker(request_for(reader), reader.stream("variables"))
+    manifest = reader.manifest
+    if manifest.variables:
+        omit = [name for name, why in manifest.skipped.items() if why == CRASHES]
+        request = LoadVariables(variables=[["", [reader.size_of("variables")]]], omit=omit)
+        outcome = client.load_variables(request, reader.stream("variables"))
         if isinstance(outcome, Result):
             return outcome
-        reader.manifest.loaded(outcome)
+        manifest.loaded(outcome)
     return None
+
+
+def settle(runtime: Runtime, project: Baseline, client: Client) -> None:
+    """Finish, in a container that has just started, a load that the last one committed."""
+    if pending := runtime.store.read(PendingLoad):
+        if pending.token == client.committed_load:
+            project.files_replaced(pending.project.encode() or None)
+            runtime.replace_session(client, pending.session.encode(errors="surrogateescape"))
+        runtime.store.clear(PendingLoad)
+
+
+def _note(store: Store, token: str, session: bytes, baseline: bytes | None) -> None:
+    """A disk with no room to finish the load fails here, while the load can still be taken back."""
+    project = (baseline or b"").decode()
+    store.write(PendingLoad(token, session.decode(errors="surrogateescape"), project))
+    with tempfile.TemporaryFile(dir=store.folder) as room:
+        room.write(os.urandom((store.folder / PendingLoad.FILE).stat().st_size + _SPARE))
 
 
 def _end(client: Client) -> None:
@@ -135,24 +144,34 @@ def _explain_files(error: OSError) -> str:
 
 
 def _explain_variables(
-    client: Client, reader: Reader, result: Result, outcome: str, alone: bool
+    client: Client, reader: CheckpointReader, result: Result, outcome: str, alone: bool
 ) -> TransferError:
     if client.connection.failure is not None:
         gone = "" if alone else ", and the variables are gone"
         return TransferError(
             f"{_NOT_LOADED}. {client.connection.failure} The files are as they were{gone}."
         )
-    error = result.error
-    if result.status == "oom" or (error and error.name == "MemoryError"):
-        text = f"{outcome}: its variables need more memory than the sandbox has. Raise memory."
+    text = f"{outcome}: {cause_of(result)}"
+    if _lacked_memory(result) and not alone and client.backlog.has_variables:
         size, limit = reader.size_of("variables"), client.policy.memory
         used = client.request(messages.GetUsage(), messages.Usage).memory
-        may_fit = size < limit < used + size * _GROWTH and client.backlog.has_variables
-        return NoRoomForBoth(text) if may_fit and not alone else TransferError(text)
+        if size < limit < used + size * _GROWTH:
+            return NoRoomForBoth(text)
+    return TransferError(text)
+
+
+def cause_of(failure: Result) -> str:
+    if _lacked_memory(failure):
+        return "the variables need more memory than the sandbox has. Raise memory."
     causes = {
         "crashed": "Python crashed while it unpickled the variables.",
-        "timeout": "its variables took longer than the timeout. Raise timeout.",
+        "timeout": "the variables took longer than the timeout. Raise timeout.",
         "interrupted": "it was interrupted.",
     }
+    error = failure.error
     cause = f"{error.name}: {error.message[:500]}" if error else "Python was stopped."
-    return TransferError(f"{outcome}: {causes.get(result.status, cause)}")
+    return causes.get(failure.status, cause)
+
+
+def _lacked_memory(result: Result) -> bool:
+    return result.status == "oom" or bool(result.error and result.error.name == "MemoryError")

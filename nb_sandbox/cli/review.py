@@ -16,7 +16,8 @@ from ..control.cells.wording import FlagWording
 from ..errors import PolicyError, SandboxError
 from ..notices import ChangeOption, Fix, RunCommand
 from ..storage import inventory
-from ..storage.project_file import ProjectRecord
+from ..storage.record import ProjectRecord
+from ..storage.store import Store
 from . import stored
 
 if TYPE_CHECKING:
@@ -58,7 +59,9 @@ def diff(args: argparse.Namespace, policy: SandboxPolicy) -> int:
     from ..control.cells.review import coloured
 
     with _opened(args, policy) as (box, paths):
-        text = _masked(box.diff(*paths), ProjectRecord.read(box.internal.state_folder), policy)
+        text = _masked(
+            box.diff(*paths), Store(box.internal.state_folder).read(ProjectRecord), policy
+        )
     in_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     _show((coloured(text) if in_colour else text).removesuffix("\n") or "There are no changes.")
     return 0
@@ -95,7 +98,7 @@ def _opened(args: argparse.Namespace, policy: SandboxPolicy) -> Iterator[tuple[S
             f"The sandbox {item.name!r} is in use. Review its changes there, as with "
             "%sandbox diff, or stop it first."
         )
-    record, project = item.store.record(), ProjectRecord.read(item.store.folder)
+    record, project = item.store.identity(), item.store.read(ProjectRecord)
     if not (record and project and project.root):
         raise SandboxError(f"The sandbox {item.name!r} has no project, so it has no changes.")
     policy = policy.replace(

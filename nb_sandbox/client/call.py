@@ -6,6 +6,7 @@ import itertools
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 
 from ..errors import SandboxDeadError
 from ..protocol import messages, schema, wire
@@ -26,6 +27,7 @@ RESTORE_TIMEOUT = messages.RESCUE_TIMEOUT + 30.0
 """Seconds that bringing back the variables may take. It is not cut short by a stop."""
 
 _numbers = itertools.count(1)
+_calling_back: ContextVar[Call | None] = ContextVar("nb_sandbox_calling_back", default=None)
 
 
 class _Ended(Exception):
@@ -141,7 +143,7 @@ class Call:
         left = self.timeout - (time.monotonic() - self.started)
         if pause_clock:
             self._set_clock(0)
-        self.in_callback = True
+        self.in_callback, token = True, _calling_back.set(self)
         try:
             yield
         except KeyboardInterrupt:
@@ -149,9 +151,14 @@ class Call:
             self.stop("interrupted")
         finally:
             self.in_callback = False
+            _calling_back.reset(token)
             if pause_clock and self.timeout:
                 self.started = time.monotonic() - (self.timeout - left)
                 self._set_clock(max(left, 0.001))
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.stopped or self._connection.failure)
 
     def _next_data(self) -> bytes | None:
         while frame := self.channel.receive():
@@ -207,3 +214,9 @@ class Call:
             raise KeyboardInterrupt
         self.interrupted = True
         self.stop("interrupted")
+
+
+def answer_is_unwanted() -> bool:
+    """Within a tool or ``on_input``: whether the cell that waits for it has been stopped."""
+    call = _calling_back.get()
+    return call is None or call.is_over

@@ -7,12 +7,28 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from ..protocol.text import one_line
 from .masks import Masks
 
 MAX_KEPT = 200
 MAX_LINE = 80
+
+COUNT: ContextVar[int] = ContextVar("nb_sandbox_count", default=0)
+"""The number that a notebook shows beside the cell being run, for its tracebacks and ``Out``.
+
+With 0, the sandbox counts for itself.
+"""
+
+
+@contextmanager
+def counted(count: int) -> Iterator[None]:
+    token = COUNT.set(count)
+    try:
+        yield
+    finally:
+        COUNT.reset(token)
 
 
 class Cells:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -24,8 +23,8 @@ from . import explanations, requests
 from .backlog import Backlog
 from .bundle import bundle
 from .call import Call
-from .cells import Cells
-from .connection import Bytes, Connection
+from .cells import COUNT, Cells
+from .connection import STOPPED, Bytes, Connection
 from .conversation import (
     MAX_UNREAD_ANSWERS,
     Conversation,
@@ -34,7 +33,6 @@ from .conversation import (
     OnMissingModule,
     Readers,
 )
-from .counts import COUNT
 from .masks import Masks
 from .network import Network
 from .outcome import conclude
@@ -48,8 +46,8 @@ Reply = TypeVar("Reply", bound=Message)
 class Client:
     """Owns the container's connection, network and running calls.
 
-    Any thread may make requests. Those to the worker take turns, and all others run side by side.
-    ``greet``, ``follow`` and ``close`` are for the life cycle, under its lock.
+    Any thread may make requests. One to the worker needs the worker's turn at the runtime's gate,
+    and all others run side by side. ``greet``, ``follow`` and ``close`` are for the runtime.
     """
 
     def __init__(
@@ -80,9 +78,7 @@ class Client:
         self.cwd = policy.cwd
         """The session's, as of the last call."""
         self._explained_masks: set[str] = set()
-        self._worker = threading.Lock()
-        self._worker_thread: threading.Thread | None = None
-        self.connection.on_end = self._ended
+        self.connection.on_end = self.network.close
 
     # The container's life
 
@@ -119,6 +115,7 @@ class Client:
             self.request(messages.Provide(env=given.values, secrets=given.secrets), messages.Done)
         if snapshot:
             self.restore(snapshot)
+        self.ready = True
         return welcome.shielded
 
     def follow(self, policy: SandboxPolicy) -> None:
@@ -131,9 +128,10 @@ class Client:
             call.stop("interrupted")
         self.connection.close()
 
-    def _ended(self) -> None:
-        self.network.close()
-        self.events.publish("state")
+    @property
+    def has_died(self) -> bool:
+        """Whether it has ended, and not by ``close``."""
+        return self.connection.failure not in (None, STOPPED)
 
     # Requests to the supervisor
 
@@ -196,10 +194,8 @@ class Client:
         is_the_users: bool = True,
     ) -> Result:
         docs = {name: tool.__doc__ or "" for name, tool in (tools or {}).items()}
-        with self._taking_worker(), self._call(code, timeout, on_output) as call:
-            conversation = Conversation(
-                call, self.policy.max_value, on_input, tools, self.on_missing_module
-            )
+        with self._call(code, timeout, on_output) as call:
+            conversation = self._conversation(call, on_input, tools)
             if is_the_users:
                 self.backlog.variables_changed()
             cell, count = (self.number_cell(code), COUNT.get()) if is_the_users else (0, 0)
@@ -213,8 +209,8 @@ class Client:
         return self.cells.number(code, self.masks) if self.recovers else 0
 
     def undo(self, count: int) -> messages.UndoReport:
-        """Wait for a Python cell that is running. Once begun, it is not interrupted."""
-        with self._taking_worker(), self._call("", SILENCE_TIMEOUT, None) as call:
+        """Once begun, it is not interrupted."""
+        with self._call("", SILENCE_TIMEOUT, None) as call:
             self.backlog.add(*call.transcript.notices)
             with call.running(messages.Undo(count=count)):
                 pass
@@ -279,12 +275,10 @@ class Client:
     ) -> tuple[Result, Message | None]:
         """Ask for something other than a cell. Return how it ended, and the worker's reply."""
         timeout = self.policy.timeout if timeout is None else timeout
-        with self._taking_worker(), self._call(command, timeout, on_output) as call:
+        with self._call(command, timeout, on_output) as call:
             # Code that is being stopped may still ask questions. A transfer just breaks off.
             call.discard_when_stopped = bool(following or readers)
-            conversation = Conversation(
-                call, self.policy.max_value, None, tools, self.on_missing_module
-            )
+            conversation = self._conversation(call, tools=tools)
             if changes_variables:
                 self.backlog.variables_changed()
             cell = self.cells.begun if changes_variables else 0
@@ -293,29 +287,17 @@ class Client:
                 conversation.serve(replies, readers or {})
             return self._conclude(call, conversation.reply), conversation.reply
 
-    @contextmanager
-    def worker_to_itself(self) -> Iterator[None]:
-        """Stop the cell that is running, if there is one, and let no other begin."""
-        self.refuse_reentry(threading.current_thread())
-        for call in self.calls():
-            if call.uses_worker and call.command:
-                call.stop("interrupted")
-        with self._taking_worker():
-            yield
-
-    def load_into_new_worker(
+    def load_variables(
         self, request: Message, stream: Iterable[Bytes]
     ) -> Mapping[str, str] | Result:
-        """Within ``worker_to_itself``. Return the variables that were left out, or how it failed.
+        """Return the variables that were left out, or how it failed.
 
-        The user's own worker is set aside, so the death of this one is no loss to tell of.
+        The worker is a new one, so its death is no loss to tell of.
         """
         with self._call("", self.policy.timeout, None) as call:
             self.backlog.add(*call.transcript.notices)
             call.discard_when_stopped = True
-            conversation = Conversation(
-                call, self.policy.max_value, on_missing_module=self.on_missing_module
-            )
+            conversation = self._conversation(call)
             with call.running(messages.UseWorker(changes_variables=True)):
                 conversation.send(request, stream)
                 conversation.serve([worker_messages.Loaded], {})
@@ -331,35 +313,10 @@ class Client:
             return reply.skipped
         return result
 
-    @property
-    def worker_is_busy(self) -> bool:
-        return self._worker.locked()
-
-    def refuse_reentry(self, thread: threading.Thread) -> None:
-        """Raise if the worker is waiting for a callback that runs on this thread."""
-        if self._worker_thread is thread:
-            raise SandboxError(
-                "The sandbox's Python is waiting for this callback or tool, so it can't be used "
-                "from within it. Shell and file calls can."
-            )
-
-    def wants_answer_from(self, thread: threading.Thread) -> bool:
-        """Whether a cell that this thread runs is still waiting for its callback or tool."""
-        if self._worker_thread is not thread or self.connection.failure is not None:
-            return False
-        return not any(call.stopped and call.in_callback for call in self.calls())
-
-    @contextmanager
-    def _taking_worker(self) -> Iterator[None]:
-        self.refuse_reentry(threading.current_thread())
-        while not self._worker.acquire(timeout=0.05):
-            check_cancelled()
-        try:
-            self._worker_thread = threading.current_thread()
-            yield
-        finally:
-            self._worker_thread = None
-            self._worker.release()
+    def _conversation(
+        self, call: Call, on_input: OnInput | None = None, tools: HostFunctions | None = None
+    ) -> Conversation:
+        return Conversation(call, self.policy.max_value, on_input, tools, self.on_missing_module)
 
     @contextmanager
     def _call(self, command: str, timeout: float, on_output: OnOutput | None) -> Iterator[Call]:

@@ -39,7 +39,7 @@ class ContainerEnd:
         return self.sentence
 
 
-_STOPPED = ContainerEnd("The sandbox was stopped.", "it was stopped.")
+STOPPED = ContainerEnd("The sandbox was stopped.", "it was stopped.")
 
 
 def chunks(pieces: Iterable[Bytes]) -> Iterator[Bytes]:
@@ -178,7 +178,10 @@ class Connection:
         """The latest session snapshot, which the host never reads."""
         self.on_tunnel: Callable[[Channel], object] = Channel.abandon
         """Gets each channel that the guest opens, on the reader's thread: it must not block."""
+        self.on_failure: Callable[[], object] = lambda: None
+        """Called once ``failure`` is set, before any caller is woken. It must not block."""
         self.on_end: Callable[[], object] = lambda: None
+        """Called once the engine has let go of the container."""
         self._container = container
         self._channels: dict[int, Channel] = {}
         self._numbers = itertools.count(1, 2)
@@ -218,7 +221,7 @@ class Connection:
 
     def close(self) -> None:
         """End the sandbox, and wait until the engine has let go of it."""
-        if self._mark(_STOPPED):
+        if self._mark(STOPPED):
             self._end()
         self._ended.wait(30)
 
@@ -227,6 +230,7 @@ class Connection:
             if self.failure is not None:
                 return False
             self.failure = end
+        self.on_failure()
         self._outbox.put(None)
         for channel in list(self._channels.values()):
             channel.wake()

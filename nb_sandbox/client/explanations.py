@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from ..config.parsing import show_size
 from ..config.policy import SandboxPolicy
+from ..engines import Protection
 from ..notices import ChangeOption, ChangeSetting, Notice, ReadJob
 from ..protocol.messages import GuestNotice, Restored, WorkerDied
 from ..protocol.text import MASK
@@ -207,3 +209,18 @@ def _doubled(setting: str, size: int) -> ChangeSetting:
 
 def _joined(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
+
+
+def not_enforced(protections: Mapping[str, Protection], shielded: bool) -> list[Notice]:
+    """Name each protection that the policy asks for and a container lacks."""
+    by_fix = defaultdict(list)
+    for name, each in protections.items():
+        if each.fix:
+            by_fix[each.fix].append(f"{name.replace('_', ' ')} ({each.detail})")
+    found = [f"{', '.join(names)}. {fix}" for fix, names in by_fix.items()]
+    if not shielded:
+        found.append(
+            "the supervisor's shield. The image's Python has no ctypes, so code can "
+            "interfere with the process that stops it. The host can still end the sandbox."
+        )
+    return [Notice("not_enforced", f"Not fully enforced here: {gap}") for gap in found]

@@ -13,6 +13,8 @@ from ..protocol.schema import Cleaner
 from ..protocol.text import MASK
 
 MAX_DEPTH = 100
+RECOGNISABLE = 12
+"""The start of a secret is masked too, from so many characters."""
 
 _BASE64 = re.compile(r"(;base64,[A-Za-z0-9+/]{24,}=*)")
 _MARKUP_TYPES = ("text/html", "text/markdown", "image/svg+xml")
@@ -42,6 +44,17 @@ class Masks(Cleaner):
             if form in text:
                 text = text.replace(form, MASK)
                 self.used.add(name)
+        return text
+
+    def mask_cut_short(self, text: str) -> str:
+        """Like ``mask``, for text that may end within a value."""
+        text = self.mask(text)
+        for form in self.forms:
+            at = text.find(form[:RECOGNISABLE])
+            while at >= 0 and not form.startswith(text[at:]):
+                at = text.find(form[:RECOGNISABLE], at + 1)
+            if at >= 0:
+                text = text[:at] + MASK
         return text
 
     def printable(self, text: str) -> str:

@@ -17,7 +17,7 @@ from ..errors import TransferError
 from ..notices import ChangeOption, Notice, RunCommand
 from ..protocol import disk, messages
 from ..protocol.project_messages import FOLDER_MARKERS
-from ..storage.project_file import Original, ProjectRecord
+from ..storage.record import Original, ProjectRecord
 from ..system import files, names
 from . import diff, folder
 from .changes import Change, summarize, visible, within

@@ -19,7 +19,7 @@ from ..protocol import disk
 from ..protocol.listing import list_entries
 from ..protocol.project_messages import FOLDER_MARKERS
 from ..protocol.text import one_line
-from ..storage.project_file import Original, Signature
+from ..storage.record import Original, Signature
 from ..system.files import shows_devices, slashed
 from .changes import within
 from .exclusions import IGNORE_FILE, Exclusions

@@ -18,7 +18,7 @@ from ..client.client import Client
 from ..config.parsing import show_size
 from ..protocol import disk, wire
 from ..protocol.project_messages import MAX_PATHS, PathState, Update
-from ..storage.project_file import Original
+from ..storage.record import Original
 from . import folder
 from .folder import HostPath
 

@@ -22,10 +22,11 @@ from ..protocol.project_messages import MAX_PATHS
 from ..results import Result
 from ..runtime.front_end import FrontEnd
 from ..runtime.open_notebook import open_notebook
-from ..storage.project_file import FILE_NAME, ProjectRecord, read_baseline
+from ..storage.record import ProjectRecord, read_baseline
+from ..storage.store import Store
 from ..system import waiting
 from ..system.cancellation import Scope
-from . import dropped, folder, vanished
+from . import folder
 from .changes import Applied, Change, summarize, visible
 from .folder import MOUNT_FOLDER, Scan, Scanner
 from .mirror import Mirror
@@ -39,17 +40,31 @@ _NEEDED_TO_START = (
 
 
 class Project:
-    """Owns the record of the project, for as long as the life cycle holds the store's lock.
+    """Owns the record of the project, for as long as the runtime holds the store's lock.
 
     Any thread may call any method, and they take turns. With no project, and no trace of an earlier
     one, each does nothing.
     """
 
-    def __init__(self, state_folder: Path, front_end: FrontEnd, as_recorded: bool = False) -> None:
-        self._as_recorded = as_recorded
-        self._state_folder, self._front_end = state_folder, front_end
+    def __init__(self, store: Store, front_end: FrontEnd) -> None:
+        self.as_recorded = False
+        """It is opened only for a review, with none of the settings that shaped the project."""
+        self._front_end = front_end
+        self.disown(store)
+
+    def disown(self, store: Store) -> None:
+        """Begin afresh, as a fork of the host must: another thread may have held the lock."""
         self._lock = threading.RLock()
         self._resumed, self._pauses = waiting.Condition(self._lock), 0
+        self._forget(store)
+
+    def open(self, store: Store) -> None:
+        """Read the record anew at the next use."""
+        with self._lock:
+            self._forget(store)
+
+    def _forget(self, store: Store) -> None:
+        self._store = store
         self._record: ProjectRecord | None = None
         self._saved: object = None
         self._mirror: Mirror | None = None
@@ -119,7 +134,7 @@ class Project:
                     record.removing = False
                     files -= sum(each.kind != "folder" for each in record.baseline.values())
                     if files and self._was_loaded:
-                        client.backlog.add(vanished.withdrawn(files))
+                        client.backlog.add(_withdrawn(files))
                     self._told.add(("withdrawn", client))
                 self._was_loaded = False
 
@@ -202,8 +217,8 @@ class Project:
             record.absent, record.removing = list(record.baseline), False
             self._mirror, self._saved, self._was_loaded = None, None, bool(baseline)
             self._told.clear()
-            if record.baseline or (self._state_folder / FILE_NAME).exists():
-                record.write(self._state_folder)
+            if record.baseline or (self._store.folder / ProjectRecord.FILE).exists():
+                self._store.write(record)
 
     def take_stock(self, client: Client) -> None:
         """Record what jobs have changed since the last call. It waits for no other thread."""
@@ -230,33 +245,29 @@ class Project:
             return bool(self._stored().unapplied)
         return False
 
-    def rescue(self, client: Client | None) -> Notice | None:
-        """Warn that changes are about to go, and copy them aside if the sandbox is running."""
+    def unapplied(self, client: Client | None) -> tuple[str, list[Change]]:
+        """Return the folder and its changes: the present ones if possible, else the last seen."""
         with self._lock:
             try:
                 record = self._stored()
             except SandboxError:
                 # A damaged record must not keep the user from starting afresh.
-                return None
-            changes, kept = None, ""
-            with contextlib.suppress(SandboxError, OSError):
-                changes = self.changes(client) if client else None
-            if changes is None:
-                absent = set(record.absent)
-                changes = [
-                    Change(path, "deleted" if path in absent else "changed")
-                    for path in record.unapplied
-                ]
-            with contextlib.suppress(SandboxError, OSError):
-                if client:
-                    kept = dropped.Aside(client, Path(record.root), changes).where()
-        return dropped.notice(record.root, changes, kept) if changes else None
+                return "", []
+            if client:
+                with contextlib.suppress(SandboxError, OSError):
+                    changes = self.changes(client)
+                    return record.root, changes
+            absent = set(record.absent)
+            return record.root, [
+                Change(path, "deleted" if path in absent else "changed")
+                for path in record.unapplied
+            ]
 
     # Inside
 
     def _stored(self) -> ProjectRecord:
         if self._record is None:
-            self._record = ProjectRecord.read(self._state_folder) or ProjectRecord()
+            self._record = self._store.read(ProjectRecord) or ProjectRecord()
         return self._record
 
     @contextlib.contextmanager
@@ -270,7 +281,7 @@ class Project:
         if mirror is None or mirror.client is not client:
             mirror = Mirror(client, record.baseline, self._front_end.progress)
             self._told.clear()
-            vanished.forget(mirror, record)
+            _forget_vanished(mirror, record)
         try:
             yield mirror, record
         except (PolicyError, TransferError):
@@ -306,8 +317,8 @@ class Project:
         if mirror.complete:
             record.absent = sorted(path for path in mirror.differing if path not in mirror.seen)
         state = replace(record, baseline={}, shown=dict(record.shown))
-        if (mirror.baseline_changed or state != self._saved) and self._state_folder.is_dir():
-            record.write(self._state_folder)
+        if (mirror.baseline_changed or state != self._saved) and self._store.folder.is_dir():
+            self._store.write(record)
             mirror.baseline_changed, self._saved = False, state
 
     def _scan(self, policy: SandboxPolicy) -> Scan:
@@ -315,7 +326,7 @@ class Project:
         folder.check_root(root)
         if self._scanner is None or (self._scanner.root, self._scanner.policy) != (root, policy):
             self._scanner = Scanner(root, policy)
-            if self._as_recorded:
+            if self.as_recorded:
                 self._scanner.exclusions.claimed |= self._stored().claimed
         return self._scanner.scan()
 
@@ -334,7 +345,7 @@ class Project:
         self._host, record.root = found, str(root)
         settings = {name: getattr(policy, name) for name in _NEEDED_TO_START}
         settings["packages"] = list(policy.packages)
-        if not self._as_recorded:
+        if not self.as_recorded:
             # For a review to mask their values. It runs without them.
             settings |= {"env_file": policy.env_file, "forward_env": list(policy.forward_env)}
         record.settings = record.settings | settings
@@ -381,6 +392,37 @@ _TOO_MANY = (
     f"/workspace holds over {MAX_PATHS:,} files, so changes to the project can't be followed. "
     "Delete some, or move them to a hidden folder or to the home."
 )
+
+
+def _withdrawn(files: int) -> Notice:
+    count = "1 file" if files == 1 else f"{files:,} files"
+    text = (
+        f"The checkpoint had {count} of a project, which this sandbox doesn't get, since it has "
+        "no project. Give it that folder as its project."
+    )
+    return Notice("project_withdrawn", text)
+
+
+def _forget_vanished(mirror: Mirror, record: ProjectRecord) -> None:
+    """Files that the host or the engine took away are copied again, and never read as deleted."""
+    is_empty = not any(state.kind == "file" for state in mirror.seen.values())
+    if not mirror.complete or not (record.removing or is_empty):
+        return
+    absent = set(record.absent)
+    vanished = [
+        path for path in mirror.differing - mirror.seen.keys() - absent if mirror.is_followed(path)
+    ]
+    if not (record.removing or any(record.baseline[path].kind == "file" for path in vanished)):
+        return
+    if mirror.client.policy.project and not record.removing:
+        text = "The sandbox's files had gone, so the project is copied in again."
+        if lost := [visible(path[:200]) for path in record.unapplied if path not in absent]:
+            more = f" and {len(lost) - 3:,} more" if len(lost) > 3 else ""
+            text += f" The changes to these went with them: {', '.join(lost[:3])}{more}."
+        mirror.client.backlog.add(Notice("project_copied_again", text))
+    for path in vanished:
+        mirror.settle(path, None)
+    record.removing = False
 
 
 def _still_mounted(path: str) -> Notice:

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..config.mounts import WORKSPACE
 from ..config.parsing import suggest
 from ..errors import TransferError
-from ..storage.project_file import ProjectRecord
+from ..storage.record import ProjectRecord
 from ..system import atomic
 from ..system.files import slashed
 from . import apply, diff

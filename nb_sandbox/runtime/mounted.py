@@ -8,10 +8,8 @@ from collections.abc import Sequence
 from ..client.client import Client
 from ..config.mounts import Mount
 from ..config.policy import SandboxPolicy
-from ..notices import ChangeSetting, Notice, RunCommand
+from ..notices import ChangeSetting, Notice
 from ..protocol.messages import GetUsage, RunShell, Usage
-
-_ADVICE = "Use {} to see the new one. To keep the variables too, save first and load afterwards."
 
 
 class Mounted:
@@ -47,14 +45,10 @@ def renewed(paths: Sequence[str]) -> Notice:
     return Notice("mount_renewed", f"{text} /tmp is empty again.")
 
 
-def stale(paths: Sequence[str], policy: SandboxPolicy, in_notebook: bool) -> Notice:
+def stale(paths: Sequence[str], policy: SandboxPolicy) -> Notice:
     text = f"Replaced on the host, while the sandbox still has the old one: {', '.join(paths)}."
-    if in_notebook:
-        same = ChangeSetting("mounts", tuple(map(str, policy.mounts)))
-        return Notice(
-            "mount_stale", text, same, "To see the new one and keep the variables, use {}"
-        )
-    return Notice("mount_stale", text, RunCommand("restart"), _ADVICE)
+    same = ChangeSetting("mounts", tuple(map(str, policy.mounts)))
+    return Notice("mount_stale", text, same, "To see the new one and keep the variables, use {}")
 
 
 def _identity(path: str) -> tuple[int, int] | None:

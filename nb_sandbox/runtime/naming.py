@@ -16,9 +16,10 @@ from dataclasses import replace
 from ..config.mounts import notebook_path
 from ..errors import SandboxError
 from ..notices import Notice
-from ..storage.notebook_file import Likeness, NotebookRecord
+from ..storage.fingerprint import NotebookFingerprint
+from ..storage.record import NotebookRecord
 from ..storage.store import Store, changing_names
-from . import jupyter_server
+from ..system import jupyter_server
 from .open_notebook import open_notebook
 
 _log = logging.getLogger("nb_sandbox")
@@ -56,7 +57,7 @@ class Naming:
             try:
                 with changing_names(state_dir):
                     self._take_name(store, now.path, state_dir)
-                    now.write(store.folder)
+                    store.write(now)
             except (SandboxError, OSError) as error:
                 _log.warning("Could not note which notebook the sandbox belongs to: %s", error)
 
@@ -71,17 +72,17 @@ class Naming:
                     notebook.take_up(last)
                     return store
         now, named = notebook.record(thorough=True), Store.of(notebook.path(), state_dir)
-        owner = NotebookRecord.read(named.folder)
+        owner = _notebook_of(named)
         if now:
-            if owner and owner.likeness.is_same_file(now.likeness):
+            if owner and owner.fingerprint.is_same_file(now.fingerprint):
                 return named
             for store, last in known:
-                if last.likeness.is_same_file(now.likeness) and _has_left(last):
+                if last.fingerprint.is_same_file(now.fingerprint) and _has_left(last):
                     return store
             if owner and _was_replaced_by(owner, now):
                 return named
             for store, last in known:
-                if _was_moved_to(last, now) and not last.likeness.find_beside(last.path):
+                if _was_moved_to(last, now) and not last.fingerprint.find_beside(last.path):
                     return store
         return named if owner is None and named.exists() else None
 
@@ -92,15 +93,15 @@ class Naming:
         if other.exists():
             self._move_away(other, name, state_dir)
         if store:
-            _rename(store, name, name)
+            _rename(store, name)
 
     def _move_away(self, store: Store, name: str, state_dir: str) -> None:
         """Name it after its own notebook if that can be found, and otherwise set it aside."""
-        if last := NotebookRecord.read(store.folder):
+        if last := _notebook_of(store):
             served = jupyter_server.notebooks().get(last.kernel, [])
-            for path in filter(None, [last.likeness.find_beside(last.path), *served]):
+            for path in filter(None, [last.fingerprint.find_beside(last.path), *served]):
                 if path.isprintable() and not Store.of(path, state_dir).exists():
-                    _rename(store, path, path)
+                    _rename(store, path)
                     return
         stem = f"{name}.old-{time.strftime('%Y-%m-%d')}"
         names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
@@ -115,27 +116,37 @@ class Naming:
 
 def store_of_notebook(path: str, state_dir: str) -> Store | None:
     """Return the store of this very file, though it was renamed since its last kernel ran."""
-    now = Likeness.of(path)
-    found = (store for store, last in _of_notebooks(state_dir) if last.likeness.is_same_file(now))
+    now = NotebookFingerprint.of(path)
+    found = (
+        store for store, last in _of_notebooks(state_dir) if last.fingerprint.is_same_file(now)
+    )
     return next(found, None)
+
+
+def _notebook_of(store: Store) -> NotebookRecord | None:
+    """A sandbox with none that can be read belongs to whichever notebook has its name."""
+    try:
+        return store.read(NotebookRecord)
+    except (SandboxError, OSError):
+        return None
 
 
 def _of_notebooks(state_dir: str) -> Iterator[tuple[Store, NotebookRecord]]:
     for store in Store.all(state_dir):
-        if record := NotebookRecord.read(store.folder):
+        if record := _notebook_of(store):
             yield store, record
 
 
-def _rename(store: Store, name: str, path: str) -> None:
-    store.rename(name)
+def _rename(store: Store, path: str) -> None:
+    store.rename(path)
     with contextlib.suppress(OSError):
-        if last := NotebookRecord.read(store.folder):
-            replace(last, path=path).write(store.folder)
+        if last := _notebook_of(store):
+            store.write(replace(last, path=path))
 
 
 def _has_left(last: NotebookRecord) -> bool:
     """A file that is still at its old path has only got a second name, by a link."""
-    return not last.likeness.is_same_file(Likeness.of(last.path))
+    return not last.fingerprint.is_same_file(NotebookFingerprint.of(last.path))
 
 
 def _same_kernel(last: NotebookRecord, now: NotebookRecord) -> bool:
@@ -144,15 +155,15 @@ def _same_kernel(last: NotebookRecord, now: NotebookRecord) -> bool:
 
 def _was_replaced_by(last: NotebookRecord, now: NotebookRecord) -> bool:
     """Whether an editor or git has written the same notebook anew, at the same path."""
-    alike = _same_kernel(last, now) or last.likeness.resembles(now.likeness)
-    return alike and not last.likeness.find_beside(last.path)
+    alike = _same_kernel(last, now) or last.fingerprint.resembles(now.fingerprint)
+    return alike and not last.fingerprint.find_beside(last.path)
 
 
 def _was_moved_to(last: NotebookRecord, now: NotebookRecord) -> bool:
     """For another file at another path. Content is not enough: copies of a template share it."""
-    before, after = last.likeness, now.likeness
+    before, after = last.fingerprint, now.fingerprint
     untouched = before.modified == after.modified and before.resembles(after)
     if not (_same_kernel(last, now) or untouched):
         return False
-    there = Likeness.of(last.path)
+    there = NotebookFingerprint.of(last.path)
     return not (before.is_same_file(there) or before.resembles(there))

@@ -7,9 +7,10 @@ import os
 import threading
 
 from ..config.mounts import notebook_path
-from ..storage.notebook_file import Likeness, NotebookRecord
+from ..storage.fingerprint import NotebookFingerprint
+from ..storage.record import NotebookRecord
+from ..system import jupyter_server
 from ..system.processes import after_fork
-from . import jupyter_server
 
 _QUICK_TO_READ = 2 << 20
 
@@ -24,7 +25,7 @@ class OpenNotebook:
         """The server has said where it is. Without that, ``told`` may be out of date."""
         self._path = served or told
         self._signature = _signature(self._path)
-        self._likeness = Likeness.of(self._path)
+        self._fingerprint = NotebookFingerprint.of(self._path)
         self._lock = threading.Lock()
 
     def path(self) -> str:
@@ -41,27 +42,29 @@ class OpenNotebook:
             only_saved = now and before and now[0] == before[0] and min(now[1], before[1])
             if now != before and (thorough or (only_saved or 0) <= _QUICK_TO_READ):
                 self._look()
-            likeness = self._likeness
+            fingerprint = self._fingerprint
             return (
-                NotebookRecord(self._path, likeness, self.kernel, self.told) if likeness else None
+                NotebookRecord(self._path, fingerprint, self.kernel, self.told)
+                if fingerprint
+                else None
             )
 
     def take_up(self, record: NotebookRecord) -> None:
         """Go on from what this kernel knew before it was restarted."""
         with self._lock:
-            self._path, self._likeness, self.is_confirmed = record.path, record.likeness, True
+            self._path, self._fingerprint, self.is_confirmed = record.path, record.fingerprint, True
             self._look()
 
     def _look(self) -> None:
-        last, now = self._likeness, Likeness.of(self._path)
+        last, now = self._fingerprint, NotebookFingerprint.of(self._path)
         if last and not last.is_same_file(now):
             found = last.find_beside(self._path) or self._ask_server(self._path)
             if found and found.isprintable():
-                self._path, now = found, Likeness.of(found)
+                self._path, now = found, NotebookFingerprint.of(found)
             elif not last.resembles(now):
                 # It has gone out of sight, and what has its name now is another notebook.
                 now = None
-        self._likeness, self._signature = now or last, _signature(self._path)
+        self._fingerprint, self._signature = now or last, _signature(self._path)
 
     def _ask_server(self, expected: str) -> str | None:
         paths = jupyter_server.notebooks().get(self.kernel, [])

@@ -24,7 +24,7 @@ from ..config.mounts import HOME, WORKSPACE
 from ..config.parsing import suggest
 from ..errors import TransferError
 from ..protocol import wire
-from ..system import atomic, files
+from ..system import atomic, files, formats
 from ..system.names import Spellings, objection
 from .chunker import Chunker
 from .chunks import Chunk, Chunks
@@ -33,25 +33,20 @@ FORMAT = 2
 TREES = {"workspace": WORKSPACE, "home": HOME}
 """The members that hold a folder."""
 
-_DAMAGE = (zipfile.BadZipFile, EOFError, ValueError, LookupError, TypeError, NotImplementedError)
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    """``skipped`` has each variable that was left out, and each file by its path, with the reason.
-
-    ``size`` counts all of its data, including what it shares with other checkpoints.
-    """
-
-    label: str
-    created: float
-    size: int
-    variables: tuple[str, ...]
-    skipped: Mapping[str, str]
+_DAMAGE = (
+    zipfile.BadZipFile,
+    EOFError,
+    ValueError,
+    LookupError,
+    TypeError,
+    NotImplementedError,
+    formats.DamagedFormat,
+)
 
 
 @dataclass
 class Manifest:
+    format: int = FORMAT
     created: float = field(default_factory=time.time)
     variables: list[Any] = field(default_factory=list)
     """Each is ``[name, sizes]``. Only format 1 has sizes."""
@@ -65,10 +60,9 @@ class Manifest:
         given = {name for name, _ in self.variables}
         self.skipped = {k: why for k, why in self.skipped.items() if k not in given} | dict(skipped)
 
-    def describe(self, path: Path) -> Checkpoint:
-        names = tuple(name for name, _ in self.variables if name not in self.skipped)
-        size = path.stat().st_size + self.stream_bytes
-        return Checkpoint(path.stem, self.created, size, names, self.skipped)
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for name, _ in self.variables if name not in self.skipped)
 
 
 def path_of(folder: Path, label: str) -> Path:
@@ -85,12 +79,14 @@ def path_of(folder: Path, label: str) -> Path:
     return path
 
 
-def list_checkpoints(folder: Path) -> list[Checkpoint]:
-    found = []
+def manifests(folder: Path) -> Iterator[tuple[Path, Manifest]]:
+    """Yield each checkpoint that this release can read."""
     for path in folder.glob("*.zip"):
-        with contextlib.suppress(OSError, *_DAMAGE), zipfile.ZipFile(path) as archive:
-            found.append(_read_manifest(archive).describe(path))
-    return sorted(found, key=lambda checkpoint: checkpoint.created)
+        with (
+            contextlib.suppress(OSError, formats.NewerFormat, *_DAMAGE),
+            zipfile.ZipFile(path) as archive,
+        ):
+            yield path, _read_manifest(archive, path)
 
 
 def in_use(folder: Path) -> contextlib.AbstractContextManager[None]:
@@ -105,16 +101,16 @@ def _tidy(folder: Path) -> None:
     for path in folder.glob("*.zip"):
         try:
             with zipfile.ZipFile(path) as archive:
-                if json.loads(archive.read("manifest.json"))["format"] > FORMAT:
-                    return
-                streams = _read_streams(archive) or {}
+                streams = _read_streams(archive, _read_manifest(archive, path)) or {}
                 needed.update(name for chunks in streams.values() for name, _ in chunks)
+        except formats.NewerFormat:
+            return
         except _DAMAGE:
             continue
     Chunks(folder).keep_only(needed)
 
 
-class Writer:
+class CheckpointWriter:
     """``charge`` is told of the bytes of each chunk, and whether they are new. It may refuse."""
 
     def __init__(self, folder: Path, charge: Callable[[int, bool], object]) -> None:
@@ -138,25 +134,24 @@ class Writer:
 
 
 @contextlib.contextmanager
-def writing(path: Path, charge: Callable[[int, bool], object]) -> Iterator[Writer]:
+def writing(path: Path, charge: Callable[[int, bool], object]) -> Iterator[CheckpointWriter]:
     """The block adds the contents. The last file of that name stays until it has."""
     with in_use(path.parent):
-        writer = Writer(path.parent, charge)
+        writer = CheckpointWriter(path.parent, charge)
         yield writer
         writer.chunks.sync()
-        manifest = {"format": FORMAT, **vars(writer.manifest)}
         with atomic.replacing(path, durable=True) as file, zipfile.ZipFile(file, "w") as archive:
-            archive.writestr("manifest.json", json.dumps(manifest))
+            archive.writestr("manifest.json", json.dumps(vars(writer.manifest)))
             archive.writestr("streams.json", json.dumps(writer.streams))
             for name, data in writer.members.items():
                 archive.writestr(name, data)
 
 
-class Reader:
-    def __init__(self, archive: zipfile.ZipFile, folder: Path) -> None:
-        self.manifest = _read_manifest(archive)
-        self._archive, self._chunks = archive, Chunks(folder)
-        self._streams = _read_streams(archive)
+class CheckpointReader:
+    def __init__(self, archive: zipfile.ZipFile, path: Path) -> None:
+        self.manifest = _read_manifest(archive, path)
+        self._archive, self._chunks = archive, Chunks(path.parent)
+        self._streams = _read_streams(archive, self.manifest)
 
     def check(self) -> None:
         if self._archive.testzip():
@@ -203,7 +198,7 @@ class Reader:
 
 
 @contextlib.contextmanager
-def reading(path: Path) -> Iterator[Reader]:
+def reading(path: Path) -> Iterator[CheckpointReader]:
     """Open a checkpoint, after checking all of it."""
     if not path.exists():
         labels = sorted(each.stem for each in path.parent.glob("*.zip"))
@@ -214,22 +209,28 @@ def reading(path: Path) -> Iterator[Reader]:
     with in_use(path.parent), contextlib.ExitStack() as stack:
         try:
             archive = stack.enter_context(zipfile.ZipFile(files.without_holding(path)))
-            if json.loads(archive.read("manifest.json"))["format"] > FORMAT:
-                raise TransferError(f"{path} is from a newer nb-sandbox. Upgrade to load it.")
-            reader = Reader(archive, path.parent)
+            reader = CheckpointReader(archive, path)
             reader.check()
+        except formats.NewerFormat as error:
+            raise TransferError(str(error)) from None
         except (*_DAMAGE, OSError):
             raise TransferError(f"{path} is damaged, so nothing was changed.") from None
         yield reader
 
 
-def _read_streams(archive: zipfile.ZipFile) -> dict[str, list[Chunk]] | None:
-    if json.loads(archive.read("manifest.json"))["format"] == 1:
-        return None
-    return dict(json.loads(archive.read("streams.json")))
+def _read_streams(archive: zipfile.ZipFile, manifest: Manifest) -> dict[str, list[Chunk]] | None:
+    return None if manifest.format == 1 else dict(json.loads(archive.read("streams.json")))
 
 
-def _read_manifest(archive: zipfile.ZipFile) -> Manifest:
-    stored = json.loads(archive.read("manifest.json"))
-    python, size = stored.get("python", ()), stored.get("stream_bytes", 0)
-    return Manifest(stored["created"], stored["variables"], stored["skipped"], python, size)
+def _read_manifest(archive: zipfile.ZipFile, path: Path) -> Manifest:
+    def parse(stored: dict[str, Any]) -> Manifest:
+        return Manifest(
+            stored["format"],
+            stored["created"],
+            stored["variables"],
+            stored["skipped"],
+            stored.get("python", ()),
+            stored.get("stream_bytes", 0),
+        )
+
+    return formats.loads(archive.read("manifest.json"), FORMAT, parse, source=path)

@@ -11,15 +11,16 @@ from pathlib import Path
 from ..config.parsing import show_size
 from ..config.policy import SandboxPolicy
 from ..errors import SandboxError
+from ..system.formats import DamagedFormat
 from ..system.processes import command_line
-from .project_file import ProjectRecord
-from .store import Damaged, SandboxRecord, Store
+from .record import Identity, ProjectRecord
+from .store import Store
 
 
 @dataclass
 class StoredSandbox:
     store: Store
-    record: SandboxRecord | None
+    record: Identity | None
     """None if it is damaged."""
     in_use: bool
     last_used: float
@@ -53,8 +54,8 @@ def items(state_dir: str, measure: bool = True) -> list[StoredSandbox]:
     for store in Store.all(state_dir):
         with contextlib.suppress(SandboxError, OSError):
             item = StoredSandbox(store, None, store.in_use(), store.last_used(), _unapplied(store))
-            with contextlib.suppress(Damaged):
-                item.record = store.record()
+            with contextlib.suppress(DamagedFormat):
+                item.record = store.identity()
             if store.exists() and (item.name or item.in_use):
                 found.append(item)
     if measure:
@@ -83,7 +84,7 @@ def table(found: list[StoredSandbox]) -> str:
 
 def _unapplied(store: Store) -> int:
     with contextlib.suppress(SandboxError, OSError):
-        if project := ProjectRecord.read(store.folder):
+        if project := store.read(ProjectRecord):
             return len(project.unapplied)
     return 0
 

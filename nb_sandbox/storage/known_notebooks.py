@@ -7,7 +7,6 @@ with no search, both after an editor has replaced the file and after the file wa
 from __future__ import annotations
 
 import hashlib
-import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import SandboxError
-from ..system import atomic
-from .notebook_file import birth_time
+from ..system import formats
+from .fingerprint import birth_time
 
 FORMAT = 1
 FOLDER = "notebooks"
@@ -61,7 +60,7 @@ class KnownNotebooks:
                 elif _read(file) != stored:
                     self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                     self._folder.mkdir(mode=0o700, exist_ok=True)
-                    atomic.write(file, json.dumps(stored).encode(), durable=True)
+                    formats.write(file, FORMAT, stored)
         except OSError as error:
             raise SandboxError(
                 f"Can't note in {self._folder} which notebooks are sandboxed: {error.strerror}. "
@@ -90,15 +89,16 @@ def _real(path: str) -> str:
 
 
 def _read(file: Path) -> dict[str, Any] | None:
-    try:
-        stored = json.loads(file.read_bytes())
-        if stored["format"] > FORMAT:
-            raise UnreadableEntry(f"{file} is from a newer nb-sandbox. Upgrade this one.")
+    def parse(stored: dict[str, Any]) -> dict[str, Any]:
         return {key: stored[key] for key in ("format", "path", "kernel", "marks", "modified")}
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except (OSError, ValueError, LookupError, TypeError) as error:
+
+    try:
+        return formats.read(file, FORMAT, parse)
+    except formats.NewerFormat as error:
+        raise UnreadableEntry(str(error)) from None
+    except (OSError, formats.DamagedFormat) as error:
+        why = error.strerror if isinstance(error, OSError) else "it is damaged"
         raise UnreadableEntry(
-            f"Can't read {file}, which says whether a notebook is sandboxed: {error}. Make it "
+            f"Can't read {file}, which says whether a notebook is sandboxed: {why}. Make it "
             "readable, or delete it and choose Open in a Sandbox again."
         ) from None

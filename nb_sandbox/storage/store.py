@@ -1,11 +1,7 @@
 """``Store``: what the host keeps of one sandbox, in a folder of ``state_dir``.
 
-sandbox.json    format, name, engine, and the key of the engine's storage
-sandbox.spare   a copy of that, in case it is damaged
-notebook.json   how to know its notebook again
-project.json    its project's files, as they were when both sides last agreed
-pending-load    the host's half of a load that may not have ended
-grants.json     with refusals.json, what the person answered the sandboxed kernel
+*.json          the sections of its record, with pending-load and calls.jsonl
+sandbox.spare   a copy of sandbox.json, in case that is damaged
 lock            held by the process that uses the sandbox, and touched at each use
 session         the latest session snapshot, which only a sandbox reads
 storage/        the engine's
@@ -17,45 +13,35 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import itertools
-import json
 import os
 import re
 import shutil
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeVar
 
 from ..config.policy import SandboxPolicy
 from ..engines import Engine, Storage, choice, traces
 from ..errors import SandboxError
 from ..protocol.wire import MAX_FRAME
-from ..system import atomic, files, locks, processes
-from .project_file import note_erasure
+from ..system import atomic, files, formats, locks, processes
+from ..system.formats import DamagedFormat
+from .record import CallRecord, Identity, ProjectRecord, Section
 
-FORMAT = 1
+S = TypeVar("S", bound=Section)
+
 LOCK_TIMEOUT = 1.0
 """Seconds to wait for a kernel that is shutting down, or for ``ls`` to finish looking."""
 
-_RECORD, _SPARE = "sandbox.json", "sandbox.spare"
+_RECORD, _SPARE = Identity.FILE, "sandbox.spare"
 _ABANDONED = 60
 """Seconds after which a draft is no process's, even if one has the id that is in its name."""
 
 
 class InUse(SandboxError):
     """Another sandbox, of this process or another, holds the store's lock."""
-
-
-class Damaged(SandboxError):
-    """Neither the record nor its copy can be read."""
-
-
-@dataclass(frozen=True)
-class SandboxRecord:
-    name: str | None
-    key: str
-    engine: str
-    engine_options: dict[str, str]
 
 
 def _slug(name: str) -> str:
@@ -164,23 +150,54 @@ class Store:
     def name(self) -> str | None:
         """Return the name in the record, if there is one that can be read."""
         with contextlib.suppress(SandboxError, OSError):
-            if record := self.record():
-                return record.name
+            if identity := self.identity():
+                return identity.name
         return None
 
-    def record(self) -> SandboxRecord | None:
+    def read(self, kind: type[S]) -> S | None:
+        """Return a section of the record, or None if it has never been written."""
+        return formats.read(self.folder / kind.FILE, kind.FORMAT, _parser(kind), kind.IF_DAMAGED)
+
+    def write(self, section: Section) -> None:
+        formats.write(self.folder / section.FILE, section.FORMAT, section.stored())
+
+    def clear(self, kind: type[Section]) -> None:
+        (self.folder / kind.FILE).unlink(missing_ok=True)
+
+    def identity(self) -> Identity | None:
+        """Raises ``DamagedFormat`` if neither its file nor the copy can be read."""
+        fix = (
+            "Restore it from a backup, use another name, or delete the sandbox with: "
+            f"nb-sandbox prune {self.folder.name}"
+        )
+        parse = _parser(Identity)
         try:
-            return _read(self.folder / _RECORD)
-        except Damaged:
-            with contextlib.suppress(Damaged):
-                if spare := _read(self.folder / _SPARE):
+            return formats.read(self.folder / _RECORD, Identity.FORMAT, parse, fix)
+        except DamagedFormat:
+            with contextlib.suppress(DamagedFormat):
+                if spare := formats.read(self.folder / _SPARE, Identity.FORMAT, parse):
                     return spare
             raise
 
+    def calls(self) -> Iterator[CallRecord]:
+        """Yield the oldest first. A line that a kill cut short, or that is newer, is skipped."""
+        path, parse = self.folder / CallRecord.FILE, _parser(CallRecord)
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            for line in file:
+                with contextlib.suppress(formats.UnreadableFormat):
+                    yield formats.loads(line, CallRecord.FORMAT, parse, source=path)
+
+    def append_call(self, call: CallRecord) -> None:
+        with open(self.folder / CallRecord.FILE, "ab") as file:
+            file.write(_line(call))
+
+    def replace_calls(self, calls: Iterable[CallRecord]) -> None:
+        atomic.write(self.folder / CallRecord.FILE, b"".join(map(_line, calls)))
+
     def rename(self, name: str) -> None:
         """Needs ``changing_names``, and not the lock."""
-        if record := self.record():
-            self._write(replace(record, name=name))
+        if identity := self.identity():
+            self._write_identity(replace(identity, name=name))
 
     def tidy(self) -> None:
         """Delete the drafts of a host that was killed, and see that the record has its copy."""
@@ -199,28 +216,27 @@ class Store:
         spare = self.folder / _SPARE
         return spare.exists() and spare.read_bytes() == (self.folder / _RECORD).read_bytes()
 
-    def _write(self, record: SandboxRecord) -> None:
-        stored = json.dumps({"format": FORMAT, **vars(record)}, indent=1).encode()
-        lasts = record.name is not None
+    def _write_identity(self, identity: Identity) -> None:
+        lasts = identity.name is not None
         for name in (_RECORD, _SPARE) if lasts else (_RECORD,):
-            atomic.write(self.folder / name, stored, durable=lasts)
+            formats.write(self.folder / name, Identity.FORMAT, identity.stored(), durable=lasts)
 
-    def create(self, name: str | None, engine: Engine) -> SandboxRecord:
+    def create(self, name: str | None, engine: Engine) -> Identity:
         # Random, because users who share an engine may well share a name and a state_dir's path.
         key = f"{_slug(name or '')}-{os.urandom(8).hex()}"
-        record = SandboxRecord(name, key, engine.name, dict(engine.policy.engine_options))
-        self._write(record)
-        return record
+        identity = Identity(name, key, engine.name, dict(engine.policy.engine_options))
+        self._write_identity(identity)
+        return identity
 
-    def storage(self, record: SandboxRecord) -> Storage:
+    def storage(self, identity: Identity) -> Storage:
         (self.folder / "storage").mkdir(mode=0o700, exist_ok=True)
-        return Storage(record.key, self.folder / "storage", named=record.name is not None)
+        return Storage(identity.key, self.folder / "storage", named=identity.name is not None)
 
-    def engine(self, record: SandboxRecord) -> Engine:
+    def engine(self, identity: Identity) -> Engine:
         """The engine that holds the storage, set up only to measure or erase it."""
         state_dir = self.folder.parent.parent
-        policy = SandboxPolicy(state_dir=state_dir, engine_options=record.engine_options)
-        return choice.named(record.engine, policy)
+        policy = SandboxPolicy(state_dir=state_dir, engine_options=identity.engine_options)
+        return choice.named(identity.engine, policy)
 
     def read_snapshot(self) -> bytes | None:
         with contextlib.suppress(FileNotFoundError), open(self.folder / "session", "rb") as file:
@@ -233,17 +249,30 @@ class Store:
         else:
             atomic.write(self.folder / "session", snapshot)
 
+    def erase(self, engine: Engine) -> None:
+        """Needs the lock. Empty the sandbox's files and its session, and keep all else."""
+        if identity := self.identity():
+            self._note_erasure()
+            engine.erase(self.storage(identity))
+            self.write_snapshot(None)
+
+    def _note_erasure(self) -> None:
+        """Before the sandbox's files are erased, which may stop half way."""
+        with contextlib.suppress(SandboxError, OSError):
+            if project := self.read(ProjectRecord):
+                self.write(replace(project, removing=True))
+
     def delete(self, engine: Engine | None = None) -> str:
         """Needs the lock. If the engine fails, the record stays, so that it can be tried again.
 
         Return a sentence on what could not be found for want of a record, or nothing.
         """
         left = ""
-        note_erasure(self.folder)
+        self._note_erasure()
         try:
-            if record := self.record():
-                (engine or self.engine(record)).erase(self.storage(record))
-        except Damaged:
+            if identity := self.identity():
+                (engine or self.engine(identity)).erase(self.storage(identity))
+        except DamagedFormat:
             slug = re.sub(r"-[0-9a-f]{16}(-\d+)?$|^unnamed\..*", "", self.folder.name) or "box"
             storage = Storage(slug, self.folder / "storage", named=True)
             left = traces.erase(storage, SandboxPolicy(state_dir=self.folder.parent.parent))
@@ -252,10 +281,10 @@ class Store:
 
     def forget(self, engine: Engine) -> None:
         """Undo ``create`` after a first start that failed. The lock stays held."""
-        if record := self.record():
+        if identity := self.identity():
             # Nothing has run yet, so an engine that no longer answers holds nothing of the user's.
             with contextlib.suppress(SandboxError):
-                engine.erase(self.storage(record))
+                engine.erase(self.storage(identity))
             shutil.rmtree(self.folder / "storage")
             for name in (_SPARE, _RECORD):
                 (self.folder / name).unlink(missing_ok=True)
@@ -269,22 +298,17 @@ class Store:
         )
 
 
-def _read(path: Path) -> SandboxRecord | None:
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored["format"] > FORMAT:
-            raise SandboxError(f"{path} is from a newer nb-sandbox. Upgrade to open it.")
-        name, key, engine = stored["name"], stored["key"], stored["engine"]
-        if not all(isinstance(each, str) for each in ("" if name is None else name, key, engine)):
-            raise TypeError
-        return SandboxRecord(name, key, engine, dict(stored["engine_options"]))
-    except FileNotFoundError:
-        return None
-    except (ValueError, LookupError, TypeError):
-        raise Damaged(
-            f"{path} is damaged. Restore it from a backup, use another name, or delete the "
-            f"sandbox with: nb-sandbox prune {path.parent.name}"
-        ) from None
+def _parser(kind: type[S]) -> Callable[[dict[str, Any]], S]:
+    def parse(stored: dict[str, Any]) -> S:
+        del stored["format"]
+        return kind(**kind.parse(stored))
+
+    return parse
+
+
+def _line(call: CallRecord) -> bytes:
+    # The line end comes first, so a line that a kill cut short never runs into the next.
+    return b"\n" + formats.dumps(call.FORMAT, call.stored()).encode()
 
 
 def _is_abandoned(draft: Path) -> bool:

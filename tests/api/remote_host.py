@@ -63,7 +63,7 @@ def serve(name, settings):
         return call
 
     os.rename, os.replace, Path.unlink = map(counted, (os.rename, os.replace, Path.unlink))
-    for method in ("request", "change_session", "ask_worker", "load_into_new_worker"):
+    for method in ("request", "change_session", "ask_worker", "load_variables"):
         setattr(Client, method, counted(getattr(Client, method)))
     box = Sandbox(name, **settings).start(resume=True)
     for line in sys.stdin:

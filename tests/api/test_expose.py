@@ -93,7 +93,7 @@ def test_only_exposed_names_can_be_called(box):
     box.expose(lambda: 1, "known")
     assert box.run("unknown()").error.name == "NameError"
     box.run("kept = known")
-    del box._tools["known"]
+    del box._parts.tools["known"]
     assert box.run("kept()").error.message == "The host has no tool named known."
 
 

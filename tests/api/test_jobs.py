@@ -8,6 +8,7 @@ import pytest
 
 from nb_sandbox import AsyncSandbox, Sandbox
 from nb_sandbox.errors import JobError, PolicyError, SandboxError
+from nb_sandbox.notices import ReadJob
 from nb_sandbox.protocol.job_messages import KEPT_OUTPUT, MAX_JOBS
 from tests.conftest import settings_for
 from tests.support.waiting import until
@@ -83,7 +84,7 @@ def test_each_wait_goes_on_from_the_last_and_leaves_the_output(one):
         job.wait_for("> ", timeout=0.05)
     with pytest.raises(TimeoutError, match="not ended"):
         job.wait(0.01)
-    assert one.internal.job_output(job.number) == job.read() == "> a > \n"
+    assert one._parts.jobs.latest_output(job.number) == job.read() == "> a > \n"
     job.send("é")
     assert job.wait_for().read() == "é"
     job.kill()
@@ -121,8 +122,8 @@ def test_private_values_are_masked_however_they_are_cut(one):
     assert job.wait_for("a ").read() == "a "
     job.send("\n")
     job.wait()
-    assert one.internal.job_output(job.number) == "a *** \ufffd\n"
-    assert "the value of MY_TOKEN" in one.internal.job_notices(job.number)[0]
+    assert one._parts.jobs.latest_output(job.number) == "a *** \ufffd\n"
+    assert job._stream.masks.used == {"MY_TOKEN"}
 
 
 def test_a_shells_background_command_is_a_job(box):
@@ -130,9 +131,9 @@ def test_a_shells_background_command_is_a_job(box):
     job = box.jobs()[-1]
     assert "until rm /tmp/go" in job.command and job.returncode is None
     box.write_file("/tmp/go", "")
-    until(lambda: box.internal.job_size(job.number))
-    (notice,) = box.shell("true").notices
-    assert notice.code == "job_output" and f"job({job.number}).read()" in notice
+    until(lambda: job._stream.size)
+    (notice,) = box.shell("true").notice_data
+    assert (notice.code, notice.fix) == ("job_output", ReadJob(job.number))
     with pytest.raises(JobError, match="has no input"):
         job.send("x")
     assert not box.shell("touch /tmp/go").notices
@@ -186,8 +187,8 @@ def test_what_a_program_leaves_running_is_a_job(one):
 
 def test_jobs_end_with_a_load_or_a_restart_and_stay_listed(make_one):
     box, events = make_one(), []
-    box.internal.subscribe(events.append)
-    assert box.jobs() == [] and not box.internal.is_running
+    box._runtime.events.subscribe(events.append)
+    assert box.jobs() == [] and not box._runtime.running()
     box.save("empty")
     first = box.spawn("echo one; sleep 600").wait_for("one")
     assert events.count("jobs") == 1

@@ -7,11 +7,10 @@ import time
 import pytest
 
 from nb_sandbox import AsyncSandbox, SandboxPolicy, SandboxPool
-from nb_sandbox.api import fanout
+from nb_sandbox.api import fanout, parts
 from nb_sandbox.engines.bubblewrap import BubblewrapEngine
 from nb_sandbox.errors import EngineError, PolicyError
 from nb_sandbox.protocol.messages import GetUsage, Usage
-from nb_sandbox.runtime import lifecycle
 
 from ..conftest import settings_for
 from ..support.waiting import until
@@ -59,8 +58,8 @@ def sh(box, script, **options):
 def test_a_sandbox_is_warm_unused_and_replaced(settings):
     with SandboxPool(1, **settings) as pool:
         with pool.get() as box:
-            assert box._life.client.request(GetUsage(), Usage).has_worker
-            assert box._history.entries() == []
+            assert box._runtime.running().request(GetUsage(), Usage).has_worker
+            assert box._runtime.history.entries() == []
             assert box.run("In").value_repr == "['', 'In']"
             assert box.run("x = open('mine', 'w')\nOut[1] is In").value_repr == "True"
         until(lambda: pool.ready == 1, 60)
@@ -84,7 +83,7 @@ def test_closing_leaves_nothing_behind(quick, tmp_path, in_use):
             box = pool.get()
             sh(box, "touch mine").check()
             assert list(tmp_path.rglob("mine"))
-    assert not [life for life in lifecycle._open if life.policy == pool.policy]
+    assert not [each for each in parts._holding() if each.runtime.policy == pool.policy]
     assert not list(tmp_path.rglob("mine"))
 
 
@@ -92,7 +91,7 @@ def test_a_warm_one_that_died_is_not_handed_out(pool):
     until(lambda: pool.ready == 2, 60)
     dead = list(pool._warm)
     for box in dead:
-        box.internal.kill_container()
+        box._runtime.running().container.kill()
     until(lambda: pool.ready == 0)
     box = pool.get()
     assert box not in dead
@@ -117,7 +116,7 @@ def test_map_is_ordered_bounded_and_gives_each_item_a_fresh_sandbox(pool):
     def work(box, n):
         boxes.append(box)
         both.wait()
-        most.append(sum(bool(each._life.running()) for each in boxes))
+        most.append(sum(bool(each._runtime.running()) for each in boxes))
         both.wait()
         return sh(box, f"sleep 0.{1 - n % 2}; echo {n} >> log; cat log").stdout
 
@@ -178,7 +177,7 @@ def test_map_slows_down_for_an_engine_that_is_full(quick, starts):
         return sh(box, f"sleep 0.3; echo {n}").stdout
 
     def full():
-        admitted[0] += (room := admitted[0] == sum(not box._life.running() for box in boxes))
+        admitted[0] += (room := admitted[0] == sum(not box._runtime.running() for box in boxes))
         return not room
 
     admitted, starts.refuse = [0], full

@@ -193,7 +193,7 @@ def test_it_never_points_at_another_object(make_one):
     box.stop()
     with pytest.raises(StaleProxyError):
         new[0]
-    assert not box.internal.is_running
+    assert not box._runtime.running()
 
 
 def test_it_does_not_outlast_a_rescue(make_one):

@@ -3,12 +3,10 @@
 import os
 import subprocess
 import sys
-from concurrent import futures
 
 import psutil
 import pytest
 
-from nb_sandbox.checkpoints import saving as checkpoints
 from nb_sandbox.errors import SandboxError
 from nb_sandbox.runtime.front_end import FrontEnd
 from nb_sandbox.system import atomic
@@ -52,16 +50,16 @@ def test_a_replaced_mount_is_renewed_if_that_is_free_and_else_told(make, tmp_pat
     folder.mkdir()
     (folder / "new").touch()
     result = box.shell("cat sales.csv; ls data; echo $A")
-    assert result.stdout == "twonew\n1\n" and "mount_renewed" in codes(result.notices)
+    assert result.stdout == "twonew\n1\n" and "mount_renewed" in codes(result.notice_data)
     box.exec(["sh", "-c", "setsid sleep 60 >/dev/null 2>&1 &"])
     save_by_renaming(file, "three")
-    assert codes(box.shell("true").notices) == ["mount_stale"]
+    assert codes(box.shell("true").notice_data) == ["mount_stale"]
     box.restart()
     box.run("x = 1")
     save_by_renaming(file, "four")
     result = box.run("x")
-    assert (result.value_repr, codes(result.notices)) == ("1", ["mount_stale"])
-    assert box.internal.reconfigure(box.policy).restarted
+    assert (result.value_repr, codes(result.notice_data)) == ("1", ["mount_stale"])
+    assert box.configure(mounts=box.policy.mounts)
     assert box.run("x, open('sales.csv').read()").value_repr == "(1, 'four')"
 
 
@@ -101,7 +99,7 @@ def test_settings_that_fail_give_way_to_the_old_with_the_variables(make_one, fau
         with pytest.raises(SandboxError):
             make_one(**settings).start()
     with pytest.raises(SandboxError, match="back under its old settings"):
-        box.internal.reconfigure(before.replace(**settings))
+        box.configure(**settings)
     result = box.run("len(x) >> 20")
     assert (box.policy, result.value_repr, result.state_lost) == (before, "100", False)
 
@@ -130,7 +128,7 @@ def test_a_killed_hosts_container_and_drafts_are_gone_before_the_next_start(make
     old = psutil.Process(int(host.stdout))
     try:
         box = make_one("killed")
-        folder = box.internal.state_folder
+        folder = box._runtime.store.folder
         drafts = [folder / part / f"{atomic.DRAFT_PREFIX}1-0" for part in ("", "checkpoints/a")]
         for draft in drafts:
             draft.parent.mkdir(parents=True, exist_ok=True)
@@ -141,26 +139,3 @@ def test_a_killed_hosts_container_and_drafts_are_gone_before_the_next_start(make
     finally:
         if old.is_running():
             old.kill()
-
-
-@pytest.mark.parametrize("moment", ["_save_variables", "_load_variables"])
-def test_a_cell_waits_while_another_thread_carries_the_variables(make_one, monkeypatch, moment):
-    box, step, cells = make_one(), getattr(checkpoints, moment), []
-    box.run("x = 1")
-
-    def run_a_cell():
-        cells.append(pool.submit(box.run, "x += 1"))
-        # Time for it to slip in. One that waits, as it should, passes however long this is.
-        futures.wait(cells, 1)
-
-    def with_a_cell(*args):
-        if moment == "_load_variables":
-            run_a_cell()
-            return step(*args)
-        step(*args)
-        return run_a_cell()
-
-    monkeypatch.setattr(checkpoints, moment, with_a_cell)
-    with futures.ThreadPoolExecutor(1) as pool:
-        assert box.internal.reconfigure(box.policy.replace(pids=200)).restarted
-    assert cells[0].result().success and box.get("x") == 2

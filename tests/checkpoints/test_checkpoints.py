@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from nb_sandbox.api.reconfigure import reconfigure
 from nb_sandbox.errors import TransferError
 from nb_sandbox.protocol import tree
 from nb_sandbox.storage import checkpoint_file
@@ -65,7 +64,7 @@ def test_a_save_that_is_cut_short_leaves_the_last_one_whole(make_one, monkeypatc
     box.run("x = 1")
     box.save("x")
     box.run("x = 2")
-    stored = set(box._life.store.checkpoints.rglob("*"))
+    stored = set(box._runtime.store.checkpoints.rglob("*"))
 
     def cut(*_):
         raise KeyboardInterrupt
@@ -75,7 +74,7 @@ def test_a_save_that_is_cut_short_leaves_the_last_one_whole(make_one, monkeypatc
         with pytest.raises(KeyboardInterrupt):
             box.save("x")
     assert box.get("x") == 2
-    assert set(box._life.store.checkpoints.rglob("*")) == stored
+    assert set(box._runtime.store.checkpoints.rglob("*")) == stored
     box.load("x")
     assert box.get("x") == 1
 
@@ -85,7 +84,7 @@ def test_a_missing_damaged_or_newer_checkpoint_changes_nothing(make_one):
     box.write_file("f", "precious")
     box.run("x = 1")
     box.save("good")
-    folder = box._life.store.checkpoints
+    folder = box._runtime.store.checkpoints
     data = (folder / "good.zip").read_bytes()
     (folder / "short.zip").write_bytes(data[:-30])
     box.write_file("g", "fragile")
@@ -119,7 +118,9 @@ def test_what_format_1_stored_still_opens(make_one, tmp_path):
 def test_what_format_2_stored_still_opens(make_one):
     """Never regenerate the folder."""
     box = make_one().start()
-    shutil.copytree(Path(__file__).parents[1] / "stored/checkpoint-2", box._life.store.checkpoints)
+    shutil.copytree(
+        Path(__file__).parents[1] / "stored/checkpoint-2", box._runtime.store.checkpoints
+    )
     assert list(box.load("second").skipped) == ["lock"]
     assert box.shell("echo $PWD $STAGE; cat f ~/g").stdout == "/workspace/d second\nsecond\nhome\n"
     result = box.run(
@@ -296,7 +297,7 @@ def test_there_may_be_very_many_variables(make_one):
 
 def test_variables_that_fill_the_memory_are_saved_and_loaded(make):
     box = make(memory="256m").start()
-    if not box._life.client.container.protections["memory"].enforced:
+    if not box._runtime.running().container.protections["memory"].enforced:
         pytest.skip("this engine has no memory limit here")
     box.run(
         "import numpy as np\n"
@@ -382,7 +383,7 @@ def test_a_host_that_is_killed_during_a_load_leaves_the_old_state(make_one):
     program = (
         "import os; from nb_sandbox import Sandbox\n"
         f"box = Sandbox('killed', **{settings_for('bubblewrap')}).start(resume=True)\n"
-        "box._life.client.load_into_new_worker = lambda *_: os.kill(os.getpid(), 9)\n"
+        "box._runtime.running().load_variables = lambda *_: os.kill(os.getpid(), 9)\n"
         "box.load('trap')"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == KILLED
@@ -397,7 +398,7 @@ def test_a_load_that_only_the_sandbox_committed_is_finished_by_the_host(make_one
         "import os; from nb_sandbox import Sandbox\n"
         f"box = Sandbox('committed', **{settings_for('bubblewrap')}).start(resume=True)\n"
         "box.write_file('/tmp/act', '')\n"
-        "box._life.project.files_replaced = lambda *_: os.kill(os.getpid(), 9)\n"
+        "box._parts.project.files_replaced = lambda *_: os.kill(os.getpid(), 9)\n"
         "box.load('trap')"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == KILLED
@@ -412,7 +413,7 @@ def test_variables_that_fail_to_cross_a_restart_are_kept(make_one):
     box.run(TRAP.replace("exec(open('/tmp/act').read())", act)).check()
     box.write_file("f", "stays")
     with pytest.raises(TransferError, match="kept as the checkpoint 'before-set-"):
-        reconfigure(box._life, box.policy.replace(memory="1g"))
+        box.configure(memory="1g")
     box.write_file("/tmp/act", "")
     box.load(box.checkpoints()[0].label)
     assert (box.get("x"), box.read_file("f")) == ("saved", b"stays")
@@ -420,7 +421,7 @@ def test_variables_that_fail_to_cross_a_restart_are_kept(make_one):
 
 def test_unchanged_data_is_stored_once_and_unused_data_goes(make_one):
     box = make_one()
-    folder = box._life.store.checkpoints
+    folder = box._runtime.store.checkpoints
 
     def used():
         return sum(path.stat().st_size for path in folder.rglob("*"))
@@ -451,12 +452,12 @@ def test_drafts_that_a_killed_host_left_are_swept(make_one, tmp_path):
     box, draft = make_one("drafts"), ".nb-sandbox-0123456789abcdef"
     box.shell(f"mkdir d; touch {draft} d/{draft} f; ln -s $PWD/d ~/.nb-sandbox-writing-1").check()
     box.save("x")
-    (box._life.store.checkpoints / ".nb-sandbox-1-2").touch()
+    (box._runtime.store.checkpoints / ".nb-sandbox-1-2").touch()
     box.stop()
     box = make_one("drafts")
     assert box.shell("find . ~ -name '.nb-sandbox*'").stdout == ""
     box.save("x")
-    assert not list(box._life.store.checkpoints.glob(".*"))
+    assert not list(box._runtime.store.checkpoints.glob(".*"))
     (tmp_path / draft).mkdir()
     with open(tmp_path / f"{draft[:-1]}0", "w") as in_use:
         tree.claim(in_use.fileno())

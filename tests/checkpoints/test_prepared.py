@@ -20,7 +20,7 @@ def ready():
     with Sandbox(**settings_for("bubblewrap")) as box:
         box.shell("mkdir d; cd d; echo text >f; export A=a").check()
         box.run("seen = [0]").check()
-        saved, folder = box.save("ready"), box.internal.state_folder
+        saved, folder = box.save("ready"), box._runtime.store.folder
     assert not folder.exists()
     return saved
 
@@ -67,7 +67,7 @@ def test_a_pool_outlasts_the_original_and_a_plain_load_says_what_became_of_it(ma
 def test_it_outlasts_a_sandbox_that_is_collected(make_one):
     box = Sandbox(**settings_for("bubblewrap"))
     box.write_file("f", "kept")
-    saved, folder = box.save("x"), box.internal.state_folder
+    saved, folder = box.save("x"), box._runtime.store.folder
     del box
     gc.collect()
     until(lambda: not folder.exists())

@@ -76,7 +76,7 @@ def test_age_counts_from_the_last_use_and_size_has_all_of_the_checkpoints(make_o
 def test_a_damaged_record_loses_neither_the_files_nor_track_of_them(make, settings, capsys):
     with make("hurt") as box:
         box.write_file("f", "kept")
-    key, record = box._life.store.record().key, box.internal.state_folder / "sandbox.json"
+    key, record = box._runtime.store.identity().key, box.internal.state_folder / "sandbox.json"
     record.write_bytes(b"")
     with box:
         assert box.read_file("f") == b"kept"

@@ -66,7 +66,7 @@ def test_a_frame_that_breaks_the_protocol_ends_the_sandbox(liar):
 
 
 def test_it_cannot_send_past_its_credit_to_a_slow_reader(liar):
-    guest = liar._life.ensure()
+    guest = liar._runtime.ensure()
     with pytest.raises(SandboxDeadError, match="credit"):
         liar.shell(
             "lie:while True: send(STDOUT, bytes(2**20))",

@@ -66,7 +66,7 @@ def test_a_secret_that_occurs_in_base64_breaks_no_image(given):
 
 def test_a_number_is_not_masked_and_a_mask_is_explained_once(given):
     box = given("MAX_ROWS=100000\nBUCKET=raw-data-7\nAPI_KEY=abcd1234\n").start()
-    box.internal.take_notices()
+    list(box._runtime.backlog.take_notices())
     result = box.run("print(21000005)")
     assert (result.stdout, result.notices) == ("21000005\n", ())
     first, second = box.shell("echo $BUCKET"), box.shell("echo $BUCKET")
@@ -82,7 +82,7 @@ def test_a_cwd_or_a_variable_that_holds_a_forwarded_value_outlasts_a_restart(giv
     box.restart()
     result = box.shell('[ "$PWD $OUT $plain" = "/workspace/$PROJECT $PROJECT/out $PROJECT" ]')
     assert result.success and result.cwd == f"/workspace/{value}"
-    assert b"my-project-7" not in (box.internal.state_folder / "session").read_bytes()
+    assert b"my-project-7" not in (box._runtime.store.folder / "session").read_bytes()
 
 
 def test_what_needs_a_value_that_is_no_longer_given_is_named(given):

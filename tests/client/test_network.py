@@ -57,7 +57,7 @@ def other():
 
 
 def network(box):
-    return box._life.ensure().network
+    return box._runtime.ensure().network
 
 
 def advice(result):
@@ -189,7 +189,7 @@ def test_certificates_enter_without_keys_and_only_while_the_network_is_open(box,
     assert ca.cert_pem.bytes().decode() in bundle and "PRIVATE" not in bundle
     allow(False)
     assert box.shell("echo $PIP_CERT; export CHANGED=$RANDOM").stdout == "\n"
-    assert b"proxy" not in box._life.snapshot().lower()
+    assert b"proxy" not in box._runtime.keep_session().lower()
 
 
 def test_entries_opened_for_a_while_nest_and_overlap(box, allow, web, other):

@@ -95,7 +95,7 @@ def test_many_connections_at_once_keep_their_own_data(box):
     for number, connection in enumerate(connections):
         with connection:
             assert rest_of(connection) == b"%dbye" % number
-    until(lambda: not box._life.client.network._listeners[8000]._relays)
+    until(lambda: not box._runtime.running().network._listeners[8000]._relays)
 
 
 def test_a_client_that_reads_nothing_holds_up_no_cell(box):
@@ -105,7 +105,7 @@ def test_a_client_that_reads_nothing_holds_up_no_cell(box):
             for _ in range(1000):
                 connection.sendall(bytes(1 << 20))
         assert box.run("1 + 1").value_repr == "2"
-    until(lambda: not box._life.client.network._listeners[8000]._relays)
+    until(lambda: not box._runtime.running().network._listeners[8000]._relays)
 
 
 def test_a_port_that_nothing_serves_closes_the_connection(box):

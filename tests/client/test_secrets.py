@@ -199,7 +199,7 @@ def test_large_bodies_cross_whole_on_one_connection(box, api):
 def test_many_connections_at_once_leave_no_thread_behind(box, api):
     result = box.shell(f"{WITH_KEY} --parallel --parallel-immediate '{api.url}/?[1-6]'")
     assert result.stdout == '"welcome"' * 6
-    until(lambda: not box._life.ensure().network._proxy._served)
+    until(lambda: not box._runtime.ensure().network._proxy._served)
 
 
 def test_a_streamed_reply_stays_streamed_and_ends_when_the_client_goes(box, ca):

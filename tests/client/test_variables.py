@@ -115,7 +115,7 @@ def test_a_value_past_the_limit_is_refused_and_nothing_is_lost(box):
 @pytest.mark.parametrize("way", ["put", "get"])
 def test_an_interrupted_transfer_keeps_the_session(box, way):
     box.run("kept = 1; huge = bytes(600 << 20)").check()
-    client = box._life.ensure()
+    client = box._runtime.ensure()
 
     def interrupt():
         until(lambda: any(hasattr(call, "channel") for call in client.calls()))

@@ -12,7 +12,8 @@ from nb_sandbox.control.cells.prompts import MARK, WIDTH, marked
 from nb_sandbox.errors import PolicyError, SandboxError
 from nb_sandbox.notebook.kernel import grantable
 from nb_sandbox.notebook.launch import _policy
-from nb_sandbox.storage import grants_file
+from nb_sandbox.storage.record import Grants, Refusals
+from nb_sandbox.storage.store import Store
 from tests.notebook.test_kernel import sandboxed, surroundings, write  # noqa: F401
 from tests.packages.conftest import World
 from tests.support import servers
@@ -75,7 +76,7 @@ def fresh(shared):
     """The shared kernel, with nothing granted or refused."""
     lesson, kernel = shared
     kernel.run("%sandbox discard")
-    for name in (grants_file.GRANTS, grants_file.REFUSALS):
+    for name in (Grants.FILE, Refusals.FILE):
         for path in lesson.state.glob(f"sandboxes/*/{name}"):
             path.unlink()
     return shared
@@ -273,7 +274,7 @@ def test_no_line_grants_or_asks_for_anything_else(fresh):
 def test_a_cell_cannot_answer_or_forge_a_question(fresh):
     lesson, kernel = fresh
     (question,) = run(kernel, "%sandbox allow other.example.test", "no").questions
-    forged = json.dumps({"format": 1, **vars(grants_file.Grants(str(lesson.folder)))})
+    forged = json.dumps({"format": 1, **vars(Grants(str(lesson.folder)))})
     (store,) = lesson.state.glob("sandboxes/*/")
     code = f"""
 import io, os, sys
@@ -347,10 +348,10 @@ def test_asking_is_off_where_somebody_has_set_a_policy(tmp_path, monkeypatch):
 def test_stored_answers_open_and_damaged_ones_grant_nothing(tmp_path):
     store = shutil.copytree(Path(__file__).parents[1] / "stored" / "grants-1", tmp_path / "store")
     hosts = ("data.example.org:443", "example.com")
-    grants = grants_file.Grants("/home/ada/lesson", hosts, packages=True, had_folder=True)
-    assert grants_file.read_grants(store) == grants
-    assert grants_file.read_refusals(store) == ["host ads.example.net"]
+    grants = Grants("/home/ada/lesson", hosts, packages=True, had_folder=True)
+    assert Store(store).read(Grants) == grants
+    assert Store(store).read(Refusals).refused == ("host ads.example.net",)
     for text, reason in ("{", "damaged"), ('{"format": 1}', "damaged"), ('{"format": 2}', "newer"):
-        write(store / grants_file.GRANTS, text)
+        write(store / Grants.FILE, text)
         with pytest.raises(SandboxError, match=reason):
-            grants_file.read_grants(store)
+            Store(store).read(Grants)

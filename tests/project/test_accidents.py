@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 
 from nb_sandbox import Sandbox
-from nb_sandbox.checkpoints import loading
-from nb_sandbox.checkpoints import saving as checkpoints
+from nb_sandbox.checkpoints import checkpoints, loading
 from nb_sandbox.client import project as requests
 from nb_sandbox.engines.bubblewrap import BubblewrapEngine
 from nb_sandbox.errors import TransferError
@@ -29,8 +28,8 @@ fragile = Fragile()
 
 
 def copy_named_in(warning):
-    assert " is in " in warning
-    return tree(Path(warning.partition(" is in ")[2]))
+    assert " is in " in warning.text
+    return tree(Path(warning.text.partition(" is in ")[2]))
 
 
 def test_files_that_the_engine_has_lost_do_not_read_as_deleted(make_one, root):
@@ -38,12 +37,13 @@ def test_files_that_the_engine_has_lost_do_not_read_as_deleted(make_one, root):
     box.shell("echo work > new.txt").check()
     box.stop()
     # As after docker volume prune.
-    shutil.rmtree(box.internal.state_folder / "storage/workspace")
+    shutil.rmtree(box._runtime.store.folder / "storage/workspace")
     assert not box.apply().changes and tree(root) == before
     result = box.shell("cat helper.py")
     assert result.stdout == "RATE = 1\n"
     assert any(
-        each.code == "project_copied_again" and "new.txt" in each for each in result.notice_data
+        each.code == "project_copied_again" and "new.txt" in each.text
+        for each in result.notice_data
     )
     box.shell("rm -r ./*").check()
     box.save("empty")
@@ -117,7 +117,7 @@ def test_a_load_in_a_notebook_keeps_the_changes_that_its_checkpoint_lacks(make_o
     box.restart()
     box.load("early")
     (warning,) = warnings
-    assert warning.code == "changes_dropped" and "dropped: data/new.txt, sales.csv." in warning
+    assert warning.code == "changes_dropped" and "dropped: data/new.txt, sales.csv." in warning.text
     assert copy_named_in(warning) == {"data/new.txt": b"later\n", "sales.csv": b"later\n"}
     assert listed(box) == {"out/same.txt": "added", "sales.csv": "changed"}
 
@@ -200,7 +200,7 @@ def test_a_checkpoint_says_that_its_projects_files_need_a_project(make_one, root
     result = second.shell("ls")
     assert result.stdout == "own.txt\n"
     assert any(
-        each.code == "project_withdrawn" and "3 files" in each for each in result.notice_data
+        each.code == "project_withdrawn" and "3 files" in each.text for each in result.notice_data
     )
 
 
@@ -209,9 +209,7 @@ def test_a_look_during_a_save_or_a_load_makes_no_deletions(make_one, root, monke
     box, looks = make_one(project=root).start(), []
     box.save("ready")
     write(root, {"later.txt": "host"})
-    module, name = (
-        (checkpoints, "_save_files") if during == "save" else (loading, "_load_variables")
-    )
+    module, name = (checkpoints, "_save_files") if during == "save" else (loading, "load_variables")
     step = getattr(module, name)
 
     def with_a_look(*args):

@@ -101,7 +101,7 @@ def test_what_should_stay_out_stays_out(make_one, root, tmp_path):
     box = make_one(project=root, env_file=root / "settings", mounts=mount, state_dir=root / "state")
     assert names(box) == ["data/raw.txt", "helper.py", "keep.log", "sales.csv", "to_env"]
     assert box.shell("grep -Rs canary .").stdout == ""
-    assert box.internal.why_left_out("venv/lib/x.py") == "an environment or a cache"
+    assert box._parts.project.why_left_out("venv/lib/x.py") == "an environment or a cache"
     write(root, {".sandboxignore": "*.csv\nprivate\n*.log\ndata/big"})
     assert names(box) == ["data/raw.txt", "helper.py", "to_env"] and not box.changes()
 
@@ -224,14 +224,14 @@ def test_a_notebook_with_no_name_keeps_a_copy_of_its_changes_as_it_ends(make_one
     box = make_one(project=root, _front_end=FrontEnd.for_notebook(warn=warnings.append))
     box.write_file("new.txt", "work")
     box.stop()
-    assert tree(Path(warnings[-1].partition(" is in ")[2])) == {"new.txt": b"work"}
+    assert tree(Path(warnings[-1].text.partition(" is in ")[2])) == {"new.txt": b"work"}
 
 
 def test_mounted_files_go_with_their_project(make_one, large, monkeypatch):
     box, other = make_one(project=large), make_one(project=large).start()
     box.run("x = 1")
     monkeypatch.setattr(folder, "COPY_WHOLE", 7500)
-    box.internal.reconfigure(box.policy.replace(project=large / "data"))
+    box.configure(project=large / "data")
     assert box.shell("head -c4 big.bin").stdout == "1111"
     assert other.shell("cat /mnt/project/data/big.bin").success
     other.configure(project=None)

@@ -29,7 +29,7 @@ def counted(function):
         return result
     return call
 box = Sandbox(name, **ast.literal_eval(settings))
-box._life.ensure()
+box._runtime.ensure()
 os.rename, os.replace, project.update = map(counted, (os.rename, os.replace, project.update))
 box.apply(overwrite=True) if action == "apply" else box.start()
 os.kill(os.getpid(), 9)

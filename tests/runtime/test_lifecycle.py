@@ -41,7 +41,9 @@ def test_a_killed_kernel_leaves_nothing_even_with_a_forked_child(settings, tmp_p
     with running_kernel({**settings, "state_dir": tmp_path / "state"}, tmp_path) as kernel:
         kernel.ok(f"%%sandbox bash\nsetsid sleep {mark} &")
         forked = kernel.ok("import os, time\nos.fork() or time.sleep(60) or os._exit(0)")
-        key = kernel.ok("print(get_ipython()._nb_sandbox[0].get(None)._life.store.record().key)")
+        key = kernel.ok(
+            "print(get_ipython()._nb_sandbox[0].get(None)._runtime.store.identity().key)"
+        )
         child = psutil.Process(int(forked.value))
         helpers = [p for p in psutil.Process(kernel.pid).children(recursive=True) if p != child]
         assert until(lambda: marked(mark)) and helpers
@@ -89,7 +91,7 @@ def test_a_corrupted_snapshot_costs_only_a_notice(make, snapshot):
     box = make("corrupted")
     box.write_file("f", "kept")
     box.stop()
-    box._life.store.write_snapshot(snapshot)
+    box._runtime.store.write_snapshot(snapshot)
     result = box.start(resume=True).shell("cat f")
     assert result.stdout == "kept" and any("damaged" in notice for notice in result.notices)
 
@@ -101,14 +103,17 @@ def test_a_named_sandbox_keeps_its_engine(make_one):
     assert make_one("settled", engine="auto").start().status().engine == "bubblewrap"
 
 
-def test_only_some_settings_take_a_restart_and_a_bad_one_loses_nothing(make):
+def test_only_some_settings_take_a_restart_and_none_loses_a_variable_untold(make, caplog):
     box = make()
     box.run("x = 1")
     assert not box.configure(timeout=5, network=["pypi"])
     with pytest.raises(PolicyError, match="Can't mount"):
         box.configure(mounts="/no/such/folder")
     assert box.policy.mounts == () and box.get("x") == 1
-    assert box.configure(memory="1g") and box.run("1").state_lost
+    box.run("lazy = (i for i in [1])")
+    assert box.configure(memory="1g") and "could not be kept: lazy (" in caplog.text
+    result = box.run("x")
+    assert (result.value_repr, result.state_lost, box.checkpoints()) == ("1", False, [])
 
 
 def test_allow_commands_leaves_only_those_programs(make_one):
@@ -128,7 +133,7 @@ def test_a_cell_whose_container_dies_is_never_run_twice(make, settings):
         if settings["engine"] == "docker":
             docker.docker("kill", box.status().container)
         else:
-            box.internal.kill_container()
+            box._runtime.running().container.kill()
 
     with pytest.raises(SandboxDeadError, match="next call starts a new one"):
         box.shell("echo once >> f; echo now; sleep 600", on_output=kill)
@@ -175,8 +180,8 @@ def test_an_interrupt_at_any_point_of_the_start_leaves_nothing(settings, tmp_pat
     for attempt in range(30):
         box = Sandbox(**settings, state_dir=tmp_path)
         timer = threading.Timer(0.001 * 1.7**attempt, os.kill, [os.getpid(), signal.SIGINT])
-        create = box._life.store.create
-        box._life.store.create = lambda *given, f=create: keys.add((r := f(*given)).key) or r
+        create = box._runtime.store.create
+        box._runtime.store.create = lambda *given, f=create: keys.add((r := f(*given)).key) or r
         finished = False
         with contextlib.suppress(KeyboardInterrupt):
             timer.start()
@@ -197,7 +202,7 @@ def test_an_interrupt_at_any_point_of_the_start_leaves_nothing(settings, tmp_pat
 
 def test_a_forgotten_sandbox_is_stopped(settings):
     box = Sandbox(**settings).start()
-    folder = Path(box._life.store.folder)
+    folder = Path(box._runtime.store.folder)
     del box
     gc.collect()
     until(lambda: not folder.exists())

@@ -8,10 +8,11 @@ import uuid
 
 import pytest
 
-from nb_sandbox.runtime import jupyter_server, open_notebook
+from nb_sandbox.runtime import open_notebook
 from nb_sandbox.runtime.front_end import FrontEnd
 from nb_sandbox.storage import inventory
-from nb_sandbox.storage.notebook_file import Likeness
+from nb_sandbox.storage.fingerprint import NotebookFingerprint
+from nb_sandbox.system import jupyter_server
 
 FIRST_CELL = "%load_ext nb_sandbox"
 
@@ -84,7 +85,7 @@ def test_a_deleted_notebooks_sandbox_is_set_aside_with_a_notice(kernels, untitle
     assert kernels.files(write_notebook(untitled, FIRST_CELL)) == []
     (notice,) = kernels.warned
     aside = str(untitled.with_name(kernels.names()[1]))
-    assert notice.code == "sandbox_set_aside" and aside in notice
+    assert notice.code == "sandbox_set_aside" and aside in notice.text
     assert make_one(aside, state_dir=kernels.state).shell("ls").stdout == "mine\n"
 
 
@@ -151,7 +152,7 @@ def test_the_open_notebook_is_never_a_change_after_a_rename(kernels, untitled):
 
 
 def test_an_inode_that_is_used_again_is_another_file(untitled):
-    old = Likeness.of(str(untitled))
+    old = NotebookFingerprint.of(str(untitled))
     new = dataclasses.replace(old, modified=old.modified + 1, cell_ids=["another"], sources=[])
     for born, later, same in ((5, 5, True), (5, 6, False), (0, 0, False)):
         now = dataclasses.replace(new, born=later)

@@ -14,7 +14,8 @@ from ...errors import PolicyError
 from ...notices import AllowHost, ChangeSetting, Notice
 from ...project.changes import visible
 from ...runtime.front_end import PackageRequest
-from ...storage.grants_file import Grants, read_grants, write_grants
+from ...storage.record import Grants
+from ...storage.store import Store
 from . import grantable
 from .person import Asker, Question
 
@@ -127,7 +128,7 @@ class Access:
         ]
         if not self._person.agrees(Question("packages", "have packages brought in", lines)):
             return False
-        write_grants(self._box.internal.state_folder, replace(self._grants(), packages=True))
+        Store(self._box.internal.state_folder).write(replace(self._grants(), packages=True))
         self._tell_granted("packages", "packages")
         return True
 
@@ -171,10 +172,10 @@ class Access:
         return [*["project"] * bool(grants.folder), *grants.hosts, *["packages"] * grants.packages]
 
     def _grants(self) -> Grants:
-        return read_grants(self._box.internal.state_folder) if self.is_on else Grants()
+        return (self.is_on and Store(self._box.internal.state_folder).read(Grants)) or Grants()
 
     def _keep(self, grants: Grants) -> None:
-        write_grants(self._box.internal.state_folder, grants)
+        Store(self._box.internal.state_folder).write(grants)
         self.restore()
 
     def _enforce(self, grants: Grants) -> None:

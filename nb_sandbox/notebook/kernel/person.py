@@ -10,7 +10,8 @@ from typing import Protocol
 from ...api.sandbox import Sandbox
 from ...control.cells.renderer import Renderer
 from ...notices import Notice
-from ...storage import grants_file
+from ...storage.record import Refusals
+from ...storage.store import Store
 
 MAX_REFUSALS = 3
 
@@ -75,17 +76,17 @@ class Person:
             self.tell("not_answered", f"The sandbox asked to {question.what}. {text}")
             return False
         refused = [*self.refusals(), question.key]
-        grants_file.write_refusals(self._box.internal.state_folder, refused)
+        Store(self._box.internal.state_folder).write(Refusals(tuple(refused)))
         again = "That won't be asked again" if len(refused) < MAX_REFUSALS else "Asking has ended"
         self.tell("refused", f"Refused. {again} for this notebook. {self.how_to_lift()}")
         return False
 
     def refusals(self) -> list[str]:
-        return grants_file.read_refusals(self._box.internal.state_folder)
+        return list((Store(self._box.internal.state_folder).read(Refusals) or Refusals()).refused)
 
     def how_to_lift(self) -> str:
         """No line of a cell does it, or code could nag."""
-        path = self._box.internal.state_folder / grants_file.REFUSALS
+        path = self._box.internal.state_folder / Refusals.FILE
         return f"To change your mind, run this in a terminal:\nrm {shlex.quote(str(path))}"
 
     def _why_not_ask(self, question: Question) -> str:

@@ -16,8 +16,7 @@ import socket
 import threading
 from pathlib import Path
 
-from ...runtime import jupyter_server
-from ...system import atomic
+from ...system import atomic, jupyter_server
 from .host import PanelHost
 
 MAX_LINE = 16 << 20

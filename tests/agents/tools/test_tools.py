@@ -244,7 +244,7 @@ def test_calls_are_in_the_history_and_print_nothing_outside_a_notebook(box, capf
     tools = box.tools(show=True)
     tools.call("run_shell", {"command": "true"})
     tools.call("read_file", {"path": "absent"})
-    assert [(e.kind, e.command, e.status) for e in box._history.entries()[-2:]] == [
+    assert [(e.kind, e.command, e.status) for e in box._runtime.history.entries()[-2:]] == [
         ("shell", "true", "ok"),
         ("file", "read_file absent", "error"),
     ]

@@ -9,7 +9,7 @@ import re
 import sys
 from pathlib import Path
 
-from ..system.processes import parent_id
+from .processes import parent_id
 
 _TIMEOUT = 2
 _LOOPBACK = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "*": "localhost", "::": "::1"} | {

@@ -1,24 +1,57 @@
-"""Changes that ``reset``, ``remove`` or ``load`` drops: a copy of them, and the warning."""
+"""The one way to drop a sandbox's files: it first keeps a copy of what was never applied."""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..client.client import Client
 from ..client.files import free_space
+from ..errors import SandboxError
 from ..notices import Notice
+from ..runtime.lifecycle import Runtime
 from ..system.names import objection
 from . import apply
 from .changes import Change, visible
+from .project import Project
 from .staging import new_backup_folder
 
 MAX_RESCUED = 1 << 30
 
 
-class Aside:
+@contextlib.contextmanager
+def keeping_unapplied(runtime: Runtime, project: Project, *, erased: bool) -> Iterator[None]:
+    """Copy the project's changes aside, and warn of those that are gone after the block.
+
+    With ``erased``, a block that succeeds leaves no file. Otherwise it replaces them, and the files
+    tell which changes went, since an interrupt may come after a load is committed.
+    """
+    client = runtime.running()
+    root, changes = project.unapplied(client)
+    backup, before = None, {}
+    if client and changes:
+        with contextlib.suppress(SandboxError, OSError):
+            before = {} if erased else project.digests(client, changes)
+            backup = _Backup(client, Path(root), changes)
+    gone: list[Change] = []
+    try:
+        yield
+        gone = changes if erased else []
+    finally:
+        if before and (client := runtime.running()):
+            with contextlib.suppress(SandboxError, OSError):
+                after = project.digests(client, changes)
+                gone = [c for c in changes if before.get(c.path) not in (None, after.get(c.path))]
+                if backup:
+                    backup.keep_only(gone)
+        if gone:
+            runtime.warn(_notice(root, gone, backup.where() if backup else ""))
+
+
+class _Backup:
     """A copy on the host of the files that these changes wrote, as far as there is room."""
 
     def __init__(self, client: Client, root: Path, changes: list[Change]) -> None:
@@ -60,7 +93,7 @@ def _place(folder: Path, path: str) -> Path:
     return folder / f"renamed-{os.urandom(4).hex()}-{plain}"
 
 
-def notice(root: str, changes: list[Change], kept: str) -> Notice:
+def _notice(root: str, changes: list[Change], kept: str) -> Notice:
     names = ", ".join(visible(change.path[:200]) for change in changes[:3])
     more = f" and {len(changes) - 3:,} more" if len(changes) > 3 else ""
     text = f"Changes that were never applied to {root} were dropped: {names}{more}."

@@ -1,4 +1,4 @@
-"""``NotebookRecord``: how to know again the notebook that owns a sandbox, in ``notebook.json``."""
+"""``NotebookFingerprint``: how to know a notebook again, after a save, a rename or a move."""
 
 from __future__ import annotations
 
@@ -8,14 +8,10 @@ import json
 import os
 import stat
 import struct
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .. import system
-from ..system import atomic
-
-FORMAT = 1
-FILE_NAME = "notebook.json"
 
 _MAX_NOTEBOOK = 200 << 20
 _ENOUGH_CELLS = 3
@@ -25,7 +21,7 @@ _AT_FDCWD, _STATX_BTIME, _STATX_SIZE, _BTIME_OFFSET = -100, 0x800, 256, 80
 
 
 @dataclass(frozen=True)
-class Likeness:
+class NotebookFingerprint:
     """A notebook's file at one moment. Times are in nanoseconds, and ``born`` is 0 if unknown."""
 
     device: int
@@ -37,7 +33,7 @@ class Likeness:
     """A digest of each cell that isn't empty."""
 
     @classmethod
-    def of(cls, path: str) -> Likeness | None:
+    def of(cls, path: str) -> NotebookFingerprint | None:
         try:
             info = os.stat(path)
         except OSError:
@@ -47,7 +43,7 @@ class Likeness:
         cells = _cells(path) if info.st_size <= _MAX_NOTEBOOK else ([], [])
         return cls(info.st_dev, info.st_ino, birth_time(path, info), info.st_mtime_ns, *cells)
 
-    def is_same_file(self, now: Likeness | None) -> bool:
+    def is_same_file(self, now: NotebookFingerprint | None) -> bool:
         """Inodes are used again, so one counts only with its time of birth, or its content."""
         if now is None or now.inode != self.inode:
             return False
@@ -56,7 +52,7 @@ class Likeness:
             return self.born == now.born
         return self.device == now.device and (self.modified == now.modified or self.resembles(now))
 
-    def resembles(self, now: Likeness | None) -> bool:
+    def resembles(self, now: NotebookFingerprint | None) -> bool:
         """Whether that is a version of this notebook, or of a copy of it."""
         if now is None:
             return False
@@ -74,32 +70,9 @@ class Likeness:
                 # An editor may rename a file to make its backup, which is hidden or ends otherwise.
                 if entry.name.endswith(".ipynb") and not entry.name.startswith("."):
                     same_inode = os.lstat(entry.path).st_ino == self.inode
-                    if same_inode and self.is_same_file(Likeness.of(entry.path)):
+                    if same_inode and self.is_same_file(NotebookFingerprint.of(entry.path)):
                         return entry.path
         return None
-
-
-@dataclass(frozen=True)
-class NotebookRecord:
-    path: str
-    likeness: Likeness
-    kernel: str
-    """The id of the last kernel, which a restart keeps. Empty if it had none."""
-    told: str
-    """The path that this kernel was told at its start."""
-
-    @classmethod
-    def read(cls, folder: Path) -> NotebookRecord | None:
-        """A sandbox with no record that can be read belongs to whichever notebook has its name."""
-        with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-            stored = json.loads((folder / FILE_NAME).read_bytes())
-            if stored.pop("format") <= FORMAT:
-                return cls(**stored | {"likeness": Likeness(**stored["likeness"])})
-        return None
-
-    def write(self, folder: Path) -> None:
-        stored = json.dumps({"format": FORMAT, **asdict(self)}).encode()
-        atomic.write(folder / FILE_NAME, stored, durable=True)
 
 
 def _cells(path: str) -> tuple[list[str], list[str]]:

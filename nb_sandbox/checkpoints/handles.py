@@ -12,39 +12,70 @@ import mmap
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import SandboxError, TransferError
 from ..protocol import wire
-from ..runtime.lifecycle import Lifecycle
 from ..storage import checkpoint_file
-from ..storage.checkpoint_file import TREES, Reader
+from ..storage.checkpoint_file import TREES, CheckpointReader, Manifest
 
-_sources: weakref.WeakValueDictionary[tuple[Path, float], Source] = weakref.WeakValueDictionary()
+_sources: weakref.WeakValueDictionary[tuple[Path, float], CheckpointSource] = (
+    weakref.WeakValueDictionary()
+)
 """Those that a program still holds."""
 _sources_lock = threading.RLock()
 
 
-class Checkpoint(checkpoint_file.Checkpoint):
+@dataclass(frozen=True)
+class Checkpoint:
     """Give it to any sandbox's ``load``, or to a ``SandboxPool``.
 
     ``skipped`` has each variable that was left out, and each file by its path, with the reason.
     ``size`` counts all of its data, including what it shares with other checkpoints.
     """
 
-    _source: Source
+    label: str
+    created: float
+    size: int
+    variables: tuple[str, ...]
+    skipped: Mapping[str, str]
 
 
-def handle(described: checkpoint_file.Checkpoint, source: Source) -> Checkpoint:
-    checkpoint = Checkpoint(**vars(described))
+def handle(path: Path, manifest: Manifest) -> Checkpoint:
+    size = path.stat().st_size + manifest.stream_bytes
+    checkpoint = Checkpoint(path.stem, manifest.created, size, manifest.names, manifest.skipped)
+    return _with_source(checkpoint, source_at(path, manifest.created))
+
+
+def _with_source(checkpoint: Checkpoint, source: CheckpointSource) -> Checkpoint:
+    # Not a field, so that the fields stay plain data.
     vars(checkpoint)["_source"] = source
     return checkpoint
 
 
-def source_of(checkpoint: object) -> Source:
+@contextlib.contextmanager
+def opened(which: Path | Checkpoint) -> Iterator[tuple[CheckpointReader, Callable[[], Checkpoint]]]:
+    """Yield its reader, and a function that describes it as the reader's manifest then does."""
+    if isinstance(which, Path):
+        with checkpoint_file.reading(which) as reader:
+            yield reader, lambda: handle(which, reader.manifest)
+        return
+    source = source_of(which)
+
+    def describe() -> Checkpoint:
+        manifest = reader.manifest
+        loaded = replace(which, variables=manifest.names, skipped=manifest.skipped)
+        return _with_source(loaded, source)
+
+    with source.reading() as reader:
+        yield reader, describe
+
+
+def source_of(checkpoint: object) -> CheckpointSource:
     source = getattr(checkpoint, "_source", None)
-    if not isinstance(source, Source):
+    if not isinstance(source, CheckpointSource):
         raise TypeError(
             f"{checkpoint!r:.80} is not a checkpoint. Give what save returns, or one of "
             "a sandbox's checkpoints()."
@@ -52,16 +83,13 @@ def source_of(checkpoint: object) -> Source:
     return source
 
 
-def source_at(path: Path, created: float) -> Source:
+def source_at(path: Path, created: float) -> CheckpointSource:
     with _sources_lock:
-        return _sources.setdefault((path, created), Source(path, created))
+        return _sources.setdefault((path, created), CheckpointSource(path, created))
 
 
-def keep_those_held(life: Lifecycle) -> None:
-    """Before a stop, which deletes an unnamed sandbox's. A failure shows when one is loaded."""
-    if life.name is not None:
-        return
-    folder = life.store.checkpoints
+def copy_those_in_use(folder: Path) -> None:
+    """Before this folder of checkpoints is deleted. A failure shows when one is loaded."""
     with _sources_lock:
         held = [source for source in _sources.values() if source.path.parent == folder]
     for source in held:
@@ -69,7 +97,7 @@ def keep_those_held(life: Lifecycle) -> None:
             source.keep()
 
 
-class Source:
+class CheckpointSource:
     """Where one checkpoint's data is. Any thread may read it."""
 
     def __init__(self, path: Path, created: float) -> None:
@@ -95,7 +123,7 @@ class Source:
                         ) from None
 
     @contextlib.contextmanager
-    def reading(self) -> Iterator[Reader]:
+    def reading(self) -> Iterator[CheckpointReader]:
         with self._copying:
             kept = self._copy
         if kept:
@@ -105,7 +133,7 @@ class Source:
                 yield reader
 
     @contextlib.contextmanager
-    def _original(self) -> Iterator[Reader]:
+    def _original(self) -> Iterator[CheckpointReader]:
         label = self.path.stem
         if not self.path.exists():
             raise TransferError(
@@ -121,10 +149,10 @@ class Source:
             yield reader
 
 
-class CopyReader(Reader):
+class CopyReader(CheckpointReader):
     """Has all that ``original`` gives. Threads may share it, each with a ``fresh`` manifest."""
 
-    def __init__(self, original: Reader, folder: Path) -> None:
+    def __init__(self, original: CheckpointReader, folder: Path) -> None:
         self.manifest = original.manifest
         self._members = {name: original.member(name) for name in ("session", "project")}
         self._spans: dict[str, tuple[int, int]] = {}

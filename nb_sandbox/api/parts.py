@@ -1,0 +1,302 @@
+"""``Parts``: one sandbox's runtime and features, and the changes that involve several of them.
+
+``Sandbox`` is its face for programs, and ``control`` for front ends.
+"""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import functools
+import logging
+import shlex
+import weakref
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ..checkpoints import handles
+from ..checkpoints.checkpoints import Checkpoints
+from ..checkpoints.handles import Checkpoint
+from ..client.client import Client
+from ..config.mounts import Mount
+from ..config.policy import SETTINGS, SandboxPolicy
+from ..engines import Engine
+from ..errors import Interrupted, PolicyError, SandboxError, TransferError
+from ..notices import Notice
+from ..packages.provider import PackageProvider
+from ..project.dropping import keeping_unapplied
+from ..project.project import Project
+from ..protocol.messages import RunShell
+from ..results import OnOutput, Output, Result
+from ..runtime.front_end import FrontEnd
+from ..runtime.lifecycle import Runtime
+from ..storage import janitor
+from ..storage.record import CallKind
+from ..system.processes import after_fork
+from .jobs import Jobs
+from .remote import Remote
+
+LIVE_SETTINGS = (
+    "network",
+    "ports",
+    "timeout",
+    "max_output",
+    "max_value",
+    "allow_commands",
+    "project",
+    "kernel_packages",
+    "ask",
+    "secrets",
+)
+"""The settings that change with no restart."""
+
+GRACE = 2.0
+"""Seconds that shell and file calls get to end, before a change of settings restarts it all."""
+
+_everyone: weakref.WeakSet[Parts] = weakref.WeakSet()
+
+
+@dataclass(frozen=True)
+class Reconfigured:
+    changed: tuple[str, ...]
+    restarted: bool = False
+    lost: Mapping[str, str] = field(default_factory=dict)
+    """The variables that could not be carried across the restart, with the reasons."""
+
+
+class Parts:
+    """Any thread may call any method. The runtime's gate has them take turns."""
+
+    def __init__(self, name: str | None, policy: SandboxPolicy, front_end: FrontEnd) -> None:
+        self.runtime = runtime = Runtime(name, policy, front_end, self)
+        self.project = Project(runtime.store, front_end)
+        self.checkpoints = Checkpoints(runtime, self.project)
+        self.tools: dict[str, Callable[..., object]] = {}
+        self.remote = Remote(runtime, self.project, self.tools)
+        self.jobs = Jobs(runtime)
+        self._packages = PackageProvider(front_end)
+        _everyone.add(self)
+
+    # What the runtime asks of the features
+
+    def store_opened(self) -> None:
+        self.project.open(self.runtime.store)
+
+    def mounts_for_start(self, engine: Engine) -> list[Mount]:
+        return self.project.mounts_for_start(self.runtime.policy, engine)
+
+    def first_cwd(self) -> str:
+        return self.project.first_cwd(self.runtime.policy)
+
+    def started(self, client: Client) -> None:
+        client.on_missing_module = functools.partial(self._packages.provide, client)
+        self.checkpoints.settle(client)
+
+    def before_use(self, client: Client) -> None:
+        self.project.refresh(client)
+
+    # Calls
+
+    def recorded(
+        self, kind: CallKind, on_output: OnOutput | None, call: Callable[[], Result]
+    ) -> Result:
+        """Make a call of the user's. It gains the features' notices, and goes in the history."""
+        try:
+            return self._conclude(kind, on_output, call())
+        except Interrupted as interrupt:
+            interrupt.result = self._conclude(kind, on_output, interrupt.result)
+            raise
+
+    def _conclude(self, kind: CallKind, on_output: OnOutput | None, result: Result) -> Result:
+        runtime, client = self.runtime, self.runtime.running()
+        of_project = self.project.after_call(client, result) if client else ()
+        for notice in (*self.jobs.after_call(), *of_project):
+            notice = notice.worded(runtime.front_end.wording)
+            result = replace(result, notice_data=(*result.notice_data, notice))
+            if on_output:
+                on_output(Output.of_notice(notice))
+        runtime.history.add(kind, runtime.masks().mask(result.command), result)
+        return result
+
+    def note_changes(self) -> None:
+        """Keep the record of unapplied changes true, which is all that ``prune`` can go by."""
+        if self.runtime.name is not None and self.runtime.policy.project:
+            with (
+                contextlib.suppress(SandboxError, OSError),
+                self.runtime.client(start=False, refresh=False) as client,
+            ):
+                self.project.changes(client)
+
+    # Settings
+
+    def configure(self, change: Callable[[SandboxPolicy], SandboxPolicy]) -> Reconfigured:
+        """Go to the settings that ``change`` makes of the present ones, and keep the variables.
+
+        If those are refused or fail, or the variables can't be saved, the old settings hold.
+        """
+        runtime = self.runtime
+        with runtime.gate.shut():
+            policy = change(runtime.policy)
+            if not self._takes_restart(policy):
+                return self._follow(policy)
+        runtime.gate.refuse_reentry()
+        runtime.check(policy)
+        runtime.build(policy)
+        with runtime.gate.worker(), runtime.gate.shut():
+            # Another thread may have changed the settings meanwhile, or stopped the sandbox.
+            policy = change(runtime.policy)
+            return self._restart(policy) if self._takes_restart(policy) else self._follow(policy)
+
+    def _changed(self, policy: SandboxPolicy) -> tuple[str, ...]:
+        now = self.runtime.policy
+        return tuple(name for name in SETTINGS if getattr(policy, name) != getattr(now, name))
+
+    def _takes_restart(self, policy: SandboxPolicy) -> bool:
+        runtime, changed = self.runtime, self._changed(policy)
+        if runtime.is_held and "state_dir" in changed:
+            raise PolicyError("state_dir can't change while the sandbox is in use. Stop it.")
+        # Setting a stale mount again is how to renew it.
+        restart = bool(set(changed) - set(LIVE_SETTINGS)) if changed else runtime.has_stale_mounts
+        if "project" in changed:
+            # Only a new container can mount the files that are too large to copy, or be rid of
+            # those that were mounted.
+            restart |= bool(self.project.check(policy, runtime.engine)) or self.project.has_mounts
+        return restart and runtime.running() is not None
+
+    def _follow(self, policy: SandboxPolicy) -> Reconfigured:
+        runtime, before, changed = self.runtime, self.runtime.policy, self._changed(policy)
+        if changed:
+            try:
+                runtime.follow(policy)
+                if "project" in changed and (client := runtime.running()):
+                    self._enter_project(client, before)
+            except BaseException:
+                runtime.follow(before)
+                raise
+            runtime.events.publish("policy")
+        return Reconfigured(changed)
+
+    def _enter_project(self, client: Client, before: SandboxPolicy) -> None:
+        """Copy a new project in, and move to where its cells start unless the user has moved."""
+        self.project.refresh(client)
+        cwd = self.first_cwd()
+        if cwd != client.cwd == self.project.first_cwd(before):
+            move = RunShell(code=f"\\cd -- {shlex.quote(cwd)}")
+            client.backlog.put_back(client.run_process(move, "", timeout=60))
+            self.runtime.keep_session()
+
+    def _restart(self, policy: SandboxPolicy) -> Reconfigured:
+        runtime, changed = self.runtime, self._changed(policy)
+        runtime.gate.drain(GRACE)
+        lost = self.checkpoints.restart_with_variables(policy)
+        runtime.events.publish("policy")
+        return Reconfigured(changed, True, lost)
+
+    # Whatever replaces or ends the files
+
+    def load(self, which: Path | Checkpoint) -> Checkpoint:
+        runtime = self.runtime
+        runtime.gate.refuse_reentry()
+        with handles.opened(which) as (reader, describe):
+            for call in runtime.visible_calls():
+                if call.uses_worker:
+                    call.stop("interrupted")
+            with runtime.worker(refresh=False) as client, self._routinely_keeping(erased=False):
+                self.checkpoints.load(client, reader)
+            loaded = describe()
+        self.note_changes()
+        return loaded
+
+    def fork_into(self, copy: Parts, which: Path | Checkpoint | None) -> list[Notice]:
+        """Start ``copy`` from a checkpoint, or from this sandbox's present."""
+        if copy.runtime.store.identity():
+            name = copy.runtime.name
+            raise TransferError(f"A sandbox named {name!r} exists. Remove it, or choose another.")
+        copy.tools.update(self.tools)
+        source = contextlib.nullcontext(which) if which else self.checkpoints.of_the_present()
+        try:
+            with source as checkpoint:
+                skipped = copy.load(checkpoint).skipped
+        except BaseException:
+            copy.remove()
+            raise
+        return [
+            Notice("variable_skipped", f"The fork has no {name}: {reason}")
+            for name, reason in skipped.items()
+        ]
+
+    def reset(self) -> None:
+        with self.runtime.gate.shut():
+            with self._keeping():
+                self.runtime.erase()
+                self.project.files_replaced(None)
+            self.runtime.ensure()
+
+    def remove(self) -> None:
+        with self.runtime.gate.shut(), self._keeping():
+            self.runtime.stop(delete=True)
+
+    def stop(self, *, keep_checkpoints: bool = True) -> None:
+        """One with no name loses its files, but not the checkpoints that a program still holds."""
+        runtime, is_unnamed = self.runtime, self.runtime.name is None
+        with runtime.gate.shut(), contextlib.ExitStack() as stack:
+            client = runtime.running()
+            if client and is_unnamed:
+                stack.enter_context(self._routinely_keeping(erased=True))
+            stack.callback(runtime.stop, delete=is_unnamed)
+            if client and not is_unnamed:
+                self.project.take_stock(client)
+            if is_unnamed and keep_checkpoints:
+                handles.copy_those_in_use(runtime.store.checkpoints)
+
+    def stop_quietly(self, *, keep_checkpoints: bool = True) -> bool:
+        """Log a failure in place of raising it, and return whether there was none."""
+        try:
+            self.stop(keep_checkpoints=keep_checkpoints)
+        except (SandboxError, OSError) as error:
+            logging.getLogger("nb_sandbox").warning("Could not clear up after a sandbox: %s", error)
+            return False
+        return True
+
+    def _keeping(self) -> contextlib.AbstractContextManager[None]:
+        """Only a running sandbox can give up a copy of its changes, so it is started for that."""
+        runtime, policy = self.runtime, self.runtime.policy
+        runtime.find_store()
+        if not runtime.running() and self.project.has_unapplied():
+            with contextlib.suppress(SandboxError):
+                try:
+                    runtime.ensure()
+                except PolicyError:
+                    # A project that has moved or grown is refused, but the copy needs none.
+                    runtime.restart(policy.replace(project=None))
+                finally:
+                    runtime.policy = policy
+        return keeping_unapplied(runtime, self.project, erased=True)
+
+    def _routinely_keeping(self, *, erased: bool) -> contextlib.AbstractContextManager[None]:
+        if not self.runtime.front_end.keeps_dropped_work:
+            return contextlib.nullcontext()
+        return keeping_unapplied(self.runtime, self.project, erased=erased)
+
+
+def _holding() -> list[Parts]:
+    return [parts for parts in list(_everyone) if parts.runtime.is_held]
+
+
+@atexit.register
+def _stop_all() -> None:
+    stopped = [parts.stop_quietly(keep_checkpoints=False) for parts in _holding()]
+    if all(stopped):
+        janitor.dismiss()
+
+
+def _disown_all() -> None:
+    """A fork must not hold a pipe or a lock: they are how the kernel's death is noticed."""
+    for parts in _holding():
+        parts.runtime.disown()
+        parts.project.disown(parts.runtime.store)
+    janitor.disown()
+
+
+after_fork(_disown_all)

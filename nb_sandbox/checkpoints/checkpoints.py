@@ -1,0 +1,237 @@
+"""``Checkpoints``: saves a sandbox, loads a checkpoint, and carries variables across a restart."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from ..client.client import Client
+from ..client.conversation import Conversation
+from ..client.files import free_space
+from ..config.parsing import show_size
+from ..config.policy import SandboxPolicy
+from ..errors import SandboxError, TransferError
+from ..notices import Notice
+from ..protocol import messages, wire, worker_messages
+from ..runtime.lifecycle import Runtime
+from ..storage import checkpoint_file
+from ..storage.checkpoint_file import TREES, CheckpointReader, CheckpointWriter
+from ..system import atomic
+from . import loading
+from .handles import Checkpoint, handle
+from .loading import Baseline
+
+MAX_SECONDS = 120.0
+"""For pickling one variable. It also gets no more than a third of the sandbox's timeout."""
+_NO_FILE = "it is a pipe or a socket, can't be read, or lies too deep"
+_RESTARTED = "To make room, the sandbox was restarted, which ended its processes and emptied /tmp."
+
+
+class _Restored(TransferError):
+    """A failure after which the variables are in the sandbox again."""
+
+
+class Checkpoints:
+    """One sandbox's. It holds no state, so any thread may use it."""
+
+    def __init__(self, runtime: Runtime, baseline: Baseline) -> None:
+        self._runtime, self._baseline = runtime, baseline
+
+    def path_of(self, label: str) -> Path:
+        return checkpoint_file.path_of(self._runtime.store.checkpoints, label)
+
+    def find(self, which: str | Checkpoint) -> Path | Checkpoint:
+        """A label names one of the sandbox's own."""
+        return self.path_of(which) if isinstance(which, str) else which
+
+    def listed(self) -> list[Checkpoint]:
+        found = checkpoint_file.manifests(self._runtime.store.checkpoints)
+        return sorted((handle(*each) for each in found), key=lambda each: each.created)
+
+    def save(self, label: str) -> Checkpoint:
+        self.path_of(label)  # A bad label starts nothing. A start may find another store.
+        with self._runtime.worker(refresh=False) as client:
+            return self._save(client, self.path_of(label))
+
+    @contextlib.contextmanager
+    def of_the_present(self) -> Iterator[Path]:
+        """Yield a checkpoint that has no label, and goes after the block."""
+        with contextlib.ExitStack() as stack:
+            with self._runtime.worker(refresh=False) as client:
+                folder = self._runtime.store.checkpoints
+                stack.enter_context(checkpoint_file.in_use(folder))
+                self._save(client, path := atomic.draft_path(folder))
+            yield path
+
+    def load(self, client: Client, reader: CheckpointReader) -> None:
+        """Needs the worker's turn. If it fails, the sandbox is as it was."""
+        try:
+            loading.load(self._runtime, self._baseline, client, reader)
+        except loading.NoRoomForBoth:
+            with self._variables_kept(client, "load") as kept:
+                self._load_alone(reader, kept)
+
+    def settle(self, client: Client) -> None:
+        loading.settle(self._runtime, self._baseline, client)
+
+    def restart_with_variables(self, policy: SandboxPolicy) -> Mapping[str, str]:
+        """Needs the worker's turn. Returns the variables that were lost, with the reasons.
+
+        If they can't be saved, it raises before the restart. If that or their loading fails, it
+        raises once they are back under the old settings.
+        """
+        runtime, before = self._runtime, self._runtime.policy
+        with self._variables_kept(runtime.ensure(), "set") as kept:
+            try:
+                return _put_back(runtime.restart(policy), kept)
+            except (SandboxError, OSError, KeyboardInterrupt) as error:
+                failure = error
+            runtime.warn(*lost_variables(_put_back(runtime.restart(before), kept)))
+        if isinstance(failure, SandboxError):
+            failure.args = (
+                f"{failure}\nThe sandbox is back under its old settings, with its variables.",
+            )
+        raise failure
+
+    def _save(self, client: Client, path: Path) -> Checkpoint:
+        with _writing(client, path) as writer:
+            self._save_variables(client, writer)
+            with self._baseline.paused():
+                _save_files(client, writer)
+                if baseline := self._baseline.export_baseline():
+                    writer.members["project"] = baseline
+            writer.members["session"] = self._runtime.keep_session() or b""
+        return handle(path, writer.manifest)
+
+    def _load_alone(self, reader: CheckpointReader, kept: CheckpointReader | None) -> None:
+        """The present variables wait on the disk, to leave their memory to the checkpoint's."""
+        runtime = self._runtime
+        try:
+            loading.load(runtime, self._baseline, runtime.restart(), reader, alone=True)
+        except BaseException as error:
+            lost = ", ".join(_put_back(runtime.ensure(), kept))
+            text = f"{_RESTARTED} The variables were put back"
+            text += f", apart from {lost}." if lost else "."
+            runtime.backlog.add(Notice("restarted_for_load", text))
+            if isinstance(error, TransferError):
+                raise _Restored(f"{error} {text}") from None
+            raise
+        runtime.backlog.add(Notice("restarted_for_load", _RESTARTED))
+
+    @contextlib.contextmanager
+    def _variables_kept(self, client: Client, occasion: str) -> Iterator[CheckpointReader | None]:
+        """If the block fails or the host is killed, they stay, as a checkpoint of no files."""
+        if not client.backlog.has_variables:
+            yield None
+            return
+        label = f"before-{occasion}-{time.strftime('%Y%m%d-%H%M%S')}"
+        while (path := self.path_of(label)).exists():
+            label += "_"
+        with checkpoint_file.in_use(path.parent):
+            with _writing(client, path) as writer:
+                self._save_variables(client, writer)
+                writer.members["session"] = self._runtime.keep_session() or b""
+            try:
+                with checkpoint_file.reading(path) as reader:
+                    yield reader
+            except BaseException as error:
+                if isinstance(error, _Restored) or not writer.manifest.variables:
+                    path.unlink()
+                    raise
+                text = f"The variables are kept as the checkpoint {label!r}. "
+                text += "Load it to get them back."
+                if writer.manifest.skipped:
+                    text += f" It lacks {', '.join(list(writer.manifest.skipped)[:20])}."
+                if isinstance(error, SandboxError | OSError):
+                    kind = type(error) if isinstance(error, SandboxError) else TransferError
+                    raise kind(f"{error} {text}") from None
+                self._runtime.warn(Notice("variables_kept", text))
+                raise
+            path.unlink()
+
+    def _save_variables(self, client: Client, writer: CheckpointWriter) -> None:
+        if not client.backlog.has_variables:
+            return
+        seconds = min(MAX_SECONDS, client.policy.timeout / 3 or MAX_SECONDS)
+        with writer.stream("variables") as write:
+
+            def copy(conversation: Conversation, data: worker_messages.SavedData) -> None:
+                conversation.copy(data.size, write)
+
+            saved = client.ask_worker(
+                "Can't save the variables",
+                worker_messages.SaveVariables(seconds=seconds),
+                [worker_messages.Saved],
+                readers={worker_messages.SavedData: copy},
+            )
+        writer.manifest.variables = [[name, []] for name in saved.variables]
+        writer.manifest.skipped |= saved.skipped
+        if saved.with_copies:
+            self._runtime.warn(_explain_copies(saved.with_copies))
+
+
+def lost_variables(reasons: Mapping[str, str]) -> list[Notice]:
+    if not reasons:
+        return []
+    names = "; ".join(f"{name} ({reason})" for name, reason in list(reasons.items())[:20])
+    more = f"; and {len(reasons) - 20:,} more" if len(reasons) > 20 else ""
+    return [Notice("variable_skipped", f"These variables could not be kept: {names}{more}")]
+
+
+def _put_back(client: Client, kept: CheckpointReader | None) -> Mapping[str, str]:
+    """Into a container that has just started. Returns those that were lost, with the reasons."""
+    client.backlog.forgive_loss()
+    if kept is None:
+        return {}
+    if failure := loading.load_variables(client, kept):
+        raise TransferError(f"Can't load the variables: {loading.cause_of(failure)}")
+    client.backlog.variables_changed()
+    return kept.manifest.skipped
+
+
+@contextlib.contextmanager
+def _writing(client: Client, path: Path) -> Iterator[CheckpointWriter]:
+    """What the sandbox sends is bounded by its limits, and what is written by the free disk."""
+    policy, free = client.policy, free_space(str(path))
+    whole = 2 * (policy.disk + policy.memory) if policy.disk and policy.memory else 1 << 40
+    budgets, used = {False: whole, True: free}, {False: 0, True: 0}
+
+    def charge(size: int, is_new: bool) -> None:
+        used[is_new] += max(size, 4096)
+        if used[is_new] > budgets[is_new]:
+            raise TransferError(
+                f"The checkpoint would take over {show_size(budgets[is_new])}, which is all that "
+                "the sandbox's limits and the free disk allow. Delete large files or variables."
+            )
+
+    try:
+        with checkpoint_file.writing(path, charge) as writer:
+            yield writer
+    except wire.ProtocolError as error:
+        raise client.connection.violation(error) from None
+
+
+def _explain_copies(names: Sequence[str]) -> Notice:
+    listed = ", ".join(names[:20]) + (f" and {len(names) - 20:,} more" if names[20:] else "")
+    return Notice(
+        "saved_as_copies",
+        f"{listed} will come back with copies of objects that other variables hold too, so a "
+        "change to one will no longer show in the other. Saving them together needs more memory, "
+        "or else one of them pickles differently each time.",
+    )
+
+
+def _save_files(client: Client, writer: CheckpointWriter) -> None:
+    mounted = [mount.target for mount in client.policy.mounts]
+    for member, root in TREES.items():
+        if not any(Path(root).is_relative_to(target) for target in mounted):
+            with writer.stream(member) as write:
+                tree = client.request(
+                    messages.SaveTree(path=root), messages.SavedTree, on_data=write
+                )
+            writer.manifest.skipped |= dict.fromkeys(tree.skipped, _NO_FILE)
+            if tree.total > len(tree.skipped):
+                more = f"{tree.total - len(tree.skipped):,} more files in {root}"
+                writer.manifest.skipped[more] = _NO_FILE

@@ -1,0 +1,118 @@
+"""``Gate``: admits work to one sandbox, and gives its Python worker to one caller at a time.
+
+A caller takes what it needs in this order, so that no two wait for each other:
+
+1. ``worker``: the turn to use Python. A change that carries variables takes it first.
+2. ``admitted`` for work, or ``shut`` for a start, a stop or a change of settings. Admitted work may
+   go on to shut the gate, because whoever shuts it waits for admitted work only a short while.
+3. The project's lock.
+4. The small locks, such as the state machine's, under which nothing waits.
+
+What a caller holds is known by its context and not by its thread. So a call from within a callback
+is recognised also when it comes through an event loop.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+
+from ..errors import SandboxError
+from ..system import waiting
+from ..system.cancellation import check_cancelled
+
+_turns: ContextVar[list[object]] = ContextVar("nb_sandbox_turns")
+"""What this caller holds, at any sandbox's gate."""
+
+
+class Gate:
+    """Each kind of turn is given in the order in which it was asked for."""
+
+    def __init__(self) -> None:
+        self._changed = waiting.Condition()
+        self._for_worker: deque[object] = deque()
+        self._for_shutting: deque[object] = deque()
+        self._admitted: deque[object] = deque()
+
+    @property
+    def worker_is_busy(self) -> bool:
+        return bool(self._for_worker)
+
+    def worker(self) -> AbstractContextManager[None]:
+        """Raises in a callback of the worker's present request, which would wait for itself."""
+        self.refuse_reentry()
+        line = self._for_worker
+        return self._turn(line, lambda turn: self._queue(line, turn, self._wait))
+
+    def refuse_reentry(self) -> None:
+        if self._holds(self._for_worker):
+            raise SandboxError(
+                "The sandbox's Python is waiting for this callback or tool, so it can't be used "
+                "from within it. Shell and file calls can."
+            )
+
+    def admitted(self) -> AbstractContextManager[None]:
+        """Waits while another caller has the gate shut."""
+
+        def enter(turn: object) -> None:
+            self._wait(lambda: not self._for_shutting or self._holds(self._for_shutting))
+            self._admitted.append(turn)
+
+        return self._turn(self._admitted, enter)
+
+    def shut(self) -> AbstractContextManager[None]:
+        """Admitted work goes on. Cancelling doesn't end the wait, so a stop always succeeds."""
+        line = self._for_shutting
+        if self._holds(line):
+            return nullcontext()
+        return self._turn(line, lambda turn: self._queue(line, turn, self._changed.wait_for))
+
+    def drain(self, seconds: float) -> bool:
+        """While it is shut: wait for others' admitted work, and return whether all has ended."""
+        mine = set(_turns.get(()))
+        with self._changed:
+            return self._changed.wait_for(lambda: mine.issuperset(self._admitted), seconds)
+
+    @contextmanager
+    def _turn(self, line: deque[object], enter: Callable[[object], None]) -> Iterator[None]:
+        turn, token = object(), None
+        try:
+            with self._changed:
+                enter(turn)
+            token = _turns.set([*_turns.get(()), turn])
+            yield
+        finally:
+            with self._changed:
+                if turn in line:
+                    line.remove(turn)
+                self._changed.notify_all()
+            if token:
+                _turns.reset(token)
+
+    def _queue(
+        self, line: deque[object], turn: object, wait: Callable[[Callable[[], bool]], object]
+    ) -> None:
+        line.append(turn)
+        wait(lambda: line[0] is turn)
+
+    def _holds(self, line: deque[object]) -> bool:
+        with self._changed:
+            return bool(line) and line[0] in _turns.get(())
+
+    def _wait(self, is_over: Callable[[], bool]) -> None:
+        while not is_over():
+            check_cancelled()
+            self._changed.wait(waiting.SLICE)
+
+
+@contextmanager
+def lending_turns() -> Iterator[None]:
+    """For a callback on an event loop. A task that it starts shares its turns until it ends."""
+    lent = list(_turns.get(()))
+    _turns.set(lent)
+    try:
+        yield
+    finally:
+        lent.clear()
