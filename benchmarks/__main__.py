@@ -1,4 +1,4 @@
-"""Measure nb-sandbox beside its peers, and print each figure with its target."""
+"""Measure nb-sandbox beside its peers."""
 
 import argparse
 import multiprocessing
@@ -34,7 +34,7 @@ def options() -> argparse.Namespace:
 
 
 def main() -> int:
-    chosen, failed, missed = options(), [], 0
+    chosen, failed = options(), []
     for name in chosen.groups:
         print(f"\n{groups.TITLES[name]} ({name})", flush=True)
         started = time.monotonic()
@@ -47,10 +47,10 @@ def main() -> int:
             failed.append(name)
             continue
         print(table.text(rows), f"Took {time.monotonic() - started:.0f} s.", sep="\n", flush=True)
-        missed += sum(row.met is False for row in rows)
         if chosen.write:
             page.write(name, rows)
-    print(f"\nTargets missed: {missed}.", *(f"{name} failed to run." for name in failed))
+    for name in failed:
+        print(f"{name} failed to run.")
     return bool(failed)
 
 

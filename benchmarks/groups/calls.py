@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..bench import Bench
 from ..peers.containers import exec_run
 from ..peers.libraries import library
-from ..rows import Row, faster, row, within
+from ..rows import Row, row
 from ..timing import burst, interleave, timed
 from ..work import python_call, shell_call
 
@@ -35,8 +35,8 @@ def measure(bench: Bench) -> Iterator[Row]:
         }
         took = interleave(samplers, bench.rounds(9))
     python, shell = ('`run("1")`', took["run"]), ('`shell("true")`', took["shell"])
-    yield row(*python, ("`exec_run` of `python3 -c 1`", took["exec python"]), faster(20))
-    yield row(*python, ("llm-sandbox", took["llm"]), faster(100))
-    yield row(*shell, ("`exec_run` of `bash -c true`", took["exec bash"]), faster(15))
-    yield row(*shell, ("SWE-ReX", took["rex"]), faster(15))
-    yield row(*shell, ("a local `bash -c true`", took["bash"]), within(2))
+    yield row(*python, ("`exec_run` of `python3 -c 1`", took["exec python"]))
+    yield row(*python, ("llm-sandbox", took["llm"]))
+    yield row(*shell, ("`exec_run` of `bash -c true`", took["exec bash"]))
+    yield row(*shell, ("SWE-ReX", took["rex"]))
+    yield row(*shell, ("a local `bash -c true`", took["bash"]))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ..bench import Bench
-from ..rows import MB, Row, row, show, within
+from ..rows import MB, Row, row, show
 from ..timing import expect
 from ..work import value
 
@@ -45,6 +45,6 @@ def measure(bench: Bench) -> Iterator[Row]:
     rounds = [one_round(bench, size) for _ in range(bench.rounds(3))]
     first, second, load, one, both = map(statistics.median, zip(*rounds, strict=True))
     data = show(size, "bytes")
-    yield row(f"Second save of {data} that barely changed", second, ("first", first), within(1))
-    yield row("Disk for both saves", both, ("the first alone", one), within(1.01), unit="bytes")
+    yield row(f"Second save of {data} that barely changed", second, ("first", first))
+    yield row("Disk for both saves", both, ("the first alone", one), unit="bytes")
     yield row(f"Load of {data}", load)

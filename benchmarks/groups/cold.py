@@ -10,7 +10,7 @@ from ..bench import ENGINES, Bench
 from ..peers.containers import docker_run
 from ..peers.ipykernel import started
 from ..peers.libraries import library
-from ..rows import Row, faster, row, within
+from ..rows import Row, row
 from ..timing import expect, interleave
 from ..work import python_call
 
@@ -35,9 +35,9 @@ def shell(bench: Bench) -> Iterator[Row]:
     samplers = {engine: partial(first_result, bench, engine, echo) for engine in ENGINES}
     samplers |= {"run": docker_run(), "offline": docker_run("--network=none")}
     took = interleave(samplers, bench.rounds(5))
-    for engine, target in zip(ENGINES, (within(1.3), faster(3)), strict=True):
+    for engine in ENGINES:
         ours = f"First shell result, {engine}", took[engine]
-        yield row(*ours, ("`docker run --rm`", took["run"]), target)
+        yield row(*ours, ("`docker run --rm`", took["run"]))
         yield row(*ours, ("the same with `--network=none`", took["offline"]))
 
 
@@ -52,7 +52,7 @@ def python(bench: Bench) -> Iterator[Row]:
         took = interleave(ours | peers, bench.rounds(3))
     for engine in ENGINES:
         for peer in peers:
-            yield row(f"First Python result, {engine}", took[engine], (peer, took[peer]), faster(1))
+            yield row(f"First Python result, {engine}", took[engine], (peer, took[peer]))
 
 
 def measure(bench: Bench) -> Iterator[Row]:

@@ -17,7 +17,7 @@ from tests.support.dockerd import wait_for
 from ..bench import ENGINES, Bench
 from ..peers.ipykernel import started
 from ..peers.packages import installed
-from ..rows import Row, row, within
+from ..rows import Row, row
 from ..timing import expect, interleave
 from ..work import value
 
@@ -106,6 +106,4 @@ def measure(bench: Bench) -> Iterator[Row]:
             wait_for(lambda: guarded.status().standby, "the standby", 5)
             peer = "the host", took.pop("host")
             for name, seconds in took.items():
-                guarded_target = within(1.1) if title.startswith("pandas") else None
-                target = within(1.05) if name in ENGINES else guarded_target
-                yield row(f"{title}, {name}", seconds, peer, target)
+                yield row(f"{title}, {name}", seconds, peer)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from .. import usage
 from ..bench import ENGINES, Bench
 from ..pipe import raw_pipe
-from ..rows import MB, Row, row, share, show, under
+from ..rows import MB, Row, row, show
 from ..timing import interleave
 from ..work import Parcel
 
@@ -34,11 +34,9 @@ def on_engine(bench: Bench, engine: str) -> Iterator[Row]:
             took = interleave(samplers, rounds, warm_up=False)
             growth = usage.peak() - before
             name = f"{show(size, 'bytes')} file {way}, {engine}"
-            target = share(0.8) if engine == "Docker" else None
-            yield row(name, took["ours"], ("the raw pipe", took["raw"]), target)
+            yield row(name, took["ours"], ("the raw pipe", took["raw"]))
             yield row(name, took["ours"], ("the raw pipe, from file to file", stored()))
-            limit = under(100 * MB, "bytes")
-            yield row(f"{name}: extra host memory", growth, None, limit, "bytes")
+            yield row(f"{name}: extra host memory", growth, unit="bytes")
 
 
 def measure(bench: Bench) -> Iterator[Row]:

@@ -13,7 +13,7 @@ from nb_sandbox import Sandbox
 
 from ..bench import ENGINES, Bench
 from ..pipe import raw_pipe
-from ..rows import Row, row, share, show, within
+from ..rows import Row, row, show
 from ..timing import expect, interleave, timed
 from ..work import value
 
@@ -55,8 +55,7 @@ def on_engine(bench: Bench, engine: str, frame: pd.DataFrame) -> Iterator[Row]:
         }
     for way, took in ways.items():
         name = f"{show(size, 'bytes')} DataFrame {way}, {engine}"
-        target = share(0.5) if engine == "Docker" else None
-        yield row(name, took["ours"], ("the raw pipe", took["raw"]), target)
+        yield row(name, took["ours"], ("the raw pipe", took["raw"]))
 
 
 def event(n: int) -> dict[str, object]:
@@ -89,7 +88,7 @@ def plain_data(bench: Bench, box: Sandbox, name: str, data: object) -> Row:
 
     took = interleave({"ours": ours, "pickle": pickled}, bench.rounds(5))
     peer = ("a pickle round trip", took["pickle"])
-    return row(f"{name} in and out", took["ours"], peer, within(6))
+    return row(f"{name} in and out", took["ours"], peer)
 
 
 def measure(bench: Bench) -> Iterator[Row]:

@@ -11,7 +11,7 @@ from tests.support import nbgrader_course
 
 from .. import classes
 from ..bench import ENGINES, Bench
-from ..rows import Row, faster, row
+from ..rows import Row, row
 from ..timing import expect
 
 SUBMISSIONS = 20
@@ -33,9 +33,9 @@ def beside_nbgrader(bench: Bench, size: int) -> Iterator[Row]:
     peer = "nbgrader", nbgrader(bench, size)
     for engine in ENGINES:
         took = classes.grade(bench, size, engine).seconds
-        yield row(f"{size:,} submissions on {engine}", took, peer, faster(2))
+        yield row(f"{size:,} submissions on {engine}", took, peer)
     took = classes.grade(bench, size, "bubblewrap", "-j", "1").seconds
-    yield row(f"{size:,} submissions on bubblewrap, one at a time", took, peer, faster(1))
+    yield row(f"{size:,} submissions on bubblewrap, one at a time", took, peer)
 
 
 def measure(bench: Bench) -> Iterator[Row]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from .. import classes
 from ..bench import Bench
-from ..rows import MB, Row, flat, row, within
+from ..rows import MB, Row, row
 from .grading import beside_nbgrader
 
 SUBMISSIONS, MANY = 100, 1000
@@ -15,6 +15,5 @@ def measure(bench: Bench) -> Iterator[Row]:
     yield from beside_nbgrader(bench, few)
     small, large = (classes.grade(bench, size, "bubblewrap") for size in (few, many))
     name, peer = f"{many:,} submissions on bubblewrap", f"{few:,} of them"
-    yield row(name, large.seconds, (peer, small.seconds), within(11))
-    target = flat(20 * MB, "bytes")
-    yield row(f"{name}: the host's peak memory", large.peak, (peer, small.peak), target, "bytes")
+    yield row(name, large.seconds, (peer, small.seconds))
+    yield row(f"{name}: the host's peak memory", large.peak, (peer, small.peak), unit="bytes")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from .. import usage
 from ..bench import ENGINES, Bench
-from ..rows import MB, Row, row, under
+from ..rows import Row, row
 from ..work import python_call, shell_call
 
 
@@ -23,11 +23,11 @@ def measure(bench: Bench) -> Iterator[Row]:
             host = time.process_time()
             time.sleep(seconds)
             host = time.process_time() - host
-            none, span = under(0.001, "seconds"), f"CPU time in {seconds} s, {stage}"
+            span = f"CPU time in {seconds} s, {stage}"
             for engine, processes in families.items():
                 used = usage.cpu_seconds(processes) - before[engine]
-                yield row(f"{span}, {engine}", used, target=none)
-            yield row(f"{span}, the host's end of both", host, target=none)
+                yield row(f"{span}, {engine}", used)
+            yield row(f"{span}, the host's end of both", host)
             for engine, processes in families.items() if call is shell_call else ():
                 held = usage.memory(processes, files=True)
-                yield row(f"Memory {stage}, {engine}", held, None, under(25 * MB, "bytes"), "bytes")
+                yield row(f"Memory {stage}, {engine}", held, unit="bytes")

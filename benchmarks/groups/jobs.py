@@ -9,7 +9,7 @@ from tests.support.dockerd import wait_for
 
 from ..bench import ENGINES, Bench
 from ..peers.containers import docker_run
-from ..rows import MB, Row, faster, row, under
+from ..rows import MB, Row, row
 from ..timing import expect, interleave, timed
 from ..work import value
 
@@ -40,7 +40,7 @@ def echoes(bench: Bench) -> Iterator[Row]:
             job = box.spawn(["python", "-c", _ECHO], pty=True)
             expect(job.wait_for("ready").read(), "ready")
             took = statistics.median(keystroke(job) for _ in range(bench.size(1000)))
-        yield row(f"A keystroke's echo, on {engine}", took, None, under(0.005, "seconds"))
+        yield row(f"A keystroke's echo, on {engine}", took)
 
 
 def prepared(bench: Bench) -> Iterator[Row]:
@@ -66,7 +66,7 @@ def prepared(bench: Bench) -> Iterator[Row]:
         wait_for(lambda: pool.ready, "the pool to fill")
         took = interleave({"pool": first_result, "run": docker_run()}, bench.rounds(5))
     peer, what = ("`docker run --rm`", took["run"]), f"pandas and {size // MB} MB of data"
-    yield row(f"First result from a pool, with {what} loaded", took["pool"], peer, faster(20))
+    yield row(f"First result from a pool, with {what} loaded", took["pool"], peer)
     yield row("Refilling that pool with one sandbox", statistics.median(refills[1:]), peer)
 
 

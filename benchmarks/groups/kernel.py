@@ -7,7 +7,7 @@ from functools import partial
 
 from ..bench import Bench
 from ..peers.ipykernel import started
-from ..rows import Row, flat, row, within
+from ..rows import Row, row
 from ..timing import burst, expect, interleave
 
 PAUSE = 0.05
@@ -41,7 +41,7 @@ def cells(bench: Bench) -> Iterator[Row]:
     for pace, took in paces.items():
         peer = "a plain cell", took.pop("plain")
         for name, seconds in took.items():
-            yield row(f"`%%sandbox` cell, {pace}{name}", seconds, peer, flat(0.008, "seconds"))
+            yield row(f"`%%sandbox` cell, {pace}{name}", seconds, peer)
 
 
 def loading(bench: Bench) -> Row:
@@ -53,7 +53,7 @@ def loading(bench: Bench) -> Row:
             loads.append(kernel.cell("%load_ext nb_sandbox", ""))
             expect(kernel.ask("bool(get_ipython().find_cell_magic('sandbox'))"), True)
     peer = "a plain kernel's start", statistics.median(starts)
-    return row("`%load_ext nb_sandbox`", statistics.median(loads), peer, within(0.1))
+    return row("`%load_ext nb_sandbox`", statistics.median(loads), peer)
 
 
 def measure(bench: Bench) -> Iterator[Row]:

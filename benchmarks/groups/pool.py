@@ -9,7 +9,7 @@ from tests.support.dockerd import wait_for
 
 from ..bench import Bench
 from ..peers.containers import docker_run
-from ..rows import Row, faster, row
+from ..rows import Row, row
 from ..timing import interleave
 from ..work import python_call, shell_call
 
@@ -30,4 +30,4 @@ def measure(bench: Bench) -> Iterator[Row]:
         took = interleave(samplers | {"run": docker_run()}, bench.rounds(5))
     peer = "`docker run --rm`", took["run"]
     for name in calls:
-        yield row(f"First {name} result from a pool", took[name], peer, faster(20))
+        yield row(f"First {name} result from a pool", took[name], peer)

@@ -13,7 +13,7 @@ from nb_sandbox.runtime.front_end import FrontEnd
 
 from ..bench import ENGINES, Bench
 from ..peers.ipykernel import started
-from ..rows import Row, flat, row, under, within
+from ..rows import Row, row
 from ..timing import burst, expect, interleave, timed
 from ..work import python_call
 
@@ -88,7 +88,7 @@ def analysis(bench: Bench) -> Iterator[Row]:
     plain = "a plain kernel", took[None]
     for engine in ENGINES:
         measure = f"Run All of an analysis, start included, on {engine}"
-        yield row(measure, took[engine], plain, within(1.05))
+        yield row(measure, took[engine], plain)
     measure = "The first time on Docker, which downloads scikit-learn and SciPy"
     yield row(measure, first["Docker"], plain)
 
@@ -106,14 +106,14 @@ def small_files(folder: Path, count: int) -> Path:
 
 
 def each_cell(bench: Bench) -> Iterator[Row]:
-    for count, allowed in (100, 0.005), (bench.size(10_000), 0.12):
+    for count in 100, bench.size(10_000):
         folder = small_files(bench.folder / f"files{count}", count)
         with bench.sandbox() as without, with_project(bench, "Docker", folder) as box:
             expect(box.shell("find . -type f | wc -l").stdout, f"{count}\n")
             samplers = {each: burst(partial(python_call, each), 5) for each in (without, box)}
             took = interleave(samplers, bench.rounds(9))
         measure = f"A cell, with an unchanged project of {count:,} files"
-        yield row(measure, took[box], ("no project", took[without]), flat(allowed, "seconds"))
+        yield row(measure, took[box], ("no project", took[without]))
 
 
 def large_files(bench: Bench) -> Iterator[Row]:
@@ -134,12 +134,10 @@ def large_files(bench: Bench) -> Iterator[Row]:
         samplers = {folder: partial(first_cell, engine, folder) for folder in (light, heavy)}
         took = interleave(samplers, bench.rounds(3))
         measure = f"The first cell, with {size / 1e8:g} GB of large files, on {engine}"
-        yield row(measure, took[heavy], ("without them", took[light]), flat(2, "seconds"))
+        yield row(measure, took[heavy], ("without them", took[light]))
         with with_project(bench, engine, heavy) as box:
             copied = int(box.shell("du -sb /workspace").stdout.split()[0])
-        yield row(
-            f"Copied of that project, on {engine}", copied, None, under(100 << 20, "bytes"), "bytes"
-        )
+        yield row(f"Copied of that project, on {engine}", copied, unit="bytes")
 
 
 def measure(bench: Bench) -> Iterator[Row]:

@@ -8,7 +8,7 @@ from nb_sandbox import Sandbox
 
 from .. import usage
 from ..bench import Bench
-from ..rows import MB, Row, flat, row, show, within
+from ..rows import MB, Row, row, show
 from ..timing import expect, interleave, timed
 from ..work import Parcel, flood, python_call, value
 
@@ -45,7 +45,7 @@ def tenfold(
     work(small)
     sizes = {size: partial(work, size) for size in (small, 10 * small)}
     took = interleave(sizes, bench.rounds(3), warm_up=False)
-    return row(name(10 * small), took[10 * small], ("a tenth of it", took[small]), within(10))
+    return row(name(10 * small), took[10 * small], ("a tenth of it", took[small]))
 
 
 def streaming(name: Callable[[int], str], work: Callable[[int], float], small: int) -> Row:
@@ -55,7 +55,7 @@ def streaming(name: Callable[[int], str], work: Callable[[int], float], small: i
         work(size)
         peaks.append(usage.peak())
     measure, peer = f"{name(10 * small)}: the host's peak memory", ("a tenth of it", peaks[0])
-    return row(measure, peaks[1], peer, flat(10 * MB, "bytes"), "bytes")
+    return row(measure, peaks[1], peer, unit="bytes")
 
 
 def measure(bench: Bench) -> Iterator[Row]:

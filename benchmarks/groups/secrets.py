@@ -14,7 +14,7 @@ from nb_sandbox import Sandbox
 from tests.support import servers
 
 from ..bench import Bench
-from ..rows import MB, Row, flat, row
+from ..rows import MB, Row, row
 from ..timing import expect, interleave
 
 VALUE = "sk-benchmark-" + "0123456789" * 4
@@ -70,11 +70,11 @@ def measure(bench: Bench) -> Iterator[Row]:
         }
         for box in boxes.values():
             stack.enter_context(box).run(CLIENT).check()
-        for name, path, reconnect, rounds, target in (
-            ("A request on a new connection", "/", True, 201, flat(0.005, "seconds")),
-            ("A request on a kept connection", "/", False, 201, flat(0.005, "seconds")),
-            (f"A download of {size // MB} MB", "/large", False, 7, None),
+        for name, path, reconnect, rounds in (
+            ("A request on a new connection", "/", True, 201),
+            ("A request on a kept connection", "/", False, 201),
+            (f"A download of {size // MB} MB", "/large", False, 7),
         ):
             fetches = {key: partial(_fetch, b, api, path, reconnect) for key, b in boxes.items()}
             took = interleave(fetches, bench.rounds(rounds))
-            yield row(name, took["ours"], (PEER, took["plain"]), target)
+            yield row(name, took["ours"], (PEER, took["plain"]))

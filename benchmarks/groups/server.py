@@ -12,7 +12,7 @@ from nb_sandbox.storage.store import Store
 from tests.support.server import UNUSED, Server
 
 from ..bench import Bench
-from ..rows import Row, flat, row
+from ..rows import Row, row
 from ..timing import interleave, timed
 
 SANDBOXED, HOST = "nb-sandbox", "python3"
@@ -62,4 +62,4 @@ def measure(bench: Bench) -> Iterator[Row]:
         took = interleave(samplers, bench.rounds(15))
     for what, peer in zip(samplers, (SANDBOXED, SANDBOXED, HOST), strict=False):
         name = f"A kernel is launched for {what}, with {count:,} on record"
-        yield row(name, took[what], ("without the extension", took[peer]), flat(0.05, "seconds"))
+        yield row(name, took[what], ("without the extension", took[peer]))

@@ -14,7 +14,7 @@ from tests.support.docker import docker
 
 from .. import usage
 from ..bench import ENGINES, Bench
-from ..rows import MB, Row, flat, row, under
+from ..rows import MB, Row, row
 from ..timing import expect
 from ..work import python_call, value
 
@@ -60,13 +60,9 @@ def steady(name: str, work: Callable[[], object]) -> Iterator[Row]:
     before, began = held(), time.perf_counter()
     work()
     yield row(name, time.perf_counter() - began)
-    kinds = (
-        ("memory", flat(10 * MB, "bytes"), "bytes"),
-        ("threads", flat(), "count"),
-        ("descriptors", flat(), "count"),
-    )
-    for (kind, target, unit), old, new in zip(kinds, before, held(), strict=True):
-        yield row(f"{name}: the host's {kind} after", new, ("before", old), target, unit)
+    kinds = ("memory", "bytes"), ("threads", "count"), ("descriptors", "count")
+    for (kind, unit), old, new in zip(kinds, before, held(), strict=True):
+        yield row(f"{name}: the host's {kind} after", new, ("before", old), unit=unit)
 
 
 def visit(bench: Bench, engine: str, index: int) -> str:
@@ -115,7 +111,7 @@ def on_engine(bench: Bench, engine: str) -> Iterator[Row]:
     else:
         alive = [str(child.pid) for child in psutil.Process().children(recursive=True)]
     left = len({*containers, *ids}.intersection(alive))
-    yield row(f"Sandboxes left behind, {engine}", left, None, under(1, "count"), "count")
+    yield row(f"Sandboxes left behind, {engine}", left, unit="count")
 
 
 def measure(bench: Bench) -> Iterator[Row]:

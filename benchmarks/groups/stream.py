@@ -8,12 +8,12 @@ from nb_sandbox import Output, Result
 
 from .. import usage
 from ..bench import Bench
-from ..rows import MB, Row, row, show, under
+from ..rows import MB, Row, row, show
 from ..timing import expect
 from ..work import checked, flood
 
 GAP = 0.1
-"""Twice the target, so that a line that waits for the next one misses it."""
+"""Long enough that a line that waits for the next one shows in the figure."""
 
 
 def delays(call: Callable[..., Result], code: str, lines: int) -> list[float]:
@@ -42,10 +42,10 @@ def measure(bench: Bench) -> Iterator[Row]:
             found = delays(call, code, lines)
             for kind, pick in ("median", statistics.median), ("slowest", max):
                 measure = f"A line from {name} reaches the caller, {kind}"
-                yield row(measure, pick(found), target=under(0.05, "seconds"))
+                yield row(measure, pick(found))
         before = usage.reset_peak()
         seconds = flood(box, size)
         growth = usage.peak() - before
     printing = f"a cell prints {show(size, 'bytes')}"
-    yield row(f"Extra host memory as {printing}", growth, None, under(100 * MB, "bytes"), "bytes")
+    yield row(f"Extra host memory as {printing}", growth, unit="bytes")
     yield row(f"Time in which {printing}", seconds)

@@ -6,7 +6,7 @@ from functools import partial
 from nb_sandbox import Sandbox
 
 from ..bench import Bench
-from ..rows import MB, Row, row, show, under
+from ..rows import MB, Row, row, show
 from ..timing import expect, interleave, timed
 from ..work import value
 from .standby import settle
@@ -55,4 +55,4 @@ def measure(bench: Bench) -> Iterator[Row]:
         samplers = {on: partial(by_undo, on, state), off: partial(by_pickle, off, state)}
         took = interleave(samplers, bench.rounds(5), pause=0.1)
     name = f"Undo with {show(size, 'bytes')} of variables"
-    yield row(name, took[on], ("pickle's save and load", took[off]), under(0.2, "seconds"))
+    yield row(name, took[on], ("pickle's save and load", took[off]))

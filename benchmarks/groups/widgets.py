@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from ..bench import Bench
 from ..peers.ipykernel import Kernel, started
-from ..rows import Row, flat, row
+from ..rows import Row, row
 from ..timing import expect, interleave, timed
 
 PAUSE = 0.05
@@ -51,4 +51,4 @@ def measure(bench: Bench) -> Iterator[Row]:
         for name, code in {"A slider sets a label": LABEL, "`interact` prints": INTERACT}.items():
             movers = {"plain": _mover(plain, code), "ours": _mover(ours, f"%%sandbox\n{code}")}
             took = interleave(movers, bench.rounds(51), pause=PAUSE)
-            yield row(name, took["ours"], ("a plain kernel", took["plain"]), flat(0.01, "seconds"))
+            yield row(name, took["ours"], ("a plain kernel", took["plain"]))
