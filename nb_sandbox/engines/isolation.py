@@ -40,7 +40,7 @@ def mounted_inside(folder: str) -> dict[str, bool]:
     for line in table.read_bytes().splitlines() if table.exists() else ():
         _, escaped, _, flags, *_ = line.split(b" ")
         path = os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda m: bytes([int(m[1], 8)]), escaped))
-        if path != folder and Path(path).is_relative_to(folder):
+        if path.startswith(f"{folder.rstrip('/')}/"):
             found[path] = flags.startswith(b"rw")
     return found
 

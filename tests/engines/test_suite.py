@@ -3,7 +3,9 @@
 import pytest
 
 from nb_sandbox.conformance import EngineSuite
+from nb_sandbox.errors import SandboxDeadError
 from tests.conftest import settings_for
+from tests.support.rootfs import run
 
 QUICK = ["docker", "bubblewrap"]
 SLOW = [
@@ -21,6 +23,13 @@ class TestEngine(EngineSuite):
         return settings_for(request.param)
 
     def test_a_cell_cannot_touch_the_supervisor(self, box):
-        if box.policy.runtime:
-            pytest.xfail("gVisor of 2022 doesn't shield PID 1, so such a cell ends its own sandbox")
-        super().test_a_cell_cannot_touch_the_supervisor(box)
+        if not (box.policy.runtime and "~2022" in run("runsc", "--version")):
+            return super().test_a_cell_cannot_touch_the_supervisor(box)
+        # Debian 12's gVisor lets signals reach PID 1. That may cost the container, and no more.
+        box.write_file("kept", "yes")
+        before = box.status().container
+        assert not box.shell("ls /proc/1/fd/ && head -c0 /proc/1/mem").success
+        with pytest.raises(SandboxDeadError, match="status 143"):
+            box.shell("kill -TERM 1; sleep 60")
+        assert box.read_file("kept") == b"yes"
+        assert box.status().container != before
