@@ -64,11 +64,11 @@ class Promote(Order):
     """To a standby: you are the worker now."""
 
 
-class Dump(Message):
+class SaveToPipe(Message):
     """To a standby: write your variables to the pipe that comes with this. It has no answer."""
 
 
-class Absorb(Order):
+class LoadFromPipe(Order):
     """To a new worker: read the variables from that pipe, each within ``seconds``.
 
     The second descriptor is a file, which has the name of the one that is being unpickled.
@@ -110,5 +110,5 @@ class NoStandby(Message):
     reason: str = line(300)
 
 
-TO_WORKER: Sequence[type[Message]] = (Serve, Promote, Dump, Absorb, Interrupt)
+TO_WORKER: Sequence[type[Message]] = (Serve, Promote, SaveToPipe, LoadFromPipe, Interrupt)
 FROM_WORKER = (WorkerReady, OrderDone, StandbyReady, NoStandby)

@@ -35,7 +35,7 @@ def difference(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str,
     return changes
 
 
-class Session:
+class GuestSession:
     """Calls start from the tables and hand back their changes, so overlapping calls merge.
 
     A table is replaced, never changed in place, so a reference to it is a copy.

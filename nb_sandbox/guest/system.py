@@ -21,6 +21,7 @@ O_PATH = getattr(os, "O_PATH", 0o10000000)
 _SET_DUMPABLE = 4
 _MEMFD_CREATE = {"x86_64": 319, "aarch64": 279, "riscv64": 279, "ppc64le": 360, "s390x": 350}
 _MFD_CLOEXEC = 1
+_SET_PIPE_SIZE = 1031
 _TIOCSCTTY = 0x540E
 _RESET_SIGNALS = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGQUIT, signal.SIGHUP)
 
@@ -163,3 +164,18 @@ def hard_rss_limit(pid: int) -> int:
             if len(words) > 1 and words[1].isdigit():
                 return int(words[1])
         return -1
+
+
+def fork() -> int:
+    """Fork without Python's warning about threads, which the caller has thought of."""
+    import warnings
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return os.fork()
+
+
+def widen_pipe(fd: int) -> None:
+    """A pipe holds 64 kB, which would wake its reader four times for each frame."""
+    with contextlib.suppress(OSError):
+        fcntl.fcntl(fd, _SET_PIPE_SIZE, 1 << 20)

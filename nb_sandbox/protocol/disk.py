@@ -33,7 +33,7 @@ if sys.platform == "win32":
         target = os.readlink(path).replace("\\", "/")
         return None if target.startswith("/") or ":" in target else target
 
-    class _Entry:
+    class _ListedEntry:
         """A folder's own listing has no inodes, and its times lag behind."""
 
         def __init__(self, entry: os.DirEntry[str]) -> None:
@@ -43,9 +43,9 @@ if sys.platform == "win32":
             return lstat(self._path)
 
     @contextlib.contextmanager
-    def scanning(folder: str) -> Iterator[Iterator[_Entry]]:
+    def scanning(folder: str) -> Iterator[Iterator[_ListedEntry]]:
         with os.scandir(folder) as entries:
-            yield map(_Entry, entries)
+            yield map(_ListedEntry, entries)
 
     def open_to_read(path: str | os.PathLike[str], follow: bool) -> int:
         if not follow and stat.S_ISLNK(lstat(path).st_mode):

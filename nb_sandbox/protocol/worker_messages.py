@@ -213,10 +213,9 @@ class Saved(Message):
 
 
 class LoadVariables(Message):
-    """The stream follows. Replies with ``Loaded``."""
+    """The stream follows, in counted pieces that end with an empty one. Replies ``Loaded``."""
 
-    variables: Sequence[Any] = unchecked()
-    """The parts that follow, as ``[name, sizes]``. The link adds them up, to read past them."""
+    variables: Sequence[Any] = unchecked(default=())
     omit: Sequence[str] = unchecked()
 
 

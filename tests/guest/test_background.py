@@ -232,19 +232,20 @@ def test_a_shells_jobs_carry_over(shared):
     assert "no such job" in shared.shell("kill %1").stderr
 
 
-@pytest.mark.parametrize(
-    ("code", "changed"),
-    [
-        ('kill $! "it\'s $!" $(echo $!) 2>&1 && echo $!', 4),
-        ("echo '$!' \\$! $$! # it's $!\necho $!", 1),
-        ("cat <<'END'\n$!\nEND", 0),
-        ('echo "$(sh -c "x" \'$!\')"', 0),
-        ("sleep 1 & echo $!", 0),
-    ],
-)
-def test_only_a_plain_last_job_is_given_a_default(code, changed):
-    # Only Linux can import it, and the rest of this file also runs on Windows.
-    from nb_sandbox.guest.supervisor.shell_jobs import with_last_job
+LAST_JOB = {
+    "plain": """echo $! "it's $!" $(echo $!) 2>&1 && echo $!""",
+    "literal": """echo '$!' \\$! $'\\'$!' "\\$!" # it's $!\necho $!""",
+    "backquote": "echo `echo $!` \"`echo '$!'`\" $!",
+    "nested quotes": """echo "$(echo "x" '$!' "$!") ' (" $!""",
+    "documents": "cat <<'A' - /dev/fd/3 3<<-B\n$! '\nA\n\t'$!' \"\n\tB\necho $! '$!'; cat <<<$!",
+    "arithmetic": "echo $((1 <<2)) $((1<<$!*0))\n((x = 1 << 2))\necho '$!' $!",
+    "a job that is not begun": "if false; then true & fi; echo $!",
+}
 
-    parts = with_last_job(code).split("${!:-${__nb_last_job-}}")
-    assert (len(parts) - 1, "$!".join(parts)) == (changed, code)
+
+@pytest.mark.parametrize("name", LAST_JOB)
+def test_the_last_job_of_an_earlier_cell_is_as_in_one_shell(shared, name):
+    whole = shared.shell(f"true & echo $!\n{LAST_JOB[name]}").check().stdout
+    pid, _, expected = whole.partition("\n")
+    assert pid in expected
+    assert shared.shell(LAST_JOB[name]).check().stdout == expected

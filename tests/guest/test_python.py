@@ -149,6 +149,31 @@ def test_magics_and_help_work(box):
     assert "Return the number of items" in box.run("len?").stdout
 
 
+def test_every_magic_of_a_plain_kernel_is_there(make_one):
+    box = make_one()
+    names = (
+        "{*KernelMagics.magics['line'], 'store'} - {*get_ipython().magics_manager.magics['line']}"
+    )
+    own = "from ipykernel.zmqshell import KernelMagics; get_ipython().find_line_magic('edit')"
+    assert value(box, f"{own}\n{names}") == "set()"
+    result = box.run("rate = 3\n%store rate\n%store rate >f\n%more f\n%autosave 9\n%clear").check()
+    assert result.stdout.endswith("\n3\n") and "needs Jupyter" in result.stderr
+    box.restart()
+    assert value(box, "%store -r\nrate") == "3"
+
+
+def test_with_no_page_an_output_widget_clears_nothing_of_its_cell(box):
+    code = """
+        import ipywidgets, IPython.display
+        print("before")
+        ipywidgets.interact(lambda n=2: print(n * n), n=(1, 5))
+        IPython.display.clear_output()
+    """
+    seen = [(each.kind, each.text.strip()) for each in outputs(box, code)]
+    assert [kind for kind, _ in seen].index("clear") == len(seen) - 1
+    assert ("stdout", "4") in seen or ("stdout", "before\n4") in seen
+
+
 def test_tqdm_draws_as_text(make_one):
     result = make_one().run("from tqdm.notebook import tqdm\nfor _ in tqdm(range(3)): pass")
     assert "\r100%" in result.stderr and not result.displays

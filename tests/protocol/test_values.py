@@ -22,11 +22,21 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as np_st
 
 import nb_sandbox.protocol
-from nb_sandbox.protocol.values import Malformed, Unsendable, decode, encode, nodes
+from nb_sandbox.protocol.values import Malformed, Unsendable, decode, encode, nodes, pandas_frames
 from nb_sandbox.protocol.values.stream import LARGE
 from tests.support import conda, oldest_guest
 
-from .test_values_samples import ARRAYS, COLUMNS, MULTI, PARIS, PYTHON, assert_same, dumps, loads
+from .test_values_samples import (
+    ARRAYS,
+    COLUMNS,
+    MULTI,
+    PANDAS,
+    PARIS,
+    PYTHON,
+    assert_same,
+    dumps,
+    loads,
+)
 
 pytestmark = pytest.mark.core
 
@@ -152,6 +162,17 @@ def test_large_data_is_not_copied_on_either_side(make):
     assert all(memoryview(piece).format == "B" for piece in pieces)
     assert encoding < 0.1 * len(data)
     assert decoding < 1.1 * len(data)
+
+
+def test_with_a_pandas_whose_blocks_differ_frames_cross_by_columns_and_it_says_so(monkeypatch):
+    monkeypatch.setattr(pandas_frames, "_to_blocks", lambda frame: frame.no_such_part)
+    with pytest.warns(RuntimeWarning, match="column by column"):
+        take_apart, put_together = pandas_frames._choose_the_way()
+    frames = [value for value in PANDAS.values() if isinstance(value, pd.DataFrame)]
+    for name, way in (("_put_together", put_together), ("_take_apart", take_apart)):
+        monkeypatch.setattr(pandas_frames, name, way)
+        for frame in frames:
+            assert_same(cross(frame), frame)
 
 
 def test_a_wide_frame_arrives_whole_and_can_be_changed():

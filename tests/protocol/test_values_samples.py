@@ -133,6 +133,8 @@ NUMPY = {
     "recarray": np.rec.fromarrays([[1, 2], objects("a", None)], names="n,o"),
     "masked": np.ma.array([1, 2], mask=[0, 1], fill_value=7),
     "masked structured": np.ma.array(np.ones(2, "i1,f4"), mask=[(0, 1), (0, 0)]),
+    "masked text": np.ma.array(["abc", "d"], mask=[0, 1], fill_value="x"),
+    "masked objects": np.ma.array(objects(1, "a"), mask=[0, 1], fill_value=5),
     "masked extras": [np.ma.masked, np.ma.array(["a"]), np.ma.array([1], "i1", mask=[1])],
 }
 if np.lib.NumpyVersion(np.__version__) >= "2.0.0":

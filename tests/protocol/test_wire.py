@@ -9,7 +9,7 @@ frames = st.lists(st.tuples(st.integers(0, 2**32 - 1), st.integers(1, 8), st.bin
 
 
 def encode(channel, kind, payload):
-    """As ``Pipe.post`` and ``Connection`` write a frame."""
+    """As ``HostPipe.post`` and ``Connection`` write a frame."""
     return wire.frame_header(channel, kind, len(payload)) + payload
 
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
-import fcntl
 import os
 from collections import deque
 
 from ...protocol import schema, wire
 from ...protocol.messages import REQUESTS, LongRequest, Stop, StoppedReading
+from .. import system
 from . import loop
 
 TYPE_CHECKING = False
@@ -17,11 +16,9 @@ if TYPE_CHECKING:
 
     from ...protocol.schema import Message
 
-_SET_PIPE_SIZE = 1031
-
 
 class GuestChannel:
-    def __init__(self, pipe: Pipe, number: int) -> None:
+    def __init__(self, pipe: HostPipe, number: int) -> None:
         self.number = number
         self.credit = wire.window(number)
         self.credited = loop.Event()
@@ -96,7 +93,7 @@ class GuestChannel:
             self.on_cancel()
 
 
-class Pipe:
+class HostPipe:
     """Takes over stdin and stdout, and ends the process when either closes."""
 
     def __init__(self, on_open: Callable[[GuestChannel, Message], None]) -> None:
@@ -112,9 +109,7 @@ class Pipe:
         os.close(null)
         for fd in (self._in, self._out):
             os.set_blocking(fd, False)
-            # An engine's pipes hold 64 kB, which would wake us four times for each frame.
-            with contextlib.suppress(OSError):
-                fcntl.fcntl(fd, _SET_PIPE_SIZE, 1 << 20)
+            system.widen_pipe(fd)
         loop.on_readable(self._in, self._read)
 
     def open(self, request: Message) -> GuestChannel:

@@ -23,15 +23,18 @@ from ...protocol.messages import (
     UnpackTree,
     WriteFile,
 )
-from . import drafts, loop, swap, usage
+from . import loop, swap, usage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Generator
+    from typing import Generator, Iterator, Sequence
 
-    from ..session import Session
+    from ..session import GuestSession
     from .channels import GuestChannel
     from .watch import Watch
+
+_NOTE = ".nb-sandbox-writing-"
+"""A link in the home, to a folder that may hold a draft."""
 
 
 async def _send(channel: GuestChannel, pieces: Generator[bytes, None, None]) -> None:
@@ -42,7 +45,7 @@ async def _send(channel: GuestChannel, pieces: Generator[bytes, None, None]) -> 
 
 
 class Files:
-    def __init__(self, session: Session, watch: Watch) -> None:
+    def __init__(self, session: GuestSession, watch: Watch) -> None:
         self._session, self._watch = session, watch
 
     async def read(self, channel: GuestChannel, request: ReadFile) -> Done:
@@ -71,7 +74,7 @@ class Files:
         )
         draft = path if pinned else tree.draft_in(folder)
         try:
-            with drafts.noted(self._watch.limits.roots, folder), open(draft, "wb") as file:
+            with _noted(self._watch.limits.roots, folder), open(draft, "wb") as file:
                 if not pinned:
                     tree.claim(file.fileno())
                 while True:
@@ -107,7 +110,7 @@ class Files:
         target = os.path.realpath(self._session.path(request.path))
         folder = target if os.path.isdir(target) else os.path.dirname(target)
         unpacker = tree.Unpacker(target, request.name, 0, overwrite=True, confine=False)
-        with drafts.noted(self._watch.limits.roots, folder), unpacker:
+        with _noted(self._watch.limits.roots, folder), unpacker:
             while not unpacker.finished:
                 unpacker.feed(await channel.receive())
                 await self._watch.admit(unpacker.target, unpacker.written)
@@ -125,3 +128,29 @@ class Files:
                 is_folder = stat.S_ISDIR(info.st_mode)
                 entries.append(FolderEntry(name=name, is_folder=is_folder, size=info.st_size))
         return Folder(path=folder, entries=entries, total=len(names))
+
+
+@contextlib.contextmanager
+def _noted(roots: Sequence[str], folder: str) -> Iterator[None]:
+    if folder in roots:
+        yield
+        return
+    note = f"{roots[-1]}/{_NOTE}{os.urandom(8).hex()}"
+    with contextlib.suppress(OSError):
+        os.symlink(folder, note)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(note)
+
+
+def sweep_drafts(roots: Sequence[str]) -> None:
+    """Delete the hidden drafts that the last container left, if it ended during a transfer."""
+    for root in roots:
+        tree.sweep(root)
+    with contextlib.suppress(OSError):
+        for name in os.listdir(roots[-1]):
+            if name.startswith(_NOTE):
+                tree.sweep(os.readlink(f"{roots[-1]}/{name}"))
+                os.unlink(f"{roots[-1]}/{name}")

@@ -35,7 +35,7 @@ MAX_COMMAND = 2000
 """Characters, so that one frame has room for the commands of all jobs."""
 
 
-class Job:
+class GuestJob:
     """``leader`` ends a job that the host started. Any other ends with its last process."""
 
     def __init__(self, tag: int, watch: Watch, leader: Child | None = None) -> None:
@@ -124,11 +124,11 @@ class Job:
         return len(data)
 
 
-class Jobs:
+class GuestJobs:
     def __init__(self, shells: Shells, watch: Watch) -> None:
         self._shells, self._watch = shells, watch
-        self._by_tag: dict[int, Job] = {}
-        self._left: dict[int, Job] = {}
+        self._by_tag: dict[int, GuestJob] = {}
+        self._left: dict[int, GuestJob] = {}
         """Those that the host has yet to follow, by their keys."""
         self._keys = itertools.count(1)
         call.lingering.on_output = self._take_output
@@ -141,7 +141,7 @@ class Jobs:
         if len(self._by_tag) >= MAX_JOBS:
             raise RuntimeError(f"A sandbox runs at most {MAX_JOBS} jobs at once. Kill one first.")
         process = self._shells.start_job(request)
-        job = self._by_tag[process.tag] = Job(process.tag, self._watch, process.child)
+        job = self._by_tag[process.tag] = GuestJob(process.tag, self._watch, process.child)
         call.Pump(process.stdout, None, wire.STDOUT, [], process.tag)
         if process.stderr >= 0:
             os.close(process.stderr)
@@ -169,7 +169,7 @@ class Jobs:
     async def follow(self, channel: GuestChannel, request: job_messages.FollowJob) -> Done:
         return await self._follow(self._left.pop(request.key), channel)
 
-    async def _follow(self, job: Job, channel: GuestChannel) -> Done:
+    async def _follow(self, job: GuestJob, channel: GuestChannel) -> Done:
         try:
             await job.follow(channel)
         finally:
@@ -192,10 +192,10 @@ class Jobs:
             job.command = " ".join(each.command() for each in started)[:MAX_COMMAND]
             job.last = started[-1].children[-1] if started[-1].children else None
 
-    def _add(self, tag: int, commands: Sequence[str]) -> Job | None:
+    def _add(self, tag: int, commands: Sequence[str]) -> GuestJob | None:
         if len(self._by_tag) >= MAX_JOBS:
             return None
-        job = self._by_tag[tag] = self._left[next(self._keys)] = Job(tag, self._watch)
+        job = self._by_tag[tag] = self._left[next(self._keys)] = GuestJob(tag, self._watch)
         job.command = _describe(commands)
         return job
 

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from typing import Callable, Iterator
 
     from ...protocol.schema import Message
-    from ..session import Session
+    from ..session import GuestSession
     from .channels import GuestChannel
-    from .python import Python
+    from .python import PythonCalls
     from .watch import Watch
 
 _FREEZE_SECONDS = 2.0
@@ -46,7 +46,11 @@ class Loading:
     """The host makes one load at a time. ``messages.BeginLoad`` lists the steps."""
 
     def __init__(
-        self, session: Session, watch: Watch, python: Python, on_new_home: Callable[[], object]
+        self,
+        session: GuestSession,
+        watch: Watch,
+        python: PythonCalls,
+        on_new_home: Callable[[], object],
     ) -> None:
         self.undecided = False
         """Whether the checkpoint's state is in place, and may yet be taken back."""

@@ -14,7 +14,7 @@ import os
 import resource
 import signal
 
-from .. import system
+from .. import boot, system
 from ..process_stat import ProcessStat
 from . import loop
 
@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 FIRST_VICTIM, VICTIM, LAST_VICTIM = 1000, 500, 1
 """Values of oom_score_adj. The supervisor's own is lower than all of them."""
 
-_POOLS = ("from multiprocessing.", "loky.backend.popen")
+WORKER_PROGRAM = "import sys; del sys.path[0]\n" + boot.PROGRAM
+
+_HELPERS = (WORKER_PROGRAM, "from multiprocessing.", "loky.backend.popen")
 _TRACKER = "resource_tracker import main"
 
 _children: dict[int, Child] = {}
@@ -217,7 +219,7 @@ def pool_writes_to(fd: int, worker: int) -> bool:
         if pid == worker or (tag_of(pid) - _tag) % 2:
             continue
         command = read_text(f"/proc/{pid}/cmdline")
-        if is_helper(command) and "resource_tracker" not in command:
+        if is_helper(command) and _TRACKER not in command:
             with contextlib.suppress(OSError):
                 if pipe in (os.readlink(f"/proc/{pid}/fd/{each}") for each in (1, 2)):
                     return True
@@ -226,7 +228,24 @@ def pool_writes_to(fd: int, worker: int) -> bool:
 
 def is_helper(command: str) -> bool:
     """Whether this command line is that of a fork of the worker, or of a pool's process."""
-    return command.endswith("\0worker\0") or any(pool in command for pool in _POOLS)
+    return any(sign in command for sign in _HELPERS)
+
+
+def end_pools(tags: Collection[int]) -> bool:
+    """End the pools' processes of calls that were undone, which no worker will give work again.
+
+    Returns whether other processes of theirs are running.
+    """
+    others = False
+    for pid in everyone():
+        command = read_text(f"/proc/{pid}/cmdline") if tag_of(pid) in tags else ""
+        if not command or _TRACKER in command:
+            continue
+        if is_helper(command):
+            send(pid, signal.SIGKILL)
+        else:
+            others = True
+    return others
 
 
 def _is_zombie(pid: int) -> bool:

@@ -91,7 +91,7 @@ class ProjectCopy:
         return Done()
 
     async def update(self, channel: GuestChannel, request: messages.UpdateProject) -> Done:
-        reader, made, written = _Reader(channel), [], 0
+        reader, made, written = _PieceReader(channel), [], 0
         while True:
             head = await reader.piece()
             if not head:
@@ -149,7 +149,7 @@ class ProjectCopy:
         }
         return stamps, [f"{path}/" for path, stamp in stamps.items() if stamp[0] == "folder"]
 
-    async def _receive(self, reader: _Reader, update: Update, draft: str, written: int) -> int:
+    async def _receive(self, reader: _PieceReader, update: Update, draft: str, written: int) -> int:
         with open(draft, "xb") as file:
             while True:
                 data = await reader.piece()
@@ -219,7 +219,7 @@ async def _send(channel: GuestChannel, states: Sequence[PathState]) -> None:
             await channel.send(data[start : start + wire.CHUNK])
 
 
-class _Reader:
+class _PieceReader:
     """Cuts a channel's data into the pieces that each follow their length."""
 
     def __init__(self, channel: GuestChannel) -> None:

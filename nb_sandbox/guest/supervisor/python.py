@@ -12,18 +12,16 @@ from ..process_stat import ProcessStat
 from ..session import checked
 from . import loop, processes, workers
 from .call import Pump, RunningCall, stop_reason
-from .exposure import Exposure
-from .states import State, Trail
-from .takeover import take_over
+from .undo_stack import LossWarnings, UndoStack, VariableState
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable
 
-    from ..session import Session
+    from ..session import GuestSession
     from .channels import GuestChannel
-    from .control import Control
     from .watch import Watch
+    from .workers import WorkerSocket
 
 GRACE = 2.0
 """Seconds between SIGINT and SIGKILL: longer than a program gets, as variables are at stake."""
@@ -31,20 +29,20 @@ EXIT_GRACE = 0.2
 """A dying worker's socket closes a moment before its status can be read."""
 
 
-class Python:
+class PythonCalls:
     """Starts the worker when first needed, gives it one request at a time, and replaces it."""
 
     def __init__(
         self,
-        launcher: workers.Launcher,
-        session: Session,
+        launcher: workers.WorkerLauncher,
+        session: GuestSession,
         watch: Watch,
         notices: list[messages.GuestNotice],
     ) -> None:
-        self.trail = Trail()
+        self.undo_stack = UndoStack()
         self._launcher, self._session, self._watch = launcher, session, watch
-        self._recovers, self._exposure = launcher.settings.recover, Exposure(notices)
-        self._worker: Control | None = None
+        self._recovers, self._warnings = launcher.settings.recover, LossWarnings(notices)
+        self._worker: WorkerSocket | None = None
         self._env_version: int | None = None
         """The version of the session whose env the worker has."""
         self._has_threads = False
@@ -52,7 +50,7 @@ class Python:
         """Whether something was killed for memory since the last request began."""
         self._busy = False
         self._free = loop.Event()
-        self._aside: tuple[Control | None, Trail, bool] | None = None
+        self._aside: tuple[WorkerSocket | None, UndoStack, bool] | None = None
         """The worker and its standbys, while a new worker tries to load a checkpoint."""
 
     def has_worker(self) -> bool:
@@ -60,30 +58,30 @@ class Python:
 
     def idle(self) -> list[int]:
         worker = self._worker.child if self._worker and not self._has_threads else None
-        present = [child.pid for child in (worker, self.trail.present.child()) if child]
+        present = [child.pid for child in (worker, self.undo_stack.present.child()) if child]
         return present + self.earlier()
 
     def pair(self) -> tuple[int, int] | None:
-        standby = self.trail.present.child()
+        standby = self.undo_stack.present.child()
         worker = self._worker.child if self._worker else None
         return (worker.pid, standby.pid) if worker and standby else None
 
     def earlier(self) -> list[int]:
         """The standbys that only undo needs."""
-        return (self._aside[1] if self._aside else self.trail).earlier_pids()
+        return (self._aside[1] if self._aside else self.undo_stack).earlier_pids()
 
     def give_up_oldest(self, cause: str) -> None:
-        (self._aside[1] if self._aside else self.trail).give_up_oldest(cause)
+        (self._aside[1] if self._aside else self.undo_stack).give_up_oldest(cause)
 
     def record(self, cell: int, tag: int) -> None:
         if cell and self._recovers:
-            self.trail.record(cell, tag, self._session.mark())
+            self.undo_stack.record(cell, tag, self._session.mark())
 
     def set_aside(self) -> None:
         """Until ``take_back`` or ``drop_set_aside``, a new worker serves, and is killed first."""
         self._rank(processes.LAST_VICTIM)
-        self._aside = self._worker, self.trail, self._has_threads
-        self._worker, self.trail, self._has_threads = None, Trail("load"), False
+        self._aside = self._worker, self.undo_stack, self._has_threads
+        self._worker, self.undo_stack, self._has_threads = None, UndoStack("load"), False
 
     def drop_set_aside(self) -> None:
         aside, self._aside = self._aside, None
@@ -100,26 +98,26 @@ class Python:
                 self._worker.child.signal(signal.SIGKILL)
             await loop.sleep(0.01)
         if self._aside:
-            self.trail.close()
+            self.undo_stack.close()
             if self._worker:
                 await workers.end(self._worker)
-            self._worker, self.trail, self._has_threads = self._aside
+            self._worker, self.undo_stack, self._has_threads = self._aside
             self._aside, self._env_version = None, None
             self._rank(processes.VICTIM)
 
     def _rank(self, score: int) -> None:
-        for child in (self._worker and self._worker.child, self.trail.present.child()):
+        for child in (self._worker and self._worker.child, self.undo_stack.present.child()):
             if child:
                 processes.rank(child.pid, score)
 
-    async def take_turn(self) -> None:
-        """Until ``end_turn``, nobody else uses or replaces the worker."""
+    async def _take_turn(self) -> None:
+        """Until ``_end_turn``, nobody else uses or replaces the worker."""
         while self._busy:
             await self._free
         self._busy = True
         processes.reap()
 
-    def end_turn(self) -> None:
+    def _end_turn(self) -> None:
         self._busy = False
         self._free.fire()
         self._watch.wake()
@@ -128,9 +126,9 @@ class Python:
         early_stops: list[str] = []
         channel.on_message = lambda message: early_stops.append(stop_reason(message))
         channel.on_cancel = lambda: early_stops.append("interrupted")
-        await self.take_turn()
+        await self._take_turn()
         try:
-            died = await self.replace_if_dead(channel)
+            died = await self._replace_if_dead(channel)
             if died:
                 channel.notify(died)
             if not self._worker:
@@ -141,10 +139,39 @@ class Python:
                 return messages.CallEnded(stopped=early_stops[0])
             return await self._call(channel, request)
         finally:
-            self.end_turn()
+            self._end_turn()
 
-    async def go_to(
-        self, state: State, channel: GuestChannel | None = None
+    async def undo(self, channel: GuestChannel, request: messages.Undo) -> messages.CallEnded:
+        """The variables and the session go back to before a cell, or nothing changes."""
+        channel.on_message, channel.on_cancel = lambda message: None, lambda: None
+        await self._take_turn()
+        try:
+            stack = self.undo_stack
+            if request.count > stack.depth():
+                return messages.CallEnded(undo=stack.report())
+            channel.notify(messages.Restoring())
+            first = stack.steps[-request.count]
+            restored: messages.Restored | None = messages.Restored()
+            if first.state is not stack.present:
+                with stack.kept_whole():
+                    # Until it has come, the latest standby shares the worker's locks.
+                    await stack.present.arrival(workers.PROMOTION_TIMEOUT)
+                    restored = await self._go_to(first.state)
+            if not restored:
+                died = await self._replace_if_dead(None)
+                return messages.CallEnded(undo=stack.report(), died=died)
+            # A bash cell that has ended meanwhile is undone too.
+            steps = stack.go_back(first)
+            self._session.go_back(first.session)
+            jobs = processes.end_pools({step.tag for step in steps})
+            cells = [step.cell for step in reversed(steps)]
+            report = stack.report().replace(cells=cells, jobs=jobs, **vars(restored))
+            return messages.CallEnded(undo=report)
+        finally:
+            self._end_turn()
+
+    async def _go_to(
+        self, state: VariableState, channel: GuestChannel | None = None
     ) -> messages.Restored | None:
         """Put a worker with these variables in place. A failure may cost the present one."""
         if state.empty:
@@ -152,13 +179,13 @@ class Python:
                 await workers.end(self._worker)
             self._serve_with(None)
             return messages.Restored()
-        taken = await take_over(state, self._worker, self._launcher, channel)
+        taken = await workers.take_over(state, self._worker, self._launcher, channel)
         if not taken:
             return None
         self._serve_with(taken[0])
         return taken[1]
 
-    async def replace_if_dead(self, channel: GuestChannel | None) -> messages.WorkerDied | None:
+    async def _replace_if_dead(self, channel: GuestChannel | None) -> messages.WorkerDied | None:
         """Bring back the variables if that can be, and say what was kept."""
         worker = self._worker
         if not worker or not worker.child:
@@ -170,16 +197,16 @@ class Python:
             status=status, out_of_memory=self._out_of_memory(), recovered=False
         )
         self._serve_with(None)
-        state = self.trail.present
-        restored = None if state.empty else await self.go_to(state, channel)
+        state = self.undo_stack.present
+        restored = None if state.empty else await self._go_to(state, channel)
         if restored:
             return died.replace(recovered=True, **vars(restored))
-        nothing = State(empty=True)
+        nothing = VariableState(empty=True)
         nothing.reason = state.reason
-        self.trail.advance(nothing)
+        self.undo_stack.advance(nothing)
         return died.replace(why_no_standby=nothing.reason)
 
-    def _serve_with(self, worker: Control | None) -> None:
+    def _serve_with(self, worker: WorkerSocket | None) -> None:
         self._worker, self._env_version, self._has_threads = worker, None, False
         self._rank(processes.FIRST_VICTIM if self._aside else processes.VICTIM)
 
@@ -201,7 +228,7 @@ class Python:
         call.pumps.append(link_pump)
 
         fds = [its_stdout, its_stderr, its_link]
-        after = State() if request.changes_variables else None
+        after = VariableState() if request.changes_variables else None
         feeder = loop.Task(channel.copy_to(outgoing))
         with self._watch.over(call) as self._out_of_memory:
             done = await workers.ask(worker, order, fds, after if self._recovers else None)
@@ -214,12 +241,12 @@ class Python:
         link_pump.close()
         self.record(request.cell, call.tag)
         if done is None:
-            return reply.replace(died=await self.replace_if_dead(channel))
+            return reply.replace(died=await self._replace_if_dead(channel))
         if done.last_bytes:
             channel.post(wire.DATA, done.last_bytes.encode("latin-1", "replace"))
         if after:
-            self._exposure.review(self.trail.present, done)
-            self.trail.advance(after)
+            self._warnings.review(self.undo_stack.present, done)
+            self.undo_stack.advance(after)
         self._has_threads = done.has_threads
         self._env_version = version
         if done.changes is None:

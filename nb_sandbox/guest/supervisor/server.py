@@ -13,19 +13,18 @@ from ...protocol.messages import RUN_FOLDER, Done
 from ...protocol.text import MASK
 from .. import boot, system
 from ..orders import WorkerSettings
-from ..session import Session
-from . import drafts, loop, prefix, processes, usage
-from .channels import GuestChannel, Pipe
-from .files import Files
-from .jobs import Jobs
+from ..session import GuestSession
+from . import loop, prefix, processes, usage
+from .channels import GuestChannel, HostPipe
+from .files import Files, sweep_drafts
+from .jobs import GuestJobs
 from .loading import Loading, new_swap
 from .project import ProjectCopy
-from .python import Python
+from .python import PythonCalls
 from .shells import Shells
 from .tunnels import ProxyPort, check_port, dial
-from .undo import undo
 from .watch import Watch
-from .workers import Launcher
+from .workers import WorkerLauncher
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,12 +48,12 @@ class Supervisor:
     """Owns the pipe and the session. Each request is a task on the one event loop."""
 
     def __init__(self, bundle: bytes) -> None:
-        self.pipe = Pipe(self._open)
+        self.pipe = HostPipe(self._open)
         self._bundle = bundle
         self._notices: list[messages.GuestNotice] = []
         self._handlers: dict[type[Message], Handler] = {messages.Hello: self._hello}
-        self._session: Session
-        self._jobs: Jobs
+        self._session: GuestSession
+        self._jobs: GuestJobs
         self._loading: Loading | None = None
         self._shielded = system.forbid_tracing()
 
@@ -104,12 +103,12 @@ class Supervisor:
         # A cell can damage the journal, and the sandbox must still start.
         with contextlib.suppress(Exception):
             committed = await new_swap(limits).settle()
-        drafts.sweep(limits.roots)
+        sweep_drafts(limits.roots)
         with contextlib.suppress(OSError):
             os.makedirs(request.cwd, exist_ok=True)
         env = {"PATH": _PATH, **request.default_env, **os.environ, "HOME": home}
         env.pop("PWD", None)
-        self._session = session = Session(env, request.cwd, self._notices)
+        self._session = session = GuestSession(env, request.cwd, self._notices)
         self._watch = watch = Watch(limits, self._notices)
         shells, files = Shells(session, watch), Files(session, watch)
         # Without it, each bash looks the user up.
@@ -124,12 +123,12 @@ class Supervisor:
             widgets=request.widgets,
             shell=shells.path,
         )
-        launcher = Launcher(self._bundle, self._find_python, settings, session, self._notices)
-        self._python = python = Python(launcher, session, watch, self._notices)
+        launcher = WorkerLauncher(self._bundle, self._find_python, settings, session, self._notices)
+        self._python = python = PythonCalls(launcher, session, watch, self._notices)
         watch.idle, watch.pair = lambda: python.idle() + shells.idle(), python.pair
         watch.earlier, watch.give_up = python.earlier, python.give_up_oldest
         shells.on_cell = python.record
-        self._jobs = jobs = Jobs(shells, watch)
+        self._jobs = jobs = GuestJobs(shells, watch)
         project = ProjectCopy(limits.roots[0], watch)
         self._loading = loading = Loading(session, watch, python, self._find_python)
         self._handlers = {
@@ -139,7 +138,7 @@ class Supervisor:
             messages.RunShell: shells.run_shell,
             messages.RunProgram: shells.run_program,
             messages.UseWorker: python.serve,
-            messages.Undo: lambda channel, request: undo(python, session, channel, request),
+            messages.Undo: python.undo,
             messages.ReadFile: files.read,
             messages.WriteFile: files.write,
             messages.PackTree: files.pack,
@@ -199,9 +198,9 @@ class Supervisor:
         return Done()
 
     async def _usage(self, channel: GuestChannel, request: messages.GetUsage) -> messages.Usage:
-        await self._python.trail.present.arrival(1.0)
+        await self._python.undo_stack.present.arrival(1.0)
         env = list(self._session.env.items())[: messages.MAX_ENV_LISTED]
-        trail = self._python.trail
+        stack = self._python.undo_stack
         return messages.Usage(
             memory=self._watch.memory.used(),
             cpu_milliseconds=round(usage.cpu_seconds() * 1000),
@@ -209,11 +208,11 @@ class Supervisor:
             cwd=self._mask(self._session.cwd),
             env={self._mask(name)[:100]: self._mask(text)[:300] for name, text in env},
             has_worker=self._python.has_worker(),
-            has_standby=trail.present.is_held(),
-            why_no_standby=trail.present.reason,
-            why_rescue=trail.present.obstacle,
-            undo_depth=trail.depth(),
-            undo_limit=trail.limit,
+            has_standby=stack.present.is_held(),
+            why_no_standby=stack.present.reason,
+            why_rescue=stack.present.obstacle,
+            undo_depth=stack.depth(),
+            undo_limit=stack.limit,
         )
 
     def _mask(self, text: str) -> str:

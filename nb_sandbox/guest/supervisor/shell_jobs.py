@@ -16,14 +16,20 @@ from .scripts import quote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Collection
+    from typing import Collection, Iterator
 
 MAX_JOBS = 100
 FOLDER = f"{RUN_FOLDER}/jobs"
 """Has the exit status of each job that has ended, in a file named by its process id."""
 
 _LISTED = re.compile(r"^(?:\[(\d+)\][+-]?)? +(\d{1,9}) +(.*)$", re.MULTILINE)
-_TOKEN = re.compile(r"""\\.|\$[$!'(]|<<|&&|[<>|]&|&>|[&"'`]|(?<![^\s;])#""", re.DOTALL)
+_TOKEN = re.compile(
+    r"""\\.|\$[$!']|\$?\(\(?|<<<|<<(-?)[ \t]*((?:\\.|'[^']*'|"[^"]*"|[^\s;&|<>()])+)|["'`)\n]"""
+    r"|(?<![^\s;&|(])#",
+    re.DOTALL,
+)
+_BRACKETS = {"(": ["("], "((": ["(", "(("], "`": ["`"], '"': ['"']}
+_LITERAL_ENDS = {"'": r"[^']*'", "$'": r"(?:\\.|[^'\\])*'", "#": r"[^\n]*"}
 _FUNCTIONS = {
     "kill": """function kill {
         \\builtin local __nb_word __nb_found __nb_pid __nb_words __nb_count=0
@@ -153,26 +159,40 @@ async def _record_end(child: processes.Child) -> None:
 
 
 def with_last_job(code: str) -> str:
-    """Give ``$!`` a default, as it can't be assigned.
+    """Give ``$!`` a default wherever the shell would expand it, as it can't be assigned."""
+    for at in reversed(list(_last_job_uses(code, 0, len(code), [""])) if "$!" in code else []):
+        code = code[:at] + "${!:-${__nb_last_job-}}" + code[at + 2 :]
+    return code
 
-    That stops where the cell starts a job of its own, or where its quoting is no longer plain.
-    """
-    pieces: list[str] = []
-    copied, at, quoted = 0, 0, False
-    while "$!" in code and (token := _TOKEN.search(code, at)):
+
+def _last_job_uses(code: str, at: int, end: int, within: list[str]) -> Iterator[int]:
+    """``within`` has the quotes and brackets that are open, or ``<<`` for a here-document."""
+    documents: list[tuple[str, str]] = []
+    while token := _TOKEN.search(code, at, end):
         text, at = token[0], token.end()
         if text == "$!":
-            pieces += code[copied : token.start()], "${!:-${__nb_last_job-}}"
-            copied = at
-        elif text == '"':
-            quoted = not quoted
-        elif quoted:
-            if text in ("$(", "`"):
-                break
-        elif text in ("'", "#"):
-            at = code.find("'" if text == "'" else "\n", at) + 1
-            if not at:
-                break
-        elif text in ("&", "<<", "$'", "`"):
-            break
-    return "".join(pieces) + code[copied:]
+            yield token.start()
+        elif text == (")" if "(" in within[-1] else within[-1]):
+            within.pop()
+        elif text.startswith(("$(", "`")):
+            within += _BRACKETS[text.lstrip("$")]
+        elif within[-1] in ('"', "<<"):
+            at = at if text[0] == "\\" or text == "$$" else token.start() + 1
+        elif text in _BRACKETS:
+            within += _BRACKETS[text]
+        elif text in _LITERAL_ENDS:
+            literal = re.compile(_LITERAL_ENDS[text], re.DOTALL).match(code, at, end)
+            at = literal.end() if literal else end
+        elif token[2] and "((" in within:
+            at = token.start() + 2
+        elif token[2]:
+            documents.append((token[1], token[2]))
+        elif text == "\n":
+            for dash, word in documents:
+                name = re.sub(r"""['"\\]""", "", word)
+                last_line = ("^\t*" if dash else "^") + re.escape(name) + "$"
+                found = re.compile(last_line, re.MULTILINE).search(code, at, end)
+                if name == word:
+                    yield from _last_job_uses(code, at, found.start() if found else end, ["<<"])
+                at = found.end() if found else end
+            documents = []

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import fcntl
 import os
 import signal
+import struct
 
 from ...protocol.messages import CallEnded
 from .. import system
 from ..process_stat import ProcessStat
 from ..session import checked
-from . import loop, processes, scripts, terminal
+from . import loop, processes, scripts
 from .call import RunningCall
 from .shell_jobs import ShellJob, ShellJobs
 
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 
     from ...protocol.job_messages import StartJob
     from ...protocol.messages import RunProgram, RunShell
-    from ..session import Session
+    from ..session import GuestSession
     from .channels import GuestChannel
     from .processes import Child
     from .watch import Watch
@@ -32,6 +34,10 @@ LOGIN_TIMEOUT = 10.0
 MAX_STATE = 32 << 20
 _SYSTEM = ("/bin", "/usr/bin", "/usr/local/bin")
 
+ROWS, COLUMNS = 50, 120
+TERMINAL_ENV = {"TERM": "dumb", "PYTHON_BASIC_REPL": "1"}
+"""What a terminal outputs is read as text, so programs are asked not to draw."""
+
 
 class Process:
     """A started program, with our ends of its descriptors."""
@@ -41,7 +47,7 @@ class Process:
     ) -> None:
         self.tag = processes.new_tag()
         if tty:
-            self.stdout, stdout = terminal.open_pair()
+            self.stdout, stdout = _open_terminal()
             self.stdin, self.stderr = os.dup(self.stdout), -1
             theirs = stderr = stdout
         else:
@@ -89,7 +95,7 @@ class WaitingShell:
     def __init__(
         self,
         path: str,
-        session: Session,
+        session: GuestSession,
         cwd: str,
         env: Mapping[str, str],
         stdin: bool,
@@ -134,7 +140,7 @@ class WaitingShell:
         finally:
             loop.close(self._cell)
 
-    def save(self, session: Session, keep_cwd: bool, jobs: ShellJobs) -> list[ShellJob]:
+    def save(self, session: GuestSession, keep_cwd: bool, jobs: ShellJobs) -> list[ShellJob]:
         """Return the jobs that it left running."""
         state = os.pread(self.state, min(os.fstat(self.state).st_size, MAX_STATE), 0)
         os.close(self.state)
@@ -158,13 +164,13 @@ class WaitingShell:
         os.close(self._cell)
 
 
-def _origin(session: Session, cwd: str) -> tuple[int, str, int]:
+def _origin(session: GuestSession, cwd: str) -> tuple[int, str, int]:
     """A waiting shell is of use only while this stays the same."""
     return session.version, cwd, os.stat(cwd).st_ino
 
 
 class Shells:
-    def __init__(self, session: Session, watch: Watch) -> None:
+    def __init__(self, session: GuestSession, watch: Watch) -> None:
         self._session, self._watch = session, watch
         self._spare: WaitingShell | None = None
         self._jobs = ShellJobs()
@@ -235,7 +241,7 @@ class Shells:
         """It has the session as a cell does, and changes nothing of it."""
         session, tty = self._session, request.terminal
         cwd = session.enter(request.cwd)
-        env = {**(terminal.ENV if tty else {}), **request.env}
+        env = {**(TERMINAL_ENV if tty else {}), **request.env}
         if request.argv:
             return self._start(request.argv, cwd, env, stdin=True, merge=True, tty=tty)
         shell = WaitingShell(self.path, session, cwd, env, stdin=True, tty=tty)
@@ -285,3 +291,16 @@ class Shells:
                 self._spare = None
                 spare.discard()
             self._spare = WaitingShell(self.path, session, session.cwd, {}, stdin=False)
+
+
+def _open_terminal() -> tuple[int, int]:
+    """Return our end and the program's."""
+    import termios
+
+    ours, theirs = os.openpty()
+    modes = termios.tcgetattr(theirs)
+    # Lines end in \n, as they do without a terminal.
+    modes[1] &= ~termios.ONLCR
+    termios.tcsetattr(theirs, termios.TCSANOW, modes)
+    fcntl.ioctl(ours, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
+    return ours, theirs

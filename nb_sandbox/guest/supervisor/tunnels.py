@@ -14,7 +14,7 @@ from . import loop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .channels import GuestChannel, Pipe
+    from .channels import GuestChannel, HostPipe
 
 _LISTEN = "0A"
 
@@ -101,7 +101,7 @@ async def _connect(port: int, channel: GuestChannel | None) -> None:
 class ProxyPort:
     """Hands each connection to the host unread. The host decides and connects."""
 
-    def __init__(self, pipe: Pipe) -> None:
+    def __init__(self, pipe: HostPipe) -> None:
         self._pipe = pipe
         self._count = 0
         self._listener = _socket.socket(

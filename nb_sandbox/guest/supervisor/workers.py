@@ -1,31 +1,113 @@
-"""A worker process: how one is started, given an order, and ended."""
+"""A worker process: how one is started, given an order, ended, and replaced by a standby."""
 
 from __future__ import annotations
 
 import _socket
+import contextlib
 import os
 import signal
+import struct
+import time
 
-from ...protocol import wire
-from ...protocol.messages import GuestNotice
-from .. import boot, orders, system
+from ...protocol import schema, wire
+from ...protocol.messages import RESCUE_TIMEOUT, GuestNotice, Restored, Restoring
+from .. import orders, system
 from . import loop, processes
-from .control import Control
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable
 
-    from ..session import Session
-    from .states import State
+    from ...protocol.schema import Message
+    from ..session import GuestSession
+    from .channels import GuestChannel
+    from .processes import Child
+    from .undo_stack import VariableState
 
-PROGRAM = "import sys; del sys.path[0]\n" + boot.PROGRAM
+MAX_MESSAGE = 32 << 20
+
 HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 """After each fork a cell faults its working memory in anew, which huge pages make far cheaper.
 
 glibc reads this as the worker starts. Its first order then gives it the session's env, without it.
 https://sourceware.org/glibc/manual/latest/html_node/Memory-Allocation-Tunables.html
 """
+
+PROMOTION_TIMEOUT = 10.0
+
+UNPICKLE_TIMEOUT = 30
+"""For the new worker to unpickle one variable, with the imports that it takes."""
+MAX_ATTEMPTS = 4
+
+
+class WorkerSocket:
+    """Our end of the socket on which a worker or a standby takes orders.
+
+    A cell can write to it, so it is read with care.
+    """
+
+    def __init__(self, fd: int) -> None:
+        self.child: Child | None = None
+        self.messages: list[Message] = []
+        self.changed = loop.Event()
+        self.open = True
+        self._socket = _socket.socket(fileno=fd)
+        self._socket.setblocking(False)
+        self._buffer = b""
+        loop.on_readable(fd, self.read)
+
+    def attach(self, child: Child) -> None:
+        self.child = child
+        child.changed = self.changed
+
+    @property
+    def alive(self) -> bool:
+        return self.open and (not self.child or self.child.status is None)
+
+    def post(self, message: Message, fds: list[int]) -> bytes:
+        """Send what fits at once, and return the rest."""
+        data = wire.counted(message)
+        rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack(f"{len(fds)}i", *fds))
+        return data[self._socket.sendmsg([data], [rights] if fds else []) :]
+
+    async def send(self, message: Message, fds: list[int]) -> None:
+        with contextlib.suppress(OSError):
+            await loop.write(self._socket.fileno(), self.post(message, fds))
+
+    async def receive(self) -> Message | None:
+        while self.alive and not self.messages:
+            await self.changed
+        if not self.messages:
+            self.read()
+        return self.messages.pop(0) if self.messages else None
+
+    def read(self) -> None:
+        if not self.open:
+            return
+        try:
+            data = self._socket.recv(65536)
+            self._buffer += data
+            while len(self._buffer) >= 4:
+                end = 4 + wire.COUNT.unpack_from(self._buffer)[0]
+                if end > MAX_MESSAGE or len(self.messages) > 8:
+                    raise wire.ProtocolError("too much")
+                if len(self._buffer) < end:
+                    break
+                self.messages.append(schema.decode(self._buffer[4:end], orders.FROM_WORKER))
+                self._buffer = self._buffer[end:]
+        except BlockingIOError:
+            return
+        except (OSError, wire.ProtocolError):
+            data = b""
+        if not data:
+            self.close()
+        self.changed.fire()
+
+    def close(self) -> None:
+        if self.open:
+            self.open = False
+            loop.close(self._socket.detach())
+            self.changed.fire()
 
 
 def socket_pair() -> tuple[int, int]:
@@ -36,7 +118,7 @@ def socket_pair() -> tuple[int, int]:
     return ours.detach(), theirs.detach()
 
 
-class Launcher:
+class WorkerLauncher:
     """Starts new workers, in the session's env and cwd."""
 
     def __init__(
@@ -44,7 +126,7 @@ class Launcher:
         bundle: bytes,
         find_interpreter: Callable[[], str],
         settings: orders.WorkerSettings,
-        session: Session,
+        session: GuestSession,
         notices: list[GuestNotice],
     ) -> None:
         self.settings = settings
@@ -52,14 +134,14 @@ class Launcher:
         self._session, self._notices = session, notices
         self._told_of_ipython = False
 
-    async def start(self) -> Control:
+    async def start(self) -> WorkerSocket:
         session = self._session
         ours, theirs = socket_pair()
         bundle, log = system.memory_file(self._bundle), system.memory_file()
-        worker = Control(ours)
+        worker = WorkerSocket(ours)
         try:
             processes.new_tag()
-            argv = [self._find_interpreter(), "-c", PROGRAM, "worker"]
+            argv = [self._find_interpreter(), "-c", processes.WORKER_PROGRAM, "worker"]
             fds = {0: bundle, 1: log, 2: log, orders.CONTROL_FD: theirs}
             env = {**HUGE_PAGES, **session.env} if self.settings.recover else session.env
             worker.attach(processes.spawn(argv, env, session.enter(), session.umask, fds))
@@ -84,7 +166,7 @@ class Launcher:
 
 
 async def ask(
-    worker: Control, order: orders.Order, fds: list[int], state: State | None
+    worker: WorkerSocket, order: orders.Order, fds: list[int], state: VariableState | None
 ) -> orders.OrderDone | None:
     """Closes ``fds``, and returns nothing if the worker has died.
 
@@ -107,7 +189,7 @@ async def ask(
     return done
 
 
-async def end(worker: Control, grace: float = 0.0) -> int:
+async def end(worker: WorkerSocket, grace: float = 0.0) -> int:
     """Return its status. It has ``grace`` seconds to end by itself."""
     child = worker.child
     assert child
@@ -116,3 +198,116 @@ async def end(worker: Control, grace: float = 0.0) -> int:
     timer.cancel()
     worker.close()
     return status
+
+
+async def take_over(
+    state: VariableState,
+    old: WorkerSocket | None,
+    launcher: WorkerLauncher,
+    channel: GuestChannel | None,
+) -> tuple[WorkerSocket, Restored] | None:
+    """Get a worker that has a state's variables: its standby, or a new one that rescues them.
+
+    The ``old`` worker is ended as late as can be. After a failure, ``state`` says why.
+    ``channel`` is told if this may take long.
+    """
+    child = await state.arrival(PROMOTION_TIMEOUT)
+    if not child:
+        if state.is_held():
+            state.drop("failed", "the fork did not answer")
+        return None
+    child.signal(signal.SIGCONT)
+    obstacle = state.obstacle
+    if obstacle:
+        if channel:
+            channel.notify(Restoring())
+        taken = await Rescue(state, launcher).run()
+        if taken and old:
+            await end(old)
+    else:
+        # Its locks on files would be in the way.
+        if old:
+            await end(old)
+        taken = await _promote(state)
+    if not taken:
+        return None
+    worker, done = taken
+    return worker, Restored(notes=done.notes, lost=done.lost, why_rescue=obstacle)
+
+
+async def _promote(state: VariableState) -> tuple[WorkerSocket, orders.OrderDone] | None:
+    standby, state.control = state.control, None
+    if not standby or not standby.child:
+        return None
+    # Its own next standby inherits the rank.
+    processes.rank(standby.child.pid, processes.VICTIM)
+    timer = loop.Timer(PROMOTION_TIMEOUT, standby.close)
+    done = await ask(standby, orders.Promote(tag=processes.new_tag()), [], state)
+    timer.cancel()
+    if done:
+        return standby, done
+    standby.child.signal(signal.SIGKILL)
+    standby.close()
+    state.drop("ended", "it was ended too")
+    return None
+
+
+class Rescue:
+    """Moves the variables of a standby that can't be promoted into a new worker.
+
+    The standby only forks and is read, so it is still there if an attempt fails. A variable that
+    kills or hangs the new worker is left out of the next attempt.
+    """
+
+    def __init__(self, state: VariableState, launcher: WorkerLauncher) -> None:
+        assert state.control
+        self._state, self._standby, self._launcher = state, state.control, launcher
+        self._deadline = time.monotonic() + RESCUE_TIMEOUT
+        self._omitted: dict[str, str] = {}
+
+    async def run(self) -> tuple[WorkerSocket, orders.OrderDone] | None:
+        """The state then has the new worker's standby, or none."""
+        for _ in range(MAX_ATTEMPTS):
+            try:
+                worker = await self._launcher.start()
+            except (OSError, RuntimeError):
+                break
+            done, culprit = await self._attempt(worker)
+            if done:
+                return worker, done
+            await end(worker)
+            if not culprit or not self._standby.alive or time.monotonic() > self._deadline:
+                break
+            self._omitted[culprit] = "unpickling it crashed, hung or ran out of memory"
+        obstacle = self._state.obstacle
+        self._state.drop("failed", f"{obstacle}, and the variables could not be copied")
+        return None
+
+    async def _attempt(self, worker: WorkerSocket) -> tuple[orders.OrderDone | None, str]:
+        """Also returns the variable at which the worker died, if it did."""
+        (source, sink), progress = os.pipe(), system.memory_file()
+        try:
+            await self._standby.send(orders.SaveToPipe(), [sink])
+            os.close(sink)
+            guard = loop.Task(self._guard(worker, progress))
+            order = orders.LoadFromPipe(
+                tag=processes.new_tag(), seconds=UNPICKLE_TIMEOUT, omit=self._omitted
+            )
+            done = await ask(worker, order, [source, os.dup(progress)], self._state)
+            guard.cancel()
+            return done, os.pread(progress, 4096, 0).decode(errors="replace")
+        finally:
+            os.close(progress)
+
+    async def _guard(self, worker: WorkerSocket, progress: int) -> None:
+        """A signal handler can't stop a library's compiled code."""
+        name, since = b"", 0.0
+        while time.monotonic() < self._deadline:
+            await loop.sleep(0.25)
+            present = os.pread(progress, 4096, 0)
+            if present != name:
+                name, since = present, time.monotonic()
+            elif name and time.monotonic() > since + UNPICKLE_TIMEOUT + 3:
+                break
+        if worker.child:
+            worker.child.signal(signal.SIGKILL)

@@ -11,7 +11,7 @@ import os
 from types import SimpleNamespace
 from typing import Any
 
-from .import_hook import after_import
+from .import_hooks import after_import
 
 _PLOTLY = "application/vnd.plotly.v1+json"
 _PLOTLY_HEIGHT = 450

@@ -23,10 +23,11 @@ from ...protocol.worker_messages import (
     Remark,
 )
 from ..boot import FOLDER
+from ..orders import WorkerSettings
 from .eventloop import CellLoop
-from .imports import MissingModules
 from .link import HostLink
-from .widgets import Widgets
+from .missing_modules import MissingModules
+from .widgets import WorkerWidgets
 
 _AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 _IS_MAIN = [
@@ -81,11 +82,11 @@ def describe(error: BaseException, lines: list[str] | None = None) -> Raised:
 
 
 class Evaluator:
-    def __init__(self, host: HostLink, loop: CellLoop) -> None:
+    def __init__(self, host: HostLink, loop: CellLoop, settings: WorkerSettings) -> None:
         self.host, self.loop = host, loop
         self.remarks: list[Remark] = []
         """For the host to hear as the cell ends."""
-        self.widgets = Widgets(host)
+        self.widgets = WorkerWidgets(host, has_page=settings.widgets)
         self.module = ModuleType("__main__")
         self.namespace: dict[str, Any] = vars(self.module)
         self.namespace["__builtins__"] = builtins

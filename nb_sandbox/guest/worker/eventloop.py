@@ -16,7 +16,7 @@ from types import TracebackType
 from typing import Any, Callable, Coroutine
 
 from . import interrupts
-from .import_hook import after_import
+from .import_hooks import after_import
 
 CANCEL_TIMEOUT = 0.5
 """Seconds for cancelled tasks to clean up."""

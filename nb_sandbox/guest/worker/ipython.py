@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import ast
 import builtins
+import codecs
 import contextlib
 import os
+import select
+import subprocess
 import sys
 import threading
 import warnings
 from typing import Any, Callable, Sequence
 
+from IPython.core import page
 from IPython.core.autocall import ExitAutocall
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.magic import Magics, line_magic, magics_class
 from traitlets import default
 from traitlets.config import Config
 
@@ -30,14 +35,13 @@ from ...protocol.worker_messages import (
     Remark,
 )
 from ..orders import WorkerSettings
-from . import charts, escapes, interrupts
+from . import charts, interrupts
 from .evaluator import Evaluator, describe, without_our_frames
 from .eventloop import CellLoop
 from .link import HostLink
-from .progress_bars import ProgressBars
-from .widget_imports import WidgetImports
-from .widgets import Widgets
+from .widgets import ProgressBars, WidgetImports, WorkerWidgets
 
+_ALIASES = {"more": "less", **dict.fromkeys(("connect_info", "qtconsole", "subshell"), "autosave")}
 _GROUP = getattr(builtins, "BaseExceptionGroup", SystemExit)
 
 
@@ -68,7 +72,9 @@ class Publisher(DisplayPublisher):
         self.shell.show(kind, data, metadata, None if name is None else str(name))
 
     def clear_output(self, wait: bool = False) -> None:
-        self.shell.host.display(ClearOutput(wait=bool(wait)))
+        # Within an Output widget it clears that alone, and never the cell.
+        if self.shell.widgets.has_page or not self.shell.widgets.capturing:
+            self.shell.host.display(ClearOutput(wait=bool(wait)))
 
 
 class ValueHook(DisplayHook):
@@ -100,10 +106,47 @@ class Exit(ExitAutocall):
         raise SystemExit if code is None else SystemExit(code)
 
 
+@magics_class
+class KernelMagics(Magics):
+    """The magics that every kernel has, and IPython's shell alone has not."""
+
+    shell: Any
+
+    @line_magic
+    def store(self, line: str) -> None:
+        """Keep a variable in the sandbox's home, for ``%store -r`` to bring back."""
+        # The extension puts the real magic in this one's place.
+        self.shell.db = type(self.shell.db)(os.path.expanduser("~/.ipython/profile_default/db"))
+        self.shell.extension_manager.load_extension("IPython.extensions.storemagic")
+        self.shell.find_line_magic("store")(line)
+
+    @line_magic
+    def less(self, line: str) -> None:
+        """Show a file."""
+        if not line:
+            raise UsageError("Missing filename.")
+        with open(line) as file:
+            page.page(file.read())
+
+    @line_magic
+    def man(self, line: str) -> None:
+        """Show a command's manual page."""
+        _run_command([self.shell.settings.shell, "-c", f"man {line}"])
+
+    @line_magic
+    def clear(self, line: str) -> None:
+        """Clear the terminal, which a cell doesn't have."""
+
+    @line_magic
+    def autosave(self, line: str) -> None:
+        """Does nothing in a sandbox."""
+        print("This magic needs Jupyter, which a sandbox can't reach.", file=sys.stderr)
+
+
 class SandboxShell(InteractiveShell):
     host: HostLink
     settings: WorkerSettings
-    widgets: Widgets
+    widgets: WorkerWidgets
     remarks: list[Remark]
     about_to_run = False
     running: Any = None
@@ -180,11 +223,9 @@ class SandboxShell(InteractiveShell):
 
     def system(self, cmd: str) -> None:
         command = self.var_expand(cmd, depth=1)  # type: ignore[no-untyped-call]
-        status = self.user_ns["_exit_code"] = escapes.run([self.settings.shell, "-c", command])
+        status = self.user_ns["_exit_code"] = _run_command([self.settings.shell, "-c", command])
         if status and getattr(self, "system_raise_on_error", False):
-            from subprocess import CalledProcessError
-
-            raise CalledProcessError(status, command)
+            raise subprocess.CalledProcessError(status, command)
 
     def showtraceback(self, exc_tuple: Any = None, *args: Any, **options: Any) -> None:
         error = exc_tuple[1] if exc_tuple else sys.exc_info()[1]
@@ -229,7 +270,7 @@ def _print_error(error: BaseException, lines: list[str] | None) -> None:
 
 class IPythonEvaluator(Evaluator):
     def __init__(self, host: HostLink, loop: CellLoop, settings: WorkerSettings) -> None:
-        super().__init__(host, loop)
+        super().__init__(host, loop, settings)
         config = Config()
         config.HistoryManager.enabled = False
         config.Completer.use_jedi = False
@@ -247,11 +288,14 @@ class IPythonEvaluator(Evaluator):
             colors="neutral",
         )
         self._shell = shell
+        shell.register_magics(KernelMagics)
+        for alias, name in _ALIASES.items():
+            shell.magics_manager.register_alias(alias, name)
         shell.loop_runner = loop.wait_for
         shell.set_hook("show_in_pager", self._page)
         self.namespace, self.hidden = shell.user_ns, shell.user_ns_hidden
         sys.meta_path.insert(0, ProgressBars(settings.widgets))
-        sys.meta_path.insert(0, WidgetImports(shell, self.widgets if settings.widgets else None))
+        sys.meta_path.insert(0, WidgetImports(shell, self.widgets))
         warnings.filterwarnings("ignore", "To exit: use|Output cache limit", UserWarning)
 
     def run(self, code: str, count: int) -> Raised | None:
@@ -324,3 +368,41 @@ class IPythonEvaluator(Evaluator):
 
     def _page(self, shell: object, data: Any, start: int = 0, screen_lines: int = 0) -> None:
         print(str(data.get("text/plain", "") if isinstance(data, dict) else data).rstrip("\n"))
+
+
+def _run_command(argv: list[str]) -> int:
+    """Return the status of a ``!command``, whose output goes wherever the cell's prints go.
+
+    A job that it puts in the background is not waited for.
+    """
+    if sys.stdout is sys.__stdout__:
+        return subprocess.call(argv)
+    # Such as under %%capture. As in ipykernel, both of its streams go there.
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        try:
+            _copy_output(process)
+        except BaseException:
+            process.kill()
+            raise
+    return process.returncode
+
+
+def _copy_output(process: subprocess.Popen[bytes]) -> None:
+    assert process.stdout
+    decoder, poll = codecs.getincrementaldecoder("utf-8")("replace"), select.poll()
+    poll.register(process.stdout, select.POLLIN)
+    while True:
+        has_ended = process.poll() is not None
+        if poll.poll(0 if has_ended else 50):
+            data = os.read(process.stdout.fileno(), 1 << 20)
+            sys.stdout.write(decoder.decode(data))
+            if not data:
+                break
+        if has_ended:
+            break
+    sys.stdout.write(decoder.decode(b"", True))
+    if not any(events & select.POLLHUP for _, events in poll.poll(0)):
+        # With no reader, a background job would die at its next write.
+        subprocess.call(
+            ["/bin/sh", "-c", "exec 3<&0; cat <&3 >/dev/null 2>&1 &"], stdin=process.stdout
+        )

@@ -16,7 +16,7 @@ from ...protocol import worker_messages as messages
 from ...protocol.schema import Message
 from ...protocol.widget_messages import WidgetChange
 from ..orders import MAX_LAST_BYTES
-from . import interrupts, late, streams
+from . import interrupts, streams
 
 M = TypeVar("M", bound=Message)
 Pieces = Sequence[Union[bytes, memoryview]]
@@ -53,30 +53,30 @@ class HostLink:
         self._fd, self._pid = fd, os.getpid()
         self._following, self._in_pieces = 0, False
         self._early.clear()
-        late.serving = threading.get_ident()
+        streams.serving = threading.get_ident()
 
     def share(self) -> None:
         """For a request whose output is shown, once all of it has been read.
 
         Before that, a thread that waits for an answer would take the request's bytes for it.
         """
-        self._is_shared, late.holding = True, False
+        self._is_shared, streams.holding = True, False
 
     def disconnect(self, reply: Message) -> bytes:
         """Return the end of the stream, if it is short enough for ``OrderDone`` to carry."""
-        late.holding, late.serving, self._is_shared = True, 0, False
+        streams.holding, streams.serving, self._is_shared = True, 0, False
         with self._lock:
             fd, self._fd = self._fd, -1
             last = self._take_value() + _encoded(reply)
             if len(last) <= MAX_LAST_BYTES:
                 return last
-            _write(fd, [last])
+            write_all(fd, last)
             return b""
 
     @property
     def connected(self) -> bool:
         """Whether the calling thread may use it. Without the lock, that may end at any time."""
-        may_use = self._is_shared or late.serving == threading.get_ident()
+        may_use = self._is_shared or streams.serving == threading.get_ident()
         return may_use and os.getpid() == self._pid
 
     def read(self, size: int) -> bytearray:
@@ -95,7 +95,7 @@ class HostLink:
     def receive_value(self, size: int) -> object:
         """Read ``size`` bytes, even if their value fails, so that the next message is found."""
         from ...protocol import values
-        from .pickling import unpickle
+        from .saved import unpickle
 
         left = size
 
@@ -114,7 +114,7 @@ class HostLink:
     def send(self, message: Message, value: Pieces = (), interruptible: bool = False) -> None:
         """``interruptible`` is for requests whose answer the host stops reading once stopped."""
         with self._lock, interrupts.allowed(interruptible):
-            _write(self._fd, [self._take_value() + _encoded(message), *value])
+            write_all(self._fd, self._take_value() + _encoded(message), *value)
 
     def tell(self, message: Message) -> bool:
         """Send it if a request is under way, and return whether one is."""
@@ -133,11 +133,11 @@ class HostLink:
             try:
                 self._ask(message)
             except _NotAsked:
-                late.hold_display(message)
+                streams.hold_display(message)
             except EOFError:
                 pass  # The cell has ended since, and the host has it.
-        elif late.holding or self._pid == os.getpid():
-            late.hold_display(message)
+        elif streams.holding or self._pid == os.getpid():
+            streams.hold_display(message)
         elif isinstance(message, messages.Display):
             print(message.data.get("text/plain", ""))
 
@@ -257,7 +257,7 @@ class HostLink:
         self._in_pieces = self._following > 0
 
 
-def _write(fd: int, pieces: Pieces) -> None:
+def write_all(fd: int, *pieces: bytes | memoryview) -> None:
     for piece in pieces:
         view = memoryview(piece)
         while len(view):

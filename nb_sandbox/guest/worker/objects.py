@@ -8,22 +8,20 @@ from __future__ import annotations
 import builtins
 import operator
 import sys
-from typing import TYPE_CHECKING, Any, Callable
+from typing import Any, Callable
 
 from ...protocol import values
 from ...protocol import worker_messages as messages
 from ...protocol.proxy_messages import DropObjects, Exhausted, Gone, Kept, UseObject
 from ...protocol.schema import Message
 from ...protocol.values.nodes import REFERENCE, builds
-
-if TYPE_CHECKING:
-    from .link import HostLink
+from .link import HostLink
 
 _objects: dict[int, object] = {}
 _END = object()
 
 
-class Missing(values.Unsendable):
+class ObjectGone(values.Unsendable):
     def __init__(self, number: int) -> None:
         super().__init__("a proxy in it has outlived its object.")
         self.number = number
@@ -32,7 +30,7 @@ class Missing(values.Unsendable):
 @builds(REFERENCE, int)
 def _referred_to(budget: object, number: int) -> object:
     if number not in _objects:
-        raise Missing(number)
+        raise ObjectGone(number)
     return _objects[number]
 
 
@@ -84,7 +82,7 @@ def use(request: UseObject, host: HostLink, find: Callable[[str], object]) -> Me
     """``find`` gives a variable by its name."""
     try:
         arguments: Any = host.receive_value(request.size)
-    except Missing as missing:
+    except ObjectGone as missing:
         return Gone(number=missing.number)
     except values.Unsendable as error:
         return messages.ValueRefused(reason=f"an argument can't go in: {error}")

@@ -17,7 +17,7 @@ import select
 import site
 import socket
 import sys
-from typing import Any, Sequence, TypeVar
+from typing import TYPE_CHECKING, Any, Sequence, TypeVar
 
 from ...protocol import proxy_messages, schema, widget_messages, wire
 from ...protocol import worker_messages as messages
@@ -25,12 +25,14 @@ from ...protocol.messages import MAX_LOST
 from ...protocol.schema import Message
 from .. import orders
 from ..session import difference
-from . import bytecode, charts, interrupts, late, saved, standby, streams
+from . import charts, import_hooks, interrupts, saved, streams
 from .evaluator import Evaluator, describe
 from .eventloop import CellLoop
-from .leftovers import Leftovers
 from .link import HostLink
-from .recovery import obstacles
+from .recovery import pools, standby
+
+if TYPE_CHECKING:
+    from .variables import Namespace
 
 M = TypeVar("M", bound=Message)
 
@@ -94,7 +96,7 @@ class Worker:
         """As the last request left it."""
         self._why_no_ipython: str | None = None
         self._evaluator = self._make_evaluator()
-        bytecode.keep_in_home()
+        import_hooks.keep_bytecode_in_home()
         saved.first_path[:] = sys.path
         self._private = {k: v for k, v in os.environ.items() if k not in provided}
         """Variables that only this process needs, and that the session never sees."""
@@ -108,27 +110,27 @@ class Worker:
         self._control.send(orders.WorkerReady(why_no_ipython=self._why_no_ipython))
         while True:
             if not self._is_paused:
-                late.holding = True
+                streams.holding = True
                 control = self._control
                 fd = control.socket.fileno()
                 self._behind_task = self._loop.run_until_readable(fd, control.has_more)
             order, fds = self._control.receive(orders.TO_WORKER)
-            if isinstance(order, orders.Dump):
-                self._dump(fds[0])
+            if isinstance(order, orders.SaveToPipe):
+                self._namespace().save_to_pipe(fds[0])
             if not isinstance(order, orders.Order):
                 continue
             interrupts.install()
             standby.reap()
             if isinstance(order, orders.Serve):
                 done = self._work(order, fds)
-            elif isinstance(order, orders.Absorb):
-                done = self._absorb(order, fds)
+            elif isinstance(order, orders.LoadFromPipe):
+                done = self._rescue(order, fds)
             else:
                 done = self._promote()
             _set_tag(order.tag - 1)
             if order.fork:
                 done = self._with_risks(done)
-            has_threads = bool(standby.threads()) or self._loop.has_work()
+            has_threads = bool(pools.busy_threads()) or self._loop.has_work()
             self._control.send(done.replace(has_threads=True) if has_threads else done)
             if isinstance(order, orders.Serve):
                 for fd in fds[:3]:
@@ -141,33 +143,26 @@ class Worker:
     def _with_risks(self, done: orders.OrderDone) -> orders.OrderDone:
         """Add what the next standby won't be able to keep."""
         with contextlib.suppress(Exception):
-            excess, obstacle = obstacles.too_much_data(self._settings.memory), obstacles.evident()
+            excess = standby.too_much_data(self._settings.memory)
             if excess:
                 return done.replace(too_much_data=excess)
-            if obstacle:
-                from .recovery import forecast
+            if obstacle := standby.evident_obstacle():
+                from .saved import forecast
 
-                names = forecast.unpicklable(self._variables())[:MAX_LOST]
+                names = forecast.unpicklable(self._namespace().own())[:MAX_LOST]
                 return done.replace(unpicklable=names, obstacle=obstacle)
         return done
 
-    def _variables(self) -> dict[str, Any]:
+    def _namespace(self) -> Namespace:
+        # A session that only runs cells never needs what it imports.
         from .variables import Namespace
 
-        return Namespace(self._evaluator).own()
+        return Namespace(self._evaluator)
 
-    def _dump(self, fd: int) -> None:
-        from .recovery import rescue
-
-        rescue.dump(self._evaluator.namespace, self._variables(), fd)
-
-    def _absorb(self, order: orders.Absorb, fds: list[int]) -> orders.OrderDone:
-        from .recovery import rescue
-
+    def _rescue(self, order: orders.LoadFromPipe, fds: list[int]) -> orders.OrderDone:
         _set_tag(order.tag)
         self._notice_installs()
-        namespace = self._evaluator.namespace
-        lost = rescue.absorb(namespace, fds[0], fds[1], order.seconds, order.omit)
+        lost = self._namespace().load_from_pipe(order, *fds[:2])
         return orders.OrderDone(lost=dict(list(lost.items())[:MAX_LOST]))
 
     def _fork(self, fd: int) -> None:
@@ -219,7 +214,7 @@ class Worker:
 
     def _settle_widgets(self) -> None:
         evaluator = self._evaluator
-        if evaluator.widgets.any_shown and (standby.threads() or self._loop.has_work()):
+        if evaluator.widgets.any_shown and (pools.busy_threads() or self._loop.has_work()):
             self._host.tell(widget_messages.WidgetsLive())
 
     def _handle(self, request: Message) -> Message:
@@ -241,9 +236,7 @@ class Worker:
         if isinstance(request, messages.Inspect):
             text = evaluator.inspect(request.code, request.cursor, request.detail)
             return messages.Help(text=text[: messages.MAX_TEXT])
-        from .variables import Namespace
-
-        return Namespace(evaluator).handle(request)
+        return self._namespace().handle(request)
 
     def _run_cell(self, request: messages.RunCell) -> Message:
         evaluator = self._evaluator
@@ -253,8 +246,8 @@ class Worker:
         self._host.share()
         self._show_late_output()
         self._loop.prepare()
-        leftovers = Leftovers(self._loop)
-        interrupts.do_first(leftovers.cancel_queued)
+        work = pools.CellWork(self._loop)
+        interrupts.do_first(work.cancel_queued)
         try:
             raised = evaluator.run(request.code, request.count)
             if not interrupts.has_come() and self._host.connected:
@@ -266,14 +259,14 @@ class Worker:
             # A child that the cell has forked comes here too.
             if self._host.connected:
                 self._mend_builtins()
-                names = ", ".join(leftovers.end()) if interrupts.has_come() else ""
+                names = ", ".join(work.end()) if interrupts.has_come() else ""
                 if names:
                     evaluator.remarks.append(messages.Remark(code="threads_left", subject=names))
                 while evaluator.remarks:
                     self._host.send(evaluator.remarks.pop(0))
 
     def _show_late_output(self) -> None:
-        pieces, is_cut = late.take()
+        pieces, is_cut = streams.take_late()
         for piece in pieces:
             if isinstance(piece, messages.Display):
                 self._evaluator.widgets.before_display(piece.data)
@@ -344,7 +337,7 @@ class Worker:
         except Exception as error:
             missing = isinstance(error, ModuleNotFoundError) and error.name == "IPython"
             self._why_no_ipython = "" if missing else f"{type(error).__name__}: {error}"[:300]
-            evaluator = Evaluator(self._host, self._loop)
+            evaluator = Evaluator(self._host, self._loop, self._settings)
         if "" not in sys.path:
             # After the standard library, so that a cell's random.py can't break what we import.
             sys.path.insert(sys.path.index(self._packages), "")

@@ -1,4 +1,8 @@
-"""The worker's ``sys.stdout`` and ``sys.stderr``: unbuffered, and in order with each other."""
+"""The worker's ``sys.stdout`` and ``sys.stderr``: unbuffered, and in order with each other.
+
+What tasks and threads output while no cell runs is *late*, and the latest of it is held for the
+next cell. Any thread may hold output. A forked child holds nothing.
+"""
 
 from __future__ import annotations
 
@@ -11,13 +15,23 @@ import sys
 import termios
 import threading
 import time
-from typing import Any, Callable
+from collections import deque
+from typing import Any, Callable, Tuple, Union
 
-from . import late
+from ...protocol.worker_messages import ClearOutput, Display
 
 before_write: Callable[[], None] | None = None
 """Sends what must reach the host ahead of any more text."""
 _last = 0
+
+MAX_PIECES, MAX_PIECE, MAX_DISPLAYS = 200, 10_000, 10
+LateOutput = Union[Tuple[int, str], Display]
+"""Text comes with its descriptor."""
+holding = False
+serving = 0
+"""The thread that serves a request, whose output is never held."""
+_late: deque[LateOutput] = deque(maxlen=MAX_PIECES)
+_is_cut = False
 
 
 class _WholeWriter(io.FileIO):
@@ -47,8 +61,8 @@ class OrderedStream(io.TextIOWrapper):
 
     def write(self, text: str) -> int:
         global _last
-        if late.holding and late.serving != threading.get_ident() and isinstance(text, str):
-            late.hold_text(self._fd, text)
+        if holding and serving != threading.get_ident() and isinstance(text, str):
+            hold_text(self._fd, text)
             return len(text)
         if _last != self._fd:
             if _last:
@@ -94,3 +108,45 @@ def _is_closed(stream: object, kind: type) -> bool:
         return stream is None or not isinstance(stream, kind) or bool(getattr(stream, "closed", 0))
     except ValueError:
         return True
+
+
+def hold_text(fd: int, text: str) -> None:
+    global _is_cut
+    _is_cut |= len(text) > MAX_PIECE or len(_late) == MAX_PIECES
+    if text:
+        _late.append((fd, text[-MAX_PIECE:]))
+
+
+def hold_display(message: Display | ClearOutput) -> None:
+    global _is_cut
+    if isinstance(message, ClearOutput):
+        take_late()
+        return
+    held = [each for each in _late.copy() if isinstance(each, Display)]
+    same = [each for each in held if (each.kind, each.display_id) == ("update", message.display_id)]
+    _is_cut |= len(_late) == MAX_PIECES or (not same and len(held) >= MAX_DISPLAYS)
+    for old in same or held[: 1 - MAX_DISPLAYS]:
+        try:
+            _late.remove(old)
+        except (ValueError, IndexError):  # Another thread got there first.
+            break
+    _late.append(message)
+
+
+def take_late() -> tuple[list[LateOutput], bool]:
+    """Return what is held, and whether more came before it."""
+    global _late, _is_cut
+    if not _late:
+        return [], False
+    pieces, was_cut = _late, _is_cut
+    _late, _is_cut = deque(maxlen=MAX_PIECES), False
+    return list(pieces.copy()), was_cut
+
+
+def _forget_late() -> None:
+    global holding
+    holding = False
+    take_late()
+
+
+os.register_at_fork(after_in_child=_forget_late)

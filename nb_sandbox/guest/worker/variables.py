@@ -1,22 +1,26 @@
-"""``Namespace``: the cells' variables in, out, listed, and saved for a checkpoint."""
+"""``Namespace``: the cells' variables in, out, listed, saved and loaded."""
 
 from __future__ import annotations
 
 import contextlib
+import functools
+import os
 from types import FunctionType, ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...protocol import values, wire
 from ...protocol import worker_messages as messages
 from ...protocol.proxy_messages import DropObjects, UseObject
 from ...protocol.schema import Message
+from ..orders import LoadFromPipe
 from . import objects
-from .link import TOOL_MARK
+from .evaluator import Evaluator
+from .link import TOOL_MARK, write_all
+from .recovery import standby
 from .saved import reason
 
-if TYPE_CHECKING:
-    from .evaluator import Evaluator
-
+_SECONDS, _BYTES_A_SECOND, _MAX_SECONDS = 5, 10 << 20, 60
+"""The time to pickle one variable in a rescue, which grows with the data that there is."""
 _SMALL = (type(None), bool, int, float, complex, str, bytes)
 _IMPLICIT = {
     *("_", "__", "___", "_exit_code", "__builtin__", "__nonzero__"),
@@ -51,7 +55,7 @@ class Namespace:
         if isinstance(request, messages.PutVariable):
             return self.put(request)
         if isinstance(request, messages.GetVariable):
-            return self.get(request)
+            return objects.send(self._host, self._find(request.name), request.limit)
         if isinstance(request, messages.ListVariables):
             return self.summarize()
         if isinstance(request, messages.LoadVariables):
@@ -69,9 +73,6 @@ class Namespace:
                 reason=f"the sandbox could not rebuild it ({reason(error)})."
             )
         return messages.Finished()
-
-    def get(self, request: messages.GetVariable) -> Message:
-        return objects.send(self._host, self._find(request.name), request.limit)
 
     def _find(self, name: str | None) -> object:
         """With no name, the module whose attributes are the variables."""
@@ -105,20 +106,46 @@ class Namespace:
                 self._host.send(messages.SavedData(size=len(held)), [bytes(held)], True)
                 held.clear()
 
-        variables = self.own()
-        copies: list[str] = []
-        skipped = saver.save(self._namespace, variables, write, request.seconds, copies.append)
+        reply = saver.save(self._namespace, self.own(), write, request.seconds)
         write(b"", 0)
-        reply = messages.Saved(variables=list(variables), skipped=skipped, with_copies=copies)
-        if len(variables) > messages.MAX_SAVED or len(reply.encode()) > messages.MAX_MESSAGE:
-            raise ValueError(f"{len(variables):,} variables are too many. Put them in a dict.")
+        count = len(reply.variables)
+        if count > messages.MAX_SAVED or len(reply.encode()) > messages.MAX_MESSAGE:
+            raise ValueError(f"{count:,} variables are too many. Put them in a dict.")
         return reply
 
     def load(self, request: messages.LoadVariables) -> messages.Loaded:
         from .saved import loader
 
-        skipped = loader.load(self._namespace, self._host.read, omit=set(request.omit))
+        skipped = loader.load(self._namespace, self._host.read, set(request.omit))
         return messages.Loaded(skipped=skipped)
+
+    def save_to_pipe(self, fd: int) -> None:
+        """In a standby that is rescued. The reader learns of a failure by an early end."""
+        from .saved import saver
+
+        seconds = min(_SECONDS + max(standby.data_size(), 0) // _BYTES_A_SECOND, _MAX_SECONDS)
+        with contextlib.suppress(Exception), open(fd, "wb", buffering=0):
+            write = functools.partial(write_all, fd)
+            saver.save(self._namespace, self.own(), write, seconds, is_rescue=True)
+
+    def load_from_pipe(self, order: LoadFromPipe, fd: int, progress: int) -> dict[str, str]:
+        """In the worker that rescues it. Returns what was lost, with the reasons."""
+        from .saved import loader
+
+        def announce(name: str) -> None:
+            os.ftruncate(progress, 0)
+            os.pwrite(progress, name.encode(errors="replace"), 0)
+
+        def read(size: int) -> bytes:
+            data = stream.read(size)
+            if len(data) < size:
+                os._exit(1)
+            return data
+
+        with open(fd, "rb") as stream:
+            lost = loader.load(self._namespace, read, order.omit, order.seconds, (), announce)
+        os.close(progress)
+        return {**lost, **order.omit}
 
     def own(self) -> dict[str, Any]:
         """What cells defined, without IPython's own names and its history of outputs."""

@@ -1,4 +1,4 @@
-"""``Widgets``: stands in for the kernel's comms, so that ipywidgets works as it is.
+"""``WorkerWidgets``: stands in for the kernel's comms, so that ipywidgets works as it is.
 
 A widget's state goes to the host once it is shown, and again as it changes.
 """
@@ -6,27 +6,31 @@ A widget's state goes to the host once it is shown, and again as it changes.
 from __future__ import annotations
 
 import base64
+import functools
+import importlib.util
 import os
-from typing import TYPE_CHECKING, Any, Callable, Iterable, Iterator, Mapping, NoReturn
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any, Callable, Iterable, Iterator, Mapping, NoReturn
 
 from ...protocol.widget_messages import BYTES, REFERENCE, VIEW, WidgetChange, WidgetEvent
-from . import widget_links
-
-if TYPE_CHECKING:
-    from .link import HostLink
+from .link import HostLink
 
 _TOGETHER = ({"description", "description_allow_html"}, {"value", "format"})
 """The host can judge each of these only beside the other."""
 _UPLOADED = ("value", "data")
 
+_BOTH_WAYS = {"LinkModel": True, "DirectionalLinkModel": False}
 
-class Comm:
+
+class WidgetComm:
     """What ipywidgets needs of a comm."""
 
     comm_id = ""
     kernel: Any = None
 
-    def __init__(self, widgets: Widgets, widget: Any, kernel: object) -> None:
+    def __init__(self, widgets: WorkerWidgets, widget: Any, kernel: object) -> None:
         self.comm_id, self.kernel = os.urandom(16).hex(), kernel
         self.widget, self.widgets = widget, widgets
         self.deliver: Callable[[object], object] = lambda message: None
@@ -53,15 +57,17 @@ class Comm:
         self.widgets.closed(self)
 
 
-class Widgets:
+class WorkerWidgets:
     """Any thread may change a widget. Between requests the change waits for the next one."""
 
-    def __init__(self, host: HostLink) -> None:
+    def __init__(self, host: HostLink, has_page: bool) -> None:
+        self.has_page = has_page
+        """Without one, nothing is sent, and what an ``Output`` captures stays in its cell."""
         self.requests = 0
         self.interrupted = False
         """An ``Output`` is about to swallow the interrupt that should stop the cell."""
         self._host = host
-        self._comms: dict[str, Comm] = {}
+        self._comms: dict[str, WidgetComm] = {}
         self._shown: dict[str, None] = {}
         self._unsent: dict[str, set[str]] = {}
         self._capturing: set[str] = set()
@@ -100,7 +106,7 @@ class Widgets:
 
     def show(self, name: str) -> None:
         comm = self._comms.get(name)
-        if comm is None or name in self._shown or not self._host.connected:
+        if comm is None or name in self._shown or not (self.has_page and self._host.connected):
             return
         self._shown[name] = None
         widget = comm.widget
@@ -109,7 +115,7 @@ class Widgets:
         state = self._state(comm, widget.keys) if _is_stock(module) else {}
         self._host.ask(WidgetChange(widget=name, model=model, module=module, state=state))
 
-    def changed(self, comm: Comm, keys: set[str]) -> None:
+    def changed(self, comm: WidgetComm, keys: set[str]) -> None:
         name = comm.comm_id
         if "msg_id" in keys and self._host.connected:
             self._capture(comm, bool(comm.widget.msg_id))
@@ -124,7 +130,7 @@ class Widgets:
                 return
         self._unsent[name] = self._unsent.get(name, set()) | keys
 
-    def closed(self, comm: Comm) -> None:
+    def closed(self, comm: WidgetComm) -> None:
         name = comm.comm_id
         self._comms.pop(name, None)
         if name in self._shown:
@@ -145,22 +151,23 @@ class Widgets:
         message = {"content": {"data": _with_bytes(event.data)}, "buffers": []}
         self._comms[event.widget].deliver(message)
 
-    def adopt(self, comm: Comm) -> None:
+    def adopt(self, comm: WidgetComm) -> None:
         """Give a new widget its comm, before it opens one of its own."""
         self._comms[comm.comm_id] = comm.widget.comm = comm
-        comm.on_close_of_widget = widget_links.bind(comm.widget)
+        comm.on_close_of_widget = _bind_link(comm.widget)
 
-    def _capture(self, comm: Comm, on: bool) -> None:
+    def _capture(self, comm: WidgetComm, on: bool) -> None:
         """Waiting for the host keeps the prints that follow on the right side of this."""
         name = comm.comm_id
         self.show(name)
         (self._capturing.add if on else self._capturing.discard)(name)
-        self._host.ask(WidgetChange(widget=name, state={"msg_id": on}))
+        if self.has_page:
+            self._host.ask(WidgetChange(widget=name, state={"msg_id": on}))
         if self.interrupted and not on:
             self.interrupted = False
             raise KeyboardInterrupt
 
-    def _state(self, comm: Comm, keys: Iterable[str]) -> dict[str, Any]:
+    def _state(self, comm: WidgetComm, keys: Iterable[str]) -> dict[str, Any]:
         widget, wanted = comm.widget, set(keys)
         for group in _TOGETHER:
             if group & wanted:
@@ -203,3 +210,129 @@ def _with_bytes(value: Any) -> Any:
     if list(value) == [BYTES]:
         return memoryview(base64.b64decode(value[BYTES]))
     return {key: _with_bytes(each) for key, each in value.items()}
+
+
+def _bind_link(widget: Any) -> Callable[[], object]:
+    """If the widget is a ``jslink``, keep its ends equal. Return the function that unlinks them.
+
+    In the browser, a link would copy one widget's text into another's HTML, past the host's checks.
+    """
+    model = widget.get_state("_model_name")["_model_name"]
+    if model not in _BOTH_WAYS:
+        return lambda: None
+    ends = [(widget.source, widget.target)]
+    if _BOTH_WAYS[model]:
+        ends.append((widget.target, widget.source))
+    copying: list[bool] = []
+    observers = [(source, _copier(target, copying)) for source, target in ends]
+    for (owner, name), copy in observers:
+        owner.observe(copy, name)
+    observers[0][1]({"new": getattr(*widget.source)})
+    return lambda: [owner.unobserve(copy, name) for (owner, name), copy in observers]
+
+
+def _copier(target: Any, copying: list[bool]) -> Callable[[Any], None]:
+    import traitlets
+
+    owner, name = target
+
+    def copy(change: Any) -> None:
+        if copying:
+            return
+        value = change["new"]
+        # The browser would show a number in a label.
+        is_text = isinstance(owner.traits()[name], traitlets.Unicode) and value is not None
+        copying.append(True)
+        try:
+            owner.set_trait(name, str(value) if is_text else value)
+        finally:
+            copying.clear()
+
+    return copy
+
+
+class _KernelStandIn:
+    """As much of one as ipywidgets 7 and 8 use."""
+
+    def __init__(self, widgets: WorkerWidgets) -> None:
+        self.comm_manager, self._widgets = self, widgets
+
+    def register_target(self, name: str, callback: object) -> None:
+        """No page opens a comm to a sandbox."""
+
+    def get_parent(self) -> dict[str, Any]:
+        """An ``Output`` takes this id to say that it is capturing."""
+        return {"header": {"msg_id": str(self._widgets.requests)}}
+
+    _parent_header = property(get_parent)
+
+
+@functools.lru_cache(maxsize=None)
+def _comm_class(widget_class: Any) -> type[WidgetComm]:
+    """Before 8.1, a widget takes only an instance of ipykernel's class."""
+    if getattr(widget_class.comm, "klass", None) is None:
+        return WidgetComm
+    from ipykernel.comm import Comm as Required
+
+    return type(Required)("WidgetComm", (WidgetComm, Required), {})  # type: ignore[no-any-return,misc]
+
+
+class WidgetImports:
+    """An importer that finds nothing. It fits ipywidgets to our shell as a cell imports it."""
+
+    def __init__(self, shell: Any, widgets: WorkerWidgets) -> None:
+        self._shell, self._widgets = shell, widgets
+        self._widget_class: Any = None
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if not name.startswith("ipywidgets."):
+            return
+        self._shell.kernel = self._shell.kernel or _KernelStandIn(self._widgets)
+        found = getattr(sys.modules.get("ipywidgets.widgets.widget"), "Widget", None)
+        if found is not None and found is not self._widget_class:
+            self._widget_class = found
+            found.on_widget_constructed(self._on_widget)
+
+    def _on_widget(self, widget: Any) -> None:
+        if widget.comm is None:
+            kind = _comm_class(self._widget_class)
+            self._widgets.adopt(kind(self._widgets, widget, self._shell.kernel))
+
+
+class ProgressBars:
+    """Gives tqdm the kind of bar that can be shown: a widget on a page, and else text.
+
+    It is an importer of tqdm's two modules that look for ipykernel, which a sandbox doesn't run.
+    """
+
+    def __init__(self, page_has_widgets: bool) -> None:
+        self._page_has_widgets = page_has_widgets
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name not in ("tqdm.notebook", "tqdm.autonotebook"):
+            return None
+        widgets = self._page_has_widgets and importlib.util.find_spec("ipywidgets") is not None
+        ours = "tqdm.autonotebook" if widgets else "tqdm.notebook"
+        return ModuleSpec(name, self) if name == ours else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        if module.__name__ == "tqdm.notebook":
+            vars(module).update(_text_bars())
+        else:
+            from tqdm import notebook
+
+            vars(module).update(tqdm=notebook.tqdm, trange=notebook.trange)
+
+
+def _text_bars() -> dict[str, object]:
+    from tqdm import tqdm, trange
+
+    class tqdm_notebook(tqdm):  # type: ignore[type-arg]
+        def __init__(self, *args: Any, display: object = None, **options: Any) -> None:
+            super().__init__(*args, **options)
+
+    names: dict[str, object] = {"tqdm": tqdm_notebook, "tqdm_notebook": tqdm_notebook}
+    return dict(names, trange=trange, tnrange=trange, WARN_NOIPYW="", IProgress=True)

@@ -2,12 +2,12 @@
 
 A value is a tree of nodes (`nodes`) in a stream (`stream`). Scalars and built-in containers are
 nodes of their own, or are packed many to a node (`columns`). Anything else is a record: a kind and
-some parts, from which that kind's builder makes the value after checking them. `families` finds the
+some parts, from which that kind's builder makes the value after checking them. `nodes` finds the
 module for a type or a kind, and imports it only then.
 """
 
 from .decoder import decode
 from .encoder import encode
-from .errors import Malformed, Unsendable
+from .nodes import Malformed, Unsendable
 
 __all__ = ["Malformed", "Unsendable", "decode", "encode"]

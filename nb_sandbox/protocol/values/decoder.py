@@ -5,10 +5,9 @@ from __future__ import annotations
 import sys
 from typing import Any, Callable, Iterator
 
-from . import columns, families, nodes
-from .budget import Budget
-from .errors import Malformed, Unsendable, require
-from .stream import Reader, allocate
+from . import columns, nodes
+from .nodes import Budget, Malformed, Unsendable, require
+from .stream import NodeReader, allocate
 
 _MAX_KIND = 40
 _NO_MORE = object()
@@ -36,7 +35,7 @@ def decode(
             raise
 
     try:
-        return _Decoder(Reader(read), Budget(limit), unpickle, pure_paths).run()
+        return _Decoder(NodeReader(read), Budget(limit), unpickle, pure_paths).run()
     except (Malformed, Unsendable):
         raise
     except Exception as error:
@@ -53,7 +52,7 @@ def decode(
 class _Decoder:
     def __init__(
         self,
-        reader: Reader,
+        reader: NodeReader,
         budget: Budget,
         unpickle: Callable[[bytes], Any] | None,
         pure_paths: bool,
@@ -130,13 +129,15 @@ class _Decoder:
     def _read_items(self, count: int, depth: int) -> list[Any]:
         self._budget.charge(80 + 8 * count)
         if count > 1 and self._reader.skip(nodes.COLUMNS):
-            return columns.Unpacker(self._read, self._read_items, self._budget).unpack(count, depth)
+            return columns.ColumnReader(self._read, self._read_items, self._budget).unpack(
+                count, depth
+            )
         return [self._read(depth) for _ in range(count)]
 
     def _read_record(self, size: int, depth: int) -> object:
         require(size <= _MAX_KIND, "a record is of no known kind")
         kind = self._reader.payload(size).decode("latin-1")
-        build, part_types, overhead = families.builder(kind)
+        build, part_types, overhead = nodes.builder_of(kind)
         self._budget.charge(overhead)
         parts = []
         for part_type in part_types:

@@ -8,10 +8,9 @@ from itertools import compress
 from operator import not_
 from typing import Any, Callable, Optional, Sequence
 
-from . import columns, families, nodes
-from .errors import Unsendable
-from .nodes import Items, Raw, Record, Refusal, Tangled
-from .stream import FLOAT_HEAD, Writer
+from . import columns, nodes
+from .nodes import Items, Raw, Record, Refusal, Tangled, Unsendable
+from .stream import FLOAT_HEAD, NodeWriter
 
 _SEQUENCES: dict[type, int] = {list: nodes.LIST, tuple: nodes.TUPLE}
 _SETS: dict[type, int] = {set: nodes.SET, frozenset: nodes.FROZENSET}
@@ -54,7 +53,7 @@ def _with_pickles(
         body = _Encoder(objects.append, refer).run(value)
     except Tangled:
         objects = [value]
-        writer = Writer()
+        writer = NodeWriter()
         writer.head(nodes.PICKLED)
         body = writer.finish()
     if not objects:
@@ -64,7 +63,7 @@ def _with_pickles(
     except Exception as error:
         _blame(value, pickler, refer)
         raise _unpicklable(value, error) from error
-    writer = Writer()
+    writer = NodeWriter()
     writer.head(nodes.PICKLES, sys.version_info[0] * 100 + sys.version_info[1])
     writer.sized(nodes.BYTES, pickled)
     return writer.finish() + body
@@ -115,7 +114,7 @@ class _Encoder:
     """It packs items in columns, where their places are lost. `_Locator` finds one again."""
 
     def __init__(self, set_aside: SetAside | None, refer: Refer | None) -> None:
-        self._writer = Writer()
+        self._writer = NodeWriter()
         self._set_aside, self._refer = set_aside, refer
         self._open: set[int] = set()
         self._packed: set[int] = set()
@@ -185,7 +184,7 @@ class _Encoder:
     def _write_items(self, items: Sequence[Any], depth: int, step: Step = str) -> None:
         if columns.are_worth_packing(items):
             self._writer.head(nodes.COLUMNS)
-            columns.Packer(self._write, self._write_items, self._packed).pack(items, depth)
+            columns.ColumnWriter(self._write, self._write_items, self._packed).pack(items, depth)
         else:
             for item in items:
                 self._write(item, depth)
@@ -196,7 +195,7 @@ class _Encoder:
         if number is not None:
             return Record(nodes.REFERENCE, number)
         try:
-            record = families.describe(value)
+            record = nodes.record_of(value)
             if record is None:
                 raise _unknown(value)
             if self._set_aside is None or record.kind != nodes.NEAREST:

@@ -1,20 +1,40 @@
-"""NumPy arrays and scalars."""
+"""NumPy arrays, scalars and dtypes."""
 
 from __future__ import annotations
 
+import math
+import re
 import sys
 from typing import Any, Callable
 
 import numpy as np
 
-from . import numpy_dtypes
-from .budget import Budget
-from .errors import Unsendable, require
-from .nodes import Items, NoneType, Raw, Record, all_are, builds
+from .nodes import (
+    Budget,
+    Items,
+    NoneType,
+    Raw,
+    Record,
+    Refusal,
+    Unsendable,
+    all_are,
+    builds,
+    require,
+)
 
 # These scalars often fill long lists, so they have a short record.
 _NUMBERS = {dtype.str: dtype for dtype in map(np.dtype, "bBhHiIlLefdFD")}
 _SPELLINGS = {dtype.type: spelling for spelling, dtype in _NUMBERS.items()}
+
+# NumPy's own parser sees only the few spellings that `dtype.str` produces.
+# A time unit with a multiplier of zero makes NumPy divide by zero.
+_PLAIN = re.compile(
+    r"[<>|](b1|[iu][1248]|f(2|4|8|12|16)|c(8|16|24|32)|[SUV]\d{1,9}|O"
+    r"|[Mm]8(\[([1-9]\d{0,5})?([YMWDhms]|[munpfa]s)\])?)",
+    re.ASCII,
+)
+_MAX_DIMENSIONS = 64
+_MAX_ITEMSIZE = (1 << 31) - 1
 
 
 def describe(value: Any) -> Record | None:
@@ -26,16 +46,26 @@ def describe(value: Any) -> Record | None:
     if isinstance(value, np.generic):
         return Record("numpy.scalar", describe_array(np.asarray(value)))
     if isinstance(value, np.dtype):
-        return numpy_dtypes.describe(value)
+        return _describe_dtype(value)
     if cls is np.recarray:
         return Record("numpy.recarray", describe_array(np.asarray(value)))
     if value is np.ma.masked:
         return Record("numpy.masked_constant")
     if cls is np.ma.MaskedArray:
         mask = None if value.mask is np.ma.nomask else np.asarray(value.mask)
-        fill = None if value._fill_value is None else np.asarray(value._fill_value)
-        return Record("numpy.masked", np.asarray(value.data), mask, fill, bool(value.hardmask))
+        data = np.asarray(value.data)
+        return Record("numpy.masked", data, mask, _own_fill(value), bool(value.hardmask))
     return None
+
+
+def _own_fill(masked: Any) -> Any:
+    """None for NumPy's default, which is 999999 even where the dtype can't hold that."""
+    ma: Any = np.ma
+    if repr(masked.fill_value) == repr(ma.empty(0, masked.dtype).fill_value):
+        return None
+    fill = np.zeros((), masked.dtype)
+    fill[()] = masked.fill_value
+    return fill
 
 
 def describe_array(array: Any, step: Callable[[int], str] | None = None) -> Record:
@@ -50,8 +80,8 @@ def describe_array(array: Any, step: Callable[[int], str] | None = None) -> Reco
     if dtype.kind == "T":
         missing = [dtype.na_object] if hasattr(dtype, "na_object") else []
         return Record("numpy.strings", describe_array(array.astype(object)), missing)
-    described = numpy_dtypes.describe(dtype)
-    if dtype.hasobject or not numpy_dtypes.is_packed(dtype):
+    described = _describe_dtype(dtype)
+    if dtype.hasobject or not _is_packed(dtype):
         fields = Items([array[name] for name in dtype.names], lambda at: f"[{dtype.names[at]!r}]")
         return Record("numpy.fields", described, shape, fields)
     fortran = bool(array.flags.f_contiguous and not array.flags.c_contiguous)
@@ -79,10 +109,10 @@ def is_vector(value: Any, kinds: str) -> bool:
 
 
 def _count(budget: Budget, shape: tuple[Any, ...], itemsize: int) -> int:
-    count = numpy_dtypes.count(shape)
+    count = _size(shape)
     if not count * itemsize:
         # It holds no data, but anything that walks it takes a step for each row.
-        budget.charge(numpy_dtypes.count(tuple(size or 1 for size in shape)))
+        budget.charge(_size(tuple(size or 1 for size in shape)))
     return count
 
 
@@ -171,11 +201,90 @@ def _masked(budget: Budget, data: Any, mask: Any, fill: Any, hard: bool) -> Any:
     require(fits, "a mask doesn't fit its array")
     # A fill value is as wide as an item, even where the array has none.
     budget.charge(1024 + 4 * data.dtype.itemsize)
-    array = ma.MaskedArray(data, ma.nomask if mask is None else mask, hard_mask=hard)
-    if fill is not None:
-        require(type(fill) is np.ndarray and fill.ndim == 0, "a fill value is not a scalar")
-        plain = not fill.dtype.hasobject and fill.dtype.names is data.dtype.names is None
-        require(plain or fill.dtype == data.dtype, "a fill value doesn't fit its array")
-        # Not through the setter: the default of 999999 is kept even where the dtype can't hold it.
-        array._fill_value = fill
-    return array
+    fits = fill is None or (type(fill) is np.ndarray and (fill.ndim, fill.dtype) == (0, data.dtype))
+    require(fits, "a fill value doesn't fit its array")
+    return ma.MaskedArray(
+        data, ma.nomask if mask is None else mask, fill_value=fill, hard_mask=hard
+    )
+
+
+def _describe_dtype(dtype: Any) -> Record:
+    if dtype.names is not None:
+        fields = [dtype.fields[name] for name in dtype.names]
+        return Record(
+            "numpy.structured_dtype",
+            Items(dtype.names),
+            Items([field[0] for field in fields]),
+            Items([field[1] for field in fields]),
+            Items([field[2] if len(field) > 2 else None for field in fields]),
+            dtype.itemsize,
+            dtype.isalignedstruct,
+        )
+    if dtype.subdtype is not None:
+        return Record("numpy.subarray_dtype", *dtype.subdtype)
+    if not _PLAIN.fullmatch(dtype.str) or np.dtype(dtype.str) != dtype:
+        raise Refusal(f"of the NumPy dtype {dtype}", "Convert it with .astype(...)")
+    return Record("numpy.dtype", dtype.str)
+
+
+def _is_packed(dtype: Any) -> bool:
+    """Whether the fields cover each byte once. A gap can hold a field that a view left out."""
+    dtype = dtype.base
+    if dtype.names is None:
+        return True
+    end = 0
+    for name in dtype.names:
+        field, offset = dtype.fields[name][:2]
+        if offset != end or not _is_packed(field):
+            return False
+        end += field.itemsize
+    return bool(end == dtype.itemsize)
+
+
+def _size(shape: tuple[Any, ...]) -> int:
+    """The number of items in a hostile shape."""
+    valid = all(type(size) is int and 0 <= size < 1 << 62 for size in shape)
+    require(valid and len(shape) <= _MAX_DIMENSIONS, "a shape is not valid")
+    return int(math.prod(shape))
+
+
+@builds("numpy.dtype", str)
+def _plain_dtype(budget: Budget, text: str) -> Any:
+    require(_PLAIN.fullmatch(text), "a dtype is not valid")
+    require(text[1] != "U" or int(text[2:]) <= _MAX_ITEMSIZE // 4, "a dtype is too wide")
+    try:
+        return np.dtype(text)
+    except TypeError:
+        advice = "Convert it with .astype(...)"
+        raise Unsendable(f"the receiving side's NumPy has no dtype {text}. {advice}") from None
+
+
+@builds("numpy.subarray_dtype", np.dtype, tuple)
+def _subarray(budget: Budget, base: Any, shape: tuple[Any, ...]) -> Any:
+    require(0 < _size(shape) * base.itemsize <= _MAX_ITEMSIZE, "a field's shape is not valid")
+    return np.dtype((base, shape))
+
+
+@builds("numpy.structured_dtype", list, list, list, list, int, bool)
+def _structured(
+    budget: Budget,
+    names: list[Any],
+    formats: list[Any],
+    offsets: list[Any],
+    titles: list[Any],
+    itemsize: int,
+    aligned: bool,
+) -> Any:
+    require(all_are(names, str) and all_are(titles, str, NoneType), "a field's name is not text")
+    require(all_are(formats, np.dtype) and all_are(offsets, int), "a field is not valid")
+    require(len(names) == len(formats) == len(offsets) == len(titles), "a field is incomplete")
+    end = 0
+    for offset, size in sorted(zip(offsets, (field.itemsize for field in formats))):
+        require(offset >= end, "fields overlap")
+        end = offset + size
+    require(end <= itemsize <= _MAX_ITEMSIZE, "fields lie outside their record")
+    budget.charge(256 * len(names))
+    layout: Any = {"names": names, "formats": formats, "offsets": offsets, "itemsize": itemsize}
+    if any(title is not None for title in titles):
+        layout["titles"] = titles
+    return np.dtype(layout, align=aligned)

@@ -7,14 +7,10 @@ from typing import Any, Callable
 
 import numpy as np
 import pandas as pd
-from pandas._libs.sparse import IntIndex
 from pandas.api.extensions import ExtensionArray
 
-from . import pandas_strings
-from .budget import Budget
-from .errors import require
-from .nodes import Record, Refusal, builds
-from .numpy_arrays import describe_array, is_vector
+from .nodes import Budget, Items, NoneType, Record, Refusal, all_are, builds, require
+from .numpy_arrays import describe_array, is_vector, object_array
 from .pandas_scalars import Offset, has_pandas_unit, zone_from, zone_part
 
 Values = (np.ndarray, ExtensionArray)
@@ -33,7 +29,7 @@ def plain(values: Any) -> Any:
     """The NumPy array that says all there is to say about `values`, else `values`."""
     naive = type(values) is _arrays.DatetimeArray and values.tz is None
     if naive or type(values) in (_arrays.TimedeltaArray, _NUMPY_WRAPPER):
-        values = values._ndarray
+        values = np.asarray(values)
     if isinstance(values, np.ndarray):
         return np.asarray(values, values.dtype.newbyteorder("="))
     return values
@@ -48,20 +44,22 @@ def part(values: Any, step: Callable[[int], str]) -> object:
 def describe(array: Any) -> Record:
     cls, dtype = type(array), array.dtype
     if isinstance(dtype, pd.StringDtype):
-        return pandas_strings.describe(array)
+        return _describe_strings(array)
     if plain(array) is not array:
         return Record("pandas.wrapped", plain(array))
     if cls is pd.Categorical:
         categories = array.categories.to_flat_index()
         return Record("pandas.categorical", array.codes, categories, bool(array.ordered))
     if cls in _MASKED.values():
-        return Record("pandas.masked", array._data, array._mask)
+        values = array.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
+        return Record("pandas.masked", values, array.isna())
     if cls is _arrays.DatetimeArray:
-        return Record("pandas.zoned", array._ndarray, zone_part(array.tz))
+        return Record("pandas.zoned", plain(array.tz_convert(None)), zone_part(array.tz))
     if cls is _arrays.PeriodArray:
         return Record("pandas.periods", array.asi8, array.freq)
     if cls is _arrays.IntervalArray:
-        return Record("pandas.intervals", plain(array._left), plain(array._right), array.closed)
+        left, right = plain(array.left.array), plain(array.right.array)
+        return Record("pandas.intervals", left, right, array.closed)
     if cls is _arrays.SparseArray:
         positions = array.sp_index.to_int_index().indices
         blocks = array.kind == "block"
@@ -148,8 +146,12 @@ def _masked(budget: Budget, values: Any, mask: Any) -> Any:
 def _zoned(budget: Budget, instants: Any, zone: tzinfo | str) -> Any:
     require(is_vector(instants, "M") and has_pandas_unit(instants.dtype), "bad instants")
     dtype = pd.DatetimeTZDtype(np.datetime_data(instants.dtype)[0], zone_from(budget, zone))
-    # The public constructors copy, or in pandas 2.0 take every unit for nanoseconds.
-    return _arrays.DatetimeArray._simple_new(instants, dtype=dtype)
+    naive = pd.array(instants, dtype=instants.dtype, copy=False)
+    if pd.__version__.startswith("2.0.") and dtype.unit != "ns":
+        # Its view takes every unit for nanoseconds. This makes a copy.
+        budget.charge(instants.nbytes)
+        return naive.tz_localize("UTC").tz_convert(dtype.tz)
+    return naive.view(dtype)
 
 
 @builds("pandas.periods", np.ndarray, Offset)
@@ -179,13 +181,15 @@ def _sparse(
     require(ordered and len(positions) == len(values), "a sparse column's positions are not valid")
     require(0 <= length < 1 << 31 and pd.api.types.is_scalar(fill), "a sparse column is not valid")
     budget.charge(length)  # Its gaps take no memory until something touches them.
-    index = IntIndex(length, positions)
     dtype = pd.SparseDtype(values.dtype, fill)
     require(dtype.subtype == values.dtype, "a sparse column is not valid")
-    # The public ways to give positions differ by version; this one is in all of them.
-    return _arrays.SparseArray._simple_new(
-        values, index.to_block_index() if blocks else index, dtype
-    )
+    kind = "block" if blocks else "integer"
+    if hasattr(_arrays.SparseArray, "from_indices"):  # Since pandas 3.1.
+        return _arrays.SparseArray.from_indices(values, positions, length, fill, kind)
+    present = np.zeros(length, bool)
+    present[positions] = True
+    index = _arrays.SparseArray(present, kind=kind).sp_index
+    return _arrays.SparseArray(values, sparse_index=index, dtype=dtype)
 
 
 @builds("pandas.arrow", object)
@@ -193,3 +197,102 @@ def _arrow(budget: Budget, chunked: Any) -> Any:
     cls = type(chunked)
     require((cls.__module__, cls.__name__) == ("pyarrow.lib", "ChunkedArray"), "no Arrow column")
     return _arrays.ArrowExtensionArray(chunked)
+
+
+def _string_dtype(storage: str | None, uses_nan: bool) -> Any:
+    """The nearest dtype that this pandas has. A storage of None asks for its default."""
+    options = {"na_value": np.nan} if uses_nan else {}
+    try:
+        return pd.StringDtype(storage, **options)
+    except ImportError:
+        return pd.StringDtype("python", **options)
+    except TypeError:  # Before pandas 2.3, such strings are objects.
+        return np.dtype(object)
+
+
+def _is_arrow(dtype: Any) -> bool:
+    return str(getattr(dtype, "storage", "")).startswith("pyarrow")
+
+
+def _describe_strings(array: Any) -> Record:
+    """They cross whether or not each side has pyarrow or pandas 3's `str`."""
+    dtype = array.dtype
+    uses_nan = dtype.na_value is not pd.NA
+    storage = "pyarrow" if _is_arrow(dtype) else "python"
+    chosen = None if dtype == _string_dtype(None, uses_nan) else storage
+    if storage == "python":
+        items = array.to_numpy(object, na_value=None).tolist()
+        if not set(map(type, items)) <= {str, NoneType}:
+            items = [None if item is None else str.__str__(item) for item in items]
+        return Record("pandas.strings", chosen, uses_nan, Items(items))
+    from .arrow_tables import layout
+
+    chunks = array.__arrow_array__().cast("large_string").chunks
+    buffers = [Items([len(chunk), *layout(chunk)[0]]) for chunk in chunks]
+    return Record("pandas.string_buffers", chosen, uses_nan, Items(buffers))
+
+
+def _checked_dtype(storage: str | None, uses_nan: bool) -> Any:
+    require(storage in (None, "python", "pyarrow"), "a string column's storage is not valid")
+    return _string_dtype(storage, uses_nan)
+
+
+def _from_items(items: list[Any], dtype: Any) -> Any:
+    values = object_array(items)
+    if isinstance(dtype, np.dtype):
+        values[pd.isna(values)] = np.nan
+        return values
+    return pd.array(values, dtype=dtype, copy=False)
+
+
+@builds("pandas.strings", (str, NoneType), bool, list)
+def _strings(budget: Budget, storage: str | None, uses_nan: bool, items: list[Any]) -> Any:
+    require(set(map(type, items)) <= {str, NoneType}, "a string column holds something else")
+    try:
+        return _from_items(items, _checked_dtype(storage, uses_nan))
+    except UnicodeEncodeError:  # Arrow can't hold a lone surrogate.
+        return _from_items(items, _string_dtype("python", uses_nan))
+
+
+@builds("pandas.string_buffers", (str, NoneType), bool, list)
+def _string_buffers(budget: Budget, storage: str | None, uses_nan: bool, chunks: list[Any]) -> Any:
+    dtype = _checked_dtype(storage, uses_nan)
+    for chunk in chunks:
+        require(type(chunk) is list and type(chunk[0]) is int, "a string chunk is not valid")
+    if not _is_arrow(dtype):
+        return _from_items([item for chunk in chunks for item in _split(budget, *chunk)], dtype)
+    import pyarrow as pa
+
+    from .arrow_tables import build
+
+    arrays = [build(budget, pa.large_string(), length, buffers, []) for length, *buffers in chunks]
+    chunked = pa.chunked_array(arrays, pa.large_string())
+    # Before 2.2, pandas takes only Arrow's smaller string type.
+    kind = pd.array([], dtype=dtype).__arrow_array__().type
+    if kind != chunked.type:
+        budget.charge(4 * len(chunked))
+        chunked = chunked.cast(kind)
+    return dtype.__from_arrow__(chunked)
+
+
+def _split(budget: Budget, length: int, validity: Any, offsets: Any, data: Any) -> list[str | None]:
+    """Read Arrow's layout for strings without pyarrow."""
+    valid = all_are([offsets, data], memoryview) and isinstance(validity, (memoryview, NoneType))
+    require(valid, "a string buffer is missing")
+    ends = np.frombuffer(offsets, "<i8")
+    fits = len(ends) == length + 1 and ends[0] == 0 and ends[-1] == len(data)
+    require(fits and (ends[:-1] <= ends[1:]).all(), "a string column's offsets are not valid")
+    budget.charge(72 * length)
+    utf8 = bytes(data)
+    budget.charge_widening(utf8)
+    present = [1] * length
+    if validity is not None:
+        require(len(validity) * 8 >= length, "a string column's validity is too short")
+        present = np.unpackbits(
+            np.frombuffer(validity, "u1"), count=length, bitorder="little"
+        ).tolist()
+    bounds = ends.tolist()
+    return [
+        utf8[start:stop].decode() if there else None
+        for start, stop, there in zip(bounds, bounds[1:], present)
+    ]

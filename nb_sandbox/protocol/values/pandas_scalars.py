@@ -8,10 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .budget import Budget
-from .errors import require
-from .nodes import NoneType, Record, all_are, builds
-from .times import is_zone_name, named_zone
+from .nodes import Budget, NoneType, Record, all_are, builds, require
+from .standard import is_zone_name, named_zone
 
 Offset = pd.offsets.BaseOffset
 FIXED_OFFSETS = ("Day", "Hour", "Minute", "Second", "Milli", "Micro", "Nano")

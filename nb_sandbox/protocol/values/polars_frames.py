@@ -6,9 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from .budget import Budget
-from .errors import Malformed, Unsendable, require
-from .nodes import Items, Record, Refusal, all_are, builds
+from .nodes import Budget, Items, Malformed, Record, Refusal, Unsendable, all_are, builds, require
 
 _PLAIN = (
     *(f"{kind}{bits}" for kind in ("Int", "UInt") for bits in (8, 16, 32, 64)),

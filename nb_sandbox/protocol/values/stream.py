@@ -11,7 +11,7 @@ import struct
 import sys
 from typing import Callable
 
-from .errors import Malformed, require
+from .nodes import Malformed, require
 
 HEAD = struct.Struct("<Bq")
 FLOAT_HEAD = struct.Struct("<Bd")
@@ -20,7 +20,7 @@ LARGE = 1 << 15
 _MAX_CHUNK = 4 * LARGE
 
 
-class Writer:
+class NodeWriter:
     def __init__(self) -> None:
         self._pieces: list[bytes | memoryview] = []
         self._chunk = bytearray()
@@ -48,7 +48,7 @@ class Writer:
             self._chunk.clear()
 
 
-class Reader:
+class NodeReader:
     def __init__(self, read_into: Callable[[memoryview], None]) -> None:
         self._read_into = read_into
         self._chunk = b""

@@ -1,1 +1,1 @@
-"""What ``standby`` needs to fork a worker soundly, and to make the fork a worker again."""
+"""Forks a standby of the worker soundly, and makes that fork a worker again."""

@@ -10,26 +10,35 @@ import contextlib
 import fcntl
 import io
 import os
+import re
 import sys
 import time
-from typing import Iterable, NamedTuple
+from typing import Any, Collection, Iterable, Iterator, NamedTuple
 
 from ... import system
-from . import databases, locks, mappings, stamps
+from . import file_state
+from .file_state import FileLock, FileStamp, MappedFile
 from .heap import Heap
-from .stamps import Stamp
 
 _KEPT_FLAGS = os.O_ACCMODE | os.O_APPEND | os.O_SYNC | os.O_NONBLOCK
 _CHANGED = "their files have changed since, or may have"
 _UNAVAILABLE = "their files could not be opened or locked again"
 
+_READ_MARKS = range(96, 136)
+"""The bytes of a -shm file that a mere reader changes: https://sqlite.org/walformat.html"""
+_ATTACHED_BYTE = 128
+"""The one byte of a -shm file that a connection keeps locked between transactions."""
+_COMPANION = re.compile(r"-(journal|wal|shm)(?=( \(deleted\))?$)")
+_never_collected: list[Any] = []
+"""Connections that refused to be closed, as another thread's do."""
+
 
 class OpenFile(NamedTuple):
-    stamp: Stamp
+    stamp: FileStamp
     flags: int
     offset: int
     inheritable: bool
-    locks: tuple[locks.Lock, ...]
+    locks: tuple[FileLock, ...]
 
     @property
     def writes(self) -> bool:
@@ -46,11 +55,13 @@ class OpenFiles:
             flags = fcntl.fcntl(fd, fcntl.F_GETFL)
             if not flags & system.O_PATH:
                 offset, inheritable = _offset(fd), os.get_inheritable(fd)
-                self._files[fd] = OpenFile(Stamp.of(fd), flags, offset, inheritable, locks.held(fd))
-        self._checksums: dict[mappings.Mapping, int | None] = {}
+                self._files[fd] = OpenFile(
+                    FileStamp.of(fd), flags, offset, inheritable, file_state.locks_held(fd)
+                )
+        self._checksums: dict[MappedFile, int | None] = {}
         if any(file.flags & os.O_ACCMODE == os.O_RDWR for file in self._files.values()):
-            budget = mappings.CHECKSUM_BUDGET
-            for mapping in mappings.writable():
+            budget = file_state.CHECKSUM_BUDGET
+            for mapping in file_state.writable_mappings():
                 if mapping.end - mapping.start <= budget:
                     budget -= mapping.end - mapping.start
                     self._checksums[mapping] = self._checksum(mapping)
@@ -59,7 +70,7 @@ class OpenFiles:
         if "dbm.dumb" in sys.modules:
             dates.append(self._forked_at)
         if dates:
-            stamps.wait_for_tick(min(max(dates), self._forked_at))
+            file_state.wait_for_tick(min(max(dates), self._forked_at))
 
     def has_writers(self) -> bool:
         return "dbm.dumb" in sys.modules or any(file.writes for file in self._files.values())
@@ -71,7 +82,7 @@ class OpenFiles:
         """In the standby: keep track of each file, without the means to write or lock it."""
         for fd, file in list(self._files.items()):
             try:
-                is_same = Stamp.of(fd).identity == file.stamp.identity
+                is_same = FileStamp.of(fd).identity == file.stamp.identity
             except OSError:
                 is_same = False
             if is_same:
@@ -84,10 +95,10 @@ class OpenFiles:
         """The old worker must have ended, or its locks are in the way. Returns notes."""
         # Locks come first, so that no other process changes a file after it has been compared.
         unavailable = self._reopen_all()
-        sqlite = {self._group(fd) for fd in self._files if databases.is_sqlite(fd)}
-        if sqlite and not locks.are_listed():
+        sqlite = {self._group(fd) for fd in self._files if _is_sqlite(fd)}
+        if sqlite and not file_state.locks_are_listed():
             unavailable |= sqlite
-        mapped = mappings.writable()
+        mapped = file_state.writable_mappings()
         changed = {self._group(fd) for fd in self._files if self._has_changed(fd)}
         changed |= self._changed_mappings(mapped)
         stale = changed | unavailable
@@ -103,7 +114,7 @@ class OpenFiles:
         named.update(map(self._group_of_mapping, stale_mappings))
         if named:
             self._seal(sealed, stale_mappings, heap)
-        dumb = databases.close_dumb(self._forked_at, heap)
+        dumb = _close_dumb(self._forked_at, heap)
         return [
             *_note([*(named - unavailable), *dumb], _CHANGED),
             *_note(named & unavailable, _UNAVAILABLE),
@@ -111,12 +122,12 @@ class OpenFiles:
 
     def _group(self, fd: int) -> str:
         """A database and its journals change together, and go by the database's name."""
-        return databases.main_file(self._files[fd].stamp.path)
+        return _main_file(self._files[fd].stamp.path)
 
-    def _group_of_mapping(self, mapping: mappings.Mapping) -> str:
+    def _group_of_mapping(self, mapping: MappedFile) -> str:
         # Its path is today's, and the file may have been renamed.
         then = next((each for each in self._checksums if each[:3] == mapping[:3]), mapping)
-        return databases.main_file(then.path)
+        return _main_file(then.path)
 
     def _reopen_all(self) -> set[str]:
         """Returns the groups that could not be opened or locked."""
@@ -145,15 +156,15 @@ class OpenFiles:
     def _has_changed(self, fd: int) -> bool:
         then = self._files[fd].stamp
         try:
-            now = Stamp.of(fd)
+            now = FileStamp.of(fd)
         except OSError:
             return True
         if any(each.path == then.path and _is_shm(each) for each in self._checksums):
             # Readers change its date. Its checksum tells what matters.
             return now.undated() != then.undated()
-        return now != then or stamps.is_too_coarse(then.changed, self._forked_at)
+        return now != then or file_state.is_too_coarse(then.changed, self._forked_at)
 
-    def _changed_mappings(self, mapped: list[mappings.Mapping]) -> set[str]:
+    def _changed_mappings(self, mapped: list[MappedFile]) -> set[str]:
         return {
             self._group_of_mapping(mapping)
             for mapping in mapped
@@ -161,16 +172,16 @@ class OpenFiles:
             or self._checksums[mapping] != self._checksum(mapping)
         }
 
-    def _checksum(self, mapping: mappings.Mapping) -> int | None:
+    def _checksum(self, mapping: MappedFile) -> int | None:
         files = [file for file in self._files.values() if file.stamp.path == mapping.path]
         if not files:
             return None
         starts = {lock.start for file in files for lock in file.locks}
-        between_transactions = _is_shm(mapping) and starts <= {databases.ATTACHED_BYTE}
-        skip = databases.READ_MARKS if between_transactions else range(0)
+        between_transactions = _is_shm(mapping) and starts <= {_ATTACHED_BYTE}
+        skip = _READ_MARKS if between_transactions else range(0)
         return mapping.checksum(files[0].stamp.size, skip)
 
-    def _seal(self, sealed: dict[int, str], mapped: list[mappings.Mapping], heap: Heap) -> None:
+    def _seal(self, sealed: dict[int, str], mapped: list[MappedFile], heap: Heap) -> None:
         dead = _dead_descriptor()
         for fd in sealed:
             os.dup2(dead, fd, inheritable=False)
@@ -189,10 +200,10 @@ class OpenFiles:
         os.close(dead)
         for mapping in filter(_is_shm, mapped):
             mapping.detach()
-        databases.close_sqlite(set(sealed.values()), heap)
+        _close_sqlite(set(sealed.values()), heap)
         others = [mapping for mapping in mapped if not _is_shm(mapping)]
         if others:
-            mappings.seal(others, heap)
+            file_state.seal_mappings(others, heap)
 
 
 class _SealedLog(io.TextIOBase):
@@ -205,7 +216,7 @@ class _SealedLog(io.TextIOBase):
         raise OSError(f"{self._path} changed while this handler was rolled back. Make a new one.")
 
 
-def _is_shm(mapping: mappings.Mapping) -> bool:
+def _is_shm(mapping: MappedFile) -> bool:
     return mapping.path.endswith(("-shm", "-shm (deleted)"))
 
 
@@ -243,3 +254,77 @@ def _note(paths: Iterable[str], reason: str) -> list[str]:
     listed = ", ".join(names[:shown]) + rest
     listed = listed.encode(errors="replace").decode()
     return [f"The handles on {listed} can no longer write, as {reason}. Open them again."]
+
+
+def _main_file(path: str) -> str:
+    """The database that a journal, WAL or -shm file belongs to. Any other path is its own."""
+    return _COMPANION.sub("", path)
+
+
+def _is_sqlite(fd: int) -> bool:
+    try:
+        return os.pread(fd, 16, 0) == b"SQLite format 3\0"
+    except OSError:
+        return False
+
+
+def _close_sqlite(paths: Collection[str], heap: Heap) -> None:
+    """Close the connections to these files, whose descriptors must be sealed already.
+
+    SQLite deletes and rewrites files by name as it closes them, which must not happen now. It
+    shares locks between a process's connections, so an open one would block its successor.
+    """
+    connections = heap.instances("sqlite3", "Connection")
+    cursors = heap.instances("sqlite3", "Cursor")
+    # SQLite puts a close off for as long as one of the connection's statements is alive.
+    heap.forget()
+    for connection in connections:
+        sqlite = sys.modules["sqlite3"]
+        try:
+            if _uses(connection, paths):
+                with _keeping_journals(paths):
+                    for cursor in cursors:
+                        if cursor.connection is connection:
+                            sqlite.Cursor.close(cursor)
+                    sqlite.Connection.close(connection)
+        except (sqlite.Error, OSError):
+            _never_collected.append(connection)
+
+
+def _uses(connection: Any, paths: Collection[str]) -> bool:
+    sqlite = sys.modules["sqlite3"]
+    try:
+        rows = sqlite.Cursor(connection).execute("PRAGMA database_list").fetchall()
+    except sqlite.OperationalError as error:
+        return "I/O" in str(error)
+    return any(name and os.path.realpath(os.fsdecode(name)) in paths for _, _, name in rows)
+
+
+@contextlib.contextmanager
+def _keeping_journals(paths: Collection[str]) -> Iterator[None]:
+    """A connection with an exclusive lock deletes a WAL that it remembers as empty."""
+
+    def put_back(spare: str, journal: str) -> None:
+        with contextlib.suppress(FileExistsError):
+            os.link(spare, journal)
+        os.unlink(spare)
+
+    with contextlib.ExitStack() as stack:
+        for journal in (path + suffix for path in paths for suffix in ("-journal", "-wal")):
+            if os.path.exists(journal) and os.access(os.path.dirname(journal), os.W_OK):
+                spare = f"{journal}.{os.getpid()}.kept"
+                os.link(journal, spare)
+                stack.callback(put_back, spare, journal)
+        yield
+
+
+def _close_dumb(forked_at: int, heap: Heap) -> list[str]:
+    """Close each one whose files have changed, without writing its old index. Returns the paths."""
+    closed = []
+    for database in heap.instances("dbm.dumb", "_Database"):
+        if getattr(database, "_index", None) is not None:
+            files = database._datfile, database._dirfile  # noqa: SLF001
+            if any(file_state.changed_since(path, forked_at) for path in files):
+                database._index = None  # noqa: SLF001
+                closed.append(os.path.abspath(os.fsdecode(files[0])))
+    return closed

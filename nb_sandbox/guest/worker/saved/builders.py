@@ -7,8 +7,7 @@ import importlib
 import io
 from typing import Any, Callable
 
-from .duckdb_connections import duckdb_connection, duckdb_cursor
-from .sqlite_connections import sqlite_connection
+from .databases import duckdb_connection, duckdb_cursor, sqlite_connection
 
 
 def attribute(module: str, name: str) -> Any:

@@ -4,24 +4,32 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import io
 import os
+import pickle
 import signal
 import stat
+import sys
 import zlib
+from array import array
 from typing import Any, BinaryIO, Iterable, Mapping, Sequence
 
 from ....protocol import wire
-from . import addresses, duckdb_connections, reason, trial
-from .pickler import Context, Pickler, Reference
+from . import builders, databases, reason
+from .pickler import ModuleAttribute, PickleContext, VariablePickler
 
 _FIRST_VICTIM = "1000"
+
+MAX_PICKLE, MAX_TOTAL = 1 << 20, 16 << 20
+_EFFECTS = ("os.", "shutil.", "subprocess.", "socket.", "sqlite3.", "tempfile.", "signal.")
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
 
 def frame(kind: str, payload: Any = b"", **more: object) -> bytes:
     return wire.counted({"kind": kind, "size": len(payload), **more}) + bytes(payload)
 
 
-class _Output:
+class _FrameWriter:
     """Cuts a pickle and its buffers into frames. With no file, it drops them."""
 
     def __init__(self, file: BinaryIO | None) -> None:
@@ -30,7 +38,7 @@ class _Output:
         """The pickle, while it is small and has no buffers."""
 
     def write(self, data: Any) -> None:
-        if self.small is not None and len(self.small) + len(data) <= trial.MAX_PICKLE:
+        if self.small is not None and len(self.small) + len(data) <= MAX_PICKLE:
             self.small.extend(data)
         else:
             self.small = None
@@ -84,8 +92,8 @@ def run(
     for standard in (1, 2):
         os.dup2(null, standard)
     _make_files_read_only(null)
-    context = Context(namespace, variables)
-    trials = trial.Trials(context)
+    context = PickleContext(namespace, variables)
+    trials = Trials(context)
     with open(fd, "wb") as file:
         if first:
             file.write(frame("imports", wire.dump(context.modules.describe())))
@@ -100,7 +108,7 @@ def run(
                         context.share(name, shared)
                 continue
             if forgotten is None:
-                forgotten = addresses.Addresses(held[n] for n in held if n not in context.shared)
+                forgotten = Addresses(held[n] for n in held if n not in context.shared)
             _save(file, context, trials, name, variables[name], forgotten)
         if trials.pickles:
             trials.seal(fd)
@@ -128,12 +136,12 @@ def _make_files_read_only(null: int) -> None:
 
 
 def _pickle(
-    context: Context, trials: trial.Trials, name: str, value: object, file: BinaryIO | None
+    context: PickleContext, trials: Trials, name: str, value: object, file: BinaryIO | None
 ) -> list[object]:
-    if name == duckdb_connections.DEFAULT:
-        value = duckdb_connections.default()
-    output = _Output(file)
-    pickler = Pickler(context, output)
+    if name == databases.DUCKDB_DEFAULT:
+        value = databases.duckdb_default()
+    output = _FrameWriter(file)
+    pickler = VariablePickler(context, output)
     shared = pickler.run(value)
     if pickler.has_own_objects:
         trials.add(name, output.small)
@@ -147,17 +155,17 @@ def _marks(shared: list[object]) -> list[int]:
 
 def _save(
     file: BinaryIO,
-    context: Context,
-    trials: trial.Trials,
+    context: PickleContext,
+    trials: Trials,
     name: str,
     value: object,
-    forgotten: addresses.Addresses,
+    forgotten: Addresses,
 ) -> None:
     ties = context.modules.ties(value)
     owner = context.modules.of_library.get(id(value))
     # A module's lock or connection can't be pickled, but importing the module makes it again.
-    attempts = [Reference(owner)] if owner else [value]
-    attempts += [Reference(ties["owner"])] if "owner" in ties else []
+    attempts = [ModuleAttribute(owner)] if owner else [value]
+    attempts += [ModuleAttribute(ties["owner"])] if "owner" in ties else []
     why = ""
     for attempt in attempts:
         file.write(frame("variable", wire.dump({"name": name, **ties})))
@@ -167,7 +175,92 @@ def _save(
             why = why or reason(error)
         else:
             context.share(name, shared)
-            file.write(frame("held", addresses.of(shared), copies=forgotten.has_any(shared)))
+            file.write(frame("held", _addresses_of(shared), copies=forgotten.has_any(shared)))
             file.write(frame("keep", marks=_marks(shared)))
             return
     file.write(frame("drop", wire.dump({"name": name, "reason": why})))
+
+
+class Trials:
+    """Unpickles what was saved, to learn of a variable that would not come back.
+
+    A trial that tries to reach outside this process is cut short, and proves nothing.
+    """
+
+    def __init__(self, context: PickleContext) -> None:
+        self.pickles: dict[str, bytes] = {}
+        self._context, self._room = context, MAX_TOTAL
+        self._refused = False
+        self._copies: list[object] = []
+
+    def add(self, name: str, data: bytearray | None) -> None:
+        if data is not None and len(data) <= self._room:
+            self.pickles[name] = bytes(data)
+            self._room -= len(data)
+
+    def seal(self, keep: int) -> None:
+        """It can't be undone, so it comes after all the pickling."""
+        null = os.open(os.devnull, os.O_RDWR)
+        for fd in map(int, os.listdir("/proc/self/fd")):
+            if fd != keep:
+                with contextlib.suppress(OSError):
+                    os.dup2(null, fd)
+        sys.addaudithook(self._refuse_effects)
+
+    def failure(self, name: str) -> str:
+        context, self._refused = self._context, False
+
+        class TrialUnpickler(pickle.Unpickler):
+            def persistent_load(self, key: Any) -> object:
+                if not key:
+                    return context.namespace
+                return builders.ALL[key[0]] if len(key) == 1 else context.shared[key[0]][key[1]]
+
+        try:
+            self._copies.append(TrialUnpickler(io.BytesIO(self.pickles[name])).load())
+        except MemoryError:
+            pass
+        except BaseException as error:
+            return "" if self._refused else f"it can't be unpickled ({reason(error)})"
+        return ""
+
+    def _refuse_effects(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event.startswith(_EFFECTS) or (event == "open" and arguments[2] & _WRITING):
+            self._refused = True
+            raise PermissionError(event)
+
+
+def _addresses_of(objects: Iterable[object]) -> bytes:
+    """Nothing can tell a string from its copy."""
+    return array("Q", (id(each) for each in objects if type(each) not in (str, bytes))).tobytes()
+
+
+class Addresses:
+    """Finds the objects that one child pickles again after another has saved them.
+
+    All children are forks of one worker, so an object has the same address in each. The set takes
+    a bit for each, since it is needed when memory is short.
+    """
+
+    def __init__(self, packed: Iterable[bytes]) -> None:
+        self._pages: dict[int, int] = {}
+        for each in packed:
+            for address in memoryview(each).cast("Q"):
+                page, bit = _place(address)
+                self._pages[page] = self._pages.get(page, 0) | bit
+
+    def has_any(self, objects: list[object]) -> bool:
+        if not self._pages or not any(map(self._has, objects)):
+            return False
+        # What pickling made may lie where the last child's did. All that is older is frozen.
+        made = set(map(id, gc.get_objects()))
+        return any(id(each) not in made for each in filter(self._has, objects))
+
+    def _has(self, value: object) -> bool:
+        page, bit = _place(id(value))
+        return bool(self._pages.get(page, 0) & bit)
+
+
+def _place(address: int) -> tuple[int, int]:
+    page, offset = divmod(address, 4096)
+    return page, 1 << offset // 8

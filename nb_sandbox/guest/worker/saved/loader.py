@@ -3,16 +3,27 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import io
 import pickle
 import signal
 import sys
+from pickle import _Unpickler
+from types import ModuleType
 from typing import Any, Callable, Collection, Iterator
 
 from ....protocol import wire
 from ....protocol.worker_messages import CRASHES
-from ..pickling import load_cloudpickle
-from . import builders, duckdb_connections, modules, reason, salvage
+from . import builders, databases, load_cloudpickle, modules, reason
+
+_OPERANDS = {
+    pickle.BINPERSID: 1,
+    pickle.BUILD: 2,
+    pickle.NEWOBJ: 2,
+    pickle.NEWOBJ_EX: 3,
+    pickle.REDUCE: 2,
+    pickle.STACK_GLOBAL: 2,
+}
 
 
 class _OutOfTime(BaseException):
@@ -22,9 +33,9 @@ class _OutOfTime(BaseException):
 def load(
     namespace: dict[str, Any],
     read: Callable[[int], bytes | bytearray],
+    omit: Collection[str],
     seconds: float = 0,
     fatal: tuple[type[BaseException], ...] = (MemoryError,),
-    omit: Collection[str] = (),
     announce: Callable[[str], None] = lambda name: None,
 ) -> dict[str, str]:
     """Set the variables of a stream, and return those that are missing, with the reasons.
@@ -34,14 +45,16 @@ def load(
     ``announce`` gets each name before its value is unpickled, and "" afterwards.
     """
     load_cloudpickle()
-    loader = _Loader(namespace, seconds, (KeyboardInterrupt, *fatal))
+    loader = _VariableLoader(namespace, seconds, (KeyboardInterrupt, *fatal))
     ties: dict[str, Any] = {}
     data, filled = io.BytesIO(), 0
     buffers: list[bytearray] = []
     while True:
         head = wire.load(read(wire.COUNT.unpack(read(4))[0]))
         kind, payload = head["kind"], read(head["size"])
-        if kind == "imports":
+        if kind == "context":
+            modules.load_context(payload)
+        elif kind == "imports":
             described = wire.load(payload)
             loader.foreign = tuple(described["python"]) != sys.version_info[:2]
             modules.prepare(described)
@@ -85,7 +98,7 @@ def _time_limit(seconds: float) -> Iterator[None]:
         signal.signal(signal.SIGALRM, before)
 
 
-class _Loader:
+class _VariableLoader:
     def __init__(
         self, namespace: dict[str, Any], seconds: float, fatal: tuple[type[BaseException], ...]
     ) -> None:
@@ -95,7 +108,7 @@ class _Loader:
         self._namespace, self._seconds, self._fatal = namespace, seconds, fatal
         self._shared: dict[str, list[object]] = {}
         self._failed: dict[str, tuple[io.BytesIO, list[bytearray]]] = {}
-        self._salvaged: dict[str, salvage.Unpickler] = {}
+        self._salvaged: dict[str, _Salvager] = {}
         self._quick = self._unpickler(pickle.Unpickler)
 
     def load(self, ties: dict[str, Any], data: io.BytesIO, buffers: list[bytearray]) -> None:
@@ -107,7 +120,7 @@ class _Loader:
                 value = unpickler.load()
                 self._shared[name] = unpickler.load() if data.tell() < size else []
                 modules.tie(value, ties)
-            if name != duckdb_connections.DEFAULT:
+            if name != databases.DUCKDB_DEFAULT:
                 self._namespace[name] = value
         except self._fatal:
             raise
@@ -145,7 +158,7 @@ class _Loader:
         if name in self._failed:
             data, buffers = self._failed.pop(name)
             data.seek(0)
-            self._salvaged[name] = self._unpickler(salvage.Unpickler)(data, buffers=buffers)
+            self._salvaged[name] = self._unpickler(_Salvager)(data, buffers=buffers)
             with contextlib.suppress(Exception):
                 self._salvaged[name].load()
                 self._shared[name] = self._salvaged[name].load()
@@ -154,3 +167,57 @@ class _Loader:
             if not salvaged or salvaged.is_whole(value, self._namespace):
                 return value
         raise pickle.UnpicklingError(f"it holds a part of {name} ({self.skipped.get(name)})")
+
+
+class _Hole:
+    """Stands where an object could not be made."""
+
+    def _ignore(self, *_: object) -> None:
+        pass
+
+    append = extend = add = __setitem__ = _ignore
+
+
+def _forgiving(code: bytes, operands: int) -> Callable[[Any], None]:
+    step = _Unpickler.dispatch[code[0]]
+
+    def forgiving(self: Any) -> None:
+        at = len(self.stack) - operands
+        first = self.stack[at]
+        try:
+            step(self)
+        except Exception:
+            if code == pickle.BUILD:
+                self.broken[id(first)] = first
+            self.stack[at:] = [first if code == pickle.BUILD else _Hole()]
+
+    return forgiving
+
+
+_DISPATCH = {
+    **_Unpickler.dispatch,
+    **{code[0]: _forgiving(code, operands) for code, operands in _OPERANDS.items()},
+}
+
+
+class _Salvager(_Unpickler):
+    """Goes on past each object that fails, to recover those that other variables share."""
+
+    dispatch = _DISPATCH
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.broken: dict[int, object] = {}
+
+    def is_whole(self, value: object, namespace: dict[str, Any]) -> bool:
+        seen, pending = {id(namespace)}, [value]
+        while pending:
+            each = pending.pop()
+            kind = type(each)
+            if kind is _Hole or id(each) in self.broken:
+                return False
+            if id(each) not in seen and kind is not ModuleType:
+                seen.add(id(each))
+                if not issubclass(kind, type) or each.__module__ == "__main__":
+                    pending += gc.get_referents(each)
+        return True

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import importlib
+import linecache
 import os
+import pickle
 import site
 import sys
 from importlib.machinery import ModuleSpec, SourceFileLoader
@@ -14,6 +16,7 @@ from typing import Any
 from . import first_path
 
 MAX_SOURCES = 8 << 20
+_GENERATORS = {"random": ("getstate", "setstate"), "numpy.random": ("get_state", "set_state")}
 _NEVER_OWNED = (type(None), bool, int, float, complex, str, bytes, tuple, frozenset, FunctionType)
 
 
@@ -132,3 +135,25 @@ def tie(value: Any, ties: dict[str, Any]) -> None:
     if "owner" in ties:
         with contextlib.suppress(Exception):
             setattr(importlib.import_module(ties["owner"][0]), ties["owner"][1], value)
+
+
+def dump_context() -> bytes:
+    """The cells' source, which tracebacks and ``inspect`` need, and where the seeds have got to."""
+    sources = {
+        name: entry
+        for name, entry in linecache.cache.items()
+        if isinstance(name, str) and len(entry) == 4 and entry[1] is None
+    }
+    states = {}
+    for name, (get, _) in _GENERATORS.items():
+        with contextlib.suppress(Exception):
+            states[name] = getattr(sys.modules[name], get)()
+    return pickle.dumps((sources, states))
+
+
+def load_context(data: bytes | bytearray) -> None:
+    sources, states = pickle.loads(data)
+    linecache.cache.update(sources)
+    for name, state in states.items():
+        with contextlib.suppress(Exception):
+            getattr(importlib.import_module(name), _GENERATORS[name][1])(state)

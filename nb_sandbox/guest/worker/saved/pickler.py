@@ -11,10 +11,10 @@ import pickle
 import sys
 import typing
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, Iterable, Mapping, Protocol
+from typing import Any, Iterable, Iterator, Mapping, Protocol
 
-from ..pickling import load_cloudpickle
-from . import arrays, builders, duckdb_connections, sqlite_connections
+from ....protocol import wire
+from . import builders, databases, load_cloudpickle
 from .modules import Modules
 
 SMALL = 4096
@@ -25,13 +25,13 @@ _CACHED = type(functools.lru_cache(None)(len))
 _cloudpickle = load_cloudpickle()
 
 
-class Output(Protocol):
+class PickleOutput(Protocol):
     def write(self, data: Any) -> object: ...
 
     def buffer(self, total: int, pieces: Iterable[Any]) -> None: ...
 
 
-class Context:
+class PickleContext:
     """What the picklers of one namespace have in common."""
 
     def __init__(self, namespace: dict[str, Any], variables: Mapping[str, Any]) -> None:
@@ -41,9 +41,9 @@ class Context:
         self.known[id(namespace)] = ""
         self.named = {id(value) for value in variables.values()}
         self.whole = {
-            id(arrays.base_of(value))
+            id(_base_of(value))
             for value in variables.values()
-            if arrays.is_plain(value) and value.nbytes >= arrays.base_of(value).nbytes
+            if _is_plain_array(value) and value.nbytes >= _base_of(value).nbytes
         }
         """The arrays of which a variable shows all."""
         self.shared: dict[str, list[object]] = {}
@@ -51,7 +51,7 @@ class Context:
             _cloudpickle.register_pickle_by_value(module)
         self.one_owner = 0
         """The reference count that a pickler sees of an object which only one other holds."""
-        while len(Pickler(self, io.BytesIO()).run([[]])) > 1:  # type: ignore[arg-type]
+        while len(VariablePickler(self, io.BytesIO()).run([[]])) > 1:  # type: ignore[arg-type]
             self.one_owner += 1
 
     def share(self, name: str, objects: list[object]) -> None:
@@ -60,7 +60,7 @@ class Context:
             self.known[id(each)] = name, index
 
 
-class Reference:
+class ModuleAttribute:
     """Is pickled as a module's attribute."""
 
     def __init__(self, owner: tuple[str, str]) -> None:
@@ -70,7 +70,7 @@ class Reference:
         return builders.attribute, self._owner
 
 
-class _Container:
+class _ModuleContainer:
     def __init__(self, owner: tuple[str, str], value: Any) -> None:
         self._owner, self._value = owner, value
 
@@ -79,8 +79,8 @@ class _Container:
         return builders.container, arguments, self._value.copy(), None, None, builders.refill
 
 
-class Pickler(_cloudpickle.Pickler):  # type: ignore[misc,name-defined]
-    def __init__(self, context: Context, output: Output) -> None:
+class VariablePickler(_cloudpickle.Pickler):  # type: ignore[misc,name-defined]
+    def __init__(self, context: PickleContext, output: PickleOutput) -> None:
         self._buffers = buffers = _Buffers(output)
         super().__init__(output, 5, buffers.take)
         self.globals_ref[id(context.namespace)] = context.namespace
@@ -95,7 +95,7 @@ class Pickler(_cloudpickle.Pickler):  # type: ignore[misc,name-defined]
         owner = self._context.modules.of_user.get(id(value))
         if owner and type(value) in (dict, list, set) and id(value) not in self._known:
             self._shared[id(value)] = value
-            stand_in = _Container(owner, value)
+            stand_in = _ModuleContainer(owner, value)
             self.dump(stand_in)
             shared = list(self._shared.values())
             self.dump([stand_in, *shared[1:]])
@@ -133,11 +133,10 @@ class Pickler(_cloudpickle.Pickler):  # type: ignore[misc,name-defined]
             return builders.attribute, owner
         if owner and not isinstance(value.__self__, (ModuleType, type(None), type)):
             return builders.attribute, owner
-        if arrays.is_plain(value):
+        if _is_plain_array(value):
             return self._reduce_array(value)
-        for connections in (duckdb_connections, sqlite_connections):
-            if connections.is_connection(value):
-                return connections.reduce(value)
+        if databases.is_connection(value):
+            return databases.reduce(value)
         self._met_frame = self._met_frame or _is_frame(kind)
         self.has_own_objects |= kind.__module__ == "__main__" or issubclass(kind, BaseException)
         reduced = _reduce_standard(value) or super().reducer_override(value)
@@ -148,20 +147,21 @@ class Pickler(_cloudpickle.Pickler):  # type: ignore[misc,name-defined]
         return reduced
 
     def _reduce_array(self, array: Any) -> Any:
-        base, form, writeable = arrays.base_of(array), array.shape, array.flags.writeable
+        """It is saved with no copy in memory, and a view stays a view."""
+        base, form, writeable = _base_of(array), array.shape, array.flags.writeable
         is_needed = id(base) in self._context.whole or id(base) in self._known
         is_apart = self._met_frame and id(array) not in self._context.named
         if base is not array and not is_apart and (is_needed or array.nbytes >= base.nbytes):
-            place = arrays.offset(array, base), array.strides
+            place = _offset(array, base), array.strides
             return builders.view, (base, array.dtype, form, *place, writeable)
         if array.nbytes < SMALL:
             return NotImplemented
         data = self._buffers.stand_in(array)
-        return builders.array, (data, array.dtype, form, arrays.order(array), writeable)
+        return builders.array, (data, array.dtype, form, _order(array), writeable)
 
 
 class _Buffers:
-    def __init__(self, output: Output) -> None:
+    def __init__(self, output: PickleOutput) -> None:
         self._output = output
         self._arrays: dict[int, Any] = {}
 
@@ -174,7 +174,7 @@ class _Buffers:
         """Returns whether it stays in the pickle."""
         array = self._arrays.pop(id(buffer), None)
         if array is not None:
-            self._output.buffer(array.nbytes, arrays.pieces(array))
+            self._output.buffer(array.nbytes, _pieces(array))
         elif buffer.raw().nbytes < SMALL:
             return True
         else:
@@ -194,7 +194,9 @@ def _has_identity(value: Any) -> bool:
     if kind is tuple:
         return bool(value)
     is_dtype = kind.__module__ == "numpy.dtypes"
-    return kind not in (pickle.PickleBuffer, ModuleType, type(len), _Container) and not is_dtype
+    return (
+        kind not in (pickle.PickleBuffer, ModuleType, type(len), _ModuleContainer) and not is_dtype
+    )
 
 
 def _is_importable(value: Any) -> bool:
@@ -229,3 +231,39 @@ def _reduce_standard(value: Any) -> Any:
         if not issubclass(kind, (io.StringIO, io.BytesIO)):
             raise TypeError("an open file can't be saved")
     return None
+
+
+def _is_plain_array(value: Any) -> bool:
+    kind = getattr(sys.modules.get("numpy"), "ndarray", None)
+    return type(value) is kind and not value.dtype.hasobject and value.nbytes > 0
+
+
+def _base_of(array: Any) -> Any:
+    """Return the contiguous array whose memory this one is a view of, or else the array itself."""
+    base, step = array, array.base
+    while step is not None:
+        if _is_plain_array(step) and step.flags.forc:
+            base = step
+        # as_strided puts an object of its own between the two arrays.
+        is_link = _is_plain_array(step) or type(step).__name__ == "DummyArray"
+        step = step.base if is_link else None
+    return base
+
+
+def _offset(array: Any, base: Any) -> int:
+    return int(array.__array_interface__["data"][0] - base.__array_interface__["data"][0])
+
+
+def _order(array: Any) -> str:
+    return "F" if array.flags.f_contiguous and not array.flags.c_contiguous else "C"
+
+
+def _pieces(array: Any) -> Iterator[Any]:
+    if array.flags.forc:
+        yield array.reshape(-1, order=_order(array)).view("u1").data
+        return
+    count = max(wire.CHUNK // array.itemsize, 1)
+    flags = ["external_loop", "buffered"]
+    for piece in sys.modules["numpy"].nditer(array, flags, buffersize=count, order="C"):
+        for at in range(0, len(piece), count):
+            yield piece[at : at + count].tobytes()

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import os
 import select
 import signal
 import sys
 import time
-import warnings
 from types import FunctionType
 from typing import Any, Callable, Mapping, Sequence
 
 from ....protocol import wire
-from ....protocol.worker_messages import CRASHES
+from ....protocol.worker_messages import CRASHES, Saved
+from ... import system
 from .. import interrupts
-from . import child, duckdb_connections
+from . import child, databases, modules
 
-_SET_PIPE_SIZE = 1031
 _SET_UP_SECONDS, _TRIAL_SECONDS = 60.0, 2.0
 
 
@@ -27,27 +25,27 @@ def save(
     variables: Mapping[str, Any],
     write: Callable[[bytes], object],
     seconds: float,
-    on_copies: Callable[[str], object] = lambda name: None,
-) -> dict[str, str]:
-    """Write the stream of ``variables``, and return those left out, with the reasons.
+    is_rescue: bool = False,
+) -> Saved:
+    """Write the stream of ``variables``, and return what came of each.
 
     ``namespace`` holds their functions' globals. Each may take ``seconds``, apart from ``write``.
     One whose reason is ``CRASHES`` is in the stream, and the loader should ``omit`` it.
-    ``on_copies`` gets the name of each that has copies of what it shares with an earlier one.
     """
+    names = list(variables)
+    if is_rescue:
+        write(child.frame("context", modules.dump_context()))
     if "duckdb" in sys.modules:
-        variables = {duckdb_connections.DEFAULT: None, **variables}
-    saver = _Saver(namespace, variables, write, seconds)
+        variables = {databases.DUCKDB_DEFAULT: None, **variables}
+    saver = _VariableSaver(namespace, variables, write, seconds)
     while not saver.finished:
         saver.run_child()
     write(child.frame("end"))
-    for name in saver.with_copies:
-        if name not in saver.skipped:
-            on_copies(name)
-    return saver.skipped
+    copies = [name for name in saver.with_copies if name not in saver.skipped]
+    return Saved(variables=names, skipped=saver.skipped, with_copies=copies)
 
 
-class _Saver:
+class _VariableSaver:
     def __init__(
         self,
         namespace: dict[str, Any],
@@ -93,11 +91,8 @@ class _Saver:
         self._blame(timed_out, status)
 
     def _fork(self, ours: int, theirs: int) -> int:
-        with contextlib.suppress(OSError):
-            fcntl.fcntl(ours, _SET_PIPE_SIZE, 1 << 20)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            pid = os.fork()
+        system.widen_pipe(ours)
+        pid = system.fork()
         if not pid:
             try:
                 os.close(ours)

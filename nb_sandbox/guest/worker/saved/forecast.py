@@ -12,9 +12,8 @@ import sys
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, Iterable, Mapping
 
-from ..pickling import load_cloudpickle
-from ..saved import duckdb_connections, sqlite_connections
-from ..saved.modules import Modules
+from . import databases, load_cloudpickle
+from .modules import Modules
 
 MAX_OBJECTS = 200
 """How many of a variable's parts are looked at."""
@@ -65,10 +64,9 @@ def _parts_of(value: Any) -> Iterable[object]:
         return list(itertools.islice(value.values(), MAX_OBJECTS))
     if kind in (list, tuple, set, frozenset):
         return list(itertools.islice(value, MAX_OBJECTS))
-    for connections in (duckdb_connections, sqlite_connections):
-        if connections.is_connection(value):
-            connections.check(value)
-            return ()
+    if databases.is_connection(value):
+        databases.check(value)
+        return ()
     if issubclass(kind, io.IOBase):
         if value.closed or issubclass(kind, (io.StringIO, io.BytesIO)):
             return ()

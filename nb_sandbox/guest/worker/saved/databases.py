@@ -1,19 +1,19 @@
-"""A DuckDB connection is saved with its databases in memory, and its temporary tables and views.
+"""A connection to a database in memory is saved with that database: DuckDB's, and SQLite's.
 
-``reduce`` changes the connection, so it is only for the forked child. DuckDB's threads are missing
-there, and the thread that asks does all the work.
+DuckDB's also keeps its temporary tables and views.
 """
 
 from __future__ import annotations
 
 import contextlib
 import importlib
+import os
 import pickle
 import sys
 import tempfile
 from typing import Any, Iterator
 
-DEFAULT = "duckdb.default_connection()"
+DUCKDB_DEFAULT = "duckdb.default_connection()"
 """The name under which the connection of ``duckdb.sql`` is saved, though it is no variable."""
 
 _COPY, _MARK = "nb_sandbox_copy", "nb_sandbox_mark_"
@@ -22,18 +22,32 @@ _marked: dict[str, Any] = {}
 """The first connection to each instance, by the name of an empty database attached to mark it."""
 
 
-def default() -> Any:
+def is_connection(value: object) -> bool:
+    return _is_duckdb(value) or _is_sqlite(value)
+
+
+def check(connection: Any) -> None:
+    """Raise if it can't be saved."""
+    (_check_duckdb if _is_duckdb(connection) else _check_sqlite)(connection)
+
+
+def reduce(connection: Any) -> Any:
+    """It changes the connection, so it is only for the forked child."""
+    return (_reduce_duckdb if _is_duckdb(connection) else _reduce_sqlite)(connection)
+
+
+def duckdb_default() -> Any:
     found = importlib.import_module("duckdb").default_connection
     # Older versions have the connection itself there, and newer ones a function.
-    return found if is_connection(found) else found()
+    return found if _is_duckdb(found) else found()
 
 
-def is_connection(value: object) -> bool:
+def _is_duckdb(value: object) -> bool:
     return type(value) is getattr(sys.modules.get("duckdb"), "DuckDBPyConnection", None)
 
 
-def check(connection: Any) -> dict[str, str | None]:
-    """Raise if it can't be saved. Returns its databases with their files, or none if closed."""
+def _check_duckdb(connection: Any) -> dict[str, str | None]:
+    """Return its databases with their files, or none if closed."""
     try:
         # A cursor of our own, which leaves the connection's result and transaction alone.
         cursor = connection.cursor()
@@ -64,9 +78,10 @@ def _lift_memory_limit(connection: Any) -> None:
         cursor.execute("SET memory_limit = '-1'")
 
 
-def reduce(connection: Any) -> Any:
+def _reduce_duckdb(connection: Any) -> Any:
+    """DuckDB's threads are missing in the child, and the thread that asks does all the work."""
     _lift_memory_limit(connection)
-    databases = check(connection)
+    databases = _check_duckdb(connection)
     if not databases:
         return duckdb_connection, (False, None, None)
     mark = next((name for name in databases if name in _marked), None)
@@ -85,12 +100,12 @@ def reduce(connection: Any) -> Any:
     own = _own_part(connection)
     names = [name for name, path in databases.items() if not path and name != mark]
     copies = {name: _copy_of(connection, name) for name in names}
-    return duckdb_connection, (connection is default(), copies, own)
+    return duckdb_connection, (connection is duckdb_default(), copies, own)
 
 
 def duckdb_connection(is_default: bool, databases: dict[str, Any] | None, own: Any) -> Any:
     """A builder. With no databases, the connection is closed."""
-    connection = default() if is_default else importlib.import_module("duckdb").connect()
+    connection = duckdb_default() if is_default else importlib.import_module("duckdb").connect()
     if databases is None:
         connection.close()
         return connection
@@ -176,3 +191,70 @@ def _attached(connection: Any, data: Any) -> Iterator[None]:
 
 def _quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def _is_sqlite(value: object) -> bool:
+    return type(value) is getattr(sys.modules.get("sqlite3"), "Connection", None)
+
+
+def _check_sqlite(connection: Any) -> None:
+    if _is_closed(connection):
+        return
+    try:
+        databases = _rows(connection, "PRAGMA database_list")
+    except sys.modules["sqlite3"].OperationalError:
+        raise TypeError("its database is a file, so connect again") from None
+    for _, *texts in databases:
+        # The connection's text_factory has made them.
+        name, path = (text if isinstance(text, str) else os.fsdecode(bytes(text)) for text in texts)
+        if path:
+            raise TypeError(f"its database is the file {path}, so connect again")
+        if name != "main" and _rows(connection, f'SELECT 1 FROM "{name}".sqlite_master'):
+            raise TypeError("it has temporary tables or attached databases")
+
+
+def _reduce_sqlite(connection: Any) -> Any:
+    _check_sqlite(connection)
+    if _is_closed(connection):
+        return sqlite_connection, (None, {}, 0)
+    names = ("isolation_level", "row_factory", "text_factory")
+    attributes = {name: getattr(connection, name) for name in names}
+    foreign_keys = _rows(connection, "PRAGMA foreign_keys")[0][0]
+    if connection.in_transaction:
+        # A backup waits for ever for a transaction of its own connection.
+        _rows(connection, "COMMIT")
+    with tempfile.NamedTemporaryFile() as file:
+        with contextlib.closing(sys.modules["sqlite3"].connect(file.name)) as copy:
+            connection.backup(copy)
+        return sqlite_connection, (pickle.PickleBuffer(file.read()), attributes, foreign_keys)
+
+
+def sqlite_connection(database: Any, attributes: dict[str, object], foreign_keys: int) -> Any:
+    """A builder. With no database, the connection is closed."""
+    sqlite = importlib.import_module("sqlite3")
+    # Whether the saved one served other threads can't be told.
+    connection = sqlite.connect(":memory:", check_same_thread=False)
+    if database is None:
+        connection.close()
+        return connection
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(database)
+        file.flush()
+        with contextlib.closing(sqlite.connect(file.name)) as copy:
+            copy.backup(connection)
+    connection.execute(f"PRAGMA foreign_keys = {int(foreign_keys)}")
+    for name, value in attributes.items():
+        setattr(connection, name, value)
+    return connection
+
+
+def _is_closed(connection: Any) -> bool:
+    try:
+        return connection.in_transaction is None
+    except sys.modules["sqlite3"].ProgrammingError:
+        return True
+
+
+def _rows(connection: Any, query: str) -> list[Any]:
+    """A plain cursor, which doesn't take the connection's ``row_factory``."""
+    return list(sys.modules["sqlite3"].Cursor(connection).execute(query))

@@ -1,4 +1,4 @@
-"""``Trail``: the present state of the variables, and the earlier ones that undo goes back to."""
+"""The present state of the variables, and the earlier ones that undo goes back to."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import contextlib
 import signal
 import time
 
+from ...protocol.messages import GuestNotice, UndoReport
 from .. import orders
 from . import loop, processes
-from .control import Control
+from .workers import WorkerSocket
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,14 +21,16 @@ if TYPE_CHECKING:
 MAX_FORKS, MAX_STEPS = 3, 20
 """Earlier states that are kept, and cells: a bash cell needs no fork of its own."""
 
+MAX_NAMED = 8
 
-class State:
+
+class VariableState:
     """The variables at one moment, and the standby that holds them, if there is one."""
 
     def __init__(self, empty: bool = False) -> None:
         self.empty = empty
         """There was no worker, so there is nothing to hold."""
-        self.control: Control | None = None
+        self.control: WorkerSocket | None = None
         self.obstacle = ""
         """Why the standby can't be promoted, so that its variables must be rescued."""
         self.cause, self.reason = "failed", ""
@@ -36,7 +39,7 @@ class State:
     def hold(self, fd: int, done: orders.OrderDone) -> None:
         """The worker has answered, and is about to fork with ``fd`` as the control socket."""
         self.drop("failed", "")
-        self.control, self.obstacle = Control(fd), ""
+        self.control, self.obstacle = WorkerSocket(fd), ""
         if done.too_much_data:
             self.drop("data", "the data in memory takes more than a quarter of the memory limit")
 
@@ -81,19 +84,19 @@ class State:
             control.close()
 
 
-class Step:
+class UndoStep:
     """A cell, by the host's number and its processes' tag, with what was there before it."""
 
-    def __init__(self, cell: int, tag: int, state: State, session: Mark) -> None:
+    def __init__(self, cell: int, tag: int, state: VariableState, session: Mark) -> None:
         self.cell, self.tag, self.state, self.session = cell, tag, state, session
 
 
-class Trail:
+class UndoStack:
     """A cell is recorded as it ends, which puts cells that overlap in one order."""
 
     def __init__(self, limit: str = "start") -> None:
-        self.present = State(empty=True)
-        self.steps: list[Step] = []
+        self.present = VariableState(empty=True)
+        self.steps: list[UndoStep] = []
         self.limit = limit
         """Why it goes no further back: one of ``UNDO_LIMITS``."""
         self._kept_whole = False
@@ -114,10 +117,10 @@ class Trail:
         if self.steps and self.steps[-1].cell == cell:
             self.steps[-1].tag = tag
         else:
-            self.steps.append(Step(cell, tag, self.present, session))
+            self.steps.append(UndoStep(cell, tag, self.present, session))
             self.forget(len(self.steps) - MAX_STEPS, "depth")
 
-    def advance(self, state: State) -> None:
+    def advance(self, state: VariableState) -> None:
         before, self.present = self.present, state
         self._release([before])
         while len(self.earlier()) > MAX_FORKS:
@@ -127,7 +130,7 @@ class Trail:
             processes.rank(pid, processes.FIRST_VICTIM)
         self._ranked = pids
 
-    def go_back(self, first: Step) -> list[Step]:
+    def go_back(self, first: UndoStep) -> list[UndoStep]:
         """Return the steps that are undone: this one, and all after it."""
         at = self.steps.index(first)
         self.steps, undone = self.steps[:at], self.steps[at:]
@@ -144,14 +147,14 @@ class Trail:
                 break
         return len(self.steps)
 
-    def earlier(self) -> list[State]:
+    def earlier(self) -> list[VariableState]:
         """The states whose standbys only undo needs, oldest first."""
         self.depth()
         states = dict.fromkeys(step.state for step in self.steps)
         return [state for state in states if state is not self.present and not state.empty]
 
     def earlier_pids(self) -> list[int]:
-        return [child.pid for child in map(State.child, self.earlier()) if child]
+        return [child.pid for child in map(VariableState.child, self.earlier()) if child]
 
     def give_up_oldest(self, cause: str) -> None:
         earlier = self.earlier()
@@ -165,12 +168,47 @@ class Trail:
             gone, self.steps, self.limit = self.steps[:count], self.steps[count:], limit
             self._release([step.state for step in gone])
 
+    def report(self) -> UndoReport:
+        return UndoReport(depth=self.depth(), limit=self.limit)
+
     def close(self) -> None:
         self.forget(len(self.steps), "start")
         self.present.drop("failed", "")
 
-    def _release(self, states: list[State]) -> None:
+    def _release(self, states: list[VariableState]) -> None:
         needed = [self.present, *(step.state for step in self.steps)]
         for state in states:
             if state not in needed:
                 state.drop("failed", "")
+
+
+class LossWarnings:
+    """Says once, before any crash, what a crash would lose."""
+
+    def __init__(self, notices: list[GuestNotice]) -> None:
+        self._notices = notices
+        self._told_of_no_standby = False
+        self._named: set[str] = set()
+
+    def review(self, before: VariableState, done: orders.OrderDone) -> None:
+        """After a request that changed variables, which had the state ``before``."""
+        self._review_standby(before, done)
+        names = [name for name in done.unpicklable if name not in self._named]
+        if names:
+            self._named.update(names)
+            listed = ", ".join(name[:40] for name in names[:MAX_NAMED])
+            if len(names) > MAX_NAMED:
+                listed += f" and {len(names) - MAX_NAMED} more"
+            notice = GuestNotice(code="unpicklable", subject=listed, detail=done.obstacle)
+            self._notices.append(notice)
+
+    def _review_standby(self, before: VariableState, done: orders.OrderDone) -> None:
+        """Once, until there has been one again. A fork that failed is known a request later."""
+        notice = None
+        if done.too_much_data:
+            notice = GuestNotice(code="too_much_data", subject=str(done.too_much_data))
+        elif not (before.empty or before.is_held()) and before.cause == "failed" and before.reason:
+            notice = GuestNotice(code="no_standby", detail=before.reason)
+        if notice and not self._told_of_no_standby:
+            self._notices.append(notice)
+        self._told_of_no_standby = notice is not None

@@ -8,26 +8,24 @@ from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
 import contextlib
+import functools
 import gc
 import os
 import select
 import signal
+import socket
 import stat
 import sys
 import threading
-import warnings
-from typing import Sequence
+from typing import Any, Collection, Sequence
 
-from ...protocol import wire
-from ..orders import NoStandby, StandbyReady
-from ..process_stat import ProcessStat
-from . import late
-from .recovery import heap, locks, native, obstacles, pools
-from .recovery.files import OpenFiles
-from .recovery.streams import Streams
-from .recovery.threads import busy as threads
-
-__all__ = ["Standby", "fork", "reap", "threads"]
+from ....protocol import wire
+from ... import system
+from ...orders import NoStandby, StandbyReady
+from ...process_stat import ProcessStat
+from .. import streams
+from . import file_state, heap, pools
+from .files import OpenFiles
 
 RELEASE_TIMEOUT = 3.0
 """Seconds that the worker waits for a new standby to let go of its ports, pipes and locks."""
@@ -36,21 +34,41 @@ WORTH_TRIMMING = 4 << 20
 
 _children: set[int] = set()
 
+_SIGNALS = frozenset(map(int, signal.valid_signals()))
+
+_dead: set[int] = set()
+"""The inodes of the sockets that stand in for closed streams."""
+
+MEMORY_DIVISOR = 4
+"""Pages that a cell changes are held twice, so a standby is kept up to this part of the limit."""
+MODULE_SIZE = 96 << 10
+"""What a module is taken to cost. NumPy's, pandas', matplotlib's and SciPy's average less."""
+_FORK_UNSAFE = ("polars", "duckdb", "jax", "tensorflow", "grpc")
+
+_openmp_pauses: list[Any] = []
+_modules_seen = 0
+
 
 class Standby:
     """What the worker had open at the fork. It is made in the worker, and used in the copy."""
 
     def __init__(self, ours: tuple[int, ...]) -> None:
         kept = {0, 1, 2, *ours, *pools.tracker_descriptors()}
-        files, streams = [], {}
+        files, inodes = [], {}
         for fd in set(map(int, os.listdir("/proc/self/fd"))) - kept:
             with contextlib.suppress(OSError):
                 info = os.fstat(fd)
-                if stat.S_ISREG(info.st_mode) or (stat.S_ISDIR(info.st_mode) and locks.held(fd)):
+                if stat.S_ISREG(info.st_mode) or (
+                    stat.S_ISDIR(info.st_mode) and file_state.locks_held(fd)
+                ):
                     files.append(fd)
                 elif stat.S_ISFIFO(info.st_mode) or stat.S_ISSOCK(info.st_mode) or os.isatty(fd):
-                    streams[fd] = info.st_ino
-        self._files, self._streams, self._pools = OpenFiles(files), Streams(streams), pools.Pools()
+                    inodes[fd] = info.st_ino
+        self._files, self._streams, self._pools = (
+            OpenFiles(files),
+            _OpenStreams(inodes),
+            pools.IdlePools(),
+        )
         self._random = sys.modules["random"].getstate() if "random" in sys.modules else None
         # Freed in the fork, another thread's file would be flushed and its database rolled back.
         at_risk = threading.active_count() > 1 and self._files.has_writers()
@@ -101,9 +119,6 @@ class Standby:
         return notes
 
 
-_SIGNALS = frozenset(map(int, signal.valid_signals()))
-
-
 def _give_up_on_processes(objects: heap.Heap) -> list[str]:
     running = [each for each in objects.instances("subprocess", "Popen") if each.returncode is None]
     for process in running:
@@ -140,7 +155,7 @@ def reap(wait_for_dying: bool = False) -> None:
 
 def _before_any_fork() -> None:
     """A standby is ended after each cell. The next one's ``os.wait()`` would return with it."""
-    if late.serving:
+    if streams.serving:
         reap(wait_for_dying=True)
 
 
@@ -151,9 +166,7 @@ def _fork(standby: Standby) -> int:
     pid = -1
     standby.pause()
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            pid = os.fork()
+        pid = system.fork()
     finally:
         if pid:
             standby.resume()
@@ -164,9 +177,9 @@ def fork(control: int, ours: tuple[int, ...]) -> Standby | None:
     """Returns a ``Standby`` in the copy. The supervisor hears on ``control`` what came of it."""
     released: Sequence[int] = ()
     try:
-        obstacle = obstacles.why_not_promote()
-        if obstacles.data_size() > WORTH_TRIMMING:
-            native.release_free_memory()
+        obstacle = _why_not_promote()
+        if data_size() > WORTH_TRIMMING:
+            _release_free_memory()
         standby = Standby((control, *ours))
         released = os.pipe() if standby.is_in_the_way() else ()
         pid = _fork(standby)
@@ -185,3 +198,110 @@ def fork(control: int, ours: tuple[int, ...]) -> Standby | None:
             os.close(fd)
     os.close(control)
     return None
+
+
+class _OpenStreams:
+    """Pipes, sockets and terminals. One that a standby shared would never reach its end."""
+
+    def __init__(self, inodes: dict[int, int]) -> None:
+        """``inodes`` is by descriptor."""
+        self._fds = {fd for fd, inode in inodes.items() if inode not in _dead}
+
+    def release(self) -> None:
+        if self._fds:
+            with socket.socket(socket.AF_UNIX) as dead:
+                _dead.add(os.fstat(dead.fileno()).st_ino)
+                for fd in self._fds:
+                    os.dup2(dead.fileno(), fd, inheritable=False)
+        for fd in (1, 2):
+            os.dup2(0, fd)
+
+    def count(self, without: Collection[int]) -> int:
+        return len(self._fds.difference(without))
+
+
+def too_much_data(memory: int) -> int:
+    """The data's size if a fork isn't worth its memory, under a limit of so many bytes. Else 0."""
+    if not memory or data_size() <= memory // MEMORY_DIVISOR:
+        return 0
+    _release_free_memory()
+    size = data_size()
+    return size if size > memory // MEMORY_DIVISOR else 0
+
+
+def evident_obstacle() -> str:
+    """An obstacle to a promotion that shows at once, with no wait for threads to settle."""
+    return _library() or _thread(pools.name_of_surely_busy())
+
+
+def _why_not_promote() -> str:
+    """Nothing if a fork made now could run cells. Otherwise it can still pickle its variables.
+
+    Call it in the worker just before the fork, which has lost the threads.
+    """
+    return _library() or _thread(pools.name_of_busy()) or _openmp()
+
+
+def _library() -> str:
+    for name in _FORK_UNSAFE:
+        if name in sys.modules:
+            return f"{name} doesn't survive a fork"
+    if getattr(sys.modules.get("torch.cuda"), "_initialized", False):
+        return "torch.cuda doesn't survive a fork"
+    return ""
+
+
+def _thread(name: str) -> str:
+    return f"a thread is running ({name[:100]}), and threads don't survive a fork" if name else ""
+
+
+def _openmp() -> str:
+    try:
+        _pause_openmp()
+    except (AttributeError, OSError):
+        return "this version of OpenMP doesn't survive a fork"
+    return ""
+
+
+def data_size() -> int:
+    """The worker's own memory, less an estimate of what Python and the libraries take."""
+    with open("/proc/self/statm", "rb", buffering=0) as file:
+        _, resident, shared = map(int, file.read(256).split()[:3])
+    return (resident - shared) * os.sysconf("SC_PAGE_SIZE") - len(sys.modules) * MODULE_SIZE
+
+
+def _pause_openmp() -> None:
+    """A forked OpenMP pool waits for threads that no longer exist. A paused one starts anew."""
+    global _modules_seen
+    if _modules_seen != len(sys.modules):
+        with open("/proc/self/maps", "rb") as file:
+            paths = {line.split(None, 5)[-1].strip() for line in file if b"omp" in line}
+        names = (b"libgomp", b"libomp", b"libiomp")
+        paths = {path for path in paths if os.path.basename(path).startswith(names)}
+        if paths:
+            import ctypes
+
+            _openmp_pauses[:] = [
+                ctypes.CDLL(os.fsdecode(path)).omp_pause_resource_all for path in paths
+            ]
+        _modules_seen = len(sys.modules)
+    for pause in _openmp_pauses:
+        pause(1)
+
+
+def _release_free_memory() -> None:
+    """Freed memory that malloc keeps would be shared with the standby, and copied when reused."""
+    trim = _malloc_trim()
+    if trim:
+        trim(0)
+
+
+@functools.lru_cache(maxsize=None)
+def _malloc_trim() -> Any:
+    """Only glibc has it."""
+    try:
+        import ctypes
+
+        return ctypes.CDLL(None).malloc_trim
+    except (ImportError, AttributeError, OSError):
+        return None
