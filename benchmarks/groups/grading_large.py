@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from .. import classes
 from ..bench import Bench
-from ..rows import MB, Row, row
+from ..rows import Row, row
 from .grading import beside_nbgrader
 
 SUBMISSIONS, MANY = 100, 1000

@@ -14,7 +14,7 @@ from tests.support.docker import docker
 
 from .. import usage
 from ..bench import ENGINES, Bench
-from ..rows import MB, Row, row
+from ..rows import Row, row
 from ..timing import expect
 from ..work import python_call, value
 

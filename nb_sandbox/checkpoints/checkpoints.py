@@ -182,7 +182,7 @@ def lost_variables(reasons: Mapping[str, str]) -> list[Notice]:
 
 def _put_back(client: Client, kept: CheckpointReader | None) -> Mapping[str, str]:
     """Into a container that has just started. Returns those that were lost, with the reasons."""
-    client.backlog.forgive_loss()
+    client.backlog.clear_loss()
     if kept is None:
         return {}
     if failure := loading.load_variables(client, kept):

@@ -66,6 +66,6 @@ class Backlog:
             self.add(*result.notice_data)
         self._loss_is_untold |= result.state_lost
 
-    def forgive_loss(self) -> None:
+    def clear_loss(self) -> None:
         """The user asked for other variables, or for none."""
         self._loss_is_untold = False

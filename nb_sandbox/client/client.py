@@ -37,8 +37,7 @@ from .masks import Masks
 from .network import Network
 from .outcome import conclude
 from .requests import SILENCE_TIMEOUT
-from .transcript import Transcript
-from .widgets import WidgetHost
+from .transcript import Transcript, WidgetHost
 
 Reply = TypeVar("Reply", bound=Message)
 

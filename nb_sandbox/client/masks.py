@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import html
 import re
 from collections.abc import Mapping
@@ -35,8 +34,8 @@ class Masks(Cleaner):
 
     def copy(self) -> Masks:
         """Return the same masks with nothing ``used`` yet, for one call."""
-        fresh = copy.copy(self)
-        fresh.used = set()
+        fresh = Masks()
+        fresh.forms = self.forms
         return fresh
 
     def mask(self, text: str) -> str:

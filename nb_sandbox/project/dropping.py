@@ -15,9 +15,9 @@ from ..notices import Notice
 from ..runtime.lifecycle import Runtime
 from ..system.names import objection
 from . import apply
+from .apply import new_backup_folder
 from .changes import Change, visible
 from .project import Project
-from .staging import new_backup_folder
 
 MAX_RESCUED = 1 << 30
 

@@ -13,7 +13,7 @@ from ..config.policy import SandboxPolicy
 from ..errors import PolicyError
 from ..protocol.project_messages import SKIPPED_FOLDERS
 from ..protocol.tree import MAX_DEPTH
-from ..system import text as encodings
+from ..system.text import decode
 
 IGNORE_FILE = ".sandboxignore"
 MAX_IGNORE_FILE = 100_000
@@ -122,7 +122,7 @@ def _read_ignore_file(path: Path) -> str:
     if len(data) > MAX_IGNORE_FILE:
         raise PolicyError(f"{path} is over 100 kB. Use patterns, such as data/raw/ or *.zip.")
     try:
-        return encodings.decode(data, strict=True)
+        return decode(data, strict=True)
     except UnicodeError:
         raise PolicyError(f"{path} is not UTF-8. Save it as UTF-8.") from None
 

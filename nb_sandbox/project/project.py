@@ -21,17 +21,17 @@ from ..notices import ChangeSetting, Notice, RunCommand
 from ..protocol.project_messages import MAX_PATHS
 from ..results import Result
 from ..runtime.front_end import FrontEnd
-from ..runtime.open_notebook import open_notebook
+from ..runtime.naming import open_notebook
 from ..storage.record import ProjectRecord, read_baseline
 from ..storage.store import Store
 from ..system import waiting
 from ..system.cancellation import Scope
 from . import folder
+from .apply import Staging
 from .changes import Applied, Change, summarize, visible
 from .folder import MOUNT_FOLDER, Scan, Scanner
 from .mirror import Mirror
 from .review import Review
-from .staging import Staging
 
 _NEEDED_TO_START = (
     *("image", "base_image", "dockerfile", "packages", "platform", "user", "runtime"),

@@ -13,11 +13,11 @@ from ..storage.record import ProjectRecord
 from ..system import atomic
 from ..system.files import slashed
 from . import apply, diff
+from .apply import Staging
 from .changes import Applied, Change, Kind, might_run, visible, within
 from .exclusions import Exclusions
 from .folder import Scan
 from .mirror import Mirror
-from .staging import Staging
 
 
 class Review:

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..client.widgets import WidgetHost
+from ..client.transcript import WidgetHost
 from ..notices import Notice, Wording
 from ..results import OnOutput
 from .progress import ProgressLine

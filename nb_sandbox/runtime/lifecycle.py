@@ -308,7 +308,7 @@ class Runtime:
 
     def _forget_session(self, store: Store | None) -> None:
         self._sessions, self._death = Sessions(store), None
-        self.backlog.forgive_loss()
+        self.backlog.clear_loss()
 
     def _refreshed(self, client: Client) -> Client:
         self._naming.follow(self.store, self.policy.state_dir)

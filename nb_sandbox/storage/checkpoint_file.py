@@ -26,8 +26,7 @@ from ..errors import TransferError
 from ..protocol import wire
 from ..system import atomic, files, formats
 from ..system.names import Spellings, objection
-from .chunker import Chunker
-from .chunks import Chunk, Chunks
+from .chunks import Chunk, Chunker, Chunks
 
 FORMAT = 2
 TREES = {"workspace": WORKSPACE, "home": HOME}

@@ -72,7 +72,7 @@ def sweep(state_dir: str, attempts: int = 1) -> None:
         for store in Store.all(state_dir):
             try:
                 if store.folder.name.startswith("unnamed."):
-                    store.acquire(timeout=0)
+                    store.acquire(wait=False)
                     store.delete()
             except InUse:
                 pass

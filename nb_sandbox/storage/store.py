@@ -98,9 +98,9 @@ class Store:
         for record in sorted(Path(state_dir).glob("sandboxes/*/sandbox.json")):
             yield cls(record.parent)
 
-    def acquire(self, timeout: float = LOCK_TIMEOUT) -> None:
+    def acquire(self, *, wait: bool = True) -> None:
         """Take the lock, which the system releases however this process ends."""
-        deadline, path = time.monotonic() + timeout, self.folder / "lock"
+        deadline, path = time.monotonic() + LOCK_TIMEOUT * wait, self.folder / "lock"
         while self._lock is None:
             try:
                 self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

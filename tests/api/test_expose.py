@@ -17,8 +17,8 @@ def box():
         yield sandbox
 
 
-def test_a_cell_calls_a_host_function_on_each_engine(make):
-    box = make()
+def test_a_cell_calls_a_host_function(make_one):
+    box = make_one()
 
     @box.expose
     def add(a, b=1):

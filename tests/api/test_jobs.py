@@ -13,8 +13,6 @@ from nb_sandbox.protocol.job_messages import KEPT_OUTPUT, MAX_JOBS
 from tests.conftest import settings_for
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.core
-
 WHEN_TOLD = "until rm /tmp/go 2>/dev/null; do sleep 0.01; done"
 
 
@@ -36,6 +34,7 @@ def test_a_job_has_the_session_and_changes_nothing_of_it(box):
     assert box.jobs()[-1] == job == box.job(job.number) and job.state == "exited with 3"
 
 
+@pytest.mark.core
 def test_a_terminal_is_there_only_when_asked_for(box):
     check = "test -t 0 && test -t 1 && stty size </dev/tty"
     assert box.spawn(check).wait() == 1
@@ -56,6 +55,7 @@ def test_input_and_its_end(box, pty):
         job.send("late")
 
 
+@pytest.mark.core
 def test_a_timeout_spares_a_job_and_kill_ends_all_that_it_started(box):
     job = box.spawn("(setsid sleep 701 &); trap '' TERM INT HUP; sleep 701 & wait")
     other = box.spawn("sleep 702")
@@ -144,6 +144,7 @@ def test_a_shells_background_command_is_a_job(box):
     assert (box.jobs()[-1].returncode, sleepers(box, 704)) == (137, [])
 
 
+@pytest.mark.core
 def test_a_python_cells_process_is_a_job_and_killing_it_spares_python(box):
     command = f"{WHEN_TOLD}; echo x; sleep 705"
     box.run(f"import subprocess; p = subprocess.Popen({command!r}, shell=True)")

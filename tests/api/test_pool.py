@@ -2,12 +2,11 @@ import asyncio
 import os
 import signal
 import threading
-import time
 
 import pytest
 
 from nb_sandbox import AsyncSandbox, SandboxPolicy, SandboxPool
-from nb_sandbox.api import fanout, parts
+from nb_sandbox.api import parts
 from nb_sandbox.engines.bubblewrap import BubblewrapEngine
 from nb_sandbox.errors import EngineError, PolicyError
 from nb_sandbox.protocol.messages import GetUsage, Usage
@@ -47,7 +46,7 @@ def starts(monkeypatch):
 
     record, real, lock = Starts(), BubblewrapEngine.start, threading.Lock()
     monkeypatch.setattr(BubblewrapEngine, "start", start)
-    monkeypatch.setattr(fanout, "RETRY_DELAYS", (0.01, 0.01))
+    monkeypatch.setattr("nb_sandbox.api.pool.RETRY_DELAYS", (0.01, 0.01))
     return record
 
 
@@ -101,11 +100,12 @@ def test_a_warm_one_that_died_is_not_handed_out(pool):
 def test_a_failed_start_reaches_the_caller_and_is_tried_again_only_on_demand(quick, starts):
     starts.refuse = lambda: True
     with SandboxPool(2, quick) as pool:
+        # With no thread of the pool's left, nothing can try again by itself.
+        until(lambda: not [each for each in threading.enumerate() if "sandbox pool" in each.name])
+        assert starts.count == 2
         with pytest.raises(EngineError, match="No room"):
             pool.get()
-        tried = starts.count
-        time.sleep(0.3)
-        assert starts.count == tried <= 4
+        assert starts.count == 4
         starts.refuse = lambda: False
         assert sh(pool.get(), "true").success
 
@@ -174,7 +174,7 @@ def test_map_slows_down_for_an_engine_that_is_full(quick, starts):
 
     def work(box, n):
         boxes.append(box)
-        return sh(box, f"sleep 0.3; echo {n}").stdout
+        return sh(box, f"sleep 0.1; echo {n}").stdout
 
     def full():
         admitted[0] += (room := admitted[0] == sum(not box._runtime.running() for box in boxes))

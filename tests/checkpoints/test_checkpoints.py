@@ -16,8 +16,6 @@ from nb_sandbox.storage.chunks import Chunks
 from tests.conftest import settings_for
 from tests.support.waiting import KILLED, press_interrupt
 
-pytestmark = pytest.mark.core
-
 SETUP = """
 import numpy as np, threading
 class Point:
@@ -31,6 +29,7 @@ lock, file, lazy = threading.Lock(), open('log', 'w'), (i for i in [1])
 """
 
 
+@pytest.mark.core
 def test_a_checkpoint_brings_everything_back_in_another_kernel(make):
     box = make("saved")
     box.shell("mkdir d; cd d; echo 1 > f; ln -s /etc l; echo 2 > ~/g; export A=3; hi() { echo 4; }")
@@ -50,8 +49,8 @@ def test_a_checkpoint_brings_everything_back_in_another_kernel(make):
     assert (result.value_repr, result.state_lost) == ("(3, 3, True, True)", False)
 
 
-def test_a_fork_is_independent(make):
-    box = make()
+def test_a_fork_is_independent(make_one):
+    box = make_one()
     box.run("items = [1]; open('f', 'w').write('one')").check()
     with box.fork() as copy:
         copy.run("items.append(2); open('f', 'a').write('two')").check()
@@ -105,6 +104,7 @@ def test_a_missing_damaged_or_newer_checkpoint_changes_nothing(make_one):
     assert (box.get("x"), box.read_file("f")) == (1, b"precious")
 
 
+@pytest.mark.core
 def test_what_format_1_stored_still_opens(make_one, tmp_path):
     """The folder was written by the first release. Never regenerate it: add one for each format."""
     shutil.copytree(Path(__file__).parents[1] / "stored/format-1", tmp_path / "state")
@@ -115,6 +115,7 @@ def test_what_format_1_stored_still_opens(make_one, tmp_path):
     assert box.run("numbers, same is numbers, array.sum().item()").value_repr == "([1, 2], True, 3)"
 
 
+@pytest.mark.core
 def test_what_format_2_stored_still_opens(make_one):
     """Never regenerate the folder."""
     box = make_one().start()
@@ -191,6 +192,7 @@ STILL_TRUE = [
 ]
 
 
+@pytest.mark.core
 def test_an_ordinary_session_comes_back_and_save_lists_the_rest(make_one):
     box = make_one()
     for path in ("lib/helper.py", "/tmp/fleeting.py"):
@@ -209,6 +211,7 @@ def test_an_ordinary_session_comes_back_and_save_lists_the_rest(make_one):
     assert box.shell(look).stdout == "644\n1\n2128\n"
 
 
+@pytest.mark.core
 def test_a_variable_that_cannot_be_loaded_costs_no_other(make_one):
     box = make_one()
     box.write_file("/tmp/once", "")
@@ -224,7 +227,7 @@ def test_a_variable_that_cannot_be_loaded_costs_no_other(make_one):
 
 
 def test_pickling_that_goes_wrong_costs_nothing(make_one, caplog):
-    box = make_one(timeout=9)
+    box = make_one(timeout=6)
     box.run(
         "import os, time\n"
         "class Bad:\n"
@@ -240,7 +243,7 @@ def test_pickling_that_goes_wrong_costs_nothing(make_one, caplog):
     saved = box.save("x")
     assert saved.skipped == {
         "crashes": "pickling it crashed Python",
-        "hangs": "pickling it took more than 3 s",
+        "hangs": "pickling it took more than 2 s",
         "bomb": "unpickling it crashes Python",
     }
     assert (box.get("items"), box.read_file("precious")) == ([[1]], b"kept")

@@ -40,9 +40,9 @@ start(bundle,""",
 
 
 @pytest.fixture
-def liar(make, monkeypatch):
+def liar(make_one, monkeypatch):
     monkeypatch.setattr(lifecycle, "PROGRAM", LIAR)
-    return make()
+    return make_one()
 
 
 def recovers(box):
@@ -131,7 +131,8 @@ x = 1
     ],
     ids=["pickle", "bad-utf8-in-arrow", "bad-offset-in-arrow"],
 )
-def test_a_forged_value_is_refused(box, forged):
+def test_a_forged_value_is_refused(make_one, forged):
+    box = make_one()
     box.put("x", 1)
     box.run(f"{FORGE}forge(lambda: {forged})").check()
     with pytest.raises((SandboxDeadError, TransferError), match=r"malformed|the limit"):

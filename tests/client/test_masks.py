@@ -71,7 +71,7 @@ def test_a_number_is_not_masked_and_a_mask_is_explained_once(given):
     assert (result.stdout, result.notices) == ("21000005\n", ())
     first, second = box.shell("echo $BUCKET"), box.shell("echo $BUCKET")
     assert first.stdout == second.stdout == "***\n" and not second.notices
-    assert [(n.code, "value of BUCKET," in n) for n in first.notice_data] == [("masked", True)]
+    assert [(n.code, "value of BUCKET," in n.text) for n in first.notice_data] == [("masked", True)]
     assert "value of API_KEY," in box.run("import os; os.environ['API_KEY']").notices[0]
 
 

@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nb_sandbox.client import variables
 from nb_sandbox.errors import TransferError
 from tests.support.waiting import press_interrupt, until
 
@@ -141,7 +142,9 @@ def test_only_the_names_that_python_sets_are_left_out_of_a_checkpoint(make_one):
 def test_a_value_with_no_summary_is_still_listed(make_one):
     box = make_one()
     box.run("odd = type('Odd', (), {'__module__': None})(); n = 1").check()
-    assert [variable.name for variable in box.internal.variables()] == ["odd", "n"]
+    with box._runtime.worker() as client:
+        listed = variables.summarize(client).variables
+    assert [variable.name for variable in listed] == ["odd", "n"]
 
 
 def test_a_sqlite_database_that_gives_text_as_bytes_is_saved(make_one):

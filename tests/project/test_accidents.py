@@ -13,7 +13,7 @@ from nb_sandbox.checkpoints import checkpoints, loading
 from nb_sandbox.client import project as requests
 from nb_sandbox.engines.bubblewrap import BubblewrapEngine
 from nb_sandbox.errors import TransferError
-from nb_sandbox.project import folder, staging
+from nb_sandbox.project import apply, folder
 from nb_sandbox.runtime.front_end import FrontEnd
 from nb_sandbox.storage import inventory
 
@@ -28,8 +28,8 @@ fragile = Fragile()
 
 
 def copy_named_in(warning):
-    assert " is in " in warning.text
-    return tree(Path(warning.text.partition(" is in ")[2]))
+    assert " is in " in str(warning)
+    return tree(Path(str(warning).partition(" is in ")[2]))
 
 
 def test_files_that_the_engine_has_lost_do_not_read_as_deleted(make_one, root):
@@ -100,8 +100,8 @@ def test_two_backups_in_one_second_never_share_a_folder(root, tmp_path, monkeypa
     with monkeypatch.context() as patch:
         patch.setattr(time, "strftime", lambda pattern: "the-same-second")
         patch.setattr(os, "urandom", lambda size: next(drawn) * size)
-        staging.new_backup_folder(tmp_path, root, "unapplied").mkdir()
-        second = staging.new_backup_folder(tmp_path, root, "unapplied")
+        apply.new_backup_folder(tmp_path, root, "unapplied").mkdir()
+        second = apply.new_backup_folder(tmp_path, root, "unapplied")
     assert not second.exists()
 
 

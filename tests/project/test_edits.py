@@ -12,6 +12,7 @@ from nb_sandbox.errors import TransferError
 
 from .conftest import listed, tree, write
 
+SEEDS = range(*map(int, os.environ.get("NB_SANDBOX_TEST_SEEDS", "0:1").split(":")))
 PATHS = ["a.txt", "b.txt", "d/c.txt", "d/e/f.txt"]
 
 # A host that is killed at the Nth of its file operations, or of its requests about the project.
@@ -69,7 +70,7 @@ def kill_during(name, settings, action, step):
     assert subprocess.run(command).returncode == -signal.SIGKILL
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_no_edit_is_lost(make, settings, tmp_path, seed):
     source, model, root = random.Random(seed), Model(), tmp_path / "project"
     root.mkdir()

@@ -7,7 +7,7 @@ import pytest
 
 from nb_sandbox.errors import PolicyError, SandboxDeadError, TransferError
 from nb_sandbox.guest import boot
-from nb_sandbox.project import staging
+from nb_sandbox.project import apply
 from nb_sandbox.runtime import lifecycle
 from nb_sandbox.runtime.front_end import FrontEnd
 
@@ -159,7 +159,7 @@ def test_what_has_changed_since_the_diff_is_not_applied(make_one, root):
 def test_a_failure_at_any_rename_leaves_the_host_as_it_was(make_one, root, monkeypatch, step):
     box, before = make_one(project=root), tree(root)
     box.shell(f"{EDITS}; echo z > z.txt").check()
-    renames, rename = [], staging.Path.rename
+    renames, rename = [], apply.Path.rename
 
     def failing(path, target):
         renames.append(path)
@@ -167,7 +167,7 @@ def test_a_failure_at_any_rename_leaves_the_host_as_it_was(make_one, root, monke
             raise OSError(28, "No space left on device", str(target))
         return rename(path, target)
 
-    monkeypatch.setattr(staging.Path, "rename", failing)
+    monkeypatch.setattr(apply.Path, "rename", failing)
     with pytest.raises(TransferError, match=r"Nothing was applied.*No space"):
         box.apply()
     assert tree(root) == before and not (root / "new").exists() and len(box.changes()) == 4

@@ -57,12 +57,13 @@ def test_a_killed_kernel_leaves_nothing_even_with_a_forked_child(settings, tmp_p
             child.kill()
 
 
-def test_a_name_in_use_is_an_error_that_harms_neither(make):
-    first = make("shared")
+def test_a_name_in_use_is_an_error_that_harms_neither(make_one, monkeypatch):
+    monkeypatch.setattr("nb_sandbox.storage.store.LOCK_TIMEOUT", 0.05)
+    first = make_one("shared")
     first.run("x = 1; open('f', 'w').write('a')")
     for action in (Sandbox.start, Sandbox.reset, Sandbox.remove):
         with pytest.raises(SandboxError, match="'shared' is in use"):
-            action(make("shared"))
+            action(make_one("shared"))
     code = "from nb_sandbox import Sandbox; Sandbox('shared').start()"
     other = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert f"another kernel (process {os.getpid()})" in other.stderr
@@ -87,8 +88,8 @@ def test_restart_keeps_files_env_and_cwd_and_stop_keeps_only_files(make):
     [b"\xff\0", b'{"format": 99}', b'{"format": 1, "changes": {"env": {"A": 1}}}'],
     ids=["bytes", "newer", "types"],
 )
-def test_a_corrupted_snapshot_costs_only_a_notice(make, snapshot):
-    box = make("corrupted")
+def test_a_corrupted_snapshot_costs_only_a_notice(make_one, snapshot):
+    box = make_one("corrupted")
     box.write_file("f", "kept")
     box.stop()
     box._runtime.store.write_snapshot(snapshot)
@@ -153,8 +154,8 @@ def test_a_restarted_daemon_is_noticed_and_files_env_and_cwd_come_back():
         assert "Variables are gone" in result.notices[0]
 
 
-def test_stop_from_another_thread_ends_a_running_call(make):
-    box = make()
+def test_stop_from_another_thread_ends_a_running_call(make_one):
+    box = make_one()
     stopper = threading.Thread(target=box.stop)
     result = box.shell(
         "echo a; sleep 600", on_output=lambda o: o.kind == "stdout" and stopper.start()
@@ -163,8 +164,8 @@ def test_stop_from_another_thread_ends_a_running_call(make):
     assert result.status == "interrupted"
 
 
-def test_threads_share_one_start_and_take_turns_with_python(make):
-    box = make()
+def test_threads_share_one_start_and_take_turns_with_python(make_one):
+    box = make_one()
     with ThreadPoolExecutor(8) as pool:
         counts = pool.map(
             lambda _: box.run("n = globals().get('n', 0) + 1; n").value_repr, range(8)

@@ -8,7 +8,7 @@ import uuid
 
 import pytest
 
-from nb_sandbox.runtime import open_notebook
+from nb_sandbox.runtime import naming
 from nb_sandbox.runtime.front_end import FrontEnd
 from nb_sandbox.storage import inventory
 from nb_sandbox.storage.fingerprint import NotebookFingerprint
@@ -38,7 +38,7 @@ class Kernels:
     def __call__(self, path, kernel="", **settings):
         self.monkeypatch.setenv("JPY_SESSION_NAME", str(path))
         self.monkeypatch.setattr(jupyter_server, "kernel_id", lambda: kernel)
-        open_notebook._followed.cache_clear()
+        naming._followed.cache_clear()
         front_end = FrontEnd.for_notebook(warn=self.warned.append)
         return self.make(str(path), state_dir=self.state, _front_end=front_end, **settings)
 

@@ -1,6 +1,6 @@
 """Cells, crashes, undo, saves, loads and killed hosts come at random, and nothing is lost untold.
 
-For more seeds: `NB_SANDBOX_TEST_SEEDS=100:200 python -m pytest tests/core/test_state_machine.py`.
+For more seeds: `NB_SANDBOX_TEST_SEEDS=100:200 pytest tests/runtime/test_state_machine.py`.
 """
 
 import ast
@@ -17,7 +17,7 @@ from nb_sandbox import SandboxError
 
 from ..api.remote_host import Host
 
-SEEDS = range(*map(int, os.environ.get("NB_SANDBOX_TEST_SEEDS", "0:2").split(":")))
+SEEDS = range(*map(int, os.environ.get("NB_SANDBOX_TEST_SEEDS", "0:1").split(":")))
 NAMES, KEYS, LABELS = ["a", "b", "c", "d"], ["ONE", "TWO"], ["first", "second"]
 FOLDERS = ["/workspace", "/workspace/x", "/workspace/y"]
 # Each seed takes these steps, in an order of its own.

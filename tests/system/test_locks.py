@@ -39,7 +39,7 @@ def test_a_sandboxs_lock(tmp_path):
     with released(store.folder / "lock") as held:
         assert held and store.in_use()
         with pytest.raises(InUse):
-            store.acquire(timeout=0)
+            store.acquire(wait=False)
     assert not store.in_use()
 
 

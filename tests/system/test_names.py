@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nb_sandbox.client.unpacker import HostUnpacker, check_name
+from nb_sandbox.client.files import HostUnpacker, check_name
 from nb_sandbox.config.mounts import split_entry
 from nb_sandbox.errors import TransferError
 from nb_sandbox.protocol import wire
