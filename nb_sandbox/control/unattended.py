@@ -8,55 +8,66 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from ..api.sandbox import Sandbox, parts_of
+from ..client import files
 from ..config.policy import SandboxPolicy
+from ..project.exclusions import Exclusions
+from ..protocol.messages import RunProgram
 from ..results import Result
-
-if TYPE_CHECKING:
-    from ..api.sandbox import Sandbox
 
 
 def mask(box: Sandbox, text: str) -> tuple[str, list[str]]:
     """Return the text with forwarded values masked, and the names of their variables."""
-    return box.internal.mask(text)
+    masks = parts_of(box).runtime.masks()
+    return masks.mask(text), sorted(masks.used)
 
 
 def add_to_history(box: Sandbox, command: str, *, success: bool, elapsed: float) -> None:
     """For a call that has no ``Result``, such as a model's edit of a file."""
-    box.internal.record_file_call(command, success=success, elapsed=elapsed)
+    result = Result(
+        status="ok" if success else "error", returncode=0 if success else 1, elapsed=elapsed
+    )
+    parts_of(box).runtime.history.add("file", mask(box, command)[0], result)
 
 
 def job_numbers(box: Sandbox) -> list[int]:
     """Like ``Sandbox.jobs``, without asking the sandbox for what Python cells have left."""
-    return box.internal.job_numbers()
+    return [entry.number for entry in parts_of(box).jobs.known()]
 
 
 def list_folder(box: Sandbox, path: str) -> tuple[dict[str, bool], int]:
     """Return the first entries, each with whether it is a folder, and the count of all."""
-    found = box.internal.list_folder(path)
+    with parts_of(box).runtime.client() as client:
+        found = files.list_folder(client, path)
     return {entry.name: entry.is_folder for entry in found.entries}, found.total
 
 
 def python_path(box: Sandbox) -> str:
     """Return the interpreter that runs cells, whatever the session's PATH has become."""
-    return box.internal.python_path()
+    with parts_of(box).runtime.client(refresh=False) as client:
+        return client.python_path
 
 
 def enter_folder(box: Sandbox, folder: str) -> None:
     """Change the session's folder, with a cell that takes no number and no notice."""
-    box.internal.run_quietly(f"__import__('os').chdir({folder!r})", 60)
+    runtime = parts_of(box).runtime
+    with runtime.worker(refresh=False) as client:
+        result = client.run_cell(f"__import__('os').chdir({folder!r})", 60, is_the_users=False)
+    runtime.backlog.put_back(result)
 
 
-def run_script(box: Sandbox, code: str, words: list[str], stdin: bytes, timeout: float) -> Result:
+def run_script(box: Sandbox, code: str, words: list[str], stdin: bytes, timeout: float) -> None:
     """Run Python of our own in a process. It is in no history, and takes no notice."""
-    return box.internal.run_script(code, words, stdin, timeout)
+    runtime = parts_of(box).runtime
+    with runtime.client(refresh=False) as client:
+        request = RunProgram(argv=[client.python_path, "-c", code, *words], cwd="/")
+        result = client.run_process(request, "", timeout, [stdin])
+    runtime.backlog.put_back(result)
 
 
 def project_filter(policy: SandboxPolicy) -> Callable[[Path], bool]:
     """Return a test of whether the project would bring a resolved path into a sandbox."""
-    from ..project.exclusions import Exclusions
-
     if not policy.project:
         return lambda path: False
     project = Path(policy.project).resolve()
@@ -73,9 +84,9 @@ def project_filter(policy: SandboxPolicy) -> Callable[[Path], bool]:
 
 
 def state_folder(box: Sandbox) -> Path:
-    return box.internal.state_folder
+    return parts_of(box).runtime.store.folder
 
 
 def kill_container(box: Sandbox) -> None:
     """End the container as an accident would."""
-    box.internal.kill_container()
+    parts_of(box).runtime.ensure().container.kill()

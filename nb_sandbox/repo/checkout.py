@@ -206,6 +206,9 @@ def _allowing(box: Sandbox, entry: str) -> Iterator[None]:
     """Add an entry to ``network`` for the block. A sandbox's clones take turns at that."""
     with _cloning.setdefault(box, threading.Lock()):
         before = box.policy.network
+        if entry in entries_of(before):
+            yield
+            return
         widened = (*entries_of(before), entry)
         box.configure(network=widened)
         try:
@@ -213,7 +216,7 @@ def _allowing(box: Sandbox, entry: str) -> Iterator[None]:
         finally:
             # What another thread has set meanwhile stays.
             now = box.policy.network
-            rest = [each for each in entries_of(now) if each != entry or each in entries_of(before)]
+            rest = [each for each in entries_of(now) if each != entry]
             close = partial(box.configure, network=before if now == widened else rest)
             # A change that fails is taken back, so neither a cancellation nor a death may stop it.
             try:

@@ -59,6 +59,9 @@ def test_the_network_is_put_back_however_the_clone_ends(make_one, server):
     with checkout._allowing(box, server.entry):
         box.configure(network=["other.invalid", server.entry])
     assert box.policy.network == ("other.invalid",)
+    with checkout._allowing(box, "other.invalid"):
+        pass
+    assert box.policy.network == ("other.invalid",)
     scope = Scope()
 
     def cancelled():

@@ -35,7 +35,6 @@ from ...grading.scores import Began, Score, Tests, stopped
 from ...system.cancellation import Scope
 from ...system.waiting import until_done
 from ..wording import error_text
-from . import exposure
 from .attempt import Attempt, RunOptions
 from .folder import Row
 from .summary import FileSummary
@@ -163,20 +162,20 @@ class Graders:
             grader.close()
         self._scratch.cleanup()
 
-    def grade(self, rows: list[Row], finish: Callable[[Row, bytes | None], None]) -> None:
-        """Raises if the tests can't be loaded, or if no sandbox can be had."""
+    def wait_for_tests(self) -> None:
+        """Call this before ``grade``. It raises if the tests can't be loaded."""
         tests = self._setup.tests
         collected = self._graders[0].receive()
         if not isinstance(collected, Collected):
             raise SandboxError(f"Nothing ran, as Python ended while it loaded {tests.path}.")
         if collected.error:
             raise PolicyError(f"Nothing ran, as {tests.path.name} can't be used. {collected.error}")
-        # This also builds the image, once and where its progress shows.
-        with Sandbox(policy=self._setup.policy) as box:
-            exposure.check_inside(box.start(), tests.path)
-        self._tests, waiting = collected.tests, deque(rows)
+        self._tests = collected.tests
+
+    def grade(self, rows: list[Row], finish: Callable[[Row, bytes | None], None]) -> None:
+        waiting = deque(rows)
         for row in rows:
-            row.tests_hash = hashlib.sha256(tests.source).hexdigest()
+            row.tests_hash = hashlib.sha256(self._setup.tests.source).hexdigest()
 
         def work(lane: int) -> None:
             while row := self._take(waiting):

@@ -1,8 +1,13 @@
-"""``Batch``: one use of ``nb-sandbox run``, from the files' names to the summary."""
+"""``Batch``: one use of ``nb-sandbox run``, from the files' names to the summary.
+
+Nothing runs under settings with which a sandbox would see the tests, the results or a classmate.
+"""
 
 from __future__ import annotations
 
+import fnmatch
 import logging
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -14,12 +19,14 @@ from tqdm import tqdm
 from ...api.pool import SandboxPool
 from ...api.sandbox import Sandbox
 from ...config.policy import SandboxPolicy
+from ...control import unattended
 from ...errors import PolicyError
 from ...grading.scores import Tests
 from ...protocol.text import one_line
 from ...system.cancellation import Cancelled
+from ...system.text import decode
 from ..wording import error_text
-from . import exposure, folder, submission, summary
+from . import folder, submission, summary
 from .attempt import Attempt, RunOptions
 from .folder import OutputFolder, Row
 from .graders import Graders
@@ -28,6 +35,8 @@ from .layout import Layout
 _log = logging.getLogger("nb_sandbox")
 
 OnResult = Callable[[Row, bytes | None], None]
+
+_COPY = re.compile(r"(?im)^[ \t]*(?:COPY|ADD)[ \t]+(?!--from)(.*)")
 
 
 class _WarnOnce(logging.Filter):
@@ -96,7 +105,7 @@ class Batch:
                         f"Nothing ran, as the submission {one_line(str(holder))} holds "
                         f"{path.name}, which its code could read. Keep that outside it."
                     )
-            exposure.check_settings(self._policy, [*private, *(sources if per_student else ())])
+            check_settings(self._policy, [*private, *(sources if per_student else ())])
         return rows
 
     def _run_all(self, rows: list[Row], jobs: int, output: OutputFolder) -> None:
@@ -112,6 +121,10 @@ class Batch:
                 is_apart = not _can_be_imported(output.rows, self._tests.path.parent)
                 tests = replace(self._tests, may_import_neighbours=is_apart)
                 with Graders(jobs, self._policy, self._options, tests) as graders:
+                    graders.wait_for_tests()
+                    # This also builds the image, once and where its progress shows.
+                    with Sandbox(policy=self._policy) as box:
+                        check_inside(box.start(), tests.path)
                     graders.grade(rows, finish)
             else:
                 self._run_without_tests(rows, jobs, finish)
@@ -167,3 +180,51 @@ def _can_be_imported(rows: list[Row], folder: Path) -> bool:
     parents = {row.source.parent for row in rows}
     packages = (each for each in parents if each.parent == folder and any(each.glob("__init__.*")))
     return folder in parents or any(packages)
+
+
+def check_settings(policy: SandboxPolicy, private: list[Path]) -> None:
+    mounted = [Path(mount.source).resolve() for mount in policy.mounts if not mount.volume]
+    is_in_project = unattended.project_filter(policy)
+    context, copied = _copied_by(policy.dockerfile)
+    for path in private:
+        for source in mounted:
+            if path.is_relative_to(source):
+                raise _seen(path, f"the mount of {source}", "Mount only the data.")
+        if is_in_project(path):
+            raise _seen(path, "the project", "Move it, or list it in .sandboxignore.")
+        if copied and path.is_relative_to(context):
+            name = path.relative_to(context).as_posix()
+            if any(fnmatch.fnmatch(f"{name}/", f"{pattern}/*") for pattern in copied):
+                raise _seen(path, "the Dockerfile's COPY", "Give the Dockerfile its own folder.")
+
+
+def check_inside(box: Sandbox, tests: Path) -> None:
+    """An engine may show folders of the host by itself, such as those of installed packages."""
+    content = tests.read_bytes()
+    try:
+        seen = box.read_file(tests.as_posix(), limit=len(content))
+    except OSError:
+        return
+    if seen == content:
+        raise _seen(tests, "the engine's view of Python", "Move it to another folder.")
+
+
+def _copied_by(dockerfile: str | None) -> tuple[Path, list[str]]:
+    """Return the build's folder, and patterns for what it copies from there."""
+    if not dockerfile or not Path(dockerfile).is_file():
+        return Path(), []
+    try:
+        text = re.sub(r"\\\r?\n", " ", decode(Path(dockerfile).read_bytes()))
+    except UnicodeError:
+        raise PolicyError(f"{dockerfile} is not UTF-8. Save it as UTF-8.") from None
+    sources = [
+        word for line in _COPY.findall(text) for word in re.findall(r'[^\s"\[\],]+', line)[:-1]
+    ]
+    patterns = [word.removeprefix("./").strip("/") for word in sources]
+    return Path(dockerfile).parent.resolve(), ["*" if p in ("", ".") else p for p in patterns]
+
+
+def _seen(path: Path, how: str, fix: str) -> PolicyError:
+    return PolicyError(
+        f"Nothing ran, as submissions could read {one_line(str(path))} through {how}. {fix}"
+    )

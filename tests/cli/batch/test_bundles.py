@@ -15,8 +15,6 @@ from tests.repo.conftest import write
 
 from .conftest import cells_of, notebook, printed, run, summary, zipped
 
-pytestmark = pytest.mark.core
-
 SHOW = """import helper, os
 print(helper.NAME, open('data/own.csv').read(), open('data/all.csv').read())
 """
@@ -25,6 +23,7 @@ print(sorted(name for _, _, names in found for name in names if '.pyc' not in na
 """
 
 
+@pytest.mark.core
 def test_each_student_has_their_own_files_and_the_teachers(settings, tmp_path, capsys):
     bob = {
         "hw 1\\main.py": SHOW,
@@ -138,13 +137,13 @@ def test_the_file_to_run_is_found(tmp_path, names, pattern, chosen):
 
 def test_two_notebooks_are_not_chosen_between(tmp_path):
     write(tmp_path, {"a.ipynb": "", "b.ipynb": ""})
-    with pytest.raises(unpack.Refused, match=r"a.ipynb, b.ipynb\). Name one with --main"):
+    with pytest.raises(unpack.UnpackError, match=r"a.ipynb, b.ipynb\). Name one with --main"):
         unpack.choose(str(tmp_path), "")
 
 
 def test_files_of_one_name_are_told_apart_as_main_takes_them(tmp_path):
     write(tmp_path, {"x/ann/hw.ipynb": "", "x/bob/hw.ipynb": ""})
-    with pytest.raises(unpack.Refused, match=r"\(ann/hw.ipynb, bob/hw.ipynb\)"):
+    with pytest.raises(unpack.UnpackError, match=r"\(ann/hw.ipynb, bob/hw.ipynb\)"):
         unpack.choose(str(tmp_path), "")
     assert unpack.choose(str(tmp_path), "bob/hw.ipynb") == str(tmp_path / "x/bob/hw.ipynb")
 

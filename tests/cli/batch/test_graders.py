@@ -12,9 +12,12 @@ import psutil
 import pytest
 
 from nb_sandbox import SandboxPolicy
-from nb_sandbox.cli.batch import exposure, graders
+from nb_sandbox.cli.batch import graders
+from nb_sandbox.cli.batch.run import check_inside, check_settings
 from nb_sandbox.errors import PolicyError
+from tests.conftest import settings_for
 from tests.repo.conftest import write
+from tests.support import scope
 from tests.support.waiting import until
 
 from .conftest import notebook, run, scores, summary, table
@@ -31,6 +34,7 @@ POINTS = {
 }
 
 
+@pytest.mark.needs(scope.TIME)
 def test_the_example_assignment_has_these_scores(tmp_path):
     flags = ["--per-student", "--tests", ASSIGNMENT / "tests.py", "--test-timeout", 2, "-j", 2]
     assert run(ASSIGNMENT / "submissions", *flags, "-o", tmp_path) == 1
@@ -218,12 +222,12 @@ def test_nothing_beside_the_tests_is_loaded_on_the_host(hard):
     assert not (hard.parent / ".canary").exists()
 
 
-def test_a_loop_in_a_cell_costs_that_cell_and_the_tests_have_their_own_modules(settings, tmp_path):
+def test_a_loop_in_a_cell_costs_that_cell_and_the_tests_have_their_own_modules(tmp_path):
     tests = "from solution import B\ndef test_all(student): assert (student.a, student.b) == (1, B)"
     work = notebook("a = 1\nimport time\nwhile True: time.sleep(1)", "b = 2")
     write(tmp_path, {"tests.py": tests, "solution.py": "B = 2", "class/a.ipynb": work})
     flags = ["--tests", tmp_path / "tests.py", "-o", tmp_path / "out"]
-    run(tmp_path / "class", *flags, **settings, timeout=2)
+    run(tmp_path / "class", *flags, **settings_for("docker"), timeout=2)
     assert [(e["status"], e["score"]) for e in summary(tmp_path / "out")] == [("timeout", 1)]
 
 
@@ -264,14 +268,14 @@ def test_tests_that_are_kept_out_may_lie_in_the_project_and_beside_the_dockerfil
     dockerfile = "FROM a\nCOPY requirements.txt ."
     write(tmp_path, {"tests.py": "", ".sandboxignore": "tests.py", "Dockerfile": dockerfile})
     policy = SandboxPolicy(project=tmp_path, dockerfile=tmp_path / "Dockerfile")
-    exposure.check_settings(policy, [tmp_path / "tests.py"])
+    check_settings(policy, [tmp_path / "tests.py"])
     with pytest.raises(PolicyError, match="through the project"):
-        exposure.check_settings(policy, [tmp_path / "other.py"])
+        check_settings(policy, [tmp_path / "other.py"])
 
 
 def test_tests_that_the_engine_shows_by_itself_are_refused(make_one):
     with pytest.raises(PolicyError, match="the engine's view"):
-        exposure.check_inside(make_one(), Path(pytest.__file__).resolve())
+        check_inside(make_one(), Path(pytest.__file__).resolve())
 
 
 def test_a_terminal_shows_progress_and_ctrl_c_keeps_the_finished_scores(tmp_path):

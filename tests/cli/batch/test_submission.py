@@ -76,6 +76,7 @@ def old(*cells):
     return submission.parse("a.ipynb", json.dumps(document).encode()).cells
 
 
+@pytest.mark.core
 def test_the_lines_of_an_old_cell_need_no_line_ends():
     (cell,) = old({"cell_type": "code", "input": ["# the total", "print(1 + 2)"]})
     assert cell.source == "# the total\nprint(1 + 2)"
@@ -87,6 +88,7 @@ def test_an_old_heading_has_at_most_six_marks_whatever_its_level():
     assert {cell.kind for cell in cells} == {"markdown"}
 
 
+@pytest.mark.core
 def test_a_later_versions_type_of_cell_is_kept_as_text_and_does_not_run():
     cells = [
         {"cell_type": "diagram", "metadata": {}, "source": ["a -> ", "b"]},
@@ -98,13 +100,14 @@ def test_a_later_versions_type_of_cell_is_kept_as_text_and_does_not_run():
     assert [(c.kind, c.source) for c in found] == [("raw", "a -> b"), ("raw", ""), ("code", "1")]
 
 
-def test_reading_a_notebook_does_not_load_the_slow_checker_of_iris():
+def test_reading_a_notebook_does_not_load_the_slow_checker_of_iris(tmp_path):
+    (tmp_path / "rfc3987_syntax.py").write_text("raise SystemExit('It was loaded.')")
     code = """if True:
         import sys
         from nb_sandbox.cli.batch import submission
         submission.parse("a.ipynb", b'{"cells": []}')
         assert "nbformat" in sys.modules and "rfc3987_syntax" not in sys.modules"""
-    subprocess.run([sys.executable, "-c", code], check=True)
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
 
 
 def test_western_text_is_read_and_known_to_be_a_guess():

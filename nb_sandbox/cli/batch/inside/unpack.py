@@ -24,11 +24,11 @@ _LEFTOVER = re.compile(r"(?i)untitled\d*\.|.*(-copy\d*|-checkpoint| - copy| copy
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 
 
-class Refused(Exception):
+class UnpackError(Exception):
     """The message says why, for the teacher and the student."""
 
 
-class Unpacker:
+class ZipUnpacker:
     """Keeps all the archives of one submission within one budget."""
 
     def __init__(self, max_bytes: int, max_files: int) -> None:
@@ -52,15 +52,15 @@ class Unpacker:
                 self._bytes_left -= sum(member.file_size for member in members)
                 self._files_left -= len(members)
                 if self._bytes_left < 0 or self._files_left < 0:
-                    raise Refused(f"{name} unpacks to more than the limit of {self._limits}.")
+                    raise UnpackError(f"{name} unpacks to more than the limit of {self._limits}.")
                 if any(member.flag_bits & _ENCRYPTED for member in members):
-                    raise Refused(f"{name} has a password. Zip it again without one.")
+                    raise UnpackError(f"{name} has a password. Zip it again without one.")
                 for member in members:
                     _extract(archive, member, target)
-        except Refused:
+        except UnpackError:
             raise
         except Exception as error:
-            raise Refused(f"{name} can't be unpacked ({error}). Zip it again.") from None
+            raise UnpackError(f"{name} can't be unpacked ({error}). Zip it again.") from None
         os.remove(path)
 
 
@@ -127,14 +127,14 @@ def choose(root: str, pattern: str) -> str:
         or list(_files(root, ".sh"))
     )
     if not found:
-        raise Refused("It holds no .ipynb, .py or .sh file.")
+        raise UnpackError("It holds no .ipynb, .py or .sh file.")
     found = [path for path in found if not _LEFTOVER.match(os.path.basename(path))] or found
     depth = min(path.count("/") for path in found)
     found = [path for path in found if path.count("/") == depth]
     if len(found) > 1:
         top = os.path.commonpath(found)
         names = ", ".join(os.path.relpath(path, top) for path in found[:5])
-        raise Refused(f"It holds several files to run ({names}). Name one with --main.")
+        raise UnpackError(f"It holds several files to run ({names}). Name one with --main.")
     return found[0]
 
 
@@ -151,7 +151,7 @@ def share(shared: str, folder: str) -> None:
 
 
 def prepare(root: str, pattern: str, shared: str, max_bytes: int, max_files: int) -> str:
-    unpacker = Unpacker(max_bytes, max_files)
+    unpacker = ZipUnpacker(max_bytes, max_files)
     for _ in range(MAX_NESTING):
         if _named(root, pattern) or any(_files(root, ".ipynb")):
             break
@@ -170,7 +170,7 @@ if __name__ == "__main__":
     with open(sys.argv[1], "r+") as exchange:
         try:
             answer = {"main": prepare(**json.load(exchange))}
-        except (Refused, OSError) as refusal:
+        except (UnpackError, OSError) as refusal:
             answer = {"refused": str(refusal)}
         exchange.seek(0)
         exchange.truncate()
