@@ -1,4 +1,4 @@
-"""The ``nb-sandbox`` command."""
+"""The ``nb-sandbox`` command. A subcommand imports what it needs, so that ``--help`` is quick."""
 
 from __future__ import annotations
 
@@ -6,15 +6,17 @@ import argparse
 import os
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from ..config import flags
 from ..config.policy import SandboxPolicy
-from ..errors import SandboxError
-from ..storage import inventory
-from . import batch, review, setup, stored
+from ..control.commands import Context
+from ..errors import PolicyError, SandboxError
+from ..notices import RunCommand
+from . import batch, setup
 from .wording import McpWording, error_text
 
-Command = Callable[[argparse.Namespace, SandboxPolicy], int]
+Subcommand = Callable[[argparse.Namespace, SandboxPolicy], int]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -28,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         policy = SandboxPolicy(
             **{name: value for name, value in given.items() if value is not None}
         )
-        command: Command = args.command
+        command: Subcommand = args.command
         return command(args, policy)
     except (flags.FlagError, SandboxError, OSError) as error:
         print(error_text(error), file=sys.stderr)
@@ -42,9 +44,9 @@ def _parser() -> flags.Parser:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version")
     commands = parser.add_subparsers(metavar="COMMAND")
 
-    def add(name: str, command: Command, help: str, settings: bool) -> argparse.ArgumentParser:
+    def add(name: str, command: Subcommand, help: str, settings: bool) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=help, description=help)
-        sub.set_defaults(command=command, state_dir=None)
+        sub.set_defaults(command=command, verb=name, state_dir=None)
         if settings:
             flags.add_settings(sub)
         return sub
@@ -57,19 +59,20 @@ def _parser() -> flags.Parser:
         add("run", batch.main, "run or grade notebooks and scripts, each in a sandbox", True)
     )
     setup.add_arguments(add("setup", setup.main, "set up IPython or the sandboxed kernel", True))
-    ls = add("ls", stored.ls, "list the named sandboxes, with their sizes", False)
+    ls = add("ls", _ls, "list the named sandboxes, with their sizes", False)
     help = "delete the files of stopped sandboxes, and cached packages, asking first"
-    prune = add("prune", stored.prune, help, False)
+    prune = add("prune", _prune, help, False)
     prune.add_argument("names", nargs="*", metavar="NAME", help="only these")
     prune.add_argument(
         "--older-than", type=float, default=0, metavar="DAYS", help="only those unused for so long"
     )
     prune.add_argument("-y", "--yes", action="store_true", help="don't ask")
-    diff = add("diff", review.diff, "show what a stopped sandbox changed in its project", False)
-    apply = add("apply", review.apply, "bring those changes to the project's folder", False)
-    discard = add("discard", review.discard, "drop those changes", False)
+    diff = add("diff", _review, "show what a stopped sandbox changed in its project", False)
+    apply = add("apply", _review, "bring those changes to the project's folder", False)
+    discard = add("discard", _review, "drop those changes", False)
     for each in (diff, apply, discard):
-        review.add_arguments(each)
+        each.add_argument("sandbox", metavar="NAME", help="a sandbox's name, or a notebook's path")
+        each.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
     apply.add_argument(
         "--overwrite", action="store_true", help="also replace files that changed on the host"
     )
@@ -86,21 +89,78 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _doctor(args: argparse.Namespace, policy: SandboxPolicy) -> int:
-    from ..control.doctor import examine
+def _context(policy: SandboxPolicy) -> Context:
+    from ..api.sandbox import Sandbox
 
-    return 0 if examine(policy, print) else 1
+    return Context(Sandbox(policy=policy), on_output=lambda output: sys.stdout.write(output.text))
+
+
+def _doctor(args: argparse.Namespace, policy: SandboxPolicy) -> int:
+    from ..control.doctor import doctor
+
+    return 0 if doctor(_context(policy), {}).value else 1
 
 
 def _build(args: argparse.Namespace, policy: SandboxPolicy) -> int:
-    from ..api.sandbox import Sandbox
-
-    Sandbox(policy=policy).build()
+    _context(policy).box.build()
     return 0
+
+
+def _ls(args: argparse.Namespace, policy: SandboxPolicy) -> int:
+    from ..control.stored import ls
+
+    _show(ls(_context(policy)).text)
+    return 0
+
+
+def _prune(args: argparse.Namespace, policy: SandboxPolicy) -> int:
+    from ..control.stored import prune
+
+    response = prune(policy.state_dir, args.names, args.older_than, None if args.yes else _confirm)
+    _show(response.text)
+    return 0 if response.value else 1
+
+
+def _review(args: argparse.Namespace, policy: SandboxPolicy) -> int:
+    """As in git, a path starts at the current folder if that is in the project, else at its top."""
+    from ..control import review, stored
+
+    box, wording = stored.open_for_review(args.sandbox, policy)
+    root, here = Path(box.policy.project or ""), Path.cwd()
+    start = here if here.is_relative_to(root) else root
+    context, paths = Context(box), [os.path.normpath(start / path) for path in args.paths]
+    with box:
+        try:
+            if args.verb == "apply":
+                applied = review.apply(context, paths, args.overwrite).value
+                line = wording.how(RunCommand("apply"))
+                text = review.describe_applied(applied, line, start.relative_to(root).as_posix())
+            elif args.verb == "discard":
+                text = review.discard(context, paths).text
+            else:
+                response = review.diff(context, paths)
+                text = _as_diff(context, response.value) or response.text
+        except SandboxError as error:
+            error.args = (error.worded(wording),)
+            raise
+    _show(text)
+    return 0
+
+
+def _as_diff(context: Context, diff: str) -> str:
+    from ..control import review, stored
+
+    try:
+        diff = stored.masked(context.box, diff)
+    except PolicyError as error:
+        print(error, file=sys.stderr)
+    diff = diff.removesuffix("\n")
+    return review.coloured(diff) if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else diff
 
 
 def _mcp(args: argparse.Namespace, policy: SandboxPolicy) -> int:
     from ..api.sandbox import Sandbox
+    from ..control.stored import unapplied_warning
     from ..runtime.front_end import FrontEnd
 
     try:
@@ -114,9 +174,23 @@ def _mcp(args: argparse.Namespace, policy: SandboxPolicy) -> int:
         with box:
             serve(box)
     finally:
-        for item in inventory.items(policy.state_dir, measure=False) if policy.project else ():
-            if item.name == box.name and item.unapplied:
-                print(item.warning(), file=sys.stderr)
-            elif item.name == made_up:
-                box.remove()
+        if warning := policy.project and unapplied_warning(box):
+            print(warning, file=sys.stderr)
+        elif made_up:
+            box.remove()
     return 0
+
+
+def _confirm(question: str) -> bool:
+    listed, _, last = question.rpartition("\n")
+    _show(listed)
+    try:
+        return input(f"{last} [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        print()
+        return False
+
+
+def _show(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))

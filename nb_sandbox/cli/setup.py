@@ -15,7 +15,6 @@ from ..config.kernelspecs import KERNEL, METADATA_KEY
 from ..config.policy import SandboxPolicy
 from ..errors import SandboxError
 from ..system import atomic
-from ..system import text as encodings
 from ..system.processes import command_line
 
 # A kernel starts in the notebook's folder, where `python -m` would find a hostile zmq.py, and so
@@ -140,7 +139,7 @@ def _edited(path: Path, undo: bool) -> bytes | None:
     try:
         compile(before, path, "exec")
     except (SyntaxError, ValueError) as error:
-        fix = "Save it as UTF-8" if encodings.is_wide(before) else "Correct it"
+        fix = "Save it as UTF-8" if b"\0" in before else "Correct it"
         raise SandboxError(f"IPython can't read {path}: {error}. {fix}, and try again.") from None
     if _LINES[0] in before:
         raise SandboxError(f"{path} has half of setup's lines. Delete them, and try again.")

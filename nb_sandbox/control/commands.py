@@ -1,7 +1,7 @@
 """The table of commands: all that a front end can ask of a sandbox, beside running code.
 
-A command is a function of a ``Context`` and of plain arguments, which returns a ``Reply``. A front
-end parses what was typed or clicked, calls the command, and shows the reply.
+A command is a function of a ``Context`` and of plain arguments, which returns a ``Response``. A
+front end parses what was typed or clicked, calls the command, and shows the response.
 
 Whether a command's question is put depends only on who speaks. A line that the person has typed is
 never questioned. A click is, before it destroys something. Code that the person doesn't trust is,
@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, Flag, auto
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
@@ -23,6 +23,7 @@ from ..notices import Notice
 if TYPE_CHECKING:
     from ..api.sandbox import Sandbox
     from ..results import OnOutput
+    from .settings import Settings
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -73,6 +74,8 @@ class Context:
     box: Sandbox
     speaker: Speaker = Speaker.TYPED
     ask: Callable[[Question], bool] = lambda question: False
+    settings: Settings | None = None
+    """Where the front end keeps the sandbox's settings. With none, no command changes them."""
     on_output: OnOutput | None = None
     on_progress: Callable[[int, int], None] | None = None
     """Gets the bytes that have been copied, and their total."""
@@ -86,26 +89,27 @@ class Context:
 
 
 @dataclass(frozen=True)
-class Reply(Generic[Value]):
+class Response(Generic[Value]):
     """A command's result as plain data, the same as text for a person, and its notices."""
 
     value: Value
     text: str = ""
-    notices: tuple[Notice, ...] = ()
+    notices: Sequence[Notice] = ()
 
 
 @dataclass(frozen=True)
 class Command(Generic[Arguments, Value]):
     name: str
-    function: Callable[Concatenate[Context, Arguments], Reply[Value]]
-    risk: Risk
-    asks: bool
-    """It puts its question. If not, it is refused to a speaker who would have to be asked."""
+    function: Callable[Concatenate[Context, Arguments], Response[Value]]
+    asks: Risk
+    """What it may do, and has a question for."""
+    refuses: Risk
+    """What it may do, and has no question for. A speaker who would be asked can't run it."""
 
     def __call__(
         self, context: Context, /, *args: Arguments.args, **named: Arguments.kwargs
-    ) -> Reply[Value]:
-        if self.risk & context.speaker.value and not self.asks:
+    ) -> Response[Value]:
+        if self.refuses & context.speaker.value:
             raise PolicyError(f"{self.name} works only in a line that you type yourself.")
         return self.function(context, *args, **named)
 
@@ -114,14 +118,16 @@ _COMMANDS: dict[str, Command[..., Any]] = {}
 
 
 def command(
-    risk: Risk = Risk.NONE, *, asks: bool = False, name: str = ""
-) -> Callable[[Callable[Concatenate[Context, Arguments], Reply[Value]]], Command[Arguments, Value]]:
+    *, asks: Risk = Risk.NONE, refuses: Risk = Risk.NONE, name: str = ""
+) -> Callable[
+    [Callable[Concatenate[Context, Arguments], Response[Value]]], Command[Arguments, Value]
+]:
     """Enter a function in the table, by default under its own name."""
 
     def enter(
-        function: Callable[Concatenate[Context, Arguments], Reply[Value]],
+        function: Callable[Concatenate[Context, Arguments], Response[Value]],
     ) -> Command[Arguments, Value]:
-        entry = Command(name or function.__name__, function, risk, asks)
+        entry = Command(name or function.__name__, function, asks, refuses)
         assert entry.name not in _COMMANDS, entry.name
         _COMMANDS[entry.name] = entry
         return entry

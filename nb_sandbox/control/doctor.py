@@ -5,14 +5,17 @@ from __future__ import annotations
 import os
 import socket
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from ..api.sandbox import Sandbox
+from ..api.sandbox import Sandbox, parts_of
 from ..config.policy import SandboxPolicy
+from ..engines.choice import named
 from ..errors import SandboxError
 from ..protocol.text import one_line
+from ..results import Output
 from ..runtime.front_end import FrontEnd
+from .commands import Context, Response, Risk, command
 
 # Each check is a program that prints "held" only if what it tried was refused.
 _PRELUDE = """\
@@ -59,6 +62,17 @@ class Finding:
         return f"  {'ok     ' if self.held else 'MISSING'}  {self.name:<19}{self.detail}".rstrip()
 
 
+@command(refuses=Risk.WIDENS)
+def doctor(context: Context, settings: Mapping[str, object]) -> Response[bool]:
+    """Examine a new sandbox that is like this one, but for these settings."""
+    box, show = context.box, context.on_output or (lambda output: None)
+    policy = context.settings.policy() if context.settings else box.policy
+    if policy.engine == "auto" and (stored := parts_of(box).runtime.store.identity()):
+        policy = policy.replace(engine=stored.engine)
+    held = examine(policy.replace(**settings), lambda line: show(Output("stdout", f"{line}\n")))
+    return Response(held)
+
+
 def examine(policy: SandboxPolicy, show: Callable[[str], object]) -> bool:
     """Show the report line by line. Returns whether every protection held."""
     try:
@@ -75,9 +89,9 @@ def examine(policy: SandboxPolicy, show: Callable[[str], object]) -> bool:
         )
         missing = 0
         with Sandbox(policy=small, _front_end=FrontEnd(warn=lambda notice: None)) as box:
-            box.start()
-            show(f"Engine: {box.internal.describe_engine()}")
-            for setback in box.internal.passed_over:
+            runtime = parts_of(box.start()).runtime
+            show(f"Engine: {named(runtime.engine_name, small).probe()}")
+            for setback in runtime.passed_over:
                 show(f"Not {setback.engine}: {setback.reason}")
             for finding in _findings(box):
                 show(str(finding))
@@ -120,7 +134,8 @@ def _findings(box: Sandbox) -> Iterator[Finding]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         reach = f"socket.create_connection({listener.getsockname()}, 2)"
         # A cluster gives it an interface, and blocks what goes through that.
-        alone = "True" if box.internal.in_cluster else "len(socket.if_nameindex()) == 1"
+        in_cluster = parts_of(box).runtime.ensure().container.in_cluster
+        alone = "True" if in_cluster else "len(socket.if_nameindex()) == 1"
         yield check(
             "network", "tried to call the host", f"verdict(fails(lambda: {reach}) and {alone})"
         )

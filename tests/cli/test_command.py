@@ -65,7 +65,7 @@ def test_prune_older_than_deletes_only_what_was_unused_for_so_long(make, tmp_pat
         box = make(name, state_dir=tmp_path).start()
         box.stop()
         then = time.time() - days * 86_400
-        for path in box.internal.state_folder.iterdir():
+        for path in box._runtime.store.folder.iterdir():
             os.utime(path, (then, then))
     assert run(capsys, "prune", *where, "--older-than", "4", "-y") == (
         0,

@@ -106,14 +106,14 @@ def test_a_file_that_cannot_be_added_to_is_left_alone(config, before, advice):
 
 def test_after_setup_terminal_ipython_has_the_magic():
     set_up("--profile", "work")
-    code = "get_ipython().run_cell('%%sandbox\\nimport os; print(os.getcwd())')"
+    code = "get_ipython().run_cell('%%sandbox\\nimport os; print(os.getcwd())')\n%sandbox panel"
     done = subprocess.run(
         [sys.executable, "-m", "IPython", "--profile=work", "-c", code],
         env={**os.environ, "NB_SANDBOX_ENGINE": "bubblewrap"},
         capture_output=True,
         text=True,
     )
-    assert "/workspace\n" in done.stdout, done
+    assert "/workspace\nSandbox (unnamed): idle" in done.stdout, done
 
 
 def test_an_installed_kernel_runs_with_its_settings_until_undone(tmp_path):

@@ -63,10 +63,10 @@ def test_a_review_needs_a_sandbox_with_a_project(make_one, capsys):
 
 def test_age_counts_from_the_last_use_and_size_has_all_of_the_checkpoints(make_one, capsys):
     box = make_one("week").start()
-    chunks = box.internal.state_folder / "checkpoints/chunks/ab"
+    chunks = box._runtime.store.folder / "checkpoints/chunks/ab"
     chunks.mkdir(parents=True)
     (chunks / "one").write_bytes(bytes(5 << 20))
-    for path in box.internal.state_folder.iterdir():
+    for path in box._runtime.store.folder.iterdir():
         os.utime(path, (0, 0))
     box.stop()
     assert run(capsys, "prune", "--older-than", "1", "-y")[1] == "There is nothing to prune.\n"
@@ -76,7 +76,7 @@ def test_age_counts_from_the_last_use_and_size_has_all_of_the_checkpoints(make_o
 def test_a_damaged_record_loses_neither_the_files_nor_track_of_them(make, settings, capsys):
     with make("hurt") as box:
         box.write_file("f", "kept")
-    key, record = box._runtime.store.identity().key, box.internal.state_folder / "sandbox.json"
+    key, record = box._runtime.store.identity().key, box._runtime.store.folder / "sandbox.json"
     record.write_bytes(b"")
     with box:
         assert box.read_file("f") == b"kept"
@@ -91,12 +91,12 @@ def test_a_sandbox_with_no_record_left_is_listed_and_removed(make_one, capsys, d
     for box in boxes:
         with box:
             box.shell("mkdir d; touch d/f; chmod 0 d")
-        (box.internal.state_folder / "sandbox.spare").unlink()
-        (box.internal.state_folder / "sandbox.json").write_bytes(damage)
+        (box._runtime.store.folder / "sandbox.spare").unlink()
+        (box._runtime.store.folder / "sandbox.json").write_bytes(damage)
     assert run(capsys, "ls")[1].count("damaged") == 2
     boxes[0].remove()
     assert run(capsys, "prune", "second", "-y")[1].endswith("Deleted 1.\n")
-    assert not any(box.internal.state_folder.exists() for box in boxes)
+    assert not any(box._runtime.store.folder.exists() for box in boxes)
 
 
 def test_run_offers_no_review_and_changes_nothing(tmp_path, capsys):

@@ -34,13 +34,10 @@ def test_a_list_may_have_spaces(line):
     ("line", "language"),
     [
         ("bash --memory 64g", "bash"),
-        ("--memory 64g bash", "bash"),
-        ("--memory=64g bash", "bash"),
         ("bash -o x", "bash"),
-        ("-t soon sh", "bash"),
+        ("sh -t soon", "bash"),
         ("--memory 64g", "python"),
         ("--image python", "python"),
-        ("-n bash --bogus", "python"),
         ("--bogus # bash", "python"),
     ],
 )
@@ -51,7 +48,15 @@ def test_a_wrong_flag_does_not_change_a_hostile_cells_language(line, language):
 
 @pytest.mark.parametrize(
     "line",
-    ["bsh", "python bash", "--image bash", "python --shell bash", "-n 'a bash", "-i a " * 5000],
+    [
+        "bsh",
+        "python bash",
+        "--image bash",
+        "-t soon sh",
+        "python --shell bash",
+        "-n 'a bash",
+        "-i a " * 5000,
+    ],
     ids=lambda line: line[:20],
 )
 def test_a_hostile_cell_of_doubtful_language_is_refused(line):

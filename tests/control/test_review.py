@@ -4,7 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
-from nb_sandbox.control.cells.review import coloured, describe_applied
+from nb_sandbox.control.review import coloured, describe_applied
 from nb_sandbox.project.changes import Applied, Change
 
 
@@ -39,7 +39,9 @@ def test_the_line_to_paste_has_only_plain_names():
         "a  b.py",
     ]
     left = tuple(Change(name, "added") for name in names)
-    text = describe_applied(Applied((Change("n.txt", "changed"),), left, Path("/kept")))
+    text = describe_applied(
+        Applied((Change("n.txt", "changed"),), left, Path("/kept")), "%sandbox apply"
+    )
     *said, line = text.split("\n")
     assert shlex.split(line) == ["%sandbox", "apply", "a.py", "my lib/b (1).py"]
     assert said[0] == "Applied n.txt (changed)." and said[1].endswith(" /kept")

@@ -11,7 +11,7 @@ from nb_sandbox.cli.wording import McpWording, error_text
 from nb_sandbox.config import flags
 from nb_sandbox.control.cells.wording import FlagWording
 from nb_sandbox.errors import TransferError
-from nb_sandbox.notebook.kernel.wording import KernelWording
+from nb_sandbox.notebook.kernel.execution import KernelWording
 from nb_sandbox.notebook.magics import grammar
 from nb_sandbox.notebook.magics.wording import MagicWording
 from nb_sandbox.notices import (
@@ -71,7 +71,9 @@ WORDS = {
 
 
 def advice(fix, wording):
-    return Notice("code", "Text.", fix, "Use {}.", wording).removeprefix("Text.").strip()
+    return (
+        str(Notice("code", "Text.", fix, "Use {}.").worded(wording)).removeprefix("Text.").strip()
+    )
 
 
 def test_every_kind_of_fix_is_listed():
@@ -116,7 +118,7 @@ def test_what_is_advised_is_accepted(fix):
     if magic.startswith("%sandbox"):
         assert grammar.parse_line(magic.removeprefix("%sandbox"))[0] == magic.split()[1]
     elif magic == "--overwrite":
-        assert grammar.parse_line(f"download a {magic}")[1].overwrite
+        assert grammar.parse_line(f"download a {magic}")[2]["overwrite"]
     else:
         assert grammar.parse_cell(magic.removeprefix("%%sandbox")) != grammar.parse_cell("")
     if flag:
@@ -142,6 +144,6 @@ def test_a_model_is_told_who_can_change_a_setting_and_of_no_method(fix):
 
 @pytest.mark.parametrize("name", ["other", "my box", "-x"])
 def test_a_named_sandboxs_advice_names_it_and_comes_last(name):
-    notice = Notice("", "Full.", ChangeSetting("disk", "2g"), "Use {} or not.", MagicWording(name))
-    said, line = notice.split(": %sandbox ")
-    assert said == "Full. Use this or not" and grammar.parse_line(line)[1].name == name
+    notice = Notice("", "Full.", ChangeSetting("disk", "2g"), "Use {} or not.")
+    said, line = str(notice.worded(MagicWording(name))).split(": %sandbox ")
+    assert said == "Full. Use this or not" and grammar.parse_line(line)[1] == name

@@ -68,9 +68,9 @@ def test_pasted_advice_keeps_the_variables_the_mount_and_the_limit(kernel, port)
     kernel.ok(advice(kernel.run("%sandbox get big")))
     kernel.ok("%sandbox get big")
     said = kernel.ok("%sandbox set --pids 100").text
-    assert "Restarted, for the change of pids" in said and "Without odd" in said
+    assert "Restarted, for the change of pids" in said and "kept: odd (" in said
     assert kernel.ok("%%sandbox\nmodel, open('sales.csv').read()").value == "(1, '1\\n')"
-    limit = "get_ipython()._nb_sandbox[0].get(None).policy.memory >> 20"
+    limit = "get_ipython()._nb_sandbox[0].find(None).policy.memory >> 20"
     assert kernel.ok(limit).value == "1024"
     said = kernel.ok(start).text
     assert f"--network a.invalid,127.0.0.1:{port}" in said and "--pids 100" in said
@@ -79,7 +79,7 @@ def test_pasted_advice_keeps_the_variables_the_mount_and_the_limit(kernel, port)
 
 def test_settings_before_the_first_start_are_remembered_and_revoked(kernel):
     def policy(name):
-        return kernel.ok(f"get_ipython()._nb_sandbox[0].get('new').policy.{name}").value
+        return kernel.ok(f"get_ipython()._nb_sandbox[0].find('new').policy.{name}").value
 
     assert "when it starts" in kernel.ok("%sandbox set -n new --network true --project").text
     kernel.ok("%sandbox set -n new --mounts sales.csv,a.json:/a\n%sandbox allow -n new pypi,a.org")

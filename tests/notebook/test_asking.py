@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from nb_sandbox.control.cells.prompts import MARK, WIDTH, marked
+from nb_sandbox.control import grants
+from nb_sandbox.control.cells.runner import MARK, WIDTH, marked
 from nb_sandbox.errors import PolicyError, SandboxError
-from nb_sandbox.notebook.kernel import grantable
 from nb_sandbox.notebook.launch import _policy
 from nb_sandbox.storage.record import Grants, Refusals
 from nb_sandbox.storage.store import Store
@@ -312,7 +312,7 @@ def test_a_marked_prompt_keeps_its_words_and_fits_a_line():
 )
 def test_only_an_exact_public_host_can_be_asked_for(entry):
     with pytest.raises(PolicyError, match="one exact public host"):
-        grantable.public_host(entry)
+        grants.public_host(entry)
 
 
 def test_a_home_or_a_linked_folder_cannot_be_given(tmp_path, monkeypatch):
@@ -325,9 +325,9 @@ def test_a_home_or_a_linked_folder_cannot_be_given(tmp_path, monkeypatch):
     for folder, reason in ("", "whole home"), ("..", "whole home"), ("download/data", "is a link"):
         monkeypatch.setenv("JPY_SESSION_NAME", str(home / folder / "a.ipynb"))
         with pytest.raises(PolicyError, match=reason):
-            grantable.own_folder()
+            grants.own_folder()
     monkeypatch.setenv("JPY_SESSION_NAME", str(home / "shortcut" / "a.ipynb"))
-    assert grantable.own_folder() == home / "private"
+    assert grants.own_folder() == home / "private"
     monkeypatch.setenv("JPY_SESSION_NAME", str(home / "download" / "a.ipynb"))
     with pytest.raises(PolicyError, match="may have come with the notebook"):
         _policy(["--project", "data"], [])
@@ -348,8 +348,8 @@ def test_asking_is_off_where_somebody_has_set_a_policy(tmp_path, monkeypatch):
 def test_stored_answers_open_and_damaged_ones_grant_nothing(tmp_path):
     store = shutil.copytree(Path(__file__).parents[1] / "stored" / "grants-1", tmp_path / "store")
     hosts = ("data.example.org:443", "example.com")
-    grants = Grants("/home/ada/lesson", hosts, packages=True, had_folder=True)
-    assert Store(store).read(Grants) == grants
+    stored = Grants("/home/ada/lesson", hosts, packages=True, had_folder=True)
+    assert Store(store).read(Grants) == stored
     assert Store(store).read(Refusals).refused == ("host ads.example.net",)
     for text, reason in ("{", "damaged"), ('{"format": 1}', "damaged"), ('{"format": 2}', "newer"):
         write(store / Grants.FILE, text)

@@ -12,5 +12,5 @@ from nb_sandbox.notebook.magics.grammar import parse_line
     ],
 )
 def test_install_takes_t_only_with_a_time(line, timeout, packages):
-    _, args = parse_line(f"install {line}")
-    assert (args.timeout, args.packages) == (timeout, packages)
+    _, _, args = parse_line(f"install {line}")
+    assert args == {"timeout": timeout, "packages": packages}

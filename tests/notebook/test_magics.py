@@ -225,7 +225,7 @@ def test_start_is_safe_under_run_all_and_config_counts(kernel):
     )
     assert kernel.ok("%%sandbox -n other\nimport os; x, os.environ['A']").value == "(1, 'x y')"
     assert "Restarted, for the change of memory" in kernel.ok("%sandbox start -n other").text
-    assert kernel.ok("get_ipython()._nb_sandbox[0].get('other').policy.pids").value == "99"
+    assert kernel.ok("get_ipython()._nb_sandbox[0].find('other').policy.pids").value == "99"
     assert re.search(r"other +(bubblewrap|docker) +in use +\d", kernel.ok("%sandbox ls").text)
     kernel.ok("%sandbox rm -n other")
     assert "other" not in kernel.ok("%sandbox ls").text

@@ -9,13 +9,11 @@ import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from nb_sandbox.notebook.magics.boxes import Boxes
 from nb_sandbox.notebook.panel.service import address_file
-from nb_sandbox.notebook.panel.show import show
 from nb_sandbox.notebook.panel.tail import MAX_TAIL, OutputTail
 from nb_sandbox.notebook.panel.widget import CAME_LATE
 from nb_sandbox.results import Output
@@ -92,11 +90,6 @@ def page(tmp_path_factory):
             yield opened
 
 
-def test_without_a_kernel_the_status_is_printed(make_one, capsys):
-    show(SimpleNamespace(), None, make_one())
-    assert capsys.readouterr().out == "Sandbox (unnamed): stopped.\n"
-
-
 def test_looking_starts_nothing(page):
     assert page.ask("variables")["value"] == {"rows": [], "total": 0}
     assert "not running" in page.ask("folder", path="")["error"]
@@ -120,7 +113,7 @@ def test_a_first_look_during_start_leaves_its_settings_alone():
     boxes._making, view = Overtaken(), threading.Thread(target=boxes.own)
     view.start()
     asked.wait()
-    boxes.get(None).configure(boxes.policy(None, {"memory": "1g"}))
+    boxes.use(None).box.configure(memory="1g")
     configured.set()
     view.join()
     assert boxes.own().policy.memory == 1 << 30
@@ -217,7 +210,7 @@ def test_apply_writes_only_the_diff_that_was_shown(page):
     assert "your machine too" in page.ask("apply", chosen="", digest=shown["digest"])["error"]
     chosen = shown["changes"][0]["key"]
     args = {"chosen": chosen, "digest": page.ask("changes", chosen=chosen)["value"]["digest"]}
-    assert "Replace it?" in page.ask("apply", **args)["question"]["text"]
+    assert "overwrites" in page.ask("apply", **args)["question"]["text"]
     assert (project / "out.txt").read_text() == "mine\n"
     assert "is kept in" in page.agree("apply", **args)["value"]["text"]
     assert (project / "out.txt").read_text() == "foul\n"

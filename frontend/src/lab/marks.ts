@@ -1,4 +1,4 @@
-/** The tag of a cell whose outputs came from a sandbox. nb_sandbox/server/marks.py stores it. */
+/** The tag of a cell whose outputs came from a sandbox. nb_sandbox/server/documents.py stores it. */
 import type { CodeCell, ICodeCellModel } from "@jupyterlab/cells";
 import type { KernelMessage } from "@jupyterlab/services";
 

@@ -201,12 +201,10 @@ class _Execution:
             script = partial(_run_script, self._box, self._submission, for_tests=self._for_tests)
             return runner.call(partial(script, seconds))
         parsed = parser.parse_untrusted(cell.source)
-        with self._box.internal.counted(cell.count or 0):
-            return runner.run(
-                CellRequest(
-                    parsed.language, parsed.code, timeout=seconds, background=parsed.background
-                )
-            )
+        count, background = cell.count or 0, parsed.background
+        return runner.run(
+            CellRequest(parsed.language, parsed.code, seconds, background=background, count=count)
+        )
 
 
 def _reason(result: Result) -> str:

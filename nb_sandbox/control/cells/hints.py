@@ -1,16 +1,32 @@
-"""One line of advice where a cell failed only because it ran in a sandbox."""
+"""One line of advice where a cell failed only because it ran in a sandbox.
+
+Advice is never a guess at what code means. It goes by the error, and by what the host really has.
+The sandbox chooses the names in its errors, so it must not be able to talk its user into sending a
+hidden file or a key, or into widening the project far.
+"""
 
 from __future__ import annotations
 
+import contextlib
+import fnmatch
+import os
+import posixpath
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from ...config import hosts
+from ...config.mounts import WORKSPACE, notebook_folder
 from ...config.policy import SandboxPolicy
-from ...notices import AllowHost, InstallPackage, Notice, PassVariable
+from ...notices import AllowHost, ChangeSetting, InstallPackage, Notice, PassVariable, ProvideFile
+from ...project.exclusions import KEY_FILES
 from ...results import Result
-from .missing_files import HostFiles, paths_in
+from ...system.files import slashed
+from ...system.names import objection
+
+MAX_LEVELS_UP = 2
+MAX_CANDIDATES = 40
 
 _DISTRIBUTIONS = {
     "PIL": "pillow",
@@ -36,13 +52,20 @@ _REFUSED = re.compile(
 _LOOPBACK = re.compile(
     r"""\b(127\.0\.0\.1|localhost)\b(?:(?::| port |['"], ?(?:port=)?)([0-9]{1,5})\b)?"""
 )
+_NO_FILE = re.compile(
+    "No such file(?: or directory)?|not found|does not exist|non-existent directory"
+    "|cannot find or open",
+    re.IGNORECASE,
+)
+# The apostrophe of "can't" opens no name.
+_QUOTED = re.compile(r"""['"\u2018](?!t )([^'"\u2019]{1,200})['"\u2019]""")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Surroundings:
     """What lies outside the sandbox that a cell's author may have expected inside it."""
 
-    variables: Container[str] = ()
+    has_variable: Callable[[str], bool] = lambda name: False
     has_magics: bool = False
     """``%sandbox`` works outside."""
     has_folder: bool = False
@@ -79,7 +102,7 @@ def hints(
         )
     # A cell ends well though one of its commands failed, as after !head, so its output counts.
     text = f"{kind}\n{message}\n{output}"
-    paths = [*([message] if kind == "FileNotFoundError" else []), *paths_in(text)]
+    paths = [*([message] if kind == "FileNotFoundError" else []), *_paths_in(text)]
     if not hint and paths and (host := files()):
         hint = host.explain(paths)
     hint = hint or _own_loopback(text, result.command, policy)
@@ -88,7 +111,7 @@ def hints(
 
 def _missing_variable(kind: str, text: str, outside: Surroundings) -> Notice | None:
     match = re.match(r"name '(\w+)' is not defined", text)
-    if kind != "NameError" or not match or match[1] not in outside.variables:
+    if kind != "NameError" or not match or not outside.has_variable(match[1]):
         return None
     said = f"{match[1]} is in the notebook, not the sandbox."
     return Notice("variable_outside", said, PassVariable(match[1]), "Add {} to %%sandbox.")
@@ -132,7 +155,7 @@ def _missing_network(text: str, policy: SandboxPolicy) -> Notice | None:
 
 
 def _own_loopback(text: str, code: str, policy: SandboxPolicy) -> Notice | None:
-    """Not every complaint says where the request went, so the cell's code is read too."""
+    """The address is the first of the loopback's in the error, or else in the cell."""
     if policy.engine_network or not _REFUSED.search(text):
         return None
     found = _LOOPBACK.findall(text) + _LOOPBACK.findall(code[:20_000])
@@ -148,3 +171,116 @@ def _own_loopback(text: str, code: str, policy: SandboxPolicy) -> Notice | None:
         return Notice("ignores_proxy", f"{said} {_IGNORES_PROXY}")
     said += f" A program that uses HTTP_PROXY can be let through to the host's {entry}."
     return AllowHost(entry, present).with_warning("own_loopback", said)
+
+
+def _paths_in(text: str) -> list[str]:
+    """In a line that says that a file is missing: what is quoted, and each part and its last word.
+
+    Colons, commas and the complaint itself divide a line into parts.
+    """
+    found = []
+    for line in filter(_NO_FILE.search, text.splitlines()):
+        parts = [part.strip() for part in re.split(": |, ", _NO_FILE.sub(": ", line))]
+        found += [*_QUOTED.findall(line), *parts, *(part.rpartition(" ")[2] for part in parts)]
+    return [name for name in dict.fromkeys(found) if 0 < len(name) <= 200][:MAX_CANDIDATES]
+
+
+class HostFiles:
+    """The host's files, as a cell in the sandbox's folder ``cwd`` would name them."""
+
+    def __init__(self, policy: SandboxPolicy, cwd: str, why_left_out: Callable[[str], str]) -> None:
+        self._policy, self._cwd, self._why_left_out = policy, cwd, why_left_out
+        self._beside = notebook_folder().resolve()
+        self._root = Path(os.path.realpath(policy.project or self._beside))
+
+    def explain(self, paths: Iterable[str]) -> Notice | None:
+        for path in paths:
+            with contextlib.suppress(OSError):
+                on_host = self._locate(path)
+                if on_host and on_host.exists() and (notice := self._explain(on_host)):
+                    return notice
+        return None
+
+    def explain_module(self, module: str) -> Notice | None:
+        """The folder above counts too, since notebooks often put it on ``sys.path``."""
+        for folder in (self._beside, self._beside.parent):
+            with contextlib.suppress(OSError):
+                file, package = folder / f"{module}.py", folder / module
+                found = file if file.is_file() else any(package.glob("*.py")) and package
+                if found and (notice := self._explain(found)):
+                    return notice
+        return None
+
+    def _locate(self, path: str) -> Path | None:
+        full = posixpath.join(self._cwd, path)
+        if not path.isprintable() or objection(full) or not full.startswith(f"{WORKSPACE}/"):
+            return None
+        return Path(os.path.normpath(f"{self._root}/{full.removeprefix(WORKSPACE)}"))
+
+    def _explain(self, path: Path) -> Notice | None:
+        if path.drive != self._beside.drive:
+            return None
+        name = slashed(os.path.relpath(path, self._beside))
+        if self._beside.is_relative_to(path) or not name.isprintable():
+            return None
+        if self._policy.project and path.is_relative_to(self._root):
+            return self._left_out(path, name)
+        levels = Path(name).parts.count("..")
+        if levels > MAX_LEVELS_UP or self._is_private(path):
+            return None
+        folder = self._beside.parents[levels - 1] if levels else self._beside
+        where = "above" if levels else "beside"
+        text = f"{name} is {where} the notebook, not in the sandbox."
+        if self._can_be_project(folder):
+            fix = ChangeSetting("project", "/".join([".."] * levels) or True)
+            what = str(folder) if levels else "the notebook's folder"
+            advice = f"Give it a private copy of {_without_braces(what)} with {{}}"
+            return Notice("file_outside", text, fix, advice)
+        if levels or not path.is_file():
+            return None
+        return Notice("file_outside", text, self._provide(name), "Use {}")
+
+    def _left_out(self, path: Path, name: str) -> Notice | None:
+        inside = path.relative_to(self._root).as_posix()
+        why = self._why_left_out(inside)
+        if not why or why == "a mount":
+            return None
+        text = f"{name} stays out of the project ({why})."
+        if self._is_private(path):
+            caution = "Such a file may hold secrets, so don't send it because code asks for it."
+            return Notice("private_file", f"{text} {caution}")
+        # A folder would go whole, with whatever is hidden in it.
+        if not path.is_file():
+            return Notice("file_left_out", text)
+        fix = self._provide(name, f"{WORKSPACE}/{inside}")
+        return Notice("file_left_out", text, fix, "If you mean to hand it over, use {}")
+
+    def _provide(self, name: str, target: str = "") -> ProvideFile:
+        return ProvideFile(name, target, tuple(map(str, self._policy.mounts)))
+
+    def _is_private(self, path: Path) -> bool:
+        """Judges both its name and where it leads, below what they share with the notebook."""
+        real = Path(os.path.realpath(path))
+        claimed = filter(None, (self._policy.env_file, self._policy.state_dir))
+        if any(real.is_relative_to(os.path.realpath(each)) for each in claimed):
+            return True
+        for each in (path, real):
+            parts = Path(os.path.relpath(each, self._beside)).parts
+            if any(part.startswith(".") and part != ".." for part in parts):
+                return True
+            if any(fnmatch.fnmatchcase(each.name.lower(), key) for key in KEY_FILES):
+                return True
+        return False
+
+    def _can_be_project(self, folder: Path) -> bool:
+        home = Path(os.path.realpath(os.path.expanduser("~")))
+        # /home/NAME is somebody's home even when it isn't this user's, and /tmp is everybody's.
+        is_shared = len(folder.parts) < 3 or str(folder.parent) in ("/home", "/Users")
+        is_taken = any(mount.target == WORKSPACE for mount in self._policy.mounts)
+        return not (
+            is_taken or home.is_relative_to(folder) or (is_shared and folder != self._beside)
+        )
+
+
+def _without_braces(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")

@@ -1,11 +1,14 @@
-"""The one reader of a cell's ``%%sandbox`` line. It needs no IPython, and evaluates nothing."""
+"""The one reader of a cell's ``%%sandbox`` line, and of the ``%sandbox`` lines in a hostile cell.
+
+It needs no IPython, and evaluates nothing. A hostile cell may hold IPython's syntax, so it is only
+scanned for strings.
+"""
 
 from __future__ import annotations
 
 import argparse
 import functools
 import io
-import itertools
 import re
 import shlex
 from collections.abc import Iterable
@@ -16,7 +19,6 @@ from ... import system
 from ...config import flags, parsing
 from ...config.flags import FlagError
 from ...config.policy import SETTINGS
-from .magic_lines import remove_our_lines
 
 Language = Literal["python", "bash"]
 Copy = tuple[str, str]
@@ -28,8 +30,16 @@ MAX_HEADER = 10_000
 _LANGUAGES: dict[str, Language] = {"python": "python", "bash": "bash", "sh": "bash"}
 _HEADER = re.compile(r"\s*%%(?:nb_)?sandbox(?:[ \t]+([^\r\n]*))?(?:\r\n|\r|\n|\Z)")
 _LIST_FLAG = re.compile(r"-[io]|--(?:in|out)put\b")
-_TAKES_VALUE = re.compile(r"-[ntio]|--(?:name|timeout|input|output|cwd|result)")
-_NEEDS_NO_VALUE = re.compile(r"[^-].*|-[ntio].+|.*=.*|--no-raise-error|--bg|")
+_TOKEN = re.compile(
+    r"^%(?:nb_)?sandbox\b(?P<command>.*)"
+    r"|(?P<load>^%(?:re)?load_ext[ \t]+nb_sandbox\b.*)"
+    # A quote opens no string in a comment, in another magic or in a shell command.
+    r"|#.*|^[ \t]*(?:%%?\w|!(?!=)).*"
+    r"""|(?P<quote>"{3}|'{3}|["'])""",
+    re.MULTILINE,
+)
+_BODY_IS_DATA = re.compile(r"\s*%%(?!(?:time|timeit|capture|prun|debug)\b)")
+"""A cell magic such as ``%%writefile``, whose body is not Python."""
 _UNCLEAR = (
     "This cell was not run, because its %%sandbox line doesn't say clearly whether it is Python "
     "or bash. Start it with just %%sandbox, or with %%sandbox bash."
@@ -106,8 +116,8 @@ def parse_header(line: str) -> Header:
 def parse_untrusted(source: str) -> UntrustedCell:
     """Read a hostile notebook's cell, in which only the choice of language counts.
 
-    A wrong flag is ignored like a right one, unless it leaves the language in doubt. That raises
-    ``FlagError``.
+    A wrong flag is ignored like a right one, unless the line could then mean either language. That
+    raises ``FlagError``.
     """
     line, body = split(source) or ("", source)
     if len(line) > MAX_HEADER:
@@ -124,8 +134,13 @@ def parse_untrusted(source: str) -> UntrustedCell:
     has_flags = any(word.startswith("-") and not (background and word == "--bg") for word in words)
     if language == "bash":
         return UntrustedCell(language, body, has_flags, background=background)
-    code, commands = remove_our_lines(body)
+    code, commands = _remove_our_lines(body)
     return UntrustedCell(language, code, has_flags, commands)
+
+
+def code_lines(source: str) -> list[str]:
+    """Return the lines that are neither blank nor only a comment."""
+    return [line for line in source.splitlines() if line.strip()[:1] not in ("", "#")]
 
 
 def split_words(line: str) -> list[str]:
@@ -225,20 +240,34 @@ def _join_lists(words: list[str]) -> list[str]:
 
 
 def _language_among_wrong_flags(words: list[str]) -> Language:
-    named: set[Language] = set()
-    for previous, word in itertools.pairwise(["", *words]):
-        if word.startswith("-") or _TAKES_VALUE.fullmatch(previous):
-            continue
-        stands_alone = _NEEDS_NO_VALUE.fullmatch(previous)
-        if stands_alone and word in _LANGUAGES:
-            named.add(_LANGUAGES[word])
-        elif word in _LANGUAGES:
-            # It may be the language, or the value of the unknown flag before it.
-            if _LANGUAGES[word] not in (named or {"python"}):
-                raise FlagError(_UNCLEAR)
-        elif stands_alone and not named:
-            # It may be a mistyped language.
-            raise FlagError(_UNCLEAR)
-    if len(named) > 1:
+    """The first word's, or Python if that is a flag. No word may name the other language."""
+    language = "python" if words[0].startswith("-") else _LANGUAGES.get(words[0])
+    if language is None or any(_LANGUAGES.get(word, language) != language for word in words):
         raise FlagError(_UNCLEAR)
-    return named.pop() if named else "python"
+    return language
+
+
+def _remove_our_lines(code: str) -> tuple[str, tuple[str, ...]]:
+    """Return the code with those lines blank, and the text after each ``%sandbox``."""
+    if "sandbox" not in code or _BODY_IS_DATA.match(code):
+        return code, ()
+    kept, commands = [], []
+    kept_from = position = 0
+    while token := _TOKEN.search(code, position):
+        position = token.end()
+        if token["quote"]:
+            position = _end_of_string(code, position, token["quote"])
+        elif token["command"] is not None or token["load"]:
+            kept.append(code[kept_from : token.start()])
+            kept_from = position
+            if not token["load"]:
+                commands.append(token["command"].strip())
+    return "".join([*kept, code[kept_from:]]), tuple(commands)
+
+
+def _end_of_string(code: str, start: int, quote: str) -> int:
+    ending = quote if len(quote) == 3 else rf"{quote}|\n"
+    for match in re.compile(rf"(\\\r?.)|{ending}", re.DOTALL).finditer(code, start):
+        if not match[1]:
+            return match.end()
+    return len(code)

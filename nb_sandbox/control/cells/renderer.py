@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import contextvars
 import html
+import sys
 import threading
 import time
+from collections.abc import Mapping
+from typing import Any, Protocol
 
 from ...displays import TextFilter
 from ...notices import Notice
 from ...results import Output
-from .pace import Pace
-from .page import Page
-from .throttle import Piece, Throttle
+from .throttle import Pace, Piece, Throttle
+
+Bundle = Mapping[str, Any]
 
 FLUSH_INTERVAL = 0.05
 """Text is flushed at once, unless the last flush was less than this many seconds ago."""
@@ -28,6 +31,59 @@ _NOTICE = (
 )
 
 
+class Page(Protocol):
+    """Where a cell's output goes. It takes only what has been sanitised."""
+
+    def write(self, stream: str, text: str) -> None:
+        """Add to ``stdout`` or ``stderr``. It may wait for ``flush``, but not for long."""
+
+    def flush(self) -> None: ...
+
+    def display(self, data: Bundle, metadata: Bundle, name: str | None, update: bool) -> None: ...
+
+    def value(self, data: Bundle, metadata: Bundle) -> None: ...
+
+    def clear(self, wait: bool) -> None: ...
+
+
+class ShellPage:
+    """The output of the cell that an IPython shell is running. For one thread at a time."""
+
+    def __init__(self, shell: Any) -> None:
+        self._shell = shell
+        self._unflushed: Any = None
+
+    def write(self, stream: str, text: str) -> None:
+        file = getattr(sys, stream)
+        if file is not self._unflushed:
+            self.flush()
+        file.write(text)
+        self._unflushed = file
+
+    def flush(self) -> None:
+        file, self._unflushed = self._unflushed, None
+        if file:
+            file.flush()
+
+    def display(self, data: Bundle, metadata: Bundle, name: str | None, update: bool) -> None:
+        extras = {"transient": {"display_id": name}, "update": update} if name else {}
+        self._shell.display_pub.publish(data=dict(data), metadata=dict(metadata), **extras)
+
+    def value(self, data: Bundle, metadata: Bundle) -> None:
+        hook = self._shell.displayhook
+        if id(sys.displayhook) != id(hook):
+            self.display(data, metadata, None, update=False)
+            return
+        # Not by calling the hook, which would put a stand-in for the value in `_` and `Out`.
+        hook.start_displayhook()
+        hook.write_output_prompt()
+        hook.write_format_data(dict(data), dict(metadata))
+        hook.finish_displayhook()
+
+    def clear(self, wait: bool) -> None:
+        self._shell.display_pub.clear_output(wait)
+
+
 def notice_markup(notice: Notice) -> str:
     # In a <pre>, MathJax leaves alone whatever of the sandbox's text the notice quotes.
     return _NOTICE.format(html.escape(str(notice)))
@@ -36,6 +92,11 @@ def notice_markup(notice: Notice) -> str:
 def show_notice(page: Page, notice: Notice) -> None:
     data = {"text/plain": str(notice), "text/html": notice_markup(notice)}
     page.display(data, {}, None, update=False)
+
+
+def show_text(page: Page, text: str) -> None:
+    """As a display, since Jupyter drops printed text that comes too fast."""
+    page.display({"text/plain": text}, {}, None, update=False)
 
 
 class Renderer:

@@ -8,23 +8,33 @@ say afterwards in ``_closing_notices``.
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from ...api.jobs import Job
-from ...api.sandbox import Sandbox
+from ...api.sandbox import Sandbox, parts_of
+from ...client.cells import counted
+from ...displays import plain
 from ...errors import Interrupted
-from ...notices import Notice
+from ...notices import Notice, ReadJob
+from ...project.changes import visible
 from ...results import OnOutput, Output, Result
-from . import jobs
-from .failures import ErrorReport, error_report
+from .. import lifecycle
+from ..commands import Context
 from .hints import Surroundings, hints
 from .parser import Language
-from .prompts import marked
 
 Prompt = Callable[[str, bool], str]
 """Asks the person for a line, hidden if it is a password. Raises ``EOFError`` if nobody can."""
+
+MARK = "[sandbox] "
+WIDTH, MAX_LINES = 80, 40
+
+_PIECE = re.compile(rf".{{1,{WIDTH}}}$|.{{1,{WIDTH}}} |.{{{WIDTH}}}")
+_NAMES = {"timeout": "TimeoutError", "interrupted": "KeyboardInterrupt", "oom": "MemoryError"}
+_KILLED = 137
 
 
 class Sink(Protocol):
@@ -53,6 +63,23 @@ class CellRequest:
     """Variables for Python, or environment variables for bash."""
     background: bool = False
     """Start bash as a job, and don't wait for it."""
+    count: int = 0
+    """The cell's number in its notebook, for tracebacks. With 0, the sandbox counts for itself."""
+
+
+@dataclass(frozen=True)
+class ErrorReport:
+    """The parts of Jupyter's error output. It holds no frame of the host's."""
+
+    name: str
+    message: str
+    traceback: tuple[str, ...] = ()
+    """The sandbox's traceback or the exit status, unless the notices say it all."""
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def lines(self) -> list[str]:
+        return [*self.traceback, *map(str, self.notices)]
 
 
 @dataclass(frozen=True)
@@ -63,6 +90,10 @@ class CellOutcome:
     closing_notices: tuple[Notice, ...] = ()
     job: Job | None = None
 
+    @property
+    def notices(self) -> list[Notice]:
+        return [*self.result.notice_data, *self.closing_notices]
+
 
 class CellRunner:
     """Runs one cell. It owns the sink until the cell ends, and is for the calling thread only."""
@@ -71,18 +102,21 @@ class CellRunner:
         self, box: Sandbox, sink: Sink, surroundings: Surroundings, prompt: Prompt | None = None
     ) -> None:
         self._box, self._sink, self._surroundings, self._prompt = box, sink, surroundings, prompt
+        self._parts = parts_of(box)
+        self._front_end = self._parts.runtime.front_end
 
     def run(self, cell: CellRequest) -> CellOutcome:
         """Code that fails or is interrupted gives an outcome. A sandbox that fails raises."""
         if cell.background:
             job = self._box.spawn(cell.code, cwd=cell.cwd, env=cell.inputs)
-            outcome = self.call(lambda on_output: jobs.announce(self._box, job, on_output))
+            outcome = self.call(lambda on_output: self._announce(job, on_output))
             return replace(outcome, job=job)
-        return self.call(lambda on_output: self._execute(cell, on_output))
+        with counted(cell.count):
+            return self.call(lambda on_output: self._execute(cell, on_output))
 
     def call(self, start: Callable[[OnOutput], Result], *, with_hints: bool = True) -> CellOutcome:
         """Show any call as a cell, such as an install or a whole script."""
-        widgets = self._box.internal.front_end.widgets
+        widgets = self._front_end.widgets
         try:
             with widgets.during_cell(self._sink.catch_up) if widgets else contextlib.nullcontext():
                 result = _until_interrupted(lambda: start(self._sink.take))
@@ -93,7 +127,7 @@ class CellRunner:
         if result.success:
             self._tell(notices)
             return CellOutcome(result, None, tuple(notices))
-        return CellOutcome(result, error_report(result, notices), tuple(notices))
+        return CellOutcome(result, _error_report(result, notices), tuple(notices))
 
     def _execute(self, cell: CellRequest, on_output: OnOutput) -> Result:
         if cell.language == "bash":
@@ -102,7 +136,9 @@ class CellRunner:
             )
         if not cell.inputs:
             return self._run_python(cell, on_output)
-        with self._box.internal.one_cell(cell.code):
+        client = self._parts.runtime.ensure()
+        # So that they are undone with the cell.
+        with client.cells.with_inputs(cell.code, client.masks):
             for name, value in cell.inputs.items():
                 self._box.put(name, value)
             return self._run_python(cell, on_output)
@@ -116,6 +152,23 @@ class CellRunner:
             on_input=self._answer_input if self._prompt else None,
         )
 
+    def _announce(self, job: Job, on_output: OnOutput) -> Result:
+        notices = tuple(lifecycle.notices(Context(self._box)).notices)
+        for notice in notices:
+            on_output(Output.of_notice(notice))
+        wording = self._front_end.wording
+        advice = wording.advice("See its output with {}.", ReadJob(job.number))
+        text = f"Started job {job.number}. {advice}".strip() + "\n"
+        on_output(Output("stdout", text))
+        return Result(
+            status="ok",
+            returncode=0,
+            stdout=text,
+            output=text,
+            notice_data=notices,
+            command=job.command,
+        )
+
     def _answer_input(self, question: str, password: bool) -> str:
         assert self._prompt
         self._sink.catch_up()
@@ -125,9 +178,9 @@ class CellRunner:
     def _closing_notices(self, result: Result, with_hints: bool) -> list[Notice]:
         notices = self._sink.finish()
         if with_hints:
-            wording = self._box.internal.front_end.wording
+            wording = self._front_end.wording
             advice = hints(
-                result, self._box.policy, self._surroundings, self._box.internal.why_left_out
+                result, self._box.policy, self._surroundings, self._parts.project.why_left_out
             )
             notices += [hint.worded(wording) for hint in advice]
         return notices
@@ -135,6 +188,45 @@ class CellRunner:
     def _tell(self, notices: list[Notice]) -> None:
         for notice in notices:
             self._sink.tell(notice)
+
+
+def marked(prompt: str) -> str:
+    """Mark a sandbox's prompt, so that it can't pass for the host's, Jupyter's or the system's.
+
+    Every line starts with the mark, and is too short for a page to wrap it past that.
+    """
+    text = plain(prompt[-WIDTH * MAX_LINES :]).expandtabs(4)
+    lines = [piece for line in text.split("\n") for piece in _PIECE.findall(visible(line)) or [""]]
+    return "\n".join(MARK + line for line in lines[-MAX_LINES:])
+
+
+def exception_report(error: BaseException) -> ErrorReport:
+    """Report, in one line, a cell that the host could not run or gave up on."""
+    name, message = type(error).__name__, str(error)
+    if isinstance(error, KeyboardInterrupt):
+        return ErrorReport("KeyboardInterrupt", "", ("Interrupted.",))
+    return ErrorReport(name, message, (f"{name}: {message}" if message else name,))
+
+
+def _error_report(result: Result, notices: list[Notice]) -> ErrorReport:
+    """Report code that failed. ``notices`` are those that have not been shown yet."""
+    if result.status != "error":
+        notices = notices or list(result.notice_data[-1:])
+        message = str(notices[-1]) if notices else ""
+        # Where the code was when it was stopped.
+        where = result.error.coloured_traceback if result.error else ""
+        stack = (where, "") if "\n" in where else ()
+        return ErrorReport(_NAMES.get(result.status, "CellError"), message, stack, tuple(notices))
+    error = result.error
+    if error is None or result.returncode == _KILLED:
+        exited = f"Exited with status {result.returncode}."
+        message = str(notices[-1]) if notices else exited
+        return ErrorReport("CellError", message, (exited,), tuple(notices))
+    name = error.name if error.name.isidentifier() else "CellError"
+    traceback = [error.coloured_traceback or f"{error.name}: {error.message}"]
+    if notices:
+        traceback.append("")
+    return ErrorReport(name, error.message, tuple(traceback), tuple(notices))
 
 
 def _until_interrupted(call: Callable[[], Result]) -> Result:

@@ -1,4 +1,4 @@
-"""``Throttle``: shows a cell's streams promptly, but never floods the page. No I/O, no clock.
+"""Keeps a cell from flooding the page: ``Throttle`` for its streams, and ``Pace`` for messages.
 
 Jupyter's server drops output beyond 1,000 messages or 1 MB a second, and a browser suffers long
 before that. So text is paid for from an allowance that refills slowly. Once it is spent, only the
@@ -6,6 +6,8 @@ latest lines are kept, and shown now and then and at the end.
 """
 
 from __future__ import annotations
+
+import time
 
 from ...system.excerpts import Tail
 
@@ -17,13 +19,14 @@ LINE_COST, SWITCH_COST = 40, 600
 TAIL_LINES, TAIL_SIZE = 60, 16_000
 REDRAW_INTERVAL = 0.05
 """Seconds between two states of a progress bar."""
+BYTES_A_MESSAGE = 100_000
 
 Piece = tuple[str, str]
 """``stdout``, ``stderr`` or ``notice``, with its text."""
 
 
 class Throttle:
-    """Owns one cell's allowance and held-back text. Its caller keeps other threads out."""
+    """Owns one cell's allowance and held-back text. It has no I/O, no clock and no lock."""
 
     def __init__(self, now: float) -> None:
         self.due: float | None = None
@@ -84,6 +87,27 @@ class Throttle:
         self._pause = min(self._pause * 2, 30)
         self.due = now + self._pause
         return [(stream, text[:fits])] if fits else []
+
+
+class Pace:
+    """Holds messages to a rate after a first burst. A large one counts as several. No lock."""
+
+    def __init__(self, burst: int, rate: int) -> None:
+        self._burst, self._rate = burst, rate
+        self._free_at = 0.0
+
+    def delay(self) -> float:
+        """Seconds until the next message may go."""
+        return max(self._free_at - time.monotonic(), 0.0)
+
+    def spend(self, size: int, messages: float = 1) -> None:
+        start = max(self._free_at, time.monotonic() - self._burst / self._rate)
+        self._free_at = start + min(messages + size / BYTES_A_MESSAGE, self._burst) / self._rate
+
+    def wait(self, size: int, messages: float = 1) -> None:
+        if seconds := self.delay():
+            time.sleep(seconds)
+        self.spend(size, messages)
 
 
 def _last_state(text: str) -> str:

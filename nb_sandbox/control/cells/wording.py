@@ -1,4 +1,4 @@
-"""``FlagWording``: a notice's fix as a flag, for a sandbox whose settings a command line gave."""
+"""A notice's fix as a flag, for a sandbox whose settings a command line gave."""
 
 from __future__ import annotations
 

@@ -1,29 +1,46 @@
-"""``CellExecution``: one cell of the sandboxed kernel, with its lines and its questions."""
+"""One cell of the sandboxed kernel: its code, its ``%sandbox`` lines, and its questions.
+
+The cell is hostile, so each of its lines goes to the table as the word of untrusted code.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import os
 import re
-from dataclasses import dataclass, field
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from ...api.sandbox import Sandbox
-from ...config.policy import SandboxPolicy
+from ...config import hosts
+from ...config.flags import FlagError
+from ...control import lifecycle, offers, review
 from ...control.cells import parser
-from ...control.cells.failures import ErrorReport
 from ...control.cells.hints import Surroundings
-from ...control.cells.magic_lines import code_lines
-from ...control.cells.renderer import Renderer
-from ...control.cells.runner import CellRequest, CellRunner, Prompt
+from ...control.cells.renderer import Renderer, show_text
+from ...control.cells.runner import CellRequest, CellRunner, ErrorReport, Prompt
+from ...control.cells.wording import FlagWording, ending_with
+from ...control.commands import Context, Question, table
+from ...control.grants import Access, Person, Put, is_public_host
+from ...control.settings import can_be_asked_for
 from ...displays import plain
-from ...notices import Notice
+from ...errors import PolicyError
+from ...notices import AllowHost, Fix, InstallPackage, Notice, ReadJob, RunCommand
 from ...results import Output
-from .access import Access
-from .autograding import is_autograding
-from .commands import Commands, read_lines
+from ..magics.grammar import parse_line
 from .iopub import IOPubPage, PageFile
-from .person import Person, Put
+
+Line = tuple[str, dict[str, Any]]
+"""A command and its arguments."""
 
 MAX_HELP = 200_000
+MAX_LINES = 20
+
+_ASK_FOR_ACCESS = ("set", "allow")
+# A cell that discards, undoes or kills takes away nothing that its code could not.
+BEFORE_THE_CODE = (*_ASK_FOR_ACCESS, "revoke", "undo", "kill")
+AFTER_THE_CODE = ("diff", "apply", "discard", "status", "jobs", "logs")
 
 _HELP = re.compile(r"\?{1,2}[\w.%*]{1,200}|[\w.%*]{1,200}\?{1,2}")
 _IGNORED = "This kernel ignores %sandbox lines that change settings, and the flags of %%sandbox."
@@ -33,10 +50,22 @@ _ASKABLE = (
     "set --kernel-packages, allow HOST and apply. status, diff, discard, revoke, undo, "
     "jobs, logs and kill work too."
 )
+_ADMIN_CAN = "A notebook can't change that: see nb-sandbox setup --help, or ask your admin."
+_YOU_CAN = "A cell can't ask for that. To set it yourself, see nb-sandbox setup --help."
+_ONLY_HERE = "Run that only in this kernel, where it installs into the sandbox."
+
+
+def is_autograding() -> bool:
+    """Whether nbgrader has started this kernel.
+
+    It names each student's notebook as Jupyter does, but nobody is there, and nobody will open that
+    sandbox again. So nothing is kept of it, and nothing is offered for review.
+    """
+    return "NBGRADER_EXECUTION" in os.environ
 
 
 @dataclass
-class Ending:
+class CellEnding:
     error: ErrorReport | None = None
     """It is on the page already."""
     value: str | None = None
@@ -49,64 +78,101 @@ class CellExecution:
 
     def __init__(
         self,
-        box: Sandbox,
-        base: SandboxPolicy,
+        context: Context,
         source: str,
         page: IOPubPage,
         prompt: Prompt | None,
         put: Put | None,
         waiting: list[Notice],
     ) -> None:
-        self._box, self._source, self._page, self._waiting = box, source, page, waiting
+        box = context.box
+        self._source, self._page, self._put, self._waiting = source, page, put, waiting
+        self._asks = box.policy.ask is True
         self._wants_help = bool(_HELP.fullmatch(source.strip()))
         self._renderer = _KernelRenderer(page, waiting if page.silent else None, self._wants_help)
-        self._person = Person(box, self._renderer, None if page.silent else put)
-        self.access = Access(box, base, self._person)
+        self._told: set[Notice] = set()
+        person = Person(box, self._show_and_put if put and not page.silent else None, self._tell)
+        self.context = replace(
+            context, ask=person.agrees, on_output=lambda output: self._tell(output.notice)
+        )
         outside = Surroundings(has_folder=True, host_asks=True)
         self._runner = CellRunner(box, self._renderer, outside, prompt)
 
-    def run(self, *, has_buttons: bool) -> Ending:
+    def run(self, *, has_buttons: bool) -> CellEnding:
         """With ``has_buttons``, those offer what the code has lacked, and no prompt does."""
         cell = parser.parse_untrusted(self._source)
-        lines = read_lines(cell.commands, self.access.is_on)
-        commands = Commands(self._box, self._page, self._person, self.access)
+        lines = _lines_that_count(cell.commands, self._asks)
         with contextlib.redirect_stdout(PageFile(self._page)):
-            self.access.start()
+            Access(self.context).start()
             if cell.has_flags or len(lines) < len(cell.commands):
-                rest = _ASKABLE if self.access.is_on else _FIXED
-                self._person.tell("settings_ignored", f"{_IGNORED} {rest}")
+                rest = _ASKABLE if self._asks else _FIXED
+                self._tell(Notice("settings_ignored", f"{_IGNORED} {rest}"))
             self._tell_waiting()
-            has_code = not lines or bool(code_lines(cell.code))
-            for line in lines:
-                if line.comes_first or not has_code:
-                    commands.run(line)
-            ending = self._run_code(cell) if has_code else Ending()
-            if not has_buttons:
-                self.access.follow_up(ending.notices)
-            for line in lines:
-                if has_code and not line.comes_first and not ending.error:
-                    commands.run(line)
+            if lines and not parser.code_lines(cell.code):
+                self._run_lines(lines, BEFORE_THE_CODE + AFTER_THE_CODE)
+                ending = CellEnding()
+            else:
+                self._run_lines(lines, BEFORE_THE_CODE)
+                ending = self._run_code(cell)
+                if not has_buttons:
+                    self._ask_for_what_it_lacked(ending.notices)
+                if not ending.error:
+                    self._run_lines(lines, AFTER_THE_CODE)
         if lines:
-            self._waiting += self._box.internal.take_notices()
-            # What apply has left, it has said itself.
-            self._waiting[:] = [each for each in self._waiting if each.code != "must_be_named"]
+            self._waiting += lifecycle.notices(self.context).notices
         self._tell_waiting()
         return ending
 
-    def _run_code(self, cell: parser.UntrustedCell) -> Ending:
-        with self._box.internal.counted(0 if self._page.silent else self._page.count):
-            request = CellRequest(cell.language, cell.code, background=cell.background)
-            outcome = self._runner.run(request)
+    def _run_lines(self, lines: list[Line], commands: tuple[str, ...]) -> None:
+        for command, arguments in (line for line in lines if line[0] in commands):
+            if command in ("diff", "apply", "discard") and not self.context.box.policy.project:
+                how = " Ask for one with %sandbox set --project" if self._asks else ""
+                raise PolicyError(f"This sandbox has no project.{how}")
+            response = table()[command](self.context, **arguments)
+            if response.text:
+                show_text(self._page, response.text)
+            for notice in response.notices:
+                self._tell(notice)
+
+    def _run_code(self, cell: parser.UntrustedCell) -> CellEnding:
+        count = 0 if self._page.silent else self._page.count
+        request = CellRequest(cell.language, cell.code, background=cell.background, count=count)
+        outcome = self._runner.run(request)
         result = outcome.result
-        ending = Ending(outcome.error, result.value_repr)
+        ending = CellEnding(outcome.error, result.value_repr)
         if outcome.error:
             self._page.error(outcome.error)
         elif self._wants_help and result.stdout:
             data = {"text/plain": plain(result.stdout[:MAX_HELP])}
             ending.payload.append({"source": "page", "data": data, "start": 0})
         if result.status != "interrupted":
-            ending.notices = [*result.notice_data, *outcome.closing_notices]
+            ending.notices = outcome.notices
         return ending
+
+    def _ask_for_what_it_lacked(self, notices: list[Notice]) -> None:
+        """Only its folder or a host. The cell is never run again unasked."""
+        responses = [
+            offer.take(self.context)
+            for offer in offers.for_notices(self.context, notices)
+            if offer.fix == offers.FOLDER or isinstance(offer.fix, AllowHost)
+        ]
+        if any(response.value for response in responses):
+            lost = any(notice.code == "variable_skipped" for notice in self._told)
+            which = "The other variables" if lost else "Variables"
+            self._tell(Notice("run_again", f"Run the cell again. {which} are kept."))
+
+    def _show_and_put(self, question: Question) -> bool | None:
+        assert self._put
+        self._renderer.catch_up()
+        if question.diff:
+            show_text(self._page, review.coloured(question.diff.removesuffix("\n")))
+        return self._put(question)
+
+    def _tell(self, notice: Notice | None) -> None:
+        """A command's notice may come both as it runs and in its response."""
+        if notice and notice not in self._told:
+            self._told.add(notice)
+            self._renderer.tell(notice)
 
     def _tell_waiting(self) -> None:
         while self._waiting and not self._page.silent:
@@ -130,3 +196,56 @@ class _KernelRenderer(Renderer):
     def tell(self, notice: Notice) -> None:
         if not (notice.code == "files_changed" and is_autograding()):
             super().tell(notice)
+
+
+class KernelWording(FlagWording):
+    """Few magics count here. With ``asks``, what the person will be asked for gets no advice."""
+
+    def __init__(self, asks: bool = False) -> None:
+        self._asks = asks
+
+    def how(self, fix: Fix) -> str:
+        flag = super().how(fix)
+        return _in_a_cell(fix) or (f"the kernel's setting {flag}" if flag else "")
+
+    def advice(self, template: str, fix: Fix) -> str:
+        if typed := _in_a_cell(fix):
+            sentence = ending_with(template, typed)
+            return f"{sentence}\n{_ONLY_HERE}" if isinstance(fix, InstallPackage) else sentence
+        if self._asks and _is_asked_for(fix):
+            return ""
+        sentence = super().advice(template, fix)
+        return f"{sentence}\n{_YOU_CAN if self._asks else _ADMIN_CAN}" if sentence else ""
+
+
+def _in_a_cell(fix: Fix) -> str:
+    if isinstance(fix, ReadJob):
+        return f"%sandbox logs {fix.number}"
+    if isinstance(fix, InstallPackage):
+        return f"%pip install {shlex.quote(fix.name)}"
+    return "%sandbox diff" if fix == RunCommand("diff") else ""
+
+
+def _is_asked_for(fix: Fix) -> bool:
+    if isinstance(fix, AllowHost):
+        return fix.entry in hosts.PRESETS or is_public_host(fix.entry)
+    return fix == offers.FOLDER
+
+
+def _lines_that_count(texts: Sequence[str], asks: bool) -> list[Line]:
+    """A mistake in one raises ``FlagError``, but for ``set``."""
+    lines = []
+    for text in texts[:MAX_LINES]:
+        command = next(iter(text.split(maxsplit=1)), "")
+        counts = command in BEFORE_THE_CODE + AFTER_THE_CODE and len(text) <= parser.MAX_HEADER
+        if not counts or (command in _ASK_FOR_ACCESS and not asks):
+            continue
+        try:
+            command, name, arguments = parse_line(text)
+        except FlagError:
+            if command == "set":
+                continue
+            raise
+        if name is None and (command != "set" or can_be_asked_for(arguments["settings"])):
+            lines.append((command, arguments))
+    return lines

@@ -6,8 +6,8 @@ import io
 import threading
 from typing import Any
 
-from ...control.cells.failures import ErrorReport
-from ...control.cells.page import Bundle
+from ...control.cells.renderer import Bundle
+from ...control.cells.runner import ErrorReport
 
 FLUSH_DELAY = 0.1
 """Seconds that text waits for more text, unless it is flushed."""

@@ -5,7 +5,9 @@ from __future__ import annotations
 import contextlib
 import os
 import platform
+import textwrap
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from fnmatch import fnmatchcase
@@ -20,43 +22,31 @@ from ...api.sandbox import Sandbox
 from ...config.mounts import notebook_path
 from ...config.policy import SandboxPolicy
 from ...config.served import Served
-from ...control.cells import completion
-from ...control.cells.failures import ErrorReport, exception_report
+from ...control import interpreter, offers
+from ...control.cells import parser
+from ...control.cells.runner import ErrorReport, exception_report
+from ...control.commands import Context, Question, Speaker
+from ...control.grants import Access, Put
+from ...control.settings import Settings
 from ...errors import PolicyError, SandboxError
 from ...notices import Notice
 from ...runtime.front_end import FrontEnd, PackageRequest
 from ...runtime.progress import ProgressLine
+from ...system.waiting import SLICE
 from ..panel import service
 from ..panel.host import CellRun, PanelHost, cell_id
-from ..widgets import WidgetBridge
-from . import prompts
-from .autograding import is_autograding
-from .buttons import Buttons
-from .execution import CellExecution, Ending
+from ..widgets.bridge import WidgetBridge
+from .execution import CellEnding, CellExecution, KernelWording, is_autograding
 from .iopub import IOPubPage
-from .person import Put, Question
-from .wording import KernelWording
 
-Reply = dict[str, Any]
+Content = dict[str, Any]
 Answer = TypeVar("Answer")
 
 MAX_HISTORY = 1000
-IS_COMPLETE_TIMEOUT, FLUSH_TIMEOUT = 10.0, 5.0
-
-# Even parsing is left to the sandbox. As in IPython, a blank line ends a block or a cell magic.
-_IS_COMPLETE = r"""
-import codeop, re, sys
-source = sys.stdin.buffer.read().decode(errors="replace")
-last = source.rpartition("\n")[2]
-python = re.sub(r"(?m)^([ \t]*)(?:(?:\w+ *= *)?[%!?].*|[\w.]+\?+)$", r"\1pass", source)
-try:
-    whole = source.startswith("%%") or codeop.compile_command(python, symbol="exec")
-except Exception:
-    print("invalid")
-else:
-    in_block = last.strip() and (source.startswith("%%") or last[0] in " \t")
-    print("complete" if whole and not in_block else "incomplete")
-"""
+FLUSH_TIMEOUT = 5.0
+ANSWER_SECONDS, READING_SECONDS = 60.0, 600.0
+"""Seconds that a question, or one about a diff, waits at a prompt that a client may never show."""
+PROMPT_WIDTH = 88
 
 
 class SandboxedKernel(Kernel):
@@ -90,7 +80,7 @@ class SandboxedKernel(Kernel):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)  # type: ignore[no-untyped-call]
         self.comm_manager = _comm_manager(self)
-        self._box: Sandbox | None = None
+        self._context: Context | None = None
         self._cell: CellExecution | None = None
         self._settings_error = ""
         self._patience: float | None = None
@@ -104,7 +94,7 @@ class SandboxedKernel(Kernel):
         path = notebook_path()
         is_graded = is_autograding()
         name = str(path) if path and str(path).isprintable() and not is_graded else None
-        widgets = WidgetBridge(self, lambda: IOPubPage(self, silent=False))
+        widgets = WidgetBridge(self, lambda: IOPubPage(self, silent=False), "nb-sandbox")
         try:
             policy = read_policy()
             if is_graded and policy.recover == "auto":
@@ -116,16 +106,16 @@ class SandboxedKernel(Kernel):
                 grant_packages=self._grant_packages,
                 widgets=widgets,
             )
-            self._box = Sandbox(name, policy, _front_end=front_end)
-            self._buttons = Buttons(self._box, policy)
-            widgets.attach(self._box, "nb-sandbox")
+            box = Sandbox(name, policy, _front_end=front_end)
+            self._context = Context(box, Speaker.UNTRUSTED, settings=Settings(policy))
+            widgets.attach(box)
         except PolicyError as error:
             self._settings_error = f"{error} Correct the kernel's settings, then restart it."
-        self._panel = PanelHost(self._sandbox, lambda box: self._buttons.for_folder(box))
+        self._panel = PanelHost(lambda: self._own_context().box, self._context_of)
         service.serve(self._panel)
 
     @property
-    def kernel_info(self) -> Reply:
+    def kernel_info(self) -> Content:
         """ipykernel's would offer subshells, and import a debugger to offer that too."""
         names = ("implementation", "implementation_version", "language_info", "banner")
         return {
@@ -142,9 +132,9 @@ class SandboxedKernel(Kernel):
         store_history: bool = True,
         user_expressions: dict[str, str] | None = None,
         allow_stdin: bool = False,
-    ) -> Reply:
+    ) -> Content:
         self._allow_stdin = allow_stdin
-        page, ending = IOPubPage(self, silent), Ending()
+        page, ending = IOPubPage(self, silent), CellEnding()
         try:
             if code.strip():
                 ending = self._execute(code, page)
@@ -155,7 +145,7 @@ class SandboxedKernel(Kernel):
             ending.error = exception_report(error)
             page.error(ending.error)
         page.flush()
-        reply: Reply = {"status": "ok", "payload": ending.payload}
+        reply: Content = {"status": "ok", "payload": ending.payload}
         if ending.error:
             reply = _error_reply(ending.error)
         if store_history and not silent:
@@ -166,10 +156,17 @@ class SandboxedKernel(Kernel):
         expressions = dict.fromkeys(user_expressions or (), refusal)
         return {**reply, "execution_count": self.execution_count, "user_expressions": expressions}
 
-    async def do_complete(self, code: str, cursor_pos: int) -> Reply:
-        found = self._try_in_sandbox(lambda box: completion.in_untrusted(box, code, cursor_pos))
-        matches = [(each.text, each.kind) for each in found.matches] if found else []
-        start = found.start if found else cursor_pos
+    async def do_complete(self, code: str, cursor_pos: int) -> Content:
+        body = (parser.split(code) or ("", code))[1]
+        header = len(code) - len(body)
+
+        def complete(context: Context) -> tuple[int, list[tuple[str, str]]]:
+            language, cursor = parser.parse_untrusted(code).language, cursor_pos - header
+            found = interpreter.complete(context, language, body, cursor, start=True).value
+            return found.start + header, [(each.text, each.kind) for each in found.matches]
+
+        found = self._try_in_sandbox(complete) if cursor_pos >= header else None
+        start, matches = found or (cursor_pos, [])
         types = [
             {"start": start, "end": cursor_pos, "text": text, "type": kind}
             for text, kind in matches
@@ -184,23 +181,21 @@ class SandboxedKernel(Kernel):
 
     async def do_inspect(
         self, code: str, cursor_pos: int, detail_level: int = 0, omit_sections: object = ()
-    ) -> Reply:
+    ) -> Content:
         text = self._try_in_sandbox(
-            lambda box: box.internal.inspect(code, cursor_pos, detail_level)
+            lambda context: (
+                interpreter.inspect(context, code, cursor_pos, detail_level, start=True).value
+            )
         )
         data = {"text/plain": text} if text else {}
         return {"status": "ok", "found": bool(text), "data": data, "metadata": {}}
 
-    async def do_is_complete(self, code: str) -> Reply:
-        def check(box: Sandbox) -> str:
-            argv = [box.internal.python_path(), "-I", "-S", "-c", _IS_COMPLETE]
-            result = box.exec(argv, stdin=code, timeout=IS_COMPLETE_TIMEOUT)
-            self._notices += result.notice_data
-            return result.stdout.strip()
-
-        status = self._try_in_sandbox(check)
+    async def do_is_complete(self, code: str) -> Content:
+        reply = self._try_in_sandbox(lambda context: interpreter.is_complete(context, code))
+        self._notices += reply.notices if reply else ()
+        status = reply.value if reply else "unknown"
         if status != "incomplete":
-            return {"status": status if status in ("complete", "invalid") else "unknown"}
+            return {"status": status}
         last = code.rpartition("\n")[2]
         indent = last.removesuffix(last.lstrip())
         if last.rstrip().endswith(":"):
@@ -218,7 +213,7 @@ class SandboxedKernel(Kernel):
         n: int | None = None,
         pattern: str | None = None,
         unique: bool = False,
-    ) -> Reply:
+    ) -> Content:
         """Return only this run's, which is session 1. The host's IPython history is never shown."""
         rows = list(self._history)
         if hist_access_type == "range":
@@ -233,66 +228,75 @@ class SandboxedKernel(Kernel):
         history = [(1, line, (code, value) if output else code) for line, code, value in rows]
         return {"status": "ok", "history": history}
 
-    async def do_shutdown(self, restart: bool) -> Reply:
-        if self._box:
-            self._box.internal.stop_quietly()
+    async def do_shutdown(self, restart: bool) -> Content:
+        try:
+            if self._context:
+                self._context.box.stop()
+        except (SandboxError, OSError) as error:
+            self.log.warning("Could not stop the sandbox: %s", error)
         return {"status": "ok", "restart": restart}
 
-    def comm_open(self, stream: object, ident: object, parent: Reply) -> None:
+    def comm_open(self, stream: object, ident: object, parent: Content) -> None:
         """Only the kernel opens a comm. A front end waits for an answer unless it is closed."""
         closed = {"comm_id": parent["content"]["comm_id"], "data": {}}
         IOPubPage(self, silent=False).publish("comm_close", **closed)
 
-    def comm_msg(self, stream: object, ident: object, parent: Reply) -> None:
+    def comm_msg(self, stream: object, ident: object, parent: Content) -> None:
         """The only comms are those of the widgets' mirrors."""
         if parent["content"]["comm_id"] in self.comm_manager.comms:
             self.comm_manager.comm_msg(stream, ident, parent)
 
-    def comm_close(self, stream: object, ident: object, parent: Reply) -> None:
+    def comm_close(self, stream: object, ident: object, parent: Content) -> None:
         if parent["content"]["comm_id"] in self.comm_manager.comms:
             self.comm_manager.comm_close(stream, ident, parent)
 
-    def _sandbox(self) -> Sandbox:
-        if self._box is None:
+    def _own_context(self) -> Context:
+        if self._context is None:
             raise PolicyError(self._settings_error)
-        return self._box
+        return self._context
 
-    def _try_in_sandbox(self, question: Callable[[Sandbox], Answer]) -> Answer | None:
+    def _context_of(self, box: Sandbox) -> Context:
+        own = self._own_context()
+        return own if box is own.box else Context(box, Speaker.UNTRUSTED)
+
+    def _try_in_sandbox(self, request: Callable[[Context], Answer]) -> Answer | None:
         """For requests that have nowhere to show an error. The next cell will meet it too."""
         with contextlib.suppress(SandboxError, OSError, ValueError, KeyboardInterrupt):
-            return question(self._sandbox())
+            return request(self._own_context())
         return None
 
-    def _execute(self, source: str, page: IOPubPage) -> Ending:
+    def _execute(self, source: str, page: IOPubPage) -> CellEnding:
         prompt = self._prompt if self._allow_stdin else None
-        box, cell = self._sandbox(), "" if page.silent else cell_id(self)
-        with self._panel.running_cell(cell, box) as run:
-            put, policy = self._way_to_ask(cell, run), self._buttons.policy
-            self._cell = CellExecution(box, policy, source, page, prompt, put, self._notices)
+        context, cell = self._own_context(), "" if page.silent else cell_id(self)
+        with self._panel.running_cell(cell, context.box) as run:
+            put = self._way_to_ask(cell, run)
+            self._cell = CellExecution(context, source, page, prompt, put, self._notices)
             try:
                 ending = self._cell.run(has_buttons=bool(cell and self._panel.pages))
             finally:
                 self._cell = None
-            run.offers = self._buttons.for_notices(ending.notices) if cell else []
+            run.offers = offers.for_notices(context, ending.notices) if cell else []
         return ending
 
     def _grant_packages(self, request: PackageRequest) -> bool:
-        return self._cell is not None and self._cell.access.grant_packages(request)
+        return self._cell is not None and Access(self._cell.context).grant_packages(request)
 
     def _way_to_ask(self, cell: str, run: CellRun) -> Put | None:
         """An agent would answer its own prompt, or never."""
         if Served.from_env():
             if not (cell and self._panel.pages):
                 return None
-            return lambda question: self._panel.ask(run, "\n".join(question.lines))
+            return lambda question: self._panel.ask(run, question.text)
         # Each page of a server says which cell it runs, but for nbclassic's, which names a folder.
         is_program = self._panel.is_served and not cell and not os.path.isdir(notebook_path() or "")
         return self._ask_at_prompt if self._allow_stdin and not is_program else None
 
     def _ask_at_prompt(self, question: Question) -> bool | None:
-        self._patience = question.seconds
+        lines = map(_wrapped, f"nb-sandbox asks: {question.text}".split("\n"))
+        prompt = "\n".join([*lines, "Type yes to agree. Anything else is no: "])
+        self._patience = READING_SECONDS if question.diff else ANSWER_SECONDS
         try:
-            return prompts.is_yes(self._prompt(prompts.worded(question), False))
+            return self._prompt(prompt, False).strip().lower() in ("yes", "y")
         except TimeoutError:
             return None
         finally:
@@ -302,7 +306,18 @@ class SandboxedKernel(Kernel):
         """ipykernel's waits for ever, which is right only for the code's own ``input()``."""
         if self._patience is None:
             return super()._input_request(prompt, ident, parent, password)
-        return prompts.request(self, prompt, ident, parent, self._patience)
+        socket: Any = self.stdin_socket
+        session: Any = self.session
+        deadline = time.monotonic() + self._patience
+        # A late yes to an earlier question must not answer this one.
+        while socket.poll(0):
+            socket.recv_multipart()
+        content = {"prompt": prompt, "password": False}
+        session.send(socket, "input_request", content, parent, ident=ident)
+        while not socket.poll(SLICE * 1000):
+            if time.monotonic() > deadline:
+                raise TimeoutError
+        return str(session.recv(socket)[1]["content"].get("value"))
 
     def _prompt(self, question: str, password: bool) -> str:
         # A prompt travels on another socket, and must not overtake what it is about.
@@ -322,10 +337,16 @@ def _comm_manager(kernel: Kernel) -> Any:
     return shared.get_comm_manager() if shared else CommManager(kernel=kernel)
 
 
-def _error_reply(report: ErrorReport) -> Reply:
+def _error_reply(report: ErrorReport) -> Content:
     return {
         "status": "error",
         "ename": report.name,
         "evalue": report.message,
         "traceback": report.lines,
     }
+
+
+def _wrapped(line: str) -> str:
+    """An indented line holds names, and stays indented so that none can pass for our words."""
+    indent = line.removesuffix(line.lstrip(" "))
+    return textwrap.fill(line, PROMPT_WIDTH, subsequent_indent=indent, break_on_hyphens=False)

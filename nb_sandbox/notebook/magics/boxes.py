@@ -5,107 +5,95 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ...config.mounts import notebook_path
-from ...config.policy import SandboxPolicy
-from ...control.cells.page import ShellPage
+from .wording import MagicWording
 
 if TYPE_CHECKING:
     from ...api.sandbox import Sandbox
-    from ...notices import Notice
+    from ...control.commands import Context
+    from ...control.settings import Settings
     from ...results import OnOutput
 
 
-class Boxes:
-    """Owns each sandbox, and the flags that ``start`` and ``set`` gave.
+@dataclass(frozen=True)
+class NamedSandbox:
+    box: Sandbox
+    settings: Settings
+    wording: MagicWording
+    namespace: str
+    """That of its display ids."""
 
-    For the shell's thread. Between cells, a view's thread may call ``own`` and ``amend`` too.
-    """
+
+class Boxes:
+    """For the shell's thread. A view's thread may call ``own`` and ``context_of`` too."""
 
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         self._making = threading.Lock()
-        self._boxes: dict[str | None, Sandbox] = {}
-        self._flags: dict[str | None, dict[str, object]] = {}
-        self._amended: dict[str | None, dict[str, object]] = {}
+        self._named: dict[str | None, NamedSandbox] = {}
         path = notebook_path()
-        self.default = str(path) if path and str(path).isprintable() else None
+        self._default = str(path) if path and str(path).isprintable() else None
 
     def find(self, name: str | None) -> Sandbox | None:
-        return self._boxes.get(self.default if name is None else name)
+        named = self._named.get(self._default if name is None else name)
+        return named.box if named else None
 
-    def get(self, name: str | None) -> Sandbox:
+    def use(self, name: str | None) -> NamedSandbox:
         """Return the sandbox, without starting it. A stopped one takes up ``%config``'s changes."""
-        box = self.find(name)
-        if box is None:
-            return self._made_once(self.default if name is None else name)
-        if box.internal.state == "stopped":
-            box.configure(self.policy(name))
-        return box
+        named = self._made_once(self._default if name is None else name)
+        named.settings.refresh(named.box)
+        return named
 
     def own(self) -> Sandbox:
         """Never changes a setting, since the shell's thread may be doing so."""
-        return self.find(None) or self._made_once(self.default)
+        return self._made_once(self._default).box
 
-    def has(self, box: Sandbox) -> bool:
-        return self._boxes.get(box.name) is box
+    def context_of(self, box: Sandbox) -> Context:
+        """A sandbox that Python code has made keeps the settings that the code gave it."""
+        from ...control.commands import Context
 
-    def policy(self, name: str | None, flags: dict[str, object] | None = None) -> SandboxPolicy:
-        """Apply ``flags``, or those that are remembered, to the present config."""
-        name = self.default if name is None else name
-        return SandboxPolicy(**(self._flags.get(name, {}) if flags is None else flags))
+        named = self._named.get(box.name)
+        return Context(box, settings=named.settings if named and named.box is box else None)
 
-    def remember(self, box: Sandbox, flags: dict[str, object]) -> None:
-        self._flags[box.name], self._amended[box.name] = flags, {}
-
-    def amend(self, box: Sandbox, flags: dict[str, object]) -> None:
-        """Remember these flags on top of those of the last ``start``."""
-        self._flags[box.name] = self._flags.get(box.name, {}) | flags
-        self._amended[box.name] = self._amended.get(box.name, {}) | flags
-
-    def amended(self, box: Sandbox) -> list[str]:
-        """Name the settings that were changed since the last ``start``."""
-        return list(self._amended.get(box.name, {}))
-
-    def _made_once(self, name: str | None) -> Sandbox:
+    def _made_once(self, name: str | None) -> NamedSandbox:
         with self._making:
-            if name not in self._boxes:
-                self._boxes[name] = self._make(name)
-            return self._boxes[name]
+            if name not in self._named:
+                self._named[name] = self._make(name)
+            return self._named[name]
 
-    def _make(self, name: str | None) -> Sandbox:
+    def _make(self, name: str | None) -> NamedSandbox:
         from ...api.sandbox import Sandbox
-        from ...control.cells.renderer import Renderer, show_notice
+        from ...control.cells.renderer import Renderer, ShellPage, show_notice
+        from ...control.settings import Settings
         from ...runtime.front_end import FrontEnd
         from ...runtime.progress import ProgressLine
-        from ..widgets import WidgetBridge
-        from .cell import namespace_of
-        from .wording import MagicWording
+        from ..widgets.bridge import WidgetBridge
 
-        def warn(notice: Notice) -> None:
-            # %sandbox apply says this itself, with the line to paste.
-            if notice.code != "must_be_named":
-                show_notice(ShellPage(self._shell), notice)
+        shell, settings = self._shell, Settings()
+        wording = MagicWording(None if name == self._default else name)
+        namespace = f"nb-sandbox-{id(settings):x}"
 
         @contextmanager
         def showing() -> Iterator[OnOutput]:
-            renderer = Renderer(ShellPage(self._shell), f"nb-sandbox-{id(front_end):x}")
+            renderer = Renderer(ShellPage(shell), namespace)
             try:
                 yield renderer.take
             finally:
                 renderer.finish()
 
-        kernel = getattr(self._shell, "kernel", None)
-        widgets = WidgetBridge(kernel, lambda: ShellPage(self._shell)) if kernel else None
+        kernel = getattr(shell, "kernel", None)
+        widgets = WidgetBridge(kernel, lambda: ShellPage(shell), namespace) if kernel else None
         front_end = FrontEnd.for_notebook(
-            wording=MagicWording(None if name == self.default else name),
+            wording=wording,
             progress=ProgressLine("stdout"),
-            warn=warn,
+            warn=lambda notice: show_notice(ShellPage(shell), notice),
             showing=showing,
             widgets=widgets,
         )
-        box = Sandbox(name, self.policy(name), _front_end=front_end)
+        box = Sandbox(name, settings.policy(), _front_end=front_end)
         if widgets:
-            widgets.attach(box, namespace_of(box))
-        return box
+            widgets.attach(box)
+        return NamedSandbox(box, settings, wording, namespace)

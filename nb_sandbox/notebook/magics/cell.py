@@ -9,66 +9,59 @@ from collections.abc import Callable, Sequence
 from types import FrameType
 from typing import Any
 
-from ...api.sandbox import Sandbox
 from ...config.flags import FlagError
 from ...config.parsing import suggest
 from ...control.cells.hints import Surroundings
-from ...control.cells.page import ShellPage
 from ...control.cells.parser import Copy, Header
-from ...control.cells.renderer import Renderer
+from ...control.cells.renderer import Renderer, ShellPage
 from ...control.cells.runner import CellOutcome, CellRequest, CellRunner
-from ...errors import TransferError
-from ...notices import Notice
-from .errors import cell_error
-from .wording import Longer, MagicWording
+from ...errors import CellError, TransferError
+from .boxes import NamedSandbox
+from .wording import Longer
 
 
 def run_cell(
-    shell: Any,
-    box: Sandbox,
-    header: Header,
-    code: str,
-    longer: Longer | None,
-    on_notices: Callable[[list[Notice]], object],
-) -> None:
-    inputs = notebook_values(shell, header.inputs)
+    shell: Any, named: NamedSandbox, header: Header, code: str, longer: Longer | None
+) -> CellOutcome:
     request = CellRequest(
-        header.language, code, header.timeout, header.cwd, inputs, header.background
+        header.language,
+        code,
+        header.timeout,
+        header.cwd,
+        notebook_values(shell, header.inputs),
+        header.background,
+        count=max(shell.displayhook.prompt_count, 0),
     )
-    with wording_of(box).timed_by(longer):
-        outcome = runner_in(shell, box).run(request)
-    on_notices([*outcome.result.notice_data, *outcome.closing_notices])
+    with named.wording.timed_by(longer):
+        return runner_in(shell, named).run(request)
+
+
+def conclude(shell: Any, named: NamedSandbox, header: Header, outcome: CellOutcome) -> None:
     if header.result:
         shell.user_ns[header.result] = outcome.job or outcome.result
     if outcome.error is None:
-        take_out(shell, box.get, header.outputs)
+        take_out(shell, named.box.get, header.outputs)
     elif header.raise_error or outcome.result.status == "interrupted":
         raise_if_failed(outcome)
     else:
         ShellPage(shell).write("stderr", "\n".join(outcome.error.lines) + "\n")
 
 
-def runner_in(shell: Any, box: Sandbox) -> CellRunner:
+def runner_in(shell: Any, named: NamedSandbox) -> CellRunner:
     """Return a runner that shows its output in the cell that the shell is running."""
-    renderer = Renderer(ShellPage(shell), namespace_of(box))
-    variables = shell.user_ns.keys() - shell.user_ns_hidden.keys()
-    surroundings = Surroundings(variables=variables, has_magics=True, has_folder=True)
-    return CellRunner(box, renderer, surroundings, _prompt)
-
-
-def namespace_of(box: Sandbox) -> str:
-    return f"nb-sandbox-{id(box):x}"
-
-
-def wording_of(box: Sandbox) -> MagicWording:
-    wording = box.internal.front_end.wording
-    assert isinstance(wording, MagicWording)
-    return wording
+    surroundings = Surroundings(
+        has_variable=lambda name: name in shell.user_ns and name not in shell.user_ns_hidden,
+        has_magics=True,
+        has_folder=True,
+    )
+    return CellRunner(named.box, Renderer(ShellPage(shell), named.namespace), surroundings, _prompt)
 
 
 def raise_if_failed(outcome: CellOutcome) -> None:
-    if outcome.error:
-        raise cell_error(outcome.result, outcome.error)
+    """Jupyter reports the class's name, and shows what its hook returns in place of our frames."""
+    if report := outcome.error:
+        kind = type(report.name, (CellError,), {"_render_traceback_": lambda _: report.lines})
+        raise kind(report.message, outcome.result)
 
 
 def notebook_values(shell: Any, copies: Sequence[Copy]) -> dict[str, object]:

@@ -1,8 +1,10 @@
-"""Tab completion: flags on a magic's line, and the sandbox's own names in a cell's body."""
+"""Tab and Shift-Tab: flags on a magic's line, and only the sandbox's own names in a cell's body."""
 
 from __future__ import annotations
 
+import builtins
 import contextlib
+import functools
 import re
 import shlex
 from typing import Any
@@ -10,8 +12,9 @@ from typing import Any
 from ...config.flags import FlagError, Parser
 from ...config.hosts import PRESETS
 from ...control.cells import parser
+from ...control.commands import Context
 from ...errors import SandboxError
-from . import grammar, grants
+from . import grammar
 from .boxes import Boxes
 from .routing import Router
 
@@ -72,7 +75,47 @@ def _register_without_matchers(shell: Any, boxes: Boxes, router: Router) -> None
     completer.completions = completions
 
 
-def sandbox_cell(source: str, cursor: int, router: Router) -> tuple[parser.Header, str, int] | None:
+def register_help(shell: Any, boxes: Boxes, router: Router) -> None:
+    """IPython is told only the name at the cursor, so the kernel's own method is wrapped."""
+    kernel = getattr(shell, "kernel", None)
+    if kernel is None:
+        return
+    original = kernel.do_inspect
+
+    @functools.wraps(original)
+    def do_inspect(
+        code: str, cursor_pos: int, detail_level: int = 0, *args: Any, **more: Any
+    ) -> Any:
+        text = ""
+        with contextlib.suppress(FlagError, SandboxError, OSError):
+            cell = _sandbox_cell(code, cursor_pos, router)
+            if cell is None:
+                return original(code, cursor_pos, detail_level, *args, **more)
+            header, body, cursor = cell
+            if header.language == "python":
+                text = _help(shell, boxes.find(header.name), body, cursor, detail_level)
+        data = {"text/plain": text} if text else {}
+        return {"status": "ok", "found": bool(text), "data": data, "metadata": {}}
+
+    kernel.do_inspect = do_inspect
+
+
+def _help(shell: Any, box: Any, code: str, cursor: int, detail: int) -> str:
+    from IPython.utils.tokenutil import token_at_cursor
+
+    from ...control.interpreter import inspect
+
+    text = inspect(Context(box), code, cursor, detail).value if box else None
+    if text is not None:
+        return text
+    name = token_at_cursor(code, cursor)
+    is_built_in = hasattr(builtins, name) and name not in shell.user_ns
+    return str(shell.object_inspect_text(name, detail)) if is_built_in else ""
+
+
+def _sandbox_cell(
+    source: str, cursor: int, router: Router
+) -> tuple[parser.Header, str, int] | None:
     """Return the header, the body and the cursor within it, if that is in a sandbox's code."""
     parts = parser.split(source)
     line = source[:cursor].rpartition("\n")[2]
@@ -91,13 +134,16 @@ def _find(shell: Any, source: str, cursor: int, boxes: Boxes, router: Router) ->
         if magic := re.match(r"\s*(%%?)(?:nb_)?sandbox\s+(.*)", line):
             names = _complete_variable(shell, magic[1] == "%%", magic[2], boxes, router)
             return names or _complete_magic_line(magic[1] == "%%", magic[2], boxes)
-        cell = sandbox_cell(source, cursor, router)
+        cell = _sandbox_cell(source, cursor, router)
         if cell is None:
             return None
-        from ...control.cells import completion
+        from ...control.interpreter import complete, complete_without_sandbox
 
         header, body, cursor = cell
-        found = completion.in_cell(boxes.find(header.name), header.language, body, cursor)
+        if box := boxes.find(header.name):
+            found = complete(Context(box), header.language, body, cursor).value
+        else:
+            found = complete_without_sandbox(header.language, body, cursor)
         return body[found.start : cursor], [(each.text, each.kind) for each in found.matches]
     return re.findall(r"\w*$", line)[0], []
 
@@ -113,13 +159,12 @@ def _complete_variable(
     if copy["inward"]:
         names = [name for name in shell.user_ns if name not in shell.user_ns_hidden]
     else:
-        from ...control.cells.completion import can_be_asked
+        from ...control.interpreter import variables
 
         named = _NAME.findall(f"{router.flags or ''} {text}")
         box = boxes.find(parser.split_words(named[-1])[0] if named else None)
-        names = (
-            [each.name for each in box.internal.variables()] if box and can_be_asked(box) else []
-        )
+        found = variables(Context(box)).value if box else None
+        names = [each.name for each in found.variables] if found else []
     wanted = (name for name in names if name.startswith(word) and (word or name[:1] != "_"))
     return word, [(name, "variable") for name in sorted(wanted)]
 
@@ -140,12 +185,14 @@ def _complete_magic_line(is_cell: bool, text: str, boxes: Boxes) -> Matches | No
 
 
 def _revocable(words: list[str], boxes: Boxes) -> list[str]:
+    from ...control.settings import revocable
+
     try:
         args = grammar.line_parser("revoke").parse_args([*parser.split_words(" ".join(words)), ""])
     except FlagError:
         return []
     box = boxes.find(args.name)
-    return [shlex.quote(each) for each in grants.revocable(box.policy)] if box else []
+    return [shlex.quote(each) for each in revocable(box.policy)] if box else []
 
 
 def _flags(of: Parser) -> list[str]:

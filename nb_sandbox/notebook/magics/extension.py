@@ -1,27 +1,27 @@
-"""``%%sandbox`` and ``%sandbox``: parse the line, call ``Sandbox``, render."""
+"""Registers ``%%sandbox`` and ``%sandbox``. What runs a sandbox is imported at its first use."""
 
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
+from IPython.core.error import UsageError
 from IPython.core.magic import no_var_expand
 from traitlets import Any as AnyTrait
 from traitlets.config import Configurable
 
+from ...config.flags import FlagError
 from ...config.policy import SETTINGS
 from ...control.cells import parser
-from ...notices import ChangeSetting, Notice
+from ...errors import SandboxError
 from ..panel import service
 from ..panel.host import PanelHost, cell_id
-from . import completion, grammar, inspection, reminder
+from . import completion, grammar, reminder
 from .boxes import Boxes
-from .errors import without_host_traceback
 from .routing import Router, typed_body, typed_cell
-
-if TYPE_CHECKING:
-    from ...api.sandbox import Sandbox
-    from ..panel.offers import Offer
 
 NAMES = ("sandbox", "nb_sandbox")
 
@@ -33,34 +33,41 @@ def register(shell: Any) -> None:
 
     @no_var_expand
     def cell_magic(line: str, body: str) -> None:
-        from .cell import run_cell
+        from .cell import conclude, run_cell
 
-        def offer(notices: list[Notice]) -> None:
-            if cell and notices:
-                from .buttons import Buttons
-
-                run.offers = Buttons(boxes, router, box, line).for_notices(notices)
-
-        with without_host_traceback():
+        with _without_host_traceback():
             header = grammar.parse_cell(line)
-            box, code = boxes.get(header.name), typed_body(shell, body)
-            count = max(shell.displayhook.prompt_count, 0)
+            named, code = boxes.use(header.name), typed_body(shell, body)
             # A cell that only calls the magic has run on the host, and gets no mark.
             is_whole = router.flags is not None or parser.split(typed_cell(shell))
             cell = cell_id(shell.kernel) if panel.is_served and is_whole else ""
             if cell:
                 # In the reply, which no output can write to. The page marks the cell by it.
                 shell.payload_manager.write_payload({"source": "nb-sandbox"})
-            with panel.running_cell(cell, box) as run, box.internal.counted(count):
-                run_cell(shell, box, header, code, router.longer(line), offer)
+            with panel.running_cell(cell, named.box) as run:
+                longer = router.longer(line)
+                outcome = run_cell(shell, named, header, code, longer)
+                if cell and outcome.notices:
+                    from ...control.offers import for_notices
+
+                    run.offers = for_notices(boxes.context_of(named.box), outcome.notices)
+                    run.allow_longer = longer and partial(router.allow_longer, longer)
+                conclude(shell, named, header, outcome)
 
     @no_var_expand
     def line_magic(line: str) -> None:
-        from .commands import Commands
+        with _without_host_traceback(), panel.taking_turn():
+            command, name, arguments = grammar.parse_line(line)
+            if command == "on":
+                router.turn_on(name, **arguments)
+                print("Cells now run in the sandbox, until a cell with only: %sandbox off")
+            elif command == "off":
+                router.turn_off()
+                print("Cells now run in the notebook's own kernel.")
+            else:
+                from .commands import LineMagic
 
-        with without_host_traceback(), panel.taking_turn():
-            command, args = grammar.parse_line(line)
-            getattr(Commands(shell, boxes, router, panel), command)(args)
+                LineMagic(shell, boxes, panel, name).run(command, arguments)
         panel.events.publish("state")
 
     cell_magic.__doc__, line_magic.__doc__ = grammar.cell_help(), grammar.line_help()
@@ -69,7 +76,7 @@ def register(shell: Any) -> None:
         shell.register_magic_function(line_magic, "line", name)
     completion.register(shell, boxes, router)
     if not known:
-        inspection.register(shell, boxes, router)
+        completion.register_help(shell, boxes, router)
         reminder.load_ipython_extension(shell)
         shell.configurables.append(_configurable_settings()(parent=shell))
         shell.events.register("post_run_cell", _NameGuard(shell))
@@ -77,16 +84,25 @@ def register(shell: Any) -> None:
 
 def _new_parts(shell: Any) -> tuple[Boxes, Router, PanelHost]:
     boxes, router = Boxes(shell), Router(shell)
-
-    def folder_offer(box: Sandbox) -> Offer | None:
-        from .buttons import Buttons
-
-        fix = ChangeSetting("project", True)
-        return Buttons(boxes, router, box).offer(fix) if boxes.has(box) else None
-
-    panel = PanelHost(boxes.own, folder_offer, lambda: router.line)
+    panel = PanelHost(boxes.own, boxes.context_of, lambda: router.line)
     service.serve(panel)
     return boxes, router, panel
+
+
+@contextmanager
+def _without_host_traceback() -> Iterator[None]:
+    """IPython shows what an exception's ``_render_traceback_`` returns in place of its frames."""
+    try:
+        yield
+    except FlagError as error:
+        raise UsageError(str(error)) from None
+    except (SandboxError, OSError, KeyboardInterrupt) as error:
+        if not hasattr(error, "_render_traceback_"):
+            from ...control.cells.runner import exception_report
+
+            lines = exception_report(error).lines
+            vars(error)["_render_traceback_"] = lambda: lines
+        raise
 
 
 def _configurable_settings() -> type[Configurable]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import functools
+from typing import Any
 
 from ...config import flags, parsing
 from ...config.flags import FlagError
@@ -18,7 +19,7 @@ from ...control.cells.parser import (
 )
 
 COMMANDS = {
-    "start": "start with these settings, which replace the earlier ones; a change may restart it",
+    "start": "start with these settings, which replace the earlier ones; variables are kept",
     "set": "change only these settings; variables are carried over a restart",
     "allow": "add hosts or presets to the network's allow-list",
     "revoke": "withdraw a host, a preset, a mount, project or packages",
@@ -48,6 +49,7 @@ COMMANDS = {
     "on": "send every following cell to the sandbox",
     "off": "run cells in the notebook's kernel again",
 }
+_TAKE_SETTINGS = ("start", "set", "doctor")
 _ONE_PERCENT = (
     "To run a cell in the sandbox, start it with %%sandbox (two % signs). Nothing was run."
 )
@@ -59,7 +61,7 @@ def line_parser(command: str) -> flags.Parser:
     add = parser.add_argument
     if command not in ("ls", "off"):
         add_name_flag(parser)
-    if command in ("start", "set", "doctor"):
+    if command in _TAKE_SETTINGS:
         flags.add_settings(parser)
     if command == "start":
         add("--resume", action="store_true")
@@ -115,7 +117,8 @@ def parse_cell(line: str) -> Header:
     return parse_header(line)
 
 
-def parse_line(line: str) -> tuple[str, argparse.Namespace]:
+def parse_line(line: str) -> tuple[str, str | None, dict[str, Any]]:
+    """Return the command, the name of its sandbox, and its arguments as the table takes them."""
     command, *rest = split_words(line) or [""]
     if command == "rm":
         command = "remove"
@@ -123,7 +126,12 @@ def parse_line(line: str) -> tuple[str, argparse.Namespace]:
         raise FlagError(_no_such_command(command))
     if command == "install":
         rest = _separate_pip_arguments(rest)
-    return command, line_parser(command).parse_args(rest)
+    args = line_parser(command).parse_args(rest)
+    arguments = vars(args)
+    if command in _TAKE_SETTINGS:
+        arguments = {key: value for key, value in arguments.items() if key not in SETTINGS}
+        arguments["settings"] = flags.settings_in(args)
+    return command, arguments.pop("name", None), arguments
 
 
 def _no_such_command(word: str) -> str:
@@ -169,7 +177,7 @@ def line_help() -> str:
     lines = ["Control the sandbox that %%sandbox cells run in.", ""]
     for command, summary in COMMANDS.items():
         usage = " ".join(line_parser(command).format_usage().split()[1:])
-        if command in ("start", "set", "doctor"):
+        if command in _TAKE_SETTINGS:
             resume = " [--resume]" if command == "start" else ""
             usage = f"%sandbox {command} [-n NAME]{resume} [--SETTING VALUE ...]"
         lines += [usage, f"    {summary}"]

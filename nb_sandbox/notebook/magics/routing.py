@@ -8,7 +8,6 @@ from typing import Any
 
 from ...config.flags import FlagError
 from ...control.cells import parser
-from ...control.cells.magic_lines import code_lines
 from . import reminder
 from .wording import Longer, command_line
 
@@ -66,7 +65,7 @@ class Router:
         limit = [] if self._timeout is None else [f"-t {self._timeout:g}"]
         return "" if self.flags is None else command_line("on", self._name, *limit)
 
-    def set_timeout(self, timeout: float | None) -> None:
+    def _set_timeout(self, timeout: float | None) -> None:
         """While it is on."""
         if self.flags is not None:
             given = {"--name": self._name, "--timeout": timeout}
@@ -77,9 +76,9 @@ class Router:
         if self.flags is None:
             self._shell.input_transformers_cleanup.insert(0, self)
         self.flags, self._name = "", name or None
-        self.set_timeout(timeout)
+        self._set_timeout(timeout)
         reminder.remember_on(self._shell, self.line, _host_cells(self._shell))
-        if any(map(_TURNS_ON.match, code_lines(typed_cell(self._shell))[:-1])):
+        if any(map(_TURNS_ON.match, parser.code_lines(typed_cell(self._shell))[:-1])):
             raise FlagError(
                 "Following cells now run in the sandbox. The rest of this one would not, so it "
                 "was not run: move it to a cell of its own."
@@ -101,11 +100,18 @@ class Router:
             return lambda seconds: command_line("on", self._name, f"-t {seconds}")
         return None
 
+    def allow_longer(self, longer: Longer, seconds: int) -> str:
+        """Return the line that the cell needs in place of its own, or change the limit here."""
+        if (line := longer(seconds)).startswith("%%"):
+            return line
+        self._set_timeout(seconds)
+        return ""
+
     def __call__(self, lines: list[str]) -> list[str]:
         source = "".join(lines)
         if not source.strip():
             return lines
-        code = code_lines(source) if "sandbox" in source else []
+        code = parser.code_lines(source) if "sandbox" in source else []
         line = _LINE_MAGIC.fullmatch(code[0].strip()) if len(code) == 1 else None
         if line:
             return [f"get_ipython().run_line_magic('nb_sandbox', {line[1] or ''!a})\n"]

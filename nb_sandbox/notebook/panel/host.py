@@ -16,7 +16,8 @@ from ...system.events import Events
 
 if TYPE_CHECKING:
     from ...api.sandbox import Sandbox
-    from .offers import Offer
+    from ...control.commands import Context
+    from ...control.offers import Offer
 
 MAX_CELLS = 1000
 RELOAD_TIME = 20.0
@@ -28,6 +29,11 @@ def cell_id(kernel: Any) -> str:
     request = kernel.get_parent("shell") if kernel else {}
     found = (request.get("metadata") or {}).get("cellId")
     return found if isinstance(found, str) else ""
+
+
+def key_of(box: Sandbox) -> str:
+    """What a view calls a sandbox."""
+    return f"{id(box):x}"
 
 
 @dataclass
@@ -45,23 +51,24 @@ class CellRun:
     is_running: bool = True
     offers: list[Offer] = field(default_factory=list)
     question: OpenQuestion | None = None
+    allow_longer: Callable[[int], str] | None = None
+    """For a cell whose time limit is not the sandbox's. It may return a new ``%%sandbox`` line."""
 
 
 class PanelHost:
     """The kernel's thread reports its cells, and the sessions' threads read them.
 
-    ``own_sandbox`` gives the notebook's. ``folder_offer`` gives the way to make the notebook's
-    folder the project of a sandbox, where a person may. ``on_line`` gives the ``%sandbox on`` line
-    that is in force, and is None in the sandboxed kernel.
+    ``own_sandbox`` gives the notebook's, and ``context_of`` the context of a sandbox's cells.
+    ``on_line`` gives the ``%sandbox on`` line that is in force, or is None in the sandboxed kernel.
     """
 
     def __init__(
         self,
         own_sandbox: Callable[[], Sandbox],
-        folder_offer: Callable[[Sandbox], Offer | None],
+        context_of: Callable[[Sandbox], Context],
         on_line: Callable[[], str] | None = None,
     ) -> None:
-        self.own_sandbox, self.folder_offer, self.on_line = own_sandbox, folder_offer, on_line
+        self.own_sandbox, self.context_of, self.on_line = own_sandbox, context_of, on_line
         self.instance = os.urandom(8).hex()
         """Tells this kernel from the one that a saved output came from."""
         self.events = Events()

@@ -72,9 +72,9 @@ def _converse(host: PanelHost, connection: socket.socket, secrets: dict[str, str
         connection.settimeout(None)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         connection.sendall(secrets["kernel"].encode() + b"\n")
-        from .session import Session
+        from .session import PanelSession
 
-        session = Session(host, send)
+        session = PanelSession(host, send)
         host.pages.add(session)
         try:
             while (line := lines.readline(MAX_LINE)).endswith(b"\n"):

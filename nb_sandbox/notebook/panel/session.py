@@ -1,24 +1,26 @@
-"""``Session``: one view's conversation with the kernel. frontend/src/protocol.ts lists it."""
+"""``PanelSession``: one view's conversation with the kernel. frontend/src/protocol.ts lists it."""
 
 from __future__ import annotations
 
 import logging
+import queue
 import threading
 import time
 import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from ...api import registry
 from ...api.sandbox import Sandbox
-from ...api.status import Status
+from ...control import lifecycle, offers, overview
+from ...control.commands import Context
 from ...errors import SandboxError
 from ...system.cancellation import Cancelled
 from ...system.events import Event
-from . import changes, controls, files, jobs, state
-from .host import PanelHost
-from .task import NeedsAnswer, Task, said
-from .watcher import Watcher
+from . import requests
+from .host import CellRun, PanelHost, key_of
+from .requests import NeedsAnswer, PanelTask
 
 Message = dict[str, Any]
 
@@ -27,15 +29,24 @@ CPU_WINDOW = 0.5
 """The least seconds that CPU use is averaged over. The kernel counts it in steps of 10 ms."""
 STOP_CAME_LATE = "Nothing was stopped: that code had ended when the click arrived."
 
-_LOOKS = (controls.variables, controls.checkpoints, files.folder, changes.changes, jobs.job_output)
+MIN_INTERVAL = 0.3
+"""Seconds between two redraws, so that a run of quick cells doesn't cost one each."""
+MAX_INTERVAL = 30.0
+"""Seconds between two looks at a quiet sandbox, where a background job may yet wake up."""
+SETTLE_TIME = 0.1
+"""Seconds from a change to its redraw, in which a quick call can end without flashing by."""
+
+_log = logging.getLogger("nb_sandbox")
+_LOOKS = ("variables", "checkpoints", "folder", "changes", "job_output")
 _ACTS = (
-    *(controls.start, controls.restart, controls.reset, controls.undo, controls.run),
-    *(controls.save, controls.load, controls.take_offer, controls.use_folder, controls.answer),
-    *(files.download, changes.apply, changes.discard, jobs.send_to_job, jobs.kill_job),
+    *("start", "restart", "reset", "undo", "run", "save", "load", "take_offer", "use_folder"),
+    *("answer", "download", "apply", "discard", "send_to_job", "kill_job"),
 )
+_QUIET = (*_LOOKS, "begin_upload", "add_to_upload")
+"""These change nothing that a view shows."""
 
 
-class Session:
+class PanelSession:
     """Owns a watcher, which sends the state, and a thread for each request.
 
     One thread at a time calls ``receive`` and ``close``. ``send`` is called from any. With no
@@ -46,17 +57,19 @@ class Session:
         self, host: PanelHost, send: Callable[[Message], object], box: Sandbox | None = None
     ) -> None:
         self._host, self._send = host, send
-        self._picked = state.key_of(box) if box else ""
+        self._picked = key_of(box) if box else ""
         self._is_watched = False
         self._version = 0
         """Goes up whenever the files or the variables may have changed."""
         self._sent: Message = {}
         self._sample, self._cores = ("", 0.0, 0.0), 0.0
-        self._tasks: dict[str, Task] = {}
-        self._uploads = uploads = files.Uploads()
-        self._quiet = (*_LOOKS, uploads.begin_upload, uploads.add_to_upload)
+        self._tasks: dict[str, PanelTask] = {}
+        self._uploads = uploads = requests.Uploads()
+        own = uploads.begin_upload, uploads.add_to_upload, uploads.end_upload
         self._handlers: dict[str, Callable[..., object]] = {
-            each.__name__: each for each in (*self._quiet, *_ACTS, uploads.end_upload)
+            **{op: getattr(requests, op) for op in (*_LOOKS, *_ACTS)},
+            **{each.__name__: each for each in own},
+            "stop": self._stop,
         }
         self._followed: Callable[[], Sandbox | None] = lambda: None
         self._leave_sandbox: Callable[[], object] = lambda: None
@@ -82,51 +95,50 @@ class Session:
             self._watcher.redraw_now()
             return
         try:
-            task = Task(
+            task = PanelTask(
                 self._host, self._sandbox(request.get("sandbox")), request.get("agreed", ())
             )
         except SandboxError as error:
             self._send({"type": "reply", "id": name, "error": str(error)})
             return
-        handler = self._stop if op == "stop" else self._handlers[op]
         self._tasks[name] = task
-        if handler not in self._quiet:
+        if op not in _QUIET:
             self._watcher.redraw_soon()
         if wait:
-            self._serve(name, task, handler, args)
+            self._serve(name, task, op, args)
         else:
-            work = self._serve, "nb-sandbox-panel-task", (name, task, handler, args)
+            work = self._serve, "nb-sandbox-panel-task", (name, task, op, args)
             threading.Thread(None, *work, daemon=True).start()
 
-    def _serve(self, name: str, task: Task, handler: Callable[..., object], args: Message) -> None:
+    def _serve(self, name: str, task: PanelTask, op: str, args: Message) -> None:
         reply: Message
         try:
-            reply = {"value": task.scope.run(lambda: handler(task, **args))}
-        except NeedsAnswer as question:
-            reply = {"question": {"text": question.text, "verb": question.verb}}
+            reply = {"value": task.scope.run(lambda: self._handlers[op](task, **args))}
+        except NeedsAnswer as needed:
+            reply = {"question": {"text": needed.question.text, "verb": needed.question.verb}}
         except Cancelled:
             reply = {"error": "Stopped."}
         except Exception as error:
             if not isinstance(error, SandboxError | OSError | ValueError):
-                logging.getLogger("nb_sandbox").exception("A request of the panel failed")
-            reply = {"error": state.line(task.box, " ".join(_reason(error).split("\n")), 2000)}
+                _log.exception("A request of the panel failed")
+            reply = {"error": overview.line(task.box, " ".join(_reason(error).split("\n")), 2000)}
         del self._tasks[name]
         self._send({"type": "reply", "id": name, **reply})
-        if handler not in self._quiet and "question" not in reply:
+        if op not in _QUIET and "question" not in reply:
             self._version += 1
             self._watcher.redraw_now()
 
-    def _stop(self, task: Task, calls: list[int], tasks: list[str]) -> Message:
+    def _stop(self, task: PanelTask, calls: list[int], tasks: list[str]) -> Message:
         """Only what the view had on show, so that a late click harms no later cell."""
         found = [each for name in tasks if (each := self._tasks.get(name))]
-        is_late = not task.box.internal.interrupt(calls) and not found
+        is_late = not lifecycle.interrupt(task.context, calls).value and not found
         for each in found:
             each.scope.cancel()
-        return said(warnings=[STOP_CAME_LATE] if is_late else [])
+        return {"text": STOP_CAME_LATE if is_late else "", "warning": is_late}
 
     def _sandbox(self, key: str | None) -> Sandbox:
         """A request names the one that its view had on show, and is never meant for another."""
-        boxes = {state.key_of(box): box for box in registry.all_sandboxes()}
+        boxes = {key_of(box): box for box in registry.all_sandboxes()}
         if key:
             if key not in boxes:
                 raise SandboxError("That sandbox no longer exists.")
@@ -144,7 +156,7 @@ class Session:
     def _publish(self) -> bool:
         """Return whether anything is still going on."""
         host = self._host
-        cells = [state.of_cell(cell, run) for cell, run in list(host.cells.items())]
+        cells = [_describe_cell(cell, run) for cell, run in list(host.cells.items())]
         progress = {name: task.progress() for name, task in list(self._tasks.items())}
         shown: Message = {
             "protocol": PROTOCOL,
@@ -174,32 +186,96 @@ class Session:
     def _describe(self, box: Sandbox) -> Message:
         if box is not self._followed():
             self._leave_sandbox()
-            self._followed, self._leave_sandbox = (
-                weakref.ref(box),
-                box.internal.subscribe(self._on_event),
-            )
-        version, status = self._version, box.status()
-        self._measure_cpu(status)
+            self._followed = weakref.ref(box)
+            self._leave_sandbox = overview.subscribe(box, self._on_event)
+        version, context = self._version, self._host.context_of(box)
+        shown = overview.overview(context).value
+        self._measure_cpu(shown.pop("container"), shown.pop("cpuSeconds"))
         others = registry.all_sandboxes()
         return {
-            **state.of_sandbox(box, status),
-            "key": state.key_of(box),
-            "choices": [{"key": state.key_of(o), "name": state.short_name(o)} for o in others],
-            "jobs": jobs.listed(box),
+            **shown,
+            "key": key_of(box),
+            "choices": [{"key": key_of(o), "name": overview.short_name(o)} for o in others],
             "version": version,
             "cores": self._cores,
-            "canUseFolder": not box.policy.project and self._host.folder_offer(box) is not None,
+            "canUseFolder": not box.policy.project and bool(offers.offer(context, offers.FOLDER)),
         }
 
-    def _measure_cpu(self, status: Status) -> None:
-        now, (container, then, used) = time.monotonic(), self._sample
-        if container != status.container:
+    def _measure_cpu(self, container: str, cpu_seconds: float) -> None:
+        now, (earlier, then, used) = time.monotonic(), self._sample
+        if container != earlier:
             self._cores = 0.0
         elif now - then < CPU_WINDOW:
             return
         else:
-            self._cores = round(max(status.cpu_seconds - used, 0) / (now - then), 1)
-        self._sample = (status.container, now, status.cpu_seconds)
+            self._cores = round(max(cpu_seconds - used, 0) / (now - then), 1)
+        self._sample = (container, now, cpu_seconds)
+
+
+class Watcher:
+    """Owns the thread that calls ``draw``, which returns whether anything is still going on.
+
+    It draws after a change, at every interval while something goes on, and otherwise ever more
+    rarely. Any thread may call it.
+    """
+
+    def __init__(self, draw: Callable[[], bool]) -> None:
+        self._draw = draw
+        self._changed, self._urgent = True, False
+        # Not an Event: a collected sandbox notifies from a finalizer, which may interrupt a thread
+        # that holds the Event's lock.
+        self._wakeups: queue.SimpleQueue[None] = queue.SimpleQueue()
+        self._is_stopped = False
+
+    def start(self) -> None:
+        threading.Thread(target=self._run, name="nb-sandbox-panel", daemon=True).start()
+
+    def stop(self) -> None:
+        self._is_stopped = True
+        self._wakeups.put(None)
+
+    def redraw_soon(self) -> None:
+        if not self._changed:
+            self._changed = True
+            self._wakeups.put(None)
+
+    def redraw_now(self) -> None:
+        """Skip the interval, because a person has clicked and is waiting."""
+        self._changed = self._urgent = True
+        self._wakeups.put(None)
+
+    def _sleep(self, seconds: float, until: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + seconds
+        while not (self._is_stopped or until()) and (left := deadline - time.monotonic()) > 0:
+            with suppress(queue.Empty):
+                self._wakeups.get(timeout=left)
+
+    def _run(self) -> None:
+        interval = MIN_INTERVAL
+        while not self._is_stopped:
+            changed = self._changed
+            self._changed = self._urgent = False
+            try:
+                active = self._draw()
+            except (SandboxError, OSError) as error:
+                _log.debug("The panel could not look at the sandbox: %s", error)
+                active = False
+            interval = MIN_INTERVAL if active or changed else min(interval * 3, MAX_INTERVAL)
+            self._sleep(MIN_INTERVAL - SETTLE_TIME, until=lambda: self._urgent)
+            self._sleep(interval - MIN_INTERVAL, until=lambda: self._changed)
+            self._sleep(SETTLE_TIME, until=lambda: self._urgent)
+
+
+def _describe_cell(cell: str, run: CellRun) -> Message:
+    box, question = run.box(), run.question
+    calls = overview.calls(Context(box)).value if box and run.is_running else []
+    return {
+        "id": cell,
+        "running": run.is_running,
+        "clock": {key: calls[-1][key] for key in ("elapsed", "limit")} if calls else None,
+        "offers": [{"key": o.key, "label": o.label} for o in run.offers if box and o.stands(box)],
+        "question": question and {"key": question.key, "text": question.text},
+    }
 
 
 def _reason(error: Exception) -> str:

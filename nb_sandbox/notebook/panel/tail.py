@@ -6,9 +6,9 @@ import re
 import threading
 from collections import deque
 
+from ...control.overview import Json
 from ...displays import TextFilter
 from ...results import Output, Result
-from .state import Json
 
 MAX_TAIL = 20_000
 """Characters of output that are kept. All of them are sent again whenever more arrive."""

@@ -1,4 +1,4 @@
-"""``PanelWidget``: the view as a widget, whose comm carries its messages."""
+"""``%sandbox panel``: the view as a widget, whose comm carries its messages."""
 
 from __future__ import annotations
 
@@ -12,9 +12,10 @@ from typing import Any
 import ipywidgets
 
 from ...api.sandbox import Sandbox
-from .host import PanelHost, cell_id
-from .session import Message, Session
+from .host import PanelHost, cell_id, key_of
+from .session import Message, PanelSession
 
+MIME_TYPE = "application/vnd.nb-sandbox.panel+json"
 _DESTRUCTIVE = ("restart", "reset", "load", "undo", "discard")
 CAME_LATE = "Nothing was done, because other cells ran before the click arrived."
 TO_INSTALL = "For the live panel in this editor, install anywidget where the kernel runs."
@@ -22,13 +23,21 @@ TO_INSTALL = "For the live panel in this editor, install anywidget where the ker
 _open: dict[object, PanelWidget] = {}
 
 
-def open_widget(shell: Any, host: PanelHost, box: Sandbox, status: str) -> PanelWidget:
-    """It replaces its cell's earlier one. Where cells have no ids, that of its sandbox."""
+def show(shell: Any, host: PanelHost, box: Sandbox, status: str) -> None:
+    """Show one output, of which each editor draws the best form that it knows.
+
+    It replaces its cell's earlier one. Where cells have no ids, that of its sandbox.
+    """
     place = cell_id(shell.kernel) or weakref.ref(box)
     if earlier := _open.pop(place, None):
         earlier.close()
     widget = _open[place] = PanelWidget(shell, host, box, status)
-    return widget
+    model = widget.model_id
+    view = {"version_major": 2, "version_minor": 0, "model_id": model}
+    ours = {"kernel": host.instance, "sandbox": key_of(box), "comm": model, "relay": host.is_served}
+    bundle = {"application/vnd.jupyter.widget-view+json": view, MIME_TYPE: ours}
+    # Not by display(), since ipywidgets cuts a widget's plain text to one short line.
+    shell.display_pub.publish({**bundle, "text/plain": status})
 
 
 @cache
@@ -55,7 +64,7 @@ class PanelWidget:
 
     def __init__(self, shell: Any, host: PanelHost, box: Sandbox, status: str) -> None:
         self._shell, self._host, self._box = shell, host, weakref.ref(box)
-        self._session: Session | None = None
+        self._session: PanelSession | None = None
         self._views: set[str] = set()
         self._cells_begun = 0
         self._widget = _new_widget(status)
@@ -73,7 +82,7 @@ class PanelWidget:
         if "opened" in message:
             self._views.add(message["opened"])
             if self._session is None:
-                self._session = Session(self._host, self._send_to_views, self._box())
+                self._session = PanelSession(self._host, self._send_to_views, self._box())
                 self._shell.events.register("pre_run_cell", self._before_cell)
         elif "closed" in message:
             self._views.discard(message["closed"])

@@ -3,7 +3,3 @@
 Each widget that is shown has a *mirror* on the host, which holds only checked state. The page talks
 to the mirror, and never to the sandbox.
 """
-
-from .bridge import WidgetBridge
-
-__all__ = ["WidgetBridge"]

@@ -1,4 +1,4 @@
-"""``Mirror``: a widget of the host's own ipywidgets, whose state is a plain dictionary."""
+"""``WidgetMirror``: a widget of the host's own ipywidgets, whose state is a plain dictionary."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ def known_models() -> dict[str, dict[str, str]]:
     return models
 
 
-class Mirror(ipywidgets.Widget):  # type: ignore[misc]
+class WidgetMirror(ipywidgets.Widget):  # type: ignore[misc]
     """Being a ``Widget``, it comes back when the page is reloaded, as the host's own do."""
 
     _model_name, _model_module, _model_module_version = Unicode(), Unicode(), Unicode()
@@ -49,7 +49,7 @@ class Mirror(ipywidgets.Widget):  # type: ignore[misc]
         self,
         model: str,
         state: Mapping[str, Any],
-        on_event: Callable[[Mirror, dict[str, Any]], object] = lambda mirror, data: None,
+        on_event: Callable[[WidgetMirror, dict[str, Any]], object] = lambda mirror, data: None,
     ) -> None:
         identity = known_models()[model]
         self.model, self.state, self._on_event = model, {**state, **identity}, on_event
@@ -80,7 +80,7 @@ class Mirror(ipywidgets.Widget):  # type: ignore[misc]
         self.state.update(state)
         self.send_state(list(state))
 
-    def forget_child(self, child: Mirror) -> None:
+    def forget_child(self, child: WidgetMirror) -> None:
         """The page has removed it, and would look for it in vain after a reload."""
         if "children" in self.state:
             gone = REFERENCE + child.name

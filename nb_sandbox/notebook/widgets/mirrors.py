@@ -2,31 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ...displays.omissions import Omissions, Refused
 from ...displays.widgets import Role, StateCleaner
 from ...protocol.widget_messages import REFERENCE, VIEW
-from .mirror import IS_OLD, Mirror, known_models
-from .nesting import Nesting
+from .mirror import IS_OLD, WidgetMirror, known_models
 
 MAX_WIDGETS, MAX_BYTES = 20_000, 256 << 20
 """Past either, the oldest widgets are closed. A layout and a style each count as a widget."""
+MAX_DEPTH, MAX_VIEWS = 50, 20_000
 
 _PASSWORD = "the dots of a password box, which the browser might fill with your Jupyter password"
 
 
 @dataclass
 class _Entry:
-    mirror: Mirror | None
+    mirror: WidgetMirror | None
     refusal: str = ""
     """Why there is no mirror."""
     sizes: dict[str, int] = field(default_factory=dict)
-    frame: Mirror | None = None
+    frame: WidgetMirror | None = None
     """The box that a display shows it in, which has room for a note."""
-    note: Mirror | None = None
+    note: WidgetMirror | None = None
 
 
 class Mirrors:
@@ -40,9 +41,9 @@ class Mirrors:
         """By the id of a mirror or of its frame."""
         self._nesting = Nesting()
         self._size = 0
-        self._frame_layout: Mirror | None = None
+        self._frame_layout: WidgetMirror | None = None
 
-    def find(self, name: str) -> Mirror | None:
+    def find(self, name: str) -> WidgetMirror | None:
         entry = self._entries.get(name)
         return entry.mirror if entry else None
 
@@ -61,7 +62,7 @@ class Mirrors:
             entry.refusal = f"a {_word(model).removesuffix('Model')} widget, which isn't supported"
         else:
             safe = self._clean(name, entry, model, state)
-            entry.mirror = Mirror(model, safe, lambda _, data: self._on_event(name, data))
+            entry.mirror = WidgetMirror(model, safe, lambda _, data: self._on_event(name, data))
             self._names[entry.mirror.name] = name
         self._entries[name] = entry
         self._make_room()
@@ -97,9 +98,13 @@ class Mirrors:
         child, entry = self.held(name, "children"), self._entries[name]
         if entry.frame is None:
             # As a block, the frame leaves the widget the size that it would have alone.
-            self._frame_layout = self._frame_layout or Mirror("LayoutModel", {"display": "block"})
+            self._frame_layout = self._frame_layout or WidgetMirror(
+                "LayoutModel", {"display": "block"}
+            )
             layout = REFERENCE + self._frame_layout.name
-            entry.frame = Mirror("BoxModel", {"children": [REFERENCE + child], "layout": layout})
+            entry.frame = WidgetMirror(
+                "BoxModel", {"children": [REFERENCE + child], "layout": layout}
+            )
             self._names[entry.frame.name] = name
         return entry.frame.name
 
@@ -130,7 +135,7 @@ class Mirrors:
         if entry.note:
             entry.note.update({"value": markup})
         elif markup:
-            entry.note = Mirror("HTMLModel", {"value": markup})
+            entry.note = WidgetMirror("HTMLModel", {"value": markup})
             children = [REFERENCE + each.name for each in (entry.mirror, entry.note)]
             entry.frame.update({"children": children})
         return True
@@ -163,6 +168,66 @@ class Mirrors:
             self.omissions.add(
                 f"the oldest widgets, to stay within {MAX_WIDGETS:,} and {MAX_BYTES >> 20} MB"
             )
+
+
+class Nesting:
+    """Which widget shows which, so that none can make a page draw without end.
+
+    A widget is drawn once for each place in which it stands, so boxes multiply.
+    """
+
+    def __init__(self) -> None:
+        self._inside: dict[str, Sequence[str]] = {}
+        self._around: defaultdict[str, set[str]] = defaultdict(set)
+
+    def inside(self, name: str) -> Sequence[str]:
+        return self._inside.get(name, ())
+
+    def around(self, name: str) -> set[str]:
+        return set(self._around.get(name, ()))
+
+    def outward(self, name: str) -> list[str]:
+        """The widget and all that hold it, the nearest first."""
+        found, seen = [name], {name}
+        for each in found:
+            found += self.around(each) - seen
+            seen |= self.around(each)
+        return found
+
+    def hold(self, name: str, children: Sequence[str]) -> None:
+        """Raises ``Refused``, and then changes nothing."""
+        before = self.inside(name)
+        self._link(name, children)
+        try:
+            sizes: dict[str, tuple[int, int]] = {}
+            for each in self.outward(name):
+                self._measure(each, 1, sizes)
+        except Refused:
+            self._link(name, before)
+            raise
+
+    def remove(self, name: str) -> None:
+        self._link(name, ())
+        self._around.pop(name, None)
+
+    def _link(self, name: str, children: Sequence[str]) -> None:
+        for child in set(self._inside.pop(name, ())):
+            self._around.get(child, set()).discard(name)
+        if children:
+            self._inside[name] = children
+        for child in children:
+            self._around[child].add(name)
+
+    def _measure(self, name: str, level: int, sizes: dict[str, tuple[int, int]]) -> tuple[int, int]:
+        """Return its views and its depth."""
+        if name not in sizes and level <= MAX_DEPTH:
+            parts = [self._measure(child, level + 1, sizes) for child in self.inside(name)]
+            sizes[name] = 1 + sum(n for n, _ in parts), 1 + max((d for _, d in parts), default=0)
+        if name not in sizes or sizes[name][1] > MAX_DEPTH:
+            raise Refused(f"widgets that hold themselves, or are nested over {MAX_DEPTH} deep")
+        if sizes[name][0] > MAX_VIEWS:
+            raise Refused(f"a box of over {MAX_VIEWS:,} widgets")
+        return sizes[name]
 
 
 def size_of(value: object) -> int:

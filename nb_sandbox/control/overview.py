@@ -1,67 +1,32 @@
-"""What a view is told of a sandbox, as JSON. All its text is masked."""
+"""What a view is told of a sandbox, as JSON, and when to look again. All its text is masked."""
 
 from __future__ import annotations
 
 import os
+import time
+from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
-from ...api.sandbox import Sandbox
-from ...api.status import Status, allowed_hosts, port_url
-from ...config.destinations import describe
-from ...protocol.text import one_line
-from .host import CellRun
+from ..api.sandbox import Sandbox, parts_of
+from ..api.status import Status, allowed_hosts, port_url
+from ..config.destinations import describe
+from ..protocol.text import one_line
+from ..system.events import Subscriber
+from .commands import Context, Response, command
+from .jobs import jobs
 
 Json = dict[str, Any]
 
 _TITLES = {"cpus": "CPUs", "pids": "Processes", "read_only": "Read-only"}
 
 
-def mask(box: Sandbox, text: str) -> str:
-    # The sandbox cuts long names and values short, and may have cut through a secret.
-    return box.internal.mask(text, cut_short=True)[0]
-
-
-def line(box: Sandbox, text: str, limit: int = 300) -> str:
-    text = mask(box, text)
-    return one_line(text if len(text) <= limit else text[: limit - 1] + "…", limit)
-
-
-def key_of(box: Sandbox) -> str:
-    return f"{id(box):x}"
-
-
-def short_name(box: Sandbox) -> str:
-    """A notebook's own sandbox is named by the notebook's whole path."""
-    if box.name is None:
-        return "this notebook" if box.internal.front_end.follows_notebook else "unnamed"
-    return line(box, os.path.basename(box.name) if os.path.isabs(box.name) else box.name, 60)
-
-
-def of_cell(cell: str, run: CellRun) -> Json:
-    box, question = run.box(), run.question
-    calls = box.internal.running() if box and run.is_running else {}
-    latest = calls[max(calls)] if calls else None
-    return {
-        "id": cell,
-        "running": run.is_running,
-        "clock": latest and {"elapsed": latest.elapsed, "limit": latest.timeout},
-        "offers": [{"key": each.key, "label": each.label} for each in run.offers if each.stands()],
-        "question": question and {"key": question.key, "text": question.text},
-    }
-
-
-def of_sandbox(box: Sandbox, status: Status) -> Json:
+@command()
+def overview(context: Context) -> Response[Json]:
+    """Give all that the sidebar shows at a glance. It starts nothing."""
+    box, status = context.box, context.box.status()
     policy, is_live = status.policy, bool(status.protections)
-    calls = [
-        {
-            "number": number,
-            "code": "".join(_lines(box, call.command)[:1]),
-            "elapsed": call.elapsed,
-            "limit": call.timeout,
-        }
-        for number, call in sorted(box.internal.running().items())
-    ]
-    return {
+    shown = {
         "state": status.state,
         "live": is_live,
         "engine": status.engine,
@@ -69,9 +34,12 @@ def of_sandbox(box: Sandbox, status: Status) -> Json:
         "cwd": line(box, status.cwd),
         "processes": status.processes,
         "memory": status.memory,
+        "container": status.container,
+        "cpuSeconds": status.cpu_seconds,
         "limits": {"memory": policy.memory, "cpus": policy.cpus, "timeout": policy.timeout},
         "cpusEnforced": not is_live or status.protections["cpus"].enforced,
-        "calls": calls,
+        "calls": calls(context).value,
+        "jobs": [asdict(row) for row in reversed(jobs(context).value)],
         "undoDepth": status.undo_depth,
         "undo": status.undo,
         "project": line(box, policy.project or "", 1000),
@@ -81,6 +49,45 @@ def of_sandbox(box: Sandbox, status: Status) -> Json:
         "traffic": _traffic(box),
         "engineNetwork": bool(policy.engine_network),
     }
+    return Response(shown)
+
+
+@command()
+def calls(context: Context) -> Response[list[Json]]:
+    """List the user's calls that have not ended, each by a number that is used only once."""
+    box, now = context.box, time.monotonic()
+    running = [
+        {
+            "number": call.number,
+            "code": "".join(_lines(box, call.command)[:1]),
+            "elapsed": now - call.started,
+            "limit": call.timeout,
+        }
+        for call in sorted(parts_of(box).runtime.visible_calls(), key=lambda call: call.number)
+    ]
+    return Response(running)
+
+
+def subscribe(box: Sandbox, subscriber: Subscriber) -> Callable[[], object]:
+    """Hear of each change, as ``Events`` describes. Returns the function that ends that."""
+    return parts_of(box).runtime.events.subscribe(subscriber)
+
+
+def mask(box: Sandbox, text: str) -> str:
+    # The sandbox cuts long names and values short, and may have cut through a secret.
+    return parts_of(box).runtime.masks().mask_cut_short(text)
+
+
+def line(box: Sandbox, text: str, limit: int = 300) -> str:
+    text = mask(box, text)
+    return one_line(text if len(text) <= limit else text[: limit - 1] + "…", limit)
+
+
+def short_name(box: Sandbox) -> str:
+    """A notebook's own sandbox is named by the notebook's whole path."""
+    if box.name is None:
+        return "this notebook" if parts_of(box).runtime.front_end.follows_notebook else "unnamed"
+    return line(box, os.path.basename(box.name) if os.path.isabs(box.name) else box.name, 60)
 
 
 def _protections(box: Sandbox, status: Status) -> list[Json]:
@@ -109,7 +116,7 @@ def _protections(box: Sandbox, status: Status) -> list[Json]:
 
 def _history(box: Sandbox) -> list[Json]:
     rows = []
-    for entry in reversed(box.internal.history()):
+    for entry in reversed(parts_of(box).runtime.history.entries()):
         failed = entry.status == "error" and entry.kind in ("shell", "exec")
         rows.append(
             {
@@ -124,6 +131,7 @@ def _history(box: Sandbox) -> list[Json]:
 
 
 def _traffic(box: Sandbox) -> list[Json]:
+    client = parts_of(box).runtime.running()
     return [
         {
             "time": visit.time,
@@ -133,7 +141,7 @@ def _traffic(box: Sandbox) -> list[Json]:
             "sent": visit.sent,
             "received": visit.received,
         }
-        for visit in reversed(box.internal.traffic())
+        for visit in reversed(client.network.traffic.recent() if client else [])
     ]
 
 

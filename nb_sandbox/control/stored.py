@@ -1,0 +1,177 @@
+"""The sandboxes that a ``state_dir`` holds: listing and pruning them, and opening one to review."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ..api.sandbox import Sandbox, parts_of
+from ..config import environment, parsing
+from ..config.policy import SandboxPolicy
+from ..errors import PolicyError, SandboxError
+from ..notices import ChangeOption, Fix, RunCommand
+from ..packages.cache import unused_since
+from ..runtime.front_end import FrontEnd
+from ..runtime.naming import store_of_notebook
+from ..storage import inventory, janitor
+from ..storage.inventory import StoredSandbox
+from ..storage.record import ProjectRecord
+from ..storage.store import Store
+from .cells.wording import FlagWording
+from .commands import Context, Response, command
+
+SECONDS_IN_A_DAY = 86_400
+
+_NOT_NEEDED_FOR_REVIEW = (
+    *("secrets", "mounts", "env_file", "forward_env", "ports", "network", "engine_network"),
+    *("gpus", "engine_options", "cwd"),
+)
+
+
+@command()
+def ls(context: Context) -> Response[list[str]]:
+    found = inventory.items(context.box.policy.state_dir)
+    return Response([item.name for item in found], inventory.table(found))
+
+
+def has_files(box: Sandbox) -> bool:
+    return parts_of(box).runtime.store.identity() is not None
+
+
+def unapplied_warning(box: Sandbox) -> str:
+    """Say how to review the changes that a stopped sandbox never applied, if it has any."""
+    found = inventory.items(box.policy.state_dir, measure=False)
+    return "".join(item.warning() for item in found if item.name == box.name and item.unapplied)
+
+
+class ReviewWording(FlagWording):
+    """Only what ``nb-sandbox diff``, ``apply`` and ``discard`` take is offered."""
+
+    def __init__(self, name: str, state_dir: str) -> None:
+        self._name, self._state_dir = name, state_dir
+
+    def how(self, fix: Fix) -> str:
+        if isinstance(fix, RunCommand) and fix.name in ("diff", "apply", "discard"):
+            return inventory.command(fix.name, self._name, self._state_dir)
+        return "--overwrite" if fix == ChangeOption("overwrite", True) else ""
+
+    def advice(self, template: str, fix: Fix) -> str:
+        return template.format(how) if (how := self.how(fix)) else ""
+
+
+def open_for_review(name: str, policy: SandboxPolicy) -> tuple[Sandbox, ReviewWording]:
+    """Return a stopped sandbox that will start with its project and no more."""
+    item = _find(name, inventory.items(policy.state_dir, measure=False), policy.state_dir)
+    if item.in_use:
+        raise SandboxError(
+            f"The sandbox {item.name!r} is in use. Review its changes there, as with "
+            "%sandbox diff, or stop it first."
+        )
+    record, project = item.store.identity(), item.store.read(ProjectRecord)
+    if not (record and project and project.root):
+        raise SandboxError(f"The sandbox {item.name!r} has no project, so it has no changes.")
+    settings = project.settings | dict.fromkeys(_NOT_NEEDED_FOR_REVIEW)
+    policy = policy.replace(**settings, engine=record.engine, project=project.root)
+    wording = ReviewWording(item.name, policy.state_dir)
+    # Its other warnings are about running code, or are in what apply prints.
+    box = Sandbox(item.name, policy, _front_end=FrontEnd(wording=wording, warn=lambda _: None))
+    # What its last user's settings kept out of the project stays out.
+    parts_of(box).project.as_recorded = True
+    return box, wording
+
+
+def masked(box: Sandbox, diff: str) -> str:
+    """Mask the values that a sandbox under review was given. Raises if they can't be read."""
+    project = parts_of(box).runtime.store.read(ProjectRecord)
+    settings = project.settings if project else {}
+    sources = {name: settings[name] for name in ("env_file", "forward_env") if settings.get(name)}
+    try:
+        environment.given_by(policy := box.policy.replace(**sources))
+    except PolicyError as error:
+        raise PolicyError(f"Private values are not masked here. {error}") from None
+    masks = parts_of(Sandbox(policy=policy)).runtime.masks()
+    diff, names = masks.mask(diff), sorted(masks.used)
+    return f"{diff}\\ Here, *** stands for the value of {', '.join(names)}.\n" if names else diff
+
+
+def prune(
+    state_dir: str, names: Sequence[str], days: float, confirm: Callable[[str], bool] | None
+) -> Response[bool]:
+    """Delete stopped sandboxes and cached packages, and say whether all that was meant is gone.
+
+    With nobody to ``confirm``, a sandbox that has unapplied changes goes only if it is named.
+    """
+    janitor.sweep(state_dir)
+    everything = inventory.items(state_dir)
+    named = [_find(name, everything, state_dir) for name in names]
+    for item in named:
+        if item.in_use:
+            raise SandboxError(f"The sandbox {item.name!r} is in use. Stop it first.")
+    candidates = {item.store.folder: item for item in named or everything}.values()
+    cutoff = time.time() - days * SECONDS_IN_A_DAY
+    chosen = [item for item in candidates if not item.in_use and item.last_used <= cutoff]
+    lines = []
+    if not (confirm or named):
+        advice = "It is kept. To delete it all the same, name it."
+        lines = [f"{item.warning()}\n{advice}" for item in chosen if item.unapplied]
+        chosen = [item for item in chosen if not item.unapplied]
+    cached = {} if named else unused_since(state_dir, cutoff)
+    if not (chosen or cached):
+        return Response(True, "\n".join([*lines, "There is nothing to prune."]))
+    if chosen:
+        lines.append(inventory.table(chosen))
+    if cached:
+        size = parsing.show_size(sum(cached.values()))
+        lines.append(
+            f"Cached packages, which are fetched again when needed: {len(cached)} ({size})."
+        )
+    if confirm:
+        what = "the files and checkpoints of these" if chosen else "them"
+        if not confirm("\n".join([*lines, f"Delete {what}?"])):
+            return Response(False, "Nothing was deleted. To delete without asking, add --yes.")
+        lines = []
+    deleted = sum(_delete(item, lines) for item in chosen)
+    cleared = sum(_delete_cached(path, lines) for path in cached)
+    if chosen:
+        lines.append(f"Deleted {deleted}.")
+    if cached:
+        lines.append(f"Deleted {cleared} of the cached packages.")
+    return Response((deleted, cleared) == (len(chosen), len(cached)), "\n".join(lines))
+
+
+def _find(name: str, everything: list[StoredSandbox], state_dir: str) -> StoredSandbox:
+    """``name`` is a sandbox's, or any path to its notebook."""
+    known = {item.name: item for item in everything if item.name}
+    if name in known:
+        return known[name]
+    by_folder = {item.store.folder: item for item in everything}
+    paths = (name, os.path.abspath(name), os.path.realpath(name))
+    stores = (store_of_notebook(name, state_dir), *(Store.of(path, state_dir) for path in paths))
+    for store in stores:
+        if store and store.folder in by_folder:
+            return by_folder[store.folder]
+    raise SandboxError(f"There is no sandbox {name!r}.{parsing.suggest(name, known)}")
+
+
+def _delete(item: StoredSandbox, problems: list[str]) -> bool:
+    try:
+        item.store.acquire()
+        if left := item.store.delete():
+            problems.append(f"{item.name}: {left}")
+    except (SandboxError, OSError) as error:
+        problems.append(f"Kept {item.name}: {error}")
+        return False
+    finally:
+        item.store.release()
+    return True
+
+
+def _delete_cached(path: Path, problems: list[str]) -> bool:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        problems.append(f"Kept {path}: {error.strerror}")
+        return False
+    return True

@@ -1,0 +1,303 @@
+"""What each request of a view means: a command of the table, and its response as JSON."""
+
+from __future__ import annotations
+
+import base64
+import os
+import posixpath
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import IO, Any
+
+from ...api.sandbox import Sandbox
+from ...config import served
+from ...config.mounts import WORKSPACE, notebook_folder
+from ...control import files, interpreter, jobs, lifecycle, offers, review, settings
+from ...control.commands import Question, Response, Speaker
+from ...control.overview import Json, line
+from ...errors import SandboxError, TransferError
+from ...notices import ChangeOption
+from ...project.changes import Change, visible
+from ...system.cancellation import Scope
+from ...system.names import Spellings, objection
+from .host import PanelHost
+from .tail import MAX_TAIL, OutputTail, final_text
+
+MAX_CHANGES = 500
+PIECE = 1 << 20
+
+
+class NeedsAnswer(Exception):
+    """The view puts this to the person, and sends the request again if they agree."""
+
+    def __init__(self, question: Question) -> None:
+        super().__init__(question.text)
+        self.question = question
+
+
+class PanelTask:
+    """One request, on its own thread. The watcher reads ``progress``; Stop cancels ``scope``."""
+
+    def __init__(self, host: PanelHost, box: Sandbox, agreed: Sequence[str]) -> None:
+        self.host, self.box, self._agreed = host, box, agreed
+        self.scope = Scope()
+        self.progress: Callable[[], object] = lambda: None
+        self.context = replace(
+            host.context_of(box), speaker=Speaker.CLICK, ask=self._ask, on_progress=self.count
+        )
+
+    def count(self, done: int, total: int) -> None:
+        self.progress = lambda: {"done": done, "total": total}
+
+    def _ask(self, question: Question) -> bool:
+        """A yes counts only for the very words that it was given to."""
+        if question.text not in self._agreed:
+            raise NeedsAnswer(question)
+        return True
+
+
+def said(response: Response[Any], *, warning: bool = False) -> Json:
+    text = " ".join(filter(None, [response.text, *map(str, response.notices)]))
+    return {"text": text, "warning": warning or bool(response.notices)}
+
+
+# The whole sandbox
+
+
+def start(task: PanelTask) -> Json:
+    return said(settings.start(task.context))
+
+
+def restart(task: PanelTask) -> Json:
+    return said(lifecycle.restart(task.context))
+
+
+def reset(task: PanelTask) -> Json:
+    return said(lifecycle.reset(task.context))
+
+
+def undo(task: PanelTask) -> Json:
+    with task.host.between_cells():
+        response = lifecycle.undo(task.context)
+    return said(response, warning=bool(response.value.lost))
+
+
+def variables(task: PanelTask) -> Json:
+    found = interpreter.variables(task.context).value
+    if found is None:
+        return {"busy": True}
+    rows = [[line(task.box, t) for t in (v.name, v.type_name, v.summary)] for v in found.variables]
+    return {"rows": rows, "total": max(found.total, len(rows))}
+
+
+def checkpoints(task: PanelTask) -> list[Json]:
+    return [
+        {"label": c.label, "created": c.created, "size": c.size, "variables": len(c.variables)}
+        for c in reversed(lifecycle.checkpoints(task.context).value)
+    ]
+
+
+def save(task: PanelTask, label: str) -> Json:
+    return said(lifecycle.save(task.context, label.strip() or time.strftime("%Y%m%d-%H%M%S")))
+
+
+def load(task: PanelTask, label: str) -> Json:
+    with task.host.between_cells():
+        return said(lifecycle.load(task.context, label))
+
+
+def run(task: PanelTask, code: str, language: str) -> Json:
+    tail = OutputTail()
+    task.progress = tail.shown
+    call = task.box.shell if language == "bash" else task.box.run
+    tail.end(call(code, on_output=tail.take))
+    return tail.shown()
+
+
+# The buttons of cells
+
+
+def take_offer(task: PanelTask, cell: str, key: str) -> Json:
+    with task.host.between_cells():
+        run = task.host.cells.get(cell)
+        box = run.box() if run else None
+        offer = next((each for each in run.offers if each.key == key), None) if run else None
+        if not (run and box and offer and offer.stands(box)):
+            raise SandboxError("This button is out of date. Run the cell again.")
+        header, notices = "", ""
+        if run.allow_longer and isinstance(offer.fix, ChangeOption):
+            header = run.allow_longer(offer.fix.value)
+        else:
+            context = replace(task.host.context_of(box), ask=task.context.ask)
+            notices = " ".join(map(str, offer.take(context).notices))
+        run.offers = [each for each in run.offers if each is not offer]
+    return {"text": notices, "warning": False, "header": header}
+
+
+def use_folder(task: PanelTask) -> Json:
+    offer = offers.offer(task.host.context_of(task.box), offers.FOLDER)
+    if offer is None:
+        raise SandboxError("This sandbox's settings can't be changed from here.")
+    with task.host.between_cells():
+        response = offer.take(task.context)
+    if not task.box.policy.project:
+        raise SandboxError(said(response)["text"])
+    return said(response) | {"warning": False}
+
+
+def answer(task: PanelTask, cell: str, key: str, agrees: bool) -> None:
+    run = task.host.cells.get(cell)
+    question = run.question if run else None
+    if question is None or question.key != key:
+        raise SandboxError("That question is no longer open.")
+    question.answer = agrees is True
+
+
+# Changes. ``chosen`` is the key of one. With none, a request is about all of them.
+
+
+def changes(task: PanelTask, chosen: str) -> Json:
+    box = task.box
+    if not (box.policy.project and box.status().protections):
+        raise SandboxError("The sandbox is not running with a project.")
+    found = review.changes(task.context).value
+    paths = _paths(box, found, chosen)
+    diff = review.diff(task.context, paths).value if found else ""
+    return {
+        "changes": [
+            {"key": review.digest_of(c.path), "path": line(box, visible(c.path)), "kind": c.kind}
+            for c in found[:MAX_CHANGES]
+        ],
+        "total": len(found),
+        "chosen": chosen if paths else "",
+        "lines": review.classified(diff.removesuffix("\n")) if diff else [],
+        "digest": review.digest_of(diff),
+    }
+
+
+def apply(task: PanelTask, chosen: str, digest: str) -> Json:
+    with task.host.between_cells():
+        response = review.apply(task.context, _chosen(task, chosen), bool(chosen), digest)
+    return said(response, warning=bool(response.value.must_be_named))
+
+
+def discard(task: PanelTask, chosen: str, digest: str) -> Json:
+    with task.host.between_cells():
+        return said(review.discard(task.context, _chosen(task, chosen), digest))
+
+
+def _chosen(task: PanelTask, key: str) -> list[str]:
+    paths = _paths(task.box, review.changes(task.context).value, key)
+    if key and not paths:
+        raise TransferError("Nothing was done, because the files have changed meanwhile.")
+    return paths
+
+
+def _paths(box: Sandbox, found: list[Change], key: str) -> list[str]:
+    return review.host_paths(box, [c for c in found if key and review.digest_of(c.path) == key])
+
+
+# Jobs
+
+
+def job_output(task: PanelTask, number: int) -> str:
+    return final_text(jobs.logs(task.context, number, MAX_TAIL).value)
+
+
+def send_to_job(task: PanelTask, number: int, text: str) -> Json:
+    return said(jobs.send(task.context, number, f"{text}\n"))
+
+
+def kill_job(task: PanelTask, number: int) -> Json:
+    return said(jobs.kill(task.context, number))
+
+
+# Files. A path travels in hex, since a name can be any bytes.
+
+
+def folder(task: PanelTask, path: str) -> Json:
+    box = task.box
+    wanted, listing = files.folder(task.context, _from_hex(path)).value
+    entries = sorted(listing.entries, key=lambda each: (not each.is_folder, each.name.casefold()))
+    return {
+        "path": _to_hex(wanted),
+        "shown": line(box, wanted),
+        "parent": None if wanted == "/" else _to_hex(posixpath.dirname(wanted)),
+        "total": listing.total,
+        "entries": [
+            {
+                "path": _to_hex(posixpath.join(wanted, each.name)),
+                "name": line(box, each.name),
+                "folder": each.is_folder,
+                "size": each.size,
+            }
+            for each in entries
+        ],
+    }
+
+
+def download(task: PanelTask, path: str) -> Json:
+    box, source = task.box, _from_hex(path)
+    name = posixpath.basename(source)
+    if name in ("", ".", ".."):
+        raise SandboxError("Choose a file, or a folder below this one.")
+    if why := objection(name):
+        raise SandboxError(f"Can't download {line(box, name)}: {why}. Rename it in the sandbox.")
+    target = os.path.join(notebook_folder(), name)
+    served.check_folder(target)
+    if Spellings().is_alias(target):
+        raise SandboxError(
+            f"This disk takes {line(box, name)} for another file beside the notebook. Rename one."
+        )
+    return said(files.download(task.context, source, target, os.path.lexists(target)))
+
+
+class Uploads:
+    """Owns the files on their way in. Each waits, unnamed, on the host's disk until it is whole.
+
+    So a slow or lost page never holds up the sandbox, or leaves half a file in it.
+    """
+
+    def __init__(self) -> None:
+        self._spools: dict[str, tuple[str, IO[bytes]]] = {}
+
+    def begin_upload(self, task: PanelTask, folder: str, name: str, size: int) -> str:
+        path = posixpath.join(_from_hex(folder), posixpath.basename(name))
+        files.prepare_write(task.context, path, size)
+        key = os.urandom(8).hex()
+        # Not in the system's folder for temporary files, which may be memory.
+        spool = tempfile.TemporaryFile(dir=task.box.policy.state_dir)  # noqa: SIM115
+        self._spools[key] = path, spool
+        return key
+
+    def add_to_upload(self, task: PanelTask, key: str, data: str) -> None:
+        self._spools[key][1].write(base64.b64decode(data))
+
+    def end_upload(self, task: PanelTask, key: str, keep: bool) -> Json:
+        path, spool = self._spools.pop(key)
+        total = spool.tell()
+
+        def pieces() -> Iterator[bytes]:
+            spool.seek(0)
+            while piece := spool.read(PIECE):
+                task.count(spool.tell(), total)
+                yield piece
+
+        with spool:
+            return said(
+                files.write(task.context, path, pieces()) if keep else Response(0, "Stopped.")
+            )
+
+    def close(self) -> None:
+        while self._spools:
+            self._spools.popitem()[1][1].close()
+
+
+def _to_hex(path: str) -> str:
+    return path.encode(errors="surrogatepass").hex()
+
+
+def _from_hex(text: str) -> str:
+    return bytes.fromhex(text).decode(errors="surrogatepass") or WORKSPACE
