@@ -14,10 +14,6 @@ WINDOWS = "cp1252"
 _OTHER_CODING = re.compile(rb"(?i)(?:[ \t]*(?:#.*)?\r?\n)?[ \t]*#.*?coding[:=](?!\s*utf)")
 
 
-def is_wide(data: bytes) -> bool:
-    return b"\0" in data
-
-
 class Decoded(NamedTuple):
     text: str
     """Without its byte order mark. Line endings stay as they are."""

@@ -40,7 +40,6 @@ _CELL_SHARE = 10
 """A cell, or a script, may keep one part in so many of the file's output."""
 _INTERRUPTED = Notice("interrupted", "Interrupted.")
 
-
 MAX_PLOTS = 100
 MAX_PLOT_SIZE = 10 << 20
 
