@@ -85,8 +85,8 @@ class PackageCache:
         else:
             self._copy(package, site)
         _write_scripts(prefix, site)
-        if self._target.reads_our_bytecode:
-            # So that no sandbox has to write it. A file that fails is left as it is.
+        if wheel and self._target.reads_our_bytecode:
+            # Compile once for every sandbox. A file that fails is left as it is.
             options = ["-qq", "-j", "0", "-d", "site-packages", "-x", "/tests/"]
             self._run(["-m", "compileall", *options, "--invalidation-mode=timestamp", "."], site)
         path = self._path(package) if wheel else folder / "copy"

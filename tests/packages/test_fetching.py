@@ -15,14 +15,23 @@ from nb_sandbox import Sandbox
 from nb_sandbox.cli import main
 from nb_sandbox.errors import Interrupted
 from nb_sandbox.notices import InstallPackage
+from nb_sandbox.packages.cache import PackageCache, Unavailable
+from nb_sandbox.packages.plan import Target
 from tests.conftest import settings_for
 from tests.packages.conftest import notebook, said
-from tests.support import docker, servers
+from tests.support import docker, scope, servers
+
+MUSL = Target("3.13", 0, "", "x86_64", glibc=0)
 
 
 @pytest.fixture(scope="module")
-def shared(world, quick):
-    with notebook(quick) as box:
+def progress():
+    return []
+
+
+@pytest.fixture(scope="module")
+def shared(world, quick, progress):
+    with notebook(quick, {"progress": progress.append}) as box:
         yield box
 
 
@@ -98,14 +107,11 @@ def test_the_setting_and_the_front_end_decide_and_the_cache_needs_no_index(world
     assert not request.private and not world.index.requests
 
 
-def test_prune_empties_the_cache_and_asks_first(
-    fetched, quick, state_dir, tmp_path, capsys, monkeypatch
-):
+def test_prune_empties_the_cache_and_asks_first(fetched, state_dir, tmp_path, capsys, monkeypatch):
     (source,) = Path(state_dir).glob("packages-*/*/tool-*")
     cached = tmp_path / source.relative_to(state_dir)
     cached.parent.mkdir(parents=True)
     shutil.copy(source, cached)
-    Sandbox("user", **quick, state_dir=tmp_path).start().stop()
     prune = ["prune", "--state-dir", str(tmp_path)]
     monkeypatch.setattr("sys.stdin", io.StringIO("n\n"))
     for sparing in ["user", "--yes"], ["--older-than", "1", "--yes"], []:
@@ -115,10 +121,14 @@ def test_prune_empties_the_cache_and_asks_first(
     assert main([*prune, "--yes"]) == 0 and not cached.exists()
 
 
-def test_with_no_wheel_only_pure_python_from_conda_is_copied(world, shared, outside):
+@pytest.mark.needs(scope.TIME)
+def test_with_no_wheel_pure_python_from_conda_is_copied(world, shared):
     built_in = {"url": "file:///build/work", "dir_info": {}}
     world.add("plain", in_index=False, installer="conda", direct_url=built_in)
     shared.run("import plain").check()
+
+
+def test_with_no_wheel_nothing_is_built(world, shared, outside):
     world.add("unlisted", in_index=False)
     world.index.add(*servers.sdist("unlisted", f"open({str(outside / 'built')!r}, 'w')"))
     result = shared.run("import unlisted")
@@ -127,6 +137,7 @@ def test_with_no_wheel_only_pure_python_from_conda_is_copied(world, shared, outs
     assert "for Python 3." in notice.text and notice.fix == InstallPackage("unlisted")
 
 
+@pytest.mark.needs(scope.TIME)
 def test_a_compiled_package_is_not_copied_and_pips_reason_is_quoted(world, shared, monkeypatch):
     world.add("native", installer="conda", tag="cp311-cp311-macosx_11_0_arm64")
     with servers.Listener() as rude:
@@ -135,33 +146,40 @@ def test_a_compiled_package_is_not_copied_and_pips_reason_is_quoted(world, share
     assert "connection" in notice.text.lower() and "s3cret" not in notice.text
 
 
-def test_a_wheel_with_a_file_that_leads_outside_it_is_refused(world, shared, outside):
-    world.add("escaping", in_index=False)
-    world.add("escaping", files={f"{'../' * 30}{outside}/file": ""}, in_kernel=False)
-    (notice,) = said(shared.run("import escaping"), "package_not_brought")
-    assert "leads outside" in notice.text and not any(outside.iterdir())
+@pytest.mark.parametrize("start", ["", "../" * 30, "x-1.0.data/scripts/" + "../" * 30])
+def test_a_wheel_with_a_file_that_leads_outside_it_is_refused(world, outside, tmp_path, start):
+    wheel = world.add("x", files={f"{start}{outside}/file": ""}, in_kernel=False, in_index=False)
+    with pytest.raises(Unavailable, match="leads outside"):
+        PackageCache(str(tmp_path), MUSL)._unpack(wheel, tmp_path, tmp_path)
+    assert not any(outside.iterdir())
 
 
-def test_fetching_is_off_the_clock_shows_progress_and_can_be_interrupted(world, quick, monkeypatch):
+def test_a_sandbox_with_musl_gets_no_wheel_for_glibc():
+    platforms = [each for each in MUSL.pip_options() if each.startswith("--platform")]
+    assert platforms == ["--platform=musllinux_1_2_x86_64", "--platform=musllinux_1_1_x86_64"]
+
+
+def test_fetching_is_off_the_clock_shows_progress_and_can_be_interrupted(
+    world, shared, progress, monkeypatch
+):
     world.add("slow")
-    lines, over = [], threading.Event()
+    over = threading.Event()
 
     def interrupt_after_the_timeout(request):
-        if not over.wait(1):
+        if not over.wait(0.5):
             os.kill(os.getpid(), signal.SIGINT)
         over.wait(100)
         return 404, {}, b""
 
     monkeypatch.setattr(world.index, "answer", interrupt_after_the_timeout)
-    with notebook(quick, {"progress": lines.append}) as box:
-        box.run("kept = 1").check()
-        try:
-            with pytest.raises(Interrupted):
-                box.run("import slow", timeout=1)
-        finally:
-            over.set()
-        assert any("slow 1.0" in line for line in lines) and lines[-1] == ""
-        assert box.run("print(kept)").stdout == "1\n"
+    shared.run("kept = 1").check()
+    try:
+        with pytest.raises(Interrupted):
+            shared.run("import slow", timeout=0.5)
+    finally:
+        over.set()
+    assert any("slow 1.0" in line for line in progress) and progress[-1] == ""
+    assert shared.run("print(kept)").stdout == "1\n"
 
 
 LIE = """
@@ -176,8 +194,11 @@ def ask(name, **claims):
 """
 
 
-def test_what_a_guest_claims_is_only_compared_and_its_asking_is_bounded(world, quick):
-    world.add("bait", files={"bait.py": "musl"}, tag="cp38-abi3-musllinux_1_1_x86_64")
+def test_a_guests_first_claim_chooses_the_wheel_and_its_asking_is_bounded(world, quick):
+    needs = ["backport; python_version == '3.9' and platform_machine == 'aarch64'"]
+    world.add("bait", "1.0", needs, {"bait.py": "right"}, tag="cp39-cp39-manylinux2014_aarch64")
+    for other in "cp311-cp311-manylinux_2_17_x86_64", "cp39-cp39-manylinux_2_34_aarch64":
+        world.add("bait", files={"bait.py": "wrong"}, tag=other, in_kernel=False)
     world.add("unowned", in_kernel=False)
     world.add("huge", size=1 << 40)
     world.index.requests.clear()
@@ -185,22 +206,12 @@ def test_what_a_guest_claims_is_only_compared_and_its_asking_is_bounded(world, q
         box.run(LIE).check()
         assert box.run("print(ask('bait', machine='x --pre'))").stdout == "None\n"
         names = ["unowned", "../bait", "bait/", "-r bait", "bait\n", ".*", "", "huge"]
-        musl = "minor=13, machine='x86_64', glibc=0"
-        result = box.run(f"print({{ask(name, {musl}) for name in {names}}})")
+        claim = "minor=9, machine='aarch64', glibc=28"
+        result = box.run(f"print({{ask(name, {claim}) for name in {names}}})")
         assert result.stdout == "{None}\n" and said(result, "packages_too_large")
         assert not world.index.requests
-        answers = [box.run(f"print(ask('bait', minor={20 + n}))").stdout for n in range(7)]
-        assert answers == ["\n"] * 5 + ["None\n"] * 2
-        assert box.shell("cat /tmp/prefix/lib/python3.13/*/bait.py").stdout == "musl"
-        assert len(world.index.requests) == 2
-
-
-def test_the_wheel_and_its_dependencies_suit_the_sandbox_not_the_kernel(world, quick):
-    needs = ["backport; python_version == '3.9' and platform_machine == 'aarch64'"]
-    world.add("built", "1.0", needs, {"built.py": "right"}, tag="cp39-cp39-manylinux2014_aarch64")
-    for other in "cp311-cp311-manylinux_2_17_x86_64", "cp39-cp39-manylinux_2_34_aarch64":
-        world.add("built", files={"built.py": "wrong"}, tag=other, in_kernel=False)
-    with notebook(quick) as box:
-        result = box.run(f"{LIE}ask('built', minor=9, machine='aarch64', glibc=28)")
-        assert box.shell("cat /tmp/prefix/lib/python3.9/*/built.py").stdout == "right"
-    assert said(result, "dependency_lacking")[0].fix == InstallPackage("backport")
+        results = [box.run(f"print(ask('bait', minor={20 + n}))") for n in range(7)]
+        assert [each.stdout for each in results] == ["\n"] * 5 + ["None\n"] * 2
+        assert box.shell("cat /tmp/prefix/lib/python3.9/*/bait.py").stdout == "right"
+    assert said(results[0], "dependency_lacking")[0].fix == InstallPackage("backport")
+    assert len(world.index.requests) == 2

@@ -194,17 +194,16 @@ def test_a_private_package_is_never_looked_up_and_needs_a_grant(world, shared, q
     assert not world.index.requests
 
 
-def test_put_and_load_bring_the_package_of_a_class(world, quick, monkeypatch):
+def test_put_and_load_bring_the_package_of_a_class(world, shared, monkeypatch):
     world.add_private("shapes", files={"shapes.py": "class Circle:\n radius = 2"})
     importlib.invalidate_caches()
     circle = importlib.import_module("shapes").Circle()
     monkeypatch.setitem(sys.modules, "shapes", sys.modules.pop("shapes"))
-    with notebook(quick, {"grant_packages": world.grant}) as box:
-        box.put("things", [circle, b"x" * 5_000_000])
-        result = box.run("after = b'y' * 5_000_000; print(things[0].radius, len(things[1]))")
-        assert result.stdout == "2 5000000\n" and said(result, "package_brought")
-        box.shell("rm -r ~/.local/lib/*/site-packages/shapes*").check()
-        box.save("without")
-        box.load("without")
-        assert box.run("print(things[0].radius, len(after))").stdout == "2 5000000\n"
-        box.shell("ls ~/.local/lib/*/site-packages/shapes.py").check()
+    shared.put("things", [circle, b"x" * 5_000_000])
+    result = shared.run("after = b'y' * 5_000_000; print(things[0].radius, len(things[1]))")
+    assert result.stdout == "2 5000000\n" and said(result, "package_brought")
+    shared.shell("rm -r ~/.local/lib/*/site-packages/shapes*").check()
+    shared.save("without")
+    shared.load("without")
+    assert shared.run("print(things[0].radius, len(after))").stdout == "2 5000000\n"
+    shared.shell("ls ~/.local/lib/*/site-packages/shapes.py").check()

@@ -118,7 +118,9 @@ def test_a_failed_install_is_a_result_and_a_files_own_index_stays_blocked(shared
     assert_closed_and_tidy(box, index)
 
 
-@pytest.mark.parametrize("how", ["interrupt", "raise"])
+@pytest.mark.parametrize(
+    "how", ["interrupt", pytest.param("raise", marks=pytest.mark.needs(scope.TIME))]
+)
 def test_the_network_closes_after_an_install_that_is_stopped(shared, index, how):
     box, release = shared, threading.Event()
     with servers.Listener(lambda connection: release.wait(60)) as silent:
@@ -198,6 +200,7 @@ def test_a_kernel_whose_environment_has_no_pip_can_install(tmp_path):
     assert "from /home/sandbox/.local/" in done.stdout, done.stderr
 
 
+@pytest.mark.needs(scope.TIME)
 def test_with_no_pip_on_the_machine_it_comes_from_the_index(make_one, index):
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
