@@ -167,7 +167,9 @@ print(gpt.chat.completions.create(**ask).choices[0].message.content)
     # The supervisor's memory can't be read from inside, but all that it knows crossed the pipe.
     files = [path for path in Path(box.policy.state_dir).rglob("*") if path.is_file()]
     stored = b"".join(path.read_bytes() for path in files if path.stat().st_size < 1 << 24)
-    told = f"{caplog.text} {box.status()} {box.internal.traffic()}".encode()
+    told = (
+        f"{caplog.text} {box.status()} {box._runtime.running().network.traffic.recent()}".encode()
+    )
     assert CONTROL.encode() in crossed and b"BEGIN CERTIFICATE" in crossed
     for data in crossed, stored, told:
         assert VALUE.encode() not in data and b"PRIVATE KEY-----" not in data

@@ -107,11 +107,14 @@ def test_the_setting_and_the_front_end_decide_and_the_cache_needs_no_index(world
     assert not request.private and not world.index.requests
 
 
-def test_prune_empties_the_cache_and_asks_first(fetched, state_dir, tmp_path, capsys, monkeypatch):
+def test_prune_empties_the_cache_and_asks_first(
+    fetched, quick, state_dir, tmp_path, capsys, monkeypatch
+):
     (source,) = Path(state_dir).glob("packages-*/*/tool-*")
     cached = tmp_path / source.relative_to(state_dir)
     cached.parent.mkdir(parents=True)
     shutil.copy(source, cached)
+    Sandbox("user", **quick, state_dir=tmp_path).start().stop()
     prune = ["prune", "--state-dir", str(tmp_path)]
     monkeypatch.setattr("sys.stdin", io.StringIO("n\n"))
     for sparing in ["user", "--yes"], ["--older-than", "1", "--yes"], []:
