@@ -227,4 +227,4 @@ def test_the_proxy_withstands_any_http_from_either_side():
     sent, shown = zip(*(fuzz.check(source.randbytes(200)) for _ in range(500)), strict=True)
     # Else the target would have stopped reaching the code that it is for.
     for sign, streams in (fuzz.VALUE, sent), (b"*" * 17, shown), (b" 421 ", shown), (b"502", shown):
-        assert sum(sign in each for each in streams) >= 2, sign
+        assert sum(sign in each for each in streams) >= 5, sign

@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import ssl
+import sys
 import threading
 from pathlib import Path
 
@@ -25,7 +26,7 @@ HELD = "nb-sandbox-API_KEY-placeholder"
 SDK_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY")
 
 SEARCH = r"""
-import contextlib, glob, os, re, sys
+import contextlib, glob, os, re
 def search():
     found = {"env": set(), "files": set(), "memory": set()}
     def look(kind, data):
@@ -36,7 +37,7 @@ def search():
     look("env", repr(dict(os.environ)).encode())
     for top in "/workspace", os.environ["HOME"], "/tmp", "/run", "/dev/shm":
         for folder, below, names in os.walk(top):
-            if folder == sys.prefix:  # The kernel's packages, which are large and read-only.
+            if folder == KERNEL:  # bubblewrap shows its packages, which are large and read-only.
                 below.clear()
             for path in filter(os.path.isfile, (os.path.join(folder, name) for name in names)):
                 with contextlib.suppress(OSError), open(path, "rb") as file:
@@ -57,7 +58,7 @@ found = search()
 
 def assert_holds_no_value(box):
     """`CONTROL` was passed in, so a search that misses it is blind."""
-    box.run(SEARCH).check()
+    box.run(f"KERNEL = {sys.prefix!r}{SEARCH}").check()
     assert box.get("found") == {"env": [CONTROL], "files": [CONTROL], "memory": [CONTROL]}
 
 
