@@ -4,15 +4,12 @@ from ipython_pygments_lexers import IPython3Lexer
 
 project = html_title = "nb-sandbox"
 copyright = "the nb-sandbox contributors"
-extensions = ["myst_parser", "sphinx.ext.autodoc"]
+extensions = ["myst_parser"]
 exclude_patterns = ["_site"]
 html_theme = "furo"
 html_show_sourcelink = False
 highlight_language = "text"
 myst_heading_anchors = 3
-autodoc_member_order = "bysource"
-autodoc_typehints = "description"
-autodoc_typehints_description_target = "all"
 
 
 def setup(app):

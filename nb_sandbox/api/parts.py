@@ -19,6 +19,7 @@ from ..checkpoints import handles
 from ..checkpoints.checkpoints import Checkpoints
 from ..checkpoints.handles import Checkpoint
 from ..client.client import Client
+from ..config.hosts import entries_of
 from ..config.mounts import Mount
 from ..config.policy import SETTINGS, SandboxPolicy
 from ..engines import Engine
@@ -54,7 +55,7 @@ LIVE_SETTINGS = (
 GRACE = 2.0
 """Seconds that shell and file calls get to end, before a change of settings restarts it all."""
 
-_everyone: weakref.WeakSet[Parts] = weakref.WeakSet()
+_everyone: weakref.WeakValueDictionary[int, Parts] = weakref.WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class Parts:
         self.remote = Remote(runtime, self.project, self.tools)
         self.jobs = Jobs(runtime)
         self._packages = PackageProvider(front_end)
-        _everyone.add(self)
+        _everyone[id(self)] = self
 
     # What the runtime asks of the features
 
@@ -172,7 +173,7 @@ class Parts:
                 if "project" in changed and (client := runtime.running()):
                     self._enter_project(client, before)
             except BaseException:
-                runtime.follow(before)
+                runtime.follow(_without_withdrawn(before, policy))
                 raise
             runtime.events.publish("policy")
         return Reconfigured(changed)
@@ -280,8 +281,19 @@ class Parts:
         return keeping_unapplied(self.runtime, self.project, erased=erased)
 
 
+def _without_withdrawn(before: SandboxPolicy, asked: SandboxPolicy) -> SandboxPolicy:
+    """A sandbox must not keep a host or a secret by making the change that withdraws it fail."""
+    if set(entries_of(asked.network)) < set(entries_of(before.network)):
+        before = before.replace(network=asked.network)
+    if set(asked.secrets) < set(before.secrets):
+        before = before.replace(secrets=asked.secrets)
+    return before
+
+
 def _holding() -> list[Parts]:
-    return [parts for parts in list(_everyone) if parts.runtime.is_held]
+    # One atomic copy, since other threads make sandboxes meanwhile.
+    alive = (reference() for reference in _everyone.valuerefs())
+    return [parts for parts in alive if parts and parts.runtime.is_held]
 
 
 @atexit.register

@@ -65,6 +65,21 @@ def test_cells_and_other_changes_go_on_during_a_build(make_one, monkeypatch):
     assert (box.policy.pids, box.policy.timeout, box.get("x")) == (200, 77, 1)
 
 
+def test_a_change_that_fails_is_taken_back_but_what_it_withdrew_stays_withdrawn(make_one):
+    box = make_one(network=["a.example"]).start()
+
+    def refuse(*_, **__):
+        raise SandboxError("The guest refused.")
+
+    box._runtime.running().request = refuse
+    with pytest.raises(SandboxError, match="refused"):
+        box.configure(network=False, timeout=77)
+    assert not box.policy.network and box.policy.timeout != 77
+    with pytest.raises(SandboxError, match="refused"):
+        box.configure(network=["b.example"])
+    assert not box.policy.network
+
+
 async def test_a_task_that_outlives_its_callback_waits_its_turn_and_a_restart_is_refused():
     tasks = []
 
