@@ -11,6 +11,7 @@ import pytest
 
 from tests.conftest import settings_for
 from tests.notebook.test_kernel import sandboxed
+from tests.support import scope
 from tests.support.kernel import environment, running_kernel
 
 from .differences import DIFFERENCES
@@ -23,9 +24,9 @@ WAYS = ("magic", "kernel")
 FIRST_CELLS = {"plain": "pass", "magic": "%load_ext nb_sandbox", "kernel": "%sandbox status"}
 
 
-def read_cells():
+def read_cells(file):
     cells = {}
-    for part in (HERE / "cells.txt").read_text("utf-8").split("\n## ")[1:]:
+    for part in (HERE / file).read_text("utf-8").split("\n## ")[1:]:
         heading, _, code = part.partition("\n")
         name, _, answers = heading.partition(" < ")
         assert name not in cells
@@ -33,19 +34,14 @@ def read_cells():
     return cells
 
 
-SAME = read_cells()
+SAME = read_cells("cells.txt")
+OF_LIBRARIES = read_cells("library_cells.txt")
 DIFFERENT = {case.code: case for cases in DIFFERENCES.values() for case in cases}
 
 
-@pytest.fixture(scope="module")
-def views(tmp_path_factory):
+def run_each_way(cells, ways, tmp_path_factory):
     """For each way of running, each cell's view."""
     settings = settings_for("bubblewrap")
-    cells = dict(SAME)
-    for code, case in DIFFERENT.items():
-        if case.before:
-            cells[case.before] = case.before, ()
-        cells[code] = code, case.answers
 
     def run_all(way, folder):
         with contextlib.ExitStack() as stack:
@@ -62,10 +58,19 @@ def views(tmp_path_factory):
                 for name, (code, answers) in cells.items()
             }
 
-    ways = ("plain", *WAYS)
     with ThreadPoolExecutor() as threads:
         found = threads.map(run_all, ways, [tmp_path_factory.mktemp(way) for way in ways])
         return dict(zip(ways, found, strict=True))
+
+
+@pytest.fixture(scope="module")
+def views(tmp_path_factory):
+    cells = dict(SAME)
+    for code, case in DIFFERENT.items():
+        if case.before:
+            cells[case.before] = case.before, ()
+        cells[code] = code, case.answers
+    return run_each_way(cells, ("plain", *WAYS), tmp_path_factory)
 
 
 @pytest.mark.parametrize("name", SAME)
@@ -79,6 +84,14 @@ def test_a_cell_does_as_in_ipykernel(views, name):
     assert views["kernel"][name] == dataclasses.replace(plain, prompts=marked)
     if plain.status == "ok":
         assert views["magic"][name].notices == views["kernel"][name].notices == ""
+
+
+@pytest.mark.needs(scope.TIME)
+def test_numpy_pandas_and_matplotlib_do_as_in_ipykernel(tmp_path_factory):
+    views = run_each_way(OF_LIBRARIES, ("plain", "magic"), tmp_path_factory)
+    assert views["magic"] == views["plain"]
+    failed = [name for name, view in views["magic"].items() if view.status != "ok" or view.notices]
+    assert failed == ["an error of pandas", "a plot in a cell that fails"]
 
 
 @pytest.mark.parametrize("code", DIFFERENT)
@@ -101,4 +114,4 @@ def test_the_manual_lists_these_differences_and_no_others():
 def test_the_cells_are_many_and_not_all_alike(views):
     plain = [views["plain"][name] for name in SAME]
     assert len(plain) >= 100 and len({str(view) for view in plain}) >= 100
-    assert sum(view.status == "error" for view in plain) == 23
+    assert sum(view.status == "error" for view in plain) == 21

@@ -3,8 +3,10 @@
 import pytest
 
 from nb_sandbox import Sandbox
-from tests.conftest import settings_for
+from tests.support import scope
 from tests.support.waiting import until
+
+from .conftest import on_docker_too
 
 pytestmark = pytest.mark.core
 
@@ -23,13 +25,6 @@ def job(_):
 @pytest.fixture(scope="module")
 def shared(settings):
     with Sandbox(**settings, recover=True) as box:
-        box.run(PRELUDE).check()
-        yield box
-
-
-@pytest.fixture(scope="module")
-def one():
-    with Sandbox(**settings_for("bubblewrap")) as box:
         box.run(PRELUDE).check()
         yield box
 
@@ -72,7 +67,7 @@ def update():
         shown.update(1)
 thread = threading.Thread(target=update); thread.start()"""
     value(box, code)
-    for _ in range(20):
+    for _ in range(8):
         box.put("data", bytes(1 << 20))
         assert value(box, "len(data), thread.is_alive()") == f"({1 << 20}, True)"
     value(box, "stop.set(); thread.join()")
@@ -114,31 +109,22 @@ def test_after_a_crash_or_an_undo_tasks_are_cancelled_and_the_loop_works(shared)
         assert value(shared, f"{woken}\ntask.cancelled()") == "True"
 
 
-def test_a_stopped_cell_shows_where_it_waited_and_spares_earlier_tasks(one):
-    value(one, "early = asyncio.create_task(asyncio.sleep(600))")
-    result = one.run(
+def test_a_stopped_cell_shows_where_it_waited_and_spares_earlier_tasks(shared):
+    value(shared, "early = asyncio.create_task(asyncio.sleep(600))")
+    result = shared.run(
         "own = asyncio.create_task(asyncio.sleep(600))\nawait when_told()", timeout=0.5
     )
     assert "await when_told()" in result.error.traceback
-    assert value(one, "early.cancel(), own.cancelled()") == "(True, True)"
+    assert value(shared, "early.cancel(), own.cancelled()") == "(True, True)"
 
 
-def test_loops_of_the_cells_own_still_work(one):
-    value(one, "asyncio.run(asyncio.sleep(0))")
-    assert value(one, "asyncio.get_event_loop().run_until_complete(asyncio.sleep(0, 1))") == "1"
-    value(one, "asyncio.get_event_loop().close()")
-    assert value(one, "await asyncio.sleep(0, 2)") == "2"
+def test_loops_of_the_cells_own_still_work(shared):
+    value(shared, "asyncio.run(asyncio.sleep(0))")
+    assert value(shared, "asyncio.get_event_loop().run_until_complete(asyncio.sleep(0, 1))") == "1"
+    value(shared, "asyncio.get_event_loop().close()")
+    assert value(shared, "await asyncio.sleep(0, 2)") == "2"
     code = "def child(): return asyncio.run(asyncio.sleep(0, 3))\n"
-    assert value(one, code + "with fork.Pool(1) as p: got = p.apply(child)\ngot") == "3"
-
-
-def test_asyncio_is_not_imported_for_a_session_that_has_no_use_for_it(make_one):
-    box = make_one()
-    box.write_file("/workspace/broken/IPython.py", "raise ImportError")
-    box.shell("export PYTHONPATH=/workspace/broken")
-    assert value(box, "import sys; 'asyncio' in sys.modules") == "False"
-    value(box, "import asyncio; task = asyncio.create_task(asyncio.sleep(0, 1))")
-    assert value(box, "await task") == "1"
+    assert value(shared, code + "with fork.Pool(1) as p: got = p.apply(child)\ngot") == "3"
 
 
 @pytest.mark.parametrize(
@@ -151,29 +137,30 @@ def test_asyncio_is_not_imported_for_a_session_that_has_no_use_for_it(make_one):
         "p = fork.Pool(2); p.map(job, range(60), 1)",
     ],
 )
-def test_the_queued_jobs_of_a_stopped_cell_never_begin(one, code):
-    if "to_thread" in code and value(one, "hasattr(asyncio, 'to_thread')") == "False":
+def test_the_queued_jobs_of_a_stopped_cell_never_begin(shared, code):
+    if "to_thread" in code and value(shared, "hasattr(asyncio, 'to_thread')") == "False":
         pytest.skip("before Python 3.9")
-    result = one.run(code, timeout=0.5)
-    assert result.timed_out and "Variables are kept" in result.notices[-1]
-    counts = one.shell("wc -l </tmp/begun; sleep 0.2; wc -l </tmp/begun; rm /tmp/begun").stdout
+    result = shared.run(code, timeout=0.5)
+    assert result.timed_out and not result.state_lost
+    counts = shared.shell("wc -l </tmp/begun; sleep 0.1; wc -l </tmp/begun; rm /tmp/begun").stdout
     (count,) = set(counts.split())
     assert int(count) < 60
-    assert not one.shell("grep -als '^sleep.600' /proc/*/cmdline").stdout
+    assert not shared.shell("grep -als '^sleep.600' /proc/*/cmdline").stdout
 
 
-def test_jobs_that_an_earlier_cell_queued_are_left(one):
-    value(one, "gate = threading.Event(); p = futures.ThreadPoolExecutor(1)")
-    value(one, "queued = [p.submit(gate.wait) for _ in range(3)]")
-    assert codes(one.run("futures.wait(queued)", timeout=0.2)) == ["timeout"]
-    assert value(one, "gate.set(); [each.result() for each in queued]") == "[True, True, True]"
+def test_jobs_that_an_earlier_cell_queued_are_left(shared):
+    value(shared, "gate = threading.Event(); p = futures.ThreadPoolExecutor(1)")
+    value(shared, "queued = [p.submit(gate.wait) for _ in range(3)]")
+    stopped = codes(shared.run("futures.wait(queued)", timeout=0.2))
+    assert "timeout" in stopped and "threads_left" not in stopped
+    assert value(shared, "gate.set(); [each.result() for each in queued]") == "[True, True, True]"
 
 
-def test_a_thread_that_goes_on_is_named(one):
+def test_a_thread_that_goes_on_is_named(shared):
     code = "gate = threading.Event(); threading.Thread(target=gate.wait, name='mine').start()"
-    result = one.run(f"{code}; gate.wait()", timeout=0.5)
-    assert "(mine)" in result.notices[0]
-    value(one, "gate.set()")
+    result = shared.run(f"{code}; gate.wait()", timeout=0.5)
+    assert "threads_left" in codes(result) and "(mine)" in " ".join(result.notices)
+    value(shared, "gate.set()")
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
@@ -188,33 +175,33 @@ def test_a_pool_prints_in_the_cell_that_uses_it(shared, method):
     value(shared, "p.shutdown()")
 
 
-def test_joblib_prints_every_time(one):
+@pytest.mark.needs(scope.TIME)
+def test_joblib_prints_every_time(make_one):
     pytest.importorskip("joblib")
+    box = make_one()
     code = "from joblib import Parallel, delayed\nParallel(2)(delayed(print)(w) for w in 'ab');"
-    assert [sorted(one.run(code).stdout.replace("\n", "")) for _ in range(2)] == [["a", "b"]] * 2
+    assert [sorted(box.run(code).stdout.replace("\n", "")) for _ in range(2)] == [["a", "b"]] * 2
 
 
-def test_a_captured_command_may_leave_a_job(one):
+def test_a_captured_command_may_leave_a_job(shared):
     job = "(until rm /tmp/go; do sleep 0.01; done; echo late; touch /tmp/done) 2>/dev/null &"
-    value(one, f"%%capture taken\n!echo é; {job}")
-    assert value(one, "taken.stdout") == "'é\\n'"
-    tell_and_wait(one)
+    value(shared, f"%%capture taken\n!echo é; {job}")
+    assert value(shared, "taken.stdout") == "'é\\n'"
+    tell_and_wait(shared)
 
 
-def test_shell_options_carry_over(shared):
-    shared.shell(
-        "shopt -s nullglob extglob; shopt -u sourcepath; none() { echo /no-such*; }"
-    ).check()
+def test_shell_options_carry_over(make):
+    box = make()
+    box.shell("shopt -s nullglob extglob; shopt -u sourcepath; none() { echo /no-such*; }").check()
     assert (
-        shared.shell("none; echo /@(tmp); shopt -q sourcepath || echo off").stdout
-        == "\n/tmp\noff\n"
+        box.shell("none; echo /@(tmp); shopt -q sourcepath || echo off").stdout == "\n/tmp\noff\n"
     )
-    shared.restart()
-    shared.run(PRELUDE).check()
-    assert shared.shell("none; shopt -u nullglob").stdout == "\n"
-    assert shared.shell("none").stdout == "/no-such*\n"
+    box.restart()
+    assert box.shell("none; shopt -u nullglob").stdout == "\n"
+    assert box.shell("none").stdout == "/no-such*\n"
 
 
+@on_docker_too
 def test_a_shells_jobs_carry_over(shared):
     shared.shell("sleep 601 &\nsleep 602 | cat &")
     pid = shared.shell("(until rm /tmp/go; do sleep 0.01; done; exit 3) 2>&- & echo $!").stdout

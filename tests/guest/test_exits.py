@@ -3,7 +3,8 @@
 import pytest
 
 from nb_sandbox import Sandbox
-from tests.conftest import settings_for
+
+pytestmark = pytest.mark.core
 
 MAIN = "def main(*arguments):\n    sys.exit(0)\n"
 SUCCEED = [
@@ -34,8 +35,8 @@ FAIL = [
 
 
 @pytest.fixture(scope="module", params=["ipython", "plain"])
-def student(request):
-    with Sandbox(**settings_for("bubblewrap")) as box:
+def student(request, settings):
+    with Sandbox(**settings) as box:
         if request.param == "plain":
             box.write_file("/workspace/broken/IPython.py", "raise ImportError")
             box.shell("export PYTHONPATH=/workspace/broken")
@@ -45,7 +46,8 @@ def student(request):
 
 @pytest.mark.parametrize("code", SUCCEED)
 def test_an_exit_by_the_last_statement_or_under_a_last_main_block_succeeds(student, code):
-    student.run(code).check()
+    assert student.run(code).check().stderr == ""
+    assert student.run("area").success
 
 
 @pytest.mark.parametrize("code", FAIL)

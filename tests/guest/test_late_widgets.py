@@ -1,6 +1,9 @@
 """A widget that is displayed while no cell runs."""
 
+import pytest
+
 from tests.conftest import settings_for
+from tests.support import scope
 from tests.support.kernel import running_kernel
 from tests.support.widgets import WidgetPage
 
@@ -13,6 +16,7 @@ def show_when_told():
 threading.Thread(target=show_when_told).start()"""
 
 
+@pytest.mark.needs(scope.TIME)
 def test_it_comes_with_the_next_cell(tmp_path):
     with running_kernel(settings_for("bubblewrap"), tmp_path) as kernel:
         page = WidgetPage(kernel, "%%sandbox")

@@ -3,15 +3,22 @@
 import textwrap
 
 import pytest
+from ipykernel.zmqshell import KernelMagics
 
 from nb_sandbox.errors import CellError
 from tests.support import scope
+
+from .conftest import on_docker_too
 
 pytestmark = pytest.mark.core
 
 
 def value(box, code, **options):
     return box.run(textwrap.dedent(code), **options).check().value_repr
+
+
+def codes(result):
+    return [notice.code for notice in result.notice_data]
 
 
 def outputs(box, code):
@@ -38,14 +45,6 @@ def test_an_error_has_the_cells_traceback_and_none_of_our_frames(box):
     assert box.run("%nope").error.name == "UsageError"
 
 
-def test_exit_ends_the_cell_and_not_the_session(box):
-    result = box.run("kept = 1; import sys; sys.exit(0)")
-    assert (result.status, result.output) == ("ok", "")
-    assert box.run("sys.exit(3)").returncode == 3
-    assert box.run("exit(); print('on')").output == ""
-    assert value(box, "kept") == "1"
-
-
 def test_children_and_c_code_are_heard(box):
     result = box.run(
         "import os, sys, ctypes; os.system('echo child'); ctypes.CDLL(None).puts(b'C')\n"
@@ -66,6 +65,7 @@ def test_a_long_print_is_never_cut_short(box, trouble):
     assert len(box.run(code).check().stdout) == 5_000_001
 
 
+@on_docker_too
 def test_prints_and_displays_keep_their_order(box):
     seen = outputs(box, "import sys\nfor i in range(30):\n print(i, end=''); display(i)\n'end'")
     assert [(o.kind, o.text) for o in seen] == [
@@ -116,27 +116,20 @@ def test_displays_are_updated_and_cleared(box):
     assert "<b>2</b>" in shown["text/html"] and "script" not in shown["text/html"]
 
 
-def test_plots_and_tables_are_rich(box):
+@pytest.mark.needs(scope.TIME)
+def test_plots_and_tables_are_rich_and_say_nothing_of_the_font_cache(make):
+    """Matplotlib speaks up once its search for fonts has taken five seconds."""
+    box = make()
+    box.write_file("/tmp/fc-list", "#!/bin/sh\ntouch /tmp/searched; sleep 5.2; exit 1\n")
+    box.shell("mv /tmp/fc-list ~; chmod +x ~/fc-list; export PATH=~:$PATH").check()
     result = box.run(
         "import matplotlib.pyplot as plt, pandas as pd\nplt.plot([1, 2]); plt.show()\n"
         "%matplotlib inline\nplt.plot([2, 1])\npd.DataFrame({'a': [1]})"
     ).check()
     kinds = [max(bundle, key=lambda mime: mime != "text/plain") for bundle in result.displays]
-    assert kinds == ["image/png", "text/html", "image/png"]
-    assert box.shell("echo $MPLBACKEND").stdout == "\n"
-
-
-@pytest.mark.needs(scope.TIME)
-def test_a_slow_first_plot_says_nothing_of_the_font_cache(make_one):
-    """Matplotlib speaks up once its search for fonts has taken five seconds."""
-    box = make_one()
-    box.write_file("/tmp/fc-list", "#!/bin/sh\ntouch /tmp/searched; sleep 6; exit 1\n")
-    box.shell("chmod +x /tmp/fc-list; export PATH=/tmp:$PATH").check()
-    result = box.run("import matplotlib.pyplot as plt; plt.plot([1, 2]);").check()
-    box.shell("test -e /tmp/searched").check()
-    assert result.stderr == "" and "image/png" in result.displays[0]
-    warned = box.run("plt.title('a', family='no such font');").check()
-    assert "no such font" in warned.stderr
+    assert kinds == ["image/png", "text/html", "image/png"] and result.stderr == ""
+    assert box.shell("test -e /tmp/searched && echo $MPLBACKEND").stdout == "\n"
+    assert "no such font" in box.run("plt.title('a', family='no such font');").check().stderr
 
 
 def test_magics_and_help_work(box):
@@ -149,13 +142,10 @@ def test_magics_and_help_work(box):
     assert "Return the number of items" in box.run("len?").stdout
 
 
-def test_every_magic_of_a_plain_kernel_is_there(make_one):
-    box = make_one()
-    names = (
-        "{*KernelMagics.magics['line'], 'store'} - {*get_ipython().magics_manager.magics['line']}"
-    )
-    own = "from ipykernel.zmqshell import KernelMagics; get_ipython().find_line_magic('edit')"
-    assert value(box, f"{own}\n{names}") == "set()"
+def test_every_magic_of_a_plain_kernel_is_there(make):
+    box = make()
+    names = ["store", *KernelMagics.magics["line"]]
+    assert value(box, f"[name for name in {names} if not get_ipython().find_magic(name)]") == "[]"
     result = box.run("rate = 3\n%store rate\n%store rate >f\n%more f\n%autosave 9\n%clear").check()
     assert result.stdout.endswith("\n3\n") and "needs Jupyter" in result.stderr
     box.restart()
@@ -174,8 +164,8 @@ def test_with_no_page_an_output_widget_clears_nothing_of_its_cell(box):
     assert ("stdout", "4") in seen or ("stdout", "before\n4") in seen
 
 
-def test_tqdm_draws_as_text(make_one):
-    result = make_one().run("from tqdm.notebook import tqdm\nfor _ in tqdm(range(3)): pass")
+def test_tqdm_draws_as_text(box):
+    result = box.run("from tqdm.notebook import tqdm\nfor _ in tqdm(range(3)): pass")
     assert "\r100%" in result.stderr and not result.displays
 
 
@@ -188,11 +178,11 @@ def test_top_level_await_works_and_a_stopped_cell_does_not_go_on(box):
 
 def test_input_is_answered_with_the_clock_stopped(box):
     def slowly(prompt, password):
-        box.shell("sleep 0.8")
+        box.shell("sleep 0.4")
         return f"{prompt}{password}"
 
     code = "import getpass; input('a'), getpass.getpass('b')"
-    assert value(box, code, on_input=slowly, timeout=1.5) == "('aFalse', 'bTrue')"
+    assert value(box, code, on_input=slowly, timeout=0.7) == "('aFalse', 'bTrue')"
 
 
 def test_multiprocessing_runs_functions_from_a_cell(box):
@@ -216,29 +206,30 @@ def test_modules_in_the_cwd_import(box):
     assert value(box, "import mine; mine.answer", cwd="/workspace") == "42"
 
 
+@on_docker_too
 def test_a_timeout_keeps_variables_and_output_and_kills_children(box):
     code = """\
 import subprocess
 child = subprocess.Popen(['sh', '-c', 'trap "" INT; sleep 600'], start_new_session=True)
 print('so far', end='')
-while True: pass"""
-    result = box.run(code, timeout=1)
+child.wait()"""
+    result = box.run(code, timeout=0.5)
     assert (result.status, result.returncode, result.stdout) == ("timeout", 124, "so far")
-    assert not result.state_lost and "Variables are kept" in result.notices[0]
+    assert not result.state_lost and codes(result) == ["timeout"]
     after = box.run("print(child.wait(5))")
     assert after.output == "-9\n"
 
 
 def test_a_timeout_that_comes_before_the_cell_starts_still_stops_it(box):
     box.run("kept = 1")
-    for _ in range(20):
+    for _ in range(8):
         result = box.run("while True: pass", timeout=0.0001)
         assert result.timed_out and not result.state_lost
     assert value(box, "kept") == "1"
 
 
 def test_a_flood_of_displays_is_cut(box):
-    result = box.run("for i in range(1100): display(i)\n'end'")
+    result = box.run("for i in range(1010): display(i)\n'end'")
     assert len(result.displays) == 1000 and result.truncated and result.value_repr == "'end'"
 
 
@@ -246,6 +237,11 @@ def test_without_ipython_cells_still_run(make):
     box = make()
     box.write_file("/workspace/broken/IPython.py", "raise ImportError")
     box.shell("export PYTHONPATH=/workspace/broken")
+    assert value(box, "import sys; 'asyncio' in sys.modules") == "False"
+    value(box, "import asyncio; task = asyncio.create_task(asyncio.sleep(0, 1))")
+    assert value(box, "await task") == "1"
+    future = "from __future__ import annotations\ndef f(x: unknown): pass\nf.__annotations__"
+    assert value(box, future) == "{'x': 'unknown'}"
     assert value(box, "import asyncio\ntotal = await asyncio.sleep(0, 20)\ntotal + 1") == "21"
     assert box.run("display(1)").displays == [{"text/plain": "1"}]
     error = box.run("x = 1\nx / 0").error
@@ -270,9 +266,7 @@ def test_a_later_cell_shows_nothing_of_an_earlier_cells_job(box):
     box.run(f"job = subprocess.Popen({job!r}, shell=True)").check()
     code = "open('/tmp/speak', 'w').close(); job.wait(); print(os.path.exists('/tmp/spoke'))"
     result = box.run(code)
-    assert result.output == "True\n" and "job_output" in [
-        notice.code for notice in result.notice_data
-    ]
+    assert result.output == "True\n" and "job_output" in codes(result)
 
 
 def test_closed_streams_are_mended_for_the_next_cell(box):

@@ -251,9 +251,16 @@ SESSIONS = {
         "list(pool.map(abs, [-1, -2])) == values",
     ),
 }
-HEAVY = ("duckdb over frames", "scikit-learn with n_jobs", "matplotlib")
+HEAVY = (
+    *("duckdb in a file", "duckdb over frames", "matplotlib", "pandas", "polars", "pyarrow"),
+    "scikit-learn with n_jobs",
+)
 CORE = ("sqlite in a file", "asyncio", "a thread pool", "multiprocessing", "a process executor")
-ON_DOCKER_TOO = ("pandas", "sqlite in a file", "a running thread", "multiprocessing")
+ON_DOCKER_TOO = ("sqlite in a file", "a running thread")
+OUT_OF_MEMORY_TOO = ("numpy views", "a running thread", "multiprocessing")
+"""Once the worker has ended, what follows is the same however it did."""
+ONCE = ("polars", "duckdb in memory", "duckdb in a file", "duckdb over frames")
+"""Each rescue imports the library anew. "a running thread" is rescued again and again."""
 
 FAULTS = {
     "crashed": "import ctypes; ctypes.string_at(0)",
@@ -288,8 +295,9 @@ def test_the_data_is_there_and_the_library_works(make_on, name):
     needs_limits(box, "memory")
     warnings = " ".join(run(box, session.set_up).check().notices)
     assert f"would lose {', '.join(session.lost)}." in warnings if session.lost else not warnings
-    for status, fault in FAULTS.items():
-        result = run(box, f"{session.damage}\n{fault}")
+    statuses = ["crashed", *["oom"] * (name in OUT_OF_MEMORY_TOO), *["ok"] * (name not in ONCE)]
+    for status in statuses:
+        result = run(box, f"{session.damage}\n{FAULTS[status]}")
         assert result.status == status, (result.error, result.notices)
         told = repr(box.undo()) if status == "ok" else result.notices[-1]
         assert "as they were before" in told and session.note in told

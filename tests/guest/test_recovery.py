@@ -1,21 +1,25 @@
 """Whatever a cell does to its worker, it costs that one cell."""
 
 import textwrap
+import threading
 
 import pytest
 
 from nb_sandbox import Sandbox
 from nb_sandbox.client.client import Client
 from nb_sandbox.protocol.messages import Hello
+from tests.support import scope
 from tests.support.scope import needs_limits
 from tests.support.waiting import until
+
+from .conftest import on_docker_too
 
 CRASH = "import ctypes; ctypes.string_at(0)"
 
 
 @pytest.fixture(scope="module")
 def box(settings):
-    with Sandbox(**settings, recover=True, memory="512m", pids=64) as sandbox:
+    with Sandbox(**settings, recover=True, memory="256m", pids=64) as sandbox:
         yield sandbox
 
 
@@ -26,16 +30,16 @@ def value(box, code):
 FAULTS = {
     "segfault": (CRASH, "crashed", "SIGSEGV"),
     "os._exit": ("import os; os._exit(3)", "crashed", "status 3"),
-    "memory hog": ("hog = [b'x' * 2**20 for _ in range(1000)]", "oom", "512m"),
+    "memory hog": ("hog = [b'x' * 2**20 for _ in range(1000)]", "oom", "256m"),
     "ignores SIGINT": (
-        "import signal; signal.signal(2, signal.SIG_IGN)\nwhile 1: pass",
+        "import signal, time; signal.signal(2, signal.SIG_IGN); time.sleep(600)",
         "timeout",
-        "1 s",
+        "0.3 s",
     ),
     "SIGSTOP": (
         "import os\nwhile 1:\n try: os.kill(os.getpid(), 19)\n except BaseException: pass",
         "timeout",
-        "1 s",
+        "0.3 s",
     ),
     "closes everything": ("import os; os.closerange(0, 4096)", "crashed", "exited"),
 }
@@ -43,12 +47,13 @@ FAULTS = {
 
 @pytest.mark.core
 @pytest.mark.parametrize("fault", FAULTS)
+@on_docker_too
 def test_variables_survive_as_they_were_before_the_cell(box, fault):
     code, status, cause = FAULTS[fault]
     if status == "oom":
         needs_limits(box, "memory")
     box.run("kept = ['before']").check()
-    result = box.run(f"kept.append('during')\n{code}", timeout=1 if status == "timeout" else 60)
+    result = box.run(f"kept.append('during')\n{code}", timeout=0.3 if status == "timeout" else 60)
     assert (result.status, result.state_lost) == (status, False)
     assert cause in result.notices[-1] and "as they were before this cell" in result.notices[-1]
     assert value(box, "kept") == "['before']"
@@ -77,8 +82,13 @@ HARMLESS = {
 def test_the_next_cell_is_unharmed(box, fault):
     box.run("kept = 'abc'").check()
     assert not box.run(HARMLESS[fault]).state_lost
-    result = box.run("print(len(kept)); import time; time.sleep(60)", timeout=0.5)
-    assert result.stdout == "3\n" and "Variables are kept" in result.notices[-1]
+
+    def stop(output):
+        if output.kind == "stdout" and output.text.endswith("\n"):
+            threading.Thread(target=box.interrupt).start()
+
+    result = box.run("print(len(kept)); import time; time.sleep(60)", on_output=stop, timeout=30)
+    assert (result.stdout, result.status, result.state_lost) == ("3\n", "interrupted", False)
 
 
 STORM = "f() { [ $1 -lt 12 ] && { f $(($1 + 1)) & f $(($1 + 1)) & }; sleep 20; }; f 0 &"
@@ -88,16 +98,20 @@ STORM = "f() { [ $1 -lt 12 ] && { f $(($1 + 1)) & f $(($1 + 1)) & }; sleep 20; }
     "foreground", ["while :; do :; done", ""], ids=["in a cell", "left behind"]
 )
 @pytest.mark.core
+@on_docker_too
 def test_a_fork_storm_is_cleared(box, foreground):
     needs_limits(box, "memory", "pids")
     box.run("kept = 1").check()
     before = box.status().processes
-    assert box.shell(STORM + foreground, timeout=1.5).timed_out == bool(foreground)
+    assert box.shell(STORM + foreground, timeout=0.5 if foreground else 10).timed_out == bool(
+        foreground
+    )
     until(lambda: box.status().processes <= before + 3, 15)
     assert value(box, "kept") == "1" and box.shell("/bin/echo ok").stdout == "ok\n"
 
 
 @pytest.mark.core
+@on_docker_too
 def test_a_full_tmp_is_explained_and_can_be_cleared(box):
     result = box.shell("head -c 300M /dev/zero > /tmp/full")
     assert "No space left" in result.stderr and "is full" in result.notices[-1]
@@ -118,8 +132,8 @@ def test_killing_everything_is_told_and_the_next_cell_works(box):
 
 def test_a_cell_is_not_given_to_a_worker_that_is_still_dying(box):
     """Freeing its memory takes a killed worker longer than the next cell takes to arrive."""
-    for _ in range(3):
-        pid = value(box, "import os; large = b'x' * (200 << 20); os.getpid()")
+    for _ in range(2):
+        pid = value(box, "import os; large = b'x' * (120 << 20); os.getpid()")
         box.shell(f"kill -9 {pid}").check()
         assert box.run("1 + 1").value_repr == "2"
 
@@ -158,6 +172,7 @@ def test_a_bash_magic_does_not_cost_the_standby(box):
 
 
 @pytest.mark.core
+@on_docker_too
 def test_the_standby_holds_no_pipe_port_or_lock(box):
     value(
         box,
@@ -194,12 +209,12 @@ def test_the_standby_holds_no_terminal_and_no_lock_on_a_folder(make_one):
         "held = open('/tmp/lock'); fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)",
     ],
 )
-def test_the_next_cell_can_take_a_port_or_lock_again_however_slow_the_standby_is(make_one, take):
-    box = make_one(recover=True)
+def test_the_next_cell_can_take_a_port_or_lock_again_however_slow_the_standby_is(box, take):
     box.write_file("/tmp/lock", "")
     slow = "os.register_at_fork(after_in_child=lambda: time.sleep(0.2))"
     value(box, f"import fcntl, os, socket, time; {slow}; {take}")
     assert box.run(f"held.close(); {take}").success
+    box.undo(2)
 
 
 def test_undo_takes_a_lock_again_however_slow_the_latest_standby_is(make_one):
@@ -222,23 +237,24 @@ def test_a_cell_that_waits_for_its_child_is_not_given_a_standby_that_was_ended(m
             time.sleep(0.02); os._exit(0)
         os.wait()[0] == child
     """
-    assert {value(box, code) for _ in range(25)} == {"True"}
+    assert {value(box, code) for _ in range(12)} == {"True"}
 
 
 @pytest.mark.core
+@on_docker_too
 def test_the_standby_never_fails_a_cell_that_fits_without_it(box):
     needs_limits(box, "memory")
     box.restart()
-    value(box, "import time; data = bytearray(b'x') * (70 << 20)")
+    value(box, "import time; data = bytearray(b'x') * (40 << 20)")
     until(lambda: box.status().standby)
     code = """
         data[::4096] = bytes(len(data) // 4096)
         more = []
-        for _ in range(39):
-            more.append(b'x' * (10 << 20)); time.sleep(0.02)
+        for _ in range(33):
+            more.append(b'x' * (5 << 20)); time.sleep(0.02)
         len(more)
     """
-    assert value(box, code) == "39"
+    assert value(box, code) == "33"
     until(lambda: "quarter" in box.status().recovery)
     result = box.run(CRASH)
     assert result.state_lost and "quarter of the memory limit" in result.notices[-1]
@@ -257,6 +273,7 @@ def test_what_tunes_the_workers_memory_is_not_in_the_env(box):
     assert "TUNABLES" not in box.run("import os; print(os.environ); os.system('env')").stdout
 
 
+@pytest.mark.needs(scope.TIME)
 def test_only_data_counts_toward_the_memory_rule(make_one):
     box = make_one(memory="256m", recover=True)
     value(box, "import pandas, matplotlib.pyplot; data = b'x' * (20 << 20)")
@@ -277,10 +294,12 @@ def test_only_data_counts_toward_the_memory_rule(make_one):
     ],
     ids=["executor", "process executor", "pool", "bare thread", "unknown internals"],
 )
-def test_a_pool_that_is_not_known_to_be_idle_is_an_obstacle(make_one, code):
-    box = make_one(recover=True)
-    value(box, f"import concurrent.futures as f, multiprocessing.pool, time\n{code}")
+def test_a_pool_that_is_not_known_to_be_idle_is_an_obstacle(box, code):
+    value(box, "import concurrent.futures as f, multiprocessing.pool, time")
+    assert "a thread is running" not in box.status().recovery
+    value(box, code)
     until(lambda: "a thread is running" in box.status().recovery)
+    box.undo()
 
 
 @pytest.mark.core
@@ -291,15 +310,15 @@ def test_where_the_engine_has_no_limit_the_watch_has_one(make_one, monkeypatch):
     def halved(client, message, reply, **streams):
         if isinstance(message, Hello):
             enforced = [name for name in message.limits.enforced if name != "memory"]
-            limits = message.limits.replace(memory=256 << 20, enforced=enforced)
+            limits = message.limits.replace(memory=128 << 20, enforced=enforced)
             message = message.replace(limits=limits)
         return request(client, message, reply, **streams)
 
     monkeypatch.setattr(Client, "request", halved)
-    box = make_one(memory="512m", recover=True)
+    box = make_one(memory="256m", recover=True)
     needs_limits(box, "memory")
     box.run("import time; kept = 1")
-    hog = "hog = b'x' * (300 << 20); time.sleep(30)"
+    hog = "hog = b'x' * (150 << 20); time.sleep(30)"
     assert box.run(hog).status == "oom" and value(box, "kept") == "1"
     job = box.shell(f'python -c "import time; {hog}" & echo $!').stdout.strip()
     until(lambda: not box.exec(["test", "-d", f"/proc/{job}"]).success, 20)

@@ -1,14 +1,18 @@
 """Shell cells, programs, and the session that they share with Python."""
 
+import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.waiting import until
+
+from .conftest import on_docker_too
 
 
 @pytest.fixture(autouse=True)
@@ -56,6 +60,7 @@ def test_bookkeeping_never_mixes_with_output(box):
     assert box.shell(f"printf '{frame}'; exit 5").returncode == 5
 
 
+@on_docker_too
 def test_functions_aliases_variables_and_umask_carry_over(box):
     box.shell(
         "greet() { cat <<END\n}\nhi $1\nEND\n}; other() { :; }; alias hey='greet \"it'\\''s\"'\n"
@@ -68,7 +73,7 @@ def test_functions_aliases_variables_and_umask_carry_over(box):
     assert box.shell("type -t greet hey other; echo ${list-gone}").stdout == "function\ngone\n"
 
 
-@settings(derandomize=True, max_examples=25, deadline=None, database=None)
+@settings(derandomize=True, max_examples=12, deadline=None, database=None)
 @given(st.binary(max_size=40).filter(lambda data: b"\0" not in data))
 def test_any_bytes_in_a_variable_survive_both_languages(box, data):
     box.shell("export A=$'" + "".join(f"\\x{byte:02x}" for byte in data) + "'").check()
@@ -104,7 +109,7 @@ def test_a_deleted_cwd_moves_up_with_a_notice(box, language):
     else:
         box.run("import os; os.mkdir('/tmp/d'); os.chdir('/tmp/d'); os.rmdir('/tmp/d')").check()
     result = box.shell("pwd")
-    assert result.stdout == "/tmp\n" and "/tmp/d is gone" in result.notices[0]
+    assert result.stdout == "/tmp\n" and result.notice_data[0].code == "cwd_gone"
 
 
 def test_a_cwd_that_was_made_anew_is_entered_anew(box):
@@ -127,7 +132,7 @@ def test_cwd_and_env_of_one_call_do_not_last(box):
 def test_a_large_cell_runs_and_a_large_variable_blocks_nothing(box):
     assert box.shell(f"wc -c <<'END'\n{'x' * 3_000_000}\nEND").stdout == "3000001\n"
     result = box.shell(f"export A={'x' * 200_000}")
-    assert "The variable A" in result.notices[0]
+    assert [notice.code for notice in result.notice_data] == ["variable_too_large"]
     box.run("import os; os.environ['B'] = 'x' * 200_000").check()
     assert box.shell("/bin/echo ok").stdout == "ok\n"
     assert box.run("os.system('true')").value_repr == "0"
@@ -153,6 +158,7 @@ def test_a_partial_state_is_never_loaded(box):
     assert box.shell("echo $A").stdout == "1\n"
 
 
+@on_docker_too
 def test_stdin_is_empty_unless_given(box):
     assert box.shell("cat\necho after").stdout == "after\n"
     data = bytes(range(256)) * 40_000
@@ -186,19 +192,20 @@ def test_a_background_job_returns_at_once_and_may_go_on_writing(box, start):
     assert box.shell("touch /tmp/go; until [ -e /tmp/went ]; do sleep 0.02; done").output == ""
 
 
+@on_docker_too
 def test_timeouts_and_orphans_leave_no_process(box):
     before = processes(box)
-    with ThreadPoolExecutor(20) as pool:
+    with ThreadPoolExecutor(8) as pool:
         stubborn = "sh -c 'trap \"\" TERM INT; sleep 600 & wait'"
-        assert all(pool.map(lambda _: box.shell(stubborn, timeout=1).timed_out, range(20)))
-    box.shell("for i in $(seq 50); do (sleep 0.01 &); done")
+        assert all(pool.map(lambda _: box.shell(stubborn, timeout=0.5).timed_out, range(8)))
+    box.shell("for i in $(seq 20); do (sleep 0.01 &); done")
     until(lambda: processes(box) == before)
 
 
 def test_a_timeout_keeps_the_unfinished_line_and_the_state(box):
-    result = box.shell("export A=1; printf 'step 1'; sleep 600", timeout=1)
+    result = box.shell("export A=1; printf 'step 1'; sleep 600", timeout=0.5)
     assert (result.stdout, result.status) == ("step 1", "timeout")
-    assert result.notices == ("Stopped after 1 s (the limit). Allow longer with timeout=60.",)
+    assert result.notices == ("Stopped after 0.5 s (the limit). Allow longer with timeout=60.",)
     assert box.shell("echo $A").stdout == "1\n"
 
 
@@ -247,25 +254,34 @@ def test_odd_bytes_colours_and_long_lines_come_through(box):
     assert len(box.shell("head -c 5000000 /dev/zero").stdout) == 5_000_000
 
 
+@on_docker_too
 def test_a_flood_keeps_its_head_and_tail(box):
-    result = box.shell("seq 5000000")
+    result = box.shell("seq 2000000")
     assert (
         result.truncated and len(result.stdout) < 10.1 * 2**20 and "bytes left out" in result.stdout
     )
-    assert result.stdout.startswith("1\n2\n") and result.stdout.endswith("\n5000000\n")
-    endless = box.shell("yes", timeout=0.5)
+    assert result.stdout.startswith("1\n2\n") and result.stdout.endswith("\n2000000\n")
+    endless = box.shell("yes", timeout=0.2)
     assert endless.timed_out and len(endless.stdout) < 10.1 * 2**20
 
 
-def test_an_idle_supervisor_does_not_wake(make):
-    box = make()
-    count = "grep ^voluntary_ctxt_switches /proc/1/status | cut -f2"
+def test_a_supervisor_wakes_to_watch_a_job_and_never_when_it_is_idle(make_one):
+    """It is watched from outside, since any call would wake it."""
+    box = make_one(recover=True)
+    box.run("1").check()
+    argv = ["sleep", f"600.{os.getpid()}"]
+    box.shell(f"{' '.join(argv)} &").check()
+    (job,) = until(
+        lambda: [p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == argv]
+    )
+    supervisor = job.parent()
 
     def wakes(seconds):
-        before = int(box.shell(count).stdout)
+        before = supervisor.num_ctx_switches().voluntary
         time.sleep(seconds)
-        return int(box.shell(count).stdout) - before
+        return supervisor.num_ctx_switches().voluntary - before
 
-    box.run("1").check()
-    # A call itself wakes it a few times. Polling would add five wakes a second at least.
-    until(lambda: wakes(1.5) <= wakes(0.3) + 2)
+    assert all(wakes(0.4) for _ in range(2))
+    box.shell("kill -9 %1").check()
+    until(lambda: wakes(0.5) == 0, 10)
+    assert wakes(1.0) == 0

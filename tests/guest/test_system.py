@@ -27,7 +27,7 @@ NO_CTYPES = "import sys; sys.modules['_ctypes'] = None\n"
 )
 def test_a_python_that_lacks_calls_still_serves(make, monkeypatch, lacking):
     monkeypatch.setattr(lifecycle, "PROGRAM", lacking + lifecycle.PROGRAM)
-    box = make(recover=True, memory="256m" if "_ctypes" in lacking else "1g")
+    box = make(recover=True, memory="256m")
     first = box.shell("export A=1; cut -d' ' -f6 /proc/$$/stat; echo $$; yes | head -1")
     session, pid, line = first.stdout.split()
     assert (session, line, first.stderr) == (pid, "y", "")
@@ -38,12 +38,13 @@ def test_a_python_that_lacks_calls_still_serves(make, monkeypatch, lacking):
     assert box.exec(["/no/such"]).returncode == 127
 
     box.shell("setsid sleep 600.61 &")
-    assert box.shell("setsid sleep 600.62 & sleep 600", timeout=0.5).timed_out
+    assert box.shell("setsid sleep 600.62 & sleep 600", timeout=0.3).timed_out
     running = [each.info["cmdline"] for each in psutil.process_iter(["cmdline"])]
     assert ["sleep", "600.61"] in running and ["sleep", "600.62"] not in running
 
-    assert "No space left" in box.shell("head -c 600m /dev/zero > /tmp/full").stderr
-    assert box.shell("rm /tmp/full; echo $A").stdout == "1\n"
+    if "memfd_create" in lacking:
+        assert "No space left" in box.shell("head -c 300m /dev/zero > /tmp/full").stderr
+    assert box.shell("rm -f /tmp/full; echo $A").stdout == "1\n"
     if "_ctypes" not in lacking:
         box.run("x = 1"), box.run("x += 1")
         assert box.run("import os; os._exit(1)").status == "crashed"

@@ -7,12 +7,21 @@ from tests.conftest import settings_for
 from tests.support.scope import needs_limits
 from tests.support.waiting import until
 
+from .conftest import on_docker_too
+
 CRASH = "import ctypes; ctypes.string_at(0)"
 
 
 @pytest.fixture
 def box(make_one):
-    return make_one(recover=True, memory="512m")
+    return make_one(recover=True, memory="256m")
+
+
+@pytest.fixture(scope="module")
+def shared():
+    """For the tests that neither go back to its start nor leave a thread or much data in it."""
+    with Sandbox(**settings_for("bubblewrap"), recover=True) as box:
+        yield box
 
 
 def refusal(box, count=1):
@@ -26,13 +35,14 @@ def place(box):
 
 
 @pytest.mark.core
+@on_docker_too
 def test_cells_of_both_kinds_are_undone_in_order(make):
     box = make(recover=True)
     box.run("import os; a = [1]")
     box.shell("export A=1; cd /tmp")
     box.run("\n  \na.append(2)\nos.environ['A'] = '2'; os.chdir('/'); open('/tmp/f', 'w').close()")
     box.run("del a; 1/0")
-    box.internal.variables()
+    box.get("os.sep")
     status = box.status()
     assert (status.standby, status.undo_depth) == (True, 4) and "4 cells back" in repr(status)
     assert box.undo().cells == ("del a; 1/0",) and box.get("a") == [1, 2] and place(box) == "2 /"
@@ -48,39 +58,41 @@ def test_cells_of_both_kinds_are_undone_in_order(make):
     assert (result.value_repr, result.state_lost, result.notices) == ("False", False, ())
 
 
-def test_too_far_back_changes_nothing_and_forks_do_not_pile_up(box):
+def test_too_far_back_changes_nothing_and_forks_do_not_pile_up(shared):
     for number in range(8):
-        box.run(f"a = {number}")
-    assert "Undo goes 3 cells back" in refusal(box, 4) and box.get("a") == 7
-    assert box.status().processes <= 8
-    box.undo(3)
-    assert box.get("a") == 4
+        shared.run(f"a = {number}")
+    assert "Undo goes 3 cells back" in refusal(shared, 4) and shared.get("a") == 7
+    assert shared.status().processes <= 8
+    shared.undo(3)
+    assert shared.get("a") == 4
     for bad in (0, -1, 1.0, "1", True):
         with pytest.raises(ValueError, match="1 or more"):
-            box.undo(bad)
+            shared.undo(bad)
 
 
-def test_a_put_counts_with_the_cell_before_it_and_an_input_with_its_own(box):
-    box.put("a", 1)
-    box.run("a = 2")
-    box.put("a", 3)
-    with box.internal.one_cell("a += 1"):
-        box.put("a", 4)
-        box.run("a += 1")
-    box.internal.run_quietly("ours = 1", 60)
-    assert box.undo().cells == ("a += 1",) and box.get("a") == 3
-    assert box.undo().cells == ("a = 2",) and box.get("a") == 1
+def test_a_put_counts_with_the_cell_before_it_and_an_input_with_its_own(shared):
+    shared.put("a", 1)
+    shared.run("a = 2")
+    shared.put("a", 3)
+    client = shared._runtime.running()
+    with client.cells.with_inputs("a += 1", client.masks):
+        shared.put("a", 4)
+        shared.run("a += 1")
+    with shared._runtime.worker() as client:
+        client.run_cell("ours = 1", 60, is_the_users=False)
+    assert shared.undo().cells == ("a += 1",) and shared.get("a") == 3
+    assert shared.undo().cells == ("a = 2",) and shared.get("a") == 1
 
 
-def test_a_cell_that_crashed_or_timed_out_is_a_cell(box):
-    box.run("import time; a = 1")
-    box.run("a = 2")
-    box.run(f"a = 3; {CRASH}")
-    assert box.run("a = 4; time.sleep(60)", timeout=0.3).timed_out
+def test_a_cell_that_crashed_or_timed_out_is_a_cell(shared):
+    shared.run("import time; a = 1")
+    shared.run("a = 2")
+    shared.run(f"a = 3; {CRASH}")
+    assert shared.run("a = 4; time.sleep(60)", timeout=0.3).timed_out
     for expected in (2, 2, 1):
-        box.undo()
-        assert box.get("a") == expected
-    assert not box.run(CRASH).state_lost and box.get("a") == 1
+        shared.undo()
+        assert shared.get("a") == expected
+    assert not shared.run(CRASH).state_lost and shared.get("a") == 1
 
 
 def test_undo_stops_at_a_load_or_a_restart(box):
@@ -110,9 +122,9 @@ async def test_it_can_be_awaited():
         assert (await box.shell("pwd")).stdout == "/workspace\n"
 
 
-def test_a_job_of_an_undone_cell_is_left_running(box):
-    job = box.shell("sh -c 'sleep 60; :' worker >/dev/null 2>&1 & echo $!").stdout.strip()
-    assert "still running" in repr(box.undo()) and box.exec(["kill", "-0", job]).success
+def test_a_job_of_an_undone_cell_is_left_running(shared):
+    job = shared.shell("sh -c 'sleep 60; :' worker >/dev/null 2>&1 & echo $!").stdout.strip()
+    assert "still running" in repr(shared.undo()) and shared.exec(["kill", "-0", job]).success
 
 
 def test_settings_that_changed_since_stay(box):
@@ -139,12 +151,12 @@ def test_its_memory_is_given_up_oldest_first_before_a_cell_runs_out(box):
     needs_limits(box, "memory")
     box.run("import time")
     for letter in "abc":
-        box.run(f"data = b'{letter}' * (80 << 20)")
-    box.run("data = b'd' * (80 << 20); time.sleep(0.2)")
-    box.run("more = b'x' * (30 << 20); time.sleep(0.2); del more").check()
+        box.run(f"data = b'{letter}' * (40 << 20)")
+    box.run("data = b'd' * (40 << 20); time.sleep(0.2)")
+    box.run("more = b'x' * (10 << 20); time.sleep(0.2); del more").check()
     assert 1 <= box.status().undo_depth <= 3
-    box.run("more = b'x' * (330 << 20); del more").check()
-    assert "memory='1g'" in refusal(box, 3)
+    box.run("more = b'x' * (140 << 20); del more").check()
+    assert "memory='512m'" in refusal(box, 3)
     assert box.run("data[:1]").value_repr == "b'd'"
 
 
@@ -154,12 +166,12 @@ def test_having_no_standby_is_told_once_each_time(box):
             notice for notice in box.run(code).check().notice_data if notice.code == "no_standby"
         ]
 
-    (notice,) = told("data = b'x' * (170 << 20)")
-    assert "a quarter of the memory limit" in notice and "memory='1g'" in notice
+    (notice,) = told("data = b'x' * (100 << 20)")
+    assert "a quarter of the memory limit" in notice.text and notice.fix
     assert not box.status().standby and not told("a = 1")
     assert "a quarter" in refusal(box) and box.get("a") == 1
     assert not told("del data") and box.status().standby
-    assert told("data = b'x' * (170 << 20)")
+    assert told("data = b'x' * (100 << 20)")
 
 
 THREAD = "import threading, time; threading.Thread(target=time.sleep, args=[600]).start()\n"

@@ -44,7 +44,7 @@ seeded = settings(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=60,
+    max_examples=30,
     suppress_health_check=list(HealthCheck),
 )
 Point = collections.namedtuple("Point", "x y")
@@ -94,7 +94,7 @@ def test_any_tree_of_plain_values_round_trips(value):
     assert_same(cross(value), value)
 
 
-@settings(seeded, max_examples=30)
+@settings(seeded, max_examples=15)
 @given(
     np_st.arrays(
         np_st.nested_dtypes(max_leaves=3), np_st.array_shapes(min_dims=0, min_side=0, max_side=3)

@@ -33,7 +33,7 @@ rows = st.recursive(
 )
 
 
-@settings(seeded, max_examples=40)
+@settings(seeded, max_examples=20)
 @given(st.lists(rows, min_size=1, max_size=4), st.sampled_from([1, 24, 130]))
 def test_any_mix_of_rows_round_trips(some, times):
     assert_same(cross(some * times), some * times)

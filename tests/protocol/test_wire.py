@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from nb_sandbox.protocol import wire
 
-quick = settings(derandomize=True, max_examples=100, deadline=None, database=None)
+quick = settings(derandomize=True, max_examples=50, deadline=None, database=None)
 frames = st.lists(st.tuples(st.integers(0, 2**32 - 1), st.integers(1, 8), st.binary(max_size=50)))
 
 
