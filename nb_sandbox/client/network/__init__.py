@@ -15,7 +15,8 @@ from ...config.destinations import destinations, placeholder
 from ...config.hosts import AllowList, entries_of, is_loopback, parse_entry
 from ...errors import PolicyError, SandboxDeadError
 from ...protocol.messages import RUN_FOLDER, Done, Provide
-from .proxy import ProxyServer, Traffic, Visit
+from .proxy import ProxyServer
+from .traffic import Traffic, Visit
 
 if TYPE_CHECKING:
     from ...config.upstream import Upstream

@@ -12,6 +12,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -22,9 +23,12 @@ from ...config.hosts import is_address
 from ...notices import Notice
 from .exchange import Exchange
 from .messages import ProxyRefusal
-from .proxy import ProxyServer, Visit
 from .relay import SocketRelay
 from .secret import Secret
+from .traffic import Visit
+
+if TYPE_CHECKING:
+    from .proxy import ProxyServer
 
 _PEM = serialization.Encoding.PEM
 _CLOCK_SKEW = datetime.timedelta(days=30)

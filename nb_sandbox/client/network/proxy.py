@@ -1,18 +1,16 @@
-"""``ProxyServer``: the connections that a sandbox opens, their allow-list and their record."""
+"""``ProxyServer``: the connections that a sandbox opens, and the list that they are held to."""
 
 from __future__ import annotations
 
 import threading
-from collections import deque
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ...config import hosts
 from ...config.hosts import AllowList, Reach, Rule
 from ...notices import AllowHost, Notice
 from ...protocol import wire
-from ...system.events import Events
 from ..connection import Channel
+from .traffic import Traffic
 
 if TYPE_CHECKING:
     from ...config.upstream import Upstream
@@ -21,44 +19,11 @@ if TYPE_CHECKING:
     from .relay import SocketRelay
     from .secret import Secret
     from .tunnel import Tunnel
-KEPT_VISITS = 200
 
 MAX_SERVED = 2 * wire.MAX_TUNNELS
 """A closed channel's thread may still wait for a resolver, so the wire's limit is not enough."""
 
 _MAX_WAITING_NOTICES = 8
-
-
-@dataclass
-class Visit:
-    time: float
-    """Seconds since the epoch."""
-    host: str
-    """Chosen by the sandbox, but always a well-formed name or address."""
-    port: int
-    allowed: bool
-    reason: str = ""
-    """Why it was blocked, or why it failed though allowed. Empty if neither."""
-    sent: int = 0
-    """Bytes that left the sandbox so far."""
-    received: int = 0
-
-
-class Traffic:
-    def __init__(self, events: Events) -> None:
-        self._events = events
-        self._visits: deque[Visit] = deque(maxlen=KEPT_VISITS)
-        self._lock = threading.Lock()
-
-    def add(self, visit: Visit) -> None:
-        with self._lock:
-            self._visits.append(visit)
-        self._events.publish("traffic")
-
-    def recent(self) -> list[Visit]:
-        """Copies, oldest first."""
-        with self._lock:
-            return [replace(visit) for visit in self._visits]
 
 
 class ProxyServer:

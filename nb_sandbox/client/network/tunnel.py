@@ -9,15 +9,19 @@ import os
 import socket
 import time
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from ...config.hosts import AllowList, Reach, authority, is_address, normal_host, reach_of
 from ...config.upstream import Gateway
 from ...notices import Notice
 from . import messages
 from .messages import ProxyRefusal, Request
-from .proxy import ProxyServer, Visit
 from .relay import SocketRelay
 from .secret import Secret
+from .traffic import Visit
+
+if TYPE_CHECKING:
+    from .proxy import ProxyServer
 
 CONNECT_TIMEOUT = 30.0
 """Seconds for a request's head to arrive, for a connection to be made, and for a refusal to go."""
