@@ -37,7 +37,7 @@ def main() -> None:
 
 
 def _stands_in(local: str) -> bool:
-    """Whether ``prefix`` has made it an environment in place of a read-only one."""
+    """Whether the supervisor has made it an environment in place of a read-only one."""
     with contextlib.suppress(OSError), open(f"{local}/pyvenv.cfg", "rb") as file:
         return b"nb-sandbox = true" in file.read()
     return False

@@ -13,7 +13,6 @@ import os
 import stat
 
 from . import disk, wire
-from .disk import claim as claim
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -177,7 +176,7 @@ def removing(root: str) -> Iterator[None]:
 
 
 def draft_in(folder: str) -> str:
-    """A hidden name to build something under. Whoever makes it should ``claim`` it."""
+    """A hidden name to build something under. Whoever makes it should ``disk.claim`` it."""
     return os.path.join(folder, _DRAFT + os.urandom(8).hex())
 
 

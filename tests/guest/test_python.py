@@ -104,6 +104,14 @@ def test_a_value_that_does_not_end_the_cell_is_shown_at_once(box):
     assert value(box, code, on_output=lambda _: box.write_file("/tmp/shown", ""), timeout=30) == "1"
 
 
+def test_a_value_that_json_cannot_hold_costs_only_its_cell(box):
+    code = (
+        "ring = {}; ring['ring'] = ring\nclass Odd:\n    def _repr_json_(self): return ring\nOdd()"
+    )
+    assert box.run(code).error.name == "ValueError"
+    assert value(box, "len(ring)") == "1"
+
+
 def test_displays_are_updated_and_cleared(box):
     code = """
         from IPython.display import HTML, clear_output

@@ -7,7 +7,7 @@ import errno
 import os
 import stat
 
-from ...protocol import tree, wire
+from ...protocol import disk, tree, wire
 from ...protocol.messages import (
     MAX_ENTRIES,
     Done,
@@ -23,7 +23,8 @@ from ...protocol.messages import (
     UnpackTree,
     WriteFile,
 )
-from . import loop, swap, usage
+from . import loop, swap
+from .watch import Watch, mount_points
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
 
     from ..session import GuestSession
     from .channels import GuestChannel
-    from .watch import Watch
 
 _NOTE = ".nb-sandbox-writing-"
 """A link in the home, to a folder that may hold a draft."""
@@ -76,7 +76,7 @@ class Files:
         try:
             with _noted(self._watch.limits.roots, folder), open(draft, "wb") as file:
                 if not pinned:
-                    tree.claim(file.fileno())
+                    disk.claim(file.fileno())
                 while True:
                     data = await channel.receive()
                     if not data:
@@ -100,7 +100,7 @@ class Files:
 
     async def save(self, channel: GuestChannel, request: SaveTree) -> SavedTree:
         root = request.path
-        below = [path for path in usage.mount_points() if path.startswith(root + "/")]
+        below = [path for path in mount_points() if path.startswith(root + "/")]
         skip = {*self._watch.limits.mounts, *below, f"{root}/{swap.FOLDER}"}
         skipped: list[str] = []
         await _send(channel, tree.pack_all(root, skip, skipped))

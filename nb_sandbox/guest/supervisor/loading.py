@@ -9,8 +9,9 @@ import time
 from ...protocol import job_messages, messages, tree
 from ...protocol.messages import Done
 from ..process_stat import ProcessStat, is_moving
-from . import loop, processes, usage
+from . import loop, processes
 from .swap import FOLDER, Swap
+from .watch import Watch, mount_points
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from ..session import GuestSession
     from .channels import GuestChannel
     from .python import PythonCalls
-    from .watch import Watch
 
 _FREEZE_SECONDS = 2.0
 """How long a load waits for a process that does not stop, such as one stuck in the kernel."""
@@ -38,7 +38,7 @@ _DURING_A_LOAD = (
 
 def new_swap(limits: messages.GuestLimits) -> Swap:
     below = tuple(f"{root}/" for root in limits.roots)
-    mounted = [path for path in usage.mount_points() if path.startswith(below)]
+    mounted = [path for path in mount_points() if path.startswith(below)]
     return Swap(limits.roots, [*limits.mounts, *mounted])
 
 

@@ -14,7 +14,7 @@ from ...protocol.text import MASK
 from .. import boot, system
 from ..orders import WorkerSettings
 from ..session import GuestSession
-from . import loop, prefix, processes, usage
+from . import loop, processes
 from .channels import GuestChannel, HostPipe
 from .files import Files, sweep_drafts
 from .jobs import GuestJobs
@@ -23,8 +23,8 @@ from .project import ProjectCopy
 from .python import PythonCalls
 from .shells import Shells
 from .tunnels import ProxyPort, check_port, dial
-from .watch import Watch
-from .workers import WorkerLauncher
+from .watch import Watch, cpu_seconds
+from .workers import WorkerLauncher, prepare_home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -176,7 +176,7 @@ class Supervisor:
         def find() -> str:
             """Called for each worker, as a cell or a checkpoint may have changed the home."""
             with contextlib.suppress(OSError, ValueError):
-                prefix.prepare(python, home, take_over=bool(named))
+                prepare_home(python, home, at_once=bool(named))
             ours = os.path.realpath(f"{local}/python") == os.path.realpath(python)
             return f"{local}/python" if ours else python
 
@@ -203,7 +203,7 @@ class Supervisor:
         stack = self._python.undo_stack
         return messages.Usage(
             memory=self._watch.memory.used(),
-            cpu_milliseconds=round(usage.cpu_seconds() * 1000),
+            cpu_milliseconds=round(cpu_seconds() * 1000),
             processes=len(processes.everyone()) + 1,
             cwd=self._mask(self._session.cwd),
             env={self._mask(name)[:100]: self._mask(text)[:300] for name, text in env},

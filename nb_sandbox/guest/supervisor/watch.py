@@ -1,4 +1,7 @@
-"""The limits that the engine doesn't enforce, checked while anything is running."""
+"""What the sandbox uses, and the limits that its engine doesn't enforce.
+
+They are checked while anything is running, from its cgroup where it can see one, else from /proc.
+"""
 
 from __future__ import annotations
 
@@ -6,15 +9,17 @@ import contextlib
 import errno
 import os
 import signal
+import stat
 import time
 
 from ...protocol.messages import GuestNotice
 from ..process_stat import ProcessStat
-from . import loop, processes, usage
+from . import loop, processes
+from .processes import read_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Callable, Iterator
+    from typing import Callable, Iterator, Sequence
 
     from ...protocol.messages import GuestLimits
     from .call import RunningCall
@@ -33,11 +38,15 @@ UNDO_ROOM, NO_UNDO = 0.7, 0.8
 HEADROOM = 0.85
 """Where running out of memory would end the whole sandbox, we act at this part of the limit."""
 
+_CGROUP = "/sys/fs/cgroup/"
+_PAGE = os.sysconf("SC_PAGE_SIZE")
+_SCRATCH = ("/tmp", "/dev/shm", "/var/tmp", "/run")
+
 
 class Watch:
     def __init__(self, limits: GuestLimits, notices: list[GuestNotice]) -> None:
         self.limits = limits
-        self.memory = usage.Memory(in_cgroup="memory" in limits.enforced)
+        self.memory = MemoryMeter(in_cgroup="memory" in limits.enforced)
         self.calls: set[RunningCall] = set()
         self.idle: Callable[[], list[int]] = list
         """The processes that do nothing between calls."""
@@ -50,7 +59,7 @@ class Watch:
         self._spared: tuple[int, int] | None = None
         """The pair that has been ranked behind them."""
         self._notices = notices
-        group = processes.read_text("/sys/fs/cgroup/memory.oom.group")
+        group = read_text("/sys/fs/cgroup/memory.oom.group")
         self._all_or_nothing = limits.own_kernel or group.startswith("1")
         self._kills = 0
         self._tight = False
@@ -168,9 +177,7 @@ class Watch:
         pids = processes.everyone() if used > limit and not enforced else []
         if pids:
             self._kills += 1
-            processes.send(
-                pair[1] if pair and costly else max(pids, key=usage.resident), signal.SIGKILL
-            )
+            processes.send(pair[1] if pair and costly else max(pids, key=_resident), signal.SIGKILL)
 
     def _spare(self, pair: tuple[int, int] | None) -> None:
         """A cell may outrun our checks. The kernel then ends undo's standbys, and not the pair."""
@@ -182,11 +189,11 @@ class Watch:
     def _is_costly(self, pair: tuple[int, int]) -> bool:
         # Counting a standby's pages is slow. It gains one only as the worker faults or frees one.
         faults = ProcessStat(pair[0]).minor_faults
-        activity = pair, self.earlier(), faults, usage.resident(pair[0])
+        activity = pair, self.earlier(), faults, _resident(pair[0])
         if activity == self._activity:
             return False
         self._activity = activity
-        return usage.share(pair[1], "Private_Dirty:") > STANDBY_SLACK
+        return _share(pair[1], "Private_Dirty:") > STANDBY_SLACK
 
     def _check_disk(self) -> None:
         limit = self.limits.disk
@@ -200,13 +207,13 @@ class Watch:
 
     def _fill(self) -> int:
         roots = [root for root in self.limits.roots if root not in self.limits.mounts]
-        return sum(map(usage.filled, {os.stat(root).st_dev: root for root in roots}.values()))
+        return sum(map(_filled, {os.stat(root).st_dev: root for root in roots}.values()))
 
     async def _measure(self) -> int:
         self._measuring = True
         try:
             started, self._filled = time.monotonic(), self._fill()
-            self._disk = await usage.disk(self.limits.roots, self.limits.mounts)
+            self._disk = await _disk_used(self.limits.roots, self.limits.mounts)
             self._measure_at = time.monotonic() + max(2.0, 50 * (time.monotonic() - started))
             return self._disk
         finally:
@@ -241,3 +248,103 @@ class Watch:
             for pid in set(processes.everyone()) - set(self.idle()):
                 processes.send(pid, signal.SIGKILL)
             self._notices.append(GuestNotice(code="jobs_filled_disk"))
+
+
+def _fields(text: str) -> dict[str, int]:
+    rows = (line.split() for line in text.splitlines())
+    return {row[0]: int(row[1]) for row in rows if len(row) > 1 and row[1].isdigit()}
+
+
+def _first(*names: str) -> str | None:
+    return next((_CGROUP + name for name in names if os.path.exists(_CGROUP + name)), None)
+
+
+def _resident(pid: int) -> int:
+    words = read_text(f"/proc/{pid}/statm").split()
+    return int(words[1]) * _PAGE if words else 0
+
+
+def _share(pid: int, field: str) -> int:
+    """Like ``_resident``, but slower, and aware of pages shared with forks."""
+    sizes = _fields(read_text(f"/proc/{pid}/smaps_rollup"))
+    return sizes[field] << 10 if field in sizes else _resident(pid)
+
+
+def cpu_seconds() -> float:
+    ticks = sum(ProcessStat(pid).cpu_ticks for pid in (os.getpid(), *processes.everyone()))
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def mount_points() -> dict[str, str]:
+    """Each mount point, with its file system's type."""
+    with open("/proc/self/mountinfo", "rb") as file:
+        rows = [line.split() for line in file]
+    return {
+        os.fsdecode(row[4].decode("unicode_escape").encode("latin-1")): os.fsdecode(
+            row[row.index(b"-") + 1]
+        )
+        for row in rows
+    }
+
+
+class MemoryMeter:
+    def __init__(self, in_cgroup: bool) -> None:
+        self._stat = _first("memory.stat", "memory/memory.stat") if in_cgroup else None
+        events = _first("memory.events", "memory/memory.oom_control") if in_cgroup else None
+        self._events = os.open(events, os.O_RDONLY) if events else None
+        self._scratch: list[str] | None = None
+
+    def kills(self) -> int:
+        events = os.pread(self._events, 512, 0) if self._events is not None else b""
+        return int(events.partition(b"oom_kill ")[2].partition(b"\n")[0] or 0)
+
+    def used(self, exact_above: int = 0) -> int:
+        """Bytes that can't be reclaimed. Below ``exact_above``, a cheap overestimate will do."""
+        sizes = _fields(read_text(self._stat)) if self._stat else {}
+        if "anon" in sizes or "rss" in sizes:
+            return sizes.get("anon", sizes.get("rss", 0)) + sizes.get("shmem", 0)
+        if self._scratch is None:
+            kinds = mount_points()
+            self._scratch = [path for path in _SCRATCH if kinds.get(path) == "tmpfs"]
+        files = sum(_filled(path) for path in self._scratch)
+        pids = [os.getpid(), *processes.everyone()]
+        rough = files + sum(map(_resident, pids))
+        return rough if rough <= exact_above else files + sum(_share(pid, "Pss:") for pid in pids)
+
+
+def _filled(path: str) -> int:
+    """Bytes in use on the whole file system of ``path``."""
+    info = os.statvfs(path)
+    return (info.f_blocks - info.f_bfree) * info.f_frsize
+
+
+async def _disk_used(roots: Sequence[str], skip: Sequence[str]) -> int:
+    """Bytes under ``roots``, with deleted files that are still open. Lets the loop run."""
+    total = count = 0
+    seen = set()
+    folders = [root for root in roots if root not in skip]
+    while folders:
+        with contextlib.suppress(OSError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                with contextlib.suppress(OSError):
+                    info = entry.stat(follow_symlinks=False)
+                    if entry.path in skip or (info.st_dev, info.st_ino) in seen:
+                        continue
+                    total += info.st_blocks * 512
+                    if stat.S_ISDIR(info.st_mode):
+                        folders.append(entry.path)
+                    elif info.st_nlink > 1:
+                        seen.add((info.st_dev, info.st_ino))
+                count += 1
+                if count % 256 == 0:
+                    await loop.sleep(0)
+    for pid in processes.everyone():
+        with contextlib.suppress(OSError):
+            for name in os.listdir(f"/proc/{pid}/fd"):
+                link = f"/proc/{pid}/fd/{name}"
+                if os.readlink(link).startswith(tuple(roots)):
+                    info = os.stat(link)
+                    if not info.st_nlink and (info.st_dev, info.st_ino) not in seen:
+                        seen.add((info.st_dev, info.st_ino))
+                        total += info.st_blocks * 512
+    return total

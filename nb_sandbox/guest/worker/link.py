@@ -46,7 +46,7 @@ class HostLink:
         """They come in counted pieces, and ``_following`` is what is left of the present one."""
         self._early: deque[memoryview] = deque()
         """Those that were read ahead, to get at an answer behind them."""
-        self._value: messages.Display | None = None
+        self._value: tuple[messages.Display, bytes] | None = None
         """The cell's value, while it waits to go with the reply."""
 
     def connect(self, fd: int) -> None:
@@ -149,7 +149,9 @@ class HostLink:
         streams.flush()
         with self._lock:
             self._send_value()
-            self._value, streams.before_write = value, self._send_value
+            # Encoded now, so that a failure is the cell's.
+            self._value = value, _encoded(value)
+            streams.before_write = self._send_value
 
     def _send_value(self) -> None:
         if self.connected:
@@ -157,14 +159,11 @@ class HostLink:
                 value, self._value, streams.before_write = self._value, None, None
                 if value:
                     with contextlib.suppress(EOFError):
-                        self._ask(value)
+                        self._ask(value[0])
 
     def _take_value(self) -> bytes:
         value, self._value, streams.before_write = self._value, None, None
-        return _encoded(value) if value else b""
-
-    def remark(self, remark: messages.Remark) -> None:
-        self._ask(remark)
+        return value[1] if value else b""
 
     def input(self, prompt: object = "", password: bool = False) -> str:
         if not self.connected:

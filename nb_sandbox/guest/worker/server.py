@@ -274,7 +274,7 @@ class Worker:
             else:
                 print(piece[1], end="", file=sys.__stdout__ if piece[0] == 1 else sys.__stderr__)
         if any(getattr(piece, "kind", "") != "update" for piece in pieces):
-            self._host.remark(messages.Remark(code="late_output_cut" if is_cut else "late_output"))
+            self._host.ask(messages.Remark(code="late_output_cut" if is_cut else "late_output"))
 
     def _enter(self, order: orders.Serve) -> dict[str, dict[str, str]]:
         """Return the tables of the session that a Python cell can change."""
@@ -288,7 +288,7 @@ class Worker:
             self._env = dict(_ENVIRON)
         with contextlib.suppress(OSError):
             os.chdir(order.cwd)
-        os.environ["PWD"] = self._env["PWD"] = order.cwd
+        _ENVIRON["PWD"] = self._env["PWD"] = order.cwd
         return {"env": self._env, "place": _place()}
 
     def _mend_builtins(self) -> None:

@@ -146,7 +146,7 @@ def _masked(budget: Budget, values: Any, mask: Any) -> Any:
 def _zoned(budget: Budget, instants: Any, zone: tzinfo | str) -> Any:
     require(is_vector(instants, "M") and has_pandas_unit(instants.dtype), "bad instants")
     dtype = pd.DatetimeTZDtype(np.datetime_data(instants.dtype)[0], zone_from(budget, zone))
-    naive = pd.array(instants, dtype=instants.dtype, copy=False)
+    naive = pd.DatetimeIndex(instants, copy=False).array
     if pd.__version__.startswith("2.0.") and dtype.unit != "ns":
         # Its view takes every unit for nanoseconds. This makes a copy.
         budget.charge(instants.nbytes)
