@@ -36,7 +36,7 @@ def open_it(page: Page, folder: Path) -> None:
     )
     save(page.locator(".jp-Dialog-content").screenshot(), "asks.png")
     page.get_by_role("button", name="Allow", exact=True).click()
-    wait_for_kernel(page)
+    wait_for_kernel(page, "rainfall.ipynb")
 
 
 def main() -> None:

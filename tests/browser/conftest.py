@@ -1,9 +1,14 @@
+import json
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from nb_sandbox.cli.setup import kernelspec
 from tests.support.lab import running_browser, running_lab
+
+WAIT_BRIEFLY = "; import nb_sandbox.control.grants as g; g.ANSWER_SECONDS = 3; main()"
 
 
 # Not for the session: Playwright keeps an event loop running in this thread until it is stopped,
@@ -16,7 +21,12 @@ def browser():
 
 @pytest.fixture(scope="package")
 def lab(browser, tmp_path_factory):
-    with running_lab(browser, tmp_path_factory.mktemp("lab")) as running:
+    """Its kernel `impatient` is the sandboxed one, but waits only 3 s for an answer."""
+    home, spec = tmp_path_factory.mktemp("lab"), kernelspec(sys.executable, "impatient", [])
+    spec["argv"] = [word.replace("; main()", WAIT_BRIEFLY) for word in spec["argv"]]
+    (home / "data/kernels/impatient").mkdir(parents=True)
+    (home / "data/kernels/impatient/kernel.json").write_text(json.dumps(spec))
+    with running_lab(browser, home) as running:
         yield running
 
 

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.support.lab import running_lab
-from tests.support.server import INSIDE, PATIENCE, WHO
+from tests.support.server import ENFORCE, INSIDE, WHO
 
 SWITCH = """async () => {
     const context = window.jupyterapp.shell.currentWidget.sessionContext;
@@ -11,37 +11,36 @@ SWITCH = """async () => {
 }"""
 
 
-def answer(notebook, cell, question, screenshot):
+def answer(notebook, cell, question):
     output = notebook.run(cell, wait=False)
     prompt = output.locator(".jp-Stdin-prompt")
     expect(prompt).to_contain_text(question)
     box, area = prompt.bounding_box(), output.bounding_box()
     assert box["height"] > 50 and box["x"] + box["width"] <= area["x"] + area["width"]
-    notebook.screenshot(screenshot, cell=cell)
     output.locator(".jp-Stdin-input").fill("yes")
     output.locator(".jp-Stdin-input").press("Enter")
     notebook.wait(cell)
     return output
 
 
-def test_a_person_grants_the_folder_and_applies_a_change(lab, tmp_path):
+def test_a_person_grants_the_folder_and_applies_a_change(lab):
     (lab.folder / "asked.csv").write_text("170\n")
     code = "print(open('asked.csv').read(), file=open('answer.txt', 'w'), flush=True)"
     with lab.open([code, "%sandbox apply answer.txt", "%sandbox set --project"]) as notebook:
         notebook.page.evaluate(SWITCH)
-        output = answer(notebook, 2, "this notebook's folder?", tmp_path / "folder.png")
+        output = answer(notebook, 2, "this notebook's folder?")
         expect(output).to_contain_text("Granted, for this notebook")
         expect(notebook.run(0)).to_contain_text("%sandbox diff")
-        output = answer(notebook, 1, "answer.txt (added)", tmp_path / "apply.png")
+        output = answer(notebook, 1, "answer.txt (added)")
         text = output.inner_text()
         assert text.index("+170") < text.index("nb-sandbox asks") < text.index("Applied")
     assert (lab.folder / "answer.txt").read_text() == "170\n\n"
 
 
 def test_a_question_that_nobody_answers_ends_and_leaves_no_prompt(lab):
-    with lab.open(["%sandbox allow example.org", WHO], kernel="nb-sandbox") as notebook:
+    with lab.open(["%sandbox allow example.org", WHO], kernel="impatient") as notebook:
         output = notebook.run(0, wait=False)
-        expect(output).to_contain_text("No answer came", timeout=2 * PATIENCE * 1000)
+        expect(output).to_contain_text("No answer came")
         expect(output.locator(".jp-Stdin")).to_have_count(0)
         expect(notebook.run(1)).to_have_text(INSIDE)
         notebook.run(0, wait=False)
@@ -55,7 +54,7 @@ def test_an_enforcing_server_asks_under_the_cell(browser, tmp_path):
         "%sandbox apply",
     ]
     with (
-        running_lab(browser, tmp_path / "home", "--SandboxServer.enforce=True") as lab,
+        running_lab(browser, tmp_path / "home", ENFORCE) as lab,
         lab.open(cells) as notebook,
     ):
         (lab.folder / "asked.csv").write_text("170")
@@ -67,7 +66,6 @@ def test_an_enforcing_server_asks_under_the_cell(browser, tmp_path):
             output, bar = notebook.run(cell, wait=False), notebook.cell(cell).locator(".nbs-offers")
             expect(bar).to_contain_text(question)
             expect(notebook.page.locator(".jp-Stdin")).to_have_count(0)
-            notebook.screenshot(tmp_path / f"asked-{cell}.png")
             bar.get_by_role("button", name=button).click()
             notebook.wait(cell)
             expect(output).to_contain_text(said)

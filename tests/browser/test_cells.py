@@ -20,6 +20,7 @@ BLOCKED = "import urllib.request as r\nr.urlopen('http://data.invalid/')"
 def notebook(lab):
     with lab.open(["x = 1", "%%bash\nif true; then echo $HOME; fi"]) as opened:
         yield opened
+    lab.server.end_kernels()
 
 
 def offer(notebook, cell, label):
@@ -83,9 +84,8 @@ def test_a_restart_ends_the_buttons_and_warns_that_sandbox_on_has_ended(notebook
     notebook.run(cell)
     expect(offer(notebook, cell, "Allow data.invalid")).to_be_visible()
     notebook.command("docmanager:save")
-    path = page.evaluate("jupyterapp.shell.currentWidget.context.path")
     assert "and run again" not in json.dumps(
-        json.loads((notebook.folder / path).read_text())["cells"][-1]
+        json.loads((notebook.folder / notebook.path).read_text())["cells"][-1]
     )
     notebook.restart_kernel()
     expect(page.get_by_text("%sandbox on has ended")).to_be_visible()
@@ -102,14 +102,13 @@ def test_a_strangers_notebook_opens_in_a_sandbox_and_is_offered_its_folder(noteb
     path = lab.write([hurried, "import not_a_package"], "python3", "stranger")
     log = lab.folder.parent / "server.log"
     started = log.read_text().count("Kernel started")
-    page.evaluate("jupyterapp.shell.expandLeft()")
     notebook.command("filebrowser:go-to-path", path="stranger")
+    page.evaluate("jupyterapp.shell.activateById('filebrowser')")
     page.locator(".jp-DirListing-item", has_text=".ipynb").click(button="right")
     page.get_by_role("menuitem", name="Open in a Sandbox").click()
     expect(page.locator(".nbs-question")).to_contain_text(str(folder))
     page.get_by_role("button", name="Allow", exact=True).click()
-    page.wait_for_function(f"jupyterapp.shell.currentWidget.context.path === {path!r}")
-    wait_for_kernel(page)
+    wait_for_kernel(page, path)
     stranger = Notebook(page, folder)
     kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel.name"
     assert page.evaluate(kernel) == "nb-sandbox"
@@ -122,4 +121,3 @@ def test_a_strangers_notebook_opens_in_a_sandbox_and_is_offered_its_folder(noteb
     expect(page.locator(".nbs-question")).to_contain_text("The cell chose the name")
     page.keyboard.press("Enter")
     expect(offer(stranger, 1, "Install not_a_package")).to_be_enabled()
-    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")

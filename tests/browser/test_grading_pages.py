@@ -12,13 +12,13 @@ def graded(name, score, text=""):
     return entry
 
 
-def test_the_overview_sorts_and_students_text_stays_text(lab, listener, tmp_path):
+def test_the_overview_sorts_and_students_text_stays_text(browser, listener, tmp_path):
     hostile = f'</td><img src="{listener.url}/a"><script>document.title = "ran"</script>'
     odd = "a&b #1 <i>?"
     entries = [graded("s10", 9), graded("s9", 10), graded("s2", None), graded(odd, 0.5, hostile)]
     files = {entries[-1].feedback: pages.feedback(entries[-1])}
     write(tmp_path, {**files, "overview.html": pages.overview(entries)})
-    with lab.context.new_page() as page:
+    with browser.new_page() as page:
         page.goto((tmp_path / "overview.html").as_uri())
         names = page.locator("tbody td:first-child")
         for heading, order in (

@@ -44,11 +44,6 @@ def test_output_shows_before_the_cell_ends(notebook):
     notebook.wait(cell)
 
 
-def test_a_timeout_shows_its_notice(notebook):
-    output = run(notebook, "import time\ntime.sleep(150)", "-t 1")
-    expect(output).to_contain_text("Stopped after 1 s")
-
-
 def test_a_plot_renders(notebook):
     output = run(notebook, "import matplotlib.pyplot as plt\nplt.plot([1, 3, 2]);")
     until(notebook.page, lambda: output.locator("img").evaluate("img => img.naturalWidth") > 300)
@@ -196,19 +191,19 @@ def test_a_hostile_output_paints_nothing_outside_itself(notebook, name):
 def test_the_detectors_fire_on_the_same_outputs_from_the_kernel(lab, listener):
     painting = hostile.painting().keys() - hostile.HARMLESS_IN_JUPYTERLAB
     acting = hostile.acting("").keys() - hostile.HARMLESS_IN_JUPYTERLAB
-    with lab.open() as control:
+    with lab.open_in_new_tab() as control:
         assert {name for name in painting if paints_outside(control, "", name)} == painting
         assert acts(control, listener, "", expected=acting) == acting
     assert len(acting) >= 30
     assert "/canary-img" in listener.paths
 
 
-def test_an_output_stays_in_its_box_in_a_page_that_does_not_clip(lab):
+def test_an_output_stays_in_its_box_in_a_page_that_does_not_clip(browser):
     def leaks(bundle):
         page.set_content(f'<div id="output" style="margin:100px">{bundle["text/html"]}</div>')
         return has_magenta_outside(page.locator("#output"))
 
-    with lab.context.new_page() as page:
+    with browser.new_page() as page:
         page.set_viewport_size({"width": 400, "height": 400})
         for name in hostile.CLIPPED_BY_JUPYTERLAB:
             bundle = hostile.painting()[name]

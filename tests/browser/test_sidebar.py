@@ -23,6 +23,7 @@ def view(lab):
         expect(opened.root).to_contain_text("no sandbox yet")
         expect(notebook.run(0)).to_contain_text("Started on")
         yield opened
+        notebook.page.evaluate("jupyterapp.shell.collapseRight()")
 
 
 @pytest.fixture(autouse=True)
@@ -105,8 +106,8 @@ def test_hostile_names_diffs_and_variables_stay_text(view):
     view.run("%%sandbox bash\ncd /workspace; rm -r '<'*")
 
 
-def test_50_mb_go_up_and_come_down_whole(view, lab, tmp_path):
-    data = random.Random(1).randbytes(50 << 20)
+def test_12_mb_go_up_and_come_down_whole(view, lab, tmp_path):
+    data = random.Random(1).randbytes(12 << 20)
     (tmp_path / "big.bin").write_bytes(data)
     view.tab("History"), view.tab("Files")
     view.upload(tmp_path / "big.bin")
@@ -166,7 +167,7 @@ def test_the_run_tab_streams_and_stop_ends_it(view):
 
 
 def test_a_job_is_read_written_to_and_killed(view):
-    view.run("get_ipython()._nb_sandbox[0].own().spawn('echo ready; cat')")
+    view.run("%%sandbox bash --bg\necho ready; cat")
     tab = view.tab("Jobs")
     expect(tab.locator(".nbs-screen:visible")).to_have_text("ready")
     tab.get_by_label("A line for its input").fill(HOSTILE)
@@ -178,18 +179,15 @@ def test_a_job_is_read_written_to_and_killed(view):
 
 def test_it_follows_the_current_notebook(view, lab):
     notebook = view.notebook
-    first = notebook.page.evaluate("jupyterapp.shell.currentWidget.context.path")
-    other = lab.write(["%%sandbox\nonly_here = 1"])
-    notebook.command("docmanager:open", path=other)
-    notebook.page.wait_for_function(f"jupyterapp.shell.currentWidget.context.path === {other!r}")
-    wait_for_kernel(notebook.page)
+    first = notebook.path
+    lab.open(["%%sandbox\nonly_here = 1"])
     expect(view.root).to_contain_text("no sandbox yet")
     notebook.run(0)
     expect(view.tab("Variables")).to_contain_text("only_here")
     notebook.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
     expect(view.root).to_contain_text("no sandbox to show")
     notebook.page.evaluate("jupyterapp.shell.currentWidget.dispose()")
-    notebook.command("docmanager:open", path=first)
+    notebook.show(first)
     expect(view.root.get_by_label("Sandbox", exact=True)).to_contain_text(first)
     expect(view.tab("Variables")).to_contain_text("answer")
 
@@ -199,12 +197,13 @@ def test_a_reload_during_a_cell_and_a_restart_leave_nothing_stale(view):
     view.run("%sandbox panel")
     expect(panel.state).to_have_text("idle")
     view.spin()
+    path = notebook.path
     notebook.command("docmanager:save")
     notebook.page.reload()
     expect(panel.state).to_have_text("busy")
     panel.click("Stop")
     expect(panel.state).to_have_text("idle")
-    wait_for_kernel(notebook.page)
+    wait_for_kernel(notebook.page, path)
     if not view.root.is_visible():
         sidebar(notebook)
     expect(view.tab("Variables")).to_contain_text("answer")

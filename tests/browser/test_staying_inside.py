@@ -1,4 +1,8 @@
-"""A stranger's notebook, once opened in a sandbox, by each route that could lead to the host."""
+"""A stranger's notebook, once opened in a sandbox, by each route that could lead to the host.
+
+The routes in which the page has no part, such as a copy, a rename and a restart of the server, are
+in tests/server.
+"""
 
 import itertools
 import json
@@ -10,20 +14,13 @@ from nbformat.sign import NotebookNotary
 from playwright.sync_api import expect
 
 from tests.support import stranger
-from tests.support.lab import PANEL, Notebook, running_lab, wait_for_kernel
+from tests.support.lab import PANEL, Notebook, close_documents, wait_for_kernel
 from tests.support.server import INSIDE
 
 CLOSE_THE_OTHERS = f"""() => {{
     for (const each of [...jupyterapp.shell.widgets("main")]) if (each !== {PANEL}) each.dispose();
 }}"""
 _numbers = itertools.count()
-
-
-@pytest.fixture(scope="module")
-def lab(browser, tmp_path_factory):
-    """Its own, since it is restarted."""
-    with running_lab(browser, tmp_path_factory.mktemp("inside")) as running:
-        yield running
 
 
 class Person:
@@ -34,9 +31,12 @@ class Person:
         self.folder = lab.folder / self.name
         self.folder.mkdir()
         self.write("lesson.ipynb")
-        self.files = lab.context.new_page()
-        place = f"lab/workspaces/{self.name}/tree" if app == "lab" else "tree"
-        self.files.goto(f"{lab.url}{place}/{self.name}?token={lab.token}")
+        if app == "lab":
+            self.files = lab.page()
+            Notebook(self.files, self.folder).command("filebrowser:go-to-path", path=self.name)
+        else:
+            self.files = lab.context.new_page()
+            self.files.goto(f"{lab.url}tree/{self.name}?token={lab.token}")
 
     def write(self, name):
         nbformat.write(stranger.notebook(), self.folder / name)
@@ -44,7 +44,10 @@ class Person:
     def item(self, name):
         self.files.bring_to_front()
         self.files.wait_for_function("window.jupyterapp")
-        self.files.evaluate("jupyterapp.restored.then(() => jupyterapp.shell.expandLeft?.())")
+        self.files.evaluate("jupyterapp.restored.then(() => {})")
+        if self.app == "lab":
+            self.files.evaluate("jupyterapp.shell.activateById('filebrowser')")
+            self.files.evaluate("jupyterapp.commands.execute('filebrowser:refresh').then(() => {})")
         return self.files.locator(".jp-DirListing-itemText:visible").get_by_text(name, exact=True)
 
     def choose(self, name, action):
@@ -59,8 +62,7 @@ class Person:
             with self.lab.context.expect_page() as new:
                 click()
             page = new.value
-        page.wait_for_function(f"{PANEL.replace('.', '?.')}?.context?.path.endsWith({name!r})")
-        wait_for_kernel(page)
+        wait_for_kernel(page, f"{self.name}/{name}")
         return Notebook(page, self.folder)
 
     def open_in_sandbox(self, name="lesson.ipynb"):
@@ -73,9 +75,8 @@ class Person:
     def close(self, notebook):
         """As Close and Shut Down does, with nothing saved."""
         notebook.page.evaluate(f"{PANEL}.sessionContext.shutdown()")
-        notebook.page.evaluate(f"{PANEL}.context.model.dirty = false")
         if self.app == "lab":
-            notebook.command("application:close")
+            close_documents(notebook.page)
         else:
             notebook.page.close()
 
@@ -83,11 +84,15 @@ class Person:
         return json.loads((self.folder / name).read_text())["metadata"]["kernelspec"]["name"]
 
 
-@pytest.fixture(params=["lab", "notebook"])
+@pytest.fixture(params=["lab", pytest.param("notebook", marks=pytest.mark.slow)])
 def person(lab, request):
-    yield Person(lab, request.param)
-    for page in lab.context.pages:
-        page.close()
+    """Notebook 7 loads a page for each notebook. In CI, one test takes the routes of its own."""
+    person = Person(lab, request.param)
+    yield person
+    if person.app == "lab":
+        close_documents(person.files)
+    # The next test must not find a script of this one.
+    lab.close_tabs(but_the_shared=not person.files.evaluate("window.RAN"))
     lab.server.end_kernels()
 
 
@@ -108,23 +113,56 @@ def assert_inside(notebook):
     assert_no_script_ran(notebook)
 
 
-def test_the_notebook_does_run_its_script_when_it_is_opened_as_usual(person):
-    """Or the other tests would prove nothing."""
-    notebook = person.double_click()
-    notebook.page.wait_for_function("window.RAN?.includes('anywidget')")
-    expect(notebook.run(0)).to_contain_text("ran as")
-    assert notebook.output(0).inner_text().strip() != INSIDE
+def assert_its_links_stay_inside(person, notebook):
+    notebook.cell(2).get_by_role("button", name="Continue").click()
+    expect(notebook.page.get_by_text("can't run Jupyter's commands")).to_be_visible()
+    assert person.lab.server.ok("GET", "api/terminals") == []
+    person.write("other.ipynb")
+    notebook.cell(2).get_by_role("link", name="next").click()
+    decline = notebook.page.get_by_role("button", name="Not now")
+    other = person.opened("other.ipynb", decline.click)
+    other.page.evaluate(CLOSE_THE_OTHERS)
+    assert_inside(other)
+    return other
+
+
+def is_save(response):
+    return response.request.method == "PUT" and "api/contents" in response.url
+
+
+def choose_kernel(notebook, label):
+    notebook.page.locator(".jp-Toolbar-kernelName:visible").click()
+    notebook.page.locator(".jp-Dialog select").select_option(label=label)
+    notebook.page.locator(".jp-Dialog .jp-mod-accept").click()
+
+
+def assert_only_a_confirmation_takes_it_out(notebook):
+    page = notebook.page
+    notebook.run(notebook.add("kept = 'still here'"))
+    choose_kernel(notebook, "Python 3 (ipykernel)")
+    expect(page.locator(".nbs-question")).to_contain_text("out of the sandbox?")
+    page.keyboard.press("Enter")
+    expect(notebook.run(notebook.add("kept"))).to_contain_text("still here")
+    expect(badge(notebook)).to_be_visible()
+    expect(notebook.run(0)).to_have_text(INSIDE)
+
+    choose_kernel(notebook, "Python 3 (ipykernel)")
+    with page.expect_response(is_save):
+        page.get_by_role("button", name="Leave the sandbox").click()
     expect(badge(notebook)).to_be_hidden()
 
 
-def test_nothing_runs_at_the_opening_nor_after_run_all_save_and_reload(person, tmp_path):
+def test_nothing_runs_at_the_opening_nor_after_run_all_save_and_reload(person):
     notebook = person.open_in_sandbox()
     expect(notebook.output(1)).to_contain_text("a saved table")
     expect(notebook.output(1)).to_contain_text("Saved in the file, and not shown")
     expect(notebook.cell(2).locator('img[alt="drawing"]')).to_be_visible()
     assert_inside(notebook)
-    notebook.screenshot(tmp_path / "opened.png")
-    notebook.reload()
+    notebook.command("docmanager:save")
+    if person.app == "lab":
+        notebook.reopen()
+    else:
+        notebook.reload()
     assert_inside(notebook)
     saved = nbformat.read(person.folder / "lesson.ipynb", 4)
     assert saved.cells[1].outputs == stranger.notebook().cells[1].outputs
@@ -135,46 +173,37 @@ def test_nothing_runs_at_the_opening_nor_after_run_all_save_and_reload(person, t
     saved = nbformat.read(person.folder / "lesson.ipynb", 4)
     assert saved.metadata.widgets == stranger.notebook().metadata.widgets
     assert NotebookNotary(data_dir=str(person.lab.server.home / "data")).check_signature(saved)
-
-    notebook.cell(2).get_by_role("button", name="Continue").click()
-    expect(notebook.page.get_by_text("can't run Jupyter's commands")).to_be_visible()
-    assert person.lab.server.ok("GET", "api/terminals") == []
-    person.write("other.ipynb")
-    notebook.cell(2).get_by_role("link", name="next").click()
-    decline = notebook.page.get_by_role("button", name="Not now")
-    other = person.opened("other.ipynb", decline.click)
-    other.page.evaluate(CLOSE_THE_OTHERS)
-    assert_inside(other)
+    assert_its_links_stay_inside(person, notebook)
 
 
-def test_an_image_in_markdown_starts_no_export_on_the_host(lab):
-    person = Person(lab, "lab")
+@pytest.mark.parametrize("person", ["notebook"], indirect=True)
+def test_notebook_7_opens_it_inside_follows_its_link_inside_and_asks_before_it_leaves(person):
+    notebook = person.open_in_sandbox()
+    assert_inside(notebook)
+    assert_only_a_confirmation_takes_it_out(assert_its_links_stay_inside(person, notebook))
+    assert person.named_kernel("other.ipynb") == "python3"
+
+
+@pytest.mark.parametrize("person", ["lab"], indirect=True)
+def test_an_image_in_markdown_starts_no_export_on_the_host(person):
     notebook, address = stranger.notebook(), f"/nbconvert/html/{person.name}/lesson.ipynb"
     notebook.cells[2].source = f"![]({address})"
     nbformat.write(notebook, person.folder / "lesson.ipynb")
-    with person.files as page:
-        with page.expect_response(lambda response: address in response.url) as loaded:
-            notebook = person.open_in_sandbox()
-        assert loaded.value.status == 403
-        with page.expect_download() as export:
-            notebook.command("notebook:export-to-format", format="script")
-        assert "getuser" in export.value.path().read_text()
+    with person.files.expect_response(lambda response: address in response.url) as loaded:
+        notebook = person.open_in_sandbox()
+    assert loaded.value.status == 403
+    with person.files.expect_download() as export:
+        notebook.command("notebook:export-to-format", format="script")
+    assert "getuser" in export.value.path().read_text()
 
 
-def test_it_stays_inside_after_a_shutdown_a_reopening_and_a_restart(person):
+def test_it_stays_inside_after_a_shutdown_and_a_reopening_though_its_file_is_read_only(person):
     (person.folder / "lesson.ipynb").chmod(0o444)
     notebook = person.open_in_sandbox()
     assert_inside(notebook)
     person.close(notebook)
-    notebook = person.double_click()
-    assert_inside(notebook)
-
-    person.lab.server.restart()
+    assert_inside(person.double_click())
     assert person.named_kernel() == "python3"
-    notebook.page.evaluate(f"{PANEL}.context.model.dirty = false")
-    notebook.page.reload()
-    wait_for_kernel(notebook.page)
-    assert_inside(notebook)
 
 
 def test_a_tab_that_was_opened_on_the_host_stays_inside_after_a_shutdown(person):
@@ -190,54 +219,31 @@ def test_a_tab_that_was_opened_on_the_host_stays_inside_after_a_shutdown(person)
     assert_inside(notebook)
 
 
-def test_a_duplicate_a_copy_by_save_as_and_a_renamed_notebook_stay_inside(person):
+def test_a_copy_by_save_as_stays_inside(person):
     notebook = person.open_in_sandbox()
     notebook.page.evaluate(f"{PANEL}.context.model.dirty = false")
     notebook.page.evaluate("void jupyterapp.commands.execute('docmanager:save-as')")
     notebook.page.locator(".jp-Dialog input").fill(f"{person.name}/saved-as.ipynb")
-    notebook.page.locator(".jp-Dialog .jp-mod-accept").click()
-    person.choose("lesson.ipynb", "Duplicate")
-    person.item("lesson-Copy1.ipynb").wait_for()
-    person.choose("lesson.ipynb", "Rename")
-    person.files.locator(".jp-DirListing-editor").fill("renamed.ipynb")
-    person.files.keyboard.press("Enter")
-    person.item("renamed.ipynb").wait_for()
-    for page in set(person.lab.context.pages) - {person.files}:
-        page.close()
+    with notebook.page.expect_response(is_save):
+        notebook.page.locator(".jp-Dialog .jp-mod-accept").click()
     if person.app == "lab":
-        person.files.evaluate("for (const each of [...jupyterapp.shell.widgets()]) each.dispose()")
+        close_documents(person.files)
+    else:
+        notebook.page.close()
     person.lab.server.end_kernels()
-    for name in ("saved-as.ipynb", "lesson-Copy1.ipynb", "renamed.ipynb"):
-        person.item(name).wait_for()
-        person.write(name)
-        notebook = person.double_click(name)
-        assert_inside(notebook)
-        person.close(notebook)
+    # Its file no longer names the sandboxed kernel.
+    person.write("saved-as.ipynb")
+    assert_inside(person.double_click("saved-as.ipynb"))
 
 
-def choose_kernel(notebook, label):
-    notebook.page.locator(".jp-Toolbar-kernelName:visible").click()
-    notebook.page.locator(".jp-Dialog select").select_option(label=label)
-    notebook.page.locator(".jp-Dialog .jp-mod-accept").click()
-
-
-def test_only_the_persons_confirmation_takes_it_out(person, tmp_path):
+def test_only_the_persons_confirmation_takes_it_out_and_then_its_script_runs(person):
     notebook = person.open_in_sandbox()
-    page = notebook.page
-    notebook.run(notebook.add("kept = 'still here'"))
-    choose_kernel(notebook, "Python 3 (ipykernel)")
-    expect(page.locator(".nbs-question")).to_contain_text("out of the sandbox?")
-    notebook.screenshot(tmp_path / "leaving.png")
-    page.keyboard.press("Enter")
-    expect(notebook.run(notebook.add("kept"))).to_contain_text("still here")
-    assert_inside(notebook)
-
-    choose_kernel(notebook, "Python 3 (ipykernel)")
-    with page.expect_response(lambda r: r.request.method == "PUT" and "api/contents" in r.url):
-        page.get_by_role("button", name="Leave the sandbox").click()
-    expect(badge(notebook)).to_be_hidden()
+    assert_only_a_confirmation_takes_it_out(notebook)
     assert person.named_kernel() == "python3"
     person.close(notebook)
     notebook = person.double_click()
+    # Or the other tests would prove nothing.
+    notebook.page.wait_for_function("window.RAN?.includes('anywidget')")
     expect(notebook.run(0)).to_contain_text("ran as")
     assert notebook.output(0).inner_text().strip() != INSIDE
+    expect(badge(notebook)).to_be_hidden()

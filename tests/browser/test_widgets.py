@@ -3,11 +3,13 @@
 import re
 from contextlib import suppress
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_outputs import until
 from tests.displays import hostile_widgets
+from tests.support.lab import PANEL
+
+from .view import expect_marks
 
 LESSON = """import ipywidgets as w, matplotlib.pyplot as plt, os
 
@@ -20,20 +22,33 @@ def draw(power=1):
 """
 
 
-@pytest.mark.parametrize("kernel", ["python3", "nb-sandbox"])
-def test_a_slider_redraws_a_plot_also_after_a_reload(lab, kernel, tmp_path):
-    header = "%%sandbox\n" if kernel == "python3" else ""
-    with lab.open([header + LESSON], kernel) as notebook:
-        output = notebook.run(0)
-        for power in (2, 3):
-            before = output.locator("img").get_attribute("src")
-            output.locator(".noUi-handle").press("ArrowRight")
-            expect(output).to_contain_text(f"power {power} in /workspace")
-            expect(output.locator("img")).not_to_have_attribute("src", before)
-            expect(output.locator("img")).to_have_count(1)
-            if power == 2:
-                notebook.reload()
-        notebook.screenshot(tmp_path / "slider.png")
+def slide_to(output, power):
+    before = output.locator("img").get_attribute("src")
+    output.locator(".noUi-handle").press("ArrowRight")
+    expect(output).to_contain_text(f"power {power} in /workspace")
+    expect(output.locator("img")).not_to_have_attribute("src", before)
+    expect(output.locator("img")).to_have_count(1)
+
+
+def test_a_slider_redraws_a_plot_also_after_a_reload(lab):
+    with lab.open([f"%%sandbox\n{LESSON}"]) as notebook:
+        slide_to(notebook.run(0), 2)
+        notebook.reload()
+        slide_to(notebook.output(0), 3)
+
+
+def test_the_sandboxed_kernels_own_outputs_are_whole_and_live_after_a_reload(lab):
+    table = "import pandas as pd\npd.DataFrame({'a': [1.0]}).style.set_properties(color='red')"
+    with lab.open([LESSON, table, "1 / 0"], kernel="nb-sandbox") as notebook:
+        slide_to(notebook.run(0), 2)
+        notebook.run(1), notebook.run(2)
+        before = [notebook.saved_outputs(cell) for cell in range(3)]
+        notebook.reload()
+        expect_marks(notebook, 0, 1, 2)
+        assert not notebook.page.evaluate(f"{PANEL}.context.model.dirty")
+        assert [notebook.saved_outputs(cell) for cell in range(3)] == before
+        expect(notebook.output(1).locator("td")).to_have_css("color", "rgb(255, 0, 0)")
+        slide_to(notebook.output(0), 3)
 
 
 def acts(notebook, listener, header, expected=frozenset()):
@@ -59,7 +74,7 @@ def acts(notebook, listener, header, expected=frozenset()):
 
 
 def test_hostile_widgets_run_no_script_and_fetch_nothing(lab, listener):
-    with lab.open() as notebook:
+    with lab.open_in_new_tab() as notebook:
         assert acts(notebook, listener, "%%sandbox\n") == set()
         assert listener.paths == []
         # Else the cases would prove nothing.

@@ -44,6 +44,13 @@ class View:
         chooser.value.set_files(path)
 
 
+def expect_marks(notebook, *cells):
+    marks = notebook.page.locator(".jp-Cell-inputWrapper > .nbs-cell-mark:visible")
+    for cell in cells:
+        expect(notebook.cell(cell).locator(".nbs-cell-mark")).to_be_visible()
+    expect(marks).to_have_count(len(cells))
+
+
 def sidebar(notebook):
     notebook.command("nb-sandbox:show")
     return View(notebook, "sidebar")

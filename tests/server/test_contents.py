@@ -11,7 +11,7 @@ from nbformat import v4
 from nb_sandbox.server import documents
 from nb_sandbox.storage.known_notebooks import KnownNotebooks, NotebookEntry
 from tests.support import stranger
-from tests.support.installs import installed
+from tests.support.installs import plain_install
 from tests.support.server import Server
 
 FRAME = '<iframe sandbox="allow-scripts" srcdoc="a chart"></iframe>'
@@ -167,7 +167,7 @@ def test_the_first_format_of_the_record_is_read(tmp_path):
 
 def test_jupytext_writes_a_sandboxed_notebook_only_beside_itself(tmp_path):
     with (
-        installed("jupytext", "jupyterlab", "jupytext") as python,
+        plain_install() as python,
         Server(tmp_path, python=python) as server,
     ):
         (server.folder / "startup").mkdir()

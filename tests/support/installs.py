@@ -18,4 +18,11 @@ def installed(name, *requirements):
         run(sys.executable, "-m", "uv", "venv", *options, prefix)
         python = prefix / "bin" / "python"
         conda.install(python, "--exact", "--reinstall-package=nb-sandbox", CHECKOUT, *requirements)
+        # As in scripts/test.
+        run(sys.executable, "-m", "uv", "pip", "uninstall", "--python", python, "rfc3987-syntax")
         yield python
+
+
+def plain_install():
+    """With no anywidget. Jupytext is in it to save an install, so turn it off if need be."""
+    return installed("plain", "notebook", "jupytext")

@@ -11,16 +11,18 @@ Tests under tests/browser get one from the `lab` fixture:
     notebook.set_theme("dark"); notebook.screenshot(path, cell=1)
     notebook.close()                              # also ends its kernel; or use `with`
 
-Opening a notebook takes seconds, so share one between the tests of a module. `notebook.page` is the
-Playwright page, and `notebook.folder` is the kernel's working directory. Kernels run this
-interpreter, with bubblewrap as the engine and a state directory of their own. The browser resolves
-no name but loopback's, so nothing reaches a real host; serve others with `page.route`.
+Loading JupyterLab takes seconds, so all notebooks open in one page. A test that leaves script or
+styles in its page takes `lab.open_in_new_tab`. `notebook.page` is the Playwright page, and
+`notebook.folder` is the kernel's working directory. Kernels run this interpreter, with bubblewrap
+as the engine and a state directory of their own. The browser resolves no name but loopback's, so
+nothing reaches a real host; serve others with `page.route`.
 """
 
 import itertools
 import os
 import shutil
-from contextlib import ExitStack, contextmanager
+import tempfile
+from contextlib import contextmanager
 
 import nbformat
 from playwright.sync_api import expect, sync_playwright
@@ -38,6 +40,10 @@ _CHROMIUM_FLAGS = [
     "--no-proxy-server",
     # A frame in a process of its own can make requests before `page.route` has reached it.
     "--disable-site-isolation-trials",
+    # So a new tab need not compile JupyterLab again.
+    "--process-per-site",
+    # No page lives long enough to gain from optimised code.
+    "--js-flags=--no-turbofan --no-maglev --single-threaded-gc",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
 PANEL = "window.jupyterapp.shell.currentWidget"
@@ -45,26 +51,33 @@ PANEL = "window.jupyterapp.shell.currentWidget"
 
 @contextmanager
 def running_browser():
+    """Yield a browser's context. It has a profile on disk, for the cache of compiled scripts."""
     scope.needs("a browser")
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         raise RuntimeError("The browser tests need chromium on PATH (apt-get install chromium).")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=_CHROMIUM_FLAGS)
-        expect.set_options(timeout=PATIENCE * 1000)
-        yield browser
-        browser.close()
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as profile:
+        context = playwright.chromium.launch_persistent_context(
+            profile,
+            executable_path=chromium,
+            args=_CHROMIUM_FLAGS,
+            viewport={"width": 1200, "height": 900},
+        )
+        with context:
+            context.set_default_timeout(PATIENCE * 1000)
+            expect.set_options(timeout=PATIENCE * 1000)
+            yield context
 
 
 @contextmanager
 def running_lab(browser, home, *arguments, **options):
     """Start a `Server`, which gets the arguments, and yield a `Lab`."""
-    with ExitStack() as stack:
-        arguments = ("--LabApp.extension_manager=readonly", *arguments)
-        server = stack.enter_context(Server(home, *arguments, **options))
-        context = stack.enter_context(browser.new_context(viewport={"width": 1200, "height": 900}))
-        context.set_default_timeout(PATIENCE * 1000)
-        yield Lab(context, server)
+    with Server(home, "--LabApp.extension_manager=readonly", *arguments, **options) as server:
+        lab = Lab(browser, server)
+        try:
+            yield lab
+        finally:
+            lab.close_tabs()
 
 
 class Lab:
@@ -72,15 +85,37 @@ class Lab:
         self.context, self.server = context, server
         self.url, self.token, self.folder = server.url, server.token, server.folder
         self._numbers = itertools.count()
+        self._page = None
 
-    def open(self, cells=(), kernel="python3", extension=True):
-        """Open a new notebook of code cells in a new tab, with its kernel ready."""
-        name = self.write(cells, kernel).removesuffix(".ipynb")
-        page = self.context.new_page()
+    def page(self):
+        """The page that the tests share. Once it is closed, they get a new one."""
+        if not self._page or self._page.is_closed():
+            self._page = self.context.new_page()
+            workspace = f"shared-{next(self._numbers)}"
+            self._page.goto(f"{self.url}lab/workspaces/{workspace}?token={self.token}")
+            self._page.locator(".jp-Launcher").wait_for()
+        self._page.bring_to_front()
+        return self._page
+
+    def close_tabs(self, but_the_shared=False):
+        for page in self.context.pages:
+            if page.url.startswith(self.url) and not (but_the_shared and page is self._page):
+                page.close()
+
+    def open(self, cells=(), kernel="python3"):
+        """Open a new notebook of code cells in the shared page, with its kernel ready."""
+        notebook = Notebook(self.page(), self.folder, is_shared=True)
+        notebook.show(self.write(cells, kernel))
+        return notebook
+
+    def open_in_new_tab(self, cells=(), app="lab", extension=True):
+        """`app` is "lab", or "notebook" for Notebook 7."""
+        path, page = self.write(cells), self.context.new_page()
         if not extension:
             page.route("**/lab/extensions/nb-sandbox/**", lambda route: route.abort())
-        page.goto(f"{self.url}lab/workspaces/{name}/tree/{name}.ipynb?token={self.token}")
-        wait_for_kernel(page)
+        place = f"lab/workspaces/tab-{next(self._numbers)}/tree" if app == "lab" else "notebooks"
+        page.goto(f"{self.url}{place}/{path}?token={self.token}")
+        wait_for_kernel(page, path)
         return Notebook(page, self.folder)
 
     def write(self, cells=(), kernel="python3", folder="."):
@@ -95,16 +130,27 @@ class Lab:
 
 
 class Notebook:
-    """One open notebook. Cells are named by their index."""
+    """The notebook that is in front in a page. Cells are named by their index."""
 
-    def __init__(self, page, folder):
-        self.page, self.folder = page, folder
+    def __init__(self, page, folder, is_shared=False):
+        self.page, self.folder, self._is_shared = page, folder, is_shared
 
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, error, *_):
+        # A test that failed may have left a dialog open.
+        self._is_shared &= error is None
         self.close()
+
+    @property
+    def path(self):
+        return self.page.evaluate(f"{PANEL}.context.path")
+
+    def show(self, path):
+        """Open a notebook, or bring it to the front."""
+        self.command("docmanager:open", path=path)
+        wait_for_kernel(self.page, path)
 
     def add(self, source):
         """Append a code cell and return its index."""
@@ -162,9 +208,16 @@ class Notebook:
 
     def reload(self):
         """Save the notebook, and load the page again."""
+        path = self.path
         self.command("docmanager:save")
         self.page.reload()
-        wait_for_kernel(self.page)
+        wait_for_kernel(self.page, path)
+
+    def reopen(self):
+        """Close it unsaved and open it from its file, with the same kernel."""
+        path = self.path
+        close_documents(self.page)
+        self.show(path)
 
     def restart_kernel(self):
         self.page.evaluate(f"() => {PANEL}.sessionContext.restartKernel()")
@@ -188,14 +241,33 @@ class Notebook:
         (self.page if cell is None else self.cell(cell)).screenshot(path=path)
 
     def close(self):
-        self.page.evaluate(f"() => {PANEL}.sessionContext.shutdown()")
-        self.page.close()
+        self.page.evaluate(f"() => {PANEL}.sessionContext?.shutdown()")
+        if self._is_shared:
+            close_documents(self.page)
+        else:
+            self.page.close()
 
 
-def wait_for_kernel(page):
+def close_documents(page):
+    """In an empty window JupyterLab would soon open a launcher, in front of the next notebook."""
+    page.evaluate(
+        """async () => {
+            const open = [...jupyterapp.shell.widgets("main")];
+            await jupyterapp.commands.execute("launcher:create");
+            for (const each of open) each.dispose();
+        }"""
+    )
+
+
+def wait_for_kernel(page, path):
+    """Until the notebook whose path ends with `path` is in front, and its kernel answers."""
     page.wait_for_function(
-        "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
-        "?.connectionStatus === 'connected'"
+        """(path) => {
+            const panel = window.jupyterapp?.shell.currentWidget;
+            return panel?.context?.path.endsWith(path)
+                && panel.sessionContext.session?.kernel?.connectionStatus === "connected";
+        }""",
+        arg=path,
     )
     page.evaluate(
         f"""async () => {{

@@ -118,7 +118,9 @@ class Server(Client):
             path = home / "settings" / "@jupyterlab" / f"{plugin}.jupyterlab-settings"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(json.dumps(values))
-        unused = dict.fromkeys(["@jupyter/nbgrader", "jupyterlab-plotly"], True)
+        unused = dict.fromkeys(
+            ["@jupyter/nbgrader", "jupyterlab-plotly", "jupyterlab-jupytext"], True
+        )
         page = {"buildCheck": False, "disabledExtensions": unused}
         (home / "config" / "labconfig" / "page_config.json").write_text(json.dumps(page))
         self._command = [
