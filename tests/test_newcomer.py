@@ -62,7 +62,7 @@ def test_the_wheel_holds_the_licence_and_asks_for_ipykernel(wheel):
         }
     assert about["licenses/LICENSE"] == (CHECKOUT / "LICENSE").read_text()
     lines = about["METADATA"].splitlines()
-    assert {"License-Expression: BSD-3-Clause", "Provides-Extra: kernel"} <= set(lines)
+    assert "License-Expression: BSD-3-Clause" in lines
     (ipykernel,) = (line for line in lines if line.startswith("Requires-Dist: ipykernel"))
     assert "extra" not in ipykernel
 

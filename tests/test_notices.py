@@ -1,4 +1,4 @@
-"""A notice is data, and still the string that was released."""
+"""A notice is data, and a result gives it as a plain string too."""
 
 import copy
 import dataclasses
@@ -10,26 +10,22 @@ import pytest
 from nb_sandbox.notices import AllowHost, ChangeOption
 
 
-def test_a_notice_has_a_code_and_a_fix_and_is_a_string(make_one):
-    box = make_one()
+def test_a_notice_has_a_code_and_a_fix_and_its_string_ends_with_the_fix(make_one):
+    box = make_one(network="a.example")
     result = box.shell("sleep 60", timeout=0.2)
-    notice = result.notices[-1]
-    assert notice == "Stopped after 0.2 s (the limit). Allow longer with timeout=60."
+    notice, text = result.notice_data[-1], result.notices[-1]
+    assert type(text) is str
+    assert text == "Stopped after 0.2 s (the limit). Allow longer with timeout=60."
     assert (notice.code, notice.text) == ("timeout", "Stopped after 0.2 s (the limit).")
     assert notice.fix == ChangeOption("timeout", 60)
-    assert json.loads(json.dumps(dataclasses.asdict(result)))["notices"][-1] == notice
-    assert copy.deepcopy(result).notice_data[-1].code == "timeout"
+    assert notice.text in json.dumps(dataclasses.asdict(result))
+    assert copy.deepcopy(result).notice_data[-1] == notice
     assert pickle.loads(pickle.dumps(result)) == result
-    box.put("notices", result.notices)
-    assert box.get("notices") == result.notices
 
-
-def test_a_blocked_host_comes_with_the_setting_that_allows_it(make_one):
-    box = make_one(network="a.example")
     result = box.run("import urllib.request as u; u.urlopen('http://b.example/')")
     (notice,) = [each for each in result.notice_data if each.code == "blocked"]
     assert notice.fix == AllowHost("b.example", ("a.example",))
-    assert notice.endswith("Allow it with network=['a.example', 'b.example'].")
+    assert str(notice).endswith("Allow it with network=['a.example', 'b.example'].")
 
 
 @pytest.mark.parametrize(

@@ -69,11 +69,6 @@ def install(prefix, requirement, cwd):
 
 
 @pytest.fixture(scope="module")
-def from_folder(source, tmp_path_factory):
-    return install(tmp_path_factory.mktemp("from-folder"), ".", source)
-
-
-@pytest.fixture(scope="module")
 def from_git(source, tmp_path_factory):
     prefix = tmp_path_factory.mktemp("from-git")
     return install(prefix, f"git+{source.as_uri()}", prefix)
@@ -87,9 +82,9 @@ def files(folder):
     }
 
 
-@pytest.mark.parametrize("how", ["from_folder", "from_git"])
-def test_pip_installs_the_package_its_data_the_config_and_the_command(how, source, request):
-    prefix, config = request.getfixturevalue(how), source / "jupyter-config"
+def test_pip_installs_the_package_its_data_the_config_and_the_command(from_git, source):
+    """From git, so that a file which is ignored there would be missed."""
+    prefix, config = from_git, source / "jupyter-config"
     (package,) = prefix.glob("lib/python*/site-packages/nb_sandbox")
     installed = files(package)
     assert installed == files(source / "nb_sandbox")
@@ -124,4 +119,11 @@ def test_importing_the_package_loads_no_heavy_library(tmp_path):
     code = "import sys, nb_sandbox, nb_sandbox.cli.setup; nb_sandbox.Sandbox(); print(*sys.modules)"
     loaded = set(run(sys.executable, "-c", code, cwd=tmp_path).split())
     assert "nb_sandbox.api.sandbox" in loaded
-    assert not loaded & {"IPython", "ipykernel", "docker", "pandas"}
+    assert not loaded & {"IPython", "ipykernel", "docker", "nbformat", "pandas"}
+
+
+def test_jupyters_server_loads_nothing_that_runs_a_sandbox(tmp_path):
+    code = "import sys, nb_sandbox.server; print(*sys.modules)"
+    loaded = set(run(sys.executable, "-c", code, cwd=tmp_path).split())
+    assert "nb_sandbox.control.notebooks" in loaded
+    assert not loaded & {f"nb_sandbox.{name}" for name in ("api", "client", "engines")}

@@ -3,9 +3,11 @@
 import ast
 import graphlib
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import grimp
+import pytest
 
 import nb_sandbox
 from nb_sandbox.engines.choice import BUILT_IN
@@ -13,20 +15,61 @@ from nb_sandbox.engines.choice import BUILT_IN
 PACKAGE = Path(nb_sandbox.__file__).parent
 
 
-def test_no_imports_form_a_cycle_at_run_time():
-    """An import inside a function counts too."""
-    graph = grimp.build_graph("nb_sandbox", exclude_type_checking_imports=True, cache_dir=None)
-    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
-    assert "nb_sandbox.runtime.lifecycle" in imports["nb_sandbox.api.sandbox"]
-    graphlib.TopologicalSorter(imports).prepare()
-
-
-def test_nothing_outside_the_engines_compares_an_engines_name():
-    comparisons = [
+@pytest.fixture(scope="module")
+def nodes():
+    """Each class and comparison of the package, with its module's path."""
+    return [
         (path.relative_to(PACKAGE), node)
         for path in PACKAGE.rglob("*.py")
         for node in ast.walk(ast.parse(path.read_text("utf-8")))
-        if isinstance(node, ast.Compare | ast.MatchValue)
+        if isinstance(node, ast.ClassDef | ast.Compare | ast.MatchValue)
+    ]
+
+
+def import_cycle(package):
+    """An import inside a function counts, and so does each `__init__` that an import runs."""
+    graph = grimp.build_graph(package, exclude_type_checking_imports=True, cache_dir=None)
+
+    def with_parents(module):
+        parts = module.split(".")
+        return {".".join(parts[:length]) for length in range(1, len(parts) + 1)}
+
+    runs = defaultdict(set)
+    for module in graph.modules:
+        for imported in graph.find_modules_directly_imported_by(module):
+            runs[module] |= {imported} | (with_parents(imported) - with_parents(module))
+    try:
+        graphlib.TopologicalSorter(runs).prepare()
+    except graphlib.CycleError as error:
+        return set(error.args[1])
+    return set()
+
+
+def test_no_imports_form_a_cycle_at_run_time():
+    assert import_cycle("nb_sandbox") == set()
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "cycle"),
+    [
+        ("late", "def f():\n    from .. import a", {"late.a", "late.b"}),
+        ("typed", "if TYPE_CHECKING:\n    from .. import a", set()),
+    ],
+)
+def test_a_cycle_through_a_function_and_an_init_is_found(
+    name, source, cycle, tmp_path, monkeypatch
+):
+    files = {"__init__": "", "a": "from .b import c", "b/__init__": source, "b/c": ""}
+    (tmp_path / name / "b").mkdir(parents=True)
+    for file, text in files.items():
+        (tmp_path / name / f"{file}.py").write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert import_cycle(name) == cycle
+
+
+def test_nothing_outside_the_engines_compares_an_engines_name(nodes):
+    comparisons = [
+        (path, node) for path, node in nodes if isinstance(node, ast.Compare | ast.MatchValue)
     ]
     assert len(comparisons) > 100
     named = [

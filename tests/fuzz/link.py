@@ -21,7 +21,7 @@ with (
     from nb_sandbox.client.client import Client
     from nb_sandbox.client.jobs import JobStream
     from nb_sandbox.client.masks import Masks
-    from nb_sandbox.engines import PROTECTIONS, Container, Protection
+    from nb_sandbox.engines import PROTECTIONS, Container, Ending, Protection
     from nb_sandbox.notices import Wording
     from nb_sandbox.protocol import job_messages as j
     from nb_sandbox.protocol import messages as m
@@ -156,7 +156,7 @@ class Replay(Container):
         self._stream.put(b"")
 
     def explain(self):
-        return ""
+        return Ending("")
 
     def disown(self):
         pass

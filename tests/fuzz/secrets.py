@@ -94,7 +94,7 @@ def check(data):
     to_server, to_sandbox = bytes(exchange.to_server), bytes(exchange.to_sandbox)
     requests = _check_requests(to_server, upgraded=b"HTTP/1.1 101" in to_sandbox)
     _check_replies(to_sandbox, requests)
-    assert not any(VALUE.decode() in notice for notice in notices)
+    assert not any(VALUE.decode() in str(notice) for notice in notices)
     return to_server, to_sandbox
 
 

@@ -16,27 +16,44 @@ with (
 ):
     from nb_sandbox.protocol import tree, wire
 
-PARTS = ["a", "b", "a", "b", "..", ".", "", "link", "canary", "\0", "\ud800", "\udcff", "x" * 300]
-KINDS = ["folder", "file", "link", "folder", "file", "link", "skipped", "end", None]
+NAMES = ["a", "b", "c", "d", "e", "link", "canary"]
+STEPS = ["..", "..", ".", "a", "b", "link", "outside"]
+PARTS = ["a", "b", "..", "..", ".", "", "link", "canary", "\0", "\ud800", "\udcff", "x" * 300]
+KINDS = ["folder", "file", "link"]
 NUMBERS = [0, 3, 0o755, 0o4777, -1, 1 << 40, 1 << 70, None, "1"]
 
 
 def check(data):
-    """Whatever arrives, nothing outside the target changes, and no link leads out of it."""
+    """Whatever arrives, nothing outside the target changes, and no link leads out of it.
+
+    Return the error, if the stream was refused, and the kinds of what was unpacked. A link that
+    was left out counts as "skipped".
+    """
     rest = iter(data)
 
     def pick(options):
         return options[next(rest, 0) % len(options)]
 
-    def path():
-        return "/".join(pick(PARTS) for _ in range(pick([1, 1, 2, 3, 4])))
+    def path(parts):
+        return "/".join(pick(parts) for _ in range(pick([1, 1, 2, 3, 4])))
 
-    stream = wire.counted({"kind": pick(KINDS), "path": "", "mode": 0o755, "mtime": 0, "size": 0})
-    for _ in range(pick(range(10))):
-        head = {"kind": pick(KINDS), "path": path(), "target": path(), "mode": 0o700, "mtime": 0}
-        head |= {"size": 0, pick(["size", "mode", "mtime", "path", *"xyz"]): pick(NUMBERS)}
-        stream += wire.counted(head)
-        stream += bytes(pick(range(256)) for _ in range(pick([0] * 12 + [3, 9])))
+    # Most entries are right, or no stream would get past its first.
+    stream, parents = b"", []
+    for number in range(pick(range(1, 9))):
+        name = pick(parents) + pick(NAMES) if parents else ""
+        kind = pick(KINDS) if number else "folder"
+        head = {"kind": kind, "path": name, "target": path(STEPS), "mode": 0o6755, "mtime": 0}
+        content = bytes(pick([0, 3, 3, 60])) if kind == "file" else b""
+        head["size"] = len(content)
+        faults = [
+            {"path": path(PARTS)},
+            {"target": path(PARTS)},
+            {"kind": pick([*KINDS, "skipped", "end", None])},
+            {pick(["size", "mode", "mtime", "path"]): pick(NUMBERS)},
+        ]
+        stream += wire.counted(head | pick(faults + [{}] * 20)) + content
+        if kind == "folder" or (kind == "link" and pick([False, False, True])):
+            parents.append(f"{name}/" if name else "")
     stream += wire.counted({"kind": "end"})
     with tempfile.TemporaryDirectory() as name:
         top = Path(name).resolve()
@@ -44,12 +61,14 @@ def check(data):
         (top / "outside/canary").write_text("untouched")
         (top / "target").mkdir()
         (top / "target/link").symlink_to("../outside")
-        with (
-            contextlib.suppress(wire.ProtocolError, OSError),
-            tree.Unpacker(str(top / "target"), "one", 100, overwrite=True) as unpacker,
-        ):
-            unpacker.feed(stream)
-            unpacker.commit()
+        refusal, kinds = None, set()
+        try:
+            with tree.Unpacker(str(top / "target"), "one", 100, overwrite=True) as unpacker:
+                unpacker.feed(stream)
+                unpacker.commit()
+            kinds.update("skipped" for _ in unpacker.skipped)
+        except (wire.ProtocolError, OSError) as error:
+            refusal = error
         assert sorted(os.listdir(top)) == ["outside", "target"]
         assert os.listdir(top / "outside") == ["canary"]
         assert (top / "outside/canary").read_text() == "untouched"
@@ -61,6 +80,12 @@ def check(data):
                     top / "outside"
                 )
                 assert ours or Path(os.path.realpath(each)).is_relative_to(top / "target")
+                if not ours:
+                    kinds.add(
+                        "link" if each.is_symlink() else "file" if each.is_file() else "folder"
+                    )
+        assert not (refusal and kinds), "a stream that was refused left something behind"
+        return refusal, kinds
 
 
 if __name__ == "__main__":

@@ -144,7 +144,7 @@ def check(data):
                 ids.add(mirror.name)
                 _check_state(mirror.model, mirror.state, ids)
                 reached.append(dict(mirror.state))
-        assert all(notice.isprintable() for notice in mirrors.omissions.notices())
+        assert all(str(notice).isprintable() for notice in mirrors.omissions.notices())
     finally:
         for name in NAMES:
             mirrors.close(name)

@@ -109,11 +109,12 @@ def test_a_folder_goes_in_and_comes_out_whole(box, folder, tmp_path):
         assert there == tmp_path / "back" / folder.name and tree(there) == tree(folder)
 
 
-def test_no_downloaded_name_leaves_its_folder_or_hits_another_file(make, folder):
+def test_no_downloaded_name_leaves_its_folder_or_hits_another_file(make, folder, caplog):
     box, before = make(), tree(folder.parent)
     box.run(f"{MAKE_ODD}\nimport os; os.symlink('data.txt', 'link')").check()
-    notices = box.internal.download("/workspace", str(folder), True, None)[1]
-    assert all(name in str(notices[1]) for name in ODD) and "link" in str(notices[0])
+    box.download("/workspace", folder, overwrite=True)
+    links, names = caplog.messages
+    assert all(name in names for name in ODD) and "link" in links
     for name in ODD:
         with pytest.raises(TransferError, match="Give it another"):
             box.download(name, folder, overwrite=True)

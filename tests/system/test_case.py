@@ -33,12 +33,12 @@ def folder(disk):
     return folder
 
 
-def test_a_download_keeps_the_first_of_two_twins_and_says_so(make_one, folder):
+def test_a_download_keeps_the_first_of_two_twins_and_says_so(make_one, folder, caplog):
     box = make_one()
     box.shell("mkdir -p o/D o/d; echo 1 > o/A; echo 2 > o/a; touch o/D/x o/d/y")
-    notices = box.internal.download("o", str(folder / "o"), False, None)[1]
+    box.download("o", folder / "o")
     assert tree(folder / "o") == {"A": b"1\n", "D/x": b""}
-    assert "tell it from another): a, d." in str(notices[0])
+    assert "tell it from another): a, d." in caplog.text
 
 
 @pytest.mark.parametrize("made", ["o/Data.csv", "o/LIB/util.txt", "o/LIB/new.txt"])
