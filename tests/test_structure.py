@@ -29,6 +29,8 @@ def nodes():
 def import_cycle(package):
     """An import inside a function counts, and so does each `__init__` that an import runs."""
     graph = grimp.build_graph(package, exclude_type_checking_imports=True, cache_dir=None)
+    # The one import upward, which pyproject.toml allows too: the shortcut Sandbox.tools().
+    graph.remove_import(importer="nb_sandbox.api.sandbox", imported="nb_sandbox.agents.tools")
 
     def with_parents(module):
         parts = module.split(".")

@@ -8,7 +8,7 @@ import pytest
 from nb_sandbox.cli.setup import kernelspec
 from tests.support.lab import running_browser, running_lab
 
-WAIT_BRIEFLY = "; import nb_sandbox.control.grants as g; g.ANSWER_SECONDS = 3; main()"
+WAIT_BRIEFLY = "; import nb_sandbox.notebook.kernel.kernel as k; k.ANSWER_SECONDS = 3; main()"
 
 
 # Not for the session: Playwright keeps an event loop running in this thread until it is stopped,

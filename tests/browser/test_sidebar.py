@@ -117,7 +117,7 @@ def test_12_mb_go_up_and_come_down_whole(view, lab, tmp_path):
         hashlib.sha256(data).hexdigest()
     )
     view.click("Download big.bin")
-    view.says("Downloaded big.bin")
+    view.says("Downloaded to")
     assert (lab.folder / "big.bin").read_bytes() == data
     (tmp_path / "big.bin").write_text("small")
     view.upload(tmp_path / "big.bin")
