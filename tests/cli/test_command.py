@@ -4,7 +4,7 @@ import time
 
 from nb_sandbox.cli import command as cli
 from nb_sandbox.config import flags
-from tests.support import docker, scope
+from tests.support import docker
 
 
 def run(capsys, *argv):
@@ -17,10 +17,9 @@ def as_flags(settings):
     return [word for name, value in settings.items() for word in (flags.flag(name), value)]
 
 
-def test_doctor_finds_every_protection_in_place(settings, make, capsys):
-    scope.needs_limits(make(), "cpus")
-    code, text = run(capsys, "doctor", *as_flags(settings))
-    assert settings["engine"] in text.splitlines()[0].lower()
+def test_doctor_finds_every_protection_in_place(capsys):
+    code, text = run(capsys, "doctor", *as_flags(docker.settings()))
+    assert "docker" in text.splitlines()[0].lower()
     assert (code, text.count("  ok  ")) == (0, 14), text
 
 
@@ -59,10 +58,10 @@ def test_prune_asks_first_and_spares_what_is_in_use(make, tmp_path, capsys, monk
     assert busy.shell("true").success and old.shell("ls").stdout == ""
 
 
-def test_prune_older_than_deletes_only_what_was_unused_for_so_long(make, tmp_path, capsys):
+def test_prune_older_than_deletes_only_what_was_unused_for_so_long(make_one, tmp_path, capsys):
     where = ["--state-dir", str(tmp_path)]
     for name, days in (("stale", 3), ("recent", 1)):
-        box = make(name, state_dir=tmp_path).start()
+        box = make_one(name, state_dir=tmp_path).start()
         box.stop()
         then = time.time() - days * 86_400
         for path in box._runtime.store.folder.iterdir():

@@ -15,6 +15,7 @@ from traitlets.config import PyFileConfigLoader
 from nb_sandbox import SandboxError, SandboxPolicy
 from nb_sandbox.cli import setup as profile
 from nb_sandbox.config import flags
+from tests.support import scope
 from tests.support.kernel import connected
 
 SHIPPED = Path(__file__).parents[2] / "jupyter-config"
@@ -104,6 +105,7 @@ def test_a_file_that_cannot_be_added_to_is_left_alone(config, before, advice):
     assert (config.read_bytes(), os.listdir(config.parent)) == (before, [config.name])
 
 
+@pytest.mark.needs(scope.TIME)
 def test_after_setup_terminal_ipython_has_the_magic():
     set_up("--profile", "work")
     code = "get_ipython().run_cell('%%sandbox\\nimport os; print(os.getcwd())')\n%sandbox panel"
@@ -116,6 +118,7 @@ def test_after_setup_terminal_ipython_has_the_magic():
     assert "/workspace\nSandbox (unnamed): idle" in done.stdout, done
 
 
+@pytest.mark.needs(scope.TIME)
 def test_an_installed_kernel_runs_with_its_settings_until_undone(tmp_path):
     (tmp_path / "class.env").write_text("B=2\n")
     set_up("--kernel", "Lesson", "--engine=bubblewrap", "-e", "A=-1 1", "--env-file=class.env")

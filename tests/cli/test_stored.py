@@ -2,13 +2,12 @@
 
 import os
 import shlex
-import subprocess
-import sys
 
 import pytest
 
 from tests.cli.test_command import run
 from tests.runtime.test_lifecycle import leftovers
+from tests.support import scope
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +40,16 @@ def test_changes_are_reviewed_with_no_kernel(make_one, tmp_path, capsys, monkeyp
     new = [path.name for path in sorted(tmp_path.iterdir()) if path.read_text() == "new\n"]
     assert new == ["a.txt", "run.py"]
     assert run(capsys, "prune", "--yes")[1].endswith("Deleted 1.\n")
+
+
+def test_a_path_starts_at_the_current_folder_as_in_git(make_one, tmp_path, capsys, monkeypatch):
+    (tmp_path / "sub").mkdir()
+    with make_one("deep", project=tmp_path) as box:
+        box.shell("touch a.txt sub/a.txt run.py").check()
+    monkeypatch.chdir(tmp_path / "sub")
+    assert run(capsys, "discard", "deep", ".")[1] == "Discarded sub/a.txt (added).\n"
+    advice = run(capsys, "apply", "deep")[1].splitlines()[-1]
+    assert run(capsys, *shlex.split(advice)[1:]) == (0, "Applied run.py (added).\n")
 
 
 def test_a_diff_masks_the_values_of_the_env_file(make_one, tmp_path, capsys):
@@ -109,6 +118,7 @@ def test_run_offers_no_review_and_changes_nothing(tmp_path, capsys):
 
 
 @pytest.mark.parametrize("script", ["touch made", "true"])
+@pytest.mark.needs(scope.TIME)
 def test_mcp_keeps_a_sandbox_only_for_its_changes(tmp_path, capsys, monkeypatch, script):
     monkeypatch.setattr("nb_sandbox.agents.mcp.serve", lambda box: box.shell(script))
     text = run(capsys, "mcp", "--engine", "bubblewrap", "--project", str(tmp_path))[1]
@@ -116,5 +126,4 @@ def test_mcp_keeps_a_sandbox_only_for_its_changes(tmp_path, capsys, monkeypatch,
         assert run(capsys, "ls")[1] == "There are no sandboxes.\n"
     else:
         command = shlex.split(text.partition("Review with: nb-sandbox ")[2])
-        shown = subprocess.check_output([sys.executable, "-m", "nb_sandbox", *command], text=True)
-        assert "made" in shown
+        assert "made" in run(capsys, *command)[1]

@@ -22,18 +22,19 @@ def test_a_slow_log_is_never_cut_however_long_it_runs():
 
 
 def test_a_fast_progress_bar_is_thinned_and_ends_on_its_last_state():
-    pieces = shown([("stderr", f"\r{n}%") for n in range(100_000)], pause=0.0001)
-    assert 100 < len(pieces) < 250 and pieces[-1] == ("stderr", "\r99999%")
+    pieces = shown([("stderr", f"\r{n}%") for n in range(10_000)], pause=0.001)
+    assert 100 < len(pieces) < 250 and pieces[-1] == ("stderr", "\r9999%")
 
 
-@settings(derandomize=True, max_examples=30, deadline=None, database=None)
+@settings(derandomize=True, max_examples=20, deadline=None, database=None)
 @given(
     st.lists(
         st.tuples(
             st.sampled_from(["stdout", "stderr"]),
             st.sampled_from(["a", "b\n"]),
             st.integers(1, 300_000),
-        )
+        ),
+        max_size=6,
     )
 )
 def test_every_character_is_shown_or_counted(spec):

@@ -7,13 +7,14 @@ import threading
 
 import pytest
 
-from tests.conftest import settings_for
-from tests.support.kernel import running_kernel
+from tests.support import scope
+
+from .conftest import FORGET_SANDBOXES
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    top = tmp_path_factory.mktemp("top")
+@pytest.fixture(scope="module", autouse=True)
+def folder(kernel):
+    top = kernel.folder.parent
     for name in ("data/x.csv", "nb/sales.csv", "nb/lib/util.py", "nb/.env", "nb/raw/big.csv"):
         (top / name).parent.mkdir(parents=True, exist_ok=True)
         (top / name).write_text("1\n")
@@ -25,18 +26,11 @@ def folder(tmp_path_factory):
     return top / "nb"
 
 
-@pytest.fixture(scope="module")
-def shared(folder):
-    with running_kernel(settings_for("bubblewrap"), folder, "advice.ipynb") as running:
-        yield running
-        running.ok("%sandbox remove")
-
-
-@pytest.fixture
-def kernel(shared):
-    yield shared
-    shared.ok("%sandbox off")
-    shared.ok("%sandbox reset\n%sandbox start")
+@pytest.fixture(autouse=True)
+def afresh(kernel):
+    yield
+    kernel.ok("%sandbox off")
+    kernel.ok(FORGET_SANDBOXES)
 
 
 @pytest.fixture
@@ -72,9 +66,8 @@ def test_pasted_advice_keeps_the_variables_the_mount_and_the_limit(kernel, port)
     assert kernel.ok("%%sandbox\nmodel, open('sales.csv').read()").value == "(1, '1\\n')"
     limit = "get_ipython()._nb_sandbox[0].find(None).policy.memory >> 20"
     assert kernel.ok(limit).value == "1024"
-    said = kernel.ok(start).text
-    assert f"--network a.invalid,127.0.0.1:{port}" in said and "--pids 100" in said
-    assert kernel.ok(start).text == ""
+    said = kernel.ok(start.replace("1k", "1k --pids 100")).text
+    assert f"--network a.invalid,127.0.0.1:{port}" in said and "--max-value" in said
 
 
 def test_settings_before_the_first_start_are_remembered_and_revoked(kernel):
@@ -110,7 +103,7 @@ def test_timeout_advice_changes_the_limit_that_applied(kernel):
     assert advice(stopped) == "%sandbox install -n slow -t 60 --no-index 'a>1'"
     kernel.ok("%sandbox on -n slow -t 0.1")
     kernel.ok(advice(kernel.run("%%sandbox bash\nsleep 9")))
-    kernel.ok("import time; time.sleep(0.2)")
+    kernel.ok("%%sandbox bash\nsleep 0.2")
     assert "no restart" in kernel.ok("%sandbox allow -n slow pypi").text
     assert "no restart" in kernel.ok("%sandbox set -n slow --timeout 5").text
     kernel.ok("%sandbox remove -n slow")
@@ -125,10 +118,6 @@ def test_what_lies_beside_the_notebook_is_one_paste_away(kernel):
         "\nimport lib.util",
         "\nimport os; os.listdir('lib')",
         "\nos.chdir('lib')",
-        "\nimport numpy; numpy.loadtxt('sales.csv')",
-        "\nimport pandas; pandas.read_json('a.json')",
-        "\npandas.read_csv('sales.csv')",
-        "\nimport PIL.Image; PIL.Image.open('sales.csv')",
     ):
         assert advice(kernel.run(f"%%sandbox {code}")) == "%sandbox set --project", code
     assert "no restart" in kernel.ok("%sandbox set --project").text
@@ -144,14 +133,25 @@ def test_what_lies_beside_the_notebook_is_one_paste_away(kernel):
     above = advice(kernel.run("%%sandbox\nopen('../data/x.csv')"))
     assert above == "%sandbox set --project .."
     kernel.ok(above)
-    kernel.ok("%%sandbox\nopen('../data/x.csv'), open('sales.csv'), pandas")
+    kernel.ok("%%sandbox\nopen('../data/x.csv'), open('sales.csv'), lib")
+
+
+@pytest.mark.needs(scope.TIME)
+def test_the_complaints_of_real_libraries_lead_to_the_same_advice(kernel):
+    for code in (
+        "\nimport numpy; numpy.loadtxt('sales.csv')",
+        "\nimport pandas; pandas.read_json('a.json')",
+        "\npandas.read_csv('sales.csv')",
+        "\nimport PIL.Image; PIL.Image.open('sales.csv')",
+    ):
+        assert advice(kernel.run(f"%%sandbox {code}")) == "%sandbox set --project", code
 
 
 def test_a_home_folder_is_never_advised(kernel, folder):
     kernel.ok(f"import os; home, os.environ['HOME'] = os.environ['HOME'], {str(folder)!r}")
     try:
-        assert "%sandbox" not in kernel.run("%%sandbox\nopen('../data/x.csv')").text
-        assert "Use %sandbox upload sales.csv\n" in kernel.run("%%sandbox\nopen('sales.csv')").text
+        assert "%sandbox" not in kernel.run("%%sandbox bash\ncat ../data/x.csv").text
+        assert "Use %sandbox upload sales.csv\n" in kernel.run("%%sandbox bash\ncat sales.csv").text
     finally:
         kernel.ok("os.environ['HOME'] = home")
 

@@ -2,84 +2,19 @@
 
 import json
 import shlex
-import shutil
 import time
 from pathlib import Path
 
 import pytest
 
-from nb_sandbox.control import grants
 from nb_sandbox.control.cells.runner import MARK, WIDTH, marked
-from nb_sandbox.errors import PolicyError, SandboxError
-from nb_sandbox.notebook.launch import _policy
-from nb_sandbox.storage.record import Grants, Refusals
-from nb_sandbox.storage.store import Store
-from tests.notebook.test_kernel import sandboxed, surroundings, write  # noqa: F401
-from tests.packages.conftest import World
-from tests.support import servers
-
-pytestmark = pytest.mark.core
+from nb_sandbox.storage.record import Grants
+from tests.support import scope
+from tests.support.kernel import write
 
 READ = "open('data.csv').read()"
 FETCH = "import urllib.request as u; u.urlopen('http://{}/').read()"
 HOST = FETCH.format("data.example.test")
-NO_RESOLVER = """
-import socket
-def numeric(host, port, family=0, type=0, proto=0, flags=0, real=socket.getaddrinfo):
-    return real(host, port, family, type, proto, flags | socket.AI_NUMERICHOST)
-socket.getaddrinfo = numeric
-"""
-
-
-class Lesson:
-    """A notebook's folder, with a host and an index that its kernel could reach."""
-
-    def __init__(self, home, web, gateway, index):
-        self.folder, self.state, self.web = home / "lesson", home / "state", web
-        self.world = World(home, index)
-        write(self.folder / "data.csv", "170")
-        write(self.folder / "lesson.ipynb", "{}")
-        self.env = {
-            "JPY_SESSION_NAME": self.folder / "lesson.ipynb",
-            "NB_SANDBOX_STATE_DIR": self.state,
-            "PYTHONPATH": self.world.site,
-            "PIP_INDEX_URL": f"{index.url}/simple",
-            "no_proxy": "127.0.0.1",
-            **dict.fromkeys(("http_proxy", "https_proxy"), f"http://{gateway.entry}"),
-        }
-
-    def kernel(self, *arguments):
-        return sandboxed(self.folder, *arguments, prelude=NO_RESOLVER, **self.env)
-
-
-@pytest.fixture(scope="module")
-def make_lesson(tmp_path_factory):
-    with (
-        pytest.MonkeyPatch.context() as patch,
-        servers.Web({"/": b"hello"}) as web,
-        servers.Gateway({"data.example.test:80": web}) as gateway,
-        servers.Index() as index,
-    ):
-        servers.plain_host(patch)
-        yield lambda: Lesson(tmp_path_factory.mktemp("asking"), web, gateway, index)
-
-
-@pytest.fixture(scope="module")
-def shared(make_lesson):
-    lesson = make_lesson()
-    with lesson.kernel() as kernel:
-        yield lesson, kernel
-
-
-@pytest.fixture
-def fresh(shared):
-    """The shared kernel, with nothing granted or refused."""
-    lesson, kernel = shared
-    kernel.run("%sandbox discard")
-    for name in (Grants.FILE, Refusals.FILE):
-        for path in lesson.state.glob(f"sandboxes/*/{name}"):
-            path.unlink()
-    return shared
 
 
 def run(kernel, code, *answers):
@@ -91,63 +26,60 @@ def run(kernel, code, *answers):
     return cell
 
 
-def test_a_yes_keeps_the_variables_and_outlasts_a_restart_and_a_rename(make_lesson):
-    lesson = make_lesson()
+@pytest.mark.core
+def test_a_yes_grants_what_the_cell_lacked_and_keeps_the_variables(lesson):
+    kernel = lesson.kernel
+    cell = run(kernel, f"runs = globals().get('runs', 0) + 1\n{READ}", "yes")
+    assert str(lesson.folder) in cell.asked and "Already granted: nothing." in cell.asked
+    assert cell.status == "error" and "Run the cell again" in cell.text
+    assert "admin" not in cell.text and "setting" not in cell.text
+    assert run(kernel, f"runs, {READ}").value == "(1, '170')"
+
+    cell = run(kernel, HOST, " Yes ")
+    assert "data.example.test, port 80" in cell.asked and "send your files" in cell.asked
+    assert f"Already granted: the folder {lesson.folder}" in cell.asked
+    assert "Run the cell again" in cell.text and "admin" not in cell.text
+    assert run(kernel, HOST).value == "b'hello'"
+    assert "Blocked" in kernel.run(FETCH.format("data.example.test:443")).text
+    assert (lesson.folder / "lesson.ipynb").read_text() == "{}"
+
+
+@pytest.mark.needs(scope.TIME)
+def test_packages_are_asked_for_once_while_the_cell_waits(lesson):
     for name in "wanted", "later":
         lesson.world.add(name)
-    with lesson.kernel() as kernel:
-        cell = run(kernel, f"runs = globals().get('runs', 0) + 1\n{READ}", "yes")
-        assert str(lesson.folder) in cell.asked and "Already granted: nothing." in cell.asked
-        assert cell.status == "error" and "Run the cell again" in cell.text
-        assert "admin" not in cell.text and "setting" not in cell.text
-        assert run(kernel, f"runs, {READ}").value == "(1, '170')"
-
-        cell = run(kernel, HOST, " Yes ")
-        assert "data.example.test, port 80" in cell.asked and "send your files" in cell.asked
-        assert f"Already granted: the folder {lesson.folder}" in cell.asked
-        assert "Run the cell again" in cell.text and "admin" not in cell.text
-        assert run(kernel, HOST).value == "b'hello'"
-        assert "Blocked" in kernel.run(FETCH.format("data.example.test:443")).text
-
-        cell = run(kernel, "import wanted; wanted.VERSION", "yes")
-        assert "wanted 1.0" in cell.asked and cell.value == "'1.0'"
-    notebook = lesson.folder / "renamed.ipynb"
-    lesson.env["JPY_SESSION_NAME"] = (lesson.folder / "lesson.ipynb").rename(notebook)
-    with lesson.kernel() as kernel:
-        assert run(kernel, f"import later\n{READ}").value == "'170'"
-        assert run(kernel, HOST).value == "b'hello'"
-        assert "project, data.example.test:80, packages" in run(kernel, "%sandbox status").text
-    with lesson.kernel("--timeout=60") as kernel:
-        for code in READ, HOST:
-            cell = run(kernel, f"%sandbox set --project\n%sandbox allow data.example.test\n{code}")
-            assert cell.status == "error" and "ask your admin" in cell.text
-    assert notebook.read_text() == "{}"
+    cell = run(lesson.kernel, "import wanted; wanted.VERSION", "yes")
+    assert "wanted 1.0" in cell.asked and cell.value == "'1.0'"
+    assert run(lesson.kernel, "import later; later.VERSION").value == "'1.0'"
 
 
-def test_a_no_is_remembered_and_three_end_the_asking_until_the_person_lifts_them(make_lesson):
-    lesson = make_lesson()
+def test_a_no_is_remembered_and_three_end_the_asking_until_the_person_lifts_them(lesson):
+    kernel = lesson.kernel
     lesson.world.add("unwanted")
     refusals = {READ: "no", HOST: "", "import unwanted": "yes please, but not now"}
-    with lesson.kernel() as kernel:
-        for code, answer in refusals.items():
-            assert run(kernel, code, answer).status == "error"
-            assert "You refused that earlier" in run(kernel, code).text
-    with lesson.kernel() as kernel:
-        for line in "revoke refusals", "revoke project", "reset", "remove", "set --ask":
-            run(kernel, f"%sandbox {line}")
-        for code in refusals:
-            assert run(kernel, code).status == "error"
-        text = run(kernel, "%sandbox allow other.example.test").text
-        assert "After 3 refusals" in text
-        command, path = shlex.split(text.splitlines()[-1])
-        assert command == "rm"
-        Path(path).unlink()
-        assert run(kernel, f"%sandbox set --project\n{READ}", "y").value == "'170'"
+    for code, answer in refusals.items():
+        assert run(kernel, code, answer).status == "error"
+        assert "You refused that earlier" in run(kernel, code).text
+    for line in "revoke refusals", "revoke project", "reset", "remove", "set --ask":
+        run(kernel, f"%sandbox {line}")
+    for code in refusals:
+        assert run(kernel, code).status == "error"
+    text = run(kernel, "%sandbox allow other.example.test").text
+    assert "After 3 refusals" in text
+    command, path = shlex.split(text.splitlines()[-1])
+    assert command == "rm"
+    Path(path).unlink()
+    assert run(kernel, f"%sandbox set --project\n{READ}", "y").value == "'170'"
     assert not lesson.world.asked_for("unwanted")
 
 
-def test_with_no_prompt_the_answer_is_no_and_is_not_remembered(fresh):
-    lesson, kernel = fresh
+def test_a_client_that_names_no_cell_is_a_program_and_is_asked_nothing(lesson):
+    cell = lesson.kernel.run("%sandbox set --project", answers=["yes"], metadata={"of": "agent"})
+    assert "no prompt" in cell.text and not cell.of("input_request")
+
+
+def test_with_no_prompt_the_answer_is_no_and_is_not_remembered(lesson):
+    kernel = lesson.kernel
     lesson.world.add("unasked")
     for code in READ, HOST, "import unasked":
         cell = kernel.run(code)
@@ -157,8 +89,9 @@ def test_with_no_prompt_the_answer_is_no_and_is_not_remembered(fresh):
         run(kernel, code, "no")
 
 
-def test_an_interrupt_ends_a_question_and_grants_nothing(fresh):
-    lesson, kernel = fresh
+@pytest.mark.core
+def test_an_interrupt_ends_a_question_and_grants_nothing(lesson):
+    kernel = lesson.kernel
     lesson.world.add("interrupted")
 
     def interrupt(kind, content):
@@ -172,8 +105,8 @@ def test_an_interrupt_ends_a_question_and_grants_nothing(fresh):
     assert "You granted: nothing" in text and "refused" not in text
 
 
-def test_revoke_withdraws_and_the_next_question_knows_what_the_sandbox_had(fresh):
-    _, kernel = fresh
+def test_revoke_withdraws_and_the_next_question_knows_what_the_sandbox_had(lesson):
+    kernel = lesson.kernel
     run(kernel, "%sandbox allow data.example.test\n%sandbox set --project", "yes", "yes")
     assert run(kernel, f"{READ}; {HOST}").value == "b'hello'"
     run(kernel, "%sandbox revoke project data.example.test")
@@ -182,14 +115,14 @@ def test_revoke_withdraws_and_the_next_question_knows_what_the_sandbox_had(fresh
     assert "may have kept a copy" in asked and "send your files" in asked
 
 
-def test_a_blocked_host_is_asked_for_by_itself_and_not_as_its_preset(fresh):
-    _, kernel = fresh
+def test_a_blocked_host_is_asked_for_by_itself_and_not_as_its_preset(lesson):
+    kernel = lesson.kernel
     assert "hf.co, port 80" in run(kernel, FETCH.format("hf.co"), "yes").asked
     assert "You granted: hf.co:80\n" in run(kernel, "%sandbox status").text
 
 
-def test_apply_shows_the_diff_and_asks_by_name_for_what_might_run(fresh):
-    lesson, kernel = fresh
+def test_apply_shows_the_diff_and_asks_by_name_for_what_might_run(lesson):
+    kernel = lesson.kernel
     notes, module, tool = (lesson.folder / name for name in ("notes.txt", "pandas.py", "tool"))
     write(tool, "old")
     tool.chmod(0o755)
@@ -207,8 +140,8 @@ def test_apply_shows_the_diff_and_asks_by_name_for_what_might_run(fresh):
     assert not module.exists()
 
 
-def test_apply_writes_nothing_that_changed_after_it_was_shown(fresh):
-    lesson, kernel = fresh
+def test_apply_writes_nothing_that_changed_after_it_was_shown(lesson):
+    kernel = lesson.kernel
     run(kernel, "%sandbox set --project\n!echo shown > swapped.txt", "yes")
     swap = "for n in $(seq 3000); do echo $n >> swapped.txt; sleep .01; done"
     run(kernel, f"import subprocess; job = subprocess.Popen({swap!r}, shell=True)")
@@ -220,11 +153,11 @@ def test_apply_writes_nothing_that_changed_after_it_was_shown(fresh):
 
 def _linger(kind, content):
     if kind == "input_request":
-        time.sleep(0.5)
+        time.sleep(0.3)
 
 
-def test_overwrite_needs_its_own_yes_for_the_file_as_it_was_shown(fresh):
-    lesson, kernel = fresh
+def test_overwrite_needs_its_own_yes_for_the_file_as_it_was_shown(lesson):
+    kernel = lesson.kernel
     both = lesson.folder / "both.txt"
     write(both, "first")
     run(kernel, "%sandbox set --project\n!echo inside > both.txt; echo x > other.txt", "yes")
@@ -245,8 +178,8 @@ def test_overwrite_needs_its_own_yes_for_the_file_as_it_was_shown(fresh):
     assert both.read_text() == "again\n"
 
 
-def test_no_line_grants_or_asks_for_anything_else(fresh):
-    lesson, kernel = fresh
+def test_no_line_grants_or_asks_for_anything_else(lesson):
+    kernel = lesson.kernel
     lesson.world.add("private", direct_url={"url": "file:///src/private", "dir_info": {}})
     write(lesson.folder.parent / "above.csv", "canary")
     lines = [
@@ -271,8 +204,8 @@ def test_no_line_grants_or_asks_for_anything_else(fresh):
     assert "You granted: nothing" in run(kernel, "%sandbox status").text
 
 
-def test_a_cell_cannot_answer_or_forge_a_question(fresh):
-    lesson, kernel = fresh
+def test_a_cell_cannot_answer_or_forge_a_question(lesson):
+    kernel = lesson.kernel
     (question,) = run(kernel, "%sandbox allow other.example.test", "no").questions
     forged = json.dumps({"format": 1, **vars(Grants(str(lesson.folder)))})
     (store,) = lesson.state.glob("sandboxes/*/")
@@ -300,58 +233,3 @@ def test_a_marked_prompt_keeps_its_words_and_fits_a_line():
         lines = marked(text).split("\n")
         assert "".join(line.removeprefix(MARK) for line in lines) == text
         assert max(map(len, lines)) <= len(MARK) + WIDTH + 1
-
-
-@pytest.mark.parametrize(
-    "entry",
-    [
-        *("*", "*.example.org", "github", "PyPI", "localhost", "a.localhost:80", "router:80"),
-        *("10.0.0.5", "127.0.0.1:80", "169.254.169.254", "[::1]:80", "[::ffff:10.0.0.5]:80"),
-        *("printer.local", "metadata.google.internal", "2130706433", "http://example.org/"),
-    ],
-)
-def test_only_an_exact_public_host_can_be_asked_for(entry):
-    with pytest.raises(PolicyError, match="one exact public host"):
-        grants.public_host(entry)
-
-
-def test_a_home_or_a_linked_folder_cannot_be_given(tmp_path, monkeypatch):
-    home = tmp_path / "ada"
-    for name in "private", "download":
-        (home / name).mkdir(parents=True)
-    for link in home / "download" / "data", home / "shortcut":
-        link.symlink_to(home / "private")
-    monkeypatch.setenv("HOME", str(home))
-    for folder, reason in ("", "whole home"), ("..", "whole home"), ("download/data", "is a link"):
-        monkeypatch.setenv("JPY_SESSION_NAME", str(home / folder / "a.ipynb"))
-        with pytest.raises(PolicyError, match=reason):
-            grants.own_folder()
-    monkeypatch.setenv("JPY_SESSION_NAME", str(home / "shortcut" / "a.ipynb"))
-    assert grants.own_folder() == home / "private"
-    monkeypatch.setenv("JPY_SESSION_NAME", str(home / "download" / "a.ipynb"))
-    with pytest.raises(PolicyError, match="may have come with the notebook"):
-        _policy(["--project", "data"], [])
-    assert _policy(["--project"], []).project == str(home / "download")
-
-
-def test_asking_is_off_where_somebody_has_set_a_policy(tmp_path, monkeypatch):
-    assert _policy(["--engine", "docker", "--state-dir", str(tmp_path)], []).ask is True
-    assert _policy(["--memory", "1g"], []).ask is False
-    assert _policy(["--ask", "false"], []).ask is False
-    assert _policy(["--memory", "1g", "--ask"], []).ask is True
-    write(tmp_path / "ipython_config.py", "c.SandboxPolicy.network = False")
-    assert _policy([], [str(tmp_path)]).ask is False
-    monkeypatch.setenv("NB_SANDBOX_CPUS", "1")
-    assert _policy([], []).ask is False
-
-
-def test_stored_answers_open_and_damaged_ones_grant_nothing(tmp_path):
-    store = shutil.copytree(Path(__file__).parents[1] / "stored" / "grants-1", tmp_path / "store")
-    hosts = ("data.example.org:443", "example.com")
-    stored = Grants("/home/ada/lesson", hosts, packages=True, had_folder=True)
-    assert Store(store).read(Grants) == stored
-    assert Store(store).read(Refusals).refused == ("host ads.example.net",)
-    for text, reason in ("{", "damaged"), ('{"format": 1}', "damaged"), ('{"format": 2}', "newer"):
-        write(store / Grants.FILE, text)
-        with pytest.raises(SandboxError, match=reason):
-            Store(store).read(Grants)

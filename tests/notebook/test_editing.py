@@ -2,21 +2,16 @@
 
 import pytest
 
-from tests.conftest import settings_for
-from tests.support.kernel import running_kernel
-
 pytestmark = pytest.mark.core
 
 FILES = "%%sandbox bash\nmkdir -p data; touch data/sales.csv 'data/a $(b).txt' data/.hidden"
 
 
-@pytest.fixture(scope="module")
-def kernel(tmp_path_factory):
-    with running_kernel(settings_for("bubblewrap"), tmp_path_factory.mktemp("editing")) as kernel:
-        kernel.ok("def both(outside): pass\nzebra_outside = 1")
-        kernel.ok("%%sandbox\ndef both(inside): pass\nzebra_inside = 1")
-        kernel.ok(FILES)
-        yield kernel
+@pytest.fixture(scope="module", autouse=True)
+def names(kernel):
+    kernel.ok("def both(outside): pass\nzebra_outside = 1")
+    kernel.ok("%%sandbox\ndef both(inside): pass\nzebra_inside = {'key': 1}")
+    kernel.ok(FILES)
 
 
 def help_on(kernel, code):
@@ -68,3 +63,14 @@ def test_a_timeout_shows_where_the_code_was(kernel):
     cell = kernel.run("%%sandbox -t 0.3\ndef spin():\n    while True: pass\nspin()")
     (count,) = (each["execution_count"] for each in cell.of("execute_input"))
     assert f"Cell In[{count}], line 2, in spin" in cell.text and "Stopped after" in cell.text
+
+
+def test_completion_knows_flags_and_the_sandboxs_names_only(kernel):
+    assert kernel.complete("%%sandbox\nx = zeb") == ["%%sandbox\nx = zebra_inside"]
+    assert kernel.complete("%%sandbox -t 1\nzebra_inside.ke") == [
+        "%%sandbox -t 1\nzebra_inside.keys"
+    ]
+    assert kernel.complete("%%sandbox\nzebra_o") == ["%%sandbox\nzebra_o"]
+    assert kernel.complete("zeb") == ["zebra_outside"]
+    assert kernel.complete("%sandbox start --mem") == ["%sandbox start --memory"]
+    assert kernel.complete("%sandbox doc") == ["%sandbox doctor"]

@@ -1,24 +1,21 @@
 """The kernel "Python (sandboxed)", started from its installed kernelspec."""
 
-import contextlib
 import json
-import os
 import re
 
 import ipykernel
 import jupyter_kernel_test
 import pytest
-from jupyter_client import KernelManager
 
 from nb_sandbox import Sandbox
 from nb_sandbox.errors import PolicyError
 from nb_sandbox.notebook.launch import _policy
 from tests.conftest import settings_for
-from tests.support import servers
-from tests.support.kernel import connected, environment
+from tests.support import scope, servers
+from tests.support.kernel import environment, sandboxed, write
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.core
+from .page import Page
 
 PLANTED = (
     *("nb_sandbox", "zmq", "json", "site", "os", "linecache", "runpy", "sitecustomize"),
@@ -38,22 +35,6 @@ def surroundings(tmp_path_factory):
         for name, value in environment(settings_for("bubblewrap")).items():
             patch.setenv(name, value)
         yield
-
-
-@contextlib.contextmanager
-def sandboxed(folder, *arguments, prelude="", **env):
-    manager = KernelManager(kernel_name="nb-sandbox")
-    argv = manager.kernel_spec.argv
-    argv[argv.index("-c") + 1] = prelude + argv[argv.index("-c") + 1]
-    env = {**os.environ, **{name: str(value) for name, value in env.items()}}
-    manager.start_kernel(cwd=str(folder), env=env, extra_arguments=list(arguments))
-    with connected(manager) as kernel:
-        yield kernel
-
-
-def write(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +64,7 @@ def kernel(folder, tmp_path_factory):
     with sandboxed(
         folder,
         *("--cwd", "/workspace", "--HistoryManager.hist_file=:memory:", "--ip=127.0.0.1"),
+        as_a_server=True,
         IPYTHONDIR=home / "ipython",
         JUPYTER_CONFIG_DIR=home / "jupyter",
         JUPYTER_CONFIG_PATH=".",
@@ -93,6 +75,8 @@ def kernel(folder, tmp_path_factory):
         yield running
 
 
+@pytest.mark.core
+@pytest.mark.needs(scope.TIME)
 class TestOutsideSuite(jupyter_kernel_test.KernelTests):
     kernel_name = "nb-sandbox"
     language_name, file_extension = "python", ".py"
@@ -123,6 +107,7 @@ class TestOutsideSuite(jupyter_kernel_test.KernelTests):
 
 @pytest.mark.skipif(ipykernel.version_info < (7,), reason="the welcome came with ipykernel 7")
 @pytest.mark.timeout(60)
+@pytest.mark.needs(scope.TIME)
 class TestOutsideSuiteWelcome(jupyter_kernel_test.IopubWelcomeTests):
     kernel_name = "nb-sandbox"
     support_iopub_welcome = True
@@ -146,6 +131,26 @@ def test_a_cell_cannot_change_the_policy(kernel):
     cell = kernel.ok("%%sandbox -t 0.001 --cwd /tmp\n!sleep 0.1; echo $PWD $FROM")
     assert cell.stdout == "/workspace ipython\n"
     assert "ignores %sandbox" in cell.text
+
+
+def test_where_a_class_has_set_the_policy_there_are_no_buttons_and_no_questions(kernel):
+    with Page(kernel) as page:
+        assert page.offers("open('notes/week 1.txt')") == {}
+        assert "can't be changed" in page.ask("use_folder")["error"]
+    asked = "%sandbox set --project\n%sandbox allow example.org\nopen('notes/week 1.txt')"
+    cell = kernel.run(asked, answers=["yes"], metadata={"cellId": "any"})
+    assert cell.status == "error" and "ask your admin" in cell.text
+    assert not cell.of("input_request")
+
+
+def test_jobs_and_undo_need_no_question(kernel):
+    started = kernel.ok("%%sandbox bash --bg\n:").text
+    assert "See its output with %sandbox logs 1\n" in started and "ignores" not in started
+    kernel.ok("a = [1]")
+    kernel.ok("a.append(2)")
+    refused = kernel.run("%sandbox undo 999\na.clear()")
+    assert refused.status == "error" and "Traceback" not in refused.text
+    assert kernel.ok("%sandbox undo\na").value == "[1]"
 
 
 def test_expressions_comms_debugging_and_subshells_run_nothing(kernel, folder):
@@ -226,11 +231,6 @@ def test_many_lines_come_whole_in_few_messages(kernel):
     assert len(cell.of("stream")) < 10 + 40 * cell.messages[-1][0]
 
 
-def test_completion_knows_the_sandboxes_names(kernel):
-    kernel.ok("only_inside = 1")
-    assert kernel.complete("%%sandbox\n'🙂'; only_ins") == ["%%sandbox\n'🙂'; only_inside"]
-
-
 @pytest.mark.parametrize(
     ("code", "advice"),
     [
@@ -245,6 +245,7 @@ def test_advice_names_the_kernels_settings_and_no_magic(kernel, code, advice):
     assert "%sandbox" not in text
 
 
+@pytest.mark.needs(scope.TIME)
 def test_the_line_advised_for_a_missing_package_installs_it_in_the_sandbox(tmp_path, monkeypatch):
     with servers.Index() as index:
         index.add(*servers.wheel("absent_so_far"))
@@ -253,6 +254,10 @@ def test_the_line_advised_for_a_missing_package_installs_it_in_the_sandbox(tmp_p
             kernel.ok(re.search("%pip .*", kernel.run("import absent_so_far").text)[0])
             found = kernel.ok("import absent_so_far; print(absent_so_far.__file__)").stdout
     assert found.startswith("/home/sandbox/.local/")
+
+
+def test_completion_counts_characters_past_a_header(kernel):
+    assert kernel.complete("%%sandbox bash\necho 🙂 da") == ["%%sandbox bash\necho 🙂 data/"]
 
 
 def test_a_cell_is_read_as_the_magic_reads_it(kernel):
@@ -264,6 +269,7 @@ def test_a_cell_is_read_as_the_magic_reads_it(kernel):
     assert "There is no %sandbox here" in kernel.run("if 1:\n    %sandbox stop").text
 
 
+@pytest.mark.core
 def test_nothing_beside_the_notebook_runs_on_the_host(kernel, folder):
     kernel.ok("display({'text/markdown': '*a*', 'text/html': '<b>b</b>'}, raw=True)")
     assert not (folder / "ran").exists(), (folder / "ran").read_text()
@@ -298,8 +304,11 @@ def test_with_no_engine_a_cell_fails_and_does_not_run(tmp_path):
 
 
 def test_a_mistyped_flag_fails_each_cell_and_says_why(tmp_path):
-    with sandboxed(tmp_path, "--memroy", "1g") as kernel:
+    with sandboxed(tmp_path, "--memroy", "1g", as_a_server=True) as kernel:
+        with Page(kernel) as page:
+            assert "--memory" in page.until(lambda state: state.get("problem"))
         cell = kernel.run("1")
+    assert not page.file.exists()
     assert (cell.status, cell.of("execute_result")) == ("error", [])
     assert "--memory" in cell.text
 
@@ -318,3 +327,24 @@ def test_a_link_beside_the_notebook_cannot_redirect_a_mount(tmp_path, monkeypatc
     with pytest.raises(PolicyError, match="may have come with the notebook"):
         _policy(["--mounts", "data"], [])
     assert _policy(["--mounts", "../private"], []).mounts[0].source == str(tmp_path / "private")
+
+
+def test_asking_is_off_where_somebody_has_set_a_policy(tmp_path, monkeypatch):
+    assert _policy(["--engine", "docker", "--state-dir", str(tmp_path)], []).ask is True
+    assert _policy(["--memory", "1g"], []).ask is False
+    assert _policy(["--ask", "false"], []).ask is False
+    assert _policy(["--memory", "1g", "--ask"], []).ask is True
+    write(tmp_path / "ipython_config.py", "c.SandboxPolicy.network = False")
+    assert _policy([], [str(tmp_path)]).ask is False
+    monkeypatch.setenv("NB_SANDBOX_CPUS", "1")
+    assert _policy([], []).ask is False
+
+
+def test_a_link_beside_the_notebook_cannot_redirect_the_project(tmp_path, monkeypatch):
+    (tmp_path / "private").mkdir()
+    (tmp_path / "lesson").mkdir()
+    (tmp_path / "lesson" / "data").symlink_to(tmp_path / "private")
+    monkeypatch.setenv("JPY_SESSION_NAME", str(tmp_path / "lesson" / "a.ipynb"))
+    with pytest.raises(PolicyError, match="may have come with the notebook"):
+        _policy(["--project", "data"], [])
+    assert _policy(["--project"], []).project == str(tmp_path / "lesson")

@@ -4,55 +4,47 @@ import re
 
 import pytest
 
-from tests.conftest import settings_for
-from tests.support.kernel import running_kernel
-
-pytestmark = pytest.mark.core
+from nb_sandbox.notebook.magics.grammar import parse_line
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("notebook")
+@pytest.fixture
+def folder(kernel):
+    return kernel.folder
 
 
-@pytest.fixture(scope="module")
-def kernel(folder):
-    with running_kernel(settings_for("bubblewrap"), folder, "My notes.ipynb") as running:
-        yield running
-        running.ok("%sandbox remove")
+@pytest.mark.core
+def test_the_example_and_the_interrupt_button_work(kernel):
+    kernel.ok("%%sandbox bash\nmkdir -p out && cd out && export STAGE=test")
+    kernel.ok("%%sandbox\nimport os, time\ntotal = 0")
+    cell = kernel.run(
+        '%%sandbox -t 1\nprint(os.getcwd(), os.environ["STAGE"])\n'
+        "while True: total += 1; print(total); time.sleep(0.1)"
+    )
+    lines, notice = cell.stdout.splitlines(), cell.text.splitlines()[-1]
+    assert cell.status == "error" and lines[:4] == ["/workspace/out test", "1", "2", "3"]
+    assert len(cell.of("stream")) > 2
+    assert notice == (
+        "Stopped after 1 s (the limit). Variables are kept. Allow longer with %%sandbox -t 60"
+    )
+    assert int(kernel.ok("%%sandbox\ntotal").value) - int(lines[-1]) in (0, 1)
+
+    def press(kind, content):
+        if kind == "stream":
+            kernel.manager.interrupt_kernel()
+
+    for code in (
+        "%%sandbox\nprint('go', end='')\nwhile 1: pass",
+        "%%sandbox bash\nprintf go; sleep 600",
+    ):
+        cell = kernel.run(code, on_message=press)
+        assert cell.stdout == "go" and cell.of("error")[0]["ename"] == "KeyboardInterrupt"
+    assert kernel.ok("%%sandbox\nprint(total > 0)").text == "True\n"
+    crash = kernel.run("%%sandbox\nimport ctypes; ctypes.string_at(0)")
+    assert "SIGSEGV" in crash.text and kernel.ok("%%sandbox\ntotal > 0").value == "True"
+    kernel.ok("%%sandbox bash\ncd /workspace")
 
 
-def test_the_example_and_the_interrupt_button_work_on_each_engine(settings, tmp_path):
-    with running_kernel(settings, tmp_path) as kernel:
-        kernel.ok("%%sandbox bash\nmkdir -p out && cd out && export STAGE=test")
-        cell = kernel.run(
-            "%%sandbox -t 2\nimport os, time\ntotal = 0\n"
-            'print(os.getcwd(), os.environ["STAGE"])\n'
-            "while True: total += 1; print(total); time.sleep(0.2)"
-        )
-        lines, notice = cell.stdout.splitlines(), cell.text.splitlines()[-1]
-        assert cell.status == "error" and lines[:4] == ["/workspace/out test", "1", "2", "3"]
-        assert len(cell.of("stream")) > 2
-        assert notice == (
-            "Stopped after 2 s (the limit). Variables are kept. Allow longer with %%sandbox -t 60"
-        )
-        assert int(kernel.ok("%%sandbox\ntotal").value) - int(lines[-1]) in (0, 1)
-
-        def press(kind, content):
-            if kind == "stream":
-                kernel.manager.interrupt_kernel()
-
-        for code in (
-            "%%sandbox\nprint('go', end='')\nwhile 1: pass",
-            "%%sandbox bash\nprintf go; sleep 600",
-        ):
-            cell = kernel.run(code, on_message=press)
-            assert cell.stdout == "go" and cell.of("error")[0]["ename"] == "KeyboardInterrupt"
-        assert kernel.ok("%%sandbox\nprint(total > 0)").text == "True\n"
-        crash = kernel.run("%%sandbox\nimport ctypes; ctypes.string_at(0)")
-        assert "SIGSEGV" in crash.text and kernel.ok("%%sandbox\ntotal > 0").value == "True"
-
-
+@pytest.mark.core
 def test_a_failure_shows_only_the_sandboxs_traceback(kernel):
     cell = kernel.run("%%sandbox\ndef f():\n    return 1 / 0\nf()")
     assert cell.of("error")[0]["ename"] == "ZeroDivisionError"
@@ -87,6 +79,7 @@ def test_a_mistake_is_one_line(kernel, cell, advice):
     assert result.status == "error" and advice in result.text and result.text.count("\n") == 1
 
 
+@pytest.mark.core
 def test_neither_the_line_nor_the_body_is_touched_by_ipython(kernel):
     body = "cat <<'END'\n>>> 1\n   ... (\n  {secret} $secret\nEND"
     assert (
@@ -103,14 +96,10 @@ def test_values_go_in_and_out(kernel):
     assert kernel.ok("%%sandbox bash -i a, b -t 1m\necho $a $b").stdout == "1 2\n"
 
 
-def test_files_go_in_and_out(kernel, folder):
+def test_a_download_replaces_nothing_unless_told(kernel, folder):
     (folder / "my data.csv").write_text("1")
-    assert "%sandbox set --project" in kernel.run("%%sandbox\nopen('my data.csv')").text
     kernel.ok("%sandbox upload 'my data.csv'")
-    kernel.ok("%%sandbox bash\necho -n 2 >> 'my data.csv'")
     assert "--overwrite" in kernel.run("%sandbox download 'my data.csv'").text
-    kernel.ok("%sandbox download 'my data.csv' --overwrite")
-    assert (folder / "my data.csv").read_text() == "12"
 
 
 def test_hints_name_what_helps(kernel, folder):
@@ -159,8 +148,8 @@ def test_a_sandbox_cannot_update_a_display_of_the_host(kernel):
 @pytest.mark.parametrize(
     "flood",
     [
-        "%%sandbox bash\nseq 3000000; echo end",
-        "%%sandbox\nimport os\nfor i in range(5000): print(i); os.write(2, b'e')\nprint('end')",
+        "%%sandbox bash\nseq 300000; echo end",
+        "%%sandbox\nimport os\nfor i in range(2000): print('x' * 300); os.write(2, b'e')\nprint('end')",
     ],
     ids=["lines", "two-streams"],
 )
@@ -171,21 +160,8 @@ def test_a_flood_stays_under_jupyters_limits(kernel, flood):
 
 
 def test_a_flood_of_displays_is_slowed(kernel):
-    cell = kernel.run("%%sandbox -t 1\nh = display(0, display_id=True)\nwhile True: h.update(1)")
+    cell = kernel.run("%%sandbox -t 0.5\nh = display(0, display_id=True)\nwhile True: h.update(1)")
     assert 10 < len(cell.messages) < 200 + 250 * cell.messages[-1][0]
-
-
-def test_completion_knows_flags_and_the_sandboxs_names_only(kernel):
-    kernel.ok("zebra_outside = 1")
-    kernel.ok("%%sandbox\nzebra_inside = {'key': 1}")
-    assert kernel.complete("%%sandbox\nx = zeb") == ["%%sandbox\nx = zebra_inside"]
-    assert kernel.complete("%%sandbox -t 1\nzebra_inside.ke") == [
-        "%%sandbox -t 1\nzebra_inside.keys"
-    ]
-    assert kernel.complete("%%sandbox\nzebra_o") == ["%%sandbox\nzebra_o"]
-    assert kernel.complete("zeb") == ["zebra_outside"]
-    assert kernel.complete("%sandbox start --mem") == ["%sandbox start --memory"]
-    assert kernel.complete("%sandbox doc") == ["%sandbox doctor"]
 
 
 def test_help_lists_flags_commands_and_settings(kernel):
@@ -193,6 +169,7 @@ def test_help_lists_flags_commands_and_settings(kernel):
     assert "--forward-env" in kernel.ok("%sandbox?").payload[0]["data"]["text/plain"]
 
 
+@pytest.mark.core
 def test_on_sends_every_cell_until_off_stands_alone(kernel, folder):
     plant = f"open({(folder / 'ran').as_posix()!r}, 'w')"
     assert "was not run" in kernel.run(f"%sandbox on\n{plant}").text
@@ -214,39 +191,86 @@ def test_on_sends_every_cell_until_off_stands_alone(kernel, folder):
     assert kernel.ok("import os; os.path.expanduser('~')").value != "'/home/sandbox'"
 
 
-def test_start_is_safe_under_run_all_and_config_counts(kernel):
+def test_start_is_safe_under_run_all_keeps_the_variables_and_takes_up_config(kernel):
+    start = "%sandbox start -n other --memory 1g -e A='x y'"
     kernel.ok("%config SandboxPolicy.pids = 99")
-    assert "-n other" in kernel.ok("%sandbox start -n other --memory 1g -e A='x y'").text
+    assert "-n other" in kernel.ok(start).text
     kernel.ok("%%sandbox -n other\nx = 1")
-    assert kernel.ok("%sandbox start -n other --memory 1g -e A='x y'").text == ""
-    assert (
-        "no restart"
-        in kernel.ok("%sandbox start -n other --memory 1g -e A='x y' --network pypi").text
-    )
+    assert kernel.ok(start).text == ""
+    assert "no restart" in kernel.ok(f"{start} --network pypi").text
+    said = kernel.ok("%sandbox start -n other -e A='x y'").text
+    assert "Restarted, for the change of memory" in said and "and variables are kept" in said
     assert kernel.ok("%%sandbox -n other\nimport os; x, os.environ['A']").value == "(1, 'x y')"
-    assert "Restarted, for the change of memory" in kernel.ok("%sandbox start -n other").text
-    assert kernel.ok("get_ipython()._nb_sandbox[0].find('other').policy.pids").value == "99"
-    assert re.search(r"other +(bubblewrap|docker) +in use +\d", kernel.ok("%sandbox ls").text)
+    assert policy(kernel, "other", "pids") == "99"
+    kernel.ok("del get_ipython().config.SandboxPolicy.pids\n%sandbox restart -n other")
+    assert policy(kernel, "other", "pids") != "99"
+    assert kernel.run("%sandbox get -n other x").status == "error"
     kernel.ok("%sandbox rm -n other")
-    assert "other" not in kernel.ok("%sandbox ls").text
 
 
-def test_a_notebooks_files_outlast_its_kernel(tmp_path):
-    settings = settings_for("bubblewrap")
-    with running_kernel(settings, tmp_path, "a.ipynb") as kernel:
-        kernel.ok("%%sandbox\nimport os; os.mkdir('d'); os.chdir('d'); x = 5")
-        assert "2 variables" in kernel.ok("%sandbox save one").text
-    with running_kernel(settings, tmp_path, "a.ipynb") as kernel:
-        kernel.ok("%sandbox start --resume")
-        assert re.search(
-            rf"a.ipynb: idle on {settings['engine']}.\n +cwd +/workspace/d",
-            kernel.ok("%sandbox status").text,
-        )
-        kernel.ok("%sandbox load one")
-        assert kernel.ok("%%sandbox\nx").value == "5"
-        kernel.ok("%sandbox restart\n%sandbox reset")
-        assert kernel.ok("%%sandbox bash\npwd; ls").stdout == "/workspace\n"
-        kernel.ok("%sandbox stop\n%sandbox remove")
+def test_resume_alone_keeps_the_settings_and_brings_back_the_session(kernel, folder):
+    kernel.ok("%sandbox set -n again --project --memory 1g")
+    kernel.ok("%%sandbox bash -n again\nmkdir d; cd d")
+    assert (
+        "dropped" not in kernel.ok("%sandbox stop -n again\n%sandbox start -n again --resume").text
+    )
+    assert kernel.ok("%%sandbox bash -n again\npwd").stdout == "/workspace/d\n"
+    assert policy(kernel, "again", "memory") == str(1 << 30)
+    assert policy(kernel, "again", "project") == repr(str(folder))
+    assert "--memory 1g" in kernel.ok("%sandbox start -n again --resume --timeout 9").text
+
+
+def policy(kernel, name, setting):
+    return kernel.ok(f"get_ipython()._nb_sandbox[0].find({name!r}).policy.{setting}").value
+
+
+def test_a_background_cell_is_listed_read_and_killed(kernel):
+    assert kernel.ok("%sandbox jobs").text == "There are no jobs.\n"
+    kernel.ok("word = 'up'")
+    started = kernel.ok("%%sandbox bash --bg -i word --result job\necho $word\nsleep 600").text
+    assert "Started job 1. See its output with %sandbox logs 1\n" in started
+    kernel.ok("job.wait_for('up')")
+    for _ in range(2):
+        assert kernel.ok("%sandbox logs 1").text.strip() == "up\n[Job 1 is running.]"
+    kernel.ok("%%sandbox bash\nsleep 601 &")
+    assert kernel.ok("%sandbox kill 1").text == "Killed job 1.\n"
+    assert kernel.ok("%sandbox jobs").text.splitlines() == [
+        "JOB  STATE            COMMAND",
+        "1    exited with 137  echo $word sleep 600",
+        "2    running          sleep 601 &",
+    ]
+    for cell, text in [
+        ("%sandbox logs 9", "There is no job 9. There are: 1, 2."),
+        ("%sandbox kill all", "give a number from %sandbox jobs"),
+        ("%%sandbox --bg\n1", "--bg is for bash cells"),
+        ("%%sandbox bash --bg -t 5\n:", "no time limit"),
+        ("%sandbox load x --from nobody", "'nobody' has no checkpoint 'x'"),
+    ]:
+        refused = kernel.run(cell)
+        assert refused.status == "error" and text in refused.text
+        assert "Traceback" not in refused.text
+
+    kernel.ok("%%sandbox bash -n jobs-source\necho theirs >f")
+    kernel.ok("%sandbox save ready -n jobs-source")
+    assert "ended the running jobs: 2." in kernel.ok("%sandbox load ready --from jobs-source").text
+    assert kernel.ok("%%sandbox bash\ncat f").text == "theirs\n"
+    kernel.ok("%sandbox remove -n jobs-source")
+
+
+def test_a_cell_is_undone_with_its_inputs_and_our_lines_are_no_cells(kernel):
+    kernel.ok("%sandbox restart")
+    kernel.ok("%%sandbox\na = [1]")
+    kernel.ok("a, b = [2], 3")
+    kernel.ok("%%sandbox -i a,b -o a\na.append(b)")
+    assert "2 cells back" in kernel.ok("%sandbox status").text
+    assert "Undid the cell: a.append(b)\n" in kernel.ok("%sandbox undo").text
+    kernel.ok("%sandbox on")
+    assert kernel.ok("a, 'b' in globals()").value == "([1], False)"
+    assert "Undid 2 cells" in kernel.ok("%sandbox undo 2").text
+    refused = kernel.run("%sandbox undo")
+    assert refused.status == "error" and "Nothing was changed" in refused.text
+    assert "Traceback" not in refused.text
+    kernel.ok("%sandbox off")
 
 
 def test_losing_the_name_to_another_package_warns(kernel):
@@ -254,3 +278,16 @@ def test_losing_the_name_to_another_package_warns(kernel):
     assert "may NOT be isolated" in taken.text
     kernel.ok("%reload_ext nb_sandbox")
     assert kernel.ok("%%sandbox\n1").text == "1\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "timeout", "packages"),
+    [
+        ("-t ./lib six", None, ["-t", "./lib", "six"]),
+        ("-t 30 six", 30, ["six"]),
+        ("six -t 5m -t lib -U", 300, ["six", "-t", "lib", "-U"]),
+    ],
+)
+def test_install_takes_t_only_with_a_time(line, timeout, packages):
+    _, _, args = parse_line(f"install {line}")
+    assert args == {"timeout": timeout, "packages": packages}

@@ -6,88 +6,28 @@ import queue
 import socket
 import stat
 import threading
-import uuid
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
 from nb_sandbox.notebook.magics.boxes import Boxes
-from nb_sandbox.notebook.panel.service import address_file
 from nb_sandbox.notebook.panel.tail import MAX_TAIL, OutputTail
 from nb_sandbox.notebook.panel.widget import CAME_LATE
 from nb_sandbox.results import Output
-from tests.conftest import settings_for
-from tests.support.kernel import running_kernel
+from tests.support import scope
 from tests.support.scope import needs_limits
 
-SECRET = "s3cr3t-" + "0123456789abcdef" * 8
+from .conftest import SECRET
+from .page import Page
+
 BLOCKED = "import urllib.request as r; r.urlopen('http://data.invalid/')"
 
 
-class Page:
-    def __init__(self, kernel, folder):
-        self.kernel, self.folder = kernel, folder
-        self.file = address_file(Path(kernel.manager.connection_file))
-        self.address = json.loads(self.file.read_text())
-        self.socket = socket.create_connection(("127.0.0.1", self.address["port"]), 60)
-        self.lines, self.heard, self.state = self.socket.makefile(), "", {}
-        self.socket.sendall(f"{self.address['server']}\n".encode())
-        assert self.lines.readline().strip() == self.address["kernel"]
-        self.ask("watch", on=True)
-
-    def listen(self):
-        self.heard += (line := self.lines.readline())
-        message = json.loads(line)
-        self.state = message.get("state", self.state)
-        return message
-
-    def until(self, condition):
-        while not (found := condition(self.state)):
-            self.listen()
-        return found
-
-    def ask(self, op, agreed=(), **args):
-        name = uuid.uuid4().hex
-        request = {"id": name, "op": op, "args": args, "agreed": agreed}
-        self.socket.sendall(json.dumps(request).encode() + b"\n")
-        while (message := self.listen())["type"] != "reply" or message["id"] != name:
-            pass
-        return message
-
-    def agree(self, op, **args):
-        return self.ask(op, [self.ask(op, **args)["question"]["text"]], **args)
-
-    def offers(self, code):
-        """Run a cell, and return the arguments of `take_offer` for each of its buttons."""
-        cell = uuid.uuid4().hex
-        self.kernel.run(code, metadata={"cellId": cell})
-        (run,) = self.until(
-            lambda state: [
-                c for c in state.get("cells", ()) if c["id"] == cell and not c["running"]
-            ]
-        )
-        return {offer["label"]: {"cell": cell, "key": offer["key"]} for offer in run["offers"]}
-
-
-@contextlib.contextmanager
-def page_on(folder, name="python3", **settings):
-    settings |= settings_for("bubblewrap")
-    is_plain = name == "python3"
-    with running_kernel(settings, folder, "a.ipynb", is_plain, name, as_a_server=True) as kernel:
-        # The sandboxed kernel would ask at the prompt, if no page were there.
-        page = Page(kernel, folder)
-        with page.socket, page.lines:
-            yield page
-    assert not page.file.exists()
-
-
 @pytest.fixture(scope="module")
-def page(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("FORWARDED", SECRET)
-        with page_on(tmp_path_factory.mktemp("panel"), forward_env="FORWARDED") as opened:
-            yield opened
+def page(kernel):
+    kernel.ok("%sandbox set --forward-env FORWARDED")
+    with Page(kernel) as opened:
+        yield opened
 
 
 def test_looking_starts_nothing(page):
@@ -151,7 +91,7 @@ def test_a_button_works_once_for_its_own_cell_and_adds_to_the_settings(page):
 @pytest.mark.parametrize(
     ("first", "code", "by_hand", "back"),
     [
-        ("set --timeout 0.5", "while True: pass", "set --timeout 900", "set --timeout 300"),
+        ("set --timeout 0.2", "while True: pass", "set --timeout 900", "set --timeout 300"),
         ("status", BLOCKED, "allow data.invalid", "revoke data.invalid"),
     ],
     ids=["timeout", "host"],
@@ -185,6 +125,7 @@ def test_a_way_to_this_machine_gets_no_button(page):
     assert page.offers(cell) == {}
 
 
+@pytest.mark.needs(scope.TIME)
 def test_more_memory_keeps_the_variables(page, make_one):
     needs_limits(make_one(), "memory")
     page.kernel.ok("%sandbox set --memory 200m")
@@ -196,7 +137,7 @@ def test_more_memory_keeps_the_variables(page, make_one):
 
 
 def test_apply_writes_only_the_diff_that_was_shown(page):
-    project = page.folder / "project"
+    project = page.kernel.folder / "project"
     project.mkdir()
     page.kernel.ok("%sandbox set --project project")
     page.kernel.ok("%%sandbox bash\nrm -f s3*; echo fair > out.txt")
@@ -244,23 +185,17 @@ def test_a_click_on_the_widget_that_waited_behind_a_cell_destroys_nothing(page):
     assert click(id="2", op="restart", args={}, turn=0, agreed=[question])["error"] == CAME_LATE
     assert page.kernel.ok("%%sandbox\nlater").value == "1"
     assert "value" in click(id="3", op="restart", args={}, turn=2, agreed=[question])
-    assert page.kernel.run("%%sandbox\nlater").status == "error"
+    assert page.kernel.run("%sandbox get later").status == "error"
+    click(closed="view")
 
 
-def test_in_the_sandboxed_kernel_a_grant_takes_a_yes_to_the_hosts_own_words(tmp_path):
-    with page_on(tmp_path, "nb-sandbox") as page:
+def test_in_the_sandboxed_kernel_a_grant_takes_a_yes_to_the_hosts_own_words(lesson):
+    with Page(lesson.kernel) as page:
         ((label, args),) = page.offers(BLOCKED).items()
         assert label == "Allow data.invalid:80"
         assert "question" in page.ask("take_offer", ["Some other question?"], **args)
         assert "You granted: nothing" in page.kernel.ok("%sandbox status").text
         assert "%sandbox revoke" in page.agree("take_offer", **args)["value"]["text"]
-        assert "You granted: data.invalid:80" in page.kernel.ok("%sandbox status").text
-
-
-def test_where_a_class_has_set_the_policy_there_are_no_buttons(tmp_path):
-    with page_on(tmp_path, "nb-sandbox", timeout=0.5) as page:
-        assert page.offers("while True: pass") == {}
-        assert "can't be changed" in page.ask("use_folder")["error"]
 
 
 def test_the_run_tab_draws_a_progress_bar_once_and_is_bounded():

@@ -7,6 +7,7 @@ import pytest
 from jupyter_client import KernelManager
 
 from tests.conftest import settings_for
+from tests.support import scope
 from tests.support.kernel import connected, environment
 
 FILES = {
@@ -103,14 +104,18 @@ def printed(kernel, cells):
 
 
 @pytest.mark.parametrize("case", ALIKE)
-def test_cells_print_what_they_do_in_a_plain_kernel(plain, sandboxed, case):
+def test_cells_print_what_they_do_in_a_plain_kernel(sandboxed, case):
     cells, expected = ALIKE[case]
-    assert printed(plain, cells) == expected
     assert printed(sandboxed, cells) == expected
     assert sandboxed.left_the_folder_alone()
 
 
-def test_a_hidden_script_stays_out_and_the_cell_says_so(plain, sandboxed):
+@pytest.mark.needs(scope.TIME)
+def test_a_plain_kernel_prints_just_that(plain):
+    for cells, expected in ALIKE.values():
+        assert printed(plain, cells) == expected
+
+
+def test_a_hidden_script_stays_out_and_the_cell_says_so(sandboxed):
     cell = "!python ../.export.py"
-    assert printed(plain, [cell]) == "exported"
     assert "../.export.py stays out of the project (hidden)" in sandboxed.ok(cell).text

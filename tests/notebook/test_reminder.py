@@ -7,9 +7,11 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from traitlets.config import PyFileConfigLoader
 
 from nb_sandbox.cli import setup
 from tests.conftest import settings_for
+from tests.support import scope
 from tests.support.kernel import running_kernel
 
 SHIPPED = Path(__file__).parents[2] / "jupyter-config/ipython_kernel_config.py"
@@ -23,23 +25,30 @@ def start(tmp_path):
     shutil.copy(SHIPPED, profile)
 
     @contextlib.contextmanager
-    def start(notebook="a.ipynb"):
-        with running_kernel(settings_for("bubblewrap"), tmp_path, notebook, load=False) as kernel:
+    def start():
+        with running_kernel(settings_for("bubblewrap"), tmp_path, "a.ipynb", load=False) as kernel:
             yield kernel
 
     return start
+
+
+def is_loaded_for(notebook):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JPY_SESSION_NAME", str(notebook))
+        config = PyFileConfigLoader(SHIPPED.name, path=str(SHIPPED.parent)).load_config()
+    return "extra_extensions" in config.IPKernelApp
 
 
 def save(path, *cells):
     nbformat.write(nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)]), path)
 
 
+@pytest.mark.needs(scope.TIME)
 def test_the_first_plain_cell_is_refused_once_and_run_all_still_works(start, tmp_path):
     with start() as kernel:
-        for code in ("above = 1", "%sandbox on -t 9", WRITE, "%sandbox remove"):
+        for code in ("above = 1", "%sandbox on -t 9", "%%sandbox bash\n:", "%sandbox remove"):
             kernel.ok(code)
-    with start("unrelated.ipynb") as kernel:
-        assert kernel.ok("import sys; 'nb_sandbox' in sys.modules").text == "False\n"
+    assert is_loaded_for(tmp_path / "a.ipynb") and not is_loaded_for(tmp_path / "unrelated.ipynb")
     save(tmp_path / "a.ipynb", "above = 1", "%%time\nadded = 1", "%sandbox on -t 9", WRITE)
     with start() as kernel:
         assert kernel.ok("above = 1").text == ""
@@ -61,8 +70,7 @@ def test_the_first_plain_cell_is_refused_once_and_run_all_still_works(start, tmp
         assert kernel.ok("y = 1").text == ""
         kernel.ok("%sandbox on")
         kernel.ok("%sandbox off")
-    with start() as kernel:
-        assert kernel.ok("import sys; 'nb_sandbox' in sys.modules").text == "False\n"
+    assert not is_loaded_for(tmp_path / "a.ipynb")
 
 
 def test_setup_writes_the_shipped_check_over_an_earlier_releases_lines(tmp_path):

@@ -2,10 +2,7 @@
 
 import pytest
 
-from tests.conftest import settings_for
-from tests.support.kernel import running_kernel
-
-pytestmark = pytest.mark.core
+from tests.support import scope
 
 MODEL = """%%sandbox
 class Model:
@@ -23,12 +20,9 @@ model, a = Model(), 1
 """
 
 
-@pytest.fixture(scope="module")
-def kernel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("notebook")
-    with running_kernel(settings_for("bubblewrap"), folder) as running:
-        running.ok(MODEL)
-        yield running
+@pytest.fixture(scope="module", autouse=True)
+def model(kernel):
+    kernel.ok(MODEL)
 
 
 def test_the_advice_for_an_object_leads_to_a_proxy(kernel):
@@ -44,19 +38,21 @@ def test_the_advice_for_an_object_leads_to_a_proxy(kernel):
     assert "TypeError: unsupported operand" in failed.text and "remote.py" not in failed.text
 
 
+@pytest.mark.needs(scope.TIME)
 def test_a_call_shows_its_plot(kernel):
     kernel.ok("%%sandbox\nimport matplotlib.pyplot as plt\ndef draw(): plt.plot([1, 2])")
     (plot,) = kernel.ok("%sandbox proxy draw\ndraw()").of("display_data")
     assert "image/png" in plot["data"]
 
 
-@pytest.mark.parametrize("jedi", [True, False])
+@pytest.mark.parametrize("jedi", [pytest.param(True, marks=pytest.mark.needs(scope.TIME)), False])
 def test_tab_offers_a_proxys_public_names(kernel, jedi):
     kernel.ok(f"%config Completer.use_jedi = {jedi}\n%sandbox proxy other=model")
     assert set(kernel.complete("other.")) == {"other.costly", "other.predict", "other.weight"}
-    assert kernel.run("other?").status == "ok"
+    assert kernel.run("other?\n%config Completer.use_jedi = False").status == "ok"
 
 
+@pytest.mark.core
 def test_a_function_sends_its_own_variables(kernel):
     kernel.ok(
         "rate = 'global'\n"

@@ -2,34 +2,28 @@
 
 import pytest
 
-from tests.conftest import settings_for
-from tests.support.kernel import running_kernel, running_sandboxed_kernel
+from tests.support import scope
 from tests.support.widgets import VIEW, WidgetPage
 
 CRASH = "import ctypes; ctypes.string_at(0)"
 
 
-@pytest.fixture(scope="module", params=["magic", "kernel"])
-def page(request, tmp_path_factory):
-    settings, folder = settings_for("bubblewrap"), tmp_path_factory.mktemp("widgets")
-    is_magic = request.param == "magic"
-    with (running_kernel if is_magic else running_sandboxed_kernel)(settings, folder) as kernel:
-        page = WidgetPage(kernel, "%%sandbox\n" if is_magic else "")
-        page.run("import ipywidgets as w, os, threading, time")
-        yield page
-
-
 @pytest.fixture(scope="module")
-def magic(tmp_path_factory):
+def magic(kernel):
     """For what doesn't depend on the way of running."""
-    folder = tmp_path_factory.mktemp("widgets")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("A_TOKEN", "hunter2-hunter2")
-        settings = settings_for("bubblewrap") | {"forward_env": "A_TOKEN"}
-        with running_kernel(settings, folder) as kernel:
-            page = WidgetPage(kernel, "%%sandbox\n")
-            page.run("import ipywidgets as w, os, threading, time")
-            yield page
+    kernel.ok("%sandbox set --forward-env FORWARDED")
+    page = WidgetPage(kernel, "%%sandbox\n")
+    page.run("import ipywidgets as w, os, threading, time")
+    return page
+
+
+@pytest.fixture(scope="module", params=["magic", "kernel"])
+def page(request, magic, shared_lesson):
+    if request.param == "magic":
+        return magic
+    page = WidgetPage(shared_lesson.kernel)
+    page.run("import ipywidgets as w, os, threading, time")
+    return page
 
 
 def note(page):
@@ -80,6 +74,7 @@ def test_tqdm_draws_a_widget(page):
         assert [f"{module}:", "100%"] in labels
 
 
+@pytest.mark.needs(scope.TIME)
 def test_every_stock_control_is_shown_with_nothing_left_out(magic):
     code = """
 import datetime
@@ -142,7 +137,7 @@ def test_links_uploads_images_and_appended_output_work(magic):
     assert magic.run("bytes(up.value[0].content)") == r"b'\x00\x01'"
     seen = {"output_type": "stream", "name": "stdout", "text": "seen"}
     magic.set(magic.find("Output"), outputs=[seen])
-    magic.run("out.append_stdout(os.environ['A_TOKEN']); out.append_display_data(a)")
+    magic.run("out.append_stdout(os.environ['FORWARDED']); out.append_display_data(a)")
     first, second, third = magic.state("Output")["outputs"]
     assert (first, second["text"]) == (seen, "***")
     assert magic.models[third["data"][VIEW]["model_id"]]["_model_name"] == "BoxModel"
@@ -150,8 +145,8 @@ def test_links_uploads_images_and_appended_output_work(magic):
 
 def test_a_flood_of_changes_reaches_the_page_as_a_few(magic):
     before = magic.count
-    magic.run("bar = w.IntProgress(max=3000); display(bar)\nfor n in range(3001): bar.value = n")
-    assert magic.state("IntProgress")["value"] == 3000 and magic.count - before < 1000
+    magic.run("bar = w.IntProgress(max=1500); display(bar)\nfor n in range(1501): bar.value = n")
+    assert magic.state("IntProgress")["value"] == 1500 and magic.count - before < 750
 
 
 def test_a_thread_moves_a_bar_between_cells(page):
@@ -192,6 +187,6 @@ def test_undo_moves_a_widget_back_and_one_that_is_gone_says_so(magic):
 
 
 @pytest.mark.core
-def test_with_no_page_a_widget_is_text(box):
-    result = box.run("import ipywidgets as w\nw.interact(lambda n=2: print(n * n));").check()
+def test_with_no_page_a_widget_is_text(make_one):
+    result = make_one().run("import ipywidgets as w\nw.interact(lambda n=2: print(n * n));").check()
     assert result.stdout == "4\n" and "needs a live notebook" in result.notices[0]

@@ -16,6 +16,11 @@ def environment(settings):
     return {f"NB_SANDBOX_{name.upper()}": str(value) for name, value in settings.items()}
 
 
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
 @dataclass
 class Cell:
     messages: list = field(default_factory=list)
@@ -53,8 +58,10 @@ class Cell:
 
 
 class Kernel:
-    def __init__(self, manager):
-        self.manager = manager
+    def __init__(self, manager, folder=None):
+        self.manager, self.folder = manager, folder
+        self.metadata = None
+        """For each request that is given none."""
         self.pid = manager.provisioner.pid
         self.client = manager.client()
         self.client.start_channels()
@@ -65,7 +72,9 @@ class Kernel:
         cell, started = Cell(), time.monotonic()
         content = {"code": code, "silent": False, "store_history": True, "stop_on_error": False}
         content["allow_stdin"] = answers is not None
-        sent = self.client.session.msg("execute_request", content, metadata=metadata)
+        sent = self.client.session.msg(
+            "execute_request", content, metadata=metadata or self.metadata
+        )
         self.client.shell_channel.send(sent)
         request = sent["header"]["msg_id"]
         while True:
@@ -77,7 +86,7 @@ class Kernel:
                 if answers:
                     self.client.input(answers.pop(0))
             try:
-                message = self.client.get_iopub_msg(timeout=0.05)
+                message = self.client.get_iopub_msg(timeout=0.02)
             except queue.Empty:
                 continue
             kind, content = message["msg_type"], message["content"]
@@ -103,11 +112,11 @@ class Kernel:
 
 
 @contextlib.contextmanager
-def connected(manager):
+def connected(manager, folder=None):
     """The kernel that `manager` has started, which is shut down afterwards."""
     kernel = None
     try:
-        kernel = Kernel(manager)
+        kernel = Kernel(manager, folder)
         yield kernel
     finally:
         if kernel:
@@ -128,10 +137,24 @@ def running_kernel(settings, folder, notebook=None, load=True, name="python3", a
     if notebook:
         env["JPY_SESSION_NAME"] = str(folder / notebook)
     manager = KernelManager(kernel_name=name)
-    if as_a_server:
-        manager.connection_file = str(folder / f"kernel-{uuid.uuid4()}.json")
-    manager.start_kernel(cwd=str(folder), env=env)
-    with connected(manager) as kernel:
+    with _started(manager, folder, env, as_a_server) as kernel:
         if load:
             kernel.ok("%load_ext nb_sandbox")
         yield kernel
+
+
+def sandboxed(folder, *arguments, prelude="", as_a_server=False, **env):
+    """The sandboxed kernel with these flags and variables. Its host runs `prelude` first."""
+    manager = KernelManager(kernel_name="nb-sandbox")
+    argv = manager.kernel_spec.argv
+    argv[argv.index("-c") + 1] = prelude + argv[argv.index("-c") + 1]
+    env = {**os.environ, **{name: str(value) for name, value in env.items()}}
+    return _started(manager, folder, env, as_a_server, arguments)
+
+
+def _started(manager, folder, env, as_a_server, arguments=()):
+    if as_a_server:
+        (folder / ".ipython").mkdir(exist_ok=True)
+        manager.connection_file = str(folder / ".ipython" / f"kernel-{uuid.uuid4()}.json")
+    manager.start_kernel(cwd=str(folder), env=env, extra_arguments=list(arguments))
+    return connected(manager, folder)

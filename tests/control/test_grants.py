@@ -1,0 +1,89 @@
+"""What untrusted code may ask for, and how long the answers last."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from nb_sandbox.control import grants, settings
+from nb_sandbox.control.commands import Context, Speaker
+from nb_sandbox.errors import PolicyError, SandboxError
+from nb_sandbox.storage.record import Grants, Refusals
+from nb_sandbox.storage.store import Store
+from tests.support.kernel import write
+
+
+def test_answers_outlast_the_kernel_and_count_only_where_it_asks(make_one, tmp_path, monkeypatch):
+    write(tmp_path / "data.csv", "170")
+    monkeypatch.setenv("JPY_SESSION_NAME", str(tmp_path / "a.ipynb"))
+
+    def next_kernel(answer, ask=True):
+        box, told = make_one("answers", ask=ask), []
+        person = grants.Person(box, lambda question: answer, told.append)
+        context = Context(box, Speaker.UNTRUSTED, person.agrees, settings.Settings(box.policy))
+        grants.Access(context).start()
+        return context, told
+
+    context, _ = next_kernel(True)
+    given = settings.change(context, {"project": ".", "kernel_packages": True})
+    assert given.value == ("project", "kernel_packages")
+    assert settings.allow(context, ["data.example.test"]).value == ("network",)
+    context.box.stop()
+
+    context, told = next_kernel(False)
+    assert context.box.read_file("data.csv") == b"170"
+    assert "project, data.example.test, packages" in settings.status(context).text
+    assert not settings.allow(context, ["a.example.test", "b.example.test"]).value
+    assert [notice.code for notice in told] == ["refused", "not_asked"]
+    context.box.stop()
+
+    context, told = next_kernel(True)
+    assert not settings.allow(context, ["a.example.test"]).value
+    assert "You refused that earlier" in told[0].text
+    with pytest.raises(PolicyError, match="only for its own folder"):
+        settings.change(context, {"memory": "8g"})
+    context.box.stop()
+
+    context, _ = next_kernel(True, ask=False)
+    assert not settings.allow(context, ["c.example.test"]).value
+    assert not (context.box.policy.project or context.box.policy.network)
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        *("*", "*.example.org", "github", "PyPI", "localhost", "a.localhost:80", "router:80"),
+        *("10.0.0.5", "127.0.0.1:80", "169.254.169.254", "[::1]:80", "[::ffff:10.0.0.5]:80"),
+        *("printer.local", "metadata.google.internal", "2130706433", "http://example.org/"),
+    ],
+)
+def test_only_an_exact_public_host_can_be_asked_for(entry):
+    with pytest.raises(PolicyError, match="one exact public host"):
+        grants.public_host(entry)
+
+
+def test_stored_answers_open_and_damaged_ones_grant_nothing(tmp_path):
+    store = shutil.copytree(Path(__file__).parents[1] / "stored" / "grants-1", tmp_path / "store")
+    hosts = ("data.example.org:443", "example.com")
+    stored = Grants("/home/ada/lesson", hosts, packages=True, had_folder=True)
+    assert Store(store).read(Grants) == stored
+    assert Store(store).read(Refusals).refused == ("host ads.example.net",)
+    for text, reason in ("{", "damaged"), ('{"format": 1}', "damaged"), ('{"format": 2}', "newer"):
+        write(store / Grants.FILE, text)
+        with pytest.raises(SandboxError, match=reason):
+            Store(store).read(Grants)
+
+
+def test_a_home_or_a_linked_folder_cannot_be_given(tmp_path, monkeypatch):
+    home = tmp_path / "ada"
+    for name in "private", "download":
+        (home / name).mkdir(parents=True)
+    for link in home / "download" / "data", home / "shortcut":
+        link.symlink_to(home / "private")
+    monkeypatch.setenv("HOME", str(home))
+    for folder, reason in ("", "whole home"), ("..", "whole home"), ("download/data", "is a link"):
+        monkeypatch.setenv("JPY_SESSION_NAME", str(home / folder / "a.ipynb"))
+        with pytest.raises(PolicyError, match=reason):
+            grants.own_folder()
+    monkeypatch.setenv("JPY_SESSION_NAME", str(home / "shortcut" / "a.ipynb"))
+    assert grants.own_folder() == home / "private"
