@@ -24,7 +24,6 @@ from ..results import OnOutput, Result
 from ..runtime.front_end import FrontEnd
 from . import arguments, registry
 from .arguments import StrPath
-from .internal import InternalApi
 from .jobs import Job
 from .parts import Parts
 from .proxy import proxy_of
@@ -57,8 +56,6 @@ class Sandbox:
         policy = policy_from(policy, settings)
         self._parts = Parts(name, policy, _front_end or FrontEnd())
         self._runtime = self._parts.runtime
-        self.internal = InternalApi(self._parts)
-        """For this package's own front ends. It may change in any release."""
         registry.register(self)
         # The collector may run on any thread, at any point, so the waiting is done on another.
         weakref.finalize(self, _thread.start_new_thread, _collected, (self._parts,)).atexit = False

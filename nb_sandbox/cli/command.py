@@ -159,9 +159,8 @@ def _as_diff(context: Context, diff: str) -> str:
 
 
 def _mcp(args: argparse.Namespace, policy: SandboxPolicy) -> int:
-    from ..api.sandbox import Sandbox
+    from ..control.lifecycle import new_sandbox
     from ..control.stored import unapplied_warning
-    from ..runtime.front_end import FrontEnd
 
     try:
         from ..agents.mcp import serve
@@ -169,7 +168,7 @@ def _mcp(args: argparse.Namespace, policy: SandboxPolicy) -> int:
         raise SandboxError(str(error)) from None
     # Changes to a project can be reviewed only while the files last, and that takes a name.
     made_up = f"mcp-{os.urandom(4).hex()}" if policy.project and not args.name else None
-    box = Sandbox(args.name or made_up, policy, _front_end=FrontEnd(wording=McpWording()))
+    box = new_sandbox(args.name or made_up, policy, wording=McpWording())
     try:
         with box:
             serve(box)

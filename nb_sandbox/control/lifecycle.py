@@ -3,17 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
-from ..api.sandbox import parts_of
+from ..api.sandbox import Sandbox, parts_of
 from ..api.undo import Undone
 from ..checkpoints.checkpoints import lost_variables
 from ..checkpoints.handles import Checkpoint
 from ..config.parsing import show_size
+from ..config.policy import SandboxPolicy
 from ..notices import Notice
 from ..project.changes import visible
 from ..results import Result
+from ..runtime.front_end import FrontEnd
+from ..runtime.progress import ProgressLine
 from .commands import Context, Question, Response, Risk, command
 from .jobs import ended, running_jobs
+
+
+def new_sandbox(
+    name: str | None, policy: SandboxPolicy, *, for_notebook: bool = False, **ways: Any
+) -> Sandbox:
+    """``ways`` are the fields of ``FrontEnd`` by which the sandbox reaches its user."""
+    if for_notebook:
+        front_end = FrontEnd.for_notebook(progress=ProgressLine("stdout"), **ways)
+    else:
+        front_end = FrontEnd(**ways)
+    return Sandbox(name, policy, _front_end=front_end)
 
 
 @command(refuses=Risk.DESTROYS)

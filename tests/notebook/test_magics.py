@@ -149,7 +149,8 @@ def test_a_sandbox_cannot_update_a_display_of_the_host(kernel):
     "flood",
     [
         "%%sandbox bash\nseq 300000; echo end",
-        "%%sandbox\nimport os\nfor i in range(2000): print('x' * 300); os.write(2, b'e')\nprint('end')",
+        "%%sandbox\nimport os\nfor i in range(2000): print('x' * 300); os.write(2, b'e')\n"
+        "print('end')",
     ],
     ids=["lines", "two-streams"],
 )

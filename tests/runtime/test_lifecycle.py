@@ -41,9 +41,7 @@ def test_a_killed_kernel_leaves_nothing_even_with_a_forked_child(settings, tmp_p
     with running_kernel({**settings, "state_dir": tmp_path / "state"}, tmp_path) as kernel:
         kernel.ok(f"%%sandbox bash\nsetsid sleep {mark} &")
         forked = kernel.ok("import os, time\nos.fork() or time.sleep(60) or os._exit(0)")
-        key = kernel.ok(
-            "print(get_ipython()._nb_sandbox[0].get(None)._runtime.store.identity().key)"
-        )
+        key = kernel.ok("print(get_ipython()._nb_sandbox[0].own()._runtime.store.identity().key)")
         child = psutil.Process(int(forked.value))
         helpers = [p for p in psutil.Process(kernel.pid).children(recursive=True) if p != child]
         assert until(lambda: marked(mark)) and helpers

@@ -27,11 +27,10 @@ from ...control.cells import parser
 from ...control.cells.runner import ErrorReport, exception_report
 from ...control.commands import Context, Question, Speaker
 from ...control.grants import Access, Put
+from ...control.lifecycle import new_sandbox
 from ...control.settings import Settings
 from ...errors import PolicyError, SandboxError
 from ...notices import Notice
-from ...runtime.front_end import FrontEnd, PackageRequest
-from ...runtime.progress import ProgressLine
 from ...system.waiting import SLICE
 from ..panel import service
 from ..panel.host import CellRun, PanelHost, cell_id
@@ -99,14 +98,17 @@ class SandboxedKernel(Kernel):
             policy = read_policy()
             if is_graded and policy.recover == "auto":
                 policy = policy.replace(recover=True)
-            front_end = (FrontEnd if is_graded else FrontEnd.for_notebook)(
+            box = new_sandbox(
+                name,
+                policy,
+                for_notebook=not is_graded,
                 wording=KernelWording(asks=policy.ask is True),
-                progress=ProgressLine("stdout"),
                 warn=self._notices.append,
-                grant_packages=self._grant_packages,
+                grant_packages=lambda request: bool(
+                    self._cell and Access(self._cell.context).grant_packages(request)
+                ),
                 widgets=widgets,
             )
-            box = Sandbox(name, policy, _front_end=front_end)
             self._context = Context(box, Speaker.UNTRUSTED, settings=Settings(policy))
             widgets.attach(box)
         except PolicyError as error:
@@ -277,9 +279,6 @@ class SandboxedKernel(Kernel):
                 self._cell = None
             run.offers = offers.for_notices(context, ending.notices) if cell else []
         return ending
-
-    def _grant_packages(self, request: PackageRequest) -> bool:
-        return self._cell is not None and Access(self._cell.context).grant_packages(request)
 
     def _way_to_ask(self, cell: str, run: CellRun) -> Put | None:
         """An agent would answer its own prompt, or never."""

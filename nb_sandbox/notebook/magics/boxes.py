@@ -65,11 +65,9 @@ class Boxes:
             return self._named[name]
 
     def _make(self, name: str | None) -> NamedSandbox:
-        from ...api.sandbox import Sandbox
         from ...control.cells.renderer import Renderer, ShellPage, show_notice
+        from ...control.lifecycle import new_sandbox
         from ...control.settings import Settings
-        from ...runtime.front_end import FrontEnd
-        from ...runtime.progress import ProgressLine
         from ..widgets.bridge import WidgetBridge
 
         shell, settings = self._shell, Settings()
@@ -86,14 +84,15 @@ class Boxes:
 
         kernel = getattr(shell, "kernel", None)
         widgets = WidgetBridge(kernel, lambda: ShellPage(shell), namespace) if kernel else None
-        front_end = FrontEnd.for_notebook(
+        box = new_sandbox(
+            name,
+            settings.policy(),
+            for_notebook=True,
             wording=wording,
-            progress=ProgressLine("stdout"),
             warn=lambda notice: show_notice(ShellPage(shell), notice),
             showing=showing,
             widgets=widgets,
         )
-        box = Sandbox(name, settings.policy(), _front_end=front_end)
         if widgets:
             widgets.attach(box)
         return NamedSandbox(box, settings, wording, namespace)
