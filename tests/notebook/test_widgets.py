@@ -178,7 +178,7 @@ def test_undo_moves_a_widget_back_and_one_that_is_gone_says_so(magic):
     magic.run("size = w.IntSlider(1, description='size'); size")
     slider = magic.find("IntSlider")
     magic.run("size.value = 2")
-    magic.run("%sandbox undo")
+    assert "Undid the cell: size.value = 2" in magic.run("%sandbox undo")
     magic.until(lambda: magic.models[slider]["value"] == 1)
     assert "a widget belongs to the page" in magic.run("%sandbox save one")
     magic.run("%sandbox restart")
