@@ -23,7 +23,7 @@ from ..notices import Notice
 if TYPE_CHECKING:
     from ..api.sandbox import Sandbox
     from ..results import OnOutput
-    from .settings import Settings
+    from .settings import KernelSettings
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -74,7 +74,7 @@ class Context:
     box: Sandbox
     speaker: Speaker = Speaker.TYPED
     ask: Callable[[Question], bool] = lambda question: False
-    settings: Settings | None = None
+    settings: KernelSettings | None = None
     """Where the front end keeps the sandbox's settings. With none, no command changes them."""
     on_output: OnOutput | None = None
     on_progress: Callable[[int, int], None] | None = None

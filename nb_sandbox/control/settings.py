@@ -1,4 +1,4 @@
-"""The commands that show and change a sandbox's settings, and ``Settings``, which keeps them.
+"""The commands that show and change a sandbox's settings, and the kernel's memory of those.
 
 What the person types holds until the kernel ends. What untrusted code asks for goes to ``grants``.
 """
@@ -29,7 +29,7 @@ Changed = tuple[str, ...]
 _SIZES = ("memory", "disk", "max_output", "max_value")
 
 
-class Settings:
+class KernelSettings:
     """Owns the flags that the person has given one sandbox in this kernel.
 
     They go on top of ``base``, the sandboxed kernel's own policy, or else of the config as it is
@@ -140,7 +140,7 @@ def can_be_asked_for(settings: Mapping[str, object]) -> bool:
     return bool(settings) and all(is_askable(name, str(v)) for name, v in settings.items())
 
 
-def _kept(context: Context) -> Settings:
+def _kept(context: Context) -> KernelSettings:
     if context.settings is None:
         raise PolicyError("This sandbox's settings can't be changed from here.")
     return context.settings

@@ -20,7 +20,9 @@ def test_answers_outlast_the_kernel_and_count_only_where_it_asks(make_one, tmp_p
     def next_kernel(answer, ask=True):
         box, told = make_one("answers", ask=ask), []
         person = grants.Person(box, lambda question: answer, told.append)
-        context = Context(box, Speaker.UNTRUSTED, person.agrees, settings.Settings(box.policy))
+        context = Context(
+            box, Speaker.UNTRUSTED, person.agrees, settings.KernelSettings(box.policy)
+        )
         grants.Access(context).start()
         return context, told
 

@@ -43,7 +43,7 @@ def test_a_list_may_have_spaces(line):
 )
 def test_a_wrong_flag_does_not_change_a_hostile_cells_language(line, language):
     cell = parse_untrusted(f"%%sandbox {line}\nbody")
-    assert (cell.language, cell.code, cell.has_ignored_settings) == (language, "body", True)
+    assert (cell.language, cell.code, cell.has_flags) == (language, "body", True)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_a_hostile_cell_of_doubtful_language_is_refused(line):
 )
 def test_our_lines_become_blank_ones(before):
     cell = parse_untrusted(f"{before}%load_ext nb_sandbox\n%sandbox start -e A='\nx")
-    assert (cell.code, cell.has_ignored_settings) == (f"{before}\n\nx", True)
+    assert (cell.code, cell.commands) == (f"{before}\n\nx", ("start -e A='",))
 
 
 @pytest.mark.parametrize(
@@ -84,4 +84,4 @@ def test_our_lines_become_blank_ones(before):
 )
 def test_a_line_that_is_data_stays(source):
     cell = parse_untrusted(source)
-    assert (cell.code, cell.has_ignored_settings) == (source, False)
+    assert (cell.code, cell.commands) == (source, ())

@@ -73,11 +73,6 @@ class UntrustedCell:
     background: bool = False
     """Whether it is bash with ``--bg``, which gives it nothing that a final ``&`` would not."""
 
-    @property
-    def has_ignored_settings(self) -> bool:
-        """It had flags or ``%sandbox`` lines, which such a notebook isn't trusted with."""
-        return self.has_flags or bool(self.commands)
-
 
 def split(source: str) -> tuple[str, str] | None:
     """Return the line's text and the body of a ``%%sandbox`` cell, or None for any other cell."""

@@ -28,7 +28,7 @@ from ...control.cells.runner import ErrorReport, exception_report
 from ...control.commands import Context, Question, Speaker
 from ...control.grants import Access, Put
 from ...control.lifecycle import new_sandbox
-from ...control.settings import Settings
+from ...control.settings import KernelSettings
 from ...errors import PolicyError, SandboxError
 from ...notices import Notice
 from ...system.waiting import SLICE
@@ -109,7 +109,7 @@ class SandboxedKernel(Kernel):
                 ),
                 widgets=widgets,
             )
-            self._context = Context(box, Speaker.UNTRUSTED, settings=Settings(policy))
+            self._context = Context(box, Speaker.UNTRUSTED, settings=KernelSettings(policy))
             widgets.attach(box)
         except PolicyError as error:
             self._settings_error = f"{error} Correct the kernel's settings, then restart it."

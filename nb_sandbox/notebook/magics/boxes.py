@@ -14,14 +14,14 @@ from .wording import MagicWording
 if TYPE_CHECKING:
     from ...api.sandbox import Sandbox
     from ...control.commands import Context
-    from ...control.settings import Settings
+    from ...control.settings import KernelSettings
     from ...results import OnOutput
 
 
 @dataclass(frozen=True)
 class NamedSandbox:
     box: Sandbox
-    settings: Settings
+    settings: KernelSettings
     wording: MagicWording
     namespace: str
     """That of its display ids."""
@@ -67,10 +67,10 @@ class Boxes:
     def _make(self, name: str | None) -> NamedSandbox:
         from ...control.cells.renderer import Renderer, ShellPage, show_notice
         from ...control.lifecycle import new_sandbox
-        from ...control.settings import Settings
+        from ...control.settings import KernelSettings
         from ..widgets.bridge import WidgetBridge
 
-        shell, settings = self._shell, Settings()
+        shell, settings = self._shell, KernelSettings()
         wording = MagicWording(None if name == self._default else name)
         namespace = f"nb-sandbox-{id(settings):x}"
 
