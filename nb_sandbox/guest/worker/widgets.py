@@ -172,7 +172,13 @@ class WorkerWidgets:
         for group in _TOGETHER:
             if group & wanted:
                 wanted |= group
-        state: dict[str, Any] = widget.get_state(wanted.intersection(widget.keys) - {"msg_id"})
+        known = wanted.intersection(widget.keys) - {"msg_id"}
+        # ipywidgets fails to name a widget that has been closed, so those are left out.
+        closed = {key for key in known & {"layout", "style"} if _is_closed(getattr(widget, key))}
+        state: dict[str, Any] = widget.get_state(known - closed - {"children"})
+        if "children" in known:
+            children = [child for child in widget.children if not _is_closed(child)]
+            state["children"] = [REFERENCE + child.model_id for child in children]
         if "focus" in wanted:
             state["focus"] = True
         if "multiple" in widget.keys:
@@ -183,6 +189,10 @@ class WorkerWidgets:
         for name in _held(state):
             self.show(name)
         return state
+
+
+def _is_closed(widget: object) -> bool:
+    return getattr(widget, "comm", True) is None
 
 
 def _is_stock(module: str) -> bool:
