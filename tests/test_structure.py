@@ -13,6 +13,8 @@ import nb_sandbox
 from nb_sandbox.engines.choice import BUILT_IN
 
 PACKAGE = Path(nb_sandbox.__file__).parent
+SHORTCUT = ("nb_sandbox.api.sandbox", "nb_sandbox.agents.tools")
+"""For Sandbox.tools(). It is the one import upward, which pyproject.toml allows too."""
 
 
 @pytest.fixture(scope="module")
@@ -29,8 +31,6 @@ def nodes():
 def import_cycle(package):
     """An import inside a function counts, and so does each `__init__` that an import runs."""
     graph = grimp.build_graph(package, exclude_type_checking_imports=True, cache_dir=None)
-    # The one import upward, which pyproject.toml allows too: the shortcut Sandbox.tools().
-    graph.remove_import(importer="nb_sandbox.api.sandbox", imported="nb_sandbox.agents.tools")
 
     def with_parents(module):
         parts = module.split(".")
@@ -39,7 +39,8 @@ def import_cycle(package):
     runs = defaultdict(set)
     for module in graph.modules:
         for imported in graph.find_modules_directly_imported_by(module):
-            runs[module] |= {imported} | (with_parents(imported) - with_parents(module))
+            if (module, imported) != SHORTCUT:
+                runs[module] |= {imported} | (with_parents(imported) - with_parents(module))
     try:
         graphlib.TopologicalSorter(runs).prepare()
     except graphlib.CycleError as error:
