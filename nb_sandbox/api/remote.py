@@ -19,7 +19,7 @@ from ..errors import RemoteError, TransferError
 from ..project.project import Project
 from ..protocol import values, wire
 from ..protocol import worker_messages as messages
-from ..protocol.proxy_messages import Exhausted, Gone, Kept, UseObject
+from ..protocol.worker_messages import Exhausted, Gone, Kept, UseObject
 from ..results import OnOutput, Output, Result
 from ..runtime.lifecycle import Runtime
 from . import arguments

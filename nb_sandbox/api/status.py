@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 
 from ..client.client import Client
 from ..config.destinations import describe, hosts_of
+from ..config.environment import looks_secret
 from ..config.parsing import show_size
 from ..config.policy import SandboxPolicy
-from ..config.secrets import looks_secret
 from ..engines import Protection
 from ..errors import SandboxDeadError
 from ..protocol.messages import GetUsage, Usage

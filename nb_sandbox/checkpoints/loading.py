@@ -95,7 +95,7 @@ def load_variables(client: Client, reader: CheckpointReader) -> Result | None:
     manifest = reader.manifest
     if manifest.variables:
         omit = [name for name, why in manifest.skipped.items() if why == CRASHES]
-        request = LoadVariables(variables=[["", [reader.size_of("variables")]]], omit=omit)
+        request = LoadVariables(omit=omit)
         outcome = client.load_variables(request, reader.stream("variables"))
         if isinstance(outcome, Result):
             return outcome

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ..config import flags
-from ..config.kernelspecs import KERNEL, METADATA_KEY
 from ..config.policy import SandboxPolicy
+from ..config.served import KERNEL, METADATA_KEY
 from ..errors import SandboxError
 from ..system import atomic
 from ..system.processes import command_line

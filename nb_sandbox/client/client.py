@@ -11,7 +11,6 @@ from ..config import environment
 from ..config.mounts import HOME, WORKSPACE
 from ..config.policy import SandboxPolicy
 from ..engines import Container
-from ..engines.gvisor import has_own_kernel
 from ..errors import Interrupted, SandboxDeadError, SandboxError, TransferError
 from ..notices import Wording
 from ..protocol import messages, wire, worker_messages
@@ -82,7 +81,7 @@ class Client:
     # The container's life
 
     def greet(
-        self, given: environment.Environment, snapshot: bytes | None, cwd: str, recover: bool
+        self, given: environment.GivenVariables, snapshot: bytes | None, cwd: str, recover: bool
     ) -> bool:
         """Set the sandbox up. Returns whether its supervisor is shielded from its cells."""
         policy, container = self.policy, self.container
@@ -92,7 +91,7 @@ class Client:
             pids=policy.pids,
             disk=policy.disk,
             enforced=[name for name, each in container.protections.items() if each.enforced],
-            own_kernel=has_own_kernel(container, policy),
+            own_kernel=container.own_kernel,
             roots=[WORKSPACE, HOME],
             mounts=[mount.target for mount in policy.mounts],
         )

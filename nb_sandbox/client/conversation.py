@@ -7,10 +7,10 @@ from typing import Any
 
 from ..protocol import schema, values, wire
 from ..protocol import worker_messages as messages
-from ..protocol.package_messages import FailedWithout, MissingModule
 from ..protocol.schema import Message
 from ..protocol.text import one_line
 from ..protocol.widget_messages import WidgetChange, WidgetsLive
+from ..protocol.worker_messages import FailedWithout, MissingModule
 from .call import Call
 from .connection import Bytes
 
@@ -136,7 +136,7 @@ class Conversation:
 
     def _answer(
         self,
-        question: messages.Question,
+        question: messages.WorkerQuestion,
         *,
         text: str | None = None,
         error: tuple[str, str] | None = None,

@@ -7,7 +7,7 @@ import threading
 from collections import deque
 
 from ..errors import StaleProxyError, TransferError
-from ..protocol.proxy_messages import DropObjects
+from ..protocol.worker_messages import DropObjects
 
 _numbers = itertools.count(1)
 

@@ -16,7 +16,6 @@ from ..protocol.messages import MAX_VARIABLE
 from ..system.text import decode, unix_newlines
 from .parsing import variable_name
 from .policy import SandboxPolicy
-from .secrets import looks_secret, should_mask
 
 _SECRET_VALUE = re.compile(r"[ -~]{4,8192}")
 _UNMISTAKABLE = 8
@@ -41,9 +40,18 @@ MAX_EXPANSION = 4 << 20
 _REFERENCE = re.compile(r"\$\{([A-Za-z_]\w*)(?:(:?-)((?:[^{}]|\$\{\w+\})*))?\}", re.ASCII)
 _SINGLE_QUOTED = re.compile(r"[^=]*=\s*'")
 
+_SECRET_NAME = re.compile(
+    r"TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|PRIVATE|COOKIE|APIKEY|ACCESSKEY|CONNECTION_STRING"
+    r"|DATABASE_URL|(?:^|_)(?:KEYS?|PASS|AUTH\w*|PAT|DSN|JWT|BEARER|CREDS?|SESSION|WEBHOOK)(?:_|$)"
+    r"|._PWD$",
+    re.IGNORECASE,
+)
+_HARMLESS = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?|[a-z]{1,15}|[A-Z][a-z]{0,14}|[A-Z]{1,15}")
+"""A number, or one plain word, which a boolean is too."""
+
 
 @dataclass
-class Environment:
+class GivenVariables:
     values: dict[str, str] = field(default_factory=dict, repr=False)
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
     """Those of ``values`` to mask."""
@@ -69,7 +77,7 @@ def defaults(policy: SandboxPolicy, on_this_machine: bool) -> dict[str, str]:
     return values
 
 
-def gather(policy: SandboxPolicy) -> Environment:
+def gather(policy: SandboxPolicy) -> GivenVariables:
     """Later wins: ``env_file``, ``forward_env``, ``env``. Raises if a secret can't be kept out."""
     result = given_by(policy)
     secret_values(policy, result.values, {})
@@ -107,9 +115,9 @@ def secret_values(
     return values
 
 
-def given_by(policy: SandboxPolicy) -> Environment:
+def given_by(policy: SandboxPolicy) -> GivenVariables:
     """What ``gather`` gives, without a look at ``secrets``."""
-    result = Environment()
+    result = GivenVariables()
     private: dict[str, str] = {}
     built_from_secrets: set[str] = set()
     if policy.env_file:
@@ -250,3 +258,17 @@ def _read(path: str) -> str:
     except UnicodeError:
         raise PolicyError(f"env_file {path} is not UTF-8. Save it as UTF-8.") from None
     return unix_newlines(text).rstrip("\x1a")
+
+
+def looks_secret(name: str, value: str = "") -> bool:
+    return bool(_SECRET_NAME.search(name) or re.search(r"://[^/\s@]*:[^/\s@]+@", value))
+
+
+def should_mask(name: str, value: str, *, private: bool) -> bool:
+    """``private``: it was forwarded or read from a file, and not typed as part of ``env``.
+
+    Masking a value as short or as common as "1" or "production" would only garble the output.
+    """
+    if looks_secret(name, value):
+        return len(value) >= 4
+    return private and len(value) >= 6 and not _HARMLESS.fullmatch(value)

@@ -1,4 +1,4 @@
-"""``Served``: where the clients of an enforcing server may write. Its kernels are told too."""
+"""What Jupyter's server and its kernels share: the kernel's name, and where clients may write."""
 
 from __future__ import annotations
 
@@ -12,6 +12,11 @@ from ..errors import PolicyError
 VARIABLE = "JPY_NB_SANDBOX_ENFORCE"
 
 _MODULES = (".py", ".pyc", ".pyd", ".pyw", ".so")
+
+KERNEL = "nb-sandbox"
+"""The name of the sandboxed kernel that the wheel ships."""
+METADATA_KEY = "nb_sandbox"
+"""In the metadata of every sandboxed kernel, whatever its name."""
 
 
 def check_folder(path: str) -> None:

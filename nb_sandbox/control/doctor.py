@@ -91,8 +91,8 @@ def examine(policy: SandboxPolicy, show: Callable[[str], object]) -> bool:
         with Sandbox(policy=small, _front_end=FrontEnd(warn=lambda notice: None)) as box:
             runtime = parts_of(box.start()).runtime
             show(f"Engine: {named(runtime.engine_name, small).probe()}")
-            for setback in runtime.passed_over:
-                show(f"Not {setback.engine}: {setback.reason}")
+            for failure in runtime.passed_over:
+                show(f"Not {failure.engine}: {failure.reason}")
             for finding in _findings(box):
                 show(str(finding))
                 missing += not finding.held

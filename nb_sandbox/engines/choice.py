@@ -13,7 +13,7 @@ from .. import system
 from ..config.parsing import suggest
 from ..config.policy import SandboxPolicy
 from ..errors import EngineError, ImageError, PolicyError, SandboxError
-from .base import Container, Engine
+from .base import Container, Engine, Storage
 
 T = TypeVar("T")
 
@@ -30,7 +30,7 @@ _DISCOVERY = ("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "CONTAINER_HOST"
 
 
 @dataclass(frozen=True)
-class Setback:
+class EngineFailure:
     """Why an engine gave no sandbox. ``present``: it answered, so the user expects it to serve."""
 
     engine: str
@@ -39,7 +39,7 @@ class Setback:
     present: bool
 
 
-_known: dict[tuple[object, ...], tuple[float, str, list[Setback]]] = {}
+_known: dict[tuple[object, ...], tuple[float, str, list[EngineFailure]]] = {}
 """For each situation: until when it holds, the engine that served, and those passed over."""
 
 
@@ -68,13 +68,15 @@ def choose(policy: SandboxPolicy) -> Engine:
     """Return the policy's engine, or for ``auto`` the first that answers."""
     if policy.engine != "auto":
         return named(policy.engine, policy)
-    failures: list[Setback] = []
+    failures: list[EngineFailure] = []
     for engine in _answering(policy, failures):
         return engine
     raise _no_engine(failures)
 
 
-def start_on_first(policy: SandboxPolicy, start: Callable[[Engine], T]) -> tuple[T, list[Setback]]:
+def start_on_first(
+    policy: SandboxPolicy, start: Callable[[Engine], T]
+) -> tuple[T, list[EngineFailure]]:
     """Call ``start`` with one engine after another, until it succeeds.
 
     It must leave nothing behind when it fails. Returns also the engines that were passed over.
@@ -99,14 +101,16 @@ def start_on_first(policy: SandboxPolicy, start: Callable[[Engine], T]) -> tuple
             standing_in = any(failure.present for failure in failures)
             if not (standing_in or _is_the_engines_fault(error, policy)):
                 raise
-            failures.append(Setback(engine.name, type(error), str(error), present=True))
+            failures.append(EngineFailure(engine.name, type(error), str(error), present=True))
         else:
             _known[situation] = time.monotonic() + RETRY_AFTER, engine.name, failures
             return started, failures
     raise _no_engine(failures)
 
 
-def explain_fallback(engine: Engine, container: Container, failures: list[Setback]) -> str | None:
+def explain_fallback(
+    engine: Engine, container: Container, failures: list[EngineFailure]
+) -> str | None:
     """Tell the user why the sandbox isn't on the engine that they expect, and what differs."""
     failed = [failure for failure in failures if failure.present]
     if not failed:
@@ -126,7 +130,7 @@ def explain_fallback(engine: Engine, container: Container, failures: list[Setbac
     )
 
 
-def _answering(policy: SandboxPolicy, failures: list[Setback]) -> Iterator[Engine]:
+def _answering(policy: SandboxPolicy, failures: list[EngineFailure]) -> Iterator[Engine]:
     for name in AUTOMATIC:
         try:
             engine = named(name, policy)
@@ -136,7 +140,7 @@ def _answering(policy: SandboxPolicy, failures: list[Setback]) -> Iterator[Engin
         except (EngineError, PolicyError) as error:
             if isinstance(error, PolicyError) and not any(each.present for each in failures):
                 raise
-            failures.append(Setback(name, type(error), str(error), present=False))
+            failures.append(EngineFailure(name, type(error), str(error), present=False))
         else:
             yield engine
 
@@ -148,7 +152,7 @@ def _is_the_engines_fault(error: SandboxError, policy: SandboxPolicy) -> bool:
     return isinstance(error, EngineError)
 
 
-def _no_engine(failures: list[Setback]) -> SandboxError:
+def _no_engine(failures: list[EngineFailure]) -> SandboxError:
     kind = next((failure.kind for failure in failures if failure.present), EngineError)
     reasons = [f"- {failure.engine}: {failure.reason}" for failure in failures]
     return kind("\n".join(["No engine works here, so nothing was run.", *reasons]))
@@ -158,3 +162,22 @@ def _brief(reason: str) -> str:
     """A failed build's reason has its log, of which the first and last lines say the most."""
     lines = [line.strip() for line in reason.splitlines() if line.strip()]
     return " ".join(lines if len(lines) <= 4 else [lines[0], "...", *lines[-3:]])
+
+
+def erase_unknown(storage: Storage, policy: SandboxPolicy) -> str:
+    """Erase a storage whose engine is no longer known, by what is in its folder.
+
+    ``storage.key`` is only how the key began. Returns what may be left, in a sentence.
+    """
+    if not system.WINDOWS:
+        from .local import engine
+
+        engine.erase(storage)
+    if (storage.folder / "kubernetes.json").exists():
+        named("kubernetes", policy).erase(storage)
+    if (storage.folder / "volumes.json").exists():
+        return (
+            f"Its volumes could not be told from those of others, and are left. Their names begin "
+            f"with nb-sandbox-{storage.key}- in `docker volume ls` or `podman volume ls`."
+        )
+    return ""

@@ -71,3 +71,8 @@ def scratch_mounts(policy: SandboxPolicy) -> list[Scratch]:
     ]
     taken = {mount.target for mount in policy.mounts}
     return [mount for mount in mounts if mount.path not in taken]
+
+
+def is_gvisor(runtime: str | None) -> bool:
+    """Whether this is the name of gVisor's OCI runtime, or the usual one of its RuntimeClass."""
+    return any(name in (runtime or "") for name in ("runsc", "gvisor"))

@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from ..protocol.package_messages import Platform
+from ..protocol.worker_messages import Platform
 from .kernel import KernelPackages, Package
 
 _MACHINES = ("x86_64", "aarch64", "i686", "armv7l", "ppc64le", "s390x", "riscv64")

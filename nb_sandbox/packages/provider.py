@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from ..client.call import Call
 from ..client.client import Client
-from ..protocol.package_messages import FailedWithout, MissingModule
+from ..protocol.worker_messages import FailedWithout, MissingModule
 from ..runtime.front_end import FrontEnd
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from ..client.client import Client
 from ..config.parsing import show_size
 from ..notices import ChangeSetting, InstallPackage, Notice
 from ..protocol import messages, tree, wire
-from ..protocol.package_messages import MissingModule
+from ..protocol.worker_messages import MissingModule
 from ..runtime.front_end import FrontEnd, PackageRequest, RequestedPackage
 from .cache import PackageCache, Unavailable
 from .kernel import KernelPackages, Package

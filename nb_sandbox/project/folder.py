@@ -16,7 +16,7 @@ from ..config.parsing import show_size
 from ..config.policy import SandboxPolicy
 from ..errors import PolicyError
 from ..protocol import disk
-from ..protocol.listing import list_entries
+from ..protocol.disk import list_entries
 from ..protocol.project_messages import FOLDER_MARKERS
 from ..protocol.text import one_line
 from ..storage.record import Original, Signature
@@ -25,7 +25,7 @@ from .changes import within
 from .exclusions import IGNORE_FILE, Exclusions
 
 if TYPE_CHECKING:
-    from ..protocol.listing import Listing
+    from ..protocol.disk import Listing
 
 MAX_FILES = 50_000
 MAX_COPIED = 2 << 30

@@ -1,4 +1,4 @@
-"""What Windows does otherwise with files, for the code that both ends share.
+"""Files and folders for the code that both ends share, with what Windows does otherwise.
 
 All else that differs between systems is in the package ``system``, which the guest doesn't have.
 """
@@ -6,13 +6,17 @@ All else that differs between systems is in the package ``system``, which the gu
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import stat
 import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Iterator, Literal
+    from typing import Iterator, List, Literal, Tuple
+
+    Listing = List[Tuple[str, int, int, int, int, int]]
+    """Each entry's name, mode, mtime, ctime, inode and size."""
 
 if sys.platform == "win32":
     import errno
@@ -150,3 +154,25 @@ else:
             return claim(fd)
         finally:
             os.close(fd)
+
+
+def list_entries(folder: str, limit: int) -> Listing:
+    """Return up to ``limit`` entries, following no link. Equal listings mean no change."""
+    listing = []
+    with scanning(folder) as entries:
+        for entry in itertools.islice(entries, limit):
+            try:
+                info = entry.stat(follow_symlinks=False)
+            except FileNotFoundError:
+                continue
+            listing.append(
+                (
+                    entry.name,
+                    info.st_mode,
+                    info.st_mtime_ns,
+                    info.st_ctime_ns,
+                    info.st_ino,
+                    info.st_size,
+                )
+            )
+    return listing

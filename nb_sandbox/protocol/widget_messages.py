@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .schema import Message, boolean, document, label, unchecked
-from .worker_messages import Question
+from .worker_messages import WorkerQuestion
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ BYTES = "$bytes"
 """The only key of an object that stands for bytes, in base64, in what the host sends."""
 
 
-class WidgetChange(Question):
+class WidgetChange(WorkerQuestion):
     """Part of a widget's state. With ``model``, all of it, after that of the widgets it holds."""
 
     widget: str = label(100)

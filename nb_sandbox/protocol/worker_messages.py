@@ -13,6 +13,7 @@ from .schema import (
     boolean,
     bundle,
     choice,
+    exact,
     integer,
     label,
     line,
@@ -64,36 +65,36 @@ class Raised(Message):
     """The request never began, because a task had Python until the interrupt stopped it."""
 
 
-class Question(Message):
+class WorkerQuestion(Message):
     """With an ``id``, the worker waits for the ``Answer`` that has it."""
 
     id: int | None = optional(integer(), default=None)
 
 
-class Display(Question):
+class Display(WorkerQuestion):
     kind: str = choice("value", "display", "update")
     data: Any = bundle()
     metadata: Any = unchecked(default=None)
     display_id: str | None = optional(label(100), default=None)
 
 
-class ClearOutput(Question):
+class ClearOutput(WorkerQuestion):
     wait: bool = boolean()
 
 
-class Remark(Question):
+class Remark(WorkerQuestion):
     """During ``RunCell``: where the cell differs from a plain kernel's. The host has the words."""
 
     code: str = choice("late_output", "late_output_cut", "early_exit", "threads_left", "next_input")
     subject: str = line(200, default="")
 
 
-class Prompt(Question):
+class Prompt(WorkerQuestion):
     text: str = paragraphs(10_000)
     password: bool = boolean()
 
 
-class ToolCall(Question):
+class ToolCall(WorkerQuestion):
     """The value that follows is ``[args, kwargs]``."""
 
     name: str = label(100)
@@ -215,12 +216,92 @@ class Saved(Message):
 class LoadVariables(Message):
     """The stream follows, in counted pieces that end with an empty one. Replies ``Loaded``."""
 
-    variables: Sequence[Any] = unchecked(default=())
     omit: Sequence[str] = unchecked()
 
 
 class Loaded(Message):
     skipped: Mapping[str, str] = mapping(label(), line(), MAX_SAVED)
+
+
+# Proxies
+
+
+class DropObjects(Message):
+    """Replies with ``Finished``.
+
+    The host numbers the object of each proxy, and never uses a number twice. So no answer can name
+    an object, and a worker that is new, or from the past, can only lack one.
+    """
+
+    numbers: Sequence[int] = unchecked(default=())
+    all_but: Sequence[int] | None = unchecked(default=None)
+    """Every other object goes too, up to the highest of these numbers."""
+
+
+class UseObject(DropObjects):
+    """After the drops, do ``action`` with the list of arguments that follows.
+
+    If the result is data, it sends a ``Value`` and replies with ``Finished`` or ``TooLarge``. If
+    not, it keeps it and replies with ``Kept``, or with ``ValueRefused`` if ``keep_as`` is 0. It may
+    also reply with ``Gone``, ``NoSuchVariable`` or, for ``next``, ``Exhausted``.
+    """
+
+    action: str = unchecked()
+    size: int = integer()
+    keep_as: int = integer()
+    limit: int = integer()
+
+
+class Kept(Message):
+    type_name: str = line(80)
+    is_callable: bool = boolean()
+    has_length: bool = boolean()
+    has_items: bool = boolean()
+    is_iterable: bool = boolean()
+    is_iterator: bool = boolean()
+    is_array: bool = boolean()
+
+
+class Gone(Message):
+    """The arguments refer to an object that this worker doesn't have."""
+
+    number: int = integer()
+
+
+class Exhausted(Message):
+    pass
+
+
+# Modules that the sandbox lacks. All that the worker says of them is a claim.
+
+MAX_NAMES = 5000
+
+
+class Platform(Message):
+    """A CPython 3 on Linux. ``glibc`` is its minor version, or 0 for musl."""
+
+    minor: int = integer(0, 99)
+    micro: int = integer(0, 99)
+    free_threaded: bool = boolean()
+    machine: str = exact(20)
+    glibc: int = integer(0, 99)
+
+
+class MissingModule(WorkerQuestion):
+    """The answer has an empty text if the import is worth trying again, and else none."""
+
+    name: str = exact(200)
+    platform: Platform = nested(Platform)
+    prefix: str = exact()
+    """The folder that ``pip install --user`` fills."""
+    installed: Mapping[str, str] = mapping(exact(100), exact(100), MAX_NAMES)
+    imported: Sequence[str] = sequence(exact(100), MAX_NAMES)
+
+
+class FailedWithout(Message):
+    """The cell failed, and it seems to be for want of these modules, which it never asked for."""
+
+    names: Sequence[str] = sequence(exact(200), 5)
 
 
 REQUESTS = (
@@ -232,4 +313,6 @@ REQUESTS = (
     ListVariables,
     SaveVariables,
     LoadVariables,
+    DropObjects,
+    UseObject,
 )

@@ -72,7 +72,7 @@ class Runtime:
         """The one that has its files, for as long as the store is held."""
         self.engine_name = ""
         """Empty before the first start."""
-        self.passed_over: list[choice.Setback] = []
+        self.passed_over: list[choice.EngineFailure] = []
         """The engines on which ``auto`` could not start it, with the reasons."""
         self._features = features
         self._machine = StateMachine(self._state_changed)
@@ -185,7 +185,7 @@ class Runtime:
 
     # Settings
 
-    def check(self, policy: SandboxPolicy) -> environment.Environment:
+    def check(self, policy: SandboxPolicy) -> environment.GivenVariables:
         """Raise whatever can be found wrong with these settings before a start."""
         warnings = check_mounts(policy.mounts, policy.state_dir)
         given = environment.gather(policy)
@@ -357,7 +357,7 @@ class Runtime:
             self.front_end.progress("")
         return client
 
-    def _start_new(self, given: environment.Environment) -> tuple[Client, list[Notice]]:
+    def _start_new(self, given: environment.GivenVariables) -> tuple[Client, list[Notice]]:
         """A sandbox that has no files yet is free to take any engine."""
 
         def attempt(engine: Engine) -> tuple[Engine, Client, list[Notice]]:
@@ -374,7 +374,7 @@ class Runtime:
         return client, notices
 
     def _start_on(
-        self, engine: Engine, given: environment.Environment
+        self, engine: Engine, given: environment.GivenVariables
     ) -> tuple[Client, list[Notice]]:
         policy, front_end = self.policy, self.front_end
         if self.name is None:
@@ -402,7 +402,7 @@ class Runtime:
         self._masks = client.masks
         return client, [*given.notices, *not_enforced(container.protections, shielded)]
 
-    def _greet(self, client: Client, given: environment.Environment) -> bool:
+    def _greet(self, client: Client, given: environment.GivenVariables) -> bool:
         try:
             cwd = self._features.first_cwd()
             return client.greet(given, self._sessions.latest, cwd, self.recovers)

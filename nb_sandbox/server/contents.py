@@ -12,7 +12,7 @@ from nbformat import NotebookNode
 from nbformat.v4.rwbase import rejoin_lines
 from tornado.httputil import HTTPServerRequest
 
-from ..config.kernelspecs import KERNEL
+from ..config.served import KERNEL
 from ..control.notebooks import NotebookRecords
 from ..errors import PolicyError, SandboxError
 from . import documents

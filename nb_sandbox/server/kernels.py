@@ -10,7 +10,7 @@ from jupyter_core.utils import ensure_async
 from jupyter_server.serverapp import ServerApp
 from tornado import web
 
-from ..config.kernelspecs import KERNEL, METADATA_KEY
+from ..config.served import KERNEL, METADATA_KEY
 from ..control.notebooks import NotebookRecords, local_path
 from ..errors import PolicyError, SandboxError
 from .hooks import instead_of

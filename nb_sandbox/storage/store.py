@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..config.policy import SandboxPolicy
-from ..engines import Engine, Storage, choice, traces
+from ..engines import Engine, Storage, choice
 from ..errors import SandboxError
 from ..protocol.wire import MAX_FRAME
 from ..system import atomic, files, formats, locks, processes
@@ -275,7 +275,7 @@ class Store:
         except DamagedFormat:
             slug = re.sub(r"-[0-9a-f]{16}(-\d+)?$|^unnamed\..*", "", self.folder.name) or "box"
             storage = Storage(slug, self.folder / "storage", named=True)
-            left = traces.erase(storage, SandboxPolicy(state_dir=self.folder.parent.parent))
+            left = choice.erase_unknown(storage, SandboxPolicy(state_dir=self.folder.parent.parent))
         files.remove_locked(self.folder / "lock", self.release)
         return left
 

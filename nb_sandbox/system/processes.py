@@ -47,14 +47,6 @@ if sys.platform == "win32":
         with contextlib.suppress(OSError):
             process.kill()
 
-    def on_path(program: str) -> str:
-        # Windows would look in the current folder first, which came with the notebook.
-        for folder in filter(os.path.isabs, os.get_exec_path()):
-            for ending in (".exe", ".cmd", ".bat"):
-                if os.path.isfile(path := os.path.join(folder, program + ending)):
-                    return path
-        raise FileNotFoundError(program)
-
     def unless_told(command: Sequence[str]) -> list[str]:
         program = (
             "import subprocess, sys; sys.stdin.readline() or "
@@ -95,10 +87,6 @@ else:
         """Kill one that was started ``APART``, and outside Windows its children."""
         with contextlib.suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)
-
-    def on_path(program: str) -> str:
-        """Return what ``Popen`` needs to run a program that is on PATH."""
-        return program
 
     def unless_told(command: Sequence[str]) -> list[str]:
         """Return a command that sleeps on its stdin, and runs this one if that ends empty."""

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from nb_sandbox.config.secrets import should_mask
+from nb_sandbox.config.environment import should_mask
 
 with io.BytesIO() as file:
     Image.effect_noise((8, 8), 50).save(file, "PNG")

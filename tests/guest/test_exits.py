@@ -14,6 +14,8 @@ SUCCEED = [
     "quit(0)",
     "raise SystemExit",
     "if check:\n    sys.exit()",
+    f"{MAIN}main()",
+    f"{MAIN}main(1)",
     "def main(): return 0\nsys.exit(main())",
     f"{MAIN}if __name__ == '__main__':\n    main()",
     f"{MAIN}if __name__ == '__main__':\n    main(1)",
@@ -27,8 +29,7 @@ FAIL = [
     "if __name__ == '__main__':\n    exit()\ncheck()",
     "assert area(1) == 3",
     "print(area(1))",
-    f"{MAIN}main()",
-    f"{MAIN}main(1)",
+    f"{MAIN}assert main() == 3",
     "if __name__ != 'x':\n    area(1)",
     "exec('exit()')",
 ]

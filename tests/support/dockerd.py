@@ -10,7 +10,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from nb_sandbox.guest.process_stat import is_moving
+from nb_sandbox.guest.system import is_moving
 
 from .rootfs import run
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ...config.environment import should_mask
 from ...config.policy import SandboxPolicy
-from ...config.secrets import should_mask
 from ...errors import SandboxError
 from ...notices import AllowHost, ChangeOption, ChangeSetting, Fix, ReadJob, Wording
 from ...protocol.text import MASK

@@ -51,13 +51,13 @@ class ApiClient(docker.APIClient):
         self._sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
         sockets = self._sockets
 
-        class Connection(urllib3.connection.HTTPConnection):
+        class DialledConnection(urllib3.connection.HTTPConnection):
             def connect(self) -> None:
                 self.sock = endpoint.dial(timeout)
                 sockets.add(self.sock)
 
         class Pool(urllib3.HTTPConnectionPool):
-            ConnectionCls = Connection
+            ConnectionCls = DialledConnection
 
         pool = Pool("localhost", maxsize=32)
 

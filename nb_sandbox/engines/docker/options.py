@@ -12,7 +12,7 @@ from ...config.mounts import HOME
 from ...config.parsing import show_size
 from ...config.policy import SandboxPolicy
 from ...errors import PolicyError
-from .. import gvisor, isolation
+from .. import isolation
 from ..base import NO_PYTHON_STATUS, Protection
 from ..isolation import scratch_mounts
 from .context import RECIPE
@@ -94,7 +94,7 @@ def container_options(
 
 
 def runs_on_gvisor(policy: SandboxPolicy, facts: DaemonFacts) -> bool:
-    return gvisor.is_gvisor(policy.runtime or facts.runtime)
+    return isolation.is_gvisor(policy.runtime or facts.runtime)
 
 
 def _limits(policy: SandboxPolicy, facts: DaemonFacts) -> frozenset[str]:

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from ...errors import EngineError, PolicyError
 from ..base import Container, Engine, Progress, Storage
-from ..gvisor import is_gvisor
+from ..isolation import is_gvisor
 from . import pod, protections
 from .api import Api, ApiRefusal, Json
 from .container import PodContainer

@@ -8,7 +8,7 @@ import time
 
 from ...protocol import job_messages, messages, tree
 from ...protocol.messages import Done
-from ..process_stat import ProcessStat, is_moving
+from ..system import ProcessStat, is_moving
 from . import loop, processes
 from .swap import FOLDER, Swap
 from .watch import Watch, mount_points

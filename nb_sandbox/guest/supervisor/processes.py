@@ -15,7 +15,7 @@ import resource
 import signal
 
 from .. import boot, system
-from ..process_stat import ProcessStat
+from ..system import ProcessStat
 from . import loop
 
 TYPE_CHECKING = False

@@ -9,7 +9,7 @@ import time
 
 from ...protocol import project_messages as messages
 from ...protocol import schema, tree, wire
-from ...protocol.listing import list_entries
+from ...protocol.disk import list_entries
 from ...protocol.messages import Done
 from ...protocol.project_messages import PathState, Update
 from . import loop
@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Sequence, Tuple
 
-    from ...protocol.listing import Listing
+    from ...protocol.disk import Listing
     from .channels import GuestChannel
     from .watch import Watch
 

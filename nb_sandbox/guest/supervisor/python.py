@@ -8,8 +8,8 @@ import signal
 
 from ...protocol import messages, wire
 from .. import orders
-from ..process_stat import ProcessStat
 from ..session import checked
+from ..system import ProcessStat
 from . import loop, processes, workers
 from .call import Pump, RunningCall, stop_reason
 from .undo_stack import LossWarnings, UndoStack, VariableState

@@ -11,8 +11,8 @@ import struct
 
 from ...protocol.messages import CallEnded
 from .. import system
-from ..process_stat import ProcessStat
 from ..session import checked
+from ..system import ProcessStat
 from . import loop, processes, scripts
 from .call import RunningCall
 from .shell_jobs import ShellJob, ShellJobs

@@ -13,7 +13,7 @@ import stat
 import time
 
 from ...protocol.messages import GuestNotice
-from ..process_stat import ProcessStat
+from ..system import ProcessStat
 from . import loop, processes
 from .processes import read_text
 

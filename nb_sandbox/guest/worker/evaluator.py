@@ -126,16 +126,17 @@ class Evaluator:
     def exits_well(self, error: BaseException, left: Sequence[ast.stmt]) -> bool:
         """Whether the error is an exit that counts as success. In ipykernel none does.
 
-        It must have status 0, and come from the cell's last statement: from that statement
-        itself, or from anything that a main block calls. ``left`` has the statement that
-        raised it, and those after it.
+        It must have status 0, and come from the cell's last statement, which is no ``assert``:
+        from the cell's own code, or from anything that a main block calls. ``left`` has the
+        statement that raised it, and those after it.
         """
         if not isinstance(error, SystemExit) or error.code not in (None, 0):
             return False
         # As by the final_answer of agents/smolagents.py.
         if getattr(error, "nb_sandbox_on_purpose", False):
             return True
-        if len(left) == 1 and (_is_main_block(left[0]) or _depth(error) == 1):
+        is_last = len(left) == 1 and not isinstance(left[0], ast.Assert)
+        if is_last and (_is_main_block(left[0]) or _is_the_cells_own(error)):
             return True
         self.remarks.append(Remark(code="early_exit"))
         return False
@@ -186,8 +187,11 @@ def _is_main_block(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.If) and ast.dump(statement.test) in _IS_MAIN
 
 
-def _depth(error: BaseException) -> int:
-    """How many frames it has left, from the cell's down, but for those of ``exit`` itself."""
-    names = [frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__)]
-    below = names[names.index("__main__") :] if "__main__" in names else []
-    return sum(name not in ("_sitebuiltins", f"{__package__}.ipython") for name in below)
+def _is_the_cells_own(error: BaseException) -> bool:
+    """Whether all its frames, from the cell's down, are one cell's or those of ``exit`` itself."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    names = [frame.f_globals.get("__name__") for frame in frames]
+    below = frames[names.index("__main__") :] if "__main__" in names else []
+    exiting = ("_sitebuiltins", f"{__package__}.ipython")
+    own = (frame for frame in below if frame.f_globals.get("__name__") not in exiting)
+    return len({frame.f_code.co_filename for frame in own}) == 1

@@ -174,7 +174,7 @@ class HostLink:
             raise EOFError("EOF when reading a line")
         return text
 
-    def ask(self, question: messages.Question) -> str | None:
+    def ask(self, question: messages.WorkerQuestion) -> str | None:
         """Return the answer's text. It may be asked while the request's bytes are being read."""
         with self._lock:
             if not self.connected:
@@ -213,7 +213,7 @@ class HostLink:
         return call
 
     def _ask(
-        self, question: messages.Question, value: Pieces = ()
+        self, question: messages.WorkerQuestion, value: Pieces = ()
     ) -> tuple[messages.Answer, object]:
         """Return the answer, and the value that came with it."""
         with self._lock:

@@ -18,7 +18,7 @@ from importlib.machinery import ModuleSpec
 from types import FrameType
 from typing import Any
 
-from ...protocol import package_messages as messages
+from ...protocol import worker_messages as messages
 from ..boot import FOLDER
 from .link import HostLink
 

@@ -12,9 +12,9 @@ from typing import Any, Callable
 
 from ...protocol import values
 from ...protocol import worker_messages as messages
-from ...protocol.proxy_messages import DropObjects, Exhausted, Gone, Kept, UseObject
 from ...protocol.schema import Message
 from ...protocol.values.nodes import REFERENCE, builds
+from ...protocol.worker_messages import DropObjects, Exhausted, Gone, Kept, UseObject
 from .link import HostLink
 
 _objects: dict[int, object] = {}

@@ -19,7 +19,7 @@ import socket
 import sys
 from typing import TYPE_CHECKING, Any, Sequence, TypeVar
 
-from ...protocol import proxy_messages, schema, widget_messages, wire
+from ...protocol import schema, widget_messages, wire
 from ...protocol import worker_messages as messages
 from ...protocol.messages import MAX_LOST
 from ...protocol.schema import Message
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 M = TypeVar("M", bound=Message)
 
-_REQUESTS = (*messages.REQUESTS, *proxy_messages.REQUESTS, widget_messages.WidgetEvent)
+_REQUESTS = (*messages.REQUESTS, widget_messages.WidgetEvent)
 _ENVIRON = os.environ
 """The real one, even if a cell puts another in its place."""
 _HIGH = min(900, os.sysconf("SC_OPEN_MAX") // 2)

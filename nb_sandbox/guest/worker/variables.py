@@ -10,8 +10,8 @@ from typing import Any
 
 from ...protocol import values, wire
 from ...protocol import worker_messages as messages
-from ...protocol.proxy_messages import DropObjects, UseObject
 from ...protocol.schema import Message
+from ...protocol.worker_messages import DropObjects, UseObject
 from ..orders import LoadFromPipe
 from . import objects
 from .evaluator import Evaluator

@@ -165,7 +165,7 @@ def _multi_index(budget: Budget, levels: list[Any], codes: list[Any], names: lis
 
 
 def _to_blocks(frame: Any) -> list[tuple[Any, Any]]:
-    return [(block.values, block.mgr_locs.as_array) for block in frame._mgr.blocks]
+    return [(block.values, block.mgr_locs.as_array) for block in frame._mgr.blocks]  # noqa: SLF001
 
 
 def _from_blocks(blocks: list[tuple[Any, Any]], index: Any, columns: Any) -> Any:
@@ -179,7 +179,7 @@ def _from_blocks(blocks: list[tuple[Any, Any]], index: Any, columns: Any) -> Any
     made = [make_block(values, placement=positions, ndim=2) for values, positions in blocks]
     manager = BlockManager(made, [columns, index])
     if hasattr(pd.DataFrame, "_from_mgr"):
-        return pd.DataFrame._from_mgr(manager, manager.axes)
+        return pd.DataFrame._from_mgr(manager, manager.axes)  # noqa: SLF001
     return pd.DataFrame(manager)
 
 

@@ -18,7 +18,7 @@ import time
 from types import FrameType
 from typing import Any
 
-from ...process_stat import ProcessStat
+from ...system import ProcessStat
 from ..eventloop import CellLoop
 from .heap import Heap
 

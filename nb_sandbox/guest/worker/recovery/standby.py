@@ -22,7 +22,7 @@ from typing import Any, Collection, Sequence
 from ....protocol import wire
 from ... import system
 from ...orders import NoStandby, StandbyReady
-from ...process_stat import ProcessStat
+from ...system import ProcessStat
 from .. import streams
 from . import file_state, heap, pools
 from .files import OpenFiles
