@@ -23,13 +23,11 @@ LEFT_OUT = {
     "makes a link on the host, which Wine can't": (
         "cli/batch/test_bundles.py::test_a_link_brings_in_none",
         "project/test_copy.py::test_code_reads_imports_and_writes",
-        "notebook/test_asking.py::test_a_home_or_a_linked_folder",
         "notebook/test_kernel.py::test_a_link_beside_the_notebook",
     ),
     "runs a sandbox's code, or Linux's Python, on the host": (
         "cli/batch/test_bundles.py::test_the_file_to_run_is_found",
         "cli/batch/test_bundles.py::test_files_of_one_name_are_told_apart",
-        "guest/test_background.py::test_only_a_plain_last_job",
         "protocol/test_values.py::test_plain_values_need_only_the_oldest",
     ),
     "expects Linux's paths or long double on the host": (
