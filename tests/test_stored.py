@@ -21,6 +21,7 @@ SAMPLES = {
     ("project.json", 1): "notebook-project-1",
     ("grants.json", 1): "grants-1",
     ("refusals.json", 1): "grants-1",
+    ("calls.jsonl", 1): "calls-1",
     ("pending-load", 1): "pending-load-1",
     ("session", 1): "format-1",
     ("session", 2): "session-2",
