@@ -11,7 +11,7 @@ from typing import Any
 from ..api.sandbox import Sandbox
 from ..errors import SandboxError
 from . import needing
-from .tools import Reply, Tools, tools_for
+from .tools import Reply, Tools
 
 with needing("mcp"):
     import mcp_types as types
@@ -30,7 +30,7 @@ def serve(box: Sandbox) -> None:
     starting = threading.Thread(target=_start, args=(box,), name="nb-sandbox start", daemon=True)
     starting.start()
     try:
-        asyncio.run(_run(_server(tools_for(box, show=False))))
+        asyncio.run(_run(_server(box.tools(show=False))))
     finally:
         starting.join()
         box.stop()

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 from ..api.sandbox import Sandbox
-from ..notices import Notice
 from ..results import Result
 from ..system.excerpts import excerpt
 from . import needing
@@ -52,13 +51,11 @@ class SandboxExecutor(PythonExecutor):  # type: ignore[misc]
         """Where ``CodeAgent`` looks for what a step printed before it failed."""
         self._box, self._max_chars = box, max_chars
         self._tools: dict[str, Callable[..., object]] = {}
-        self._is_defined = False
         self._variables: dict[str, Any] = {}
         self._answers: list[object] = []
 
     def send_tools(self, tools: dict[str, Any]) -> None:
         self._tools = {"final_answer": lambda answer: answer, **tools}
-        self._is_defined = False
         self._box.expose(self._call, _CALL)
 
     def send_variables(self, variables: dict[str, Any]) -> None:
@@ -76,8 +73,8 @@ class SandboxExecutor(PythonExecutor):  # type: ignore[misc]
             return CodeOutput(output=self._answers[0], logs=logs, is_final_answer=True)
         notices = notices_for_model(result, self._box.policy)
         if not result.success:
-            reason = reply_to(None, replace(result, output=""), self._max_chars, notices)
-            raise InterpreterError(reason.text)
+            failure = replace(result, output="", displays=[])
+            raise InterpreterError(reply_to(self._box, failure, self._max_chars, notices).text)
         logs += "".join(f"[{text}]\n" for text in notices)
         value = result.value_repr and excerpt(result.value_repr, self._max_chars)
         return CodeOutput(output=value, logs=logs, is_final_answer=False)
@@ -96,22 +93,18 @@ class SandboxExecutor(PythonExecutor):  # type: ignore[misc]
         return None
 
     def _run(self, code: str) -> Result:
-        before: tuple[Notice, ...] = ()
-        # Models are apt to give a variable that name.
-        if not self._is_defined or "final_answer" in code:
-            lines = [
-                f"_nb_sandbox_tool({name!r}, {getattr(tool, 'description', None)!r})"
-                for name, tool in self._tools.items()
-            ]
-            before = self._run_cell("\n".join([_DEFINITIONS, *lines])).notice_data
-            self._is_defined = True
+        # Anew each time, as a crash may have lost them, or the model given a variable such a name.
+        lines = [
+            f"_nb_sandbox_tool({name!r}, {getattr(tool, 'description', None)!r})"
+            for name, tool in self._tools.items()
+        ]
+        before = self._run_cell("\n".join([_DEFINITIONS, *lines])).notice_data
         result = self._run_cell(code)
         return replace(result, notice_data=(*before, *result.notice_data))
 
     def _run_cell(self, code: str) -> Result:
         result = self._box.run(code)
         if result.state_lost:
-            self._is_defined = False
             self.send_variables(dict(self._variables))
         return result
 

@@ -11,11 +11,11 @@ import functools
 import logging
 import shlex
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, MutableMapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..checkpoints import handles
+from ..checkpoints import handles, loading
 from ..checkpoints.checkpoints import Checkpoints
 from ..checkpoints.handles import Checkpoint
 from ..client.client import Client
@@ -69,11 +69,17 @@ class Reconfigured:
 class Parts:
     """Any thread may call any method. The runtime's gate has them take turns."""
 
-    def __init__(self, name: str | None, policy: SandboxPolicy, front_end: FrontEnd) -> None:
+    def __init__(
+        self,
+        name: str | None,
+        policy: SandboxPolicy,
+        front_end: FrontEnd,
+        tools: MutableMapping[str, Callable[..., object]],
+    ) -> None:
         self.runtime = runtime = Runtime(name, policy, front_end, self)
         self.project = Project(runtime.store, front_end)
         self.checkpoints = Checkpoints(runtime, self.project)
-        self.tools: dict[str, Callable[..., object]] = {}
+        self.tools = tools
         self.remote = Remote(runtime, self.project, self.tools)
         self.jobs = Jobs(runtime)
         self._packages = PackageProvider(front_end)
@@ -92,7 +98,7 @@ class Parts:
 
     def started(self, client: Client) -> None:
         client.on_missing_module = functools.partial(self._packages.provide, client)
-        self.checkpoints.settle(client)
+        loading.settle(self.runtime, self.project, client)
 
     def before_use(self, client: Client) -> None:
         self.project.refresh(client)

@@ -8,6 +8,7 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from ..checkpoints.handles import Checkpoint, source_of
@@ -159,7 +160,7 @@ class SandboxPool:
         ``return_exceptions`` it takes that item's place instead. ``function`` runs on the host,
         on threads, and never twice for an item: only the start of a sandbox is tried again.
         """
-        return _MapRun(self.get, function, list(items), return_exceptions).run(self._size)
+        return _MapRun(self.get, function, return_exceptions).run(list(items), self._size)
 
     async def amap(
         self,
@@ -256,7 +257,6 @@ class _MapRun:
         self,
         get: Callable[[], Sandbox],
         function: Callable[[Sandbox, Any], object],
-        items: list[Any],
         keep_going: bool,
     ) -> None:
         if not callable(function):
@@ -264,71 +264,44 @@ class _MapRun:
         if inspect.iscoroutinefunction(function):
             raise TypeError("For an async function, use await pool.amap(...).")
         self._get, self._function, self._keep_going = get, function, keep_going
-        self._waiting = deque(enumerate(items))
-        self._results: list[Any] = [None] * len(items)
         self._scope = Scope()
         self._changed = waiting.Condition()
-        self._lanes = self._running = self._ended = 0
+        self._running = self._ended = 0
         self._failure: BaseException | None = None
         self._start_failure: Exception | None = None
         """Why no sandbox can be had. The items that are left don't try again."""
 
-    def run(self, width: int) -> list[Any]:
-        with on_cancel(self._stop):
+    def run(self, items: list[Any], width: int) -> list[Any]:
+        with on_cancel(self._stop), ThreadPoolExecutor(width, "nb-sandbox map") as lanes:
             try:
-                for _ in range(min(width, len(self._results))):
-                    self._open_lane()
-                self._join()
+                pending = [
+                    lanes.submit(contextvars.copy_context().run, self._outcome, item)
+                    for item in items
+                ]
+                results = [waiting.result(each) for each in pending]
             except BaseException:
                 self._stop()
-                self._join()
                 raise
         check_cancelled()
         if self._failure:
             raise self._failure
         if self._start_failure and not self._ended:
             raise self._start_failure
-        return self._results
-
-    def _open_lane(self) -> None:
-        context = contextvars.copy_context()
-        lane = threading.Thread(
-            target=context.run, args=(self._lane,), name="nb-sandbox map", daemon=True
-        )
-        with self._changed:
-            lane.start()
-            self._lanes += 1
-
-    def _join(self) -> None:
-        with self._changed:
-            self._changed.wait_for(lambda: self._lanes <= 0)
+        return results
 
     def _stop(self, failure: BaseException | None = None) -> None:
         with self._changed:
             self._failure = self._failure or failure or Cancelled()
-            self._waiting.clear()
             self._changed.notify_all()
         self._scope.cancel()
 
-    def _lane(self) -> None:
+    def _outcome(self, item: object) -> object:
         try:
-            while taken := self._take():
-                try:
-                    self._results[taken[0]] = self._scope.run(lambda: self._do(taken[1]))
-                except Exception as error:
-                    if not self._keep_going:
-                        raise
-                    self._results[taken[0]] = error
+            return None if self._failure else self._scope.run(lambda: self._do(item))
         except BaseException as error:
-            self._stop(error)
-        finally:
-            with self._changed:
-                self._lanes -= 1
-                self._changed.notify_all()
-
-    def _take(self) -> tuple[int, Any] | None:
-        with self._changed:
-            return self._waiting.popleft() if self._waiting else None
+            if not (self._keep_going and isinstance(error, Exception)):
+                self._stop(error)
+            return error
 
     def _do(self, item: object) -> object:
         box = self._sandbox()

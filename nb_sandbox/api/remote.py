@@ -105,7 +105,7 @@ class Remote:
         reference, client = target._nb_reference(), self.runtime.running()  # noqa: SLF001
         if not client or reference.ledger is not self._ledgers.get(client):
             raise reference.stale()
-        with self.runtime.worker() as client:
+        with self.runtime.worker(start=False) as client:
             return self._ask(client, action, label, [target, *args], on_output, timeout)
 
     def readable(self, text: str) -> str:

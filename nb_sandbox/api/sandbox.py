@@ -6,6 +6,7 @@ import _thread
 import os
 import shlex
 import weakref
+from collections import UserDict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -54,7 +55,9 @@ class Sandbox:
         if name is not None and not (isinstance(name, str) and name.strip() and name.isprintable()):
             raise PolicyError(f"A sandbox's name is one line of text, not {name!r:.80}.")
         policy = policy_from(policy, settings)
-        self._parts = Parts(name, policy, _front_end or FrontEnd())
+        # A tool may refer to this sandbox, so the parts, which outlive it, hold the tools weakly.
+        self._tools = UserDict[str, Callable[..., object]]()
+        self._parts = Parts(name, policy, _front_end or FrontEnd(), weakref.proxy(self._tools))
         self._runtime = self._parts.runtime
         registry.register(self)
         # The collector may run on any thread, at any point, so the waiting is done on another.
@@ -214,9 +217,9 @@ class Sandbox:
 
     def tools(self, **options: Any) -> Tools:
         """This sandbox as JSON-schema tools for a language model."""
-        from ..agents.tools import tools_for
+        from ..agents.tools import Tools
 
-        return tools_for(self, **options)
+        return Tools(self, **options)
 
     # Values and files
 

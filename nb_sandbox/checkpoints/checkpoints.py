@@ -19,6 +19,7 @@ from ..runtime.lifecycle import Runtime
 from ..storage import checkpoint_file
 from ..storage.checkpoint_file import TREES, CheckpointReader, CheckpointWriter
 from ..system import atomic
+from ..system.cancellation import Scope
 from . import loading
 from .handles import Checkpoint, handle
 from .loading import Baseline
@@ -73,9 +74,6 @@ class Checkpoints:
             with self._variables_kept(client, "load") as kept:
                 self._load_alone(reader, kept)
 
-    def settle(self, client: Client) -> None:
-        loading.settle(self._runtime, self._baseline, client)
-
     def restart_with_variables(self, policy: SandboxPolicy) -> Mapping[str, str]:
         """Needs the worker's turn. Returns the variables that were lost, with the reasons.
 
@@ -88,7 +86,9 @@ class Checkpoints:
                 return _put_back(runtime.restart(policy), kept)
             except (SandboxError, OSError, KeyboardInterrupt) as error:
                 failure = error
-            runtime.warn(*lost_variables(_put_back(runtime.restart(before), kept)))
+            # In a scope of its own, because the caller's may have been cancelled.
+            lost = Scope().run(lambda: _put_back(runtime.restart(before), kept))
+            runtime.warn(*lost_variables(lost))
         if isinstance(failure, SandboxError):
             failure.args = (
                 f"{failure}\nThe sandbox is back under its old settings, with its variables.",
@@ -111,7 +111,7 @@ class Checkpoints:
         try:
             loading.load(runtime, self._baseline, runtime.restart(), reader, alone=True)
         except BaseException as error:
-            lost = ", ".join(_put_back(runtime.ensure(), kept))
+            lost = ", ".join(Scope().run(lambda: _put_back(runtime.ensure(), kept)))
             text = f"{_RESTARTED} The variables were put back"
             text += f", apart from {lost}." if lost else "."
             runtime.backlog.add(Notice("restarted_for_load", text))

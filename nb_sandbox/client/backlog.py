@@ -19,7 +19,8 @@ class Backlog:
 
     def __init__(self) -> None:
         self._notices: deque[Notice] = deque(maxlen=MAX_WAITING)
-        self._has_variables = False
+        self.has_variables = False
+        """Whether the worker may hold variables of the user's."""
         self._loss_is_untold = False
         self.has_left_jobs = False
         """A call has left processes running, which are not among the listed jobs yet."""
@@ -39,25 +40,20 @@ class Backlog:
             except IndexError:
                 return
 
-    @property
-    def has_variables(self) -> bool:
-        """Whether the worker may hold variables of the user's."""
-        return self._has_variables
-
     def variables_changed(self) -> None:
-        self._has_variables = True
+        self.has_variables = True
 
     def container_ended(self) -> None:
         """Its waiting notices go with it, since they were about it."""
         self._notices.clear()
-        self._loss_is_untold |= self._has_variables
-        self._has_variables = False
+        self._loss_is_untold |= self.has_variables
+        self.has_variables = False
 
     def take_loss(self, *, lost_before: bool, lost_now: bool) -> bool:
         """Return a result's ``state_lost``, given what its own call has seen."""
         untold, self._loss_is_untold = self._loss_is_untold, False
         if lost_now:
-            self._has_variables = False
+            self.has_variables = False
         return untold or lost_before or lost_now
 
     def put_back(self, result: Result, *, notices: bool = True) -> None:

@@ -24,14 +24,7 @@ from .bundle import bundle
 from .call import Call
 from .cells import COUNT, Cells
 from .connection import STOPPED, Bytes, Connection
-from .conversation import (
-    MAX_UNREAD_ANSWERS,
-    Conversation,
-    HostFunctions,
-    OnInput,
-    OnMissingModule,
-    Readers,
-)
+from .conversation import Conversation, HostFunctions, OnInput, OnMissingModule, Readers
 from .masks import Masks
 from .network import Network
 from .outcome import conclude
@@ -357,7 +350,4 @@ class Client:
 
 def _take_remark(call: Call, conversation: Conversation, remark: worker_messages.Remark) -> None:
     call.transcript.notice(explanations.from_worker(remark))
-    if remark.id is not None:
-        if call.channel.unsent > MAX_UNREAD_ANSWERS:
-            raise wire.ProtocolError("questions without reading the answers")
-        conversation.send(worker_messages.Answer(id=remark.id))
+    conversation.answer(remark)

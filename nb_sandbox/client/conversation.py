@@ -85,22 +85,22 @@ class Conversation:
             message = schema.decode(call.read(size), kinds, call.masks)
             if isinstance(message, messages.Display):
                 call.transcript.display(message, size)
-                self._answer(message)
+                self.answer(message)
             elif isinstance(message, messages.ClearOutput):
                 call.transcript.clear(message.wait)
-                self._answer(message)
+                self.answer(message)
             elif isinstance(message, WidgetChange):
                 call.transcript.change_widget(message, size)
-                self._answer(message)
+                self.answer(message)
             elif isinstance(message, WidgetsLive):
                 if call.transcript.widgets:
                     call.transcript.widgets.ask_again()
             elif isinstance(message, messages.Prompt):
-                self._answer(message, text=self._prompt(message))
+                self.answer(message, text=self._prompt(message))
             elif isinstance(message, messages.ToolCall):
                 self._use_tool(message)
             elif isinstance(message, MissingModule):
-                self._answer(message, text="" if self._miss_module(message) else None)
+                self.answer(message, text="" if self._miss_module(message) else None)
             elif isinstance(message, FailedWithout):
                 self._miss_module(message)
             elif type(message) in readers:
@@ -134,7 +134,7 @@ class Conversation:
             size -= len(data)
             write(data)
 
-    def _answer(
+    def answer(
         self,
         question: messages.WorkerQuestion,
         *,
@@ -169,7 +169,7 @@ class Conversation:
         try:
             arguments = schema.expect(self.read_value(call.size), list)
         except values.Unsendable as refusal:
-            self._answer(call, error=("TypeError", f"Can't pass these arguments: {refusal}"))
+            self.answer(call, error=("TypeError", f"Can't pass these arguments: {refusal}"))
             return
         if len(arguments) != 2:
             raise wire.ProtocolError("a tool's arguments in another shape")
@@ -186,4 +186,4 @@ class Conversation:
                     error = ("TypeError", f"Can't return what {call.name} gave: {refusal}")
                 except Exception as failure:
                     error = (type(failure).__name__, str(failure))
-        self._answer(call, error=error, value=result)
+        self.answer(call, error=error, value=result)

@@ -34,12 +34,12 @@ def read(client: Client, path: str, limit: int | None = None) -> bytes:
     max_value, data = client.policy.max_value, bytearray()
     advice = ". Use download, or raise max_value"
     if limit is None or 0 < max_value < limit:
-        limit = max_value
+        limit = max_value or sys.maxsize
     else:
         advice = ""
 
     def check(size: int) -> None:
-        if 0 < limit < size:
+        if size > limit:
             raise OSError(errno.EFBIG, f"Over the limit of {show_size(limit)}{advice}", path)
 
     def on_data(piece: bytes) -> None:

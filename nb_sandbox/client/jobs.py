@@ -12,7 +12,7 @@ from ..protocol import schema, wire
 from ..protocol.job_messages import KEPT_OUTPUT, JobExited, JobStarted, OutputDropped
 from ..protocol.messages import Done, Stop
 from ..protocol.schema import Message
-from ..system import linux
+from ..system import linux, waiting
 from ..system.cancellation import check_cancelled
 from ..system.excerpts import gap
 from .call import STOP_TIMEOUT
@@ -24,9 +24,6 @@ from .requests import SILENCE_TIMEOUT, read_reply
 KILLED = 128 + linux.SIGKILL
 UNKNOWN = -1
 """The return code of a job whose status only its own parent knows."""
-
-_SLICE = 0.05
-"""Seconds between looks for Ctrl-C and for a cancelled task."""
 
 
 class JobStream:
@@ -83,7 +80,7 @@ class JobStream:
                 left = deadline - time.monotonic()
                 if left <= 0:
                     return False
-                self._changed.wait(min(left, _SLICE))
+                self._changed.wait(min(left, waiting.SLICE))
         return True
 
     def read(self) -> str:
@@ -105,10 +102,6 @@ class JobStream:
             if at >= 0:
                 self._matched_to = self._start + at + len(text)
         return at >= 0
-
-    def pass_over(self) -> None:
-        with self._changed:
-            self._matched_to = self.size
 
     def send(self, data: bytes, end: bool) -> None:
         """It never blocks: the reading thread sends this as the job takes it."""

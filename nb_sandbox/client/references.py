@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import threading
 from collections import deque
 
 from ..errors import StaleProxyError, TransferError
@@ -13,7 +12,7 @@ _numbers = itertools.count(1)
 
 
 class Ledger:
-    """The numbers in use in one container. Any thread may use it."""
+    """The numbers in use in one container. Its methods need the worker's turn."""
 
     def __init__(self, owner: object) -> None:
         self.owner = owner
@@ -21,27 +20,23 @@ class Ledger:
         self.in_doubt = False
         """The worker may have objects that were dropped: it is from the past, or missed a drop."""
         self.dropped: deque[int] = deque()
-        """The collector appends to it at any point, so that takes no lock."""
+        """The collector appends to it at any point."""
         self._held: set[int] = set()
-        self._lock = threading.Lock()
 
     def reserve(self) -> int:
-        with self._lock:
-            self._held.add(number := next(_numbers))
-            return number
+        self._held.add(number := next(_numbers))
+        return number
 
     def cancel(self, number: int) -> None:
         """Give up a number under which nothing was kept."""
-        with self._lock:
-            self._held.discard(number)
+        self._held.discard(number)
 
     def take_drops(self) -> DropObjects:
-        with self._lock:
-            numbers = [self.dropped.popleft() for _ in range(len(self.dropped))]
-            self._held.difference_update(numbers)
-            in_doubt, self.in_doubt = self.in_doubt, False
-            all_but = [*self._held, next(_numbers)] if in_doubt else None
-            return DropObjects(numbers=numbers, all_but=all_but)
+        numbers = [self.dropped.popleft() for _ in range(len(self.dropped))]
+        self._held.difference_update(numbers)
+        in_doubt, self.in_doubt = self.in_doubt, False
+        all_but = [*self._held, next(_numbers)] if in_doubt else None
+        return DropObjects(numbers=numbers, all_but=all_but)
 
     def number_of(self, value: object, labels: dict[int, str] | None = None) -> int | None:
         """For the encoder: the number of a proxy's object. It is also noted in ``labels``."""

@@ -46,8 +46,8 @@ class Parser(argparse.ArgumentParser):
         return found, []
 
     def unknown(self, word: str) -> NoReturn:
-        flags = [flag for flag in self._option_string_actions if "_" not in flag]
-        raise FlagError(f"{self.prog} doesn't take {word}.{suggest(word, flags)}")
+        guess = suggest(word, self._option_string_actions)
+        raise FlagError(f"{self.prog} doesn't take {word}.{guess}")
 
     def error(self, message: str) -> NoReturn:
         choice = re.search(r"invalid choice: '(.*?)' \(choose from (.*)\)", message)
@@ -80,8 +80,6 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
             options |= {"nargs": "?", "const": ".", "metavar": "FOLDER"}
         spellings = [flag(name), *filter(None, [_SINGULAR.get(name)])]
         group.add_argument(*spellings, dest=name, help=setting.help.replace("%", "%%"), **options)
-        if "_" in name:
-            group.add_argument(f"--{name}", dest=name, help=argparse.SUPPRESS, **options)
 
 
 def settings_in(args: argparse.Namespace) -> dict[str, object]:

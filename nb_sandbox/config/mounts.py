@@ -161,6 +161,15 @@ def check_mounts(mounts: Sequence[Mount], state_dir: str) -> list[str]:
     ]
 
 
+def check_source(mount: Mount) -> None:
+    """It was a real path, but a sandbox that can write to its parent may have put a link there."""
+    if (real := os.path.realpath(mount.source)) != mount.source:
+        raise PolicyError(
+            f"Refusing to mount {mount.source}: it has become a link to {real}. "
+            "If that is what you want, mount it by that path."
+        )
+
+
 def _check_mount(mount: Mount, state_dir: str) -> None:
     """Refuse a path that is missing, or that would give the sandbox the machine."""
     if mount.volume:
@@ -172,11 +181,7 @@ def _check_mount(mount: Mount, state_dir: str) -> None:
             f"Can't mount {mount.source}: {error.strerror}. Create it, or correct the path. "
             "For an engine's named volume, write volume=NAME:/path."
         ) from None
-    if (real := os.path.realpath(mount.source)) != mount.source:
-        raise PolicyError(
-            f"Refusing to mount {mount.source}: it has become a link to {real}. "
-            "If that is what you want, mount it by that path."
-        )
+    check_source(mount)
     danger = _danger(Path(mount.source), mode, state_dir)
     if danger and not mount.unsafe:
         raise PolicyError(

@@ -39,16 +39,8 @@ def size(value: object) -> int:
     """Read a number of bytes. Units are powers of 1024, as in Docker."""
     match = _SIZE.fullmatch(str(value).strip())
     if not match:
-        raise ValueError(f"it is not a size such as '512m' or '2g'.{_suggest_size(str(value))}")
+        raise ValueError("it is not a size such as '512m' or '2g'.")
     return int(float(match[1]) * (1 << 10 * _UNITS.index((match[2] or "b").lower())))
-
-
-def _suggest_size(written: str) -> str:
-    # A comma or a space before three digits groups thousands. Any other comma is a decimal point.
-    if not written.lstrip().startswith("0,"):
-        written = re.sub(r"(?<=\d)[,_' ](?=\d{3}(?!\d))", "", written)
-    near = re.match(r"\s*-?(\d+(?:[.,]\d+)?)\s*([kmgt])", written, re.IGNORECASE)
-    return f" Did you mean '{near[1].replace(',', '.')}{near[2].lower()}'?" if near else ""
 
 
 def show_size(count: float) -> str:

@@ -1,4 +1,4 @@
-"""Where container engines listen: to find one, to say how to start it, and to keep it unmounted."""
+"""Where container engines listen: to find one, and to keep it unmounted."""
 
 from __future__ import annotations
 
@@ -15,12 +15,6 @@ from ..system.processes import user_ids
 DEFAULT = "/var/run/docker.sock"
 DEFAULT_PIPE = "//./pipe/docker_engine"
 
-_DESKTOP = "Start Docker Desktop."
-_COLIMA = "Start it with `colima start`."
-_LIMA = "Start it with `limactl start`."
-_RANCHER = "Start Rancher Desktop."
-_MACHINE = "Start it with `podman machine start`."
-
 
 @dataclass(frozen=True)
 class _Place:
@@ -31,7 +25,6 @@ class _Place:
 
     folder: str
     socket: str
-    start: str = ""
     docker: bool = False
 
     @property
@@ -56,27 +49,27 @@ class _Place:
 _PLACES = (
     _Place("/var/run", "docker.sock", docker=True),
     _Place("$XDG_RUNTIME_DIR", "docker.sock", docker=True),
-    _Place("~/.docker", "run/docker.sock", _DESKTOP, docker=True),
-    _Place("~/.docker", "desktop/docker.sock", _DESKTOP, docker=True),
-    _Place("~/.colima", "default/docker.sock", _COLIMA, docker=True),
-    _Place("~/.config/colima", "default/docker.sock", _COLIMA, docker=True),
-    _Place("~/.orbstack", "run/docker.sock", "Start OrbStack.", docker=True),
-    _Place("~/.rd", "docker.sock", _RANCHER, docker=True),
-    _Place("~/Library/Containers/com.docker.docker", "Data/docker.raw.sock", _DESKTOP),
+    _Place("~/.docker", "run/docker.sock", docker=True),
+    _Place("~/.docker", "desktop/docker.sock", docker=True),
+    _Place("~/.colima", "default/docker.sock", docker=True),
+    _Place("~/.config/colima", "default/docker.sock", docker=True),
+    _Place("~/.orbstack", "run/docker.sock", docker=True),
+    _Place("~/.rd", "docker.sock", docker=True),
+    _Place("~/Library/Containers/com.docker.docker", "Data/docker.raw.sock"),
     *(
-        _Place(folder, socket, _COLIMA)
+        _Place(folder, socket)
         for folder in ("~/.colima", "~/.config/colima", "$XDG_CONFIG_HOME/colima", "$COLIMA_HOME")
         for socket in ("*/docker.sock", "_lima/colima/ssh.sock")
     ),
-    _Place("~/Library/Application Support/rancher-desktop/lima", "*/ssh.sock", _RANCHER),
-    _Place("~/.local/share/rancher-desktop/lima", "*/ssh.sock", _RANCHER),
-    _Place("~/.lima", "*/sock/docker.sock", _LIMA),
-    _Place("$LIMA_HOME", "*/sock/docker.sock", _LIMA),
+    _Place("~/Library/Application Support/rancher-desktop/lima", "*/ssh.sock"),
+    _Place("~/.local/share/rancher-desktop/lima", "*/ssh.sock"),
+    _Place("~/.lima", "*/sock/docker.sock"),
+    _Place("$LIMA_HOME", "*/sock/docker.sock"),
     _Place("/run", "podman/podman.sock"),
     _Place("$XDG_RUNTIME_DIR", "podman/podman.sock"),
-    _Place("~/.local/share/containers/podman/machine", "*/podman.sock", _MACHINE),
-    _Place("$XDG_DATA_HOME/containers/podman/machine", "*/podman.sock", _MACHINE),
-    _Place("$TMPDIR/podman", "podman-machine-default-api.sock", _MACHINE),
+    _Place("~/.local/share/containers/podman/machine", "*/podman.sock"),
+    _Place("$XDG_DATA_HOME/containers/podman/machine", "*/podman.sock"),
+    _Place("$TMPDIR/podman", "podman-machine-default-api.sock"),
     _Place("/run", "containerd/containerd.sock"),
     _Place("/run", "docker/containerd/containerd.sock"),
     _Place("/run", "k3s/containerd/containerd.sock"),
@@ -105,23 +98,6 @@ def engine_sockets() -> list[str]:
     urls = [os.environ.get(name, "") for name in ("DOCKER_HOST", "CONTAINER_HOST")]
     named = [url[7:] for url in (*urls, *_context_hosts()) if url.startswith("unix://")]
     return [*(path for place in _PLACES for path in place.paths()), *named]
-
-
-def how_to_start(socket: str) -> str | None:
-    """Advice for an engine that is a program of its own, such as OrbStack, known by its socket."""
-    # Most of them make the default socket a link to their own.
-    folder = Path(os.path.realpath(socket)).parent
-    for place in _PLACES:
-        if place.start and (home := place.home):
-            top = Path(os.path.realpath(home))
-            # Other programs keep files in Docker's folder.
-            top = (top / place.socket).parent if place.folder == "~/.docker" else top
-            if folder.is_relative_to(top):
-                if place.start in (_COLIMA, _LIMA) and folder != top:
-                    machine = folder.relative_to(top).parts[0]
-                    return place.start.replace("start`", f"start {machine}`")
-                return place.start
-    return None
 
 
 def _context_hosts() -> Iterator[str]:

@@ -24,7 +24,7 @@ from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from ..system import WINDOWS
-from ..system.text import decode, unix_newlines
+from ..system.text import read_source, unix_newlines
 from .hosts import AllowList, Reach, Rule, authority, is_address, is_loopback, normal_host
 from .python_path import other_environments
 
@@ -191,9 +191,10 @@ def _pip_settings() -> dict[str, str]:
     settings = _uv_indexes(from_files)
     for path in _PIP_FILES if from_files else ():
         parser = configparser.RawConfigParser()
-        with contextlib.suppress(configparser.Error, OSError, UnicodeError):
+        with contextlib.suppress(configparser.Error, OSError):
             data = Path(os.path.expanduser(os.path.expandvars(path))).read_bytes()
-            parser.read_string(unix_newlines(decode(data)))
+            # Any bytes are Latin-1, so a comment in another code page doesn't hide the index.
+            parser.read_string(unix_newlines(read_source(data, "latin-1").text))
         for section in filter(parser.has_section, ("global", "install")):
             settings |= {key.replace("_", "-"): value for key, value in parser.items(section)}
     for name, value in os.environ.items():

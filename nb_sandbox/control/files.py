@@ -67,6 +67,7 @@ def write(context: Context, path: str, pieces: Iterable[bytes]) -> Response[None
     """Write the file that ``prepare_write`` was for, whole or not at all."""
     with parts_of(context.box).runtime.client() as client:
         client.request(WriteFile(path=path), Done, send=pieces)
+    parts_of(context.box).note_changes()
     return Response(None, f"Uploaded {line(context.box, path)}.")
 
 

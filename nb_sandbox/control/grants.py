@@ -216,9 +216,9 @@ class Access:
         if grants.had_folder and not policy.project:
             files = ["the notebook's folder earlier, of which it may have kept a copy"]
         files += [f"the mount {visible(mount.source)}" for mount in policy.mounts]
-        network = [
-            "any public host" if e == hosts.ANY else e for e in hosts.entries_of(policy.network)
-        ]
+        # A button can ask before the kernel's first cell has put the stored grants in force.
+        entries = dict.fromkeys([*hosts.entries_of(policy.network), *grants.hosts])
+        network = ["any public host" if entry == hosts.ANY else entry for entry in entries]
         network += ["the engine's network"] * bool(policy.engine_network)
         packages = ["packages"] * (grants.packages or policy.kernel_packages is True)
         lines = [f"Already granted: {'; '.join(files + network + packages) or 'nothing'}."]

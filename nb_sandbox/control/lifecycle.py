@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,12 +12,13 @@ from ..checkpoints.checkpoints import lost_variables
 from ..checkpoints.handles import Checkpoint
 from ..config.parsing import show_size
 from ..config.policy import SandboxPolicy
+from ..errors import PolicyError
 from ..notices import Notice
 from ..project.changes import visible
 from ..results import Result
 from ..runtime.front_end import FrontEnd
 from ..runtime.progress import ProgressLine
-from .commands import Context, Question, Response, Risk, command
+from .commands import Context, Question, Response, Risk, Speaker, command
 from .jobs import ended, running_jobs
 
 
@@ -46,10 +48,17 @@ def restart(context: Context) -> Response[None]:
     text = "Restart the sandbox? Its variables and processes will be lost."
     context.confirm(Question(Risk.DESTROYS, text, "Restart"))
     box, settings = context.box, context.settings
-    policy = settings.policy() if settings and settings.follows_config else box.policy
-    box.restart()
-    # Afterwards, when there are no variables for a change to carry over.
-    box.configure(policy)
+    if settings is None or context.speaker is not Speaker.TYPED:
+        # A click takes no turn with the lines, so it could put back what one has just revoked.
+        box.restart()
+    else:
+        policy = settings.policy()
+        # The earlier settings may no longer start, as when a mount has moved.
+        with contextlib.suppress(PolicyError):
+            box.restart()
+        # Afterwards, when there are no variables for a change to carry over.
+        box.configure(policy)
+        box.start()
     return Response(None, "Restarted. Files, env and cwd are kept; variables are not.")
 
 
@@ -68,8 +77,9 @@ def reset(context: Context) -> Response[None]:
     return Response(None, done)
 
 
-@command(refuses=Risk.DESTROYS)
+@command(refuses=Risk.WIDENS | Risk.DESTROYS)
 def remove(context: Context) -> Response[None]:
+    """The person's refusals go with the files, so untrusted code could ask again."""
     context.box.remove()
     return Response(None, "Removed, with its files and checkpoints.")
 

@@ -41,10 +41,6 @@ class KernelSettings:
         self.started_with: Mapping[str, object] = {}
         self.set_since: Mapping[str, object] = {}
 
-    @property
-    def follows_config(self) -> bool:
-        return self._base is None
-
     def policy(self) -> SandboxPolicy:
         flags = {**self.started_with, **self.set_since}
         return SandboxPolicy(**flags) if self._base is None else self._base.replace(**flags)
@@ -73,8 +69,10 @@ def start(
         kept = _kept(context)
         response = _configure(box, lambda _: SandboxPolicy(**settings))
         lost = _dropped(before, box.policy, kept.set_since)
-        kept.started_with, kept.set_since = settings, {}
     box.start(resume=resume)
+    if settings is not None:
+        # Only now, so that the next cell goes back to the earlier ones if these don't start.
+        kept.started_with, kept.set_since = settings, {}
     if not was_running:
         response = replace(response, text=f"Started on {parts_of(box).runtime.engine_name}.")
     if lost:

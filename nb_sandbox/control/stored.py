@@ -20,7 +20,7 @@ from ..storage.inventory import StoredSandbox
 from ..storage.record import ProjectRecord
 from ..storage.store import Store
 from .cells.wording import FlagWording
-from .commands import Context, Response, command
+from .commands import Context, Response, Risk, command
 
 SECONDS_IN_A_DAY = 86_400
 
@@ -30,8 +30,9 @@ _NOT_NEEDED_FOR_REVIEW = (
 )
 
 
-@command()
+@command(refuses=Risk.WIDENS)
 def ls(context: Context) -> Response[list[str]]:
+    """The names are the paths of the person's other notebooks."""
     found = inventory.items(context.box.policy.state_dir)
     return Response([item.name for item in found], inventory.table(found))
 

@@ -1,7 +1,8 @@
 """What the front ends with no person at them need beyond the public API.
 
-Those are ``nb-sandbox run``, a model's tools and the engines' conformance suite. Nobody types or
-clicks any of this, so it is not in the table of commands.
+Those are a model's tools, the engines' conformance suite and ``nb-sandbox run``, which asks only
+about a policy. Nobody types or clicks any of this, so it is not in the table of commands.
+import-linter keeps every other module from importing it.
 """
 
 from __future__ import annotations
@@ -10,7 +11,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..api.sandbox import Sandbox, parts_of
-from ..client import files
 from ..config.policy import SandboxPolicy
 from ..project.exclusions import Exclusions
 from ..protocol.messages import RunProgram
@@ -34,27 +34,6 @@ def add_to_history(box: Sandbox, command: str, *, success: bool, elapsed: float)
 def job_numbers(box: Sandbox) -> list[int]:
     """Like ``Sandbox.jobs``, without asking the sandbox for what Python cells have left."""
     return [entry.number for entry in parts_of(box).jobs.known()]
-
-
-def list_folder(box: Sandbox, path: str) -> tuple[dict[str, bool], int]:
-    """Return the first entries, each with whether it is a folder, and the count of all."""
-    with parts_of(box).runtime.client() as client:
-        found = files.list_folder(client, path)
-    return {entry.name: entry.is_folder for entry in found.entries}, found.total
-
-
-def python_path(box: Sandbox) -> str:
-    """Return the interpreter that runs cells, whatever the session's PATH has become."""
-    with parts_of(box).runtime.client(refresh=False) as client:
-        return client.python_path
-
-
-def enter_folder(box: Sandbox, folder: str) -> None:
-    """Change the session's folder, with a cell that takes no number and no notice."""
-    runtime = parts_of(box).runtime
-    with runtime.worker(refresh=False) as client:
-        result = client.run_cell(f"__import__('os').chdir({folder!r})", 60, is_the_users=False)
-    runtime.backlog.put_back(result)
 
 
 def run_script(box: Sandbox, code: str, words: list[str], stdin: bytes, timeout: float) -> None:

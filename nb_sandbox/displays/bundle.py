@@ -3,8 +3,7 @@
 import logging
 import math
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -76,18 +75,16 @@ class _Bundle:
         }
         for mime, step in steps.items():
             if mime in self._data:
-                with self._attempt(mime):
-                    step(mime)
+                self._attempt(step, mime)
         # The forms of a bundle are alternatives: nothing is lost while a rich one remains.
         if self._kept.keys() <= {_TEXT}:
             self._note_unknown_type()
         omissions = self._omissions
         return Sanitized(self._kept, self._kept_metadata, omissions.notices(), (*omissions.kinds,))
 
-    @contextmanager
-    def _attempt(self, mime: str) -> Iterator[None]:
+    def _attempt(self, step: Callable[[str], None], mime: str) -> None:
         try:
-            yield
+            step(mime)
         except Refused as refusal:
             self._omissions.add(str(refusal))
         except Exception:

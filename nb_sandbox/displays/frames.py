@@ -40,7 +40,7 @@ _POLICY = "; ".join(
 
 _ACTIVE = re.compile(r"<(?:script|audio|video|input|button|select)[\s/>]|\ssrcdoc=", re.IGNORECASE)
 _TEXT_FALLBACK = re.compile(r"""class=["'](?:sk|xr)-text-repr-fallback""")
-# guest/charts.py starts a page with this. Nothing can size a frame to its content from outside.
+# The guest's charts.py starts a page with this. Nothing can size a frame from outside.
 _HEIGHT = re.compile(r'<meta name="frame-height" content="([0-9]{1,9})">')
 
 

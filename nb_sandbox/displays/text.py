@@ -48,8 +48,3 @@ class TextFilter:
             self._held = "\x1b]" if unfinished["string"] else text[start:]
             text = text[:start]
         return plain(text)
-
-    def flush(self) -> str:
-        """End the stream. A sequence that was never finished has no text to show."""
-        held, self._held = self._held, ""
-        return plain(held)

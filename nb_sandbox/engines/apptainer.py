@@ -13,7 +13,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal
 
-from ..config.mounts import HOME, WORKSPACE
+from ..config.mounts import HOME, WORKSPACE, check_source
 from ..errors import EngineError, ImageError, PolicyError
 from ..system import atomic
 from .base import (
@@ -81,11 +81,7 @@ class ApptainerEngine(LocalEngine):
     def build(self, progress: Progress) -> None:
         policy = self.policy
         self.check_policy(
-            {
-                "base_image": policy.base_image and not policy.image,
-                "cap_add": policy.cap_add,
-                "security_opt": policy.security_opt,
-            }
+            {"base_image": policy.base_image and not policy.image, "cap_add": policy.cap_add}
         )
         image, origin = self._image()
         if not origin or image.exists():
@@ -185,7 +181,7 @@ class ApptainerEngine(LocalEngine):
         binds = {Path(to): (source, False) for to, source in shown.items()}
         binds |= {Path(to): (source, True) for to, source in stored.items()}
         for mount in self.policy.mounts:
-            folders.check_source(Path(mount.source))
+            check_source(mount)
             if mount.read_only:
                 _check_flat(mount.source)
             binds[Path(mount.target)] = Path(mount.source), not mount.read_only

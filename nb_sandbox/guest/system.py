@@ -47,6 +47,11 @@ def forbid_tracing() -> bool:
     return _call_libc("prctl", _SET_DUMPABLE, 0, 0, 0, 0) == 0
 
 
+def release_free_memory() -> None:
+    """Have malloc give back what it keeps for reuse. Only glibc's can."""
+    _call_libc("malloc_trim", 0)
+
+
 def memory_file(data: bytes = b"") -> int:
     """Open a file that has no name. Wherever Linux can, it needs no room on any disk."""
     try:
@@ -156,8 +161,8 @@ def _exec(
         os._exit(127)
 
 
-def hard_rss_limit(pid: int) -> int:
-    """Return another process's hard RLIMIT_RSS, or -1 if it has none or has gone."""
+def tag_of(pid: int) -> int:
+    """Return a process's tag, which is its hard RLIMIT_RSS, or -1 if it has none or has gone."""
     try:
         return resource.prlimit(pid, resource.RLIMIT_RSS)[1]
     except (AttributeError, OSError):

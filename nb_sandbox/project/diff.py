@@ -87,7 +87,7 @@ def _read_new(mirror: Mirror, path: str, limit: int) -> tuple[bytes | None, int]
     if size > limit:
         return None, size
     try:
-        content = files.read(mirror.client, f"{WORKSPACE}/{path}", max(limit, 1))
+        content = files.read(mirror.client, f"{WORKSPACE}/{path}", limit)
     except OSError as error:
         if error.errno not in (errno.EFBIG, errno.EACCES):
             raise

@@ -77,7 +77,8 @@ def size(root: str, skip: Collection[str] = ()) -> int:
 
 def pack(root: str, skip: Collection[str] = ()) -> Generator[bytes, None, None]:
     """The stream, in pieces of about ``wire.CHUNK``."""
-    return _gathered(_entries(root, skip))
+    entries = (_entry(_at(root, name), name, info, []) for name, info in walk(root, skip))
+    return _gathered(piece for entry in entries for piece in entry)
 
 
 def pack_all(root: str, skip: Collection[str], lost: list[str]) -> Generator[bytes, None, None]:
@@ -122,11 +123,6 @@ def _gathered(pieces: Iterator[bytes]) -> Generator[bytes, None, None]:
             yield held
             held = b""
     yield held + wire.counted({"kind": "end"})
-
-
-def _entries(root: str, skip: Collection[str]) -> Iterator[bytes]:
-    for name, info in walk(root, skip):
-        yield from _entry(_at(root, name), name, info, [])
 
 
 def _entry(path: str, name: str, info: os.stat_result, lost: list[str]) -> Iterator[bytes]:

@@ -18,6 +18,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from functools import partial
 
 from ..errors import SandboxError
 from ..system import waiting
@@ -67,7 +68,8 @@ class Gate:
         line = self._for_shutting
         if self._holds(line):
             return nullcontext()
-        return self._turn(line, lambda turn: self._queue(line, turn, self._changed.wait_for))
+        wait = partial(self._wait, check=lambda: None)
+        return self._turn(line, lambda turn: self._queue(line, turn, wait))
 
     def drain(self, seconds: float) -> bool:
         """While it is shut: wait for others' admitted work, and return whether all has ended."""
@@ -84,9 +86,12 @@ class Gate:
             token = _turns.set([*_turns.get(()), turn])
             yield
         finally:
+            # First, and with no Python call before it, in which an interrupt could be raised.
+            try:  # noqa: SIM105
+                line.remove(turn)
+            except ValueError:
+                pass
             with self._changed:
-                if turn in line:
-                    line.remove(turn)
                 self._changed.notify_all()
             if token:
                 _turns.reset(token)
@@ -99,11 +104,13 @@ class Gate:
 
     def _holds(self, line: deque[object]) -> bool:
         with self._changed:
-            return bool(line) and line[0] in _turns.get(())
+            return any(turn in _turns.get(()) for turn in list(line)[:1])
 
-    def _wait(self, is_over: Callable[[], bool]) -> None:
+    def _wait(
+        self, is_over: Callable[[], bool], check: Callable[[], None] = check_cancelled
+    ) -> None:
         while not is_over():
-            check_cancelled()
+            check()
             self._changed.wait(waiting.SLICE)
 
 

@@ -251,7 +251,7 @@ class Runtime:
     def stop(self, *, delete: bool) -> None:
         with self.gate.shut():
             self._end()
-            if delete and self.store.exists():
+            if delete and self.store.folder.exists():
                 self._hold()
             self._release(delete)
 

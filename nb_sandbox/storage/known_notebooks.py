@@ -21,10 +21,6 @@ FORMAT = 1
 FOLDER = "notebooks"
 
 
-class UnreadableEntry(SandboxError):
-    """It can't be known whether a notebook is sandboxed."""
-
-
 @dataclass(frozen=True)
 class NotebookEntry:
     kernel: str = ""
@@ -95,10 +91,10 @@ def _read(file: Path) -> dict[str, Any] | None:
     try:
         return formats.read(file, FORMAT, parse)
     except formats.NewerFormat as error:
-        raise UnreadableEntry(str(error)) from None
+        raise SandboxError(str(error)) from None
     except (OSError, formats.DamagedFormat) as error:
         why = error.strerror if isinstance(error, OSError) else "it is damaged"
-        raise UnreadableEntry(
+        raise SandboxError(
             f"Can't read {file}, which says whether a notebook is sandboxed: {why}. Make it "
             "readable, or delete it and choose Open in a Sandbox again."
         ) from None

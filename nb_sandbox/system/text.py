@@ -6,11 +6,13 @@ UTF-16.
 
 from __future__ import annotations
 
+import codecs
 import re
 from typing import NamedTuple
 
 WINDOWS = "cp1252"
 
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _OTHER_CODING = re.compile(rb"(?i)(?:[ \t]*(?:#.*)?\r?\n)?[ \t]*#.*?coding[:=](?!\s*utf)")
 
 
@@ -29,6 +31,7 @@ def read(data: bytes, *, strict: bool = False) -> Decoded:
     """
     import charset_normalizer  # It takes longer to import than most files take to read.
 
+    strict = strict or data.startswith(_MARKS)
     encodings = ["utf_8", "utf_16", "utf_32", *([] if strict else [WINDOWS])]
     # With no sample to judge, it takes the first that fits. Its statistics are for prose: they
     # refuse a short line of code with an accent, and prefer Windows-1252 for some valid UTF-8.
@@ -45,7 +48,7 @@ def read_source(data: bytes, encoding: str | None) -> Decoded:
 
     Unicode still reads as it is, since one ``--encoding`` holds for all the files of a class.
     """
-    if encoding is None:
+    if encoding is None or data.startswith(_MARKS):
         return read(data)
     try:
         return read(data, strict=True)

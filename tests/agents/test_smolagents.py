@@ -85,6 +85,16 @@ def test_the_agent_goes_on_after_a_crash_with_the_variables_it_was_given(box):
     assert "Variables are gone" in str(agent.memory.steps[1].error)
 
 
+def test_every_step_has_the_tools_whatever_came_before_it(make_one):
+    box = make_one()
+    executor = SandboxExecutor(box)
+    executor.send_tools({"price": lambda item: 7})
+    executor("price = price('tea')")
+    assert executor("price('cake')").output == "7"
+    box.restart()
+    assert executor("price('cake')").output == "7"
+
+
 def test_a_value_that_colours_had_split_is_masked(make_one):
     executor = SandboxExecutor(make_one(env={"MY_TOKEN": "canary-0123456789"}))
     logs = executor("print('canary-\\x1b[31m0123\\x1b[m456789')").logs

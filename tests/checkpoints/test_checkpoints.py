@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from nb_sandbox.errors import TransferError
-from nb_sandbox.protocol import tree
+from nb_sandbox.protocol import disk
 from nb_sandbox.storage import checkpoint_file
 from nb_sandbox.storage.chunks import Chunks
 from tests.conftest import settings_for
@@ -463,6 +463,6 @@ def test_drafts_that_a_killed_host_left_are_swept(make_one, tmp_path):
     assert not list(box._runtime.store.checkpoints.glob(".*"))
     (tmp_path / draft).mkdir()
     with open(tmp_path / f"{draft[:-1]}0", "w") as in_use:
-        tree.claim(in_use.fileno())
+        disk.claim(in_use.fileno())
         box.download("f", tmp_path / "f")
     assert sorted(os.listdir(tmp_path)) == [f"{draft[:-1]}0", "f"]

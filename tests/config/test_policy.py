@@ -55,7 +55,7 @@ def test_sizes_are_binary(text, count):
     ("settings", "advice"),
     [
         ({"memroy": "1g"}, "Did you mean 'memory'"),
-        ({"memory": "4 gigs"}, "Did you mean '4g'"),
+        ({"memory": "1,5g"}, "not a size"),
         ({"memory": "-1g"}, "not a size"),
         ({"memory": 4}, "Did you mean '4g'"),
         ({"memory": "512"}, "Did you mean '512m'"),
@@ -197,15 +197,6 @@ def test_a_timeout_takes_units(written, seconds):
 def test_a_bad_timeout_is_refused(written):
     with pytest.raises(PolicyError, match="such as '30s'"):
         SandboxPolicy(timeout=written)
-
-
-@pytest.mark.parametrize(
-    ("written", "meant"),
-    [("1,000m", "1000m"), ("1 024 MB", "1024m"), ("1,5g", "1.5g"), ("0,125g", "0.125g")],
-)
-def test_the_size_that_is_suggested_is_the_one_that_was_meant(written, meant):
-    with pytest.raises(PolicyError, match=f"Did you mean '{meant}'"):
-        SandboxPolicy(memory=written)
 
 
 @pytest.mark.parametrize("explain", [explanations.no_space, explanations.out_of_memory])

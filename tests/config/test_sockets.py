@@ -4,7 +4,6 @@ import os
 
 import pytest
 
-from nb_sandbox import system
 from nb_sandbox.config import sockets
 from nb_sandbox.config.mounts import Mount, check_mounts
 from nb_sandbox.config.policy import SandboxPolicy
@@ -35,29 +34,8 @@ def advice(**options):
     return str(raised.value)
 
 
-@pytest.mark.parametrize(
-    ("folder", "said"),
-    [
-        (".orbstack/run", "Start OrbStack."),
-        (".rd", "Start Rancher Desktop."),
-        (".colima/default", "`colima start default`"),
-        (".config/colima/default", "`colima start default`"),
-        (".docker/run", "Start Docker Desktop."),
-    ],
-)
-def test_a_stopped_engine_is_named(home, monkeypatch, folder, said):
-    (home / folder).mkdir(parents=True)
-    (home / "link.sock").symlink_to(home / folder / "docker.sock")
-    monkeypatch.setenv("PATH", str(home))
-    monkeypatch.setattr(system, "MAC", True)
-    monkeypatch.setattr(system, "LINUX", False)
-    assert said in advice()
-    assert said in advice(host=f"unix://{home}/link.sock")
-
-
-def test_a_stopped_machine_is_named(home):
-    assert "`colima start work`" in advice(host=f"unix://{home}/.colima/work/docker.sock")
-    assert "`limactl start vm`" in advice(host=f"unix://{home}/.lima/vm/sock/docker.sock")
+def test_a_stopped_app_is_not_taken_for_a_service(home):
+    assert "program that provides it" in advice(host=f"unix://{home}/.colima/work/docker.sock")
 
 
 @pytest.mark.parametrize(

@@ -81,10 +81,11 @@ def test_a_damaged_file_is_passed_over(project, text):
     assert indexes()[0] == "https://mirror.example/simple"
 
 
-def test_a_file_of_pips_that_is_not_text_is_passed_over(project, monkeypatch):
-    (project / "pip.conf").write_bytes(b"[global]\n# \x81\x8d\n")
+def test_a_comment_in_another_code_page_does_not_hide_pips_index(project, monkeypatch):
+    text = "[global]\n# síť\nindex-url = https://firm.example/simple\n"
+    (project / "pip.conf").write_bytes(text.encode("cp1250"))
     monkeypatch.setattr(upstream, "_PIP_FILES", (str(project / "pip.conf"),))
-    assert indexes()[0] == "https://mirror.example/simple"
+    assert indexes()[0] == "https://firm.example/simple"
 
 
 def test_the_cas_of_every_bundle_are_trusted_beside_the_public_ones(project, monkeypatch):

@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from nb_sandbox.control import grants, settings
+from nb_sandbox.control import grants, offers, settings
 from nb_sandbox.control.commands import Context, Speaker
 from nb_sandbox.errors import PolicyError, SandboxError
+from nb_sandbox.notices import ChangeOption, ChangeSetting, Notice
 from nb_sandbox.storage.record import Grants, Refusals
 from nb_sandbox.storage.store import Store
+from tests.runtime.test_names import Kernels, write_notebook
 from tests.support.kernel import write
 
 
@@ -51,6 +53,16 @@ def test_answers_outlast_the_kernel_and_count_only_where_it_asks(make_one, tmp_p
     assert not (context.box.policy.project or context.box.policy.network)
 
 
+def test_a_question_before_the_first_cell_names_the_stored_hosts(make_one, tmp_path, monkeypatch):
+    monkeypatch.setenv("JPY_SESSION_NAME", str(tmp_path / "a.ipynb"))
+    with make_one("asked-early", ask=True) as box:
+        settings.allow(Context(box, Speaker.UNTRUSTED, lambda _: True), ["data.example.test"])
+    asked = []
+    context = Context(make_one("asked-early", ask=True), Speaker.UNTRUSTED, asked.append)
+    settings.change(context, {"project": "."})
+    assert "data.example.test" in asked[0].text and "send your files" in asked[0].text
+
+
 @pytest.mark.parametrize(
     "entry",
     [
@@ -62,6 +74,36 @@ def test_answers_outlast_the_kernel_and_count_only_where_it_asks(make_one, tmp_p
 def test_only_an_exact_public_host_can_be_asked_for(entry):
     with pytest.raises(PolicyError, match="one exact public host"):
         grants.public_host(entry)
+
+
+def test_answers_follow_a_rename_and_stay_from_the_next_of_that_name(
+    make_one, tmp_path, tmp_path_factory, monkeypatch
+):
+    kernels = Kernels(make_one, monkeypatch, tmp_path_factory.mktemp("state"))
+
+    def first_cell(path, *answers):
+        with kernels(path, ask=True) as box:
+            person = grants.Person(box, lambda question: "yes." in question.key, lambda _: None)
+            context = Context(box, Speaker.UNTRUSTED, person.agrees)
+            grants.Access(context).start()
+            settings.allow(context, [f"{answer}.example.test" for answer in answers])
+            return box.policy.network, "refused: no.example.test" in settings.status(context).text
+
+    old = write_notebook(tmp_path / "old.ipynb", "x = 1")
+    first_cell(old, "yes", "no")
+    new = old.rename(tmp_path / "new.ipynb")
+    assert first_cell(write_notebook(old, "y = 2")) == (False, False)
+    assert first_cell(new) == (("yes.example.test",), True)
+
+
+def test_a_button_raises_only_a_limit_unasked_and_the_next_cell_keeps_it(make_one):
+    box = make_one(ask=True, timeout=1)
+    context = Context(box, Speaker.UNTRUSTED, settings=settings.KernelSettings(box.policy))
+    fixes = ChangeOption("timeout", 60), ChangeSetting("project", ".."), ChangeSetting("gpus", 1)
+    (offer,) = offers.for_notices(context, [Notice("any", "", fix) for fix in fixes])
+    offer.take(context)
+    grants.Access(context).start()
+    assert box.policy.timeout == 60
 
 
 def test_stored_answers_open_and_damaged_ones_grant_nothing(tmp_path):

@@ -29,7 +29,7 @@ def check_text(text, cuts=()):
     assert plain(whole) == whole
     stream, edges = TextFilter(), [0, *sorted(cuts), len(text)]
     chunks = [stream.feed(text[a:b]) for a, b in pairwise(edges)]
-    assert "".join(chunks) + stream.flush() == whole
+    assert "".join(chunks) == whole
 
 
 def check_bundle(data, metadata=None):

@@ -55,11 +55,6 @@ def test_an_endless_control_string_is_not_stored():
     assert stream.feed("\x07b") == "b"
 
 
-def test_flush_ends_an_open_sequence():
-    stream = TextFilter()
-    assert [stream.feed("\x1b]x"), stream.flush(), stream.feed("b")] == ["", "", "b"]
-
-
 def test_lone_surrogates_are_replaced():
     assert plain("a\udcffb") == "a\ufffdb"
 

@@ -84,6 +84,16 @@ def test_a_context_and_tls_need_the_docker_command(home, monkeypatch):
             DockerEngine(SandboxPolicy(engine_options=options)).probe()
 
 
+def test_with_no_docker_command_the_current_context_is_not_passed_over(home, monkeypatch):
+    run("docker", "context", "create", "work", f"--docker=host=unix://{home}/work")
+    run("docker", "context", "use", "work")
+    (home / "run").mkdir()
+    (home / "run/docker.sock").touch()
+    monkeypatch.setenv("PATH", str(home))
+    with pytest.raises(EngineError, match="'work' needs the docker command"):
+        find_daemon({})
+
+
 def test_a_local_socket_needs_no_command(on_docker, tmp_path, monkeypatch):
     options = {"host": on_docker.engine()._daemon().endpoint.url}
     monkeypatch.setenv("PATH", str(tmp_path))

@@ -75,7 +75,7 @@ def test_a_protection_that_the_runtime_cannot_set_is_a_refusal(on_docker, monkey
         return create(daemon, name, {**config, "HostConfig": host})
 
     monkeypatch.setattr(Daemon, "create", impossible)
-    with pytest.raises(EngineError, match=r"protections of a sandbox: .*rlimit"):
+    with pytest.raises(EngineError, match=r"could not start the sandbox: .*rlimit"):
         on_docker.start()
 
 

@@ -3,7 +3,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
+from nb_sandbox import system
 from nb_sandbox.config.policy import SandboxPolicy
+from nb_sandbox.engines import Storage, choice
 from nb_sandbox.engines.local.cgroups import Cgroup
 from nb_sandbox.engines.local.container import ProcessContainer
 from nb_sandbox.errors import EngineError
@@ -62,6 +64,14 @@ def test_the_process_is_outside_the_session_that_jupyter_interrupts():
     container = start(["cat"])
     assert os.getsid(container.process.pid) == container.process.pid
     container.kill()
+
+
+@pytest.mark.parametrize("name", ["bubblewrap", "apptainer"])
+def test_on_a_mac_a_start_says_that_it_needs_linux(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(system, "LINUX", False)
+    monkeypatch.delattr(os, "sched_getaffinity")
+    with pytest.raises(EngineError, match="only on Linux"):
+        choice.named(name, SandboxPolicy()).start("", Storage("box", tmp_path, named=False), print)
 
 
 def test_a_missing_program_is_an_engine_error(tmp_path):

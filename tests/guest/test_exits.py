@@ -30,6 +30,9 @@ FAIL = [
     "assert area(1) == 3",
     "print(area(1))",
     f"{MAIN}assert main() == 3",
+    f"{MAIN}def test():\n    assert main() == 3\ntest()",
+    f"{MAIN}for _ in [1]:\n    assert main() == 3",
+    "if __name__ == '__main__':\n    assert area(1) == 3",
     "if __name__ != 'x':\n    area(1)",
     "exec('exit()')",
 ]

@@ -557,8 +557,11 @@ def test_every_front_end_has_the_same_effect_and_the_same_question(
 @pytest.mark.parametrize("speaker", [Speaker.CLICK, Speaker.UNTRUSTED])
 def test_a_command_with_no_question_is_refused_to_a_speaker_who_would_be_asked(speaker):
     refused = {name for name, each in table().items() if each.refuses & speaker.value}
-    expected = {"stop", "remove", "upload"}, {"start", "upload", "download", "doctor"}
-    assert refused == expected[speaker is Speaker.UNTRUSTED]
+    expected = {
+        Speaker.CLICK: {"stop", "remove", "upload"},
+        Speaker.UNTRUSTED: {"start", "upload", "download", "doctor", "remove", "ls"},
+    }
+    assert refused == expected[speaker]
     for name in refused:
         with pytest.raises(PolicyError, match="only in a line that you type"):
             table()[name](Context(Sandbox(), speaker))

@@ -284,6 +284,11 @@ def test_on_docker_variables_outlive_a_timeout_and_a_crash_and_files_a_restart(t
             stopped = kernel.run("x = open('answer', 'w'); x.write('42'); x.close()\nwhile 1: pass")
             assert "Allow longer with the kernel's setting --timeout 60\n" in stopped.text
             assert "%sandbox" not in json.dumps(stopped.of("error"))
+            pressed = kernel.run(
+                "print('go', end='')\nwhile 1: pass",
+                on_message=lambda kind, _: kind == "stream" and kernel.manager.interrupt_kernel(),
+            )
+            assert pressed.of("error")[0]["ename"] == "KeyboardInterrupt"
             assert "SIGSEGV" in kernel.run("import ctypes; ctypes.string_at(0)").text
             assert kernel.ok("x.closed").value == "True"
             kernel.manager.restart_kernel()

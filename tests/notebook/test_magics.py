@@ -221,6 +221,14 @@ def test_resume_alone_keeps_the_settings_and_brings_back_the_session(kernel, fol
     assert "--memory 1g" in kernel.ok("%sandbox start -n again --resume --timeout 9").text
 
 
+def test_a_start_that_fails_leaves_the_earlier_settings(kernel):
+    kernel.ok("%sandbox set -n failed --timeout 77")
+    assert kernel.run("%sandbox start -n failed --mounts missing").status == "error"
+    kernel.ok("%sandbox status -n failed")
+    assert policy(kernel, "failed", "timeout") == "77.0"
+    assert policy(kernel, "failed", "mounts") == "()"
+
+
 def policy(kernel, name, setting):
     return kernel.ok(f"get_ipython()._nb_sandbox[0].find({name!r}).policy.{setting}").value
 

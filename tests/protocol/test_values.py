@@ -175,6 +175,12 @@ def test_with_a_pandas_whose_blocks_differ_frames_cross_by_columns_and_it_says_s
             assert_same(cross(frame), frame)
 
 
+def test_sending_a_masked_array_leaves_its_fill_value_unset():
+    sent = np.ma.array([1, 2], mask=[0, 1])
+    encode(sent)
+    assert sent.astype(float).fill_value == 1e20
+
+
 def test_a_wide_frame_arrives_whole_and_can_be_changed():
     frame = cross(pd.DataFrame(np.zeros((2, 300))))
     frame.iloc[0, 0] = 1
@@ -255,8 +261,8 @@ def test_a_pickle_that_needs_a_missing_module_names_it():
         loads(data, unpickle=pickle.loads)
 
 
-def test_what_cannot_be_pickled_is_named_with_its_place():
-    with pytest.raises(Unsendable, match=r"at \['b'\]\[0\] is of type _thread.lock, which can't"):
+def test_what_cannot_be_pickled_is_named():
+    with pytest.raises(Unsendable, match=r"can't be pickled .*_thread.lock"):
         send_in({"a": Model(), "b": [threading.Lock()]})
 
 

@@ -119,7 +119,7 @@ LIES = {
         children=[arrow(MAP.field(0).type, 1, None, children=[pa.array([1, None]), pa.array([1])])],
     ),
     "dictionary index outside": Record("pyarrow.dictionary", pa.array([1]), pa.array(["a"]), False),
-    "runs out of order": Record("pyarrow.runs", pa.array([2, 1]), pa.array([1, 2])),
+    "run-end type": Record("pyarrow.type", "run_end_encoded", [pa.int32(), pa.int8()]),
     "wrong Polars type": Record("polars.series", "a", ("String",), pa.array([1])),
     "any function of Polars": Record("polars.series", "a", ("read_csv", "file"), pa.array([1])),
 }
@@ -181,7 +181,6 @@ BOMBS = {
     "nulls": arrow(pa.null(), HUGE, None),
     "empty structs": arrow(pa.struct([]), HUGE, None),
     "zero-width binary": arrow(pa.binary(0), HUGE, None, b""),
-    "one long run": Record("pyarrow.runs", pa.array([HUGE]), pa.array([1])),
     "Polars views": pl.Series([""] * 60_000),
 }
 

@@ -14,7 +14,6 @@ import pandas as pd
 import polars as pl
 import polars.testing
 import pyarrow as pa
-import pyarrow.compute as pc
 import pytest
 
 from nb_sandbox.protocol.values import decode, encode
@@ -218,7 +217,6 @@ ARRAYS = {
     "struct": pa.array([{"a": 1, "b": [True]}, None, {"a": None, "b": []}]),
     "map": pa.array([[("a", 1)], None, [("b", 2)]], pa.map_(pa.string(), pa.int8())),
     "dictionary": pa.array(["a", None, "b"]).dictionary_encode(),
-    "runs": pc.run_end_encode(pa.array([1, 1, None])),
 }
 if hasattr(pa, "uuid"):  # Since pyarrow 18.
     ARRAYS["uuid"] = pa.array([b"0" * 16, None, b"1" * 16], pa.uuid())

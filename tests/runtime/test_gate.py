@@ -9,6 +9,8 @@ import pytest
 from nb_sandbox import AsyncSandbox, SandboxError
 from nb_sandbox.engines.bubblewrap import BubblewrapEngine
 from nb_sandbox.runtime.states import MOVES, StateMachine
+from nb_sandbox.storage.store import InUse, Store
+from nb_sandbox.system.cancellation import Cancelled, Scope
 from tests.conftest import settings_for
 from tests.support.waiting import until
 
@@ -23,6 +25,16 @@ def test_a_sandbox_can_be_stopped_from_every_state_and_no_other_move_is_made():
     with pytest.raises(RuntimeError, match="no move 'ready'"):
         machine.move("ready")
     assert machine.state == "stopped"
+
+
+def test_remove_leaves_a_sandbox_that_another_is_starting_for_the_first_time(make_one):
+    box = make_one("first-start")
+    other = Store.of(box.name, box.policy.state_dir)
+    other.acquire()
+    with pytest.raises(InUse):
+        box.remove()
+    other.release()
+    assert other.folder.exists()
 
 
 def test_cells_on_either_side_of_a_change_of_settings_keep_their_variables(make_one):
@@ -78,6 +90,17 @@ def test_a_change_that_fails_is_taken_back_but_what_it_withdrew_stays_withdrawn(
     with pytest.raises(SandboxError, match="refused"):
         box.configure(network=["b.example"])
     assert not box.policy.network
+
+
+def test_a_change_that_is_cancelled_after_its_restart_brings_the_variables_back(make_one):
+    box, scope = make_one(), Scope()
+    box.run("x = 1").check()
+    box._runtime.events.subscribe(
+        lambda _: box.policy.pids == 200 and box._runtime.running() and scope.cancel()
+    )
+    with pytest.raises(Cancelled):
+        scope.run(lambda: box.configure(pids=200))
+    assert (box.get("x"), box.checkpoints()) == (1, []) and box.policy.pids != 200
 
 
 async def test_a_task_that_outlives_its_callback_waits_its_turn_and_a_restart_is_refused():

@@ -202,6 +202,7 @@ def test_an_interrupt_at_any_point_of_the_start_leaves_nothing(settings, tmp_pat
 def test_a_forgotten_sandbox_is_stopped(settings):
     box = Sandbox(**settings).start()
     folder = Path(box._runtime.store.folder)
+    box.expose(box.read_file)
     del box
     gc.collect()
     until(lambda: not folder.exists())

@@ -35,22 +35,20 @@ MAX_SHOWN = 4000
 _PRE = "margin:4px 0 0;white-space:pre-wrap;overflow:auto;max-height:20em"
 
 
-def tools_for(
-    box: Sandbox, *, max_chars: int = 20_000, show: bool | None = None, jobs: bool = True
-) -> Tools:
-    """``max_chars`` bounds a reply's text. ``show=False`` keeps calls out of a notebook.
+class Tools:
+    """Run code and jobs, and read, write and edit a file. Get one from ``Sandbox.tools()``.
 
+    ``max_chars`` bounds a reply's text. ``show=False`` keeps calls out of a notebook, and
     ``jobs=False`` leaves out the tools for jobs.
     """
-    if not isinstance(max_chars, int) or max_chars < MIN_CHARS:
-        raise ValueError(f"max_chars is a whole number, {MIN_CHARS} or more, not {max_chars!r}.")
-    return Tools(box, max_chars, show, jobs)
 
-
-class Tools:
-    """Run code and jobs, and read, write and edit a file. Get one from ``Sandbox.tools()``."""
-
-    def __init__(self, box: Sandbox, max_chars: int, show: bool | None, jobs: bool = True) -> None:
+    def __init__(
+        self, box: Sandbox, *, max_chars: int = 20_000, show: bool | None = None, jobs: bool = True
+    ) -> None:
+        if not isinstance(max_chars, int) or max_chars < MIN_CHARS:
+            raise ValueError(
+                f"max_chars is a whole number, {MIN_CHARS} or more, not {max_chars!r}."
+            )
         self._box, self._max_chars, self._show = box, max_chars, show
         self._offers_jobs, self._jobs = jobs, JobTools(box, max_chars)
         self._writing = threading.Lock()

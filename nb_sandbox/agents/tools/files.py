@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 from ...config.parsing import show_size
 from ...control import unattended
+from ...control.commands import Context, Speaker
+from ...control.files import folder
 from ...displays import images
 from ...displays.omissions import Refused
 from ...protocol.text import MASK, one_line
@@ -164,13 +166,13 @@ def _image(data: bytes) -> Image | None:
 
 
 def _listing(box: Sandbox, path: str, limit: int) -> str:
-    entries, total = unattended.list_folder(box, path)
-    lines = [f"A folder of {total} entries:"]
-    for name, is_folder in entries.items():
-        shown = one_line(unattended.mask(box, name)[0])
-        lines.append(f"{shown}/" if is_folder else shown)
-    if total > len(entries):
-        lines.append(f"[and {total - len(entries):,} more]")
+    _, found = folder(Context(box, Speaker.UNTRUSTED), path).value
+    lines = [f"A folder of {found.total} entries:"]
+    for entry in found.entries:
+        shown = one_line(unattended.mask(box, entry.name)[0])
+        lines.append(f"{shown}/" if entry.is_folder else shown)
+    if found.total > len(found.entries):
+        lines.append(f"[and {found.total - len(found.entries):,} more]")
     note = "".join(f"\n[{each}]" for each in mask_notes(box.policy, *lines))
     return excerpt("\n".join(lines), limit - len(note)) + note
 

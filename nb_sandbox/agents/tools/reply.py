@@ -113,11 +113,8 @@ def for_model(box: Sandbox, text: str) -> str:
     return unattended.mask(box, as_terminal_shows(text))[0]
 
 
-def reply_to(box: Sandbox | None, result: Result, limit: int, notices: Sequence[str]) -> Reply:
-    """A flood of output never crowds out the value, the error or the reason for a stop.
-
-    ``box`` scales the images that are too large. It is None where no image reaches the model.
-    """
+def reply_to(box: Sandbox, result: Result, limit: int, notices: Sequence[str]) -> Reply:
+    """A flood of output never crowds out the value, the error or the reason for a stop."""
     shown, images = _displays(box, result)
     notes = list(notices)
     failure = ""
@@ -129,15 +126,14 @@ def reply_to(box: Sandbox | None, result: Result, limit: int, notices: Sequence[
     if result.status == "error" and not failure:
         notes.insert(0, f"Exit status {result.returncode}.")
     parts = [result.output, "\n".join(shown), result.value_repr or "", failure]
-    parts = [(for_model(box, p) if box else as_terminal_shows(p)).strip("\n") for p in parts]
-    if box:
-        notes += [note for note in mask_notes(box.policy, *parts) if note not in notes]
+    parts = [for_model(box, part).strip("\n") for part in parts]
+    notes += [note for note in mask_notes(box.policy, *parts) if note not in notes]
     parts.append("\n".join(f"[{n}]" for n in notes))
     text = _share([part for part in parts if part.strip()], limit)
     return Reply(text or "(no output)", not result.success, tuple(images), result)
 
 
-def _displays(box: Sandbox | None, result: Result) -> tuple[list[str], list[Image]]:
+def _displays(box: Sandbox, result: Result) -> tuple[list[str], list[Image]]:
     shown: list[str] = []
     images: list[Image] = []
     for bundle in result.displays:
@@ -149,8 +145,7 @@ def _displays(box: Sandbox | None, result: Result) -> tuple[list[str], list[Imag
         elif len(images) == MAX_IMAGES:
             shown.append(f"[An image was left out, as one call returns at most {MAX_IMAGES}.]")
         else:
-            image = Image(mime, bundle[mime])
-            parts, note = fit_image(box, image, MAX_IMAGES - len(images)) if box else ([image], "")
+            parts, note = fit_image(box, Image(mime, bundle[mime]), MAX_IMAGES - len(images))
             first = len(images) + 1
             images += parts
             name = f"Images {first}-{len(images)}" if len(parts) > 1 else f"Image {first}"

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from ...api.sandbox import Sandbox
 from ...config.mounts import WORKSPACE
-from ...control import unattended
 from ...control.cells import parser
 from ...control.cells.hints import Surroundings
 from ...control.cells.runner import CellOutcome, CellRequest, CellRunner
@@ -134,8 +133,9 @@ class _Execution:
             for number, cell in enumerate(self._submission.cells, 1)
             if cell.kind == "code" and cell.source.strip() and "skip-execution" not in cell.tags
         ]
-        if folder and (self._for_tests or self._submission.script is None):
-            unattended.enter_folder(self._box, folder)
+        is_cells = self._for_tests or self._submission.script is None
+        if folder and is_cells and self._box.policy.allow_commands is None:
+            self._box.run(f"__import__('os').chdir({folder!r})", timeout=60)
         entry.status, entry.cells = "ok", len(code)
         began = clock = time.monotonic()
         spare_clocks = SPARE_CLOCKS if self._for_tests else 0

@@ -82,11 +82,6 @@ class Ran:
 
 
 @dataclass(frozen=True)
-class Warned:
-    text: str
-
-
-@dataclass(frozen=True)
 class Ended:
     """The last answer to an ``Assignment``."""
 
@@ -114,11 +109,11 @@ class _Grader:
             self._process.stdin.flush()
 
     def receive(self) -> object:
-        """Return its next message, or None once it has ended."""
+        """Return its next message, or None once it has ended. A plain string is a warning."""
         assert self._process.stdout
         try:
-            while isinstance(message := pickle.load(self._process.stdout), Warned):
-                _log.warning("%s", message.text)
+            while isinstance(message := pickle.load(self._process.stdout), str):
+                _log.warning("%s", message)
         except (EOFError, pickle.UnpicklingError):
             return None
         return message
@@ -289,7 +284,7 @@ class _CommandPipes(logging.Handler):
             return None
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.send(Warned(record.getMessage()))
+        self.send(record.getMessage())
 
 
 def main() -> None:

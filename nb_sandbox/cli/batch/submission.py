@@ -20,7 +20,6 @@ from typing import Any
 
 from ...api.sandbox import Sandbox
 from ...config.mounts import HOME
-from ...control import unattended
 from ...displays.text import encodable
 from ...protocol.text import one_line
 from ...system.cancellation import Cancelled
@@ -165,7 +164,7 @@ def _bounded(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _cells(text: str) -> list[Cell]:
-    if text.count("{") > MAX_OBJECTS:
+    if text.count("{") + text.count("[") > MAX_OBJECTS:
         raise Unreadable(f"It has over {MAX_OBJECTS:,} JSON objects. Clear its outputs.")
     try:
         document = _mapping(json.loads(text, strict=False))
@@ -249,9 +248,7 @@ def bring_in(box: Sandbox, path: Path, main: str, encoding: str | None) -> Submi
     limits = {"max_bytes": MAX_BYTES, "max_files": MAX_FILES}
     request = {"root": _ROOT, "pattern": main, "shared": box.policy.cwd, **limits}
     box.write_file(_EXCHANGE, json.dumps(request))
-    allowed = (name for name in box.policy.allow_commands or () if "python" in name)
-    python = next(allowed, unattended.python_path(box))
-    argv = [python, "-I", "-S", "-c", inside.source("unpack"), _EXCHANGE]
+    argv = [_python_path(box), "-I", "-S", "-c", inside.source("unpack"), _EXCHANGE]
     result = box.exec(argv, timeout=_UNPACK_TIMEOUT)
     if result.status == "interrupted":
         raise Cancelled
@@ -268,6 +265,13 @@ def bring_in(box: Sandbox, path: Path, main: str, encoding: str | None) -> Submi
         raise Unreadable(f"{one_line(name, 80)}: {error}") from None
     found.folder = folder
     return found
+
+
+def _python_path(box: Sandbox) -> str:
+    """The Python that runs cells may be on no PATH."""
+    if (allowed := box.policy.allow_commands) is not None:
+        return next((name for name in allowed if "python" in name), "python3")
+    return box.run("print(__import__('sys').executable)", timeout=60).stdout.strip() or "python3"
 
 
 def _check_bundle(path: Path) -> None:

@@ -72,7 +72,7 @@ class Network:
     @contextlib.contextmanager
     def allowing(self, entries: Iterable[str]) -> Iterator[None]:
         """Open these entries too, to the whole sandbox, until the block ends."""
-        extra = (entries,) if isinstance(entries, str) else tuple(entries)
+        extra = tuple(entries)
         try:
             for entry in extra:
                 parse_entry(entry)

@@ -24,7 +24,7 @@ class SocketRelay:
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
         self._socket: socket.socket | None = None
-        self._cut = False
+        self.is_cut = False
         # Held so that ``cut`` never acts on a descriptor that was closed and given out again.
         self._lock = threading.Lock()
 
@@ -34,7 +34,7 @@ class SocketRelay:
             earlier, self._socket = self._socket, connection
             if earlier:
                 earlier.close()
-            if self._cut:
+            if self.is_cut:
                 raise ConnectionAbortedError
         with contextlib.suppress(OSError):
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -44,13 +44,9 @@ class SocketRelay:
         """End both directions now, from any thread."""
         self.channel.abandon()
         with self._lock, contextlib.suppress(OSError):
-            self._cut = True
+            self.is_cut = True
             if self._socket:
                 self._socket.shutdown(socket.SHUT_RDWR)
-
-    @property
-    def is_cut(self) -> bool:
-        return self._cut
 
     def disown(self) -> None:
         if self._socket:

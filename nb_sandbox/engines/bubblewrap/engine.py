@@ -27,7 +27,6 @@ from .view import FileSystemView, interpreter, personal_folders
 _CAPABILITIES = {"NET_BIND_SERVICE": 10, "NET_RAW": 13, "SYS_PTRACE": 19}
 _FOR_PRELUDE = ("SYS_ADMIN", "SETPCAP", "SETUID", "SETGID")
 _START_TIMEOUT = 60
-_ALWAYS_ON = ("no-new-privileges", "no-new-privileges:true", "no-new-privileges=true")
 _OLDEST = (0, 5)
 _INSTALL = (
     "sudo apt install bubblewrap (or dnf, pacman, zypper), or with no root: "
@@ -58,7 +57,6 @@ class BubblewrapEngine(LocalEngine):
         refused = {
             "image": policy.image,
             "base_image": policy.base_image,
-            "security_opt": set(policy.security_opt) - set(_ALWAYS_ON),
             "cap_add on the host's network": policy.engine_network == "host"
             and any(name.startswith("NET_") for name in policy.cap_add),
         }

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from ...config.mounts import HOME, named_folder
+from ...config.mounts import HOME, check_source, named_folder
 from ...config.policy import SandboxPolicy
 from ...config.python_path import other_environments
 from ...errors import PolicyError
@@ -191,7 +191,7 @@ class FileSystemView:
     def add_mounts(self, policy: SandboxPolicy) -> None:
         for mount in policy.mounts:
             source, target = Path(mount.source), Path(mount.target)
-            folders.check_source(source)
+            check_source(mount)
             needed = (*map(Path, _SYSTEM), *self._python.shown)
             is_inside = any(map(target.is_relative_to, needed))
             if re.fullmatch(r"/etc(/ld\.so\..*)?", mount.target) or (

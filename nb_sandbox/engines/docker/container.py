@@ -19,7 +19,7 @@ from ..base import Container, Ending, cause_of
 from .client import ApiClient, Attachment
 from .daemon import FAILURES, LABEL, REPLY_TIMEOUT, Created, Daemon
 
-REFUSED_EXEC = re.compile(r"\bexec\b.*operation not permitted", re.IGNORECASE)
+_REFUSED_EXEC = re.compile(r"\bexec\b.*operation not permitted", re.IGNORECASE)
 """The runtime has reported success by then, so only its words on the container's stderr tell."""
 
 _log = logging.getLogger("nb_sandbox")
@@ -133,7 +133,7 @@ class DockerContainer(Container):
         """Say what to do if the runtime's words show why it ran no program."""
         options = self._config.get("HostConfig", {}).get("SecurityOpt", ())
         own_profile = any(option.startswith("seccomp=") for option in options)
-        if "no-new-privileges" in options and not own_profile and REFUSED_EXEC.search(stderr):
+        if "no-new-privileges" in options and not own_profile and _REFUSED_EXEC.search(stderr):
             return (
                 f"{self._daemon.name} won't start a program under no-new-privileges, as happens "
                 "with Ubuntu's Docker snap. Install Docker from apt in its place, or use another "

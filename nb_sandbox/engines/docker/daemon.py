@@ -16,7 +16,6 @@ from docker.errors import APIError, DockerException, NotFound
 from docker.utils import version_lt
 
 from ... import system
-from ...config import sockets
 from ...errors import EngineError
 from ...system.processes import kernel_release
 from .. import platforms
@@ -226,9 +225,8 @@ class Daemon:
             return "Start it on that machine, or correct the address."
         if system.WINDOWS:
             return "Start Docker Desktop, and wait until it says that its engine is running."
-        if advice := sockets.how_to_start(self.endpoint.path):
-            return advice
-        if system.MAC:
+        # Such a program keeps its socket in the user's home, and may link the usual one to it.
+        if system.MAC or self.endpoint.is_within(os.path.realpath(os.path.expanduser("~"))):
             return "Start the program that provides it, such as Docker Desktop, OrbStack or Colima."
         if (shutil.which("docker") or "").startswith("/snap/"):
             return "Start it with `sudo snap start docker`."

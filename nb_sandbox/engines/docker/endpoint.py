@@ -21,6 +21,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from docker.utils.config import load_general_config
+
 from ... import system
 from ...config import sockets
 from ...errors import EngineError
@@ -209,10 +211,16 @@ def _context(name: str | None) -> Endpoint | None:
     """The endpoint of this context, or else of the current one. None for the default."""
     folder, docker = sockets.docker_folder(), find_program("docker")
     stored = sorted(folder.glob("contexts/meta/*/meta.json"))
-    if name == "default" or not (name or (stored and docker)):
+    if stored and not (name or docker):
+        # The usual socket may be another daemon's, which lacks a named sandbox's files.
+        name = load_general_config(str(folder / "config.json")).get("currentContext") or "default"
+    if name == "default" or not (name or stored):
         return None
     if not docker:
-        raise EngineError(f"The context {name!r} needs the docker command. {_GET_DOCKER}.")
+        raise EngineError(
+            f"The context {name!r} needs the docker command, which is not on PATH. "
+            f"{_GET_DOCKER}, or set DOCKER_HOST."
+        )
     files = [path for path in (folder / "config.json", *stored) if os.path.exists(path)]
     return _inspect(docker, name, tuple((path, path.stat().st_mtime_ns) for path in files))
 
@@ -248,9 +256,6 @@ def _usual_socket() -> Endpoint:
         found = [path for path in usual if os.path.exists(path)]
         # None is running, so name the one that is installed, for the advice on starting it.
         found += [path for path in usual if os.path.islink(path)]
-        if not shutil.which("dockerd"):
-            apps = filter(sockets.how_to_start, usual)
-            found += [path for path in apps if os.path.isdir(os.path.dirname(path))]
         if found or shutil.which("dockerd") or shutil.which("docker"):
             return Endpoint(f"unix://{found[0] if found else sockets.DEFAULT}")
     raise EngineError(

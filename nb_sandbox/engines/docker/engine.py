@@ -16,17 +16,11 @@ from .. import isolation, platforms
 from ..base import Container, Engine, Progress, Storage, check_options
 from . import mounts
 from .account import account_for
-from .container import REFUSED_EXEC, DockerContainer
+from .container import DockerContainer
 from .daemon import LABEL, Daemon, reason
 from .endpoint import find_daemon
 from .images import Images
 from .options import NO_PYTHON, container_options, protections, runs_on_gvisor
-
-_REFUSED_SETUP = re.compile(
-    r"no.new.priv|seccomp|apparmor|rlimit|apply (caps|bounding set)|capset|cgroup|NanoCPUs"
-    r"|rootfs as read-?only",
-    re.IGNORECASE,
-)
 
 _daemon_at = functools.cache(Daemon)
 
@@ -159,10 +153,4 @@ class DockerEngine(Engine):
             return PolicyError(f"{name} refused cap_add or security_opt: {cause}")
         if advice := platforms.advice(cause, policy.platform):
             return ImageError(f"{name} could not start the sandbox: {cause}\n{advice}")
-        chosen = policy.security_opt or policy.cap_add or "cgroup_parent" in policy.engine_options
-        if not chosen and (_REFUSED_SETUP.search(cause) or REFUSED_EXEC.search(cause)):
-            return EngineError(
-                f"{name} can't give a container the protections of a sandbox: {cause}\nUpdate it "
-                "and its runtime, run it outside any other container, or use another engine."
-            )
         return EngineError(f"{name} could not start the sandbox: {cause}")

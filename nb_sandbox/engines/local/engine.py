@@ -14,6 +14,7 @@ from importlib import resources
 from pathlib import Path
 from typing import ClassVar
 
+from ... import system
 from ...config.mounts import HOME
 from ...config.policy import SandboxPolicy
 from ...errors import EngineError, PolicyError
@@ -35,6 +36,8 @@ class LocalEngine(Engine):
         return True
 
     def start(self, program: str, storage: Storage, progress: Progress) -> Container:
+        if not system.LINUX:
+            raise EngineError(f"The {self.name} engine runs only on Linux. Use Docker or Podman.")
         self.build(progress)
         cgroup = cgroups.Cgroup(self.policy)
         with ExitStack() as undo:
@@ -73,6 +76,7 @@ class LocalEngine(Engine):
             "packages": policy.packages,
             "runtime": policy.runtime,
             "gpus": policy.gpus,
+            "security_opt": policy.security_opt,
             "engine_options": policy.engine_options,
             "read_only=False": not policy.read_only,
             "a volume": any(mount.volume for mount in policy.mounts),

@@ -116,16 +116,6 @@ def check_mount_point(
         )
 
 
-def check_source(source: Path) -> None:
-    """A mount's source was a real path, but a sandbox that can write to its parent may have
-    put a link there since."""
-    if source.resolve() != source:
-        raise PolicyError(
-            f"Refusing to mount {source}: it has become a link to {source.resolve()}. "
-            "If that is what you want, mount it by that path."
-        )
-
-
 def measure(storages: Sequence[Storage]) -> dict[str, int]:
     """The bytes on disk by key. A storage that can't be read through is left out."""
     sizes = {}

@@ -48,10 +48,6 @@ def close(fd: int) -> None:
     os.close(fd)
 
 
-def soon(callback: Callback) -> None:
-    _ready.append(callback)
-
-
 class Timer:
     def __init__(self, seconds: float, callback: Callback) -> None:
         self.callback = callback

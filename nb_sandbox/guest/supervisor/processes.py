@@ -15,7 +15,7 @@ import resource
 import signal
 
 from .. import boot, system
-from ..system import ProcessStat
+from ..system import ProcessStat, tag_of
 from . import loop
 
 TYPE_CHECKING = False
@@ -171,10 +171,6 @@ def everyone() -> list[int]:
 def send(pid: int, number: int) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.kill(pid, number)
-
-
-def tag_of(pid: int) -> int:
-    return system.hard_rss_limit(pid)
 
 
 def tagged(tag: int, spare: Collection[int]) -> list[int]:

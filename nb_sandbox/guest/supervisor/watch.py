@@ -13,7 +13,7 @@ import stat
 import time
 
 from ...protocol.messages import GuestNotice
-from ..system import ProcessStat
+from ..system import ProcessStat, tag_of
 from . import loop, processes
 from .processes import read_text
 
@@ -135,7 +135,7 @@ class Watch:
 
     async def _clear_storm(self, pids: set[int]) -> None:
         """Background jobs that take every process would keep all later cells from running."""
-        tags = [processes.tag_of(pid) for pid in pids]
+        tags = [tag_of(pid) for pid in pids]
         tag = max(set(tags), key=tags.count, default=-1)
         running = any(call.tag == tag for call in self.calls)
         if tag >= 0 and not running and tags.count(tag) * 2 > self.limits.pids:

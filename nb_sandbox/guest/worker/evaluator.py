@@ -126,7 +126,7 @@ class Evaluator:
     def exits_well(self, error: BaseException, left: Sequence[ast.stmt]) -> bool:
         """Whether the error is an exit that counts as success. In ipykernel none does.
 
-        It must have status 0, and come from the cell's last statement, which is no ``assert``:
+        It must have status 0, cut no ``assert`` short, and come from the cell's last statement:
         from the cell's own code, or from anything that a main block calls. ``left`` has the
         statement that raised it, and those after it.
         """
@@ -135,7 +135,7 @@ class Evaluator:
         # As by the final_answer of agents/smolagents.py.
         if getattr(error, "nb_sandbox_on_purpose", False):
             return True
-        is_last = len(left) == 1 and not isinstance(left[0], ast.Assert)
+        is_last = len(left) == 1 and not _is_within_an_assert(error)
         if is_last and (_is_main_block(left[0]) or _is_the_cells_own(error)):
             return True
         self.remarks.append(Remark(code="early_exit"))
@@ -185,6 +185,19 @@ class Evaluator:
 
 def _is_main_block(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.If) and ast.dump(statement.test) in _IS_MAIN
+
+
+def _is_within_an_assert(error: BaseException) -> bool:
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if frame.f_globals.get("__name__") == "__main__":
+            try:
+                tree = ast.parse("".join(linecache.getlines(frame.f_code.co_filename)))
+            except (SyntaxError, ValueError):  # Its file has changed since.
+                continue
+            asserts = (node for node in ast.walk(tree) if isinstance(node, ast.Assert))
+            if any(node.lineno <= line <= (node.end_lineno or line) for node in asserts):
+                return True
+    return False
 
 
 def _is_the_cells_own(error: BaseException) -> bool:

@@ -6,6 +6,7 @@ import ast
 import builtins
 import codecs
 import contextlib
+import functools
 import os
 import select
 import subprocess
@@ -38,8 +39,9 @@ from ..orders import WorkerSettings
 from . import charts, interrupts
 from .evaluator import Evaluator, describe, without_our_frames
 from .eventloop import CellLoop
+from .import_hooks import after_import
 from .link import HostLink
-from .widgets import ProgressBars, WidgetImports, WorkerWidgets
+from .widgets import ProgressBars, WorkerWidgets, fit_ipywidgets
 
 _ALIASES = {"more": "less", **dict.fromkeys(("connect_info", "qtconsole", "subshell"), "autosave")}
 _GROUP = getattr(builtins, "BaseExceptionGroup", SystemExit)
@@ -295,7 +297,8 @@ class IPythonEvaluator(Evaluator):
         shell.set_hook("show_in_pager", self._page)
         self.namespace, self.hidden = shell.user_ns, shell.user_ns_hidden
         sys.meta_path.insert(0, ProgressBars(settings.widgets))
-        sys.meta_path.insert(0, WidgetImports(shell, self.widgets))
+        fit = functools.partial(fit_ipywidgets, shell, self.widgets)
+        after_import("ipywidgets.widgets.widget", fit)
         warnings.filterwarnings("ignore", "To exit: use|Output cache limit", UserWarning)
 
     def run(self, code: str, count: int) -> Raised | None:

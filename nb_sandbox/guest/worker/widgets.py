@@ -9,7 +9,6 @@ import base64
 import functools
 import importlib.util
 import os
-import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, Callable, Iterable, Iterator, Mapping, NoReturn
@@ -91,9 +90,6 @@ class WorkerWidgets:
             self._unsent.clear()
             for name in shown:
                 self.show(name)
-        self.send_waiting()
-
-    def send_waiting(self) -> None:
         for name in list(self._unsent):
             keys, comm = self._unsent.pop(name, set()), self._comms.get(name)
             if comm:
@@ -287,26 +283,15 @@ def _comm_class(widget_class: Any) -> type[WidgetComm]:
     return type(Required)("WidgetComm", (WidgetComm, Required), {})  # type: ignore[no-any-return,misc]
 
 
-class WidgetImports:
-    """An importer that finds nothing. It fits ipywidgets to our shell as a cell imports it."""
+def fit_ipywidgets(shell: Any, widgets: WorkerWidgets, module: Any) -> None:
+    """Give its widgets our comms. ``module`` is the one that defines ``Widget``."""
 
-    def __init__(self, shell: Any, widgets: WorkerWidgets) -> None:
-        self._shell, self._widgets = shell, widgets
-        self._widget_class: Any = None
-
-    def find_spec(self, name: str, *_: object) -> None:
-        if not name.startswith("ipywidgets."):
-            return
-        self._shell.kernel = self._shell.kernel or _KernelStandIn(self._widgets)
-        found = getattr(sys.modules.get("ipywidgets.widgets.widget"), "Widget", None)
-        if found is not None and found is not self._widget_class:
-            self._widget_class = found
-            found.on_widget_constructed(self._on_widget)
-
-    def _on_widget(self, widget: Any) -> None:
+    def on_widget(widget: Any) -> None:
         if widget.comm is None:
-            kind = _comm_class(self._widget_class)
-            self._widgets.adopt(kind(self._widgets, widget, self._shell.kernel))
+            widgets.adopt(_comm_class(module.Widget)(widgets, widget, shell.kernel))
+
+    shell.kernel = shell.kernel or _KernelStandIn(widgets)
+    module.Widget.on_widget_constructed(on_widget)
 
 
 class ProgressBars:

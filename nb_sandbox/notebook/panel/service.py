@@ -1,8 +1,8 @@
 """Serves the extension's views on a thread, so that they need not wait for the running cell.
 
 The kernel listens on loopback, and leaves the port and two secrets in a private file beside its
-connection file, where the server's ``Relay`` finds them. Each end proves itself with one. Each
-later line is JSON.
+connection file, where the server's ``RelayHandler`` finds them. Each end proves itself with one.
+Each later line is JSON.
 """
 
 from __future__ import annotations

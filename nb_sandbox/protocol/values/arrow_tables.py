@@ -49,7 +49,6 @@ _FACTORIES: dict[str, tuple[Any, ...]] = {
     "map_": (pa.Field, pa.Field, bool),
     "struct": (list,),
     "dictionary": (pa.DataType, pa.DataType, bool),
-    "run_end_encoded": (pa.DataType, pa.DataType),
 }
 _OFFSET = re.compile(r"[+-]\d\d:?\d\d", re.ASCII)
 _MAX_SCALE = 1000
@@ -122,10 +121,6 @@ def _recast(array: Any, kind: Any, budget: Budget | None = None) -> Any:
         return pa.array(array.to_pylist(), kind)
 
 
-def _is_run_end(kind: Any) -> bool:
-    return type(kind).__name__ == "RunEndEncodedType"
-
-
 def _describe_array(array: Any) -> Record:
     kind = array.type
     if _stand_in(kind) is not None:
@@ -137,11 +132,6 @@ def _describe_array(array: Any) -> Record:
             _describe_array(array.indices),
             _describe_array(array.dictionary),
             kind.ordered,
-        )
-    if _is_run_end(kind):
-        array = pa.concat_arrays([array]) if len(array) else pa.array([], kind)
-        return Record(
-            "pyarrow.runs", _describe_array(array.run_ends), _describe_array(array.values)
         )
     buffers, children = layout(array)
     described = [_describe_array(child) for child in children]
@@ -189,7 +179,7 @@ def _bits(flags: Any) -> Raw:
 @builds("pyarrow.array", pa.DataType, int, list, list)
 def build(budget: Budget, kind: Any, length: int, buffers: list[Any], children: list[Any]) -> Any:
     # Arrow aborts the process on some wrong layouts before it can be asked to validate them.
-    special = _stand_in(kind) is not None or pa.types.is_dictionary(kind) or _is_run_end(kind)
+    special = _stand_in(kind) is not None or pa.types.is_dictionary(kind)
     require(not special and 0 <= length < 1 << 56, "an Arrow array's type or length is not valid")
     require(len(buffers) == kind.num_buffers, "an Arrow array has the wrong number of buffers")
     valid = all_are(buffers[:1], memoryview, NoneType) and all_are(buffers[1:], memoryview)
@@ -229,19 +219,6 @@ def _restore(budget: Budget, kind: Any, plain: Any) -> Any:
 def _dictionary(budget: Budget, indices: Any, values: Any, ordered: bool) -> Any:
     require(pa.types.is_integer(indices.type), "a dictionary's indices are not integers")
     array = pa.DictionaryArray.from_arrays(indices, values, ordered=ordered)
-    array.validate(full=True)
-    return array
-
-
-@builds("pyarrow.runs", pa.Array, pa.Array)
-def _runs(budget: Budget, ends: Any, values: Any) -> Any:
-    require(str(ends.type) in ("int16", "int32", "int64"), "run ends are not integers")
-    require(len(ends) == len(values) and not ends.null_count, "runs don't fit their values")
-    length = ends[-1].as_py() if len(ends) else 0
-    require(length >= 0, "a run's end is negative")
-    budget.charge(length)
-    kind = pa.run_end_encoded(ends.type, values.type)
-    array = pa.RunEndEncodedArray.from_buffers(kind, length, [None], 0, 0, [ends, values])
     array.validate(full=True)
     return array
 
@@ -286,8 +263,6 @@ def _factory_call(kind: Any) -> tuple[Any, ...]:
         return "struct", Items(list(kind))
     if pa.types.is_dictionary(kind):
         return "dictionary", kind.index_type, kind.value_type, kind.ordered
-    if str(kind).startswith("run_end_encoded"):
-        return "run_end_encoded", kind.run_end_type, kind.value_type
     advice = "Cast it to a list, struct, string or number type"
     raise Refusal(f"of the Arrow type {kind}, which can't leave a sandbox", advice)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any, Callable, Iterator
 
-from . import columns, nodes
+from . import columns, families, nodes
 from .nodes import Budget, Malformed, Unsendable, require
 from .stream import NodeReader, allocate
 
@@ -137,7 +137,7 @@ class _Decoder:
     def _read_record(self, size: int, depth: int) -> object:
         require(size <= _MAX_KIND, "a record is of no known kind")
         kind = self._reader.payload(size).decode("latin-1")
-        build, part_types, overhead = nodes.builder_of(kind)
+        build, part_types, overhead = families.builder_of(kind)
         self._budget.charge(overhead)
         parts = []
         for part_type in part_types:

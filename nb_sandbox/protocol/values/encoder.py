@@ -8,7 +8,7 @@ from itertools import compress
 from operator import not_
 from typing import Any, Callable, Optional, Sequence
 
-from . import columns, nodes
+from . import columns, families, nodes
 from .nodes import Items, Raw, Record, Refusal, Tangled, Unsendable
 from .stream import FLOAT_HEAD, NodeWriter
 
@@ -61,32 +61,12 @@ def _with_pickles(
     try:
         pickled = pickler(objects)
     except Exception as error:
-        _blame(value, pickler, refer)
-        raise _unpicklable(value, error) from error
+        what = f"of type {_type_name(value)}, which can't be pickled ({error})"
+        raise Refusal(what, "Create it inside the sandbox instead") from error
     writer = NodeWriter()
     writer.head(nodes.PICKLES, sys.version_info[0] * 100 + sys.version_info[1])
     writer.sized(nodes.BYTES, pickled)
     return writer.finish() + body
-
-
-def _blame(value: object, pickler: Callable[[object], bytes], refer: Refer | None) -> None:
-    """Raise a refusal that names the first part of `value` that can't be pickled."""
-
-    def attempt(part: object) -> None:
-        try:
-            pickler(part)
-        except Exception as error:
-            raise _unpicklable(part, error) from error
-
-    try:
-        _Locator(attempt, refer).run(value)
-    except Tangled:
-        return
-
-
-def _unpicklable(value: object, error: Exception) -> Refusal:
-    what = f"of type {_type_name(value)}, which can't be pickled ({error})"
-    return Refusal(what, "Create it inside the sandbox instead")
 
 
 def _type_name(value: object) -> str:
@@ -195,7 +175,7 @@ class _Encoder:
         if number is not None:
             return Record(nodes.REFERENCE, number)
         try:
-            record = nodes.record_of(value)
+            record = families.record_of(value)
             if record is None:
                 raise _unknown(value)
             if self._set_aside is None or record.kind != nodes.NEAREST:

@@ -61,6 +61,7 @@ def describe(value: Any) -> Record | None:
 def _own_fill(masked: Any) -> Any:
     """None for NumPy's default, which is 999999 even where the dtype can't hold that."""
     ma: Any = np.ma
+    masked = masked.view()  # Reading the default stores it, and it then outlasts a change of dtype.
     if repr(masked.fill_value) == repr(ma.empty(0, masked.dtype).fill_value):
         return None
     fill = np.zeros((), masked.dtype)

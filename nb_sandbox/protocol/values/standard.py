@@ -9,7 +9,7 @@ from collections.abc import ItemsView, KeysView, ValuesView
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, Callable
 from uuid import UUID
 
 from .nodes import NEAREST, Budget, NoneType, Record, Refusal, Unsendable, builds, require
@@ -80,30 +80,25 @@ def _modest(*numbers: int) -> bool:
     return all(number.bit_length() <= _MAX_BITS for number in numbers)
 
 
-@builds(NEAREST, (dict, list, tuple, datetime))
-def _nearest(budget: Budget, value: object) -> object:
-    return value
+def _builds_by_call(kind: str, make: Callable[..., object], *part_types: Any) -> None:
+    """For a kind whose parts need no check but of their types, and no further charge."""
+    builds(kind, *part_types)(lambda budget, *parts: make(*parts))
 
 
-@builds("python.complex", float, float)
-def _complex(budget: Budget, real: float, imag: float) -> complex:
-    return complex(real, imag)
+_builds_by_call(NEAREST, lambda value: value, (dict, list, tuple, datetime))
+_builds_by_call("python.complex", complex, float, float)
+_builds_by_call("python.slice", slice, object, object, object)
+_builds_by_call("python.ellipsis", lambda: Ellipsis)
+_builds_by_call("python.uuid", lambda data: UUID(bytes=data), bytes)
+_builds_by_call("python.counter", Counter, dict)
+_builds_by_call("python.date", date.fromordinal, int)
+_builds_by_call("python.timedelta", timedelta, int, int, int)
 
 
 @builds("python.range", int, int, int)
 def _range(budget: Budget, start: int, stop: int, step: int) -> range:
     require(_modest(start, stop, step), "a range's bounds are too long to divide")
     return range(start, stop, step)
-
-
-@builds("python.slice", object, object, object)
-def _slice(budget: Budget, start: object, stop: object, step: object) -> slice:
-    return slice(start, stop, step)
-
-
-@builds("python.ellipsis")
-def _ellipsis(budget: Budget) -> object:
-    return Ellipsis
 
 
 @builds("python.decimal", str)
@@ -116,11 +111,6 @@ def _decimal(budget: Budget, text: str) -> Decimal:
 def _fraction(budget: Budget, numerator: int, denominator: int) -> Fraction:
     require(_modest(numerator, denominator), "a Fraction is too long")
     return Fraction(numerator, denominator)
-
-
-@builds("python.uuid", bytes)
-def _uuid(budget: Budget, data: bytes) -> UUID:
-    return UUID(bytes=data)
 
 
 @builds("python.path", str, bool, bool)
@@ -136,11 +126,6 @@ def _path(budget: Budget, text: str, windows: bool, concrete: bool) -> pathlib.P
 def _ordered_dict(budget: Budget, items: dict[Any, Any]) -> object:
     budget.charge(64 * len(items))
     return OrderedDict(items)
-
-
-@builds("python.counter", dict)
-def _counter(budget: Budget, items: dict[Any, Any]) -> object:
-    return Counter(items)
 
 
 @builds("python.deque", list, (int, NoneType))
@@ -246,16 +231,6 @@ def _aware_datetime(
     return naive.replace(tzinfo=timezone(offset)).astimezone(zone)
 
 
-@builds("python.date", int)
-def _date(budget: Budget, ordinal: int) -> date:
-    return date.fromordinal(ordinal)
-
-
 @builds("python.time", str, int, (tzinfo, NoneType))
 def _time(budget: Budget, wall: str, fold: int, zone: tzinfo | None) -> time:
     return time.fromisoformat(wall).replace(tzinfo=zone, fold=fold)
-
-
-@builds("python.timedelta", int, int, int)
-def _timedelta(budget: Budget, days: int, seconds: int, microseconds: int) -> timedelta:
-    return timedelta(days, seconds, microseconds)

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
 import contextlib
-import functools
 import gc
 import os
 import select
@@ -179,7 +178,8 @@ def fork(control: int, ours: tuple[int, ...]) -> Standby | None:
     try:
         obstacle = _why_not_promote()
         if data_size() > WORTH_TRIMMING:
-            _release_free_memory()
+            # Freed memory would be shared with the standby, and copied when it is reused.
+            system.release_free_memory()
         standby = Standby((control, *ours))
         released = os.pipe() if standby.is_in_the_way() else ()
         pid = _fork(standby)
@@ -224,7 +224,7 @@ def too_much_data(memory: int) -> int:
     """The data's size if a fork isn't worth its memory, under a limit of so many bytes. Else 0."""
     if not memory or data_size() <= memory // MEMORY_DIVISOR:
         return 0
-    _release_free_memory()
+    system.release_free_memory()
     size = data_size()
     return size if size > memory // MEMORY_DIVISOR else 0
 
@@ -239,7 +239,7 @@ def _why_not_promote() -> str:
 
     Call it in the worker just before the fork, which has lost the threads.
     """
-    return _library() or _thread(pools.name_of_busy()) or _openmp()
+    return _library() or _thread(pools.name_of_busy()) or _pause_openmp()
 
 
 def _library() -> str:
@@ -255,14 +255,6 @@ def _thread(name: str) -> str:
     return f"a thread is running ({name[:100]}), and threads don't survive a fork" if name else ""
 
 
-def _openmp() -> str:
-    try:
-        _pause_openmp()
-    except (AttributeError, OSError):
-        return "this version of OpenMP doesn't survive a fork"
-    return ""
-
-
 def data_size() -> int:
     """The worker's own memory, less an estimate of what Python and the libraries take."""
     with open("/proc/self/statm", "rb", buffering=0) as file:
@@ -270,8 +262,11 @@ def data_size() -> int:
     return (resident - shared) * os.sysconf("SC_PAGE_SIZE") - len(sys.modules) * MODULE_SIZE
 
 
-def _pause_openmp() -> None:
-    """A forked OpenMP pool waits for threads that no longer exist. A paused one starts anew."""
+def _pause_openmp() -> str:
+    """A forked OpenMP pool waits for threads that no longer exist. A paused one starts anew.
+
+    Returns the obstacle to a promotion, if it can't be paused.
+    """
     global _modules_seen
     if _modules_seen != len(sys.modules):
         with open("/proc/self/maps", "rb") as file:
@@ -281,27 +276,12 @@ def _pause_openmp() -> None:
         if paths:
             import ctypes
 
-            _openmp_pauses[:] = [
-                ctypes.CDLL(os.fsdecode(path)).omp_pause_resource_all for path in paths
-            ]
+            try:
+                libraries = [ctypes.CDLL(os.fsdecode(path)) for path in paths]
+                _openmp_pauses[:] = [each.omp_pause_resource_all for each in libraries]
+            except (AttributeError, OSError):
+                return "this version of OpenMP doesn't survive a fork"
         _modules_seen = len(sys.modules)
     for pause in _openmp_pauses:
         pause(1)
-
-
-def _release_free_memory() -> None:
-    """Freed memory that malloc keeps would be shared with the standby, and copied when reused."""
-    trim = _malloc_trim()
-    if trim:
-        trim(0)
-
-
-@functools.lru_cache(maxsize=None)
-def _malloc_trim() -> Any:
-    """Only glibc has it."""
-    try:
-        import ctypes
-
-        return ctypes.CDLL(None).malloc_trim
-    except (ImportError, AttributeError, OSError):
-        return None
+    return ""
