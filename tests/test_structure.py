@@ -70,6 +70,15 @@ def test_a_cycle_through_a_function_and_an_init_is_found(
     assert import_cycle(name) == cycle
 
 
+def test_no_class_name_is_used_twice(nodes):
+    places = defaultdict(list)
+    for path, node in nodes:
+        if isinstance(node, ast.ClassDef):
+            places[node.name].append(path.as_posix())
+    assert "Sandbox" in places
+    assert {name: paths for name, paths in places.items() if len(paths) > 1} == {}
+
+
 def test_nothing_outside_the_engines_compares_an_engines_name(nodes):
     comparisons = [
         (path, node) for path, node in nodes if isinstance(node, ast.Compare | ast.MatchValue)

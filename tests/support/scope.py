@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-SERVERS = "Docker, Podman, ssh or Kubernetes"
+SERVERS = "Docker or Podman"
 TIME = "the time of a full run"
 """For the longest tests that bubblewrap could serve, so that the rest take under three minutes."""
 EXPECTED_VERSIONS = "NB_SANDBOX_TEST_VERSIONS"
