@@ -141,6 +141,10 @@ class Evaluator:
         self.remarks.append(Remark(code="early_exit"))
         return False
 
+    def warm_up(self) -> None:
+        """Do a cell's kind of work, but run none of the user's code, hooks or formatters."""
+        compile(ast.parse("x.y(1)"), "<warm-up>", "exec", dont_inherit=True)
+
     def call_back(self, function: Callable[[], object]) -> Raised | None:
         """Run a widget's callbacks, with what goes before and after a cell."""
         function()

@@ -20,8 +20,10 @@ from IPython.core.autocall import ExitAutocall
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import UsageError
+from IPython.core.inputtransformer2 import TransformerManager
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, line_magic, magics_class
+from IPython.lib.pretty import pretty
 from traitlets import default
 from traitlets.config import Config
 
@@ -329,6 +331,11 @@ class IPythonEvaluator(Evaluator):
         if failure:
             return describe(*failure)
         return None if error is None else describe(error)
+
+    def warm_up(self) -> None:
+        super().warm_up()
+        TransformerManager().transform_cell("x.y(1)")
+        pretty([1, "a"])
 
     def _skip_to(self, count: int) -> None:
         """``In[count]`` is to be this cell, as ``Out[count]`` will be its value."""

@@ -40,6 +40,8 @@ _REQUESTS = (*messages.REQUESTS, widget_messages.WidgetEvent)
 _ENVIRON = os.environ
 """The real one, even if a cell puts another in its place."""
 _HIGH = min(900, os.sysconf("SC_OPEN_MAX") // 2)
+WARM_UP_DELAY = 0.01
+"""Seconds in which a reply travels to the page, and should have the processors to itself."""
 _PATCHABLE = ("print", "input", "open", "display", "help", "exit", "quit", "breakpoint", "_")
 
 
@@ -72,8 +74,8 @@ class OrderSocket:
     def send(self, message: Message) -> None:
         self.socket.sendall(wire.counted(message))
 
-    def has_more(self) -> bool:
-        return bool(self._poll.poll(0))
+    def has_more(self, seconds: float = 0) -> bool:
+        return bool(self._poll.poll(seconds * 1000))
 
 
 class Worker:
@@ -139,6 +141,20 @@ class Worker:
                 os.close(fds[-1])
             elif order.fork:
                 self._fork(fds[-1])
+                if not (self._is_paused or has_threads or self._control.has_more(WARM_UP_DELAY)):
+                    self._warm_up(order, done)
+
+    def _warm_up(self, order: orders.Order, done: orders.OrderDone) -> None:
+        """Take the page faults that follow a fork now, and not during the next cell.
+
+        To use an object writes its reference count, which copies its page. So this uses what every
+        cell does, and changes nothing.
+        """
+        with contextlib.suppress(Exception):
+            schema.decode(order.encode(), orders.TO_WORKER)
+            done.encode()
+            difference(self._env, dict(_ENVIRON))
+            self._evaluator.warm_up()
 
     def _with_risks(self, done: orders.OrderDone) -> orders.OrderDone:
         """Add what the next standby won't be able to keep."""
