@@ -36,7 +36,7 @@ from ..storage import janitor
 from ..storage.record import CallKind
 from ..system.processes import after_fork
 from .jobs import Jobs
-from .remote import Remote
+from .proxy import Remote
 
 LIVE_SETTINGS = (
     "network",

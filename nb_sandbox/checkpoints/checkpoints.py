@@ -172,12 +172,14 @@ class Checkpoints:
             self._runtime.warn(_explain_copies(saved.with_copies))
 
 
-def lost_variables(reasons: Mapping[str, str]) -> list[Notice]:
+def lost_variables(
+    reasons: Mapping[str, str], lead: str = "These variables could not be kept"
+) -> list[Notice]:
     if not reasons:
         return []
     names = "; ".join(f"{name} ({reason})" for name, reason in list(reasons.items())[:20])
     more = f"; and {len(reasons) - 20:,} more" if len(reasons) > 20 else ""
-    return [Notice("variable_skipped", f"These variables could not be kept: {names}{more}")]
+    return [Notice("variable_skipped", f"{lead}: {names}{more}")]
 
 
 def _put_back(client: Client, kept: CheckpointReader | None) -> Mapping[str, str]:

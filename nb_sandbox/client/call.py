@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import itertools
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
@@ -13,7 +14,7 @@ from ..protocol import messages, schema, wire
 from ..protocol.schema import Message
 from ..system import interrupts
 from ..system.cancellation import check_cancelled, on_cancel
-from .alarms import Alarm
+from ..system.processes import after_fork
 from .connection import Connection, ContainerEnd
 from .masks import Masks
 from .requests import read_reply
@@ -220,3 +221,49 @@ def answer_is_unwanted() -> bool:
     """Within a tool or ``on_input``: whether the cell that waits for it has been stopped."""
     call = _calling_back.get()
     return call is None or call.is_over
+
+
+class _Clock:
+    """Deadlines ring on a thread of their own, whatever the caller is busy with."""
+
+    def __init__(self) -> None:
+        self.changed = threading.Condition()
+        self.due: dict[Alarm, float] = {}
+        self.wakes_at: float | None = None
+        self.started = False
+
+    def run(self) -> None:
+        while True:
+            with self.changed:
+                now = time.monotonic()
+                ringing = [alarm for alarm, due in self.due.items() if due <= now]
+                for alarm in ringing:
+                    del self.due[alarm]
+                if not ringing:
+                    self.wakes_at = min(self.due.values(), default=None)
+                    self.changed.wait(self.wakes_at and min(self.wakes_at - now, 86400))
+            while ringing:
+                ringing.pop().action()
+
+
+_clock = _Clock()
+after_fork(lambda: _Clock.__init__(_clock))
+
+
+class Alarm:
+    """``action`` must neither block nor raise."""
+
+    def __init__(self, seconds: float, action: Callable[[], object]) -> None:
+        self.action = action
+        due = time.monotonic() + seconds
+        with _clock.changed:
+            _clock.due[self] = due
+            if not _clock.started:
+                _clock.started = True
+                threading.Thread(target=_clock.run, name="nb-sandbox clock", daemon=True).start()
+            if _clock.wakes_at is None or due < _clock.wakes_at:
+                _clock.changed.notify()
+
+    def cancel(self) -> None:
+        with _clock.changed:
+            _clock.due.pop(self, None)

@@ -16,8 +16,7 @@ from ..errors import PolicyError
 from ..notices import Notice
 from ..project.changes import visible
 from ..results import Result
-from ..runtime.front_end import FrontEnd
-from ..runtime.progress import ProgressLine
+from ..runtime.front_end import FrontEnd, ProgressLine
 from .commands import Context, Question, Response, Risk, Speaker, command
 from .jobs import ended, running_jobs
 
@@ -119,7 +118,7 @@ def save(context: Context, label: str) -> Response[Checkpoint]:
         text = f"There is already a checkpoint {label!r}. Replace it?"
         context.confirm(Question(Risk.DESTROYS, text, "Replace"))
     saved = box.save(label)
-    warnings = lost_variables(saved.skipped)
+    warnings = lost_variables(saved.skipped, "Saved without")
     if box.name is None:
         text = "This sandbox has no name, so the checkpoint ends with it. Use -n NAME."
         warnings.append(Notice("unnamed", text))
@@ -133,9 +132,8 @@ def load(context: Context, label: str | Checkpoint) -> Response[Checkpoint]:
     context.confirm(Question(Risk.DESTROYS, text, "Load"))
     jobs = running_jobs(context.box)
     loaded = context.box.load(label)
-    return Response(
-        loaded, f"Loaded {_contents(loaded)}{ended(jobs)}", lost_variables(loaded.skipped)
-    )
+    warnings = lost_variables(loaded.skipped, "Loaded without")
+    return Response(loaded, f"Loaded {_contents(loaded)}{ended(jobs)}", warnings)
 
 
 @command(asks=Risk.WIDENS)

@@ -209,9 +209,9 @@ class _PodmanService(_PodmanDaemon):
     def create(self, name: str, config: Mapping[str, Any]) -> Created:
         # As root, Podman 4 asks for more of these than a confined host may give, and fails.
         host = dict(config["HostConfig"])
-        if not self.facts.rootless:
+        if self._process and not self.facts.rootless:
             for limit, kind in ("nofile", resource.RLIMIT_NOFILE), ("nproc", resource.RLIMIT_NPROC):
-                hard_limit = resource.getrlimit(kind)[1]  # the service started with ours
+                hard_limit = _hard_limit(self._process.pid, kind)
                 if 0 < hard_limit < 1 << 20:
                     ulimit = {"Name": limit, "Soft": hard_limit, "Hard": hard_limit}
                     host["Ulimits"] = [*host.get("Ulimits", ()), ulimit]
@@ -257,6 +257,14 @@ class _PodmanService(_PodmanDaemon):
         if process and process.stdin:
             process.stdin.close()
             process.poll()
+
+
+def _hard_limit(pid: int, kind: int) -> int:
+    # Not every build of Python has prlimit. The service started with our own limits.
+    found = (
+        resource.prlimit(pid, kind) if hasattr(resource, "prlimit") else resource.getrlimit(kind)
+    )
+    return found[1]
 
 
 _service_for = functools.cache(_PodmanService)

@@ -18,8 +18,7 @@ from typing import Any
 
 import pytest
 
-from ..api.proxy import watched
-from ..api.remote import RemoteAttributeError, built_ins_of
+from ..api.proxy import RemoteAttributeError, built_ins_of, watched
 from ..api.sandbox import Sandbox
 from ..errors import CellError, RemoteError, SandboxDeadError
 from ..system.cancellation import Scope, check_cancelled, on_cancel

@@ -28,7 +28,7 @@ import pytest
 # submission has put beside the tests.
 from _pytest.assertion.rewrite import rewrite_asserts
 
-from ..api.remote import RemoteAttributeError
+from ..api.proxy import RemoteAttributeError
 from ..config import parsing
 from ..errors import RemoteError
 from .scores import Began, Score, Tests, stopped

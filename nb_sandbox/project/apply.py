@@ -270,7 +270,10 @@ def new_backup_folder(state_dir: str, root: Path, what: str) -> Path:
     backups = Path(state_dir, "backups")
     backups.mkdir(mode=0o700, parents=True, exist_ok=True)
     stem = f"{time.strftime('%Y-%m-%d-%H%M%S')}-{root.name}-{what}"
-    return backups / f"{stem}-{os.urandom(4).hex()}"
+    while True:
+        path = backups / f"{stem}-{os.urandom(4).hex()}"
+        if not os.path.lexists(path):
+            return path
 
 
 def remove_empty_folders(top: Path) -> None:

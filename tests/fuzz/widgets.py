@@ -16,8 +16,7 @@ with (
     else contextlib.nullcontext()
 ):
     from nb_sandbox.displays.omissions import Refused
-    from nb_sandbox.notebook.widgets.mirror import known_models
-    from nb_sandbox.notebook.widgets.mirrors import Mirrors
+    from nb_sandbox.notebook.widgets.mirrors import Mirrors, known_models
     from nb_sandbox.protocol.widget_messages import VIEW
     from tests.displays import checks, hostile, hostile_widgets
 
