@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ports
+from tests.support import ports, scope
 
 CHECKOUT = Path(__file__).parents[1]
 
@@ -82,6 +82,7 @@ def files(folder):
     }
 
 
+@pytest.mark.needs(scope.TIME)
 def test_pip_installs_the_package_its_data_the_config_and_the_command(from_git, source):
     """From git, so that a file which is ignored there would be missed."""
     prefix, config = from_git, source / "jupyter-config"
@@ -98,6 +99,7 @@ def test_pip_installs_the_package_its_data_the_config_and_the_command(from_git, 
     assert run(prefix / "bin" / "nb-sandbox", "--version", cwd=prefix).startswith("nb-sandbox ")
 
 
+@pytest.mark.needs(scope.TIME)
 def test_the_magic_needs_no_load_ext_and_the_kernel_is_there(from_git, tmp_path):
     profile = tmp_path / "ipython" / "profile_default"
     profile.mkdir(parents=True)

@@ -11,6 +11,7 @@ from nb_sandbox.errors import JobError, PolicyError, SandboxError
 from nb_sandbox.notices import ReadJob
 from nb_sandbox.protocol.job_messages import KEPT_OUTPUT, MAX_JOBS
 from tests.conftest import settings_for
+from tests.support import scope
 from tests.support.waiting import until
 
 WHEN_TOLD = "until rm /tmp/go 2>/dev/null; do sleep 0.01; done"
@@ -173,6 +174,7 @@ def test_calls_that_leave_nothing_make_no_job(one):
     one.run("pool.terminate()")
 
 
+@pytest.mark.needs(scope.TIME)
 def test_joblibs_pool_is_no_job(one):
     pytest.importorskip("joblib")
     before = one.jobs()

@@ -14,6 +14,7 @@ from nb_sandbox.protocol import disk
 from nb_sandbox.storage import checkpoint_file
 from nb_sandbox.storage.chunks import Chunks
 from tests.conftest import settings_for
+from tests.support import scope
 from tests.support.waiting import KILLED, press_interrupt
 
 SETUP = """
@@ -226,6 +227,7 @@ def test_a_variable_that_cannot_be_loaded_costs_no_other(make_one):
     assert set(box.load("x").skipped) == {"first", "third"} and box.get("second") == [1]
 
 
+@pytest.mark.needs(scope.TIME)
 def test_pickling_that_goes_wrong_costs_nothing(make_one, caplog):
     box = make_one(timeout=6)
     box.run(
@@ -251,6 +253,7 @@ def test_pickling_that_goes_wrong_costs_nothing(make_one, caplog):
     assert box.run("later[0] is items[0]").value_repr == "True" and "copies" not in caplog.text
 
 
+@pytest.mark.needs(scope.TIME)
 def test_saving_touches_none_of_the_sessions_open_files(make_one):
     box = make_one()
     box.run(
@@ -273,6 +276,7 @@ spilled.execute('CREATE TABLE t AS SELECT range i, random() FROM range(1500000)'
 
 
 @pytest.mark.parametrize("spilled_earlier", [False, True])
+@pytest.mark.needs(scope.TIME)
 def test_a_duckdb_near_its_memory_limit_is_saved_and_leaves_no_files(make_one, spilled_earlier):
     box = make_one()
     box.run(
@@ -291,6 +295,7 @@ def test_a_duckdb_near_its_memory_limit_is_saved_and_leaves_no_files(make_one, s
     assert box.run("db.sql('FROM t').sum('i').fetchall()").value_repr == "[(88199790000,)]"
 
 
+@pytest.mark.needs(scope.TIME)
 def test_there_may_be_very_many_variables(make_one):
     box = make_one()
     box.run("globals().update({f'v{i}': i for i in range(10_001)})")
@@ -298,6 +303,7 @@ def test_there_may_be_very_many_variables(make_one):
     assert len(box.load("x").variables) == 10_001 and box.get("v10000") == 10_000
 
 
+@pytest.mark.needs(scope.TIME)
 def test_variables_that_fill_the_memory_are_saved_and_loaded(make):
     box = make(memory="256m").start()
     if not box._runtime.running().container.protections["memory"].enforced:
@@ -315,6 +321,7 @@ def test_variables_that_fill_the_memory_are_saved_and_loaded(make):
     assert result.value_repr == "(14400000.0, True)" and "emptied /tmp" in "".join(result.notices)
 
 
+@pytest.mark.needs(scope.TIME)
 def test_save_names_the_variables_whose_sharing_did_not_fit_in_memory(make_one, caplog):
     box = make_one(memory="256m").start()
     if not box.status().protections["memory"].enforced:

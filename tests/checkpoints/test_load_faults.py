@@ -43,6 +43,7 @@ def test_no_thread_of_an_earlier_program_writes_to_the_loaded_files(make_one):
         assert box.shell("ls").stdout == "writer.py\n"
 
 
+@pytest.mark.needs(scope.TIME)
 def test_a_load_on_a_full_disk_changes_nothing():
     """The disk is given one more page each time, so it runs out at every step of the load."""
     settings, folder = settings_for("bubblewrap"), tempfile.mkdtemp()
@@ -75,6 +76,7 @@ def test_a_load_on_a_full_disk_changes_nothing():
         os.rmdir(folder)
 
 
+@pytest.mark.needs(scope.TIME)
 def test_variables_are_put_back_if_a_checkpoint_fits_neither_beside_them_nor_alone(make_one):
     box = make_one(memory="256m").start()
     if not box.status().protections["memory"].enforced:

@@ -48,6 +48,7 @@ def advice(cell):
     return found[0]
 
 
+@pytest.mark.needs(scope.TIME)
 def test_pasted_advice_keeps_the_variables_the_mount_and_the_limit(kernel, port):
     start = "%sandbox start --memory 1g --mounts sales.csv --max-value 1k"
     kernel.ok(start)

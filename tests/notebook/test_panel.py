@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from nb_sandbox.notebook.magics.boxes import Boxes
-from nb_sandbox.notebook.panel.tail import MAX_TAIL, OutputTail
+from nb_sandbox.notebook.panel.requests import MAX_TAIL, OutputTail
 from nb_sandbox.notebook.panel.widget import CAME_LATE
 from nb_sandbox.results import Output
 from tests.support import scope

@@ -16,6 +16,7 @@ from nb_sandbox.errors import TransferError
 from nb_sandbox.project import apply, folder
 from nb_sandbox.runtime.front_end import FrontEnd
 from nb_sandbox.storage import inventory
+from tests.support import scope
 
 from .conftest import listed, tree, write
 
@@ -184,6 +185,7 @@ def test_old_files_stay_in_the_project_if_state_dir_cannot_take_them(make_one, r
     assert tree(backup) == {"sales.csv": b"a,b\n1,2\n"} and not box.changes()
 
 
+@pytest.mark.needs(scope.TIME)
 def test_a_very_deep_file_stops_neither_apply_nor_remove(make_one, root, caplog):
     box = make_one("deep", project=root)
     box.shell("p=$(printf 'd/%.0s' {1..1500}); mkdir -p $p; touch $p/f a.txt b.txt").check()

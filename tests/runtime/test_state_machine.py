@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from nb_sandbox import SandboxError
+from tests.support import scope
 
 from ..api.remote_host import Host
 
@@ -281,6 +282,7 @@ class Machine:
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.needs(scope.TIME)
 def test_nothing_is_lost_unannounced(make_one, seed):
     name = make_one(f"machine-{seed}").name
     machine = Machine(seed, name, {"engine": "bubblewrap", "recover": True})

@@ -9,8 +9,9 @@ import uuid
 from contextlib import closing
 
 import nbformat
+import pytest
 
-from tests.support import stranger
+from tests.support import scope, stranger
 from tests.support.server import END_SOON, INSIDE, WHO, Server
 
 SANDBOXED, HOST = "nb-sandbox", "python3"
@@ -100,6 +101,7 @@ def test_it_follows_a_rename_and_a_move(server):
     assert kernel_for(server, "in a terminal.ipynb") == SANDBOXED
 
 
+@pytest.mark.needs(scope.TIME)
 def test_a_copy_inherits_the_choice_and_no_files(server):
     path = sandboxed(server)
     folder = path.split("/")[0]
@@ -146,6 +148,7 @@ def test_the_relay_serves_only_who_may_use_the_server(server):
     assert [status(""), status("wrong"), status(server.token)] == [302, 302, 404]
 
 
+@pytest.mark.needs(scope.TIME)
 def test_it_outlasts_the_server_and_fails_closed(tmp_path):
     with Server(tmp_path, END_SOON) as server:
         path, other = sandboxed(server), write(server)

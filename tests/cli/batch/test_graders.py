@@ -278,6 +278,7 @@ def test_tests_that_the_engine_shows_by_itself_are_refused(make_one):
         check_inside(make_one(), Path(pytest.__file__).resolve())
 
 
+@pytest.mark.needs(scope.TIME)
 def test_a_terminal_shows_progress_and_ctrl_c_keeps_the_finished_scores(tmp_path):
     slow = "import time\ndef f(): open('marks/begun', 'w'); time.sleep(600)"
     work = {"class/1.py": "def f(): return 1", "class/2.py": slow, "class/3.py": slow}

@@ -14,6 +14,7 @@ from nbformat import v4
 from nb_sandbox.displays.images import dimensions
 from nb_sandbox.errors import EngineError, PolicyError
 from tests.repo.conftest import write
+from tests.support import scope
 from tests.support.waiting import until
 
 from .conftest import cells_of, notebook, printed, run, summary
@@ -115,6 +116,7 @@ def test_a_script_runs_as_a_program(graded):
     assert "__main__ /workspace/main.py é\n" in printed(cell)
 
 
+@pytest.mark.needs(scope.TIME)
 def test_a_script_shows_its_plots_in_order(tmp_path):
     plot = "import matplotlib.pyplot as plt, lib\nfor n in 1, 2:\n"
     plot += "    plt.figure(figsize=(n, 1)).add_artist(plt.Rectangle((0, 0), 1, 1)); plt.show()"
@@ -187,6 +189,7 @@ def test_with_no_engine_there_is_one_error_and_nothing_runs(tmp_path):
     assert not (tmp_path / "canary").exists()
 
 
+@pytest.mark.needs(scope.TIME)
 def test_ctrl_c_stops_all_and_writes_what_finished(tmp_path):
     slow = "echo begun; touch marks/$$; sleep 600"
     write(tmp_path, {"1.sh": "echo done", "2.sh": slow, "3.sh": slow})
