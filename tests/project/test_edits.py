@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from nb_sandbox.errors import TransferError
+from tests.support import scope
 
 from .conftest import listed, tree, write
 
@@ -71,6 +72,7 @@ def kill_during(name, settings, action, step):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.needs(scope.TIME)
 def test_no_edit_is_lost(make, settings, tmp_path, seed):
     source, model, root = random.Random(seed), Model(), tmp_path / "project"
     root.mkdir()

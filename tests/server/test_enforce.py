@@ -13,6 +13,8 @@ from nb_sandbox.cli.setup import kernelspec
 from tests.support import scope, stranger
 from tests.support.server import END_SOON, ENFORCE, INSIDE, Server
 
+pytestmark = pytest.mark.needs(scope.TIME)
+
 HUB_EXAMPLE = Path(__file__).parents[2] / "jupyter-config/examples/jupyterhub_config.py"
 HOST_KERNEL = {
     "argv": [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"],
@@ -151,7 +153,6 @@ def test_a_sandbox_gets_no_folder_that_holds_settings(server):
     assert "takes programs or settings from there" in shown
 
 
-@pytest.mark.needs(scope.TIME)
 def test_python_that_was_started_in_the_served_folder_gets_no_module(tmp_path):
     """It is started as the hub of the example starts a student's."""
     spawner = PyFileConfigLoader(str(HUB_EXAMPLE)).load_config().Spawner
@@ -173,7 +174,6 @@ def test_python_that_was_started_in_the_served_folder_gets_no_module(tmp_path):
         ("--FileContentsManager.root_dir={}/config", "a folder of their own"),
     ],
 )
-@pytest.mark.needs(scope.TIME)
 def test_a_server_that_cannot_enforce_it_does_not_start(tmp_path, argument, reason):
     server = Server(tmp_path, ENFORCE, argument.format(tmp_path))
     with pytest.raises(RuntimeError, match=f"Can't enforce sandboxes.*{reason}"), server:

@@ -172,6 +172,7 @@ PASSING = {
 @pytest.fixture(scope="module")
 def hard(tmp_path_factory):
     """The tests lie among the submissions, some of which are named to be loaded on the host."""
+    scope.needs(scope.TIME)
     folder = tmp_path_factory.mktemp("hard")
     trap = f"import pathlib; pathlib.Path({str(folder / '.canary')!r}).touch()"
     files = {
