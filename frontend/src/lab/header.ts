@@ -1,4 +1,4 @@
-/** The `%%sandbox` line of a cell's source, as nb_sandbox/cells/parser.py reads it. */
+/** The `%%sandbox` line of a cell's source, as control/cells/parser.py reads it. */
 
 const HEADER = /^\s*%%(?:nb_)?sandbox(?:[ \t]+([^\n]*))?(?:\n|$)/;
 const WORD = /(?:[^\s'"]|'[^']*'|"[^"]*")+/g;
