@@ -10,8 +10,6 @@ import subprocess
 import time
 from pathlib import Path
 
-from nb_sandbox.guest.system import is_moving
-
 from .rootfs import run
 
 CGROUP_V1 = not Path("/sys/fs/cgroup/cgroup.controllers").exists()
@@ -65,6 +63,9 @@ class Service:
     @contextlib.contextmanager
     def paused(self):
         """Inside the block it answers nothing."""
+        # Here, since the tests on Windows import this module too.
+        from nb_sandbox.guest.system import is_moving
+
         pid = self.pid
         os.kill(pid, signal.SIGSTOP)
         try:

@@ -11,12 +11,13 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(2400)]
 
 
 LEFT_OUT = {
-    "compares with a plain kernel, which would run on Windows": ("differential/test_cells.py",),
+    "compares with a plain kernel, which would run on Windows": (
+        "differential/test_cells.py",
+        "guest/test_python.py::test_every_magic_of_a_plain_kernel",
+    ),
     "needs bubblewrap, or the host's own packages in the sandbox": (
         "checkpoints/test_checkpoints.py::test_what_format_1_stored_still_opens",
         "checkpoints/test_checkpoints.py::test_an_ordinary_session_comes_back",
-        "checkpoints/test_checkpoints.py::test_saving_touches_none",
-        "checkpoints/test_checkpoints.py::test_a_duckdb_near_its_memory_limit",
         "guest/test_python.py::test_tqdm_draws_as_text",
         "notebook/test_widgets.py::test_tqdm_draws_a_widget",
     ),
