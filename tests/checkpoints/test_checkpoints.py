@@ -305,9 +305,8 @@ def test_there_may_be_very_many_variables(make_one):
 
 @pytest.mark.needs(scope.TIME)
 def test_variables_that_fill_the_memory_are_saved_and_loaded(make):
-    box = make(memory="256m").start()
-    if not box._runtime.running().container.protections["memory"].enforced:
-        pytest.skip("this engine has no memory limit here")
+    box = make(memory="256m")
+    scope.needs_limits(box, "memory")
     box.run(
         "import numpy as np\n"
         "class Greedy:\n"
@@ -323,9 +322,8 @@ def test_variables_that_fill_the_memory_are_saved_and_loaded(make):
 
 @pytest.mark.needs(scope.TIME)
 def test_save_names_the_variables_whose_sharing_did_not_fit_in_memory(make_one, caplog):
-    box = make_one(memory="256m").start()
-    if not box.status().protections["memory"].enforced:
-        pytest.skip("this engine has no memory limit here")
+    box = make_one(memory="256m")
+    scope.needs_limits(box, "memory")
     box.run(
         "class Keeper:\n"
         "    def __reduce__(self):\n"

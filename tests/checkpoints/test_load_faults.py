@@ -78,9 +78,8 @@ def test_a_load_on_a_full_disk_changes_nothing():
 
 @pytest.mark.needs(scope.TIME)
 def test_variables_are_put_back_if_a_checkpoint_fits_neither_beside_them_nor_alone(make_one):
-    box = make_one(memory="256m").start()
-    if not box.status().protections["memory"].enforced:
-        pytest.skip("this engine has no memory limit here")
+    box = make_one(memory="256m")
+    scope.needs_limits(box, "memory")
     box.run(
         "class Greedy:\n"
         "    def __reduce__(self): return exec, (\"b'x' * (600 << 20)\",)\n"
