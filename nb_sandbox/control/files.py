@@ -37,8 +37,7 @@ def upload(context: Context, local: str, remote: str | None = None) -> Response[
 def download(context: Context, remote: str, local: str, overwrite: bool = False) -> Response[Path]:
     box = context.box
     if overwrite:
-        text = f"There is already a {line(box, local)}. Replace it?"
-        context.confirm(Question(Risk.DESTROYS, text, "Replace"))
+        _confirm_replacing(context, local)
     # Not by Sandbox.download, whose warnings go to whichever cell ran last.
     with parts_of(box).runtime.client() as client:
         where, notices = files.download(client, remote, local, overwrite, context.on_progress)
@@ -52,8 +51,7 @@ def prepare_write(context: Context, path: str, size: int) -> Response[None]:
     with parts_of(box).runtime.client() as client:
         exists = _exists(client, path)
     if exists:
-        text = f"There is already a {line(box, path)}. Replace it?"
-        context.confirm(Question(Risk.DESTROYS, text, "Replace"))
+        _confirm_replacing(context, path)
     if 0 < box.policy.disk < size:
         name, limit = posixpath.basename(path), show_size(box.policy.disk)
         raise SandboxError(f"{name} is larger than the sandbox's disk limit of {limit}.")
@@ -69,6 +67,11 @@ def write(context: Context, path: str, pieces: Iterable[bytes]) -> Response[None
         client.request(WriteFile(path=path), Done, send=pieces)
     parts_of(context.box).note_changes()
     return Response(None, f"Uploaded {line(context.box, path)}.")
+
+
+def _confirm_replacing(context: Context, path: str) -> None:
+    text = f"There is already a {line(context.box, path)}. Replace it?"
+    context.confirm(Question(Risk.DESTROYS, text, "Replace"))
 
 
 def _exists(client: Client, path: str) -> bool:

@@ -18,7 +18,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import partial
 
 from ..errors import SandboxError
 from ..system import waiting
@@ -44,8 +43,7 @@ class Gate:
     def worker(self) -> AbstractContextManager[None]:
         """Raises in a callback of the worker's present request, which would wait for itself."""
         self.refuse_reentry()
-        line = self._for_worker
-        return self._turn(line, lambda turn: self._queue(line, turn, self._wait))
+        return self._queue(self._for_worker, check_cancelled)
 
     def refuse_reentry(self) -> None:
         if self._holds(self._for_worker):
@@ -65,11 +63,9 @@ class Gate:
 
     def shut(self) -> AbstractContextManager[None]:
         """Admitted work goes on. Cancelling doesn't end the wait, so a stop always succeeds."""
-        line = self._for_shutting
-        if self._holds(line):
+        if self._holds(self._for_shutting):
             return nullcontext()
-        wait = partial(self._wait, check=lambda: None)
-        return self._turn(line, lambda turn: self._queue(line, turn, wait))
+        return self._queue(self._for_shutting, check=lambda: None)
 
     def drain(self, seconds: float) -> bool:
         """While it is shut: wait for others' admitted work, and return whether all has ended."""
@@ -97,10 +93,15 @@ class Gate:
                 _turns.reset(token)
 
     def _queue(
-        self, line: deque[object], turn: object, wait: Callable[[Callable[[], bool]], object]
-    ) -> None:
-        line.append(turn)
-        wait(lambda: line[0] is turn)
+        self, line: deque[object], check: Callable[[], None]
+    ) -> AbstractContextManager[None]:
+        """A turn that comes once it is first in its line. ``check`` may raise to end the wait."""
+
+        def enter(turn: object) -> None:
+            line.append(turn)
+            self._wait(lambda: line[0] is turn, check)
+
+        return self._turn(line, enter)
 
     def _holds(self, line: deque[object]) -> bool:
         with self._changed:
