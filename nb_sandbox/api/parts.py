@@ -49,6 +49,7 @@ LIVE_SETTINGS = (
     "kernel_packages",
     "ask",
     "secrets",
+    "key_files",
 )
 """The settings that change with no restart."""
 

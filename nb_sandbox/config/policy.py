@@ -348,6 +348,13 @@ class SandboxPolicy:
         "placeholder, and the proxy puts the value into HTTPS requests to that host.",
         many=True,
     )
+    key_files: tuple[str, ...] = _setting(
+        (),
+        parsing.texts,
+        "Files of the project to let in although they look like keys, each by its path from the "
+        "project's top.",
+        many=True,
+    )
 
     def __init__(self, **settings: object) -> None:
         chosen = _inherited()
