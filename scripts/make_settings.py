@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nb_sandbox.api.parts import LIVE_SETTINGS
+from nb_sandbox.api.reconfiguring import LIVE_SETTINGS
 from nb_sandbox.config.policy import SETTINGS
 
 PAGE = Path(__file__).parents[1] / "docs/settings.md"

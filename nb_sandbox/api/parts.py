@@ -11,17 +11,16 @@ import functools
 import logging
 import shlex
 import weakref
-from collections.abc import Callable, Mapping, MutableMapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, MutableMapping
+from dataclasses import replace
 from pathlib import Path
 
 from ..checkpoints import handles, loading
 from ..checkpoints.checkpoints import Checkpoints
 from ..checkpoints.handles import Checkpoint
 from ..client.client import Client
-from ..config.hosts import entries_of
 from ..config.mounts import Mount
-from ..config.policy import SETTINGS, SandboxPolicy
+from ..config.policy import SandboxPolicy
 from ..engines import Engine
 from ..errors import Interrupted, PolicyError, SandboxError, TransferError
 from ..notices import Notice
@@ -37,34 +36,9 @@ from ..storage.record import CallKind
 from ..system.processes import after_fork
 from .jobs import Jobs
 from .proxy import Remote
-
-LIVE_SETTINGS = (
-    "network",
-    "ports",
-    "timeout",
-    "max_output",
-    "max_value",
-    "allow_commands",
-    "project",
-    "kernel_packages",
-    "ask",
-    "secrets",
-    "key_files",
-)
-"""The settings that change with no restart."""
-
-GRACE = 2.0
-"""Seconds that shell and file calls get to end, before a change of settings restarts it all."""
+from .reconfiguring import Change, Reconfigured, Reconfigurer
 
 _everyone: weakref.WeakValueDictionary[int, Parts] = weakref.WeakValueDictionary()
-
-
-@dataclass(frozen=True)
-class Reconfigured:
-    changed: tuple[str, ...]
-    restarted: bool = False
-    lost: Mapping[str, str] = field(default_factory=dict)
-    """The variables that could not be carried across the restart, with the reasons."""
 
 
 class Parts:
@@ -83,6 +57,7 @@ class Parts:
         self.tools = tools
         self.remote = Remote(runtime, self.project, self.tools)
         self.jobs = Jobs(runtime)
+        self._settings = Reconfigurer(runtime, self.project, self.checkpoints, self._enter_project)
         self._packages = PackageProvider(front_end)
         _everyone[id(self)] = self
 
@@ -138,52 +113,8 @@ class Parts:
 
     # Settings
 
-    def configure(self, change: Callable[[SandboxPolicy], SandboxPolicy]) -> Reconfigured:
-        """Go to the settings that ``change`` makes of the present ones, and keep the variables.
-
-        If those are refused or fail, or the variables can't be saved, the old settings hold.
-        """
-        runtime = self.runtime
-        with runtime.gate.shut():
-            policy = change(runtime.policy)
-            if not self._takes_restart(policy):
-                return self._follow(policy)
-        runtime.gate.refuse_reentry()
-        runtime.check(policy)
-        runtime.build(policy)
-        with runtime.gate.worker(), runtime.gate.shut():
-            # Another thread may have changed the settings meanwhile, or stopped the sandbox.
-            policy = change(runtime.policy)
-            return self._restart(policy) if self._takes_restart(policy) else self._follow(policy)
-
-    def _changed(self, policy: SandboxPolicy) -> tuple[str, ...]:
-        now = self.runtime.policy
-        return tuple(name for name in SETTINGS if getattr(policy, name) != getattr(now, name))
-
-    def _takes_restart(self, policy: SandboxPolicy) -> bool:
-        runtime, changed = self.runtime, self._changed(policy)
-        if runtime.is_held and "state_dir" in changed:
-            raise PolicyError("state_dir can't change while the sandbox is in use. Stop it.")
-        # Setting a stale mount again is how to renew it.
-        restart = bool(set(changed) - set(LIVE_SETTINGS)) if changed else runtime.has_stale_mounts
-        if "project" in changed:
-            # Only a new container can mount the files that are too large to copy, or be rid of
-            # those that were mounted.
-            restart |= bool(self.project.check(policy, runtime.engine)) or self.project.has_mounts
-        return restart and runtime.running() is not None
-
-    def _follow(self, policy: SandboxPolicy) -> Reconfigured:
-        runtime, before, changed = self.runtime, self.runtime.policy, self._changed(policy)
-        if changed:
-            try:
-                runtime.follow(policy)
-                if "project" in changed and (client := runtime.running()):
-                    self._enter_project(client, before)
-            except BaseException:
-                runtime.follow(_without_withdrawn(before, policy))
-                raise
-            runtime.events.publish("policy")
-        return Reconfigured(changed)
+    def configure(self, change: Change, may_lose: Collection[str] | None = None) -> Reconfigured:
+        return self._settings.configure(change, may_lose)
 
     def _enter_project(self, client: Client, before: SandboxPolicy) -> None:
         """Copy a new project in, and move to where its cells start unless the user has moved."""
@@ -193,13 +124,6 @@ class Parts:
             move = RunShell(code=f"\\cd -- {shlex.quote(cwd)}")
             client.backlog.put_back(client.run_process(move, "", timeout=60))
             self.runtime.keep_session()
-
-    def _restart(self, policy: SandboxPolicy) -> Reconfigured:
-        runtime, changed = self.runtime, self._changed(policy)
-        runtime.gate.drain(GRACE)
-        lost = self.checkpoints.restart_with_variables(policy)
-        runtime.events.publish("policy")
-        return Reconfigured(changed, True, lost)
 
     # Whatever replaces or ends the files
 
@@ -286,15 +210,6 @@ class Parts:
         if not self.runtime.front_end.keeps_dropped_work:
             return contextlib.nullcontext()
         return keeping_unapplied(self.runtime, self.project, erased=erased)
-
-
-def _without_withdrawn(before: SandboxPolicy, asked: SandboxPolicy) -> SandboxPolicy:
-    """A sandbox must not keep a host or a secret by making the change that withdraws it fail."""
-    if set(entries_of(asked.network)) < set(entries_of(before.network)):
-        before = before.replace(network=asked.network)
-    if set(asked.secrets) < set(before.secrets):
-        before = before.replace(secrets=asked.secrets)
-    return before
 
 
 def _holding() -> list[Parts]:
