@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -36,7 +37,7 @@ class _Ended(Exception):
 
 
 class Call:
-    """It runs on the thread that made it. Only ``stop`` may come from another."""
+    """It runs on the thread that made it. Only ``stop`` and ``extend`` may come from another."""
 
     def __init__(
         self,
@@ -60,6 +61,7 @@ class Call:
         """Set if the whole sandbox ended during the call."""
         self.discard_when_stopped = False
         self.in_callback = False
+        self.on_extend: Callable[[], object] = lambda: None
         self._connection = connection
         self._alarm: Alarm | None = None
         self._unheard: list[type[Message]] = [
@@ -82,7 +84,7 @@ class Call:
         with interrupts.handled_by(self._on_interrupt):
             self.channel = self._connection.open(request)
             try:
-                self._set_clock(self.timeout)
+                self._run_clock()
                 if self.interrupted or self.stopped:
                     self._send_stop()
                 with on_cancel(lambda: self.stop("interrupted")):
@@ -118,6 +120,18 @@ class Call:
             if hasattr(self, "channel"):
                 self._send_stop()
 
+    def extend(self, seconds: float) -> bool:
+        """Add to its time limit, and return whether it has one that has not yet run out."""
+        if not 0 < seconds < math.inf:
+            raise ValueError(f"More time is a number of seconds above 0, not {seconds!r}.")
+        with _clock.changed:
+            has_ended = hasattr(self, "channel") and self.channel.reply is not None
+            if has_ended or self.is_over or not self.timeout:
+                return False
+            self.timeout += seconds
+        self.on_extend()
+        return True
+
     def read_into(self, view: memoryview) -> None:
         """Fill ``view`` from the worker's stream, handling output on the way."""
         while len(view):
@@ -141,7 +155,7 @@ class Call:
 
         With ``pause_clock`` the clock stands still, as it should while a person types.
         """
-        left = self.timeout - (time.monotonic() - self.started)
+        used = time.monotonic() - self.started
         if pause_clock:
             self._set_clock(0)
         self.in_callback, token = True, _calling_back.set(self)
@@ -154,8 +168,8 @@ class Call:
             self.in_callback = False
             _calling_back.reset(token)
             if pause_clock and self.timeout:
-                self.started = time.monotonic() - (self.timeout - left)
-                self._set_clock(max(left, 0.001))
+                self.started = time.monotonic() - used
+                self._run_clock()
 
     @property
     def is_over(self) -> bool:
@@ -183,16 +197,36 @@ class Call:
             self.earlier_death = message
             if self._restoring_until:
                 self._restoring_until, self.started = 0.0, time.monotonic()
-                self._set_clock(self.timeout)
+                self._run_clock()
         elif self.timeout:
             self.started = time.monotonic()
-            starting = isinstance(message, messages.WorkerStarting)
-            self._set_clock(WORKER_START_TIMEOUT if starting else self.timeout)
+            if isinstance(message, messages.WorkerStarting):
+                self._set_clock(WORKER_START_TIMEOUT)
+            else:
+                self._run_clock()
 
-    def _set_clock(self, seconds: float) -> None:
-        if self._alarm:
-            self._alarm.cancel()
-        self._alarm = Alarm(seconds, lambda: self.stop("timeout")) if seconds else None
+    def _run_clock(self) -> None:
+        self._set_clock(self.timeout and max(self._time_left(), 0.001), self._time_left)
+
+    def _time_left(self) -> float:
+        return self.started + self.timeout - time.monotonic()
+
+    def _set_clock(self, seconds: float, left: Callable[[], float] = lambda: 0) -> None:
+        """Stop the call after ``seconds``, unless it has time ``left`` by then. 0 is never."""
+
+        def ring() -> None:
+            with _clock.changed:
+                if self._alarm is not alarm:
+                    return
+                if (more := left()) > 0:
+                    self._set_clock(more, left)
+                else:
+                    self.stop("timeout")
+
+        with _clock.changed:
+            if self._alarm:
+                self._alarm.cancel()
+            self._alarm = alarm = Alarm(seconds, ring) if seconds else None
 
     def _send_stop(self) -> None:
         channel, connection = self.channel, self._connection

@@ -318,6 +318,7 @@ class Client:
         self._calls.add(call)
         try:
             if command:
+                call.on_extend = partial(self.events.publish, "calls")
                 self.events.publish("calls")
             yield call
         finally:
