@@ -32,7 +32,8 @@ def agree(seen: PathState | None, original: Original | None) -> bool:
     if original.kind == "folder":
         return seen.kind in ("folder", "closed")
     kind = "file" if original.kind == "file" else "link"
-    return seen.kind == kind and seen.content == original.content != ""
+    same_mode = original.executable in (None, seen.executable)
+    return seen.kind == kind and same_mode and seen.content == original.content != ""
 
 
 class Mirror:
@@ -141,7 +142,10 @@ class Mirror:
 
     def _compare(self, paths: Iterable[str]) -> None:
         for path in paths:
-            if agree(self.seen.get(path), self._baseline.get(path)):
+            seen, original = self.seen.get(path), self._baseline.get(path)
+            if seen and original and original.kind == "file" and original.executable is None:
+                original = self._baseline[path] = original._replace(executable=seen.executable)
+            if agree(seen, original):
                 self.differing.discard(path)
             else:
                 self.differing.add(path)
@@ -167,12 +171,16 @@ class Mirror:
         if now.kind == "mounted" and path not in self.differing:
             self._baseline[path] = Original("mounted", now.target, now.size, now.signature)
         elif now.kind == "file" and now.size == original.size:
-            if _may_be_newly_executable(now, original) and path not in self.differing:
-                return False
-            current = _read(root, path, now)
+            current, seen = _read(root, path, now), self.seen.get(path)
             if current.content != original.content:
                 return False
+            if seen and seen.executable != current.executable != original.executable:
+                if path not in self.differing:
+                    return False
+                # The host's new mode must not read as the sandbox's change back to the old one.
+                current = current._replace(executable=original.executable)
             self._baseline[path] = current
+            self._compare([path])
         else:
             return False
         self.baseline_changed |= self._baseline[path] != original
@@ -194,7 +202,7 @@ class Mirror:
         sent: dict[str, Original | None] = {}
         total, done = sum(host[path].size for path in paths if _is_file(host.get(path))), 0
 
-        def content(path: str, file: BinaryIO) -> Iterator[bytes]:
+        def content(path: str, file: BinaryIO, executable: bool) -> Iterator[bytes]:
             nonlocal done
             digest, size, signature = hashlib.sha256(), 0, folder.reliable(host[path].signature)
             for data in folder.pieces(file):
@@ -203,7 +211,7 @@ class Mirror:
                 if total > SHOW_PROGRESS_FROM:
                     self._progress(f"Copying the project: {show_size(done)} of {show_size(total)}")
                 yield data
-            sent[path] = Original("file", digest.hexdigest(), size, signature)
+            sent[path] = Original("file", digest.hexdigest(), size, signature, executable)
 
         def updates() -> Iterator[tuple[Update, Iterable[bytes]]]:
             # What a folder holds goes before the folder does, and comes after it.
@@ -223,11 +231,9 @@ class Mirror:
                     self.unreadable.add(path)
                     continue
                 with file:
-                    mtime = now.signature[0]
-                    mode = stat.S_IFREG | stat.S_IXUSR * now.executable
-                    executable = bool(disk.mode_to_send(root / path, mode) & stat.S_IXUSR)
+                    mtime, executable = now.signature[0], _is_executable(root / path, now)
                     head = Update(path=path, kind="file", executable=executable, mtime=mtime)
-                    yield head, content(path, file)
+                    yield head, content(path, file, executable)
 
         try:
             made = requests.update(self.client, updates())
@@ -254,14 +260,13 @@ def _unchanged(now: HostPath, original: Original | None) -> bool:
     return now.kind != "link" or now.target == original.content
 
 
-def _may_be_newly_executable(now: HostPath, original: Original) -> bool:
-    """The baseline has no modes, but a chmod leaves all of the signature except its ctime."""
-    before, after = original.signature, now.signature
-    return now.executable and (before[:1], before[2:]) == (after[:1], after[2:])
+def _is_executable(path: Path, now: HostPath) -> bool:
+    mode = stat.S_IFREG | stat.S_IXUSR * now.executable
+    return bool(disk.mode_to_send(path, mode) & stat.S_IXUSR)
 
 
 def _read(root: Path, path: str, now: HostPath) -> Original:
     if now.kind != "file":
         return Original(now.kind, now.target, now.size, now.signature)
-    signature = folder.reliable(now.signature)
-    return Original("file", folder.digest_of(root / path), now.size, signature)
+    signature, executable = folder.reliable(now.signature), _is_executable(root / path, now)
+    return Original("file", folder.digest_of(root / path), now.size, signature, executable)

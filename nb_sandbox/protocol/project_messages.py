@@ -33,6 +33,7 @@ class PathState(Message):
     size: int = integer(default=0)
     stamp: str = exact(100, default="")
     content: str = exact(default="")
+    executable: bool = boolean(default=False)
 
 
 class PathStates(Message):

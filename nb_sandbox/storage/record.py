@@ -85,19 +85,21 @@ class Original(NamedTuple):
 
     ``kind`` is ``file``, ``folder``, ``link``, or ``mounted`` for a large file that the sandbox has
     as a link to a read-only mount. ``content`` is a file's SHA-256, computed by the host, or a
-    link's target. While the host's file has ``signature``, it needn't be read again.
+    link's target. While the host's file has ``signature``, it needn't be read again. ``executable``
+    is None where that is not known, as in version 1 of the record.
     """
 
     kind: str
     content: str
     size: int
     signature: Signature
+    executable: bool | None = None
 
 
 def read_baseline(stored: dict[str, Any]) -> dict[str, Original]:
     return {
-        path: Original(kind, content, size, tuple(signature))
-        for path, (kind, content, size, signature) in stored.items()
+        path: Original(kind, content, size, tuple(signature), *executable)
+        for path, (kind, content, size, signature, *executable) in stored.items()
     }
 
 
@@ -106,6 +108,7 @@ class ProjectRecord(Section):
     """The folder that its changes belong to, and how far their review has come."""
 
     FILE = "project.json"
+    FORMAT = 2
     IF_DAMAGED = (
         "Delete it, and the sandbox's files are compared with the project afresh. None of them is "
         "lost by that."

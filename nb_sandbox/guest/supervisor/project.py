@@ -22,19 +22,19 @@ if TYPE_CHECKING:
     from .channels import GuestChannel
     from .watch import Watch
 
-    Stamp = Tuple[str, int, int, int, int]
-    """Kind, size, mtime, ctime and inode."""
+    Stamp = Tuple[str, int, bool, int, int, int]
+    """Kind, size, whether it is executable, mtime, ctime and inode."""
 
-_CLOSED = ("closed", 0, 0, 0, 0)
+_CLOSED = ("closed", 0, False, 0, 0, 0)
 FRESH = 50_000_000
 """Nanoseconds within which a second write may leave a file's times as they are."""
 
 
 def _stamp(mode: int, mtime: int, ctime: int, inode: int, size: int) -> Stamp:
     if stat.S_ISDIR(mode):
-        return "folder", 0, 0, 0, 0
+        return "folder", 0, False, 0, 0, 0
     kind = "file" if stat.S_ISREG(mode) else "link" if stat.S_ISLNK(mode) else "other"
-    return kind, size, mtime, ctime, inode
+    return kind, size, kind == "file" and bool(mode & stat.S_IXUSR), mtime, ctime, inode
 
 
 def _stamp_at(path: str) -> Stamp:
@@ -190,19 +190,21 @@ class ProjectCopy:
         return True
 
     def _is_fresh(self, path: str, since: int) -> bool:
-        kind, _, mtime, _, _ = self._known[path]
+        kind, _, _, mtime, _, _ = self._known[path]
         return kind == "file" and since - FRESH < mtime < time.time_ns() + FRESH
 
     def _state(self, path: str) -> PathState:
         if path not in self._known:
             return PathState(path=path, kind="gone")
-        kind, size, *times = self._known[path]
+        kind, size, executable, *times = self._known[path]
         target = ""
         if kind == "link":
             with contextlib.suppress(OSError):
                 target = os.readlink(f"{self._root}/{path}")
         stamp = "-".join(map(str, times))
-        return PathState(path=path, kind=kind, size=size, stamp=stamp, content=target)
+        return PathState(
+            path=path, kind=kind, size=size, stamp=stamp, content=target, executable=executable
+        )
 
 
 def _remove_folder(path: str) -> None:
