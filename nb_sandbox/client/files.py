@@ -96,8 +96,14 @@ def upload(
 
 
 def download(
-    client: Client, remote: str, local: str | None, overwrite: bool, progress: OnProgress | None
+    client: Client,
+    remote: str,
+    local: str | None,
+    overwrite: bool,
+    progress: OnProgress | None,
+    before_replacing: Callable[[list[str]], object] | None = None,
 ) -> tuple[Path, list[Notice]]:
+    """``before_replacing`` gets the files that are about to be replaced, if any. It may raise."""
     if local is None and not _name(remote):
         raise TransferError(f"Name a folder to download {remote!r} to.")
     given = slashed(os.path.expanduser("." if local is None else local))
@@ -127,6 +133,8 @@ def download(
     try:
         with HostUnpacker(target, _name(remote), 1, overwrite=overwrite) as unpacker:
             client.request(messages.PackTree(path=remote), Done, on_size=on_size, on_data=on_data)
+            if before_replacing and (replaced := unpacker.replaced()):
+                before_replacing(replaced)
             unpacker.commit()
     except wire.ProtocolError as error:
         raise client.connection.violation(error) from None
@@ -186,6 +194,14 @@ class HostUnpacker(tree.Unpacker):
         super().__init__(target, name, limit, overwrite=overwrite)
         self._spellings = names.Spellings()
         self._folded: dict[str, str] = {}
+
+    def replaced(self) -> list[str]:
+        """Return the files that ``commit`` would replace. Raises if it would be refused."""
+        moves: list[tuple[str, str]] = []
+        self._plan("", moves)
+        links = [os.path.join(self.target, *name.split("/")) for name, _ in self._links]
+        taken = [destination for _, destination in moves] + links
+        return [path for path in taken if os.path.islink(path) or os.path.isfile(path)]
 
     def _accepts(self, name: str, staged: str) -> bool:
         if names.objection(name):

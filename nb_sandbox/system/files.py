@@ -8,12 +8,14 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from . import WINDOWS
 
 _BUSY_TIMEOUT = 2.0
+_FEW = 32
+"""So many files are flushed one by one, which doesn't wait for what other programs have written."""
 
 
 def replace(source: Path, target: Path) -> None:
@@ -47,6 +49,34 @@ def sync(path: Path) -> None:
         os.fsync(fd)
     finally:
         os.close(fd)
+
+
+def sync_all(paths: Sequence[str]) -> None:
+    """Wait until these files and folders, which are all on one disk, are on it."""
+    if sys.platform != "linux" or len(paths) <= _FEW:
+        for path in paths:
+            sync(Path(path))
+        return
+    import ctypes
+
+    fd = os.open(paths[0], os.O_RDONLY)
+    try:
+        if ctypes.CDLL(None, use_errno=True).syncfs(fd):
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), paths[0])
+    finally:
+        os.close(fd)
+
+
+def sync_tree(top: Path) -> None:
+    """Wait until a folder, its name and all that it holds are on the disk. It skips links."""
+    paths, pending = [str(top), str(top.parent)], [str(top)]
+    while pending:
+        with os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                if not entry.is_symlink():
+                    paths.append(entry.path)
+                    pending += [entry.path] * entry.is_dir()
+    sync_all(paths)
 
 
 def remove_locked(lock: Path, release: Callable[[], None]) -> None:

@@ -8,6 +8,7 @@ import os
 import stat
 
 from ...protocol import disk, tree, wire
+from ...protocol.file_messages import MARK, NO_ROOM, OVERHEAD, UNREADABLE, WHOLE, ReadFiles
 from ...protocol.messages import (
     MAX_ENTRIES,
     Done,
@@ -44,6 +45,39 @@ async def _send(channel: GuestChannel, pieces: Generator[bytes, None, None]) -> 
             await loop.sleep(0)
 
 
+def _marked_pieces(request: ReadFiles) -> Generator[bytes, None, None]:
+    held, budget = bytearray(), request.budget
+    for path in request.paths:
+        ending, fd = UNREADABLE, -1
+        try:
+            fd = disk.open_to_read(f"{request.folder}/{path}", follow=False)
+            info = os.fstat(fd)
+            left = min(info.st_size, request.head or info.st_size)
+            if left + OVERHEAD > budget:
+                ending = NO_ROOM
+            elif stat.S_ISREG(info.st_mode):
+                budget -= left + OVERHEAD
+                while left and (data := os.read(fd, min(left, wire.CHUNK // 2))):
+                    left -= len(data)
+                    held += MARK.pack(len(data))
+                    held += data
+                    if len(held) >= wire.CHUNK // 4:
+                        yield bytes(held)
+                        held.clear()
+                ending = WHOLE
+        except OSError:
+            pass
+        finally:
+            if fd >= 0:
+                os.close(fd)
+        held += MARK.pack(ending)
+        if len(held) >= wire.CHUNK // 4:
+            yield bytes(held)
+            held.clear()
+    if held:
+        yield bytes(held)
+
+
 class Files:
     def __init__(self, session: GuestSession, watch: Watch) -> None:
         self._session, self._watch = session, watch
@@ -53,6 +87,10 @@ class Files:
             channel.notify(Size(size=os.fstat(file.fileno()).st_size))
             for data in iter(lambda: file.read(wire.CHUNK), b""):
                 await channel.send(data)
+        return Done()
+
+    async def read_many(self, channel: GuestChannel, request: ReadFiles) -> Done:
+        await _send(channel, _marked_pieces(request))
         return Done()
 
     async def write(self, channel: GuestChannel, request: WriteFile) -> Done:
