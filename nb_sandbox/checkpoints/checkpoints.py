@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..client.client import Client
@@ -23,6 +23,9 @@ from ..system.cancellation import Scope
 from . import loading
 from .handles import Checkpoint, handle
 from .loading import Baseline
+from .losses import WouldLose as WouldLose
+from .losses import listed
+from .losses import lost_variables as lost_variables
 
 MAX_SECONDS = 120.0
 """For pickling one variable. It also gets no more than a third of the sandbox's timeout."""
@@ -51,7 +54,7 @@ class Checkpoints:
         found = checkpoint_file.manifests(self._runtime.store.checkpoints)
         return sorted((handle(*each) for each in found), key=lambda each: each.created)
 
-    def save(self, label: str) -> Checkpoint:
+    def save(self, label: str, *, within_disk: bool = False) -> Checkpoint:
         self.path_of(label)  # A bad label starts nothing. A start may find another store.
         with self._runtime.worker(refresh=False) as client:
             return self._save(client, self.path_of(label))
@@ -74,14 +77,20 @@ class Checkpoints:
             with self._variables_kept(client, "load") as kept:
                 self._load_alone(reader, kept)
 
-    def restart_with_variables(self, policy: SandboxPolicy) -> Mapping[str, str]:
-        """Needs the worker's turn. Returns the variables that were lost, with the reasons.
+    def restart_with_variables(
+        self, policy: SandboxPolicy, may_lose: Collection[str] | None = None
+    ) -> Mapping[str, str]:
+        """Needs the worker's turn. Returns what was lost, with the reasons.
 
-        If they can't be saved, it raises before the restart. If that or their loading fails, it
-        raises once they are back under the old settings.
+        It raises before the restart if the variables can't be saved, or if something would be lost
+        that ``may_lose`` doesn't name. If the restart or their loading fails, it raises once they
+        are back under the old settings.
         """
         runtime, before = self._runtime, self._runtime.policy
         with self._variables_kept(runtime.ensure(), "set") as kept:
+            foreseen = kept.manifest.skipped if kept else {}
+            if may_lose is not None and not set(foreseen) <= set(may_lose):
+                raise WouldLose(foreseen)
             try:
                 return _put_back(runtime.restart(policy), kept)
             except (SandboxError, OSError, KeyboardInterrupt) as error:
@@ -137,7 +146,7 @@ class Checkpoints:
                 with checkpoint_file.reading(path) as reader:
                     yield reader
             except BaseException as error:
-                if isinstance(error, _Restored) or not writer.manifest.variables:
+                if isinstance(error, _Restored | WouldLose) or not writer.manifest.variables:
                     path.unlink()
                     raise
                 text = f"The variables are kept as the checkpoint {label!r}. "
@@ -170,16 +179,6 @@ class Checkpoints:
         writer.manifest.skipped |= saved.skipped
         if saved.with_copies:
             self._runtime.warn(_explain_copies(saved.with_copies))
-
-
-def lost_variables(
-    reasons: Mapping[str, str], lead: str = "These variables could not be kept"
-) -> list[Notice]:
-    if not reasons:
-        return []
-    names = "; ".join(f"{name} ({reason})" for name, reason in list(reasons.items())[:20])
-    more = f"; and {len(reasons) - 20:,} more" if len(reasons) > 20 else ""
-    return [Notice("variable_skipped", f"{lead}: {names}{more}")]
 
 
 def _put_back(client: Client, kept: CheckpointReader | None) -> Mapping[str, str]:
@@ -216,11 +215,10 @@ def _writing(client: Client, path: Path) -> Iterator[CheckpointWriter]:
 
 
 def _explain_copies(names: Sequence[str]) -> Notice:
-    listed = ", ".join(names[:20]) + (f" and {len(names) - 20:,} more" if names[20:] else "")
     return Notice(
         "saved_as_copies",
-        f"{listed} will come back with copies of objects that other variables hold too, so a "
-        "change to one will no longer show in the other. Saving them together needs more memory, "
+        f"{listed(names)} will come back with copies of objects that other variables hold too, so "
+        "a change to one will no longer show in the other. Saving them together needs more memory, "
         "or else one of them pickles differently each time.",
     )
 

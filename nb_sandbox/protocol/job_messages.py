@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 MAX_JOBS = 64
 """How many may have a channel at once."""
+MAX_TRANSIENTS = 5
 KEPT_OUTPUT = 1 << 20
 """Bytes of a job's latest output that either end holds."""
 
@@ -65,6 +66,19 @@ class JobExited(Message):
     status: int | None = optional(integer(-127, 255))
 
 
+class ListTransients(Message):
+    """Asks for what would end with the container. Replies with ``Transients``."""
+
+
+class Transients(Message):
+    """The first few of each, and how many were found."""
+
+    commands: Sequence[str] = sequence(line(100), MAX_TRANSIENTS)
+    command_count: int = integer()
+    files: Sequence[str] = sequence(line(100), MAX_TRANSIENTS)
+    file_count: int = integer()
+
+
 class CheckPort(Message):
     """Replies with ``PortState``."""
 
@@ -75,4 +89,4 @@ class PortState(Message):
     is_listening: bool = boolean()
 
 
-REQUESTS = (StartJob, ListLeftJobs, FollowJob, CheckPort)
+REQUESTS = (StartJob, ListLeftJobs, FollowJob, ListTransients, CheckPort)

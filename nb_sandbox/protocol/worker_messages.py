@@ -217,6 +217,8 @@ class LoadVariables(Message):
     """The stream follows, in counted pieces that end with an empty one. Replies ``Loaded``."""
 
     omit: Sequence[str] = unchecked()
+    elsewhere: bool = boolean(default=False)
+    """Another sandbox saved them, whose random numbers this one must not repeat."""
 
 
 class Loaded(Message):

@@ -6,19 +6,20 @@ can't take in time is dropped, and counted.
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import os
 import signal
 import time
 
 from ...protocol import job_messages, wire
-from ...protocol.job_messages import KEPT_OUTPUT, MAX_JOBS
+from ...protocol.job_messages import KEPT_OUTPUT, MAX_JOBS, MAX_TRANSIENTS
 from ...protocol.messages import Done
 from . import call, loop, processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Sequence
+    from typing import Iterator, Sequence
 
     from .channels import GuestChannel
     from .processes import Child
@@ -33,6 +34,10 @@ POLL = 0.25
 MAX_LINE = 16384
 MAX_COMMAND = 2000
 """Characters, so that one frame has room for the commands of all jobs."""
+MAX_SCANNED = 100_000
+_SCRATCH = ("/tmp", "/var/tmp", "/dev/shm")
+_MADE_AGAIN = ("__pycache__", "sem.", ".nb-sandbox-")
+"""How the names begin of what Python, the C library and we keep there."""
 
 
 class GuestJob:
@@ -166,6 +171,26 @@ class GuestJobs:
         ]
         return job_messages.LeftJobs(jobs=left)
 
+    async def list_transients(
+        self, channel: GuestChannel, request: job_messages.ListTransients
+    ) -> job_messages.Transients:
+        """Python's own forks and pools are left for the worker to judge."""
+        ours = self._watch.idle()
+        found = (
+            processes.read_text(f"/proc/{pid}/cmdline")
+            for pid in sorted(processes.everyone())
+            if pid not in ours
+        )
+        commands = [_describe([each]) for each in found if each and not processes.is_helper(each)]
+        walks = (_files_in(folder, self._watch.limits.mounts) for folder in _SCRATCH)
+        files = sorted(itertools.islice(itertools.chain(*walks), MAX_SCANNED))
+        return job_messages.Transients(
+            commands=list(dict.fromkeys(commands))[:MAX_TRANSIENTS],
+            command_count=len(set(commands)),
+            files=files[:MAX_TRANSIENTS],
+            file_count=len(files),
+        )
+
     async def follow(self, channel: GuestChannel, request: job_messages.FollowJob) -> Done:
         return await self._follow(self._left.pop(request.key), channel)
 
@@ -208,6 +233,28 @@ async def _settled_commands(tag: int) -> list[str]:
             break
         await loop.sleep(0.002)
     return commands
+
+
+def _files_in(top: str, mounts: Sequence[str]) -> Iterator[str]:
+    """Without what is mounted there, which may be the kernel's own Python."""
+    folders = [top]
+    while folders:
+        with contextlib.suppress(OSError), os.scandir(folders.pop()) as entries:
+            device = os.stat(top).st_dev
+            for entry in entries:
+                if entry.name.startswith(_MADE_AGAIN) or entry.path in mounts:
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    folders += [entry.path] if _device_of(entry.path) == device else []
+                elif entry.is_file(follow_symlinks=False) and _device_of(entry.path) == device:
+                    yield entry.path
+
+
+def _device_of(path: str) -> int | None:
+    try:
+        return os.lstat(path).st_dev
+    except OSError:
+        return None
 
 
 def _describe(commands: Sequence[str]) -> str:
