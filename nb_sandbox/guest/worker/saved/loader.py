@@ -37,6 +37,7 @@ def load(
     seconds: float = 0,
     fatal: tuple[type[BaseException], ...] = (MemoryError,),
     announce: Callable[[str], None] = lambda name: None,
+    elsewhere: bool = False,
 ) -> dict[str, str]:
     """Set the variables of a stream, and return those that are missing, with the reasons.
 
