@@ -171,7 +171,7 @@ def from_worker(remark: Remark) -> Notice:
     return Notice(remark.code, _REMARKS[remark.code].format(remark.subject))
 
 
-def from_guest(policy: SandboxPolicy, notice: GuestNotice) -> Notice:
+def from_guest(policy: SandboxPolicy, notice: GuestNotice, machine: int = 0) -> Notice:
     subject, detail = notice.subject, notice.detail
     if notice.code == "disk":
         return over_disk_limit(policy)

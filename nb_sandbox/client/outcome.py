@@ -31,7 +31,12 @@ _NO_PROCESS = ("Resource temporarily unavailable", "can't start new thread", "Ca
 
 
 def conclude(
-    call: Call, raised: Raised | None, policy: SandboxPolicy, backlog: Backlog, cwd: str
+    call: Call,
+    raised: Raised | None,
+    policy: SandboxPolicy,
+    backlog: Backlog,
+    cwd: str,
+    machine: int = 0,
 ) -> Result:
     """``raised`` is the exception that ended a request to the worker, if one did."""
     transcript, ended = call.transcript, call.ended()

@@ -27,10 +27,15 @@ CONTROL_FD = 3
 MAX_LAST_BYTES = 8192
 
 
+def is_too_much(data: int, memory: int) -> bool:
+    """Pages that a cell changes are held twice, so a standby gets a quarter of the limit."""
+    return bool(memory) and data > memory // 4
+
+
 class WorkerSettings(Message):
     """The first order. The worker answers with ``WorkerReady``."""
 
-    memory: int = integer()
+    memory: int = integer(default=0)
     recover: bool = boolean()
     interactive_html: bool = boolean()
     widgets: bool = boolean()
@@ -47,6 +52,8 @@ class Order(Message):
 
     tag: int = integer()
     fork: bool = boolean(default=False)
+    memory: int = integer(default=0)
+    """The sandbox's present limit, which says how much data is too much for that fork."""
 
 
 class Serve(Order):
@@ -62,6 +69,13 @@ class Serve(Order):
 
 class Promote(Order):
     """To a standby: you are the worker now."""
+
+
+class Fork(Message):
+    """To a worker between orders: fork a standby, whose control socket comes with this.
+
+    It has no answer, so nothing waits for a worker that a task of a cell's is keeping busy.
+    """
 
 
 class SaveToPipe(Message):
@@ -110,5 +124,5 @@ class NoStandby(Message):
     reason: str = line(300)
 
 
-TO_WORKER: Sequence[type[Message]] = (Serve, Promote, SaveToPipe, LoadFromPipe, Interrupt)
+TO_WORKER: Sequence[type[Message]] = (Serve, Promote, Fork, SaveToPipe, LoadFromPipe, Interrupt)
 FROM_WORKER = (WorkerReady, OrderDone, StandbyReady, NoStandby)

@@ -52,6 +52,16 @@ class PythonCalls:
         self._free = loop.Event()
         self._aside: tuple[WorkerSocket | None, UndoStack, bool] | None = None
         """The worker and its standbys, while a new worker tries to load a checkpoint."""
+        watch.on_change = self._follow_limit
+        self._follow_limit()
+
+    def _follow_limit(self) -> None:
+        """Data that was too much for a standby gets one, as soon as the limit has room for it."""
+        limit = self._launcher.memory = self._watch.limits.memory
+        state = self.undo_stack.present
+        fits = state.too_much_data and not orders.is_too_much(state.too_much_data, limit)
+        if fits and self._worker and not self._busy:
+            workers.fork_later(self._worker, state)
 
     def has_worker(self) -> bool:
         return self._worker is not None
@@ -119,6 +129,7 @@ class PythonCalls:
 
     def _end_turn(self) -> None:
         self._busy = False
+        self._follow_limit()
         self._free.fire()
         self._watch.wake()
 
@@ -231,7 +242,8 @@ class PythonCalls:
         after = VariableState() if request.changes_variables else None
         feeder = loop.Task(channel.copy_to(outgoing))
         with self._watch.over(call) as self._out_of_memory:
-            done = await workers.ask(worker, order, fds, after if self._recovers else None)
+            held = after if self._recovers else None
+            done = await workers.ask(worker, order, fds, held, self._launcher.memory)
             if done is None:
                 await workers.end(worker, EXIT_GRACE)
             feeder.cancel()
@@ -245,7 +257,7 @@ class PythonCalls:
         if done.last_bytes:
             channel.post(wire.DATA, done.last_bytes.encode("latin-1", "replace"))
         if after:
-            self._warnings.review(self.undo_stack.present, done)
+            self._warnings.review(self.undo_stack.present, done, self._watch.limits.memory)
             self.undo_stack.advance(after)
         self._has_threads = done.has_threads
         self._env_version = version

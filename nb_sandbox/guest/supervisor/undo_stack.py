@@ -35,12 +35,14 @@ class VariableState:
         """Why the standby can't be promoted, so that its variables must be rescued."""
         self.cause, self.reason = "failed", ""
         """Why there is no standby: one of ``UNDO_LIMITS``, and in words."""
+        self.too_much_data = 0
+        """Its bytes, if they are why."""
 
-    def hold(self, fd: int, done: orders.OrderDone) -> None:
-        """The worker has answered, and is about to fork with ``fd`` as the control socket."""
+    def hold(self, fd: int, too_much_data: int = 0) -> None:
+        """The worker is about to fork, with ``fd`` as the control socket."""
         self.drop("failed", "")
-        self.control, self.obstacle = WorkerSocket(fd), ""
-        if done.too_much_data:
+        self.control, self.obstacle, self.too_much_data = WorkerSocket(fd), "", too_much_data
+        if too_much_data:
             self.drop("data", "the data in memory takes more than a quarter of the memory limit")
 
     def child(self) -> Child | None:
@@ -190,9 +192,13 @@ class LossWarnings:
         self._told_of_no_standby = False
         self._named: set[str] = set()
 
-    def review(self, before: VariableState, done: orders.OrderDone) -> None:
-        """After a request that changed variables, which had the state ``before``."""
-        self._review_standby(before, done)
+    def review(self, before: VariableState, done: orders.OrderDone, memory: int) -> None:
+        """After a request that changed variables, which had the state ``before``.
+
+        ``memory`` is the limit as it is now, which may have been raised during the request.
+        """
+        excess = done.too_much_data
+        self._review_standby(before, excess if orders.is_too_much(excess, memory) else 0)
         names = [name for name in done.unpicklable if name not in self._named]
         if names:
             self._named.update(names)
@@ -202,13 +208,13 @@ class LossWarnings:
             notice = GuestNotice(code="unpicklable", subject=listed, detail=done.obstacle)
             self._notices.append(notice)
 
-    def _review_standby(self, before: VariableState, done: orders.OrderDone) -> None:
+    def _review_standby(self, before: VariableState, too_much_data: int) -> None:
         """Once, until there has been one again. A fork that failed is known a request later."""
         notice = None
-        if done.too_much_data:
-            notice = GuestNotice(code="too_much_data", subject=str(done.too_much_data))
+        if too_much_data:
+            notice = GuestNotice(code="too_much_data", subject=str(too_much_data))
         elif not (before.empty or before.is_held()) and before.cause == "failed" and before.reason:
             notice = GuestNotice(code="no_standby", detail=before.reason)
-        if notice and not self._told_of_no_standby:
+        if notice and (before.is_held() or not self._told_of_no_standby):
             self._notices.append(notice)
         self._told_of_no_standby = notice is not None

@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import errno
 import os
+import resource
 import signal
 import stat
 import time
@@ -56,6 +57,8 @@ class Watch:
         """The standbys that only undo needs."""
         self.give_up: Callable[[str], None] = lambda cause: None
         """Ends the oldest of those."""
+        self.on_change: Callable[[], None] = lambda: None
+        """Called when ``limits`` has new sizes."""
         self._spared: tuple[int, int] | None = None
         """The pair that has been ranked behind them."""
         self._notices = notices
@@ -73,6 +76,24 @@ class Watch:
         self._measure_at = 0.0
         self._strikes = self._ceiling = 0
         self._measuring = self._settling = False
+
+    def change(self, memory: int, pids: int, disk: int, enforced: Sequence[str]) -> None:
+        """Take up new limits, also during a call.
+
+        Raises ``OSError``, with none of them changed, if ``pids`` is ours to hold and can't be.
+        """
+        before = self.limits
+        if pids != before.pids and "pids" not in enforced:
+            _limit_processes(pids)
+        if "memory" in enforced and "memory" not in before.enforced:
+            self.memory = MemoryMeter(in_cgroup=True)
+        if disk != before.disk:
+            self._disk, self._strikes = None, 0
+            # Files that are there already have not grown, even if they pass the new limit.
+            self._ceiling = max(self._ceiling, before.disk)
+        self.limits = before.replace(memory=memory, pids=pids, disk=disk, enforced=enforced)
+        self.on_change()
+        self.wake()
 
     @contextlib.contextmanager
     def over(self, call: RunningCall) -> Iterator[Callable[[], bool]]:
@@ -248,6 +269,17 @@ class Watch:
             for pid in set(processes.everyone()) - set(self.idle()):
                 processes.send(pid, signal.SIGKILL)
             self._notices.append(GuestNotice(code="jobs_filled_disk"))
+
+
+def _limit_processes(count: int) -> None:
+    """RLIMIT_NPROC is a hard limit, so that no cell can raise it. Neither can we."""
+    hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+    rises = hard != resource.RLIM_INFINITY and not 0 < count <= hard
+    if rises or not hasattr(resource, "prlimit"):
+        raise OSError(errno.EPERM, os.strerror(errno.EPERM))
+    for pid in (os.getpid(), *processes.everyone()) if count else ():
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            resource.prlimit(pid, resource.RLIMIT_NPROC, (count, count))
 
 
 def _fields(text: str) -> dict[str, int]:

@@ -133,6 +133,8 @@ class WorkerLauncher:
         notices: list[GuestNotice],
     ) -> None:
         self.settings = settings
+        self.memory = 0
+        """The sandbox's present limit."""
         self._bundle, self._find_interpreter = bundle, find_interpreter
         self._session, self._notices = session, notices
         self._told_of_ipython = False
@@ -169,15 +171,20 @@ class WorkerLauncher:
 
 
 async def ask(
-    worker: WorkerSocket, order: orders.Order, fds: list[int], state: VariableState | None
+    worker: WorkerSocket,
+    order: orders.Order,
+    fds: list[int],
+    state: VariableState | None,
+    memory: int,
 ) -> orders.OrderDone | None:
     """Closes ``fds``, and returns nothing if the worker has died.
 
-    With a ``state``, the worker answers and then forks the standby that holds it.
+    With a ``state``, the worker answers and then forks the standby that holds it, unless it has
+    too much data for a limit of ``memory``.
     """
     if state:
         ours, theirs = socket_pair()
-        order, fds = order.replace(fork=True), [*fds, theirs]
+        order, fds = order.replace(fork=True, memory=memory), [*fds, theirs]
     sender = loop.Task(worker.send(order, fds))
     for fd in fds:
         os.close(fd)
@@ -188,8 +195,17 @@ async def ask(
             os.close(ours)
         return None
     if state:
-        state.hold(ours, done)
+        state.hold(ours, done.too_much_data)
     return done
+
+
+def fork_later(worker: WorkerSocket, state: VariableState) -> None:
+    """Give a standby to the present state of an idle worker."""
+    ours, theirs = socket_pair()
+    with contextlib.suppress(OSError):
+        worker.post(orders.Fork(), [theirs])
+    os.close(theirs)
+    state.hold(ours)
 
 
 async def end(worker: WorkerSocket, grace: float = 0.0) -> int:
@@ -231,21 +247,23 @@ async def take_over(
         # Its locks on files would be in the way.
         if old:
             await end(old)
-        taken = await _promote(state)
+        taken = await _promote(state, launcher.memory)
     if not taken:
         return None
     worker, done = taken
     return worker, Restored(notes=done.notes, lost=done.lost, why_rescue=obstacle)
 
 
-async def _promote(state: VariableState) -> tuple[WorkerSocket, orders.OrderDone] | None:
+async def _promote(
+    state: VariableState, memory: int
+) -> tuple[WorkerSocket, orders.OrderDone] | None:
     standby, state.control = state.control, None
     if not standby or not standby.child:
         return None
     # Its own next standby inherits the rank.
     processes.rank(standby.child.pid, processes.VICTIM)
     timer = loop.Timer(PROMOTION_TIMEOUT, standby.close)
-    done = await ask(standby, orders.Promote(tag=processes.new_tag()), [], state)
+    done = await ask(standby, orders.Promote(tag=processes.new_tag()), [], state, memory)
     timer.cancel()
     if done:
         return standby, done
@@ -296,7 +314,8 @@ class Rescue:
             order = orders.LoadFromPipe(
                 tag=processes.new_tag(), seconds=UNPICKLE_TIMEOUT, omit=self._omitted
             )
-            done = await ask(worker, order, [source, os.dup(progress)], self._state)
+            fds = [source, os.dup(progress)]
+            done = await ask(worker, order, fds, self._state, self._launcher.memory)
             guard.cancel()
             return done, os.pread(progress, 4096, 0).decode(errors="replace")
         finally:

@@ -119,6 +119,8 @@ class Worker:
             order, fds = self._control.receive(orders.TO_WORKER)
             if isinstance(order, orders.SaveToPipe):
                 self._namespace().save_to_pipe(fds[0])
+            elif isinstance(order, orders.Fork):
+                self._fork(fds[0])
             if not isinstance(order, orders.Order):
                 continue
             interrupts.install()
@@ -131,7 +133,7 @@ class Worker:
                 done = self._promote()
             _set_tag(order.tag - 1)
             if order.fork:
-                done = self._with_risks(done)
+                done = self._with_risks(done, order.memory)
             has_threads = bool(pools.busy_threads()) or self._loop.has_work()
             self._control.send(done.replace(has_threads=True) if has_threads else done)
             if isinstance(order, orders.Serve):
@@ -156,10 +158,10 @@ class Worker:
             difference(self._env, dict(_ENVIRON))
             self._evaluator.warm_up()
 
-    def _with_risks(self, done: orders.OrderDone) -> orders.OrderDone:
+    def _with_risks(self, done: orders.OrderDone, memory: int) -> orders.OrderDone:
         """Add what the next standby won't be able to keep."""
         with contextlib.suppress(Exception):
-            excess = standby.too_much_data(self._settings.memory)
+            excess = standby.too_much_data(memory)
             if excess:
                 return done.replace(too_much_data=excess)
             if obstacle := standby.evident_obstacle():

@@ -20,7 +20,7 @@ from typing import Any, Collection, Sequence
 
 from ....protocol import wire
 from ... import system
-from ...orders import NoStandby, StandbyReady
+from ...orders import NoStandby, StandbyReady, is_too_much
 from ...system import ProcessStat
 from .. import streams
 from . import file_state, heap, pools
@@ -38,8 +38,6 @@ _SIGNALS = frozenset(map(int, signal.valid_signals()))
 _dead: set[int] = set()
 """The inodes of the sockets that stand in for closed streams."""
 
-MEMORY_DIVISOR = 4
-"""Pages that a cell changes are held twice, so a standby is kept up to this part of the limit."""
 MODULE_SIZE = 96 << 10
 """What a module is taken to cost. NumPy's, pandas', matplotlib's and SciPy's average less."""
 _FORK_UNSAFE = ("polars", "duckdb", "jax", "tensorflow", "grpc")
@@ -222,11 +220,11 @@ class _OpenStreams:
 
 def too_much_data(memory: int) -> int:
     """The data's size if a fork isn't worth its memory, under a limit of so many bytes. Else 0."""
-    if not memory or data_size() <= memory // MEMORY_DIVISOR:
+    if not memory or not is_too_much(data_size(), memory):
         return 0
     system.release_free_memory()
     size = data_size()
-    return size if size > memory // MEMORY_DIVISOR else 0
+    return size if is_too_much(size, memory) else 0
 
 
 def evident_obstacle() -> str:
