@@ -71,7 +71,11 @@ class Reconfigurer:
         with runtime.gate.worker(), runtime.gate.shut():
             # Another thread may have changed the settings meanwhile, or stopped the sandbox.
             policy = change(runtime.policy)
-            return self._restart(policy) if self._takes_restart(policy) else self._follow(policy)
+            return (
+                self._restart(policy, may_lose)
+                if self._takes_restart(policy)
+                else self._follow(policy)
+            )
 
     def _changed(self, policy: SandboxPolicy) -> tuple[str, ...]:
         now = self._runtime.policy
@@ -102,10 +106,10 @@ class Reconfigurer:
             runtime.events.publish("policy")
         return Reconfigured(changed)
 
-    def _restart(self, policy: SandboxPolicy) -> Reconfigured:
+    def _restart(self, policy: SandboxPolicy, may_lose: Collection[str] | None) -> Reconfigured:
         runtime, changed = self._runtime, self._changed(policy)
         runtime.gate.drain(GRACE)
-        lost = self._checkpoints.restart_with_variables(policy)
+        lost = self._checkpoints.restart_with_variables(policy, may_lose)
         runtime.events.publish("policy")
         return Reconfigured(changed, True, lost)
 

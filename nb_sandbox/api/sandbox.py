@@ -11,8 +11,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..checkpoints.checkpoints import lost_variables
 from ..checkpoints.handles import Checkpoint
+from ..checkpoints.losses import lost_variables
 from ..client import files, variables
 from ..client.conversation import OnInput
 from ..client.files import OnProgress
@@ -320,9 +320,9 @@ class Sandbox:
     def apply(self, *paths: StrPath, overwrite: bool = False) -> Applied:
         """Bring changes to the host's folder, whole or not at all.
 
-        A file that the host might run is left, with a warning, unless it is named. One that has
-        changed on the host too is refused without ``overwrite``. What is replaced or deleted is
-        kept, in the result's ``backup``.
+        A file that isn't plain data is left, with a warning, unless it is named. One that has
+        changed on the host too is refused without ``overwrite``. Both ends of a move go together.
+        What is replaced or deleted is kept, in the result's ``backup``.
         """
         with self._runtime.client(refresh=False) as client:
             applied = self._parts.project.apply(client, list(map(arguments.path, paths)), overwrite)

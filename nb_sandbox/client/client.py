@@ -62,6 +62,8 @@ class Client:
         self.on_missing_module: OnMissingModule = lambda call, message: False
         """Asked during a cell, and while a variable is rebuilt."""
         self.widgets: WidgetHost | None = None
+        self.machine_memory = 0
+        """The most that a memory limit could give it, or 0 if that isn't known."""
         self.recovers = False
         self.ready = False
         self.end_was_told = False
@@ -100,6 +102,8 @@ class Client:
         )
         welcome = self.request(hello, messages.Welcome)
         self.python_path, self.committed_load = welcome.python, welcome.committed_load
+        known = filter(None, (welcome.machine_memory, container.machine_memory))
+        self.machine_memory = min(known, default=0)
         self.network.open(welcome.proxy_port)
         if given.values:
             self.masks = Masks(given.secrets)
@@ -151,7 +155,8 @@ class Client:
 
     def _take_report(self, report: messages.SessionReport) -> None:
         self.cwd = report.cwd
-        self.backlog.add(*(explanations.from_guest(self.policy, n) for n in report.notices))
+        for notice in report.notices:
+            self.backlog.add(explanations.from_guest(self.policy, notice, self.machine_memory))
 
     # Calls, which run code
 
@@ -295,7 +300,7 @@ class Client:
             call.transcript.end()
             reply = conversation.reply
             raised = reply if isinstance(reply, worker_messages.Raised) else None
-            result = conclude(call, raised, self.policy, Backlog(), self.cwd)
+            result = conclude(call, raised, self.policy, Backlog(), self.cwd, self.machine_memory)
         if call.interrupted:
             raise KeyboardInterrupt
         check_cancelled()
@@ -341,7 +346,7 @@ class Client:
             self._explained_masks |= names
             call.transcript.notice(explanations.masked(sorted(names)))
         raised = reply if isinstance(reply, worker_messages.Raised) else None
-        result = conclude(call, raised, self.policy, self.backlog, self.cwd)
+        result = conclude(call, raised, self.policy, self.backlog, self.cwd, self.machine_memory)
         self.cwd = result.cwd
         self.end_was_told |= call.lost is not None
         if call.interrupted:

@@ -122,6 +122,9 @@ class Container(ABC):
     in_cluster: bool = False
     """It runs on a cluster's node, so this machine's CPUs and networks say nothing of its own."""
 
+    machine_memory: int = 0
+    """The most bytes that a memory limit could give it, if the engine knows."""
+
     @abstractmethod
     def receive(self) -> bytes:
         """Wait for bytes of the program's stdout. Empty once it has ended or was killed."""

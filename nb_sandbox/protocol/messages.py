@@ -7,7 +7,7 @@ say to each other within ``UseWorker``.
 
 from __future__ import annotations
 
-from . import job_messages, project_messages
+from . import file_messages, job_messages, project_messages
 from .schema import (
     Message,
     boolean,
@@ -104,6 +104,8 @@ class Welcome(Message):
     python: str = label(4096)
     committed_load: str = label(100, default="")
     """The token of a load that the last container committed, and ended before ``EndLoad``."""
+    machine_memory: int = integer(default=0)
+    """Bytes, or 0 if that isn't known. It is read before any cell has run."""
 
 
 class Provide(Message):
@@ -222,6 +224,17 @@ class Restoring(Message):
     """No cell is running, and bringing back its variables may take ``RESCUE_TIMEOUT``."""
 
 
+class Shortage(Message):
+    """What is known of a call's running out of memory, in bytes."""
+
+    needed: int = integer(default=0)
+    """With all that was asked for. 0 if nothing more is known than that the limit was reached."""
+    standby: int = integer(default=0)
+    """What the last standby held beyond what it shared with the worker."""
+    is_upper_bound: bool = boolean(default=False)
+    """That could not be measured in time, so ``standby`` counts what it shared too."""
+
+
 class Restored(Message):
     """What did not come back with the variables."""
 
@@ -249,6 +262,7 @@ class WorkerDied(Restored):
     recovered: bool = boolean()
     """Whether a standby took over, with the variables."""
     why_no_standby: str = line(default="")
+    shortage: Shortage | None = optional(nested(Shortage), default=None)
 
 
 class CallEnded(Message):
@@ -261,6 +275,7 @@ class CallEnded(Message):
     """The errno with which a program failed to start."""
     left_jobs: bool = boolean(default=False)
     """Whether ``ListLeftJobs`` has something to tell."""
+    shortage: Shortage | None = optional(nested(Shortage), default=None)
 
 
 # Files
@@ -389,6 +404,7 @@ REQUESTS = (
     UseWorker,
     Undo,
     ReadFile,
+    file_messages.ReadFiles,
     WriteFile,
     PackTree,
     UnpackTree,

@@ -122,6 +122,17 @@ class Runtime:
     def has_stale_mounts(self) -> bool:
         return self._mounted.is_stale()
 
+    @property
+    def resumable(self) -> bool:
+        """Whether ``resume`` has an env or a cwd to bring back."""
+        is_only_stored = self.name is not None and not self.is_held
+        return (Sessions(self.store) if is_only_stored else self._sessions).resumable
+
+    @property
+    def session_is_changed(self) -> bool:
+        """Whether ``resume`` would replace an env or a cwd that was set since the start."""
+        return self._sessions.has_changes
+
     def visible_calls(self) -> list[Call]:
         """Return the running calls that have a command, unlike our own looks at the worker."""
         client = self.running()

@@ -55,7 +55,9 @@ class OpenNotebook:
         with self._lock:
             now, before = _signature(self._path), self._signature
             only_saved = now and before and now[0] == before[0] and min(now[1], before[1])
-            if now != before and (thorough or (only_saved or 0) <= _QUICK_TO_READ):
+            is_worth_reading = thorough or (only_saved or 0) <= _QUICK_TO_READ
+            # A moved notebook is missing until its server has heard of the move.
+            if (thorough and now is None) or (now != before and is_worth_reading):
                 self._look()
             fingerprint = self._fingerprint
             return (

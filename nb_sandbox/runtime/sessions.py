@@ -26,15 +26,19 @@ class Sessions:
         self._earlier = store.read_snapshot() if store else None
         """What the last user of the sandbox left, whatever this one has written since."""
         self._resumed = False
-        self._has_changes = False
+        self.has_changes = False
+
+    @property
+    def resumable(self) -> bool:
+        return bool(self._earlier and not self._resumed and not _BLANK.fullmatch(self._earlier))
 
     def keep(self, client: Client | None) -> None:
         snapshot = client.connection.snapshot if client else None
         if snapshot is not None and snapshot is not self.latest:
             self.latest = snapshot
-            self._has_changes |= not _BLANK.fullmatch(snapshot)
+            self.has_changes |= not _BLANK.fullmatch(snapshot)
             try:
-                if self._store and self._has_changes:
+                if self._store and self.has_changes:
                     self._store.write_snapshot(snapshot)
             except OSError as error:
                 _log.warning("Could not save env and cwd for --resume: %s", error)
@@ -52,11 +56,11 @@ class Sessions:
         """Bring back the earlier session, once. Return what the user should know of that."""
         if self._resumed:
             return None
-        if not self._earlier or _BLANK.fullmatch(self._earlier):
+        if not (self._earlier and self.resumable):
             why = "no earlier env or cwd was saved" if self._store else "this sandbox has no name"
             return Notice("nothing_to_resume", f"There is nothing to resume: {why}.")
         self.keep(client)
-        replaces = self._has_changes
+        replaces = self.has_changes
         client.restore(self._earlier)
         self._resumed = True
         self.keep(client)

@@ -106,6 +106,10 @@ def follow_job(client, see):
 CALLS = [
     (follow_job, [m.Done()]),
     (lambda client, _: client.request(j.ListLeftJobs(), j.LeftJobs), [LEFT]),
+    (
+        lambda client, _: client.request(j.ListTransients(), j.Transients),
+        [j.Transients(commands=[TEXT], command_count=1, files=[TEXT], file_count=1)],
+    ),
     (lambda client, _: client.request(j.CheckPort(port=1), j.PortState), [PORT]),
     (
         lambda client, see: vars(

@@ -88,6 +88,7 @@ class DockerEngine(Engine):
         facts = daemon.facts
         config = container_options(policy, facts, account.image.id, account.ids, specs, [program])
         container.launch(config)
+        container.machine_memory = facts.memory
         container.own_kernel = runs_on_gvisor(policy, facts)
         container.protections = protections(policy, facts, account.uid, quota, container.created)
 

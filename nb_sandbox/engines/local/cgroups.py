@@ -112,6 +112,12 @@ class Cgroup:
             "pids": _judge(self._pids, pids, f"{pids}", ulimit),
         }
 
+    def memory_above(self) -> int:
+        """The lowest limit of the groups that hold this one, or 0."""
+        own = self._file("memory", "memory.limit_in_bytes", "memory.max")
+        limits = [_number(above / own.name) for above in own.parent.parents] if own else []
+        return min(filter(None, limits), default=0)
+
     def ran_out_of_memory(self) -> bool:
         events = _read(self._file("memory", "memory.oom_control", "memory.events"))
         return bool(re.search(r"^oom_kill [1-9]", events, re.MULTILINE))
@@ -246,4 +252,5 @@ def _read(path: Path | None) -> str:
 def _number(path: Path | None) -> int | None:
     """None for a file that is missing or says that there is no limit."""
     match = re.match(r"\d+", _read(path))
-    return int(match[0]) if match else None
+    # For no limit on memory, v1 shows the largest number that it can count.
+    return int(match[0]) if match and int(match[0]) < 1 << 62 else None

@@ -49,6 +49,7 @@ class LocalEngine(Engine):
             except OSError as error:
                 raise self.failure(str(error)) from None
             undo.pop_all()
+        container.machine_memory = cgroup.memory_above()
         return container
 
     def erase(self, storage: Storage) -> None:

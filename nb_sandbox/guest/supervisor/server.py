@@ -8,13 +8,13 @@ import os
 import resource
 import sys
 
-from ...protocol import job_messages, messages, project_messages, schema, wire
+from ...protocol import file_messages, job_messages, messages, project_messages, schema, wire
 from ...protocol.messages import RUN_FOLDER, Done
 from ...protocol.text import MASK
 from .. import boot, system
 from ..orders import WorkerSettings
 from ..session import GuestSession
-from . import loop, processes
+from . import loop, memory, processes
 from .channels import GuestChannel, HostPipe
 from .files import Files, sweep_drafts
 from .jobs import GuestJobs
@@ -117,7 +117,6 @@ class Supervisor:
         self._find_python = self._python_finder(request.python, home)
         session.settle()
         settings = WorkerSettings(
-            memory=limits.memory,
             recover=request.recover,
             interactive_html=request.interactive_html,
             widgets=request.widgets,
@@ -140,6 +139,7 @@ class Supervisor:
             messages.UseWorker: python.serve,
             messages.Undo: python.undo,
             messages.ReadFile: files.read,
+            file_messages.ReadFiles: files.read_many,
             messages.WriteFile: files.write,
             messages.PackTree: files.pack,
             messages.UnpackTree: files.unpack,
@@ -153,6 +153,7 @@ class Supervisor:
             messages.Dial: dial,
             job_messages.StartJob: jobs.start,
             job_messages.ListLeftJobs: jobs.list_left,
+            job_messages.ListTransients: jobs.list_transients,
             job_messages.FollowJob: jobs.follow,
             job_messages.CheckPort: lambda _, request: check_port(request, limits.own_kernel),
             project_messages.ScanProject: project.scan,
@@ -165,6 +166,7 @@ class Supervisor:
             shielded=self._shielded,
             python=self._find_python(),
             committed_load=committed,
+            machine_memory=0 if limits.own_kernel else memory.of_machine(),
         )
 
     def _python_finder(self, named: str | None, home: str) -> Callable[[], str]:
