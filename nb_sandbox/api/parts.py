@@ -22,17 +22,20 @@ from ..client.client import Client
 from ..config.mounts import Mount
 from ..config.policy import SandboxPolicy
 from ..engines import Engine
-from ..errors import Interrupted, PolicyError, SandboxError, TransferError
+from ..errors import Interrupted, SandboxError, TransferError
 from ..notices import Notice
 from ..packages.provider import PackageProvider
+from ..project.backup import NoCopy
 from ..project.dropping import keeping_unapplied
 from ..project.project import Project
 from ..protocol.messages import RunShell
 from ..results import OnOutput, Output, Result
 from ..runtime.front_end import FrontEnd
 from ..runtime.lifecycle import Runtime
-from ..storage import janitor
+from ..storage import inventory, janitor
 from ..storage.record import CallKind
+from ..storage.store import Store
+from ..system.cancellation import Scope
 from ..system.processes import after_fork
 from .jobs import Jobs
 from .proxy import Remote
@@ -74,6 +77,7 @@ class Parts:
 
     def started(self, client: Client) -> None:
         client.on_missing_module = functools.partial(self._packages.provide, client)
+        self.project.started()
         loading.settle(self.runtime, self.project, client)
 
     def before_use(self, client: Client) -> None:
@@ -103,7 +107,7 @@ class Parts:
         return result
 
     def note_changes(self) -> None:
-        """Keep the record of unapplied changes true, which is all that ``prune`` can go by."""
+        """Keep the record's list of changes true, for those who look while nothing runs."""
         if self.runtime.name is not None and self.runtime.policy.project:
             with (
                 contextlib.suppress(SandboxError, OSError),
@@ -127,15 +131,15 @@ class Parts:
 
     # Whatever replaces or ends the files
 
-    def load(self, which: Path | Checkpoint) -> Checkpoint:
+    def load(self, which: Path | Checkpoint, discard: bool = False) -> Checkpoint:
         runtime = self.runtime
         runtime.gate.refuse_reentry()
         with handles.opened(which) as (reader, describe):
             for call in runtime.visible_calls():
                 if call.uses_worker:
                     call.stop("interrupted")
-            with runtime.worker(refresh=False) as client, self._routinely_keeping(erased=False):
-                self.checkpoints.load(client, reader)
+            with runtime.worker(refresh=False) as client:
+                self.checkpoints.load(client, reader, discard)
             loaded = describe()
         self.note_changes()
         return loaded
@@ -151,65 +155,70 @@ class Parts:
             with source as checkpoint:
                 skipped = copy.load(checkpoint).skipped
         except BaseException:
-            copy.remove()
+            copy.remove(discard=True)
             raise
         return [
             Notice("variable_skipped", f"The fork has no {name}: {reason}")
             for name, reason in skipped.items()
         ]
 
-    def reset(self) -> None:
+    def reset(self, discard: bool = False) -> None:
         with self.runtime.gate.shut():
-            with self._keeping():
+            with keeping_unapplied(self.runtime, self.project, discard=discard):
                 self.runtime.erase()
                 self.project.files_replaced(None)
             self.runtime.ensure()
 
-    def remove(self) -> None:
-        with self.runtime.gate.shut(), self._keeping():
-            self.runtime.stop(delete=True)
+    def remove(self, discard: bool = False, *, unattended: bool = False) -> None:
+        runtime = self.runtime
+        with (
+            runtime.gate.shut(),
+            keeping_unapplied(runtime, self.project, discard=discard, unattended=unattended),
+        ):
+            runtime.stop(delete=True)
 
-    def stop(self, *, keep_checkpoints: bool = True) -> None:
+    def stop(
+        self, discard: bool = False, *, unattended: bool = False, at_exit: bool = False
+    ) -> None:
         """One with no name loses its files, but not the checkpoints that a program still holds."""
-        runtime, is_unnamed = self.runtime, self.runtime.name is None
-        with runtime.gate.shut(), contextlib.ExitStack() as stack:
-            client = runtime.running()
-            if client and is_unnamed:
-                stack.enter_context(self._routinely_keeping(erased=True))
-            stack.callback(runtime.stop, delete=is_unnamed)
-            if client and not is_unnamed:
-                self.project.take_stock(client)
-            if is_unnamed and keep_checkpoints:
-                handles.copy_those_in_use(runtime.store.checkpoints)
+        runtime = self.runtime
+        with runtime.gate.shut():
+            if runtime.name is None:
+                if not at_exit:
+                    handles.copy_those_in_use(runtime.store.checkpoints)
+                self._remove_or_name(discard, unattended)
+                return
+            try:
+                if client := runtime.running():
+                    # In a scope of its own, because the caller's may have been cancelled.
+                    Scope().run(lambda: self.project.take_stock(client))
+            finally:
+                runtime.stop(delete=False)
 
-    def stop_quietly(self, *, keep_checkpoints: bool = True) -> bool:
+    def stop_quietly(self, discard: bool = False, *, at_exit: bool = False) -> bool:
         """Log a failure in place of raising it, and return whether there was none."""
         try:
-            self.stop(keep_checkpoints=keep_checkpoints)
-        except (SandboxError, OSError) as error:
+            self.stop(discard, unattended=True, at_exit=at_exit)
+        except (SandboxError, OSError, RuntimeError) as error:
             logging.getLogger("nb_sandbox").warning("Could not clear up after a sandbox: %s", error)
             return False
         return True
 
-    def _keeping(self) -> contextlib.AbstractContextManager[None]:
-        """Only a running sandbox can give up a copy of its changes, so it is started for that."""
-        runtime, policy = self.runtime, self.runtime.policy
-        runtime.find_store()
-        if not runtime.running() and self.project.has_unapplied():
-            with contextlib.suppress(SandboxError):
-                try:
-                    runtime.ensure()
-                except PolicyError:
-                    # A project that has moved or grown is refused, but the copy needs none.
-                    runtime.restart(policy.replace(project=None))
-                finally:
-                    runtime.policy = policy
-        return keeping_unapplied(runtime, self.project, erased=True)
-
-    def _routinely_keeping(self, *, erased: bool) -> contextlib.AbstractContextManager[None]:
-        if not self.runtime.front_end.keeps_dropped_work:
-            return contextlib.nullcontext()
-        return keeping_unapplied(self.runtime, self.project, erased=erased)
+    def _remove_or_name(self, discard: bool, unattended: bool) -> None:
+        """A stop can't be refused, so a sandbox whose work can't be copied gets a name, and stays."""
+        runtime = self.runtime
+        try:
+            self.remove(discard, unattended=unattended)
+        except NoCopy as error:
+            name, state_dir = janitor.spare(runtime.store), runtime.policy.state_dir
+            runtime.stop(delete=False)
+            runtime.store = Store.of(None, state_dir)
+            review = inventory.command("diff", name, state_dir)
+            text = f"{error.args[0].text} The sandbox is kept as {name}. Review with: {review}"
+            runtime.warn(Notice("sandbox_kept", text))
+        finally:
+            # After an interrupt, the janitor makes the copy.
+            runtime.stop(delete=False)
 
 
 def _holding() -> list[Parts]:
@@ -220,7 +229,7 @@ def _holding() -> list[Parts]:
 
 @atexit.register
 def _stop_all() -> None:
-    stopped = [parts.stop_quietly(keep_checkpoints=False) for parts in _holding()]
+    stopped = [parts.stop_quietly(at_exit=True) for parts in _holding()]
     if all(stopped):
         janitor.dismiss()
 

@@ -187,7 +187,7 @@ class SandboxPool:
             self._warm.clear()
             self._changed.notify_all()
         self._starts.cancel()
-        stops = [threading.Thread(target=parts_of(box).stop_quietly) for box in boxes]
+        stops = [threading.Thread(target=parts_of(box).stop_quietly, args=[True]) for box in boxes]
         for thread in stops:
             thread.start()
         for thread in stops:
@@ -219,7 +219,7 @@ class SandboxPool:
                 self._starting -= 1
                 self._changed.notify_all()
                 return
-        parts_of(box).stop_quietly()
+        parts_of(box).stop_quietly(discard=True)
         with self._changed:
             self._failure = failure
             self._starting -= 1
@@ -315,7 +315,7 @@ class _MapRun:
                 self._stop(error)
             raise
         finally:
-            parts_of(box).stop_quietly()
+            parts_of(box).stop_quietly(discard=True)
             with self._changed:
                 self._running -= 1
                 self._ended += 1

@@ -41,7 +41,8 @@ class Sandbox:
     """A persistent, hardened container. It starts on first use, and is safe to share among threads.
 
     ``settings`` are those of ``SandboxPolicy``, and win over ``policy``. With a ``name``, its
-    files last until ``remove``. Without one, it leaves nothing behind.
+    files last until ``remove``. Without one, it leaves nothing behind but a copy of what it never
+    applied to a project.
     """
 
     def __init__(
@@ -343,12 +344,12 @@ class Sandbox:
         """
         return self._parts.checkpoints.save(label)
 
-    def load(self, label: str | Checkpoint) -> Checkpoint:
+    def load(self, label: str | Checkpoint, *, discard: bool = False) -> Checkpoint:
         """Go to a checkpoint, given by its label or as any sandbox's ``save`` returned it.
 
-        Its files and variables replace the present ones.
+        Its files and variables replace the present ones. ``discard`` is as in ``reset``.
         """
-        return self._parts.load(self._parts.checkpoints.find(label))
+        return self._parts.load(self._parts.checkpoints.find(label), discard)
 
     def checkpoints(self) -> list[Checkpoint]:
         return self._parts.checkpoints.listed()
@@ -392,17 +393,21 @@ class Sandbox:
         """End every process. Files, env and cwd are kept, and variables are not."""
         self._runtime.restart()
 
-    def reset(self) -> None:
-        """Start afresh, with /workspace and home emptied. Mounts and checkpoints are untouched."""
-        self._parts.reset()
+    def reset(self, *, discard: bool = False) -> None:
+        """Start afresh, with /workspace and home emptied. Mounts and checkpoints are untouched.
+
+        What was never applied to a project is first copied aside, with a warning, and if that
+        fails nothing is dropped. With ``discard``, no copy is made.
+        """
+        self._parts.reset(discard)
 
     def stop(self) -> None:
         """End the container. A named sandbox keeps its files."""
         self._parts.stop()
 
-    def remove(self) -> None:
-        """Stop, and delete the files and checkpoints."""
-        self._parts.remove()
+    def remove(self, *, discard: bool = False) -> None:
+        """Stop, and delete the files and checkpoints. ``discard`` is as in ``reset``."""
+        self._parts.remove(discard)
 
     def _run_process(
         self,

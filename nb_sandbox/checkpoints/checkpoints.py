@@ -69,13 +69,13 @@ class Checkpoints:
                 self._save(client, path := atomic.draft_path(folder))
             yield path
 
-    def load(self, client: Client, reader: CheckpointReader) -> None:
+    def load(self, client: Client, reader: CheckpointReader, discard: bool) -> None:
         """Needs the worker's turn. If it fails, the sandbox is as it was."""
         try:
-            loading.load(self._runtime, self._baseline, client, reader)
+            loading.load(self._runtime, self._baseline, client, reader, discard)
         except loading.NoRoomForBoth:
             with self._variables_kept(client, "load") as kept:
-                self._load_alone(reader, kept)
+                self._load_alone(reader, kept, discard)
 
     def restart_with_variables(
         self, policy: SandboxPolicy, may_lose: Collection[str] | None = None
@@ -114,11 +114,13 @@ class Checkpoints:
             writer.members["session"] = self._runtime.keep_session() or b""
         return handle(path, writer.manifest)
 
-    def _load_alone(self, reader: CheckpointReader, kept: CheckpointReader | None) -> None:
+    def _load_alone(
+        self, reader: CheckpointReader, kept: CheckpointReader | None, discard: bool
+    ) -> None:
         """The present variables wait on the disk, to leave their memory to the checkpoint's."""
         runtime = self._runtime
         try:
-            loading.load(runtime, self._baseline, runtime.restart(), reader, alone=True)
+            loading.load(runtime, self._baseline, runtime.restart(), reader, discard, alone=True)
         except BaseException as error:
             lost = ", ".join(Scope().run(lambda: _put_back(runtime.ensure(), kept)))
             text = f"{_RESTARTED} The variables were put back"

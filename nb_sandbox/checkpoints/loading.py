@@ -12,6 +12,7 @@ from typing import Protocol
 
 from ..client.client import Client
 from ..errors import SandboxError, TransferError
+from ..notices import Notice
 from ..protocol import messages
 from ..protocol.messages import Done
 from ..protocol.worker_messages import CRASHES, LoadVariables
@@ -28,6 +29,14 @@ _GROWTH = 8
 """How many times the size of its pickle a variable may well take in memory."""
 
 
+class KeptWork(Protocol):
+    """A copy of what a load is about to drop."""
+
+    def tell(self, warn: Callable[[Notice], object]) -> None: ...
+
+    def delete(self) -> None: ...
+
+
 class Baseline(Protocol):
     """What the host knows of the sandbox's files, which is saved and replaced with them."""
 
@@ -36,6 +45,10 @@ class Baseline(Protocol):
     def export_baseline(self) -> bytes | None: ...
 
     def files_replaced(self, baseline: bytes | None) -> None: ...
+
+    def may_have_work(self) -> bool: ...
+
+    def keep(self, client: Client, *, in_load: bool) -> KeptWork: ...
 
 
 class NoRoomForBoth(TransferError):
@@ -47,6 +60,7 @@ def load(
     project: Baseline,
     client: Client,
     reader: CheckpointReader,
+    discard: bool,
     alone: bool = False,
 ) -> None:
     """Needs the worker's turn. ``alone`` says that the present variables have been put away."""
@@ -56,8 +70,12 @@ def load(
     baseline = reader.member("project") if trees else project.export_baseline()
     outcome = _NOT_LOADED if alone else f"{_NOT_LOADED}, and nothing was changed"
 
+    kept, is_committed = None, False
+
     def commit() -> None:
+        nonlocal is_committed
         try:
+            is_committed = True
             client.change_session(messages.CommitLoad())
             client.backlog.take_loss(lost_before=False, lost_now=True)
             if reader.manifest.variables:
@@ -68,11 +86,19 @@ def load(
         finally:
             _end(client)
 
-    with project.paused():
+    def settle_copy() -> None:
+        if kept:
+            kept.tell(runtime.warn) if is_committed else kept.delete()
+
+    with project.paused(), contextlib.ExitStack() as stack:
+        stack.callback(settle_copy)
         try:
             client.request(messages.BeginLoad(), Done)
             for member, root in trees.items():
                 client.request(messages.StageTree(path=root), Done, send=reader.stream(member))
+            client.request(messages.SetAside(), Done)
+            if "workspace" in trees and not discard and project.may_have_work():
+                kept = project.keep(client, in_load=True)
             client.request(messages.SwapState(token=token, size=len(session)), Done, send=[session])
             failure = load_variables(client, reader)
             if not failure:

@@ -67,6 +67,9 @@ def _parser() -> flags.Parser:
         "--older-than", type=float, default=0, metavar="DAYS", help="only those unused for so long"
     )
     prune.add_argument("-y", "--yes", action="store_true", help="don't ask")
+    prune.add_argument(
+        "--discard", action="store_true", help="keep no copy of changes that were never applied"
+    )
     diff = add("diff", _review, "show what a stopped sandbox changed in its project", False)
     apply = add("apply", _review, "bring those changes to the project's folder", False)
     discard = add("discard", _review, "drop those changes", False)
@@ -116,7 +119,8 @@ def _ls(args: argparse.Namespace, policy: SandboxPolicy) -> int:
 def _prune(args: argparse.Namespace, policy: SandboxPolicy) -> int:
     from ..control.stored import prune
 
-    response = prune(policy.state_dir, args.names, args.older_than, None if args.yes else _confirm)
+    confirm = None if args.yes else _confirm
+    response = prune(policy.state_dir, args.names, args.older_than, confirm, args.discard)
     _show(response.text)
     return 0 if response.value else 1
 
@@ -126,7 +130,7 @@ def _review(args: argparse.Namespace, policy: SandboxPolicy) -> int:
     from ..control import review, stored
 
     box, wording = stored.open_for_review(args.sandbox, policy)
-    root, here = Path(box.policy.project or ""), Path.cwd()
+    root, here = Path(stored.folder_of(box)), Path.cwd()
     start = here if here.is_relative_to(root) else root
     context, paths = Context(box), [os.path.normpath(start / path) for path in args.paths]
     with box:
@@ -140,6 +144,8 @@ def _review(args: argparse.Namespace, policy: SandboxPolicy) -> int:
             else:
                 response = review.diff(context, paths)
                 text = _as_diff(context, response.value) or response.text
+                for notice in response.notices:
+                    print(notice, file=sys.stderr)
         except SandboxError as error:
             error.args = (error.worded(wording),)
             raise

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import html
 import re
 from collections.abc import Mapping
@@ -37,6 +38,19 @@ class Masks(Cleaner):
         fresh = Masks()
         fresh.forms = self.forms
         return fresh
+
+    def digests(self, salt: str) -> dict[str, tuple[str, int]]:
+        """Return what lets ``found_in`` know the values again, and can be stored in their place."""
+        return {_digest(salt, form): (name, len(form)) for form, name in self.forms.items()}
+
+    @classmethod
+    def found_in(cls, text: str, salt: str, digests: Mapping[str, tuple[str, int]]) -> Masks:
+        masks = cls()
+        for length in sorted({length for _, length in digests.values()}, reverse=True):
+            for at in range(len(text) - length + 1):
+                if known := digests.get(_digest(salt, form := text[at : at + length])):
+                    masks.forms[form] = known[0]
+        return masks
 
     def mask(self, text: str) -> str:
         for form, name in self.forms.items():
@@ -129,6 +143,10 @@ class StreamMask:
                 data = data.replace(secret, MASK.encode())
                 self._masks.used.add(name)
         return data
+
+
+def _digest(salt: str, form: str) -> str:
+    return hashlib.sha256(f"{salt}{form}".encode(errors="surrogatepass")).hexdigest()
 
 
 def _overlap(data: bytes, secret: bytes) -> int:

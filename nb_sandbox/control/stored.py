@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..api.sandbox import Sandbox, parts_of
+from ..client.masks import Masks
 from ..config import environment, parsing
 from ..config.policy import SandboxPolicy
 from ..errors import PolicyError, SandboxError
-from ..notices import ChangeOption, Fix, RunCommand
+from ..notices import ChangeOption, Fix, Notice, RunCommand
 from ..packages.cache import unused_since
+from ..project.backup import NoCopy
+from ..project.dropping import only_for_its_files
+from ..project.reports import stays_behind
 from ..runtime.front_end import FrontEnd
 from ..runtime.naming import store_of_notebook
 from ..storage import inventory, janitor
 from ..storage.inventory import StoredSandbox
 from ..storage.record import ProjectRecord
 from ..storage.store import Store
+from ..system.formats import DamagedFormat
 from .cells.wording import FlagWording
 from .commands import Context, Response, Risk, command
 
 SECONDS_IN_A_DAY = 86_400
-
-_NOT_NEEDED_FOR_REVIEW = (
-    *("secrets", "mounts", "env_file", "forward_env", "ports", "network", "engine_network"),
-    *("gpus", "engine_options", "cwd"),
-)
 
 
 @command(refuses=Risk.WIDENS)
@@ -35,6 +36,21 @@ def ls(context: Context) -> Response[list[str]]:
     """The names are the paths of the person's other notebooks."""
     found = inventory.items(context.box.policy.state_dir)
     return Response([item.name for item in found], inventory.table(found))
+
+
+@command()
+def behind(context: Context) -> Response[dict[str, str]]:
+    """List what code wrote in the project that ``apply`` leaves out, with the reasons."""
+    parts = parts_of(context.box)
+    with parts.runtime.client(refresh=False) as client:
+        found = parts.project.staying_behind(client)
+    shown = dict(itertools.islice(found.items(), 20))
+    return Response(found, str(stays_behind(shown, len(found))) if found else "")
+
+
+def folder_of(box: Sandbox) -> str:
+    """Return the folder that its changes belong to, or nothing."""
+    return parts_of(box).project.root(box.policy)
 
 
 def has_files(box: Sandbox) -> bool:
@@ -56,6 +72,8 @@ class ReviewWording(FlagWording):
     def how(self, fix: Fix) -> str:
         if isinstance(fix, RunCommand) and fix.name in ("diff", "apply", "discard"):
             return inventory.command(fix.name, self._name, self._state_dir)
+        if fix == ChangeOption("discard", True):
+            return f"{inventory.command('prune', self._name, self._state_dir)} --discard"
         return "--overwrite" if fix == ChangeOption("overwrite", True) else ""
 
     def advice(self, template: str, fix: Fix) -> str:
@@ -63,48 +81,67 @@ class ReviewWording(FlagWording):
 
 
 def open_for_review(name: str, policy: SandboxPolicy) -> tuple[Sandbox, ReviewWording]:
-    """Return a stopped sandbox that will start with its project and no more."""
+    """Return a stopped sandbox that will start with nothing of the host's."""
     item = _find(name, inventory.items(policy.state_dir, measure=False), policy.state_dir)
     if item.in_use:
         raise SandboxError(
             f"The sandbox {item.name!r} is in use. Review its changes there, as with "
             "%sandbox diff, or stop it first."
         )
-    record, project = item.store.identity(), item.store.read(ProjectRecord)
-    if not (record and project and project.root):
+    project = item.store.read(ProjectRecord)
+    if not (project and project.root):
         raise SandboxError(f"The sandbox {item.name!r} has no project, so it has no changes.")
-    settings = project.settings | dict.fromkeys(_NOT_NEEDED_FOR_REVIEW)
-    policy = policy.replace(**settings, engine=record.engine, project=project.root)
-    wording = ReviewWording(item.name, policy.state_dir)
-    # Its other warnings are about running code, or are in what apply prints.
-    box = Sandbox(item.name, policy, _front_end=FrontEnd(wording=wording, warn=lambda _: None))
-    # What its last user's settings kept out of the project stays out.
-    parts_of(box).project.as_recorded = True
-    return box, wording
+    # Its warnings are about running code, or are in what apply prints.
+    return _open(item.name, policy, project, lambda notice: None)
+
+
+def _open(
+    name: str, policy: SandboxPolicy, project: ProjectRecord, warn: Callable[[Notice], object]
+) -> tuple[Sandbox, ReviewWording]:
+    wording = ReviewWording(name, policy.state_dir)
+    policy = only_for_its_files(policy, project.settings).replace(engine="auto")
+    return Sandbox(name, policy, _front_end=FrontEnd(wording=wording, warn=warn)), wording
 
 
 def masked(box: Sandbox, diff: str) -> str:
     """Mask the values that a sandbox under review was given. Raises if they can't be read."""
-    project = parts_of(box).runtime.store.read(ProjectRecord)
-    settings = project.settings if project else {}
-    sources = {name: settings[name] for name in ("env_file", "forward_env") if settings.get(name)}
-    try:
-        environment.given_by(policy := box.policy.replace(**sources))
-    except PolicyError as error:
-        raise PolicyError(f"Private values are not masked here. {error}") from None
-    masks = parts_of(Sandbox(policy=policy)).runtime.masks()
+    store = parts_of(box).runtime.store
+    project = store.read(ProjectRecord) or ProjectRecord()
+    masks = Masks.found_in(diff, store.folder.name, project.private)
+    # Version 1 of the record has where the values came from, in place of their digests.
+    settings = project.settings
+    if sources := {
+        name: settings[name] for name in ("env_file", "forward_env") if settings.get(name)
+    }:
+        try:
+            masks = Masks(environment.gather(box.policy.replace(**sources)).secrets)
+        except PolicyError as error:
+            raise PolicyError(f"Private values are not masked here. {error}") from None
     diff, names = masks.mask(diff), sorted(masks.used)
     return f"{diff}\\ Here, *** stands for the value of {', '.join(names)}.\n" if names else diff
 
 
+def sweep(state_dir: str, attempts: int = 1) -> list[str]:
+    """Clear up after killed programs. Returns lines on the work that their sandboxes held."""
+    lines: list[str] = []
+    for name in janitor.sweep(state_dir, attempts):
+        _delete(Store.of(name, state_dir), lines, unattended=True)
+    return lines
+
+
 def prune(
-    state_dir: str, names: Sequence[str], days: float, confirm: Callable[[str], bool] | None
+    state_dir: str,
+    names: Sequence[str],
+    days: float,
+    confirm: Callable[[str], bool] | None,
+    discard: bool = False,
 ) -> Response[bool]:
     """Delete stopped sandboxes and cached packages, and say whether all that was meant is gone.
 
-    With nobody to ``confirm``, a sandbox that has unapplied changes goes only if it is named.
+    With nobody to ``confirm``, a sandbox that has unapplied changes goes only if it is named. A copy
+    of those is kept, unless they are to be ``discard``ed.
     """
-    janitor.sweep(state_dir)
+    swept = sweep(state_dir)
     everything = inventory.items(state_dir)
     named = [_find(name, everything, state_dir) for name in names]
     for item in named:
@@ -113,10 +150,10 @@ def prune(
     candidates = {item.store.folder: item for item in named or everything}.values()
     cutoff = time.time() - days * SECONDS_IN_A_DAY
     chosen = [item for item in candidates if not item.in_use and item.last_used <= cutoff]
-    lines = []
+    lines = list(swept)
     if not (confirm or named):
         advice = "It is kept. To delete it all the same, name it."
-        lines = [f"{item.warning()}\n{advice}" for item in chosen if item.unapplied]
+        lines += [f"{item.warning()}\n{advice}" for item in chosen if item.unapplied]
         chosen = [item for item in chosen if not item.unapplied]
     cached = {} if named else unused_since(state_dir, cutoff)
     if not (chosen or cached):
@@ -133,7 +170,7 @@ def prune(
         if not confirm("\n".join([*lines, f"Delete {what}?"])):
             return Response(False, "Nothing was deleted. To delete without asking, add --yes.")
         lines = []
-    deleted = sum(_delete(item, lines) for item in chosen)
+    deleted = sum(_delete(item.store, lines, discard=discard) for item in chosen)
     cleared = sum(_delete_cached(path, lines) for path in cached)
     if chosen:
         lines.append(f"Deleted {deleted}.")
@@ -156,17 +193,41 @@ def _find(name: str, everything: list[StoredSandbox], state_dir: str) -> StoredS
     raise SandboxError(f"There is no sandbox {name!r}.{parsing.suggest(name, known)}")
 
 
-def _delete(item: StoredSandbox, problems: list[str]) -> bool:
+def _delete(
+    store: Store, lines: list[str], discard: bool = False, unattended: bool = False
+) -> bool:
+    name, state_dir = store.name() or store.folder.name, str(store.folder.parent.parent)
+
+    def warn(notice: Notice) -> None:
+        if notice.code in ("changes_dropped", "storage_left"):
+            lines.append(f"{name}: {notice}")
+
     try:
-        item.store.acquire()
-        if left := item.store.delete():
-            problems.append(f"{item.name}: {left}")
-    except (SandboxError, OSError) as error:
-        problems.append(f"Kept {item.name}: {error}")
-        return False
+        if not discard and (project := _project_of(store)).may_have_work():
+            if not store.name():
+                raise NoCopy.because(project.root, "The sandbox's record is damaged.")
+            box, _ = _open(name, SandboxPolicy(state_dir=state_dir), project, warn)
+            parts_of(box).remove(unattended=unattended)
+        else:
+            store.acquire()
+            if left := store.delete():
+                warn(Notice("storage_left", left))
+    except SandboxError as error:
+        lines.append(f"Kept {name}: {error.worded(ReviewWording(name, state_dir))}")
+    except OSError as error:
+        lines.append(f"Kept {name}: {error}")
+    else:
+        return True
     finally:
-        item.store.release()
-    return True
+        store.release()
+    return False
+
+
+def _project_of(store: Store) -> ProjectRecord:
+    try:
+        return store.read(ProjectRecord) or ProjectRecord()
+    except DamagedFormat:
+        return ProjectRecord(root="its project")
 
 
 def _delete_cached(path: Path, problems: list[str]) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -78,6 +78,11 @@ def visible(text: str) -> str:
 def summarize(changes: Sequence[Change], limit: int = 3) -> str:
     more = f" and {len(changes) - limit:,} more" if len(changes) > limit else ""
     return ", ".join(map(str, changes[:limit])) + more
+
+
+def listed(paths: Collection[str], limit: int = 3) -> str:
+    more = f" and {len(paths) - limit:,} more" if len(paths) > limit else ""
+    return ", ".join(visible(path[:200]) for path in sorted(paths)[:limit]) + more
 
 
 def might_run(path: str, on_host: str | Path = "") -> bool:

@@ -2,7 +2,7 @@
 
 Three states of each path are compared: the host's, the sandbox's, and the *baseline* on which they
 last agreed. A path that only the host has changed is copied in. One that the sandbox has changed is
-never touched, but by ``restore``.
+never touched, but by ``restore``, and one that is open there for writing is not touched at all.
 """
 
 from __future__ import annotations
@@ -16,13 +16,24 @@ from typing import BinaryIO
 from ..client import project as requests
 from ..client.client import Client
 from ..config.parsing import show_size
+from ..notices import Notice
 from ..protocol import disk, wire
-from ..protocol.project_messages import MAX_PATHS, PathState, Update
+from ..protocol.messages import Done
+from ..protocol.project_messages import (
+    MAX_PATHS,
+    ListOpenFiles,
+    MoveProject,
+    OpenFiles,
+    PathState,
+    Update,
+)
 from ..storage.record import Original
 from . import folder
+from .changes import listed, within
 from .folder import HostPath
 
 SHOW_PROGRESS_FROM = 32 << 20
+_CLOSED = ("closed", "cache")
 
 
 def agree(seen: PathState | None, original: Original | None) -> bool:
@@ -30,7 +41,7 @@ def agree(seen: PathState | None, original: Original | None) -> bool:
     if seen is None or original is None:
         return seen is None and original is None
     if original.kind == "folder":
-        return seen.kind in ("folder", "closed")
+        return seen.kind in ("folder", *_CLOSED)
     kind = "file" if original.kind == "file" else "link"
     same_mode = original.executable in (None, seen.executable)
     return seen.kind == kind and same_mode and seen.content == original.content != ""
@@ -54,6 +65,9 @@ class Mirror:
         """Those that the sandbox has written to, until the owner empties it."""
         self.conflicts: set[str] = set()
         self.unreadable: set[str] = set()
+        self._closed: set[str] = set()
+        self._held_back: set[str] = set()
+        """The open files of which the user has been told."""
         self.complete = True
         """False while the sandbox has too many files to follow."""
         self.baseline_changed = False
@@ -78,6 +92,20 @@ class Mirror:
         self._compare(paths)
         self.written |= newly & self.differing
 
+    def closed(self) -> set[str]:
+        """Return the folders that aren't looked into, and so may hold any work. A cache has none."""
+        return {p for p in self._closed if self.seen[p].kind == "closed" or p in self._baseline}
+
+    def work(self) -> set[str]:
+        """Return every file, link and closed folder that exists only in the sandbox as it is."""
+        seen = self.seen
+        found = {p for p in self.differing if p in seen and seen[p].kind in ("file", "link")}
+        return found | self.closed()
+
+    def deleted(self) -> set[str]:
+        files = (p for p in self.differing - self.seen.keys() if self._baseline[p].kind == "file")
+        return set(filter(self.is_followed, files))
+
     def is_in_step_with(self, host: dict[str, HostPath]) -> bool:
         return host == self._in_step_with
 
@@ -94,11 +122,21 @@ class Mirror:
             self.look()
         if not self.complete:
             return
-        both = [path for path in edited if path in self.differing]
-        self._ask_digests(path for path in both if self._has_size_of(path, host))
-        self.conflicts = {path for path in both if not self._converged(root, path, host.get(path))}
-        settled = set(both)
-        self._send(root, host, [path for path in edited if path not in settled])
+        both = self.differing.intersection(edited)
+        self._find_conflicts(root, host, both)
+        self._send(root, host, [path for path in edited if path not in both])
+
+    def compare(self, root: Path, host: dict[str, HostPath]) -> None:
+        """Find the conflicts with a folder that the sandbox is given nothing of."""
+        both = []
+        for path in list(self.differing):
+            now, original = host.get(path), self._baseline.get(path)
+            if now and original and original.kind == "mounted":
+                now = now._replace(kind="mounted")
+            is_edited = not _unchanged(now, original) if now else original is not None
+            if is_edited and not self._only_touched(root, path, now):
+                both.append(path)
+        self._find_conflicts(root, host, both)
 
     def withdraw(self) -> None:
         """Take out all that the sandbox hasn't changed, since it has no project any more."""
@@ -107,7 +145,23 @@ class Mirror:
 
     def restore(self, root: Path, host: dict[str, HostPath], paths: Collection[str]) -> None:
         """Give these paths the host's state, whatever the sandbox has made of them."""
-        self._send(root, host, paths)
+        closed = self.closed().intersection(paths)
+        self._send(root, {}, closed, gone="purged")
+        inside = (path for each in closed for path in self._baseline if within(path, each))
+        self._send(root, host, set(filter(self.is_followed, {*paths, *inside})) - self._closed)
+
+    def move_into(self, subfolder: str) -> None:
+        """Make all of the copy a subfolder, with its changes."""
+        self.client.request(MoveProject(into=subfolder), Done)
+        moved = {f"{subfolder}/{path}": original for path, original in self._baseline.items()}
+        self._baseline.clear()
+        self._baseline.update(moved)
+        self.baseline_changed, self._in_step_with = True, None
+        self.look()
+        self._compare([*self.differing, *moved])
+
+    def open_files(self) -> OpenFiles:
+        return self.client.request(ListOpenFiles(), OpenFiles)
 
     def settle(self, path: str, original: Original | None) -> None:
         """Both sides now have this."""
@@ -128,11 +182,16 @@ class Mirror:
     def is_followed(self, path: str) -> bool:
         """False within a folder that the sandbox has closed, where a file only seems deleted."""
         while path := path.rpartition("/")[0]:
-            if path in self.seen and self.seen[path].kind == "closed":
+            if path in self._closed:
                 return False
         return True
 
+    def _find_conflicts(self, root: Path, host: dict[str, HostPath], both: Collection[str]) -> None:
+        self._ask_digests(path for path in both if self._has_size_of(path, host))
+        self.conflicts = {path for path in both if not self._converged(root, path, host.get(path))}
+
     def _note(self, state: PathState) -> None:
+        (self._closed.add if state.kind in _CLOSED else self._closed.discard)(state.path)
         if state.kind == "gone":
             self.seen.pop(state.path, None)
         else:
@@ -196,8 +255,29 @@ class Mirror:
             self.settle(path, current)
         return same
 
-    def _send(self, root: Path, host: dict[str, HostPath], paths: Collection[str]) -> None:
-        if not paths:
+    def _without_open(self, paths: Collection[str]) -> set[str]:
+        """What was written to a file after it had been replaced would be written to nowhere."""
+        if not any(path in self.seen and self.seen[path].kind == "file" for path in paths):
+            return set(paths)
+        found = self.open_files()
+        writing = set(found.writing).intersection(paths)
+        if news := writing - self._held_back:
+            text = (
+                f"Open for writing in the sandbox, which keeps its own until it is closed: "
+                f"{listed(news)}."
+            )
+            self.client.backlog.add(Notice("open_file_kept", text))
+        if reading := set(found.reading).intersection(paths) - writing:
+            text = f"Replaced while open in the sandbox: {listed(reading)}."
+            text += " What has it open still reads the old one, so open it again."
+            self.client.backlog.add(Notice("open_file_replaced", text))
+        self._held_back = writing
+        return set(paths) - writing
+
+    def _send(
+        self, root: Path, host: dict[str, HostPath], paths: Collection[str], gone: str = "gone"
+    ) -> None:
+        if not (paths := self._without_open(paths)):
             return
         sent: dict[str, Original | None] = {}
         total, done = sum(host[path].size for path in paths if _is_file(host.get(path))), 0
@@ -217,7 +297,7 @@ class Mirror:
             # What a folder holds goes before the folder does, and comes after it.
             for path in sorted(set(paths) - host.keys(), reverse=True):
                 sent[path] = None
-                yield Update(path=path, kind="gone"), ()
+                yield Update(path=path, kind=gone), ()
             for path in sorted(host.keys() & set(paths)):
                 now = host[path]
                 if now.kind != "file":

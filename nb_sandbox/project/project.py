@@ -6,37 +6,41 @@ import contextlib
 import json
 import os
 import posixpath
-import re
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ..client.client import Client
 from ..config.mounts import WORKSPACE, Mount, notebook_folder
 from ..config.policy import SandboxPolicy
 from ..engines import Engine
 from ..errors import PolicyError, SandboxError, TransferError
-from ..notices import ChangeSetting, Notice, RunCommand
-from ..protocol.project_messages import MAX_PATHS
+from ..notices import ChangeSetting, Notice
+from ..protocol.messages import Done
+from ..protocol.project_messages import HoldStill
 from ..results import Result
 from ..runtime.front_end import FrontEnd
 from ..runtime.naming import open_notebook
-from ..storage.record import ProjectRecord, read_baseline
+from ..storage.fingerprint import birth_time
+from ..storage.record import Original, ProjectRecord, read_baseline
 from ..storage.store import Store
 from ..system import waiting
-from ..system.cancellation import Scope
-from . import folder
+from ..system.formats import DamagedFormat, UnreadableFormat
+from . import folder, reports
 from .apply import Staging
-from .changes import Applied, Change, summarize, visible
+from .backup import Backup, untold
+from .changes import Applied, Change, listed
 from .folder import MOUNT_FOLDER, Scan, Scanner
 from .mirror import Mirror
 from .review import Review
 
-_NEEDED_TO_START = (
+_NEEDED_FOR_REVIEW = (
     *("image", "base_image", "dockerfile", "packages", "platform", "user", "runtime"),
-    *("memory", "disk"),
+    *("memory", "disk", "key_files"),
 )
+MAX_LISTED = 1000
 
 
 class Project:
@@ -47,8 +51,6 @@ class Project:
     """
 
     def __init__(self, store: Store, front_end: FrontEnd) -> None:
-        self.as_recorded = False
-        """It is opened only for a review, with none of the settings that shaped the project."""
         self._front_end = front_end
         self.disown(store)
 
@@ -83,8 +85,8 @@ class Project:
         if not policy.project:
             return []
         with self._lock:
-            root, found = _root(policy), self._scan(policy)
-            baseline = self._stored().baseline
+            root = _root(policy)
+            found, baseline = self._scan(root, policy), self._baseline_for(root)
             copied = {path for path, original in baseline.items() if original.kind == "file"}
             can_mount = engine is None or engine.sees_host_files()
             large = folder.too_large_to_copy(found, copied) if can_mount else []
@@ -111,32 +113,30 @@ class Project:
                 return posixpath.normpath(f"{WORKSPACE}/{beside.relative_to(root).as_posix()}")
         return policy.cwd
 
+    def started(self) -> None:
+        """From here on, a kill leaves the record not knowing what the sandbox holds."""
+        with self._lock, contextlib.suppress(UnreadableFormat):
+            if (record := self._stored()).work is not None:
+                record.work = None
+                self._store.write(record)
+
     # Around each call
 
     def refresh(self, client: Client) -> None:
         """Bring in what has changed on the host."""
         policy = client.policy
         with self._lock:
-            if not policy.project and not self._stored().baseline:
-                return
-            if not policy.project and ("withdrawn", client) in self._told:
-                return
-            with self._working(client) as (mirror, record):
-                if policy.project:
+            if policy.project:
+                with self._working(client) as (mirror, record):
                     self._told.discard(("withdrawn", client))
                     self._follow(mirror, record, policy)
-                else:
-                    mirror.look()
-                    record.removing = True
-                    self._save(mirror, record)
-                    files = sum(each.kind != "folder" for each in record.baseline.values())
-                    mirror.withdraw()
-                    record.removing = False
-                    files -= sum(each.kind != "folder" for each in record.baseline.values())
-                    if files and self._was_loaded:
-                        client.backlog.add(_withdrawn(files))
+            elif self._stored().root or self._stored().baseline:
+                if is_covered(policy) or ("withdrawn", client) in self._told:
+                    return
+                with self._working(client) as (mirror, record):
+                    self._withdraw(mirror, record)
                     self._told.add(("withdrawn", client))
-                self._was_loaded = False
+            self._was_loaded = False
 
     def after_call(self, client: Client, result: Result) -> list[Notice]:
         """Return the notices of what a call has done to the project's files."""
@@ -147,12 +147,14 @@ class Project:
                 mirror.look()
                 written, mirror.written = mirror.written, set()
                 changes = self._review(mirror).changes(among=written)
-            notices = self._refused_write(result)
+            notices = reports.refused_write(result, self._host)
             if changes:
-                text = f"Changed in the sandbox only: {summarize(changes)}."
-                notices.append(Notice("files_changed", text, RunCommand("diff"), "Review with {}"))
+                notices.append(reports.changed(changes))
+            behind = written & mirror.work() - {each.path for each in changes} if written else ()
+            if news := [path for path in behind if self._is_news(("behind", path))]:
+                notices.append(reports.stays_behind(self._why_behind(mirror, news, 3), len(news)))
             if not mirror.complete and self._is_news("too many"):
-                notices.append(Notice("too_many_files", _TOO_MANY))
+                notices.append(Notice("too_many_files", reports.TOO_MANY))
             return notices
         return []
 
@@ -161,6 +163,23 @@ class Project:
         return self._host.why_left_out(path)
 
     # Review
+
+    def root(self, policy: SandboxPolicy) -> str:
+        """Return the folder that a review writes to: the project, or else the last one."""
+        return str(_root(policy)) if policy.project else self.waiting()[0]
+
+    def waiting(self) -> tuple[str, int]:
+        """Return the record's folder, and how many changes to it were last seen. It never waits."""
+        with contextlib.suppress(UnreadableFormat):
+            if record := self._record or self._store.read(ProjectRecord):
+                return record.root, len(record.unapplied)
+        return "", 0
+
+    def staying_behind(self, client: Client) -> dict[str, str]:
+        """Return what code has written that is no change, with the reasons."""
+        with self._reviewing(client) as review:
+            paths = review.mirror.work() - {change.path for change in review.changes()}
+            return self._why_behind(review.mirror, paths, MAX_LISTED)
 
     def changes(self, client: Client) -> list[Change]:
         with self._reviewing(client) as review:
@@ -174,7 +193,7 @@ class Project:
         with self._reviewing(client) as review:
             mirror, record, cwd = review.mirror, review.record, self.first_cwd(client.policy)
             applied = review.apply(paths, cwd, overwrite, lambda: self._save(mirror, record))
-            if applied.changes:
+            if applied.changes and client.policy.project:
                 # It is done, even if that took the project past a limit. The next call tells.
                 with contextlib.suppress(PolicyError):
                     self._follow(mirror, record, client.policy)
@@ -201,67 +220,59 @@ class Project:
     def export_baseline(self) -> bytes | None:
         """Return what a checkpoint keeps, so that its files never read as changes of their own."""
         with self._lock:
-            baseline = self._stored().baseline
-            return json.dumps(baseline).encode() if baseline else None
+            record = self._stored()
+            if not (record.root or record.baseline):
+                return None
+            return json.dumps([record.root, record.folder_id, record.baseline]).encode()
 
     def files_replaced(self, baseline: bytes | None) -> None:
         """The sandbox's files are now a checkpoint's, or none. Its baseline comes with them."""
         with self._lock:
-            try:
-                record = self._stored()
-            except SandboxError:
-                record = self._record = ProjectRecord()
-            record.baseline = read_baseline(json.loads(baseline)) if baseline else {}
+            record = self._even_if_damaged("")
+            stored = json.loads(baseline) if baseline else ["", [], {}]
+            # Up to version 2, a checkpoint has the baseline alone.
+            if isinstance(stored, list):
+                record.root, record.folder_id, stored = stored
+            record.baseline = read_baseline(stored)
             record.shown, record.reviewed, record.unapplied = {}, [], []
             # Whatever a checkpoint lacks of its baseline had been deleted.
             record.absent, record.removing = list(record.baseline), False
             self._mirror, self._saved, self._was_loaded = None, None, bool(baseline)
             self._told.clear()
-            if record.baseline or (self._store.folder / ProjectRecord.FILE).exists():
+            if baseline or (self._store.folder / ProjectRecord.FILE).exists():
                 self._store.write(record)
 
     def take_stock(self, client: Client) -> None:
-        """Record what jobs have changed since the last call. It waits for no other thread."""
-        if not client.policy.project or not self._lock.acquire(blocking=False):
+        """Record all that a sandbox holds as it stops. It waits for no other thread."""
+        if is_covered(client.policy) or not self._lock.acquire(blocking=False):
             return
         try:
-            if self._mirror and self._mirror.client is client and not self._pauses:
-                with self._working(client) as (mirror, _):
-                    # In a scope of its own, because the caller's may have been cancelled.
-                    Scope().run(mirror.look)
+            if self._stored().root and not self._pauses:
+                client.request(HoldStill(still=True), Done)
+                with self._working(client) as (mirror, record):
+                    mirror.look()
+                    record.work = len(mirror.work() | mirror.deleted()) if mirror.complete else None
         except (SandboxError, OSError):
             pass
         finally:
             self._lock.release()
 
-    def digests(self, client: Client, changes: list[Change]) -> dict[str, str]:
-        """Return the digest of each of these files that the sandbox has now."""
-        with self._lock, self._working(client) as (mirror, _):
-            mirror.look()
-            return mirror.digests(change.path for change in changes)
-
-    def has_unapplied(self) -> bool:
-        with self._lock, contextlib.suppress(SandboxError):
-            return bool(self._stored().unapplied)
-        return False
-
-    def unapplied(self, client: Client | None) -> tuple[str, list[Change]]:
-        """Return the folder and its changes: the present ones if possible, else the last seen."""
+    def may_have_work(self) -> bool:
         with self._lock:
-            try:
-                record = self._stored()
-            except SandboxError:
-                # A damaged record must not keep the user from starting afresh.
-                return "", []
-            if client:
-                with contextlib.suppress(SandboxError, OSError):
-                    changes = self.changes(client)
-                    return record.root, changes
-            absent = set(record.absent)
-            return record.root, [
-                Change(path, "deleted" if path in absent else "changed")
-                for path in record.unapplied
-            ]
+            return self._even_if_damaged("its project").may_have_work()
+
+    def recorded_settings(self) -> dict[str, Any]:
+        with self._lock:
+            return self._stored().settings
+
+    def keep(self, client: Client, *, in_load: bool = False) -> Backup:
+        """Copy aside what only the sandbox has, while its processes are held still.
+
+        ``in_load`` is for the load that has paused the project. What its checkpoint has is left out.
+        """
+        with self._lock, self._working(client, paused=in_load) as (mirror, _):
+            mirror.look()
+            return self._backup(mirror, deletions=not in_load)
 
     # Inside
 
@@ -270,9 +281,19 @@ class Project:
             self._record = self._store.read(ProjectRecord) or ProjectRecord()
         return self._record
 
+    def _even_if_damaged(self, root: str) -> ProjectRecord:
+        """With no baseline, every file counts as work. So the user can start afresh, and lose none."""
+        try:
+            return self._stored()
+        except DamagedFormat:
+            self._record = ProjectRecord(root=root)
+            return self._record
+
     @contextlib.contextmanager
-    def _working(self, client: Client) -> Iterator[tuple[Mirror, ProjectRecord]]:
-        self._resumed.wait_for(lambda: not self._pauses)
+    def _working(
+        self, client: Client, *, paused: bool = False
+    ) -> Iterator[tuple[Mirror, ProjectRecord]]:
+        self._resumed.wait_for(lambda: paused or not self._pauses)
         record = self._stored()
         if record.applying:
             Staging(Path(record.applying)).close(client.policy.state_dir)
@@ -295,7 +316,8 @@ class Project:
 
     @contextlib.contextmanager
     def _reviewing(self, client: Client) -> Iterator[Review]:
-        if not client.policy.project:
+        policy = client.policy
+        if not self.root(policy) or is_covered(policy):
             text, fix = "This sandbox has no project.", ChangeSetting("project", ".")
             raise PolicyError(
                 Notice("no_project", text, fix, "Give it one with {}").worded(client.wording)
@@ -303,8 +325,13 @@ class Project:
         with self._lock, self._working(client) as (mirror, record):
             mirror.look()
             if not mirror.complete:
-                raise TransferError(_TOO_MANY)
-            self._follow(mirror, record, client.policy)
+                raise TransferError(reports.TOO_MANY)
+            if policy.project:
+                self._follow(mirror, record, policy)
+            else:
+                self._told.discard(("withdrawn", client))
+                self._host = self._scan(Path(record.root), policy)
+                mirror.compare(Path(record.root), self._host.paths)
             yield self._review(mirror)
 
     def _review(self, mirror: Mirror) -> Review:
@@ -312,7 +339,7 @@ class Project:
         return Review(mirror, self._stored(), self._host, exclusions)
 
     def _save(self, mirror: Mirror, record: ProjectRecord) -> None:
-        if mirror.client.policy.project and mirror.complete:
+        if self._scanner and mirror.complete:
             record.unapplied = [change.path for change in self._review(mirror).changes()]
         if mirror.complete:
             record.absent = sorted(path for path in mirror.differing if path not in mirror.seen)
@@ -321,86 +348,145 @@ class Project:
             self._store.write(record)
             mirror.baseline_changed, self._saved = False, state
 
-    def _scan(self, policy: SandboxPolicy) -> Scan:
-        root = _root(policy)
+    def _scan(self, root: Path, policy: SandboxPolicy) -> Scan:
         folder.check_root(root)
         if self._scanner is None or (self._scanner.root, self._scanner.policy) != (root, policy):
             self._scanner = Scanner(root, policy)
-            if self.as_recorded:
+            if not policy.project:
+                # What the settings kept out when it was given stays out.
                 self._scanner.exclusions.claimed |= self._stored().claimed
         return self._scanner.scan()
 
     def _follow(self, mirror: Mirror, record: ProjectRecord, policy: SandboxPolicy) -> None:
-        root, found = _root(policy), self._scan(policy)
+        root = _root(policy)
+        found, is_new = self._scan(root, policy), self._is_news(("folder", root))
         for source, inode in self._mounted.items():
             path = source.relative_to(root).as_posix() if source.is_relative_to(root) else ""
             # One that was replaced by a rename is another file than the mount shows, and is copied.
             if (now := found.paths.get(path)) and now.kind == "file" and now.signature[2] == inode:
                 found.paths[path] = now._replace(kind="mounted", target=f"{MOUNT_FOLDER}/{path}")
             elif path and found.why_left_out(path) and self._is_news(("mounted", path)):
-                mirror.client.backlog.add(_still_mounted(path))
+                mirror.client.backlog.add(reports.still_mounted(path))
         if not mirror.is_in_step_with(found.paths):
             advice = "Large files are mounted at the next restart." if self._can_mount else ""
-            folder.check_size(root, folder.still_to_copy(found, record.baseline), policy, advice)
+            folder.check_size(
+                root, folder.still_to_copy(found, self._baseline_for(root)), policy, advice
+            )
+        if _is_elsewhere(record, root):
+            self._leave(mirror, record, root)
+        if is_new:
+            record.folder_id = _folder_id(root)
+            mirror.client.backlog.add(*untold(policy.state_dir, str(root)))
+        if self._is_news(("masks", *mirror.client.masks.forms)):
+            record.private = record.private | mirror.client.masks.digests(self._store.folder.name)
         self._host, record.root = found, str(root)
-        settings = {name: getattr(policy, name) for name in _NEEDED_TO_START}
-        settings["packages"] = list(policy.packages)
-        if not self.as_recorded:
-            # For a review to mask their values. It runs without them.
-            settings |= {"env_file": policy.env_file, "forward_env": list(policy.forward_env)}
-        record.settings = record.settings | settings
+        record.settings = {name: getattr(policy, name) for name in _NEEDED_FOR_REVIEW}
         record.claimed = self._scanner.exclusions.claimed if self._scanner else {}
         if self._front_end.follows_notebook and (notebook := open_notebook()):
             record.notebook = os.path.realpath(notebook.path())
         mirror.follow(root, found.paths)
         self._tell_what_is_not_shown(mirror)
 
+    def _baseline_for(self, root: Path) -> dict[str, Original]:
+        return {} if _is_elsewhere(self._stored(), root) else self._stored().baseline
+
+    def _leave(self, mirror: Mirror, record: ProjectRecord, root: Path) -> None:
+        """Changes belong to the folder that they were made for, so another never gets them."""
+        mirror.look()
+        old, paths = Path(record.root), mirror.differing | mirror.closed()
+        if paths and old.is_relative_to(root) and mirror.complete:
+            with self._removing(mirror, record):
+                mirror.move_into(old.relative_to(root).as_posix())
+                record.root = str(root)
+        elif paths or not mirror.complete:
+            _refuse_switch(old, mirror.open_files().writing)
+            backup = self._backup(mirror, deletions=True)
+            try:
+                with self._removing(mirror, record):
+                    mirror.restore(root, {}, paths)
+            finally:
+                backup.tell(self._front_end.warn)
+            mirror.look()
+            _refuse_switch(old, mirror.work())
+        record.shown, record.reviewed = {}, []
+        self._told = {("folder", root)}
+
+    def _backup(self, mirror: Mirror, *, deletions: bool) -> Backup:
+        backup = Backup(mirror, self._stored().root, owner=self._store.folder.name[-8:])
+        if deletions:
+            backup.dropped |= mirror.deleted()
+        return backup
+
+    def _withdraw(self, mirror: Mirror, record: ProjectRecord) -> None:
+        mirror.look()
+        files = sum(each.kind != "folder" for each in record.baseline.values())
+        with self._removing(mirror, record):
+            mirror.withdraw()
+        files -= sum(each.kind != "folder" for each in record.baseline.values())
+        if files and self._was_loaded:
+            mirror.client.backlog.add(reports.withdrawn(files))
+        if mirror.complete and not (record.baseline or mirror.work()):
+            record.root, record.unapplied = "", []
+
+    @contextlib.contextmanager
+    def _removing(self, mirror: Mirror, record: ProjectRecord) -> Iterator[None]:
+        """If the block is cut short, what it has taken out doesn't read as deleted."""
+        record.removing = True
+        self._save(mirror, record)
+        yield
+        record.removing = False
+
+    def _why_behind(self, mirror: Mirror, paths: Collection[str], limit: int) -> dict[str, str]:
+        assert self._scanner
+        found = {}
+        for path in sorted(paths)[:limit]:
+            kind, original = mirror.seen[path].kind, self._stored().baseline.get(path)
+            is_folder = kind not in ("file", "link")
+            why = self._host.why_left_out(path) or self._scanner.exclusions.reason(path, is_folder)
+            if is_folder:
+                found[f"{path}/"] = why or "an environment, or unreadable"
+            elif kind == "link" or (original and original.kind == "link"):
+                found[path] = why or ("a link" if kind == "link" else "in place of a link")
+            else:
+                found[path] = why or "the open notebook"
+        return found
+
     def _tell_what_is_not_shown(self, mirror: Mirror) -> None:
         host, backlog = self._host.paths, mirror.client.backlog
         conflicts = self._review(mirror).changes(among=mirror.conflicts)
         if news := [c for c in conflicts if self._is_news((c.path, host.get(c.path)))]:
-            text = (
-                f"Changed both on the host and in the sandbox, which keeps its own: "
-                f"{', '.join(visible(change.path[:200]) for change in news[:3])}."
-            )
-            backlog.add(Notice("conflict", text, RunCommand("diff"), "Compare them with {}"))
+            backlog.add(reports.conflict([change.path for change in news]))
         if paths := [path for path in sorted(mirror.unreadable) if self._is_news(path)]:
-            names = ", ".join(map(visible, paths[:3]))
-            backlog.add(Notice("files_left_out", f"Left out of the project (unreadable): {names}."))
+            backlog.add(reports.unreadable(paths))
 
     def _is_news(self, what: object) -> bool:
         known = what in self._told
         self._told.add(what)
         return not known
 
-    def _refused_write(self, result: Result) -> list[Notice]:
-        complaint = (result.error.message if result.error else "") + result.stderr[-2000:]
-        if not re.search("read-?only|permission denied", complaint, re.IGNORECASE):
-            return []
-        mounted = [path for path, each in self._host.paths.items() if each.kind == "mounted"]
-        named = [path for path in mounted if posixpath.basename(path) in complaint + result.command]
-        if not named:
-            return []
-        text = (
-            f"{visible(named[0])} is too large to copy, so the sandbox has it read-only. Write to "
-            "another name, or to a new file that you then rename to it."
+
+def is_covered(policy: SandboxPolicy) -> bool:
+    """Whether /workspace is a mount, and so holds files of the host's in place of the copy."""
+    return any(mount.target == WORKSPACE for mount in policy.mounts)
+
+
+def _folder_id(root: Path) -> list[int]:
+    """Inodes are used again, so one counts only with its time of birth."""
+    info = root.stat()
+    return [info.st_ino, born] if (born := birth_time(str(root), info)) else []
+
+
+def _is_elsewhere(record: ProjectRecord, root: Path) -> bool:
+    """Whether the record is of another folder. One that was renamed or moved is the same."""
+    return record.root not in ("", str(root)) and (record.folder_id or None) != _folder_id(root)
+
+
+def _refuse_switch(old: Path, busy: Collection[str]) -> None:
+    if busy:
+        raise PolicyError(
+            f"The sandbox is still writing to its copy of {old}: {listed(busy)}. Close those, end "
+            "its jobs or restart it, and then give it the other folder."
         )
-        return [Notice("large_file_is_read_only", text)]
-
-
-_TOO_MANY = (
-    f"/workspace holds over {MAX_PATHS:,} files, so changes to the project can't be followed. "
-    "Delete some, or move them to a hidden folder or to the home."
-)
-
-
-def _withdrawn(files: int) -> Notice:
-    count = "1 file" if files == 1 else f"{files:,} files"
-    text = (
-        f"The checkpoint had {count} of a project, which this sandbox doesn't get, since it has "
-        "no project. Give it that folder as its project."
-    )
-    return Notice("project_withdrawn", text)
 
 
 def _forget_vanished(mirror: Mirror, record: ProjectRecord) -> None:
@@ -415,22 +501,11 @@ def _forget_vanished(mirror: Mirror, record: ProjectRecord) -> None:
     if not (record.removing or any(record.baseline[path].kind == "file" for path in vanished)):
         return
     if mirror.client.policy.project and not record.removing:
-        text = "The sandbox's files had gone, so the project is copied in again."
-        if lost := [visible(path[:200]) for path in record.unapplied if path not in absent]:
-            more = f" and {len(lost) - 3:,} more" if len(lost) > 3 else ""
-            text += f" The changes to these went with them: {', '.join(lost[:3])}{more}."
-        mirror.client.backlog.add(Notice("project_copied_again", text))
+        lost = [path for path in record.unapplied if path not in absent]
+        mirror.client.backlog.add(reports.copied_again(lost))
     for path in vanished:
         mirror.settle(path, None)
     record.removing = False
-
-
-def _still_mounted(path: str) -> Notice:
-    text = (
-        f"{visible(path[:200])} is now left out of the project, but it was mounted, so the sandbox "
-        f"can read it in {MOUNT_FOLDER} until its next restart."
-    )
-    return Notice("still_mounted", text)
 
 
 def _root(policy: SandboxPolicy) -> Path:

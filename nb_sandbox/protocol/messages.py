@@ -351,8 +351,9 @@ class SavedTree(Message):
 
 
 class BeginLoad(Message):
-    """Followed by each ``StageTree``, ``SwapState``, a ``UseWorker`` that loads the variables,
-    and ``CommitLoad``; and by ``EndLoad``, however far they got. Each replies with ``Done``."""
+    """Followed by each ``StageTree``, ``SetAside``, ``SwapState``, a ``UseWorker`` that loads the
+    variables, and ``CommitLoad``; and by ``EndLoad``, however far they got. Each replies ``Done``.
+    """
 
 
 class StageTree(Message):
@@ -361,9 +362,12 @@ class StageTree(Message):
     path: str = unchecked()
 
 
+class SetAside(Message):
+    """Stops the calls, and holds every process still. The next worker is a new one."""
+
+
 class SwapState(Message):
-    """A snapshot of ``size`` bytes follows. It and the staged files take effect, every process is
-    held still, and the next worker is a new one."""
+    """A snapshot of ``size`` bytes follows. It and the staged files take effect."""
 
     token: str = unchecked()
     size: int = integer()
@@ -412,6 +416,7 @@ REQUESTS = (
     SaveTree,
     BeginLoad,
     StageTree,
+    SetAside,
     SwapState,
     CommitLoad,
     EndLoad,

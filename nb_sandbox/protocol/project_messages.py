@@ -16,20 +16,23 @@ if TYPE_CHECKING:
 MAX_PATHS = 200_000
 """The most files and folders that are followed."""
 BATCH = 500
+MAX_OPEN = 2000
 SKIPPED_FOLDERS = ("__pycache__", "node_modules")
-FOLDER_MARKERS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
+CACHE_MARKER = "CACHEDIR.TAG"
+FOLDER_MARKERS = ("pyvenv.cfg", "conda-meta", CACHE_MARKER)
 """A folder that holds one of these is an environment or a cache."""
 
 
 class PathState(Message):
-    """``closed`` is a folder whose content isn't followed, and ``other`` a pipe or the like.
+    """``closed`` is a folder whose content isn't followed, ``cache`` such a folder that says it can
+    be made again, and ``other`` a pipe or the like.
 
     ``stamp`` changes whenever the file may have. ``content`` is a link's target, or a file's
     SHA-256 if that was asked for. Like all that the guest says, it is a claim.
     """
 
     path: str = exact()
-    kind: str = choice("file", "folder", "link", "closed", "other", "gone")
+    kind: str = choice("file", "folder", "link", "closed", "cache", "other", "gone")
     size: int = integer(default=0)
     stamp: str = exact(100, default="")
     content: str = exact(default="")
@@ -65,13 +68,54 @@ class UpdateProject(Message):
 
 
 class Update(Message):
-    """A file's bytes follow, in pieces that each follow their length. An empty piece ends them."""
+    """A file's bytes follow, in pieces that each follow their length. An empty piece ends them.
+
+    ``gone`` takes a folder only if it is empty, and ``purged`` takes a closed one with all in it.
+    """
 
     path: str = unchecked()
-    kind: str = choice("file", "folder", "link", "gone")
+    kind: str = choice("file", "folder", "link", "gone", "purged")
     target: str = unchecked(default="")
     executable: bool = boolean(default=False)
     mtime: int = unchecked(default=0)
 
 
-REQUESTS = (ScanProject, HashFiles, UpdateProject)
+class ListOpenFiles(Message):
+    """Replies ``OpenFiles``."""
+
+
+class OpenFiles(Message):
+    reading: Sequence[str] = sequence(exact(), MAX_OPEN)
+    writing: Sequence[str] = sequence(exact(), MAX_OPEN)
+
+
+class MoveProject(Message):
+    """Moves all that /workspace holds into this new folder of it. Replies ``Done``."""
+
+    into: str = unchecked()
+
+
+class HoldStill(Message):
+    """Stops every process where it is, or lets them go on again. Replies ``Done``."""
+
+    still: bool = boolean()
+
+
+class PackProject(Message):
+    """Sends a ``tree`` of /workspace with only what is at or under ``paths``. Replies ``SavedTree``.
+
+    During a load, it leaves out each file that the checkpoint has too.
+    """
+
+    paths: Sequence[str] = unchecked()
+
+
+REQUESTS = (
+    ScanProject,
+    HashFiles,
+    UpdateProject,
+    ListOpenFiles,
+    MoveProject,
+    HoldStill,
+    PackProject,
+)

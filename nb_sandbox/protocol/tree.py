@@ -16,7 +16,7 @@ from . import disk, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Collection, Generator, Iterator
+    from typing import Container, Generator, Iterator
 
     from .wire import JSONObject
 
@@ -53,7 +53,7 @@ def _below(folder: str, child: str) -> str:
     return f"{folder}/{child}" if folder else child
 
 
-def walk(root: str, skip: Collection[str] = ()) -> Iterator[tuple[str, os.stat_result]]:
+def walk(root: str, skip: Container[str] = ()) -> Iterator[tuple[str, os.stat_result]]:
     """Each path relative to ``root``, parents first. No link is followed but ``root``."""
     pending = [""]
     while pending:
@@ -71,17 +71,17 @@ def walk(root: str, skip: Collection[str] = ()) -> Iterator[tuple[str, os.stat_r
             pending += [_below(name, c) for c in children if os.path.join(path, c) not in skip]
 
 
-def size(root: str, skip: Collection[str] = ()) -> int:
+def size(root: str, skip: Container[str] = ()) -> int:
     return sum(info.st_size for _, info in walk(root, skip) if stat.S_ISREG(info.st_mode))
 
 
-def pack(root: str, skip: Collection[str] = ()) -> Generator[bytes, None, None]:
+def pack(root: str, skip: Container[str] = ()) -> Generator[bytes, None, None]:
     """The stream, in pieces of about ``wire.CHUNK``."""
     entries = (_entry(_at(root, name), name, info, []) for name, info in walk(root, skip))
     return _gathered(piece for entry in entries for piece in entry)
 
 
-def pack_all(root: str, skip: Collection[str], lost: list[str]) -> Generator[bytes, None, None]:
+def pack_all(root: str, skip: Container[str], lost: list[str]) -> Generator[bytes, None, None]:
     """Like ``pack``, with the files and folders that their owner has closed, and without drafts.
 
     They are opened for as long as it takes. ``lost`` gets each path that still can't be kept.
@@ -94,7 +94,7 @@ def pack_all(root: str, skip: Collection[str], lost: list[str]) -> Generator[byt
             folder = stat.S_ISDIR(info.st_mode)
             needed = os.R_OK | os.X_OK * folder
             if (name.startswith(_DRAFT) and stat.S_ISLNK(info.st_mode)) or any(
-                map(_is_draft, name.split("/"))
+                map(is_draft, name.split("/"))
             ):
                 continue
             if name.count("/") > MAX_DEPTH or len(os.fsencode(path)) > _MAX_PATH:
@@ -176,7 +176,7 @@ def draft_in(folder: str) -> str:
     return os.path.join(folder, _DRAFT + os.urandom(8).hex())
 
 
-def _is_draft(name: str) -> bool:
+def is_draft(name: str) -> bool:
     rest = name[len(_DRAFT) :]
     return name.startswith(_DRAFT) and len(rest) == 16 and not rest.strip("0123456789abcdef")
 
@@ -184,7 +184,7 @@ def _is_draft(name: str) -> bool:
 def sweep(folder: str) -> None:
     """Delete the drafts in a folder that no process has a claim on."""
     try:
-        names = list(filter(_is_draft, os.listdir(folder)))
+        names = list(filter(is_draft, os.listdir(folder)))
     except OSError:
         return
     for name in names:

@@ -83,9 +83,6 @@ class FrontEnd:
     notebook follows it through a rename or a move."""
     shows_notices: bool = False
     """Each result's notices reach the person, so ``warn`` needn't repeat those of a start."""
-    keeps_dropped_work: bool = False
-    """A load, and the stop of a sandbox with no name, first keep what was never applied, as reset
-    and remove always do. A program that does those in a loop would fill the disk."""
     recover: bool = False
     """What ``recover="auto"`` means."""
     kernel_packages: bool = False
@@ -111,7 +108,6 @@ class FrontEnd:
         return cls(
             follows_notebook=True,
             shows_notices=True,
-            keeps_dropped_work=True,
             recover=True,
             kernel_packages=True,
             **fields,

@@ -2,6 +2,7 @@
 
 Containers end by themselves when their pipe closes, but their storage outlives them on purpose.
 So a sleeping shell waits on a pipe of ours, and runs ``sweep`` if that closes with no goodbye.
+One that had a project may hold work, so ``control`` is left to start it and keep a copy.
 """
 
 from __future__ import annotations
@@ -17,11 +18,12 @@ from pathlib import Path
 
 from ..errors import SandboxError
 from ..system import processes
-from .store import InUse, Store
+from .record import ProjectRecord
+from .store import InUse, Store, changing_names
 
 _SWEEP = (
-    "import sys; sys.path.append(sys.argv[1]); from nb_sandbox.storage import janitor; "
-    "janitor.sweep(sys.argv[2], attempts=3)"
+    "import sys; sys.path.append(sys.argv[1]); from nb_sandbox.control import stored; "
+    "stored.sweep(sys.argv[2], attempts=3)"
 )
 _janitors: dict[str, tuple[subprocess.Popen[bytes], int]] = {}
 _lock = threading.Lock()
@@ -65,15 +67,27 @@ def disown() -> None:
         os.close(pipe)
 
 
-def sweep(state_dir: str, attempts: int = 1) -> None:
+def spare(store: Store) -> str:
+    """Give an unnamed sandbox a name, so that it stays. Needs the store's lock."""
+    with changing_names(str(store.folder.parent.parent)):
+        store.rename(store.folder.name)
+    return store.folder.name
+
+
+def sweep(state_dir: str, attempts: int = 1) -> list[str]:
+    """Return the names of those that were spared."""
+    spared = []
     for attempt in range(attempts):
         time.sleep(attempt / 2)
         failed = False
         for store in Store.all(state_dir):
             try:
-                if store.folder.name.startswith("unnamed."):
+                if store.folder.name.startswith("unnamed.") and not store.name():
                     store.acquire(wait=False)
-                    store.delete()
+                    if (project := store.read(ProjectRecord)) and project.may_have_work():
+                        spared.append(spare(store))
+                    else:
+                        store.delete()
             except InUse:
                 pass
             except (SandboxError, OSError) as error:
@@ -82,4 +96,5 @@ def sweep(state_dir: str, attempts: int = 1) -> None:
             finally:
                 store.release()
         if not failed:
-            return
+            break
+    return spared

@@ -133,10 +133,19 @@ class ProjectRecord(Section):
     """The paths of the baseline that the sandbox was last seen to lack."""
     removing: bool = False
     """The host has begun to take files out of the sandbox, so what else it lacks is no change."""
+    folder_id: list[int] = field(default_factory=list)
+    """The folder's inode and time of birth, by which it is known after a move."""
+    work: int | None = None
+    """How many paths only the sandbox had when it stopped. None if it has run since, or was killed."""
+    private: dict[str, tuple[str, int]] = field(default_factory=dict)
+    """By its salted digest, the name and length of each value that a diff must mask."""
 
     @classmethod
     def parse(cls, stored: dict[str, Any]) -> dict[str, Any]:
         return stored | {"baseline": read_baseline(stored["baseline"])}
+
+    def may_have_work(self) -> bool:
+        return bool(self.root) and self.work != 0
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import contextlib
 import signal
 import time
 
-from ...protocol import job_messages, messages, tree
+from ...protocol import job_messages, messages, project_messages, tree
 from ...protocol.messages import Done
 from ..system import ProcessStat, is_moving
 from . import loop, processes
@@ -26,6 +26,10 @@ _FREEZE_SECONDS = 2.0
 """How long a load waits for a process that does not stop, such as one stuck in the kernel."""
 
 _DURING_A_LOAD = (
+    project_messages.ScanProject,
+    project_messages.HashFiles,
+    project_messages.PackProject,
+    messages.SwapState,
     messages.UseWorker,
     messages.CommitLoad,
     messages.EndLoad,
@@ -56,7 +60,7 @@ class Loading:
         """Whether the checkpoint's state is in place, and may yet be taken back."""
         self.decided = loop.Event()
         self._session, self._watch, self._python = session, watch, python
-        self._on_new_home, self._limits = on_new_home, watch.limits
+        self._on_new_home, self._mounts = on_new_home, watch.limits.mounts
         self._swap = new_swap(watch.limits)
         self._before = session.mark()
         self._turn = loop.Event()
@@ -74,7 +78,7 @@ class Loading:
 
     async def begin(self, channel: GuestChannel, request: messages.BeginLoad) -> Done:
         # For a while there are two sets of files, which is not the cells' doing.
-        self._watch.limits = self._limits.replace(mounts=[*self._limits.mounts, *self._swap.hidden])
+        self._watch.limits = self._watch.limits.replace(mounts=[*self._mounts, *self._swap.hidden])
         with self._to_the_end(channel):
             await self._swap.begin()
         return Done()
@@ -88,8 +92,7 @@ class Loading:
                 unpacker.commit()
         return Done()
 
-    async def swap(self, channel: GuestChannel, request: messages.SwapState) -> Done:
-        snapshot = await channel.receive_exactly(request.size)
+    async def set_aside(self, channel: GuestChannel, request: messages.SetAside) -> Done:
         with self._to_the_end(channel):
             while self._watch.calls:
                 for call in list(self._watch.calls):
@@ -98,6 +101,11 @@ class Loading:
             self.undecided, self._before = True, self._session.mark()
             self._python.set_aside()
             await self._freeze()
+        return Done()
+
+    async def swap(self, channel: GuestChannel, request: messages.SwapState) -> Done:
+        snapshot = await channel.receive_exactly(request.size)
+        with self._to_the_end(channel):
             await self._swap.exchange(request.token)
         self._session.restore(snapshot)
         self._on_new_home()
@@ -120,13 +128,19 @@ class Loading:
             for pid in set(processes.everyone()) - set(self._others):
                 processes.send(pid, signal.SIGKILL)
         await self._swap.settle()
-        self._watch.limits = self._limits
+        self._watch.limits = self._watch.limits.replace(mounts=self._mounts)
         if self.undecided:
             self._session.go_back(self._before)
-            for pid, was_stopped in self._others.items():
-                if not was_stopped:
-                    processes.send(pid, signal.SIGCONT)
+            self._thaw()
             self._decide()
+        return Done()
+
+    async def hold_still(self, channel: GuestChannel, request: project_messages.HoldStill) -> Done:
+        """Outside a load, for the host to see the files as they will stay."""
+        if request.still:
+            await self._freeze()
+        else:
+            self._thaw()
         return Done()
 
     @contextlib.contextmanager
@@ -143,8 +157,13 @@ class Loading:
         self.undecided, self._others = False, {}
         self.decided.fire()
 
+    def _thaw(self) -> None:
+        while self._others:
+            pid, was_stopped = self._others.popitem()
+            if not was_stopped:
+                processes.send(pid, signal.SIGCONT)
+
     async def _freeze(self) -> None:
-        """Nothing from before may write to the checkpoint's files."""
         deadline = time.monotonic() + _FREEZE_SECONDS
         while time.monotonic() < deadline:
             # In this order, so that the child of a process that has just stopped is found.

@@ -10,13 +10,14 @@ import time
 from ...protocol import project_messages as messages
 from ...protocol import schema, tree, wire
 from ...protocol.disk import list_entries
-from ...protocol.messages import Done
+from ...protocol.messages import MAX_ENTRIES, Done, SavedTree
 from ...protocol.project_messages import PathState, Update
-from . import loop
+from . import loop, processes, swap
+from .watch import mount_points
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Sequence, Tuple
+    from typing import Collection, Sequence, Tuple
 
     from ...protocol.disk import Listing
     from .channels import GuestChannel
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     """Kind, size, whether it is executable, mtime, ctime and inode."""
 
 _CLOSED = ("closed", 0, False, 0, 0, 0)
+_CACHE = ("cache", 0, False, 0, 0, 0)
 FRESH = 50_000_000
 """Nanoseconds within which a second write may leave a file's times as they are."""
 
@@ -35,6 +37,10 @@ def _stamp(mode: int, mtime: int, ctime: int, inode: int, size: int) -> Stamp:
         return "folder", 0, False, 0, 0, 0
     kind = "file" if stat.S_ISREG(mode) else "link" if stat.S_ISLNK(mode) else "other"
     return kind, size, kind == "file" and bool(mode & stat.S_IXUSR), mtime, ctime, inode
+
+
+def _is_nobodys_work(name: str) -> bool:
+    return name in ("__pycache__", swap.FOLDER) or tree.is_draft(name)
 
 
 def _stamp_at(path: str) -> Stamp:
@@ -109,6 +115,55 @@ class ProjectCopy:
         await _send(channel, made)
         return Done()
 
+    async def list_open(
+        self, channel: GuestChannel, request: messages.ListOpenFiles
+    ) -> messages.OpenFiles:
+        reading: set[str] = set()
+        writing: set[str] = set()
+        for pid in processes.everyone():
+            with contextlib.suppress(OSError):
+                for fd in os.listdir(f"/proc/{pid}/fd"):
+                    with contextlib.suppress(OSError):
+                        link = f"/proc/{pid}/fd/{fd}"
+                        path = os.path.relpath(os.readlink(link), self._root)
+                        if self._known.get(path, _CLOSED)[0] == "file":
+                            # The link's own mode tells how the file was opened.
+                            writes = os.lstat(link).st_mode & stat.S_IWUSR
+                            (writing if writes else reading).add(path)
+        return messages.OpenFiles(
+            reading=list(reading)[: messages.MAX_OPEN], writing=list(writing)[: messages.MAX_OPEN]
+        )
+
+    async def move(self, channel: GuestChannel, request: messages.MoveProject) -> Done:
+        """By way of a plain name, so that a move that is cut short still shows as changes."""
+        root = self._root
+        names = [name for name in os.listdir(root) if not self._leads_to_mount(f"{root}/{name}")]
+        way, target = f"{root}/moving-{os.urandom(4).hex()}", f"{root}/{request.into}"
+        os.mkdir(way)
+        for name in names:
+            os.rename(f"{root}/{name}", f"{way}/{name}")
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        os.rename(way, target)
+        return Done()
+
+    async def pack(self, channel: GuestChannel, request: messages.PackProject) -> SavedTree:
+        unwanted = _Unwanted(
+            self._root, request.paths, {*self._watch.limits.mounts, *mount_points()}
+        )
+        skipped: list[str] = []
+        with contextlib.closing(tree.pack_all(self._root, unwanted, skipped)) as pieces:
+            for data in pieces:
+                await channel.send(data)
+                await loop.sleep(0)
+        # A pipe or a socket holds nothing to keep.
+        lost = [
+            p for p in skipped if os.path.isfile(p) or os.path.isdir(p) or not os.path.exists(p)
+        ]
+        return SavedTree(skipped=[path[:200] for path in lost[:MAX_ENTRIES]], total=len(lost))
+
+    def _leads_to_mount(self, path: str) -> bool:
+        return any(f"{mount}/".startswith(f"{path}/") for mount in self._watch.limits.mounts)
+
     async def _walk(self) -> dict[str, Stamp] | None:
         found: dict[str, Stamp] = {}
         before, self._folders = self._folders, {}
@@ -138,16 +193,23 @@ class ProjectCopy:
     def _read(self, folder: str, listing: Listing) -> tuple[dict[str, Stamp], list[str]]:
         """Return the stamps of what is followed in a folder, and its subfolders."""
         if folder and any(entry[0] in messages.FOLDER_MARKERS for entry in listing):
-            return {folder[:-1]: _CLOSED}, []
-        mounts = self._watch.limits.mounts
-        stamps = {
-            folder + name: _stamp(*details)
-            for name, *details in listing
-            if name[0] != "."
-            and name not in messages.SKIPPED_FOLDERS
-            and f"{self._root}/{folder}{name}" not in mounts
-        }
+            return {folder[:-1]: self._closed(folder[:-1])}, []
+        stamps, mounts = {}, self._watch.limits.mounts
+        for name, *details in listing:
+            path, stamp = folder + name, _stamp(*details)
+            if name[0] == "." or name in messages.SKIPPED_FOLDERS:
+                if _is_nobodys_work(name):
+                    continue
+                if stamp[0] == "folder" and not self._leads_to_mount(f"{self._root}/{path}"):
+                    stamp = self._closed(path)
+            if f"{self._root}/{path}" not in mounts:
+                stamps[path] = stamp
         return stamps, [f"{path}/" for path, stamp in stamps.items() if stamp[0] == "folder"]
+
+    def _closed(self, path: str) -> Stamp:
+        return (
+            _CACHE if os.path.lexists(f"{self._root}/{path}/{messages.CACHE_MARKER}") else _CLOSED
+        )
 
     async def _receive(self, reader: _PieceReader, update: Update, draft: str, written: int) -> int:
         with open(draft, "xb") as file:
@@ -168,7 +230,13 @@ class ProjectCopy:
         folder = os.path.dirname(path)
         try:
             present = _stamp_at(path) if os.path.lexists(path) else None
-            if present != self._known.get(update.path) or os.path.realpath(folder) != folder:
+            if os.path.realpath(folder) != folder:
+                return False
+            if update.kind == "purged" and not self._leads_to_mount(path):
+                tree.remove(path)
+                self._known.pop(update.path, None)
+                return True
+            if present != self._known.get(update.path):
                 return False
             if present and present[0] == "folder" and update.kind != "folder":
                 _remove_folder(path)
@@ -219,6 +287,42 @@ async def _send(channel: GuestChannel, states: Sequence[PathState]) -> None:
         data = wire.counted(messages.PathStates(states=states[at : at + messages.BATCH]))
         for start in range(0, len(data), wire.CHUNK):
             await channel.send(data[start : start + wire.CHUNK])
+
+
+class _Unwanted:
+    """Every path but those that are wanted, what these hold, and the folders that lead to them."""
+
+    def __init__(self, root: str, wanted: Collection[str], mounts: Collection[str]) -> None:
+        self._root, self._wanted, self._mounts = root, set(wanted), mounts
+        self._on_the_way = {folder for path in wanted for folder in _folders_above(path)}
+
+    def __contains__(self, whole: object) -> bool:
+        path = str(whole)[len(self._root) + 1 :]
+        if whole in self._mounts or _is_nobodys_work(os.path.basename(path)):
+            return True
+        if self._wanted.isdisjoint([path, *_folders_above(path)]):
+            return path not in self._on_the_way
+        return _is_same(str(whole), f"{self._root}/{swap.FOLDER}/new/{path}")
+
+
+def _folders_above(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[:count]) for count in range(len(parts))]
+
+
+def _is_same(path: str, other: str) -> bool:
+    import filecmp
+
+    try:
+        mode, folder = os.lstat(other).st_mode, os.path.dirname(other)
+        if mode != os.lstat(path).st_mode or os.path.realpath(folder) != folder:
+            return False
+        if stat.S_ISLNK(mode):
+            return os.readlink(path) == os.readlink(other)
+        filecmp.clear_cache()
+        return filecmp.cmp(path, other, shallow=False)
+    except OSError:
+        return False
 
 
 class _PieceReader:

@@ -147,6 +147,7 @@ class Supervisor:
             messages.SaveTree: files.save,
             messages.BeginLoad: loading.begin,
             messages.StageTree: loading.stage,
+            messages.SetAside: loading.set_aside,
             messages.SwapState: loading.swap,
             messages.CommitLoad: loading.commit,
             messages.EndLoad: loading.end,
@@ -159,6 +160,10 @@ class Supervisor:
             project_messages.ScanProject: project.scan,
             project_messages.HashFiles: project.hash,
             project_messages.UpdateProject: project.update,
+            project_messages.ListOpenFiles: project.list_open,
+            project_messages.MoveProject: project.move,
+            project_messages.HoldStill: loading.hold_still,
+            project_messages.PackProject: project.pack,
         }
         port = ProxyPort(self.pipe).port
         return messages.Welcome(
