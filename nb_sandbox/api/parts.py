@@ -205,7 +205,7 @@ class Parts:
         return True
 
     def _remove_or_name(self, discard: bool, unattended: bool) -> None:
-        """A stop can't be refused, so a sandbox whose work can't be copied gets a name, and stays."""
+        """A stop can't be refused, so one whose work can't be copied gets a name, and stays."""
         runtime = self.runtime
         try:
             self.remove(discard, unattended=unattended)

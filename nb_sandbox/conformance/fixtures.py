@@ -32,4 +32,4 @@ def sandbox_maker(settings: Settings) -> Iterator[Make]:
     for sandbox in made:
         sandbox.stop()
     for sandbox in made:
-        sandbox.remove()
+        sandbox.remove(discard=True)

@@ -250,4 +250,4 @@ def _diff(box: Sandbox, changes: Sequence[Change]) -> str:
 
 
 def _root(box: Sandbox) -> str:
-    return os.path.realpath(box.policy.project or "")
+    return parts_of(box).project.root(box.policy)

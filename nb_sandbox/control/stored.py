@@ -138,8 +138,8 @@ def prune(
 ) -> Response[bool]:
     """Delete stopped sandboxes and cached packages, and say whether all that was meant is gone.
 
-    With nobody to ``confirm``, a sandbox that has unapplied changes goes only if it is named. A copy
-    of those is kept, unless they are to be ``discard``ed.
+    With nobody to ``confirm``, a sandbox that has unapplied changes goes only if it is named.
+    A copy of those is kept, unless ``discard`` is set.
     """
     swept = sweep(state_dir)
     everything = inventory.items(state_dir)

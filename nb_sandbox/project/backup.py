@@ -1,4 +1,4 @@
-"""``Backup``: a copy on the host of the work in a sandbox's project, made before that is dropped."""
+"""``Backup``: a copy on the host of the work in a project, made before that is dropped."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class Backup:
     """Until it is told of, a mark beside the copy has the folder's next user told."""
 
     def __init__(self, mirror: Mirror, root: str, owner: str) -> None:
-        """Copy every path that only the sandbox has. ``owner`` is the same for all of its copies."""
+        """Copy what only the sandbox has. ``owner`` is the same for all of its copies."""
         self._root, self._mirror, self._owner = root, mirror, f"unapplied-{owner}"
         self._folder: Path | None = None
         self.dropped: set[str] = set()
@@ -82,7 +82,7 @@ class Backup:
             if copy.written + _BLOCK * len(copy.names) > room:
                 raise OSError(errno.ENOSPC, no_room)
 
-        with _PlainFiles(folder) as copy:
+        with (copy := _PlainFiles(folder)):
             packed = client.request(PackProject(paths=paths), SavedTree, on_data=on_data)
             if packed.total:
                 why = f"These can't be read, or lie too deep: {listed(packed.skipped)}."

@@ -63,14 +63,14 @@ def _copy(project: Project, client: Client) -> Backup:
 @contextlib.contextmanager
 def _held_still(runtime: Runtime, project: Project) -> Iterator[Client]:
     """Only a running sandbox can give up its files, so one that isn't is started for that."""
-    policy, client = runtime.policy, runtime.running()
-    if client and not is_covered(policy):
+    policy, running = runtime.policy, runtime.running()
+    if running and not is_covered(policy):
         try:
-            yield client
+            yield running
         finally:
-            if runtime.running() is client:
+            if runtime.running() is running:
                 with contextlib.suppress(SandboxError):
-                    Scope().run(lambda: client.request(HoldStill(still=False), Done))
+                    Scope().run(lambda: running.request(HoldStill(still=False), Done))
         return
     try:
         bare = only_for_its_files(policy, project.recorded_settings())

@@ -93,7 +93,7 @@ class Mirror:
         self.written |= newly & self.differing
 
     def closed(self) -> set[str]:
-        """Return the folders that aren't looked into, and so may hold any work. A cache has none."""
+        """Return the folders that aren't looked into, and may hold work. A cache has none."""
         return {p for p in self._closed if self.seen[p].kind == "closed" or p in self._baseline}
 
     def work(self) -> set[str]:

@@ -268,7 +268,7 @@ class Project:
     def keep(self, client: Client, *, in_load: bool = False) -> Backup:
         """Copy aside what only the sandbox has, while its processes are held still.
 
-        ``in_load`` is for the load that has paused the project. What its checkpoint has is left out.
+        ``in_load`` is for the load that has paused it. What its checkpoint has is left out.
         """
         with self._lock, self._working(client, paused=in_load) as (mirror, _):
             mirror.look()
@@ -282,7 +282,7 @@ class Project:
         return self._record
 
     def _even_if_damaged(self, root: str) -> ProjectRecord:
-        """With no baseline, every file counts as work. So the user can start afresh, and lose none."""
+        """With no baseline every file counts as work, so the user can reset, and lose none."""
         try:
             return self._stored()
         except DamagedFormat:

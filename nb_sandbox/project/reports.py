@@ -1,4 +1,4 @@
-"""The notices about a project's files. The sandbox chose the names, so each is made safe to show."""
+"""The notices about a project's files. The sandbox chose the names, so each is escaped."""
 
 from __future__ import annotations
 

@@ -82,15 +82,23 @@ class Review:
     def discard(self, paths: Sequence[str], cwd: str) -> list[Change]:
         mirror = self.mirror
         changes, scopes = self._select(paths, cwd, must_exist=False)
-        # Links and folders too, though they aren't listed as changes.
+        # Links and folders too, though they aren't listed as changes. What stays behind was in no
+        # diff, so it goes only if it is named, or a folder that stays behind whole.
+        closed = mirror.closed()
+        named = [s for s in scopes if s in closed or (s and not self._is_ours(s))]
         chosen = [
             path
-            for path in mirror.differing
-            if any(within(path, scope) for scope in scopes) and self._is_ours(path)
+            for path in mirror.differing | closed
+            if any(within(path, scope) for scope in named)
+            or (any(within(path, s) for s in scopes) and path not in closed and self._is_ours(path))
         ]
-        mirror.restore(Path(self.record.root), self._host.paths, chosen)
+        behind = mirror.work().intersection(chosen) - {change.path for change in changes}
+        changes += [Change(path, "added") for path in sorted(behind) if path in scopes or named]
+        given = self._host.paths if mirror.client.policy.project else {}
+        mirror.restore(Path(self.record.root), given, chosen)
         self._forget_what_is_over()
-        return [change for change in changes if change.path not in mirror.differing]
+        left = mirror.differing | mirror.closed()
+        return [change for change in changes if change.path not in left]
 
     def _is_ours(self, path: str) -> bool:
         """Whether a path is part of the project, and not left out or out of sight."""

@@ -102,7 +102,7 @@ class HoldStill(Message):
 
 
 class PackProject(Message):
-    """Sends a ``tree`` of /workspace with only what is at or under ``paths``. Replies ``SavedTree``.
+    """Sends a ``tree`` of what is at or under ``paths`` in /workspace. Replies ``SavedTree``.
 
     During a load, it leaves out each file that the checkpoint has too.
     """

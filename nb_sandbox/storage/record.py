@@ -136,7 +136,7 @@ class ProjectRecord(Section):
     folder_id: list[int] = field(default_factory=list)
     """The folder's inode and time of birth, by which it is known after a move."""
     work: int | None = None
-    """How many paths only the sandbox had when it stopped. None if it has run since, or was killed."""
+    """How many paths only the sandbox had when it stopped. None once it has started again."""
     private: dict[str, tuple[str, int]] = field(default_factory=dict)
     """By its salted digest, the name and length of each value that a diff must mask."""
 

@@ -26,7 +26,7 @@ def test_changes_are_reviewed_with_no_kernel(make_one, tmp_path, capsys, monkeyp
     assert "in use" in run(capsys, "diff", "n.ipynb")[1]
     box.stop()
     code, text = run(capsys, "prune", "--yes")
-    assert code == 0 and "4 changes" in text and "It is kept" in text
+    assert code == 0 and "5 changes" in text and "It is kept" in text
     advice = run(capsys, "ls")[1].partition("Review with: nb-sandbox ")[2]
     code, text = run(capsys, *shlex.split(advice))
     assert code == 0 and "-A=old\n+new" in text and "settings" not in text and "mounted" not in text

@@ -92,7 +92,7 @@ class Attempt:
     def replay(self) -> None:
         """Make the variables again in a new container, without the cells that crash."""
         for _ in range(MAX_REPLAYS):
-            self._box.stop()
+            self._box.remove(discard=True)
             submitted, known = self._bring_in(), set(self._fatal)
             for number in known:
                 cell = submitted.cells[number - 1]
