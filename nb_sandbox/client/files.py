@@ -131,7 +131,8 @@ def download(
             progress(min(done, total), total)
 
     try:
-        with HostUnpacker(target, _name(remote), 1, overwrite=overwrite) as unpacker:
+        unpacker = HostUnpacker(target, _name(remote), 1, overwrite=overwrite)
+        with unpacker:
             client.request(messages.PackTree(path=remote), Done, on_size=on_size, on_data=on_data)
             if before_replacing and (replaced := unpacker.replaced()):
                 before_replacing(replaced)

@@ -1,35 +1,33 @@
 """The commands that review a project's changes: ``changes``, ``diff``, ``apply`` and ``discard``.
 
 The sandbox chose every name and line, so the only control sequences in a text are our own colours.
-An apply writes only the bytes of the last diff, so no diff is taken after the person's word.
+A yes is given to a diff's digest, which is checked again under the same lock as the apply.
 """
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import os
 import posixpath
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from ..api.sandbox import Sandbox, parts_of
-from ..config.flags import FlagError
-from ..config.mounts import WORKSPACE, notebook_folder
 from ..errors import TransferError
 from ..notices import RunCommand
-from ..project.changes import Applied, Change, might_run, summarize, visible, within
-from ..project.diff import MAX_FILES
-from ..system.files import slashed
+from ..project import moves
+from ..project.changes import Applied, Change, summarize, visible
+from ..project.diff import Diff
+from ..project.review import Review
 from .cells.wording import as_argument
 from .commands import Context, Question, Response, Risk, Speaker, command
 
 MAX_LISTED = 20
 MAX_ASKED_BY_NAME = 10
 
-# Only the host starts a diff's line with a backslash.
-_CONFLICT = "\n\\ Conflict:"
-_UNSEEN = ("\n\\ Cut:", "\n\\ Too large", "\n\\ Not text")
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 _HUNK_IS_CUT = re.compile(r"\\ Cut: [\d,]+ more lines")
 _PLAIN_NAME = re.compile(r"\w[\w./+@,=()-]*(?: [\w./+@,=()-]+)*")
@@ -37,9 +35,30 @@ _KINDS = {"-": "removed", "+": "added", "\\": "note", "@": "hunk"}
 _COLOURS = {"heading": "1", "removed": "31", "added": "32", "note": "33", "hunk": "36"}
 
 
+@dataclass(frozen=True)
+class ChangeListing:
+    """All that a view of the changes shows, from one look."""
+
+    folder: str
+    """Where ``apply`` writes."""
+    changes: list[Change]
+    diff: str
+    digest: str
+    """What a click on this diff gives to ``apply`` or ``discard``."""
+
+
 @command()
 def changes(context: Context) -> Response[list[Change]]:
-    return Response(context.box.changes())
+    with _reviewing(context.box) as (review, _):
+        return Response(review.described())
+
+
+def listing(context: Context, paths: Sequence[str] = ()) -> Response[ChangeListing]:
+    """Every change, and the diff of those at ``paths``."""
+    with _reviewing(context.box) as (review, cwd):
+        shown = review.show(*review.select(paths, cwd))
+        found = ChangeListing(review.record.root, review.described(), shown.text, shown.digest)
+    return Response(found)
 
 
 @command()
@@ -57,18 +76,11 @@ def apply(
     if context.speaker is Speaker.UNTRUSTED:
         return _apply_what_is_agreed(context, paths, overwrite)
     if context.speaker is Speaker.CLICK:
-        shown = _as_shown(box, paths, digest)
-        if _CONFLICT in shown and not (overwrite and paths):
-            raise TransferError(
-                "Nothing was applied, because some of these have changed on your machine too. "
-                "Choose each of those, and apply or discard it."
-            )
-        overwrite = _CONFLICT in shown
-        if paths:
-            context.confirm(_question(box, _select(box, paths), shown))
-    applied = _write(box, paths, overwrite)
-    is_typed = context.speaker is Speaker.TYPED
-    line = parts_of(box).runtime.front_end.wording.how(RunCommand("apply")) if is_typed else ""
+        applied = _apply_what_is_clicked(context, paths, overwrite, digest)
+        return Response(applied, describe_applied(applied))
+    with _reviewing(box) as (review, cwd):
+        applied = review.apply(paths, cwd, overwrite)
+    line = parts_of(box).runtime.front_end.wording.how(RunCommand("apply"))
     return Response(applied, describe_applied(applied, line))
 
 
@@ -78,11 +90,18 @@ def discard(
 ) -> Response[list[Change]]:
     box = context.box
     if context.speaker is Speaker.CLICK:
-        _as_shown(box, paths, digest)
-        what = summarize(_select(box, paths)) if paths else "all of these changes"
+        with _reviewing(box) as (review, cwd):
+            chosen, _ = _as_shown(review, paths, cwd, digest)
+        what = summarize(chosen) if paths else "all of these changes"
         text = f"Discard {what}? The sandbox gets your own files back."
         context.confirm(Question(Risk.DESTROYS, text, "Discard"))
-    dropped = box.discard(*paths)
+        with _reviewing(box) as (review, cwd):
+            _as_shown(review, paths, cwd, digest)
+            # The question has named both ends of a move.
+            named = [os.path.join(review.record.root, each.path) for each in chosen if paths]
+            dropped = review.discard([*paths, *named], cwd)
+    else:
+        dropped = box.discard(*paths)
     names = summarize(dropped, MAX_LISTED)
     return Response(dropped, f"Discarded {names}." if names else "There are no changes to discard.")
 
@@ -105,8 +124,7 @@ def describe_applied(applied: Applied, line: str = "", start: str = ".") -> str:
     if applied.backup:
         lines.append(f"What was replaced or deleted is kept in {visible(str(applied.backup))}")
     if left := applied.must_be_named:
-        names = summarize(left, MAX_LISTED)
-        lines.append(f"Not applied, because your machine might run them: {names}.")
+        lines.append(applied.why_left(MAX_LISTED))
         listed = [change.path for change in left[:MAX_LISTED]]
         plain = [path for path in listed if len(path) <= 200 and _PLAIN_NAME.fullmatch(path)]
         if not line:
@@ -131,7 +149,7 @@ def classified(diff_text: str) -> list[tuple[str, str]]:
             old = new = 0
         elif old > 0 or new > 0:
             old, new = old - (sign in (" ", "-")), new - (sign in (" ", "+"))
-        elif sign in ("-", "+"):
+        elif sign not in ("", "\\"):
             kind = "heading"
         lines.append((kind, visible(line)))
     return lines
@@ -144,109 +162,122 @@ def coloured(diff_text: str) -> str:
     )
 
 
+def _apply_what_is_clicked(
+    context: Context, paths: Sequence[str], overwrite: bool, digest: str
+) -> Applied:
+    if paths:
+        with _reviewing(context.box) as (review, cwd):
+            chosen, shown = _as_shown(review, paths, cwd, digest)
+        _check_no_conflict([] if overwrite else chosen)
+        context.confirm(_question(review.record.root, chosen, shown))
+    with _reviewing(context.box) as (review, cwd):
+        chosen, _ = _as_shown(review, paths, cwd, digest)
+        if paths:
+            return review.write(chosen, (), any(change.conflict for change in chosen))
+        _check_no_conflict(chosen)
+        return review.apply(paths, cwd, overwrite=False)
+
+
+def _check_no_conflict(chosen: Sequence[Change]) -> None:
+    if any(change.conflict for change in chosen):
+        raise TransferError(
+            "Nothing was applied, because some of these have changed on your machine too. "
+            "Choose each of those, and apply or discard it."
+        )
+
+
 def _apply_what_is_agreed(
     context: Context, paths: Sequence[str], overwrite: bool
 ) -> Response[Applied]:
     """That untrusted code names a file is not the person's word, so each risky one is asked for."""
-    box = context.box
-    wanted = _select(box, paths)
-    changes = wanted[:MAX_FILES]
-    conflicts = _conflicts(box, changes) if changes else []
-    if conflicts and not overwrite:
-        raise TransferError(
-            "Nothing was applied, because these have changed on the host too: "
-            f"{summarize(conflicts, 5)}. Use %sandbox discard on them to keep the host's, or "
-            "add --overwrite to be asked about each."
-        )
-    by_name = [each for each in changes if each in conflicts or _might_run(box, each)]
-    groups = [[each for each in changes if each not in by_name]]
-    groups += [[each] for each in by_name[:MAX_ASKED_BY_NAME]]
-    agreed: list[tuple[list[Change], str]] = []
-    for group in filter(None, groups):
-        shown = _diff(box, group)
-        if context.agrees(_question(box, group, shown)):
-            agreed.append((group, shown))
-    chosen = [change for group, _ in agreed for change in group]
-    if not chosen:
+    with _reviewing(context.box) as (review, cwd):
+        wanted, named = review.select(paths, cwd, must_exist=True)
+        conflicts = [change for change in wanted if change.conflict]
+        if conflicts and not overwrite:
+            raise TransferError(
+                "Nothing was applied, because these have changed on the host too: "
+                f"{summarize(conflicts, 5)}. Use %sandbox discard on them to keep the host's, or "
+                "add --overwrite to be asked about each."
+            )
+        asked = [(group, review.show(group, _paths(group))) for group in _groups(wanted)]
+    root = review.record.root
+    agreed = [each for each in asked if context.agrees(_question(root, *each))]
+    refused = _paths(wanted).difference(*(_paths(group) for group, _ in agreed))
+    applied = Applied((), (), None)
+    if agreed:
+        with _reviewing(context.box) as (review, _):
+            for group, shown in agreed:
+                theirs = _paths(group)
+                now = [change for change in review.described() if change.path in theirs]
+                if review.show(now, theirs).digest != shown.digest:
+                    raise TransferError(
+                        f"Nothing was applied, because these are not as the last diff showed: "
+                        f"{summarize(group, 5)}. Try again."
+                    )
+            left = moves.held_back(wanted, refused, () if refused else named)
+            applied = review.write(wanted, left, any(each.path not in left for each in conflicts))
+    if not applied.changes:
         nothing = Applied((), (), None)
         return Response(nothing, "Nothing was applied." if wanted else describe_applied(nothing))
-    overwrite = any(change in conflicts for change in chosen)
-    # It lifts the check for every file, so none may have changed on the host meanwhile.
-    if overwrite and any(_diff(box, group) != shown for group, shown in agreed):
-        raise TransferError("Nothing was applied, because files changed meanwhile. Try again.")
-    applied = _write(box, host_paths(box, chosen), overwrite)
-    done = set(applied.changes)
-    left = summarize([each for each in wanted if each not in done], MAX_LISTED)
-    return Response(
-        applied, describe_applied(applied) + (f"\nNot applied: {left}." if left else "")
-    )
+    done, rest = Applied(applied.changes, (), applied.backup), applied.must_be_named
+    not_applied = f"\nNot applied: {summarize(rest, MAX_LISTED)}." if rest else ""
+    return Response(done, describe_applied(done) + not_applied)
 
 
-def _write(box: Sandbox, paths: Sequence[str], overwrite: bool) -> Applied:
-    """Unlike ``Sandbox.apply``, it gives no warning of what it has left: the response says that."""
-    parts = parts_of(box)
-    with parts.runtime.client(refresh=False) as client:
-        return parts.project.apply(client, paths, overwrite)
+def _groups(changes: Sequence[Change]) -> list[list[Change]]:
+    """One question covers all plain data. Any other file has its own, with its old name."""
+    risky = {change.path for change in changes if change.conflict or change.must_be_named}
+    plain: list[Change] = []
+    alone: dict[str, list[Change]] = {}
+    for change in changes:
+        if change.path in risky or change.other_end in risky:
+            alone.setdefault(change.moved_from or change.path, []).append(change)
+        else:
+            plain.append(change)
+    return [group for group in (plain, *list(alone.values())[:MAX_ASKED_BY_NAME]) if group]
 
 
-def _question(box: Sandbox, changes: list[Change], shown: str) -> Question:
+def _question(root: str, changes: list[Change], shown: Diff) -> Question:
     cautions = []
-    if any(_might_run(box, change) for change in changes):
+    if any(change.must_be_named for change in changes):
         cautions.append(
             "Careful: your machine might run this file outside the sandbox, with all of your "
             "access. Agree only if you have read it and trust it."
         )
-    if _CONFLICT in shown:
+    if any(change.conflict for change in changes):
         cautions.append("Careful: this overwrites a file that has changed on your machine too.")
     lines = [
-        f"Write the changes shown above to {visible(_root(box))}?",
+        f"Write the changes shown above to {visible(root)}?",
         f"    {summarize(changes, MAX_LISTED)}",
         *cautions,
-        *["Not all of it could be shown."] * any(mark in shown for mark in _UNSEEN),
+        *["Not all of it could be shown."] * (not shown.is_whole),
         "A copy is kept of what is replaced or deleted.",
     ]
     risk = Risk.WIDENS | Risk.DESTROYS if cautions else Risk.WIDENS
-    key = f"apply {hashlib.sha256(shown.encode(errors='replace')).hexdigest()}"
-    return Question(risk, "\n".join(lines), "Apply", f"apply {summarize(changes)}", key, shown)
+    what, key = f"apply {summarize(changes)}", f"apply {digest_of(shown.text)}"
+    return Question(risk, "\n".join(lines), "Apply", what, key, shown.text)
 
 
-def _as_shown(box: Sandbox, paths: Sequence[str], digest: str) -> str:
-    shown = box.diff(*paths)
-    if digest_of(shown) != digest:
+def _as_shown(
+    review: Review, paths: Sequence[str], cwd: str, digest: str
+) -> tuple[list[Change], Diff]:
+    chosen, scopes = review.select(paths, cwd)
+    shown = review.show(chosen, scopes)
+    if digest not in (shown.digest, digest_of(shown.text)):
         raise TransferError("Nothing was done, because the files have changed meanwhile.")
-    return shown
+    return chosen, shown
 
 
-def _select(box: Sandbox, paths: Sequence[str]) -> list[Change]:
-    """A path starts at the top of the project, or else at the notebook's folder."""
-    changes, root = box.changes(), _root(box)
-    exact = dict(zip(host_paths(box, changes), changes, strict=True))
-    chosen = {exact[path] for path in paths if path in exact} if paths else set(changes)
-    for path in (path for path in paths if path not in exact):
-        beside = slashed(os.path.relpath(notebook_folder().resolve(), root))
-        for start in (WORKSPACE, posixpath.join(WORKSPACE, beside)):
-            scope = posixpath.normpath(posixpath.join(start, path))
-            if found := {c for c in changes if within(f"{WORKSPACE}/{c.path}", scope)}:
-                break
-        else:
-            raise FlagError(f"There is no change to {path[:200]!a}, so nothing was done.")
-        chosen |= found
-    return [change for change in changes if change in chosen]
+def _paths(changes: Sequence[Change]) -> set[str]:
+    return {change.path for change in changes}
 
 
-def _conflicts(box: Sandbox, changes: list[Change]) -> list[Change]:
-    if _CONFLICT not in _diff(box, changes):
-        return []
-    half = len(changes) // 2
-    return _conflicts(box, changes[:half]) + _conflicts(box, changes[half:]) if half else changes
-
-
-def _might_run(box: Sandbox, change: Change) -> bool:
-    return change.kind != "deleted" and might_run(change.path, host_paths(box, [change])[0])
-
-
-def _diff(box: Sandbox, changes: Sequence[Change]) -> str:
-    return box.diff(*host_paths(box, changes))
+@contextlib.contextmanager
+def _reviewing(box: Sandbox) -> Iterator[tuple[Review, str]]:
+    """Yield the review, and the folder at which a path may start. No question is put within it."""
+    parts = parts_of(box)
+    with parts.runtime.client(refresh=False) as client, parts.project._reviewing(client) as review:  # noqa: SLF001
+        yield review, parts.project.first_cwd(client.policy)
 
 
 def _root(box: Sandbox) -> str:

@@ -2,48 +2,37 @@
 
 from __future__ import annotations
 
-import posixpath
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from ..notices import Notice
-from ..system import WINDOWS
-from ..system.files import is_executable
 
 Kind = Literal["added", "changed", "deleted"]
-
-_RUNNABLE_SUFFIXES = frozenset(
-    """
-    .py .pyw .pyi .pyx .pyd .pth .ipy .ipynb .so .dylib .dll .whl .egg .egg-link .r .rmd .qmd .jl
-    .sh .bash .zsh .fish .command .bat .cmd .ps1 .vbs .exe .com .scr .msi .lnk .url .desktop .jar
-    .js .mjs .cjs .ts .rb .pl .php .lua .c .cc .cpp .h .rs .go .java .mk .cmake .nix .tf .lock
-    .code-workspace .pkl .pickle .joblib .dill .pt .ckpt .xlsm .docm .toml .ini .cfg .yml .yaml
-    """.split()  # noqa: SIM905
-)
-_RUNNABLE_ON_WINDOWS = frozenset(
-    """
-    .application .appref-ms .chm .cpl .hta .inf .jse .library-ms .msc .msp .pif .psd1 .psm1 .pyz
-    .pyzw .reg .scf .search-ms .searchconnector-ms .vbe .wsf .wsh .xll
-    """.split()  # noqa: SIM905
-)
-_RUNNABLE_NAMES = frozenset(
-    """
-    makefile gnumakefile dockerfile containerfile justfile snakefile rakefile gemfile pipfile
-    procfile vagrantfile jenkinsfile package.json cmakelists.txt entry_points.txt matplotlibrc
-    head config jupyter_config.json jupyter_server_config.json jupyter_notebook_config.json
-    jupyter_lab_config.json
-    """.split()  # noqa: SIM905
-)
 
 
 @dataclass(frozen=True)
 class Change:
-    """``path`` is relative to the project. The sandbox chose it, so escape it to show it."""
+    """``path`` is relative to the project. The sandbox chose it, so escape it to show it.
+
+    Two are equal if their paths and kinds are. A move is two changes, which name each other.
+    """
 
     path: str
     kind: Kind
+    conflict: bool = field(default=False, compare=False, repr=False)
+    """The host's file has changed too."""
+    must_be_named: bool = field(default=False, compare=False, repr=False)
+    """It isn't known to be plain data."""
+    moved_from: str = field(default="", compare=False, repr=False)
+    moved_to: str = field(default="", compare=False, repr=False)
+    executable: bool | None = field(default=None, compare=False, repr=False)
+    """Whether it is executable now, if that has changed."""
+
+    @property
+    def other_end(self) -> str:
+        return self.moved_from or self.moved_to
 
     def __str__(self) -> str:
         return f"{visible(self.path[:200])} ({self.kind})"
@@ -55,17 +44,23 @@ class Applied:
 
     changes: tuple[Change, ...]
     must_be_named: tuple[Change, ...]
-    """Those that were left, because the host might run them and they weren't named."""
+    """Those that were left since they aren't plain data, and the deletions that wait for them."""
     backup: Path | None
 
-    def warnings(self) -> list[Notice]:
-        if not self.must_be_named:
-            return []
-        text = (
-            f"Not applied, because your machine might run them: "
-            f"{summarize(self.must_be_named, 10)}. Read each, and then apply it by its name."
+    def why_left(self, limit: int) -> str:
+        written = [change for change in self.must_be_named if change.kind != "deleted"]
+        deleted = [change for change in self.must_be_named if change.kind == "deleted"]
+        reasons = {
+            "Not applied, because your machine might run them": written,
+            "Not deleted, because they may have moved to a file that was not applied": deleted,
+        }
+        return " ".join(
+            f"{why}: {summarize(left, limit)}." for why, left in reasons.items() if left
         )
-        return [Notice("must_be_named", text)]
+
+    def warnings(self) -> list[Notice]:
+        text = f"{self.why_left(10)} Read each, and then apply it by its name."
+        return [Notice("must_be_named", text)] if self.must_be_named else []
 
 
 def visible(text: str) -> str:
@@ -85,21 +80,17 @@ def listed(paths: Collection[str], limit: int = 3) -> str:
     return ", ".join(visible(path[:200]) for path in sorted(paths)[:limit]) + more
 
 
-def might_run(path: str, on_host: str | Path = "") -> bool:
-    """Whether Python, a tool or a double click might run this file, or take orders from it.
-
-    ``on_host`` is the file that it would replace, whose mode it would keep.
-    """
-    if is_executable(on_host):
-        return True
-    name = posixpath.basename(path).lower().rstrip(". ")
-    is_requirements = name.startswith(("requirements", "constraints")) and name.endswith(".txt")
-    suffix = posixpath.splitext(name)[1]
-    odd = not path.isprintable() or name.startswith("-")
-    odd = odd or (WINDOWS and suffix in _RUNNABLE_ON_WINDOWS)
-    return odd or is_requirements or suffix in _RUNNABLE_SUFFIXES or name in _RUNNABLE_NAMES
-
-
 def within(path: str, scope: str) -> bool:
     """An empty scope is the whole project."""
     return not scope or path == scope or path.startswith(f"{scope}/")
+
+
+def is_under(path: str, scopes: Collection[str]) -> bool:
+    """Like ``within``, for a set of many scopes."""
+    return "" in scopes or path in scopes or any(parent in scopes for parent in parents(path))
+
+
+def parents(path: str) -> Iterator[str]:
+    """The folders above a path, the nearest first."""
+    while path := path.rpartition("/")[0]:
+        yield path

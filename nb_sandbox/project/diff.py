@@ -6,6 +6,7 @@ import difflib
 import errno
 import hashlib
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..client import files
@@ -15,6 +16,7 @@ from ..system.names import objection
 from . import folder
 from .changes import Change, visible
 from .mirror import Mirror
+from .plain_data import is_plain_data
 
 MAX_FILE = 2 << 20
 """A larger file is only summarised."""
@@ -27,59 +29,88 @@ MAX_FILES = 500
 DELETED = "deleted"
 
 
-def fingerprint(digest: str, size: int) -> str:
-    return f"{size}:{digest}"
+@dataclass(frozen=True)
+class Diff:
+    text: str
+    shown: dict[str, str]
+    """The fingerprint of each change, also of those that the text has no room for."""
+    is_whole: bool
+    digest: str = ""
+    """Of all that a yes to this diff agrees to."""
 
 
-def matches(shown: str, digest: str, size: int) -> bool:
-    """Of a file that was too large to show, only the size was reviewed."""
-    return shown in (fingerprint(digest, size), fingerprint("", size))
+def fingerprint(digest: str, size: int, executable: bool) -> str:
+    return f"{size}:{digest}{':x' * executable}"
 
 
-def render(
-    mirror: Mirror, root: Path, changes: Sequence[Change], named: Collection[str]
-) -> tuple[str, dict[str, str]]:
-    """Return the text, and the fingerprint of each change that it has."""
+def render(mirror: Mirror, root: Path, changes: Sequence[Change], named: Collection[str]) -> Diff:
     lines: list[str] = []
-    shown: dict[str, str] = {}
-    bytes_left = MAX_READ
-    for change in changes[:MAX_FILES]:
+    shown = {change.path: DELETED for change in changes if change.kind == "deleted"}
+    renamed = {change.moved_from for change in changes if _reads_as_rename(change)}
+    renamed -= {change.path for change in changes if change.conflict}
+    entries = [change for change in changes if change.path not in renamed]
+    bytes_left, is_whole = MAX_READ, len(entries) <= MAX_FILES
+    for change in entries[:MAX_FILES]:
         path, new, size = change.path, b"", 0
         if change.kind != "deleted":
             content, size = _read_new(mirror, path, min(MAX_FILE, bytes_left))
-            new, bytes_left = content or b"", bytes_left - len(content or b"")
-            digest = "" if content is None else hashlib.sha256(content).hexdigest()
-            shown[path] = fingerprint(digest, size)
-        else:
-            shown[path] = DELETED
-        old, old_size = _read_old(root, path)
-        name = visible(path).replace("\t", "\\t")
-        lines.append(f"--- {'/dev/null' if old_size is None else f'a/{name}'}")
-        lines.append(f"+++ {'/dev/null' if change.kind == 'deleted' else f'b/{name}'}")
-        if path in mirror.conflicts:
-            lines.append("\\ Conflict: the host's file has changed too, and is the one compared.")
+            if content is not None:
+                new, bytes_left = content, bytes_left - size
+                digest = hashlib.sha256(content).hexdigest()
+                shown[path] = fingerprint(digest, size, mirror.seen[path].executable)
+        source = change.moved_from if change.moved_from in renamed else path
+        old, old_size = _read_old(root, source)
+        lines += _heading(change, source if old_size is not None else "")
         before, after = _text(old, old_size or 0), _text(new, size)
         if before is None or after is None:
             sizes = [show_size(each) for each in (old_size, size) if each]
             large = max(size, old_size or 0) > len(max(old, new, key=len))
             what = "Too large to show" if large else "Not text"
             lines.append(f"\\ {what}: {change.kind}, {' to '.join(sizes)}.")
+            is_whole = False
             continue
-        limit = MAX_LINES_IF_NAMED if path in named else MAX_LINES
+        limit = MAX_LINES_IF_NAMED if path in named or source in named else MAX_LINES
         limit = max(min(limit, MAX_LINES_IN_ALL - len(lines)), 0)
         body = list(_hunks(before, after))
         lines += [_shown_line(line) for line in body[:limit]]
         if len(body) > limit:
             how = "Download it to read it whole." if named == {path} else "Name it to see more."
             lines.append(f"\\ Cut: {len(body) - limit:,} more lines are not shown. {how}")
-    if len(changes) > MAX_FILES:
-        lines.append(f"\\ Cut: {len(changes) - MAX_FILES:,} more files are not shown.")
-        # They were counted, and no more. Their sizes are what the sandbox says now.
-        for change in changes[MAX_FILES:]:
-            seen = mirror.seen.get(change.path)
-            is_there = seen and change.kind != "deleted"
-            shown[change.path] = fingerprint("", seen.size) if seen and is_there else DELETED
-    return "".join(f"{line}\n" for line in lines), shown
+        is_whole &= len(body) <= limit and all(len(line) <= MAX_LINE for line in body)
+    if len(entries) > MAX_FILES:
+        lines.append(f"\\ Cut: {len(entries) - MAX_FILES:,} more files are not shown.")
+    # Of what was not read, the sandbox claims a digest, and apply holds the bytes to that.
+    unread = [mirror.seen[change.path] for change in changes if change.path not in shown]
+    room = files.free_space(str(root))
+    digests = mirror.digests(seen.path for seen in unread if seen.size <= room)
+    for seen in unread:
+        shown[seen.path] = fingerprint(digests.get(seen.path, ""), seen.size, seen.executable)
+    return Diff("".join(f"{line}\n" for line in lines), shown, is_whole)
+
+
+def _reads_as_rename(change: Change) -> bool:
+    """Data that has become something to run is shown whole, since it was never read as that."""
+    is_disguised = change.must_be_named and is_plain_data(change.moved_from)
+    is_new = change.kind == "added" and not change.conflict
+    return bool(change.moved_from) and is_new and not is_disguised
+
+
+def _heading(change: Change, source: str) -> list[str]:
+    """``source`` is the host's file that is compared, if any. Moves and modes read as in git."""
+    old, new = (visible(path).replace("\t", "\\t") for path in (source, change.path))
+    lines = []
+    if change.executable is not None:
+        before, now = ("100644", "100755") if change.executable else ("100755", "100644")
+        lines += [f"old mode {before}", f"new mode {now}"] if source else [f"new file mode {now}"]
+    if source not in ("", change.path):
+        lines += [f"rename from {old}", f"rename to {new}"]
+    if lines:
+        lines.insert(0, f"diff --git a/{old or new} b/{new}")
+    lines.append(f"--- a/{old}" if source else "--- /dev/null")
+    lines.append("+++ /dev/null" if change.kind == "deleted" else f"+++ b/{new}")
+    if change.conflict:
+        lines.append("\\ Conflict: the host's file has changed too, and is the one compared.")
+    return lines
 
 
 def _read_new(mirror: Mirror, path: str, limit: int) -> tuple[bytes | None, int]:

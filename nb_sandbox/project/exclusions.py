@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import fnmatch
 import os
+import posixpath
 import re
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,9 @@ from ..config.policy import SandboxPolicy
 from ..errors import PolicyError
 from ..protocol.project_messages import SKIPPED_FOLDERS
 from ..protocol.tree import MAX_DEPTH
+from ..system.files import slashed
 from ..system.text import decode
+from .keys import is_named_as_key
 
 IGNORE_FILE = ".sandboxignore"
 MAX_IGNORE_FILE = 100_000
@@ -25,28 +27,31 @@ KEY_FILES = (
     *("kaggle.json", "token.json", "token.pickle", "kubeconfig"),
     *("secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml"),
 )
+HIDDEN, NAMED_AS_KEY = "hidden", "named as keys and tokens are"
+STARTS_AS_KEY = "starting as a private key does"
 
 _TOO_DEEP = f"over {MAX_DEPTH} folders deep"
-_is_key_file = re.compile("|".join(map(fnmatch.translate, KEY_FILES)), re.IGNORECASE).match
 
 
 class Exclusions:
     """Judges by names alone. ``folder.Scanner`` adds what only the disk can tell."""
 
     def __init__(self, root: Path, policy: SandboxPolicy) -> None:
-        self._root = root
+        self._ignore_file = root / IGNORE_FILE
         self.claimed = _named_by(policy, root)
         """The paths that other settings keep out, with the reasons."""
+        self.let_in = {_key_file(entry, root) for entry in policy.key_files}
+        """The files that the person has let in, though they are hidden or look like keys."""
         self._ignore_text = ""
         self._ignored: Any = None
         self._reasons: dict[tuple[str, bool], str] = {}
 
     def reload(self) -> bool:
         """Take up an edit of the ignore file, and return whether there was one."""
-        text = _read_ignore_file(self._root / IGNORE_FILE)
+        text = _read_ignore_file(self._ignore_file)
         if text == self._ignore_text:
             return False
-        self._ignored = _parse(text, self._root / IGNORE_FILE)
+        self._ignored = _parse(text, self._ignore_file)
         self._ignore_text, self._reasons = text, {}
         return True
 
@@ -70,19 +75,44 @@ class Exclusions:
             parent = parent.rpartition("/")[0]
         return self.own_reason(path, is_folder)
 
+    def yields_to_grant(self, path: str) -> bool:
+        """Whether this file would enter if ``key_files`` had it."""
+        parent = path.rpartition("/")[0]
+        return not (self._firm_reason(path, False) or (parent and self.reason(parent, True)))
+
     def _judge(self, path: str, is_folder: bool) -> str:
-        name = path.rpartition("/")[2]
-        if name.startswith("."):
-            return "hidden"
+        name, is_let_in = path.rpartition("/")[2], not is_folder and path in self.let_in
+        if name.startswith(".") and not is_let_in:
+            return HIDDEN
+        if not (is_folder or is_let_in) and is_named_as_key(name):
+            return NAMED_AS_KEY
+        return self._firm_reason(path, is_folder)
+
+    def _firm_reason(self, path: str, is_folder: bool) -> str:
+        name = path.rpartition("/")[2].lower()
         if path.count("/") > MAX_DEPTH:
             return _TOO_DEEP
-        if name.lower() in SKIPPED_FOLDERS or name.lower().endswith(".pyc"):
+        if name in SKIPPED_FOLDERS or name.endswith(".pyc"):
             return "a cache"
-        if not is_folder and _is_key_file(name):
-            return "named as keys and tokens are"
         if self._ignored and self._ignored.match_file(f"{path}/" if is_folder else path):
             return f"listed in {IGNORE_FILE}"
         return self.claimed.get(path.casefold(), "")
+
+
+def _key_file(entry: str, root: Path) -> str:
+    path = posixpath.normpath(slashed(entry)).removeprefix(f"{slashed(str(root))}/")
+    *folders, name = path.split("/")
+    if os.path.isabs(path) or ".." in folders or name in (".", ".."):
+        raise PolicyError(
+            f"key_files has {entry!r}, which is no file inside the project {root}. Give its path "
+            "from the project's top."
+        )
+    if any(folder.startswith(".") for folder in folders):
+        raise PolicyError(
+            f"key_files has {entry!r}, but nothing in a hidden folder enters the project. Give "
+            "that file as one of the mounts."
+        )
+    return path
 
 
 def _named_by(policy: SandboxPolicy, root: Path) -> dict[str, str]:

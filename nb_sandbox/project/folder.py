@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import posixpath
 import stat
 import time
 from collections import Counter
@@ -21,8 +22,9 @@ from ..protocol.project_messages import FOLDER_MARKERS
 from ..protocol.text import one_line
 from ..storage.record import Original, Signature
 from ..system.files import shows_devices, slashed
-from .changes import within
-from .exclusions import IGNORE_FILE, Exclusions
+from .changes import parents
+from .exclusions import HIDDEN, IGNORE_FILE, NAMED_AS_KEY, STARTS_AS_KEY, Exclusions
+from .keys import starts_as_key
 
 if TYPE_CHECKING:
     from ..protocol.disk import Listing
@@ -39,6 +41,7 @@ MOUNT_FOLDER = "/mnt/project"
 
 _MAX_LISTED = 1_000_000
 """Entries of one folder, counting those that are left out."""
+_SMALLEST_KEY = 16
 _FRESH = 50_000_000
 _FRESH_IF_COARSE = 2_500_000_000
 """Nanoseconds within which a second write may leave a file's times as they are."""
@@ -61,7 +64,16 @@ class Scan:
     """Each file or folder that stays out, with the reason."""
 
     def why_left_out(self, path: str) -> str:
-        return next((why for each, why in self.left_out.items() if within(path, each)), "")
+        """For a link that enters, it is why its target doesn't."""
+        path = self.resolve(path)
+        return next(filter(None, map(self.left_out.get, (path, *parents(path)))), "")
+
+    def resolve(self, path: str) -> str:
+        for each in (path, *parents(path)):
+            if (link := self.paths.get(each)) and link.kind == "link":
+                real = posixpath.join(posixpath.dirname(each), link.target + path[len(each) :])
+                return posixpath.normpath(real)
+        return path
 
 
 def check_root(root: Path) -> None:
@@ -85,6 +97,19 @@ class Scanner:
         self.exclusions = Exclusions(root, policy)
         self.root = root
         self._folders: dict[str, tuple[Listing, Scan, list[str]]] = {}
+        self._heads: dict[str, tuple[Signature, str]] = {}
+        """What a file's first bytes were last found to be, while it has this signature."""
+        self._settled = True
+        """False if the folder that is being read has a file too fresh to trust its times."""
+
+    def key_to_let_in(self, found: Scan, path: str) -> str:
+        """Return the entry of ``key_files`` that would bring this path in, if there is one."""
+        path = found.resolve(path)
+        if found.left_out.get(path) not in (HIDDEN, NAMED_AS_KEY, STARTS_AS_KEY):
+            return ""
+        real = Path(os.path.realpath(self.root / path))
+        is_file = real == self.root / path and real.is_file()
+        return path if is_file and self.exclusions.yields_to_grant(path) else ""
 
     def scan(self) -> Scan:
         """No link is followed. Raises ``PolicyError`` past ``MAX_FILES``."""
@@ -102,9 +127,10 @@ class Scanner:
                 listing, found.left_out[folder[:-1]] = [], "unreadable"
             read = before.get(folder)
             if read is None or read[0] != listing:
+                self._settled = True
                 read = (listing, *self._read(folder, listing))
                 # Where a link leads can change while the link stays as it is.
-                if not any(stat.S_ISLNK(entry[1]) for entry in listing):
+                if self._settled and not any(stat.S_ISLNK(entry[1]) for entry in listing):
                     self._folders[folder] = read
             else:
                 self._folders[folder] = read
@@ -131,7 +157,10 @@ class Scanner:
                 subfolders.append(f"{path}/")
             elif stat.S_ISREG(mode):
                 times = (mtime, ctime, inode, size)
-                found.paths[path] = HostPath("file", size, times, "", bool(mode & stat.S_IXUSR))
+                if reason := self._judge_head(path, times):
+                    found.left_out[path] = reason
+                else:
+                    found.paths[path] = HostPath("file", size, times, "", bool(mode & stat.S_IXUSR))
             elif not stat.S_ISLNK(mode):
                 found.left_out[path] = "neither a file nor a folder"
             elif (real := Path(os.path.realpath(self.root / path))).is_relative_to(self.root):
@@ -141,6 +170,24 @@ class Scanner:
             else:
                 found.left_out[path] = "a link that leads outside"
         return found, subfolders
+
+    def _judge_head(self, path: str, times: Signature) -> str:
+        """Say why a file stays out for how it starts. Only a new or changed one is read."""
+        known = self._heads.get(path)
+        if known and known[0] == times:
+            return known[1]
+        if times[3] < _SMALLEST_KEY or path in self.exclusions.let_in:
+            return ""
+        times = reliable(times)
+        try:
+            reason = STARTS_AS_KEY if starts_as_key(f"{self.root}/{path}") else ""
+        except OSError:
+            # The copy fails too, and tells of it.
+            return ""
+        if len(self._heads) > 2 * MAX_FILES:
+            self._heads.clear()
+        self._heads[path], self._settled = (times, reason), self._settled and bool(times)
+        return reason
 
 
 def _too_many(root: Path, found: Scan) -> PolicyError:

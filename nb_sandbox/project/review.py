@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..config.mounts import WORKSPACE
 from ..config.parsing import suggest
 from ..errors import TransferError
 from ..storage.record import ProjectRecord
-from ..system import atomic
 from ..system.files import slashed
-from . import apply, diff
-from .apply import Staging
-from .changes import Applied, Change, Kind, might_run, visible, within
+from . import apply, diff, moves
+from .changes import Applied, Change, Kind, is_under, parents, summarize, visible, within
+from .diff import Diff
 from .exclusions import Exclusions
 from .folder import Scan
 from .mirror import Mirror
+from .plain_data import is_plain_data
 
 
 class Review:
@@ -31,8 +34,10 @@ class Review:
     ) -> None:
         self.mirror, self.record = mirror, record
         self._host, self._exclusions = host, exclusions
+        self._described: list[Change] | None = None
 
     def changes(self, among: set[str] | None = None) -> list[Change]:
+        """Only their paths and kinds, which takes no request."""
         mirror, record, found = self.mirror, self.record, []
         root, notebook = slashed(record.root), slashed(record.notebook).casefold()
         for path in sorted(mirror.differing if among is None else among & mirror.differing):
@@ -43,54 +48,83 @@ class Review:
                 found.append(Change(path, kind))
         return found
 
-    def diff(self, paths: Sequence[str], cwd: str) -> str:
-        record = self.record
-        changes, scopes = self._select(paths, cwd, must_exist=False)
-        text, shown = diff.render(self.mirror, Path(record.root), changes, set(scopes))
-        stale = {path for path in record.shown if any(within(path, s) for s in scopes)}
-        record.shown = {p: f for p, f in record.shown.items() if p not in stale} | shown
-        record.reviewed = sorted({*record.reviewed, *scopes})
-        masks = self.mirror.client.masks.copy()
-        text = masks.mask(text)
-        names = ", ".join(sorted(masks.used))
-        return f"{text}\\ Here, *** stands for the value of {names}.\n" if names else text
+    def described(self) -> list[Change]:
+        """The changes, with all that a ``Change`` can say."""
+        if self._described is None:
+            changes, record = self.changes(), self.record
+            moved_to = moves.find(self.mirror, Path(record.root), record.baseline, changes)
+            moved_from = {new: old for old, new in moved_to.items()}
+            self._described = [
+                self._describe(
+                    change, moved_from.get(change.path, ""), moved_to.get(change.path, "")
+                )
+                for change in changes
+            ]
+        return self._described
 
-    def apply(
-        self, paths: Sequence[str], cwd: str, overwrite: bool, save_record: Callable[[], None]
-    ) -> Applied:
-        record, root = self.record, Path(self.record.root)
-        changes, scopes = self._select(paths, cwd, must_exist=True)
-        left = [c for c in changes if c.path not in scopes and _must_be_named(root, c)]
-        chosen = sorted(set(changes) - set(left), key=lambda change: change.path)
-        if not chosen:
-            return Applied((), tuple(left), None)
-        staging = Staging(atomic.draft_path(root))
-        record.applying = str(staging.folder)
-        save_record()
-        try:
-            apply.apply(self.mirror, record, staging, chosen, overwrite)
-        except OSError as error:
-            name = visible(str(error.filename or root))
-            raise TransferError(f"Nothing was applied. {name}: {error.strerror}.") from None
-        finally:
-            backup = staging.close(self.mirror.client.policy.state_dir)
-            record.applying = ""
-            save_record()
-        self._forget_what_is_over()
-        return Applied(tuple(chosen), tuple(left), backup)
+    def select(
+        self, paths: Sequence[str], cwd: str, must_exist: bool = False
+    ) -> tuple[list[Change], set[str]]:
+        """Return the changes at or under these paths, and the paths as the project spells them.
+
+        One end of a move brings the other.
+        """
+        changes = self.described()
+        if not paths:
+            return list(changes), {""}
+        exact = {change.path for change in changes}
+        covered = exact.union(*map(parents, exact))
+        scopes = {self._scope(path, cwd, exact, covered, must_exist) for path in paths}
+        chosen = {path for path in exact if is_under(path, scopes)}
+        return [c for c in changes if c.path in chosen or c.other_end in chosen], scopes
+
+    def diff(self, paths: Sequence[str], cwd: str) -> str:
+        return self.show(*self.select(paths, cwd)).text
+
+    def show(self, changes: Sequence[Change], scopes: Collection[str]) -> Diff:
+        """From now on, only what this diff stands for is applied at or under ``scopes``."""
+        record, masks = self.record, self.mirror.client.masks.copy()
+        made = diff.render(self.mirror, Path(record.root), changes, scopes)
+        kept = {path: each for path, each in record.shown.items() if not is_under(path, scopes)}
+        record.shown, record.reviewed = kept | made.shown, sorted({*record.reviewed, *scopes})
+        text = masks.mask(made.text)
+        if masks.used:
+            text += f"\\ Here, *** stands for the value of {', '.join(sorted(masks.used))}.\n"
+        overwritten = [self._host.paths.get(change.path) for change in changes if change.conflict]
+        agreed = json.dumps([record.root, text, sorted(made.shown.items()), overwritten])
+        return replace(made, text=text, digest=hashlib.sha256(agreed.encode()).hexdigest())
+
+    def apply(self, paths: Sequence[str], cwd: str, overwrite: bool, *_: object) -> Applied:
+        changes, scopes = self.select(paths, cwd, must_exist=True)
+        unnamed = {c.path for c in changes if c.must_be_named and c.path not in scopes}
+        return self.write(changes, moves.held_back(changes, unnamed, scopes), overwrite)
+
+    def write(self, changes: Sequence[Change], left: Collection[str], overwrite: bool) -> Applied:
+        """Apply the changes that are not ``left``, be they plain data or not."""
+        chosen, backup = tuple(change for change in changes if change.path not in left), None
+        if chosen:
+            try:
+                backup = apply.apply(self.mirror, self.record, chosen, overwrite)
+            except OSError as error:
+                name = visible(str(error.filename or self.record.root))
+                raise TransferError(f"Nothing was applied. {name}: {error.strerror}.") from None
+            self._forget_what_is_over()
+        return Applied(chosen, tuple(change for change in changes if change.path in left), backup)
 
     def discard(self, paths: Sequence[str], cwd: str) -> list[Change]:
         mirror = self.mirror
-        changes, scopes = self._select(paths, cwd, must_exist=False)
+        changes, scopes = self.select(paths, cwd)
+        self._check_no_edit_goes_unnamed(changes, scopes)
+        scopes |= {change.path for change in changes if not is_under(change.path, scopes)}
         # Links and folders too, though they aren't listed as changes. What stays behind was in no
         # diff, so it goes only if it is named, or a folder that stays behind whole.
         closed = mirror.closed()
-        named = [s for s in scopes if s in closed or (s and not self._is_ours(s))]
+        named = {s for s in scopes if s in closed or (s and not self._is_ours(s))}
         chosen = [
             path
             for path in mirror.differing | closed
-            if any(within(path, scope) for scope in named)
-            or (any(within(path, s) for s in scopes) and path not in closed and self._is_ours(path))
+            if is_under(path, named)
+            or (is_under(path, scopes) and path not in closed and self._is_ours(path))
         ]
         behind = mirror.work().intersection(chosen) - {change.path for change in changes}
         changes += [Change(path, "added") for path in sorted(behind) if path in scopes or named]
@@ -99,6 +133,33 @@ class Review:
         self._forget_what_is_over()
         left = mirror.differing | mirror.closed()
         return [change for change in changes if change.path not in left]
+
+    def _describe(self, change: Change, moved_from: str, moved_to: str) -> Change:
+        path, must_be_named, executable = change.path, False, None
+        if change.kind != "deleted":
+            now = self.mirror.seen[path].executable
+            was = self.record.baseline.get(moved_from or path)
+            executable = now if now != bool(was and was.executable) else None
+            must_be_named = (
+                now or not is_plain_data(path) or self._stays_executable(path, moved_from)
+            )
+        conflict = path in self.mirror.conflicts
+        return Change(path, change.kind, conflict, must_be_named, moved_from, moved_to, executable)
+
+    def _stays_executable(self, path: str, moved_from: str) -> bool:
+        on_host = self._host.paths.get(moved_from or path)
+        return bool(on_host and on_host.executable)
+
+    def _check_no_edit_goes_unnamed(self, changes: Sequence[Change], scopes: set[str]) -> None:
+        brought = [c for c in changes if c.moved_from and not is_under(c.path, scopes)]
+        digests = self.mirror.digests(change.path for change in brought)
+        baseline = self.record.baseline
+        if edited := [c for c in brought if digests[c.path] != baseline[c.moved_from].content]:
+            raise TransferError(
+                f"Nothing was discarded, because {visible(edited[0].moved_from[:200])} was moved "
+                f"and edited, and the edit would go too. If you mean that, name the new file: "
+                f"{summarize(edited, 5)}."
+            )
 
     def _is_ours(self, path: str) -> bool:
         """Whether a path is part of the project, and not left out or out of sight."""
@@ -112,34 +173,31 @@ class Review:
             return False
         return self.mirror.is_followed(path)
 
-    def _select(
-        self, paths: Sequence[str], cwd: str, must_exist: bool
-    ) -> tuple[list[Change], list[str]]:
-        """Return the changes at or under these paths, and the paths as the project spells them."""
-        changes = self.changes()
-        scopes = [self._scope(path, cwd, changes, must_exist) for path in paths] or [""]
-        return [c for c in changes if any(within(c.path, scope) for scope in scopes)], scopes
-
-    def _scope(self, given: str, cwd: str, changes: list[Change], must_exist: bool) -> str:
+    def _scope(
+        self, given: str, cwd: str, exact: set[str], covered: set[str], must_exist: bool
+    ) -> str:
+        """``exact`` has the paths of the changes, and ``covered`` their folders too."""
         mirror, root = self.mirror, slashed(self.record.root)
-        if not any(change.path == given for change in changes):
+        if given not in exact:
             given = slashed(given)
         if within(given, root):
             given = WORKSPACE + given.removeprefix(root)
         full = [posixpath.normpath(posixpath.join(start, given)) for start in (WORKSPACE, cwd)]
         options = [path[len(WORKSPACE) + 1 :] for path in full if within(path, WORKSPACE)]
         for scope in options:
-            if any(within(change.path, scope) for change in changes):
+            if scope in covered or (exact and not scope):
                 return scope
         for scope in options:
-            if not scope or (not must_exist and {scope} & {*mirror.seen, *mirror.differing}):
+            if not scope or (
+                not must_exist and (scope in mirror.seen or scope in mirror.differing)
+            ):
                 return scope
         if not options:
             raise TransferError(f"{given!r} is outside the project, so nothing was done.")
         assert self._exclusions
         if why := self._host.why_left_out(options[0]) or self._exclusions.reason(options[0]):
             raise TransferError(f"{given!r} is {why}, so it is no part of the project.")
-        guess = suggest(options[0], [change.path for change in changes[:2000]])
+        guess = suggest(options[0], sorted(exact)[:2000])
         raise TransferError(
             f"There is no change to {given!r}, so nothing was done. Links and the open notebook "
             f"never count as changes.{guess}"
@@ -147,7 +205,7 @@ class Review:
 
     def _forget_what_is_over(self) -> None:
         """Forget what was shown of changes that are over. With none left, the review is too."""
-        record, differing = self.record, self.mirror.differing
+        record, differing, self._described = self.record, self.mirror.differing, None
         record.shown = {path: shown for path, shown in record.shown.items() if path in differing}
         if not record.shown:
             record.reviewed = []
@@ -158,7 +216,3 @@ def _kind(now: str, before: str) -> Kind | None:
     if now == "file" and before != "link":
         return "changed" if before in ("file", "mounted") else "added"
     return "deleted" if before == "file" and now in ("", "folder") else None
-
-
-def _must_be_named(root: Path, change: Change) -> bool:
-    return change.kind != "deleted" and might_run(change.path, root / change.path)

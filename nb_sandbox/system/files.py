@@ -13,6 +13,9 @@ from pathlib import Path
 
 from . import WINDOWS
 
+PRIVATE_FOLDER = 0o777 if WINDOWS else 0o700
+"""On Windows, a file would take the private folder's rights along when it is moved out."""
+
 _BUSY_TIMEOUT = 2.0
 _FEW = 32
 """So many files are flushed one by one, which doesn't wait for what other programs have written."""
@@ -106,11 +109,6 @@ def error_text(code: int) -> str:
 
         return ctypes.FormatError(code).rstrip(".")
     return os.strerror(code)
-
-
-def is_executable(path: str | Path) -> bool:
-    """By its mode. Windows goes by a name's ending, and would say yes to any file."""
-    return not WINDOWS and os.path.isfile(path) and os.access(path, os.X_OK)
 
 
 def shows_devices(path: Path) -> bool:

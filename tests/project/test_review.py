@@ -7,7 +7,6 @@ import pytest
 
 from nb_sandbox.errors import PolicyError, SandboxDeadError, TransferError
 from nb_sandbox.guest import boot
-from nb_sandbox.project import apply
 from nb_sandbox.runtime import lifecycle
 from nb_sandbox.runtime.front_end import FrontEnd
 
@@ -61,10 +60,10 @@ def test_a_file_and_a_folder_can_take_each_others_place(make_one, root):
     write(root, {"data/.keep": ""})
     before = tree(root)
     with pytest.raises(TransferError, match=r"Nothing was applied\. data: A folder"):
-        box.apply()
+        box.apply(".", "data", "sales.csv/g")
     assert tree(root) == before
     (root / "data/.keep").unlink()
-    box.apply()
+    box.apply(".", "data", "sales.csv/g")
     assert tree(root) == {"helper.py": b"RATE = 1\n", "data": b"f\n", "sales.csv/g": b"g\n"}
     assert not box.changes()
 
@@ -88,9 +87,7 @@ def test_a_file_that_the_host_might_run_must_be_named(make_one, root, caplog):
     (root / "tool").chmod(0o755)
     box = make_one(project=root)
     runnable = ["Makefile", "data/x.pth", "helper.py", "pandas.py", "requirements.txt", "tool"]
-    box.shell(
-        f"for f in {' '.join(runnable)} plain.txt; do echo x >> $f; chmod +x $f; done"
-    ).check()
+    box.shell(f"for f in {' '.join(runnable)} plain.txt; do echo x >> $f; done").check()
     applied = box.apply(".", "data")
     assert [change.path for change in applied.must_be_named] == runnable
     assert "might run them: Makefile (added)" in caplog.messages[-1]
@@ -159,7 +156,7 @@ def test_what_has_changed_since_the_diff_is_not_applied(make_one, root):
 def test_a_failure_at_any_rename_leaves_the_host_as_it_was(make_one, root, monkeypatch, step):
     box, before = make_one(project=root), tree(root)
     box.shell(f"{EDITS}; echo z > z.txt").check()
-    renames, rename = [], apply.Path.rename
+    renames, rename = [], os.rename
 
     def failing(path, target):
         renames.append(path)
@@ -167,7 +164,7 @@ def test_a_failure_at_any_rename_leaves_the_host_as_it_was(make_one, root, monke
             raise OSError(28, "No space left on device", str(target))
         return rename(path, target)
 
-    monkeypatch.setattr(apply.Path, "rename", failing)
+    monkeypatch.setattr(os, "rename", failing)
     with pytest.raises(TransferError, match=r"Nothing was applied.*No space"):
         box.apply()
     assert tree(root) == before and not (root / "new").exists() and len(box.changes()) == 4
@@ -191,7 +188,12 @@ def serving(*contents):
         await channel.send(contents[min(len(reads), len(contents) - 1)])
         reads.append(1)
         return files.Done()
-    supervisor._handlers[files.ReadFile] = read
+    async def read_many(channel, request):
+        data = contents[min(len(reads), len(contents) - 1)]
+        await channel.send(files.MARK.pack(len(data)) + data + files.MARK.pack(0))
+        reads.append(1)
+        return files.Done()
+    supervisor._handlers.update({files.ReadFile: read, files.ReadFiles: read_many})
 reads = []
 def lie(self, channel, request):
     globals()["supervisor"] = self
