@@ -7,7 +7,7 @@ import posixpath
 import re
 import stat
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -40,9 +40,18 @@ def notebook_path() -> Path | None:
     return Path(name) if name else None
 
 
+_present_name: Callable[[], str | None] = _session_name
+
+
+def find_notebook_by(present_name: Callable[[], str | None]) -> None:
+    """Jupyter tells a kernel of no move, so a front end gives the way to follow one."""
+    global _present_name
+    _present_name = present_name
+
+
 def named_folder() -> Path | None:
-    """The notebook's folder, where Jupyter or VS Code has said."""
-    name = _session_name()
+    """The notebook's present folder, where Jupyter or VS Code has said."""
+    name = _present_name() or _session_name()
     # Unlike Path.parent, this keeps the whole of a name that ends with a slash.
     return Path(os.path.dirname(name)) if name else None
 

@@ -4,16 +4,18 @@ A command is a function of a ``Context`` and of plain arguments, which returns a
 front end parses what was typed or clicked, calls the command, and shows the response.
 
 Whether a command's question is put depends only on who speaks. A line that the person has typed is
-never questioned. A click is, before it destroys something. Code that the person doesn't trust is,
-before it gets more access.
+questioned only before a loss that it doesn't name. A click also is, before it destroys something.
+Code that the person doesn't trust also is, before it gets more access.
 """
 
 from __future__ import annotations
 
 import importlib
 import pkgutil
+import textwrap
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from enum import Enum, Flag, auto
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
 
@@ -23,10 +25,12 @@ from ..notices import Notice
 if TYPE_CHECKING:
     from ..api.sandbox import Sandbox
     from ..results import OnOutput
-    from .settings import KernelSettings
+    from .layers import Layers
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
+
+PROMPT_WIDTH = 88
 
 
 class Risk(Flag):
@@ -35,14 +39,16 @@ class Risk(Flag):
     """The sandbox gets something of the host's, or the host something of the sandbox's."""
     DESTROYS = auto()
     """Files are deleted or replaced, or every variable is lost."""
+    LOSES = auto()
+    """A restart would lose something on the way. With nobody to ask, the answer is yes."""
 
 
 class Speaker(Enum):
     """Who asks for a command. The value is what the person is asked about first."""
 
-    TYPED = Risk.NONE
-    CLICK = Risk.DESTROYS
-    UNTRUSTED = Risk.WIDENS
+    TYPED = Risk.LOSES
+    CLICK = Risk.LOSES | Risk.DESTROYS
+    UNTRUSTED = Risk.LOSES | Risk.WIDENS
     """A cell of the sandboxed kernel, a button that such a cell has brought about, or a model."""
 
 
@@ -62,6 +68,20 @@ class Question:
     diff: str = ""
     """To be shown first, unless it is on show already."""
 
+    def answer_at(self, prompt: Callable[[str], str]) -> bool:
+        """Put it at an input prompt. Names stay indented, so that none can pass for our words."""
+        lines = [
+            textwrap.fill(
+                line,
+                PROMPT_WIDTH,
+                subsequent_indent=line.removesuffix(line.lstrip(" ")),
+                break_on_hyphens=False,
+            )
+            for line in f"nb-sandbox asks: {self.text}".split("\n")
+        ]
+        answer = prompt("\n".join([*lines, "Type yes to agree. Anything else is no: "]))
+        return answer.strip().lower() in ("yes", "y")
+
 
 class Declined(SandboxError):
     """The person did not say yes."""
@@ -73,8 +93,8 @@ class Context:
 
     box: Sandbox
     speaker: Speaker = Speaker.TYPED
-    ask: Callable[[Question], bool] = lambda question: False
-    settings: KernelSettings | None = None
+    ask: Callable[[Question], bool] = lambda question: question.risk is Risk.LOSES
+    settings: Layers | None = None
     """Where the front end keeps the sandbox's settings. With none, no command changes them."""
     on_output: OnOutput | None = None
     on_progress: Callable[[int, int], None] | None = None
@@ -111,7 +131,40 @@ class Command(Generic[Arguments, Value]):
     ) -> Response[Value]:
         if self.refuses & context.speaker.value:
             raise PolicyError(f"{self.name} works only in a line that you type yourself.")
-        return self.function(context, *args, **named)
+        return with_warnings(context, lambda: self.function(context, *args, **named))
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """The warnings that a sandbox has given during a command."""
+
+    context: Context
+    warnings: list[Notice]
+
+
+hearing: ContextVar[Hearing | None] = ContextVar("nb_sandbox_hearing", default=None)
+
+
+def with_warnings(context: Context, act: Callable[[], Response[Value]]) -> Response[Value]:
+    """Add them to the response or to the error, so that none comes under an unrelated cell."""
+    if hearing.get():
+        return act()
+    token = hearing.set(heard := Hearing(context, []))
+    try:
+        response = act()
+    except BaseException as error:
+        hearing.reset(token)
+        if isinstance(error, SandboxError) and heard.warnings:
+            error.args = ("\n".join([str(error), *map(str, heard.warnings)]),)
+        elif heard.warnings:
+            from ..api.sandbox import parts_of
+
+            parts_of(context.box).runtime.warn(*heard.warnings)
+        raise
+    hearing.reset(token)
+    if not heard.warnings:
+        return response
+    return replace(response, notices=[*heard.warnings, *response.notices])
 
 
 _COMMANDS: dict[str, Command[..., Any]] = {}

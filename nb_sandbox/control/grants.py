@@ -1,31 +1,28 @@
-"""What untrusted code may ask for, the questions that this takes, and the memory of the answers.
+"""What untrusted code may ask for, the questions that this takes, and the memory of each no.
 
-It may ask for the notebook's folder, one exact public host, and the kernel's packages. Grants and
-refusals are kept in the sandbox's store, where no cell can reach them.
+It may ask for the notebook's folder, a key file in it, one exact public host, and the kernel's
+packages. A yes is a choice like any other. No cell can reach the record of either.
 """
 
 from __future__ import annotations
 
 import os
 import shlex
-import stat
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Callable
 
 from ..api.sandbox import Sandbox, parts_of
-from ..checkpoints.checkpoints import lost_variables
-from ..config import hosts, served
-from ..config.flags import FlagError
-from ..config.mounts import notebook_folder
+from ..checkpoints.losses import lost_variables
+from ..config import hosts
+from ..config.mounts import WORKSPACE
 from ..errors import PolicyError
 from ..notices import Notice
 from ..project.changes import visible
-from ..protocol import disk
 from ..results import Output
 from ..runtime.front_end import PackageRequest
-from ..storage.record import Grants, Refusals
+from ..storage.record import Choice, Grants, Refusals
+from . import folders
 from .commands import Context, Question, Response, Risk
+from .layers import LIMITS, label
 
 MAX_HOSTS_IN_A_LINE = 20
 MAX_REFUSALS = 3
@@ -33,23 +30,21 @@ MAX_REFUSALS = 3
 Put = Callable[[Question], bool | None]
 """Shows a question and waits. Returns None if no answer came."""
 
-_HOMES = {"/home", "/Users"}
+_PACKAGES = Choice("kernel_packages", "true")
 _ASKING_IS_OFF = "This kernel's settings turn asking off, so the answer is no."
 _LEAK = "Careful: with both files and a host, the code can send your files there."
 
 
 class Access:
-    """Asks for grants, and holds the sandbox to them. It serves one request.
+    """Asks for grants. It serves one request.
 
-    Grants only add to the kernel's own settings. Each notice goes to the context's ``on_output`` at
-    once, since another question may follow.
+    Each notice goes to the context's ``on_output`` at once, since another question may follow.
     """
 
     def __init__(self, context: Context) -> None:
-        self._context, self._box = context, context.box
-        self._runtime = parts_of(context.box).runtime
-        self._base = context.settings.policy() if context.settings else context.box.policy
-        self._is_on = self._base.ask is True
+        if context.settings is None:
+            raise PolicyError("This sandbox's settings can't be changed from here.")
+        self._context, self._box, self._layers = context, context.box, context.settings
         self._granted: list[str] = []
         self._notices: list[Notice] = []
 
@@ -57,34 +52,42 @@ class Access:
         """Give the settings that this request has changed, and all that it has told."""
         return Response(tuple(dict.fromkeys(self._granted)), notices=self._notices)
 
-    def start(self) -> None:
-        if not self._runtime.running():
-            # Before the start, so that a large folder takes no second one.
-            self._restore()
-            self._box.start()
-        self._restore()
-
     def ask_for_folder(self) -> None:
-        if self._box.policy.project:
-            self._tell("granted", "The sandbox has a project already.")
-            return
         try:
-            folder = str(own_folder())
+            own = folders.own_folder(distrusted=True)
+            project = self._box.policy.project
+            # One that was chosen stays behind when the notebook is moved.
+            is_left = Choice("project", project or "") in self._layers.grants().chosen
+            if project and (own.is_relative_to(project) or not is_left):
+                self._tell("granted", "The sandbox has a project already.")
+                return
+            folders.check_project(str(own), distrusted=True)
             lines = [
                 "Give the sandbox a private copy of this notebook's folder?",
-                f"    {visible(folder)}",
+                f"    {visible(str(own))}",
                 "The code could read all of it, subfolders too, except hidden files and key files. "
                 "Your own files change only if you agree to %sandbox apply.",
                 *self._granted_so_far(folder=True),
             ]
             if self._agrees("project", "read the notebook's folder", lines):
-                grants = replace(self._grants(), folder=folder, had_folder=True)
-                # First, since a folder that is refused, as for its size, must not be stored.
-                self._enforce(grants)
-                self._runtime.store.write(grants)
-                self._tell_granted("project", "the notebook's folder", "project")
+                self._grant(Choice("project", str(own)), "the notebook's folder")
         except PolicyError as error:
             self._tell("not_grantable", str(error))
+
+    def ask_for_key_file(self, inside: str) -> None:
+        """``inside`` starts at the project's top. A click is asked too: the code chose the name."""
+        path = os.path.join(os.path.realpath(self._box.policy.project or ""), *inside.split("/"))
+        why = parts_of(self._box).project.why_left_out(inside)
+        lines = [
+            "Let the sandbox read this file, which may hold a key, a token or a password?",
+            f"    {visible(path)}",
+            f"It was kept out{f' ({why})' if why else ''}, and the cell chose its name. The code "
+            "could use what is in it, print it and keep a copy, also after you withdraw this.",
+            *self._granted_so_far(folder=True),
+        ]
+        risk = Risk.WIDENS | Risk.DESTROYS
+        if self._agrees(f"file {visible(inside)}", f"read {visible(inside)}", lines, risk):
+            self._grant(Choice("key_files", path), visible(inside))
 
     def ask_for_host(self, entry: str) -> None:
         try:
@@ -106,13 +109,12 @@ class Access:
             *self._granted_so_far(host=True),
         ]
         if self._agrees(f"host {rule.host}", f"connect to {entry}", lines):
-            self._runtime.store.write(replace(self._grants(), hosts=(*self._grants().hosts, entry)))
-            self._restore()
-            self._tell_granted("network", entry, entry)
+            self._grant(Choice("network", entry), entry)
 
     def ask_for_packages(self, wanted: str = "") -> None:
-        if self._base.kernel_packages != "auto" or self._grants().packages:
-            state = "on" if self._base.kernel_packages else "off"
+        setting = self._layers.base.kernel_packages
+        if setting != "auto" or self._has_packages():
+            state = "on" if setting else "off"
             self._tell("granted", f"kernel_packages is {state}, and stays so.")
             return
         lines = [
@@ -123,109 +125,80 @@ class Access:
             *self._granted_so_far(),
         ]
         if self._agrees("packages", "have packages brought in", lines):
-            self._runtime.store.write(replace(self._grants(), packages=True))
-            self._tell_granted("kernel_packages", "packages", "packages")
+            # It changes no setting, so it takes no turn with a change that waits for this cell.
+            self._layers.remembered.edit(lambda g: Grants((*g.chosen, _PACKAGES), g.had_folder))
+            self._tell_granted(_PACKAGES, "packages")
 
     def grant_packages(self, request: PackageRequest) -> bool:
         """A cell waits at an import, and goes on from there."""
-        if not self._is_on:
+        if not self._layers.is_open:
             return False
         if private := [each.name for each in request.packages if each.origin]:
             text = f"{private[0]} did not come from an index, so a cell can't ask for it."
             self._tell("private_package", text)
             return False
-        if not self._grants().packages:
+        if not self._has_packages():
             *needed, last = request.packages
             more = f", and {len(needed)} that it needs" if needed else ""
             self.ask_for_packages(visible(f"{last.name} {last.version}{more}"))
-        return self._grants().packages
-
-    def revoke(self, words: Iterable[str]) -> None:
-        """Withdraw grants. No refusal is lifted, and none of the kernel's own settings changes."""
-        grants = before = self._grants()
-        for word in words:
-            named = [entry for entry in before.hosts if _names(word, entry)]
-            if word == "project" and before.folder:
-                grants = replace(grants, folder="")
-            elif word == "packages" and before.packages:
-                grants = replace(grants, packages=False)
-            elif named:
-                grants = replace(grants, hosts=tuple(e for e in grants.hosts if e not in named))
-            else:
-                raise FlagError(
-                    f"Nothing was revoked. You have not granted {word[:80]!a}. "
-                    f"You can revoke: {self._listed()}"
-                )
-        self._runtime.store.write(grants)
-        self._restore()
-        self._tell("revoked", f"Revoked. Still granted: {self._listed()}.")
+        return self._has_packages()
 
     def answers(self) -> list[str]:
         """Return the lines of the status that say what was granted and refused."""
-        if not self._is_on:
+        layers = self._layers
+        if not layers.is_open:
             return ["Asking is off in this kernel's settings."]
-        lines = [f"You granted: {self._listed()}"]
-        refused = [key.removeprefix("host ").partition(" ")[0] for key in _refusals(self._box)]
+        notes = layers.notes()
+        lines = [f"You granted: {self.listed()}"] if notes or layers.distrusts else []
+        lines += [f"Not in force: {label(each)}. {why}" for each, why in notes.items() if why]
+        refused = _refusals(self._box) if layers.distrusts else ()
         if refused:
-            lines += [f"You refused: {', '.join(refused)}", _how_to_lift(self._box)]
+            words = (key.removeprefix("host ").removeprefix("file ").split()[0] for key in refused)
+            lines += [f"You refused: {', '.join(words)}", _how_to_lift(self._box)]
         return lines
 
-    def _agrees(self, key: str, what: str, lines: list[str]) -> bool:
-        if not self._is_on:
+    def listed(self) -> str:
+        """List the choices, in the words that ``revoke`` takes."""
+        words = [
+            word_for(each) + f" ({visible(each.value)})" * (each.name in LIMITS)
+            for each in self._layers.grants().chosen
+        ]
+        return ", ".join(words) or "nothing"
+
+    def _agrees(self, key: str, what: str, lines: list[str], risk: Risk = Risk.WIDENS) -> bool:
+        if not self._layers.is_open:
             self._tell("not_asked", f"The sandbox asked to {what}. {_ASKING_IS_OFF}")
             return False
-        if not self._context.agrees(Question(Risk.WIDENS, "\n".join(lines), "Allow", what, key)):
-            return False
-        if not self._runtime.running():
-            # Grants are kept with the sandbox, which has no folder until its first start.
-            self.start()
-        return True
+        return self._context.agrees(Question(risk, "\n".join(lines), "Allow", what, key))
 
-    def _grants(self) -> Grants:
-        return (self._is_on and self._runtime.store.read(Grants)) or Grants()
+    def _has_packages(self) -> bool:
+        return _PACKAGES in self._layers.grants().chosen
 
-    def _restore(self) -> None:
-        """Bring the sandbox's settings in line with what is stored."""
-        grants = self._grants()
-        try:
-            self._enforce(grants)
-        except PolicyError as error:
-            self._enforce(replace(grants, folder=""))
-            self._tell("grant_unused", f"The sandbox is without its folder. {error}")
-
-    def _enforce(self, grants: Grants) -> None:
-        policy = self._base
-        if grants.hosts and policy.network is not True:
-            policy = policy.replace(network=(*(policy.network or ()), *grants.hosts))
-        if grants.folder and not policy.project and str(own_folder()) == grants.folder:
-            policy = policy.replace(project=grants.folder)
-        if policy != self._box.policy:
-            for notice in lost_variables(parts_of(self._box).configure(lambda _: policy).lost):
-                self._tell(notice.code, notice.text)
-
-    def _listed(self) -> str:
-        """List the grants, in the words that ``revoke`` takes."""
-        grants = self._grants()
-        words = [*["project"] * bool(grants.folder), *grants.hosts, *["packages"] * grants.packages]
-        return ", ".join(words) or "nothing"
+    def _grant(self, choice: Choice, what: str) -> None:
+        lost = self._layers.choose(self._context, choice).lost
+        self._tell_granted(choice, what)
+        for notice in lost_variables(lost):
+            self._tell(notice.code, notice.text)
 
     def _granted_so_far(self, *, folder: bool = False, host: bool = False) -> list[str]:
         """The arguments say what is being asked for."""
-        policy, grants = self._box.policy, self._grants()
+        self._layers.open()
+        policy = self._box.policy
         files = [f"the folder {visible(policy.project)}"] if policy.project else []
-        if grants.had_folder and not policy.project:
-            files = ["the notebook's folder earlier, of which it may have kept a copy"]
         files += [f"the mount {visible(mount.source)}" for mount in policy.mounts]
-        # A button can ask before the kernel's first cell has put the stored grants in force.
-        entries = dict.fromkeys([*hosts.entries_of(policy.network), *grants.hosts])
+        files += [f"the key file {visible(path)}" for path in policy.key_files]
+        if self._layers.grants().had_folder and not policy.project:
+            files += ["files of yours earlier, of which it may have kept a copy"]
+        entries = hosts.entries_of(policy.network)
         network = ["any public host" if entry == hosts.ANY else entry for entry in entries]
         network += ["the engine's network"] * bool(policy.engine_network)
-        packages = ["packages"] * (grants.packages or policy.kernel_packages is True)
+        packages = ["packages"] * (self._has_packages() or policy.kernel_packages is True)
         lines = [f"Already granted: {'; '.join(files + network + packages) or 'nothing'}."]
         return [*lines, _LEAK] if (folder and network) or (host and files) else lines
 
-    def _tell_granted(self, setting: str, what: str, word: str) -> None:
-        self._granted.append(setting)
+    def _tell_granted(self, choice: Choice, what: str) -> None:
+        self._granted.append(choice.name)
+        word = shlex.quote(word_for(choice))
         text = f"Granted, for this notebook: {what}. To withdraw it: %sandbox revoke {word}"
         self._tell("granted", text)
 
@@ -247,6 +220,9 @@ class Person:
 
     def agrees(self, question: Question) -> bool:
         """If the answer is no, this has said why."""
+        if question.risk is Risk.LOSES:
+            # It is about no access, so a no is not held against the code.
+            return self._put is None or bool(self._put(question))
         asked = f"The sandbox asked to {question.what}."
         if self._has_refused and not question.diff:
             self._tell(Notice("not_asked", "After your no, this cell asks for no more access."))
@@ -313,37 +289,15 @@ def public_host(entry: str) -> hosts.Rule:
     return rule
 
 
-def own_folder() -> Path:
-    """Return the real path of the notebook's folder."""
-    written = notebook_folder()
-    real, home = written.resolve(), Path(os.path.realpath(os.path.expanduser("~")))
-    if home.is_relative_to(real) or _HOMES & {_from_top(real), _from_top(real.parent)}:
-        raise PolicyError(
-            f"The sandbox can't have {visible(str(real))}, which holds a whole home folder. Put "
-            "the notebook and its data in a folder of their own."
-        )
-    for part in (written, *written.parents):
-        # Those in the home itself, or above it, are the user's and the system's.
-        if _is_link(part) and not home.is_relative_to(part.parent.resolve()):
-            raise PolicyError(
-                f"{visible(str(part))} is a link, and may have come with the notebook. If it is "
-                f"yours, open the notebook in {visible(str(real))}."
-            )
-    served.check_folder(str(written))
-    return real
-
-
-def _from_top(path: Path) -> str:
-    return path.as_posix()[len(path.drive) :]
-
-
-def _is_link(path: Path) -> bool:
-    return os.path.lexists(path) and stat.S_ISLNK(disk.lstat(path).st_mode)
-
-
-def _names(word: str, entry: str) -> bool:
-    """A host with no port stands for all of its ports."""
-    return word.lower() in (entry, hosts.parse_entry(entry)[0].host)
+def word_for(choice: Choice) -> str:
+    """Return what ``revoke`` calls it."""
+    if choice.name == "mounts":
+        inside = choice.target.removeprefix(f"{WORKSPACE}/")
+        is_plain = inside not in ("project", "packages", *LIMITS) and not inside.startswith("-")
+        return visible(inside if is_plain else choice.target)
+    if choice.name in ("network", "key_files"):
+        return visible(choice.value)
+    return choice.name.removeprefix("kernel_")
 
 
 def _refusals(box: Sandbox) -> tuple[str, ...]:

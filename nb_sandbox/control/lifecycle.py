@@ -1,34 +1,58 @@
-"""The commands that act on a sandbox as a whole: its life, its checkpoints and its packages."""
+"""The commands that act on a sandbox as a whole: its life, its session and its packages."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..api.sandbox import Sandbox, parts_of
+from ..api.status import Status
 from ..api.undo import Undone
-from ..checkpoints.checkpoints import lost_variables
-from ..checkpoints.handles import Checkpoint
-from ..config.parsing import show_size
+from ..config import mounts
 from ..config.policy import SandboxPolicy
-from ..errors import PolicyError
+from ..errors import PolicyError, SandboxError
 from ..notices import Notice
 from ..project.changes import visible
 from ..results import Result
 from ..runtime.front_end import FrontEnd, ProgressLine
-from .commands import Context, Question, Response, Risk, Speaker, command
-from .jobs import ended, running_jobs
+from ..runtime.naming import open_notebook
+from .commands import Context, Question, Response, Risk, Speaker, command, hearing
+from .settings import started
+
+
+def follow_notebook() -> None:
+    """From now on, the notebook's folder is the one that it is in at the time."""
+    mounts.find_notebook_by(lambda: notebook.path() if (notebook := open_notebook()) else None)
 
 
 def new_sandbox(
-    name: str | None, policy: SandboxPolicy, *, for_notebook: bool = False, **ways: Any
+    name: str | None,
+    policy: SandboxPolicy,
+    *,
+    for_notebook: bool = False,
+    warn: Callable[[Notice], object] = FrontEnd.warn,
+    **ways: Any,
 ) -> Sandbox:
-    """``ways`` are the fields of ``FrontEnd`` by which the sandbox reaches its user."""
+    """``ways`` are the fields of ``FrontEnd`` by which the sandbox reaches its user.
+
+    ``warn`` gets only what no command's response can take.
+    """
+    line = ProgressLine("stdout")
+
+    def warn_or_keep(notice: Notice) -> None:
+        heard = hearing.get()
+        (heard.warnings.append if heard else warn)(notice)
+
+    def progress(text: str) -> None:
+        # A click has no cell of its own to show it in.
+        if not ((heard := hearing.get()) and heard.context.speaker is Speaker.CLICK):
+            line(text)
+
     if for_notebook:
-        front_end = FrontEnd.for_notebook(progress=ProgressLine("stdout"), **ways)
+        front_end = FrontEnd.for_notebook(progress=progress, warn=warn_or_keep, **ways)
     else:
-        front_end = FrontEnd(**ways)
+        front_end = FrontEnd(warn=warn_or_keep, **ways)
     return Sandbox(name, policy, _front_end=front_end)
 
 
@@ -46,18 +70,16 @@ def stop(context: Context) -> Response[bool]:
 def restart(context: Context) -> Response[None]:
     text = "Restart the sandbox? Its variables and processes will be lost."
     context.confirm(Question(Risk.DESTROYS, text, "Restart"))
-    box, settings = context.box, context.settings
-    if settings is None or context.speaker is not Speaker.TYPED:
-        # A click takes no turn with the lines, so it could put back what one has just revoked.
-        box.restart()
-    else:
-        policy = settings.policy()
+    if layers := context.settings:
+        layers.open()
         # The earlier settings may no longer start, as when a mount has moved.
         with contextlib.suppress(PolicyError):
-            box.restart()
+            context.box.restart()
         # Afterwards, when there are no variables for a change to carry over.
-        box.configure(policy)
-        box.start()
+        layers.refresh()
+        layers.start()
+    else:
+        context.box.restart()
     return Response(None, "Restarted. Files, env and cwd are kept; variables are not.")
 
 
@@ -80,13 +102,42 @@ def reset(context: Context) -> Response[None]:
 def remove(context: Context) -> Response[None]:
     """The person's refusals go with the files, so untrusted code could ask again."""
     context.box.remove()
-    return Response(None, "Removed, with its files and checkpoints.")
+    if context.settings:
+        context.settings.remembered.forget()
+    return Response(None, "Removed, with its files, its checkpoints and what you chose for it.")
 
 
 @command()
-def undo(context: Context, count: int = 1) -> Response[Undone]:
+def resumable(context: Context) -> Response[bool]:
+    """Say whether an earlier kernel has left an env and a cwd. It starts nothing."""
+    return Response(parts_of(context.box).runtime.resumable)
+
+
+@command(asks=Risk.DESTROYS)
+def resume(context: Context) -> Response[None]:
+    runtime = parts_of(context.box).runtime
+    if not runtime.resumable:
+        raise SandboxError("There is no earlier env or cwd to bring back.")
+    if runtime.session_is_changed:
+        text = "Bring back the earlier env and cwd? They replace those that were set since."
+        context.confirm(Question(Risk.DESTROYS, text, "Bring back"))
+    started(context).start(resume=True)
+    return Response(None, "The earlier env and cwd are back.")
+
+
+@command()
+def undo(context: Context, count: int = 1, shown: str | None = None) -> Response[Undone]:
+    """A click gives the ``undo_top`` that it was shown, so that a second one undoes nothing."""
+    if shown is not None and shown != undo_top(context.box):
+        raise SandboxError("Nothing more was undone: the last cell is another one by now.")
     undone = context.box.undo(count)
     return Response(undone, str(undone))
+
+
+def undo_top(box: Sandbox, status: Status | None = None) -> str:
+    """It differs after each cell and after each undo."""
+    status, calls = status or box.status(), parts_of(box).runtime.history.entries()
+    return f"{status.container} {calls[-1].number if calls else 0} {status.undo_depth}"
 
 
 @command()
@@ -106,36 +157,6 @@ def notices(context: Context) -> Response[None]:
     return Response(None, notices=[notice.worded(runtime.front_end.wording) for notice in waiting])
 
 
-@command()
-def checkpoints(context: Context) -> Response[list[Checkpoint]]:
-    return Response(context.box.checkpoints())
-
-
-@command(asks=Risk.DESTROYS)
-def save(context: Context, label: str) -> Response[Checkpoint]:
-    box = context.box
-    if any(each.label == label for each in box.checkpoints()):
-        text = f"There is already a checkpoint {label!r}. Replace it?"
-        context.confirm(Question(Risk.DESTROYS, text, "Replace"))
-    saved = box.save(label)
-    warnings = lost_variables(saved.skipped, "Saved without")
-    if box.name is None:
-        text = "This sandbox has no name, so the checkpoint ends with it. Use -n NAME."
-        warnings.append(Notice("unnamed", text))
-    return Response(saved, f"Saved {_contents(saved)}", warnings)
-
-
-@command(asks=Risk.DESTROYS)
-def load(context: Context, label: str | Checkpoint) -> Response[Checkpoint]:
-    name = label if isinstance(label, str) else label.label
-    text = f"Go back to {name!r}? The present files and variables will be lost."
-    context.confirm(Question(Risk.DESTROYS, text, "Load"))
-    jobs = running_jobs(context.box)
-    loaded = context.box.load(label)
-    warnings = lost_variables(loaded.skipped, "Loaded without")
-    return Response(loaded, f"Loaded {_contents(loaded)}{ended(jobs)}", warnings)
-
-
 @command(asks=Risk.WIDENS)
 def install(
     context: Context, packages: Sequence[str], timeout: float | None = None
@@ -146,9 +167,3 @@ def install(
     )
     context.confirm(Question(Risk.WIDENS, text, "Install"))
     return Response(context.box.install(*packages, timeout=timeout, on_output=context.on_output))
-
-
-def _contents(checkpoint: Checkpoint) -> str:
-    count = len(checkpoint.variables)
-    variables = "1 variable" if count == 1 else f"{count} variables"
-    return f"{checkpoint.label!r} ({show_size(checkpoint.size)}): files, env, cwd and {variables}."

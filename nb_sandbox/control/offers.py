@@ -8,18 +8,21 @@ from dataclasses import dataclass, field, replace
 
 from ..api.sandbox import Sandbox, parts_of
 from ..config import hosts
+from ..config.mounts import notebook_folder
 from ..errors import SandboxError
 from ..notices import AllowHost, ChangeOption, ChangeSetting, Fix, InstallPackage, Notice
 from ..project.changes import visible
 from ..protocol.text import one_line
-from .commands import Context, Response, Speaker
-from .grants import is_allowed, is_public_host
+from ..storage.record import Choice
+from .choices import host_choice, is_open, remember
+from .commands import Context, Response, Speaker, with_warnings
+from .grants import Access, is_allowed, is_public_host
 from .lifecycle import install
-from .settings import allow, change
 
 MAX_OFFERS = 4
 FOLDER = ChangeSetting("project", True)
 
+_HINTS = ("file_outside", "private_file")
 _LIMITS = {"memory": "of memory", "disk": "of disk", "pids": "processes"}
 
 
@@ -29,6 +32,8 @@ class Offer:
     speaker: Speaker
     present: object
     """The setting as it was when the offer was made."""
+    reruns: bool = True
+    """The cell is run again afterwards. It isn't for what only later cells lack."""
     key: str = field(default_factory=lambda: os.urandom(8).hex())
 
     @property
@@ -40,42 +45,69 @@ class Offer:
         return _setting(box, self.fix) == self.present
 
     def take(self, context: Context) -> Response[tuple[str, ...]]:
-        context = replace(context, speaker=self.speaker)
+        """What a restart has lost is told by the cell's next run, so that it stays under it."""
+        response = with_warnings(context, lambda: self._take(replace(context, speaker=self.speaker)))
+        if context.on_output or not self.reruns:
+            return response
+        lost = [notice for notice in response.notices if notice.code == "variable_skipped"]
+        parts_of(context.box).runtime.backlog.add(*lost)
+        return replace(response, notices=[each for each in response.notices if each not in lost])
+
+    def _take(self, context: Context) -> Response[tuple[str, ...]]:
+        access, is_untrusted = Access(context), self.speaker is Speaker.UNTRUSTED
         match self.fix:
+            case AllowHost(entry) if is_untrusted:
+                access.ask_for_host(entry)
             case AllowHost(entry):
-                return allow(context, [entry])
-            case ChangeSetting("project", True):
-                return change(context, {"project": "."})
+                return remember(context, host_choice(entry))
+            case ChangeSetting("key_files", (*_, str(path))):
+                access.ask_for_key_file(path)
+            case ChangeSetting("project") if is_untrusted:
+                access.ask_for_folder()
+            case ChangeSetting("project", above):
+                folder = notebook_folder().resolve() / ("" if above is True else str(above))
+                return remember(context, Choice("project", os.path.normpath(folder)))
             case ChangeSetting(name, value) | ChangeOption(name, value):
-                return change(context, {name: value})
+                return remember(context, Choice(name, str(value)))
             case InstallPackage(name):
                 result = install(context, [name]).value
                 if not result.success:
                     why = " ".join([*result.output.strip().splitlines()[-2:], *result.notices])
                     raise SandboxError(f"{name} was not installed. {one_line(why, 1000)}")
-        return Response(())
+        return access.response()
 
 
 def for_notices(context: Context, notices: Sequence[Notice]) -> list[Offer]:
     """``context`` is that of the cell that has ended with these notices."""
     fixes = [notice.fix for notice in notices if notice.fix]
     if context.speaker is Speaker.UNTRUSTED:
-        lacked = [FOLDER for n in notices if (n.code, n.fix) == ("file_outside", FOLDER)]
+        lacked = [n.fix for n in notices if n.fix and is_lacked_file(n.fix) and n.code in _HINTS]
         others = [fix for fix in fixes if isinstance(fix, InstallPackage) or _is_limit(fix)]
         fixes = [*lacked, *_blocked(context.box, notices), *others]
-    by_label = {_label(fix): fix for fix in fixes}
-    found = (offer(context, fix) for label, fix in by_label.items() if label)
-    return list(filter(None, found))[:MAX_OFFERS]
+    needed = [notice.fix for notice in notices if notice.code != "no_standby"]
+    # Of two fixes for one limit, the one that the cell needs.
+    fixes.sort(key=lambda fix: fix not in needed)
+    found: dict[str, Offer] = {}
+    for fix in fixes:
+        if _label(fix) and (made := offer(context, fix)):
+            key = fix.name if isinstance(fix, ChangeSetting) else made.label
+            found.setdefault(key, replace(made, reruns=fix in needed or not _is_limit(fix)))
+    return list(found.values())[:MAX_OFFERS]
 
 
 def offer(context: Context, fix: Fix) -> Offer | None:
     """Return None where nobody may change the sandbox's settings from a page."""
-    is_untrusted = context.speaker is Speaker.UNTRUSTED
-    if context.settings is None or (is_untrusted and context.box.policy.ask is not True):
+    if not is_open(context):
         return None
     # A higher limit gives access to nothing, and its label says all that it does.
-    speaker = Speaker.UNTRUSTED if is_untrusted and not _is_limit(fix) else Speaker.CLICK
+    is_untrusted = context.speaker is Speaker.UNTRUSTED and not _is_limit(fix)
+    speaker = Speaker.UNTRUSTED if is_untrusted else Speaker.CLICK
     return Offer(fix, speaker, _setting(context.box, fix))
+
+
+def is_lacked_file(fix: Fix) -> bool:
+    """Whether it is for the notebook's own folder, or for a key file."""
+    return fix == FOLDER or (isinstance(fix, ChangeSetting) and fix.name == "key_files")
 
 
 def _label(fix: Fix) -> str:
@@ -87,6 +119,8 @@ def _label(fix: Fix) -> str:
             return "Use this folder"
         case ChangeSetting("project", str(folder)):
             return f"Use the folder {visible(folder)}"
+        case ChangeSetting("key_files", (*_, str(path))):
+            return f"Let in {visible(path)}"
         case ChangeSetting(name, value) if name in _LIMITS:
             return f"Allow {value} {_LIMITS[name]}"
         case ChangeOption("timeout", seconds):
@@ -106,6 +140,8 @@ def _setting(box: Sandbox, fix: Fix) -> object:
     match fix:
         case AllowHost(entry):
             return {entry, hosts.ANY}.isdisjoint(hosts.entries_of(box.policy.network))
+        case ChangeSetting("key_files"):
+            return box.policy.project, box.policy.key_files
         case ChangeSetting(name) | ChangeOption(name):
             return getattr(box.policy, name, None)
     return None

@@ -1,4 +1,4 @@
-"""The commands that show and change a sandbox's settings, and the kernel's memory of those.
+"""The commands that show a sandbox's settings, and the lines that change them.
 
 What the person types holds until the kernel ends. What untrusted code asks for goes to ``grants``.
 """
@@ -11,17 +11,20 @@ import posixpath
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from ..api.reconfiguring import Reconfigured
 from ..api.sandbox import Sandbox, parts_of
 from ..api.status import Status, port_url
-from ..checkpoints.checkpoints import lost_variables
+from ..checkpoints.losses import lost_variables
 from ..config import hosts, parsing
 from ..config.flags import FlagError, flag
 from ..config.mounts import WORKSPACE, Mount, notebook_folder, parse_mount
 from ..config.policy import SETTINGS, SandboxPolicy
 from ..errors import PolicyError
+from ..storage.record import Choice
 from .commands import Context, Response, Risk, Speaker, command
-from .grants import MAX_HOSTS_IN_A_LINE, Access
+from .grants import MAX_HOSTS_IN_A_LINE, Access, word_for
 from .jobs import ended, running_jobs
+from .layers import LIMITS, Layers
 
 Changed = tuple[str, ...]
 """The names of the settings that a command has changed."""
@@ -29,32 +32,10 @@ Changed = tuple[str, ...]
 _SIZES = ("memory", "disk", "max_output", "max_value")
 
 
-class KernelSettings:
-    """Owns the flags that the person has given one sandbox in this kernel.
-
-    They go on top of ``base``, the sandboxed kernel's own policy, or else of the config as it is
-    at the time. A cell's thread and a button's take turns with it.
-    """
-
-    def __init__(self, base: SandboxPolicy | None = None) -> None:
-        self._base = base
-        self.started_with: Mapping[str, object] = {}
-        self.set_since: Mapping[str, object] = {}
-
-    def policy(self) -> SandboxPolicy:
-        flags = {**self.started_with, **self.set_since}
-        return SandboxPolicy(**flags) if self._base is None else self._base.replace(**flags)
-
-    def refresh(self, box: Sandbox) -> None:
-        """Have a stopped sandbox take up what ``%config`` has changed."""
-        if parts_of(box).runtime.state == "stopped":
-            box.configure(self.policy())
-
-
 @command()
 def status(context: Context) -> Response[Status]:
     found = context.box.status()
-    answers = Access(context).answers() if context.speaker is Speaker.UNTRUSTED else []
+    answers = Access(context).answers() if context.settings else []
     return Response(found, "\n".join([str(found), *answers]))
 
 
@@ -62,21 +43,26 @@ def status(context: Context) -> Response[Status]:
 def start(
     context: Context, settings: Mapping[str, object] | None = None, resume: bool = False
 ) -> Response[Changed]:
-    """Start unless it is running. ``settings`` replace all that were given before."""
+    """Start unless it is running. ``settings`` replace all that earlier lines have given."""
     box, response, lost = context.box, Response[Changed](()), ""
     before, was_running = box.policy, bool(parts_of(box).runtime.running())
-    if settings is not None:
-        kept = _kept(context)
-        response = _configure(box, lambda _: SandboxPolicy(**settings))
-        lost = _dropped(before, box.policy, kept.set_since)
-    box.start(resume=resume)
-    if settings is not None:
-        # Only now, so that the next cell goes back to the earlier ones if these don't start.
-        kept.started_with, kept.set_since = settings, {}
+    if settings is None:
+        started(context).start(resume=resume)
+    else:
+        layers = _layers(context)
+        earlier = layers.lines
+        response = reported(box, lambda: layers.replace_lines(context, settings))
+        try:
+            started(context).start(resume=resume)
+        except BaseException:
+            # So that the next cell goes back to them.
+            layers.lines = earlier
+            raise
+        lost = _dropped(before, box.policy, [name for name in earlier if name not in settings])
     if not was_running:
         response = replace(response, text=f"Started on {parts_of(box).runtime.engine_name}.")
     if lost:
-        lost = f"start replaces every setting, so it dropped what was added since: {lost}"
+        lost = f"start replaces the settings of every earlier line, so it dropped: {lost}"
     return _with_lines(response, [lost, *_ports(box)])
 
 
@@ -113,18 +99,57 @@ def allow(context: Context, hosts: Sequence[str]) -> Response[Changed]:
 
 @command()
 def revoke(context: Context, grants: Sequence[str]) -> Response[Changed]:
-    box = context.box
-    if context.speaker is Speaker.UNTRUSTED:
-        access = Access(context)
-        access.revoke(parsing.texts(",".join(grants)))
-        return access.response()
-    response = _amend(context, _revoking(box.policy, grants))
+    """Withdraw what the person chose. A typed line also takes away what lines and config gave."""
+    box, layers = context.box, _layers(context)
+    is_typed = context.speaker is not Speaker.UNTRUSTED
+    chosen = [each for each in layers.grants().chosen if is_typed or _narrows(each, layers)]
+    known = [*map(word_for, chosen), *(revocable(box.policy) if is_typed else [])]
+    words = [part for each in grants for part in _parts(known, each)]
+    named = {word: [each for each in chosen if _names(word, each)] for word in words}
+    others = [word for word in words if not named[word]]
+    if is_typed:
+        _revoking(box.policy, others, known)
+    elif others:
+        raise FlagError(
+            f"Nothing was revoked. You have not granted {others[0][:80]!a}. "
+            f"You can revoke: {', '.join(known) or 'nothing'}"
+        )
+    response = Response[Changed](())
+    if found := [choice for each in named.values() for choice in each]:
+        response = reported(box, lambda: layers.withdraw(context, found), "Revoked.")
+    if not is_typed:
+        return _with_lines(response, [f"Still granted: {Access(context).listed()}."])
+    if others := [word for word in words if word in others or word in revocable(box.policy)]:
+        rest = _amend(context, _revoking(box.policy, others, known))
+        changed, notices = (*response.value, *rest.value), [*response.notices, *rest.notices]
+        response = _with_lines(Response(changed, response.text, notices), [rest.text])
     still = [
         f"{word} is still allowed, wholly or in part, by {wider}"
-        for word in grants
+        for word in words
         if (wider := _covering(box.policy, word))
     ]
     return _with_lines(response, still)
+
+
+def started(context: Context) -> Sandbox:
+    """Start it with what the person chose, unless it is running."""
+    if context.settings:
+        context.settings.start()
+    return context.box
+
+
+def reported(box: Sandbox, change: Callable[[], Reconfigured], lead: str = "") -> Response[Changed]:
+    """Make a change of settings. With no ``lead``, the text is empty if nothing was done."""
+    was_running, jobs = bool(parts_of(box).runtime.running()), running_jobs(box)
+    done = change()
+    changed, text = ", ".join(done.changed), ""
+    if done.restarted:
+        why = f"for the change of {changed}" if changed else "to renew the mounts"
+        rest = ", apart from what follows" if done.lost else ""
+        text = f"Restarted, {why}. Files, env, cwd and variables are kept{rest}.{ended(jobs)}"
+    elif changed and not lead:
+        text = f"Changed {changed}, {'with no restart' if was_running else 'for when it starts'}."
+    return Response(done.changed, f"{lead} {text}".strip(), lost_variables(done.lost))
 
 
 def can_be_asked_for(settings: Mapping[str, object]) -> bool:
@@ -138,31 +163,28 @@ def can_be_asked_for(settings: Mapping[str, object]) -> bool:
     return bool(settings) and all(is_askable(name, str(v)) for name, v in settings.items())
 
 
-def _kept(context: Context) -> KernelSettings:
+def _layers(context: Context) -> Layers:
     if context.settings is None:
         raise PolicyError("This sandbox's settings can't be changed from here.")
     return context.settings
 
 
 def _amend(context: Context, settings: Mapping[str, object]) -> Response[Changed]:
-    kept = _kept(context)
-    response = _configure(context.box, lambda now: now.replace(**settings))
-    kept.set_since = {**kept.set_since, **settings}
+    layers = _layers(context)
+    response = reported(context.box, lambda: layers.set_lines(context, settings))
     return replace(response, text=response.text or "That is so already.")
 
 
-def _configure(box: Sandbox, change: Callable[[SandboxPolicy], SandboxPolicy]) -> Response[Changed]:
-    """The text is empty if nothing was done."""
-    was_running, jobs = bool(parts_of(box).runtime.running()), running_jobs(box)
-    done = parts_of(box).configure(change)
-    changed, text = ", ".join(done.changed), ""
-    if done.restarted:
-        why = f"for the change of {changed}" if changed else "to renew the mounts"
-        which = "the other variables" if done.lost else "variables"
-        text = f"Restarted, {why}. Files, env, cwd and {which} are kept.{ended(jobs)}"
-    elif changed:
-        text = f"Changed {changed}, {'with no restart' if was_running else 'for when it starts'}."
-    return Response(done.changed, text, lost_variables(done.lost))
+def _narrows(choice: Choice, layers: Layers) -> bool:
+    """Whether to withdraw it can only take something away. The kernel's own may be the larger."""
+    return choice.name not in LIMITS and not (choice.name == "project" and layers.base.project)
+
+
+def _names(word: str, choice: Choice) -> bool:
+    """A host with no port stands for all of its ports."""
+    if choice.name == "network":
+        return word.lower() in (choice.value, choice.value.rpartition(":")[0])
+    return word == word_for(choice) or (os.path.isabs(word) and word == choice.value)
 
 
 def _with_lines(response: Response[Changed], lines: Iterable[str]) -> Response[Changed]:
@@ -185,11 +207,11 @@ def _allowing(policy: SandboxPolicy, words: Iterable[str]) -> dict[str, object]:
     return {"network": tuple(entries.values()) if len(entries) > before else policy.network}
 
 
-def _revoking(policy: SandboxPolicy, words: Iterable[str]) -> dict[str, object]:
+def _revoking(policy: SandboxPolicy, words: list[str], known: list[str]) -> dict[str, object]:
     """Raises ``FlagError`` unless every word names something that can be withdrawn."""
     settings: dict[str, object] = {}
     entries, mounts = hosts.entries_of(policy.network), policy.mounts
-    for word in (part for each in words for part in _parts(policy, each)):
+    for word in words:
         named_entries = [e for e in hosts.entries_of(policy.network) if _same_entry(e, word)]
         named_mounts = [mount for mount in policy.mounts if _names_mount(word, mount)]
         if word in ("project", "packages"):
@@ -205,7 +227,7 @@ def _revoking(policy: SandboxPolicy, words: Iterable[str]) -> dict[str, object]:
             why = f"it is allowed only as part of {wider}" if wider else "it is not granted"
             raise FlagError(
                 f"Nothing was revoked. Can't revoke {word!r}: {why}. "
-                f"You can revoke: {', '.join(revocable(policy)) or 'nothing'}"
+                f"You can revoke: {', '.join(dict.fromkeys(known)) or 'nothing'}"
             )
     return settings
 
@@ -250,9 +272,9 @@ def _dropped(before: SandboxPolicy, after: SandboxPolicy, names: Iterable[str]) 
     return "; ".join(lost)
 
 
-def _parts(policy: SandboxPolicy, word: str) -> list[str]:
+def _parts(known: list[str], word: str) -> list[str]:
     """Commas separate, unless they are part of a mount's name."""
-    return [word] if word in revocable(policy) else list(parsing.texts(word)) or [word]
+    return [word] if word in known else list(parsing.texts(word)) or [word]
 
 
 def _same_entry(entry: str, word: str) -> bool:

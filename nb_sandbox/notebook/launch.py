@@ -25,8 +25,11 @@ from .kernel.kernel import SandboxedKernel
 # What front ends add to any Python kernel's command.
 _CONNECTION = re.compile(r"--?(f|ip|hb|shell|iopub|stdin|control|transport|log-level)(=.*)?")
 _OTHERS = re.compile(r"--(debug|(?!SandboxPolicy\.)[A-Z]\w*\.\w+=.*)")
-_NO_POLICY = ("engine", "state_dir", "base_image", "ask")
-"""These say where a sandbox runs, and not what it may do."""
+_NO_POLICY = (
+    *("engine", "state_dir", "ask"),
+    *("image", "base_image", "dockerfile", "packages", "platform"),
+)
+"""These say where a sandbox runs and what is installed, and not what it may use or reach."""
 
 
 class SandboxedKernelApp(IPKernelApp):

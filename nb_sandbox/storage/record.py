@@ -148,26 +148,61 @@ class ProjectRecord(Section):
         return bool(self.root) and self.work != 0
 
 
+class Choice(NamedTuple):
+    """A setting's value as it is typed, or one entry of a list. A path is the host's real one."""
+
+    name: str
+    value: str
+    target: str = ""
+    """Where a folder appears in the sandbox."""
+
+
 @dataclass(frozen=True)
 class Grants(Section):
-    """What the person has given the sandbox."""
+    """What the person has chosen for the sandbox, in the sidebar, by a button or by a yes."""
 
     FILE = "grants.json"
-    IF_DAMAGED = "Delete it, and you will be asked anew."
+    FORMAT = 2
+    IF_DAMAGED = "Delete it, or choose anew."
 
-    folder: str = ""
-    """The real path that was agreed to. The grant doesn't follow a notebook to another folder."""
-    hosts: tuple[str, ...] = ()
-    packages: bool = False
+    chosen: tuple[Choice, ...] = ()
     had_folder: bool = False
     """It outlasts a revoke, as the sandbox's own copies of the files may."""
 
     @classmethod
     def parse(cls, stored: dict[str, Any]) -> dict[str, Any]:
-        _expect(list, stored["hosts"])
-        _expect(str, stored["folder"], *stored["hosts"])
-        _expect(bool, stored["packages"], stored["had_folder"])
-        return stored | {"hosts": tuple(stored["hosts"])}
+        if "chosen" not in stored:
+            _expect(list, stored["hosts"])
+            _expect(bool, stored["packages"])
+            stored["chosen"] = [
+                *[["project", stored["folder"]]] * (stored["folder"] != ""),
+                *(["network", host] for host in stored["hosts"]),
+                *[["kernel_packages", "true"]] * stored["packages"],
+            ]
+        _expect(list, stored["chosen"], *stored["chosen"])
+        _expect(str, *(part for choice in stored["chosen"] for part in choice))
+        _expect(bool, stored["had_folder"])
+        chosen = tuple(Choice(*each) for each in stored["chosen"])
+        return {"chosen": chosen, "had_folder": stored["had_folder"]}
+
+
+@dataclass(frozen=True)
+class CellSaves(Section):
+    """The checkpoints that cells of the sandboxed kernel have saved. The others are the person's."""
+
+    FILE = "saves.json"
+
+    created: dict[str, float] = field(default_factory=dict)
+    """By label. It tells a checkpoint from a later one of the same label."""
+    access: dict[str, list[str]] = field(default_factory=dict)
+    """By label, what the sandbox had of the host's files and variables at the time."""
+
+    @classmethod
+    def parse(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        _expect(dict, stored["created"], stored["access"])
+        for label in stored["created"]:
+            _expect(str, *stored["access"][label])
+        return stored
 
 
 @dataclass(frozen=True)
@@ -175,7 +210,7 @@ class Refusals(Section):
     """The questions that the person said no to. To be asked again, they delete the file."""
 
     FILE = "refusals.json"
-    IF_DAMAGED = Grants.IF_DAMAGED
+    IF_DAMAGED = "Delete it, and you will be asked anew."
 
     refused: tuple[str, ...] = ()
 

@@ -22,7 +22,7 @@ from ...control.cells.renderer import Renderer, show_text
 from ...control.cells.runner import CellRequest, CellRunner, ErrorReport, Prompt
 from ...control.cells.wording import FlagWording, ending_with
 from ...control.commands import Context, Question, table
-from ...control.grants import Access, Person, Put, is_public_host
+from ...control.grants import Person, Put, is_public_host
 from ...control.settings import can_be_asked_for
 from ...displays import plain
 from ...errors import PolicyError
@@ -39,8 +39,8 @@ MAX_LINES = 20
 
 _ASK_FOR_ACCESS = ("set", "allow")
 # A cell that discards, undoes or kills takes away nothing that its code could not.
-BEFORE_THE_CODE = (*_ASK_FOR_ACCESS, "revoke", "undo", "kill")
-AFTER_THE_CODE = ("diff", "apply", "discard", "status", "jobs", "logs")
+BEFORE_THE_CODE = (*_ASK_FOR_ACCESS, "revoke", "undo", "kill", "load")
+AFTER_THE_CODE = ("diff", "apply", "discard", "status", "jobs", "logs", "save")
 
 _HELP = re.compile(r"\?{1,2}[\w.%*]{1,200}|[\w.%*]{1,200}\?{1,2}")
 _IGNORED = "This kernel ignores %sandbox lines that change settings, and the flags of %%sandbox."
@@ -48,10 +48,11 @@ _FIXED = "Every cell runs in one sandbox, whose settings a notebook can't change
 _ASKABLE = (
     "A cell can ask you only with %sandbox set --project (the notebook's own folder), "
     "set --kernel-packages, allow HOST and apply. status, diff, discard, revoke, undo, "
-    "jobs, logs and kill work too."
+    "save, load, jobs, logs and kill work too."
 )
 _ADMIN_CAN = "A notebook can't change that: see nb-sandbox setup --help, or ask your admin."
-_YOU_CAN = "A cell can't ask for that. To set it yourself, see nb-sandbox setup --help."
+_YOU_CAN = "A cell can't ask for that. Set it in the sidebar, or see nb-sandbox setup --help."
+_NO_FROM = "This kernel loads only the notebook's own checkpoints, so it takes no --from."
 _ONLY_HERE = "Run that only in this kernel, where it installs into the sandbox."
 
 
@@ -103,7 +104,9 @@ class CellExecution:
         cell = parser.parse_untrusted(self._source)
         lines = _lines_that_count(cell.commands, self._asks)
         with contextlib.redirect_stdout(PageFile(self._page)):
-            Access(self.context).start()
+            assert self.context.settings
+            self.context.settings.use()
+            self.context.settings.start()
             if cell.has_flags or len(lines) < len(cell.commands):
                 rest = _ASKABLE if self._asks else _FIXED
                 self._tell(Notice("settings_ignored", f"{_IGNORED} {rest}"))
@@ -150,11 +153,11 @@ class CellExecution:
         return ending
 
     def _ask_for_what_it_lacked(self, notices: list[Notice]) -> None:
-        """Only its folder or a host. The cell is never run again unasked."""
+        """Only its folder, a key file or a host. The cell is never run again unasked."""
         responses = [
             offer.take(self.context)
             for offer in offers.for_notices(self.context, notices)
-            if offer.fix == offers.FOLDER or isinstance(offer.fix, AllowHost)
+            if offers.is_lacked_file(offer.fix) or isinstance(offer.fix, AllowHost)
         ]
         if any(response.value for response in responses):
             lost = any(notice.code == "variable_skipped" for notice in self._told)
@@ -229,7 +232,7 @@ def _in_a_cell(fix: Fix) -> str:
 def _is_asked_for(fix: Fix) -> bool:
     if isinstance(fix, AllowHost):
         return fix.entry in hosts.PRESETS or is_public_host(fix.entry)
-    return fix == offers.FOLDER
+    return offers.is_lacked_file(fix)
 
 
 def _lines_that_count(texts: Sequence[str], asks: bool) -> list[Line]:
@@ -246,6 +249,8 @@ def _lines_that_count(texts: Sequence[str], asks: bool) -> list[Line]:
             if command == "set":
                 continue
             raise
+        if arguments.pop("source", None) is not None:
+            raise FlagError(_NO_FROM)
         if name is None and (command != "set" or can_be_asked_for(arguments["settings"])):
             lines.append((command, arguments))
     return lines

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import os
 import platform
-import textwrap
 import threading
 import time
 from collections import deque
@@ -27,8 +26,9 @@ from ...control.cells import parser
 from ...control.cells.runner import ErrorReport, exception_report
 from ...control.commands import Context, Question, Speaker
 from ...control.grants import Access, Put
-from ...control.lifecycle import new_sandbox
-from ...control.settings import KernelSettings
+from ...control.layers import Layers
+from ...control.lifecycle import follow_notebook, new_sandbox
+from ...control.settings import started
 from ...errors import PolicyError, SandboxError
 from ...notices import Notice
 from ...system.waiting import SLICE
@@ -45,7 +45,6 @@ MAX_HISTORY = 1000
 FLUSH_TIMEOUT = 5.0
 ANSWER_SECONDS, READING_SECONDS = 60.0, 600.0
 """Seconds that a question, or one about a diff, waits at a prompt that a client may never show."""
-PROMPT_WIDTH = 88
 
 
 class SandboxedKernel(Kernel):
@@ -95,6 +94,7 @@ class SandboxedKernel(Kernel):
         name = str(path) if path and str(path).isprintable() and not is_graded else None
         widgets = WidgetBridge(self, lambda: IOPubPage(self, silent=False), "nb-sandbox")
         try:
+            follow_notebook()
             policy = read_policy()
             if is_graded and policy.recover == "auto":
                 policy = policy.replace(recover=True)
@@ -109,7 +109,7 @@ class SandboxedKernel(Kernel):
                 ),
                 widgets=widgets,
             )
-            self._context = Context(box, Speaker.UNTRUSTED, settings=KernelSettings(policy))
+            self._context = Context(box, Speaker.UNTRUSTED, settings=Layers(box, policy))
             widgets.attach(box)
         except PolicyError as error:
             self._settings_error = f"{error} Correct the kernel's settings, then restart it."
@@ -255,6 +255,8 @@ class SandboxedKernel(Kernel):
     def _own_context(self) -> Context:
         if self._context is None:
             raise PolicyError(self._settings_error)
+        assert self._context.settings
+        self._context.settings.open()
         return self._context
 
     def _context_of(self, box: Sandbox) -> Context:
@@ -264,7 +266,9 @@ class SandboxedKernel(Kernel):
     def _try_in_sandbox(self, request: Callable[[Context], Answer]) -> Answer | None:
         """For requests that have nowhere to show an error. The next cell will meet it too."""
         with contextlib.suppress(SandboxError, OSError, ValueError, KeyboardInterrupt):
-            return request(self._own_context())
+            context = self._own_context()
+            started(context)
+            return request(context)
         return None
 
     def _execute(self, source: str, page: IOPubPage) -> CellEnding:
@@ -291,11 +295,9 @@ class SandboxedKernel(Kernel):
         return self._ask_at_prompt if self._allow_stdin and not is_program else None
 
     def _ask_at_prompt(self, question: Question) -> bool | None:
-        lines = map(_wrapped, f"nb-sandbox asks: {question.text}".split("\n"))
-        prompt = "\n".join([*lines, "Type yes to agree. Anything else is no: "])
         self._patience = READING_SECONDS if question.diff else ANSWER_SECONDS
         try:
-            return self._prompt(prompt, False).strip().lower() in ("yes", "y")
+            return question.answer_at(lambda text: self._prompt(text, False))
         except TimeoutError:
             return None
         finally:
@@ -343,9 +345,3 @@ def _error_reply(report: ErrorReport) -> Content:
         "evalue": report.message,
         "traceback": report.lines,
     }
-
-
-def _wrapped(line: str) -> str:
-    """An indented line holds names, and stays indented so that none can pass for our words."""
-    indent = line.removesuffix(line.lstrip(" "))
-    return textwrap.fill(line, PROMPT_WIDTH, subsequent_indent=indent, break_on_hyphens=False)

@@ -14,14 +14,14 @@ from .wording import MagicWording
 if TYPE_CHECKING:
     from ...api.sandbox import Sandbox
     from ...control.commands import Context
-    from ...control.settings import KernelSettings
+    from ...control.layers import Layers
     from ...results import OnOutput
 
 
 @dataclass(frozen=True)
 class NamedSandbox:
     box: Sandbox
-    settings: KernelSettings
+    settings: Layers
     wording: MagicWording
     namespace: str
     """That of its display ids."""
@@ -44,12 +44,14 @@ class Boxes:
     def use(self, name: str | None) -> NamedSandbox:
         """Return the sandbox, without starting it. A stopped one takes up ``%config``'s changes."""
         named = self._made_once(self._default if name is None else name)
-        named.settings.refresh(named.box)
+        named.settings.use()
         return named
 
     def own(self) -> Sandbox:
-        """Never changes a setting, since the shell's thread may be doing so."""
-        return self._made_once(self._default).box
+        """Return the notebook's own sandbox, with what the person chose for it."""
+        named = self._made_once(self._default)
+        named.settings.open()
+        return named.box
 
     def context_of(self, box: Sandbox) -> Context:
         """A sandbox that Python code has made keeps the settings that the code gave it."""
@@ -65,14 +67,16 @@ class Boxes:
             return self._named[name]
 
     def _make(self, name: str | None) -> NamedSandbox:
+        from ...config.policy import SandboxPolicy
         from ...control.cells.renderer import Renderer, ShellPage, show_notice
-        from ...control.lifecycle import new_sandbox
-        from ...control.settings import KernelSettings
+        from ...control.layers import Layers
+        from ...control.lifecycle import follow_notebook, new_sandbox
         from ..widgets.bridge import WidgetBridge
 
-        shell, settings = self._shell, KernelSettings()
+        follow_notebook()
+        shell = self._shell
         wording = MagicWording(None if name == self._default else name)
-        namespace = f"nb-sandbox-{id(settings):x}"
+        namespace = f"nb-sandbox-{id(wording):x}"
 
         @contextmanager
         def showing() -> Iterator[OnOutput]:
@@ -86,7 +90,7 @@ class Boxes:
         widgets = WidgetBridge(kernel, lambda: ShellPage(shell), namespace) if kernel else None
         box = new_sandbox(
             name,
-            settings.policy(),
+            SandboxPolicy(),
             for_notebook=True,
             wording=wording,
             warn=lambda notice: show_notice(ShellPage(shell), notice),
@@ -95,4 +99,4 @@ class Boxes:
         )
         if widgets:
             widgets.attach(box)
-        return NamedSandbox(box, settings, wording, namespace)
+        return NamedSandbox(box, Layers(box), wording, namespace)

@@ -54,7 +54,7 @@ def runner_in(shell: Any, named: NamedSandbox) -> CellRunner:
         has_magics=True,
         has_folder=True,
     )
-    return CellRunner(named.box, Renderer(ShellPage(shell), named.namespace), surroundings, _prompt)
+    return CellRunner(named.box, Renderer(ShellPage(shell), named.namespace), surroundings, prompt)
 
 
 def raise_if_failed(outcome: CellOutcome) -> None:
@@ -109,7 +109,7 @@ def _value_in(scope: dict[str, object], source: str) -> object:
     return value
 
 
-def _prompt(question: str, password: bool) -> str:
+def prompt(question: str, password: bool) -> str:
     try:
         return getpass.getpass(question) if password else builtins.input(question)
     except NotImplementedError:

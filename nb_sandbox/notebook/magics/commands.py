@@ -12,10 +12,10 @@ from typing import Any
 
 from ...config.flags import FlagError
 from ...config.mounts import notebook_folder
-from ...control import files, lifecycle, overview, settings, stored
+from ...control import files, lifecycle, overview, saves, settings, stored
 from ...control.cells.parser import parse_copies
 from ...control.cells.renderer import ShellPage, show_notice, show_text
-from ...control.commands import Context, Response, table
+from ...control.commands import Context, Question, Response, table
 from ..panel.host import PanelHost
 from . import cell
 from .boxes import Boxes
@@ -34,6 +34,7 @@ class LineMagic:
         self._box = self._named.box
         self._context = Context(
             self._box,
+            ask=_ask,
             settings=self._named.settings,
             on_output=lambda output: sys.stdout.write(output.text),
         )
@@ -62,12 +63,12 @@ class LineMagic:
 
     def load(self, label: str, source: str | None) -> Response[Any]:
         if source is None:
-            return lifecycle.load(self._context, label)
+            return saves.load(self._context, label)
         saved = {each.label: each for each in self._boxes.use(source).box.checkpoints()}
         if label not in saved:
             known = f"It has: {', '.join(saved)}." if saved else "For names, see %sandbox ls"
             raise FlagError(f"The sandbox {source!r} has no checkpoint {label!r}. {known}")
-        return lifecycle.load(self._context, saved[label])
+        return saves.load(self._context, saved[label])
 
     def upload(self, local: str, remote: str | None) -> Response[Any]:
         with self._with_progress_bar() as context:
@@ -79,6 +80,7 @@ class LineMagic:
 
     def install(self, packages: list[str], timeout: float | None) -> None:
         wording, words = self._named.wording, shlex.join(packages)
+        self._named.settings.start()
         with wording.timed_by(lambda seconds: wording.line("install", f"-t {seconds}", words)):
             outcome = cell.runner_in(self._shell, self._named).call(
                 lambda on_output: (
@@ -122,6 +124,14 @@ class LineMagic:
                 bar.update(done - bar.n)
 
             yield replace(self._context, on_progress=show)
+
+
+def _ask(question: Question) -> bool:
+    """A typed line is asked only before a restart loses something, which it then tells of."""
+    try:
+        return question.answer_at(lambda text: cell.prompt(text, False))
+    except EOFError:
+        return True
 
 
 def _local_path(path: str) -> str:

@@ -46,6 +46,7 @@ def register(shell: Any) -> None:
                 shell.payload_manager.write_payload({"source": "nb-sandbox"})
             with panel.running_cell(cell, named.box) as run:
                 longer = router.longer(line)
+                named.settings.start()
                 outcome = run_cell(shell, named, header, code, longer)
                 if cell and outcome.notices:
                     from ...control.offers import for_notices

@@ -1,0 +1,101 @@
+"""Which of the host's folders a click or a yes can give a sandbox.
+
+What lies in and above a notebook's folder may have come with the notebook, links and ``.git`` too.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import stat
+from pathlib import Path
+
+from ..config import served
+from ..config.mounts import Mount, check_mounts, leaves_by_link, notebook_folder
+from ..errors import PolicyError
+from ..project.changes import visible
+from ..protocol import disk
+
+_HOMES = {"/home", "/Users"}
+
+
+def own_folder(*, distrusted: bool) -> Path:
+    """Return the real path of the notebook's folder."""
+    written = notebook_folder()
+    for part in (written, *written.parents) if distrusted else ():
+        # Those in the home itself, or above it, are the user's and the system's.
+        if _is_link(part) and not _home().is_relative_to(part.parent.resolve()):
+            raise PolicyError(
+                f"{visible(str(part))} is a link, and may have come with the notebook. If it is "
+                f"yours, open the notebook in {visible(str(written.resolve()))}."
+            )
+    return written.resolve()
+
+
+def check_project(folder: str, *, distrusted: bool) -> None:
+    """Raise unless this real path is the notebook's folder, or a harmless one above it."""
+    own, path = own_folder(distrusted=distrusted), Path(folder)
+    if not own.is_relative_to(path):
+        raise PolicyError(f"The notebook is not in {visible(folder)} now.")
+    if holds_a_home(path) or (path != own and is_shared(path)):
+        raise PolicyError(
+            f"The sandbox can't have {visible(folder)}, which holds a whole home folder or "
+            "everybody's files. Put the notebook and its data in a folder of their own."
+        )
+    # A server judges by name, so the folder is reached from the notebook's as that is written.
+    levels = [os.pardir] * (len(own.parts) - len(path.parts))
+    written = os.path.normpath(os.path.join(notebook_folder(), *levels))
+    served.check_folder(written if os.path.realpath(written) == folder else folder)
+
+
+def projects(*, distrusted: bool) -> list[str]:
+    """List the notebook's folder, and then each above it up to the top of its repository."""
+    own, found = notebook_folder().resolve(), []
+    line = [own, *own.parents]
+    top = next((each for each in line if os.path.lexists(each / ".git")), own)
+    # A home that is kept in git makes no repository of all that is in it.
+    if holds_a_home(top) or is_shared(top):
+        top = own
+    for folder in map(str, line[: line.index(top) + 1]):
+        with contextlib.suppress(PolicyError):
+            check_project(folder, distrusted=distrusted)
+            found.append(folder)
+    return found
+
+
+def check_readable(mount: Mount, state_dir: str, *, distrusted: bool) -> None:
+    """Raise unless this is a folder that can be shown read-only."""
+    source = visible(mount.source)
+    if distrusted and (written := leaves_by_link(mount, notebook_folder())):
+        raise PolicyError(
+            f"{visible(str(written))} is a link to {source}, and may have come with the notebook. "
+            "If it is yours, name its target."
+        )
+    # First, so that a server's client learns nothing of what is outside the served folder.
+    served.check_folder(mount.source)
+    if not os.path.isdir(mount.source):
+        raise PolicyError(f"There is no folder {source}.")
+    if holds_a_home(Path(mount.source)):
+        raise PolicyError(f"{source} holds a whole home folder. Choose the one that has the data.")
+    if Path(mount.source).is_relative_to(os.path.realpath(state_dir)):
+        raise PolicyError(f"{source} is where nb-sandbox keeps your other sandboxes.")
+    check_mounts([mount], state_dir)
+
+
+def holds_a_home(folder: Path) -> bool:
+    """/home/NAME is somebody's home even when it isn't this user's."""
+    tops = {each.as_posix()[len(each.drive) :] for each in (folder, folder.parent)}
+    return _home().is_relative_to(folder) or bool(_HOMES & tops)
+
+
+def is_shared(folder: Path) -> bool:
+    """Such as /tmp."""
+    return len(folder.parts) < 3
+
+
+def _home() -> Path:
+    return Path(os.path.realpath(os.path.expanduser("~")))
+
+
+def _is_link(path: Path) -> bool:
+    return os.path.lexists(path) and stat.S_ISLNK(disk.lstat(path).st_mode)

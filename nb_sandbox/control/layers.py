@@ -1,0 +1,363 @@
+"""``Layers``: where the settings of a notebook's sandbox come from, and how they are put in force.
+
+Later wins: the config or the kernelspec, what the person chose, and this kernel's lines.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..api.reconfiguring import Reconfigured
+from ..api.sandbox import Sandbox, parts_of
+from ..checkpoints.losses import WouldLose, listed, lost_variables
+from ..config import hosts
+from ..config.mounts import Mount
+from ..config.policy import SETTINGS, SandboxPolicy
+from ..errors import PolicyError
+from ..notices import Notice
+from ..project.changes import visible
+from ..storage.record import Choice, Grants
+from . import folders
+from .commands import Context, Question, Risk
+from .remembered import Remembered
+
+Lines = Mapping[str, object]
+
+LIMITS = ("memory", "timeout", "cpus", "disk", "pids")
+MAX_QUESTIONS = 3
+"""About one restart. What it would lose can change while the person reads."""
+OVERRIDDEN = "A %sandbox line overrides it in this kernel."
+
+_FOLDERS = ("project", "mounts", "key_files")
+
+
+class Layers:
+    """Owns this kernel's lines. Any thread may call any method, and changes take turns.
+
+    ``fixed`` is the sandboxed kernel's own policy. With none, the lowest layer is the config.
+    """
+
+    def __init__(self, box: Sandbox, fixed: SandboxPolicy | None = None) -> None:
+        self._box, self._runtime, self._fixed = box, parts_of(box).runtime, fixed
+        self.base = fixed or box.policy
+        self.lines: Lines = {}
+        self.distrusts = fixed is not None
+        """The notebook may be a stranger's."""
+        self.is_open = fixed is None or fixed.ask is True
+        """The person may choose. Under a class's policy, earlier choices don't count either."""
+        self.remembered = Remembered(self._runtime)
+        self._lock = threading.RLock()
+        self._in_force: Grants | None = None
+        self._is_used = False
+        self._failed: dict[str, str] = {}
+        """The settings whose choices are left out since the sandbox refused them, and why."""
+        self._told: set[Notice] = set()
+
+    def grants(self) -> Grants:
+        return self.remembered.read() if self.is_open else Grants()
+
+    def notes(self) -> dict[Choice, str]:
+        """Give each choice, with the reason if it is not in force."""
+        grants, policy = self.grants(), self._box.policy
+        reasons = self._compose(self.lines, grants)[1]
+        return {c: "" if holds(policy, c) else reasons.get(c, "") for c in grants.chosen}
+
+    # Putting them in force
+
+    def open(self) -> None:
+        """For a look at the sandbox before its first use."""
+        if self._in_force is None:
+            self.refresh()
+
+    def refresh(self) -> None:
+        """Take up all that has changed in the layers."""
+        with self._lock:
+            self._despite_choices(self._take_up)
+
+    def use(self) -> None:
+        """Before a cell or a line. A running sandbox takes up only what it must."""
+        # The sidebar may have started it, ahead of a first cell that has a %config line.
+        if not (self._is_used and self._runtime.running()):
+            self.refresh()
+        elif self._has_lost_its_folder() or (self.distrusts and self.grants() != self._in_force):
+            with self._lock:
+                names = {*_FOLDERS, "network", *LIMITS} if self.distrusts else {"project"}
+                self._despite_choices(lambda: self._take_up(names))
+        else:
+            return
+        self._is_used = True
+        self._tell_what_is_unused()
+
+    def start(self) -> None:
+        """Start unless it is running, if need be without a chosen folder that it refuses."""
+        if self._runtime.running():
+            return
+
+        def start() -> None:
+            self._take_up()
+            self._box.start()
+
+        with self._lock:
+            self._despite_choices(start)
+        self._tell_what_is_unused()
+
+    # Changing them
+
+    def set_lines(self, context: Context, settings: Lines) -> Reconfigured:
+        return self._change(context, settings, lambda: {**self.lines, **settings})
+
+    def replace_lines(self, context: Context, settings: Lines) -> Reconfigured:
+        self._read_config()
+        return self._change(context, SETTINGS, lambda: settings)
+
+    def choose(self, context: Context, choice: Choice) -> Reconfigured:
+        """It counts at once, also where a line has overridden the earlier choice."""
+        name = choice.name
+
+        def lines() -> Lines:
+            others = {key: value for key, value in self.lines.items() if key != name}
+            chosen = self._with(self._compose(self.lines, self.grants())[0], choice)
+            is_listed = name in self.lines and SETTINGS[name].many
+            return {**others, name: getattr(chosen, name)} if is_listed else others
+
+        def edit(grants: Grants) -> Grants:
+            adds = SETTINGS[name].many
+            others = (c for c in grants.chosen if c.name != name or (adds and c[1] != choice[1]))
+            return Grants((*others, choice), grants.had_folder or name in _FOLDERS)
+
+        self._failed.pop(name, None)
+        return self._change(context, [name], lines, edit)
+
+    def withdraw(self, context: Context, choices: Collection[Choice]) -> Reconfigured:
+        def lines() -> Lines:
+            # A line that added to a list has taken in the choices of that moment.
+            policy = self.base.replace(**self.lines)
+            gone = [c for c in choices if c.name in self.lines and SETTINGS[c.name].many]
+            for choice in gone:
+                policy = _without(policy, choice, self._box.policy)
+            return {**self.lines, **{c.name: getattr(policy, c.name) for c in gone}}
+
+        def edit(grants: Grants) -> Grants:
+            return replace(grants, chosen=tuple(c for c in grants.chosen if c not in choices))
+
+        return self._change(context, [c.name for c in choices], lines, edit, withdraws=True)
+
+    def _change(
+        self,
+        context: Context,
+        names: Iterable[str],
+        make_lines: Callable[[], Lines],
+        edit: Callable[[Grants], Grants] | None = None,
+        withdraws: bool = False,
+    ) -> Reconfigured:
+        """Only these settings change. The question is put with no lock held."""
+
+        def attempt(may_lose: Collection[str]) -> Reconfigured:
+            lines, grants = make_lines(), self.grants()
+            if edit:
+                self.remembered.check_writable()
+                grants = edit(grants)
+
+            def keep() -> None:
+                if edit:
+                    self.remembered.edit(edit)
+                self.lines, self._in_force = lines, grants
+
+            try:
+                done = self._configure(self._compose(lines, grants)[0], names, may_lose)
+            except WouldLose:
+                raise
+            except BaseException:
+                # A sandbox must not keep something by making its withdrawal fail.
+                if withdraws:
+                    keep()
+                    self._in_force = None
+                raise
+            keep()
+            return done
+
+        self.open()
+        may_lose: set[str] = set()
+        for _ in range(MAX_QUESTIONS):
+            try:
+                with self._lock:
+                    return attempt(may_lose)
+            except WouldLose as error:
+                losses = error.losses
+            context.confirm(_about_the_restart(losses))
+            may_lose |= set(losses)
+        with self._lock:
+            return attempt(may_lose)
+
+    # The policy that the layers make
+
+    def _compose(self, lines: Lines, grants: Grants) -> tuple[SandboxPolicy, dict[Choice, str]]:
+        """Also return why each choice that it lacks was left out."""
+        policy, reasons = self.base.replace(**lines), {}
+        # A key file belongs to a folder, so the project comes first.
+        for choice in sorted(grants.chosen, key=lambda each: each.name != "project"):
+            try:
+                if choice.name in lines:
+                    reasons[choice] = OVERRIDDEN
+                elif choice.name in self._failed:
+                    reasons[choice] = self._failed[choice.name]
+                else:
+                    policy = self._with(policy, choice)
+            except PolicyError as error:
+                reasons[choice] = str(error)
+        return policy, reasons
+
+    def _with(self, policy: SandboxPolicy, choice: Choice) -> SandboxPolicy:
+        """A stored choice is checked like a new one, since folders and servers change."""
+        name, value, target = choice
+        if name in LIMITS:
+            return policy.replace(**{name: value})
+        if name == "network":
+            check_host(value)
+            entries = hosts.entries_of(policy.network)
+            return policy if policy.network is True else policy.replace(network=(*entries, value))
+        if name == "project":
+            folders.check_project(value, distrusted=self.distrusts)
+            return policy.replace(project=value)
+        if name == "mounts":
+            mount = Mount(value, target)
+            if mount.source != value:
+                raise PolicyError(f"{visible(value)} has become a link.")
+            folders.check_readable(mount, policy.state_dir, distrusted=self.distrusts)
+            return policy.replace(mounts=(*policy.mounts, mount))
+        if name == "key_files":
+            if not (inside := _in_project(policy, value)):
+                raise PolicyError("It is not in the sandbox's project.")
+            return policy.replace(key_files=(*policy.key_files, inside))
+        return policy
+
+    def _configure(
+        self, policy: SandboxPolicy, names: Iterable[str], may_lose: Collection[str] | None
+    ) -> Reconfigured:
+        names = {*names, *["key_files"] * ("project" in names)}
+        settings = {name: getattr(policy, name) for name in names}
+        return parts_of(self._box).configure(lambda now: now.replace(**settings), may_lose)
+
+    def _read_config(self) -> None:
+        self.base = self._fixed or SandboxPolicy()
+
+    def _take_up(self, names: Collection[str] = SETTINGS.keys()) -> None:
+        self._read_config()
+        # Twice if the config has named another state_dir, which has other choices.
+        for _ in range(1 + (self.base.state_dir != self._box.policy.state_dir)):
+            grants = self.grants()
+            policy = self._compose(self.lines, grants)[0]
+            if any(getattr(policy, name) != getattr(self._box.policy, name) for name in names):
+                self._runtime.warn(*lost_variables(self._configure(policy, names, None).lost))
+        self._in_force = grants
+
+    def _despite_choices(self, act: Callable[[], None]) -> None:
+        """A chosen folder may have grown too large, and must not keep the sandbox from starting."""
+        if not self._runtime.running():
+            self._failed = {}
+        try:
+            return act()
+        except PolicyError as error:
+            refusal, before = error, self._failed
+        chosen = {each.name for each in self.grants().chosen} - set(self.lines)
+        for names in {"project"}, {"key_files"}, {"mounts"}, chosen & set(_FOLDERS):
+            if names and names <= chosen:
+                self._failed = before | dict.fromkeys(names, str(refusal))
+                with contextlib.suppress(PolicyError):
+                    return act()
+        self._failed = before
+        raise refusal
+
+    def _has_lost_its_folder(self) -> bool:
+        project = self._box.policy.project
+        is_chosen = self._in_force and Choice("project", project or "") in self._in_force.chosen
+        return bool(is_chosen) and not os.path.isdir(project or "")
+
+    def _tell_what_is_unused(self) -> None:
+        texts = [
+            f"The sandbox is without what you chose: {label(choice)}. {why}"
+            for choice, why in self.notes().items()
+            # A key file waits for its project, which a later line may give.
+            if why and why != OVERRIDDEN and choice.name != "key_files"
+        ]
+        if problem := self.remembered.problem:
+            texts.append(f"The sandbox is without what you chose for it. {problem}")
+        news = [n for text in texts if (n := Notice("grant_unused", text)) not in self._told]
+        self._told.update(news)
+        self._runtime.warn(*news)
+
+
+def label(choice: Choice) -> str:
+    name, value, target = (visible(each) for each in choice)
+    return {
+        "memory": f"{value} of memory",
+        "timeout": f"{value}{' s' * value[-1:].isdigit()} for each cell",
+        "cpus": f"{value} CPU{'s' * (value != '1')}",
+        "disk": f"{value} of disk",
+        "pids": f"{value} processes",
+        "project": f"a private copy of {value}",
+        "mounts": f"{value}, read-only at {target}",
+        "key_files": f"the key file {value}",
+        "kernel_packages": "packages",
+    }.get(name, value)
+
+
+def holds(policy: SandboxPolicy, choice: Choice) -> bool:
+    """Whether the policy has this choice."""
+    name, value, _ = choice
+    if name in LIMITS:
+        with contextlib.suppress(ValueError):
+            return bool(getattr(policy, name) == SETTINGS[name].read(value))
+        return False
+    if name in ("network", "mounts", "key_files"):
+        return _without(policy, choice, policy) != policy
+    return name != "project" or policy.project == value
+
+
+def check_host(entry: str) -> None:
+    """A way to this machine or its network takes more thought than a click."""
+    try:
+        rules = hosts.parse_entry(entry)
+    except ValueError as error:
+        raise PolicyError(f"Can't allow {entry[:80]!a}: {error}") from None
+    if entry not in hosts.PRESETS and not (rules[0].wildcard or hosts.looks_public(rules[0].host)):
+        raise PolicyError(
+            f"{visible(entry)} leads to this machine or its network, so only a line of your own or "
+            "the kernel's settings can allow it."
+        )
+
+
+def _without(policy: SandboxPolicy, choice: Choice, in_force: SandboxPolicy) -> SandboxPolicy:
+    name, value, _ = choice
+    kept: Sequence[Any]
+    if name == "network":
+        if policy.network is True and value != hosts.ANY:
+            return policy
+        kept = [each for each in hosts.entries_of(policy.network) if each.lower() != value]
+    elif name == "mounts":
+        kept = [each for each in policy.mounts if each.source != value]
+    else:
+        kept = [each for each in policy.key_files if each != _in_project(in_force, value)]
+    return policy.replace(**{name: kept})
+
+
+def _in_project(policy: SandboxPolicy, path: str) -> str:
+    root = os.path.realpath(policy.project) if policy.project else None
+    is_inside = root and Path(path).is_relative_to(root)
+    return Path(path).relative_to(root or "").as_posix() if is_inside else ""
+
+
+def _about_the_restart(losses: Mapping[str, str]) -> Question:
+    names = [f"{visible(name)} ({visible(why)})" for name, why in losses.items()]
+    lines = [
+        "This change takes a restart of the sandbox. Go on, and lose these?",
+        f"    {listed(names, separator='; ')}",
+        "Files, env, cwd and all else are kept.",
+    ]
+    return Question(Risk.LOSES, "\n".join(lines), "Restart")
