@@ -54,7 +54,7 @@ class Layers:
         self.remembered = Remembered(self._runtime)
         self._lock = threading.RLock()
         self._in_force: Grants | None = None
-        self._is_used = False
+        self._is_opened = self._is_used = False
         self._failed: dict[str, str] = {}
         """The settings whose choices are left out since the sandbox refused them, and why."""
         self._told: set[Notice] = set()
@@ -72,13 +72,14 @@ class Layers:
 
     def open(self) -> None:
         """For a look at the sandbox before its first use."""
-        if self._in_force is None:
+        if not self._is_opened:
             self.refresh()
 
     def refresh(self) -> None:
         """Take up all that has changed in the layers."""
         with self._lock:
             self._despite_choices(self._take_up)
+            self._is_opened = True
 
     def use(self) -> None:
         """Before a cell or a line. A running sandbox takes up only what it must."""
@@ -105,6 +106,7 @@ class Layers:
 
         with self._lock:
             self._despite_choices(start)
+            self._is_opened = True
         self._tell_what_is_unused()
 
     # Changing them
@@ -118,17 +120,18 @@ class Layers:
 
     def choose(self, context: Context, choice: Choice) -> Reconfigured:
         """It counts at once, also where a line has overridden the earlier choice."""
-        name = choice.name
+        name, value, _ = choice
 
         def lines() -> Lines:
             others = {key: value for key, value in self.lines.items() if key != name}
+            # It raises for a choice that can't be had.
             chosen = self._with(self._compose(self.lines, self.grants())[0], choice)
             is_listed = name in self.lines and SETTINGS[name].many
             return {**others, name: getattr(chosen, name)} if is_listed else others
 
         def edit(grants: Grants) -> Grants:
             adds = SETTINGS[name].many
-            others = (c for c in grants.chosen if c.name != name or (adds and c[1] != choice[1]))
+            others = (c for c in grants.chosen if c.name != name or (adds and c.value != value))
             return Grants((*others, choice), grants.had_folder or name in _FOLDERS)
 
         self._failed.pop(name, None)

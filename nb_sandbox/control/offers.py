@@ -46,7 +46,9 @@ class Offer:
 
     def take(self, context: Context) -> Response[tuple[str, ...]]:
         """What a restart has lost is told by the cell's next run, so that it stays under it."""
-        response = with_warnings(context, lambda: self._take(replace(context, speaker=self.speaker)))
+        response = with_warnings(
+            context, lambda: self._take(replace(context, speaker=self.speaker))
+        )
         if context.on_output or not self.reruns:
             return response
         lost = [notice for notice in response.notices if notice.code == "variable_skipped"]

@@ -13,7 +13,7 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...config import hosts
@@ -24,6 +24,7 @@ from ...project.exclusions import KEY_FILES
 from ...results import Result
 from ...system.files import slashed
 from ...system.names import objection
+from .. import folders
 
 MAX_LEVELS_UP = 2
 MAX_CANDIDATES = 40
@@ -54,7 +55,7 @@ _LOOPBACK = re.compile(
 )
 _NO_FILE = re.compile(
     "No such file(?: or directory)?|not found|does not exist|non-existent directory"
-    "|cannot find or open",
+    "|cannot find or open|No files found",
     re.IGNORECASE,
 )
 # The apostrophe of "can't" opens no name.
@@ -199,6 +200,9 @@ class HostFiles:
                 on_host = self._locate(path)
                 if on_host and on_host.exists() and (notice := self._explain(on_host)):
                     return notice
+                on_host = self._by_host_path(path)
+                if on_host and on_host.exists() and (notice := self._explain_host_path(on_host)):
+                    return notice
         return None
 
     def explain_module(self, module: str) -> Notice | None:
@@ -216,6 +220,28 @@ class HostFiles:
         if not path.isprintable() or objection(full) or not full.startswith(f"{WORKSPACE}/"):
             return None
         return Path(os.path.normpath(f"{self._root}/{full.removeprefix(WORKSPACE)}"))
+
+    def _by_host_path(self, path: str) -> Path | None:
+        """Judged by its name first, since on Windows a look at a path can reach the network."""
+        full = Path(os.path.normpath(path))
+        for beside in (notebook_folder(), self._beside) if path.isprintable() else ():
+            if full.is_relative_to([beside, *beside.parents][: MAX_LEVELS_UP + 1][-1]):
+                return Path(os.path.normpath(self._beside / os.path.relpath(full, beside)))
+        return None
+
+    def _explain_host_path(self, path: Path) -> Notice | None:
+        """The project is at /workspace, so the code needs another path too."""
+        if notice := self._explain(path):
+            name = slashed(os.path.relpath(path, self._beside))
+            text = f"{notice.text} Your machine's paths don't work there, so call it {name}."
+            return replace(notice, text=text) if notice.code == "file_outside" else notice
+        if not (self._policy.project and path.is_relative_to(self._root)):
+            return None
+        inside = posixpath.normpath(f"{WORKSPACE}/{path.relative_to(self._root).as_posix()}")
+        text = f"Your machine's paths don't work in the sandbox. There, {path} is {inside}."
+        return (
+            None if self._why_left_out(inside[len(WORKSPACE) + 1 :]) else Notice("host_path", text)
+        )
 
     def _explain(self, path: Path) -> Notice | None:
         if path.drive != self._beside.drive:
@@ -273,13 +299,9 @@ class HostFiles:
         return False
 
     def _can_be_project(self, folder: Path) -> bool:
-        home = Path(os.path.realpath(os.path.expanduser("~")))
-        # /home/NAME is somebody's home even when it isn't this user's, and /tmp is everybody's.
-        is_shared = len(folder.parts) < 3 or str(folder.parent) in ("/home", "/Users")
+        is_shared = folders.is_shared(folder) and folder != self._beside
         is_taken = any(mount.target == WORKSPACE for mount in self._policy.mounts)
-        return not (
-            is_taken or home.is_relative_to(folder) or (is_shared and folder != self._beside)
-        )
+        return not (is_taken or is_shared or folders.holds_a_home(folder))
 
 
 def _without_braces(text: str) -> str:

@@ -17,7 +17,7 @@ from typing import IO, Any
 from ...api.sandbox import Sandbox
 from ...config import served
 from ...config.mounts import WORKSPACE, notebook_folder
-from ...control import files, interpreter, jobs, lifecycle, offers, review, settings
+from ...control import files, interpreter, jobs, lifecycle, offers, review, saves, settings
 from ...control.commands import Question, Response, Speaker
 from ...control.overview import Json, line
 from ...displays import TextFilter
@@ -99,17 +99,17 @@ def variables(task: PanelTask) -> Json:
 def checkpoints(task: PanelTask) -> list[Json]:
     return [
         {"label": c.label, "created": c.created, "size": c.size, "variables": len(c.variables)}
-        for c in reversed(lifecycle.checkpoints(task.context).value)
+        for c in reversed(saves.checkpoints(task.context).value)
     ]
 
 
 def save(task: PanelTask, label: str) -> Json:
-    return said(lifecycle.save(task.context, label.strip() or time.strftime("%Y%m%d-%H%M%S")))
+    return said(saves.save(task.context, label.strip() or time.strftime("%Y%m%d-%H%M%S")))
 
 
 def load(task: PanelTask, label: str) -> Json:
     with task.host.between_cells():
-        return said(lifecycle.load(task.context, label))
+        return said(saves.load(task.context, label))
 
 
 def run(task: PanelTask, code: str, language: str) -> Json:
