@@ -155,7 +155,9 @@ def with_warnings(context: Context, act: Callable[[], Response[Value]]) -> Respo
     except BaseException as error:
         hearing.reset(token)
         if isinstance(error, SandboxError) and heard.warnings:
-            error.args = ("\n".join([str(error), *map(str, heard.warnings)]),)
+            said, lead = error.args[0], "".join(f"{each}\n" for each in heard.warnings)
+            is_data = isinstance(said, Notice)
+            error.args = (replace(said, text=lead + said.text) if is_data else f"{lead}{said}",)
         elif heard.warnings:
             from ..api.sandbox import parts_of
 

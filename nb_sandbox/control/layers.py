@@ -62,6 +62,11 @@ class Layers:
     def grants(self) -> Grants:
         return self.remembered.read() if self.is_open else Grants()
 
+    def policy(self) -> SandboxPolicy:
+        """Return what a new start would have."""
+        self._read_config()
+        return self._compose(self.lines, self.grants())[0]
+
     def notes(self) -> dict[Choice, str]:
         """Give each choice, with the reason if it is not in force."""
         grants, policy = self.grants(), self._box.policy

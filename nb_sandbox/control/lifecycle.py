@@ -84,24 +84,27 @@ def restart(context: Context) -> Response[None]:
 
 
 @command(asks=Risk.DESTROYS)
-def reset(context: Context) -> Response[None]:
+def reset(context: Context, discard: bool = False) -> Response[None]:
     text = "Reset the sandbox? Its variables, and all files in /workspace and home, will be lost."
     done = "Reset. /workspace and home are empty; mounts and checkpoints are untouched."
+    if discard:
+        text += " No copy is kept of the changes to the project that you have not applied."
+    elif context.box.policy.project or parts_of(context.box).project.waiting()[1]:
+        text += " A copy is kept of the changes to the project that you have not applied."
     if context.box.policy.project:
-        text += " So will the changes to the project that you have not applied."
         done = (
             "Reset. /workspace is a fresh copy of the project, and home is empty; your own files, "
             "mounts and checkpoints are untouched."
         )
     context.confirm(Question(Risk.DESTROYS, text, "Reset"))
-    context.box.reset()
+    context.box.reset(discard=discard)
     return Response(None, done)
 
 
 @command(refuses=Risk.WIDENS | Risk.DESTROYS)
-def remove(context: Context) -> Response[None]:
+def remove(context: Context, discard: bool = False) -> Response[None]:
     """The person's refusals go with the files, so untrusted code could ask again."""
-    context.box.remove()
+    context.box.remove(discard=discard)
     if context.settings:
         context.settings.remembered.forget()
     return Response(None, "Removed, with its files, its checkpoints and what you chose for it.")

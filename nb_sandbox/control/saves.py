@@ -56,15 +56,16 @@ def save(context: Context, label: str) -> Response[Checkpoint]:
 
 
 @command(asks=Risk.DESTROYS)
-def load(context: Context, label: str | Checkpoint) -> Response[Checkpoint]:
+def load(context: Context, label: str | Checkpoint, discard: bool = False) -> Response[Checkpoint]:
     box, name = context.box, label if isinstance(label, str) else label.label
     text = f"Go back to {name!r}? The present files and variables will be lost."
+    text += " No copy is kept of the changes that you have not applied." * discard
     risk = Risk.DESTROYS
     if context.speaker is Speaker.UNTRUSTED and (caution := _caution(box, label)):
         text, risk = f"{text}\n{caution}", risk | Risk.WIDENS
     context.confirm(Question(risk, text, "Load", f"load the checkpoint {name!r}", f"load {name}"))
     jobs = running_jobs(box)
-    loaded = started(context).load(label)
+    loaded = started(context).load(label, discard=discard)
     warnings = [*lost_variables(loaded.skipped, "Loaded without"), *notices(context).notices]
     return Response(loaded, f"Loaded {_contents(loaded)}{ended(jobs)}", warnings)
 

@@ -132,6 +132,11 @@ def revoke(context: Context, grants: Sequence[str]) -> Response[Changed]:
     return _with_lines(response, still)
 
 
+def has_project(box: Sandbox) -> bool:
+    """Changes also wait for a folder that it had earlier."""
+    return bool(box.policy.project or parts_of(box).project.waiting()[1])
+
+
 def started(context: Context) -> Sandbox:
     """Start it with what the person chose, unless it is running."""
     if context.settings:

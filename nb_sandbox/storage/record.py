@@ -188,7 +188,7 @@ class Grants(Section):
 
 @dataclass(frozen=True)
 class CellSaves(Section):
-    """The checkpoints that cells of the sandboxed kernel have saved. The others are the person's."""
+    """The checkpoints that cells of the sandboxed kernel saved. The others are the person's."""
 
     FILE = "saves.json"
 

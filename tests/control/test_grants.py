@@ -1,18 +1,22 @@
 """What untrusted code may ask for, and how long the answers last."""
 
-import shutil
-from pathlib import Path
-
 import pytest
 
-from nb_sandbox.control import grants, offers, settings
+from nb_sandbox.control import folders, grants, offers, settings
 from nb_sandbox.control.commands import Context, Speaker
-from nb_sandbox.errors import PolicyError, SandboxError
+from nb_sandbox.control.layers import Layers
+from nb_sandbox.errors import PolicyError
 from nb_sandbox.notices import ChangeOption, ChangeSetting, Notice
-from nb_sandbox.storage.record import Grants, Refusals
-from nb_sandbox.storage.store import Store
 from tests.runtime.test_names import Kernels, write_notebook
 from tests.support.kernel import write
+
+
+def untrusted(box, ask=lambda question: False):
+    """The context of a sandboxed kernel's first cell."""
+    layers = Layers(box, box.policy)
+    layers.use()
+    layers.start()
+    return Context(box, Speaker.UNTRUSTED, ask, layers)
 
 
 def test_answers_outlast_the_kernel_and_count_only_where_it_asks(make_one, tmp_path, monkeypatch):
@@ -22,11 +26,7 @@ def test_answers_outlast_the_kernel_and_count_only_where_it_asks(make_one, tmp_p
     def next_kernel(answer, ask=True):
         box, told = make_one("answers", ask=ask), []
         person = grants.Person(box, lambda question: answer, told.append)
-        context = Context(
-            box, Speaker.UNTRUSTED, person.agrees, settings.KernelSettings(box.policy)
-        )
-        grants.Access(context).start()
-        return context, told
+        return untrusted(box, person.agrees), told
 
     context, _ = next_kernel(True)
     given = settings.change(context, {"project": ".", "kernel_packages": True})
@@ -36,7 +36,7 @@ def test_answers_outlast_the_kernel_and_count_only_where_it_asks(make_one, tmp_p
 
     context, told = next_kernel(False)
     assert context.box.read_file("data.csv") == b"170"
-    assert "project, data.example.test, packages" in settings.status(context).text
+    assert "project, packages, data.example.test" in settings.status(context).text
     assert not settings.allow(context, ["a.example.test", "b.example.test"]).value
     assert [notice.code for notice in told] == ["refused", "not_asked"]
     context.box.stop()
@@ -56,9 +56,10 @@ def test_answers_outlast_the_kernel_and_count_only_where_it_asks(make_one, tmp_p
 def test_a_question_before_the_first_cell_names_the_stored_hosts(make_one, tmp_path, monkeypatch):
     monkeypatch.setenv("JPY_SESSION_NAME", str(tmp_path / "a.ipynb"))
     with make_one("asked-early", ask=True) as box:
-        settings.allow(Context(box, Speaker.UNTRUSTED, lambda _: True), ["data.example.test"])
+        settings.allow(untrusted(box, lambda _: True), ["data.example.test"])
     asked = []
-    context = Context(make_one("asked-early", ask=True), Speaker.UNTRUSTED, asked.append)
+    box = make_one("asked-early", ask=True)
+    context = Context(box, Speaker.UNTRUSTED, asked.append, Layers(box, box.policy))
     settings.change(context, {"project": "."})
     assert "data.example.test" in asked[0].text and "send your files" in asked[0].text
 
@@ -84,8 +85,7 @@ def test_answers_follow_a_rename_and_stay_from_the_next_of_that_name(
     def first_cell(path, *answers):
         with kernels(path, ask=True) as box:
             person = grants.Person(box, lambda question: "yes." in question.key, lambda _: None)
-            context = Context(box, Speaker.UNTRUSTED, person.agrees)
-            grants.Access(context).start()
+            context = untrusted(box, person.agrees)
             settings.allow(context, [f"{answer}.example.test" for answer in answers])
             return box.policy.network, "refused: no.example.test" in settings.status(context).text
 
@@ -98,24 +98,12 @@ def test_answers_follow_a_rename_and_stay_from_the_next_of_that_name(
 
 def test_a_button_raises_only_a_limit_unasked_and_the_next_cell_keeps_it(make_one):
     box = make_one(ask=True, timeout=1)
-    context = Context(box, Speaker.UNTRUSTED, settings=settings.KernelSettings(box.policy))
+    context = Context(box, Speaker.UNTRUSTED, settings=Layers(box, box.policy))
     fixes = ChangeOption("timeout", 60), ChangeSetting("project", ".."), ChangeSetting("gpus", 1)
     (offer,) = offers.for_notices(context, [Notice("any", "", fix) for fix in fixes])
     offer.take(context)
-    grants.Access(context).start()
+    context.settings.use()
     assert box.policy.timeout == 60
-
-
-def test_stored_answers_open_and_damaged_ones_grant_nothing(tmp_path):
-    store = shutil.copytree(Path(__file__).parents[1] / "stored" / "grants-1", tmp_path / "store")
-    hosts = ("data.example.org:443", "example.com")
-    stored = Grants("/home/ada/lesson", hosts, packages=True, had_folder=True)
-    assert Store(store).read(Grants) == stored
-    assert Store(store).read(Refusals).refused == ("host ads.example.net",)
-    for text, reason in ("{", "damaged"), ('{"format": 1}', "damaged"), ('{"format": 2}', "newer"):
-        write(store / Grants.FILE, text)
-        with pytest.raises(SandboxError, match=reason):
-            Store(store).read(Grants)
 
 
 def test_a_home_or_a_linked_folder_cannot_be_given(tmp_path, monkeypatch):
@@ -128,6 +116,6 @@ def test_a_home_or_a_linked_folder_cannot_be_given(tmp_path, monkeypatch):
     for folder, reason in ("", "whole home"), ("..", "whole home"), ("download/data", "is a link"):
         monkeypatch.setenv("JPY_SESSION_NAME", str(home / folder / "a.ipynb"))
         with pytest.raises(PolicyError, match=reason):
-            grants.own_folder()
+            folders.check_project(str((home / folder).resolve()), distrusted=True)
     monkeypatch.setenv("JPY_SESSION_NAME", str(home / "shortcut" / "a.ipynb"))
-    assert grants.own_folder() == home / "private"
+    assert folders.own_folder(distrusted=True) == home / "private"

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from nb_sandbox.control.cells.runner import MARK, WIDTH, marked
-from nb_sandbox.storage.record import Grants
+from nb_sandbox.storage.record import Choice, Grants
 from tests.support import scope
 from tests.support.kernel import write
 
@@ -207,7 +207,7 @@ def test_no_line_grants_or_asks_for_anything_else(lesson):
 def test_a_cell_cannot_answer_or_forge_a_question(lesson):
     kernel = lesson.kernel
     (question,) = run(kernel, "%sandbox allow other.example.test", "no").questions
-    forged = json.dumps({"format": 1, **vars(Grants(str(lesson.folder)))})
+    forged = json.dumps({"format": 2, **vars(Grants((Choice("project", str(lesson.folder)),)))})
     (store,) = lesson.state.glob("sandboxes/*/")
     code = f"""
 import io, os, sys

@@ -23,10 +23,10 @@ from ...control.cells.runner import CellRequest, CellRunner, ErrorReport, Prompt
 from ...control.cells.wording import FlagWording, ending_with
 from ...control.commands import Context, Question, table
 from ...control.grants import Person, Put, is_public_host
-from ...control.settings import can_be_asked_for
+from ...control.settings import can_be_asked_for, has_project
 from ...displays import plain
 from ...errors import PolicyError
-from ...notices import AllowHost, Fix, InstallPackage, Notice, ReadJob, RunCommand
+from ...notices import AllowHost, ChangeOption, Fix, InstallPackage, Notice, ReadJob, RunCommand
 from ...results import Output
 from ..magics.grammar import parse_line
 from .iopub import IOPubPage, PageFile
@@ -128,7 +128,7 @@ class CellExecution:
 
     def _run_lines(self, lines: list[Line], commands: tuple[str, ...]) -> None:
         for command, arguments in (line for line in lines if line[0] in commands):
-            if command in ("diff", "apply", "discard") and not self.context.box.policy.project:
+            if command in ("diff", "apply", "discard") and not has_project(self.context.box):
                 how = " Ask for one with %sandbox set --project" if self._asks else ""
                 raise PolicyError(f"This sandbox has no project.{how}")
             response = table()[command](self.context, **arguments)
@@ -226,6 +226,8 @@ def _in_a_cell(fix: Fix) -> str:
         return f"%sandbox logs {fix.number}"
     if isinstance(fix, InstallPackage):
         return f"%pip install {shlex.quote(fix.name)}"
+    if fix == ChangeOption("discard", True):
+        return "--discard"
     return "%sandbox diff" if fix == RunCommand("diff") else ""
 
 

@@ -61,14 +61,14 @@ class LineMagic:
             return replace(response, text=f"{response.text}\nUse it with %%sandbox -n {self._name}")
         return response
 
-    def load(self, label: str, source: str | None) -> Response[Any]:
+    def load(self, label: str, source: str | None, discard: bool) -> Response[Any]:
         if source is None:
-            return saves.load(self._context, label)
+            return saves.load(self._context, label, discard)
         saved = {each.label: each for each in self._boxes.use(source).box.checkpoints()}
         if label not in saved:
             known = f"It has: {', '.join(saved)}." if saved else "For names, see %sandbox ls"
             raise FlagError(f"The sandbox {source!r} has no checkpoint {label!r}. {known}")
-        return saves.load(self._context, saved[label])
+        return saves.load(self._context, saved[label], discard)
 
     def upload(self, local: str, remote: str | None) -> Response[Any]:
         with self._with_progress_bar() as context:

@@ -22,7 +22,7 @@ COMMANDS = {
     "start": "start with these settings, which replace the earlier ones; variables are kept",
     "set": "change only these settings; variables are carried over a restart",
     "allow": "add hosts or presets to the network's allow-list",
-    "revoke": "withdraw a host, a preset, a mount, project or packages",
+    "revoke": "withdraw a host, a preset, a mount, project, packages, or what you chose",
     "diff": "show the sandbox's changes to the project",
     "apply": "bring those changes to the project's own folder",
     "discard": "drop those changes",
@@ -92,6 +92,8 @@ def line_parser(command: str) -> flags.Parser:
             add("--from", dest="source", metavar="NAME")
     elif command in ("logs", "kill"):
         add("job", type=_job, metavar="N")
+    if command in ("reset", "remove", "load"):
+        add("--discard", action="store_true")
     if command in ("on", "install"):
         add_timeout_flag(parser)
     return parser
