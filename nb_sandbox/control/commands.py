@@ -154,19 +154,27 @@ def with_warnings(context: Context, act: Callable[[], Response[Value]]) -> Respo
         response = act()
     except BaseException as error:
         hearing.reset(token)
-        if isinstance(error, SandboxError) and heard.warnings:
-            said, lead = error.args[0], "".join(f"{each}\n" for each in heard.warnings)
-            is_data = isinstance(said, Notice)
-            error.args = (replace(said, text=lead + said.text) if is_data else f"{lead}{said}",)
-        elif heard.warnings:
-            from ..api.sandbox import parts_of
-
-            parts_of(context.box).runtime.warn(*heard.warnings)
+        _add_to_error(error, heard)
         raise
     hearing.reset(token)
     if not heard.warnings:
         return response
     return replace(response, notices=[*heard.warnings, *response.notices])
+
+
+def _add_to_error(error: BaseException, heard: Hearing) -> None:
+    """Its own fix is worded for the sandbox's reader too."""
+    from ..api.sandbox import parts_of
+
+    runtime = parts_of(heard.context.box).runtime
+    lead = "".join(f"{each}\n" for each in heard.warnings)
+    if not (isinstance(error, SandboxError) and error.args):
+        runtime.warn(*heard.warnings)
+    elif isinstance(said := error.args[0], Notice):
+        said = said if said.advice is not None else said.worded(runtime.front_end.wording)
+        error.args = (replace(said, text=lead + said.text),)
+    elif lead:
+        error.args = (f"{lead}{error}",)
 
 
 _COMMANDS: dict[str, Command[..., Any]] = {}

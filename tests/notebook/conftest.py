@@ -24,6 +24,7 @@ FORGET_SANDBOXES = """
 for _named in get_ipython()._nb_sandbox[0]._named.values():
     _named.box.remove()
 get_ipython()._nb_sandbox[0]._named.clear()
+get_ipython()._nb_sandbox[2].cells.clear()
 %reset -f
 """
 

@@ -450,14 +450,14 @@ CASES = {
         "Restart the sandbox?",
     ),
     "save": Case(
-        {"magic": "save point", "sidebar": click("save", label="point")},
+        {"magic": "save point", "sidebar": click("save", label="point"), "kernel": "save point"},
         "Saved 'point'",
         save_then_write,
         saved_with_two,
         "There is already a checkpoint",
     ),
     "load": Case(
-        {"magic": "load point", "sidebar": click("load", label="point")},
+        lines("load point", sidebar=click("load", label="point")),
         "Loaded 'point'",
         save_then_write,
         prints("cat ~/f", "one"),
@@ -559,7 +559,10 @@ def test_a_command_with_no_question_is_refused_to_a_speaker_who_would_be_asked(s
     refused = {name for name, each in table().items() if each.refuses & speaker.value}
     expected = {
         Speaker.CLICK: {"stop", "remove", "upload"},
-        Speaker.UNTRUSTED: {"start", "upload", "download", "doctor", "remove", "ls"},
+        Speaker.UNTRUSTED: {
+            *("start", "upload", "download", "doctor", "remove", "ls"),
+            *("choose", "withdraw", "more_time"),
+        },
     }
     assert refused == expected[speaker]
     for name in refused:
