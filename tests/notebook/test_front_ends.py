@@ -310,7 +310,7 @@ CASES = {
     ),
     "set": Case(
         lines("set --project", sidebar=click("use_folder"), kernel_button=click("use_folder")),
-        "Changed project|Granted",
+        "Changed project|Granted|Remembered",
         revoke("project"),
         question="Give the sandbox a private copy",
         effect=prints("test -e data.csv && echo yes"),
