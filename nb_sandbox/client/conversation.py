@@ -91,7 +91,7 @@ class Conversation:
                 self.answer(message)
             elif isinstance(message, WidgetChange):
                 call.transcript.change_widget(message, size)
-                self.answer(message)
+                self.answer(message, text=self._outputs_kept(message))
             elif isinstance(message, WidgetsLive):
                 if call.transcript.widgets:
                     call.transcript.widgets.ask_again()
@@ -147,6 +147,13 @@ class Conversation:
                 raise wire.ProtocolError("questions without reading the answers")
             size = sum(map(len, value))
             self.send(messages.Answer(id=question.id, text=text, error=error, size=size), value)
+
+    def _outputs_kept(self, change: WidgetChange) -> str | None:
+        """They may be large, so a worker that doesn't read its answers gets none."""
+        widgets = self._call.transcript.widgets
+        if widgets and change.model and self._call.channel.unsent < 2:
+            return widgets.outputs_kept(change.widget)
+        return None
 
     def _prompt(self, prompt: messages.Prompt) -> str | None:
         if self._on_input and not self._call.stopped:

@@ -13,6 +13,7 @@ from ..protocol.messages import GuestNotice, Restored, WorkerDied
 from ..protocol.text import MASK
 from ..protocol.worker_messages import Remark
 from ..system import linux
+from . import shortage
 
 VARIABLES_GONE = "Variables are gone; files, env and cwd are kept."
 VARIABLES_KEPT = "Variables are kept."
@@ -65,28 +66,22 @@ def job_output(number: int) -> Notice:
     return Notice("job_output", text, ReadJob(number), "See its output with {}.")
 
 
-def out_of_memory(policy: SandboxPolicy, kept: str = "") -> Notice:
-    if not policy.memory:
-        return Notice("out_of_memory", _joined("Ran out of memory.", kept))
-    text = _joined(f"Ran out of memory (the limit is {show_size(policy.memory)}).", kept)
-    return Notice("out_of_memory", text, _doubled("memory", policy.memory), _MORE)
-
-
 def over_disk_limit(policy: SandboxPolicy, kept: str = "") -> Notice:
     text = f"The sandbox's files have passed the disk limit of {show_size(policy.disk)}."
-    fix = _doubled("disk", policy.disk)
+    fix = ChangeSetting("disk", show_size(policy.disk * 2))
     return Notice("disk_limit", _joined(text, kept), fix, "Delete some, or allow more with {}.")
 
 
-def no_space(policy: SandboxPolicy) -> Notice:
+def no_space(policy: SandboxPolicy, machine: int) -> Notice:
     text = "A disk in the sandbox is full."
-    if not policy.memory:
+    fix = shortage.more_memory(policy, machine)
+    if not fix:
         return Notice("no_space", f"{text} Delete files, or write them to /workspace.")
     return Notice(
         "no_space",
         f"{text} /tmp holds half of the memory limit, and /workspace and home share the disk "
         "limit.",
-        _doubled("memory", policy.memory),
+        fix,
         "Delete files, or allow more with {} or the disk setting.",
     )
 
@@ -126,26 +121,20 @@ def recovery_notes(restored: Restored) -> list[str]:
     return notes
 
 
-def _no_standby(policy: SandboxPolicy, notice: GuestNotice) -> Notice:
+def _no_standby(policy: SandboxPolicy, notice: GuestNotice, machine: int) -> Notice:
     text = "Variables would not survive a crash now, and the next cell can't be undone:"
     if notice.code == "no_standby":
         return Notice("no_standby", f"{text} {notice.detail}. Save a checkpoint to keep them.")
     size = int(notice.subject[:18]) if notice.subject.isdecimal() else 0
-    enough = policy.memory * 2
-    while 0 < enough < size * 5:
-        enough *= 2
-    return Notice(
-        "no_standby",
-        f"{text} the data in memory takes more than a quarter of the memory limit.",
-        ChangeSetting("memory", show_size(enough)),
-        "Delete some, or allow more with {}.",
-    )
+    return shortage.no_standby(policy, machine, size, text)
 
 
-def worker_died(policy: SandboxPolicy, death: WorkerDied, *, before_call: bool) -> Notice:
+def worker_died(
+    policy: SandboxPolicy, death: WorkerDied, machine: int, *, before_call: bool
+) -> Notice:
     kept = variables_after(death, before_call=before_call)
     if is_out_of_memory(death):
-        notice = out_of_memory(policy, kept)
+        notice = shortage.killed(policy, machine, death.shortage, kept)
     elif death.status < 0:
         name = linux.signal_name(-death.status)
         killed = f"The sandbox's Python was killed by {name}."
@@ -171,14 +160,14 @@ def from_worker(remark: Remark) -> Notice:
     return Notice(remark.code, _REMARKS[remark.code].format(remark.subject))
 
 
-def from_guest(policy: SandboxPolicy, notice: GuestNotice, machine: int = 0) -> Notice:
+def from_guest(policy: SandboxPolicy, notice: GuestNotice, machine: int) -> Notice:
     subject, detail = notice.subject, notice.detail
     if notice.code == "disk":
         return over_disk_limit(policy)
     if notice.code == "jobs_took_pids":
         return too_many_processes(policy, "An earlier cell's jobs were ended.")
     if notice.code in ("no_standby", "too_much_data"):
-        return _no_standby(policy, notice)
+        return _no_standby(policy, notice, machine)
     if notice.code == "unpicklable":
         return Notice(
             "no_standby",
@@ -201,10 +190,6 @@ def from_guest(policy: SandboxPolicy, notice: GuestNotice, machine: int = 0) -> 
         "jobs_filled_disk": "Background jobs were ended, because they kept filling the disk.",
     }
     return Notice(notice.code, texts[notice.code])
-
-
-def _doubled(setting: str, size: int) -> ChangeSetting:
-    return ChangeSetting(setting, show_size(size * 2))
 
 
 def _joined(*sentences: str) -> str:

@@ -13,7 +13,7 @@ from ..protocol.messages import CallEnded
 from ..protocol.worker_messages import Raised
 from ..results import Failure, Outcome, Result
 from ..system import linux
-from . import explanations
+from . import explanations, shortage
 from .backlog import Backlog
 from .call import Call
 from .explanations import VARIABLES_GONE, VARIABLES_KEPT
@@ -36,17 +36,20 @@ def conclude(
     policy: SandboxPolicy,
     backlog: Backlog,
     cwd: str,
-    machine: int = 0,
+    machine: int,
 ) -> Result:
-    """``raised`` is the exception that ended a request to the worker, if one did."""
+    """``raised`` is the exception that ended a request to the worker, if one did.
+
+    ``machine`` is the memory of the one that runs the sandbox, or 0.
+    """
     transcript, ended = call.transcript, call.ended()
     for notice in call.report.notices if call.report else ():
-        transcript.notice(explanations.from_guest(policy, notice))
+        transcript.notice(explanations.from_guest(policy, notice, machine))
     earlier = call.earlier_death
     if earlier:
-        transcript.notice(explanations.worker_died(policy, earlier, before_call=True))
+        transcript.notice(explanations.worker_died(policy, earlier, machine, before_call=True))
     error, code = _failure(call, ended, raised)
-    status, code = _status(call, ended, policy) or ("error" if code else "ok", code)
+    status, code = _status(call, ended, policy, machine) or ("error" if code else "ok", code)
     if ended.left_jobs:
         backlog.has_left_jobs = True
     if raised and raised.behind_task:
@@ -57,12 +60,14 @@ def conclude(
     )
     lost |= any(death.lost for death in (earlier, ended.died) if death)
     if ended.out_of_memory and status in ("ok", "error") and not ended.stopped:
-        transcript.notice(explanations.out_of_memory(policy, "A process was killed."))
+        transcript.notice(shortage.killed(policy, machine, ended.shortage, "A process was killed."))
+    elif ended.shortage and status == "error":
+        transcript.notice(shortage.refused(policy, machine, ended.shortage))
     stdout, stderr = transcript.text("stdout"), transcript.text("stderr")
     if status == "error":
         complaint = (error.message if error else "") + (stderr or stdout)[-2000:]
         if _NO_SPACE in complaint:
-            transcript.notice(explanations.no_space(policy))
+            transcript.notice(explanations.no_space(policy, machine))
         if policy.pids and any(sign in complaint for sign in _NO_PROCESS):
             transcript.notice(explanations.too_many_processes(policy))
     return Result(
@@ -83,13 +88,15 @@ def conclude(
     )
 
 
-def _status(call: Call, ended: CallEnded, policy: SandboxPolicy) -> tuple[Outcome, int] | None:
+def _status(
+    call: Call, ended: CallEnded, policy: SandboxPolicy, machine: int
+) -> tuple[Outcome, int] | None:
     """Explain a call that didn't end by itself, and return its status and return code."""
     notify = call.transcript.notice
     if call.lost and not call.stopped:
         if call.lost.cause != "out_of_memory":
             raise SandboxDeadError(f"{call.lost} The next call starts a new one. {VARIABLES_GONE}")
-        notify(explanations.out_of_memory(policy, VARIABLES_GONE))
+        notify(shortage.killed(policy, machine, None, VARIABLES_GONE))
         return "oom", _KILLED
     if call.lost or ended.stopped or (call.stopped and call.discard_when_stopped):
         reason, kept = call.stopped or ended.stopped or "", _variables_after_stop(call, ended)
@@ -101,11 +108,11 @@ def _status(call: Call, ended: CallEnded, policy: SandboxPolicy) -> tuple[Outcom
             notify(explanations.interrupted(kept))
         return _STOPS[reason]
     if ended.died:
-        notify(explanations.worker_died(policy, ended.died, before_call=False))
+        notify(explanations.worker_died(policy, ended.died, machine, before_call=False))
         status: Outcome = "oom" if explanations.is_out_of_memory(ended.died) else "crashed"
         return status, return_code(ended.died.status) or 1
     if ended.out_of_memory and return_code(ended.status) == _KILLED:
-        notify(explanations.out_of_memory(policy))
+        notify(shortage.killed(policy, machine, ended.shortage))
         return "oom", _KILLED
     return None
 

@@ -29,6 +29,9 @@ class WidgetHost(Protocol):
     def take(self, change: WidgetChange, size: int) -> Sequence[Notice]:
         """``size`` is that of the message, in bytes."""
 
+    def outputs_kept(self, name: str) -> str | None:
+        """As JSON, what an ``Output`` shows that a standby has just sent in an earlier state."""
+
     def view(self, name: str) -> str:
         """Return the id by which the page shows this widget, or raise ``Refused``."""
 

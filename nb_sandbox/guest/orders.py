@@ -5,10 +5,11 @@ A cell can write to that socket, so the supervisor checks what it reads as the h
 
 from __future__ import annotations
 
-from ..protocol.messages import MAX_LOST
+from ..protocol.messages import MAX_LOST, STOP_REASONS
 from ..protocol.schema import (
     Message,
     boolean,
+    choice,
     exact,
     integer,
     line,
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 CONTROL_FD = 3
 """The socket's descriptor in a new worker."""
 MAX_LAST_BYTES = 8192
+MAX_REFUSED = 1 << 60
 
 
 def is_too_much(data: int, memory: int) -> bool:
@@ -35,11 +37,12 @@ def is_too_much(data: int, memory: int) -> bool:
 class WorkerSettings(Message):
     """The first order. The worker answers with ``WorkerReady``."""
 
-    memory: int = integer(default=0)
     recover: bool = boolean()
     interactive_html: bool = boolean()
     widgets: bool = boolean()
     shell: str = unchecked()
+    standby_rank: int = integer(default=0)
+    """The oom_score_adj that each standby gives itself."""
 
 
 class WorkerReady(Message):
@@ -95,6 +98,8 @@ class LoadFromPipe(Order):
 class Interrupt(Message):
     """Goes with SIGINT, which a worker that hasn't yet begun its order would ignore."""
 
+    reason: str = choice(*STOP_REASONS)
+
 
 class OrderDone(Message):
     last_bytes: str = exact(MAX_LAST_BYTES, default="")
@@ -112,6 +117,8 @@ class OrderDone(Message):
     unpicklable: Sequence[str] = sequence(line(100), MAX_LOST, default=())
     """The variables that a rescue would lose, if there is an ``obstacle`` to a promotion."""
     obstacle: str = line(300, default="")
+    refused: int | None = optional(integer(0, MAX_REFUSED), default=None)
+    """If a ``MemoryError`` ended the cell, the bytes that it asked for, or 0 if it doesn't say."""
 
 
 class StandbyReady(Message):

@@ -52,6 +52,16 @@ def release_free_memory() -> None:
     _call_libc("malloc_trim", 0)
 
 
+def rank(pid: int, score: int) -> None:
+    """When memory runs out, Linux ends a process with a higher score sooner."""
+    with contextlib.suppress(OSError):
+        fd = os.open(f"/proc/{pid}/oom_score_adj", os.O_WRONLY)
+        try:
+            os.write(fd, b"%d" % score)
+        finally:
+            os.close(fd)
+
+
 def memory_file(data: bytes = b"") -> int:
     """Open a file that has no name. Wherever Linux can, it needs no room on any disk."""
     try:

@@ -6,8 +6,6 @@ import threading
 import pytest
 
 from nb_sandbox import Sandbox
-from nb_sandbox.client.client import Client
-from nb_sandbox.protocol.messages import Hello
 from tests.support import scope
 from tests.support.scope import needs_limits
 from tests.support.waiting import until
@@ -241,26 +239,6 @@ def test_a_cell_that_waits_for_its_child_is_not_given_a_standby_that_was_ended(m
 
 
 @pytest.mark.core
-@on_docker_too
-def test_the_standby_never_fails_a_cell_that_fits_without_it(box):
-    needs_limits(box, "memory")
-    box.restart()
-    value(box, "import time; data = bytearray(b'x') * (40 << 20)")
-    until(lambda: box.status().standby)
-    code = """
-        data[::4096] = bytes(len(data) // 4096)
-        more = []
-        for _ in range(33):
-            more.append(b'x' * (5 << 20)); time.sleep(0.02)
-        len(more)
-    """
-    assert value(box, code) == "33"
-    until(lambda: "quarter" in box.status().recovery)
-    result = box.run(CRASH)
-    assert result.state_lost and "quarter of the memory limit" in result.notices[-1]
-
-
-@pytest.mark.core
 def test_without_recover_the_loss_is_told(make):
     box = make()
     box.run("import os; os.environ['A'] = '1'; gone = 1")
@@ -300,25 +278,3 @@ def test_a_pool_that_is_not_known_to_be_idle_is_an_obstacle(box, code):
     value(box, code)
     until(lambda: "a thread is running" in box.status().recovery)
     box.undo()
-
-
-@pytest.mark.core
-def test_where_the_engine_has_no_limit_the_watch_has_one(make_one, monkeypatch):
-    """The guest is told of half the real limit, which confines the hog if the watch fails."""
-    request = Client.request
-
-    def halved(client, message, reply, **streams):
-        if isinstance(message, Hello):
-            enforced = [name for name in message.limits.enforced if name != "memory"]
-            limits = message.limits.replace(memory=128 << 20, enforced=enforced)
-            message = message.replace(limits=limits)
-        return request(client, message, reply, **streams)
-
-    monkeypatch.setattr(Client, "request", halved)
-    box = make_one(memory="256m", recover=True)
-    needs_limits(box, "memory")
-    box.run("import time; kept = 1")
-    hog = "hog = b'x' * (150 << 20); time.sleep(30)"
-    assert box.run(hog).status == "oom" and value(box, "kept") == "1"
-    job = box.shell(f'python -c "import time; {hog}" & echo $!').stdout.strip()
-    until(lambda: not box.exec(["test", "-d", f"/proc/{job}"]).success, 20)

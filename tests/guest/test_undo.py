@@ -171,7 +171,9 @@ def test_having_no_standby_is_told_once_each_time(box):
     assert not box.status().standby and not told("a = 1")
     assert "a quarter" in refusal(box) and box.get("a") == 1
     assert not told("del data") and box.status().standby
-    assert told("data = b'x' * (100 << 20)")
+    (notice,) = told("data = b'x' * (100 << 20)")
+    box.configure(memory=notice.fix.value)
+    assert not box.run(f"del data; {CRASH}").state_lost and box.get("a") == 1
 
 
 THREAD = "import threading, time; threading.Thread(target=time.sleep, args=[600]).start()\n"

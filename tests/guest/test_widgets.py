@@ -41,3 +41,16 @@ def test_a_box_with_a_closed_child_and_layout_comes_back_after_an_undo(page):
     page.kernel.ok("%sandbox undo")
     page.run("\nkept.value += '3'")
     assert page.state("Label")["value"] == "13"
+
+
+def test_an_output_keeps_every_line_through_a_crash(page):
+    def lines():
+        return [output["text"] for output in page.state("Output")["outputs"]]
+
+    page.run("\nimport ctypes, ipywidgets as w; out = w.Output(); display(out)")
+    captured = {"output_type": "stream", "name": "stdout", "text": "captured"}
+    page.set(page.find("Output"), outputs=[captured])
+    page.run("\nout.append_stdout('a'); out.append_stdout('b'); ctypes.string_at(0)")
+    page.run("\nout.append_stdout('after')")
+    page.until(lambda: lines()[-1:] == ["after"])
+    assert lines() == ["captured", "a", "b", "after"]

@@ -163,7 +163,7 @@ class RunningCall:
             lingering.call = self
         self.channel, self.tag, self.leader = channel, tag, leader
         self.stopped: str | None = None
-        self.before_interrupt: loop.Callback = lambda: None
+        self.before_interrupt: Callable[[str], object] = lambda reason: None
         self.pumps: list[Pump] = []
         self._timer: loop.Timer | None = None
         channel.on_message = lambda message: self.stop(stop_reason(message))
@@ -178,7 +178,7 @@ class RunningCall:
             return
         self.stopped = reason
         with contextlib.suppress(OSError):
-            self.before_interrupt()
+            self.before_interrupt(reason)
         # The leader first, or it would start new jobs in place of those that end.
         told = [self.leader.pid, *processes.tagged(self.tag, [self.leader.pid])]
         _interrupt(told)

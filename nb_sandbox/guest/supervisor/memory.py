@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
+
 from .processes import read_text
+
+_PAGE = os.sysconf("SC_PAGE_SIZE")
 
 
 def fields(text: str) -> dict[str, int]:
@@ -12,3 +17,32 @@ def fields(text: str) -> dict[str, int]:
 
 def of_machine() -> int:
     return fields(read_text("/proc/meminfo")).get("MemTotal:", 0) << 10
+
+
+def resident(pid: int) -> int:
+    words = read_text(f"/proc/{pid}/statm").split()
+    return int(words[1]) * _PAGE if words else 0
+
+
+def share(pid: int, field: str) -> int:
+    """Like ``resident``, but slower, and aware of pages shared with forks."""
+    sizes = fields(read_text(f"/proc/{pid}/smaps_rollup"))
+    return sizes[field] << 10 if field in sizes else resident(pid)
+
+
+def yet_to_fill(pid: int, begun: int) -> int:
+    """The bytes still unwritten in those mappings of which ``begun`` bytes are written.
+
+    That is the rest of an array which is being made, and not what a library merely reserves.
+    """
+    total = 0
+    if resident(pid) >= begun:
+        with contextlib.suppress(OSError), open(f"/proc/{pid}/smaps", "rb") as file:
+            for mapping in file.read().split(b"\nSize:")[1:]:
+                size = int(mapping.split(None, 1)[0]) << 10
+                written = (
+                    mapping.partition(b"\nAnonymous:")[2].split(None, 1) if size > begun else []
+                )
+                if written and int(written[0]) << 10 >= begun:
+                    total += size - (int(written[0]) << 10)
+    return total

@@ -22,9 +22,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Collection, Mapping, Sequence
 
-FIRST_VICTIM, VICTIM, LAST_VICTIM = 1000, 500, 1
-"""Values of oom_score_adj. The supervisor's own is lower than all of them."""
-
 WORKER_PROGRAM = "import sys; del sys.path[0]\n" + boot.PROGRAM
 
 _HELPERS = (WORKER_PROGRAM, "from multiprocessing.", "loky.backend.popen")
@@ -127,7 +124,7 @@ def spawn(
         os.chdir("/")
         for fd in copies.values():
             os.close(fd)
-    rank(pid, VICTIM)
+    system.rank(pid, VICTIM)
     return Child(pid)
 
 
@@ -154,13 +151,12 @@ def read_text(path: str) -> str:
         return ""
 
 
-def rank(pid: int, score: int) -> None:
-    with contextlib.suppress(OSError):
-        fd = os.open(f"/proc/{pid}/oom_score_adj", os.O_WRONLY)
-        try:
-            os.write(fd, b"%d" % score)
-        finally:
-            os.close(fd)
+# Values of oom_score_adj, to which Linux adds a process's size in thousandths of the limit. They
+# start from our own, which may be the lowest that we can set, as under a desktop's systemd.
+LAST_VICTIM = min(max(int(read_text("/proc/self/oom_score_adj") or 0), 0) + 1, 998)
+"""For the last standby, which is ended only when nothing else is left but us."""
+VICTIM = min(LAST_VICTIM + 500, 999)
+FIRST_VICTIM = 1000
 
 
 def everyone() -> list[int]:

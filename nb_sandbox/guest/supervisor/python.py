@@ -7,7 +7,7 @@ import os
 import signal
 
 from ...protocol import messages, wire
-from .. import orders
+from .. import orders, system
 from ..session import checked
 from ..system import ProcessStat
 from . import loop, processes, workers
@@ -46,13 +46,13 @@ class PythonCalls:
         self._env_version: int | None = None
         """The version of the session whose env the worker has."""
         self._has_threads = False
-        self._out_of_memory: Callable[[], bool] = lambda: False
-        """Whether something was killed for memory since the last request began."""
+        self._shortage: Callable[[], messages.Shortage | None] = lambda: None
+        """Gives one if something was killed for memory since the last request began."""
         self._busy = False
         self._free = loop.Event()
         self._aside: tuple[WorkerSocket | None, UndoStack, bool] | None = None
         """The worker and its standbys, while a new worker tries to load a checkpoint."""
-        watch.on_change = self._follow_limit
+        watch.on_change, watch.last_standby = self._follow_limit, self._last_standby
         self._follow_limit()
 
     def _follow_limit(self) -> None:
@@ -75,6 +75,12 @@ class PythonCalls:
         standby = self.undo_stack.present.child()
         worker = self._worker.child if self._worker else None
         return (worker.pid, standby.pid) if worker and standby else None
+
+    def _last_standby(self) -> int:
+        """Or 0. During a load, it is that of the variables which were set aside."""
+        state = (self._aside[1] if self._aside else self.undo_stack).present
+        child = state.heir or state.child()
+        return child.pid if child else 0
 
     def earlier(self) -> list[int]:
         """The standbys that only undo needs."""
@@ -116,9 +122,8 @@ class PythonCalls:
             self._rank(processes.VICTIM)
 
     def _rank(self, score: int) -> None:
-        for child in (self._worker and self._worker.child, self.undo_stack.present.child()):
-            if child:
-                processes.rank(child.pid, score)
+        if self._worker and self._worker.child:
+            system.rank(self._worker.child.pid, score)
 
     async def _take_turn(self) -> None:
         """Until ``_end_turn``, nobody else uses or replaces the worker."""
@@ -204,8 +209,9 @@ class PythonCalls:
         if worker.alive and not ProcessStat(worker.child.pid).is_dying:
             return None
         status = await workers.end(worker, EXIT_GRACE)
+        shortage = self._shortage()
         died = messages.WorkerDied(
-            status=status, out_of_memory=self._out_of_memory(), recovered=False
+            status=status, out_of_memory=bool(shortage), shortage=shortage, recovered=False
         )
         self._serve_with(None)
         state = self.undo_stack.present
@@ -226,7 +232,7 @@ class PythonCalls:
         assert worker and worker.child
         cwd, version = session.enter(request.cwd), session.version
         call = RunningCall(channel, processes.new_tag(), worker.child, GRACE)
-        call.before_interrupt = lambda: worker.post(orders.Interrupt(), [])
+        call.before_interrupt = lambda reason: worker.post(orders.Interrupt(reason=reason), [])
         env = None if self._env_version == version else session.env
         order = orders.Serve(tag=call.tag, cwd=cwd, env=env, umask=session.umask)
 
@@ -241,7 +247,7 @@ class PythonCalls:
         fds = [its_stdout, its_stderr, its_link]
         after = VariableState() if request.changes_variables else None
         feeder = loop.Task(channel.copy_to(outgoing))
-        with self._watch.over(call) as self._out_of_memory:
+        with self._watch.over(call) as self._shortage:
             held = after if self._recovers else None
             done = await workers.ask(worker, order, fds, held, self._launcher.memory)
             if done is None:
@@ -256,6 +262,11 @@ class PythonCalls:
             return reply.replace(died=await self._replace_if_dead(channel))
         if done.last_bytes:
             channel.post(wire.DATA, done.last_bytes.encode("latin-1", "replace"))
+        if done.refused is not None:
+            needed = done.refused and done.refused + self._watch.memory.used()
+            reply = reply.replace(shortage=messages.Shortage(needed=needed))
+        elif after and (shortage := self._shortage()):
+            reply = reply.replace(out_of_memory=True, shortage=shortage)
         if after:
             self._warnings.review(self.undo_stack.present, done, self._watch.limits.memory)
             self.undo_stack.advance(after)

@@ -72,10 +72,14 @@ class Process:
         call = RunningCall(channel, self.tag, self.child, GRACE, of_worker=False)
         call.carry(self.stdout, self.stderr)
         feeder = loop.Task(self.feed(channel))
-        with watch.over(call) as out_of_memory:
+        with watch.over(call) as find_shortage:
             await self.child.wait()
             feeder.cancel()
-            return (await call.finish()).replace(out_of_memory=out_of_memory())
+            reply, shortage = await call.finish(), find_shortage()
+        if not shortage:
+            return reply
+        # The standby is not this call's.
+        return reply.replace(out_of_memory=True, shortage=shortage.replace(standby=0))
 
     async def feed(self, channel: GuestChannel) -> None:
         if self.stdin >= 0:

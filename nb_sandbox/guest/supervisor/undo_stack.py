@@ -7,7 +7,7 @@ import signal
 import time
 
 from ...protocol.messages import GuestNotice, UndoReport
-from .. import orders
+from .. import orders, system
 from . import loop, processes
 from .workers import WorkerSocket
 
@@ -27,10 +27,15 @@ MAX_NAMED = 8
 class VariableState:
     """The variables at one moment, and the standby that holds them, if there is one."""
 
+    killed = 0
+    """How many standbys were found ended, and not by us."""
+
     def __init__(self, empty: bool = False) -> None:
         self.empty = empty
         """There was no worker, so there is nothing to hold."""
         self.control: WorkerSocket | None = None
+        self.heir: Child | None = None
+        """Its standby, while that is being promoted."""
         self.obstacle = ""
         """Why the standby can't be promoted, so that its variables must be rescued."""
         self.cause, self.reason = "failed", ""
@@ -56,7 +61,7 @@ class VariableState:
             elif isinstance(news, orders.NoStandby):
                 self.drop("failed", news.reason)
         if self.control and not self.control.alive:
-            self.drop("ended", "it was ended, to leave its memory to the cell or by a signal")
+            self.drop("ended", "it was killed")
         return self.control.child if self.control else None
 
     def is_held(self) -> bool:
@@ -80,6 +85,10 @@ class VariableState:
         self.cause, self.reason = cause, reason
         if control:
             if control.child:
+                if cause == "ended" or (
+                    cause == "memory" and system.ProcessStat(control.child.pid).is_dying
+                ):
+                    VariableState.killed += 1
                 if control.open:
                     control.child.signal(signal.SIGKILL)
                 processes.forget(control.child)
@@ -129,7 +138,7 @@ class UndoStack:
             self.give_up_oldest("depth")
         pids = self.earlier_pids()
         for pid in set(pids) - set(self._ranked):
-            processes.rank(pid, processes.FIRST_VICTIM)
+            system.rank(pid, processes.FIRST_VICTIM)
         self._ranked = pids
 
     def go_back(self, first: UndoStep) -> list[UndoStep]:

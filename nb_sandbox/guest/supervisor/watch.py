@@ -13,10 +13,12 @@ import signal
 import stat
 import time
 
-from ...protocol.messages import GuestNotice
+from ...protocol.messages import GuestNotice, Shortage
+from .. import system
 from ..system import ProcessStat, tag_of
-from . import loop, processes
+from . import loop, memory, processes
 from .processes import read_text
+from .undo_stack import VariableState
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,19 +30,18 @@ if TYPE_CHECKING:
 BUSY, BACKGROUND = 0.05, 0.25
 """Seconds between checks, during a call and with only background jobs."""
 TIGHT = 0.01
-"""Seconds between checks while a call has a standby and memory is filling."""
+"""Seconds between checks of memory, while a call could fill it before the next usual one."""
+FILLED_IN_A_CHECK = 300 << 20
 CROWDED = 0.85
 """The part of the process limit at which a call's leftover jobs count as a fork storm."""
 DISK_SLACK = 1 << 20
 """A file system goes on adding a few blocks to files that were written a while ago."""
-STANDBY_SLACK = 16 << 20
 UNDO_ROOM, NO_UNDO = 0.7, 0.8
 """The parts of the memory limit at which undo's standbys go one by one, and all at once."""
 HEADROOM = 0.85
 """Where running out of memory would end the whole sandbox, we act at this part of the limit."""
 
 _CGROUP = "/sys/fs/cgroup/"
-_PAGE = os.sysconf("SC_PAGE_SIZE")
 _SCRATCH = ("/tmp", "/dev/shm", "/var/tmp", "/run")
 
 
@@ -53,6 +54,8 @@ class Watch:
         """The processes that do nothing between calls."""
         self.pair: Callable[[], tuple[int, int] | None] = lambda: None
         """The worker and its standby."""
+        self.last_standby: Callable[[], int] = lambda: 0
+        """The one that has the variables, also while there is no worker, or 0."""
         self.earlier: Callable[[], list[int]] = list
         """The standbys that only undo needs."""
         self.give_up: Callable[[str], None] = lambda cause: None
@@ -60,24 +63,24 @@ class Watch:
         self.on_change: Callable[[], None] = lambda: None
         """Called when ``limits`` has new sizes."""
         self._spared: tuple[int, int] | None = None
-        """The pair that has been ranked behind them."""
+        """The pair whose worker has been ranked behind them."""
         self._notices = notices
         group = read_text("/sys/fs/cgroup/memory.oom.group")
         self._all_or_nothing = limits.own_kernel or group.startswith("1")
         self._kills = 0
         self._tight = False
-        self._activity: object = None
-        self._ranked: tuple[int, int] | None = None
-        """The pair whose standby has been made the first to go."""
+        self._looked_at = self._needed = self._standby_held = 0
+        """The bytes in use at the last closer look, and what those looks found in this call."""
         self._running = False
         self._touched = False
+        self._woken = loop.Event()
         self._disk: int | None = None
         self._filled = 0
         self._measure_at = 0.0
         self._strikes = self._ceiling = 0
         self._measuring = self._settling = False
 
-    def change(self, memory: int, pids: int, disk: int, enforced: Sequence[str]) -> None:
+    def change(self, *, memory: int, pids: int, disk: int, enforced: Sequence[str]) -> None:
         """Take up new limits, also during a call.
 
         Raises ``OSError``, with none of them changed, if ``pids`` is ours to hold and can't be.
@@ -96,22 +99,36 @@ class Watch:
         self.wake()
 
     @contextlib.contextmanager
-    def over(self, call: RunningCall) -> Iterator[Callable[[], bool]]:
-        """Watch a call. Gives a test of whether something was killed for memory since."""
-        before = self.kills()
+    def over(self, call: RunningCall) -> Iterator[Callable[[], Shortage | None]]:
+        """Watch a call. Gives a test of whether some code was killed for memory since."""
+        kills, standbys = self.kills(), VariableState.killed
+        if not self.calls:
+            self._needed = self._standby_held = 0
         self.calls.add(call)
         self.wake()
         try:
-            yield lambda: self.kills() > before
+            yield lambda: self._shortage(self.kills() - kills, standbys)
         finally:
             self.calls.discard(call)
             self.wake()
+
+    def _shortage(self, kills: int, standbys_before: int) -> Shortage | None:
+        if kills <= 0:
+            return None
+        self._looked_at = 0
+        # That undo's standbys have made room is no failure.
+        dying = sum(ProcessStat(pid).is_dying for pid in self.earlier())
+        if kills <= dying + VariableState.killed - standbys_before:
+            return None
+        held = self._standby_held or memory.resident(self.last_standby())
+        return Shortage(needed=self._needed, standby=held, is_upper_bound=not self._standby_held)
 
     def kills(self) -> int:
         return self._kills + self.memory.kills()
 
     def wake(self) -> None:
         self._touched = True
+        self._woken.fire()
         if not self._running:
             self._running = True
             loop.Task(self._run())
@@ -133,14 +150,19 @@ class Watch:
 
     async def _run(self) -> None:
         while True:
-            if self._tight and self.calls:
+            if not (self.calls or self._touched):
+                timer = loop.Timer(BACKGROUND, self._woken.fire)
+                await self._woken
+                timer.cancel()
+            is_busy = self.calls or self._touched
+            if is_busy and self._tight:
                 for _ in range(round(BUSY / TIGHT) - 1):
                     await loop.sleep(TIGHT)
                     with contextlib.suppress(OSError):
                         self._check_memory()
                 await loop.sleep(TIGHT)
-            else:
-                await loop.sleep(BUSY if self.calls or self._touched else BACKGROUND)
+            elif is_busy:
+                await loop.sleep(BUSY)
             touched, self._touched = self._touched, False
             with contextlib.suppress(OSError):
                 self._check_memory()
@@ -164,57 +186,64 @@ class Watch:
             await processes.kill_tagged(tag, [*(self.pair() or ()), *self.idle()])
 
     def _check_memory(self) -> None:
-        limit, pair = self.limits.memory, self.pair()
-        enforced = "memory" in self.limits.enforced
+        limit, enforced = self.limits.memory, "memory" in self.limits.enforced
         if enforced and self._all_or_nothing:
             limit, enforced = int(limit * HEADROOM), False
-        if self._ranked and self._ranked != pair:
-            # The worker's rank has passed to its next standby, and would to every later child.
-            for pid in {*(pair or ()), self._ranked[0]}:
-                processes.rank(pid, processes.VICTIM)
-            self._ranked = None
         self._tight = False
-        earlier = self.earlier()
-        if not limit or (enforced and not (pair or earlier or self._spared)):
+        if not limit:
             return
-        used = self.memory.used(exact_above=int(limit / 2))
-        self._spare(pair if earlier and self.calls and used > limit // 2 else None)
+        used, earlier = self.memory.used(exact_above=limit // 2), self.earlier()
+        self._tight = self.memory.is_quick and limit - used < FILLED_IN_A_CHECK
+        self._spare(self.pair() if earlier and self.calls and used > limit // 2 else None, limit)
+        # Linux kills with no warning, and a closer look is slow. So we take one each time that
+        # half of the room which was left has gone.
+        self._looked_at = min(self._looked_at, used)
+        if used > limit // 2 and used - self._looked_at > limit - used:
+            self._looked_at = used
+            self._look_closer(used, limit)
         if earlier and used > limit * UNDO_ROOM:
             for _ in earlier if used > limit * NO_UNDO else earlier[:1]:
                 self.give_up("memory")
-            self._tight, self._activity = True, None
-            return
-        # Pages that the cell has changed are held twice. Once they count, the standby goes first.
-        # The kernel doesn't wait for our next check, so that is settled well before the limit.
-        if pair and not self._ranked and used > limit // 4:
-            if self._is_costly(pair):
-                processes.rank(pair[0], processes.LAST_VICTIM)
-                processes.rank(pair[1], processes.FIRST_VICTIM)
-                self._ranked = pair
-            else:
-                self._tight = enforced and used > limit // 2
-        self._tight |= enforced and bool(earlier) and used > limit // 4
-        costly = self._ranked is not None
-        pids = processes.everyone() if used > limit and not enforced else []
-        if pids:
-            self._kills += 1
-            processes.send(pair[1] if pair and costly else max(pids, key=_resident), signal.SIGKILL)
+            self._tight = True
+        elif used > limit and not enforced:
+            self._kill_the_largest(limit)
 
-    def _spare(self, pair: tuple[int, int] | None) -> None:
-        """A cell may outrun our checks. The kernel then ends undo's standbys, and not the pair."""
-        if pair != self._spared and not self._ranked:
-            for pid in {*(self._spared or ()), *(self.pair() or ())} - set(self.earlier()):
-                processes.rank(pid, processes.LAST_VICTIM if pair else processes.VICTIM)
+    def _spare(self, pair: tuple[int, int] | None, limit: int) -> None:
+        """A cell may outrun our checks. Linux then ends undo's standbys before the worker, which
+        stays just ahead of the last standby, as does any child that it starts meanwhile."""
+        if pair != self._spared:
+            if self._spared:
+                system.rank(self._spared[0], processes.VICTIM)
+            if pair:
+                score = processes.LAST_VICTIM + memory.resident(pair[1]) * 1000 // limit + 20
+                system.rank(pair[0], min(score, processes.VICTIM))
             self._spared = pair
 
-    def _is_costly(self, pair: tuple[int, int]) -> bool:
-        # Counting a standby's pages is slow. It gains one only as the worker faults or frees one.
-        faults = ProcessStat(pair[0]).minor_faults
-        activity = pair, self.earlier(), faults, _resident(pair[0])
-        if activity == self._activity:
-            return False
-        self._activity = activity
-        return _share(pair[1], "Private_Dirty:") > STANDBY_SLACK
+    def _look_closer(self, used: int, limit: int) -> None:
+        """Note what only living processes can tell: what they asked for, and what they share."""
+        pair, earlier = self.pair(), self.earlier()
+        active = set(processes.everyone()) - {self.last_standby(), *earlier}
+        rest = sum(memory.yet_to_fill(pid, limit // 16) for pid in active)
+        # A loop that grows by small steps says nothing of what it would have needed.
+        if used + rest > limit * 1.25:
+            self._needed = used + rest
+        if pair and not earlier:
+            own = memory.share(pair[1], "Private_Dirty:")
+            # Once the worker has let go of its pages, all of them are the standby's own.
+            self._standby_held = own if memory.resident(pair[0]) else self._standby_held
+
+    def _kill_the_largest(self, limit: int) -> None:
+        pids, last = processes.everyone(), self.last_standby()
+        # What a dying process frees may be enough, also if it has died since we measured.
+        is_freeing = any(ProcessStat(pid).is_dying and system.is_moving(pid) for pid in pids)
+        if is_freeing or self.memory.used(exact_above=limit) <= limit:
+            return
+        sizes = {pid: memory.resident(pid) for pid in pids}
+        # A true standby never grows, but a cell could pass a hog off as one.
+        victims = [pid for pid in pids if sizes[pid] > (limit if pid == last else 0)]
+        if victims:
+            self._kills += 1
+            processes.send(max(victims, key=sizes.__getitem__), signal.SIGKILL)
 
     def _check_disk(self) -> None:
         limit = self.limits.disk
@@ -282,24 +311,8 @@ def _limit_processes(count: int) -> None:
             resource.prlimit(pid, resource.RLIMIT_NPROC, (count, count))
 
 
-def _fields(text: str) -> dict[str, int]:
-    rows = (line.split() for line in text.splitlines())
-    return {row[0]: int(row[1]) for row in rows if len(row) > 1 and row[1].isdigit()}
-
-
 def _first(*names: str) -> str | None:
     return next((_CGROUP + name for name in names if os.path.exists(_CGROUP + name)), None)
-
-
-def _resident(pid: int) -> int:
-    words = read_text(f"/proc/{pid}/statm").split()
-    return int(words[1]) * _PAGE if words else 0
-
-
-def _share(pid: int, field: str) -> int:
-    """Like ``_resident``, but slower, and aware of pages shared with forks."""
-    sizes = _fields(read_text(f"/proc/{pid}/smaps_rollup"))
-    return sizes[field] << 10 if field in sizes else _resident(pid)
 
 
 def cpu_seconds() -> float:
@@ -325,6 +338,7 @@ class MemoryMeter:
         events = _first("memory.events", "memory/memory.oom_control") if in_cgroup else None
         self._events = os.open(events, os.O_RDONLY) if events else None
         self._scratch: list[str] | None = None
+        self.is_quick = self._stat is not None
 
     def kills(self) -> int:
         events = os.pread(self._events, 512, 0) if self._events is not None else b""
@@ -332,7 +346,7 @@ class MemoryMeter:
 
     def used(self, exact_above: int = 0) -> int:
         """Bytes that can't be reclaimed. Below ``exact_above``, a cheap overestimate will do."""
-        sizes = _fields(read_text(self._stat)) if self._stat else {}
+        sizes = memory.fields(read_text(self._stat)) if self._stat else {}
         if "anon" in sizes or "rss" in sizes:
             return sizes.get("anon", sizes.get("rss", 0)) + sizes.get("shmem", 0)
         if self._scratch is None:
@@ -340,8 +354,10 @@ class MemoryMeter:
             self._scratch = [path for path in _SCRATCH if kinds.get(path) == "tmpfs"]
         files = sum(_filled(path) for path in self._scratch)
         pids = [os.getpid(), *processes.everyone()]
-        rough = files + sum(map(_resident, pids))
-        return rough if rough <= exact_above else files + sum(_share(pid, "Pss:") for pid in pids)
+        rough = files + sum(map(memory.resident, pids))
+        if rough <= exact_above:
+            return rough
+        return files + sum(memory.share(pid, "Pss:") for pid in pids)
 
 
 def _filled(path: str) -> int:

@@ -132,7 +132,7 @@ class WorkerLauncher:
         session: GuestSession,
         notices: list[GuestNotice],
     ) -> None:
-        self.settings = settings
+        self.settings = settings.replace(standby_rank=processes.LAST_VICTIM)
         self.memory = 0
         """The sandbox's present limit."""
         self._bundle, self._find_interpreter = bundle, find_interpreter
@@ -236,6 +236,8 @@ async def take_over(
             state.drop("failed", "the fork did not answer")
         return None
     child.signal(signal.SIGCONT)
+    # It is the last standby now, until the worker that comes of it has one.
+    system.rank(child.pid, processes.LAST_VICTIM)
     obstacle = state.obstacle
     if obstacle:
         if channel:
@@ -260,11 +262,13 @@ async def _promote(
     standby, state.control = state.control, None
     if not standby or not standby.child:
         return None
-    # Its own next standby inherits the rank.
-    processes.rank(standby.child.pid, processes.VICTIM)
+    state.heir = standby.child
     timer = loop.Timer(PROMOTION_TIMEOUT, standby.close)
     done = await ask(standby, orders.Promote(tag=processes.new_tag()), [], state, memory)
     timer.cancel()
+    if done:
+        await state.arrival(PROMOTION_TIMEOUT)
+    state.heir = None
     if done:
         return standby, done
     standby.child.signal(signal.SIGKILL)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import ast
 import builtins
 import codeop
+import contextlib
 import inspect
 import linecache
+import math
 import re
 import sys
 import traceback
@@ -23,7 +25,7 @@ from ...protocol.worker_messages import (
     Remark,
 )
 from ..boot import FOLDER
-from ..orders import WorkerSettings
+from ..orders import MAX_REFUSED, WorkerSettings
 from .eventloop import CellLoop
 from .link import HostLink
 from .missing_modules import MissingModules
@@ -86,6 +88,8 @@ class Evaluator:
         self.host, self.loop = host, loop
         self.remarks: list[Remark] = []
         """For the host to hear as the cell ends."""
+        self.refused: int | None = None
+        """For ``OrderDone``."""
         self.widgets = WorkerWidgets(host, has_page=settings.widgets)
         self.module = ModuleType("__main__")
         self.namespace: dict[str, Any] = vars(self.module)
@@ -119,9 +123,19 @@ class Evaluator:
                     self._evaluate(compiler, ast.Module([node], []), name)
                 del left[0]
         except BaseException as error:
-            self.missing_modules.explain(error)
+            self.explain(error)
             return None if self.exits_well(error, left) else describe(error)
         return None
+
+    def explain(self, error: BaseException) -> None:
+        """Pass on what the host needs to offer a fix for the error that ends a cell."""
+        self.missing_modules.explain(error)
+        if isinstance(error, MemoryError):
+            self.refused = 0
+            # NumPy's tells of its array.
+            with contextlib.suppress(Exception):
+                size = math.prod(vars(error)["shape"]) * vars(error)["dtype"].itemsize
+                self.refused = min(max(int(size), 0), MAX_REFUSED)
 
     def exits_well(self, error: BaseException, left: Sequence[ast.stmt]) -> bool:
         """Whether the error is an exit that counts as success. In ipykernel none does.

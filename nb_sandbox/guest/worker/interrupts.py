@@ -12,6 +12,36 @@ _pending = False
 _has_come = False
 _first: Callable[[], None] | None = None
 
+why_stopped: Callable[[], str] = str
+"""The supervisor's reason for the signal, if it was the supervisor's."""
+
+
+class _LimitExceeded(KeyboardInterrupt):
+    """As one of those it passes ``except Exception``, and libraries know to stop for it."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A pool's process may send it to the worker."""
+        return KeyboardInterrupt, self.args
+
+
+# A traceback names any other module.
+class TimeLimitExceeded(_LimitExceeded):
+    __module__ = "__main__"
+
+
+class DiskLimitExceeded(_LimitExceeded):
+    __module__ = "__main__"
+
+
+def exception() -> KeyboardInterrupt:
+    """What stops the code, which says why."""
+    reason = why_stopped()
+    if reason == "timeout":
+        return TimeLimitExceeded("The time ran out here.")
+    if reason == "disk":
+        return DiskLimitExceeded("The files had passed the disk limit.")
+    return KeyboardInterrupt()
+
 
 def _on_interrupt(*_: object) -> None:
     global _pending, _has_come
@@ -19,7 +49,7 @@ def _on_interrupt(*_: object) -> None:
     if _first:
         _first()
     if _armed:
-        raise KeyboardInterrupt
+        raise exception()
     _pending = True
 
 
@@ -80,4 +110,4 @@ def _catch_up() -> None:
     global _pending
     if _armed and _pending:
         _pending = False
-        raise KeyboardInterrupt
+        raise exception()

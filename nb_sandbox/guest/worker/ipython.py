@@ -239,7 +239,9 @@ class SandboxShell(InteractiveShell):
             error and interrupts.has_come()
         ):
             self._report(error, None)
-            self.widgets.interrupted = self.widgets.capturing and type(error) is KeyboardInterrupt
+            self.widgets.interrupted = self.widgets.capturing and isinstance(
+                error, KeyboardInterrupt
+            )
         elif isinstance(error, UsageError):
             self._report(error, [f"UsageError: {error}"])
         else:
@@ -325,7 +327,7 @@ class IPythonEvaluator(Evaluator):
             else:
                 _print_error(*shown)
         if error is not None:
-            self.missing_modules.explain(error)
+            self.explain(error)
             if self.exits_well(error, shell.statements):
                 return None
         if failure:

@@ -74,6 +74,14 @@ class OrderSocket:
     def send(self, message: Message) -> None:
         self.socket.sendall(wire.counted(message))
 
+    def why_stopped(self) -> str:
+        """The reason of the ``Interrupt`` that waits to be read, if one does."""
+        with contextlib.suppress(Exception):
+            data = self.socket.recv(256, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+            end = 4 + wire.COUNT.unpack_from(data)[0]
+            return schema.decode(data[4:end], [orders.Interrupt]).reason
+        return ""
+
     def has_more(self, seconds: float = 0) -> bool:
         return bool(self._poll.poll(seconds * 1000))
 
@@ -85,6 +93,7 @@ class Worker:
         self._control = control
         self._settings = control.receive([orders.WorkerSettings])[0]
         self._host = host = HostLink()
+        interrupts.why_stopped = lambda: self._control.why_stopped()
         self._standby: standby.Standby | None = None
         self._is_paused = False
         """A standby runs no task until it is promoted."""
@@ -186,7 +195,7 @@ class Worker:
     def _fork(self, fd: int) -> None:
         ours = self._control.socket.fileno(), *self._loop.descriptors()
         self._loop.before_fork()
-        self._standby = standby.fork(fd, ours)
+        self._standby = standby.fork(fd, ours, self._settings.standby_rank)
         if self._standby:
             self._is_paused = True
             self._control.socket.close()
@@ -211,7 +220,7 @@ class Worker:
             with interrupts.allowed(True):
                 # A SIGINT that came before this was ignored, but a message came with it.
                 if self._control.has_more():
-                    raise KeyboardInterrupt
+                    raise interrupts.exception()
                 request: Message = host.receive(_REQUESTS)
                 self._evaluator.widgets.begin_request()
                 reply = self._handle(request)
@@ -228,7 +237,10 @@ class Worker:
         self._settle_widgets()
         last_bytes = host.disconnect(reply).decode("latin-1")
         changes = {table: difference(before[table], after[table]) for table in before}
-        return orders.OrderDone(last_bytes=last_bytes, changes=None if before == after else changes)
+        refused, self._evaluator.refused = self._evaluator.refused, None
+        return orders.OrderDone(
+            last_bytes=last_bytes, changes=None if before == after else changes, refused=refused
+        )
 
     def _settle_widgets(self) -> None:
         evaluator = self._evaluator

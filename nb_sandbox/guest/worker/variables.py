@@ -116,7 +116,9 @@ class Namespace:
     def load(self, request: messages.LoadVariables) -> messages.Loaded:
         from .saved import loader
 
-        skipped = loader.load(self._namespace, self._host.read, set(request.omit))
+        skipped = loader.load(
+            self._namespace, self._host.read, set(request.omit), elsewhere=request.elsewhere
+        )
         return messages.Loaded(skipped=skipped)
 
     def save_to_pipe(self, fd: int) -> None:

@@ -8,12 +8,14 @@ from __future__ import annotations
 import base64
 import functools
 import importlib.util
+import json
 import os
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, Callable, Iterable, Iterator, Mapping, NoReturn
 
 from ...protocol.widget_messages import BYTES, REFERENCE, VIEW, WidgetChange, WidgetEvent
+from . import interrupts
 from .link import HostLink
 
 _TOGETHER = ({"description", "description_allow_html"}, {"value", "format"})
@@ -109,7 +111,9 @@ class WorkerWidgets:
         named = widget.get_state(["_model_name", "_model_module"])
         model, module = named["_model_name"], named["_model_module"]
         state = self._state(comm, widget.keys) if _is_stock(module) else {}
-        self._host.ask(WidgetChange(widget=name, model=model, module=module, state=state))
+        kept = self._host.ask(WidgetChange(widget=name, model=model, module=module, state=state))
+        if kept:
+            self.take_outputs({name: json.loads(kept)})
 
     def changed(self, comm: WidgetComm, keys: set[str]) -> None:
         name = comm.comm_id
@@ -161,7 +165,7 @@ class WorkerWidgets:
             self._host.ask(WidgetChange(widget=name, state={"msg_id": on}))
         if self.interrupted and not on:
             self.interrupted = False
-            raise KeyboardInterrupt
+            raise interrupts.exception()
 
     def _state(self, comm: WidgetComm, keys: Iterable[str]) -> dict[str, Any]:
         widget, wanted = comm.widget, set(keys)

@@ -6,6 +6,7 @@ import base64
 import contextlib
 import contextvars
 import functools
+import json
 import threading
 import time
 import weakref
@@ -60,6 +61,8 @@ class WidgetBridge:
         self._capturing: list[str] = []
         self._shown: dict[str, Any] = {}
         """What ``Output`` widgets have captured on the page, and the sandbox has yet to hear."""
+        self._outdated = ""
+        """The ``Output`` for which the sandbox has just sent less than the page may have."""
         self._failed: set[str] = set()
         self._in_use = self._asks_again = self._is_polling = False
 
@@ -95,6 +98,11 @@ class WidgetBridge:
                 self._shown.pop(name, None)
                 mirrors.close(name)
             elif change.model:
+                if self._is_output(name) and isinstance(state, dict):
+                    # A standby has taken over. What was output stays, as it does under a cell.
+                    updates.send_now(name)
+                    state = {key: value for key, value in state.items() if key != "outputs"}
+                    self._outdated = name
                 updates.drop(name)
                 updates.pace.wait(size, 1 if mirrors.find(name) else OPENING)
                 mirrors.open(name, change.model, change.module, state)
@@ -104,6 +112,21 @@ class WidgetBridge:
                 else:
                     updates.add(name, state, size)
             return self._take_notices()
+
+    def outputs_kept(self, name: str) -> str | None:
+        with self._lock:
+            outdated, self._outdated = self._outdated, ""
+            mirror = self._mirrors.find(name)
+            if not mirror or name != outdated:
+                return None
+            outputs = self._mirrors.outputs_for_sandbox(name, mirror.state.get("outputs", []))
+            text = json.dumps(outputs)
+            self._updates.pace.wait(len(text))
+            return text
+
+    def _is_output(self, name: str) -> bool:
+        mirror = self._mirrors.find(name)
+        return mirror is not None and mirror.model == "OutputModel"
 
     def view(self, name: str) -> str:
         with self._lock:
@@ -135,7 +158,7 @@ class WidgetBridge:
         was_on = name in self._capturing
         if was_on and not on:
             self._capturing.remove(name)
-        if not mirror or mirror.model != "OutputModel" or on == was_on or (on and not catch_up):
+        if not mirror or not self._is_output(name) or on == was_on or (on and not catch_up):
             return
         if catch_up:
             catch_up()

@@ -124,8 +124,11 @@ def _give_up_on_processes(objects: heap.Heap) -> list[str]:
     return [f"The Popen of process {pids} has lost track of it, and reports -1."] if pids else []
 
 
-def _stand_by(standby: Standby, control: int, obstacle: str, released: Sequence[int]) -> Standby:
+def _stand_by(
+    standby: Standby, control: int, obstacle: str, released: Sequence[int], rank: int
+) -> Standby:
     try:
+        system.rank(os.getpid(), rank)
         _children.clear()
         os.setsid()
         standby.release_descriptors()
@@ -170,7 +173,7 @@ def _fork(standby: Standby) -> int:
     return pid
 
 
-def fork(control: int, ours: tuple[int, ...]) -> Standby | None:
+def fork(control: int, ours: tuple[int, ...], rank: int) -> Standby | None:
     """Returns a ``Standby`` in the copy. The supervisor hears on ``control`` what came of it."""
     released: Sequence[int] = ()
     try:
@@ -182,7 +185,7 @@ def fork(control: int, ours: tuple[int, ...]) -> Standby | None:
         released = os.pipe() if standby.is_in_the_way() else ()
         pid = _fork(standby)
         if not pid:
-            return _stand_by(standby, control, obstacle, released)
+            return _stand_by(standby, control, obstacle, released, rank)
         _children.add(pid)
         if released:
             poll = select.poll()
