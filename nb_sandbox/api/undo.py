@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..client import explanations
+from ..client import explanations, shortage
 from ..client.client import Client
-from ..config.parsing import show_size
 from ..errors import SandboxError
 from ..notices import ChangeSetting, Notice
 from ..protocol.messages import UndoReport
@@ -84,8 +83,8 @@ def _refusal(client: Client, count: int, report: UndoReport) -> Notice:
     if report.depth:
         text += f" Undo goes {_cells(report.depth)} back."
     text += " Nothing was changed."
-    if report.limit in ("memory", "data", "ended") and policy.memory:
-        fix = ChangeSetting("memory", show_size(policy.memory * 2))
+    fix = shortage.more_memory(policy, client.machine_memory)
+    if report.limit in ("memory", "data", "ended") and fix:
         return Notice("no_undo", text, fix, "For later cells, allow more with {}.")
     if report.limit == "processes":
         fix = ChangeSetting("pids", str(policy.pids * 2))

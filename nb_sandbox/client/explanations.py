@@ -72,15 +72,18 @@ def over_disk_limit(policy: SandboxPolicy, kept: str = "") -> Notice:
     return Notice("disk_limit", _joined(text, kept), fix, "Delete some, or allow more with {}.")
 
 
-def no_space(policy: SandboxPolicy, machine: int) -> Notice:
+def out_of_memory(policy: SandboxPolicy) -> Notice:
+    return shortage.killed(policy, 0, None)
+
+
+def no_space(policy: SandboxPolicy, machine: int = 0) -> Notice:
     text = "A disk in the sandbox is full."
     fix = shortage.more_memory(policy, machine)
     if not fix:
         return Notice("no_space", f"{text} Delete files, or write them to /workspace.")
     return Notice(
         "no_space",
-        f"{text} /tmp holds half of the memory limit, and /workspace and home share the disk "
-        "limit.",
+        f"{text} /tmp is sized by the memory limit, and /workspace and home share the disk limit.",
         fix,
         "Delete files, or allow more with {} or the disk setting.",
     )

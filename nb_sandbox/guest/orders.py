@@ -68,6 +68,7 @@ class Serve(Order):
     cwd: str = unchecked()
     env: Mapping[str, str] | None = unchecked()
     umask: int = integer()
+    interactive_html: bool = boolean()
 
 
 class Promote(Order):
@@ -79,6 +80,9 @@ class Fork(Message):
 
     It has no answer, so nothing waits for a worker that a task of a cell's is keeping busy.
     """
+
+    memory: int = integer()
+    """As for an ``Order``."""
 
 
 class SaveToPipe(Message):
@@ -128,7 +132,8 @@ class StandbyReady(Message):
 
 
 class NoStandby(Message):
-    reason: str = line(300)
+    reason: str = line(300, default="")
+    too_much_data: bool = boolean(default=False)
 
 
 TO_WORKER: Sequence[type[Message]] = (Serve, Promote, Fork, SaveToPipe, LoadFromPipe, Interrupt)

@@ -3,7 +3,7 @@
 import pytest
 
 from nb_sandbox import Sandbox
-from nb_sandbox.client import shortage
+from nb_sandbox.client import explanations, shortage
 from nb_sandbox.client.client import Client
 from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.notices import ChangeSetting
@@ -60,7 +60,7 @@ def test_the_standby_outlasts_a_cell_that_changed_data_and_its_part_is_told(box)
     [
         f"del data; {SUDDEN}",
         f"data = data[::-1]; {SUDDEN}",
-        f"{CHANGE}; threading.Thread(target=exec, args=[{SUDDEN!r}]).start(); time.sleep(20)",
+        f"{CHANGE}; threading.Thread(target=exec, args=[{SUDDEN!r}, globals()]).start(); time.sleep(20)",
         f"{CHANGE}; os.system({MANY!r})",
         f"{CHANGE}; subprocess.run(['python', '-c', 'import time; ' + {SUDDEN!r}]); 1 / 0",
     ],
@@ -123,6 +123,12 @@ def test_a_memory_error_is_explained(make_one):
 def test_an_offer_fits_the_need_and_the_machine(limit, machine, needed, offer):
     notice = shortage.killed(SandboxPolicy(memory=limit), machine, Shortage(needed=needed))
     assert notice.fix == (offer and ChangeSetting("memory", offer))
+
+
+def test_a_full_disk_offers_no_memory_that_is_not_there():
+    assert explanations.no_space(SandboxPolicy(memory="1g"), 8 * G).fix.value == "2g"
+    assert explanations.no_space(SandboxPolicy(memory="1g"), G).fix is None
+    assert explanations.no_space(SandboxPolicy(memory=0), 8 * G).fix is None
 
 
 def test_the_wording():

@@ -220,10 +220,12 @@ def test_a_timeout_keeps_variables_and_output_and_kills_children(box):
 import subprocess
 child = subprocess.Popen(['sh', '-c', 'trap "" INT; sleep 600'], start_new_session=True)
 print('so far', end='')
-child.wait()"""
+try: child.wait()
+except Exception: print('swallowed')"""
     result = box.run(code, timeout=0.5)
     assert (result.status, result.returncode, result.stdout) == ("timeout", 124, "so far")
     assert not result.state_lost and codes(result) == ["timeout"]
+    assert result.error.traceback.endswith("\nTimeLimitExceeded: The time ran out here.")
     after = box.run("print(child.wait(5))")
     assert after.output == "-9\n"
 

@@ -52,16 +52,30 @@ class PythonCalls:
         self._free = loop.Event()
         self._aside: tuple[WorkerSocket | None, UndoStack, bool] | None = None
         """The worker and its standbys, while a new worker tries to load a checkpoint."""
-        watch.on_change, watch.last_standby = self._follow_limit, self._last_standby
-        self._follow_limit()
+        self._has_news = False
+        """The settings have changed, and the standbys have yet to follow."""
+        watch.on_change, watch.last_standby = self._on_change, self._last_standby
+        launcher.memory = watch.limits.memory
 
-    def _follow_limit(self) -> None:
-        """Data that was too much for a standby gets one, as soon as the limit has room for it."""
-        limit = self._launcher.memory = self._watch.limits.memory
+    def follow(self, recover: bool, interactive_html: bool) -> None:
+        """Take up new settings, also during a call."""
+        launcher, self._recovers = self._launcher, recover
+        launcher.settings = launcher.settings.replace(
+            recover=recover, interactive_html=interactive_html
+        )
+        self._on_change()
+
+    def _on_change(self) -> None:
+        """As soon as the worker is free, it gets the standby that it may now have, or has none."""
+        memory = self._launcher.memory = self._watch.limits.memory
+        self._has_news = self._busy
+        if self._busy:
+            return
         state = self.undo_stack.present
-        fits = state.too_much_data and not orders.is_too_much(state.too_much_data, limit)
-        if fits and self._worker and not self._busy:
-            workers.fork_later(self._worker, state)
+        if not self._recovers:
+            self.undo_stack.close()
+        elif self._worker and not (state.empty or state.is_held()):
+            workers.fork_later(self._worker, state, memory)
 
     def has_worker(self) -> bool:
         return self._worker is not None
@@ -120,6 +134,7 @@ class PythonCalls:
             self._worker, self.undo_stack, self._has_threads = self._aside
             self._aside, self._env_version = None, None
             self._rank(processes.VICTIM)
+            self._on_change()
 
     def _rank(self, score: int) -> None:
         if self._worker and self._worker.child:
@@ -134,7 +149,8 @@ class PythonCalls:
 
     def _end_turn(self) -> None:
         self._busy = False
-        self._follow_limit()
+        if self._has_news:
+            self._on_change()
         self._free.fire()
         self._watch.wake()
 
@@ -234,7 +250,13 @@ class PythonCalls:
         call = RunningCall(channel, processes.new_tag(), worker.child, GRACE)
         call.before_interrupt = lambda reason: worker.post(orders.Interrupt(reason=reason), [])
         env = None if self._env_version == version else session.env
-        order = orders.Serve(tag=call.tag, cwd=cwd, env=env, umask=session.umask)
+        order = orders.Serve(
+            tag=call.tag,
+            cwd=cwd,
+            env=env,
+            umask=session.umask,
+            interactive_html=self._launcher.settings.interactive_html,
+        )
 
         # Fresh descriptors for each request, so that no cell sees another's output.
         (stdout, its_stdout), (stderr, its_stderr) = os.pipe(), os.pipe()

@@ -23,6 +23,8 @@ MAX_FORKS, MAX_STEPS = 3, 20
 
 MAX_NAMED = 8
 
+_TOO_MUCH_DATA = "data", "the data in memory takes more than a quarter of the memory limit"
+
 
 class VariableState:
     """The variables at one moment, and the standby that holds them, if there is one."""
@@ -40,15 +42,13 @@ class VariableState:
         """Why the standby can't be promoted, so that its variables must be rescued."""
         self.cause, self.reason = "failed", ""
         """Why there is no standby: one of ``UNDO_LIMITS``, and in words."""
-        self.too_much_data = 0
-        """Its bytes, if they are why."""
 
-    def hold(self, fd: int, too_much_data: int = 0) -> None:
+    def hold(self, fd: int, too_much_data: bool = False) -> None:
         """The worker is about to fork, with ``fd`` as the control socket."""
         self.drop("failed", "")
-        self.control, self.obstacle, self.too_much_data = WorkerSocket(fd), "", too_much_data
+        self.control, self.obstacle = WorkerSocket(fd), ""
         if too_much_data:
-            self.drop("data", "the data in memory takes more than a quarter of the memory limit")
+            self.drop(*_TOO_MUCH_DATA)
 
     def child(self) -> Child | None:
         control = self.control
@@ -59,7 +59,7 @@ class VariableState:
                 control.attach(processes.Child(news.pid))
                 self.obstacle = news.obstacle
             elif isinstance(news, orders.NoStandby):
-                self.drop("failed", news.reason)
+                self.drop(*(_TOO_MUCH_DATA if news.too_much_data else ("failed", news.reason)))
         if self.control and not self.control.alive:
             self.drop("ended", "it was killed")
         return self.control.child if self.control else None

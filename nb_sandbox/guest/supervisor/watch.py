@@ -8,7 +8,6 @@ from __future__ import annotations
 import contextlib
 import errno
 import os
-import resource
 import signal
 import stat
 import time
@@ -81,13 +80,8 @@ class Watch:
         self._measuring = self._settling = False
 
     def change(self, *, memory: int, pids: int, disk: int, enforced: Sequence[str]) -> None:
-        """Take up new limits, also during a call.
-
-        Raises ``OSError``, with none of them changed, if ``pids`` is ours to hold and can't be.
-        """
+        """Take up new limits, also during a call."""
         before = self.limits
-        if pids != before.pids and "pids" not in enforced:
-            _limit_processes(pids)
         if "memory" in enforced and "memory" not in before.enforced:
             self.memory = MemoryMeter(in_cgroup=True)
         if disk != before.disk:
@@ -142,11 +136,17 @@ class Watch:
         )
         if limit and roots and not mounts and "disk" not in self.limits.enforced:
             self.wake()
-            if written > limit or (self._disk or 0) > limit:
-                while self._measuring:
-                    await loop.sleep(BUSY)
-                if written > limit or await self._measure() > limit:
-                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            if written > limit or ((self._disk or 0) > limit and await self.disk_used() > limit):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    async def disk_used(self) -> int:
+        while self._measuring:
+            await loop.sleep(BUSY)
+        return await self._measure()
+
+    def least_memory(self) -> int:
+        """The lowest limit under which nothing that exists now would be ended."""
+        return int(self.memory.used() / (UNDO_ROOM if self.earlier() else HEADROOM))
 
     async def _run(self) -> None:
         while True:
@@ -298,17 +298,6 @@ class Watch:
             for pid in set(processes.everyone()) - set(self.idle()):
                 processes.send(pid, signal.SIGKILL)
             self._notices.append(GuestNotice(code="jobs_filled_disk"))
-
-
-def _limit_processes(count: int) -> None:
-    """RLIMIT_NPROC is a hard limit, so that no cell can raise it. Neither can we."""
-    hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
-    rises = hard != resource.RLIM_INFINITY and not 0 < count <= hard
-    if rises or not hasattr(resource, "prlimit"):
-        raise OSError(errno.EPERM, os.strerror(errno.EPERM))
-    for pid in (os.getpid(), *processes.everyone()) if count else ():
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            resource.prlimit(pid, resource.RLIMIT_NPROC, (count, count))
 
 
 def _first(*names: str) -> str | None:

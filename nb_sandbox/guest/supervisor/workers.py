@@ -195,15 +195,15 @@ async def ask(
             os.close(ours)
         return None
     if state:
-        state.hold(ours, done.too_much_data)
+        state.hold(ours, bool(done.too_much_data))
     return done
 
 
-def fork_later(worker: WorkerSocket, state: VariableState) -> None:
-    """Give a standby to the present state of an idle worker."""
+def fork_later(worker: WorkerSocket, state: VariableState, memory: int) -> None:
+    """Give a standby to the present state of an idle worker, if that fits."""
     ours, theirs = socket_pair()
     with contextlib.suppress(OSError):
-        worker.post(orders.Fork(), [theirs])
+        worker.post(orders.Fork(memory=memory), [theirs])
     os.close(theirs)
     state.hold(ours)
 

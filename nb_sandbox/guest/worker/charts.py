@@ -13,6 +13,9 @@ from typing import Any
 
 from .import_hooks import after_import
 
+are_interactive = False
+"""The setting ``interactive_html``, as of the present request."""
+
 _PLOTLY = "application/vnd.plotly.v1+json"
 _PLOTLY_HEIGHT = 450
 _VEGA_HEIGHT, _VEGA_MARGIN = 300, 110

@@ -167,7 +167,7 @@ class SandboxShell(InteractiveShell):
     """pandas and others take this attribute to mean a notebook, and format for one."""
 
     def show(self, kind: str, data: Any, metadata: Any, name: str | None) -> None:
-        if self.settings.interactive_html:
+        if charts.are_interactive:
             data = charts.self_contained(data)
         self.widgets.before_display(data)
         message = Display(kind=kind, data=data, metadata=metadata, display_id=name)

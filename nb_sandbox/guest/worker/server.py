@@ -129,7 +129,7 @@ class Worker:
             if isinstance(order, orders.SaveToPipe):
                 self._namespace().save_to_pipe(fds[0])
             elif isinstance(order, orders.Fork):
-                self._fork(fds[0])
+                self._fork_if_it_fits(fds[0], order.memory)
             if not isinstance(order, orders.Order):
                 continue
             interrupts.install()
@@ -191,6 +191,14 @@ class Worker:
         self._notice_installs()
         lost = self._namespace().load_from_pipe(order, *fds[:2])
         return orders.OrderDone(lost=dict(list(lost.items())[:MAX_LOST]))
+
+    def _fork_if_it_fits(self, fd: int, memory: int) -> None:
+        if not standby.too_much_data(memory):
+            self._fork(fd)
+            return
+        with contextlib.suppress(OSError):
+            os.write(fd, wire.counted(orders.NoStandby(too_much_data=True)))
+        os.close(fd)
 
     def _fork(self, fd: int) -> None:
         ours = self._control.socket.fileno(), *self._loop.descriptors()
@@ -309,6 +317,7 @@ class Worker:
     def _enter(self, order: orders.Serve) -> dict[str, dict[str, str]]:
         """Return the tables of the session that a Python cell can change."""
         os.umask(order.umask)
+        charts.are_interactive = order.interactive_html
         if order.env is not None:
             for name, text in difference(dict(os.environ), {**self._private, **order.env}).items():
                 if text is None:
