@@ -60,7 +60,7 @@ def test_the_standby_outlasts_a_cell_that_changed_data_and_its_part_is_told(box)
     [
         f"del data; {SUDDEN}",
         f"data = data[::-1]; {SUDDEN}",
-        f"{CHANGE}; threading.Thread(target=exec, args=[{SUDDEN!r}, globals()]).start(); time.sleep(20)",
+        f"def f(): {SUDDEN}\n{CHANGE}; threading.Thread(target=f).start(); time.sleep(20)",
         f"{CHANGE}; os.system({MANY!r})",
         f"{CHANGE}; subprocess.run(['python', '-c', 'import time; ' + {SUDDEN!r}]); 1 / 0",
     ],
