@@ -5,12 +5,11 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..client.client import Client
 from ..client.conversation import Conversation
-from ..client.files import free_space
-from ..config.parsing import show_size
 from ..config.policy import SandboxPolicy
 from ..errors import SandboxError, TransferError
 from ..notices import Notice
@@ -20,7 +19,7 @@ from ..storage import checkpoint_file
 from ..storage.checkpoint_file import TREES, CheckpointReader, CheckpointWriter
 from ..system import atomic
 from ..system.cancellation import Scope
-from . import loading
+from . import budget, loading, losses
 from .handles import Checkpoint, handle
 from .loading import Baseline
 from .losses import WouldLose as WouldLose
@@ -35,6 +34,16 @@ _RESTARTED = "To make room, the sandbox was restarted, which ended its processes
 
 class _Restored(TransferError):
     """A failure after which the variables are in the sandbox again."""
+
+
+@dataclass
+class _Kept:
+    """The present variables, while they wait on the disk."""
+
+    reader: CheckpointReader
+    saved: worker_messages.Saved
+    is_needed: bool = False
+    """Some of them did not come back, and are nowhere else."""
 
 
 class Checkpoints:
@@ -55,9 +64,10 @@ class Checkpoints:
         return sorted((handle(*each) for each in found), key=lambda each: each.created)
 
     def save(self, label: str, *, within_disk: bool = False) -> Checkpoint:
+        """``within_disk`` refuses to let the sandbox's checkpoints take more than its ``disk``."""
         self.path_of(label)  # A bad label starts nothing. A start may find another store.
         with self._runtime.worker(refresh=False) as client:
-            return self._save(client, self.path_of(label))
+            return self._save(client, self.path_of(label), within_disk)
 
     @contextlib.contextmanager
     def of_the_present(self) -> Iterator[Path]:
@@ -74,6 +84,11 @@ class Checkpoints:
         try:
             loading.load(self._runtime, self._baseline, client, reader, discard)
         except loading.NoRoomForBoth:
+            # Each that fails may leave a checkpoint, and untrusted code can ask for loads.
+            if budget.is_spent(
+                self._runtime.store.checkpoints, "before-load-*", client.policy.disk
+            ):
+                raise
             with self._variables_kept(client, "load") as kept:
                 self._load_alone(reader, kept, discard)
 
@@ -87,26 +102,30 @@ class Checkpoints:
         are back under the old settings.
         """
         runtime, before = self._runtime, self._runtime.policy
-        with self._variables_kept(runtime.ensure(), "set") as kept:
-            foreseen = kept.manifest.skipped if kept else {}
-            if may_lose is not None and not set(foreseen) <= set(may_lose):
-                raise WouldLose(foreseen)
+        client = runtime.ensure()
+        with self._variables_kept(client, "set") as kept:
+            saved = kept.saved if kept else None
+            lost = losses.foreseen(client, saved)
+            if may_lose is not None and not set(lost) <= set(may_lose):
+                raise losses.WouldLose(lost)
+            lost = losses.possible(client, saved) | lost
             try:
-                return _put_back(runtime.restart(policy), kept)
+                return {**lost, **_put_back(runtime.restart(policy), kept)}
             except (SandboxError, OSError, KeyboardInterrupt) as error:
                 failure = error
             # In a scope of its own, because the caller's may have been cancelled.
-            lost = Scope().run(lambda: _put_back(runtime.restart(before), kept))
-            runtime.warn(*lost_variables(lost))
+            lost |= Scope().run(lambda: _put_back(runtime.restart(before), kept))
+            runtime.warn(*losses.lost_variables(lost))
         if isinstance(failure, SandboxError):
             failure.args = (
                 f"{failure}\nThe sandbox is back under its old settings, with its variables.",
             )
         raise failure
 
-    def _save(self, client: Client, path: Path) -> Checkpoint:
-        with _writing(client, path) as writer:
-            self._save_variables(client, writer)
+    def _save(self, client: Client, path: Path, within_disk: bool = False) -> Checkpoint:
+        with _writing(client, path, within_disk) as writer:
+            if client.backlog.has_variables:
+                self._save_variables(client, writer)
             with self._baseline.paused():
                 _save_files(client, writer)
                 if baseline := self._baseline.export_baseline():
@@ -114,9 +133,7 @@ class Checkpoints:
             writer.members["session"] = self._runtime.keep_session() or b""
         return handle(path, writer.manifest)
 
-    def _load_alone(
-        self, reader: CheckpointReader, kept: CheckpointReader | None, discard: bool
-    ) -> None:
+    def _load_alone(self, reader: CheckpointReader, kept: _Kept | None, discard: bool) -> None:
         """The present variables wait on the disk, to leave their memory to the checkpoint's."""
         runtime = self._runtime
         try:
@@ -132,7 +149,7 @@ class Checkpoints:
         runtime.backlog.add(Notice("restarted_for_load", _RESTARTED))
 
     @contextlib.contextmanager
-    def _variables_kept(self, client: Client, occasion: str) -> Iterator[CheckpointReader | None]:
+    def _variables_kept(self, client: Client, occasion: str) -> Iterator[_Kept | None]:
         """If the block fails or the host is killed, they stay, as a checkpoint of no files."""
         if not client.backlog.has_variables:
             yield None
@@ -142,13 +159,13 @@ class Checkpoints:
             label += "_"
         with checkpoint_file.in_use(path.parent):
             with _writing(client, path) as writer:
-                self._save_variables(client, writer)
+                saved = self._save_variables(client, writer)
                 writer.members["session"] = self._runtime.keep_session() or b""
             try:
                 with checkpoint_file.reading(path) as reader:
-                    yield reader
+                    yield (kept := _Kept(reader, saved))
             except BaseException as error:
-                if isinstance(error, _Restored | WouldLose) or not writer.manifest.variables:
+                if isinstance(error, _Restored | losses.WouldLose) or not writer.manifest.variables:
                     path.unlink()
                     raise
                 text = f"The variables are kept as the checkpoint {label!r}. "
@@ -160,11 +177,13 @@ class Checkpoints:
                     raise kind(f"{error} {text}") from None
                 self._runtime.warn(Notice("variables_kept", text))
                 raise
-            path.unlink()
+            if kept.is_needed:
+                text = f"What could not be rebuilt is kept in the checkpoint {label!r}."
+                self._runtime.warn(Notice("variables_kept", text))
+            else:
+                path.unlink()
 
-    def _save_variables(self, client: Client, writer: CheckpointWriter) -> None:
-        if not client.backlog.has_variables:
-            return
+    def _save_variables(self, client: Client, writer: CheckpointWriter) -> worker_messages.Saved:
         seconds = min(MAX_SECONDS, client.policy.timeout / 3 or MAX_SECONDS)
         with writer.stream("variables") as write:
 
@@ -181,37 +200,29 @@ class Checkpoints:
         writer.manifest.skipped |= saved.skipped
         if saved.with_copies:
             self._runtime.warn(_explain_copies(saved.with_copies))
+        return saved
 
 
-def _put_back(client: Client, kept: CheckpointReader | None) -> Mapping[str, str]:
+def _put_back(client: Client, kept: _Kept | None) -> Mapping[str, str]:
     """Into a container that has just started. Returns those that were lost, with the reasons."""
     client.backlog.clear_loss()
     if kept is None:
         return {}
-    if failure := loading.load_variables(client, kept):
+    if failure := loading.load_variables(client, kept.reader):
         raise TransferError(f"Can't load the variables: {loading.cause_of(failure)}")
     client.backlog.variables_changed()
-    return kept.manifest.skipped
+    skipped = kept.reader.manifest.skipped
+    kept.is_needed = not set(skipped) <= set(kept.saved.skipped)
+    return skipped
 
 
 @contextlib.contextmanager
-def _writing(client: Client, path: Path) -> Iterator[CheckpointWriter]:
-    """What the sandbox sends is bounded by its limits, and what is written by the free disk."""
-    policy, free = client.policy, free_space(str(path))
-    whole = 2 * (policy.disk + policy.memory) if policy.disk and policy.memory else 1 << 40
-    budgets, used = {False: whole, True: free}, {False: 0, True: 0}
-
-    def charge(size: int, is_new: bool) -> None:
-        used[is_new] += max(size, 4096)
-        if used[is_new] > budgets[is_new]:
-            raise TransferError(
-                f"The checkpoint would take over {show_size(budgets[is_new])}, which is all that "
-                "the sandbox's limits and the free disk allow. Delete large files or variables."
-            )
-
+def _writing(client: Client, path: Path, within_disk: bool = False) -> Iterator[CheckpointWriter]:
+    allowed = budget.SaveBudget(path, client.policy, within_disk)
     try:
-        with checkpoint_file.writing(path, charge) as writer:
+        with checkpoint_file.writing(path, allowed.charge) as writer:
             yield writer
+            allowed.settle(writer)
     except wire.ProtocolError as error:
         raise client.connection.violation(error) from None
 

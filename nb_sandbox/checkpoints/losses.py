@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from ..client.client import Client
 from ..errors import SandboxError
 from ..notices import Notice
+from ..protocol.job_messages import ListTransients, Transients
+from ..protocol.worker_messages import Saved
 
 MAX_SHOWN = 20
 
@@ -16,6 +19,32 @@ class WouldLose(SandboxError):
     def __init__(self, losses: Mapping[str, str]) -> None:
         super().__init__(f"That takes a restart, which would lose: {_explained(losses)}")
         self.losses = losses
+
+
+def foreseen(client: Client, saved: Saved | None) -> dict[str, str]:
+    """Return what a restart is known to lose. ``saved`` is from the variables that are to cross it.
+
+    What comes and goes has one name for its kind, so that an answer still holds a moment later.
+    """
+    found = client.request(ListTransients(), Transients)
+    kinds = {
+        "running threads and tasks": listed(saved.running if saved else ()),
+        "running processes": listed(found.commands, found.command_count),
+        "temporary files": listed(found.files, found.file_count),
+    }
+    # These come first, since a list is cut short.
+    losses = {kind: names for kind, names in kinds.items() if names}
+    return {**losses, **(saved.skipped if saved else {}), **losses}
+
+
+def possible(client: Client, saved: Saved | None) -> dict[str, str]:
+    """Return what a restart loses if there is any, which can't be told. So nobody is asked."""
+    losses = {}
+    if saved and saved.modules:
+        losses[f"any change made inside {listed(saved.modules)}"] = "modules are imported afresh"
+    if not client.policy.read_only:
+        losses["any change outside /workspace and home"] = "the container is a new one"
+    return losses
 
 
 def lost_variables(

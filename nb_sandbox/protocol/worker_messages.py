@@ -211,6 +211,10 @@ class Saved(Message):
     skipped: Mapping[str, str] = mapping(label(), line(), MAX_SAVED)
     with_copies: Sequence[str] = sequence(label(), MAX_SAVED)
     """Those that were saved with copies of what they share with earlier ones."""
+    modules: Sequence[str] = sequence(line(100), MAX_LISTED, default=())
+    """The user's own, which a load imports afresh."""
+    running: Sequence[str] = sequence(line(100), MAX_LISTED, default=())
+    """The threads, tasks and forks that are at work."""
 
 
 class LoadVariables(Message):

@@ -6,7 +6,7 @@ settings, and in the rescue of a standby.
 The stream is a row of frames, each a counted JSON header with a ``kind`` and a ``size``, and then
 that many bytes. Checkpoints store it, so it may gain kinds and fields but never change.
 
-    context     only in a rescue: a pickle of the cells' source and the state of the seeds
+    context     only in a rescue: a pickle of the cells' source
     imports     JSON: the version of Python, additions to sys.path, and the user's modules
     variable    JSON: a name, and what ties its value to modules
     pickle      a part of its pickle, which may be followed by that of its shared objects
@@ -15,6 +15,8 @@ that many bytes. Checkpoints store it, so it may gain kinds and fields but never
     keep        ends a variable
     drop        JSON: ends a variable that could not be saved, with its name and the reason
     end
+
+After the variables come the rows of ``options``, each as a variable of the row's name.
 
 A persistent id is "" for the namespace, a name for that variable, ``(name,)`` for a function of
 ``builders``, or ``(name, index)`` for a shared object of an earlier variable.

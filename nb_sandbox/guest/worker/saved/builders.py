@@ -41,6 +41,13 @@ def closed_file(name: object, mode: object) -> Any:
     return file
 
 
+def log_handler(kind: type) -> Any:
+    """One with a lock, and as yet none of its saved attributes."""
+    handler: Any = object.__new__(kind)
+    importlib.import_module("logging").Handler.__init__(handler)
+    return handler
+
+
 def array(data: Any, dtype: Any, shape: Any, order: str, writeable: bool) -> Any:
     made = importlib.import_module("numpy").ndarray(shape, dtype, data, order=order)
     made.flags.writeable = writeable
@@ -56,7 +63,7 @@ def view(base: Any, dtype: Any, shape: Any, offset: int, strides: Any, writeable
 ALL: dict[str, object] = {
     each.__name__: each
     for each in (
-        *(attribute, container, refill, cached, closed_file, array, view),
+        *(attribute, container, refill, cached, closed_file, log_handler, array, view),
         *(duckdb_connection, duckdb_cursor, sqlite_connection),
     )
 }

@@ -15,7 +15,7 @@ from array import array
 from typing import Any, BinaryIO, Iterable, Mapping, Sequence
 
 from ....protocol import wire
-from . import builders, databases, reason
+from . import builders, databases, options, reason
 from .pickler import ModuleAttribute, PickleContext, VariablePickler
 
 _FIRST_VICTIM = "1000"
@@ -77,7 +77,7 @@ def run(
     names: Sequence[str],
     first: bool,
 ) -> None:
-    """Write the frames of ``names``. "next", "held", "trial" and "verdict" aren't stored.
+    """Write the frames of ``names``. "modules", "next", "held", "trial" and "verdict" aren't kept.
 
     ``earlier`` has the variables that another child saved. They are pickled again to find the
     objects that they share, and these count if the marks come out as they did then. ``held`` has
@@ -96,6 +96,7 @@ def run(
     trials = Trials(context)
     with open(fd, "wb") as file:
         if first:
+            file.write(frame("modules", wire.dump({"names": context.modules.own_names()})))
             file.write(frame("imports", wire.dump(context.modules.describe())))
         forgotten = None
         for name in (*earlier, *names):
@@ -142,7 +143,7 @@ def _pickle(
         value = databases.duckdb_default()
     output = _FrameWriter(file)
     pickler = VariablePickler(context, output)
-    shared = pickler.run(value)
+    shared = pickler.run(options.value_of(value))
     if pickler.has_own_objects:
         trials.add(name, output.small)
     return shared

@@ -71,6 +71,8 @@ def _parts_of(value: Any) -> Iterable[object]:
         if value.closed or issubclass(kind, (io.StringIO, io.BytesIO)):
             return ()
         raise TypeError("an open file")
+    if issubclass(kind, getattr(sys.modules.get("logging"), "Handler", ())):
+        return ()
     if any(issubclass(kind, getattr(sys.modules.get(m), name, ())) for m, name in _REFUSING):
         raise TypeError("it refuses")
     if kind in load_cloudpickle().Pickler.dispatch_table:

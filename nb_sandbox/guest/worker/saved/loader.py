@@ -14,7 +14,7 @@ from typing import Any, Callable, Collection, Iterator
 
 from ....protocol import wire
 from ....protocol.worker_messages import CRASHES
-from . import builders, databases, load_cloudpickle, modules, reason
+from . import builders, databases, load_cloudpickle, modules, options, reason
 
 _OPERANDS = {
     pickle.BINPERSID: 1,
@@ -43,7 +43,8 @@ def load(
 
     ``read`` gives exactly so many bytes, or raises. Each variable may take ``seconds``, if given,
     though that can't stop a library's compiled code. An error that is ``fatal`` ends the load.
-    ``announce`` gets each name before its value is unpickled, and "" afterwards.
+    ``announce`` gets each name before its value is unpickled, and "" afterwards. If they were saved
+    ``elsewhere``, in another sandbox, the random generators are left as they are.
     """
     load_cloudpickle()
     loader = _VariableLoader(namespace, seconds, (KeyboardInterrupt, *fatal))
@@ -69,6 +70,8 @@ def load(
         elif kind == "data":
             buffers[-1][filled : filled + len(payload)] = payload
             filled += len(payload)
+        elif kind == "keep" and elsewhere and ties["name"] in options.GENERATORS:
+            pass
         elif kind == "keep" and ties["name"] in omit:
             loader.skipped[ties["name"]] = CRASHES
         elif kind == "keep":
@@ -121,8 +124,10 @@ class _VariableLoader:
                 value = unpickler.load()
                 self._shared[name] = unpickler.load() if data.tell() < size else []
                 modules.tie(value, ties)
-            if name != databases.DUCKDB_DEFAULT:
-                self._namespace[name] = value
+                if name in options.ALL:
+                    options.restore(name, value)
+                elif name != databases.DUCKDB_DEFAULT:
+                    self._namespace[name] = value
         except self._fatal:
             raise
         except _OutOfTime:

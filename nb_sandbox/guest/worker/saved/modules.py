@@ -11,18 +11,17 @@ import site
 import sys
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, Sequence
 
 from . import first_path
 
 MAX_SOURCES = 8 << 20
-_GENERATORS = {"random": ("getstate", "setstate"), "numpy.random": ("get_state", "set_state")}
 _NEVER_OWNED = (type(None), bool, int, float, complex, str, bytes, tuple, frozenset, FunctionType)
 
 
-def _libraries() -> tuple[str, ...]:
+def _libraries(paths: Sequence[object]) -> tuple[str, ...]:
     found = (os.path.dirname(os.__file__), site.getusersitepackages())
-    return (*found, *(str(path) for path in sys.path if str(path).endswith("-packages")))
+    return (*found, *(str(path) for path in paths if str(path).endswith("-packages")))
 
 
 class Modules:
@@ -35,7 +34,7 @@ class Modules:
         """The same for the user's own modules, whose objects may hold data."""
         self.unimportable: list[ModuleType] = []
         self._files: dict[str, str] = {}
-        self._libraries = _libraries()
+        self._libraries = _libraries(sys.path)
         for name, module in sorted(sys.modules.copy().items(), key=lambda each: len(each[0])):
             # Anything else may be lazy, and run code when it is looked at.
             if type(module) is ModuleType and name not in ("__main__", "__mp_main__", "builtins"):
@@ -75,14 +74,17 @@ class Modules:
                     with open(file, "rb") as source:
                         sources[name] = file, source.read().decode("latin-1")
                     left -= len(sources[name][1])
+        given = _libraries(first_path)
         path = [
             (at, entry)
             for at, entry in enumerate(sys.path)
-            if isinstance(entry, str)
-            and entry not in first_path
-            and not entry.startswith(self._libraries)
+            if isinstance(entry, str) and entry not in first_path and not entry.startswith(given)
         ]
         return {"python": sys.version_info[:2], "path": path, "sources": sources}
+
+    def own_names(self) -> list[str]:
+        """The user's own modules and packages."""
+        return sorted({name.partition(".")[0] for name in self._files})
 
     def ties(self, value: object) -> dict[str, Any]:
         if not issubclass(type(value), ModuleType):
@@ -138,22 +140,14 @@ def tie(value: Any, ties: dict[str, Any]) -> None:
 
 
 def dump_context() -> bytes:
-    """The cells' source, which tracebacks and ``inspect`` need, and where the seeds have got to."""
+    """The cells' source, which tracebacks and ``inspect`` need."""
     sources = {
         name: entry
         for name, entry in linecache.cache.items()
         if isinstance(name, str) and len(entry) == 4 and entry[1] is None
     }
-    states = {}
-    for name, (get, _) in _GENERATORS.items():
-        with contextlib.suppress(Exception):
-            states[name] = getattr(sys.modules[name], get)()
-    return pickle.dumps((sources, states))
+    return pickle.dumps(sources)
 
 
 def load_context(data: bytes | bytearray) -> None:
-    sources, states = pickle.loads(data)
-    linecache.cache.update(sources)
-    for name, state in states.items():
-        with contextlib.suppress(Exception):
-            getattr(importlib.import_module(name), _GENERATORS[name][1])(state)
+    linecache.cache.update(pickle.loads(data))

@@ -225,6 +225,13 @@ def _reduce_standard(value: Any) -> Any:
         return kind, (value.func,), {"attrname": value.attrname}
     if kind is typing.NewType and value.__module__ == "__main__":
         return kind, (value.__name__, value.__supertype__), {"__module__": "__main__"}
+    logging = sys.modules.get("logging")
+    if logging and issubclass(kind, logging.Handler):
+        state = {key: each for key, each in vars(value).items() if key != "lock"}
+        if issubclass(kind, logging.FileHandler):
+            # It opens its file at the next record, and must not empty it then.
+            state.update(stream=None, mode="a")
+        return builders.log_handler, (kind,), state
     if issubclass(kind, io.IOBase):
         if value.closed:
             return builders.closed_file, (getattr(value, "name", ""), getattr(value, "mode", ""))
