@@ -23,8 +23,8 @@ class SaveBudget:
     """For one save to ``path``, on one thread.
 
     What the sandbox sends is bounded by its limits, and what is written by the free disk. With
-    ``within_disk``, all of its checkpoints must then fit in its ``disk``. One that is being replaced
-    doesn't count, though it stays until the new one is whole.
+    ``within_disk``, all of its checkpoints must then fit in its ``disk``. One that is being
+    replaced doesn't count, though it stays until the new one is whole.
     """
 
     def __init__(self, path: Path, policy: SandboxPolicy, within_disk: bool) -> None:
@@ -44,7 +44,8 @@ class SaveBudget:
         if self._used[is_new] > self._limits[is_new]:
             raise TransferError(
                 f"The checkpoint would take over {show_size(self._limits[is_new])}, which is all "
-                "that the sandbox's limits and the free disk allow. Delete large files or variables."
+                "that the sandbox's limits and the free disk allow. "
+                "Delete large files or variables."
             )
         if is_new:
             self._store(_cost(size))
@@ -71,7 +72,7 @@ class SaveBudget:
         self._stored += cost
         if 0 < self._disk < self._stored:
             raise TransferError(
-                f"It was not saved: the checkpoints together would take more than disk, which is "
+                "It was not saved: the checkpoints together would take more than disk, which is "
                 f"{show_size(self._disk)}. Save under a label that you no longer need, delete "
                 "large files or variables, or raise disk."
             )

@@ -34,7 +34,7 @@ def foreseen(client: Client, saved: Saved | None) -> dict[str, str]:
     }
     # These come first, since a list is cut short.
     losses = {kind: names for kind, names in kinds.items() if names}
-    return {**losses, **(saved.skipped if saved else {}), **losses}
+    return {**losses, **(saved.skipped if saved else {})}
 
 
 def possible(client: Client, saved: Saved | None) -> dict[str, str]:

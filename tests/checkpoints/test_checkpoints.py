@@ -170,6 +170,11 @@ class Picky(Exception):
     def __init__(self, a, b): super().__init__(a)
 picky = Picky(1, 2)
 left = [[1]]; broken = [left[0], [2], (i for i in [1])]; right = [left[0], broken[1]]
+np.set_printoptions(precision=2, formatter={'int': lambda n: f'#{n}'}); np.seterr(divide='raise')
+pd.set_option('display.max_rows', 7); pd.options.display.float_format = '{:.1f}'.format
+pl.Config.set_tbl_rows(3); pl.Config.set_float_precision(0)
+plt.style.use('ggplot'); plt.rcParams['figure.figsize'] = 3, 2
+np.random.seed(1); random.seed(1); rand(), random.random()
 """
 STILL_TRUE = [
     "fib(20) == 6765 and functions['fib'] is fib and fib.cache_info().maxsize == 8",
@@ -190,6 +195,12 @@ STILL_TRUE = [
     "in_memory.execute('SELECT * FROM t').fetchall() == [(1,)]",
     "duckdb.sql('FROM t').fetchall() == [(2,)]",
     "left[0] is right[0] and right[1] == [2]",
+    "str(np.array([1])) == '[#1]' and str(np.array([1 / 3])) == '[0.33]'",
+    "np.geterr()['divide'] == 'raise'",
+    "pd.options.display.max_rows == 7 and '0.3\\n' in repr(pd.Series([1 / 3]))",
+    "(text := repr(pl.Series([7.25] * 9))).count('7') == 3 and '7.' not in text",
+    "plt.rcParams['axes.grid'] and plt.rcParams['figure.figsize'] == [3, 2]",
+    "(rand(), random.random()) == (0.7203244934421581, 0.8474337369372327)",
 ]
 
 
@@ -421,7 +432,7 @@ def test_variables_that_fail_to_cross_a_restart_are_kept(make_one):
     box.run(TRAP.replace("exec(open('/tmp/act').read())", act)).check()
     box.write_file("f", "stays")
     with pytest.raises(TransferError, match="kept as the checkpoint 'before-set-"):
-        box.configure(memory="1g")
+        box.configure(env={"A": "1"})
     box.write_file("/tmp/act", "")
     box.load(box.checkpoints()[0].label)
     assert (box.get("x"), box.read_file("f")) == ("saved", b"stays")

@@ -22,9 +22,18 @@ from typing import Any, Callable, Mapping, NamedTuple
 from . import reason
 
 _PRINTING = {
-    **{"precision": 8, "threshold": 1000, "edgeitems": 3, "linewidth": 75, "suppress": False},
-    **{"nanstr": "nan", "infstr": "inf", "sign": "-", "floatmode": "maxprec", "legacy": False},
-    **{"formatter": None, "override_repr": None},
+    "precision": 8,
+    "threshold": 1000,
+    "edgeitems": 3,
+    "linewidth": 75,
+    "suppress": False,
+    "nanstr": "nan",
+    "infstr": "inf",
+    "sign": "-",
+    "floatmode": "maxprec",
+    "legacy": False,
+    "formatter": None,
+    "override_repr": None,
 }
 _ERRORS = {"divide": "warn", "over": "warn", "under": "ignore", "invalid": "warn"}
 """NumPy's defaults, which it has no way to tell."""
