@@ -181,12 +181,16 @@ class GuestJobs:
             for pid in sorted(processes.everyone())
             if pid not in ours
         )
-        commands = [_describe([each]) for each in found if each and not processes.is_helper(each)]
+        commands = {
+            _describe([each]): None
+            for each in found
+            if each and not processes.is_helper(each) and "resource_tracker" not in each
+        }
         walks = (_files_in(folder, self._watch.limits.mounts) for folder in _SCRATCH)
         files = sorted(itertools.islice(itertools.chain(*walks), MAX_SCANNED))
         return job_messages.Transients(
-            commands=list(dict.fromkeys(commands))[:MAX_TRANSIENTS],
-            command_count=len(set(commands)),
+            commands=list(commands)[:MAX_TRANSIENTS],
+            command_count=len(commands),
             files=files[:MAX_TRANSIENTS],
             file_count=len(files),
         )
