@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +14,7 @@ from ..errors import TransferError
 from ..storage import checkpoint_file
 from ..storage.checkpoint_file import CheckpointWriter
 from ..storage.chunks import Chunks
+from ..system.formats import NewerFormat
 
 _BLOCK = 4096
 SMALLEST_FILE = 16 << 10
@@ -61,7 +63,8 @@ class SaveBudget:
     def _take_stock(self, path: Path) -> None:
         others = [each for each in path.parent.glob("*.zip") if each != path]
         chunks = _costs(Chunks(path.parent).folder.glob("*"))
-        if path.exists():
+        # With a newer release's checkpoint there, no chunk is ever freed.
+        with contextlib.suppress(FileNotFoundError, NewerFormat):
             alone = checkpoint_file.chunks_of(path).difference(
                 *map(checkpoint_file.chunks_of, others)
             )

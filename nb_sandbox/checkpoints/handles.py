@@ -153,7 +153,7 @@ class CopyReader(CheckpointReader):
     """Has all that ``original`` gives. Threads may share it, each with a ``fresh`` manifest."""
 
     def __init__(self, original: CheckpointReader, folder: Path) -> None:
-        self.manifest = original.manifest
+        self.manifest, self.path = original.manifest, original.path
         self._members = {name: original.member(name) for name in ("session", "project")}
         self._spans: dict[str, tuple[int, int]] = {}
         with tempfile.TemporaryFile(dir=folder) as file:

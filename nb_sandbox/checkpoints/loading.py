@@ -69,6 +69,7 @@ def load(
     trees = {member: root for member, root in TREES.items() if reader.has_stream(member)}
     baseline = reader.member("project") if trees else project.export_baseline()
     outcome = _NOT_LOADED if alone else f"{_NOT_LOADED}, and nothing was changed"
+    elsewhere = reader.path.parent != runtime.store.checkpoints
 
     kept, is_committed = None, False
 
@@ -78,7 +79,7 @@ def load(
             is_committed = True
             client.change_session(messages.CommitLoad())
             client.backlog.take_loss(lost_before=False, lost_now=True)
-            if reader.manifest.variables:
+            if reader.has_stream("variables"):
                 client.backlog.variables_changed()
             project.files_replaced(baseline)
             runtime.keep_session()
@@ -100,7 +101,7 @@ def load(
             if "workspace" in trees and not discard and project.may_have_work():
                 kept = project.keep(client, in_load=True)
             client.request(messages.SwapState(token=token, size=len(session)), Done, send=[session])
-            failure = load_variables(client, reader)
+            failure = load_variables(client, reader, elsewhere)
             if not failure:
                 _note(runtime.store, token, session, baseline)
         except BaseException as error:
@@ -113,15 +114,18 @@ def load(
         raise _explain_variables(client, reader, failure, outcome, alone)
 
 
-def load_variables(client: Client, reader: CheckpointReader) -> Result | None:
+def load_variables(
+    client: Client, reader: CheckpointReader, elsewhere: bool = False
+) -> Result | None:
     """The one way in which saved variables enter a worker. Returns how it failed, if it did.
 
-    Those that could not be rebuilt are added to the manifest's ``skipped``.
+    Those that could not be rebuilt are added to the manifest's ``skipped``. If they were
+    saved ``elsewhere``, in another sandbox, its random numbers are not repeated.
     """
     manifest = reader.manifest
-    if manifest.variables:
+    if reader.has_stream("variables"):
         omit = [name for name, why in manifest.skipped.items() if why == CRASHES]
-        request = LoadVariables(omit=omit)
+        request = LoadVariables(omit=omit, elsewhere=elsewhere)
         outcome = client.load_variables(request, reader.stream("variables"))
         if isinstance(outcome, Result):
             return outcome

@@ -4,8 +4,9 @@ The host writes and reads ``manifest.json``, ``project`` and ``streams.json``. T
 the sandbox, and only a sandbox ever reads it: ``session``, two streams of ``protocol.tree``, and
 the stream of ``guest.worker.saved``.
 
-In format 2, ``streams.json`` lists the ``chunks`` of each stream. In format 1 the streams are
-members of the zip, and ``variables`` holds each pickle and its buffers at the manifest's sizes.
+Format 3 added the libraries' options to the variables, and modes and the folder to ``project``.
+Since format 2, ``streams.json`` lists the ``chunks`` of each stream. In format 1 the streams
+are members of the zip, and ``variables`` holds each pickle and its buffers at the manifest's sizes.
 """
 
 from __future__ import annotations
@@ -28,7 +29,7 @@ from ..system import atomic, files, formats
 from ..system.names import Spellings, objection
 from .chunks import Chunk, Chunker, Chunks
 
-FORMAT = 2
+FORMAT = 3
 TREES = {"workspace": WORKSPACE, "home": HOME}
 """The members that hold a folder."""
 
@@ -93,20 +94,24 @@ def in_use(folder: Path) -> contextlib.AbstractContextManager[None]:
     return Chunks(folder).in_use(lambda: _tidy(folder))
 
 
+def chunks_of(path: Path) -> set[str]:
+    """Return the names of the chunks that a checkpoint needs. A damaged one needs none."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            streams = _read_streams(archive, _read_manifest(archive, path)) or {}
+            return {name for chunks in streams.values() for name, _ in chunks}
+    except formats.NewerFormat:
+        raise
+    except _DAMAGE:
+        return set()
+
+
 def _tidy(folder: Path) -> None:
     for draft in folder.glob(f"{atomic.DRAFT_PREFIX}*"):
         draft.unlink()
-    needed: set[str] = set()
-    for path in folder.glob("*.zip"):
-        try:
-            with zipfile.ZipFile(path) as archive:
-                streams = _read_streams(archive, _read_manifest(archive, path)) or {}
-                needed.update(name for chunks in streams.values() for name, _ in chunks)
-        except formats.NewerFormat:
-            return
-        except _DAMAGE:
-            continue
-    Chunks(folder).keep_only(needed)
+    # What a newer release's checkpoint needs can't be told.
+    with contextlib.suppress(formats.NewerFormat):
+        Chunks(folder).keep_only(set().union(*map(chunks_of, folder.glob("*.zip"))))
 
 
 class CheckpointWriter:
@@ -148,7 +153,7 @@ def writing(path: Path, charge: Callable[[int, bool], object]) -> Iterator[Check
 
 class CheckpointReader:
     def __init__(self, archive: zipfile.ZipFile, path: Path) -> None:
-        self.manifest = _read_manifest(archive, path)
+        self.manifest, self.path = _read_manifest(archive, path), path
         self._archive, self._chunks = archive, Chunks(path.parent)
         self._streams = _read_streams(archive, self.manifest)
 

@@ -4,6 +4,7 @@ import pytest
 
 from nb_sandbox.checkpoints import budget
 from nb_sandbox.errors import TransferError
+from tests.support import scope
 
 
 def save(box, label):
@@ -35,6 +36,7 @@ def test_the_checkpoints_together_stay_within_disk(make_one):
     assert sum(stored(box).values()) < 8 << 20
 
 
+@pytest.mark.needs(scope.TIME)
 def test_a_loop_of_empty_saves_cannot_use_up_the_inodes(make_one):
     box = make_one(disk="1m")
     with pytest.raises(TransferError, match="more than disk"):

@@ -92,10 +92,9 @@ def test_settings_that_fail_give_way_to_the_old_with_the_variables(make_one, fau
     scope.needs_limits(box, "memory")
     before = box.policy
     box.run("x = b'1' * (100 << 20)").check()
-    settings = (
-        {"mounts": "/usr/share:/usr/no/such/place"} if fault == "start" else {"memory": "64m"}
-    )
+    settings = {"memory": "64m", "env": {"RESTARTS": "1"}}
     if fault == "start":
+        settings = {"mounts": "/usr/share:/usr/no/such/place"}
         with pytest.raises(SandboxError):
             make_one(**settings).start()
     with pytest.raises(SandboxError, match="back under its old settings"):

@@ -90,6 +90,7 @@ def test_a_restart_names_all_that_it_would_lose_before_it_touches_anything(make)
     assert set(restart(box, [*losses, "late"])) == {*losses, "late"} and box.get("kept") == 1
 
 
+@pytest.mark.needs(scope.TIME)
 def test_a_sandbox_with_no_python_session_has_things_to_lose_too(make_one, tmp_path):
     (tmp_path / "given").touch()
     box = make_one(mounts=[f"{tmp_path}:/tmp/mounted"])
@@ -100,6 +101,7 @@ def test_a_sandbox_with_no_python_session_has_things_to_lose_too(make_one, tmp_p
     )
 
 
+@pytest.mark.needs(scope.TIME)
 def test_what_does_not_come_back_is_named_and_stays_in_a_checkpoint(make_one, caplog):
     box = make_one()
     box.write_file("/tmp/once", "")
@@ -158,4 +160,4 @@ def test_the_options_of_ipython_and_of_larger_libraries_cross_too(make_one):
         "cfg.RATE == 2",
     ]
     assert untrue(box, claims) == [] and box.run("third = 1 / 3").value_repr == "0.33"
-    assert "image/svg+xml" in box.run("plt.plot([1]);").outputs[-1].data
+    assert "image/svg+xml" in box.run("plt.plot([1]);").displays[-1]

@@ -45,7 +45,6 @@ class LibraryState(NamedTuple):
     read: Callable[[Any], dict[str, Any]]
     write: Callable[[Any, str, Any], object]
     """Sets one key of what ``read`` gave."""
-    is_generator: bool = False
 
 
 def present() -> dict[str, object]:
@@ -57,7 +56,7 @@ def present() -> dict[str, object]:
     for name, row in ALL.items():
         if sys.modules.get(row.module):
             found[name] = row
-            if row.is_generator:
+            if name in GENERATORS:
                 with contextlib.suppress(Exception):
                     found[name] = value_of(row)
     return found
@@ -83,20 +82,17 @@ def restore(name: str, values: Mapping[str, Any]) -> None:
 
 
 def _changed(values: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        key: value
-        for key, value in values.items()
-        if key not in defaults or not (value is defaults[key] or repr(value) == repr(defaults[key]))
-    }
+    def is_default(key: str) -> bool:
+        value, default = values[key], defaults.get(key, ...)
+        return type(value) is type(default) and repr(value) == repr(default)
+
+    return {key: value for key, value in values.items() if not is_default(key)}
 
 
-def _pair(module: str, get: str, put: str, default: object = None, **more: bool) -> LibraryState:
+def _pair(module: str, get: str, put: str, default: object = None) -> LibraryState:
     """One value, with a function that gets it and one that sets it."""
     return LibraryState(
-        module,
-        lambda found: _changed({put: getattr(found, get)()}, {put: default}),
-        _call,
-        **more,
+        module, lambda found: _changed({put: getattr(found, get)()}, {put: default}), _call
     )
 
 
@@ -276,6 +272,11 @@ def _write_logging(logging: Any, key: str, value: Any) -> None:
         logger.setLevel(logger.level)  # Which clears what loggers remember of their levels.
 
 
+GENERATORS = {
+    "torch's generator": LibraryState("torch", _read_torch_generator, _assign),
+    "NumPy's generator": _pair("numpy.random", "get_state", "set_state"),
+    "random's generator": _pair("random", "getstate", "setstate"),
+}
 ALL = {
     "the recursion limit": _pair("sys", "getrecursionlimit", "setrecursionlimit", 1000),
     "decimal's context": _pair("decimal", "getcontext", "setcontext"),
@@ -311,8 +312,5 @@ ALL = {
     # From here on, they come after whatever imports a library, which may change them.
     "logging's set-up": LibraryState("logging", _read_logging, _write_logging),
     "the warning filters": LibraryState("warnings", _read_warnings, _write_warnings),
-    "torch's generator": LibraryState("torch", _read_torch_generator, _assign, is_generator=True),
-    "NumPy's generator": _pair("numpy.random", "get_state", "set_state", is_generator=True),
-    "random's generator": _pair("random", "getstate", "setstate", is_generator=True),
+    **GENERATORS,
 }
-GENERATORS = {name for name, row in ALL.items() if row.is_generator}
