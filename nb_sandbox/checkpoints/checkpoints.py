@@ -22,8 +22,6 @@ from ..system.cancellation import Scope
 from . import budget, loading, losses
 from .handles import Checkpoint, handle
 from .loading import Baseline
-from .losses import WouldLose as WouldLose
-from .losses import listed
 from .losses import lost_variables as lost_variables
 
 MAX_SECONDS = 120.0
@@ -85,9 +83,8 @@ class Checkpoints:
             loading.load(self._runtime, self._baseline, client, reader, discard)
         except loading.NoRoomForBoth:
             # Each that fails may leave a checkpoint, and untrusted code can ask for loads.
-            if budget.is_spent(
-                self._runtime.store.checkpoints, "before-load-*", client.policy.disk
-            ):
+            folder = self._runtime.store.checkpoints
+            if budget.is_spent(folder, "before-load-*", client.policy.disk):
                 raise
             with self._variables_kept(client, "load") as kept:
                 self._load_alone(reader, kept, discard)
@@ -230,9 +227,9 @@ def _writing(client: Client, path: Path, within_disk: bool = False) -> Iterator[
 def _explain_copies(names: Sequence[str]) -> Notice:
     return Notice(
         "saved_as_copies",
-        f"{listed(names)} will come back with copies of objects that other variables hold too, so "
-        "a change to one will no longer show in the other. Saving them together needs more memory, "
-        "or else one of them pickles differently each time.",
+        f"{losses.listed(names)} will come back with copies of objects that other variables hold "
+        "too, so a change to one will no longer show in the other. Saving them together needs more "
+        "memory, or else one of them pickles differently each time.",
     )
 
 

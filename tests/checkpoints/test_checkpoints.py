@@ -133,6 +133,24 @@ def test_what_format_2_stored_still_opens(make_one):
     assert result.value_repr == "(True, [1, 3], True, True, True, {'a': 1})"
 
 
+@pytest.mark.core
+def test_what_format_3_stored_still_opens(make_one):
+    """Never regenerate the folder. Its sandbox had a project, of which it had changed one file."""
+    box = make_one().start()
+    shutil.copytree(
+        Path(__file__).parents[1] / "stored/checkpoint-3", box._runtime.store.checkpoints
+    )
+    assert box.load("third").skipped == {}
+    assert box.shell("echo $STAGE; cat notes.txt ~/g").stdout == "third\nthird\nhome\n"
+    result = box.run(
+        "logging.info(numbers)\n"
+        "print(random.random(), np.random.rand(1), decimal.Decimal(1) / 3)\n"
+        "warnings.warn(str(pd.options.display.max_rows))"
+    )
+    assert (result.stdout, result.stderr) == ("0.8444218515250481 [0.42] 0.333\n", "<[1, 2]>\n")
+    assert (result.error.name, result.error.message) == ("UserWarning", "7")
+
+
 ORDINARY = """
 import dataclasses, enum, functools, random, sqlite3, sys, types, typing, urllib.request
 from os import environ
