@@ -101,18 +101,19 @@ class Watch:
         self.calls.add(call)
         self.wake()
         try:
-            yield lambda: self._shortage(self.kills() - kills, standbys)
+            yield lambda: self._shortage(call, self.kills() - kills, standbys)
         finally:
             self.calls.discard(call)
             self.wake()
 
-    def _shortage(self, kills: int, standbys_before: int) -> Shortage | None:
+    def _shortage(self, call: RunningCall, kills: int, standbys_before: int) -> Shortage | None:
         if kills <= 0:
             return None
         self._looked_at = 0
         # That undo's standbys have made room is no failure.
         dying = sum(ProcessStat(pid).is_dying for pid in self.earlier())
-        if kills <= dying + VariableState.killed - standbys_before:
+        was_killed = call.leader.status in (-signal.SIGKILL, 128 + signal.SIGKILL)
+        if not was_killed and kills <= dying + VariableState.killed - standbys_before:
             return None
         held = self._standby_held or memory.resident(self.last_standby())
         return Shortage(needed=self._needed, standby=held, is_upper_bound=not self._standby_held)
