@@ -32,7 +32,7 @@ class Mine(UserWarning): pass
 warnings.simplefilter('error', Mine); warnings.simplefilter('ignore', DeprecationWarning)
 logging.basicConfig(level='INFO', format='<%(message)s>'); logging.getLogger('csv').setLevel(40)
 log, handler = logging.getLogger('run'), logging.FileHandler('run.log', 'w')
-log.addHandler(handler); log.info('before')
+log.addHandler(handler); log.info('before'); logging.captureWarnings(True)
 """
 STILL_SET = [
     "random.random() == 0.8444218515250481",
@@ -41,6 +41,7 @@ STILL_SET = [
     "locale.setlocale(locale.LC_TIME) == 'C.UTF-8'",
     "sys.path[-1] == '/workspace/env/site-packages'",
     "log.handlers == [handler] and logging.getLogger('csv').level == 40",
+    "warnings.showwarning.__module__ == 'logging'",
 ]
 
 

@@ -251,7 +251,10 @@ def _write_warnings(module: Any, key: str, saved: list[Any]) -> None:
 
 def _read_logging(logging: Any) -> dict[str, Any]:
     """By logger. One that is named after a module keeps the handlers that its import gives it."""
-    values: dict[str, Any] = {"disable()": logging.root.manager.disable}
+    values: dict[str, Any] = {
+        "disable()": logging.root.manager.disable,
+        "captureWarnings()": getattr(warnings.showwarning, "__module__", "") == "logging",
+    }
     for name, logger in {**logging.root.manager.loggerDict, "": logging.root}.items():
         if isinstance(logger, logging.Logger):
             now = {key: getattr(logger, key) for key in ("level", "propagate", "disabled")}
@@ -264,8 +267,8 @@ def _read_logging(logging: Any) -> dict[str, Any]:
 
 
 def _write_logging(logging: Any, key: str, value: Any) -> None:
-    if key == "disable()":
-        logging.disable(value)
+    if key.endswith("()"):
+        _assign(logging, key, value)
     else:
         logger = logging.getLogger(key)
         vars(logger).update(value)
