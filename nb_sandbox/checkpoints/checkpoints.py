@@ -22,7 +22,6 @@ from ..system.cancellation import Scope
 from . import budget, loading, losses
 from .handles import Checkpoint, handle
 from .loading import Baseline
-from .losses import lost_variables as lost_variables
 
 MAX_SECONDS = 120.0
 """For pickling one variable. It also gets no more than a third of the sandbox's timeout."""
@@ -209,7 +208,8 @@ def _put_back(client: Client, kept: _Kept | None) -> Mapping[str, str]:
         raise TransferError(f"Can't load the variables: {loading.cause_of(failure)}")
     client.backlog.variables_changed()
     skipped = kept.reader.manifest.skipped
-    kept.is_needed = not set(skipped) <= set(kept.saved.skipped)
+    unforeseen = skipped.keys() - kept.saved.skipped.keys()
+    kept.is_needed = not unforeseen.isdisjoint(kept.saved.variables)
     return skipped
 
 
