@@ -111,12 +111,12 @@ def untold(state_dir: str, root: str) -> Iterator[Notice]:
     """Tell, once, of each copy for this folder that was made when nobody could be told."""
     pattern = _mark(Path(state_dir, "backups", "*"), root)
     for mark in sorted(pattern.parent.glob(pattern.name)):
-        mark.unlink(missing_ok=True)
         if (folder := mark.with_suffix("")).is_dir():
             text = (
                 f"An earlier sandbox ended with changes that were never applied to {visible(root)}."
             )
             yield Notice("changes_left", f"{text} A copy of them is in {folder}")
+        mark.unlink(missing_ok=True)
 
 
 def _mark(folder: Path, root: str) -> Path:

@@ -148,6 +148,11 @@ class Project:
                 written, mirror.written = mirror.written, set()
                 changes = self._review(mirror).changes(among=written)
             notices = reports.refused_write(result, self._host)
+            if self._is_news(("earlier copies", root := self._stored().root)):
+                for notice in untold(client.policy.state_dir, root):
+                    notices.append(notice)
+                    if not self._front_end.shows_notices:
+                        self._front_end.warn(notice)
             if changes:
                 notices.append(reports.changed(changes))
             behind = written & mirror.work() - {each.path for each in changes} if written else ()
@@ -359,7 +364,7 @@ class Project:
 
     def _follow(self, mirror: Mirror, record: ProjectRecord, policy: SandboxPolicy) -> None:
         root = _root(policy)
-        found, is_new = self._scan(root, policy), self._is_news(("folder", root))
+        found = self._scan(root, policy)
         for source, inode in self._mounted.items():
             path = source.relative_to(root).as_posix() if source.is_relative_to(root) else ""
             # One that was replaced by a rename is another file than the mount shows, and is copied.
@@ -374,9 +379,8 @@ class Project:
             )
         if _is_elsewhere(record, root):
             self._leave(mirror, record, root)
-        if is_new:
+        if self._is_news(("folder", root)):
             record.folder_id = _folder_id(root)
-            mirror.client.backlog.add(*untold(policy.state_dir, str(root)))
         if self._is_news(("masks", *mirror.client.masks.forms)):
             record.private = record.private | mirror.client.masks.digests(self._store.folder.name)
         self._host, record.root = found, str(root)
@@ -409,7 +413,7 @@ class Project:
             mirror.look()
             _refuse_switch(old, mirror.work())
         record.shown, record.reviewed = {}, []
-        self._told = {("folder", root)}
+        self._told.clear()
 
     def _backup(self, mirror: Mirror, *, deletions: bool) -> Backup:
         backup = Backup(mirror, self._stored().root, owner=self._store.folder.name[-8:])

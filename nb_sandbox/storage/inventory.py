@@ -25,7 +25,7 @@ class StoredSandbox:
     in_use: bool
     last_used: float
     unapplied: int = 0
-    """How many changes to its project were never applied, with what stays behind."""
+    """How many changes to its project were never applied."""
     size: int | None = None
     """Of its files and checkpoints, if its engine can tell."""
 
@@ -85,7 +85,7 @@ def table(found: list[StoredSandbox]) -> str:
 def _unapplied(store: Store) -> int:
     with contextlib.suppress(SandboxError, OSError):
         if project := store.read(ProjectRecord):
-            return len(project.unapplied) if project.work is None else project.work
+            return len(project.unapplied)
     return 0
 
 

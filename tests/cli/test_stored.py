@@ -1,5 +1,6 @@
 """Sandboxes that no kernel is using: listing, pruning, and reviewing their changes."""
 
+import json
 import os
 import shlex
 
@@ -26,7 +27,7 @@ def test_changes_are_reviewed_with_no_kernel(make_one, tmp_path, capsys, monkeyp
     assert "in use" in run(capsys, "diff", "n.ipynb")[1]
     box.stop()
     code, text = run(capsys, "prune", "--yes")
-    assert code == 0 and "5 changes" in text and "It is kept" in text
+    assert code == 0 and "4 changes" in text and "It is kept" in text
     advice = run(capsys, "ls")[1].partition("Review with: nb-sandbox ")[2]
     code, text = run(capsys, *shlex.split(advice))
     assert code == 0 and "-A=old\n+new" in text and "settings" not in text and "mounted" not in text
@@ -52,13 +53,20 @@ def test_a_path_starts_at_the_current_folder_as_in_git(make_one, tmp_path, capsy
     assert run(capsys, *shlex.split(advice)[1:]) == (0, "Applied run.py (added).\n")
 
 
-def test_a_diff_masks_the_values_of_the_env_file(make_one, tmp_path, capsys):
+def test_a_diff_masks_the_values_that_the_sandbox_was_given(make_one, tmp_path, capsys):
     (tmp_path / ".env").write_text("MY_TOKEN=canary-0123456789\n")
-    with make_one("keyed", project=tmp_path, env_file=tmp_path / ".env") as box:
-        box.shell("echo $MY_TOKEN > a.txt").check()
-    for _ in range(2):
-        text = run(capsys, "diff", "keyed")[1]
-        assert text.endswith("+***\n\\ Here, *** stands for the value of MY_TOKEN.\n")
+    given = {"env_file": tmp_path / ".env", "env": {"API_KEY": "canary-abcdefgh"}}
+    with make_one("keyed", project=tmp_path, **given) as box:
+        box.shell("echo $MY_TOKEN,$API_KEY > a.txt").check()
+    record = box._runtime.store.folder / "project.json"
+    assert "canary" not in record.read_text()
+    masked = "+***,***\n\\ Here, *** stands for the value of API_KEY, MY_TOKEN.\n"
+    assert run(capsys, "diff", "keyed")[1].endswith(masked)
+    # Version 1 of the record has no digests, but says where the values came from.
+    stored = json.loads(record.read_text()) | {"private": {}}
+    stored["settings"]["env_file"] = str(tmp_path / ".env")
+    record.write_text(json.dumps(stored))
+    assert "+***,canary" in run(capsys, "diff", "keyed")[1]
     (tmp_path / ".env").unlink()
     code, text = run(capsys, "diff", "keyed")
     assert code == 0 and "a.txt" in text and "not masked here. Can't read env_file" in text
