@@ -186,7 +186,7 @@ class Parts:
             if runtime.name is None:
                 if not at_exit:
                     handles.copy_those_in_use(runtime.store.checkpoints)
-                self._remove_or_name(discard, unattended)
+                self._remove_or_leave(discard, unattended)
                 return
             try:
                 if client := runtime.running():
@@ -204,20 +204,18 @@ class Parts:
             return False
         return True
 
-    def _remove_or_name(self, discard: bool, unattended: bool) -> None:
-        """A stop can't be refused, so one whose work can't be copied gets a name, and stays."""
-        runtime = self.runtime
+    def _remove_or_leave(self, discard: bool, unattended: bool) -> None:
+        """A stop can't be refused, so the files stay for the janitor if they can't be copied."""
+        runtime, state_dir = self.runtime, self.runtime.policy.state_dir
         try:
             self.remove(discard, unattended=unattended)
         except NoCopy as error:
-            name, state_dir = janitor.spare(runtime.store), runtime.policy.state_dir
             runtime.stop(delete=False)
             runtime.store = Store.of(None, state_dir)
-            review = inventory.command("diff", name, state_dir)
-            text = f"{error.args[0].text} The sandbox is kept as {name}. Review with: {review}"
+            again = inventory.command("prune", None, state_dir)
+            text = f"{error.args[0].text} The sandbox's files are kept. To try again: {again}"
             runtime.warn(Notice("sandbox_kept", text))
         finally:
-            # After an interrupt, the janitor makes the copy.
             runtime.stop(delete=False)
 
 

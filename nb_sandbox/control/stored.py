@@ -73,7 +73,7 @@ class ReviewWording(FlagWording):
         if isinstance(fix, RunCommand) and fix.name in ("diff", "apply", "discard"):
             return inventory.command(fix.name, self._name, self._state_dir)
         if fix == ChangeOption("discard", True):
-            return f"{inventory.command('prune', self._name, self._state_dir)} --discard"
+            return inventory.command("prune --discard", self._name, self._state_dir)
         return "--overwrite" if fix == ChangeOption("overwrite", True) else ""
 
     def advice(self, template: str, fix: Fix) -> str:
@@ -227,7 +227,7 @@ def _project_of(store: Store) -> ProjectRecord:
     try:
         return store.read(ProjectRecord) or ProjectRecord()
     except DamagedFormat:
-        return ProjectRecord(root="its project")
+        return ProjectRecord(root="the project")
 
 
 def _delete_cached(path: Path, problems: list[str]) -> bool:

@@ -33,7 +33,7 @@ class NoCopy(TransferError):
     def because(cls, root: str, why: str) -> NoCopy:
         text = (
             f"Nothing was dropped, because no copy can be kept of what was never applied to "
-            f"{visible(root)}. {why}"
+            f"{visible(root) or 'the project'}. {why}"
         )
         return cls(Notice("no_copy", text, ChangeOption("discard", True), "To drop it, use {}."))
 
@@ -58,7 +58,8 @@ class Backup:
     def tell(self, warn: Callable[[Notice], object], *, unattended: bool = False) -> None:
         """With ``unattended``, nobody may be there to hear, so the mark stays."""
         if self.dropped:
-            text = f"Changes that were never applied to {visible(self._root)} were dropped: "
+            root = visible(self._root) or "the project"
+            text = f"Changes that were never applied to {root} were dropped: "
             where = f" A copy of them is in {self._folder}" if self._folder else ""
             warn(Notice("changes_dropped", f"{text}{listed(self.dropped)}.{where}"))
         if self._folder and not unattended:

@@ -41,8 +41,9 @@ def keeping_unapplied(
     if discard or not project.may_have_work():
         yield
         return
-    with _held_still(runtime, project) as client:
-        backup = Scope().run(lambda: _copy(project, client))
+    root = project.root(runtime.policy)
+    with _with_its_files(runtime, project, root) as client:
+        backup = Scope().run(lambda: _copy(project, client, root))
         try:
             yield
         finally:
@@ -50,19 +51,22 @@ def keeping_unapplied(
             backup.tell(runtime.warn, unattended=unattended)
 
 
-def _copy(project: Project, client: Client) -> Backup:
+def _copy(project: Project, client: Client, root: str) -> Backup:
     try:
         client.request(HoldStill(still=True), Done)
-        return project.keep(client)
+        return project.keep(client, root)
     except NoCopy:
         raise
     except (SandboxError, OSError) as error:
-        raise NoCopy.because(project.root(client.policy), str(error)) from None
+        raise NoCopy.because(root, str(error)) from None
 
 
 @contextlib.contextmanager
-def _held_still(runtime: Runtime, project: Project) -> Iterator[Client]:
-    """Only a running sandbox can give up its files, so one that isn't is started for that."""
+def _with_its_files(runtime: Runtime, project: Project, root: str) -> Iterator[Client]:
+    """Only a running sandbox can give up its files, so one that isn't is started for that.
+
+    If it outlasts the block, it goes on as it did before.
+    """
     policy, running = runtime.policy, runtime.running()
     if running and not is_covered(policy):
         try:
@@ -78,7 +82,7 @@ def _held_still(runtime: Runtime, project: Project) -> Iterator[Client]:
     except InUse:
         raise
     except SandboxError as error:
-        raise NoCopy.because(project.root(policy), f"The sandbox can't start: {error}") from None
+        raise NoCopy.because(root, f"The sandbox can't start: {error}") from None
     finally:
         runtime.policy = policy
     try:

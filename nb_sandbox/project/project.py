@@ -233,7 +233,7 @@ class Project:
     def files_replaced(self, baseline: bytes | None) -> None:
         """The sandbox's files are now a checkpoint's, or none. Its baseline comes with them."""
         with self._lock:
-            record = self._even_if_damaged("")
+            record = self._even_if_damaged()
             stored = json.loads(baseline) if baseline else ["", [], {}]
             # Up to version 2, a checkpoint has the baseline alone.
             if isinstance(stored, list):
@@ -263,21 +263,26 @@ class Project:
             self._lock.release()
 
     def may_have_work(self) -> bool:
-        with self._lock:
-            return self._even_if_damaged("its project").may_have_work()
+        with self._lock, contextlib.suppress(DamagedFormat):
+            return self._stored().may_have_work()
+        return True
 
     def recorded_settings(self) -> dict[str, Any]:
         with self._lock:
-            return self._stored().settings
+            return self._even_if_damaged().settings
 
-    def keep(self, client: Client, *, in_load: bool = False) -> Backup:
+    def keep(self, client: Client, root: str = "", *, in_load: bool = False) -> Backup:
         """Copy aside what only the sandbox has, while its processes are held still.
 
-        ``in_load`` is for the load that has paused it. What its checkpoint has is left out.
+        ``root`` is the folder if the record has lost it. ``in_load`` is for the load that has
+        paused the project: what its checkpoint has is left out.
         """
-        with self._lock, self._working(client, paused=in_load) as (mirror, _):
-            mirror.look()
-            return self._backup(mirror, deletions=not in_load)
+        with self._lock:
+            record = self._even_if_damaged()
+            record.root = record.root or root
+            with self._working(client, paused=in_load) as (mirror, _):
+                mirror.look()
+                return self._backup(mirror, deletions=not in_load)
 
     # Inside
 
@@ -286,12 +291,12 @@ class Project:
             self._record = self._store.read(ProjectRecord) or ProjectRecord()
         return self._record
 
-    def _even_if_damaged(self, root: str) -> ProjectRecord:
+    def _even_if_damaged(self) -> ProjectRecord:
         """With no baseline every file counts as work, so the user can reset, and lose none."""
         try:
             return self._stored()
         except DamagedFormat:
-            self._record = ProjectRecord(root=root)
+            self._record = ProjectRecord()
             return self._record
 
     @contextlib.contextmanager

@@ -43,10 +43,11 @@ class StoredSandbox:
         return f"{self.name} has {changes} never applied to its project. {how}"
 
 
-def command(verb: str, name: str, state_dir: str) -> str:
+def command(verb: str, name: str | None, state_dir: str) -> str:
     """Return the command line that does this to a stored sandbox. Paths may follow it."""
     place = [] if state_dir == SandboxPolicy().state_dir else ["--state-dir", state_dir]
-    return command_line(["nb-sandbox", verb, *place, *["--"] * name.startswith("-"), name])
+    which = [*["--"] * name.startswith("-"), name] if name else []
+    return command_line(["nb-sandbox", *verb.split(), *place, *which])
 
 
 def items(state_dir: str, measure: bool = True) -> list[StoredSandbox]:

@@ -67,15 +67,8 @@ def disown() -> None:
         os.close(pipe)
 
 
-def spare(store: Store) -> str:
-    """Give an unnamed sandbox a name, so that it stays. Needs the store's lock."""
-    with changing_names(str(store.folder.parent.parent)):
-        store.rename(store.folder.name)
-    return store.folder.name
-
-
 def sweep(state_dir: str, attempts: int = 1) -> list[str]:
-    """Return the names of those that were spared."""
+    """One that may hold work gets a name in place of being deleted. Returns those names."""
     spared = []
     for attempt in range(attempts):
         time.sleep(attempt / 2)
@@ -85,7 +78,9 @@ def sweep(state_dir: str, attempts: int = 1) -> list[str]:
                 if store.folder.name.startswith("unnamed.") and not store.name():
                     store.acquire(wait=False)
                     if (project := store.read(ProjectRecord)) and project.may_have_work():
-                        spared.append(spare(store))
+                        with changing_names(state_dir):
+                            store.rename(store.folder.name)
+                        spared.append(store.folder.name)
                     else:
                         store.delete()
             except InUse:

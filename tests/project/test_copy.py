@@ -219,14 +219,6 @@ def test_reset_and_load_restore_the_baseline_and_reset_keeps_a_copy(make_one, ro
         assert not box.changes() and box.read_file("helper.py") == b"RATE = 2"
 
 
-def test_a_notebook_with_no_name_keeps_a_copy_of_its_changes_as_it_ends(make_one, root):
-    warnings = []
-    box = make_one(project=root, _front_end=FrontEnd.for_notebook(warn=warnings.append))
-    box.write_file("new.txt", "work")
-    box.stop()
-    assert tree(Path(warnings[-1].text.partition(" is in ")[2])) == {"new.txt": b"work"}
-
-
 def test_mounted_files_go_with_their_project(make_one, large, monkeypatch):
     box, other = make_one(project=large), make_one(project=large).start()
     box.run("x = 1")

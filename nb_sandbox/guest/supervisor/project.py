@@ -90,6 +90,9 @@ class ProjectCopy:
                             digest.update(data)
                             if len(data) < 1 << 20:
                                 break
+                            # The host takes a long silence for a hang.
+                            if not file.tell() % (256 << 20):
+                                await channel.send(wire.counted(messages.PathStates(states=[])))
                             await loop.sleep(0)
                     states.append(self._state(path).replace(content=digest.hexdigest()))
             await _send(channel, states)
