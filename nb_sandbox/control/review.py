@@ -276,7 +276,7 @@ def _paths(changes: Sequence[Change]) -> set[str]:
 def _reviewing(box: Sandbox) -> Iterator[tuple[Review, str]]:
     """Yield the review, and the folder at which a path may start. No question is put within it."""
     parts = parts_of(box)
-    with parts.runtime.client(refresh=False) as client, parts.project._reviewing(client) as review:  # noqa: SLF001
+    with parts.runtime.client(refresh=False) as client, parts.project.reviewing(client) as review:
         yield review, parts.project.first_cwd(client.policy)
 
 

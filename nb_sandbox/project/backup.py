@@ -18,9 +18,9 @@ from ..protocol.messages import SavedTree
 from ..protocol.project_messages import PackProject
 from ..system import files, interrupts
 from ..system.names import objection
-from .apply import new_backup_folder
 from .changes import listed, visible
 from .mirror import Mirror
+from .staging import new_backup_folder
 
 _BLOCK = 4096
 """What each file and folder is taken to cost, beside its bytes."""

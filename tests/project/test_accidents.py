@@ -13,7 +13,7 @@ from nb_sandbox.checkpoints import checkpoints, loading
 from nb_sandbox.client import project as requests
 from nb_sandbox.engines.bubblewrap import BubblewrapEngine
 from nb_sandbox.errors import TransferError
-from nb_sandbox.project import apply, folder
+from nb_sandbox.project import folder, staging
 from nb_sandbox.runtime.front_end import FrontEnd
 from nb_sandbox.storage import inventory
 from tests.support import scope
@@ -101,8 +101,8 @@ def test_two_backups_in_one_second_never_share_a_folder(root, tmp_path, monkeypa
     with monkeypatch.context() as patch:
         patch.setattr(time, "strftime", lambda pattern: "the-same-second")
         patch.setattr(os, "urandom", lambda size: next(drawn) * size)
-        apply.new_backup_folder(tmp_path, root, "unapplied").mkdir()
-        second = apply.new_backup_folder(tmp_path, root, "unapplied")
+        staging.new_backup_folder(tmp_path, root, "unapplied").mkdir()
+        second = staging.new_backup_folder(tmp_path, root, "unapplied")
     assert not second.exists()
 
 
@@ -163,10 +163,10 @@ def test_prune_knows_of_changes_that_no_cell_made(make_one, root, tmp_path, how)
 
 def test_what_was_applied_is_not_counted_as_still_to_copy(make_one, root):
     box = make_one(project=root, disk="8m")
-    box.write_file("model.bin", bytes(5 << 20))
+    box.write_file("model.npy", bytes(5 << 20))
     assert box.apply().changes
     box.restart()
-    assert box.shell("wc -c < model.bin").stdout == f"{5 << 20}\n"
+    assert box.shell("wc -c < model.npy").stdout == f"{5 << 20}\n"
 
 
 def test_an_apply_that_takes_the_project_past_a_limit_still_reports(make_one, root, monkeypatch):
