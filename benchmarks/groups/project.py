@@ -1,8 +1,10 @@
-"""What a project costs: in Run All, in each cell, and with large files in it."""
+"""What a project costs: in Run All, in each cell, with large files in it, and to apply."""
 
 import dataclasses
+import itertools
 import os
 import shutil
+import subprocess
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -140,7 +142,39 @@ def large_files(bench: Bench) -> Iterator[Row]:
         yield row(f"Copied of that project, on {engine}", copied, unit="bytes")
 
 
+def many_changes(bench: Bench) -> Iterator[Row]:
+    """Each sample writes into a new folder, with nothing else waiting for the disk."""
+    count = bench.size(20_000)
+    source = small_files(bench.folder / "made", count)
+    targets = (bench.folder / f"applied{number}" for number in itertools.count())
+
+    def checked(target: Path, seconds: float) -> float:
+        expect(sum(len(names) for _, _, names in os.walk(target)), count)
+        return seconds
+
+    def copy() -> float:
+        target = next(targets)
+        command = ["sh", "-c", 'cp -r "$0" "$1" && sync', source, target]
+        os.sync()
+        return checked(target, timed(partial(subprocess.call, command), 0))
+
+    def apply(engine: str) -> float:
+        (target := next(targets)).mkdir()
+        with with_project(bench, engine, target) as box:
+            box.upload(source, "/workspace")
+            box.run("pass").check()
+            os.sync()
+            return checked(target, timed(lambda: len(box.apply().changes), count))
+
+    samplers = {engine: partial(apply, engine) for engine in ENGINES}
+    took = interleave({"cp": copy, **samplers}, bench.rounds(3), warm_up=False)
+    for engine in ENGINES:
+        measure = f"`apply` of {count:,} small files, on {engine}"
+        yield row(measure, took[engine], ("`cp -r` and `sync`", took["cp"]))
+
+
 def measure(bench: Bench) -> Iterator[Row]:
     yield from analysis(bench)
     yield from each_cell(bench)
     yield from large_files(bench)
+    yield from many_changes(bench)

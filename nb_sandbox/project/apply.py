@@ -156,6 +156,10 @@ def _fetch(mirror: Mirror, root: Path, changes: Sequence[Change], new: str) -> d
     written, failures = fetching.fetch(mirror.client, targets, free_space(str(root)), executable)
     for path, error in failures.items():
         raise _bad_name(path, _TWINS) if error.errno == errno.EEXIST else error
+    for path, (digest, _) in written.items():
+        # If one has changed since the last look, its stamp has too, and the next look tells.
+        if mirror.seen[path].content != digest:
+            mirror.seen[path] = mirror.seen[path].replace(content=digest)
     return written
 
 
@@ -234,9 +238,6 @@ def _settle(
             now = os.lstat(f"{root}/{path}")
             if identity(now) == identity(info) and bool(now.st_mode & 0o100) == seen.executable:
                 signature = folder.reliable(folder.signature(now))
-        # If it has changed since it was read, its stamp has too, and the next look tells.
-        if seen.content != digest:
-            mirror.seen[path] = seen.replace(content=digest)
         mirror.settle(path, Original("file", digest, info.st_size, signature, seen.executable))
         record.shown.pop(path, None)
 

@@ -140,15 +140,10 @@ class Review:
             now = self.mirror.seen[path].executable
             was = self.record.baseline.get(moved_from or path)
             executable = now if now != bool(was and was.executable) else None
-            must_be_named = (
-                now or not is_plain_data(path) or self._stays_executable(path, moved_from)
-            )
+            on_host = self._host.paths.get(moved_from or path)
+            must_be_named = now or bool(on_host and on_host.executable) or not is_plain_data(path)
         conflict = path in self.mirror.conflicts
         return Change(path, change.kind, conflict, must_be_named, moved_from, moved_to, executable)
-
-    def _stays_executable(self, path: str, moved_from: str) -> bool:
-        on_host = self._host.paths.get(moved_from or path)
-        return bool(on_host and on_host.executable)
 
     def _check_no_edit_goes_unnamed(self, changes: Sequence[Change], scopes: set[str]) -> None:
         brought = [c for c in changes if c.moved_from and not is_under(c.path, scopes)]
