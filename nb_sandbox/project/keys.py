@@ -10,7 +10,7 @@ from pathlib import Path
 from ..protocol import disk
 
 _HEAD = 8192
-_BACKUP = re.compile(r"(~|[-_. ](bak|backup|old|orig|save|copy|\d+)| ?\(\d+\))+(?=(\.\w+)?$)")
+_BACKUP = re.compile(r"(~|[-_. ](bak|backup|old|orig|save|copy)|\.\d+| ?\(\d+\))+(?=(\.\w+)?$)")
 _SERVICE = "access|auth|api|app|bearer|bot|refresh|oauth|hf|huggingface|github|gitlab|slack|discord"
 _NAME = re.compile(
     rf"""
@@ -47,8 +47,7 @@ _DER = re.compile(rb"\x30(?:\x82..|\x81.|.)\x02\x01\x00(?:\x02[\x81\x82]|\x30.\x
 
 def is_named_as_key(name: str) -> bool:
     """A backup of such a file counts too, as ``server.key.bak`` or ``credentials (1).csv``."""
-    name = name.lower()
-    return bool(_NAME.fullmatch(name) or _NAME.fullmatch(_BACKUP.sub("", name)))
+    return bool(_NAME.fullmatch(_BACKUP.sub("", name.lower())))
 
 
 def starts_as_key(path: str | Path) -> bool:

@@ -162,9 +162,7 @@ class Review:
         is_folder = bool(seen and seen.kind == "folder")
         if self._exclusions is None or self._exclusions.reason(path, is_folder):
             return False
-        parts = path.split("/")
-        prefixes = ("/".join(parts[:count]) for count in range(1, len(parts) + 1))
-        if any(prefix in self._host.left_out for prefix in prefixes):
+        if not self._host.left_out.keys().isdisjoint((path, *parents(path))):
             return False
         return self.mirror.is_followed(path)
 

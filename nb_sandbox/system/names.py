@@ -43,16 +43,16 @@ class Spellings:
     """
 
     def __init__(self) -> None:
-        self._listed: dict[Path, set[str] | None] = {}
+        self._listed: dict[str, set[str] | None] = {}
 
     def is_alias(self, path: str | Path) -> bool:
-        path = Path(path)
         if not os.path.lexists(path):
             return False
-        if path.parent not in self._listed:
+        folder, name = os.path.split(path)
+        if folder not in self._listed:
             try:
-                self._listed[path.parent] = set(os.listdir(path.parent))
+                self._listed[folder] = set(os.listdir(folder or "."))
             except OSError:
-                self._listed[path.parent] = None
-        names = self._listed[path.parent]
-        return names is not None and path.name not in names
+                self._listed[folder] = None
+        names = self._listed[folder]
+        return names is not None and name not in names

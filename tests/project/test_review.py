@@ -5,8 +5,12 @@ import subprocess
 
 import pytest
 
+from nb_sandbox.control import review
+from nb_sandbox.control.commands import Context, Speaker
 from nb_sandbox.errors import PolicyError, SandboxDeadError, TransferError
 from nb_sandbox.guest import boot
+from nb_sandbox.project import apply, diff
+from nb_sandbox.project.plain_data import is_plain_data
 from nb_sandbox.runtime import lifecycle
 from nb_sandbox.runtime.front_end import FrontEnd
 
@@ -96,6 +100,17 @@ def test_a_file_that_the_host_might_run_must_be_named(make_one, root, caplog):
     assert (root / "pandas.py").read_text() == "x\n"
 
 
+def test_only_known_kinds_of_data_under_names_that_no_tool_obeys_are_plain():
+    plain = """totals.csv Notes.TXT out/results.json a/b.parquet x.npy plot.png report.md d.csv.gz
+        tokenizer.json metrics.jsonl config/grid.csv confusion.json requests.txt latest.txt"""
+    other = """dev-requirements.txt requirements/base.txt reqs.txt requirements.in model.pkl.gz
+        model.sav pytorch_model.bin model.h5 Dockerfile.dev app.pyz run.ksh page.html a.svg data csv
+        CMakeLists.txt test_a.txt a.egg-info/top_level.txt package.json package-lock.json main.tf.json
+        tsconfig.base.json conf/a.json k/kernel.json AGENTS.md .hidden.csv -rf.csv a.csv. a.gz
+        a.csv.py a\u202e.csv"""
+    assert list(filter(is_plain_data, [*plain.split(), *other.split()])) == plain.split()
+
+
 def test_apply_never_touches_an_excluded_path_a_link_or_the_notebook(make_one, root, monkeypatch):
     write(root, {".git/config": "", ".sandboxignore": "private\n", "a.ipynb": "{}", "../out/f": ""})
     write(root, {"venv/pyvenv.cfg": ""})
@@ -152,22 +167,66 @@ def test_what_has_changed_since_the_diff_is_not_applied(make_one, root):
     assert box.apply().changes
 
 
-@pytest.mark.parametrize("step", range(1, 6))
-def test_a_failure_at_any_rename_leaves_the_host_as_it_was(make_one, root, monkeypatch, step):
+def test_bytes_that_a_diff_had_no_room_for_are_held_to_it_too(make_one, root, monkeypatch):
+    monkeypatch.setattr(diff, "MAX_FILES", 1)
+    monkeypatch.setattr(diff, "MAX_FILE", 10)
     box, before = make_one(project=root), tree(root)
-    box.shell(f"{EDITS}; echo z > z.txt").check()
-    renames, rename = [], os.rename
+    click = Context(box, Speaker.CLICK)
+    box.shell("echo 0123456789 > large.txt; echo 1 | tee mode.txt > past.txt").check()
+    shown = review.listing(click).value
+    assert "Too large" in shown.diff and "2 more files" in shown.diff
+    box.shell("echo 9876543210 > large.txt; echo 2 > past.txt; chmod +x mode.txt").check()
+    for name in "large.txt", "past.txt", "mode.txt":
+        with pytest.raises(TransferError, match="not as the last diff showed"):
+            box.apply(name)
+    # The text is as it was, so only the digest can tell.
+    assert box.diff() == shown.diff
+    with pytest.raises(TransferError, match="changed meanwhile"):
+        review.apply(click, digest=shown.digest)
+    assert tree(root) == before
+    review.apply(click, digest=review.listing(click).value.digest)
+    assert tree(root) == before | {"large.txt": b"9876543210\n", "past.txt": b"2\n"}
 
-    def failing(path, target):
-        renames.append(path)
-        if len(renames) == step:
-            raise OSError(28, "No space left on device", str(target))
-        return rename(path, target)
 
-    monkeypatch.setattr(os, "rename", failing)
-    with pytest.raises(TransferError, match=r"Nothing was applied.*No space"):
+def test_untrusted_code_gets_one_question_for_all_data_and_one_for_each_other_file(make_one, root):
+    box, questions = make_one(project=root), []
+    code = "for n in {1..600}; do echo $n > $n.npy; done; mv helper.py util.py; echo a > a.sh"
+    box.shell(f"{code}; echo b > b.sh; rm sales.csv").check()
+
+    def ask(question):
+        questions.append(question.what)
+        return "b.sh" not in question.what
+
+    text = review.apply(Context(box, Speaker.UNTRUSTED, ask)).text
+    assert questions[1:] == [
+        "apply a.sh (added)",
+        "apply b.sh (added)",
+        "apply helper.py (deleted), util.py (added)",
+    ]
+    assert text.endswith("Not applied: b.sh (added), sales.csv (deleted).")
+    assert len(list(root.glob("*.npy"))) == 600 and listed(box).keys() == {"b.sh", "sales.csv"}
+
+    def swap(question):
+        # Another view takes a diff of other bytes while the question waits.
+        box.write_file("b.sh", "c\n")
+        return bool(box.diff())
+
+    with pytest.raises(TransferError, match="not as the last diff showed"):
+        review.apply(Context(box, Speaker.UNTRUSTED, swap), ["b.sh"])
+
+
+def test_a_file_that_has_no_room_or_cannot_be_read_stops_everything(make_one, root, monkeypatch):
+    box, before = make_one(project=root), tree(root)
+    box.shell("echo a > a.txt; head -c 900000 /dev/urandom > b.npy; echo c > c.txt").check()
+    with monkeypatch.context() as patch, pytest.raises(TransferError, match=r"b\.npy: .* no room"):
+        patch.setattr(apply, "free_space", lambda path: 500_000)
         box.apply()
-    assert tree(root) == before and not (root / "new").exists() and len(box.changes()) == 4
+    box.shell("chmod 0 c.txt").check()
+    with pytest.raises(TransferError, match=r"c\.txt: It can't be read"):
+        box.apply()
+    assert tree(root) == before
+    box.apply("b.npy")
+    assert (root / "b.npy").read_bytes() == box.read_file("b.npy")
 
 
 # It is honest until /workspace/.lie exists, and then runs that before each request.
@@ -242,3 +301,16 @@ def test_a_lying_guest_cannot_apply_other_bytes_than_it_showed(lying, root):
     assert not (root / "a.txt").exists()
     box.apply()
     assert (root / "a.txt").read_text() == "good"
+
+
+def test_a_lying_guest_cannot_apply_other_bytes_than_it_claimed(lying, root, monkeypatch):
+    monkeypatch.setattr(diff, "MAX_FILE", 1)
+    box = lying("serving(b'evil')")
+    box.write_file("a.txt", "good")
+    assert "Too large" in box.diff()
+    with pytest.raises(TransferError, match="not as the last diff showed"):
+        box.apply()
+    monkeypatch.setattr(apply, "free_space", lambda path: 3)
+    with pytest.raises(SandboxDeadError, match="more of the files"):
+        box.apply()
+    assert sorted(os.listdir(root)) == ["data", "helper.py", "out", "sales.csv"]
