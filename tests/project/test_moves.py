@@ -92,8 +92,12 @@ def test_a_mode_is_kept_and_only_the_executable_bit_is_the_sandboxes(
     assert left == ["bin/build.sh", "build.sh", "helper.py", "new.txt", "off.txt"]
     box.apply(*left)
     assert modes(root) == {
-        **{"bin/build.sh": 0o755, "mine.txt": 0o600, "off.txt": 0o644, "helper.py": 0o774},
-        **{"new.txt": 0o750, "moved/a.txt": before["private/a.txt"]},
+        "bin/build.sh": 0o755,
+        "mine.txt": 0o600,
+        "off.txt": 0o644,
+        "helper.py": 0o774,
+        "new.txt": 0o750,
+        "moved/a.txt": before["private/a.txt"],
         **{path: before[path] for path in ("sales.csv", "data/raw.txt")},
     }
     assert (root / "moved").stat().st_mode & 0o777 == 0o700 and not listed(box)

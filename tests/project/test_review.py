@@ -105,9 +105,9 @@ def test_only_known_kinds_of_data_under_names_that_no_tool_obeys_are_plain():
         tokenizer.json metrics.jsonl config/grid.csv confusion.json requests.txt latest.txt"""
     other = """dev-requirements.txt requirements/base.txt reqs.txt requirements.in model.pkl.gz
         model.sav pytorch_model.bin model.h5 Dockerfile.dev app.pyz run.ksh page.html a.svg data csv
-        CMakeLists.txt test_a.txt a.egg-info/top_level.txt package.json package-lock.json main.tf.json
-        tsconfig.base.json conf/a.json k/kernel.json AGENTS.md .hidden.csv -rf.csv a.csv. a.gz
-        a.csv.py a\u202e.csv"""
+        CMakeLists.txt test_a.txt a.egg-info/top_level.txt package.json package-lock.json
+        main.tf.json tsconfig.base.json conf/a.json k/kernel.json AGENTS.md .hidden.csv -rf.csv
+        a.csv. a.gz a.csv.py a\u202e.csv"""
     assert list(filter(is_plain_data, [*plain.split(), *other.split()])) == plain.split()
 
 

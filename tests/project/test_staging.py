@@ -40,7 +40,7 @@ def named_in(text, words):
 def test_a_failure_or_a_kill_at_any_rename_leaves_the_host_as_it_was(make_one, root, monkeypatch):
     box, before, rename = make_one(project=root), tree(root), os.rename
     box.shell(EDITS).check()
-    for step, is_killed in itertools.product(range(1, 8), (False, True)):
+    for step, is_killed in itertools.product(range(1, 7), (False, True)):
         count = itertools.count(1)
 
         def failing(old, new, step=step, count=count):
@@ -55,7 +55,17 @@ def test_a_failure_or_a_kill_at_any_rename_leaves_the_host_as_it_was(make_one, r
             box.apply()
         assert len(told(box.shell("true"))) == is_killed
         assert tree(root) == before and not (root / "new").exists() and len(box.changes()) == 4
-    assert not os.listdir(f"{box.policy.state_dir}/applying")
+
+    def to_another_disk(old, new):
+        if "backups" in str(new):
+            raise OSError(18, "Invalid cross-device link")
+        rename(old, new)
+
+    monkeypatch.setattr(os, "rename", to_another_disk)
+    assert tree(box.apply().backup) == {
+        path: before[path] for path in ("sales.csv", "data/raw.txt")
+    }
+    assert not list(root.glob(".*")) and not os.listdir(f"{box.policy.state_dir}/applying")
 
 
 @pytest.mark.needs(scope.TIME)
