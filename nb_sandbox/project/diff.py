@@ -62,6 +62,9 @@ def render(mirror: Mirror, root: Path, changes: Sequence[Change], named: Collect
         old, old_size = _read_old(root, source)
         lines += _heading(change, source if old_size is not None else "")
         before, after = _text(old, old_size or 0), _text(new, size)
+        if after is None and old == new != b"":
+            lines.append("\\ The bytes are the same.")
+            continue
         if before is None or after is None:
             sizes = [show_size(each) for each in (old_size, size) if each]
             large = max(size, old_size or 0) > len(max(old, new, key=len))

@@ -22,7 +22,7 @@ _NAME = re.compile(
     | (
         (.*[-_. ])?(credentials|creds|(api|access|secret|private)[-_ ]?keys?)
         | (.*[-_. ])?({_SERVICE})[-_ ]?(token|secret) | (openai|anthropic|wandb|aws)[-_ ]?key
-        | rootkey | token | secrets? | passwords?
+        | rootkey | passwords? | (token|secrets?)(?!\.csv)
       ) (\.(txt|json|ya?ml|toml|ini|cfg|conf|properties|xml|csv))?
     """,
     re.VERBOSE,

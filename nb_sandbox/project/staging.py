@@ -85,8 +85,10 @@ class Staging:
         """Roll back unless it was committed, and keep the old files that are out of the folder."""
         if self._plan:
             self._roll_back(self._plan)
-        self.backup = self._keep(self._old, state_dir, "replaced")
-        self._remove()
+        # The outcome is settled. What can't be tidied now keeps its journal, for the next use.
+        with contextlib.suppress(OSError):
+            self.backup = self._keep(self._old, state_dir, "replaced")
+            self._remove()
 
     def recover(self, state_dir: str) -> Notice:
         """Close what a killed process left. Its sandbox may be gone, so the new files are kept."""

@@ -22,7 +22,7 @@ def test_names_of_keys_are_told_from_data_and_code():
         secrets.py AuthKey_A.p8 _netrc server.key.bak prod.env~ terraform.tfstate.backup ID_RSA
         credentials(1).json hf_token.txt kaggle.json.old client_secret_1.json token.pickle"""
     other = """tokens.csv tokenizer.json keywords.txt keys.py token.py credentials.py monkey.txt
-        special_tokens_map.json id_to_token.json token_1.json primary_keys.csv secretary.csv"""
+        special_tokens_map.json id_to_token.json token_1.json primary_keys.csv secret.csv"""
     assert list(filter(keys.is_named_as_key, [*named.split(), *other.split()])) == named.split()
 
 

@@ -104,6 +104,9 @@ def test_a_mode_is_kept_and_only_the_executable_bit_is_the_sandboxes(
     assert tree(patched) == tree(root)
     assert all(mode & 0o100 == modes(root)[path] & 0o100 for path, mode in modes(patched).items())
 
+    write(root, {"a.png": b"\0"})
+    box.shell("mv a.png b.png").check()
+    assert box.diff().endswith("b.png\n--- a/a.png\n+++ b/b.png\n\\ The bytes are the same.\n")
     # What was applied unread as data is shown whole when it becomes something to run.
     box.shell("mv mine.txt conftest.py").check()
     assert "+++ b/conftest.py\n@@ -0,0 +1,2 @@\n+own.txt\n" in box.diff()
