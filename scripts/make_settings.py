@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from nb_sandbox.api.reconfiguring import LIVE_SETTINGS
 from nb_sandbox.config.policy import SETTINGS
 
 PAGE = Path(__file__).parents[1] / "docs/settings.md"
@@ -36,7 +35,7 @@ def page() -> str:
         default = "" if setting.default in (None, ()) else f"`{setting.default}`"
         meaning = setting.help.replace("*", r"\*")
         rows.append(f"| `{name}` | {default} | {meaning} |\n")
-    live = ", ".join(f"`{name}`" for name in LIVE_SETTINGS)
+    live = ", ".join(f"`{name}`" for name, setting in SETTINGS.items() if setting.live)
     return f"{HEAD}{''.join(rows)}\nThese change with no restart: {live}.\n"
 
 

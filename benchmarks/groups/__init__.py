@@ -22,6 +22,7 @@ TITLES = {
     "compute": "CPU-bound work",
     "standby": "What the standby costs",
     "undo": "Undo",
+    "limits": "A change of limits",
     "checkpoints": "Checkpoints",
     "grading": "Grading",
     "grading_large": "Grading a large class",

@@ -23,6 +23,10 @@ rules:
   - apiGroups: [""]
     resources: [pods/attach, pods/exec]
     verbs: [get, create]
+  # To change memory and cpus with no restart.
+  - apiGroups: [""]
+    resources: [pods/resize]
+    verbs: [patch]
   # /workspace and home.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
@@ -9,26 +10,14 @@ from ..checkpoints.checkpoints import Checkpoints
 from ..client.client import Client
 from ..config.hosts import entries_of
 from ..config.policy import SETTINGS, SandboxPolicy
-from ..errors import PolicyError
+from ..engines.base import LIMITS
+from ..errors import EngineError, PolicyError
 from ..project.project import Project
 from ..runtime.lifecycle import Runtime
+from ..runtime.resizing import LimitTooLow, what_did_not_follow
+from ..system.cancellation import Scope
 
 Change = Callable[[SandboxPolicy], SandboxPolicy]
-
-LIVE_SETTINGS = (
-    "network",
-    "ports",
-    "timeout",
-    "max_output",
-    "max_value",
-    "allow_commands",
-    "project",
-    "kernel_packages",
-    "ask",
-    "secrets",
-    "key_files",
-)
-"""The settings that change with no restart."""
 
 GRACE = 2.0
 """Seconds that shell and file calls get to end, before a change of settings restarts it all."""
@@ -59,23 +48,23 @@ class Reconfigurer:
         """Go to the settings that ``change`` makes of the present ones, and keep the variables.
 
         If those are refused or fail, or the variables can't be saved, the old settings hold.
+        A restart raises ``WouldLose`` for whatever it would lose that ``may_lose`` does not name.
         """
         runtime = self._runtime
         with runtime.gate.shut():
-            policy = change(runtime.policy)
-            if not self._takes_restart(policy):
-                return self._follow(policy)
+            policy, tried_on = change(runtime.policy), (runtime.policy, runtime.running())
+            if done := self._follow(policy):
+                return done
         runtime.gate.refuse_reentry()
         runtime.check(policy)
         runtime.build(policy)
         with runtime.gate.worker(), runtime.gate.shut():
             # Another thread may have changed the settings meanwhile, or stopped the sandbox.
-            policy = change(runtime.policy)
-            return (
-                self._restart(policy, may_lose)
-                if self._takes_restart(policy)
-                else self._follow(policy)
+            policy, is_same = (
+                change(runtime.policy),
+                tried_on == (runtime.policy, runtime.running()),
             )
+            return (not is_same and self._follow(policy)) or self._restart(policy, may_lose)
 
     def _changed(self, policy: SandboxPolicy) -> tuple[str, ...]:
         now = self._runtime.policy
@@ -85,26 +74,46 @@ class Reconfigurer:
         runtime, changed = self._runtime, self._changed(policy)
         if runtime.is_held and "state_dir" in changed:
             raise PolicyError("state_dir can't change while the sandbox is in use. Stop it.")
+        fixed = {name for name in changed if not SETTINGS[name].live}
+        if policy.engine in ("auto", runtime.engine_name):
+            fixed.discard("engine")
         # Setting a stale mount again is how to renew it.
-        restart = bool(set(changed) - set(LIVE_SETTINGS)) if changed else runtime.has_stale_mounts
+        restart = bool(fixed) if changed else runtime.has_stale_mounts
         if "project" in changed:
             # Only a new container can mount the files that are too large to copy, or be rid of
             # those that were mounted.
             restart |= bool(self._project.check(policy, runtime.engine)) or self._project.has_mounts
+        elif "key_files" in changed:
+            self._project.check(policy, runtime.engine)
         return restart and runtime.running() is not None
 
-    def _follow(self, policy: SandboxPolicy) -> Reconfigured:
+    def _follow(self, policy: SandboxPolicy) -> Reconfigured | None:
+        """Returns nothing, and changes nothing, if it takes a restart."""
         runtime, before, changed = self._runtime, self._runtime.policy, self._changed(policy)
+        if self._takes_restart(policy):
+            return None
         if changed:
             try:
-                runtime.follow(policy)
+                if not runtime.follow(policy):
+                    return None
                 if "project" in changed and (client := runtime.running()):
                     self._enter_project(client, before)
             except BaseException:
-                runtime.follow(_without_withdrawn(before, policy))
+                # In a scope of its own, because the caller's may have been cancelled.
+                Scope().run(lambda: self._go_back(_without_withdrawn(before, policy)))
                 raise
             runtime.events.publish("policy")
+            if client := runtime.running():
+                runtime.warn(*what_did_not_follow(client, before))
         return Reconfigured(changed)
+
+    def _go_back(self, before: SandboxPolicy) -> None:
+        """A limit that was raised stays so if it can't fall again, as when it has been used."""
+        runtime = self._runtime
+        with contextlib.suppress(LimitTooLow, EngineError):
+            if runtime.follow(before):
+                return
+        runtime.follow(before.replace(**{name: getattr(runtime.policy, name) for name in LIMITS}))
 
     def _restart(self, policy: SandboxPolicy, may_lose: Collection[str] | None) -> Reconfigured:
         runtime, changed = self._runtime, self._changed(policy)

@@ -380,10 +380,10 @@ class Sandbox:
     def configure(self, policy: SandboxPolicy | None = None, **settings: object) -> bool:
         """Change settings, and return whether that took a restart. Variables are kept.
 
-        ``network``, ``ports``, ``timeout``, ``max_output``, ``max_value`` and ``allow_commands``
-        take none, and nor does a ``project`` that is small enough to copy. A restart waits for a
-        running Python cell, and warns of each variable that can't be carried over. If the new
-        settings fail, the old ones hold.
+        Limits change in place, also while a cell runs, and one below what is in use is refused.
+        What a container is started with, such as ``image``, ``mounts`` and ``env``, takes a
+        restart. That waits for a running Python cell, and warns of all that can't be carried
+        over. If the new settings fail, the old ones hold.
         """
         done = self._parts.configure(lambda now: (policy or now).replace(**settings))
         self._runtime.warn(*lost_variables(done.lost))

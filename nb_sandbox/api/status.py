@@ -135,7 +135,7 @@ def _with_usage(basics: Status, client: Client, usage: Usage) -> Status:
 
 def _protections(client: Client) -> dict[str, Protection]:
     found, limit = dict(client.container.protections), client.policy.disk
-    if limit and not found["disk"].enforced:
+    if limit and not (found["disk"].enforced or found["disk"].fix):
         detail = f"{show_size(limit)}, by a watch that stops the cell: the engine has no quota"
         found["disk"] = Protection(True, detail)
     return found

@@ -70,6 +70,12 @@ class Client:
         self._calls: set[Call] = set()
         self.cwd = policy.cwd
         """The session's, as of the last call."""
+        self.has_run_python = False
+        self.is_short_of_space = False
+        """Whether a call has found a disk full, and none has run out of memory since."""
+        self._greeting: messages.Hello
+        self._given: set[str] = set()
+        """The variables that the policy sets."""
         self._explained_masks: set[str] = set()
         self.connection.on_end = self.network.close
 
@@ -79,28 +85,10 @@ class Client:
         self, given: environment.GivenVariables, snapshot: bytes | None, cwd: str, recover: bool
     ) -> bool:
         """Set the sandbox up. Returns whether its supervisor is shielded from its cells."""
-        policy, container = self.policy, self.container
-        self.recovers, self.cwd = recover, cwd
-        limits = messages.GuestLimits(
-            memory=policy.memory,
-            pids=policy.pids,
-            disk=policy.disk,
-            enforced=[name for name, each in container.protections.items() if each.enforced],
-            own_kernel=container.own_kernel,
-            roots=[WORKSPACE, HOME],
-            mounts=[mount.target for mount in policy.mounts],
-        )
-        hello = messages.Hello(
-            home=HOME,
-            cwd=cwd,
-            python=container.python,
-            default_env=environment.defaults(policy, not container.in_cluster),
-            limits=limits,
-            recover=recover,
-            interactive_html=policy.interactive_html,
-            widgets=self.widgets is not None,
-        )
-        welcome = self.request(hello, messages.Welcome)
+        container = self.container
+        self.recovers, self.cwd, self._given = recover, cwd, set(given.values)
+        self._greeting = self._hello(cwd)
+        welcome = self.request(self._greeting, messages.Welcome)
         self.python_path, self.committed_load = welcome.python, welcome.committed_load
         known = filter(None, (welcome.machine_memory, container.machine_memory))
         self.machine_memory = min(known, default=0)
@@ -113,10 +101,38 @@ class Client:
         self.ready = True
         return welcome.shielded
 
-    def follow(self, policy: SandboxPolicy) -> None:
-        """Take up a change of the settings that need no restart."""
-        self.policy = policy
+    def follow(self, policy: SandboxPolicy, recover: bool, cwd: str | None) -> None:
+        """Take up a change of the settings that need no restart. ``cwd`` is a new first one."""
+        self.policy, self.recovers = policy, recover
         self.network.update()
+        hello = self._hello(cwd or self._greeting.cwd)
+        if hello.to_json() != self._greeting.to_json():
+            # Noted first, so that a change which is cut short is also taken back.
+            self._greeting = hello
+            self.change_session(messages.NewSettings(**vars(hello)))
+
+    def _hello(self, cwd: str) -> messages.Hello:
+        policy, container = self.policy, self.container
+        limits = messages.GuestLimits(
+            memory=policy.memory,
+            pids=policy.pids,
+            disk=policy.disk,
+            enforced=[name for name, each in container.protections.items() if each.enforced],
+            own_kernel=container.own_kernel,
+            roots=[WORKSPACE, HOME],
+            mounts=[mount.target for mount in policy.mounts],
+        )
+        defaults = environment.defaults(policy, not container.in_cluster)
+        return messages.Hello(
+            home=HOME,
+            cwd=cwd,
+            python=container.python,
+            default_env={name: defaults[name] for name in defaults if name not in self._given},
+            limits=limits,
+            recover=self.recovers,
+            interactive_html=policy.interactive_html,
+            widgets=self.widgets is not None,
+        )
 
     def close(self) -> None:
         for call in self.calls():
@@ -312,6 +328,7 @@ class Client:
     def _conversation(
         self, call: Call, on_input: OnInput | None = None, tools: HostFunctions | None = None
     ) -> Conversation:
+        self.has_run_python = True
         return Conversation(call, self.policy.max_value, on_input, tools, self.on_missing_module)
 
     @contextmanager
@@ -348,6 +365,9 @@ class Client:
         raised = reply if isinstance(reply, worker_messages.Raised) else None
         result = conclude(call, raised, self.policy, self.backlog, self.cwd, self.machine_memory)
         self.cwd = result.cwd
+        for notice in result.notice_data:
+            if notice.code in ("no_space", "out_of_memory"):
+                self.is_short_of_space = notice.code == "no_space"
         self.end_was_told |= call.lost is not None
         if call.interrupted:
             raise Interrupted(result)

@@ -26,16 +26,21 @@ _LIMITS = ("memory", "cpus", "pids", "disk", "timeout", "max_output", "max_value
 
 @dataclass(frozen=True)
 class Setting:
-    """How one setting is read and explained. ``many``: its flag may be repeated."""
+    """How one setting is read and explained. ``many``: its flag may be repeated.
+
+    ``live``: a running sandbox takes up a change of it. Only what a container or its processes
+    are started with is not.
+    """
 
     default: object
     read: Callable[[Any], object]
     help: str
     many: bool = False
+    live: bool = False
 
 
-def _setting(default: object, read: Callable[[Any], object], help: str, many: bool = False) -> Any:
-    return field(metadata={"setting": Setting(default, read, help, many)})
+def _setting(default: object, read: Callable[[Any], object], help: str, **traits: bool) -> Any:
+    return field(metadata={"setting": Setting(default, read, help, **traits)})
 
 
 def _size_limit(minimum: str) -> Callable[[object], int]:
@@ -219,24 +224,36 @@ class SandboxPolicy:
     packages: tuple[str, ...] = _setting(
         (), _packages, "pip requirements to build into the image, cached by content.", many=True
     )
-    memory: int = _setting("2g", _size_limit("32m"), "The memory limit, with no swap; 0 for none.")
-    cpus: float = _setting(
-        2, parsing.number, "The CPU limit, which also sizes thread pools; 0 for none."
+    memory: int = _setting(
+        "2g", _size_limit("32m"), "The memory limit, with no swap; 0 for none.", live=True
     )
-    pids: int = _setting(256, _pids, "The limit on processes and threads; 0 for none.")
+    cpus: float = _setting(
+        2, parsing.number, "The CPU limit, which also sizes thread pools; 0 for none.", live=True
+    )
+    pids: int = _setting(256, _pids, "The limit on processes and threads; 0 for none.", live=True)
     disk: int = _setting(
-        "10g", _size_limit("1m"), "The size limit of /workspace and home together; 0 for no limit."
+        "10g",
+        _size_limit("1m"),
+        "The size limit of /workspace and home together; 0 for no limit.",
+        live=True,
     )
     timeout: float = _setting(
         300,
         parsing.duration,
         "How long one call may take, in seconds or as 5m or 1.5h; 0 for none.",
+        live=True,
     )
     max_output: int = _setting(
-        "10m", _size_limit("1k"), "Output kept of one call, as its head and tail; 0 for all."
+        "10m",
+        _size_limit("1k"),
+        "Output kept of one call, as its head and tail; 0 for all.",
+        live=True,
     )
     max_value: int = _setting(
-        "1g", _size_limit("1k"), "The largest value or file that get or read_file loads; 0 for any."
+        "1g",
+        _size_limit("1k"),
+        "The largest value or file that get or read_file loads; 0 for any.",
+        live=True,
     )
     network: bool | tuple[str, ...] = _setting(
         False,
@@ -244,6 +261,7 @@ class SandboxPolicy:
         "Hosts that the proxy lets through: presets, host, *.domain or host:port. True is any "
         "public host.",
         many=True,
+        live=True,
     )
     engine_network: str | None = _setting(
         None,
@@ -258,7 +276,7 @@ class SandboxPolicy:
         "volume=NAME as the host is an engine's named volume.",
         many=True,
     )
-    cwd: str = _setting(WORKSPACE, _folder, "Where cells start.")
+    cwd: str = _setting(WORKSPACE, _folder, "Where cells start.", live=True)
     state_dir: str = _setting(
         "auto", _state_dir, "Where the host keeps what lasts; auto is the user's data folder."
     )
@@ -282,6 +300,7 @@ class SandboxPolicy:
         _ports,
         "Sandbox ports to offer on the host's loopback: 8000 at a free port, 9000:8000 at 9000.",
         many=True,
+        live=True,
     )
     user: str | None = _setting(None, _user, "Who runs the code. Unset, it is not root.")
     read_only: bool = _setting(
@@ -303,15 +322,20 @@ class SandboxPolicy:
         "The programs that exec may start. Set, it turns run and shell off. A guard rail, not a "
         "boundary.",
         many=True,
+        live=True,
     )
     recover: bool | Literal["auto"] = _setting(
         "auto",
         _switch_or_auto,
         "Keep a standby, so that variables survive a crash. auto is on in a notebook's cells "
         "and off for Sandbox().",
+        live=True,
     )
     interactive_html: bool = _setting(
-        False, parsing.switch, "Show script outputs, such as Plotly's, in an isolated iframe."
+        False,
+        parsing.switch,
+        "Show script outputs, such as Plotly's, in an isolated iframe.",
+        live=True,
     )
     engine_options: Mapping[str, str] = _setting(
         (),
@@ -327,6 +351,7 @@ class SandboxPolicy:
         _project,
         "A host folder to have as /workspace. The sandbox's changes stay private until you apply "
         "them. The flag alone means the notebook's folder.",
+        live=True,
     )
     kernel_packages: bool | Literal["auto"] = _setting(
         "auto",
@@ -334,12 +359,14 @@ class SandboxPolicy:
         "Bring in a package that the kernel has when a cell imports it. auto is on for the magics "
         "unless image or dockerfile is set, asks once in the sandboxed kernel, and is off "
         "elsewhere.",
+        live=True,
     )
     ask: bool | Literal["auto"] = _setting(
         "auto",
         _switch_or_auto,
         "In the sandboxed kernel, let the person grant what a cell asks for. auto is off where a "
         "kernelspec or a config file sets a policy.",
+        live=True,
     )
     secrets: Mapping[str, str] = _setting(
         (),
@@ -347,6 +374,7 @@ class SandboxPolicy:
         "Host variables that code can use but not read, as NAME=host. The sandbox gets a "
         "placeholder, and the proxy puts the value into HTTPS requests to that host.",
         many=True,
+        live=True,
     )
     key_files: tuple[str, ...] = _setting(
         (),
@@ -354,6 +382,7 @@ class SandboxPolicy:
         "Files of the project to let in although they look like keys, each by its path from the "
         "project's top.",
         many=True,
+        live=True,
     )
 
     def __init__(self, **settings: object) -> None:

@@ -12,12 +12,14 @@ import pytest
 
 from ..api.sandbox import Sandbox
 from ..control import unattended
+from ..errors import PolicyError
 from .fixtures import Make, Settings, sandbox_maker, until
 
 _PROTECTIONS = {
     *("user", "capabilities", "no_new_privileges", "seccomp", "network", "read_only"),
     *("memory", "cpus", "pids", "disk"),
 }
+_SMALL: Settings = {"memory": "256m", "pids": 64, "cpus": 0.5, "disk": "16m"}
 _FORKS = """\
 import os, time
 for count in range(200):
@@ -36,6 +38,17 @@ while time.monotonic() - wall < 1:
     pass
 print(time.process_time() - cpu)
 """
+_THREADS = """\
+import threading
+threading.stack_size(1 << 16)
+for count in range(150):
+    try:
+        threading.Thread(target=threading.Event().wait, daemon=True).start()
+    except RuntimeError:
+        break
+print(count)
+"""
+_HOLD_300M = "import time; data = b'x' * (300 << 20); time.sleep({})"
 
 
 def _python(box: Sandbox, code: str) -> str:
@@ -61,8 +74,7 @@ class EngineSuite:
     @pytest.fixture(scope="class")
     @classmethod
     def small(cls, settings: Settings) -> Iterator[Sandbox]:
-        limits: Settings = {"memory": "256m", "pids": 64, "cpus": 0.5, "disk": "16m"}
-        with Sandbox(**settings | limits) as sandbox:
+        with Sandbox(**settings | _SMALL) as sandbox:
             yield sandbox
 
     @pytest.fixture
@@ -153,6 +165,41 @@ class EngineSuite:
         result = small.shell("head -c 64M /dev/zero > /workspace/hog && sleep 20")
         assert not result.success and "disk" in " ".join(result.notices)
         assert small.shell("sleep 0.3; rm /workspace/hog").success
+
+    def test_limits_change_in_place_or_by_a_restart_that_keeps_the_variables(
+        self, small: Sandbox
+    ) -> None:
+        small.run("kept = 1; lazy = (n for n in range(9)); file = open('/tmp/log', 'w')").check()
+        job, before = small.spawn(["sleep", "600"]), small.status()
+        restarts = [small.configure(memory="512m", cpus=1, disk="64m"), small.configure(pids=100)]
+        try:
+            now = small.status().protections
+            assert "512m" in now["memory"].detail or not _claims(small, "memory")
+            _python(small, _HOLD_300M.format(0.1))
+            assert 64 < int(_python(small, _THREADS)) < 100 or not _claims(small, "pids")
+            if not now["disk"].fix:
+                small.write_file("/workspace/large", bytes(20 << 20))
+                with pytest.raises(PolicyError, match="Can't lower disk to 16m"):
+                    small.configure(disk="16m")
+            restarts.append(small.configure(memory=0, cpus=0, pids=0, disk=0))
+            assert not any(small.status().protections[name].enforced for name in _SMALL)
+            assert int(_python(small, _THREADS)) == 149
+            assert small.shell("echo $OMP_NUM_THREADS").stdout == "\n"
+        finally:
+            small.shell("rm -f /workspace/large")
+            restarts.append(small.configure(**_SMALL))
+        assert small.get("kept") == 1
+        assert small.status().protections == before.protections
+        assert (small.status().container != before.container) == any(restarts)
+        if not any(restarts):
+            assert small.run("next(lazy), file.write('a')").value_repr == "(0, 1)"
+            assert job.returncode is None
+            job.kill()
+        assert int(_python(small, _THREADS)) < 64 or not _claims(small, "pids")
+        if _claims(small, "memory"):
+            assert small.exec(["python3", "-c", _HOLD_300M.format(20)]).status == "oom"
+        with pytest.raises(OSError, match=r"space|quota"):
+            small.write_file("/workspace/large", bytes(20 << 20))
 
     def test_a_timeout_kills_the_whole_tree_and_spares_earlier_jobs(self, box: Sandbox) -> None:
         job = box.shell("sleep 600 & echo $!").stdout.strip()

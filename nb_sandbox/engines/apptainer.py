@@ -127,7 +127,7 @@ class ApptainerEngine(LocalEngine):
         note_process(storage, pid)
         container.adopt(pid)
         cgroup.add(pid)
-        container.protections = self.protections(user, cgroup, report)
+        self.describe(container, user, report)
         return container
 
     def failure(self, cause: str) -> EngineError:

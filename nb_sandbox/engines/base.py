@@ -18,6 +18,8 @@ from ..errors import PolicyError
 Progress = Callable[[str], None]
 """Takes one line about slow work (a pull, a build), which replaces the line before it."""
 
+LIMITS = ("memory", "cpus", "pids", "disk")
+
 PROTECTIONS = (
     "user",
     "capabilities",
@@ -25,10 +27,7 @@ PROTECTIONS = (
     "seccomp",
     "network",
     "read_only",
-    "memory",
-    "cpus",
-    "pids",
-    "disk",
+    *LIMITS,
 )
 
 
@@ -124,6 +123,17 @@ class Container(ABC):
 
     machine_memory: int = 0
     """The most bytes that a memory limit could give it, if the engine knows."""
+
+    resizes_scratch: bool = False
+    """``set_limits`` also gives /tmp and the other folders in memory their new sizes."""
+
+    def set_limits(self, policy: SandboxPolicy) -> bool:
+        """Take up the policy's ``LIMITS`` as it runs, and bring ``protections`` up to date.
+
+        Returns False, with nothing changed, if it can't: the sandbox is then restarted. The host
+        has checked that what is in use fits. If this raises, it is called with the old policy.
+        """
+        return False
 
     @abstractmethod
     def receive(self) -> bytes:

@@ -6,11 +6,12 @@ import os
 import re
 import stat
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..config.mounts import Mount
 from ..config.policy import SandboxPolicy
+from .base import Protection
 
 NOBODY = 65532
 """Stands in for a host user who is root. No distribution gives this id to a person."""
@@ -71,6 +72,12 @@ def scratch_mounts(policy: SandboxPolicy) -> list[Scratch]:
     ]
     taken = {mount.target for mount in policy.mounts}
     return [mount for mount in mounts if mount.path not in taken]
+
+
+def with_old_scratch(memory: Protection) -> Protection:
+    """Describe a memory limit that has changed, while the scratch folders have not."""
+    detail = f"{memory.detail}; /tmp and /dev/shm keep their sizes until a restart"
+    return replace(memory, detail=detail)
 
 
 def is_gvisor(runtime: str | None) -> bool:

@@ -25,7 +25,7 @@ from ..errors import EngineError, PolicyError
 from . import platforms
 from .docker import DockerEngine
 from .docker.client import ApiClient
-from .docker.daemon import REPLY_TIMEOUT, Created, Daemon, DaemonFacts, reason
+from .docker.daemon import REPLY_TIMEOUT, Created, Daemon, DaemonFacts, limits_in, reason
 from .docker.endpoint import Endpoint
 from .docker.mounts import MountSpec
 
@@ -97,6 +97,19 @@ class _PodmanDaemon(Daemon):
             as_files = [_with_profile_as_file(option, files) for option in options]
             host = config["HostConfig"] | {"SecurityOpt": as_files}
             return super().create(name, {**config, "HostConfig": host})
+
+    def update(self, name: str, resources: Mapping[str, int]) -> frozenset[str]:
+        """Podman's own call, since Docker's came only in 5.1 and ignores NanoCpus."""
+        body: dict[str, object] = {}
+        if "Memory" in resources:
+            sizes = {"limit": resources["Memory"], "swap": resources["MemorySwap"]}
+            body["memory"] = {key: size for key, size in sizes.items() if size > 0}
+        if "NanoCpus" in resources:
+            body["cpu"] = {"period": 100_000, "quota": resources["NanoCpus"] // 10_000}
+        if "PidsLimit" in resources:
+            body["pids"] = {"limit": resources["PidsLimit"]}
+        self.api.call("POST", f"/libpod/containers/{name}/update", version="4.3.0", json=body)
+        return limits_in(resources)
 
     def how_to_join(self) -> str:
         return "Unset CONTAINER_HOST, so that Podman runs as you."
@@ -177,6 +190,7 @@ def _read_facts(info: Mapping[str, Any]) -> DaemonFacts:
         memory=host.get("memTotal", 0),
         platform=platforms.named(host.get("arch")),
         kernel=host.get("kernel", ""),
+        can_update=not re.match(r"4\.[012]\.", info["version"]["Version"]),
     )
 
 

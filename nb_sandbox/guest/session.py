@@ -114,6 +114,19 @@ class GuestSession:
         self._first = {**self._first, "env": {k: v for k, v in first.items() if v is not None}}
         self.apply({"env": {k: v for k, v in env.items() if self.env.get(k) == before.get(k)}})
 
+    def change_defaults(self, env: Mapping[str, str | None]) -> None:
+        """As if the sandbox had started with these, or without. What a cell has set stays."""
+        merged = {**self._image, **env}
+        self._image = {name: text for name, text in merged.items() if text is not None}
+        self.provide(env)
+
+    def change_first_cwd(self, cwd: str) -> None:
+        """A session that is still where it started moves there."""
+        first = self._first["place"]
+        self._first = {**self._first, "place": {**first, "cwd": cwd}}
+        if self.cwd == first["cwd"]:
+            self.apply({"place": {"cwd": cwd}})
+
     def export(self) -> bytes | None:
         """Return the snapshot if it has changed. It holds no forwarded value."""
         if self._exported == self.version:

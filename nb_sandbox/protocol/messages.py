@@ -97,6 +97,25 @@ class Hello(Message):
     """Whether the front end has a page that shows widgets."""
 
 
+class NewSettings(Hello):
+    """The greeting again, after a change. Sends a ``SessionReport``, and replies with ``Done``."""
+
+
+class GetNeeds(Message):
+    """Replies with ``Needs``. The files are counted only with ``disk``, since that is slow."""
+
+    disk: bool = boolean()
+
+
+class Needs(Message):
+    """The lowest limits under which all that the sandbox holds now can stay."""
+
+    memory: int = integer()
+    pids: int = integer()
+    disk: int = integer()
+    pids_can_rise: bool = boolean()
+
+
 class Welcome(Message):
     proxy_port: int = integer(1, 65535)
     shielded: bool = boolean()
@@ -400,6 +419,8 @@ class StoppedReading(Message):
 
 REQUESTS = (
     Hello,
+    NewSettings,
+    GetNeeds,
     Provide,
     RestoreSession,
     GetUsage,

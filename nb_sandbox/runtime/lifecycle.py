@@ -29,6 +29,7 @@ from .front_end import FrontEnd
 from .gate import Gate
 from .history import History
 from .naming import Naming
+from .resizing import resize
 from .sessions import Sessions
 from .states import StateMachine
 
@@ -212,14 +213,20 @@ class Runtime:
         finally:
             self.front_end.progress("")
 
-    def follow(self, policy: SandboxPolicy) -> None:
-        """Take up settings with no restart. A running container can follow only some."""
+    def follow(self, policy: SandboxPolicy) -> bool:
+        """Take up settings with no restart. False, with none changed, if the engine can't."""
         with self.gate.shut():
-            if policy.state_dir != self.policy.state_dir:
+            before, client = self.policy, self.running()
+            if client and not resize(client, policy):
+                return False
+            if policy.state_dir != before.state_dir:
                 self._use_store(self._naming.find(policy.state_dir))
             self.policy = policy
-            if client := self.running():
-                client.follow(policy)
+            if client:
+                cwd = self._features.first_cwd() if policy.cwd != before.cwd else None
+                client.follow(policy, self.recovers, cwd)
+                self.keep_session()
+            return True
 
     # Moves
 

@@ -86,6 +86,9 @@ def test_it_works_for_a_user_who_is_not_root():
             "noexec": bool(box.ask("os.statvfs('/var/tmp').f_flag") & os.ST_NOEXEC),
             "status": [box.status()[name] for name in ("CapPrm", "CapBnd", "Seccomp")],
             "silent": [n for n, p in box.protections.items() if not p.enforced and not p.fix],
+            "resized": box.container.set_limits(SandboxPolicy(memory="4g", state_dir="/none"))
+            and box.ask("os.statvfs('/dev/shm').f_blocks * os.statvfs('/dev/shm').f_frsize >> 20"),
+            "still noexec": box.ask("bool(os.statvfs('/dev/shm').f_flag & os.ST_NOEXEC)"),
         })
     """
     assert ast.literal_eval(as_host(code, python=SYSTEM_PYTHON, user=NOT_ROOT)) == {
@@ -95,6 +98,8 @@ def test_it_works_for_a_user_who_is_not_root():
         "noexec": True,
         "status": ["0" * 16, "0" * 16, "2"],
         "silent": ["disk"],
+        "resized": 512,
+        "still noexec": True,
     }
 
 

@@ -154,6 +154,7 @@ def test_on_v2_a_sibling_is_made_only_if_it_escapes_no_limit(
     cgroup.create(Storage("test", tmp_path, named=False), process=tmp_path)
     assert cgroup.mounts() == ({"/sys/fs/cgroup": tmp_path / cgroup.name} if made else {})
     found = cgroup.protections(as_root=False)
+    del found["disk"]
     assert {name: (each.enforced, bool(each.fix)) for name, each in found.items()} == dict.fromkeys(
         ("memory", "cpus", "pids"), (made, not made)
     )

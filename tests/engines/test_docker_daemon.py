@@ -178,9 +178,20 @@ def test_what_the_daemon_cannot_enforce_is_reported_with_a_fix(info, missing):
     policy, facts = SandboxPolicy(), read_facts(INFO | info, "Docker")
     limits = limits_in(container_options(policy, facts, "", "", [], [])["HostConfig"])
     assert limits == facts.limits
-    found = protections(policy, facts, 1000, True, Created(limits))
+    found = protections(policy, facts, 1000, policy.disk, Created(limits))
     assert [name for name, each in found.items() if not each.enforced] == missing
     assert [name for name, each in found.items() if each.fix] == missing
+
+
+@pytest.mark.parametrize(
+    ("disk", "enforced", "has_fix"),
+    [("10g", True, False), ("1g", False, False), ("20g", False, True), (0, False, True)],
+)
+def test_a_quota_that_is_smaller_than_a_new_disk_limit_is_reported(disk, enforced, has_fix):
+    facts = read_facts(INFO, "Docker")
+    found = protections(SandboxPolicy(disk=disk), facts, 1000, 10 << 30, Created())["disk"]
+    assert (found.enforced, bool(found.fix)) == (enforced, has_fix)
+    assert ("quota of 10g" in found.detail) == (disk != "1g")
 
 
 @pytest.mark.parametrize(

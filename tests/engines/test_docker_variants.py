@@ -150,7 +150,7 @@ def test_on_docker_desktop_for_linux_a_writable_mount_is_roots(
     engine, daemon = DockerEngine(SandboxPolicy()), Daemon(Endpoint("unix:///unused"))
     assert engine._user(daemon, [Mount(tmp_path, read_only=False)]) == user
     assert engine._user(daemon, []) == "1000:1000"
-    said = options.protections(SandboxPolicy(), facts, 0, False, Created())["user"].detail
+    said = options.protections(SandboxPolicy(), facts, 0, 0, Created())["user"].detail
     assert ("you, outside" in said) == (user == "0:0")
 
 

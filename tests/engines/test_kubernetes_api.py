@@ -195,6 +195,7 @@ def test_the_shipped_role_is_enough_and_grants_nothing_unused(space, storage):
                 api = Api(str(space.kubeconfig), None, None)
                 query = {"container": "sandbox", "stdout": "true", "command": "true"}
                 api.connect(sandbox_pod(space)["metadata"]["name"], verb, query)
+        assert api.patch("pods", f"{sandbox_pod(space)['metadata']['name']}/resize", {})
 
     storage = hold_files(space, storage)
     failure(engine(space, {"schedule_timeout": 0.1}), storage)

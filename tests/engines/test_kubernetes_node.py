@@ -90,6 +90,29 @@ def test_the_program_is_a_hardened_pid_1(box):
     assert box.sh("ulimit -Hu; ulimit -Su") == "256\n256"
 
 
+def test_the_pod_is_resized_where_it_can_be_and_otherwise_left_as_it_was(space, storage):
+    def limits():
+        return box.sh("cd /sys/fs/cgroup; cat memory/memory.limit_in_bytes cpu/cpu.cfs_quota_us")
+
+    chosen = engine(space, memory="512m", cpus=1)
+    with running(chosen, storage) as box:
+        larger, set_limits = chosen.policy.replace(memory="1g", cpus=1.5), box.container.set_limits
+        assert set_limits(larger) and limits() == f"{1 << 30}\n150000"
+        assert box.container.protections["memory"].detail.startswith("1g; /tmp")
+        for change in {"memory": 0}, {"pids": 300}:
+            assert not set_limits(larger.replace(**change)), change
+        with pytest.raises(EngineError, match="exceeded quota"):
+            set_limits(larger.replace(memory="100g"))
+        assert set_limits(larger) and limits() == f"{1 << 30}\n150000"
+
+        role = f"/apis/rbac.authorization.k8s.io/v1/namespaces/{space.name}/roles/nb-sandbox"
+        older = space.admin.call("GET", role)
+        older["rules"] = [rule for rule in older["rules"] if rule["resources"] != ["pods/resize"]]
+        space.admin.call("PUT", role, older)
+        time.sleep(1)
+        assert not set_limits(chosen.policy) and limits() == f"{1 << 30}\n150000"
+
+
 def test_nothing_of_the_cluster_is_inside(box):
     assert box.ask("[name for name in os.environ if 'KUBE' in name]") == []
     assert box.ask("os.listdir('/var/run/secrets')") == "ENOENT"

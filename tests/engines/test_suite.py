@@ -22,6 +22,13 @@ class TestEngine(EngineSuite):
     def settings(cls, request):
         return settings_for(request.param)
 
+    def test_only_the_engines_that_must_restart_for_a_limit_do(self, small):
+        engine, has_own_kernel = small.start().status().engine, bool(small.policy.runtime)
+        assert small.configure(memory="300m", cpus=0.6) == has_own_kernel
+        assert small.configure(memory="256m", cpus=0.5) == has_own_kernel
+        assert not small.configure(disk="20m") and not small.configure(disk="16m")
+        assert small.configure(pids=70) == small.configure(pids=64) == (engine == "kubernetes")
+
     def test_a_cell_cannot_touch_the_supervisor(self, box):
         if not (box.policy.runtime and "~2022" in run("runsc", "--version")):
             return super().test_a_cell_cannot_touch_the_supervisor(box)

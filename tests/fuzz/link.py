@@ -131,6 +131,10 @@ CALLS = [
         lambda client, _: vars(_with_usage(STATUS, client, client.request(m.GetUsage(), m.Usage))),
         [USAGE],
     ),
+    (
+        lambda client, _: client.request(m.GetNeeds(disk=True), m.Needs),
+        [m.Needs(memory=1, pids=1, disk=1, pids_can_rise=True)],
+    ),
     (lambda client, _: vars(_undo_on(client, 2)), UNDOINGS),
 ]
 SAMPLES = [*TALK, *NEWS, *ENDINGS, *UNDOINGS, *FAILURES, USAGE, FOLDER, LEFT, PORT]

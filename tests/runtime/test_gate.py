@@ -50,7 +50,7 @@ def test_cells_on_either_side_of_a_change_of_settings_keep_their_variables(make_
     steps = [
         lambda: box.run("x = pause()").success,
         lambda: box.run("y = 1").success,
-        lambda: box.configure(pids=200),
+        lambda: box.configure(env="A=1"),
         lambda: box.run("y += 1").success,
     ]
     with futures.ThreadPoolExecutor(5) as pool:
@@ -68,13 +68,13 @@ def test_cells_and_other_changes_go_on_during_a_build(make_one, monkeypatch):
     box, building, built = make_one().start(), threading.Event(), threading.Event()
     monkeypatch.setattr(BubblewrapEngine, "build", lambda *_: building.set() or built.wait(60))
     with futures.ThreadPoolExecutor(1) as pool:
-        change = pool.submit(box.configure, pids=200)
+        change = pool.submit(box.configure, env="A=1")
         assert building.wait(60)
         assert box.run("x = 1").success and not box.configure(timeout=77)
         assert not change.done()
         built.set()
         assert change.result(60)
-    assert (box.policy.pids, box.policy.timeout, box.get("x")) == (200, 77, 1)
+    assert (box.policy.env["A"], box.policy.timeout, box.get("x")) == ("1", 77, 1)
 
 
 def test_a_change_that_fails_is_taken_back_but_what_it_withdrew_stays_withdrawn(make_one):
@@ -96,11 +96,11 @@ def test_a_change_that_is_cancelled_after_its_restart_brings_the_variables_back(
     box, scope = make_one(), Scope()
     box.run("x = 1").check()
     box._runtime.events.subscribe(
-        lambda _: box.policy.pids == 200 and box._runtime.running() and scope.cancel()
+        lambda _: box.policy.env and box._runtime.running() and scope.cancel()
     )
     with pytest.raises(Cancelled):
-        scope.run(lambda: box.configure(pids=200))
-    assert (box.get("x"), box.checkpoints()) == (1, []) and box.policy.pids != 200
+        scope.run(lambda: box.configure(env="A=1"))
+    assert (box.get("x"), box.checkpoints()) == (1, []) and not box.policy.env
 
 
 async def test_a_task_that_outlives_its_callback_waits_its_turn_and_a_restart_is_refused():
@@ -112,7 +112,7 @@ async def test_a_task_that_outlives_its_callback_waits_its_turn_and_a_restart_is
 
     async def on_input(prompt, password):
         with pytest.raises(SandboxError, match="waiting for this callback"):
-            await box.configure(pids=200)
+            await box.configure(env="A=1")
         assert not await box.configure(timeout=77)
         tasks.append(asyncio.create_task(later()))
         return "yes"

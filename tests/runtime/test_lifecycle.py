@@ -110,7 +110,7 @@ def test_only_some_settings_take_a_restart_and_none_loses_a_variable_untold(make
         box.configure(mounts="/no/such/folder")
     assert box.policy.mounts == () and box.get("x") == 1
     box.run("lazy = (i for i in [1])")
-    assert box.configure(memory="1g") and "could not be kept: lazy (" in caplog.text
+    assert box.configure(env="A=1") and "could not be kept: lazy (" in caplog.text
     result = box.run("x")
     assert (result.value_repr, result.state_lost, box.checkpoints()) == ("1", False, [])
 

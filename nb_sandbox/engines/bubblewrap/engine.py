@@ -110,7 +110,7 @@ class BubblewrapEngine(LocalEngine):
         if not outcome:
             raise self.failure(container.explain().text)
         container.python = python.executable
-        container.protections = self.protections(user, cgroup, outcome)
+        self.describe(container, user, outcome)
         return container
 
     def _isolation(self, search_path: str) -> list[str]:

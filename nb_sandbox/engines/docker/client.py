@@ -67,10 +67,11 @@ class ApiClient(docker.APIClient):
 
         self.mount("http+docker://", Adapter("unused"))
 
-    def call(self, method: str, path: str, **options: Any) -> Any:
+    def call(self, method: str, path: str, version: str = "", **options: Any) -> Any:
         """Make a request that docker-py has no method for, or none that takes a timeout."""
         options.setdefault("timeout", self.timeout)
-        response = self.request(method, f"{self.base_url}/v{self.api_version}{path}", **options)
+        url = f"{self.base_url}/v{version or self.api_version}{path}"
+        response = self.request(method, url, **options)
         if not response.ok:
             create_api_error_from_http_exception(HTTPError(response=response))
         return response

@@ -10,14 +10,18 @@ import secrets
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from typing import Any
 
+from ...config.policy import SandboxPolicy
 from ...errors import EngineError
 from ...system import waiting
 from .. import platforms
 from ..base import Container, Ending, cause_of
+from ..isolation import with_old_scratch
+from . import options
 from .client import ApiClient, Attachment
-from .daemon import FAILURES, LABEL, REPLY_TIMEOUT, Created, Daemon
+from .daemon import FAILURES, LABEL, REPLY_TIMEOUT, Created, Daemon, limits_in
 
 _REFUSED_EXEC = re.compile(r"\bexec\b.*operation not permitted", re.IGNORECASE)
 """The runtime has reported success by then, so only its words on the container's stderr tell."""
@@ -77,6 +81,38 @@ class DockerContainer(Container):
             self._attachment = Attachment(daemon.endpoint, daemon.api.api_version, self.id)
             daemon.api.start(self.id)
 
+    def describe(self, policy: SandboxPolicy, uid: int, quota: int) -> None:
+        """Note what holds for a sandbox that has been launched under this policy."""
+        facts = self._daemon.facts
+        # What the daemon has discarded once is not asked for again.
+        discarded = limits_in(options.resources(policy, facts)) - self.created.limits
+        self._facts = facts = replace(facts, limits=facts.limits - discarded)
+        self._quota, self._first_memory = quota, policy.memory
+        self._resources = options.resources(policy, facts)
+        self.machine_memory, self.own_kernel = facts.memory, options.runs_on_gvisor(policy, facts)
+        self.protections = options.protections(policy, facts, uid, quota, self.created)
+
+    def set_limits(self, policy: SandboxPolicy) -> bool:
+        facts, before = self._facts, self._resources
+        wanted = options.resources(policy, facts)
+        if wanted != before:
+            # gVisor's kernel takes its memory and its CPUs as it boots.
+            if self.own_kernel or not facts.can_update:
+                return False
+            lifted = {
+                name: most for name, most in options.unlimited(facts).items() if name in before
+            }
+            # Until the daemon has answered, the container may have either.
+            self._resources = dict.fromkeys(before | wanted, 0)
+            with self._daemon.explained():
+                limits = self._daemon.update(self.id, lifted | wanted)
+            self._resources, self.created = wanted, replace(self.created, limits=limits)
+        found = options.limit_protections(policy, facts, self._quota, self.created)
+        if policy.memory != self._first_memory:
+            found["memory"] = with_old_scratch(found["memory"])
+        self.protections = {**self.protections, **found}
+        return True
+
     def receive(self) -> bytes:
         assert self._attachment
         data = self._attachment.receive()
@@ -131,9 +167,9 @@ class DockerContainer(Container):
 
     def _advice(self, stderr: str) -> str:
         """Say what to do if the runtime's words show why it ran no program."""
-        options = self._config.get("HostConfig", {}).get("SecurityOpt", ())
-        own_profile = any(option.startswith("seccomp=") for option in options)
-        if "no-new-privileges" in options and not own_profile and _REFUSED_EXEC.search(stderr):
+        chosen = self._config.get("HostConfig", {}).get("SecurityOpt", ())
+        own_profile = any(option.startswith("seccomp=") for option in chosen)
+        if "no-new-privileges" in chosen and not own_profile and _REFUSED_EXEC.search(stderr):
             return (
                 f"{self._daemon.name} won't start a program under no-new-privileges, as happens "
                 "with Ubuntu's Docker snap. Install Docker from apt in its place, or use another "

@@ -51,6 +51,7 @@ class DaemonFacts:
     kernel: str = ""
     desktop: bool = False
     containerd_store: bool = False
+    can_update: bool = True
 
     @property
     def we_are_root(self) -> bool:
@@ -156,6 +157,12 @@ class Daemon:
         # A daemon warns when it discards a limit, and the container then lacks it.
         made = self.api.inspect_container(name) if reply.get("Warnings") else config
         return Created(limits_in(made["HostConfig"]))
+
+    def update(self, name: str, resources: Mapping[str, int]) -> frozenset[str]:
+        """Change a running container's limits, and return those that it has."""
+        reply = self.api.call("POST", f"/containers/{name}/update", json=resources).json()
+        warned = reply.get("Warnings")
+        return limits_in(self.api.inspect_container(name)["HostConfig"] if warned else resources)
 
     def remove(self, container: str) -> None:
         """Kill and remove a container, and wait until its volumes are free."""

@@ -20,7 +20,7 @@ from .container import DockerContainer
 from .daemon import LABEL, Daemon, reason
 from .endpoint import find_daemon
 from .images import Images
-from .options import NO_PYTHON, container_options, protections, runs_on_gvisor
+from .options import NO_PYTHON, container_options
 
 _daemon_at = functools.cache(Daemon)
 
@@ -88,9 +88,7 @@ class DockerEngine(Engine):
         facts = daemon.facts
         config = container_options(policy, facts, account.image.id, account.ids, specs, [program])
         container.launch(config)
-        container.machine_memory = facts.memory
-        container.own_kernel = runs_on_gvisor(policy, facts)
-        container.protections = protections(policy, facts, account.uid, quota, container.created)
+        container.describe(policy, account.uid, quota)
 
     def erase(self, storage: Storage) -> None:
         daemon = self._daemon()

@@ -238,8 +238,8 @@ class Volumes:
     def _filter(self) -> dict[str, Any]:
         return {"label": f"{LABEL}={self._key}"}
 
-    def prepare(self, policy: SandboxPolicy, account: ImageAccount) -> tuple[list[MountSpec], bool]:
-        """Make the volumes the user's. Returns their mounts, and whether a quota limits them."""
+    def prepare(self, policy: SandboxPolicy, account: ImageAccount) -> tuple[list[MountSpec], int]:
+        """Make the volumes the user's. Returns their mounts, and the quota of each or 0."""
         last = self._read_note()
         # A volume keeps the quota that it was made with.
         quota = last.get("quota", 0)
@@ -271,7 +271,7 @@ class Volumes:
         if declared:
             # While a volume is empty, each new container would give it back to root.
             mounts = [spec | {"VolumeOptions": options | {"NoCopy": True}} for spec in mounts]
-        return mounts, bool(quota) and quota == policy.disk
+        return mounts, quota
 
     def _hand_over(
         self,

@@ -58,14 +58,7 @@ def container_options(
             for each in scratch_mounts(policy)
         },
     }
-    limits = _limits(policy, facts)
-    if policy.memory and "memory" in limits:
-        host["Memory"] = policy.memory
-        host["MemorySwap"] = policy.memory if "swap" in limits else -1
-    if policy.cpus and "cpus" in limits:
-        host["NanoCpus"] = round(_cpus(policy, facts) * 1e9)
-    if "pids" in limits:
-        host["PidsLimit"] = policy.pids or -1
+    host |= resources(policy, facts)
     if policy.runtime:
         host["Runtime"] = policy.runtime
     if "cgroup_parent" in policy.engine_options:
@@ -91,6 +84,25 @@ def container_options(
         "AttachStderr": True,
         "HostConfig": host,
     }
+
+
+def resources(policy: SandboxPolicy, facts: DaemonFacts) -> dict[str, int]:
+    """The limits that the policy has and the daemon's cgroups enforce."""
+    limits, host = _limits(policy, facts), {}
+    if policy.memory and "memory" in limits:
+        host["Memory"] = policy.memory
+        host["MemorySwap"] = policy.memory if "swap" in limits else -1
+    if policy.cpus and "cpus" in limits:
+        host["NanoCpus"] = round(_cpus(policy, facts) * 1e9)
+    if "pids" in limits:
+        host["PidsLimit"] = policy.pids or -1
+    return host
+
+
+def unlimited(facts: DaemonFacts) -> dict[str, int]:
+    """An update can't take these limits away, but it can put them out of reach."""
+    swap = 1 << 61 if "swap" in facts.limits else -1
+    return {"Memory": 1 << 60, "MemorySwap": swap, "NanoCpus": facts.cpus * 10**9}
 
 
 def runs_on_gvisor(policy: SandboxPolicy, facts: DaemonFacts) -> bool:
@@ -145,11 +157,24 @@ def _profile(path: str) -> str:
 
 
 def protections(
-    policy: SandboxPolicy, facts: DaemonFacts, uid: int, quota: bool, created: Created
+    policy: SandboxPolicy, facts: DaemonFacts, uid: int, quota: int, created: Created
 ) -> dict[str, Protection]:
     kept = isolation.capabilities(policy)
     network = policy.engine_network not in (None, "none")
+    return {
+        "user": _user(policy, facts, uid),
+        "capabilities": Protection(not kept, f"keeps {', '.join(kept)}" if kept else "none"),
+        "no_new_privileges": _on_or_off(not _gains_privileges(policy)),
+        "seccomp": _seccomp(policy, facts, created),
+        "network": Protection(not network, f"joins {policy.engine_network}" if network else "none"),
+        "read_only": _on_or_off(policy.read_only),
+        **limit_protections(policy, facts, quota, created),
+    }
 
+
+def limit_protections(
+    policy: SandboxPolicy, facts: DaemonFacts, quota: int, created: Created
+) -> dict[str, Protection]:
     def limit(name: str, controller: str, detail: str) -> Protection:
         if not getattr(policy, name):
             return Protection(False, "no limit")
@@ -162,22 +187,22 @@ def protections(
         return Protection(False, "the engine has no cgroup for it", _CGROUPS.format(controller))
 
     swap = "no swap" if "swap" in created.limits else "swap is not limited"
-    if quota:
-        disk = f"a quota of {show_size(policy.disk)} each for /workspace and home"
-    else:
-        disk = "no quota" if policy.disk else "no limit"
     return {
-        "user": _user(policy, facts, uid),
-        "capabilities": Protection(not kept, f"keeps {', '.join(kept)}" if kept else "none"),
-        "no_new_privileges": _on_or_off(not _gains_privileges(policy)),
-        "seccomp": _seccomp(policy, facts, created),
-        "network": Protection(not network, f"joins {policy.engine_network}" if network else "none"),
-        "read_only": _on_or_off(policy.read_only),
         "memory": limit("memory", "memory", f"{show_size(policy.memory)}, {swap}"),
         "cpus": limit("cpus", "cpu", f"{_cpus(policy, facts):g}"),
         "pids": limit("pids", "pids", str(policy.pids)),
-        "disk": Protection(quota, disk),
+        "disk": _disk(policy, quota),
     }
+
+
+def _disk(policy: SandboxPolicy, quota: int) -> Protection:
+    """A volume keeps the quota that it was made with."""
+    detail = f"a quota of {show_size(quota)} each for /workspace and home"
+    if quota and not 0 < policy.disk <= quota:
+        return Protection(False, f"still {detail}", "Only a reset gives the sandbox larger ones.")
+    if quota and quota == policy.disk:
+        return Protection(True, detail)
+    return Protection(False, "watched" if policy.disk else "no limit")
 
 
 def _on_or_off(on: bool) -> Protection:

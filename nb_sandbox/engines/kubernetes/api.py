@@ -161,7 +161,7 @@ class Api:
         if self._pid != os.getpid():
             # A forked copy must not speak on its parent's connections.
             self._pool, self._pid = self._new_pool(), os.getpid()
-        form = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        form = "application/strategic-merge-patch+json" if method == "PATCH" else "application/json"
         # Only "too many requests" is certain to have changed nothing.
         retries = urllib3.Retry(
             total=8,

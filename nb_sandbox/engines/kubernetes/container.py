@@ -20,10 +20,12 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from ...config.policy import SandboxPolicy
 from ...errors import EngineError
 from ..base import Container, Ending
 from . import pod
 from .api import Api, Json
+from .limits import PodLimits
 from .manifests import CONTAINER, PYTHON
 
 KEEP_ALIVE = 20.0
@@ -57,6 +59,8 @@ class PodContainer(Container):
     """
 
     in_cluster = True
+    limits: PodLimits
+    """Set once it runs."""
 
     def __init__(self, api: Api, name: str, remove: Callable[[], None]) -> None:
         self.id = f"{api.namespace}/{name}"
@@ -100,6 +104,11 @@ class PodContainer(Container):
         # The last output may still be on its way. After that, half a pipe is no use.
         self._killed.wait(5)
         self._output.close()
+
+    def set_limits(self, policy: SandboxPolicy) -> bool:
+        is_set = self.limits.change(policy)
+        self.protections = self.limits.protections
+        return is_set
 
     def receive(self) -> bytes:
         data, self._unread = self._unread, b""

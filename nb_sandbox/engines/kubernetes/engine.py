@@ -16,6 +16,7 @@ from ..isolation import is_gvisor
 from . import pod, protections
 from .api import Api, ApiRefusal, Json
 from .container import PodContainer
+from .limits import PodLimits
 from .manifests import STORAGE_LABEL, Manifests
 from .options import KubernetesOptions, check_policy, read_options
 from .record import ClaimRecord, forget_record, load_record, new_name
@@ -85,7 +86,14 @@ class KubernetesEngine(Engine):
             if not self.policy.engine_network and not protections.host_is_control(api, report):
                 control()
             container.own_kernel = is_gvisor(running["spec"].get("runtimeClassName"))
-            container.protections = protections.read(self.policy, running, claim, report)
+            container.limits = PodLimits(
+                api,
+                self.policy,
+                running,
+                lambda policy: Manifests(policy, self._options, record).resources(),
+                lambda policy, now: protections.read(policy, now, claim, report),
+            )
+            container.protections = container.limits.protections
         except BaseException:
             container.kill()
             if fresh:

@@ -59,9 +59,7 @@ class Manifests:
 
     def pod(self, name: str, owner: Json, program: str) -> Json:
         volumes, mounts = self._volumes()
-        limits = self._resources(self._policy.cpus, self._policy.memory)
-        if self._policy.gpus:
-            limits["limits"][self._options.gpu_resource] = self._policy.gpus
+        limits = self.resources()
         prepare = self._container("prepare", limits, "prepare", HOME)
         prepare["volumeMounts"] = [
             {"name": volume, "mountPath": f"/run/{volume}"} for volume in ("files", "names")
@@ -85,6 +83,12 @@ class Manifests:
             # A look-up then fails at once, where the cluster's resolver would time out.
             spec |= {"dnsPolicy": "None", "dnsConfig": {"nameservers": ["127.0.0.1"]}}
         return {"metadata": {"name": name, "labels": self.pod_labels, **owner}, "spec": spec}
+
+    def resources(self) -> Json:
+        found = self._resources(self._policy.cpus, self._policy.memory)
+        if self._policy.gpus:
+            found["limits"][self._options.gpu_resource] = self._policy.gpus
+        return found
 
     def _control_spec(self) -> Json:
         limits = self._resources(min(self._policy.cpus or 0.5, 0.5), 128 * _MB)

@@ -124,7 +124,7 @@ def wait(
         if elapsed > min(listed + 2, options.schedule_timeout, options.start_timeout):
             events, listed = _events(api, pod), elapsed
         warnings = [event for event in events if event.get("type") == "Warning"]
-        scheduling = _condition(pod, "PodScheduled")
+        scheduling = condition(pod, "PodScheduled")
         if scheduling.get("status") == "False":
             others = [event for event in warnings if event.get("reason") != "FailedScheduling"]
             reason = " ".join(_sentence(each) for each in (scheduling, *others[-1:]))
@@ -234,11 +234,11 @@ def _ending(pod: Json | None) -> Ending:
 def _disruption(pod: Json) -> Json:
     if pod["status"].get("reason") == "Evicted":
         return dict(pod["status"])
-    condition = _condition(pod, "DisruptionTarget")
-    return condition if condition.get("status") == "True" else {}
+    found = condition(pod, "DisruptionTarget")
+    return found if found.get("status") == "True" else {}
 
 
-def _condition(pod: Json, kind: str) -> Json:
+def condition(pod: Json, kind: str) -> Json:
     conditions = pod["status"].get("conditions") or ()
     return next((each for each in conditions if each["type"] == kind), {})
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ...config.parsing import show_size
 from ...config.policy import SandboxPolicy
+from ...errors import EngineError
 from ...system import atomic
 from ..base import Protection, Storage
 
@@ -22,6 +23,14 @@ _USUAL = "/sys/fs/cgroup"
 _V1 = ("memory", "cpu", "cpuacct", "pids")
 _V2 = ""
 _PERIOD = 100_000
+_LIMIT_FILES = {
+    "memory": ("memory", "memory.limit_in_bytes", "memory.max"),
+    "cpus": ("cpu", "cpu.cfs_quota_us", "cpu.max"),
+    "pids": ("pids", "pids.max", "pids.max"),
+}
+"""For each limit: its controller, and its file on v1 and on v2."""
+_ROUNDING = {"memory": 1 << 16, "cpus": _PERIOD // 100, "pids": 1}
+"""The kernel counts in pages, and systemd in percent."""
 _FIX = (
     "Use Docker or Podman, or run Jupyter in a systemd user session on cgroup v2 with the memory, "
     "cpu and pids controllers delegated."
@@ -32,7 +41,8 @@ class Cgroup:
     """One sandbox's groups: a folder for each controller on v1, and one for all on v2.
 
     ``launcher`` goes before the command where systemd makes the group, and is empty otherwise.
-    The starting thread sets them up. After that, any thread may read or remove them.
+    The starting thread sets them up. After that, any thread may read or remove them, and one at a
+    time may change them.
     """
 
     def __init__(self, policy: SandboxPolicy) -> None:
@@ -40,9 +50,7 @@ class Cgroup:
         self.folders: dict[str, Path] = {}
         self.launcher: list[str] = []
         self._made: list[Path] = []
-        self._memory, self._pids = policy.memory, policy.pids
-        cpus = min(policy.cpus, len(os.sched_getaffinity(0)))
-        self._quota = max(round(cpus * _PERIOD), 1000) if cpus else 0
+        self._policy = policy
 
     def create(self, storage: Storage, process: Path = Path("/proc/self")) -> None:
         """Make what the user may make. ``protections`` tells what came of it."""
@@ -56,6 +64,16 @@ class Cgroup:
 
     def remove(self) -> None:
         _remove(self._made)
+
+    def change(self, policy: SandboxPolicy) -> None:
+        """Give the groups other limits, or raise. Some may have changed by then."""
+        self._policy = policy
+        complaint = self._tell_systemd() if self.launcher else self._write()
+        for name, asked in ("memory", policy.memory), ("cpus", self._quota), ("pids", policy.pids):
+            file = self._file(*_LIMIT_FILES[name])
+            missed = asked - (_number(file) or 0)
+            if file and file.exists() and not 0 <= missed < _ROUNDING[name]:
+                raise EngineError(f"The sandbox's cgroup did not take the new {name}. {complaint}")
 
     def _make(self, own: dict[str, Path]) -> None:
         parents = {name: own[name] for name in _V1 if name in own}
@@ -72,15 +90,7 @@ class Cgroup:
                 _sweep(parent)
                 (parent / self.name).mkdir(exist_ok=True)  # v1 may mount two controllers as one
                 self.folders[controller] = parent / self.name
-        if "cpu" in self.folders:  # v1 refuses a quota above an ancestor's
-            for above in self.folders["cpu"].parents:
-                quota, period = (_number(above / f"cpu.cfs_{n}_us") for n in ("quota", "period"))
-                if quota and period:
-                    self._quota = min(self._quota, quota * _PERIOD // period)
-        for controller, name, value in self._settings():
-            if controller in self.folders:
-                with suppress(OSError):
-                    (self.folders[controller] / name).write_text(str(value))
+        self._write()
 
     def add(self, pid: int) -> None:
         """Move a process in. A group that doesn't then hold it is given up."""
@@ -97,24 +107,24 @@ class Cgroup:
 
     def protections(self, *, as_root: bool) -> dict[str, Protection]:
         """What the kernel says is in force, not what was asked of it."""
-        memory = self._value("memory", "memory.limit_in_bytes", "memory.max")
+        policy = self._policy
+        memory, quota, pids = (self._value(*files) for files in _LIMIT_FILES.values())
         no_swap = (
             self._value("memory", "memory.memsw.limit_in_bytes", "") == memory
             or self._value("memory", "memory.swappiness", "memory.swap.max") == 0
         )
-        quota = self._value("cpu", "cpu.cfs_quota_us", "cpu.max")
-        pids = self._value("pids", "pids.max", "pids.max")
         swap = "no swap" if no_swap else "swap not limited"
         ulimit = "not limited" if as_root else "a process limit (ulimit -u)"  # root is exempt
         return {
-            "memory": _judge(self._memory, memory, f"{show_size(memory or 0)}, {swap}", "watched"),
+            "memory": _judge(policy.memory, memory, f"{show_size(memory or 0)}, {swap}", "watched"),
             "cpus": _judge(self._quota, quota, f"{(quota or 0) / _PERIOD:g}", "not limited"),
-            "pids": _judge(self._pids, pids, f"{pids}", ulimit),
+            "pids": _judge(policy.pids, pids, f"{pids}", ulimit),
+            "disk": Protection(False, "watched" if policy.disk else "no limit"),
         }
 
     def memory_above(self) -> int:
         """The lowest limit of the groups that hold this one, or 0."""
-        own = self._file("memory", "memory.limit_in_bytes", "memory.max")
+        own = self._file(*_LIMIT_FILES["memory"])
         limits = [_number(above / own.name) for above in own.parent.parents] if own else []
         return min(filter(None, limits), default=0)
 
@@ -122,38 +132,74 @@ class Cgroup:
         events = _read(self._file("memory", "memory.oom_control", "memory.events"))
         return bool(re.search(r"^oom_kill [1-9]", events, re.MULTILINE))
 
-    def _settings(self) -> list[tuple[str, str, object]]:
-        settings: list[tuple[str, str, object]] = []
-        if self._memory:
-            settings += [
-                ("memory", "memory.limit_in_bytes", self._memory),
-                ("memory", "memory.memsw.limit_in_bytes", self._memory),
-                ("memory", "memory.swappiness", 0),
-                (_V2, "memory.max", self._memory),
-                (_V2, "memory.swap.max", 0),
-            ]
-        if self._quota:
-            settings += [
-                ("cpu", "cpu.cfs_period_us", _PERIOD),
-                ("cpu", "cpu.cfs_quota_us", self._quota),
-                (_V2, "cpu.max", f"{self._quota} {_PERIOD}"),
-            ]
-        if self._pids:
-            settings += [("pids", "pids.max", self._pids), (_V2, "pids.max", self._pids)]
-        return settings
+    @property
+    def _quota(self) -> int:
+        cpus = min(self._policy.cpus, len(os.sched_getaffinity(0)))
+        quota = max(round(cpus * _PERIOD), 1000) if cpus else 0
+        # v1 refuses a quota above an ancestor's.
+        for above in self.folders["cpu"].parents if "cpu" in self.folders else ():
+            its, period = (_number(above / f"cpu.cfs_{name}_us") for name in ("quota", "period"))
+            if its and period:
+                quota = min(quota, its * _PERIOD // period)
+        return quota
+
+    def _write(self) -> str:
+        """Set each limit that can be set. Returns what the kernel said to the last that wasn't."""
+        memory, quota, pids = self._policy.memory, self._quota, self._policy.pids or "max"
+        with_swap = ("memory", "memory.memsw.limit_in_bytes", memory or -1)
+        settings: list[tuple[str, str, object]] = [
+            # It must never be below the limit without swap, so it goes first up and last down.
+            with_swap,
+            ("memory", "memory.limit_in_bytes", memory or -1),
+            with_swap,
+            *([("memory", "memory.swappiness", 0)] if memory else []),
+            ("cpu", "cpu.cfs_period_us", _PERIOD),
+            ("cpu", "cpu.cfs_quota_us", quota or -1),
+            ("pids", "pids.max", pids),
+            (_V2, "memory.max", memory or "max"),
+            (_V2, "memory.swap.max", 0 if memory else "max"),
+            (_V2, "cpu.max", f"{quota or 'max'} {_PERIOD}"),
+            (_V2, "pids.max", pids),
+        ]
+        complaint = ""
+        for controller, name, value in settings:
+            try:
+                if controller in self.folders:
+                    (self.folders[controller] / name).write_text(str(value))
+            except OSError as error:
+                complaint = f"Linux said of {name}: {error.strerror}."
+        return complaint
+
+    def _properties(self) -> list[str]:
+        memory, quota = self._policy.memory, self._quota
+        return [
+            f"MemoryMax={memory or 'infinity'}",
+            f"MemorySwapMax={0 if memory else 'infinity'}",
+            f"CPUQuota={f'{quota * 100 // _PERIOD}%' if quota else ''}",
+            f"TasksMax={self._policy.pids or 'infinity'}",
+        ]
 
     def _ask_systemd(self) -> bool:
         found = _systemd()
         if not found:
             return False
         command, parent = found
-        limits = [f"MemoryMax={self._memory}", "MemorySwapMax=0"] if self._memory else []
-        limits += [f"CPUQuota={self._quota * 100 // _PERIOD}%"] if self._quota else []
-        limits += [f"TasksMax={self._pids or 'infinity'}"]
-        properties = [f"--property={limit}" for limit in limits]
+        properties = [f"--property={each}" for each in self._properties()]
         self.launcher = [*command, f"--unit={self.name}", *properties, "--"]
         self.folders[_V2] = parent / f"{self.name}.scope"
         return True
+
+    def _tell_systemd(self) -> str:
+        """It would undo a write to the files at its next reload. Returns what it said."""
+        command = [str(Path(self.launcher[0]).with_name("systemctl")), "--runtime"]
+        command += ["--user"] if os.geteuid() else []
+        command += ["set-property", f"{self.name}.scope", *self._properties()]
+        try:
+            return subprocess.run(
+                command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=10
+            ).stderr.strip()
+        except (OSError, subprocess.SubprocessError) as error:
+            return str(error)
 
     def _file(self, controller: str, v1: str, v2: str) -> Path | None:
         if controller in self.folders:

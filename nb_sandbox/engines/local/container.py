@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fcntl
+import functools
 import os
 import re
 import select
@@ -13,11 +14,14 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from importlib import resources
 from pathlib import Path
 
+from ...config.policy import SandboxPolicy
 from ...errors import EngineError
 from ...system import atomic
 from ..base import Container, Ending, Storage, cause_of
+from ..isolation import Scratch, scratch_mounts, with_old_scratch
 from .cgroups import Cgroup
 
 # Larger pipes would soon use up a user's allowance, after which Linux makes all new ones tiny.
@@ -47,7 +51,11 @@ class ProcessContainer(Container):
     ) -> None:
         bus = ("XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS") if cgroup.launcher else ()
         env = {**env, **{name: os.environ[name] for name in bus if name in os.environ}}
-        self._cgroup = cgroup
+        self.cgroup = cgroup
+        self.as_root = False
+        """Whether its user is the host's root."""
+        self.scratch: list[Scratch] | None = None
+        """Its folders in memory, unless a change of their sizes has failed."""
         self._pid = 0
         self._pidfd: int | None = None
         self._errors = b""
@@ -112,6 +120,32 @@ class ProcessContainer(Container):
             data = data[-4096:] + more
         return data
 
+    def set_limits(self, policy: SandboxPolicy) -> bool:
+        self.cgroup.change(policy)
+        limits, scratch = self.cgroup.protections(as_root=self.as_root), scratch_mounts(policy)
+        if scratch != self.scratch and self.resizes_scratch:
+            self.scratch = scratch if self._resize(scratch) else None
+        if scratch != self.scratch:
+            limits["memory"] = with_old_scratch(limits["memory"])
+        self.protections = {**self.protections, **limits}
+        return True
+
+    def _resize(self, scratch: list[Scratch]) -> bool:
+        """Only a process with one thread may enter the sandbox's namespaces, so a new one does."""
+        sizes = [(each.path, each.size, each.executable) for each in scratch]
+        code = f"{prelude_source()}resize({self._pid}, {sizes!a})"
+        # While the launcher lives, the id is still that of the sandbox's PID 1.
+        if self.process.poll() is not None:
+            return False
+        try:
+            command = [sys.executable, "-I", "-S", "-"]
+            subprocess.run(
+                command, input=code.encode(), capture_output=True, timeout=10, check=True
+            )
+        except (OSError, subprocess.SubprocessError):
+            return False
+        return True
+
     def receive(self) -> bytes:
         with self._reading:
             while not self._killed:
@@ -147,12 +181,12 @@ class ProcessContainer(Container):
             finally:
                 with self._reading, self._writing, self._draining:
                     self._close()
-                self._cgroup.remove()
+                self.cgroup.remove()
 
     def explain(self) -> Ending:
         ended = self.wait(1)
         code = self.process.returncode
-        if code in (137, -9) and self._cgroup.ran_out_of_memory():
+        if code in (137, -9) and self.cgroup.ran_out_of_memory():
             return Ending("It ran out of memory.", "out_of_memory")
         if not ended:
             how = "It closed its output"
@@ -210,6 +244,11 @@ class ProcessContainer(Container):
     def _close(self) -> None:
         while self._owned:
             os.close(self._owned.pop())
+
+
+@functools.cache
+def prelude_source() -> str:
+    return (resources.files(__package__) / "prelude.py").read_text(encoding="utf-8")
 
 
 def note_process(storage: Storage, pid: int) -> None:

@@ -22,7 +22,7 @@ from .. import isolation, platforms
 from ..base import Container, Engine, Progress, Protection, Storage
 from ..isolation import scratch_mounts
 from . import cgroups, folders
-from .container import end_survivor
+from .container import ProcessContainer, end_survivor, prelude_source
 
 _DEFAULT_ID = 1000
 
@@ -110,27 +110,27 @@ class LocalEngine(Engine):
             "filters": seccomp_filters(),
         }
         calls = {"nest": nest, "confine": confine}
-        prelude = _prelude() + "".join(
+        prelude = prelude_source() + "".join(
             f"{name}(**{ {**ids, **given}!a})\n" for name, given in calls.items() if given
         )
         return f"exec({prelude!a}, {{}})\nexec({program!a})"
 
-    def protections(
-        self, user: LocalAccount, cgroup: cgroups.Cgroup, report: bytes
-    ) -> dict[str, Protection]:
-        """What holds once the prelude has made this report."""
+    def describe(self, container: ProcessContainer, user: LocalAccount, report: bytes) -> None:
+        """Note what holds once the prelude has made this report."""
+        container.as_root = user.outside[0] == 0
+        container.resizes_scratch = report.endswith(b"noexec\n")
+        container.scratch = scratch_mounts(self.policy)
         kept = ", ".join(self.policy.cap_add)
         closed = self.policy.engine_network != "host"
-        caveat = "" if report.endswith(b"noexec\n") else "; the host forbids noexec mounts"
-        return {
+        caveat = "" if container.resizes_scratch else "; the host forbids noexec mounts"
+        container.protections = {
             "user": user.protection,
             "capabilities": Protection(not kept, f"keeps {kept}" if kept else "all dropped"),
             "no_new_privileges": Protection(True, "on"),
             "seccomp": Protection(True, "an allow-list of system calls"),
             "network": Protection(closed, "loopback only" if closed else "the host's, unfiltered"),
             "read_only": Protection(True, f"read-only root{caveat}"),
-            "disk": Protection(False, "watched" if self.policy.disk else "no limit"),
-            **cgroup.protections(as_root=user.outside[0] == 0),
+            **container.cgroup.protections(as_root=container.as_root),
         }
 
 
@@ -158,11 +158,6 @@ def seccomp_filters() -> tuple[bytes, ...]:
             "Use Docker or Podman."
         )
     return tuple(file.read_bytes() for file in files)
-
-
-@functools.cache
-def _prelude() -> str:
-    return (resources.files(__package__) / "prelude.py").read_text(encoding="utf-8")
 
 
 @dataclass(frozen=True)

@@ -32,12 +32,16 @@ def _seal(path: str) -> None:
     _call("mount", None, path.encode(), None, _REMOUNT | _BIND | _RDONLY | kept, None)
 
 
+def _size(scratch: list[tuple[str, int, bool]]) -> None:
+    for path, size, executable in scratch:
+        flags = _REMOUNT | _NOSUID | _NODEV | (0 if executable else _NOEXEC)
+        _call("mount", None, path.encode(), None, flags, b"size=%d" % size)
+
+
 def _restrict_mounts(scratch: list[tuple[str, int, bool]]) -> bool:
     """bwrap has no noexec, and before 0.7 no size. AppArmor may deny us the capability."""
     try:
-        for path, size, executable in scratch:
-            flags = _REMOUNT | _NOSUID | _NODEV | (0 if executable else _NOEXEC)
-            _call("mount", None, path.encode(), None, flags, b"size=%d" % size)
+        _size(scratch)
         if os.path.exists("/proc/keys"):  # names the keys of the host's user
             _mask("/proc/keys")
     except PermissionError:
@@ -99,6 +103,19 @@ def nest(*, uid: int, gid: int, scratch: list[str], mounts: list[str], sealed: l
                 os.makedirs(os.path.dirname(target), exist_ok=True)
                 (os.mkdir if os.path.isdir(source) else os.mknod)(target)
                 _call("mount", source.encode(), target.encode(), None, _BIND | _REC, None)
+
+
+def resize(pid: int, scratch: list[tuple[str, int, bool]]) -> None:
+    """Unlike the rest, this runs on the host. It gives a running sandbox's tmpfs other sizes."""
+    status = 1
+    try:
+        for fd in [os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY) for kind in ("user", "mnt")]:
+            _call("setns", fd, 0)
+        _size(scratch)
+        status = 0
+    finally:
+        # Paths are the sandbox's now, so nothing may be imported, as for a traceback.
+        os._exit(status)
 
 
 def confine(

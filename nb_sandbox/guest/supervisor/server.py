@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import gc
 import os
-import resource
 import sys
 
 from ...protocol import file_messages, job_messages, messages, project_messages, schema, wire
@@ -19,8 +18,10 @@ from .channels import GuestChannel, HostPipe
 from .files import Files, sweep_drafts
 from .jobs import GuestJobs
 from .loading import Loading, new_swap
+from .process_limit import ProcessLimit
 from .project import ProjectCopy
 from .python import PythonCalls
+from .settings import GuestSettings, own_process_limit
 from .shells import Shells
 from .tunnels import ProxyPort, check_port, dial
 from .watch import Watch, cpu_seconds
@@ -40,6 +41,7 @@ _CHANGE_THE_SESSION = (
     messages.UseWorker,
     messages.Undo,
     messages.RestoreSession,
+    messages.NewSettings,
     messages.CommitLoad,
 )
 
@@ -96,9 +98,7 @@ class Supervisor:
 
     async def _hello(self, channel: GuestChannel, request: messages.Hello) -> messages.Welcome:
         limits, home = request.limits, request.home
-        if limits.pids and "pids" not in limits.enforced:
-            with contextlib.suppress(ValueError):
-                resource.setrlimit(resource.RLIMIT_NPROC, (limits.pids, limits.pids))
+        process_limit = ProcessLimit(own_process_limit(limits))
         committed = ""
         # A cell can damage the journal, and the sandbox must still start.
         with contextlib.suppress(Exception):
@@ -130,7 +130,10 @@ class Supervisor:
         self._jobs = jobs = GuestJobs(shells, watch)
         project = ProjectCopy(limits.roots[0], watch)
         self._loading = loading = Loading(session, watch, python, self._find_python)
+        followed = GuestSettings(request, session, watch, python, process_limit)
         self._handlers = {
+            messages.NewSettings: followed.change,
+            messages.GetNeeds: followed.needs,
             messages.Provide: self._provide,
             messages.RestoreSession: self._restore,
             messages.GetUsage: self._usage,

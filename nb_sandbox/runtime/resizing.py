@@ -1,0 +1,83 @@
+"""A change of a running container's limits, which ends nothing in it."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+
+from ..client.client import Client
+from ..client.explanations import not_enforced
+from ..config.parsing import show_size
+from ..config.policy import SandboxPolicy
+from ..engines.base import LIMITS
+from ..errors import PolicyError, SandboxError
+from ..notices import Notice
+from ..protocol.messages import GetNeeds, Needs
+
+_HOW_TO_FREE = {
+    "memory": "Delete variables or files in /tmp, or restart it",
+    "pids": "End some jobs, or restart it",
+    "disk": "Delete some files",
+}
+
+
+class LimitTooLow(PolicyError):
+    """The sandbox uses more than a new limit has room for."""
+
+
+def resize(client: Client, policy: SandboxPolicy) -> bool:
+    """Have the engine take up the limits. False, with none changed, if that takes a restart."""
+    before, container = client.policy, client.container
+    changed = _changed(before, policy)
+    if not changed:
+        return True
+    falling = [name for name in _HOW_TO_FREE if _size(policy, name) < _size(before, name)]
+    if falling or "pids" in changed:
+        needs = client.request(GetNeeds(disk="disk" in falling), Needs)
+        for name in falling:
+            _check(name, getattr(policy, name), getattr(needs, name))
+        if _size(policy, "pids") > _size(before, "pids") and not needs.pids_can_rise:
+            return False
+    # More memory is the fix for a full /tmp, which on most engines only a new container enlarges.
+    is_for_space = client.is_short_of_space and "memory" in changed and "memory" not in falling
+    if is_for_space and not (container.resizes_scratch or client.calls()):
+        return False
+    try:
+        return container.set_limits(policy)
+    except BaseException:
+        with contextlib.suppress(SandboxError):
+            container.set_limits(before)
+        raise
+
+
+def what_did_not_follow(client: Client, before: SandboxPolicy) -> list[Notice]:
+    changed = _changed(before, client.policy)
+    protections = {name: client.container.protections[name] for name in changed}
+    notices = not_enforced(protections, shielded=True)
+    if client.has_run_python and math.ceil(before.cpus) != math.ceil(client.policy.cpus):
+        text = (
+            "Numba, and libraries that Python has already loaded, such as NumPy, keep their "
+            "number of threads until the sandbox restarts. All else follows the new cpus."
+        )
+        notices.append(Notice("thread_pools", text))
+    return notices
+
+
+def _changed(before: SandboxPolicy, policy: SandboxPolicy) -> list[str]:
+    return [name for name in LIMITS if getattr(policy, name) != getattr(before, name)]
+
+
+def _size(policy: SandboxPolicy, name: str) -> float:
+    return getattr(policy, name) or math.inf
+
+
+def _check(name: str, limit: int, need: int) -> None:
+    if need <= limit:
+        return
+    asked, least = str(limit), str(need)
+    if name != "pids":
+        asked, least = show_size(limit), f"{math.ceil(need / (1 << 20))}m"
+    raise LimitTooLow(
+        f"Can't lower {name} to {asked}: what the sandbox holds now needs {least}. Nothing was "
+        f"changed. {_HOW_TO_FREE[name]}, or choose a higher limit."
+    )
