@@ -22,7 +22,6 @@ from . import diff, folder, staging
 from .changes import Change, is_under, parents, summarize, visible
 from .mirror import Mirror
 from .staging import RenamePlan, identity
-from .staging import new_backup_folder as new_backup_folder
 
 _NOTHING = "Nothing was applied"
 _TWINS = "this disk takes it for another of the changes"
@@ -240,14 +239,3 @@ def _settle(
                 signature = folder.reliable(folder.signature(now))
         mirror.settle(path, Original("file", digest, info.st_size, signature, seen.executable))
         record.shown.pop(path, None)
-
-
-# Until their callers have moved on.
-
-
-class Staging:
-    def __init__(self, applying: Path) -> None:
-        self._applying = str(applying)
-
-    def close(self, state_dir: str) -> None:
-        staging.recover_version_1(state_dir, self._applying)

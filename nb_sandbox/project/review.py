@@ -94,7 +94,7 @@ class Review:
         agreed = json.dumps([record.root, text, sorted(made.shown.items()), overwritten])
         return replace(made, text=text, digest=hashlib.sha256(agreed.encode()).hexdigest())
 
-    def apply(self, paths: Sequence[str], cwd: str, overwrite: bool, *_: object) -> Applied:
+    def apply(self, paths: Sequence[str], cwd: str, overwrite: bool) -> Applied:
         changes, scopes = self.select(paths, cwd, must_exist=True)
         unnamed = {c.path for c in changes if c.must_be_named and c.path not in scopes}
         return self.write(changes, moves.held_back(changes, unnamed, scopes), overwrite)
