@@ -14,6 +14,19 @@ export interface Options {
 /** The person said no. There is nothing to report. */
 export class Declined extends Error {}
 
+/** It was stopped, or its kernel has gone. */
+export class Unfinished extends Error {}
+
+/** How one piece of work is going, or how it went. */
+export interface Report {
+  text: string;
+  tone: "plain" | "warning" | "error";
+  isOpen: boolean;
+  progress?: { done: number; total: number };
+  /** Ends work that the page drives, such as an upload. */
+  stop?: () => void;
+}
+
 type Reply = Extract<Incoming, { type: "reply" }>;
 
 interface Pending {
@@ -33,6 +46,8 @@ export class Link {
   presence: Presence = "connecting";
   /** Null unless the kernel is there, so that nothing stale can be drawn. */
   state: State | null = null;
+  /** Here and not in a view, so that they outlast a restart and a look at another notebook. */
+  reports: Report[] = [];
   private readonly listeners = new Set<() => void>();
   private readonly pending = new Map<string, Pending>();
   private readonly prefix = Math.random().toString(36).slice(2);
@@ -44,6 +59,21 @@ export class Link {
   subscribe(listener: () => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
+  }
+
+  get isWatched(): boolean {
+    return this.watching.on;
+  }
+
+  /** Adds a report in place of those that are over. Returns the function that changes it. */
+  report(text: string): (change: Partial<Report>) => void {
+    const report: Report = { text, tone: "plain", isOpen: true };
+    this.reports = [...this.reports.filter((each) => each.isOpen), report];
+    this.notify();
+    return (change) => {
+      Object.assign(report, change);
+      this.notify();
+    };
   }
 
   /** The requests that wait for a busy kernel to look at them. */
@@ -67,7 +97,7 @@ export class Link {
     const agreed: string[] = [];
     for (;;) {
       const reply = await this.exchange(op, args, agreed, options);
-      if (reply.error !== undefined) throw new Error(reply.error);
+      if (reply.error !== undefined) throw new (reply.unfinished ? Unfinished : Error)(reply.error);
       if (!reply.question) return reply.value as T;
       if (!(await options.ask?.(reply.question))) throw new Declined();
       agreed.push(reply.question.text);
@@ -112,7 +142,8 @@ export class Link {
     this.state = null;
     for (const [id, pending] of this.pending) {
       window.clearTimeout(pending.timer);
-      pending.resolve({ type: "reply", id, error: "The connection to the kernel has ended." });
+      const error = "The connection to the kernel has ended.";
+      pending.resolve({ type: "reply", id, error, unfinished: true });
     }
     this.pending.clear();
     if (presence === "connected") this.watch(this.watching.on);
@@ -126,7 +157,8 @@ export class Link {
   ): Promise<Reply> {
     const id = `${this.prefix}-${++this.count}`;
     if (this.presence !== "connected") {
-      return Promise.resolve({ type: "reply", id, error: "The kernel is not connected." });
+      const error = "The kernel is not connected.";
+      return Promise.resolve({ type: "reply", id, error, unfinished: true });
     }
     return new Promise((resolve) => {
       const timer = window.setTimeout(() => {

@@ -1,6 +1,6 @@
 /** The messages of nb_sandbox/notebook/panel/session.py. Any text in them may be a sandbox's. */
 
-export const PROTOCOL = 2;
+export const PROTOCOL = 3;
 
 export interface Clock {
   elapsed: number;
@@ -11,8 +11,9 @@ export interface Clock {
 export interface CellRun {
   id: string;
   running: boolean;
-  clock: Clock | null;
-  offers: { key: string; label: string }[];
+  clock: (Clock & { number: number }) | null;
+  canExtend: boolean;
+  offers: { key: string; label: string; reruns: boolean }[];
   question: { key: string; text: string } | null;
 }
 
@@ -25,6 +26,17 @@ export interface Job {
   size: number;
 }
 
+/** As control/choices.py gives them. A `value` that is a path is only for sending back. */
+export interface Choices {
+  /** Why nothing can be chosen, if so. */
+  locked: string;
+  problem: string;
+  limits: { name: string; title: string; value: string; default: string }[];
+  folders: { value: string; label: string }[];
+  project: string;
+  chosen: { name: string; value: string; label: string; note: string }[];
+}
+
 export interface Sandbox {
   key: string;
   choices: { key: string; name: string }[];
@@ -32,6 +44,12 @@ export interface Sandbox {
   version: number;
   state: string;
   live: boolean;
+  /** It has files from before, and this kernel has not started it yet. */
+  dormant: boolean;
+  /** Until its first cell in this kernel: what it has from before. */
+  earlier: { changes: number; checkpoints: number } | null;
+  resumable: boolean;
+  settings: Choices;
   engine: string;
   reason: string;
   cwd: string;
@@ -44,7 +62,11 @@ export interface Sandbox {
   jobs: Job[];
   undoDepth: number;
   undo: string;
+  /** Stands for the cell that Undo would take back. */
+  undoTop: string;
+  /** The folder that its changes belong to, which it may no longer have. */
   project: string;
+  hasProject: boolean;
   canUseFolder: boolean;
   protections: { kind: "on" | "off" | "note"; title: string; detail: string }[];
   env: [string, string][];
@@ -96,4 +118,11 @@ export type Incoming =
   | { type: "absent" | "connected" | "gone" | "turn" }
   | { type: "state"; state: State }
   | { type: "accepted"; id: string }
-  | { type: "reply"; id: string; value?: unknown; error?: string; question?: Question };
+  | {
+      type: "reply";
+      id: string;
+      value?: unknown;
+      error?: string;
+      unfinished?: boolean;
+      question?: Question;
+    };

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import errno
+import os
 import posixpath
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..api.sandbox import parts_of
+from ..api.sandbox import Sandbox, parts_of
 from ..client import files
 from ..client.client import Client
 from ..config.parsing import show_size
-from ..errors import SandboxError
+from ..errors import SandboxError, TransferError
+from ..project.apply import new_backup_folder
 from ..protocol.messages import Done, Folder, WriteFile
 from .commands import Context, Question, Response, Risk, command
-from .overview import line
+from .overview import line, notebook_now
 
 
 @command()
@@ -35,13 +37,24 @@ def upload(context: Context, local: str, remote: str | None = None) -> Response[
 
 @command(asks=Risk.DESTROYS, refuses=Risk.WIDENS)
 def download(context: Context, remote: str, local: str, overwrite: bool = False) -> Response[Path]:
+    """A copy is kept of each file that it replaces, and the open notebook is never one."""
     box = context.box
     if overwrite:
-        _confirm_replacing(context, local)
+        _confirm_replacing(context, local, "A copy is kept.", is_folder=os.path.isdir(local))
+    kept: list[Path] = []
     # Not by Sandbox.download, whose warnings go to whichever cell ran last.
     with parts_of(box).runtime.client() as client:
-        where, notices = files.download(client, remote, local, overwrite, context.on_progress)
-    return Response(where, f"Downloaded to {line(box, str(where), 1000)}", notices)
+        where, notices = files.download(
+            client,
+            remote,
+            local,
+            overwrite,
+            context.on_progress,
+            lambda replaced: kept.append(_back_up(box, replaced)),
+        )
+    lines = [f"Downloaded to {line(box, str(where), 1000)}"]
+    lines += [f"What was replaced is kept in {line(box, str(each), 1000)}" for each in kept]
+    return Response(where, "\n".join(lines), notices)
 
 
 @command(asks=Risk.DESTROYS)
@@ -69,9 +82,38 @@ def write(context: Context, path: str, pieces: Iterable[bytes]) -> Response[None
     return Response(None, f"Uploaded {line(context.box, path)}.")
 
 
-def _confirm_replacing(context: Context, path: str) -> None:
-    text = f"There is already a {line(context.box, path)}. Replace it?"
-    context.confirm(Question(Risk.DESTROYS, text, "Replace"))
+def _confirm_replacing(context: Context, path: str, more: str = "", is_folder: bool = False) -> None:
+    name = line(context.box, path, 1000)
+    text, verb = f"There is already a {name}. Replace it?", "Replace"
+    if is_folder:
+        text = f"There is already a folder {name}. Merge into it? Its other files stay."
+        more, verb = "A copy is kept of each file that is replaced.", "Merge"
+    context.confirm(Question(Risk.DESTROYS, f"{text} {more}".strip(), verb))
+
+
+def _back_up(box: Sandbox, paths: list[str]) -> Path:
+    notebook = notebook_now()
+    if notebook and os.path.isfile(notebook):
+        for path in filter(os.path.isfile, paths):
+            if os.path.samefile(path, notebook):
+                raise TransferError(
+                    f"Nothing was downloaded: it would replace {line(box, path, 1000)}, which is "
+                    "this notebook. Rename it in the sandbox, or download it to another folder."
+                )
+    top = Path(os.path.commonpath([os.path.dirname(path) for path in paths]))
+    backup = new_backup_folder(box.policy.state_dir, top, "replaced")
+    try:
+        for path in paths:
+            copy = backup / os.path.relpath(path, top)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(path, copy, follow_symlinks=False)
+    except OSError as error:
+        shutil.rmtree(backup, ignore_errors=True)
+        raise TransferError(
+            f"Nothing was downloaded, because no copy of {line(box, path, 1000)} could be kept in "
+            f"{backup.parent}: {error.strerror or error}. Move that file away first."
+        ) from None
+    return backup
 
 
 def _exists(client: Client, path: str) -> bool:

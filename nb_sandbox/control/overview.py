@@ -11,7 +11,9 @@ from typing import Any
 from ..api.sandbox import Sandbox, parts_of
 from ..api.status import Status, allowed_hosts, port_url
 from ..config.destinations import describe
+from ..config.mounts import notebook_path
 from ..protocol.text import one_line
+from ..runtime.naming import open_notebook
 from ..system.events import Subscriber
 from .commands import Context, Response, command
 from .jobs import jobs
@@ -25,10 +27,17 @@ _TITLES = {"cpus": "CPUs", "pids": "Processes", "read_only": "Read-only"}
 def overview(context: Context) -> Response[Json]:
     """Give all that the sidebar shows at a glance. It starts nothing."""
     box, status = context.box, context.box.status()
-    policy, is_live = status.policy, bool(status.protections)
+    parts, policy, is_live = parts_of(box), status.policy, bool(status.protections)
+    folder, waiting = (policy.project, 0) if policy.project and is_live else parts.project.waiting()
+    has_files, client = parts.runtime.store.exists(), parts.runtime.running()
+    is_dormant = has_files and not parts.runtime.engine_name
+    is_unused = is_dormant or (has_files and client and not client.cells.begun)
+    checkpoints = len(box.checkpoints()) if is_unused else 0
     shown = {
         "state": status.state,
         "live": is_live,
+        "dormant": is_dormant,
+        "earlier": {"changes": waiting, "checkpoints": checkpoints} if is_unused else None,
         "engine": status.engine,
         "reason": line(box, status.reason, 1000),
         "cwd": line(box, status.cwd),
@@ -42,7 +51,8 @@ def overview(context: Context) -> Response[Json]:
         "jobs": [asdict(row) for row in reversed(jobs(context).value)],
         "undoDepth": status.undo_depth,
         "undo": status.undo,
-        "project": line(box, policy.project or "", 1000),
+        "project": line(box, policy.project or (folder if waiting else ""), 1000),
+        "hasProject": bool(policy.project),
         "protections": _protections(box, status),
         "env": [[line(box, name), line(box, text)] for name, text in status.env.items()],
         "history": _history(box),
@@ -87,7 +97,14 @@ def short_name(box: Sandbox) -> str:
     """A notebook's own sandbox is named by the notebook's whole path."""
     if box.name is None:
         return "this notebook" if parts_of(box).runtime.front_end.follows_notebook else "unnamed"
-    return line(box, os.path.basename(box.name) if os.path.isabs(box.name) else box.name, 60)
+    name = (box.name == str(notebook_path()) and notebook_now()) or box.name
+    return line(box, os.path.basename(name) if os.path.isabs(name) else name, 60)
+
+
+def notebook_now() -> str:
+    """Where this kernel's notebook is, which Jupyter told only at the start. Empty with none."""
+    notebook = open_notebook()
+    return notebook.path() if notebook else ""
 
 
 def _protections(box: Sandbox, status: Status) -> list[Json]:

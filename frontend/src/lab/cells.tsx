@@ -3,26 +3,23 @@
  *
  * They lie outside the output area, so neither a cell's output nor a saved notebook can make one.
  */
-import { Notification } from "@jupyterlab/apputils";
 import { type Cell, CodeCell } from "@jupyterlab/cells";
 import { NotebookActions } from "@jupyterlab/notebook";
 import { type PanelLayout, Widget } from "@lumino/widgets";
 import { render } from "preact";
-import { useState } from "preact/hooks";
 
-import { Declined, messageOf } from "../link";
-import type { CellRun, Said } from "../protocol";
-import { timeAgainstLimit } from "../view/formats";
-import { ask } from "./ask";
-import { headerOf } from "./header";
+import type { CellRun } from "../protocol";
+import { Bar, Mark } from "./buttons";
 import { isMarked, markByReply, unmark } from "./marks";
 import type { NotebookModel } from "./model";
 
 interface Decoration {
   mark: HTMLElement;
   bar: Widget;
-  /** What the bar shows. */
+  /** What the two show. */
   drawn: string;
+  /** The key of the question that was scrolled to. */
+  asked?: string;
 }
 
 export class CellMarks {
@@ -92,17 +89,17 @@ export class CellMarks {
   private decorate(cell: CodeCell, hasMark: boolean, run?: CellRun): void {
     const decoration = this.decorations.get(cell) ?? this.attach(cell);
     const { mark, bar } = decoration;
-    const text = run?.running && run.clock ? `sandbox · ${timeAgainstLimit(run.clock)}` : "sandbox";
     cell.toggleClass("nbs-sandboxed", hasMark);
     mark.hidden = !hasMark;
-    if (mark.textContent !== text) mark.textContent = text;
-    const content = run?.question ?? (run?.offers.length ? run.offers : null);
-    if (decoration.drawn === JSON.stringify(content)) return;
-    decoration.drawn = JSON.stringify(content);
-    bar.setHidden(!content);
-    const Bar = run?.question ? Asking : Offers;
-    render(run && content ? <Bar model={this.model} cell={cell} run={run} /> : null, bar.node);
-    if (run?.question) void this.model.panel.content.scrollToCell(cell, "end");
+    const content = JSON.stringify(run ?? null);
+    if (decoration.drawn === content) return;
+    decoration.drawn = content;
+    render(<Mark model={this.model} run={run} />, mark);
+    render(run ? <Bar model={this.model} cell={cell} run={run} /> : null, bar.node);
+    if (run?.question && run.question.key !== decoration.asked) {
+      decoration.asked = run.question.key;
+      void this.model.panel.content.scrollToCell(cell, "end");
+    }
   }
 
   private attach(cell: CodeCell): Decoration {
@@ -112,9 +109,8 @@ export class CellMarks {
     cell.inputArea?.parent?.node.append(mark);
     const bar = new Widget();
     bar.addClass("nbs-offers");
-    bar.hide();
     (cell.layout as PanelLayout).addWidget(bar);
-    const decoration = { mark, bar, drawn: "null" };
+    const decoration = { mark, bar, drawn: "" };
     this.decorations.set(cell, decoration);
     return decoration;
   }
@@ -122,75 +118,4 @@ export class CellMarks {
 
 function isPrompt(widget: Widget): boolean {
   return widget.hasClass("jp-OutputArea-stdin-item");
-}
-
-interface BarProps {
-  model: NotebookModel;
-  cell: CodeCell;
-  run: CellRun;
-}
-
-function Asking({ model, run }: BarProps) {
-  const answer = (agrees: boolean) =>
-    model.link
-      .request("answer", { cell: run.id, key: run.question?.key, agrees })
-      .catch((error: unknown) => Notification.warning(messageOf(error)));
-  return (
-    <>
-      <div class="nbs-question" role="alert">
-        nb-sandbox asks: {run.question?.text}
-      </div>
-      <button type="button" class="jp-mod-styled jp-mod-reject" onClick={() => answer(false)}>
-        Refuse
-      </button>
-      <button type="button" class="jp-mod-styled jp-mod-warn" onClick={() => answer(true)}>
-        Allow
-      </button>
-    </>
-  );
-}
-
-function Offers({ model, cell, run }: BarProps) {
-  const [busy, setBusy] = useState(false);
-  const [error, setError] = useState("");
-  const take = async (key: string) => {
-    setBusy(true);
-    setError("");
-    try {
-      const args = { cell: run.id, key };
-      const said = await model.link.request<Said & { header: string }>("take_offer", args, { ask });
-      if (said.text) Notification.info(said.text, { autoClose: 8000 });
-      const source = cell.model.sharedModel;
-      const header = headerOf(source.getSource());
-      // A cell that was edited to run on the host meanwhile is not run for the person.
-      if (!header && model.needsHeader) return;
-      if (said.header) source.updateSource(0, header.length, `${said.header}\n`);
-      const { content, sessionContext } = model.panel;
-      content.deselectAll();
-      content.activeCellIndex = content.widgets.indexOf(cell);
-      if (content.activeCell === cell) void NotebookActions.run(content, sessionContext);
-    } catch (error) {
-      if (!(error instanceof Declined)) setError(messageOf(error));
-    } finally {
-      setBusy(false);
-    }
-  };
-  return (
-    <>
-      {run.offers.map(({ key, label }) => (
-        <button
-          key={key}
-          type="button"
-          class="jp-mod-styled jp-mod-accept"
-          disabled={busy}
-          onClick={() => take(key)}
-        >
-          {label} and run again
-        </button>
-      ))}
-      <span role="status" class={error ? "nbs-failed" : ""}>
-        {busy ? "Working…" : error}
-      </span>
-    </>
-  );
 }

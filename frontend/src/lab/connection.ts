@@ -31,13 +31,13 @@ export class Connection {
   /** A process that the kernel forked can keep its socket open, so the relay may not notice. */
   private onStatus(_: unknown, status: Kernel.Status): void {
     const hasEnded = ["restarting", "autorestarting", "dead"].includes(status);
-    if (hasEnded && this.link.presence === "connected") this.lose();
+    if (hasEnded && this.link.presence === "connected") this.lose(0);
   }
 
-  private lose(): void {
+  private lose(retry = RETRY): void {
     this.close();
     if (this.link.presence === "connected") this.link.receive({ type: "gone" });
-    this.retry = window.setTimeout(() => this.open(), RETRY);
+    this.retry = window.setTimeout(() => this.open(), retry);
   }
 
   private open(): void {

@@ -5,6 +5,9 @@ import type { Link } from "../link";
 import { Choice, isSandboxedKernel } from "./choice";
 import { Connection } from "./connection";
 
+/** An expression, unlike code, is not sent to the sandbox by `%sandbox on`, and can't fail a run. */
+const LOAD = '__import__("nb_sandbox").load_ipython_extension(get_ipython())';
+
 /** Returns the link, which follows the session's kernel, and the function that ends it. */
 export function connectTo(context: ISessionContext): [Link, () => void] {
   const connection = new Connection();
@@ -27,6 +30,7 @@ export class NotebookModel {
   onChoice = (): void => undefined;
   private onLine = "";
   private warning = "";
+  private hasLoaded = false;
 
   constructor(readonly panel: NotebookPanel) {
     const [link, disconnect] = connectTo(panel.sessionContext);
@@ -36,9 +40,12 @@ export class NotebookModel {
     const context = panel.sessionContext;
     // Not when the link is lost, which the network alone can cause.
     context.statusChanged.connect((_, status) => {
-      if (["restarting", "autorestarting", "dead"].includes(status)) this.warnIfItWasOn();
+      if (["restarting", "autorestarting", "dead"].includes(status)) this.onKernelEnded();
+      else this.load();
     });
-    context.kernelChanged.connect(() => this.warnIfItWasOn());
+    context.kernelChanged.connect(() => this.onKernelEnded());
+    // The kernel has no event for a move of its notebook.
+    context.propertyChanged.connect(() => link.watch(link.isWatched));
     panel.disposed.connect(() => {
       leave();
       disconnect();
@@ -56,6 +63,30 @@ export class NotebookModel {
   get needsHeader(): boolean {
     const state = this.link.state;
     return !state || !(state.sandboxedKernel || state.onLine);
+  }
+
+  /** For the sidebar, which shows a notebook's sandbox before any cell has run. */
+  watch(on: boolean): void {
+    this.link.watch(on);
+    this.load();
+  }
+
+  /** Has the kernel load the magics, as its first `%%sandbox` would. That starts no sandbox. */
+  private load(): void {
+    const kernel = this.panel.sessionContext.session?.kernel;
+    const isWanted = this.link.isWatched && this.link.presence !== "connected";
+    if (!isWanted || this.hasLoaded || kernel?.status !== "idle" || this.hasSandboxedKernel) return;
+    this.hasLoaded = true;
+    void kernel.info.then(({ implementation }) => {
+      if (implementation !== "ipython" || kernel.isDisposed) return;
+      const user_expressions = { load: LOAD };
+      kernel.requestExecute({ code: "", silent: true, stop_on_error: false, user_expressions });
+    });
+  }
+
+  private onKernelEnded(): void {
+    this.hasLoaded = false;
+    this.warnIfItWasOn();
   }
 
   private onState(): void {

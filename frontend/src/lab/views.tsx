@@ -30,9 +30,9 @@ export class Sidebar extends Widget {
   }
 
   follow(model: NotebookModel | null): void {
-    this.model?.link.watch(false);
+    this.model?.watch(false);
     this.model = model;
-    model?.link.watch(this.isVisible);
+    model?.watch(this.isVisible);
     const view = model ? (
       <Panel link={model.link} place="sidebar" />
     ) : (
@@ -48,15 +48,15 @@ export class Sidebar extends Widget {
   }
 
   protected onAfterShow(): void {
-    this.model?.link.watch(true);
+    this.model?.watch(true);
   }
 
   protected onAfterAttach(): void {
-    this.model?.link.watch(this.isVisible);
+    this.model?.watch(this.isVisible);
   }
 
   protected onAfterHide(): void {
-    this.model?.link.watch(false);
+    this.model?.watch(false);
   }
 }
 

@@ -1,16 +1,13 @@
 /** What a view's parts share: a way to make requests, whose questions and reports go to the footer. */
 import { useEffect, useRef, useState } from "preact/hooks";
 
-import { Declined, type Link, messageOf, type Options } from "../link";
+import { Declined, type Link, messageOf, type Options, type Report, Unfinished } from "../link";
 import type { Question, Request, Said, Sandbox } from "../protocol";
 
-export interface Report {
-  text: string;
-  tone: "plain" | "warning" | "error";
-  progress?: { done: number; total: number };
-  /** Ends work that the page drives, such as an upload. */
-  stop?: () => void;
-}
+/** The least milliseconds between two looks for what the person has edited on the host. */
+const FOLLOW_INTERVAL = 2000;
+
+export type Tell = (change: Partial<Report>) => void;
 
 export interface Asking extends Question {
   answer: (yes: boolean) => void;
@@ -19,17 +16,14 @@ export interface Asking extends Question {
 export interface Actions {
   link: Link;
   box: Sandbox;
-  report: Report | null;
   asking: Asking | null;
-  say(report: Report | null): void;
   request<T>(op: string, args?: Request["args"], onProgress?: Options["onProgress"]): Promise<T>;
   /** Runs the work and reports how it went. Resolves to whether it was done. */
-  attempt(work: () => Promise<Said | null>): Promise<boolean>;
+  attempt(doing: string, work: (tell: Tell) => Promise<Said | null>): Promise<boolean>;
   act(doing: string, op: string, args?: Request["args"]): Promise<boolean>;
 }
 
 export function useActions(link: Link, box: Sandbox): Actions {
-  const [report, say] = useState<Report | null>(null);
   const [asking, setAsking] = useState<Asking | null>(null);
   const open = useRef<Asking | null>(null);
   useEffect(() => () => open.current?.answer(false), []);
@@ -46,45 +40,67 @@ export function useActions(link: Link, box: Sandbox): Actions {
     });
   const request: Actions["request"] = (op, args, onProgress) =>
     link.request(op, args, { sandbox: box.key, ask, onProgress });
-  const attempt: Actions["attempt"] = async (work) => {
+  const attempt: Actions["attempt"] = async (doing, work) => {
+    const tell = link.report(doing && `${doing}…`);
+    const end = (text: string, tone: Report["tone"]) =>
+      tell({ text, tone, isOpen: false, progress: undefined, stop: undefined });
     try {
-      const said = await work();
-      say(said?.text ? { text: said.text, tone: said.warning ? "warning" : "plain" } : null);
+      const said = await work(tell);
+      end(said?.text ?? "", said?.warning ? "warning" : "plain");
       return true;
     } catch (error) {
-      say(error instanceof Declined ? null : { text: messageOf(error), tone: "error" });
+      const lead = error instanceof Unfinished && doing ? `${doing} did not finish. ` : "";
+      end(error instanceof Declined ? "" : lead + messageOf(error), "error");
       return false;
     }
   };
-  const act: Actions["act"] = (text, op, args) => {
-    say({ text, tone: "plain" });
-    const onProgress = (progress: Report["progress"]) => say({ text, tone: "plain", progress });
-    return attempt(() => request<Said>(op, args, onProgress));
-  };
-  return { link, box, report, asking, say, request, attempt, act };
+  const act: Actions["act"] = (doing, op, args) =>
+    attempt(doing, (tell) => request<Said>(op, args, (progress) => tell({ progress })));
+  return { link, box, asking, request, attempt, act };
 }
 
-/** Asks again whenever the sandbox may have changed, with at most one request under way. */
+interface Listing<T> {
+  value: T | null;
+  error: string;
+  refresh: () => void;
+}
+
+/**
+ * Asks again whenever the sandbox may have changed, with at most one request under way.
+ *
+ * No event tells of an edit on the host. With `followsHost` it looks for one while the person can
+ * see the answer and no code runs, and spends at most a tenth of the time on that.
+ */
 export function useListing<T>(
   { link, box }: Actions,
   op: string,
   args: Request["args"] = {},
-  refreshes = 0,
-): { value: T | null; error: string } {
-  const [found, setFound] = useState({ for: "", value: null as T | null, error: "" });
+  { followsHost, revision }: { followsHost?: boolean; revision?: unknown } = {},
+): Listing<T> {
+  const [found, setFound] = useState({ for: "", value: null as T | null, error: "", took: 0 });
+  const [refreshes, setRefreshes] = useState(0);
+  const refresh = () => setRefreshes((count) => count + 1);
   const busy = useRef(false);
-  const wanted = JSON.stringify([box.version, box.calls.length > 0, args, refreshes]);
+  const isIdle = !box.calls.length;
+  const wanted = JSON.stringify([box.version, isIdle, args, revision, refreshes]);
   useEffect(() => {
     if (busy.current || found.for === wanted) return;
     busy.current = true;
+    const began = performance.now();
     const take = (value: T | null, error: string) => {
       busy.current = false;
-      setFound({ for: wanted, value, error });
+      setFound({ for: wanted, value, error, took: performance.now() - began });
     };
     link.request<T>(op, args, { sandbox: box.key }).then(
       (value) => take(value, ""),
       (error) => take(null, messageOf(error)),
     );
   });
-  return found;
+  useEffect(() => {
+    if (!followsHost || !isIdle) return;
+    const look = () => link.isWatched && !document.hidden && !busy.current && refresh();
+    const timer = window.setInterval(look, Math.max(FOLLOW_INTERVAL, found.took * 10));
+    return () => window.clearInterval(timer);
+  }, [found, isIdle]);
+  return { value: found.value, error: found.error, refresh };
 }

@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 
 import { type Actions, useListing } from "./actions";
 import { counted, date, size } from "./formats";
-import { Button, Empty, Name } from "./parts";
+import { Button, Empty, Field, Name } from "./parts";
 
 interface Checkpoint {
   label: string;
@@ -15,19 +15,12 @@ export function Checkpoints({ actions }: { actions: Actions }) {
   const [label, setLabel] = useState("");
   const { value, error } = useListing<Checkpoint[]>(actions, "checkpoints");
   const save = async () => {
-    if (await actions.act("Saving…", "save", { label })) setLabel("");
+    if (await actions.act("Saving", "save", { label })) setLabel("");
   };
   return (
     <>
       <div class="nbs-row nbs-bar">
-        <input
-          type="text"
-          placeholder="Label of a new checkpoint"
-          aria-label="Label of a new checkpoint"
-          value={label}
-          onInput={(event) => setLabel(event.currentTarget.value)}
-          onKeyDown={(event) => event.key === "Enter" && !event.isComposing && save()}
-        />
+        <Field name="Label of a new checkpoint" value={label} onInput={setLabel} />
         <Button title="Keep the files, env, cwd and variables" onClick={save}>
           Save
         </Button>
@@ -41,7 +34,7 @@ export function Checkpoints({ actions }: { actions: Actions }) {
                 {date(each.created)}, {size(each.size)}, {counted(each.variables, "variable")}
               </div>
             </div>
-            <Button onClick={() => actions.act("Loading…", "load", { label: each.label })}>
+            <Button onClick={() => actions.act("Loading", "load", { label: each.label })}>
               Load
             </Button>
           </li>

@@ -1,8 +1,9 @@
 import { useRef, useState } from "preact/hooks";
 
 import { type Actions, useListing } from "./actions";
+import { NotRunning } from "./earlier";
 import { size } from "./formats";
-import { Button, Empty, Name, NOT_RUNNING } from "./parts";
+import { Button, Empty, Name } from "./parts";
 import { upload } from "./upload";
 
 /** Paths are the kernel's own tokens, and only `shown` and `name` are for people. */
@@ -15,29 +16,36 @@ interface Folder {
 }
 
 export function Files({ actions }: { actions: Actions }) {
+  return actions.box.live ? <Listed actions={actions} /> : <NotRunning actions={actions} />;
+}
+
+function Listed({ actions }: { actions: Actions }) {
   const [path, open] = useState("");
-  const [refreshes, setRefreshes] = useState(0);
-  const { value: folder, error } = useListing<Folder>(actions, "folder", { path }, refreshes);
+  const {
+    value: folder,
+    error,
+    refresh,
+  } = useListing<Folder>(actions, "folder", { path }, { followsHost: true });
   const chooser = useRef<HTMLInputElement>(null);
-  if (!actions.box.live) return <Empty>{NOT_RUNNING}</Empty>;
   if (!folder) {
     return (
       <Empty>
         {error && (
           <>
-            {error} <Button onClick={() => open("")}>Back</Button>
+            {error}{" "}
+            <Button instant onClick={() => open("")}>
+              Back
+            </Button>
           </>
         )}
       </Empty>
     );
   }
   const { parent, entries } = folder;
-  const send = async (input: HTMLInputElement) => {
+  const send = (input: HTMLInputElement) => {
     const files = [...(input.files ?? [])];
     input.value = "";
-    for (const file of files) {
-      if (!(await actions.attempt(() => upload(actions, folder.path, file)))) return;
-    }
+    return actions.attempt("Uploading", (tell) => upload(actions, folder.path, files, tell));
   };
   return (
     <>
@@ -45,8 +53,12 @@ export function Files({ actions }: { actions: Actions }) {
         <span class="nbs-place">
           <Name text={folder.shown} />
         </span>
-        <Button onClick={() => setRefreshes(refreshes + 1)}>Refresh</Button>
-        <Button onClick={() => chooser.current?.click()}>Upload</Button>
+        <Button instant onClick={refresh}>
+          Refresh
+        </Button>
+        <Button instant onClick={() => chooser.current?.click()}>
+          Upload
+        </Button>
         <input type="file" multiple hidden ref={chooser} onChange={(e) => send(e.currentTarget)} />
       </div>
       {folder.total > entries.length && (
@@ -57,36 +69,35 @@ export function Files({ actions }: { actions: Actions }) {
       <ul class="nbs-list">
         {parent !== null && (
           <li>
-            <button type="button" class="nbs-entry" aria-label="Up" onClick={() => open(parent)}>
+            <Button instant class="nbs-entry" aria-label="Up" onClick={() => open(parent)}>
               <Name text="../" />
-            </button>
+            </Button>
           </li>
         )}
         {entries.map((entry) => (
           <li key={entry.path}>
             {entry.folder ? (
-              <button type="button" class="nbs-entry" onClick={() => open(entry.path)}>
+              <Button instant class="nbs-entry" onClick={() => open(entry.path)}>
                 <Name text={`${entry.name}/`} />
-              </button>
+              </Button>
             ) : (
               <span class="nbs-entry">
                 <Name text={entry.name} />
                 <span class="nbs-dim">{size(entry.size)}</span>
               </span>
             )}
-            <button
-              type="button"
+            <Button
               class="nbs-icon"
               aria-label={`Download ${entry.name}`}
               title="Copy it to the notebook's folder"
               onClick={() =>
-                actions.act(`Downloading ${entry.name}…`, "download", { path: entry.path })
+                actions.act(`Downloading ${entry.name}`, "download", { path: entry.path })
               }
             >
               <svg viewBox="0 0 16 16" width="14" height="14" aria-hidden="true">
                 <path d="M8 2v8M4.5 7 8 10.5 11.5 7M3 13.5h10" fill="none" stroke="currentColor" />
               </svg>
-            </button>
+            </Button>
           </li>
         ))}
       </ul>

@@ -1,6 +1,7 @@
 /** Where the view reports, and asks before it destroys or grants anything. */
 import { useLayoutEffect, useRef } from "preact/hooks";
 
+import type { Link } from "../link";
 import type { Actions, Asking } from "./actions";
 import { counted, size } from "./formats";
 import { Button } from "./parts";
@@ -9,18 +10,29 @@ const HELD_UP =
   "The kernel is busy, so this waits for the running cell. " +
   "To stop that at once, use Jupyter's interrupt button (■).";
 
-export function Footer({ actions: { asking, report, box, link } }: { actions: Actions }) {
+export function Footer({ actions: { asking, box, link } }: { actions: Actions }) {
   if (asking) return <Ask key={asking.text} asking={asking} />;
-  const shown = link.heldUp.length ? { text: HELD_UP, tone: "warning" } : report;
-  const progress = shown === report && report?.progress;
   const atRest = box.live ? `${counted(box.processes, "process", "processes")}, in ${box.cwd}` : "";
+  return <Reports link={link} atRest={atRest || box.reason} />;
+}
+
+/** Each piece of work has a line of its own, so that none ends unseen behind another. */
+export function Reports({ link, atRest }: { link: Link; atRest: string }) {
+  const reports = link.reports.filter((each) => each.text);
+  const isHeldUp = link.heldUp.length > 0;
   return (
     <div class="nbs-footer" role="status">
-      <div class={`nbs-message nbs-${shown?.tone ?? "dim"}`}>
-        {shown ? shown.text : atRest || box.reason}
-        {progress && ` ${size(progress.done)} of ${size(progress.total)}`}
-      </div>
-      {progress && <progress value={progress.done} max={progress.total || 1} />}
+      {reports.map(({ text, tone, progress }) => (
+        <>
+          <div class={`nbs-message nbs-${tone}`}>
+            {text}
+            {progress && ` ${size(progress.done)} of ${size(progress.total)}`}
+          </div>
+          {progress && <progress value={progress.done} max={progress.total || 1} />}
+        </>
+      ))}
+      {isHeldUp && <div class="nbs-message nbs-warning">{HELD_UP}</div>}
+      {!isHeldUp && !reports.length && <div class="nbs-message nbs-dim">{atRest}</div>}
     </div>
   );
 }
@@ -46,7 +58,9 @@ function Ask({ asking }: { asking: Asking }) {
         <Button kind="danger" onClick={() => asking.answer(true)}>
           Yes, {asking.verb.toLowerCase()}
         </Button>
-        <Button onClick={() => asking.answer(false)}>Cancel</Button>
+        <Button instant onClick={() => asking.answer(false)}>
+          Cancel
+        </Button>
       </div>
     </div>
   );

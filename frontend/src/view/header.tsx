@@ -1,20 +1,30 @@
-import type { Said } from "../protocol";
 import type { Actions } from "./actions";
 import { counted, duration, size } from "./formats";
 import { Button } from "./parts";
 
-const STOPPABLE = ["download", "end_upload", "run", "save", "load", "start", "take_offer"];
+const STOPPABLE = [
+  "download",
+  "end_upload",
+  "run",
+  "save",
+  "load",
+  "start",
+  "resume",
+  "choose",
+  "withdraw",
+  "take_offer",
+];
 
 export function Header({ actions }: { actions: Actions }) {
   const { box, link, act } = actions;
   const [oldest] = box.calls;
   const tasks = link.running(STOPPABLE);
-  const stopHere = actions.report?.stop;
+  const stopHere = link.reports.find((each) => each.stop)?.stop;
   const canStop = Boolean(oldest || tasks.length || stopHere);
   const stop = () => {
     if (stopHere && !oldest && !tasks.length) return stopHere();
     const calls = box.calls.map((call) => call.number);
-    return actions.attempt(() => actions.request<Said>("stop", { calls, tasks }));
+    return act("", "stop", { calls, tasks });
   };
   return (
     <div class="nbs-header">
@@ -37,6 +47,7 @@ export function Header({ actions }: { actions: Actions }) {
       </div>
       <div class="nbs-row nbs-controls">
         <Button
+          instant
           kind={canStop ? "danger" : undefined}
           disabled={!canStop}
           title="Stop the running code"
@@ -47,20 +58,25 @@ export function Header({ actions }: { actions: Actions }) {
         <Button
           disabled={!box.undoDepth || Boolean(oldest)}
           title={`Put variables, env and cwd back to before the last cell (${box.undo || "off"})`}
-          onClick={() => act("Undoing…", "undo")}
+          means={box.undoTop}
+          onClick={() => act("Undoing", "undo", { shown: box.undoTop })}
         >
           Undo
         </Button>
         {box.live ? (
-          <Button title="End every process" onClick={() => act("Restarting…", "restart")}>
+          <Button
+            key="restart"
+            title="End every process"
+            onClick={() => act("Restarting", "restart")}
+          >
             Restart
           </Button>
         ) : (
-          <Button title="Start the sandbox" onClick={() => act("Starting…", "start")}>
+          <Button key="start" title="Start the sandbox" onClick={() => act("Starting", "start")}>
             Start
           </Button>
         )}
-        <Button title="Start afresh, with no files" onClick={() => act("Resetting…", "reset")}>
+        <Button title="Start afresh, with no files" onClick={() => act("Resetting", "reset")}>
           Reset
         </Button>
       </div>

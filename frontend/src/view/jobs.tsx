@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 
 import type { Job } from "../protocol";
 import { type Actions, useListing } from "./actions";
-import { Button, Empty } from "./parts";
+import { Button, Empty, Field } from "./parts";
 
 export function Jobs({ actions }: { actions: Actions }) {
   const [wanted, choose] = useState(0);
@@ -14,8 +14,8 @@ export function Jobs({ actions }: { actions: Actions }) {
       <ul class="nbs-list nbs-short">
         {jobs.map((job) => (
           <li key={job.number}>
-            <button
-              type="button"
+            <Button
+              instant
               class="nbs-entry"
               aria-pressed={job === chosen}
               onClick={() => choose(job.number)}
@@ -24,7 +24,7 @@ export function Jobs({ actions }: { actions: Actions }) {
                 {job.number}: {job.command}
               </span>
               <span class={job.running ? "nbs-on" : "nbs-dim"}>{job.state}</span>
-            </button>
+            </Button>
           </li>
         ))}
       </ul>
@@ -36,9 +36,15 @@ export function Jobs({ actions }: { actions: Actions }) {
 function Chosen({ actions, job }: { actions: Actions; job: Job }) {
   const { number } = job;
   const [text, setText] = useState("");
-  const { value, error } = useListing<string>(actions, "job_output", { number }, job.size);
+  const { value, error } = useListing<string>(
+    actions,
+    "job_output",
+    { number },
+    { revision: job.size },
+  );
   const send = async () => {
-    if (await actions.act("", "send_to_job", { number, text })) setText("");
+    setText("");
+    if (!(await actions.act("", "send_to_job", { number, text }))) setText(text);
   };
   return (
     <>
@@ -49,15 +55,11 @@ function Chosen({ actions, job }: { actions: Actions; job: Job }) {
       </div>
       {job.running && (
         <div class="nbs-row">
-          <input
-            type="text"
-            placeholder="A line for its input"
-            aria-label="A line for its input"
-            value={text}
-            onInput={(event) => setText(event.currentTarget.value)}
-            onKeyDown={(event) => event.key === "Enter" && !event.isComposing && send()}
-          />
-          <Button kind="danger" onClick={() => actions.act("Killing…", "kill_job", { number })}>
+          <Field name="A line for its input" value={text} onInput={setText} />
+          <Button instant onClick={send}>
+            Send
+          </Button>
+          <Button kind="danger" onClick={() => actions.act("Killing", "kill_job", { number })}>
             Kill
           </Button>
         </div>

@@ -5,7 +5,8 @@ import { useLayoutEffect, useReducer, useState } from "preact/hooks";
 import type { Link } from "../link";
 import type { Sandbox } from "../protocol";
 import { useActions } from "./actions";
-import { Footer } from "./footer";
+import { Earlier } from "./earlier";
+import { Footer, Reports } from "./footer";
 import { Header } from "./header";
 import style from "./panel.css";
 import { Empty } from "./parts";
@@ -14,7 +15,7 @@ import { Tabs } from "./tabs";
 const WITHOUT_A_SANDBOX = {
   connecting: "Connecting to the kernel…",
   connected: "Waiting for the kernel…",
-  absent: "This notebook has no sandbox yet. Run a cell that starts with %%sandbox.",
+  absent: "Waiting for the notebook's kernel, which must be a Python that has nb-sandbox.",
   gone: "The kernel has restarted or can't be reached, so there is no sandbox to show.",
   mismatch: "The kernel has another version of nb-sandbox than Jupyter. Upgrade both.",
 };
@@ -33,7 +34,7 @@ export function Frame({ place, children }: { place: Place; children: ComponentCh
 /** With `kernel`, it shows no other kernel than that one. */
 export function Panel({ link, place, kernel }: { link: Link; place: Place; kernel?: string }) {
   const [, redraw] = useReducer<number, undefined>((count) => count + 1, 0);
-  const [tab, setTab] = useState("Protections");
+  const [tab, setTab] = useState("Settings");
   useLayoutEffect(() => link.subscribe(() => redraw(undefined)), [link]);
   const { state, presence } = link;
   const isOther = kernel !== undefined && (state ? state.kernel !== kernel : presence === "absent");
@@ -44,10 +45,13 @@ export function Panel({ link, place, kernel }: { link: Link; place: Place; kerne
       {box ? (
         <Shown key={`${state?.kernel} ${box.key}`} {...{ link, box, tab, setTab }} />
       ) : (
-        <Empty>
-          {(!isOther && state?.problem) || WITHOUT_A_SANDBOX[why]}
-          {why === "gone" && place === "output" && " Run this cell again."}
-        </Empty>
+        <>
+          <Empty>
+            {(!isOther && state?.problem) || WITHOUT_A_SANDBOX[why]}
+            {why === "gone" && place === "output" && " Run this cell again."}
+          </Empty>
+          {link.reports.some((each) => each.text) && <Reports link={link} atRest="" />}
+        </>
       )}
     </Frame>
   );
@@ -58,6 +62,7 @@ function Shown(props: { link: Link; box: Sandbox; tab: string; setTab: (tab: str
   return (
     <>
       <Header actions={actions} />
+      <Earlier actions={actions} setTab={props.setTab} />
       <Tabs actions={actions} tab={props.tab} setTab={props.setTab} />
       <Footer actions={actions} />
     </>

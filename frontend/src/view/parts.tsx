@@ -1,5 +1,7 @@
 import type { ComponentChildren } from "preact";
 
+import { type Pressable, usePress } from "./press";
+
 export const NOT_RUNNING = "The sandbox is not running. A cell, or Start, starts it.";
 const KEPT_END = 14;
 
@@ -7,15 +9,45 @@ export function Empty({ children }: { children: ComponentChildren }) {
   return <div class="nbs-empty">{children}</div>;
 }
 
-export function Button(props: {
+interface ButtonProps extends Pressable {
   children: ComponentChildren;
-  onClick: () => unknown;
   kind?: "danger" | "primary";
+  /** In place of the usual look. */
+  class?: string;
   title?: string;
   disabled?: boolean;
+  "aria-label"?: string;
+  "aria-pressed"?: boolean;
+}
+
+/** Every button that acts is one of these, so that the rule of `press.ts` holds for it. */
+export function Button({ kind, onClick, means, instant, ...rest }: ButtonProps) {
+  const press = usePress({ onClick, means, instant });
+  return <button class={`nbs-button nbs-${kind ?? "plain"}`} {...press} {...rest} />;
+}
+
+/** Enter in it presses the button that follows it. */
+export function Field(props: {
+  name: string;
+  hint?: string;
+  value: string;
+  onInput: (text: string) => void;
 }) {
-  const { kind, ...rest } = props;
-  return <button type="button" class={`nbs-button nbs-${kind ?? "plain"}`} {...rest} />;
+  return (
+    <input
+      type="text"
+      aria-label={props.name}
+      placeholder={props.hint ?? props.name}
+      spellcheck={false}
+      value={props.value}
+      onInput={(event) => props.onInput(event.currentTarget.value)}
+      onKeyDown={({ key, isComposing, currentTarget }) => {
+        if (key === "Enter" && !isComposing) {
+          (currentTarget.nextElementSibling as HTMLElement).click();
+        }
+      }}
+    />
+  );
 }
 
 /** A name that is too long loses its middle, since files often differ only at the end. */

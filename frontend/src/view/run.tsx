@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 
 import type { Actions } from "./actions";
 import { Button } from "./parts";
@@ -13,24 +13,22 @@ export function Run({ actions, hidden }: { actions: Actions; hidden: boolean }) 
   const [code, setCode] = useState("");
   const [language, setLanguage] = useState("python");
   const [tail, setTail] = useState<Tail | null>(null);
-  const [running, setRunning] = useState(false);
+  const root = useRef<HTMLDivElement>(null);
   const run = async () => {
-    if (running || !code.trim()) return;
-    setRunning(true);
+    if (!code.trim()) return;
     setTail(null);
-    await actions.attempt(async () => {
+    await actions.attempt("", async () => {
       setTail(await actions.request<Tail>("run", { code, language }, setTail));
       return null;
     });
-    setRunning(false);
   };
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.key !== "Enter" || !(event.shiftKey || event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    void run();
+    root.current?.querySelector("button")?.click();
   };
   return (
-    <div class="nbs-run" hidden={hidden}>
+    <div class="nbs-run" hidden={hidden} ref={root}>
       <textarea
         class="nbs-code"
         aria-label="Code or a command"
@@ -45,7 +43,7 @@ export function Run({ actions, hidden }: { actions: Actions; hidden: boolean }) 
           <option value="python">Python</option>
           <option value="bash">bash</option>
         </select>
-        <Button kind="primary" disabled={running} onClick={run}>
+        <Button kind="primary" onClick={run}>
           Run
         </Button>
       </div>

@@ -2,29 +2,11 @@
 import { useRef } from "preact/hooks";
 
 import { type Actions, useListing } from "./actions";
+import { Resume } from "./earlier";
 import { counted, duration, size, timeOfDay } from "./formats";
 import { Badge, Empty, NOT_RUNNING, Table } from "./parts";
 
 type Props = { actions: Actions };
-
-const MARKS = { on: ["✓", "in force"], off: ["!", "not in force"], note: ["i", "note"] };
-
-export function Protections({ actions: { box } }: Props) {
-  if (!box.live) return <Empty>{NOT_RUNNING}</Empty>;
-  return (
-    <div class="nbs-grid">
-      {box.protections.map(({ kind, title, detail }) => (
-        <div class="nbs-item">
-          <span class={`nbs-mark nbs-${kind}`} role="img" aria-label={MARKS[kind][1]}>
-            {MARKS[kind][0]}
-          </span>
-          <span>{title}</span>
-          <span class="nbs-dim">{detail}</span>
-        </div>
-      ))}
-    </div>
-  );
-}
 
 interface VariableList {
   rows: string[][];
@@ -56,9 +38,19 @@ export function Variables({ actions }: Props) {
   );
 }
 
-export function Environment({ actions: { box } }: Props) {
+export function Environment({ actions }: Props) {
+  const { box } = actions;
   const rows = box.live ? [[<span class="nbs-dim">cwd</span>, box.cwd], ...box.env] : [];
-  return <Table columns={{ Name: "code", Value: "code wide" }} rows={rows} empty={NOT_RUNNING} />;
+  return (
+    <>
+      {box.resumable && !box.earlier && (
+        <div class="nbs-row nbs-bar">
+          <Resume actions={actions} />
+        </div>
+      )}
+      <Table columns={{ Name: "code", Value: "code wide" }} rows={rows} empty={NOT_RUNNING} />
+    </>
+  );
 }
 
 export function History({ actions: { box } }: Props) {

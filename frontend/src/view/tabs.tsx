@@ -4,10 +4,11 @@ import { Checkpoints } from "./checkpoints";
 import { Files } from "./files";
 import { Jobs } from "./jobs";
 import { Run } from "./run";
-import { Environment, History, Network, Protections, Variables } from "./tables";
+import { Settings } from "./settings";
+import { Environment, History, Network, Variables } from "./tables";
 
 const PAGES = {
-  Protections,
+  Settings,
   Variables,
   Files,
   Changes,

@@ -1,5 +1,7 @@
+import { Declined, messageOf, Unfinished } from "../link";
 import type { Said } from "../protocol";
-import type { Actions } from "./actions";
+import type { Actions, Tell } from "./actions";
+import { counted } from "./formats";
 
 /** Bytes in one message. Jupyter's server refuses one of over 10 MB. */
 const PIECE = 1 << 20;
@@ -13,24 +15,51 @@ function base64(piece: Blob): Promise<string> {
   });
 }
 
-/** The file arrives whole or not at all. */
-export async function upload(actions: Actions, folder: string, file: File): Promise<Said> {
-  const { request, say } = actions;
-  const key = await request<string>("begin_upload", { folder, name: file.name, size: file.size });
-  let stopped = false;
-  const stop = () => (stopped = true);
-  try {
-    for (let done = 0; done < file.size; done += PIECE) {
-      const progress = { done, total: file.size };
-      say({ text: `Uploading ${file.name}:`, tone: "plain", progress, stop });
-      await request("add_to_upload", { key, data: await base64(file.slice(done, done + PIECE)) });
-      if (stopped) throw new Error("Stopped.");
+/** A file that is declined or fails doesn't keep back the others. Only Stop does. */
+export async function upload(
+  actions: Actions,
+  folder: string,
+  files: File[],
+  tell: Tell,
+): Promise<Said> {
+  const done: string[] = [];
+  const left: string[] = [];
+  let isStopped = false;
+  tell({ stop: () => (isStopped = true) });
+  for (const [index, file] of files.entries()) {
+    try {
+      done.push((await uploadOne(actions, folder, file, tell, () => isStopped)).text);
+    } catch (error) {
+      const why = error instanceof Declined ? "You kept the one that is there." : messageOf(error);
+      const rest = error instanceof Unfinished ? files.slice(index) : [file];
+      left.push(`Not uploaded: ${rest.map((each) => each.name).join(", ")}. ${why}`);
+      if (error instanceof Unfinished) break;
     }
+  }
+  const lines = done.length > 1 ? [`Uploaded ${counted(done.length, "file")}.`] : done;
+  return { text: [...lines, ...left].join("\n"), warning: left.length > 0 };
+}
+
+/** The file arrives whole or not at all. */
+async function uploadOne(
+  { request }: Actions,
+  folder: string,
+  file: File,
+  tell: Tell,
+  isStopped: () => boolean,
+): Promise<Said> {
+  const key = await request<string>("begin_upload", { folder, name: file.name, size: file.size });
+  try {
+    for (let done = 0; done < file.size && !isStopped(); done += PIECE) {
+      tell({ text: `Uploading ${file.name}:`, progress: { done, total: file.size } });
+      await request("add_to_upload", { key, data: await base64(file.slice(done, done + PIECE)) });
+    }
+    if (isStopped()) throw new Unfinished("Stopped.");
   } catch (error) {
     request("end_upload", { key, keep: false }).catch(() => undefined);
     throw error;
   }
   return request<Said>("end_upload", { key, keep: true }, (progress) =>
-    say({ text: `Writing ${file.name}:`, tone: "plain", progress }),
+    tell({ text: `Writing ${file.name}:`, progress }),
   );
 }

@@ -76,6 +76,8 @@ class PanelHost:
         self.pages: set[object] = set()
         """The connections of pages that have the extension."""
         self.cells: dict[str, CellRun] = {}
+        self.saving: list[Sandbox] = []
+        """Those for which a click on Save has not finished."""
         self._turn = waiting.Condition()
         self._cells_running, self._is_acting = 0, False
 

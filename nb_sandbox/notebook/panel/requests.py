@@ -11,13 +11,17 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from contextlib import nullcontext, suppress
+from dataclasses import astuple, replace
+from itertools import islice
 from typing import IO, Any
 
 from ...api.sandbox import Sandbox
 from ...config import served
+from ...config.flags import FlagError
 from ...config.mounts import WORKSPACE, notebook_folder
-from ...control import files, interpreter, jobs, lifecycle, offers, review, saves, settings
+from ...control import choices, files, interpreter, jobs, lifecycle, offers, review, saves, settings, stored
+from ...control.cells import parser
 from ...control.commands import Question, Response, Speaker
 from ...control.overview import Json, line
 from ...displays import TextFilter
@@ -31,6 +35,8 @@ from .host import PanelHost
 
 MAX_CHANGES = 500
 PIECE = 1 << 20
+
+_TIME_LIMIT = re.compile(r"\s(?:-t|--timeout)[\s=]*(\S+)")
 
 
 class NeedsAnswer(Exception):
@@ -63,7 +69,7 @@ class PanelTask:
 
 
 def said(response: Response[Any], *, warning: bool = False) -> Json:
-    text = " ".join(filter(None, [response.text, *map(str, response.notices)]))
+    text = "\n".join(filter(None, [response.text, *map(str, response.notices)]))
     return {"text": text, "warning": warning or bool(response.notices)}
 
 
@@ -75,16 +81,31 @@ def start(task: PanelTask) -> Json:
 
 
 def restart(task: PanelTask) -> Json:
+    _spare_a_save(task)
     return said(lifecycle.restart(task.context))
 
 
 def reset(task: PanelTask) -> Json:
+    _spare_a_save(task)
     return said(lifecycle.reset(task.context))
 
 
-def undo(task: PanelTask) -> Json:
+def _spare_a_save(task: PanelTask) -> None:
+    if task.box in task.host.saving:
+        raise SandboxError(
+            "Nothing was done, because a Save has not finished, and would lose its variables. "
+            "Wait for it, or end it with Stop."
+        )
+
+
+def resume(task: PanelTask) -> Json:
     with task.host.between_cells():
-        response = lifecycle.undo(task.context)
+        return said(lifecycle.resume(task.context))
+
+
+def undo(task: PanelTask, shown: str = "") -> Json:
+    with task.host.between_cells():
+        response = lifecycle.undo(task.context, shown=shown)
     return said(response, warning=bool(response.value.lost))
 
 
@@ -104,10 +125,15 @@ def checkpoints(task: PanelTask) -> list[Json]:
 
 
 def save(task: PanelTask, label: str) -> Json:
-    return said(saves.save(task.context, label.strip() or time.strftime("%Y%m%d-%H%M%S")))
+    task.host.saving.append(task.box)
+    try:
+        return said(saves.save(task.context, label.strip() or time.strftime("%Y%m%d-%H%M%S")))
+    finally:
+        task.host.saving.remove(task.box)
 
 
 def load(task: PanelTask, label: str) -> Json:
+    _spare_a_save(task)
     with task.host.between_cells():
         return said(saves.load(task.context, label))
 
@@ -120,24 +146,65 @@ def run(task: PanelTask, code: str, language: str) -> Json:
     return tail.shown()
 
 
+# Settings
+
+
+def choose(task: PanelTask, name: str, value: str) -> Json:
+    with nullcontext() if choices.is_live(name) else task.host.between_cells():
+        return said(choices.choose(task.context, name, value))
+
+
+def withdraw(task: PanelTask, name: str, value: str) -> Json:
+    with nullcontext() if choices.is_live(name) else task.host.between_cells():
+        return said(choices.withdraw(task.context, name, value))
+
+
 # The buttons of cells
 
 
-def take_offer(task: PanelTask, cell: str, key: str) -> Json:
+def more_time(task: PanelTask, cell: str, call: int, seconds: float) -> Json:
+    run = task.host.cells.get(cell)
+    box = run.box() if run and run.is_running else None
+    if box is None:
+        raise SandboxError("That cell has ended, so it got no more time.")
+    context = replace(task.host.context_of(box), speaker=Speaker.CLICK)
+    return said(choices.more_time(context, call, seconds))
+
+
+def take_offer(task: PanelTask, cell: str, key: str, header: str = "") -> Json:
+    """``header`` is the cell's ``%%sandbox`` line as it is now. The reply has what it should be."""
     with task.host.between_cells():
         run = task.host.cells.get(cell)
         box = run.box() if run else None
         offer = next((each for each in run.offers if each.key == key), None) if run else None
         if not (run and box and offer and offer.stands(box)):
             raise SandboxError("This button is out of date. Run the cell again.")
-        header, notices = "", ""
+        text = ""
         if run.allow_longer and isinstance(offer.fix, ChangeOption):
-            header = run.allow_longer(offer.fix.value)
+            if run.allow_longer(offer.fix.value):
+                header = _with_longer_limit(header, offer.fix.value)
         else:
             context = replace(task.host.context_of(box), ask=task.context.ask)
-            notices = " ".join(map(str, offer.take(context).notices))
+            response = offer.take(context)
+            text = said(replace(response, text="") if offer.reruns else response)["text"]
         run.offers = [each for each in run.offers if each is not offer]
-    return {"text": notices, "warning": False, "header": header}
+    return {"text": text, "warning": False, "header": header}
+
+
+def _with_longer_limit(header: str, seconds: int) -> str:
+    """Change only the number, and only where the line has a shorter limit of its own."""
+
+    def read(text: str) -> parser.Header:
+        return parser.parse_header((parser.split(text) or ("",))[0])
+
+    now = read(header)
+    for found in _TIME_LIMIT.finditer(header) if 0 < (now.timeout or 0) < seconds else ():
+        edited = f"{header[: found.start(1)]}{seconds}{header[found.end(1) :]}"
+        # A folder's name or the comment may look like the flag.
+        with suppress(FlagError):
+            if read(edited) == replace(now, timeout=seconds):
+                return edited
+    return header
 
 
 def use_folder(task: PanelTask) -> Json:
@@ -162,22 +229,58 @@ def answer(task: PanelTask, cell: str, key: str, agrees: bool) -> None:
 # Changes. ``chosen`` is the key of one. With none, a request is about all of them.
 
 
+def changes_mark(task: PanelTask) -> str:
+    """Differs when an edit on the host has made ``changes`` out of date. It reviews nothing."""
+    found = _listed(task)
+    edits = []
+    for path in review.host_paths(task.box, [each for each in found if each.conflict]):
+        with suppress(OSError):
+            edits.append(os.lstat(path).st_mtime_ns)
+    return review.digest_of(repr([[astuple(each) for each in found], edits]))
+
+
 def changes(task: PanelTask, chosen: str) -> Json:
     box = task.box
-    if not (box.policy.project and box.status().protections):
-        raise SandboxError("The sandbox is not running with a project.")
-    found = review.changes(task.context).value
-    paths = _paths(box, found, chosen)
-    diff = review.diff(task.context, paths).value if found else ""
+    paths = _paths(box, _listed(task), chosen)
+    listing = review.listing(task.context, paths).value
+    rows = [each for each in listing.changes if not each.moved_to]
+    behind = stored.behind(task.context).value
     return {
-        "changes": [
-            {"key": review.digest_of(c.path), "path": line(box, visible(c.path)), "kind": c.kind}
-            for c in found[:MAX_CHANGES]
-        ],
-        "total": len(found),
+        "folder": line(box, str(listing.folder), 1000),
+        "changes": [_describe_change(box, each) for each in rows[:MAX_CHANGES]],
+        "total": len(rows),
         "chosen": chosen if paths else "",
-        "lines": review.classified(diff.removesuffix("\n")) if diff else [],
-        "digest": review.digest_of(diff),
+        "lines": review.classified(listing.diff.removesuffix("\n")) if listing.diff else [],
+        "digest": listing.digest,
+        "behind": [
+            [line(box, visible(path)), line(box, reason)]
+            for path, reason in islice(behind.items(), MAX_CHANGES)
+        ],
+        "totalBehind": len(behind),
+    }
+
+
+def _listed(task: PanelTask) -> list[Change]:
+    if not task.box.status().protections:
+        raise SandboxError("The sandbox is not running.")
+    return review.changes(task.context).value
+
+
+def _describe_change(box: Sandbox, change: Change) -> Json:
+    notes = {
+        f"From {line(box, visible(change.moved_from))}.": change.moved_from,
+        f"It is {change.kind} here, and changed on your machine too.": change.conflict,
+        "Now executable." if change.executable else "No longer executable.": (
+            change.executable is not None
+        ),
+        "Your machine might run it, so apply it by itself.": change.must_be_named,
+    }
+    return {
+        "key": review.digest_of(change.path),
+        "path": line(box, visible(change.path)),
+        "kind": "moved" if change.moved_from else change.kind,
+        "conflict": change.conflict,
+        "note": " ".join(text for text, applies in notes.items() if applies),
     }
 
 

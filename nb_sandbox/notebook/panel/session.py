@@ -9,12 +9,13 @@ import time
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from ...api import registry
 from ...api.sandbox import Sandbox
-from ...control import lifecycle, offers, overview
-from ...control.commands import Context
+from ...control import choices, lifecycle, offers, overview
+from ...control.commands import Speaker
 from ...errors import SandboxError
 from ...system.cancellation import Cancelled
 from ...system.events import Event
@@ -24,7 +25,7 @@ from .requests import NeedsAnswer, PanelTask
 
 Message = dict[str, Any]
 
-PROTOCOL = 2
+PROTOCOL = 3
 CPU_WINDOW = 0.5
 """The least seconds that CPU use is averaged over. The kernel counts it in steps of 10 ms."""
 STOP_CAME_LATE = "Nothing was stopped: that code had ended when the click arrived."
@@ -37,10 +38,11 @@ SETTLE_TIME = 0.1
 """Seconds from a change to its redraw, in which a quick call can end without flashing by."""
 
 _log = logging.getLogger("nb_sandbox")
-_LOOKS = ("variables", "checkpoints", "folder", "changes", "job_output")
+_LOOKS = ("variables", "checkpoints", "folder", "changes", "changes_mark", "job_output")
 _ACTS = (
     *("start", "restart", "reset", "undo", "run", "save", "load", "take_offer", "use_folder"),
     *("answer", "download", "apply", "discard", "send_to_job", "kill_job"),
+    *("resume", "choose", "withdraw", "more_time"),
 )
 _QUIET = (*_LOOKS, "begin_upload", "add_to_upload")
 """These change nothing that a view shows."""
@@ -117,7 +119,7 @@ class PanelSession:
         except NeedsAnswer as needed:
             reply = {"question": {"text": needed.question.text, "verb": needed.question.verb}}
         except Cancelled:
-            reply = {"error": "Stopped."}
+            reply = {"error": "Stopped.", "unfinished": True}
         except Exception as error:
             if not isinstance(error, SandboxError | OSError | ValueError):
                 _log.exception("A request of the panel failed")
@@ -156,7 +158,7 @@ class PanelSession:
     def _publish(self) -> bool:
         """Return whether anything is still going on."""
         host = self._host
-        cells = [_describe_cell(cell, run) for cell, run in list(host.cells.items())]
+        cells = [_describe_cell(host, cell, run) for cell, run in list(host.cells.items())]
         progress = {name: task.progress() for name, task in list(self._tasks.items())}
         shown: Message = {
             "protocol": PROTOCOL,
@@ -198,6 +200,9 @@ class PanelSession:
             "choices": [{"key": key_of(o), "name": overview.short_name(o)} for o in others],
             "version": version,
             "cores": self._cores,
+            "settings": choices.choices(replace(context, speaker=Speaker.CLICK)).value,
+            "resumable": lifecycle.resumable(context).value,
+            "undoTop": lifecycle.undo_top(box),
             "canUseFolder": not box.policy.project and bool(offers.offer(context, offers.FOLDER)),
         }
 
@@ -266,14 +271,17 @@ class Watcher:
             self._sleep(SETTLE_TIME, until=lambda: self._urgent)
 
 
-def _describe_cell(cell: str, run: CellRun) -> Message:
+def _describe_cell(host: PanelHost, cell: str, run: CellRun) -> Message:
     box, question = run.box(), run.question
-    calls = overview.calls(Context(box)).value if box and run.is_running else []
+    context = replace(host.context_of(box), speaker=Speaker.CLICK) if box and run.is_running else None
+    calls = overview.calls(context).value if context else []
+    standing = [each for each in run.offers if box and each.stands(box)]
     return {
         "id": cell,
         "running": run.is_running,
-        "clock": {key: calls[-1][key] for key in ("elapsed", "limit")} if calls else None,
-        "offers": [{"key": o.key, "label": o.label} for o in run.offers if box and o.stands(box)],
+        "clock": {key: calls[-1][key] for key in ("number", "elapsed", "limit")} if calls else None,
+        "canExtend": bool(context and choices.is_open(context)),
+        "offers": [{"key": o.key, "label": o.label, "reruns": o.reruns} for o in standing],
         "question": question and {"key": question.key, "text": question.text},
     }
 

@@ -16,7 +16,7 @@ from .host import PanelHost, cell_id, key_of
 from .session import Message, PanelSession
 
 MIME_TYPE = "application/vnd.nb-sandbox.panel+json"
-_DESTRUCTIVE = ("restart", "reset", "load", "undo", "discard")
+_DESTRUCTIVE = ("restart", "reset", "load", "undo", "discard", "resume")
 CAME_LATE = "Nothing was done, because other cells ran before the click arrived."
 TO_INSTALL = "For the live panel in this editor, install anywidget where the kernel runs."
 
