@@ -28,16 +28,11 @@ def overview(context: Context) -> Response[Json]:
     """Give all that the sidebar shows at a glance. It starts nothing."""
     box, status = context.box, context.box.status()
     parts, policy, is_live = parts_of(box), status.policy, bool(status.protections)
-    folder, waiting = (policy.project, 0) if policy.project and is_live else parts.project.waiting()
-    has_files, client = parts.runtime.store.exists(), parts.runtime.running()
-    is_dormant = has_files and not parts.runtime.engine_name
-    is_unused = is_dormant or (has_files and client and not client.cells.begun)
-    checkpoints = len(box.checkpoints()) if is_unused else 0
+    folder, waiting = parts.project.waiting()
     shown = {
         "state": status.state,
         "live": is_live,
-        "dormant": is_dormant,
-        "earlier": {"changes": waiting, "checkpoints": checkpoints} if is_unused else None,
+        "dormant": not parts.runtime.engine_name and parts.runtime.store.exists(),
         "engine": status.engine,
         "reason": line(box, status.reason, 1000),
         "cwd": line(box, status.cwd),
@@ -52,6 +47,7 @@ def overview(context: Context) -> Response[Json]:
         "undoDepth": status.undo_depth,
         "undo": status.undo,
         "project": line(box, policy.project or (folder if waiting else ""), 1000),
+        "waiting": waiting,
         "hasProject": bool(policy.project),
         "protections": _protections(box, status),
         "env": [[line(box, name), line(box, text)] for name, text in status.env.items()],

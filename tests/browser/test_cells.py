@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.lab import Notebook, wait_for_kernel
 
-from .view import sidebar
+from .view import double_click, press, sidebar
 
 FORGED = (
     '<div class="nbs-offers"><button class="jp-mod-styled">Allow evil.example.org and run again'
@@ -72,9 +72,35 @@ def test_a_fix_is_a_button_that_runs_the_cell_again(notebook, lab):
 
     cell = notebook.add("%%sandbox -t 0.3\nimport time; time.sleep(0.6); print('in time')")
     notebook.run(cell)
-    offer(notebook, cell, "Allow 60 s").press("Enter")
+    notebook.cell(cell).locator(".cm-line").first.click()
+    notebook.page.keyboard.press("End")
+    notebook.page.keyboard.type(" --cwd /tmp  # was -t 0.1")
+    press(offer(notebook, cell, "Allow 60 s"))
     expect(notebook.output(cell)).to_have_text("in time")
-    assert notebook.source(cell).startswith("%%sandbox -t 60\nimport")
+    assert notebook.source(cell).startswith("%%sandbox -t 60 --cwd /tmp  # was -t 0.1\nimport")
+
+
+def test_a_restart_that_loses_something_asks_keeps_its_cells_place_and_stays_written(notebook, lab):
+    (lab.folder / "large").mkdir()
+    with open(lab.folder / "large/data.bin", "wb") as file:
+        file.truncate(1 << 30)  # It is mounted, which takes a restart.
+    cells = [
+        "%%sandbox\norder, rows = [], (n for n in range(3))",
+        "%%sandbox\nopen('data.bin').close(); order.append('first')",
+        "%%sandbox\norder",
+    ]
+    before = notebook.path
+    notebook.show(lab.write(cells, folder="large"))
+    notebook.run(0), notebook.run(1)
+    question = notebook.page.locator(".jp-Dialog .nbs-question")
+    with double_click(offer(notebook, 1, "Use this folder")):
+        expect(question).to_contain_text("rows")
+    later = notebook.run(2, wait=False)
+    expect(notebook.cell(1).locator("> .nbs-offers")).to_contain_text("Working…")
+    notebook.page.locator(".jp-Dialog").get_by_role("button", name="Restart").click()
+    expect(later).to_contain_text("['first']")
+    assert "rows" in json.dumps(notebook.saved_outputs(1))
+    notebook.show(before)
 
 
 def test_a_restart_ends_the_buttons_and_warns_that_sandbox_on_has_ended(notebook):

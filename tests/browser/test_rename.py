@@ -9,18 +9,6 @@ from tests.support.lab import PANEL
 LOAD, LIST = "%load_ext nb_sandbox", '%%sandbox bash\necho "[$(ls)]"'
 
 
-def rename(notebook, path):
-    notebook.page.evaluate(
-        f"""async (path) => {{
-            await window.jupyterapp.serviceManager.contents.rename({PANEL}.context.path, path);
-        }}""",
-        path,
-    )
-    notebook.page.wait_for_function(
-        f"(path) => {PANEL}.sessionContext.session.path === path", arg=path
-    )
-
-
 def files(notebook):
     notebook.run(0)
     return notebook.run(1)
@@ -30,12 +18,12 @@ def test_a_sandbox_follows_its_notebook_and_not_its_name(lab):
     (lab.folder / "done").mkdir()
     with lab.open([LOAD, LIST, "%%sandbox bash\ntouch mine"]) as first:
         # Before the first cell, so that only the server knows which notebook is the kernel's.
-        rename(first, "Untitled.ipynb")
+        first.rename("Untitled.ipynb")
         first.run(0)
         first.run(2)
-        rename(first, "done/sales.ipynb")
+        first.rename("done/sales.ipynb")
         second = lab.open([LOAD, LIST])
-        rename(second, "Untitled.ipynb")
+        second.rename("Untitled.ipynb")
         expect(files(second)).to_have_text("[]")
         second.page.evaluate(f"{PANEL}.sessionContext.shutdown()")
         first.show("done/sales.ipynb")

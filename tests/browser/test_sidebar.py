@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.support.lab import wait_for_kernel
 
-from .view import HOSTILE, View, sidebar
+from .view import HOSTILE, View, double_click, press, sidebar
 
 LONG = "measurements-of-the-northern-station-during-the-long-winter-{}.csv"
 
@@ -20,7 +20,7 @@ def view(lab):
     (lab.folder / "project" / "notes.txt").write_text("one\n")
     with lab.open(["%sandbox start --project project --memory 1g"]) as notebook:
         opened = sidebar(notebook)
-        expect(opened.root).to_contain_text("no sandbox yet")
+        expect(opened.state).to_have_text("stopped")
         expect(notebook.run(0)).to_contain_text("Started on")
         yield opened
         notebook.page.evaluate("jupyterapp.shell.collapseRight()")
@@ -38,7 +38,7 @@ def no_cell_is_left_running(view):
 def test_the_tabs_follow_the_cells(view):
     expect(view.state).to_have_text("idle")
     expect(view.button("Stop")).to_be_disabled()
-    seccomp = view.tab("Protections").locator(".nbs-item", has_text="Seccomp")
+    seccomp = view.tab("Settings").locator(".nbs-item", has_text="Seccomp")
     expect(seccomp.get_by_role("img", name="in force", exact=True)).to_be_visible()
     variables = view.tab("Variables")
     view.run("%%sandbox bash\nexport STAGE=test MY_TOKEN=hunter2")
@@ -55,9 +55,27 @@ def test_a_long_list_of_variables_says_so_and_undo_takes_it_back(view):
     variables = view.tab("Variables")
     view.run("%%sandbox\nglobals().update({f'v{n}': n for n in range(700)})")
     expect(variables).to_contain_text(re.compile(r"The first 500 of 70\d variables"))
-    view.click("Undo")
-    view.says("Undid the cell: globals()")
+    with double_click(view.button("Undo")):
+        view.says("Undid the cell: globals()")
+        expect(view.button("Undo")).to_be_enabled()
     expect(variables).not_to_contain_text("v17")
+    view.run("%%sandbox\nfirst = 1"), view.run("%%sandbox\nsecond = 2")
+    expect(variables).to_contain_text("second")
+    # In one turn of the page, so that a slow machine can't put a pause between the two.
+    expect(view.button("Undo")).to_be_enabled()
+    view.button("Undo").evaluate("button => { button.focus(); button.click(); button.click() }")
+    view.says("Undid the cell: second")
+    view.run("%%sandbox\nthird = 3")
+    expect(variables).to_contain_text("third")
+    expect(view.button("Undo")).to_be_enabled()
+    view.button("Undo").focus()
+    keyboard = view.notebook.page.keyboard
+    keyboard.down("Enter")
+    view.says("Undid the cell: third")
+    expect(view.button("Undo")).to_be_enabled()
+    keyboard.down("Enter")  # It is held, and repeats.
+    keyboard.up("Enter")
+    expect(view.run("%%sandbox\nfirst, answer")).to_contain_text("(1, 42)")
 
 
 def test_it_is_live_during_a_cell_and_stop_works_at_once(view):
@@ -67,7 +85,11 @@ def test_it_is_live_during_a_cell_and_stop_works_at_once(view):
     mark = view.notebook.cell(cell).locator(".nbs-cell-mark")
     expect(mark).to_have_text(re.compile(r"sandbox · \d+ s of \d+ s"))
     expect(view.tab("Files")).to_contain_text("notes.txt")
+    view.tab("Checkpoints")
+    view.click("Save", "Restart")
+    view.says("a Save has not finished")
     view.click("Stop")
+    view.says("Saving did not finish")
     view.notebook.wait(cell)
     expect(view.notebook.output(cell)).to_contain_text("Interrupted")
     expect(mark).to_have_text("sandbox")
@@ -77,6 +99,17 @@ def test_changes_are_shown_applied_and_discarded(view, lab):
     project, changes = lab.folder / "project", view.tab("Changes")
     view.run("%%sandbox bash\necho two >> notes.txt; echo 'import os' > tool.py; echo x > junk.txt")
     expect(changes.locator(".nbs-diff-added")).to_have_text(["+x", "+two", "+import os"])
+    view.click("junk.txt")
+    with double_click(view.button("Apply this file")):
+        expect(view.button("Apply all")).to_be_enabled()
+    expect(changes).to_contain_text(f"2 changes for {project}")
+    (project / "junk.txt").unlink()
+    (project / "notes.txt").write_text("mine\n")
+    expect(changes.get_by_role("listitem").first).to_contain_text("conflict")
+    (project / "notes.txt").write_text("one\n")
+    expect(changes).not_to_contain_text("conflict")
+    view.run("%%sandbox bash\necho x > junk.txt; mkdir .cache; echo x > .cache/x")
+    expect(changes.get_by_role("group")).to_contain_text(".cache/")
     view.click("junk.txt", "Discard this file", "Yes, discard")
     expect(changes).to_contain_text("2 changes")
     view.click("Apply all")
@@ -120,6 +153,10 @@ def test_12_mb_go_up_and_come_down_whole(view, lab, tmp_path):
     view.says("Downloaded to")
     assert (lab.folder / "big.bin").read_bytes() == data
     (tmp_path / "big.bin").write_text("small")
+    (tmp_path / "next.txt").write_text("next")
+    view.upload([tmp_path / "big.bin", tmp_path / "next.txt"])
+    view.click("Cancel")
+    view.says("Uploaded /workspace/next.txt.\nNot uploaded: big.bin")
     view.upload(tmp_path / "big.bin")
     view.click("Yes, replace")
     view.says("Uploaded")
@@ -141,16 +178,19 @@ def test_it_fits_a_narrow_window_and_works_by_keyboard(view):
         assert box["x"] + box["width"] <= edge["x"] + edge["width"]
     for key in ("End", "ArrowLeft", "Tab", "Tab"):
         page.keyboard.press(key)
+    expect(view.button("Save")).to_be_enabled()
     page.keyboard.type("no/good\n")
     expect(view.footer.locator(".nbs-error")).to_be_visible()
     field = view.root.get_by_label("Label of a new checkpoint")
     expect(field).to_have_value("no/good")
     field.fill("good")
+    expect(view.button("Save")).to_be_enabled()
     page.keyboard.press("Enter")
     view.says("Saved 'good'")
-    view.button("Load").press("Enter")
+    press(view.button("Load"))
     expect(view.button("Cancel")).to_be_focused()
     page.keyboard.press("Shift+Tab")
+    expect(view.button("Yes, load")).to_be_enabled()
     page.keyboard.press("Enter")
     view.says("Loaded 'good'")
     page.set_viewport_size({"width": 1200, "height": 900})
@@ -160,6 +200,7 @@ def test_the_run_tab_streams_and_stop_ends_it(view):
     tab = view.tab("Run")
     tab.get_by_label("Language").select_option("bash")
     tab.locator("textarea").fill("echo begun; sleep 600")
+    expect(view.button("Run")).to_be_enabled()
     tab.locator("textarea").press("Shift+Enter")
     expect(tab.locator(".nbs-screen")).to_contain_text("begun")
     view.click("Stop")
@@ -181,7 +222,7 @@ def test_it_follows_the_current_notebook(view, lab):
     notebook = view.notebook
     first = notebook.path
     lab.open(["%%sandbox\nonly_here = 1"])
-    expect(view.root).to_contain_text("no sandbox yet")
+    expect(view.state).to_have_text("stopped")
     notebook.run(0)
     expect(view.tab("Variables")).to_contain_text("only_here")
     notebook.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
@@ -208,9 +249,9 @@ def test_a_reload_during_a_cell_and_a_restart_leave_nothing_stale(view):
         sidebar(notebook)
     expect(view.tab("Variables")).to_contain_text("answer")
     notebook.restart_kernel()
-    for each in (view, panel):
-        expect(each.root).to_contain_text("The kernel has restarted")
-        expect(each.state).to_have_count(0)
+    expect(panel.root).to_contain_text("The kernel has restarted")
+    expect(panel.state).to_have_count(0)
+    expect(view.state).to_have_text("stopped")
     view.run("%%sandbox\nfresh = 1")
     expect(view.tab("Variables").locator("tbody tr")).to_have_text([re.compile("^fresh")])
     expect(panel.root).to_contain_text("Run this cell again")

@@ -1,6 +1,7 @@
 """The view, in the sidebar or in a cell's output, as a person uses it."""
 
 import re
+from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
@@ -35,6 +36,15 @@ class View:
         for name in names:
             self.button(name).click()
 
+    def choose(self, title, text):
+        """Type a setting, and press its button."""
+        field = self.tab("Settings").get_by_role("textbox", name=title)
+        field.fill(text)
+        self.root.get_by_role("button", name=f": {title}").click()
+
+    def remembered(self):
+        return self.tab("Settings").get_by_role("listitem")
+
     def says(self, text):
         expect(self.footer).to_contain_text(text)
 
@@ -42,6 +52,21 @@ class View:
         with self.notebook.page.expect_file_chooser() as chooser:
             self.click("Upload")
         chooser.value.set_files(path)
+
+
+def press(button, key="Enter"):
+    """Unlike its click, Playwright's key doesn't wait for a button's pause to end."""
+    expect(button).to_be_enabled()
+    button.press(key)
+
+
+@contextmanager
+def double_click(button):
+    """The block runs between the two clicks, and the second lands on whatever is there by then."""
+    button.click()
+    yield
+    button.page.mouse.down(click_count=2)
+    button.page.mouse.up(click_count=2)
 
 
 def expect_marks(notebook, *cells):

@@ -7,14 +7,16 @@ import socket
 import stat
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from nb_sandbox.notebook.magics.boxes import Boxes
-from nb_sandbox.notebook.panel.requests import MAX_TAIL, OutputTail
+from nb_sandbox.notebook.panel.requests import MAX_TAIL, OutputTail, _with_longer_limit
 from nb_sandbox.notebook.panel.widget import CAME_LATE
 from nb_sandbox.results import Output
 from tests.support import scope
+from tests.support.kernel import write
 from tests.support.scope import needs_limits
 
 from .conftest import SECRET
@@ -155,6 +157,59 @@ def test_apply_writes_only_the_diff_that_was_shown(page):
     assert (project / "out.txt").read_text() == "mine\n"
     assert "is kept in" in page.agree("apply", **args)["value"]["text"]
     assert (project / "out.txt").read_text() == "foul\n"
+
+
+def test_a_reset_tells_the_click_where_its_copy_is(page):
+    page.kernel.ok("%%sandbox bash\necho unapplied > late.txt")
+    said = page.agree("reset")["value"]
+    assert said["warning"] and "late.txt" in said["text"] and "backups" in said["text"]
+    assert "late.txt" not in page.kernel.ok("pass").text
+
+
+def test_an_undo_takes_back_only_the_cell_that_was_on_show(page):
+    page.kernel.ok("%%sandbox\nstep = 1"), page.kernel.ok("%%sandbox\nstep = 2")
+    shown = page.until(
+        lambda state: "step = 2" in str(state["sandbox"]["history"]) and state["sandbox"]
+    )["undoTop"]
+    assert "step = 2" in page.ask("undo", shown=shown)["value"]["text"]
+    assert "error" in page.ask("undo", shown=shown)
+    assert page.kernel.ok("%%sandbox\nstep").value == "1"
+
+
+def test_a_download_keeps_what_it_replaces_and_never_replaces_the_notebook(page):
+    folder = page.kernel.folder
+    mine, notebook = folder / "out", folder / "My notes.ipynb"
+    for path in (mine / "deep/both.txt", mine / "only-mine.txt", notebook):
+        write(path, "{}")
+    page.kernel.ok("%%sandbox bash\nmkdir -p ~/out/deep; cd; tee out/deep/both.txt 'My notes.ipynb' <<< new; cd -")
+    home = page.kernel.ok("%%sandbox bash\necho ~").text.strip()
+
+    def download(name):
+        path = f"{home}/{name}".encode().hex()
+        question = page.ask("download", path=path)["question"]["text"]
+        return question, page.ask("download", [question], path=path)
+
+    question, reply = download("out")
+    assert "Merge" in question
+    backup = Path(reply["value"]["text"].rpartition("is kept in ")[2])
+    assert [path.read_text() for path in backup.rglob("*.txt")] == ["{}"]
+    assert (mine / "deep/both.txt").read_text() == "new\n" and (mine / "only-mine.txt").exists()
+    assert "this notebook" in download(notebook.name)[1]["error"]
+    assert notebook.read_text() == "{}"
+
+
+@pytest.mark.parametrize(
+    ("line", "after"),
+    [
+        ("bash --timeout=5 -n a  # slow", "bash --timeout=60 -n a  # slow"),
+        ("--cwd 'a -t b' -t5", "--cwd 'a -t b' -t60"),
+        ("-t 2m", "-t 2m"),
+        ("-t 0", "-t 0"),
+        ("# -t 5", "# -t 5"),
+    ],
+)
+def test_more_time_changes_only_a_shorter_limit_in_the_line_as_it_is_now(line, after):
+    assert _with_longer_limit(f"%%sandbox {line}\n", 60) == f"%%sandbox {after}\n"
 
 
 def test_an_upload_that_is_given_up_leaves_nothing(page):

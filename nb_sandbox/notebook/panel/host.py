@@ -78,6 +78,8 @@ class PanelHost:
         self.cells: dict[str, CellRun] = {}
         self.saving: list[Sandbox] = []
         """Those for which a click on Save has not finished."""
+        self.from_before: set[str] = set()
+        """The keys of the sandboxes that views have found as an earlier kernel left them."""
         self._turn = waiting.Condition()
         self._cells_running, self._is_acting = 0, False
 
@@ -122,6 +124,7 @@ class PanelHost:
         finally:
             with self._turn:
                 self._cells_running -= 1
+            self.from_before.clear()
 
     @contextmanager
     def between_cells(self) -> Iterator[None]:

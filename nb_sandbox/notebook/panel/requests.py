@@ -31,7 +31,7 @@ from ...project.changes import Change, visible
 from ...results import Output, Result
 from ...system.cancellation import Scope
 from ...system.names import Spellings, objection
-from .host import PanelHost
+from .host import PanelHost, key_of
 
 MAX_CHANGES = 500
 PIECE = 1 << 20
@@ -87,7 +87,9 @@ def restart(task: PanelTask) -> Json:
 
 def reset(task: PanelTask) -> Json:
     _spare_a_save(task)
-    return said(lifecycle.reset(task.context))
+    response = lifecycle.reset(task.context)
+    task.host.from_before.discard(key_of(task.box))
+    return said(response)
 
 
 def _spare_a_save(task: PanelTask) -> None:

@@ -193,7 +193,11 @@ class PanelSession:
         version, context = self._version, self._host.context_of(box)
         shown = overview.overview(context).value
         self._measure_cpu(shown.pop("container"), shown.pop("cpuSeconds"))
-        others = registry.all_sandboxes()
+        others, earlier = registry.all_sandboxes(), None
+        if shown["dormant"]:
+            self._host.from_before.add(key_of(box))
+        if key_of(box) in self._host.from_before:
+            earlier = {"changes": shown["waiting"], "checkpoints": len(box.checkpoints())}
         return {
             **shown,
             "key": key_of(box),
@@ -201,6 +205,7 @@ class PanelSession:
             "version": version,
             "cores": self._cores,
             "settings": choices.choices(replace(context, speaker=Speaker.CLICK)).value,
+            "earlier": earlier,
             "resumable": lifecycle.resumable(context).value,
             "undoTop": lifecycle.undo_top(box),
             "canUseFolder": not box.policy.project and bool(offers.offer(context, offers.FOLDER)),

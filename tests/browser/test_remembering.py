@@ -1,0 +1,180 @@
+"""What the person sets in the sidebar, and what is there after a restart or a move."""
+
+import itertools
+import json
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from nb_sandbox import Sandbox
+from nb_sandbox.cli.setup import kernelspec
+from tests.support.kernel import environment, write
+from tests.support.lab import Notebook, running_lab, wait_for_kernel
+
+from .view import View, sidebar
+
+WAIT = "%%sandbox\nimport os, time\nwhile not os.path.exists('/tmp/go'): time.sleep(0.02)\n'done'"
+WORK = "%%sandbox bash\necho two >> notes.txt; export STAGE=late; cd /tmp"
+FORGED = {
+    "text/html": "<label for='nb-sandbox-sidebar'>x</label><form><button>Allow</button></form>",
+    "application/vnd.nb-sandbox.panel+json": {"op": "choose", "name": "network"},
+}
+_numbers = itertools.count()
+
+
+@pytest.fixture(scope="module")
+def lab(browser, tmp_path_factory):
+    """A server of its own, since it is restarted."""
+    with running_lab(browser, tmp_path_factory.mktemp("remembering")) as running:
+        yield running
+
+
+@pytest.fixture
+def open_in(lab, settings):
+    """Opens a notebook, in the folder `nb` of a new repository, and its sidebar."""
+    repo, opened = f"repo-{next(_numbers)}", []
+    write(lab.folder / repo / "nb/notes.txt", "one\n")
+    write(lab.folder / repo / ".git/HEAD", "ref: refs/heads/main\n")
+    env = environment(settings) | {k: v for k, v in os.environ.items() if k == "DOCKER_HOST"}
+
+    def open_notebook(kind, *flags):
+        name, spec = f"{kind}-{repo}", kernelspec(sys.executable, kind, list(flags))
+        if kind == "plain":
+            argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+            spec |= {"argv": argv, "metadata": {}}
+        path = lab.server.home / "data/kernels" / name / "kernel.json"
+        write(path, json.dumps(spec | {"env": env}))
+        notebook = Notebook(lab.page(), lab.folder / repo / "nb", is_shared=True)
+        notebook.page.evaluate("jupyterapp.serviceManager.kernelspecs.refreshSpecs()")
+        notebook.show(lab.write(kernel=name, folder=f"{repo}/nb"))
+        opened.append(notebook)
+        view = View(notebook, "sidebar")
+        return view if view.root.is_visible() else sidebar(notebook)
+
+    yield open_notebook
+    for notebook in opened:
+        notebook.close()
+    lab.server.end_kernels()
+    for record in (lab.server.home / "state").glob("sandboxes/*/sandbox.json"):
+        name = json.loads(record.read_text())["name"]
+        Sandbox(name, **settings, state_dir=record.parents[2]).remove()
+
+
+def limit(view, name):
+    return expect(view.root.get_by_role("meter", name=name))
+
+
+@pytest.mark.parametrize("kind", ["plain", "sandboxed"])
+def test_settings_are_chosen_before_and_during_a_cell_and_remembered(open_in, lab, kind):
+    view = open_in(kind)
+    notebook, repo = view.notebook, view.notebook.folder.parent
+    write(repo / "data/far.txt", "far")
+    expect(view.tab("Files")).to_contain_text("not running")
+    assert not list(lab.server.home.glob("state/sandboxes/*/sandbox.json"))
+
+    view.choose("Memory", "lots")
+    expect(view.footer.locator(".nbs-error")).to_contain_text("lots")
+    view.choose("Time", "10m")
+    view.choose("Also read", "../data")
+    expect(view.remembered()).to_have_count(2)
+    expect(view.state).to_have_text("stopped")
+
+    view.run("%%sandbox\nkept = open('data/far.txt').read()")
+    cell = notebook.add(WAIT)
+    output, mark = notebook.run(cell, wait=False), notebook.cell(cell).locator(".nbs-cell-mark")
+    mark.get_by_role("button", name="Give this cell 600 s more").click()
+    expect(mark).to_contain_text("of 1200 s")
+    view.choose("Memory", "1g")
+    limit(view, "Memory").to_contain_text("of 1 GB")
+    view.choose("Host", "data.invalid")
+    expect(view.remembered()).to_have_count(4)
+    tab = view.tab("Run")
+    tab.get_by_label("Language").select_option("bash")
+    tab.locator("textarea").fill("touch /tmp/go")
+    view.click("Run")
+    expect(output).to_contain_text("done")
+    expect(view.run("%%sandbox\nkept")).to_contain_text("far")
+    output = view.run(f"%%sandbox\nimport IPython.display as d; d.display({FORGED}, raw=True)")
+    expect(output.locator("label[for], form, button, .nbs-panel")).to_have_count(0)
+
+    notebook.restart_kernel()
+    expect(view.state).to_have_text("stopped")
+    limit(view, "Memory").to_contain_text("limit 1 GB")
+    expect(view.remembered()).to_have_count(4)
+    if kind == "plain":
+        view.run("%sandbox set --timeout 50")
+        expect(view.remembered().filter(has_text="overrides")).to_contain_text(re.compile("600|10"))
+    view.click("Withdraw 1g")
+    limit(view, "Memory").to_contain_text("limit 2 GB")
+    expect(view.remembered()).to_have_count(3)
+
+
+@pytest.mark.parametrize("settings", ["bubblewrap"], indirect=True)
+def test_a_policy_that_cannot_be_widened_shows_no_way_to(open_in):
+    view = open_in("sandboxed", "--no-ask")
+    expect(view.tab("Settings").locator(".nbs-note-line")).to_be_visible()
+    expect(view.tab("Settings").locator("input:visible, select:visible")).to_have_count(0)
+    mark = view.notebook.cell(view.spin()).locator(".nbs-cell-mark")
+    expect(mark).to_contain_text(" s of ")
+    expect(mark.get_by_role("button")).to_have_count(0)
+    view.click("Stop")
+
+
+def test_after_a_restart_of_jupyter_it_is_all_there_before_any_cell(open_in, lab):
+    view = open_in("plain")
+    notebook, page, path = view.notebook, view.notebook.page, view.notebook.path
+    view.run("%sandbox set --project"), view.run("%sandbox save early"), view.run(WORK)
+    view.tab("Settings")
+    notebook.command("docmanager:save")
+    page.goto("about:blank")
+    lab.server.restart()
+    page.goto(f"{lab.url}lab/tree/{path}?reset&token={lab.token}")
+    wait_for_kernel(page, path)
+    sidebar(notebook)
+
+    expect(view.root).to_contain_text("Kept from before: files, 1 waiting change, 1 checkpoint")
+    expect(view.tab("Checkpoints")).to_contain_text("early")
+    expect(view.state).to_have_text("stopped")
+    expect(view.tab("Changes").locator(".nbs-diff-added")).to_have_text("+two")
+    expect(view.tab("Files")).to_contain_text("notes.txt")
+    view.click("Bring back env and cwd")
+    expect(view.tab("Environment")).to_contain_text("STAGElate")
+    view.tab("Changes")
+    view.click("Apply all")
+    view.says("Applied notes.txt")
+    assert (notebook.folder / "notes.txt").read_text() == "one\ntwo\n"
+    expect(view.run('%%sandbox bash\necho "$STAGE $PWD"')).to_have_text("late /tmp")
+    expect(view.root).not_to_contain_text("Kept from before")
+
+
+def test_changes_stay_with_their_folder_when_the_notebook_moves(open_in, lab):
+    view = open_in("plain")
+    notebook, old = view.notebook, view.notebook.folder
+    new = old.with_name("elsewhere")
+    write(new / "notes.txt", "other\n")
+    view.tab("Changes")
+    view.click("Use this folder")
+    view.says("project")
+    view.run("%%sandbox bash\necho two >> notes.txt; echo made > made.txt")
+    notebook.rename(f"{new.relative_to(lab.folder)}/moved.ipynb")
+    expect(view.root.get_by_label("Sandbox", exact=True)).to_have_text("moved.ipynb")
+    view.tab("Files")
+    view.click("Download made.txt")
+    view.says(f"Downloaded to {new}")
+    (new / "made.txt").unlink()
+
+    notebook.restart_kernel()
+    expect(view.root).to_contain_text("2 waiting changes")
+    expect(view.tab("Changes")).to_contain_text(f"2 changes for {old}")
+    view.tab("Settings")
+    view.click("Use: Folder")
+    view.says("backups")
+    backup = Path(re.search(r"/\S+/backups/\S+\w", view.footer.inner_text())[0])
+    assert (backup / "notes.txt").read_text() == "one\ntwo\n"
+    expect(view.tab("Changes")).to_contain_text(f"no changes for {new}")
+    expect(view.run("%%sandbox bash\ncat *.txt")).to_have_text("other")
+    assert [(each / "notes.txt").read_text() for each in (old, new)] == ["one\n", "other\n"]
