@@ -14,7 +14,7 @@ from ..client import files
 from ..client.client import Client
 from ..config.parsing import show_size
 from ..errors import SandboxError, TransferError
-from ..project.apply import new_backup_folder
+from ..project.staging import new_backup_folder
 from ..protocol.messages import Done, Folder, WriteFile
 from .commands import Context, Question, Response, Risk, command
 from .overview import line, notebook_now
@@ -82,7 +82,9 @@ def write(context: Context, path: str, pieces: Iterable[bytes]) -> Response[None
     return Response(None, f"Uploaded {line(context.box, path)}.")
 
 
-def _confirm_replacing(context: Context, path: str, more: str = "", is_folder: bool = False) -> None:
+def _confirm_replacing(
+    context: Context, path: str, more: str = "", is_folder: bool = False
+) -> None:
     name = line(context.box, path, 1000)
     text, verb = f"There is already a {name}. Replace it?", "Replace"
     if is_folder:

@@ -17,6 +17,7 @@ from ..runtime.naming import open_notebook
 from ..system.events import Subscriber
 from .commands import Context, Response, command
 from .jobs import jobs
+from .lifecycle import undo_top
 
 Json = dict[str, Any]
 
@@ -46,6 +47,7 @@ def overview(context: Context) -> Response[Json]:
         "jobs": [asdict(row) for row in reversed(jobs(context).value)],
         "undoDepth": status.undo_depth,
         "undo": status.undo,
+        "undoTop": undo_top(box, status),
         "project": line(box, policy.project or (folder if waiting else ""), 1000),
         "waiting": waiting,
         "hasProject": bool(policy.project),

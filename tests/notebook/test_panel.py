@@ -181,7 +181,9 @@ def test_a_download_keeps_what_it_replaces_and_never_replaces_the_notebook(page)
     mine, notebook = folder / "out", folder / "My notes.ipynb"
     for path in (mine / "deep/both.txt", mine / "only-mine.txt", notebook):
         write(path, "{}")
-    page.kernel.ok("%%sandbox bash\nmkdir -p ~/out/deep; cd; tee out/deep/both.txt 'My notes.ipynb' <<< new; cd -")
+    page.kernel.ok(
+        "%%sandbox bash\nmkdir -p ~/out/deep; cd; tee out/deep/both.txt 'My notes.ipynb' <<< new; cd -"
+    )
     home = page.kernel.ok("%%sandbox bash\necho ~").text.strip()
 
     def download(name):

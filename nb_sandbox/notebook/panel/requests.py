@@ -20,7 +20,18 @@ from ...api.sandbox import Sandbox
 from ...config import served
 from ...config.flags import FlagError
 from ...config.mounts import WORKSPACE, notebook_folder
-from ...control import choices, files, interpreter, jobs, lifecycle, offers, review, saves, settings, stored
+from ...control import (
+    choices,
+    files,
+    interpreter,
+    jobs,
+    lifecycle,
+    offers,
+    review,
+    saves,
+    settings,
+    stored,
+)
 from ...control.cells import parser
 from ...control.commands import Question, Response, Speaker
 from ...control.overview import Json, line
@@ -105,7 +116,7 @@ def resume(task: PanelTask) -> Json:
         return said(lifecycle.resume(task.context))
 
 
-def undo(task: PanelTask, shown: str = "") -> Json:
+def undo(task: PanelTask, shown: str | None = None) -> Json:
     with task.host.between_cells():
         response = lifecycle.undo(task.context, shown=shown)
     return said(response, warning=bool(response.value.lost))
@@ -248,7 +259,7 @@ def changes(task: PanelTask, chosen: str) -> Json:
     rows = [each for each in listing.changes if not each.moved_to]
     behind = stored.behind(task.context).value
     return {
-        "folder": line(box, str(listing.folder), 1000),
+        "folder": line(box, listing.folder, 1000),
         "changes": [_describe_change(box, each) for each in rows[:MAX_CHANGES]],
         "total": len(rows),
         "chosen": chosen if paths else "",

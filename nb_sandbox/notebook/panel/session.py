@@ -9,13 +9,11 @@ import time
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from ...api import registry
 from ...api.sandbox import Sandbox
 from ...control import choices, lifecycle, offers, overview
-from ...control.commands import Speaker
 from ...errors import SandboxError
 from ...system.cancellation import Cancelled
 from ...system.events import Event
@@ -204,10 +202,9 @@ class PanelSession:
             "choices": [{"key": key_of(o), "name": overview.short_name(o)} for o in others],
             "version": version,
             "cores": self._cores,
-            "settings": choices.choices(replace(context, speaker=Speaker.CLICK)).value,
+            "settings": choices.choices(context).value,
             "earlier": earlier,
             "resumable": lifecycle.resumable(context).value,
-            "undoTop": lifecycle.undo_top(box),
             "canUseFolder": not box.policy.project and bool(offers.offer(context, offers.FOLDER)),
         }
 
@@ -278,7 +275,7 @@ class Watcher:
 
 def _describe_cell(host: PanelHost, cell: str, run: CellRun) -> Message:
     box, question = run.box(), run.question
-    context = replace(host.context_of(box), speaker=Speaker.CLICK) if box and run.is_running else None
+    context = host.context_of(box) if box and run.is_running else None
     calls = overview.calls(context).value if context else []
     standing = [each for each in run.offers if box and each.stands(box)]
     return {
