@@ -182,7 +182,7 @@ def test_a_download_keeps_what_it_replaces_and_never_replaces_the_notebook(page)
     for path in (mine / "deep/both.txt", mine / "only-mine.txt", notebook):
         write(path, "{}")
     page.kernel.ok(
-        "%%sandbox bash\nmkdir -p ~/out/deep; cd; tee out/deep/both.txt 'My notes.ipynb' <<< new; cd -"
+        "%%sandbox bash\nmkdir -p ~/out/deep; tee ~/{out/deep/both.txt,'My notes.ipynb'} <<< new"
     )
     home = page.kernel.ok("%%sandbox bash\necho ~").text.strip()
 

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 
 import { type Actions, useListing } from "./actions";
 import { NotRunning } from "./earlier";
@@ -57,6 +57,9 @@ function Listed({ actions, mark }: Props & { mark: string | null }) {
     { chosen: wanted },
     { revision: mark },
   );
+  useEffect(() => {
+    if (value && !value.changes.some(({ key }) => key === wanted)) choose("");
+  }, [value]);
   if (!value && !error) return null;
   if (!value?.total) {
     return (
@@ -74,9 +77,7 @@ function Listed({ actions, mark }: Props & { mark: string | null }) {
   const { chosen, digest } = value;
   const which = chosen ? "this file" : "all";
   // Between a click on a file and its diff, they would act on what was on show before.
-  const isComing =
-    wanted !== chosen && (!wanted || value.changes.some(({ key }) => key === wanted));
-  const button = { means: `${chosen} ${digest}`, disabled: isComing };
+  const button = { means: `${chosen} ${digest}`, disabled: wanted !== chosen };
   return (
     <>
       <div class="nbs-row nbs-bar">
