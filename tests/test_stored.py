@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from nb_sandbox.cli.command import main
 from tests.support.kernel import running_kernel
 
 TESTS = Path(__file__).parent
@@ -19,6 +20,7 @@ SAMPLES = {
     ("sandbox.json", 1): "format-1",
     ("notebook.json", 1): "notebook-project-1",
     ("project.json", 1): "notebook-project-1",
+    ("project.json", 2): "project-2",
     ("grants.json", 1): "grants-1",
     ("refusals.json", 1): "grants-1",
     ("calls.jsonl", 1): "calls-1",
@@ -72,6 +74,16 @@ def test_a_notebook_gets_its_sandbox_with_the_changes_that_it_never_applied(name
         "notes.txt": "one\ntwo\n",
         "same.txt": "edited on the host\n",
     }
+
+
+def test_a_stopped_sandbox_keeps_its_modes_its_masks_and_what_stayed_behind(tmp_path, capsys):
+    top = shutil.copytree(STORED / "project-2", tmp_path / "stored")
+    (record,) = top.glob("state/sandboxes/*/project.json")
+    record.write_text(record.read_text().replace("/tmp/stored", str(top)))
+    assert main(["diff", "stored", "--state-dir", str(top / "state")]) == 0
+    shown = capsys.readouterr()
+    assert "new mode 100755" in shown.out and "+***" in shown.out and "same.txt" not in shown.out
+    assert ".notes (hidden)" in shown.err
 
 
 def test_a_load_that_a_killed_host_left_half_done_is_finished(make_one, tmp_path):

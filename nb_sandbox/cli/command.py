@@ -127,7 +127,7 @@ def _prune(args: argparse.Namespace, policy: SandboxPolicy) -> int:
 
 def _review(args: argparse.Namespace, policy: SandboxPolicy) -> int:
     """As in git, a path starts at the current folder if that is in the project, else at its top."""
-    from ..control import review, stored
+    from ..control import lifecycle, review, stored
 
     box, wording = stored.open_for_review(args.sandbox, policy)
     root, here = Path(stored.folder_of(box)), Path.cwd()
@@ -144,11 +144,16 @@ def _review(args: argparse.Namespace, policy: SandboxPolicy) -> int:
             else:
                 response = review.diff(context, paths)
                 text = _as_diff(context, response.value) or response.text
-                for notice in response.notices:
-                    print(notice, file=sys.stderr)
+                if not paths and (behind := stored.behind(context).text):
+                    print(behind, file=sys.stderr)
         except SandboxError as error:
             error.args = (error.worded(wording),)
             raise
+        finally:
+            # The others are about running code.
+            for notice in lifecycle.notices(context).notices:
+                if notice.code == "apply_cut_short":
+                    print(notice, file=sys.stderr)
     _show(text)
     return 0
 

@@ -25,6 +25,7 @@ with (
     from nb_sandbox.notices import Wording
     from nb_sandbox.protocol import job_messages as j
     from nb_sandbox.protocol import messages as m
+    from nb_sandbox.protocol import project_messages as p
     from nb_sandbox.protocol import wire
     from nb_sandbox.protocol import worker_messages as w
     from nb_sandbox.protocol.widget_messages import WidgetChange, WidgetsLive
@@ -109,6 +110,10 @@ CALLS = [
     (
         lambda client, _: client.request(j.ListTransients(), j.Transients),
         [j.Transients(commands=[TEXT], command_count=1, files=[TEXT], file_count=1)],
+    ),
+    (
+        lambda client, _: client.request(p.ListOpenFiles(), p.OpenFiles),
+        [p.OpenFiles(reading=["a"], writing=["b"])],
     ),
     (lambda client, _: client.request(j.CheckPort(port=1), j.PortState), [PORT]),
     (

@@ -216,7 +216,8 @@ def test_nothing_that_returned_ok_is_lost_and_nothing_hangs(make_one, seed, tmp_
             print(*steps, "", sep="\n")
             for step in (step for step in steps if step.failure and step.kind != "kill_kernel"):
                 causes = MAY_BE_CUT_SHORT_BY.get(step.kind, ENDS_THE_CONTAINER)
-                assert step.overlaps(steps, causes) or "no change to" in step.failure
+                is_absent = step.kind == "discard" and step.given not in ledger.inside
+                assert step.overlaps(steps, causes) or is_absent
             before, models = models, explain(models, steps)
             assert models, f"No order of these steps explains them, from {before}"
             labels += [step.number for step in steps if step.kind == "save" and not step.failure]
