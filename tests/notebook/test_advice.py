@@ -62,12 +62,15 @@ def test_pasted_advice_keeps_the_variables_the_mount_and_the_limit(kernel, port)
     assert kernel.ok(fetch.format(f"127.0.0.1:{port}")).value == "b'1\\n'"
     kernel.ok(advice(kernel.run("%sandbox get big")))
     kernel.ok("%sandbox get big")
-    said = kernel.ok("%sandbox set --pids 100").text
-    assert "Restarted, for the change of pids" in said and "kept: odd (" in said
+    refused = kernel.run("%sandbox set --env A=1", answers=["no"])
+    assert "    odd (" in refused.of("input_request")[0]["prompt"] and refused.status == "error"
+    kernel.ok("%%sandbox\nodd")
+    said = kernel.ok("%sandbox set --env A=1").text
+    assert "Restarted, for the change of env" in said and ": odd (" in said
     assert kernel.ok("%%sandbox\nmodel, open('sales.csv').read()").value == "(1, '1\\n')"
     limit = "get_ipython()._nb_sandbox[0].find(None).policy.memory >> 20"
     assert kernel.ok(limit).value == "1024"
-    said = kernel.ok(start.replace("1k", "1k --pids 100")).text
+    said = kernel.ok(start.replace("1k", "1k --env A=1")).text
     assert f"--network a.invalid,127.0.0.1:{port}" in said and "--max-value" in said
 
 
@@ -110,7 +113,7 @@ def test_timeout_advice_changes_the_limit_that_applied(kernel):
     kernel.ok("%sandbox remove -n slow")
 
 
-def test_what_lies_beside_the_notebook_is_one_paste_away(kernel):
+def test_what_lies_beside_the_notebook_is_one_paste_away(kernel, folder):
     for code in (
         "bash\nhead sales.csv",
         "bash\ncat 'my notes.txt'; true",
@@ -119,9 +122,12 @@ def test_what_lies_beside_the_notebook_is_one_paste_away(kernel):
         "\nimport lib.util",
         "\nimport os; os.listdir('lib')",
         "\nos.chdir('lib')",
+        "\nraise Exception('IO Error: No files found that match the pattern \"sales.csv\"')",
+        by_host_path := f"\nopen({str(folder / 'sales.csv')!r})",
     ):
         assert advice(kernel.run(f"%%sandbox {code}")) == "%sandbox set --project", code
     assert "no restart" in kernel.ok("%sandbox set --project").text
+    assert "is /workspace/sales.csv" in kernel.run(f"%%sandbox {by_host_path}").text
     kernel.ok("%%sandbox\nimport lib.util")
     for name in (".env", "raw/id_rsa", "innocent.txt"):
         said = kernel.run(f"%%sandbox\nopen({name!r})").text

@@ -8,7 +8,6 @@ hidden file or a key, or into widening the project far.
 from __future__ import annotations
 
 import contextlib
-import fnmatch
 import os
 import posixpath
 import re
@@ -20,7 +19,8 @@ from ...config import hosts
 from ...config.mounts import WORKSPACE, notebook_folder
 from ...config.policy import SandboxPolicy
 from ...notices import AllowHost, ChangeSetting, InstallPackage, Notice, PassVariable, ProvideFile
-from ...project.exclusions import KEY_FILES
+from ...project.keys import looks_like_key
+from ...project.project import Project
 from ...results import Result
 from ...system.files import slashed
 from ...system.names import objection
@@ -79,7 +79,7 @@ def hints(
     result: Result,
     policy: SandboxPolicy,
     outside: Surroundings,
-    why_left_out: Callable[[str], str],
+    project: Project,
 ) -> list[Notice]:
     """The result's text is hostile, so only a plain name from it is ever repeated."""
     if any(notice.code in _EXPLAINED for notice in result.notice_data):
@@ -90,7 +90,7 @@ def hints(
     kind, message = (error.name, error.message[:2000]) if error else ("", "")
 
     def files() -> HostFiles | None:
-        return HostFiles(policy, result.cwd, why_left_out) if outside.has_folder else None
+        return HostFiles(policy, result.cwd, project) if outside.has_folder else None
 
     hint = None
     if result.status == "error":
@@ -189,8 +189,8 @@ def _paths_in(text: str) -> list[str]:
 class HostFiles:
     """The host's files, as a cell in the sandbox's folder ``cwd`` would name them."""
 
-    def __init__(self, policy: SandboxPolicy, cwd: str, why_left_out: Callable[[str], str]) -> None:
-        self._policy, self._cwd, self._why_left_out = policy, cwd, why_left_out
+    def __init__(self, policy: SandboxPolicy, cwd: str, project: Project) -> None:
+        self._policy, self._cwd, self._project = policy, cwd, project
         self._beside = notebook_folder().resolve()
         self._root = Path(os.path.realpath(policy.project or self._beside))
 
@@ -240,7 +240,9 @@ class HostFiles:
         inside = posixpath.normpath(f"{WORKSPACE}/{path.relative_to(self._root).as_posix()}")
         text = f"Your machine's paths don't work in the sandbox. There, {path} is {inside}."
         return (
-            None if self._why_left_out(inside[len(WORKSPACE) + 1 :]) else Notice("host_path", text)
+            None
+            if self._project.why_left_out(inside[len(WORKSPACE) + 1 :])
+            else Notice("host_path", text)
         )
 
     def _explain(self, path: Path) -> Notice | None:
@@ -268,13 +270,16 @@ class HostFiles:
 
     def _left_out(self, path: Path, name: str) -> Notice | None:
         inside = path.relative_to(self._root).as_posix()
-        why = self._why_left_out(inside)
+        why = self._project.why_left_out(inside)
         if not why or why == "a mount":
             return None
         text = f"{name} stays out of the project ({why})."
         if self._is_private(path):
             caution = "Such a file may hold secrets, so don't send it because code asks for it."
-            return Notice("private_file", f"{text} {caution}")
+            # A question can say what the file is, so there is a button and no line to paste.
+            key = self._project.key_to_let_in(inside)
+            grant = ChangeSetting("key_files", (*self._policy.key_files, key)) if key else None
+            return Notice("private_file", f"{text} {caution}", grant, advice="")
         # A folder would go whole, with whatever is hidden in it.
         if not path.is_file():
             return Notice("file_left_out", text)
@@ -294,7 +299,7 @@ class HostFiles:
             parts = Path(os.path.relpath(each, self._beside)).parts
             if any(part.startswith(".") and part != ".." for part in parts):
                 return True
-            if any(fnmatch.fnmatchcase(each.name.lower(), key) for key in KEY_FILES):
+            if looks_like_key(each):
                 return True
         return False
 

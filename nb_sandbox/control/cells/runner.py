@@ -179,10 +179,8 @@ class CellRunner:
         notices = self._sink.finish()
         if with_hints:
             wording = self._front_end.wording
-            advice = hints(
-                result, self._box.policy, self._surroundings, self._parts.project.why_left_out
-            )
-            notices += [hint.worded(wording) for hint in advice]
+            advice = hints(result, self._box.policy, self._surroundings, self._parts.project)
+            notices += [hint if hint.advice == "" else hint.worded(wording) for hint in advice]
         return notices
 
     def _tell(self, notices: list[Notice]) -> None:
