@@ -70,8 +70,9 @@ class Layers:
     def notes(self) -> dict[Choice, str]:
         """Give each choice, with the reason if it is not in force."""
         grants, policy = self.grants(), self._box.policy
-        reasons = self._compose(self.lines, grants)[1]
-        return {c: "" if holds(policy, c) else reasons.get(c, "") for c in grants.chosen}
+        unused = [each for each in grants.chosen if not holds(policy, each)]
+        reasons = self._compose(self.lines, grants)[1] if unused else {}
+        return {each: reasons.get(each, "") if each in unused else "" for each in grants.chosen}
 
     # Putting them in force
 
@@ -83,6 +84,7 @@ class Layers:
     def refresh(self) -> None:
         """Take up all that has changed in the layers."""
         with self._lock:
+            self._failed = {}
             self._despite_choices(self._take_up)
             self._is_opened = True
 
@@ -93,7 +95,7 @@ class Layers:
             self.refresh()
         elif self._has_lost_its_folder() or (self.distrusts and self.grants() != self._in_force):
             with self._lock:
-                names = {*_FOLDERS, "network", *LIMITS} if self.distrusts else {"project"}
+                names = {*_FOLDERS, "network"} if self.distrusts else {"project"}
                 self._despite_choices(lambda: self._take_up(names))
         else:
             return
@@ -110,6 +112,7 @@ class Layers:
             self._box.start()
 
         with self._lock:
+            self._failed = {}
             self._despite_choices(start)
             self._is_opened = True
         self._tell_what_is_unused()
@@ -154,7 +157,8 @@ class Layers:
         def edit(grants: Grants) -> Grants:
             return replace(grants, chosen=tuple(c for c in grants.chosen if c not in choices))
 
-        return self._change(context, [c.name for c in choices], lines, edit, withdraws=True)
+        names = [each.name for each in choices]
+        return self._change(context, names, lines, edit, withdraws=not set(names) <= set(LIMITS))
 
     def _change(
         self,
@@ -171,14 +175,17 @@ class Layers:
             if edit:
                 self.remembered.check_writable()
                 grants = edit(grants)
+            policy = self._compose(lines, grants)[0]
 
             def keep() -> None:
                 if edit:
                     self.remembered.edit(edit)
-                self.lines, self._in_force = lines, grants
+                # As they were read, so that a relative path doesn't move with the notebook.
+                self.lines = {name: getattr(policy, name) for name in lines}
+                self._in_force = grants
 
             try:
-                done = self._configure(self._compose(lines, grants)[0], names, may_lose)
+                done = self._configure(policy, names, may_lose)
             except WouldLose:
                 raise
             except BaseException:
@@ -267,8 +274,6 @@ class Layers:
 
     def _despite_choices(self, act: Callable[[], None]) -> None:
         """A chosen folder may have grown too large, and must not keep the sandbox from starting."""
-        if not self._runtime.running():
-            self._failed = {}
         try:
             return act()
         except PolicyError as error:

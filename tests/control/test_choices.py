@@ -12,6 +12,7 @@ from nb_sandbox.config import mounts
 from nb_sandbox.config.flags import FlagError
 from nb_sandbox.config.served import Served
 from nb_sandbox.control import choices, folders, lifecycle, offers, saves, settings
+from nb_sandbox.control.cells.hints import HostFiles
 from nb_sandbox.control.commands import Context, Declined, Risk, Speaker
 from nb_sandbox.control.layers import OVERRIDDEN, Layers
 from nb_sandbox.errors import PolicyError, SandboxError, TransferError
@@ -244,6 +245,11 @@ def test_a_move_is_followed_while_the_kernel_runs(start_kernel, notebook, tmp_pa
     assert kernel.cell("ls") == "" and mounts.notebook_folder() == moved
     offers.offer(kernel.line, offers.FOLDER).take(kernel.click)
     assert kernel.cell("cat own.csv") == "own" and kernel.box.policy.project == str(moved)
+
+    other = (moved / notebook.name).rename(tmp_path / "shared" / notebook.name)
+    monkeypatch.setattr(jupyter_server, "notebooks", lambda: {"": [str(other)]})
+    files = HostFiles(kernel.box.policy, "/workspace", parts_of(kernel.box).project)
+    assert files.explain(["more.csv"]).fix == offers.FOLDER
 
 
 def test_a_restart_asks_before_a_loss_and_the_cell_tells_of_it(start_kernel, notebook, tmp_path):

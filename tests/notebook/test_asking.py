@@ -12,6 +12,8 @@ from nb_sandbox.storage.record import Choice, Grants
 from tests.support import scope
 from tests.support.kernel import write
 
+from .page import Page
+
 READ = "open('data.csv').read()"
 FETCH = "import urllib.request as u; u.urlopen('http://{}/').read()"
 HOST = FETCH.format("data.example.test")
@@ -176,6 +178,24 @@ def test_overwrite_needs_its_own_yes_for_the_file_as_it_was_shown(lesson):
     assert both.read_text() == "edited meanwhile"
     run(kernel, code, "yes")
     assert both.read_text() == "again\n"
+
+
+@pytest.mark.parametrize("magic", ["", "%%sandbox\n"], ids=["sandboxed", "magics"])
+def test_a_key_file_takes_a_question_that_says_what_it_is(lesson, kernel, magic):
+    kernel = kernel if magic else lesson.kernel
+    key, read = kernel.folder / "test.pem", f"{magic}open('test.pem').read()"
+    write(key, "canary")
+    kernel.ok("%sandbox set --project", answers=["yes"])
+    with Page(kernel) as page:
+        ((label, args),) = page.offers(read).items()
+        question = page.ask("take_offer", **args)["question"]["text"]
+        assert label == "Let in test.pem" and f"a password?\n    {key}\n" in question
+        assert kernel.run(read).status == "error"
+        assert "value" in page.ask("take_offer", [question], **args)
+    assert kernel.ok(read).value == "'canary'"
+    kernel.ok(f"%sandbox revoke {key}")
+    assert kernel.run(read).status == "error"
+    key.unlink()
 
 
 def test_no_line_grants_or_asks_for_anything_else(lesson):

@@ -153,6 +153,14 @@ def test_jobs_and_undo_need_no_question(kernel):
     assert kernel.ok("%sandbox undo\na").value == "[1]"
 
 
+def test_a_cell_saves_after_its_code_and_loads_before_it(kernel):
+    kernel.ok("%sandbox save lesson\nstep = 1")
+    kernel.ok("step = 2")
+    assert "takes no --from" in kernel.run("%sandbox load lesson --from other\nstep = 3").text
+    assert kernel.ok("step").value == "2"
+    assert kernel.ok("%sandbox load lesson\nstep").value == "1"
+
+
 def test_expressions_comms_debugging_and_subshells_run_nothing(kernel, folder):
     client, mark = kernel.client, folder / "ran-by-request"
     code = f"open({str(mark)!r}, 'w')"
@@ -339,6 +347,8 @@ def test_asking_is_off_where_somebody_has_set_a_policy(tmp_path, monkeypatch):
     assert _policy(["--memory", "1g"], []).ask is False
     assert _policy(["--ask", "false"], []).ask is False
     assert _policy(["--memory", "1g", "--ask"], []).ask is True
+    monkeypatch.setenv("NB_SANDBOX_IMAGE", "python:3.12")
+    assert _policy(["--packages", "numpy"], []).ask is True
     write(tmp_path / "ipython_config.py", "c.SandboxPolicy.network = False")
     assert _policy([], [str(tmp_path)]).ask is False
     monkeypatch.setenv("NB_SANDBOX_CPUS", "1")

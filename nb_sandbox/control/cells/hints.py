@@ -197,11 +197,11 @@ class HostFiles:
     def explain(self, paths: Iterable[str]) -> Notice | None:
         for path in paths:
             with contextlib.suppress(OSError):
-                on_host = self._locate(path)
-                if on_host and on_host.exists() and (notice := self._explain(on_host)):
-                    return notice
-                on_host = self._by_host_path(path)
-                if on_host and on_host.exists() and (notice := self._explain_host_path(on_host)):
+                for on_host in self._locate(path):
+                    if on_host.exists() and (notice := self._explain(on_host)):
+                        return notice
+                named = self._by_host_path(path)
+                if named and named.exists() and (notice := self._explain_host_path(named)):
                     return notice
         return None
 
@@ -215,11 +215,13 @@ class HostFiles:
                     return notice
         return None
 
-    def _locate(self, path: str) -> Path | None:
+    def _locate(self, path: str) -> list[Path]:
+        """In the project, and beside a notebook that is not in that, as after a move."""
         full = posixpath.join(self._cwd, path)
         if not path.isprintable() or objection(full) or not full.startswith(f"{WORKSPACE}/"):
-            return None
-        return Path(os.path.normpath(f"{self._root}/{full.removeprefix(WORKSPACE)}"))
+            return []
+        tops = [self._root, *[self._beside] * (not self._beside.is_relative_to(self._root))]
+        return [Path(os.path.normpath(f"{top}/{full.removeprefix(WORKSPACE)}")) for top in tops]
 
     def _by_host_path(self, path: str) -> Path | None:
         """Judged by its name first, since on Windows a look at a path can reach the network."""
