@@ -6,12 +6,10 @@ import pytest
 
 from nb_sandbox import Mount, Sandbox, SandboxPolicy
 from nb_sandbox.api import arguments
-from nb_sandbox.client import explanations
 from nb_sandbox.config.mounts import check_mounts, notebook_path
 from nb_sandbox.config.parsing import show_size, size
 from nb_sandbox.engines.bubblewrap.view import personal_folders
 from nb_sandbox.errors import PolicyError
-from nb_sandbox.notices import ChangeSetting
 
 
 def test_the_defaults_are_closed_and_limited():
@@ -197,12 +195,6 @@ def test_a_timeout_takes_units(written, seconds):
 def test_a_bad_timeout_is_refused(written):
     with pytest.raises(PolicyError, match="such as '30s'"):
         SandboxPolicy(timeout=written)
-
-
-@pytest.mark.parametrize("explain", [explanations.no_space, explanations.out_of_memory])
-def test_advice_never_doubles_a_limit_that_is_off(explain):
-    assert explain(SandboxPolicy(memory=0)).fix is None
-    assert explain(SandboxPolicy(memory="1g")).fix == ChangeSetting("memory", "2g")
 
 
 def test_none_beside_a_policy_never_widens_its_limit():

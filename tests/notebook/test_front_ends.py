@@ -280,6 +280,39 @@ def stop_a_cell(front):
     return call, front.click("stop", calls=[call["number"]], tasks=[]), front.shell("echo next")
 
 
+def give_more_time(front):
+    front.line("set --timeout 300")
+    request = front.kernel.client.session.msg(
+        "execute_request",
+        {"code": "%%sandbox bash\nsleep 600", "silent": False, "stop_on_error": False},
+        metadata={"cellId": "slow"},
+    )
+    front.kernel.client.shell_channel.send(request)
+    (call,) = front.page.until(lambda state: state.get("sandbox", {}).get("calls"))
+    said = front.click("more_time", cell="slow", call=call["number"], seconds=60)
+    front.click("stop", calls=[call["number"]], tasks=[])
+    return said
+
+
+def in_the_state(key):
+    return lambda front: {key: front.page.until(lambda state: state.get("sandbox"))[key]}
+
+
+def in_both_sidebars(way):
+    return {"sidebar": way, "kernel_button": way}
+
+
+def choose_a_host(front):
+    with Page(front.kernel) as page:
+        assert "value" in page.ask("choose", name="network", value="chosen.invalid")
+
+
+def leave_a_session(front):
+    front.shell("export STAGE=earlier")
+    front.line("stop")
+    front.shell("export STAGE=later")
+
+
 def click_a_widget(front):
     page = WidgetPage(front.kernel, "%%sandbox\n")
     page.run("import ipywidgets as w\nb = w.Button(); b.on_click(lambda _: print('clicked')); b")
@@ -329,6 +362,33 @@ CASES = {
         lines("revoke other.invalid"),
         prepare=lambda front: front.line("allow other.invalid"),
         effect=lambda front: "other.invalid" not in front.line("status"),
+    ),
+    "choices": Case(in_both_sidebars(in_the_state("settings")), "chosen.invalid", choose_a_host),
+    "choose": Case(
+        in_both_sidebars(click("choose", name="network", value="chosen.invalid")),
+        "Remembered for this notebook: chosen.invalid",
+        revoke("chosen.invalid"),
+        in_status("chosen.invalid"),
+    ),
+    "withdraw": Case(
+        in_both_sidebars(click("withdraw", name="network", value="chosen.invalid")),
+        "Withdrawn: chosen.invalid",
+        choose_a_host,
+        lambda front: "chosen.invalid" not in front.line("status"),
+    ),
+    "more_time": Case({"sidebar": give_more_time}, "may now run for 360 s"),
+    "resumable": Case({"sidebar": in_the_state("resumable")}, "true", leave_a_session),
+    "resume": Case(
+        {"sidebar": click("resume")},
+        "env and cwd are back",
+        leave_a_session,
+        prints("echo $STAGE", "earlier"),
+        "Bring back the earlier env",
+    ),
+    "behind": Case(
+        {"sidebar": click("changes", chosen="")},
+        r'"behind": \[.*\.unlisted',
+        lambda front: (change_a_script(front), front.shell("echo new > .unlisted")),
     ),
     "changes": Case(
         {"sidebar": click("changes", chosen="")}, '"tool.py", "kind": "added"', change_a_script
