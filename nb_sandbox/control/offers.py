@@ -46,10 +46,10 @@ class Offer:
 
     def take(self, context: Context) -> Response[tuple[str, ...]]:
         """What a restart has lost is told by the cell's next run, so that it stays under it."""
-        response = with_warnings(
-            context, lambda: self._take(replace(context, speaker=self.speaker))
-        )
-        if context.on_output or not self.reruns:
+        is_click, own = context.on_output is None, replace(context, speaker=self.speaker)
+        hearer = replace(context, speaker=Speaker.CLICK) if is_click else context
+        response = with_warnings(hearer, lambda: self._take(own))
+        if not (is_click and self.reruns):
             return response
         lost = [notice for notice in response.notices if notice.code == "variable_skipped"]
         parts_of(context.box).runtime.backlog.add(*lost)
