@@ -289,9 +289,10 @@ def give_more_time(front):
     )
     front.kernel.client.shell_channel.send(request)
     (call,) = front.page.until(lambda state: state.get("sandbox", {}).get("calls"))
-    said = front.click("more_time", cell="slow", call=call["number"], seconds=60)
-    front.click("stop", calls=[call["number"]], tasks=[])
-    return said
+    try:
+        return front.click("more_time", cell="slow", call=call["number"], seconds=60)
+    finally:
+        front.click("stop", calls=[call["number"]], tasks=[])
 
 
 def in_the_state(key):
