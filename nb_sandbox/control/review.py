@@ -263,7 +263,7 @@ def _as_shown(
 ) -> tuple[list[Change], Diff]:
     chosen, scopes = review.select(paths, cwd)
     shown = review.show(chosen, scopes)
-    if digest not in (shown.digest, digest_of(shown.text)):
+    if digest != shown.digest:
         raise TransferError("Nothing was done, because the files have changed meanwhile.")
     return chosen, shown
 

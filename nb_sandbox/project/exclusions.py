@@ -20,13 +20,6 @@ from .keys import is_named_as_key
 IGNORE_FILE = ".sandboxignore"
 MAX_IGNORE_FILE = 100_000
 
-KEY_FILES = (
-    *("*.pem", "*.key", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx", "*.gpg"),
-    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.env", "*.tfstate", "*.tfvars"),
-    *("credentials", "credentials.json", "client_secret*.json", "service?account*.json"),
-    *("kaggle.json", "token.json", "token.pickle", "kubeconfig"),
-    *("secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml"),
-)
 HIDDEN, NAMED_AS_KEY = "hidden", "named as keys and tokens are"
 STARTS_AS_KEY = "starting as a private key does"
 
