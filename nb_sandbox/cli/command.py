@@ -144,7 +144,7 @@ def _review(args: argparse.Namespace, policy: SandboxPolicy) -> int:
             else:
                 response = review.diff(context, paths)
                 text = _as_diff(context, response.value) or response.text
-                if not paths and (behind := stored.behind(context).text):
+                if response.value and not paths and (behind := stored.behind(context).text):
                     print(behind, file=sys.stderr)
         except SandboxError as error:
             error.args = (error.worded(wording),)

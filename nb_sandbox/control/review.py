@@ -24,6 +24,7 @@ from ..project.diff import Diff
 from ..project.review import Review
 from .cells.wording import as_argument
 from .commands import Context, Question, Response, Risk, Speaker, command
+from .stored import behind
 
 MAX_LISTED = 20
 MAX_ASKED_BY_NAME = 10
@@ -64,7 +65,9 @@ def listing(context: Context, paths: Sequence[str] = ()) -> Response[ChangeListi
 @command()
 def diff(context: Context, paths: Sequence[str] = ()) -> Response[str]:
     text = context.box.diff(*paths)
-    return Response(text, coloured(text.removesuffix("\n")) or "There are no changes.")
+    lines = [coloured(text.removesuffix("\n")) or "There are no changes."]
+    lines += [] if paths else [behind(context).text]
+    return Response(text, "\n".join(filter(None, lines)))
 
 
 @command(asks=Risk.WIDENS | Risk.DESTROYS)

@@ -30,7 +30,10 @@ def test_changes_are_reviewed_with_no_kernel(make_one, tmp_path, capsys, monkeyp
     assert code == 0 and "4 changes" in text and "It is kept" in text
     advice = run(capsys, "ls")[1].partition("Review with: nb-sandbox ")[2]
     code, text = run(capsys, *shlex.split(advice))
-    assert code == 0 and "-A=old\n+new" in text and "settings" not in text and "mounted" not in text
+    assert (
+        code == 0 and "-A=old\n+new" in text and "b/settings" not in text and "mounted" not in text
+    )
+    assert "leaves it out: settings.txt (the env_file)" in text
     (tmp_path / "a.txt").write_text("host\n")
     code, text = run(capsys, "apply", "n.ipynb", "a.txt")
     assert code == 1 and "--overwrite" in text
