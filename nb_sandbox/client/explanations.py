@@ -72,11 +72,7 @@ def over_disk_limit(policy: SandboxPolicy, kept: str = "") -> Notice:
     return Notice("disk_limit", _joined(text, kept), fix, "Delete some, or allow more with {}.")
 
 
-def out_of_memory(policy: SandboxPolicy) -> Notice:
-    return shortage.killed(policy, 0, None)
-
-
-def no_space(policy: SandboxPolicy, machine: int = 0) -> Notice:
+def no_space(policy: SandboxPolicy, machine: int) -> Notice:
     text = "A disk in the sandbox is full."
     fix = shortage.more_memory(policy, machine)
     if not fix:

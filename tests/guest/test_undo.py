@@ -172,7 +172,9 @@ def test_having_no_standby_is_told_once_each_time(box):
     assert "a quarter" in refusal(box) and box.get("a") == 1
     assert not told("del data") and box.status().standby
     (notice,) = told("data = b'x' * (100 << 20)")
+    worker = box.run("import os; os.getpid()").value_repr
     box.configure(memory=notice.fix.value)
+    assert box.status().standby and box.exec(["test", "-d", f"/proc/{worker}"]).success
     assert not box.run(f"del data; {CRASH}").state_lost and box.get("a") == 1
 
 

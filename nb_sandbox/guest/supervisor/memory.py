@@ -7,6 +7,8 @@ import os
 
 from .processes import read_text
 
+MAX_MAPS = 8 << 20
+
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 
 
@@ -35,14 +37,14 @@ def yet_to_fill(pid: int, begun: int) -> int:
 
     That is the rest of an array which is being made, and not what a library merely reserves.
     """
+    if resident(pid) < begun:
+        return 0
     total = 0
-    if resident(pid) >= begun:
-        with contextlib.suppress(OSError), open(f"/proc/{pid}/smaps", "rb") as file:
-            for mapping in file.read().split(b"\nSize:")[1:]:
-                size = int(mapping.split(None, 1)[0]) << 10
-                written = (
-                    mapping.partition(b"\nAnonymous:")[2].split(None, 1) if size > begun else []
-                )
-                if written and int(written[0]) << 10 >= begun:
-                    total += size - (int(written[0]) << 10)
+    # The last mapping that is read may be cut short.
+    with contextlib.suppress(OSError, IndexError), open(f"/proc/{pid}/smaps", "rb") as file:
+        for mapping in file.read(MAX_MAPS).split(b"\nSize:")[1:]:
+            size = int(mapping.split(None, 1)[0]) << 10
+            if size > begun:
+                written = int(mapping.partition(b"\nAnonymous:")[2].split(None, 1)[0]) << 10
+                total += size - written if written >= begun else 0
     return total

@@ -31,6 +31,8 @@ BUSY, BACKGROUND = 0.05, 0.25
 TIGHT = 0.01
 """Seconds between checks of memory, while a call could fill it before the next usual one."""
 FILLED_IN_A_CHECK = 300 << 20
+FREEING = 1.0
+"""The most seconds that we wait for the memory of a process that we have ended."""
 CROWDED = 0.85
 """The part of the process limit at which a call's leftover jobs count as a fork storm."""
 DISK_SLACK = 1 << 20
@@ -67,6 +69,8 @@ class Watch:
         group = read_text("/sys/fs/cgroup/memory.oom.group")
         self._all_or_nothing = limits.own_kernel or group.startswith("1")
         self._kills = 0
+        self._ended_at = 0.0
+        """When we last ended a process for its memory."""
         self._tight = False
         self._looked_at = self._needed = self._standby_held = 0
         """The bytes in use at the last closer look, and what those looks found in this call."""
@@ -205,7 +209,7 @@ class Watch:
         if earlier and used > limit * UNDO_ROOM:
             for _ in earlier if used > limit * NO_UNDO else earlier[:1]:
                 self.give_up("memory")
-            self._tight = True
+            self._tight, self._ended_at = True, time.monotonic()
         elif used > limit and not enforced:
             self._kill_the_largest(limit)
 
@@ -224,7 +228,8 @@ class Watch:
         """Note what only living processes can tell: what they asked for, and what they share."""
         pair, earlier = self.pair(), self.earlier()
         active = set(processes.everyone()) - {self.last_standby(), *earlier}
-        rest = sum(memory.yet_to_fill(pid, limit // 16) for pid in active)
+        largest = sorted(active, key=memory.resident)[-4:]
+        rest = sum(memory.yet_to_fill(pid, limit // 16) for pid in largest)
         # A loop that grows by small steps says nothing of what it would have needed.
         if used + rest > limit * 1.25:
             self._needed = used + rest
@@ -236,14 +241,16 @@ class Watch:
     def _kill_the_largest(self, limit: int) -> None:
         pids, last = processes.everyone(), self.last_standby()
         # What a dying process frees may be enough, also if it has died since we measured.
-        is_freeing = any(ProcessStat(pid).is_dying and system.is_moving(pid) for pid in pids)
+        is_freeing = time.monotonic() < self._ended_at + FREEING and any(
+            ProcessStat(pid).is_dying and system.is_moving(pid) for pid in pids
+        )
         if is_freeing or self.memory.used(exact_above=limit) <= limit:
             return
         sizes = {pid: memory.resident(pid) for pid in pids}
         # A true standby never grows, but a cell could pass a hog off as one.
         victims = [pid for pid in pids if sizes[pid] > (limit if pid == last else 0)]
         if victims:
-            self._kills += 1
+            self._kills, self._ended_at = self._kills + 1, time.monotonic()
             processes.send(max(victims, key=sizes.__getitem__), signal.SIGKILL)
 
     def _check_disk(self) -> None:
