@@ -31,6 +31,7 @@ class Remembered:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._lock = runtime, threading.RLock()
         self._unnamed = Grants()
+        self._has_moved_in = False
         self.problem = ""
         """Why the last ``read`` gave nothing."""
 
@@ -74,14 +75,17 @@ class Remembered:
             return self._store().read(Grants) or Grants()
 
     def _store(self) -> Store:
-        store, waiting = self._runtime.store, self._waiting()
-        if os.path.exists(waiting.folder / Grants.FILE):
-            # Not sooner, since a first start that fails deletes the record.
-            if not self._runtime.running():
-                return waiting
+        store, is_running = self._runtime.store, bool(self._runtime.running())
+        if is_running and self._has_moved_in:
+            return store
+        waiting = self._waiting()
+        is_waiting = os.path.exists(waiting.folder / Grants.FILE)
+        # Not sooner, since a first start that fails deletes the record.
+        if is_running and is_waiting:
             os.replace(waiting.folder / Grants.FILE, store.folder / Grants.FILE)
             self._clear_waiting()
-        return store if store.exists() else waiting
+        self._has_moved_in = is_running
+        return store if is_running or (store.exists() and not is_waiting) else waiting
 
     def _waiting(self) -> Store:
         return Store(Path(self._runtime.policy.state_dir, FOLDER, self._key))

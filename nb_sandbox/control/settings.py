@@ -58,8 +58,7 @@ def start(
             # So that the next cell goes back to them.
             layers.lines = earlier
             raise
-        names = (name for name in earlier if name not in settings or SETTINGS[name].many)
-        lost = _dropped(before, box.policy, names)
+        lost = _dropped(before, box.policy, earlier)
     if not was_running:
         response = replace(response, text=f"Started on {parts_of(box).runtime.engine_name}.")
     if lost:

@@ -24,6 +24,7 @@ from nb_sandbox.storage.store import Store
 from nb_sandbox.system import jupyter_server
 from tests.conftest import settings_for
 from tests.runtime.test_names import write_notebook
+from tests.support import scope
 from tests.support.kernel import environment, write
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -252,6 +253,7 @@ def test_a_move_is_followed_while_the_kernel_runs(start_kernel, notebook, tmp_pa
     assert files.explain(["more.csv"]).fix == offers.FOLDER
 
 
+@pytest.mark.needs(scope.TIME)
 def test_a_restart_asks_before_a_loss_and_the_cell_tells_of_it(start_kernel, notebook, tmp_path):
     kernel = start_kernel(notebook)
     kernel.choose(timeout=60)

@@ -562,7 +562,7 @@ CASES = {
         {"magic": "doctor", "cli": "doctor --engine bubblewrap"}, "Every protection held"
     ),
 }
-LONG = ("install", "doctor")
+LONG = ("install", "doctor", "resume", "resumable", "more_time")
 
 
 def test_every_command_has_a_case_for_each_front_end_that_takes_it_by_name():

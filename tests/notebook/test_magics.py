@@ -200,7 +200,7 @@ def test_start_is_safe_under_run_all_keeps_the_variables_and_takes_up_config(ker
     assert kernel.ok(start).text == ""
     assert "no restart" in kernel.ok(f"{start} --network pypi").text
     said = kernel.ok("%sandbox start -n other -e A='x y'").text
-    assert "Restarted, for the change of memory" in said and "and variables are kept" in said
+    assert "Changed memory, network, with no restart" in said
     assert kernel.ok("%%sandbox -n other\nimport os; x, os.environ['A']").value == "(1, 'x y')"
     assert policy(kernel, "other", "pids") == "99"
     kernel.ok("del get_ipython().config.SandboxPolicy.pids\n%sandbox restart -n other")
