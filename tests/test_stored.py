@@ -29,6 +29,7 @@ SAMPLES = {
     ("session", 2): "session-2",
     ("checkpoints/LABEL.zip", 1): "format-1",
     ("checkpoints/LABEL.zip", 2): "checkpoint-2",
+    ("checkpoints/LABEL.zip", 3): "checkpoint-3",
 }
 """The folder with a sample of each file and version."""
 
