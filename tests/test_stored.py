@@ -22,6 +22,8 @@ SAMPLES = {
     ("project.json", 1): "notebook-project-1",
     ("project.json", 2): "project-2",
     ("grants.json", 1): "grants-1",
+    ("grants.json", 2): "grants-2",
+    ("saves.json", 1): "grants-2",
     ("refusals.json", 1): "grants-1",
     ("calls.jsonl", 1): "calls-1",
     ("pending-load", 1): "pending-load-1",

@@ -21,9 +21,9 @@ from ..protocol import disk, wire
 from ..protocol.messages import Done
 from ..protocol.project_messages import (
     MAX_PATHS,
-    ListOpenFiles,
+    ListOpenPaths,
     MoveProject,
-    OpenFiles,
+    OpenPaths,
     PathState,
     Update,
 )
@@ -160,8 +160,8 @@ class Mirror:
         self.look()
         self._compare([*self.differing, *moved])
 
-    def open_files(self) -> OpenFiles:
-        return self.client.request(ListOpenFiles(), OpenFiles)
+    def open_files(self) -> OpenPaths:
+        return self.client.request(ListOpenPaths(), OpenPaths)
 
     def settle(self, path: str, original: Original | None) -> None:
         """Both sides now have this."""

@@ -80,11 +80,11 @@ class Update(Message):
     mtime: int = unchecked(default=0)
 
 
-class ListOpenFiles(Message):
-    """Replies ``OpenFiles``."""
+class ListOpenPaths(Message):
+    """Replies ``OpenPaths``."""
 
 
-class OpenFiles(Message):
+class OpenPaths(Message):
     reading: Sequence[str] = sequence(exact(), MAX_OPEN)
     writing: Sequence[str] = sequence(exact(), MAX_OPEN)
 
@@ -114,7 +114,7 @@ REQUESTS = (
     ScanProject,
     HashFiles,
     UpdateProject,
-    ListOpenFiles,
+    ListOpenPaths,
     MoveProject,
     HoldStill,
     PackProject,

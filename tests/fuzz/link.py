@@ -112,8 +112,8 @@ CALLS = [
         [j.Transients(commands=[TEXT], command_count=1, files=[TEXT], file_count=1)],
     ),
     (
-        lambda client, _: client.request(p.ListOpenFiles(), p.OpenFiles),
-        [p.OpenFiles(reading=["a"], writing=["b"])],
+        lambda client, _: client.request(p.ListOpenPaths(), p.OpenPaths),
+        [p.OpenPaths(reading=["a"], writing=["b"])],
     ),
     (lambda client, _: client.request(j.CheckPort(port=1), j.PortState), [PORT]),
     (

@@ -119,8 +119,8 @@ class ProjectCopy:
         return Done()
 
     async def list_open(
-        self, channel: GuestChannel, request: messages.ListOpenFiles
-    ) -> messages.OpenFiles:
+        self, channel: GuestChannel, request: messages.ListOpenPaths
+    ) -> messages.OpenPaths:
         reading: set[str] = set()
         writing: set[str] = set()
         for pid in processes.everyone():
@@ -133,7 +133,7 @@ class ProjectCopy:
                             # The link's own mode tells how the file was opened.
                             writes = os.lstat(link).st_mode & stat.S_IWUSR
                             (writing if writes else reading).add(path)
-        return messages.OpenFiles(
+        return messages.OpenPaths(
             reading=list(reading)[: messages.MAX_OPEN], writing=list(writing)[: messages.MAX_OPEN]
         )
 

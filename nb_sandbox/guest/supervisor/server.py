@@ -163,7 +163,7 @@ class Supervisor:
             project_messages.ScanProject: project.scan,
             project_messages.HashFiles: project.hash,
             project_messages.UpdateProject: project.update,
-            project_messages.ListOpenFiles: project.list_open,
+            project_messages.ListOpenPaths: project.list_open,
             project_messages.MoveProject: project.move,
             project_messages.HoldStill: loading.hold_still,
             project_messages.PackProject: project.pack,
