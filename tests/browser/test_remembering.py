@@ -115,7 +115,7 @@ def test_settings_are_chosen_before_and_during_a_cell_and_remembered(open_in, la
 
 @pytest.mark.parametrize("settings", ["bubblewrap"], indirect=True)
 def test_a_policy_that_cannot_be_widened_shows_no_way_to(open_in):
-    view = open_in("sandboxed", "--no-ask")
+    view = open_in("sandboxed", "--memory", "1g")
     expect(view.tab("Settings").locator(".nbs-note-line")).to_be_visible()
     expect(view.tab("Settings").locator("input:visible, select:visible")).to_have_count(0)
     mark = view.notebook.cell(view.spin()).locator(".nbs-cell-mark")
@@ -158,7 +158,7 @@ def test_changes_stay_with_their_folder_when_the_notebook_moves(open_in, lab):
     write(new / "notes.txt", "other\n")
     view.tab("Changes")
     view.click("Use this folder")
-    view.says("project")
+    view.says("Remembered")
     view.run("%%sandbox bash\necho two >> notes.txt; echo made > made.txt")
     notebook.rename(f"{new.relative_to(lab.folder)}/moved.ipynb")
     expect(view.root.get_by_label("Sandbox", exact=True)).to_have_text("moved.ipynb")
