@@ -76,6 +76,11 @@ export class Link {
     };
   }
 
+  /** Warnings stay until the next piece of work. */
+  dropPlainReports(): void {
+    this.reports = this.reports.filter((each) => each.isOpen || each.tone !== "plain");
+  }
+
   /** The requests that wait for a busy kernel to look at them. */
   get heldUp(): string[] {
     return [...this.pending.values()].filter((each) => each.isHeldUp).map((each) => each.op);

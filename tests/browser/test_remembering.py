@@ -68,7 +68,11 @@ def limit(view, name):
     return expect(view.root.get_by_role("meter", name=name))
 
 
-@pytest.mark.parametrize("kind", ["plain", "sandboxed"])
+@pytest.mark.parametrize(
+    ("settings", "kind"),
+    [("docker", "plain"), ("bubblewrap", "plain"), ("bubblewrap", "sandboxed")],
+    indirect=["settings"],
+)
 def test_settings_are_chosen_before_and_during_a_cell_and_remembered(open_in, lab, kind):
     view = open_in(kind)
     notebook, repo = view.notebook, view.notebook.folder.parent
@@ -81,7 +85,8 @@ def test_settings_are_chosen_before_and_during_a_cell_and_remembered(open_in, la
     view.choose("Time", "10m")
     view.choose("Also read", "../data")
     expect(view.remembered()).to_have_count(2)
-    expect(view.state).to_have_text("stopped")
+    expect(view.tab("Files")).to_contain_text("not running")
+    expect(view.root).not_to_contain_text("Kept from before")
 
     view.run("%%sandbox\nkept = open('data/far.txt').read()")
     cell = notebook.add(WAIT)
@@ -92,25 +97,29 @@ def test_settings_are_chosen_before_and_during_a_cell_and_remembered(open_in, la
     limit(view, "Memory").to_contain_text("of 1 GB")
     view.choose("Host", "data.invalid")
     expect(view.remembered()).to_have_count(4)
+    view.root.get_by_label("Folder", exact=True).select_option(str(repo))
+    view.click("Use: Folder")
+    view.says("once the cell has ended")
+    queued = notebook.run(notebook.add("%%sandbox\nkept, open('notes.txt').read()"), wait=False)
     tab = view.tab("Run")
     tab.get_by_label("Language").select_option("bash")
     tab.locator("textarea").fill("touch /tmp/go")
     view.click("Run")
     expect(output).to_contain_text("done")
-    expect(view.run("%%sandbox\nkept")).to_contain_text("far")
+    expect(queued).to_contain_text("('far', 'one\\n')")
     output = view.run(f"%%sandbox\nimport IPython.display as d; d.display({FORGED}, raw=True)")
     expect(output.locator("label[for], form, button, .nbs-panel")).to_have_count(0)
 
     notebook.restart_kernel()
     expect(view.state).to_have_text("stopped")
     limit(view, "Memory").to_contain_text("limit 1 GB")
-    expect(view.remembered()).to_have_count(4)
+    expect(view.remembered()).to_have_count(5)
     if kind == "plain":
         view.run("%sandbox set --timeout 50")
         expect(view.remembered().filter(has_text="overrides")).to_contain_text(re.compile("600|10"))
     view.click("Withdraw 1g")
     limit(view, "Memory").to_contain_text("limit 2 GB")
-    expect(view.remembered()).to_have_count(3)
+    expect(view.remembered()).to_have_count(4)
 
 
 @pytest.mark.parametrize("settings", ["bubblewrap"], indirect=True)
@@ -124,17 +133,23 @@ def test_a_policy_that_cannot_be_widened_shows_no_way_to(open_in):
     view.click("Stop")
 
 
-def test_after_a_restart_of_jupyter_it_is_all_there_before_any_cell(open_in, lab):
+@pytest.mark.parametrize(
+    ("settings", "of"), [("docker", "kernel"), ("bubblewrap", "jupyter")], indirect=["settings"]
+)
+def test_after_a_restart_it_is_all_there_before_any_cell(open_in, lab, of):
     view = open_in("plain")
     notebook, page, path = view.notebook, view.notebook.page, view.notebook.path
     view.run("%sandbox set --project"), view.run("%sandbox save early"), view.run(WORK)
     view.tab("Settings")
-    notebook.command("docmanager:save")
-    page.goto("about:blank")
-    lab.server.restart()
-    page.goto(f"{lab.url}lab/tree/{path}?reset&token={lab.token}")
-    wait_for_kernel(page, path)
-    sidebar(notebook)
+    if of == "kernel":
+        notebook.restart_kernel()
+    else:
+        notebook.command("docmanager:save")
+        page.goto("about:blank")
+        lab.server.restart()
+        page.goto(f"{lab.url}lab/tree/{path}?reset&token={lab.token}")
+        wait_for_kernel(page, path)
+        sidebar(notebook)
 
     expect(view.root).to_contain_text("Kept from before: files, 1 waiting change, 1 checkpoint")
     expect(view.tab("Checkpoints")).to_contain_text("early")

@@ -105,7 +105,7 @@ def test_changes_are_shown_applied_and_discarded(view, lab):
     expect(changes).to_contain_text(f"2 changes for {project}")
     (project / "junk.txt").unlink()
     (project / "notes.txt").write_text("mine\n")
-    expect(changes.get_by_role("listitem").first).to_contain_text("conflict")
+    expect(changes.get_by_role("listitem").first).to_contain_text("notes.txtconflict")
     (project / "notes.txt").write_text("one\n")
     expect(changes).not_to_contain_text("conflict")
     view.run("%%sandbox bash\necho x > junk.txt; mkdir .cache; echo x > .cache/x")

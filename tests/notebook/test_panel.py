@@ -166,6 +166,22 @@ def test_a_reset_tells_the_click_where_its_copy_is(page):
     assert "late.txt" not in page.kernel.ok("pass").text
 
 
+def test_the_mark_is_about_the_cells_own_call_and_not_one_beside_it(page):
+    def clocks(state):
+        return [cell["clock"] for cell in state["cells"] if cell["clock"]]
+
+    with ThreadPoolExecutor(2) as pool, Page(page.kernel) as other:
+        pool.submit(page.kernel.run, "%%sandbox bash -t 77\nsleep 60", metadata={"cellId": "own"})
+        page.until(clocks)
+        pool.submit(other.ask, "run", code="sleep 60", language="bash")
+        state = page.until(lambda state: len(state["sandbox"]["calls"]) == 2 and state)
+        page.ask("more_time", cell="own", call=clocks(state)[0]["number"], seconds=3)
+        calls = page.until(lambda now: (each := now["sandbox"]["calls"])[0]["limit"] != 77 and each)
+        page.ask("stop", calls=[call["number"] for call in calls], tasks=[])
+    assert [call["limit"] for call in calls] == [80, 300]
+    assert "has ended" in page.ask("more_time", cell="own", call=0, seconds=3)["error"]
+
+
 def test_an_undo_takes_back_only_the_cell_that_was_on_show(page):
     page.kernel.ok("%%sandbox\nstep = 1"), page.kernel.ok("%%sandbox\nstep = 2")
     shown = page.until(

@@ -90,6 +90,9 @@ export class NotebookModel {
   }
 
   private onState(): void {
+    // Another page may restart the kernel, of which only the link tells.
+    if (this.link.presence === "connected") this.hasLoaded = false;
+    else this.load();
     this.onLine = this.link.state?.onLine ?? this.onLine;
     if (this.link.state?.onLine) this.endWarning();
   }

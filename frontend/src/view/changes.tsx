@@ -4,6 +4,7 @@ import { type Actions, useListing } from "./actions";
 import { NotRunning } from "./earlier";
 import { counted } from "./formats";
 import { Button, Empty, Name } from "./parts";
+import { changeSetting } from "./settings";
 
 type Props = { actions: Actions };
 
@@ -12,6 +13,7 @@ interface Review {
   folder: string;
   changes: { key: string; path: string; kind: string; conflict: boolean; note: string }[];
   total: number;
+  conflicts: number;
   chosen: string;
   lines: [kind: string, text: string][];
   /** The kernel applies no other bytes than those that it stands for. */
@@ -26,7 +28,6 @@ export function Changes({ actions }: Props) {
   if (box.project)
     return box.live ? <Followed actions={actions} /> : <NotRunning actions={actions} />;
   const [folder] = box.settings.folders;
-  const args = { name: "project", value: folder?.value };
   return (
     <Empty>
       <p>The sandbox has no project, so it has no changes to your files.</p>
@@ -34,7 +35,7 @@ export function Changes({ actions }: Props) {
         <Button
           title="Give the sandbox a private copy of the notebook's folder"
           means={folder.value}
-          onClick={() => actions.act("Copying the folder", "choose", args)}
+          onClick={() => changeSetting(actions, "choose", "project", folder.value)}
         >
           Use this folder
         </Button>
@@ -83,6 +84,9 @@ function Listed({ actions, mark }: Props & { mark: string | null }) {
       <div class="nbs-row nbs-bar">
         <span class="nbs-target">
           {counted(value.total, "change")} for <span class="nbs-code">{value.folder}</span>
+          {value.conflicts > 0 && (
+            <div class="nbs-bad">{counted(value.conflicts, "conflict")} with your own edits</div>
+          )}
         </span>
         <Button
           {...button}

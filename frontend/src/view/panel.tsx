@@ -34,7 +34,11 @@ export function Frame({ place, children }: { place: Place; children: ComponentCh
 /** With `kernel`, it shows no other kernel than that one. */
 export function Panel({ link, place, kernel }: { link: Link; place: Place; kernel?: string }) {
   const [, redraw] = useReducer<number, undefined>((count) => count + 1, 0);
-  const [tab, setTab] = useState("Settings");
+  const [tab, showTab] = useState("Settings");
+  const setTab = (title: string) => {
+    link.dropPlainReports();
+    showTab(title);
+  };
   useLayoutEffect(() => link.subscribe(() => redraw(undefined)), [link]);
   const { state, presence } = link;
   const isOther = kernel !== undefined && (state ? state.kernel !== kernel : presence === "absent");

@@ -32,6 +32,19 @@ export function Settings({ actions }: Props) {
   );
 }
 
+/** What may take a restart waits for the running cell, and so says that. */
+export function changeSetting(
+  actions: Actions,
+  op: "choose" | "withdraw",
+  name: string,
+  value: string,
+): Promise<boolean> {
+  const { calls, settings } = actions.box;
+  const isLive = name === "network" || settings.limits.some((each) => each.name === name);
+  const doing = calls.length && !isLive ? "Changing it once the cell has ended" : "Changing it";
+  return actions.act(doing, op, { name, value });
+}
+
 function Access({ actions }: Props) {
   return (
     <>
@@ -50,7 +63,7 @@ function Typed(
   const [typed, setTyped] = useState<string | null>(null);
   const value = typed ?? props.value ?? "";
   const choose = async () => {
-    if (await actions.act("Changing the setting", "choose", { name, value })) setTyped(null);
+    if (await changeSetting(actions, "choose", name, value)) setTyped(null);
   };
   return (
     <>
@@ -67,10 +80,12 @@ function Project({ actions }: Props) {
   const { settings, project, hasProject } = actions.box;
   const [picked, pick] = useState("");
   const find = (wanted: string) => settings.folders.find((each) => each.value === wanted);
-  const value = (find(picked) ?? find(settings.project) ?? settings.folders[0])?.value;
+  const shown = find(picked) ?? find(settings.project) ?? settings.folders[0];
+  const value = shown?.value;
   return (
     <>
       <span>Folder</span>
+      {!value && <span class="nbs-aside">None can be given here.</span>}
       {value && (
         <>
           <select aria-label="Folder" value={value} onChange={(e) => pick(e.currentTarget.value)}>
@@ -80,15 +95,18 @@ function Project({ actions }: Props) {
           </select>
           <Button
             aria-label="Use: Folder"
+            means={value}
             title="Give the sandbox a private copy of this folder"
-            onClick={() => actions.act("Copying the folder", "choose", { name: "project", value })}
+            onClick={() => changeSetting(actions, "choose", "project", value)}
           >
             Use
           </Button>
         </>
       )}
-      <span class="nbs-aside nbs-dim">
-        {hasProject ? `It has a copy of ${project}` : "It has none of your folders now."}
+      <span class="nbs-caption nbs-dim">
+        {/* The list is too narrow for a path. */}
+        {picked && value !== settings.project && <div>To use: {shown?.label}</div>}
+        In use: {hasProject ? project : "none"}
       </span>
     </>
   );
@@ -110,7 +128,7 @@ function Remembered({ actions }: Props) {
             <Button
               aria-label={`Withdraw ${label}`}
               means={JSON.stringify(chosen)}
-              onClick={() => actions.act("Withdrawing", "withdraw", { name, value })}
+              onClick={() => changeSetting(actions, "withdraw", name, value)}
             >
               Withdraw
             </Button>

@@ -1,3 +1,5 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+
 import type { Actions } from "./actions";
 import { Changes } from "./changes";
 import { Checkpoints } from "./checkpoints";
@@ -23,6 +25,10 @@ const TITLES = [...Object.keys(PAGES), "Run"];
 export function Tabs(props: { actions: Actions; tab: string; setTab: (tab: string) => void }) {
   const { actions, tab, setTab } = props;
   const Page = PAGES[tab as keyof typeof PAGES] as typeof Files | undefined;
+  const page = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    page.current?.scrollTo(0, 0);
+  }, [tab]);
   const onKeyDown = (event: KeyboardEvent) => {
     const at = TITLES.indexOf(tab);
     const wanted = { ArrowRight: at + 1, ArrowLeft: at - 1, Home: 0, End: -1 }[event.key];
@@ -47,7 +53,7 @@ export function Tabs(props: { actions: Actions; tab: string; setTab: (tab: strin
           </button>
         ))}
       </div>
-      <div class="nbs-tab" role="tabpanel" aria-label={tab} tabIndex={0}>
+      <div class="nbs-tab" role="tabpanel" aria-label={tab} tabIndex={0} ref={page}>
         {Page && <Page actions={actions} />}
         {/* It stays, hidden, so that what was typed and its output outlast a change of tab. */}
         <Run actions={actions} hidden={tab !== "Run"} />

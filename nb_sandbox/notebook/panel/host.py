@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...errors import SandboxError
 from ...system import waiting
+from ...system.cancellation import check_cancelled
 from ...system.events import Events
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ class CellRun:
 
     box: weakref.ref[Sandbox]
     is_running: bool = True
+    began: float = field(default_factory=time.monotonic)
     offers: list[Offer] = field(default_factory=list)
     question: OpenQuestion | None = None
     allow_longer: Callable[[int], str] | None = None
@@ -82,6 +84,7 @@ class PanelHost:
         """The keys of the sandboxes that views have found as an earlier kernel left them."""
         self._turn = waiting.Condition()
         self._cells_running, self._is_acting = 0, False
+        self._clicks_waiting = 0
 
     @contextmanager
     def running_cell(self, cell: str, box: Sandbox) -> Iterator[CellRun]:
@@ -117,20 +120,34 @@ class PanelHost:
     def taking_turn(self) -> Iterator[None]:
         """For a cell or a magic's line, which never overlaps what is done ``between_cells``."""
         with self._turn:
-            self._turn.wait_for(lambda: not self._is_acting)
+            # One magic may be called from within another, whose end the click waits for.
+            self._turn.wait_for(
+                lambda: self._cells_running or not (self._is_acting or self._clicks_waiting)
+            )
             self._cells_running += 1
         try:
             yield
         finally:
             with self._turn:
                 self._cells_running -= 1
+                self._turn.notify_all()
             self.from_before.clear()
 
     @contextmanager
-    def between_cells(self) -> Iterator[None]:
-        """For what a cell must not meddle with. A cell or another click waits meanwhile."""
+    def between_cells(self, *, wait: bool = False) -> Iterator[None]:
+        """For what a cell must not meddle with. A cell or another click waits meanwhile.
+
+        During a cell it is refused, since the click was about what that cell may change. With
+        ``wait``, it comes after that cell and before the next.
+        """
         with self._turn:
-            self._turn.wait_for(lambda: not self._is_acting)
+            self._clicks_waiting += 1
+            try:
+                self._turn.wait_for(lambda: not (self._is_acting or (wait and self._cells_running)))
+            finally:
+                self._clicks_waiting -= 1
+                self._turn.notify_all()
+            check_cancelled()
             if self._cells_running:
                 raise SandboxError("A cell is running. Wait for it or stop it, then try again.")
             self._is_acting = True

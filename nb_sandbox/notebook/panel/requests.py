@@ -163,12 +163,12 @@ def run(task: PanelTask, code: str, language: str) -> Json:
 
 
 def choose(task: PanelTask, name: str, value: str) -> Json:
-    with nullcontext() if choices.is_live(name) else task.host.between_cells():
+    with nullcontext() if choices.is_live(name) else task.host.between_cells(wait=True):
         return said(choices.choose(task.context, name, value))
 
 
 def withdraw(task: PanelTask, name: str, value: str) -> Json:
-    with nullcontext() if choices.is_live(name) else task.host.between_cells():
+    with nullcontext() if choices.is_live(name) else task.host.between_cells(wait=True):
         return said(choices.withdraw(task.context, name, value))
 
 
@@ -256,12 +256,13 @@ def changes(task: PanelTask, chosen: str) -> Json:
     box = task.box
     paths = _paths(box, _listed(task), chosen)
     listing = review.listing(task.context, paths).value
-    rows = [each for each in listing.changes if not each.moved_to]
+    rows = sorted(listing.changes, key=lambda each: not each.conflict)
     behind = stored.behind(task.context).value
     return {
         "folder": line(box, listing.folder, 1000),
         "changes": [_describe_change(box, each) for each in rows[:MAX_CHANGES]],
         "total": len(rows),
+        "conflicts": sum(each.conflict for each in rows),
         "chosen": chosen if paths else "",
         "lines": review.classified(listing.diff.removesuffix("\n")) if listing.diff else [],
         "digest": listing.digest,
@@ -282,6 +283,7 @@ def _listed(task: PanelTask) -> list[Change]:
 def _describe_change(box: Sandbox, change: Change) -> Json:
     notes = {
         f"From {line(box, visible(change.moved_from))}.": change.moved_from,
+        f"To {line(box, visible(change.moved_to))}.": change.moved_to,
         f"It is {change.kind} here, and changed on your machine too.": change.conflict,
         "Now executable." if change.executable else "No longer executable.": (
             change.executable is not None
@@ -291,7 +293,7 @@ def _describe_change(box: Sandbox, change: Change) -> Json:
     return {
         "key": review.digest_of(change.path),
         "path": line(box, visible(change.path)),
-        "kind": "moved" if change.moved_from else change.kind,
+        "kind": "moved" if change.moved_from or change.moved_to else change.kind,
         "conflict": change.conflict,
         "note": " ".join(text for text, applies in notes.items() if applies),
     }

@@ -277,11 +277,13 @@ def _describe_cell(host: PanelHost, cell: str, run: CellRun) -> Message:
     box, question = run.box(), run.question
     context = host.context_of(box) if box and run.is_running else None
     calls = overview.calls(context).value if context else []
+    # Its own is the first since it began. A job's or the Run tab's may run beside it.
+    calls = [call for call in calls if call["elapsed"] <= time.monotonic() - run.began]
     standing = [each for each in run.offers if box and each.stands(box)]
     return {
         "id": cell,
         "running": run.is_running,
-        "clock": {key: calls[-1][key] for key in ("number", "elapsed", "limit")} if calls else None,
+        "clock": {key: calls[0][key] for key in ("number", "elapsed", "limit")} if calls else None,
         "canExtend": bool(context and choices.is_open(context)),
         "offers": [{"key": o.key, "label": o.label, "reruns": o.reruns} for o in standing],
         "question": question and {"key": question.key, "text": question.text},
