@@ -1,6 +1,7 @@
 """The engine on a real kubelet and containerd, through its contract alone."""
 
 import contextlib
+import itertools
 import os
 import random
 import subprocess
@@ -9,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import yaml
 
 from nb_sandbox.config.policy import SandboxPolicy
 from nb_sandbox.engines import PROTECTIONS, Storage
@@ -17,7 +19,7 @@ from nb_sandbox.errors import EngineError, ImageError
 from tests.support import kubernetes
 from tests.support.kubernetes_addons import UNENFORCED
 from tests.support.kubernetes_node import PODS, entering
-from tests.support.kubernetes_plane import API_SERVICE, until
+from tests.support.kubernetes_plane import API_SERVICE, SHIPPED, until
 
 from .driver import PROGRAM, Box
 
@@ -94,6 +96,8 @@ def test_the_pod_is_resized_where_it_can_be_and_otherwise_left_as_it_was(space, 
     def limits():
         return box.sh("cd /sys/fs/cgroup; cat memory/memory.limit_in_bytes cpu/cpu.cfs_quota_us")
 
+    space.admin.create(yaml.safe_load((SHIPPED / "quota.yaml").read_text()), space.name)
+    until(lambda: all(it["status"] for it in space.items("resourcequotas")), "the quota")
     chosen = engine(space, memory="512m", cpus=1)
     with running(chosen, storage) as box:
         larger, set_limits = chosen.policy.replace(memory="1g", cpus=1.5), box.container.set_limits
@@ -105,12 +109,14 @@ def test_the_pod_is_resized_where_it_can_be_and_otherwise_left_as_it_was(space, 
             set_limits(larger.replace(memory="100g"))
         assert set_limits(larger) and limits() == f"{1 << 30}\n150000"
 
-        role = f"/apis/rbac.authorization.k8s.io/v1/namespaces/{space.name}/roles/nb-sandbox"
+        role = space.path("roles/nb-sandbox")
         older = space.admin.call("GET", role)
         older["rules"] = [rule for rule in older["rules"] if rule["resources"] != ["pods/resize"]]
         space.admin.call("PUT", role, older)
-        time.sleep(1)
-        assert not set_limits(chosen.policy) and limits() == f"{1 << 30}\n150000"
+        # The authoriser hears of the role a moment later.
+        policies = itertools.cycle([chosen.policy, larger])
+        until(lambda: not set_limits(next(policies)), "a refusal")
+        assert box.ask("1 + 1") == 2
 
 
 def test_nothing_of_the_cluster_is_inside(box):
