@@ -14,7 +14,7 @@ from ..engines.base import LIMITS
 from ..errors import EngineError, PolicyError
 from ..project.project import Project
 from ..runtime.lifecycle import Runtime
-from ..runtime.resizing import LimitTooLow, what_did_not_follow
+from ..runtime.resizing import LimitTooLow, gaps, what_did_not_follow
 from ..system.cancellation import Scope
 
 Change = Callable[[SandboxPolicy], SandboxPolicy]
@@ -60,11 +60,10 @@ class Reconfigurer:
         runtime.build(policy)
         with runtime.gate.worker(), runtime.gate.shut():
             # Another thread may have changed the settings meanwhile, or stopped the sandbox.
-            policy, is_same = (
-                change(runtime.policy),
-                tried_on == (runtime.policy, runtime.running()),
-            )
-            return (not is_same and self._follow(policy)) or self._restart(policy, may_lose)
+            policy = change(runtime.policy)
+            if tried_on != (runtime.policy, runtime.running()) and (done := self._follow(policy)):
+                return done
+            return self._restart(policy, may_lose)
 
     def _changed(self, policy: SandboxPolicy) -> tuple[str, ...]:
         now = self._runtime.policy
@@ -93,6 +92,7 @@ class Reconfigurer:
         if self._takes_restart(policy):
             return None
         if changed:
+            told = gaps(runtime.running())
             try:
                 if not runtime.follow(policy):
                     return None
@@ -104,7 +104,7 @@ class Reconfigurer:
                 raise
             runtime.events.publish("policy")
             if client := runtime.running():
-                runtime.warn(*what_did_not_follow(client, before))
+                runtime.warn(*what_did_not_follow(client, before, told))
         return Reconfigured(changed)
 
     def _go_back(self, before: SandboxPolicy) -> None:

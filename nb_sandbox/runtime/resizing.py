@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import math
+from collections.abc import Collection
 
 from ..client.client import Client
 from ..client.explanations import not_enforced
 from ..config.parsing import show_size
 from ..config.policy import SandboxPolicy
-from ..engines.base import LIMITS
+from ..engines.base import LIMITS, Protection
 from ..errors import PolicyError, SandboxError
 from ..notices import Notice
 from ..protocol.messages import GetNeeds, Needs
@@ -28,7 +29,7 @@ class LimitTooLow(PolicyError):
 def resize(client: Client, policy: SandboxPolicy) -> bool:
     """Have the engine take up the limits. False, with none changed, if that takes a restart."""
     before, container = client.policy, client.container
-    changed = _changed(before, policy)
+    changed = [name for name in LIMITS if getattr(policy, name) != getattr(before, name)]
     if not changed:
         return True
     falling = [name for name in _HOW_TO_FREE if _size(policy, name) < _size(before, name)]
@@ -50,10 +51,18 @@ def resize(client: Client, policy: SandboxPolicy) -> bool:
         raise
 
 
-def what_did_not_follow(client: Client, before: SandboxPolicy) -> list[Notice]:
-    changed = _changed(before, client.policy)
-    protections = {name: client.container.protections[name] for name in changed}
-    notices = not_enforced(protections, shielded=True)
+def gaps(client: Client | None) -> dict[str, Protection]:
+    """The limits that are asked for and not enforced."""
+    protections = client.container.protections if client else {}
+    return {name: each for name, each in protections.items() if name in LIMITS and each.fix}
+
+
+def what_did_not_follow(
+    client: Client, before: SandboxPolicy, told: Collection[str]
+) -> list[Notice]:
+    """``told`` names the gaps that it had before."""
+    new = {name: gap for name, gap in gaps(client).items() if name not in told}
+    notices = not_enforced(new, shielded=True)
     if client.has_run_python and math.ceil(before.cpus) != math.ceil(client.policy.cpus):
         text = (
             "Numba, and libraries that Python has already loaded, such as NumPy, keep their "
@@ -61,10 +70,6 @@ def what_did_not_follow(client: Client, before: SandboxPolicy) -> list[Notice]:
         )
         notices.append(Notice("thread_pools", text))
     return notices
-
-
-def _changed(before: SandboxPolicy, policy: SandboxPolicy) -> list[str]:
-    return [name for name in LIMITS if getattr(policy, name) != getattr(before, name)]
 
 
 def _size(policy: SandboxPolicy, name: str) -> float:
@@ -78,6 +83,6 @@ def _check(name: str, limit: int, need: int) -> None:
     if name != "pids":
         asked, least = show_size(limit), f"{math.ceil(need / (1 << 20))}m"
     raise LimitTooLow(
-        f"Can't lower {name} to {asked}: what the sandbox holds now needs {least}. Nothing was "
-        f"changed. {_HOW_TO_FREE[name]}, or choose a higher limit."
+        f"Can't lower {name} to {asked}: what the sandbox holds now needs {least}. The limits "
+        f"are as they were. {_HOW_TO_FREE[name]}, or choose a higher limit."
     )

@@ -139,7 +139,7 @@ def test_cwd_engine_recovery_and_frames_change_with_no_restart(one):
 
 
 def test_with_no_cgroup_the_guests_own_limits_change_and_no_cell_can_change_them(
-    make_one, monkeypatch
+    make_one, monkeypatch, caplog
 ):
     monkeypatch.setattr(Cgroup, "_make", lambda *_: None)
     box = make_one(memory="96m", pids=40)
@@ -147,13 +147,15 @@ def test_with_no_cgroup_the_guests_own_limits_change_and_no_cell_can_change_them
         pytest.skip("root has no limit on processes")
     box.run(THREADS).check()
     assert 25 < int(box.run("count_threads()").value_repr) < 40
-    assert not box.configure(memory="256m", pids=80)
+    caplog.clear()
+    assert not box.configure(memory="256m", pids=80) and not caplog.text
     assert 65 < int(box.run("count_threads()").value_repr) < 80
     hog = "import time; data = b'x' * (120 << 20); time.sleep({})"
     assert box.exec(["python3", "-c", hog.format(0.2)]).success
     assert not box.configure(pids=0) and box.run("count_threads()").value_repr == "120"
 
     assert not box.configure(memory="96m", pids=40)
+    assert "Not fully enforced here: pids (no cgroup" in caplog.text
     assert "Operation not permitted" in box.shell("ulimit -Su 100").stderr
     own = "import resource as r; r.setrlimit(r.RLIMIT_NPROC, (100, r.getrlimit(r.RLIMIT_NPROC)[1]))"
     assert box.run(own).error.name == "ValueError"

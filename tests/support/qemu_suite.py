@@ -60,3 +60,11 @@ class TestOnCgroupV2(EngineSuite):
         before = count(small, "cpu.stat", "nr_throttled")
         super().test_cpu_is_limited_and_sizes_the_thread_pools(small)
         assert count(small, "cpu.stat", "nr_throttled") > before
+
+    def test_a_sandbox_that_started_with_no_limits_gets_them_in_place(self, make):
+        box = make(memory=0, cpus=0, pids=0).start()
+        assert cgroup(box, "memory.max") == "max" and cgroup(box, "cpu.max").startswith("max")
+        assert not box.configure(memory="256m", cpus=0.5, pids=64)
+        self.test_the_limits_are_claimed_and_are_the_cgroups(box)
+        assert not box.configure(memory=0, pids=0)
+        assert cgroup(box, "pids.max") == "max"
