@@ -109,7 +109,7 @@ class _FileWriter:
             if ending == NO_ROOM:
                 raise OSError(errno.ENOSPC, "There is no room for it on the host")
             if ending != WHOLE:
-                raise OSError(errno.EIO, "It can't be read in the sandbox")
+                raise OSError(errno.EIO, "It can't be read in the sandbox, or is gone")
             fd, target = self._open or self._create(path)
             self._open = None
             os.close(fd)

@@ -18,7 +18,6 @@ from dataclasses import dataclass
 from ..api.sandbox import Sandbox, parts_of
 from ..errors import TransferError
 from ..notices import RunCommand
-from ..project import moves
 from ..project.changes import Applied, Change, summarize, visible
 from ..project.diff import Diff
 from ..project.review import Review
@@ -83,8 +82,7 @@ def apply(
         return Response(applied, describe_applied(applied))
     with _reviewing(box) as (review, cwd):
         applied = review.apply(paths, cwd, overwrite)
-    line = parts_of(box).runtime.front_end.wording.how(RunCommand("apply"))
-    return Response(applied, describe_applied(applied, line))
+    return Response(applied, describe_applied(applied, _apply_line(box)))
 
 
 @command(asks=Risk.DESTROYS)
@@ -101,7 +99,7 @@ def discard(
         with _reviewing(box) as (review, cwd):
             _as_shown(review, paths, cwd, digest)
             # The question has named both ends of a move.
-            named = [os.path.join(review.record.root, each.path) for each in chosen if paths]
+            named = host_paths(box, chosen) if paths else []
             dropped = review.discard([*paths, *named], cwd)
     else:
         dropped = box.discard(*paths)
@@ -115,7 +113,7 @@ def digest_of(text: str) -> str:
 
 def host_paths(box: Sandbox, changes: Sequence[Change]) -> list[str]:
     """Return paths that can mean nothing but these changes."""
-    root = _root(box)
+    root = parts_of(box).project.root(box.policy)
     return [os.path.join(root, change.path) for change in changes]
 
 
@@ -194,7 +192,7 @@ def _apply_what_is_agreed(
 ) -> Response[Applied]:
     """That untrusted code names a file is not the person's word, so each risky one is asked for."""
     with _reviewing(context.box) as (review, cwd):
-        wanted, named = review.select(paths, cwd, must_exist=True)
+        wanted, scopes = review.select(paths, cwd, must_exist=True)
         conflicts = [change for change in wanted if change.conflict]
         if conflicts and not overwrite:
             raise TransferError(
@@ -202,6 +200,9 @@ def _apply_what_is_agreed(
                 f"{summarize(conflicts, 5)}. Use %sandbox discard on them to keep the host's, or "
                 "add --overwrite to be asked about each."
             )
+        unsafe = review.held_back(wanted, (), scopes)
+        waiting = tuple(change for change in wanted if change.path in unsafe)
+        wanted = [change for change in wanted if change.path not in unsafe]
         asked = [(group, review.show(group, _paths(group))) for group in _groups(wanted)]
     root = review.record.root
     agreed = [each for each in asked if context.agrees(_question(root, *each))]
@@ -212,19 +213,18 @@ def _apply_what_is_agreed(
             for group, shown in agreed:
                 theirs = _paths(group)
                 now = [change for change in review.described() if change.path in theirs]
-                if review.show(now, theirs).digest != shown.digest:
+                if review.show(now, theirs, seen_as=shown.digest).digest != shown.digest:
                     raise TransferError(
                         f"Nothing was applied, because these are not as the last diff showed: "
                         f"{summarize(group, 5)}. Try again."
                     )
-            left = moves.held_back(wanted, refused, () if refused else named)
+            left = review.held_back(wanted, refused, ())
             applied = review.write(wanted, left, any(each.path not in left for each in conflicts))
-    if not applied.changes:
-        nothing = Applied((), (), None)
-        return Response(nothing, "Nothing was applied." if wanted else describe_applied(nothing))
-    done, rest = Applied(applied.changes, (), applied.backup), applied.must_be_named
+    done, rest = Applied(applied.changes, waiting, applied.backup), applied.must_be_named
+    if wanted and not (done.changes or waiting):
+        return Response(done, "Nothing was applied.")
     not_applied = f"\nNot applied: {summarize(rest, MAX_LISTED)}." if rest else ""
-    return Response(done, describe_applied(done) + not_applied)
+    return Response(done, describe_applied(done, _apply_line(context.box)) + not_applied)
 
 
 def _groups(changes: Sequence[Change]) -> list[list[Change]]:
@@ -265,7 +265,7 @@ def _as_shown(
     review: Review, paths: Sequence[str], cwd: str, digest: str
 ) -> tuple[list[Change], Diff]:
     chosen, scopes = review.select(paths, cwd)
-    shown = review.show(chosen, scopes)
+    shown = review.show(chosen, scopes, seen_as=digest)
     if digest != shown.digest:
         raise TransferError("Nothing was done, because the files have changed meanwhile.")
     return chosen, shown
@@ -283,5 +283,5 @@ def _reviewing(box: Sandbox) -> Iterator[tuple[Review, str]]:
         yield review, parts.project.first_cwd(client.policy)
 
 
-def _root(box: Sandbox) -> str:
-    return parts_of(box).project.root(box.policy)
+def _apply_line(box: Sandbox) -> str:
+    return parts_of(box).runtime.front_end.wording.how(RunCommand("apply"))

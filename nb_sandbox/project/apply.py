@@ -201,7 +201,11 @@ def _keep_modes(
         modes = [m for m in map(before.mode, (change.path, change.moved_from)) if m is not None]
         if change.kind == "deleted" or not modes:
             continue
-        mode = modes[-1] & (modes[0] | 0o111)
+        # One that has moved onto another gets the rights that both had, but for running it.
+        origin, other = modes[0], modes[-1]
+        if change.kind == "added":
+            origin, other = other, origin
+        mode = origin & (other | 0o111)
         if change.executable:
             mode |= (mode & 0o444) >> 2 & written[change.path].info.st_mode
         elif change.executable is not None:

@@ -52,7 +52,7 @@ class Applied:
         deleted = [change for change in self.must_be_named if change.kind == "deleted"]
         reasons = {
             "Not applied, because your machine might run them": written,
-            "Not deleted, because they may have moved to a file that was not applied": deleted,
+            "Not deleted, because they may have moved to something that was not applied": deleted,
         }
         return " ".join(
             f"{why}: {summarize(left, limit)}." for why, left in reasons.items() if left

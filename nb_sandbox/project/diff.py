@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import errno
 import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -52,15 +51,20 @@ def render(mirror: Mirror, root: Path, changes: Sequence[Change], named: Collect
     bytes_left, is_whole = MAX_READ, len(entries) <= MAX_FILES
     for change in entries[:MAX_FILES]:
         path, new, size = change.path, b"", 0
-        if change.kind != "deleted":
-            content, size = _read_new(mirror, path, min(MAX_FILE, bytes_left))
-            if content is not None:
-                new, bytes_left = content, bytes_left - size
-                digest = hashlib.sha256(content).hexdigest()
-                shown[path] = fingerprint(digest, size, mirror.seen[path].executable)
         source = change.moved_from if change.moved_from in renamed else path
         old, old_size = _read_old(root, source)
         lines += _heading(change, source if old_size is not None else "")
+        most = min(MAX_FILE, bytes_left, mirror.client.policy.max_value or MAX_FILE)
+        if change.kind != "deleted" and (size := mirror.seen[path].size) <= most:
+            try:
+                new = files.read(mirror.client, f"{WORKSPACE}/{path}", most)
+            except OSError:
+                lines.append("\\ It can't be read now.")
+                is_whole = False
+                continue
+            size, digest = len(new), hashlib.sha256(new).hexdigest()
+            shown[path] = fingerprint(digest, size, mirror.seen[path].executable)
+            bytes_left -= size
         before, after = _text(old, old_size or 0), _text(new, size)
         if after is None and old == new != b"":
             lines.append("\\ The bytes are the same.")
@@ -114,19 +118,6 @@ def _heading(change: Change, source: str) -> list[str]:
     if change.conflict:
         lines.append("\\ Conflict: the host's file has changed too, and is the one compared.")
     return lines
-
-
-def _read_new(mirror: Mirror, path: str, limit: int) -> tuple[bytes | None, int]:
-    size = mirror.seen[path].size
-    if size > limit:
-        return None, size
-    try:
-        content = files.read(mirror.client, f"{WORKSPACE}/{path}", limit)
-    except OSError as error:
-        if error.errno not in (errno.EFBIG, errno.EACCES):
-            raise
-        return None, size
-    return content, len(content)
 
 
 def _read_old(root: Path, path: str) -> tuple[bytes, int | None]:

@@ -12,9 +12,10 @@ from ..config.mounts import WORKSPACE
 from ..config.policy import SandboxPolicy
 from ..errors import PolicyError
 from ..protocol.project_messages import SKIPPED_FOLDERS
-from ..protocol.tree import MAX_DEPTH
+from ..protocol.tree import MAX_DEPTH, open_regular
 from ..system.files import slashed
 from ..system.text import decode
+from .changes import parents
 from .keys import is_named_as_key
 
 IGNORE_FILE = ".sandboxignore"
@@ -61,11 +62,9 @@ class Exclusions:
         """Say why this path or a folder above it is left out. Empty if none is."""
         if path.count("/") > MAX_DEPTH:
             return _TOO_DEEP
-        parent = path.rpartition("/")[0]
-        while parent:
+        for parent in parents(path):
             if reason := self.own_reason(parent, True):
                 return reason
-            parent = parent.rpartition("/")[0]
         return self.own_reason(path, is_folder)
 
     def yields_to_grant(self, path: str) -> bool:
@@ -136,7 +135,8 @@ def _named_by(policy: SandboxPolicy, root: Path) -> dict[str, str]:
 
 def _read_ignore_file(path: Path) -> str:
     try:
-        with open(path, "rb") as file:
+        # It may be a stranger's link to a pipe or a terminal, which would never end.
+        with open(open_regular(str(path)), "rb") as file:
             data = file.read(MAX_IGNORE_FILE + 1)
     except FileNotFoundError:
         return ""

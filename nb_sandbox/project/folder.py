@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import os
 import posixpath
@@ -41,7 +42,6 @@ MOUNT_FOLDER = "/mnt/project"
 
 _MAX_LISTED = 1_000_000
 """Entries of one folder, counting those that are left out."""
-_SMALLEST_KEY = 16
 _FRESH = 50_000_000
 _FRESH_IF_COARSE = 2_500_000_000
 """Nanoseconds within which a second write may leave a file's times as they are."""
@@ -97,8 +97,6 @@ class Scanner:
         self.exclusions = Exclusions(root, policy)
         self.root = root
         self._folders: dict[str, tuple[Listing, Scan, list[str]]] = {}
-        self._heads: dict[str, tuple[Signature, str]] = {}
-        """What a file's first bytes were last found to be, while it has this signature."""
         self._settled = True
         """False if the folder that is being read has a file too fresh to trust its times."""
 
@@ -157,8 +155,8 @@ class Scanner:
                 subfolders.append(f"{path}/")
             elif stat.S_ISREG(mode):
                 times = (mtime, ctime, inode, size)
-                if reason := self._judge_head(path, times):
-                    found.left_out[path] = reason
+                if path not in self.exclusions.let_in and self._is_key(path, times):
+                    found.left_out[path] = STARTS_AS_KEY
                 else:
                     found.paths[path] = HostPath("file", size, times, "", bool(mode & stat.S_IXUSR))
             elif not stat.S_ISLNK(mode):
@@ -171,23 +169,21 @@ class Scanner:
                 found.left_out[path] = "a link that leads outside"
         return found, subfolders
 
-    def _judge_head(self, path: str, times: Signature) -> str:
-        """Say why a file stays out for how it starts. Only a new or changed one is read."""
-        known = self._heads.get(path)
-        if known and known[0] == times:
-            return known[1]
-        if times[3] < _SMALLEST_KEY or path in self.exclusions.let_in:
-            return ""
-        times = reliable(times)
+    def _is_key(self, path: str, times: Signature) -> bool:
         try:
-            reason = STARTS_AS_KEY if starts_as_key(f"{self.root}/{path}") else ""
+            if reliable(times):
+                return _settled_file_is_key(f"{self.root}/{path}", times)
+            self._settled = False
+            return starts_as_key(f"{self.root}/{path}")
         except OSError:
             # The copy fails too, and tells of it.
-            return ""
-        if len(self._heads) > 2 * MAX_FILES:
-            self._heads.clear()
-        self._heads[path], self._settled = (times, reason), self._settled and bool(times)
-        return reason
+            return False
+
+
+@functools.lru_cache(2 * MAX_FILES)
+def _settled_file_is_key(path: str, times: Signature) -> bool:
+    """A file is read once for each signature, whatever the settings and however many sandboxes."""
+    return starts_as_key(path)
 
 
 def _too_many(root: Path, found: Scan) -> PolicyError:

@@ -10,7 +10,9 @@ from pathlib import Path
 from ..protocol import disk
 
 _HEAD = 8192
-_BACKUP = re.compile(r"(~|[-_. ](bak|backup|old|orig|save|copy)|\.\d+| ?\(\d+\))+(?=(\.\w+)?$)")
+_BACKUP = re.compile(
+    r"(~|( -)?[-_. ](bak|backup|old|orig|save|copy)|[. ]\d+| ?\(\d+\))+(?=(\.\w+)?$)"
+)
 _SERVICE = "access|auth|api|app|bearer|bot|refresh|oauth|hf|huggingface|github|gitlab|slack|discord"
 _NAME = re.compile(
     rf"""
@@ -29,7 +31,7 @@ _NAME = re.compile(
 )
 _START = re.compile(
     rb"""
-    (?:\s|\#[^\n]*\n)*
+    (?:\s|(?:\#|//)[^\r\n]*[\r\n])*
     (?:
         # PEM, OpenSSH and PGP, also after a certificate or OpenSSL's notes.
         (?=-{4,5}\ ?BEGIN\ |Bag\ Attributes|Key\ Attributes|(?:RSA\ )?Private-Key:)

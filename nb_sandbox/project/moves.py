@@ -1,4 +1,4 @@
-"""Which changes are the two ends of a move, and what must therefore wait for what.
+"""Finds the changes that are the two ends of a move.
 
 A deleted file has moved to the file that has its bytes. Failing that, it has moved to a new file
 that has its name, or else most of its first lines.
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ..client import fetching
@@ -25,21 +25,16 @@ MAX_COMPARED = 200
 def find(
     mirror: Mirror, root: Path, baseline: Mapping[str, Original], changes: Sequence[Change]
 ) -> dict[str, str]:
-    """Return the new path of each file that has moved. That may be a path that is no change."""
+    """Return the new path of each file that has moved."""
     deleted = [change.path for change in changes if change.kind == "deleted"]
     if not deleted:
         return {}
-    sizes, seen = {baseline[path].size for path in deleted}, mirror.seen
-    listed = {change.path for change in changes}
-    alike = [path for path in mirror.differing if path in seen and seen[path].size in sizes]
-    # A file that was only made executable, or that an unlisted empty one resembles, has not moved.
-    digests = {
-        path: digest
-        for path, digest in mirror.digests(alike).items()
-        if (path in listed or seen[path].size)
-        and not (path in baseline and baseline[path].content == digest)
-    }
-    written = sorted(digests, key=lambda path: (path not in listed, path))
+    sizes = {baseline[path].size for path in deleted}
+    digests = mirror.digests(
+        c.path for c in changes if c.kind != "deleted" and mirror.seen[c.path].size in sizes
+    )
+    # A file that was only made executable has not moved.
+    written = [p for p in digests if p not in baseline or baseline[p].content != digests[p]]
     added = [change.path for change in changes if change.kind == "added"]
     moves: dict[str, str] = {}
 
@@ -54,7 +49,7 @@ def find(
             if path not in moves and (found := free.get(key(path))):
                 moves[path] = found.pop()
 
-    pair(filter(listed.__contains__, written), lambda p: (content(p), posixpath.basename(p)))
+    pair(written, lambda path: (content(path), posixpath.basename(path)))
     pair(written, content)
     pair(added, posixpath.basename)
     taken = set(moves.values())
@@ -85,24 +80,3 @@ def _by_lines(mirror: Mirror, root: Path, old: list[str], new: list[str]) -> dic
 
 def _lines(head: bytes) -> set[bytes]:
     return set(map(bytes.strip, head.splitlines())) - {b""}
-
-
-def held_back(
-    changes: Sequence[Change], refused: Collection[str], named: Collection[str]
-) -> set[str]:
-    """Return the paths that can't be applied while ``refused`` aren't, and those themselves.
-
-    No rule knows every move with an edit. So while a new file is refused, a deletion goes only if
-    it is ``named``, and likewise when its bytes are under a name that is no change.
-    """
-    paths = {change.path for change in changes}
-    unexplained = any(c.kind == "added" and not c.moved_from and c.path in refused for c in changes)
-
-    def waits(change: Change) -> bool:
-        if change.path in refused or change.other_end in refused:
-            return True
-        if change.kind != "deleted" or change.path in named or change.moved_to in paths:
-            return False
-        return unexplained or bool(change.moved_to)
-
-    return {change.path for change in changes if waits(change)}

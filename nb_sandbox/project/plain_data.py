@@ -33,7 +33,7 @@ _OBEYED_NAME = {
 
 def is_plain_data(path: str) -> bool:
     """By its path alone. Text and JSON are not plain under a name that tools take orders from."""
-    folder, _, name = path.lower().rpartition("/")
+    folder, _, name = path.casefold().rpartition("/")
     _, dot, kind = _COMPRESSED.sub("", name).rpartition(".")
     if not dot or kind not in _KINDS or not path.isprintable() or name.startswith(("-", ".")):
         return False

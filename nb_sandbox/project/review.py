@@ -81,23 +81,47 @@ class Review:
     def diff(self, paths: Sequence[str], cwd: str) -> str:
         return self.show(*self.select(paths, cwd)).text
 
-    def show(self, changes: Sequence[Change], scopes: Collection[str]) -> Diff:
-        """From now on, only what this diff stands for is applied at or under ``scopes``."""
+    def show(
+        self, changes: Sequence[Change], scopes: Collection[str], seen_as: str | None = None
+    ) -> Diff:
+        """From now on, only what this diff stands for is applied at or under ``scopes``.
+
+        With ``seen_as``, nobody will read it, so it counts only if that is still its digest.
+        """
         record, masks = self.record, self.mirror.client.masks.copy()
         made = diff.render(self.mirror, Path(record.root), changes, scopes)
-        kept = {path: each for path, each in record.shown.items() if not is_under(path, scopes)}
-        record.shown, record.reviewed = kept | made.shown, sorted({*record.reviewed, *scopes})
         text = masks.mask(made.text)
         if masks.used:
             text += f"\\ Here, *** stands for the value of {', '.join(sorted(masks.used))}.\n"
         overwritten = [self._host.paths.get(change.path) for change in changes if change.conflict]
         agreed = json.dumps([record.root, text, sorted(made.shown.items()), overwritten])
-        return replace(made, text=text, digest=hashlib.sha256(agreed.encode()).hexdigest())
+        digest = hashlib.sha256(agreed.encode()).hexdigest()
+        if seen_as in (None, digest):
+            kept = {path: each for path, each in record.shown.items() if not is_under(path, scopes)}
+            record.shown, record.reviewed = kept | made.shown, sorted({*record.reviewed, *scopes})
+        return replace(made, text=text, digest=digest)
 
     def apply(self, paths: Sequence[str], cwd: str, overwrite: bool) -> Applied:
         changes, scopes = self.select(paths, cwd, must_exist=True)
         unnamed = {c.path for c in changes if c.must_be_named and c.path not in scopes}
-        return self.write(changes, moves.held_back(changes, unnamed, scopes), overwrite)
+        return self.write(changes, self.held_back(changes, unnamed, scopes), overwrite)
+
+    def held_back(
+        self, changes: Sequence[Change], refused: Collection[str], scopes: Collection[str]
+    ) -> set[str]:
+        """Return the ``refused`` paths, and those that would be half of a move without them.
+
+        No rule knows every move. So while a new file is refused, or work in ``scopes`` stays
+        behind, a deletion goes only if it is named.
+        """
+        may_hide_a_move = any(is_under(path, scopes) for path in self._work_behind()) or any(
+            c.kind == "added" and not c.moved_from and c.path in refused for c in changes
+        )
+        left = {c.path for c in changes if c.path in refused or c.other_end in refused}
+        if may_hide_a_move:
+            deleted = {c.path for c in changes if c.kind == "deleted" and not c.moved_to}
+            left |= deleted.difference(scopes)
+        return left
 
     def write(self, changes: Sequence[Change], left: Collection[str], overwrite: bool) -> Applied:
         """Apply the changes that are not ``left``, be they plain data or not."""
@@ -115,32 +139,35 @@ class Review:
         mirror = self.mirror
         changes, scopes = self.select(paths, cwd)
         self._check_no_edit_goes_unnamed(changes, scopes)
-        scopes |= {change.path for change in changes if not is_under(change.path, scopes)}
-        # Links and folders too, though they aren't listed as changes. What stays behind was in no
-        # diff, so it goes only if it is named, or a folder that stays behind whole.
-        closed = mirror.closed()
-        named = {s for s in scopes if s in closed or (s and not self._is_ours(s))}
-        chosen = [
-            path
-            for path in mirror.differing | closed
-            if is_under(path, named)
-            or (is_under(path, scopes) and path not in closed and self._is_ours(path))
-        ]
-        behind = mirror.work().intersection(chosen) - {change.path for change in changes}
-        changes += [Change(path, "added") for path in sorted(behind) if path in scopes or named]
+        # What stays behind was in no diff, so it goes only by its name, or a left-out folder's.
+        behind, work = self._behind(), self._work_behind()
+        named = {s for s in scopes if s in behind or (s and not self._is_ours(s))}
+        chosen = {path for path in mirror.differing | behind if is_under(path, named)}
+        changes += [Change(path, "added") for path in sorted(behind & chosen)]
+        # Links and folders go unnamed, though they aren't listed as changes.
+        chosen |= {p for p in mirror.differing - work if is_under(p, scopes) and self._is_ours(p)}
+        chosen |= {change.path for change in changes}
         given = self._host.paths if mirror.client.policy.project else {}
         mirror.restore(Path(self.record.root), given, chosen)
         self._forget_what_is_over()
         left = mirror.differing | mirror.closed()
         return [change for change in changes if change.path not in left]
 
+    def _behind(self) -> set[str]:
+        """What only the sandbox has, and is no change."""
+        return self.mirror.work() - {change.path for change in self.described()}
+
+    def _work_behind(self) -> set[str]:
+        """Of that, the files and closed folders, since a link holds no bytes."""
+        return {path for path in self._behind() if self.mirror.seen[path].kind != "link"}
+
     def _describe(self, change: Change, moved_from: str, moved_to: str) -> Change:
         path, must_be_named, executable = change.path, False, None
         if change.kind != "deleted":
-            now = self.mirror.seen[path].executable
-            was = self.record.baseline.get(moved_from or path)
+            origin = moved_from if moved_from and change.kind == "added" else path
+            now, was = self.mirror.seen[path].executable, self.record.baseline.get(origin)
             executable = now if now != bool(was and was.executable) else None
-            on_host = self._host.paths.get(moved_from or path)
+            on_host = self._host.paths.get(origin)
             must_be_named = now or bool(on_host and on_host.executable) or not is_plain_data(path)
         conflict = path in self.mirror.conflicts
         return Change(path, change.kind, conflict, must_be_named, moved_from, moved_to, executable)

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from nb_sandbox import SandboxPolicy
 from nb_sandbox.errors import PolicyError
 from nb_sandbox.project import exclusions, folder, keys
 
@@ -21,6 +22,7 @@ def test_names_of_keys_are_told_from_data_and_code():
     named = """credentials.yaml credentials.csv rootkey.csv me_accessKeys.csv api_key.txt token.txt
         secrets.py AuthKey_A.p8 _netrc server.key.bak prod.env~ terraform.tfstate.backup ID_RSA
         credentials(1).json hf_token.txt kaggle.json.old client_secret_1.json token.pickle"""
+    assert all(map(keys.is_named_as_key, ["credentials - Copy (2).json", "token copy 2.txt"]))
     other = """tokens.csv tokenizer.json keywords.txt keys.py token.py credentials.py monkey.txt
         special_tokens_map.json id_to_token.json token_1.json primary_keys.csv secret.csv"""
     assert list(filter(keys.is_named_as_key, [*named.split(), *other.split()])) == named.split()
@@ -36,6 +38,8 @@ def test_a_key_is_known_by_how_it_starts(tmp_path):
         "---- BEGIN SSH2 ENCRYPTED PRIVATE KEY ----\n",
         "PuTTY-User-Key-File-3: ssh-ed25519\n",
         "# created: 2024\n# public key: age1x\nAGE-SECRET-KEY-1X\n",
+        "# created: 2024\rAGE-SECRET-KEY-1X\r",
+        '// Mine\n{"type": "authorized_user"}',
         '{\n  "type": "service_account",\n  "private_key": "-----BEGIN PRIVATE KEY-----\\n"\n}',
         bytes.fromhex("308204be020100300d06092a864886f70d0101010500"),
     ]
@@ -83,5 +87,12 @@ def test_only_a_grant_lets_a_key_in(make_one, root, monkeypatch):
     read, starts_as_key = [], folder.starts_as_key
     monkeypatch.setattr(folder, "starts_as_key", lambda p: read.append(p) or starts_as_key(p))
     write(root, {"helper.py": KEY})
+    box.configure(timeout=77)
     assert not box.shell("test -e helper.py").success and not listed(box)
     assert set(read) == {str(root / "helper.py")}
+
+
+def test_an_ignore_file_that_would_never_end_is_refused(root):
+    os.mkfifo(root / ".sandboxignore")
+    with pytest.raises(PolicyError, match="Can't read"):
+        exclusions.Exclusions(root, SandboxPolicy()).reload()

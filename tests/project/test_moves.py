@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from nb_sandbox.control import review
+from nb_sandbox.control.commands import Context, Speaker
 from nb_sandbox.errors import TransferError
 from nb_sandbox.project.changes import Change
 
@@ -60,12 +62,22 @@ def test_a_move_goes_whole_or_not_at_all(make_one, root):
 
 def test_a_deletion_that_may_be_a_move_waits_unless_it_is_named(make_one, root, caplog):
     box, before = make_one(project=root), tree(root)
-    box.shell("mv sales.csv .sales; mv data/raw.txt raw.pem").check()
-    assert paths(box.apply().must_be_named) == ["data/raw.txt", "sales.csv"]
-    assert "Not deleted, because they may have moved" in caplog.messages[-1]
-    box.shell("rm helper.py; echo 'RATE = 2' > util.py").check()
+    untrusted = Context(box, Speaker.UNTRUSTED, lambda question: True)
+    for code, new in (
+        ("mv data/raw.txt .raw", ".raw"),
+        ("mv data/raw.txt raw.pem; echo edit >> raw.pem", "raw.pem"),
+        ("mkdir .archive; mv data .archive", ".archive"),
+    ):
+        box.shell(code).check()
+        # With another end, the sidebar would give it no row of its own.
+        assert [change.other_end for change in box.changes()] == [""]
+        assert paths(box.apply().must_be_named) == ["data/raw.txt"]
+        assert "Not deleted, because they may have moved" in caplog.messages[-1]
+        assert review.apply(untrusted).text.endswith(" data/raw.txt") and tree(root) == before
+        box.discard(".", new)
+    box.shell("rm helper.py sales.csv data/*; echo 'RATE = 2' > util.py; touch .flag").check()
     assert not box.apply().changes and tree(root) == before
-    assert paths(box.apply("sales.csv", "helper.py").changes) == ["helper.py", "sales.csv"]
+    assert paths(box.apply("sales.csv", "data").changes) == ["data/raw.txt", "sales.csv"]
 
 
 def test_a_mode_is_kept_and_only_the_executable_bit_is_the_sandboxes(
@@ -103,6 +115,10 @@ def test_a_mode_is_kept_and_only_the_executable_bit_is_the_sandboxes(
     assert (root / "moved").stat().st_mode & 0o777 == 0o700 and not listed(box)
     assert tree(patched) == tree(root)
     assert all(mode & 0o100 == modes(root)[path] & 0o100 for path, mode in modes(patched).items())
+
+    box.shell("mv bin/build.sh sales.csv").check()
+    assert "new mode 100755\n--- a/sales.csv" in box.diff() and box.apply("sales.csv").changes
+    assert modes(root)["sales.csv"] == before["sales.csv"] & 0o755 | 0o110
 
     write(root, {"a.png": b"\0"})
     box.shell("mv a.png b.png").check()

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from nb_sandbox.client import files
 from nb_sandbox.control import review
 from nb_sandbox.control.commands import Context, Speaker
 from nb_sandbox.errors import PolicyError, SandboxDeadError, TransferError
@@ -37,8 +38,9 @@ def test_apply_brings_what_diff_showed_and_keeps_what_it_replaced(make, root, tm
 
 
 def test_paths_choose_among_the_changes_and_discard_drops_them(make_one, root):
+    (root / "alias").symlink_to("helper.py")
     box = make_one(project=root)
-    box.shell(f"{EDITS}; ln -s /etc link").check()
+    box.shell(f"{EDITS}; ln -s /etc link; sed -i s/1/2/ alias").check()
     assert box.diff("new").startswith(
         "--- /dev/null\n+++ b/new/deep/x.txt\n@@ -0,0 +1 @@\n+x\n\\ No"
     )
@@ -54,6 +56,9 @@ def test_paths_choose_among_the_changes_and_discard_drops_them(make_one, root):
     assert listed(box) == {"data/raw.txt": "deleted"}
     box.discard()
     assert box.shell("cat sales.csv data/*; ls link").stdout == "a,b\n1,2\nraw\n"
+    # A file that has taken a link's place was in no diff.
+    assert box.read_file("alias") == b"RATE = 2\n" and box.discard("alias")
+    assert box.read_file("alias") == b"RATE = 1\n"
     with pytest.raises(PolicyError, match="no project"):
         make_one().changes()
 
@@ -107,7 +112,7 @@ def test_only_known_kinds_of_data_under_names_that_no_tool_obeys_are_plain():
         model.sav pytorch_model.bin model.h5 Dockerfile.dev app.pyz run.ksh page.html a.svg data csv
         CMakeLists.txt test_a.txt a.egg-info/top_level.txt package.json package-lock.json
         main.tf.json tsconfig.base.json conf/a.json k/kernel.json AGENTS.md .hidden.csv -rf.csv
-        a.csv. a.gz a.csv.py a\u202e.csv"""
+        a.csv. a.gz a.csv.py a\u202e.csv AGENT\u017f.md"""
     assert list(filter(is_plain_data, [*plain.split(), *other.split()])) == plain.split()
 
 
@@ -179,10 +184,13 @@ def test_bytes_that_a_diff_had_no_room_for_are_held_to_it_too(make_one, root, mo
     for name in "large.txt", "past.txt", "mode.txt":
         with pytest.raises(TransferError, match="not as the last diff showed"):
             box.apply(name)
-    # The text is as it was, so only the digest can tell.
-    assert box.diff() == shown.diff
     with pytest.raises(TransferError, match="changed meanwhile"):
         review.apply(click, digest=shown.digest)
+    # The click that was refused has shown nothing.
+    with pytest.raises(TransferError, match="not as the last diff showed"):
+        box.apply()
+    # The text is as it was, so only the digest could tell.
+    assert box.diff() == shown.diff
     assert tree(root) == before
     review.apply(click, digest=review.listing(click).value.digest)
     assert tree(root) == before | {"large.txt": b"9876543210\n", "past.txt": b"2\n"}
@@ -225,6 +233,11 @@ def test_a_file_that_has_no_room_or_cannot_be_read_stops_everything(make_one, ro
     with pytest.raises(TransferError, match=r"c\.txt: It can't be read"):
         box.apply()
     assert tree(root) == before
+    read = files.read
+    with monkeypatch.context() as patch:
+        # As when a job deletes its temporary file between the look and the reading.
+        patch.setattr(files, "read", lambda c, path, most: read(c, path.replace("a.t", ""), most))
+        assert box.diff().count("\\ It can't be read now.") == 2
     box.apply("b.npy")
     assert (root / "b.npy").read_bytes() == box.read_file("b.npy")
 
