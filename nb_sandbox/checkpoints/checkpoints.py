@@ -100,11 +100,10 @@ class Checkpoints:
         runtime, before = self._runtime, self._runtime.policy
         client = runtime.ensure()
         with self._variables_kept(client, "set") as kept:
-            saved = kept.saved if kept else None
-            lost = losses.foreseen(client, saved)
+            lost, possibly_lost = losses.of_restart(client, kept.saved if kept else None)
             if may_lose is not None and not set(lost) <= set(may_lose):
                 raise losses.WouldLose(lost)
-            lost = losses.possible(client, saved) | lost
+            lost |= possibly_lost
             try:
                 return {**lost, **_put_back(runtime.restart(policy), kept)}
             except (SandboxError, OSError, KeyboardInterrupt) as error:

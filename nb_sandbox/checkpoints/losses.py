@@ -8,9 +8,10 @@ from ..client.client import Client
 from ..errors import SandboxError
 from ..notices import Notice
 from ..protocol.job_messages import ListTransients, Transients
-from ..protocol.worker_messages import Saved
+from ..protocol.worker_messages import ListUnsaved, Saved, Unsaved
 
 MAX_SHOWN = 20
+_AFRESH = "modules are imported afresh"
 
 
 class WouldLose(SandboxError):
@@ -21,30 +22,31 @@ class WouldLose(SandboxError):
         self.losses = losses
 
 
-def foreseen(client: Client, saved: Saved | None) -> dict[str, str]:
-    """Return what a restart is known to lose. ``saved`` is from the variables that are to cross it.
+def of_restart(client: Client, saved: Saved | None) -> tuple[dict[str, str], dict[str, str]]:
+    """Return what a restart is known to lose, and what it may lose, about which nobody is asked.
 
-    What comes and goes has one name for its kind, so that an answer still holds a moment later.
+    ``saved`` is from the variables that are to cross it. What comes and goes has one name for its
+    kind, so that an answer still holds a moment later.
     """
+    unsaved = Unsaved(running=(), modules=(), assigned=())
+    if saved:
+        unsaved = client.ask_worker("Can't tell what a restart loses", ListUnsaved(), [Unsaved])
     found = client.request(ListTransients(), Transients)
     kinds = {
-        "running threads and tasks": listed(saved.running if saved else ()),
+        "running threads and tasks": listed(unsaved.running),
         "running processes": listed(found.commands, found.command_count),
         "temporary files": listed(found.files, found.file_count),
     }
     # These come first, since a list is cut short.
-    losses = {kind: names for kind, names in kinds.items() if names}
-    return {**losses, **(saved.skipped if saved else {})}
-
-
-def possible(client: Client, saved: Saved | None) -> dict[str, str]:
-    """Return what a restart loses if there is any, which can't be told. So nobody is asked."""
-    losses = {}
-    if saved and saved.modules:
-        losses[f"any change made inside {listed(saved.modules)}"] = "modules are imported afresh"
+    known = {kind: names for kind, names in kinds.items() if names}
+    known |= saved.skipped if saved else {}
+    known |= dict.fromkeys(unsaved.assigned, f"a cell set it, and {_AFRESH}")
+    possible = {}
+    if unsaved.modules:
+        possible[f"any change made inside {listed(unsaved.modules)}"] = _AFRESH
     if not client.policy.read_only:
-        losses["any change outside /workspace and home"] = "the container is a new one"
-    return losses
+        possible["any change outside /workspace and home"] = "the container is a new one"
+    return known, possible
 
 
 def lost_variables(

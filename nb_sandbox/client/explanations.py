@@ -110,7 +110,7 @@ def recovery_notes(restored: Restored) -> list[str]:
     if restored.why_rescue:
         notes.append(
             f"They were copied to a new Python, because {restored.why_rescue}. "
-            "Its threads, connections and libraries' settings start afresh."
+            "Its threads and connections are gone, and modules are imported afresh."
         )
     lost = [f"{name} ({reason})" for name, reason in restored.lost.items()]
     if lost:

@@ -52,8 +52,8 @@ def killed(
 def refused(policy: SandboxPolicy, machine: int, shortage: Shortage) -> Notice:
     """A ``MemoryError``. The limit never raises one: Linux does, for what it could never give."""
     if shortage.needed <= policy.memory:
-        has = f" It has {show_size(machine)}." if machine else ""
-        text = f"The machine refused the memory, so a higher limit wouldn't help.{has}"
+        has = f" The machine has {show_size(machine)}." if machine else ""
+        text = f"The limit didn't cause this MemoryError, so a higher limit wouldn't help.{has}"
         return Notice("out_of_memory", text)
     limit = f", and the limit is {show_size(policy.memory)}" if policy.memory else ""
     text = f"This needs about {show_size(shortage.needed)} of memory{limit}."

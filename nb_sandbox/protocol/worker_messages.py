@@ -211,10 +211,21 @@ class Saved(Message):
     skipped: Mapping[str, str] = mapping(label(), line(), MAX_SAVED)
     with_copies: Sequence[str] = sequence(label(), MAX_SAVED)
     """Those that were saved with copies of what they share with earlier ones."""
-    modules: Sequence[str] = sequence(line(100), MAX_LISTED, default=())
-    """The user's own, which a load imports afresh."""
-    running: Sequence[str] = sequence(line(100), MAX_LISTED, default=())
+
+
+class ListUnsaved(Message):
+    """Replies with ``Unsaved``."""
+
+
+class Unsaved(Message):
+    """What no save can hold."""
+
+    running: Sequence[str] = sequence(line(100), MAX_LISTED)
     """The threads, tasks and forks that are at work."""
+    modules: Sequence[str] = sequence(line(100), MAX_LISTED)
+    """The user's own, which a load imports afresh."""
+    assigned: Sequence[str] = sequence(line(100), MAX_LISTED)
+    """The names in modules that cells assign to, such as ``cfg.RATE``."""
 
 
 class LoadVariables(Message):
@@ -318,6 +329,7 @@ REQUESTS = (
     GetVariable,
     ListVariables,
     SaveVariables,
+    ListUnsaved,
     LoadVariables,
     DropObjects,
     UseObject,

@@ -24,7 +24,8 @@ def untrue(box, claims):
 SET_UP = """
 import cfg, csv, decimal, locale, logging, random, socket, sys, warnings
 from concurrent.futures import ThreadPoolExecutor
-cfg.POOL = ThreadPoolExecutor(1); cfg.POOL.submit(int).result()
+cfg.start(ThreadPoolExecutor(1)); cfg.POOL.submit(int).result()
+rows = cfg.ROWS = [1]; rows.append(2); logging.root.name = 'root'; sys.path = sys.path[:]
 random.seed(0); decimal.getcontext().prec = 3; sys.setrecursionlimit(4321)
 csv.field_size_limit(5); socket.setdefaulttimeout(6); locale.setlocale(locale.LC_TIME, 'C.UTF-8')
 sys.path.append('/workspace/env/site-packages')
@@ -35,6 +36,7 @@ log, handler = logging.getLogger('run'), logging.FileHandler('run.log', 'w')
 log.addHandler(handler); log.info('before'); logging.captureWarnings(True)
 """
 STILL_SET = [
+    "cfg.ROWS is rows == [1, 2]",
     "random.random() == 0.8444218515250481",
     "str(decimal.Decimal(1) / 3) == '0.333' and sys.getrecursionlimit() == 4321",
     "(csv.field_size_limit(), socket.getdefaulttimeout()) == (5, 6)",
@@ -48,7 +50,7 @@ STILL_SET = [
 @pytest.mark.core
 def test_an_ordinary_session_crosses_with_no_question(make):
     box = make()
-    box.write_file("cfg.py", "")
+    box.write_file("cfg.py", "def start(pool): global POOL; POOL = pool")
     box.run(SET_UP).check()
     box.shell("mkdir /tmp/empty; ls").check()
     assert restart(box) == {"any change made inside cfg": "modules are imported afresh"}
@@ -59,7 +61,8 @@ def test_an_ordinary_session_crosses_with_no_question(make):
 
 
 LOSSES = """
-import asyncio, logging, multiprocessing, threading, time
+import asyncio, cfg as c, logging, multiprocessing, threading, time, urllib.parse
+c.RATE += 1; c.SIZES['a'] = c.UNSET = 2; del c.UNSET; urllib.parse.MAX_CACHE_SIZE = 5
 kept, box = 1, {'lazy': (i for i in [1])}
 globals()['a\\x1b\\nb'] = open('/tmp/scratch.csv', 'w')
 threading.Thread(target=time.sleep, args=[99], name='poller', daemon=True).start()
@@ -71,6 +74,8 @@ logging.basicConfig(stream=open('log', 'w'))
 
 def test_a_restart_names_all_that_it_would_lose_before_it_touches_anything(make):
     box = make()
+    box.write_file("cfg.py", "RATE, SIZES, UNTOUCHED = 1, {}, 3")
+    box.run("(")
     box.run(LOSSES).check()
     job, policy = box.spawn(["sleep", "98"]), box.policy
     with pytest.raises(WouldLose) as refused:
@@ -83,12 +88,17 @@ def test_a_restart_names_all_that_it_would_lose_before_it_touches_anything(make)
         "box": "TypeError: cannot pickle 'generator' object",
         "a\ufffd\ufffdb": "TypeError: an open file can't be saved",
         "logging's set-up": "TypeError: an open file can't be saved",
+        **dict.fromkeys(
+            ["cfg.RATE", "cfg.SIZES", "urllib.parse.MAX_CACHE_SIZE"],
+            "a cell set it, and modules are imported afresh",
+        ),
     }
     assert (box.policy, box.checkpoints(), job.returncode) == (policy, [], None)
     box.run("late = box['lazy']; assert next(late) == 1").check()
     with pytest.raises(WouldLose):
         restart(box, losses)
-    assert set(restart(box, [*losses, "late"])) == {*losses, "late"} and box.get("kept") == 1
+    lost = restart(box, [*losses, "late"])
+    assert set(lost) == {*losses, "late", "any change made inside cfg"} and box.get("kept") == 1
 
 
 @pytest.mark.needs(scope.TIME)

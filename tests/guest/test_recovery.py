@@ -64,6 +64,12 @@ def test_two_crashes_in_a_row_keep_what_was_put(box):
     assert box.get("given") == 5
 
 
+def test_a_default_timeout_for_sockets_does_not_end_the_standby(box):
+    box.run("import socket, time; kept = 1; socket.setdefaulttimeout(0.01)").check()
+    box.run(f"time.sleep(0.1); {CRASH}")
+    assert value(box, "socket.setdefaulttimeout(None); kept") == "1"
+
+
 HARMLESS = {
     "closed descriptors": "import os, sys; sys.stdout.close(); os.closerange(0, 256)",
     "replaced descriptors": "import os; [os.dup2(0, fd) for fd in range(50)]",

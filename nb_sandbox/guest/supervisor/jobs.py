@@ -248,17 +248,13 @@ def _files_in(top: str, mounts: Sequence[str]) -> Iterator[str]:
             for entry in entries:
                 if entry.name.startswith(_MADE_AGAIN) or entry.path in mounts:
                     continue
-                if entry.is_dir(follow_symlinks=False):
-                    folders += [entry.path] if _device_of(entry.path) == device else []
-                elif entry.is_file(follow_symlinks=False) and _device_of(entry.path) == device:
-                    yield entry.path
-
-
-def _device_of(path: str) -> int | None:
-    try:
-        return os.lstat(path).st_dev
-    except OSError:
-        return None
+                with contextlib.suppress(FileNotFoundError):
+                    if entry.stat(follow_symlinks=False).st_dev != device:
+                        continue
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+                    elif entry.is_file(follow_symlinks=False):
+                        yield entry.path
 
 
 def _describe(commands: Sequence[str]) -> str:

@@ -260,7 +260,7 @@ class PythonCalls:
 
         # Fresh descriptors for each request, so that no cell sees another's output.
         (stdout, its_stdout), (stderr, its_stderr) = os.pipe(), os.pipe()
-        link, its_link = workers.socket_pair()
+        link, its_link = workers.socket_pair(for_values=True)
         outgoing = os.dup(link)
         call.carry(stdout, stderr)
         link_pump = Pump(link, channel, wire.DATA, first=list(call.pumps))

@@ -172,10 +172,11 @@ class Watch:
             with contextlib.suppress(OSError):
                 self._check_memory()
                 self._check_disk()
-            others = set(processes.everyone()) - set(self.idle())
-            if 0 < self.limits.pids / 2 < len(others) + len(self.idle()):
+            idle = self.idle()
+            others = set(processes.everyone()) - set(idle)
+            if 0 < self.limits.pids / 2 < len(others) + len(idle):
                 self.give_up("processes")
-            if 0 < self.limits.pids * CROWDED < len(others) + len(self.idle()) + 1:
+            if 0 < self.limits.pids * CROWDED < len(others) + len(idle) + 1:
                 await self._clear_storm(others)
             if not (self.calls or touched or others):
                 self._running = False

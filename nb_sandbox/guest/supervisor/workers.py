@@ -113,9 +113,9 @@ class WorkerSocket:
             self.changed.fire()
 
 
-def socket_pair() -> tuple[int, int]:
+def socket_pair(for_values: bool = False) -> tuple[int, int]:
     ours, theirs = _socket.socketpair()
-    for end in (ours, theirs):
+    for end in (ours, theirs) if for_values else ():
         # The usual buffer is smaller than one frame of a value.
         end.setsockopt(_socket.SOL_SOCKET, _socket.SO_SNDBUF, wire.CHUNK)
     return ours.detach(), theirs.detach()

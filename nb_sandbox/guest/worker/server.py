@@ -57,6 +57,9 @@ class OrderSocket:
 
     def __init__(self, fd: int) -> None:
         self.socket = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, _out_of_reach(fd))
+        if self.socket.gettimeout() is not None:
+            # A cell has set a default, at which a waiting standby would die.
+            self.socket.settimeout(None)
         self._poll = select.poll()
         self._poll.register(self.socket, select.POLLIN)
 
@@ -241,7 +244,9 @@ class Worker:
             # The cell forked, and its child has come to the end of it.
             os._exit(0)
         self._env = dict(_ENVIRON)
-        after = {"env": self._env, "place": _place()}
+        umask = os.umask(0o077)
+        os.umask(umask)
+        after = {"env": self._env, "place": _place(umask)}
         self._settle_widgets()
         last_bytes = host.disconnect(reply).decode("latin-1")
         changes = {table: difference(before[table], after[table]) for table in before}
@@ -328,7 +333,7 @@ class Worker:
         with contextlib.suppress(OSError):
             os.chdir(order.cwd)
         _ENVIRON["PWD"] = self._env["PWD"] = order.cwd
-        return {"env": self._env, "place": _place()}
+        return {"env": self._env, "place": _place(order.umask)}
 
     def _mend_builtins(self) -> None:
         """A cell may wrap ``print`` and the like. Replacing ``len`` would break every later one."""
@@ -383,9 +388,7 @@ class Worker:
         return evaluator
 
 
-def _place() -> dict[str, str]:
-    umask = os.umask(0o077)
-    os.umask(umask)
+def _place(umask: int) -> dict[str, str]:
     try:
         cwd = os.getcwd()
     except OSError:

@@ -60,6 +60,10 @@ class Namespace:
             return self.summarize()
         if isinstance(request, messages.LoadVariables):
             return self.load(request)
+        if isinstance(request, messages.ListUnsaved):
+            from .saved import unsaved
+
+            return unsaved.find(self._namespace)
         assert isinstance(request, messages.SaveVariables)
         return self.save(request)
 

@@ -128,14 +128,15 @@ def _stand_by(
     standby: Standby, control: int, obstacle: str, released: Sequence[int], rank: int
 ) -> Standby:
     try:
-        system.rank(os.getpid(), rank)
+        pid = os.getpid()
+        system.rank(pid, rank)
         _children.clear()
         os.setsid()
         standby.release_descriptors()
         if released:
             os.write(released[1], b".")
         standby.keep_seed()
-        os.write(control, wire.counted(StandbyReady(pid=os.getpid(), obstacle=obstacle)))
+        os.write(control, wire.counted(StandbyReady(pid=pid, obstacle=obstacle)))
     except BaseException:
         # The supervisor has already moved on. Returning would make this a second worker.
         os._exit(0)

@@ -77,7 +77,7 @@ def run(
     names: Sequence[str],
     first: bool,
 ) -> None:
-    """Write the frames of ``names``. "modules", "next", "held", "trial" and "verdict" aren't kept.
+    """Write the frames of ``names``. "next", "held", "trial" and "verdict" aren't stored.
 
     ``earlier`` has the variables that another child saved. They are pickled again to find the
     objects that they share, and these count if the marks come out as they did then. ``held`` has
@@ -96,7 +96,6 @@ def run(
     trials = Trials(context)
     with open(fd, "wb") as file:
         if first:
-            file.write(frame("modules", wire.dump({"names": context.modules.own_names()})))
             file.write(frame("imports", wire.dump(context.modules.describe())))
         forgotten = None
         for name in (*earlier, *names):

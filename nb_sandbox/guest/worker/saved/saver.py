@@ -12,10 +12,9 @@ from types import FunctionType
 from typing import Any, Callable, Mapping, Sequence
 
 from ....protocol import wire
-from ....protocol.worker_messages import CRASHES, MAX_LISTED, Saved
+from ....protocol.worker_messages import CRASHES, Saved
 from ... import system
 from .. import interrupts
-from ..recovery import pools
 from . import child, databases, modules, options
 
 _SET_UP_SECONDS, _TRIAL_SECONDS = 60.0, 2.0
@@ -43,27 +42,7 @@ def save(
         saver.run_child()
     write(child.frame("end"))
     copies = [name for name in saver.with_copies if name in variables and name not in saver.skipped]
-    return Saved(
-        variables=names,
-        skipped=saver.skipped,
-        with_copies=copies,
-        modules=saver.modules[:MAX_LISTED],
-        running=[] if is_rescue else _running()[:MAX_LISTED],
-    )
-
-
-def _running() -> list[str]:
-    """The names of the threads, tasks and forks that are at work, which no stream can hold."""
-    names = [each.name for each in pools.busy_threads()] if pools.name_of_busy() else []
-    # Either may be missing, and ``asyncio.run`` leaves no current loop.
-    with contextlib.suppress(KeyError, RuntimeError):
-        asyncio = sys.modules["asyncio"]
-        names += [task.get_name() for task in asyncio.all_tasks(asyncio.get_event_loop())]
-    with contextlib.suppress(KeyError):
-        children = sys.modules["multiprocessing"].active_children()
-        # joblib's processes come and go by themselves.
-        names += [each.name for each in children if "loky" not in type(each).__module__]
-    return sorted(map(str, names))
+    return Saved(variables=names, skipped=saver.skipped, with_copies=copies)
 
 
 class _VariableSaver:
@@ -77,7 +56,6 @@ class _VariableSaver:
         self.waiting = dict.fromkeys(variables)
         self.skipped: dict[str, str] = {}
         self.with_copies: list[str] = []
-        self.modules: list[str] = []
         self._held: dict[str, bytes] = {}
         self.finished = self._begun = self._on_trial = False
         self._namespace, self._variables = namespace, variables
@@ -151,9 +129,6 @@ class _VariableSaver:
             kind, payload = head["kind"], read(head["size"])
             if kind == "end":
                 return
-            if kind == "modules":
-                self.modules = wire.load(payload)["names"]
-                continue
             if kind == "next":
                 self._current, self._time_left = wire.load(payload)["name"], self._seconds
                 continue
