@@ -105,6 +105,7 @@ class GetNeeds(Message):
     """Replies with ``Needs``. The files are counted only with ``disk``, since that is slow."""
 
     disk: bool = boolean()
+    pids: int = integer()
 
 
 class Needs(Message):
@@ -113,7 +114,8 @@ class Needs(Message):
     memory: int = integer()
     pids: int = integer()
     disk: int = integer()
-    pids_can_rise: bool = boolean()
+    takes_pids: bool = boolean()
+    """Whether it can go to the ``pids`` that was asked about with no restart."""
 
 
 class Welcome(Message):

@@ -34,10 +34,10 @@ def resize(client: Client, policy: SandboxPolicy) -> bool:
         return True
     falling = [name for name in _HOW_TO_FREE if _size(policy, name) < _size(before, name)]
     if falling or "pids" in changed:
-        needs = client.request(GetNeeds(disk="disk" in falling), Needs)
+        needs = client.request(GetNeeds(disk="disk" in falling, pids=policy.pids), Needs)
         for name in falling:
             _check(name, getattr(policy, name), getattr(needs, name))
-        if _size(policy, "pids") > _size(before, "pids") and not needs.pids_can_rise:
+        if "pids" in changed and not needs.takes_pids:
             return False
     # More memory is the fix for a full /tmp, which on most engines only a new container enlarges.
     is_for_space = client.is_short_of_space and "memory" in changed and "memory" not in falling

@@ -137,8 +137,8 @@ CALLS = [
         [USAGE],
     ),
     (
-        lambda client, _: client.request(m.GetNeeds(disk=True), m.Needs),
-        [m.Needs(memory=1, pids=1, disk=1, pids_can_rise=True)],
+        lambda client, _: client.request(m.GetNeeds(disk=True, pids=8), m.Needs),
+        [m.Needs(memory=1, pids=1, disk=1, takes_pids=True)],
     ),
     (lambda client, _: vars(_undo_on(client, 2)), UNDOINGS),
 ]

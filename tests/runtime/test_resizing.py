@@ -138,6 +138,7 @@ def test_cwd_engine_recovery_and_frames_change_with_no_restart(one):
     one.shell("cd /workspace").check()
 
 
+@pytest.mark.needs(scope.TIME)
 def test_with_no_cgroup_the_guests_own_limits_change_and_no_cell_can_change_them(
     make_one, monkeypatch, caplog
 ):

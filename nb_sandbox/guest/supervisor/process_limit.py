@@ -34,12 +34,16 @@ class ProcessLimit:
     """Make it before any other process is started, since only later ones inherit the filter."""
 
     def __init__(self, count: int) -> None:
-        self.can_rise = True
         self._count = 0
         self._key = struct.unpack("II", os.urandom(8))
         self._most = resource.getrlimit(RLIMIT_NPROC)[1]
         self._is_guarded = bool(count) and self._guard()
         self.change(count)
+
+    def can_become(self, count: int) -> bool:
+        falls = not self._count or 0 < count <= self._count
+        # Not every build of Python has prlimit.
+        return self._is_guarded or (falls and hasattr(resource, "prlimit"))
 
     def change(self, count: int) -> None:
         """For every process. 0 is no limit of ours."""
@@ -56,7 +60,7 @@ class ProcessLimit:
             done.update(pids)
             for pid in pids:
                 self._set(pid, limit)
-        self._count, self.can_rise = count, self._is_guarded
+        self._count = count
 
     def _set(self, pid: int, limit: int) -> None:
         if self._is_guarded:
@@ -64,7 +68,7 @@ class ProcessLimit:
             number = _CALLS[os.uname().machine][0][2]
             self._libc.syscall(number, pid, RLIMIT_NPROC, limits, None, *self._key)
         elif pid:
-            with contextlib.suppress(ProcessLookupError):
+            with contextlib.suppress(AttributeError, ProcessLookupError, PermissionError):
                 resource.prlimit(pid, RLIMIT_NPROC, (limit, limit))
         else:
             resource.setrlimit(RLIMIT_NPROC, (limit, limit))

@@ -44,12 +44,13 @@ class GuestSettings:
         pids = [os.getpid(), *processes.everyone()]
         statuses = (memory.fields(processes.read_text(f"/proc/{pid}/status")) for pid in pids)
         threads = sum(status.get("Threads:", 1) for status in statuses)
+        is_the_engines = "pids" in self._watch.limits.enforced
         return messages.Needs(
             memory=self._watch.least_memory(),
             # Past half of the limit, the watch ends undo's standbys.
             pids=max(threads + _SPARE_THREADS, 2 * len(pids)),
             disk=disk,
-            pids_can_rise=self._process_limit.can_rise,
+            takes_pids=is_the_engines or self._process_limit.can_become(request.pids),
         )
 
     async def change(self, channel: GuestChannel, new: messages.NewSettings) -> messages.Done:
