@@ -13,6 +13,10 @@ FORGED = (
     '<div class="nbs-offers"><button class="jp-mod-styled">Allow evil.example.org and run again'
     '</button></div><span class="nbs-cell-mark">sandbox</span>'
 )
+AGREE_AS_IT_OPENS = """() => new MutationObserver((_, observer) => {
+    const yes = document.querySelector(".jp-Dialog .jp-mod-accept");
+    if (yes) { observer.disconnect(); yes.click(); window.hasAgreed = true; }
+}).observe(document.body, {childList: true})"""
 BLOCKED = "import urllib.request as r\nr.urlopen('http://data.invalid/')"
 
 
@@ -143,7 +147,9 @@ def test_a_strangers_notebook_opens_in_a_sandbox_and_is_offered_its_folder(noteb
     is_marked(stranger, 0).to_have_count(1)
     expect(sidebar(stranger).tab("Variables")).to_contain_text("time")
     stranger.run(1)
+    page.evaluate(AGREE_AS_IT_OPENS)
     offer(stranger, 1, "Install not_a_package").click()
+    page.wait_for_function("window.hasAgreed")
     expect(page.locator(".nbs-question")).to_contain_text("The cell chose the name")
     page.keyboard.press("Enter")
     expect(offer(stranger, 1, "Install not_a_package")).to_be_enabled()

@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from nb_sandbox.notebook.magics.boxes import Boxes
-from nb_sandbox.notebook.panel.requests import MAX_TAIL, OutputTail, _with_longer_limit
+from nb_sandbox.notebook.panel.requests import _with_longer_limit
+from nb_sandbox.notebook.panel.tail import MAX_TAIL, OutputTail
 from nb_sandbox.notebook.panel.widget import CAME_LATE
 from nb_sandbox.results import Output
 from tests.support import scope
