@@ -105,6 +105,12 @@ def notebook_now() -> str:
     return notebook.path() if notebook else ""
 
 
+def look_for_notebook() -> None:
+    """For when it may have moved. An earlier look may have come before its server knew."""
+    if (path := notebook_now()) and not os.path.exists(path) and (notebook := open_notebook()):
+        notebook.record(thorough=True)
+
+
 def _protections(box: Sandbox, status: Status) -> list[Json]:
     policy = status.policy
     items = [

@@ -175,7 +175,16 @@ def test_changes_stay_with_their_folder_when_the_notebook_moves(open_in, lab):
     view.click("Use this folder")
     view.says("Remembered")
     view.run("%%sandbox bash\necho two >> notes.txt; echo made > made.txt")
-    notebook.rename(f"{new.relative_to(lab.folder)}/moved.ipynb")
+
+    def tell_the_server_late(route):
+        """The kernel finds its notebook missing, and the server can't yet say where it is."""
+        if route.request.method == "PATCH":
+            view.choose("Time", "200")
+            view.says("200")
+        route.continue_()
+
+    with notebook.page.route("**/api/sessions/*", tell_the_server_late):
+        notebook.rename(f"{new.relative_to(lab.folder)}/moved.ipynb")
     expect(view.root.get_by_label("Sandbox", exact=True)).to_have_text("moved.ipynb")
     view.tab("Files")
     view.click("Download made.txt")

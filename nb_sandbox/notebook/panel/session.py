@@ -91,6 +91,7 @@ class PanelSession:
         if op == "watch":
             self._is_watched, self._picked = args["on"], args.get("sandbox") or self._picked
             self._sent = {}
+            overview.look_for_notebook()
             self._send({"type": "reply", "id": name, "value": None})
             self._watcher.redraw_now()
             return
