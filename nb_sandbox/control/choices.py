@@ -21,7 +21,7 @@ from ..errors import PolicyError, SandboxError
 from ..project.changes import visible
 from ..storage.record import Choice
 from . import folders
-from .commands import Context, Response, Risk, command
+from .commands import NO_SETTINGS, Context, Question, Response, Risk, command
 from .layers import LIMITS, Layers, check_host, label
 from .settings import Changed, reported
 
@@ -73,7 +73,7 @@ def choose(context: Context, name: str, value: str) -> Response[Changed]:
     elif name == "network":
         choice = host_choice(value.strip())
     elif name == "mounts":
-        choice = _folder_to_read(layers, context.box.policy, value.strip())
+        choice = _folder_to_read(context, value.strip())
     elif name == "project":
         folders.check_project(value, distrusted=layers.distrusts)
         if value not in folders.projects(distrusted=layers.distrusts):
@@ -127,8 +127,7 @@ def is_live(name: str) -> bool:
 def open_layers(context: Context) -> Layers:
     if why := _why_locked(context):
         raise PolicyError(why)
-    assert context.settings
-    return context.settings
+    return context.layers
 
 
 def host_choice(entry: str) -> Choice:
@@ -141,16 +140,21 @@ def host_choice(entry: str) -> Choice:
 
 def _why_locked(context: Context) -> str:
     if context.settings is None:
-        return "This sandbox's settings can't be changed from here."
+        return NO_SETTINGS
     if not context.settings.is_open:
         return "This kernel has settings of its own, which can't be changed from here."
     return ""
 
 
-def _folder_to_read(layers: Layers, policy: SandboxPolicy, path: str) -> Choice:
+def _folder_to_read(context: Context, path: str) -> Choice:
     """It appears in /workspace under its own name, with a number if that would hide something."""
-    mount = Mount(path)
-    folders.check_readable(mount, policy.state_dir, distrusted=layers.distrusts)
+    mount, layers, policy = Mount(path), context.layers, context.box.policy
+    if layers.distrusts:
+        folders.check_way_to(path)
+    folders.check_readable(mount, policy.state_dir)
+    if why := folders.why_private(mount.source):
+        text = f"Let the sandbox read all of this folder?\n    {visible(mount.source)}\n{why}"
+        context.confirm(Question(Risk.WIDENS | Risk.EXPOSES, text, "Allow"))
     taken = {each.target for each in policy.mounts if each.source != mount.source}
     taken |= {each.target for each in layers.grants().chosen if each.value != mount.source}
     top = Path(policy.project or notebook_folder())

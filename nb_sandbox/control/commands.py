@@ -4,8 +4,8 @@ A command is a function of a ``Context`` and of plain arguments, which returns a
 front end parses what was typed or clicked, calls the command, and shows the response.
 
 Whether a command's question is put depends only on who speaks. A line that the person has typed is
-questioned only before a loss that it doesn't name. A click also is, before it destroys something.
-Code that the person doesn't trust also is, before it gets more access.
+questioned only before a loss that it doesn't name. A click also is, before it destroys something
+or hands over a key. Code that the person doesn't trust also is, before it gets more access.
 """
 
 from __future__ import annotations
@@ -31,6 +31,7 @@ Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
 PROMPT_WIDTH = 88
+NO_SETTINGS = "This sandbox's settings can't be changed from here."
 
 
 class Risk(Flag):
@@ -41,13 +42,15 @@ class Risk(Flag):
     """Files are deleted or replaced, or every variable is lost."""
     LOSES = auto()
     """A restart would lose something on the way. With nobody to ask, the answer is yes."""
+    EXPOSES = auto()
+    """The sandbox could read a key, which a click doesn't say."""
 
 
 class Speaker(Enum):
     """Who asks for a command. The value is what the person is asked about first."""
 
     TYPED = Risk.LOSES
-    CLICK = Risk.LOSES | Risk.DESTROYS
+    CLICK = Risk.LOSES | Risk.DESTROYS | Risk.EXPOSES
     UNTRUSTED = Risk.LOSES | Risk.WIDENS
     """A cell of the sandboxed kernel, a button that such a cell has brought about, or a model."""
 
@@ -86,6 +89,9 @@ class Question:
 class Declined(SandboxError):
     """The person did not say yes."""
 
+    EXPOSES = auto()
+    """The sandbox could read a key, which a click doesn't say."""
+
 
 @dataclass(frozen=True)
 class Context:
@@ -99,6 +105,13 @@ class Context:
     on_output: OnOutput | None = None
     on_progress: Callable[[int, int], None] | None = None
     """Gets the bytes that have been copied, and their total."""
+
+    @property
+    def layers(self) -> Layers:
+        """``settings``, for a command that can't do without."""
+        if self.settings is None:
+            raise PolicyError(NO_SETTINGS)
+        return self.settings
 
     def agrees(self, question: Question) -> bool:
         return not question.risk & self.speaker.value or self.ask(question)

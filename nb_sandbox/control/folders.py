@@ -6,15 +6,21 @@ What lies in and above a notebook's folder may have come with the notebook, link
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import stat
 from pathlib import Path
 
+from ..checkpoints.losses import listed
 from ..config import served
 from ..config.mounts import Mount, check_mounts, leaves_by_link, notebook_folder
 from ..errors import PolicyError
 from ..project.changes import visible
+from ..project.keys import looks_like_key
 from ..protocol import disk
+
+MAX_LOOKED_AT = 1000
+"""Files of a further folder, whose top comes first."""
 
 _HOMES = {"/home", "/Users"}
 
@@ -22,13 +28,11 @@ _HOMES = {"/home", "/Users"}
 def own_folder(*, distrusted: bool) -> Path:
     """Return the real path of the notebook's folder."""
     written = notebook_folder()
-    for part in (written, *written.parents) if distrusted else ():
-        # Those in the home itself, or above it, are the user's and the system's.
-        if _is_link(part) and not _home().is_relative_to(part.parent.resolve()):
-            raise PolicyError(
-                f"{visible(str(part))} is a link, and may have come with the notebook. If it is "
-                f"yours, open the notebook in {visible(str(written.resolve()))}."
-            )
+    if distrusted and (link := _strange_link(written)):
+        raise PolicyError(
+            f"{visible(str(link))} is a link, and may have come with the notebook. If it is "
+            f"yours, open the notebook in {visible(str(written.resolve()))}."
+        )
     return written.resolve()
 
 
@@ -63,15 +67,21 @@ def projects(*, distrusted: bool) -> list[str]:
     return found
 
 
-def check_readable(mount: Mount, state_dir: str, *, distrusted: bool) -> None:
+def check_way_to(path: str) -> None:
+    """Raise if a link that may be a stranger's decides which folder this path names."""
+    written = Path(os.path.abspath(notebook_folder() / os.path.expanduser(path)))
+    # First, so that a server's client learns nothing of what is outside the served folder.
+    served.check_folder(str(written))
+    if link := leaves_by_link(Mount(path), notebook_folder()) or _strange_link(written):
+        raise PolicyError(
+            f"{visible(str(link))} is a link, and may have come with the notebook. If it is "
+            f"yours, name {visible(os.path.realpath(written))}."
+        )
+
+
+def check_readable(mount: Mount, state_dir: str) -> None:
     """Raise unless this is a folder that can be shown read-only."""
     source = visible(mount.source)
-    if distrusted and (written := leaves_by_link(mount, notebook_folder())):
-        raise PolicyError(
-            f"{visible(str(written))} is a link to {source}, and may have come with the notebook. "
-            "If it is yours, name its target."
-        )
-    # First, so that a server's client learns nothing of what is outside the served folder.
     served.check_folder(mount.source)
     if not os.path.isdir(mount.source):
         raise PolicyError(f"There is no folder {source}.")
@@ -80,6 +90,20 @@ def check_readable(mount: Mount, state_dir: str, *, distrusted: bool) -> None:
     if Path(mount.source).is_relative_to(os.path.realpath(state_dir)):
         raise PolicyError(f"{source} is where nb-sandbox keeps your other sandboxes.")
     check_mounts([mount], state_dir)
+
+
+def why_private(folder: str) -> str:
+    """Say what a person may not know that they give with this folder, or nothing."""
+    if any(part.startswith(".") for part in Path(folder).parts):
+        return "It is a hidden folder, or in one. Programs keep their logins in those."
+    paths = (Path(top, name) for top, _, names in os.walk(folder) for name in names)
+    found = [
+        visible(os.path.relpath(path, folder))
+        for path in itertools.islice(paths, MAX_LOOKED_AT)
+        if not os.path.islink(path) and (looks_like_key(path) or _is_socket(path))
+    ]
+    names = listed(sorted(found))
+    return f"These may hold keys or passwords, or lead to your programs:\n    {names}" * bool(found)
 
 
 def holds_a_home(folder: Path) -> bool:
@@ -95,6 +119,18 @@ def is_shared(folder: Path) -> bool:
 
 def _home() -> Path:
     return Path(os.path.realpath(os.path.expanduser("~")))
+
+
+def _strange_link(path: Path) -> Path | None:
+    """Those in the home itself, or above it, are the user's and the system's."""
+    links = filter(_is_link, (path, *path.parents))
+    return next((each for each in links if not _home().is_relative_to(each.parent.resolve())), None)
+
+
+def _is_socket(path: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return path.is_socket()
+    return False
 
 
 def _is_link(path: Path) -> bool:

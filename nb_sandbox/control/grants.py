@@ -42,9 +42,7 @@ class Access:
     """
 
     def __init__(self, context: Context) -> None:
-        if context.settings is None:
-            raise PolicyError("This sandbox's settings can't be changed from here.")
-        self._context, self._box, self._layers = context, context.box, context.settings
+        self._context, self._box, self._layers = context, context.box, context.layers
         self._granted: list[str] = []
         self._notices: list[Notice] = []
 
@@ -85,7 +83,7 @@ class Access:
             "could use what is in it, print it and keep a copy, also after you withdraw this.",
             *self._granted_so_far(folder=True),
         ]
-        risk = Risk.WIDENS | Risk.DESTROYS
+        risk = Risk.WIDENS | Risk.EXPOSES
         if self._agrees(f"file {visible(inside)}", f"read {visible(inside)}", lines, risk):
             self._grant(Choice("key_files", path), visible(inside))
 
@@ -187,6 +185,9 @@ class Access:
         files = [f"the folder {visible(policy.project)}"] if policy.project else []
         files += [f"the mount {visible(mount.source)}" for mount in policy.mounts]
         files += [f"the key file {visible(path)}" for path in policy.key_files]
+        # They come back with their folder.
+        waiting = [c for c, why in self._layers.notes().items() if why and c.name == "key_files"]
+        files += map(label, waiting if folder else ())
         if self._layers.grants().had_folder and not policy.project:
             files += ["files of yours earlier, of which it may have kept a copy"]
         entries = hosts.entries_of(policy.network)

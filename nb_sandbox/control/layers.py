@@ -34,6 +34,7 @@ MAX_QUESTIONS = 3
 """About one restart. What it would lose can change while the person reads."""
 OVERRIDDEN = "A %sandbox line overrides it in this kernel."
 
+_STILL_HAS_IT = "It is withdrawn, but the sandbox may have it until you restart that."
 _FOLDERS = ("project", "mounts", "key_files")
 
 
@@ -53,7 +54,8 @@ class Layers:
         """The person may choose. Under a class's policy, earlier choices don't count either."""
         self.remembered = Remembered(self._runtime)
         self._lock = threading.RLock()
-        self._in_force: Grants | None = None
+        self._taken_up: Grants | None = None
+        """The choices that the sandbox was last held to, unless there was a change since."""
         self._is_opened = self._is_used = False
         self._failed: dict[str, str] = {}
         """The settings whose choices are left out since the sandbox refused them, and why."""
@@ -78,7 +80,11 @@ class Layers:
 
     def open(self) -> None:
         """For a look at the sandbox before its first use."""
-        if not self._is_opened:
+        if self._is_opened:
+            return
+        with self._lock:
+            if self.distrusts and not self._is_opened:
+                self._withdraw_from_another_notebook()
             self.refresh()
 
     def refresh(self) -> None:
@@ -93,7 +99,7 @@ class Layers:
         # The sidebar may have started it, ahead of a first cell that has a %config line.
         if not (self._is_used and self._runtime.running()):
             self.refresh()
-        elif self._has_lost_its_folder() or (self.distrusts and self.grants() != self._in_force):
+        elif self._has_lost_its_folder() or (self.distrusts and self.grants() != self._taken_up):
             with self._lock:
                 names = {*_FOLDERS, "network"} if self.distrusts else {"project"}
                 self._despite_choices(lambda: self._take_up(names))
@@ -154,11 +160,9 @@ class Layers:
                 policy = _without(policy, choice, self._box.policy)
             return {**self.lines, **{c.name: getattr(policy, c.name) for c in gone}}
 
-        def edit(grants: Grants) -> Grants:
-            return replace(grants, chosen=tuple(c for c in grants.chosen if c not in choices))
-
         names = [each.name for each in choices]
-        return self._change(context, names, lines, edit, withdraws=not set(names) <= set(LIMITS))
+        withdraws = not set(names) <= set(LIMITS)
+        return self._change(context, names, lines, lambda old: _less(old, choices), withdraws)
 
     def _change(
         self,
@@ -182,7 +186,7 @@ class Layers:
                     self.remembered.edit(edit)
                 # As they were read, so that a relative path doesn't move with the notebook.
                 self.lines = {name: getattr(policy, name) for name in lines}
-                self._in_force = grants
+                self._taken_up = None
 
             try:
                 done = self._configure(policy, names, may_lose)
@@ -192,7 +196,7 @@ class Layers:
                 # A sandbox must not keep something by making its withdrawal fail.
                 if withdraws:
                     keep()
-                    self._in_force = None
+                    self._runtime.warn(Notice("grant_kept", _STILL_HAS_IT))
                 raise
             keep()
             return done
@@ -244,7 +248,7 @@ class Layers:
             mount = Mount(value, target)
             if mount.source != value:
                 raise PolicyError(f"{visible(value)} has become a link.")
-            folders.check_readable(mount, policy.state_dir, distrusted=self.distrusts)
+            folders.check_readable(mount, policy.state_dir)
             return policy.replace(mounts=(*policy.mounts, mount))
         if name == "key_files":
             if not (inside := _in_project(policy, value)):
@@ -270,7 +274,7 @@ class Layers:
             policy = self._compose(self.lines, grants)[0]
             if any(getattr(policy, name) != getattr(self._box.policy, name) for name in names):
                 self._runtime.warn(*lost_variables(self._configure(policy, names, None).lost))
-        self._in_force = grants
+        self._taken_up = grants
 
     def _despite_choices(self, act: Callable[[], None]) -> None:
         """A chosen folder may have grown too large, and must not keep the sandbox from starting."""
@@ -287,10 +291,22 @@ class Layers:
         self._failed = before
         raise refusal
 
+    def _withdraw_from_another_notebook(self) -> None:
+        """An upload or a copy over a notebook keeps its file, and so its sandbox."""
+        access = [each for each in self.grants().chosen if each.name not in LIMITS]
+        if access and self.remembered.notebook_was_overwritten():
+            self.remembered.edit(lambda grants: _less(grants, access))
+            text = (
+                "This file has none of the notebook that it last held, so what you chose for that "
+                f"is withdrawn: {'; '.join(map(label, access))}."
+            )
+            self._runtime.warn(Notice("grants_withdrawn", text))
+
     def _has_lost_its_folder(self) -> bool:
         project = self._box.policy.project
-        is_chosen = self._in_force and Choice("project", project or "") in self._in_force.chosen
-        return bool(is_chosen) and not os.path.isdir(project or "")
+        if not project or os.path.isdir(project):
+            return False
+        return Choice("project", project) in self.grants().chosen
 
     def _tell_what_is_unused(self) -> None:
         texts = [
@@ -344,6 +360,10 @@ def check_host(entry: str) -> None:
             f"{visible(entry)} leads to this machine or its network, so only a line of your own or "
             "the kernel's settings can allow it."
         )
+
+
+def _less(grants: Grants, choices: Collection[Choice]) -> Grants:
+    return replace(grants, chosen=tuple(each for each in grants.chosen if each not in choices))
 
 
 def _without(policy: SandboxPolicy, choice: Choice, in_force: SandboxPolicy) -> SandboxPolicy:

@@ -13,8 +13,8 @@ from pathlib import Path
 from ..config.mounts import notebook_path
 from ..runtime.lifecycle import Runtime
 from ..runtime.naming import open_notebook
-from ..storage.record import Grants
-from ..storage.store import Store
+from ..storage.record import Grants, NotebookRecord
+from ..storage.store import Store, changing_names
 from ..system.formats import DamagedFormat, NewerFormat
 
 FOLDER = "chosen"
@@ -49,19 +49,32 @@ class Remembered:
 
     def edit(self, change: Callable[[Grants], Grants]) -> None:
         """It replaces a damaged record, and leaves a newer release's alone."""
-        with self._lock:
+
+        def changed() -> Grants:
             try:
-                grants = change(self._read())
+                return change(self._read())
             except DamagedFormat:
-                grants = change(Grants(had_folder=True))
+                return change(Grants(had_folder=True))
+
+        with self._lock:
             if self._runtime.name is None:
-                self._unnamed = grants
+                self._unnamed = changed()
             else:
                 store = self._store()
                 store.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                store.folder.mkdir(mode=0o700, exist_ok=True)
-                store.write(grants)
+                # Or another kernel of the notebook could write back what this one withdraws.
+                with changing_names(self._runtime.policy.state_dir):
+                    store.folder.mkdir(mode=0o700, exist_ok=True)
+                    store.write(changed())
         self._runtime.events.publish("policy")
+
+    def notebook_was_overwritten(self) -> bool:
+        """Whether its file holds another notebook than when the sandbox was last used."""
+        with contextlib.suppress(DamagedFormat, NewerFormat, OSError):
+            last, notebook = self._runtime.store.read(NotebookRecord), open_notebook()
+            if last and last.fingerprint.sources and notebook and (now := notebook.record()):
+                return not last.fingerprint.resembles(now.fingerprint)
+        return False
 
     def forget(self) -> None:
         """For a sandbox that was removed, with its record."""

@@ -49,7 +49,7 @@ def start(
     if settings is None:
         started(context).start(resume=resume)
     else:
-        layers = _layers(context)
+        layers = context.layers
         earlier = layers.lines
         response = reported(box, lambda: layers.replace_lines(context, settings))
         try:
@@ -100,7 +100,7 @@ def allow(context: Context, hosts: Sequence[str]) -> Response[Changed]:
 @command()
 def revoke(context: Context, grants: Sequence[str]) -> Response[Changed]:
     """Withdraw what the person chose. A typed line also takes away what lines and config gave."""
-    box, layers = context.box, _layers(context)
+    box, layers = context.box, context.layers
     is_typed = context.speaker is not Speaker.UNTRUSTED
     chosen = [each for each in layers.grants().chosen if is_typed or _narrows(each, layers)]
     known = [*map(word_for, chosen), *(revocable(box.policy) if is_typed else [])]
@@ -168,15 +168,8 @@ def can_be_asked_for(settings: Mapping[str, object]) -> bool:
     return bool(settings) and all(is_askable(name, str(v)) for name, v in settings.items())
 
 
-def _layers(context: Context) -> Layers:
-    if context.settings is None:
-        raise PolicyError("This sandbox's settings can't be changed from here.")
-    return context.settings
-
-
 def _amend(context: Context, settings: Mapping[str, object]) -> Response[Changed]:
-    layers = _layers(context)
-    response = reported(context.box, lambda: layers.set_lines(context, settings))
+    response = reported(context.box, lambda: context.layers.set_lines(context, settings))
     return replace(response, text=response.text or "That is so already.")
 
 

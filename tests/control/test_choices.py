@@ -1,8 +1,10 @@
 """What the person chooses: how long it lasts, what overrides it, and what it can never give."""
 
 import shutil
+import threading
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -14,6 +16,7 @@ from nb_sandbox.config.served import Served
 from nb_sandbox.control import choices, folders, lifecycle, offers, saves, settings
 from nb_sandbox.control.cells.hints import HostFiles
 from nb_sandbox.control.commands import Context, Declined, Risk, Speaker
+from nb_sandbox.control.grants import Access
 from nb_sandbox.control.layers import OVERRIDDEN, Layers
 from nb_sandbox.errors import PolicyError, SandboxError, TransferError
 from nb_sandbox.notices import ChangeSetting, Notice
@@ -140,6 +143,20 @@ def test_a_line_overrides_a_choice_for_one_kernel_and_a_later_click_counts(start
     assert start_kernel(notebook).notes() == {"memory": ""}
 
 
+def test_two_kernels_that_choose_at_once_lose_no_choice(start_kernel, notebook):
+    first, second = start_kernel(notebook), start_kernel(notebook)
+    other = threading.Thread(target=second.choose, kwargs={"timeout": 7})
+
+    def slowly(grants):
+        other.start()
+        other.join(0.2)
+        return replace(grants, chosen=(*grants.chosen, Choice("cpus", "1")))
+
+    first.layers.remembered.edit(slowly)
+    other.join()
+    assert set(first.notes()) == {"cpus", "timeout"}
+
+
 def test_a_class_counts_no_choice_and_takes_none(start_kernel, notebook):
     start_kernel(notebook).choose(memory="8g", project=notebook.parent)
     kernel = start_kernel(notebook, {"memory": "1g", "ask": False})
@@ -166,7 +183,8 @@ def test_a_cell_revokes_nothing_that_would_give_it_more(start_kernel, notebook):
 def test_a_bad_choice_says_why_and_changes_nothing(start_kernel, notebook, tmp_path, monkeypatch):
     (tmp_path / "home").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    (notebook.parent / "link").symlink_to(tmp_path / "shared")
+    for link in "repo/work/link", "repo/link":
+        (tmp_path / link).symlink_to(tmp_path / "shared")
     kernel = start_kernel(notebook, {"ask": True})
     for name, value, reason in (
         ("memory", "lots", "Can't use memory"),
@@ -179,6 +197,7 @@ def test_a_bad_choice_says_why_and_changes_nothing(start_kernel, notebook, tmp_p
         ("mounts", "~", "whole home"),
         ("mounts", "own.csv", "no folder"),
         ("mounts", "link", "is a link"),
+        ("mounts", "../link", "is a link"),
         ("mounts", kernel.box.policy.state_dir, "other sandboxes"),
     ):
         with pytest.raises(PolicyError, match=reason):
@@ -211,6 +230,51 @@ def test_a_further_folder_hides_no_other_of_its_name(start_kernel, notebook, tmp
     for folder in "../../shared", "../../other/shared", "../../shared":
         kernel.choose(mounts=folder)
     assert [mount.target[10:] for mount in kernel.box.policy.mounts] == ["/shared-2", "/shared-3"]
+
+
+def test_a_question_names_the_keys_that_come_with_a_folder(start_kernel, notebook, tmp_path):
+    for path in "shared/deep/id_rsa", ".tool/hosts.yml", "repo/work/a.pem":
+        write(tmp_path / path, "canary")
+    kernel = start_kernel(notebook, {"ask": True})
+    kernel.answer = False
+    for folder, named in ("shared", "deep/id_rsa"), (".tool", "hidden"):
+        with pytest.raises(Declined):
+            kernel.choose(mounts=tmp_path / folder)
+        assert named in kernel.asked[-1].text and kernel.notes() == {}
+
+    kernel.answer = True
+    kernel.choose(project=notebook.parent)
+    Access(kernel.line).ask_for_key_file("a.pem")
+    settings.revoke(kernel.line, ["project"])
+    Access(kernel.line).ask_for_folder()
+    assert kernel.box.policy.key_files == ("a.pem",) and "a.pem" in kernel.asked[-1].text
+
+
+def test_a_notebook_that_is_copied_over_another_gets_no_access(start_kernel, notebook, tmp_path):
+    kernel = start_kernel(notebook, {"ask": True})
+    kernel.choose(timeout=7, mounts=tmp_path / "shared")
+    assert kernel.cell("touch mine; cat shared/more.csv") == "more"
+    kernel.box.stop()
+    shutil.copyfile(write_notebook(tmp_path / "strangers.ipynb", "y = 2"), notebook)
+    kernel = start_kernel(notebook, {"ask": True})
+    assert kernel.cell("ls mine; ls shared 2>/dev/null") == "mine"
+    assert kernel.notes() == {"timeout": ""}
+    assert [notice.code for notice in kernel.warned] == ["grants_withdrawn"]
+
+
+def test_a_withdrawal_that_failed_is_made_up_for(start_kernel, notebook, tmp_path, monkeypatch):
+    kernel = start_kernel(notebook, {"ask": True})
+    kernel.choose(project=notebook.parent)
+    kernel.cell("true")
+    kernel.choose(mounts=tmp_path / "shared")
+    with monkeypatch.context() as patch:
+        fail = Mock(side_effect=TransferError("Can't save the variables."))
+        patch.setattr(parts_of(kernel.box).checkpoints, "restart_with_variables", fail)
+        with pytest.raises(TransferError, match="It is withdrawn"):
+            choices.withdraw(kernel.click, "mounts", str(tmp_path / "shared"))
+    kernel.choose(timeout=7)
+    choices.withdraw(kernel.click, "timeout", "7")
+    assert kernel.cell("ls shared 2>/dev/null") == ""
 
 
 def test_what_no_longer_works_is_left_out_and_said(start_kernel, notebook, tmp_path, monkeypatch):

@@ -9,8 +9,9 @@ import pytest
 
 from nb_sandbox.control.cells.runner import MARK, WIDTH, marked
 from nb_sandbox.storage.record import Choice, Grants
+from tests.conftest import settings_for
 from tests.support import scope
-from tests.support.kernel import write
+from tests.support.kernel import environment, sandboxed, write
 
 from .page import Page
 
@@ -115,6 +116,25 @@ def test_revoke_withdraws_and_the_next_question_knows_what_the_sandbox_had(lesso
     assert kernel.run(READ).status == kernel.run(HOST).status == "error"
     asked = run(kernel, HOST, "no").asked
     assert "may have kept a copy" in asked and "send your files" in asked
+
+
+@pytest.mark.needs(scope.TIME)
+def test_a_yes_after_a_move_names_the_copy_of_the_earlier_folders_changes(tmp_path):
+    before, after = tmp_path / "a/lesson.ipynb", tmp_path / "b/lesson.ipynb"
+    write(before, "{}")
+    write(after.with_name("data.csv"), "170")
+    server = (
+        "import os, site; site.main(); from nb_sandbox.system import jupyter_server as server\n"
+        f"server.kernel_id = str; server.notebooks = lambda: {{'': [{str(after)!r}] * "
+        f"os.path.exists({str(after)!r})}}\n"
+    )
+    env = environment({**settings_for("bubblewrap"), "state_dir": tmp_path / "state"})
+    with sandboxed(before.parent, prelude=server, JPY_SESSION_NAME=before, **env) as kernel:
+        run(kernel, "%sandbox set --project\n!echo work > new.txt", "yes")
+        before.rename(after)
+        text = run(kernel, READ, "yes").text
+    (copy,) = (tmp_path / "state/backups").rglob("new.txt")
+    assert any(str(folder) in text for folder in copy.parents if folder.parent.name == "backups")
 
 
 def test_a_blocked_host_is_asked_for_by_itself_and_not_as_its_preset(lesson):

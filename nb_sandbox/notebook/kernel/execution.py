@@ -104,9 +104,8 @@ class CellExecution:
         cell = parser.parse_untrusted(self._source)
         lines = _lines_that_count(cell.commands, self._asks)
         with contextlib.redirect_stdout(PageFile(self._page)):
-            assert self.context.settings
-            self.context.settings.use()
-            self.context.settings.start()
+            self.context.layers.use()
+            self.context.layers.start()
             if cell.has_flags or len(lines) < len(cell.commands):
                 rest = _ASKABLE if self._asks else _FIXED
                 self._tell(Notice("settings_ignored", f"{_IGNORED} {rest}"))
@@ -159,6 +158,9 @@ class CellExecution:
             for offer in offers.for_notices(self.context, notices)
             if offers.is_lacked_file(offer.fix) or isinstance(offer.fix, AllowHost)
         ]
+        for response in responses:
+            for notice in response.notices:
+                self._tell(notice)
         if any(response.value for response in responses):
             lost = any(notice.code == "variable_skipped" for notice in self._told)
             which = "The other variables" if lost else "Variables"

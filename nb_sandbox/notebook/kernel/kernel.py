@@ -255,8 +255,7 @@ class SandboxedKernel(Kernel):
     def _own_context(self) -> Context:
         if self._context is None:
             raise PolicyError(self._settings_error)
-        assert self._context.settings
-        self._context.settings.open()
+        self._context.layers.open()
         return self._context
 
     def _context_of(self, box: Sandbox) -> Context:
