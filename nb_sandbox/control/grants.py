@@ -293,12 +293,18 @@ def public_host(entry: str) -> hosts.Rule:
 def word_for(choice: Choice) -> str:
     """Return what ``revoke`` calls it."""
     if choice.name == "mounts":
-        inside = choice.target.removeprefix(f"{WORKSPACE}/")
-        is_plain = inside not in ("project", "packages", *LIMITS) and not inside.startswith("-")
-        return visible(inside if is_plain else choice.target)
+        return visible(mount_word(choice.target))
     if choice.name in ("network", "key_files"):
         return visible(choice.value)
     return choice.name.removeprefix("kernel_")
+
+
+def mount_word(target: str) -> str:
+    """Its path from /workspace, unless ``revoke`` would take that for something else."""
+    inside = target.removeprefix(f"{WORKSPACE}/")
+    return (
+        target if inside in ("project", "packages", *LIMITS) or inside.startswith("-") else inside
+    )
 
 
 def _refusals(box: Sandbox) -> tuple[str, ...]:

@@ -78,10 +78,8 @@ def _caution(box: Sandbox, label: str | Checkpoint) -> str:
     saves = _cell_saves(box, present)
     if not isinstance(label, str) or label not in saves.created:
         return "No cell saved it. The code could read all that the sandbox held then."
-    gone = sorted(set(saves.access[label]) - set(_access(box.policy)))
-    return f"It may hold what the sandbox has no longer:\n    {visible(', '.join(gone))}" * bool(
-        gone
-    )
+    gone = visible(", ".join(sorted(set(saves.access[label]) - set(_access(box.policy)))))
+    return gone and f"It may hold what the sandbox has no longer:\n    {gone}"
 
 
 def _cell_saves(box: Sandbox, present: dict[str, Checkpoint]) -> CellSaves:

@@ -22,7 +22,7 @@ from ..config.policy import SETTINGS, SandboxPolicy
 from ..errors import PolicyError
 from ..storage.record import Choice
 from .commands import Context, Response, Risk, Speaker, command
-from .grants import MAX_HOSTS_IN_A_LINE, Access, word_for
+from .grants import MAX_HOSTS_IN_A_LINE, Access, mount_word, word_for
 from .jobs import ended, running_jobs
 from .layers import LIMITS, Layers
 
@@ -235,7 +235,7 @@ def revocable(policy: SandboxPolicy) -> list[str]:
         *hosts.entries_of(policy.network),
         *(["project"] if policy.project else []),
         *(["packages"] if policy.kernel_packages else []),
-        *map(_mount_name, policy.mounts),
+        *(mount_word(mount.target) for mount in policy.mounts),
     ]
 
 
@@ -260,7 +260,7 @@ def _dropped(before: SandboxPolicy, after: SandboxPolicy, names: Iterable[str]) 
             text = ",".join(str(key) for key in old if key not in new or old[key] != new[key])
         elif SETTINGS[name].many:
             gone = [each for each in old or () if each not in (new or ())]
-            text = ",".join(_mount_name(e) if isinstance(e, Mount) else e for e in gone)
+            text = ",".join(mount_word(e.target) if isinstance(e, Mount) else e for e in gone)
         elif old == new or old is None:
             text = ""
         else:
@@ -280,11 +280,6 @@ def _same_entry(entry: str, word: str) -> bool:
         return hosts.parse_entry(entry) == hosts.parse_entry(word)
     except ValueError:
         return False
-
-
-def _mount_name(mount: Mount) -> str:
-    inside = mount.target.removeprefix(f"{WORKSPACE}/")
-    return mount.target if inside in ("project", "packages") or inside[0] == "-" else inside
 
 
 def _names_mount(word: str, mount: Mount) -> bool:
