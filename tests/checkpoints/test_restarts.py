@@ -26,6 +26,7 @@ import cfg, csv, decimal, locale, logging, random, socket, sys, warnings
 from concurrent.futures import ThreadPoolExecutor
 cfg.start(ThreadPoolExecutor(1)); cfg.POOL.submit(int).result()
 rows = cfg.ROWS = [1]; rows.append(2); logging.root.name = 'root'; sys.path = sys.path[:]
+import __main__; __main__.count = 1
 random.seed(0); decimal.getcontext().prec = 3; sys.setrecursionlimit(4321)
 csv.field_size_limit(5); socket.setdefaulttimeout(6); locale.setlocale(locale.LC_TIME, 'C.UTF-8')
 sys.path.append('/workspace/env/site-packages')

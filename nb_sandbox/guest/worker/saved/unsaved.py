@@ -43,12 +43,14 @@ def _assigned(namespace: dict[str, Any], modules: Modules) -> Iterator[str]:
     """It goes by the cells' source, so what a module does to itself, such as caching, is left out.
 
     In a library only a name of the module itself counts. What lies deeper is mostly an option, as
-    in ``plt.rcParams[...]``, and those are saved. So is ``sys.path``.
+    in ``plt.rcParams[...]``, and those are saved. So are ``sys.path`` and the names of ``__main__``.
     """
     own, variables = modules.own_names(), set(map(id, namespace.values()))
     for first, *steps in _targets():
         owner = namespace.get(first)
-        while type(owner) is ModuleType and owner is not sys and steps and steps[0] in vars(owner):
+        if owner is sys or owner is sys.modules.get("__main__"):
+            continue
+        while type(owner) is ModuleType and steps and steps[0] in vars(owner):
             module, name = owner.__name__, steps.pop(0)
             owner = vars(owner)[name]
             if steps and (type(owner) is ModuleType or module.partition(".")[0] not in own):
