@@ -43,7 +43,7 @@ def _assigned(namespace: dict[str, Any], modules: Modules) -> Iterator[str]:
     """It goes by the cells' source, so what a module does to itself, such as caching, is left out.
 
     In a library only a name of the module itself counts. What lies deeper is mostly an option, as
-    in ``plt.rcParams[...]``, and those are saved. So are ``sys.path`` and the names of ``__main__``.
+    in ``plt.rcParams[...]``, and those are saved. So are ``sys.path`` and ``__main__``.
     """
     own, variables = modules.own_names(), set(map(id, namespace.values()))
     for first, *steps in _targets():
