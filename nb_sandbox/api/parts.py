@@ -108,7 +108,7 @@ class Parts:
 
     def note_changes(self) -> None:
         """Keep the record's list of changes true, for those who look while nothing runs."""
-        if self.runtime.name is not None and self.runtime.policy.project:
+        if self.runtime.name is not None and self.project.root(self.runtime.policy):
             with (
                 contextlib.suppress(SandboxError, OSError),
                 self.runtime.client(start=False, refresh=False) as client,

@@ -9,6 +9,7 @@ import weakref
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from ..checkpoints.handles import Checkpoint, source_of
@@ -183,11 +184,13 @@ class SandboxPool:
         """Stop every sandbox of the pool, also those that were handed out."""
         with self._changed:
             self._closed = True
-            boxes = [*self._warm, *self._given]
+            # Only one that was handed out can hold work.
+            ends = [partial(parts_of(box).stop_quietly, discard=True) for box in self._warm]
+            ends += [partial(parts_of(box).stop_quietly, discard=False) for box in self._given]
             self._warm.clear()
             self._changed.notify_all()
         self._starts.cancel()
-        stops = [threading.Thread(target=parts_of(box).stop_quietly, args=[True]) for box in boxes]
+        stops = [threading.Thread(target=end) for end in ends]
         for thread in stops:
             thread.start()
         for thread in stops:

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
 from ..client.client import Client
+from ..client.project import is_covered
 from ..errors import SandboxError, TransferError
 from ..notices import Notice
 from ..protocol import messages
@@ -65,9 +66,10 @@ def load(
 ) -> None:
     """Needs the worker's turn. ``alone`` says that the present variables have been put away."""
     token, session = os.urandom(8).hex(), reader.member("session") or b""
-    # One that only holds variables leaves the files, and so the project's baseline, as they are.
     trees = {member: root for member, root in TREES.items() if reader.has_stream(member)}
-    baseline = reader.member("project") if trees else project.export_baseline()
+    # The project's baseline goes with /workspace, which stays if it is a mount, or was one.
+    replaces_copy = "workspace" in trees and not is_covered(client.policy)
+    baseline = reader.member("project") if replaces_copy else project.export_baseline()
     outcome = _NOT_LOADED if alone else f"{_NOT_LOADED}, and nothing was changed"
     elsewhere = reader.path.parent != runtime.store.checkpoints
 
@@ -81,15 +83,18 @@ def load(
             client.backlog.take_loss(lost_before=False, lost_now=True)
             if reader.has_stream("variables"):
                 client.backlog.variables_changed()
-            project.files_replaced(baseline)
+            if replaces_copy:
+                project.files_replaced(baseline)
             runtime.keep_session()
             runtime.store.clear(PendingLoad)
         finally:
             _end(client)
 
     def settle_copy() -> None:
-        if kept:
-            kept.tell(runtime.warn) if is_committed else kept.delete()
+        if kept and is_committed:
+            kept.tell(runtime.warn)
+        elif kept:
+            kept.delete()
 
     with project.paused(), contextlib.ExitStack() as stack:
         stack.callback(settle_copy)
@@ -98,7 +103,7 @@ def load(
             for member, root in trees.items():
                 client.request(messages.StageTree(path=root), Done, send=reader.stream(member))
             client.request(messages.SetAside(), Done)
-            if "workspace" in trees and not discard and project.may_have_work():
+            if replaces_copy and not discard and project.may_have_work():
                 kept = project.keep(client, in_load=True)
             client.request(messages.SwapState(token=token, size=len(session)), Done, send=[session])
             failure = load_variables(client, reader, elsewhere)

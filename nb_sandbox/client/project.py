@@ -6,6 +6,8 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
+from ..config.mounts import WORKSPACE
+from ..config.policy import SandboxPolicy
 from ..protocol import project_messages as messages
 from ..protocol import schema, wire
 from ..protocol.messages import Done
@@ -17,6 +19,11 @@ Reply = TypeVar("Reply", bound=Message)
 
 MAX_BYTES = 96 << 20
 """Of one answer. ``MAX_PATHS`` names of an ordinary length take far less."""
+
+
+def is_covered(policy: SandboxPolicy) -> bool:
+    """Whether /workspace is a mount, and so holds files of the host's in place of the copy."""
+    return any(mount.target == WORKSPACE for mount in policy.mounts)
 
 
 def scan(client: Client, *, from_scratch: bool) -> list[PathState] | None:

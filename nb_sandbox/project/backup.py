@@ -18,7 +18,7 @@ from ..protocol.messages import SavedTree
 from ..protocol.project_messages import PackProject
 from ..system import files, interrupts
 from ..system.names import objection
-from .changes import listed, visible
+from .changes import listed, parents, visible
 from .mirror import Mirror
 from .staging import new_backup_folder
 
@@ -88,7 +88,8 @@ class Backup:
             if packed.total:
                 why = f"These can't be read, or lie too deep: {listed(packed.skipped)}."
                 raise NoCopy.because(self._root, why)
-            arrived = {each for name in [*copy.files, *copy.skipped] for each in _and_above(name)}
+            arrived = {*copy.files, *copy.skipped}
+            arrived = arrived.union(*map(parents, arrived))
             self.dropped = set(copy.files) if paths == [""] else arrived.intersection(paths)
             if copy.files:
                 _mark(folder, self._root).touch()
@@ -123,12 +124,6 @@ def untold(state_dir: str, root: str) -> Iterator[Notice]:
 def _mark(folder: Path, root: str) -> Path:
     digest = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
     return folder.with_name(f"{folder.name}.untold-{digest}")
-
-
-def _and_above(path: str) -> Iterator[str]:
-    while path:
-        yield path
-        path = path.rpartition("/")[0]
 
 
 class _PlainFiles(tree.Unpacker):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..client.client import Client
+from ..client.project import is_covered
 from ..config.policy import SandboxPolicy
 from ..errors import SandboxError
 from ..protocol.messages import Done
@@ -15,7 +16,7 @@ from ..runtime.lifecycle import Runtime
 from ..storage.store import InUse
 from ..system.cancellation import Scope
 from .backup import Backup, NoCopy
-from .project import Project, is_covered
+from .project import Project
 
 _NOT_NEEDED = (
     *("project", "secrets", "mounts", "env_file", "forward_env", "ports", "network"),

@@ -18,6 +18,7 @@ from ..client.client import Client
 from ..config.parsing import show_size
 from ..notices import Notice
 from ..protocol import disk, wire
+from ..protocol.job_messages import ListTransients, Transients
 from ..protocol.messages import Done
 from ..protocol.project_messages import (
     MAX_PATHS,
@@ -29,7 +30,7 @@ from ..protocol.project_messages import (
 )
 from ..storage.record import Original
 from . import folder
-from .changes import listed, within
+from .changes import listed, parents, within
 from .folder import HostPath
 
 SHOW_PROGRESS_FROM = 32 << 20
@@ -160,6 +161,13 @@ class Mirror:
         self.look()
         self._compare([*self.differing, *moved])
 
+    def running(self) -> Collection[str]:
+        """Return the code of each running call, or else the commands of the jobs."""
+        calls = [self.client.masks.mask(call.command) for call in self.client.calls()]
+        return (
+            set(filter(None, calls)) or self.client.request(ListTransients(), Transients).commands
+        )
+
     def open_files(self) -> OpenPaths:
         return self.client.request(ListOpenPaths(), OpenPaths)
 
@@ -181,10 +189,7 @@ class Mirror:
 
     def is_followed(self, path: str) -> bool:
         """False within a folder that the sandbox has closed, where a file only seems deleted."""
-        while path := path.rpartition("/")[0]:
-            if path in self._closed:
-                return False
-        return True
+        return self._closed.isdisjoint(parents(path))
 
     def _find_conflicts(self, root: Path, host: dict[str, HostPath], both: Collection[str]) -> None:
         self._ask_digests(path for path in both if self._has_size_of(path, host))
@@ -257,7 +262,7 @@ class Mirror:
 
     def _without_open(self, paths: Collection[str]) -> set[str]:
         """What was written to a file after it had been replaced would be written to nowhere."""
-        if not any(path in self.seen and self.seen[path].kind == "file" for path in paths):
+        if not any(self.seen[p].kind in ("file", "closed") for p in paths if p in self.seen):
             return set(paths)
         found = self.open_files()
         writing = set(found.writing).intersection(paths)

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..client.client import Client
+from ..client.project import is_covered
 from ..config.mounts import WORKSPACE, Mount, notebook_folder
 from ..config.policy import SandboxPolicy
 from ..engines import Engine
@@ -253,8 +254,3 @@ class Project:
             self._resumed.wait_for(lambda: paused or not self._pauses)
             with self._sync.working(client) as mirror:
                 yield mirror
-
-
-def is_covered(policy: SandboxPolicy) -> bool:
-    """Whether /workspace is a mount, and so holds files of the host's in place of the copy."""
-    return any(mount.target == WORKSPACE for mount in policy.mounts)

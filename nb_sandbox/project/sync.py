@@ -181,7 +181,7 @@ class Sync:
             )
         if _is_elsewhere(record, root):
             self._leave(mirror, record, root)
-        if self.is_news(("folder", root)):
+        if self.is_news(("folder", root)) or record.root != str(root):
             record.folder_id = _folder_id(root)
         if self.is_news(("masks", *mirror.client.masks.forms)):
             record.private = record.private | mirror.client.masks.digests(self.store.folder.name)
@@ -198,16 +198,18 @@ class Sync:
 
     def _leave(self, mirror: Mirror, record: ProjectRecord, root: Path) -> None:
         """Changes belong to the folder that they were made for, so another never gets them."""
+        old = Path(record.root)
+        # What it went on to write would count as a change to the other folder.
+        _refuse_switch(old, "running", mirror.running())
         mirror.look()
         if not mirror.complete:
             raise TransferError(reports.TOO_MANY)
-        old, paths = Path(record.root), mirror.differing | mirror.closed()
         if old.is_relative_to(root):
             with self._removing(mirror, record):
                 mirror.move_into(old.relative_to(root).as_posix())
-                record.root = str(root)
+                record.root, record.folder_id = str(root), _folder_id(root)
         else:
-            _refuse_switch(old, mirror.open_files().writing)
+            _refuse_switch(old, "writing", mirror.open_files().writing)
             try:
                 backup = self.backup(mirror, deletions=True)
             except NoCopy as error:
@@ -216,11 +218,11 @@ class Sync:
                 ) from None
             try:
                 with self._removing(mirror, record):
-                    mirror.restore(root, {}, paths)
+                    mirror.restore(root, {}, mirror.differing | mirror.closed())
             finally:
                 backup.tell(self._front_end.warn)
             mirror.look()
-            _refuse_switch(old, mirror.work())
+            _refuse_switch(old, "writing", mirror.work())
         record.shown, record.reviewed = {}, []
         self._told.clear()
 
@@ -292,11 +294,11 @@ def _is_elsewhere(record: ProjectRecord, root: Path) -> bool:
     return record.root not in ("", str(root)) and (record.folder_id or None) != _folder_id(root)
 
 
-def _refuse_switch(old: Path, busy: Collection[str]) -> None:
-    if busy:
+def _refuse_switch(old: Path, doing: str, what: Collection[str]) -> None:
+    if what:
         raise PolicyError(
-            f"The sandbox is still writing to its copy of {old}: {listed(busy)}. Close those, end "
-            "its jobs or restart it, and then give it the other folder."
+            f"The sandbox is still {doing} these in its copy of {old}: {listed(what)}. End or "
+            "close them, or restart it, and then give it the other folder."
         )
 
 

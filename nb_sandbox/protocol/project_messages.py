@@ -85,6 +85,8 @@ class ListOpenPaths(Message):
 
 
 class OpenPaths(Message):
+    """A closed folder stands for the files in it."""
+
     reading: Sequence[str] = sequence(exact(), MAX_OPEN)
     writing: Sequence[str] = sequence(exact(), MAX_OPEN)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from nb_sandbox import SandboxPool
 from nb_sandbox.cli.command import main
 from nb_sandbox.control import stored
 from nb_sandbox.control.commands import Context
@@ -27,7 +28,7 @@ mkdir -p ignored .git/refs venv/bin __pycache__ .pytest_cache outside
 echo work | tee new.txt sales.csv .gitignore a.key ignored/model.bin .git/refs/x outside/m.csv
 echo work | tee venv/pyvenv.cfg venv/bin/x __pycache__/a.pyc .pytest_cache/CACHEDIR.TAG
 sed -i s/raw/work/ link.txt; ln -s sales.csv latest; mkfifo .git/pipe; chmod 0 .git/refs
-rm helper.py
+rm helper.py; chmod 555 ignored
 """
 BEHIND = {
     ".git/": "hidden",
@@ -122,14 +123,15 @@ def test_with_no_room_for_a_copy_nothing_is_dropped(make_one, root, own, monkeyp
     box = make_one("full", project=root, **own).start()
     box.save("early")
     box.run("x = 1; print('work', file=open('.notes', 'w'))").check()
-    job = box.spawn("cat")
+    job = box.spawn("cat") if route != "switch" else None
     monkeypatch.setattr(backup, "free_space", lambda path: 0)
     with pytest.raises(TransferError, match="too full") as refusal:
         leave(box, route, root / "data")
     assert refusal.value.args[0].fix == ChangeOption("discard", True) and not backups(box)
     assert box.get("x") == 1 and box.read_file(".notes") == b"work\n"
-    job.send("goes on\n")
-    until(job.read)
+    if job:
+        job.send("goes on\n")
+        until(job.read)
     box.reset(discard=True)
     assert not box.shell("ls .notes").success and not backups(box)
 
@@ -254,9 +256,11 @@ def test_a_mount_is_neither_copied_nor_discarded_nor_withdrawn(
 
 
 def test_changes_follow_their_folder_through_a_move_and_into_the_one_above(make_one, root, own):
-    box = make_one("follows", project=root, **own)
+    (mounted := root.with_name("mounted")).mkdir()
+    box = make_one("follows", project=root, mounts=f"{mounted}:/workspace/data/m", **own)
     box.run("log = open('run.log', 'w')").check()
     box.shell("echo work >> sales.csv; rm helper.py; mkdir project; touch project/a.txt").check()
+    box.shell("chmod 555 project").check()
     changes, above = listed(box), root.with_name("above")
     above.mkdir()
     box.configure(project=root.rename(above / "project"))
@@ -272,7 +276,9 @@ def test_changes_follow_their_folder_through_a_move_and_into_the_one_above(make_
 
 def test_a_checkpoints_changes_never_reach_another_folder(make_one, root, tmp_path, own, warnings):
     other = shutil.copytree(root, tmp_path / "other")
-    box = make_one(project=root, **own)
+    box = make_one(**own).start()
+    for project in (root, None, other, None, root):
+        box.configure(project=project)
     box.shell("echo work > report.csv; rm sales.csv").check()
     box.save("early")
     box.discard()
@@ -282,12 +288,42 @@ def test_a_checkpoints_changes_never_reach_another_folder(make_one, root, tmp_pa
     assert copy_in(warnings) == {"report.csv": b"work\n"}
 
 
-def test_a_switch_waits_for_a_file_that_is_being_written(make_one, root):
-    box = make_one(project=root)
-    box.run("log = open('run.log', 'w')").check()
-    with pytest.raises(PolicyError, match=r"still writing.*run\.log"):
-        box.configure(project=root / "data")
+def test_a_switch_is_refused_while_anything_could_go_on_writing(make_one, root, own):
+    box = make_one(project=root, **own)
+
+    def refused(why):
+        with pytest.raises(PolicyError, match=why):
+            box.configure(project=root / "data")
+
+    box.run("print('now')", on_output=lambda output: refused(r"still running.*'now'"))
+    job = box.spawn("head -1 > /dev/null")
+    refused("still running.*head -1")
+    job.kill()
+    box.run("import os; os.mkdir('.logs'); logs = open('run.log', 'w'), open('.logs/a', 'w')")
+    refused(r"still writing.*\.logs, run\.log")
     assert box.policy.project == str(root) and listed(box) == {"run.log": "added"}
+    assert not box.discard(".logs") and not backups(box)
+
+
+def test_a_load_that_leaves_the_copy_as_it_is_leaves_its_changes(make_one, root, own, warnings):
+    covered = {"mounts": f"{root}/data:/workspace:rw", **own}
+    with make_one("c", **covered) as box:
+        box.save("home")
+    with make_one("c", project=root, **own) as box:
+        box.write_file("new.txt", "work")
+        box.save("all")
+    with make_one("c", **covered) as box:
+        box.load("all")
+    box = make_one("c", **own)
+    for label in ("home", "all"):
+        box.load(label)
+        assert box._parts.project.waiting() == (str(root), 1) and not backups(box)
+
+
+def test_a_pool_keeps_the_work_of_a_sandbox_that_it_handed_out(root, tmp_path):
+    with SandboxPool(1, project=root, state_dir=tmp_path / "state", engine="bubblewrap") as pool:
+        (box := pool.get()).write_file("new.txt", "work")
+    assert list(map(tree, filter(Path.is_dir, backups(box)))) == [{"new.txt": b"work"}]
 
 
 def test_with_no_project_the_changes_can_be_reviewed_and_nothing_is_copied_in(make_one, root):

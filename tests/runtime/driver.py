@@ -1,6 +1,7 @@
 """The kernel of `test_threads.py`: it takes steps on several threads, and reports on its stdout."""
 
 import ast
+import contextlib
 import logging
 import os
 import signal
@@ -9,6 +10,7 @@ import threading
 import time
 
 from nb_sandbox import Sandbox, SandboxError
+from nb_sandbox.errors import PolicyError
 
 _reporting = threading.Lock()
 
@@ -26,6 +28,15 @@ class Warnings(logging.Handler):
 def checked(result):
     report(told=" ".join(result.notices))
     return result.check()
+
+
+def switch(box, folder):
+    """It is refused while a step of another thread runs."""
+    for _ in range(100):
+        with contextlib.suppress(PolicyError):
+            return box.configure(project=folder)
+        time.sleep(0.02)
+    return box.configure(project=folder)
 
 
 def take(box, kind, number, given):
@@ -53,7 +64,7 @@ def take(box, kind, number, given):
         case "discard":
             box.discard(given)
         case "switch":
-            box.configure(project=given)
+            switch(box, given)
         case "undo":
             try:
                 return len(box.undo().cells)

@@ -46,6 +46,9 @@ class Ledger:
         found = (p.relative_to(self.project) for p in self.project.rglob("*file*"))
         paths = sorted(map(str, found) if on_host else self.inside)
         paths = [path for path in paths if _file_of(path) not in self._taken]
+        if step.kind == "discard":
+            # A hidden folder can only be discarded whole.
+            paths = [path for path in paths if not path.startswith(".hidden/")]
         is_write = step.kind in ("write", "job", "host_write")
         if not paths or (is_write and self.chance.random() < 0.6):
             paths = [self._place(f"file{number}")]

@@ -36,13 +36,14 @@ KILLS = {"kill", "kill_kernel"}
 ENDS_THE_CONTAINER = {"stop", "reset", *KILLS}
 ENDS_PROCESSES = {*ENDS_THE_CONTAINER, "load", "configure"}
 MAY_BE_CUT_SHORT_BY = {
-    **dict.fromkeys(["append", "read"], ENDS_PROCESSES),
-    # A switch takes their folders away, and is refused while they have a file open.
-    **dict.fromkeys(["write", "move", "delete", "job"], (*ENDS_PROCESSES, "switch")),
-    "switch": {*ENDS_PROCESSES, "write", "move", "job"},
+    # A step that begins during a switch may be the one to make it, and so to be refused.
+    **dict.fromkeys(
+        ["append", "read", "write", "move", "delete", "job"], (*ENDS_PROCESSES, "switch")
+    ),
+    "switch": ENDS_PROCESSES,
     # They refuse a file that has changed, or gone, since they looked.
     **dict.fromkeys(["apply", "discard"], (*ENDS_PROCESSES, *ON_FILES, "apply")),
-    "cell": {*ENDS_THE_CONTAINER, "load"},
+    "cell": {*ENDS_THE_CONTAINER, "load", "switch"},
     **dict.fromkeys(["configure", "reset"], KILLS),
     **dict.fromkeys(["stop", *KILLS], ("kill_kernel",)),
 }

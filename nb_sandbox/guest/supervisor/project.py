@@ -17,7 +17,7 @@ from .watch import mount_points
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Collection, Sequence, Tuple
+    from typing import Collection, Iterator, Sequence, Tuple
 
     from ...protocol.disk import Listing
     from .channels import GuestChannel
@@ -110,8 +110,9 @@ class ProjectCopy:
             try:
                 if update.kind == "file":
                     written = await self._receive(reader, update, draft, written)
-                if self._put(update, draft):
-                    made.append(self._state(update.path))
+                with _writable(os.path.dirname(f"{self._root}/{update.path}")):
+                    if self._put(update, draft):
+                        made.append(self._state(update.path))
             finally:
                 with contextlib.suppress(OSError):
                     os.unlink(draft)
@@ -129,24 +130,19 @@ class ProjectCopy:
                     with contextlib.suppress(OSError):
                         link = f"/proc/{pid}/fd/{fd}"
                         path = os.path.relpath(os.readlink(link), self._root)
-                        if self._known.get(path, _CLOSED)[0] == "file":
-                            # The link's own mode tells how the file was opened.
-                            writes = os.lstat(link).st_mode & stat.S_IWUSR
-                            (writing if writes else reading).add(path)
+                        # The link's own mode tells how the file was opened.
+                        found = writing if os.lstat(link).st_mode & stat.S_IWUSR else reading
+                        found.update(filter(self._holds_data, [path, *_folders_above(path)]))
         return messages.OpenPaths(
             reading=list(reading)[: messages.MAX_OPEN], writing=list(writing)[: messages.MAX_OPEN]
         )
 
     async def move(self, channel: GuestChannel, request: messages.MoveProject) -> Done:
         """By way of a plain name, so that a move that is cut short still shows as changes."""
-        root = self._root
-        names = [name for name in os.listdir(root) if not self._leads_to_mount(f"{root}/{name}")]
-        way, target = f"{root}/moving-{os.urandom(4).hex()}", f"{root}/{request.into}"
-        os.mkdir(way)
-        for name in names:
-            os.rename(f"{root}/{name}", f"{way}/{name}")
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        os.rename(way, target)
+        way = f"{self._root}/moving-{os.urandom(4).hex()}"
+        self._move_content(self._root, way)
+        self._move_content(way, f"{self._root}/{request.into}")
+        os.rmdir(way)
         return Done()
 
     async def pack(self, channel: GuestChannel, request: messages.PackProject) -> SavedTree:
@@ -163,6 +159,20 @@ class ProjectCopy:
             p for p in skipped if os.path.isfile(p) or os.path.isdir(p) or not os.path.exists(p)
         ]
         return SavedTree(skipped=[path[:200] for path in lost[:MAX_ENTRIES]], total=len(lost))
+
+    def _holds_data(self, path: str) -> bool:
+        return path in self._known and self._known[path][0] in ("file", "closed")
+
+    def _move_content(self, source: str, target: str) -> None:
+        """A mount stays where it is, and so do the folders that lead to it."""
+        names = os.listdir(source)
+        os.makedirs(target, exist_ok=True)
+        for name in names:
+            path = f"{source}/{name}"
+            if not self._leads_to_mount(path):
+                swap.move(path, f"{target}/{name}")
+            elif path not in self._watch.limits.mounts:
+                self._move_content(path, f"{target}/{name}")
 
     def _leads_to_mount(self, path: str) -> bool:
         return any(f"{mount}/".startswith(f"{path}/") for mount in self._watch.limits.mounts)
@@ -276,6 +286,18 @@ class ProjectCopy:
         return PathState(
             path=path, kind=kind, size=size, stamp=stamp, content=target, executable=executable
         )
+
+
+@contextlib.contextmanager
+def _writable(folder: str) -> Iterator[None]:
+    """For as long as the block, if code has made it read-only."""
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):
+            mode = stat.S_IMODE(os.lstat(folder).st_mode)
+            if not mode & stat.S_IWUSR:
+                os.chmod(folder, mode | stat.S_IWUSR)
+                stack.callback(os.chmod, folder, mode)
+        yield
 
 
 def _remove_folder(path: str) -> None:

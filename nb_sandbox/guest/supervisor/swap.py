@@ -22,6 +22,17 @@ if TYPE_CHECKING:
 FOLDER = ".nb-sandbox-load"
 
 
+def move(source: str, target: str) -> None:
+    mode = os.lstat(source).st_mode
+    # To move a folder, Linux must write its link to its parent.
+    closed = stat.S_ISDIR(mode) and not mode & stat.S_IWUSR
+    if closed:
+        os.chmod(source, stat.S_IMODE(mode) | stat.S_IWUSR)
+    os.rename(source, target)
+    if closed:
+        os.chmod(target, stat.S_IMODE(mode))
+
+
 class Swap:
     """``mounts`` stay where they are, and so do the folders that lead to them."""
 
@@ -143,14 +154,7 @@ class Swap:
                     os.chmod(f"{live}/{name}", stat.S_IMODE(mode))
 
     async def _move(self, source: str, target: str) -> None:
-        mode = os.lstat(source).st_mode
-        # To move a folder, Linux must write its link to its parent.
-        closed = stat.S_ISDIR(mode) and not mode & stat.S_IWUSR
-        if closed:
-            os.chmod(source, stat.S_IMODE(mode) | stat.S_IWUSR)
-        os.rename(source, target)
-        if closed:
-            os.chmod(target, stat.S_IMODE(mode))
+        move(source, target)
         await self._breathe()
 
     async def _breathe(self) -> None:
