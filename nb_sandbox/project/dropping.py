@@ -54,7 +54,6 @@ def keeping_unapplied(
 
 def _copy(project: Project, client: Client, root: str) -> Backup:
     try:
-        client.request(HoldStill(still=True), Done)
         return project.keep(client, root)
     except NoCopy:
         raise

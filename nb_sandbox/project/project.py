@@ -216,8 +216,8 @@ class Project:
             return
         try:
             if self._sync.record.root and not self._pauses:
-                client.request(HoldStill(still=True), Done)
                 with self._working(client) as mirror:
+                    client.request(HoldStill(still=True), Done)
                     mirror.look()
                     work = mirror.work() | mirror.deleted()
                     self._sync.record.work = len(work) if mirror.complete else None
@@ -236,15 +236,17 @@ class Project:
             return self._sync.even_if_damaged().settings
 
     def keep(self, client: Client, root: str = "", *, in_load: bool = False) -> Backup:
-        """Copy aside what only the sandbox has, while its processes are held still.
+        """Hold the sandbox still, and copy aside what only it has.
 
         ``root`` is the folder if the record has lost it. ``in_load`` is for the load that has
-        paused the project: what its checkpoint has is left out.
+        paused the project, and holds it still itself: what its checkpoint has is left out.
         """
         with self._lock:
             record = self._sync.even_if_damaged()
             record.root = record.root or root
             with self._working(client, paused=in_load) as mirror:
+                if not in_load:
+                    client.request(HoldStill(still=True), Done)
                 mirror.look()
                 return self._sync.backup(mirror, deletions=not in_load)
 

@@ -98,7 +98,10 @@ class MoveProject(Message):
 
 
 class HoldStill(Message):
-    """Stops every process where it is, or lets them go on again. Replies ``Done``."""
+    """Stops every process where it is, or lets them go on again. Replies ``Done``.
+
+    Meanwhile each request waits, but those that only look at the project.
+    """
 
     still: bool = boolean()
 

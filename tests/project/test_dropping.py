@@ -6,7 +6,9 @@ import shlex
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
+from threading import Event
 
 import pytest
 
@@ -17,6 +19,8 @@ from nb_sandbox.control.commands import Context
 from nb_sandbox.errors import PolicyError, TransferError
 from nb_sandbox.notices import ChangeOption
 from nb_sandbox.project import backup
+from nb_sandbox.project.dropping import keeping_unapplied
+from nb_sandbox.protocol.messages import RunShell
 from nb_sandbox.runtime.front_end import FrontEnd
 from tests.support import scope
 from tests.support.waiting import until
@@ -116,6 +120,24 @@ def test_the_copy_has_what_a_job_wrote_last(make, root, own, warnings, route):
     leave(box, route, None)
     last = "".join([*said, job.read()]).split()[-1]
     assert f"\n{last}\n" in copy_in(warnings)["count.txt"].decode()
+
+
+def test_a_call_that_was_let_in_before_a_reset_writes_nothing_after_the_copy(make_one, root, own):
+    box, let_in, copied = make_one(project=root, **own).start(), Event(), Event()
+
+    def write_late():
+        with box._runtime.client() as client:
+            let_in.set()
+            copied.wait()
+            client.run_process(RunShell(code="echo work > late.txt"), "", timeout=60)
+
+    with ThreadPoolExecutor() as pool:
+        late = pool.submit(write_late)
+        let_in.wait()
+        with box._runtime.gate.shut(), keeping_unapplied(box._runtime, box._parts.project):
+            copied.set()
+            assert wait([late], 0.3).not_done
+    assert not late.exception() and listed(box) == {"late.txt": "added"}
 
 
 @pytest.mark.parametrize("route", ["reset", "remove", "load", "switch"])

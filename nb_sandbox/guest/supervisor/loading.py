@@ -25,10 +25,9 @@ if TYPE_CHECKING:
 _FREEZE_SECONDS = 2.0
 """How long a load waits for a process that does not stop, such as one stuck in the kernel."""
 
+_LOOKS = (project_messages.ScanProject, project_messages.HashFiles, project_messages.PackProject)
 _DURING_A_LOAD = (
-    project_messages.ScanProject,
-    project_messages.HashFiles,
-    project_messages.PackProject,
+    *_LOOKS,
     messages.SwapState,
     messages.UseWorker,
     messages.CommitLoad,
@@ -64,12 +63,14 @@ class Loading:
         self._swap = new_swap(watch.limits)
         self._before = session.mark()
         self._turn = loop.Event()
-        self._working = False
+        self._working = self._is_held_still = False
         self._others: dict[int, bool] = {}
         """The processes from before, and whether each was stopped already."""
 
     def holds_back(self, request: Message) -> bool:
-        """Whether it must wait until the load is decided, as what it did might be taken back."""
+        """Whether it must wait for ``decided``, as what it did might be taken back or erased."""
+        if self._is_held_still:
+            return not isinstance(request, (*_LOOKS, project_messages.HoldStill))
         if isinstance(request, messages.UnpackTree):
             # A package that a variable needs arrives there.
             packages = self._session.path("~/.local/")
@@ -137,10 +138,12 @@ class Loading:
 
     async def hold_still(self, channel: GuestChannel, request: project_messages.HoldStill) -> Done:
         """Outside a load, for the host to see the files as they will stay."""
+        self._is_held_still = request.still
         if request.still:
             await self._freeze()
         else:
             self._thaw()
+            self.decided.fire()
         return Done()
 
     @contextlib.contextmanager
