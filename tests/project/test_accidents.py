@@ -186,13 +186,15 @@ def test_old_files_stay_in_the_project_if_state_dir_cannot_take_them(make_one, r
 
 
 @pytest.mark.needs(scope.TIME)
-def test_a_very_deep_file_stops_neither_apply_nor_remove(make_one, root, caplog):
+def test_a_file_too_deep_to_copy_stops_no_apply_and_goes_only_if_discarded(make_one, root):
     box = make_one("deep", project=root)
     box.shell("p=$(printf 'd/%.0s' {1..1500}); mkdir -p $p; touch $p/f a.txt b.txt").check()
     box.apply("a.txt")
     assert listed(box) == {"b.txt": "added"}
-    box.remove()
-    assert copy_named_in(caplog.messages[-1]) == {"b.txt": b""}
+    with pytest.raises(TransferError, match="too deep"):
+        box.remove()
+    assert listed(box) == {"b.txt": "added"}
+    box.remove(discard=True)
 
 
 def test_a_checkpoint_says_that_its_projects_files_need_a_project(make_one, root):
