@@ -318,8 +318,8 @@ def test_a_switch_is_refused_while_anything_could_go_on_writing(make_one, root, 
             box.configure(project=root / "data")
 
     box.run("print('now')", on_output=lambda output: refused(r"still running.*'now'"))
-    job = box.spawn("head -1 > /dev/null")
-    refused("still running.*head -1")
+    job = box.spawn(["cat"])
+    refused("still running.*: cat")
     job.kill()
     box.run("import os; os.mkdir('.logs'); logs = open('run.log', 'w'), open('.logs/a', 'w')")
     refused(r"still writing.*\.logs, run\.log")
