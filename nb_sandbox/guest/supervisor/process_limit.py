@@ -2,7 +2,8 @@
 
 A cell could raise a soft limit, and not even we can raise a hard one. So it is a soft limit, and a
 seccomp filter refuses to change it unless the call has a key, in two arguments that it doesn't use.
-Only the supervisor knows the key. Where no such filter can be had, the limit is a hard one.
+Only the supervisor knows the key. Where no such filter can be had, or a cell could read the
+supervisor's memory, the limit is a hard one.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ import struct
 import sys
 from resource import RLIM_INFINITY, RLIMIT_NPROC
 
+from .. import system
 from . import processes
 
 _X32 = 1 << 30
@@ -28,6 +30,7 @@ _NUMBER, _ARCH, _ARGUMENTS = 0, 4, range(16, 64, 8)
 _LOAD, _SKIP_UNLESS, _RETURN = 0x20, 0x15, 0x06
 _ALLOW, _REFUSE = 0x7FFF0000, 0x50000 | errno.EPERM
 _SET_SECCOMP, _FILTER_MODE = 22, 2
+_CAP_SYS_PTRACE = 1 << 19
 
 
 class ProcessLimit:
@@ -76,7 +79,7 @@ class ProcessLimit:
     def _guard(self) -> bool:
         """Load the filter, and return whether it works."""
         calls = _CALLS.get(os.uname().machine)
-        if not calls or sys.maxsize < 1 << 32:
+        if not calls or sys.maxsize < 1 << 32 or not _keeps_secrets():
             return False
         try:
             import ctypes
@@ -102,6 +105,12 @@ class ProcessLimit:
             + _rule({**is_prlimit, second: RLIMIT_NPROC}, _REFUSE)
             + _rule({_ARCH: arch, _NUMBER: setrlimit, first: RLIMIT_NPROC}, _REFUSE)
         )
+
+
+def _keeps_secrets() -> bool:
+    """Cells have the capabilities that we have."""
+    words = processes.read_text("/proc/self/status").partition("CapPrm:")[2].split()
+    return bool(words) and not int(words[0], 16) & _CAP_SYS_PTRACE and system.forbid_tracing()
 
 
 def _rule(words: dict[int, int], verdict: int) -> bytes:
