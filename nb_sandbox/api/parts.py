@@ -11,7 +11,7 @@ import functools
 import logging
 import shlex
 import weakref
-from collections.abc import Callable, Collection, MutableMapping
+from collections.abc import Callable, Collection, Iterator, MutableMapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,7 +27,7 @@ from ..notices import Notice
 from ..packages.provider import PackageProvider
 from ..project.backup import NoCopy
 from ..project.dropping import keeping_unapplied
-from ..project.project import Project
+from ..project.project import Project, is_covered
 from ..protocol.messages import RunShell
 from ..results import OnOutput, Output, Result
 from ..runtime.front_end import FrontEnd
@@ -82,6 +82,17 @@ class Parts:
 
     def before_use(self, client: Client) -> None:
         self.project.refresh(client)
+
+    @contextlib.contextmanager
+    def ending(self, discard: bool = False, *, unattended: bool = False) -> Iterator[None]:
+        """Where the files end with the container, that drops work as a reset does."""
+        runtime, client = self.runtime, self.runtime.running()
+        if not client or client.container.keeps_files or is_covered(client.policy):
+            yield
+            return
+        with keeping_unapplied(runtime, self.project, discard=discard, unattended=unattended):
+            self.project.files_replaced(None)
+            yield
 
     # Calls
 
@@ -193,7 +204,8 @@ class Parts:
                     # In a scope of its own, because the caller's may have been cancelled.
                     Scope().run(lambda: self.project.take_stock(client))
             finally:
-                runtime.stop(delete=False)
+                with self.ending(discard, unattended=unattended):
+                    runtime.stop(delete=False)
 
     def stop_quietly(self, discard: bool = False, *, at_exit: bool = False) -> bool:
         """Log a failure in place of raising it, and return whether there was none."""

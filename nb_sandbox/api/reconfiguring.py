@@ -14,7 +14,7 @@ from ..engines.base import LIMITS
 from ..errors import EngineError, PolicyError
 from ..project.project import Project
 from ..runtime.lifecycle import Runtime
-from ..runtime.resizing import LimitTooLow, gaps, what_did_not_follow
+from ..runtime.resizing import LimitTooLow, check_limits, gaps, what_did_not_follow
 from ..system.cancellation import Scope
 
 Change = Callable[[SandboxPolicy], SandboxPolicy]
@@ -118,6 +118,8 @@ class Reconfigurer:
     def _restart(self, policy: SandboxPolicy, may_lose: Collection[str] | None) -> Reconfigured:
         runtime, changed = self._runtime, self._changed(policy)
         runtime.gate.drain(GRACE)
+        if client := runtime.running():
+            check_limits(client, policy)
         lost = self._checkpoints.restart_with_variables(policy, may_lose)
         runtime.events.publish("policy")
         return Reconfigured(changed, True, lost)

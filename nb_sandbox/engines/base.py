@@ -121,6 +121,9 @@ class Container(ABC):
     in_cluster: bool = False
     """It runs on a cluster's node, so this machine's CPUs and networks say nothing of its own."""
 
+    keeps_files: bool = True
+    """False if /workspace and home end with it, and the next container starts with none."""
+
     machine_memory: int = 0
     """The most bytes that a memory limit could give it, if the engine knows."""
 

@@ -56,6 +56,9 @@ class Features(Protocol):
     def before_use(self, client: Client) -> None:
         """A request that may look at files is about to be made."""
 
+    def ending(self) -> contextlib.AbstractContextManager[None]:
+        """Around the end of a container that is to be replaced. It may refuse."""
+
 
 class Runtime:
     """Owns the policy, the store's lock, the sessions and the present ``Client``.
@@ -242,7 +245,8 @@ class Runtime:
 
     def restart(self, policy: SandboxPolicy | None = None) -> Client:
         with self.gate.shut():
-            self._end()
+            with self._features.ending():
+                self._end()
             self.policy = policy or self.policy
             return self._start()
 

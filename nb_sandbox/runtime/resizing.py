@@ -26,21 +26,27 @@ class LimitTooLow(PolicyError):
     """The sandbox uses more than a new limit has room for."""
 
 
+def check_limits(client: Client, policy: SandboxPolicy) -> bool:
+    """Raise if one is too low. Returns whether the guest can take them up with no restart."""
+    before = client.policy
+    falling = [name for name in _HOW_TO_FREE if _size(policy, name) < _size(before, name)]
+    if not falling and policy.pids == before.pids:
+        return True
+    needs = client.request(GetNeeds(disk="disk" in falling, pids=policy.pids), Needs)
+    for name in falling:
+        _check(name, getattr(policy, name), getattr(needs, name))
+    return needs.takes_pids or policy.pids == before.pids
+
+
 def resize(client: Client, policy: SandboxPolicy) -> bool:
     """Have the engine take up the limits. False, with none changed, if that takes a restart."""
     before, container = client.policy, client.container
-    changed = [name for name in LIMITS if getattr(policy, name) != getattr(before, name)]
-    if not changed:
+    if all(getattr(policy, name) == getattr(before, name) for name in LIMITS):
         return True
-    falling = [name for name in _HOW_TO_FREE if _size(policy, name) < _size(before, name)]
-    if falling or "pids" in changed:
-        needs = client.request(GetNeeds(disk="disk" in falling, pids=policy.pids), Needs)
-        for name in falling:
-            _check(name, getattr(policy, name), getattr(needs, name))
-        if "pids" in changed and not needs.takes_pids:
-            return False
+    if not check_limits(client, policy):
+        return False
     # More memory is the fix for a full /tmp, which on most engines only a new container enlarges.
-    is_for_space = client.is_short_of_space and "memory" in changed and "memory" not in falling
+    is_for_space = client.is_short_of_space and _size(policy, "memory") > _size(before, "memory")
     if is_for_space and not (container.resizes_scratch or client.calls()):
         return False
     try:

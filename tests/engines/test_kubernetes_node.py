@@ -319,6 +319,7 @@ def test_an_eviction_is_explained(space, storage):
 
 def test_ephemeral_files_need_no_claim_and_the_kubelet_bounds_them(space, storage):
     with running(engine(space, {"ephemeral": True}, disk="1m"), storage) as box:
+        assert not box.container.keeps_files
         assert space.items("persistentvolumeclaims") == []
         box.sh("head -c 5M /dev/zero >/workspace/f")
         assert "evicted" in ending(box).text

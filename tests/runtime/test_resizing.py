@@ -12,6 +12,7 @@ from nb_sandbox.engines import Container
 from nb_sandbox.engines.base import LIMITS
 from nb_sandbox.engines.local.cgroups import Cgroup
 from nb_sandbox.engines.local.container import ProcessContainer
+from nb_sandbox.engines.local.engine import LocalEngine
 from nb_sandbox.errors import EngineError, PolicyError, SandboxError
 from tests.conftest import settings_for
 from tests.support import scope
@@ -78,6 +79,8 @@ def test_a_limit_below_what_is_in_use_is_refused_and_the_least_that_it_names_is_
         policy = one.policy
         with pytest.raises(PolicyError, match=f"Can't lower {name} to {low}: ") as refusal:
             one.configure(timeout=77, **{name: low})
+        with pytest.raises(PolicyError, match=f"Can't lower {name} to {low}: "):
+            one.configure(env="RESTARTS=1", **{name: low})
         assert one.policy == policy
         least = re.search(r"needs (\d+)(m?)", str(refusal.value))
         assert not one.configure(**{name: f"{int(least[1]) + 1}{least[2]}"})
@@ -171,6 +174,8 @@ def test_a_hard_limit_on_processes_falls_in_place_and_rises_by_a_restart(make_on
     box = make_one(pids=0).start()
     assert not box.configure(pids=40) and box.shell("ulimit -Hu").stdout == "40\n"
     assert box.configure(pids=50) and box.shell("ulimit -Su").stdout == "50\n"
+    # A cell that may read the supervisor's memory could find the key to a soft limit.
+    assert box.configure(cap_add="SYS_PTRACE") and box.shell("ulimit -Hu").stdout == "50\n"
 
 
 @pytest.mark.needs(scope.TIME)
@@ -179,6 +184,33 @@ def test_an_engine_that_lacks_the_verb_restarts_with_the_variables(make_one, mon
     box = make_one(**START)
     box.run("x = 1").check()
     assert box.configure(memory="512m") and (box.get("x"), size_of_tmp(box)) == (1, 256)
+
+
+@pytest.mark.needs(scope.TIME)
+def test_files_that_end_with_their_container_are_not_dropped_in_silence(
+    make_one, monkeypatch, tmp_path, caplog
+):
+    """As with Kubernetes' option ``ephemeral``."""
+    start = LocalEngine.start
+
+    def start_empty(engine, program, storage, progress):
+        engine.erase(storage)
+        container = start(engine, program, storage, progress)
+        container.keeps_files = False
+        return container
+
+    monkeypatch.setattr(LocalEngine, "start", start_empty)
+    (project := tmp_path / "project").mkdir()
+    (project / "given.txt").write_text("given")
+    box = make_one(name="fleeting", project=project)
+    routes = {"set": lambda: box.configure(env="A=1"), "restart": box.restart, "stop": box.stop}
+    for name, route in routes.items():
+        box.run(f"open('{name}.txt', 'w').write('work')").check()
+        caplog.clear()
+        route()
+        (copy,) = re.findall(r"A copy of them is in (\S+)", caplog.text)
+        assert Path(copy, f"{name}.txt").read_text() == "work"
+        assert box.shell("ls").stdout == "given.txt\n" and not box.changes()
 
 
 def test_more_memory_for_a_full_tmp_enlarges_it_on_every_engine(make):

@@ -86,6 +86,7 @@ class KubernetesEngine(Engine):
             if not self.policy.engine_network and not protections.host_is_control(api, report):
                 control()
             container.own_kernel = is_gvisor(running["spec"].get("runtimeClassName"))
+            container.keeps_files = not self._options.ephemeral
             container.limits = PodLimits(
                 api,
                 self.policy,
