@@ -13,8 +13,9 @@ from ..config.policy import SETTINGS, SandboxPolicy
 from ..engines.base import LIMITS
 from ..errors import EngineError, PolicyError
 from ..project.project import Project
+from ..runtime import starting
 from ..runtime.lifecycle import Runtime
-from ..runtime.resizing import LimitTooLow, check_limits, gaps, what_did_not_follow
+from ..runtime.resizing import LimitTooLow, check_restart, gaps, what_did_not_follow
 from ..system.cancellation import Scope
 
 Change = Callable[[SandboxPolicy], SandboxPolicy]
@@ -56,7 +57,7 @@ class Reconfigurer:
             if done := self._follow(policy):
                 return done
         runtime.gate.refuse_reentry()
-        runtime.check(policy)
+        starting.check(policy)
         runtime.build(policy)
         with runtime.gate.worker(), runtime.gate.shut():
             # Another thread may have changed the settings meanwhile, or stopped the sandbox.
@@ -119,7 +120,7 @@ class Reconfigurer:
         runtime, changed = self._runtime, self._changed(policy)
         runtime.gate.drain(GRACE)
         if client := runtime.running():
-            check_limits(client, policy)
+            check_restart(client, policy)
         lost = self._checkpoints.restart_with_variables(policy, may_lose)
         runtime.events.publish("policy")
         return Reconfigured(changed, True, lost)

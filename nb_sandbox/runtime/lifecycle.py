@@ -13,18 +13,17 @@ from ..client.client import Client
 from ..client.explanations import VARIABLES_GONE, not_enforced
 from ..client.masks import Masks
 from ..config import environment
-from ..config.mounts import Mount, check_mounts
+from ..config.mounts import Mount
 from ..config.policy import SandboxPolicy
 from ..engines import Engine, choice
-from ..errors import EngineError, ImageError, PolicyError, SandboxDeadError, SandboxError
+from ..errors import PolicyError, SandboxError
 from ..guest.boot import PROGRAM
 from ..notices import Notice
 from ..storage import janitor
-from ..storage.record import Identity
 from ..storage.store import Store
 from ..system import interrupts
 from ..system.events import Events
-from . import mounted
+from . import mounted, starting
 from .front_end import FrontEnd
 from .gate import Gate
 from .history import History
@@ -200,18 +199,11 @@ class Runtime:
 
     # Settings
 
-    def check(self, policy: SandboxPolicy) -> environment.GivenVariables:
-        """Raise whatever can be found wrong with these settings before a start."""
-        warnings = check_mounts(policy.mounts, policy.state_dir)
-        given = environment.gather(policy)
-        given.notices += [Notice("risky_mount", text) for text in warnings]
-        return given
-
     def build(self, policy: SandboxPolicy) -> None:
         """It leaves the gate open, so cells go on meanwhile."""
         identity = self.store.identity()
         try:
-            engine = _engine_of(identity, policy) if identity else choice.choose(policy)
+            engine = starting.engine_of(identity, policy) if identity else choice.choose(policy)
             engine.build(self.front_end.progress)
         finally:
             self.front_end.progress("")
@@ -262,7 +254,7 @@ class Runtime:
         with self.gate.shut():
             self._end()
             if identity := self.store.identity():
-                engine = _engine_of(identity, self.policy)
+                engine = starting.engine_of(identity, self.policy)
                 self._hold()
                 try:
                     self.store.erase(engine)
@@ -342,7 +334,7 @@ class Runtime:
 
     def _renew_mounts(self, client: Client, replaced: list[str]) -> Client:
         with contextlib.suppress(PolicyError):
-            self.check(self.policy)
+            starting.check(self.policy)
             if self.gate.drain(0) and mounted.restart_costs_nothing(client):
                 client = self.restart()
                 self.backlog.add(mounted.renewed(replaced))
@@ -353,7 +345,7 @@ class Runtime:
     # One container
 
     def _start(self) -> Client:
-        given = self.check(self.policy)
+        given = starting.check(self.policy)
         self.find_store()
         was_held, is_new = self.is_held, False
         try:
@@ -364,7 +356,7 @@ class Runtime:
             if identity is None:
                 client, notices = self._start_new(given)
             else:
-                client, notices = self._start_on(_engine_of(identity, self.policy), given)
+                client, notices = self._start_on(starting.engine_of(identity, self.policy), given)
             self._features.started(client)
             self._announce(notices)
             self._machine.move("ready")
@@ -415,7 +407,8 @@ class Runtime:
                 )
                 client.network.ports, client.widgets = self._ports, front_end.widgets
                 client.connection.on_failure = lambda: self._note_death(client)
-            shielded = self._greet(client, given)
+            cwd = self._features.first_cwd()
+            shielded = starting.greet(client, given, self._sessions.latest, cwd, self.recovers)
         except BaseException:
             self._close_container()
             if container:
@@ -423,16 +416,6 @@ class Runtime:
             raise
         self._masks = client.masks
         return client, [*given.notices, *not_enforced(container.protections, shielded)]
-
-    def _greet(self, client: Client, given: environment.GivenVariables) -> bool:
-        try:
-            cwd = self._features.first_cwd()
-            return client.greet(given, self._sessions.latest, cwd, self.recovers)
-        except SandboxDeadError:
-            ending = client.connection.failure
-            assert ending is not None
-            kind = ImageError if ending.cause == "no_python" else EngineError
-            raise kind(f"The sandbox did not start: {ending.reason}") from None
 
     def _announce(self, notices: list[Notice]) -> None:
         """Have the first result tell of the start. A program may not look there, so warn it too."""
@@ -458,21 +441,3 @@ class Runtime:
     def _end(self) -> None:
         self._close_container()
         self._machine.move("end")
-
-
-def _engine_of(identity: Identity, policy: SandboxPolicy) -> Engine:
-    if policy.engine not in ("auto", identity.engine):
-        choice.named(policy.engine, policy)
-        raise PolicyError(
-            f"This sandbox's files are kept by {identity.engine}, so it can't run on "
-            f"{policy.engine}. Choose another name, or remove it first."
-        )
-    options = identity.engine_options | dict(policy.engine_options)
-    engine = choice.named(identity.engine, policy.replace(engine_options=options))
-    lacks_image = choice.wants_image(policy) and not engine.runs_images
-    if lacks_image and policy.engine == "auto":
-        raise PolicyError(
-            f"This sandbox's files are kept by {identity.engine}, which runs no images. Choose "
-            "another name, or remove it first."
-        )
-    return engine

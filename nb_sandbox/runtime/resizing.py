@@ -26,7 +26,21 @@ class LimitTooLow(PolicyError):
     """The sandbox uses more than a new limit has room for."""
 
 
-def check_limits(client: Client, policy: SandboxPolicy) -> bool:
+def check_restart(client: Client, policy: SandboxPolicy) -> None:
+    """Raise if the limits would keep the variables from coming back after a restart."""
+    _check_limits(client, policy)
+    if policy.disk and client.backlog.has_variables:
+        used = client.request(GetNeeds(disk=True, pids=policy.pids), Needs).disk
+        # A new container's watch stops its first call, which would be the one that loads them.
+        if used > policy.disk:
+            raise LimitTooLow(
+                "That takes a restart, which can't carry the variables while the files are over "
+                f"the disk limit of {show_size(policy.disk)}. Nothing was changed. Delete some "
+                f"files, or raise disk to at least {_rounded_up(used)}."
+            )
+
+
+def _check_limits(client: Client, policy: SandboxPolicy) -> bool:
     """Raise if one is too low. Returns whether the guest can take them up with no restart."""
     before = client.policy
     falling = [name for name in _HOW_TO_FREE if _size(policy, name) < _size(before, name)]
@@ -43,7 +57,7 @@ def resize(client: Client, policy: SandboxPolicy) -> bool:
     before, container = client.policy, client.container
     if all(getattr(policy, name) == getattr(before, name) for name in LIMITS):
         return True
-    if not check_limits(client, policy):
+    if not _check_limits(client, policy):
         return False
     # More memory is the fix for a full /tmp, which on most engines only a new container enlarges.
     is_for_space = client.is_short_of_space and _size(policy, "memory") > _size(before, "memory")
@@ -82,12 +96,16 @@ def _size(policy: SandboxPolicy, name: str) -> float:
     return getattr(policy, name) or math.inf
 
 
+def _rounded_up(size: int) -> str:
+    return f"{math.ceil(size / (1 << 20))}m"
+
+
 def _check(name: str, limit: int, need: int) -> None:
     if need <= limit:
         return
     asked, least = str(limit), str(need)
     if name != "pids":
-        asked, least = show_size(limit), f"{math.ceil(need / (1 << 20))}m"
+        asked, least = show_size(limit), _rounded_up(need)
     raise LimitTooLow(
         f"Can't lower {name} to {asked}: what the sandbox holds now needs {least}. The limits "
         f"are as they were. {_HOW_TO_FREE[name]}, or choose a higher limit."

@@ -89,6 +89,15 @@ def test_a_limit_below_what_is_in_use_is_refused_and_the_least_that_it_names_is_
     one.run("import os; del data; os.remove('file')").check()
 
 
+def test_no_restart_is_begun_while_the_files_are_over_the_limit(one):
+    one.configure(disk="2m")
+    one.run("x = 1").check()
+    assert not one.shell("head -c 4M /dev/zero > file; sleep 60").success
+    with pytest.raises(PolicyError, match="raise disk to at least 5m"):
+        one.configure(env="RESTARTS=1")
+    one.shell("rm file").check()
+
+
 @pytest.mark.parametrize("step", ["engine", "guest"])
 def test_a_change_that_fails_half_way_leaves_the_old_limits(one, monkeypatch, step):
     before, write, client = one.status(), Path.write_text, one._runtime.running()
