@@ -103,7 +103,10 @@ def port_url(host_port: int) -> str:
 
 def status_of(runtime: Runtime) -> Status:
     basics = Status(
-        name=runtime.name, state="stopped", policy=runtime.policy, engine=runtime.engine_name
+        name=runtime.present_name,
+        state="stopped",
+        policy=runtime.policy,
+        engine=runtime.engine_name,
     )
     if client := runtime.running():
         with contextlib.suppress(SandboxDeadError):

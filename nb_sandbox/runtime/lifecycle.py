@@ -109,6 +109,11 @@ class Runtime:
         return "stopped" if state == "held" else state
 
     @property
+    def present_name(self) -> str | None:
+        """Unlike ``name``, it follows a notebook that has moved."""
+        return self._naming.name
+
+    @property
     def is_held(self) -> bool:
         return self._machine.state != "stopped"
 
