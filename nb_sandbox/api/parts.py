@@ -19,6 +19,7 @@ from ..checkpoints import handles, loading
 from ..checkpoints.checkpoints import Checkpoints
 from ..checkpoints.handles import Checkpoint
 from ..client.client import Client
+from ..client.project import is_covered
 from ..config.mounts import Mount
 from ..config.policy import SandboxPolicy
 from ..engines import Engine
@@ -27,7 +28,7 @@ from ..notices import Notice
 from ..packages.provider import PackageProvider
 from ..project.backup import NoCopy
 from ..project.dropping import keeping_unapplied
-from ..project.project import Project, is_covered
+from ..project.project import Project
 from ..protocol.messages import RunShell
 from ..results import OnOutput, Output, Result
 from ..runtime.front_end import FrontEnd

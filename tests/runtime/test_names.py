@@ -149,6 +149,7 @@ def test_the_open_notebook_is_never_a_change_after_a_rename(kernels, untitled):
     untitled.rename(untitled.with_name("sales.ipynb"))
     box.shell("echo lost > sales.ipynb; touch other")
     assert [change.path for change in box.changes()] == ["other"]
+    assert box.status().name == str(untitled.with_name("sales.ipynb"))
 
 
 def test_an_inode_that_is_used_again_is_another_file(untitled):
