@@ -33,6 +33,7 @@ def of_restart(client: Client, saved: Saved | None) -> tuple[dict[str, str], dic
         unsaved = client.ask_worker("Can't tell what a restart loses", ListUnsaved(), [Unsaved])
     found = client.request(ListTransients(), Transients)
     kinds = {
+        "all files": "" if client.container.keeps_files else "they end with the container",
         "running threads and tasks": listed(unsaved.running),
         "running processes": listed(found.commands, found.command_count),
         "temporary files": listed(found.files, found.file_count),

@@ -391,6 +391,6 @@ def _about_the_restart(losses: Mapping[str, str]) -> Question:
     lines = [
         "This change takes a restart of the sandbox. Go on, and lose these?",
         f"    {listed(names, separator='; ')}",
-        "Files, env, cwd and all else are kept.",
+        "All else is kept.",
     ]
     return Question(Risk.LOSES, "\n".join(lines), "Restart")

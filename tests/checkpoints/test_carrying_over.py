@@ -88,11 +88,13 @@ def test_a_dropped_mount_leaves_only_what_the_user_made(make, tmp_path):
 
 @pytest.mark.parametrize("fault", ["start", "load"])
 def test_settings_that_fail_give_way_to_the_old_with_the_variables(make_one, fault):
-    box = make_one(memory="1g")
+    box = make_one(memory="256m")
     scope.needs_limits(box, "memory")
     before = box.policy
-    box.run("x = b'1' * (100 << 20)").check()
-    settings = {"memory": "64m", "env": {"RESTARTS": "1"}}
+    hog = "b'1' * (int(__import__('os').getenv('HOG', 0)) << 20)"
+    box.run(f"class Hog:\n  def __reduce__(_): return eval, ({hog!r},)").check()
+    box.run("x, hog = b'1' * (10 << 20), Hog()").check()
+    settings = {"env": {"HOG": "600"}}
     if fault == "start":
         settings = {"mounts": "/usr/share:/usr/no/such/place"}
         with pytest.raises(SandboxError):
@@ -100,7 +102,7 @@ def test_settings_that_fail_give_way_to_the_old_with_the_variables(make_one, fau
     with pytest.raises(SandboxError, match="back under its old settings"):
         box.configure(**settings)
     result = box.run("len(x) >> 20")
-    assert (box.policy, result.value_repr, result.state_lost) == (before, "100", False)
+    assert (box.policy, result.value_repr, result.state_lost) == (before, "10", False)
 
 
 def test_status_lists_the_project_its_packages_and_hosts(make_one, tmp_path):

@@ -2,11 +2,14 @@
 
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from nb_sandbox import Sandbox, engines
+from nb_sandbox.api.sandbox import parts_of
+from nb_sandbox.checkpoints.losses import WouldLose
 from nb_sandbox.config.policy import SETTINGS
 from nb_sandbox.engines import Container
 from nb_sandbox.engines.base import LIMITS
@@ -90,9 +93,10 @@ def test_a_limit_below_what_is_in_use_is_refused_and_the_least_that_it_names_is_
 
 
 def test_no_restart_is_begun_while_the_files_are_over_the_limit(one):
-    one.configure(disk="2m")
     one.run("x = 1").check()
-    one.shell("head -c 4M /dev/zero > file")
+    one.configure(disk="2m")
+    stopped = one.shell("head -c 4M /dev/zero > file; sleep 10")
+    assert "disk_limit" in [notice.code for notice in stopped.notice_data]
     with pytest.raises(PolicyError, match="raise disk to at least 5m"):
         one.configure(env="RESTARTS=1")
     one.shell("rm file").check()
@@ -130,6 +134,30 @@ def test_a_load_keeps_the_limits_that_have_changed_since_the_start(one):
     one.load(one.save("small"))
     with pytest.raises(OSError, match="No space"):
         one.write_file("large", bytes(3 << 20))
+
+
+@pytest.mark.needs(scope.TIME)
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_limit_changes_during_a_load_and_outlasts_it(make_one, tmp_path, fails):
+    """A change that waited in the guest would have it ended as silent, if the load were long."""
+    tmp_path.chmod(0o755)
+    box = make_one(**START, mounts=f"{tmp_path}:/signs", recover=True, timeout=20)
+    wait = "import os, time\nwhile os.path.exists('/signs/wait'): time.sleep(0.01)\n"
+    wait += "os.path.exists('/signs/fail') and b'x' * (900 << 20)"
+    box.run(f"class Slow:\n  def __reduce__(_): return exec, ({wait!r}, {{}})").check()
+    box.run("slow, x = Slow(), 1").check()
+    saved, client = box.save("slow"), box._runtime.running()
+    box.run("x = 2").check()
+    for name in ["wait", "fail"] if fails else ["wait"]:
+        (tmp_path / name).touch()
+    with ThreadPoolExecutor() as pool:
+        load = pool.submit(box.load, saved)
+        until(client.calls)
+        assert not box.configure(memory="300m", pids=80, cpus=0) and client.calls()
+        (tmp_path / "wait").unlink()
+        assert bool(load.exception()) == fails
+    assert box.get("x") == 1 + fails and size_of_tmp(box) == 150
+    assert box.shell("echo $OMP_NUM_THREADS").stdout == "\n"
 
 
 def test_cwd_engine_recovery_and_frames_change_with_no_restart(one):
@@ -212,6 +240,8 @@ def test_files_that_end_with_their_container_are_not_dropped_in_silence(
     (project := tmp_path / "project").mkdir()
     (project / "given.txt").write_text("given")
     box = make_one(name="fleeting", project=project)
+    with pytest.raises(WouldLose, match="all files"):
+        parts_of(box.start()).configure(lambda now: now.replace(env="A=1"), may_lose=())
     routes = {"set": lambda: box.configure(env="A=1"), "restart": box.restart, "stop": box.stop}
     for name, route in routes.items():
         box.run(f"open('{name}.txt', 'w').write('work')").check()

@@ -33,6 +33,8 @@ _DURING_A_LOAD = (
     messages.CommitLoad,
     messages.EndLoad,
     messages.GetUsage,
+    messages.GetNeeds,
+    messages.NewSettings,
     job_messages.ListLeftJobs,
     job_messages.FollowJob,
     job_messages.CheckPort,

@@ -90,8 +90,6 @@ class Watch:
             self.memory = MemoryMeter(in_cgroup=True)
         if disk != before.disk:
             self._disk, self._strikes = None, 0
-            # Files that are there already have not grown, even if they pass the new limit.
-            self._ceiling = max(self._ceiling, before.disk)
         self.limits = before.replace(memory=memory, pids=pids, disk=disk, enforced=enforced)
         self.on_change()
         self.wake()
