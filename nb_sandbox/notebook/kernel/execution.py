@@ -51,7 +51,7 @@ _ASKABLE = (
     "save, load, jobs, logs and kill work too."
 )
 _ADMIN_CAN = "A notebook can't change that: see nb-sandbox setup --help, or ask your admin."
-_YOU_CAN = "A cell can't ask for that. Set it in the sidebar, or see nb-sandbox setup --help."
+_YOU_CAN = "You can set that in the sidebar. Elsewhere, see nb-sandbox setup --help."
 _NO_FROM = "This kernel loads only the notebook's own checkpoints, so it takes no --from."
 _ONLY_HERE = "Run that only in this kernel, where it installs into the sandbox."
 
