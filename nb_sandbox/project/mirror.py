@@ -124,20 +124,23 @@ class Mirror:
         if not self.complete:
             return
         both = self.differing.intersection(edited)
-        self._find_conflicts(root, host, both)
+        self._ask_digests(path for path in both if self._has_size_of(path, host))
+        self.conflicts = {path for path in both if not self._converged(root, path, host.get(path))}
         self._send(root, host, [path for path in edited if path not in both])
 
     def compare(self, root: Path, host: dict[str, HostPath]) -> None:
-        """Find the conflicts with a folder that the sandbox is given nothing of."""
-        both = []
+        """Find the conflicts with a folder that the sandbox is given nothing of.
+
+        A file that is the same there stays the sandbox's own, or it would be withdrawn.
+        """
+        self.conflicts = set()
         for path in list(self.differing):
             now, original = host.get(path), self._baseline.get(path)
             if now and original and original.kind == "mounted":
                 now = now._replace(kind="mounted")
             is_edited = not _unchanged(now, original) if now else original is not None
             if is_edited and not self._only_touched(root, path, now):
-                both.append(path)
-        self._find_conflicts(root, host, both)
+                self.conflicts.add(path)
 
     def withdraw(self) -> None:
         """Take out all that the sandbox hasn't changed, since it has no project any more."""
@@ -190,10 +193,6 @@ class Mirror:
     def is_followed(self, path: str) -> bool:
         """False within a folder that the sandbox has closed, where a file only seems deleted."""
         return self._closed.isdisjoint(parents(path))
-
-    def _find_conflicts(self, root: Path, host: dict[str, HostPath], both: Collection[str]) -> None:
-        self._ask_digests(path for path in both if self._has_size_of(path, host))
-        self.conflicts = {path for path in both if not self._converged(root, path, host.get(path))}
 
     def _note(self, state: PathState) -> None:
         (self._closed.add if state.kind in _CLOSED else self._closed.discard)(state.path)

@@ -130,7 +130,7 @@ class Sync:
 
     def compare(self, mirror: Mirror) -> None:
         """Read the recorded folder for a review, and give the sandbox nothing of it."""
-        root, self._withdrawn_from = Path(self.record.root), None
+        root = Path(self.record.root)
         mirror.client.backlog.add(*staging.recover(mirror.client.policy.state_dir, root))
         self.host = self._scan(root, mirror.client.policy)
         mirror.compare(root, self.host.paths)

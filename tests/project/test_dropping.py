@@ -354,8 +354,12 @@ def test_with_no_project_the_changes_can_be_reviewed_and_nothing_is_copied_in(ma
     write(root, {"sales.csv": "edited", "secret.txt": "canary"})
     box = make_one("later")
     assert box._parts.project.waiting() == (str(root), 3) and "Conflict" in box.diff("sales.csv")
-    box.discard("sales.csv")
+    box.upload(root / "helper.py")
+    box.restart()
+    assert box.read_file("helper.py") == b"RATE = 1\n"
+    box.discard("sales.csv", "helper.py")
     box.apply()
+    box.restart()
     assert (root / "new.txt").read_text() == (root / "data/raw.txt").read_text() == "work\n"
     assert box.shell("find . -type f").stdout == "" and box._parts.project.waiting() == ("", 0)
 
