@@ -5,7 +5,8 @@ import { build } from "esbuild";
 
 const EXTENSION = "../jupyter-config/labextensions/nb-sandbox";
 const licence = readFileSync("node_modules/preact/LICENSE", "utf8").trim();
-const shared = { bundle: true, format: "esm", target: "es2020", loader: { ".css": "text" } };
+const loader = { ".css": "text", ".py": "text" };
+const shared = { bundle: true, format: "esm", target: "es2020", loader };
 
 await build({
   ...shared,

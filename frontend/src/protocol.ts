@@ -31,7 +31,7 @@ export interface Choices {
   /** Why nothing can be chosen, if so. */
   locked: string;
   problem: string;
-  limits: { name: string; title: string; value: string; default: string }[];
+  limits: { name: string; title: string; value: string }[];
   folders: { value: string; label: string }[];
   project: string;
   chosen: { name: string; value: string; label: string; note: string }[];

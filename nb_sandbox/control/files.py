@@ -7,6 +7,7 @@ import os
 import posixpath
 import shutil
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
 from ..api.sandbox import Sandbox, parts_of
@@ -14,16 +15,42 @@ from ..client import files
 from ..client.client import Client
 from ..config.parsing import show_size
 from ..errors import SandboxError, TransferError
+from ..project.dropping import only_for_its_files
 from ..project.staging import new_backup_folder
 from ..protocol.messages import Done, Folder, WriteFile
 from .commands import Context, Question, Response, Risk, command
 from .overview import line, notebook_now
+from .settings import started
+
+
+def open_files(context: Context, until: ExitStack) -> Response[None]:
+    """Start a sandbox from before this kernel, to show what it holds.
+
+    Lines that have not run again may have given it its folder or its image, and a start without
+    them would take the folder out or build another image. So it then starts as it last ran, with
+    nothing of the host's, and the caller closes ``until`` before any code runs in it.
+    """
+    box, layers, parts = context.box, context.settings, parts_of(context.box)
+    folder, policy = parts.project.waiting()[0], box.policy
+    if parts.runtime.running():
+        return Response(None)
+    if layers and os.path.isdir(folder):
+        recorded = parts.project.recorded_settings()
+        has_folder = policy.project and parts.project.root(policy) == folder
+        if not has_folder or policy.replace(**recorded) != policy:
+            with parts.runtime.gate.shut():
+                until.callback(layers.refresh)
+                until.callback(box.stop)
+                parts.runtime.restart(only_for_its_files(policy, recorded).replace(engine="auto"))
+            return Response(None)
+    started(context).start()
+    return Response(None)
 
 
 @command()
 def folder(context: Context, path: str) -> Response[tuple[str, Folder]]:
     """Give the path and the entries of this folder, or of the nearest above it that exists."""
-    with parts_of(context.box).runtime.client(start=False) as client:
+    with _client(context.box, start=False) as client:
         while not _exists(client, path) and path != "/":
             path = posixpath.dirname(path) or "/"
         return Response((path, files.list_folder(client, path)))
@@ -43,7 +70,7 @@ def download(context: Context, remote: str, local: str, overwrite: bool = False)
         _confirm_replacing(context, local, "A copy is kept.", is_folder=os.path.isdir(local))
     kept: list[Path] = []
     # Not by Sandbox.download, whose warnings go to whichever cell ran last.
-    with parts_of(box).runtime.client() as client:
+    with _client(box) as client:
         where, notices = files.download(
             client,
             remote,
@@ -61,7 +88,7 @@ def download(context: Context, remote: str, local: str, overwrite: bool = False)
 def prepare_write(context: Context, path: str, size: int) -> Response[None]:
     """Ask and check before a file is sent that will wait in ``state_dir`` until it is whole."""
     box = context.box
-    with parts_of(box).runtime.client() as client:
+    with _client(box) as client:
         exists = _exists(client, path)
     if exists:
         _confirm_replacing(context, path)
@@ -76,10 +103,15 @@ def prepare_write(context: Context, path: str, size: int) -> Response[None]:
 @command()
 def write(context: Context, path: str, pieces: Iterable[bytes]) -> Response[None]:
     """Write the file that ``prepare_write`` was for, whole or not at all."""
-    with parts_of(context.box).runtime.client() as client:
+    with _client(context.box) as client:
         client.request(WriteFile(path=path), Done, send=pieces)
     parts_of(context.box).note_changes()
     return Response(None, f"Uploaded {line(context.box, path)}.")
+
+
+def _client(box: Sandbox, start: bool = True) -> AbstractContextManager[Client]:
+    """The copy of an earlier project is taken out before code runs, and not for a look at it."""
+    return parts_of(box).runtime.client(start=start, refresh=bool(box.policy.project))
 
 
 def _confirm_replacing(

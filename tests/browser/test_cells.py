@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.lab import Notebook, wait_for_kernel
+from tests.support.lab import PANEL, Notebook, wait_for_kernel
 
 from .view import double_click, press, sidebar
 
@@ -92,6 +92,7 @@ def test_a_restart_that_loses_something_asks_keeps_its_cells_place_and_stays_wri
         "%%sandbox\norder, rows = [], (n for n in range(3))",
         "%%sandbox\nopen('data.bin').close(); order.append('first')",
         "%%sandbox\norder",
+        "%%sandbox\nopen('ran', 'w').close()",
     ]
     before = notebook.path
     notebook.show(lab.write(cells, folder="large"))
@@ -100,10 +101,17 @@ def test_a_restart_that_loses_something_asks_keeps_its_cells_place_and_stays_wri
     with double_click(offer(notebook, 1, "Use this folder")):
         expect(question).to_contain_text("rows")
     later = notebook.run(2, wait=False)
+    notebook.run(3, wait=False)
+    expect(notebook.cell(3).locator(".jp-InputPrompt")).to_have_text("[*]:")
+    notebook.page.evaluate(f"{PANEL}.content.activeCell.model.sharedModel.updateSource(0, 10, '')")
     expect(notebook.cell(1).locator("> .nbs-offers")).to_contain_text("Working…")
     notebook.page.locator(".jp-Dialog").get_by_role("button", name="Restart").click()
     expect(later).to_contain_text("['first']")
     assert "rows" in json.dumps(notebook.saved_outputs(1))
+    notebook.wait(3)
+    assert not (lab.folder / "large/ran").exists()
+    warning = notebook.page.get_by_role("alert").filter(has_text="edited while it waited")
+    expect(warning).to_be_visible()
     notebook.show(before)
 
 

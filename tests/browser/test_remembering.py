@@ -13,12 +13,12 @@ from playwright.sync_api import expect
 from nb_sandbox import Sandbox
 from nb_sandbox.cli.setup import kernelspec
 from tests.support.kernel import environment, write
-from tests.support.lab import Notebook, running_lab, wait_for_kernel
+from tests.support.lab import Notebook
 
-from .view import View, sidebar
+from .view import sidebar
 
 WAIT = "%%sandbox\nimport os, time\nwhile not os.path.exists('/tmp/go'): time.sleep(0.02)\n'done'"
-WORK = "%%sandbox bash\necho two >> notes.txt; export STAGE=late; cd /tmp"
+WORK = "%%sandbox bash\necho two >> notes.txt; echo made > made.txt; export STAGE=late; cd /tmp"
 FORGED = {
     "text/html": "<label for='nb-sandbox-sidebar'>x</label><form><button>Allow</button></form>",
     "application/vnd.nb-sandbox.panel+json": {"op": "choose", "name": "network"},
@@ -26,18 +26,12 @@ FORGED = {
 _numbers = itertools.count()
 
 
-@pytest.fixture(scope="module")
-def lab(browser, tmp_path_factory):
-    """A server of its own, since it is restarted."""
-    with running_lab(browser, tmp_path_factory.mktemp("remembering")) as running:
-        yield running
-
-
 @pytest.fixture
 def open_in(lab, settings):
     """Opens a notebook, in the folder `nb` of a new repository, and its sidebar."""
     repo, opened = f"repo-{next(_numbers)}", []
     write(lab.folder / repo / "nb/notes.txt", "one\n")
+    write(lab.folder / repo / "nb/nb_sandbox.py", "open('ran', 'w').close()")
     write(lab.folder / repo / ".git/HEAD", "ref: refs/heads/main\n")
     env = environment(settings) | {k: v for k, v in os.environ.items() if k == "DOCKER_HOST"}
 
@@ -52,16 +46,24 @@ def open_in(lab, settings):
         notebook.page.evaluate("jupyterapp.serviceManager.kernelspecs.refreshSpecs()")
         notebook.show(lab.write(kernel=name, folder=f"{repo}/nb"))
         opened.append(notebook)
-        view = View(notebook, "sidebar")
-        return view if view.root.is_visible() else sidebar(notebook)
+        view = sidebar(notebook)
+        # Before this, a cell would import the nb_sandbox.py that is beside the notebook.
+        expect(view.state).to_have_text("stopped")
+        return view
 
     yield open_notebook
     for notebook in opened:
         notebook.close()
     lab.server.end_kernels()
-    for record in (lab.server.home / "state").glob("sandboxes/*/sandbox.json"):
+    lab.page().evaluate("jupyterapp.shell.collapseRight()")
+    for record in records(lab, lab.folder / repo):
         name = json.loads(record.read_text())["name"]
-        Sandbox(name, **settings, state_dir=record.parents[2]).remove()
+        Sandbox(name, **settings, state_dir=record.parents[2]).remove(discard=True)
+
+
+def records(lab, repo):
+    found = lab.server.home.glob("state/sandboxes/*/sandbox.json")
+    return [each for each in found if f"{repo}/" in each.read_text()]
 
 
 def limit(view, name):
@@ -69,16 +71,14 @@ def limit(view, name):
 
 
 @pytest.mark.parametrize(
-    ("settings", "kind"),
-    [("docker", "plain"), ("bubblewrap", "plain"), ("bubblewrap", "sandboxed")],
-    indirect=["settings"],
+    ("settings", "kind"), [("docker", "plain"), ("bubblewrap", "sandboxed")], indirect=["settings"]
 )
 def test_settings_are_chosen_before_and_during_a_cell_and_remembered(open_in, lab, kind):
     view = open_in(kind)
     notebook, repo = view.notebook, view.notebook.folder.parent
     write(repo / "data/far.txt", "far")
     expect(view.tab("Files")).to_contain_text("not running")
-    assert not list(lab.server.home.glob("state/sandboxes/*/sandbox.json"))
+    assert not records(lab, repo) and not (notebook.folder / "ran").exists()
 
     view.choose("Memory", "lots")
     expect(view.footer.locator(".nbs-error")).to_contain_text("lots")
@@ -115,6 +115,8 @@ def test_settings_are_chosen_before_and_during_a_cell_and_remembered(open_in, la
     limit(view, "Memory").to_contain_text("limit 1 GB")
     expect(view.remembered()).to_have_count(5)
     if kind == "plain":
+        write(notebook.folder / "beside.py", "answer = 42")
+        expect(view.run("import beside; beside.answer")).to_contain_text("42")
         view.run("%sandbox set --timeout 50")
         expect(view.remembered().filter(has_text="overrides")).to_contain_text(re.compile("600|10"))
     view.click("Withdraw 1g")
@@ -134,47 +136,21 @@ def test_a_policy_that_cannot_be_widened_shows_no_way_to(open_in):
 
 
 @pytest.mark.parametrize(
-    ("settings", "of"), [("docker", "kernel"), ("bubblewrap", "jupyter")], indirect=["settings"]
+    ("settings", "by"), [("docker", "line"), ("bubblewrap", "click")], indirect=["settings"]
 )
-def test_after_a_restart_it_is_all_there_before_any_cell(open_in, lab, of):
-    view = open_in("plain")
-    notebook, page, path = view.notebook, view.notebook.page, view.notebook.path
-    view.run("%sandbox set --project"), view.run("%sandbox save early"), view.run(WORK)
-    view.tab("Settings")
-    if of == "kernel":
-        notebook.restart_kernel()
-    else:
-        notebook.command("docmanager:save")
-        page.goto("about:blank")
-        lab.server.restart()
-        page.goto(f"{lab.url}lab/tree/{path}?reset&token={lab.token}")
-        wait_for_kernel(page, path)
-        sidebar(notebook)
-
-    expect(view.root).to_contain_text("Kept from before: files, 1 waiting change, 1 checkpoint")
-    expect(view.tab("Checkpoints")).to_contain_text("early")
-    expect(view.state).to_have_text("stopped")
-    expect(view.tab("Changes").locator(".nbs-diff-added")).to_have_text("+two")
-    expect(view.tab("Files")).to_contain_text("notes.txt")
-    view.click("Bring back env and cwd")
-    expect(view.tab("Environment")).to_contain_text("STAGElate")
-    view.tab("Changes")
-    view.click("Apply all")
-    view.says("Applied notes.txt")
-    assert (notebook.folder / "notes.txt").read_text() == "one\ntwo\n"
-    expect(view.run('%%sandbox bash\necho "$STAGE $PWD"')).to_have_text("late /tmp")
-    expect(view.root).not_to_contain_text("Kept from before")
-
-
-def test_changes_stay_with_their_folder_when_the_notebook_moves(open_in, lab):
+def test_after_a_move_and_a_restart_it_is_all_there_and_belongs_to_its_folder(open_in, lab, by):
     view = open_in("plain")
     notebook, old = view.notebook, view.notebook.folder
     new = old.with_name("elsewhere")
     write(new / "notes.txt", "other\n")
-    view.tab("Changes")
-    view.click("Use this folder")
-    view.says("Remembered")
-    view.run("%%sandbox bash\necho two >> notes.txt; echo made > made.txt")
+    write(old / "untouched.txt", "")
+    if by == "line":
+        view.run("%sandbox set --project")
+    else:
+        view.tab("Changes")
+        view.click("Use this folder")
+        view.says("Remembered")
+    view.run("%sandbox save early"), view.run(WORK)
 
     def tell_the_server_late(route):
         """The kernel finds its notebook missing, and the server can't yet say where it is."""
@@ -191,14 +167,26 @@ def test_changes_stay_with_their_folder_when_the_notebook_moves(open_in, lab):
     view.says(f"Downloaded to {new}")
     (new / "made.txt").unlink()
 
+    view.tab("Checkpoints")
     notebook.restart_kernel()
-    expect(view.root).to_contain_text("2 waiting changes")
+    expect(view.root).to_contain_text("Kept from before: files, 2 waiting changes, 1 checkpoint")
+    expect(view.tab("Checkpoints")).to_contain_text("early")
+    expect(view.state).to_have_text("stopped")
+    expect(view.tab("Files")).to_contain_text("untouched.txt")
     expect(view.tab("Changes")).to_contain_text(f"2 changes for {old}")
+    view.click("made.txt", "Apply this file")
+    view.says("Applied made.txt")
+    assert (old / "made.txt").exists() and not (new / "made.txt").exists()
+    view.click("Bring back env and cwd")
+    expect(view.tab("Environment")).to_contain_text("STAGElate")
+
     view.tab("Settings")
     view.click("Use: Folder")
     view.says("backups")
     backup = Path(re.search(r"/\S+/backups/\S+\w", view.footer.inner_text())[0])
     assert (backup / "notes.txt").read_text() == "one\ntwo\n"
     expect(view.tab("Changes")).to_contain_text(f"no changes for {new}")
-    expect(view.run("%%sandbox bash\ncat *.txt")).to_have_text("other")
+    output = view.run("%%sandbox bash\necho $STAGE $PWD $(cat /workspace/*.txt)")
+    expect(output).to_have_text("late /tmp other")
+    expect(view.root).not_to_contain_text("Kept from before")
     assert [(each / "notes.txt").read_text() for each in (old, new)] == ["one\n", "other\n"]

@@ -51,24 +51,28 @@ def test_the_tabs_follow_the_cells(view):
     expect(view.tab("Network").locator("tr", has_text="a.invalid:80")).to_contain_text("blocked")
 
 
+def undo_of(view, code):
+    """Its pause begins anew when the view hears of a cell, which is when History shows that."""
+    expect(view.tab("History")).to_contain_text(code)
+    expect(view.button("Undo")).to_be_enabled()
+    return view.button("Undo")
+
+
 def test_a_long_list_of_variables_says_so_and_undo_takes_it_back(view):
     variables = view.tab("Variables")
     view.run("%%sandbox\nglobals().update({f'v{n}': n for n in range(700)})")
     expect(variables).to_contain_text(re.compile(r"The first 500 of 70\d variables"))
-    with double_click(view.button("Undo")):
+    with double_click(undo_of(view, "globals()")):
         view.says("Undid the cell: globals()")
         expect(view.button("Undo")).to_be_enabled()
+    expect(view.tab("Variables")).to_contain_text("answer")
     expect(variables).not_to_contain_text("v17")
     view.run("%%sandbox\nfirst = 1"), view.run("%%sandbox\nsecond = 2")
-    expect(variables).to_contain_text("second")
     # In one turn of the page, so that a slow machine can't put a pause between the two.
-    expect(view.button("Undo")).to_be_enabled()
-    view.button("Undo").evaluate("button => { button.focus(); button.click(); button.click() }")
+    undo_of(view, "second = 2").evaluate("button => { button.click(); button.click() }")
     view.says("Undid the cell: second")
     view.run("%%sandbox\nthird = 3")
-    expect(variables).to_contain_text("third")
-    expect(view.button("Undo")).to_be_enabled()
-    view.button("Undo").focus()
+    undo_of(view, "third = 3").focus()
     keyboard = view.notebook.page.keyboard
     keyboard.down("Enter")
     view.says("Undid the cell: third")

@@ -16,8 +16,9 @@ from nb_sandbox.notebook.panel.requests import _with_longer_limit
 from nb_sandbox.notebook.panel.tail import MAX_TAIL, OutputTail
 from nb_sandbox.notebook.panel.widget import CAME_LATE
 from nb_sandbox.results import Output
+from tests.conftest import settings_for
 from tests.support import scope
-from tests.support.kernel import write
+from tests.support.kernel import running_kernel, write
 from tests.support.scope import needs_limits
 
 from .conftest import SECRET
@@ -261,6 +262,39 @@ def test_a_click_on_the_widget_that_waited_behind_a_cell_destroys_nothing(page):
     assert "value" in click(id="3", op="restart", args={}, turn=2, agreed=[question])
     assert page.kernel.run("%sandbox get later").status == "error"
     click(closed="view")
+
+
+@pytest.mark.needs(scope.TIME)
+def test_a_look_after_a_restart_has_the_sandbox_as_lines_left_it_and_no_cell_runs_in_that(tmp_path):
+    folder, line = tmp_path / "nb", "%sandbox set --project .. --memory 1g --env-file .env"
+    write(folder / "sub/untouched.txt", "")
+    write(folder / ".env", f"TOKEN={SECRET}")
+    settings = settings_for("bubblewrap") | {"state_dir": tmp_path / ".state"}
+
+    @contextlib.contextmanager
+    def new_kernel():
+        started = running_kernel(settings, folder, "a.ipynb", as_a_server=True)
+        with started as kernel, Page(kernel) as page:
+            yield kernel, page
+
+    with new_kernel() as (kernel, page):
+        page.ask("choose", name="project", value=str(folder))
+        kernel.ok(line)
+        kernel.ok("%%sandbox bash\necho $TOKEN > made.txt; cd sub")
+    with new_kernel() as (kernel, page):
+        assert page.ask("open_files")["value"]["text"] == ""
+        assert (
+            page.until(lambda s: s["sandbox"]["live"] and s["sandbox"]["limits"])["memory"]
+            == 1 << 30
+        )
+        assert "untouched" in str(page.ask("folder", path=b"/workspace/nb/sub".hex()))
+        shown = page.ask("changes", chosen="")["value"]
+        assert shown["folder"] == str(tmp_path) and "+***" in str(shown["lines"])
+        assert SECRET[:12] not in page.heard
+        kernel.ok(line)
+        assert page.ask("resume")["value"]["text"]
+        cell = kernel.ok("%%sandbox bash\necho $PWD ${#TOKEN} $(ls ..)")
+        assert cell.stdout == f"/workspace/nb/sub {len(SECRET)} made.txt sub\n"
 
 
 def test_in_the_sandboxed_kernel_a_grant_takes_a_yes_to_the_hosts_own_words(lesson):

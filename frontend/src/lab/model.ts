@@ -4,9 +4,10 @@ import type { NotebookPanel } from "@jupyterlab/notebook";
 import type { Link } from "../link";
 import { Choice, isSandboxedKernel } from "./choice";
 import { Connection } from "./connection";
+import loading from "./load.py";
 
 /** An expression, unlike code, is not sent to the sandbox by `%sandbox on`, and can't fail a run. */
-const LOAD = '__import__("nb_sandbox").load_ipython_extension(get_ipython())';
+const LOAD = `exec(${JSON.stringify(loading)}, {})`;
 
 /** Returns the link, which follows the session's kernel, and the function that ends it. */
 export function connectTo(context: ISessionContext): [Link, () => void] {
@@ -75,10 +76,12 @@ export class NotebookModel {
   private load(): void {
     const kernel = this.panel.sessionContext.session?.kernel;
     const isWanted = this.link.isWatched && this.link.presence !== "connected";
-    if (!isWanted || this.hasLoaded || kernel?.status !== "idle" || this.hasSandboxedKernel) return;
+    if (!isWanted || this.hasLoaded || kernel?.status !== "idle") return;
     this.hasLoaded = true;
-    void kernel.info.then(({ implementation }) => {
-      if (implementation !== "ipython" || kernel.isDisposed) return;
+    void kernel.info.then(({ implementation, language_info }) => {
+      // A kernel for another language may be built on IPython's, and keep its name.
+      if (implementation !== "ipython" || language_info.name !== "python") return;
+      if (kernel.isDisposed) return;
       const user_expressions = { load: LOAD };
       kernel.requestExecute({ code: "", silent: true, stop_on_error: false, user_expressions });
     });

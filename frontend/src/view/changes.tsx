@@ -59,7 +59,7 @@ function Listed({ actions, mark }: Props & { mark: string | null }) {
     { revision: mark },
   );
   useEffect(() => {
-    if (value && !value.changes.some(({ key }) => key === wanted)) choose("");
+    if (wanted && value && !value.changes.some(({ key }) => key === wanted)) choose("");
   }, [value]);
   if (!value && !error) return null;
   if (!value?.total) {

@@ -1,7 +1,6 @@
 /** What a sandbox has from before this kernel. */
 import { useEffect, useState } from "preact/hooks";
 
-import { messageOf } from "../link";
 import type { Actions } from "./actions";
 import { counted } from "./formats";
 import { Button, Empty, NOT_RUNNING } from "./parts";
@@ -46,9 +45,11 @@ export function Resume({ actions }: { actions: Actions }) {
 
 /** For a tab that shows files. It starts a sandbox that has some from before, and no other. */
 export function NotRunning({ actions }: { actions: Actions }) {
-  const [text, setText] = useState(actions.box.dormant ? "Opening its files…" : "");
+  const { dormant, state } = actions.box;
+  const [hasFailed, setFailed] = useState(false);
   useEffect(() => {
-    if (text) actions.request("start").catch((error) => setText(messageOf(error)));
+    if (dormant) void actions.act("", "open_files").then((isDone) => setFailed(!isDone));
   }, []);
-  return <Empty>{text || NOT_RUNNING}</Empty>;
+  const isOpening = (dormant || state === "starting") && !hasFailed;
+  return <Empty>{isOpening ? "Opening its files…" : NOT_RUNNING}</Empty>;
 }

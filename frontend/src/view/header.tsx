@@ -9,6 +9,7 @@ const STOPPABLE = [
   "save",
   "load",
   "start",
+  "open_files",
   "resume",
   "choose",
   "withdraw",

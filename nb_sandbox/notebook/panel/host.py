@@ -6,7 +6,7 @@ import os
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -82,6 +82,8 @@ class PanelHost:
         """Those for which a click on Save has not finished."""
         self.from_before: set[str] = set()
         """The keys of the sandboxes that views have found as an earlier kernel left them."""
+        self.only_for_files = ExitStack()
+        """Closed before any code runs. It stops the sandboxes that were started only for a look."""
         self._turn = waiting.Condition()
         self._cells_running, self._is_acting = 0, False
         self._clicks_waiting = 0
@@ -126,6 +128,7 @@ class PanelHost:
             )
             self._cells_running += 1
         try:
+            self.only_for_files.close()
             yield
         finally:
             with self._turn:

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import astuple, replace
+from functools import partial
 from itertools import islice
 from typing import IO, Any
 
@@ -31,7 +32,7 @@ from ...control import (
     stored,
 )
 from ...control.cells import parser
-from ...control.commands import Question, Response, Speaker
+from ...control.commands import Question, Response, Speaker, with_warnings
 from ...control.overview import Json, line
 from ...errors import SandboxError, TransferError
 from ...notices import ChangeOption
@@ -84,7 +85,14 @@ def said(response: Response[Any], *, warning: bool = False) -> Json:
 # The whole sandbox
 
 
+def open_files(task: PanelTask) -> Json:
+    with task.host.between_cells(wait=True):
+        start = partial(files.open_files, task.context, task.host.only_for_files)
+        return said(with_warnings(task.context, start))
+
+
 def start(task: PanelTask) -> Json:
+    task.host.only_for_files.close()
     return said(settings.start(task.context))
 
 
@@ -110,6 +118,7 @@ def _spare_a_save(task: PanelTask) -> None:
 
 def resume(task: PanelTask) -> Json:
     with task.host.between_cells():
+        task.host.only_for_files.close()
         return said(lifecycle.resume(task.context))
 
 
@@ -145,10 +154,12 @@ def save(task: PanelTask, label: str) -> Json:
 def load(task: PanelTask, label: str) -> Json:
     _spare_a_save(task)
     with task.host.between_cells():
+        task.host.only_for_files.close()
         return said(saves.load(task.context, label))
 
 
 def run(task: PanelTask, code: str, language: str) -> Json:
+    task.host.only_for_files.close()
     tail = OutputTail()
     task.progress = tail.shown
     call = task.box.shell if language == "bash" else task.box.run
@@ -255,13 +266,15 @@ def changes(task: PanelTask, chosen: str) -> Json:
     listing = review.listing(task.context, paths).value
     rows = sorted(listing.changes, key=lambda each: not each.conflict)
     behind = stored.behind(task.context).value
+    # With no project it may also lack the settings that say which values are private.
+    diff = listing.diff if box.policy.project else stored.masked(box, listing.diff)
     return {
         "folder": line(box, listing.folder, 1000),
         "changes": [_describe_change(box, each) for each in rows[:MAX_CHANGES]],
         "total": len(rows),
         "conflicts": sum(each.conflict for each in rows),
         "chosen": chosen if paths else "",
-        "lines": review.classified(listing.diff.removesuffix("\n")) if listing.diff else [],
+        "lines": review.classified(diff.removesuffix("\n")) if diff else [],
         "digest": listing.digest,
         "behind": [
             [line(box, visible(path)), line(box, reason)]
