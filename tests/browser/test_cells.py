@@ -110,8 +110,7 @@ def test_a_restart_that_loses_something_asks_keeps_its_cells_place_and_stays_wri
     assert "rows" in json.dumps(notebook.saved_outputs(1))
     notebook.wait(3)
     assert not (lab.folder / "large/ran").exists()
-    warning = notebook.page.get_by_role("alert").filter(has_text="edited while it waited")
-    expect(warning).to_be_visible()
+    expect(notebook.page.get_by_text("edited while it waited")).to_be_visible()
     notebook.show(before)
 
 

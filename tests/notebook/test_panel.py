@@ -283,10 +283,8 @@ def test_a_look_after_a_restart_has_the_sandbox_as_lines_left_it_and_no_cell_run
         kernel.ok("%%sandbox bash\necho $TOKEN > made.txt; cd sub")
     with new_kernel() as (kernel, page):
         assert page.ask("open_files")["value"]["text"] == ""
-        assert (
-            page.until(lambda s: s["sandbox"]["live"] and s["sandbox"]["limits"])["memory"]
-            == 1 << 30
-        )
+        box = page.until(lambda state: (box := state.get("sandbox")) and box["live"] and box)
+        assert box["limits"]["memory"] == 1 << 30
         assert "untouched" in str(page.ask("folder", path=b"/workspace/nb/sub".hex()))
         shown = page.ask("changes", chosen="")["value"]
         assert shown["folder"] == str(tmp_path) and "+***" in str(shown["lines"])

@@ -30,6 +30,9 @@ export class NotebookModel {
   readonly choice: Choice;
   onChoice = (): void => undefined;
   private onLine = "";
+  /** The kernel that `onLine` is of, and the last one whose end the person was warned of. */
+  private kernel = "";
+  private ended = "";
   private warning = "";
   private hasLoaded = false;
 
@@ -44,7 +47,10 @@ export class NotebookModel {
       if (["restarting", "autorestarting", "dead"].includes(status)) this.onKernelEnded();
       else this.load();
     });
-    context.kernelChanged.connect(() => this.onKernelEnded());
+    context.kernelChanged.connect(() => {
+      this.onKernelEnded();
+      this.ended = ""; // That one may live on, and be chosen again.
+    });
     // The kernel has no event for a move of its notebook.
     context.propertyChanged.connect(() => link.watch(link.isWatched));
     panel.disposed.connect(() => {
@@ -96,17 +102,20 @@ export class NotebookModel {
     // Another page may restart the kernel, of which only the link tells.
     if (this.link.presence === "connected") this.hasLoaded = false;
     else this.load();
-    this.onLine = this.link.state?.onLine ?? this.onLine;
-    if (this.link.state?.onLine) this.endWarning();
+    const { state } = this.link;
+    // A kernel that is being restarted may still answer, and must not take the warning back.
+    if (!state || state.kernel === this.ended) return;
+    [this.kernel, this.onLine] = [state.kernel, state.onLine];
+    if (state.onLine) this.endWarning();
   }
 
   private warnIfItWasOn(): void {
     const code = this.onLine;
     if (!code) return;
-    this.onLine = "";
+    [this.ended, this.onLine] = [this.kernel, ""];
     const turnOn = () =>
       this.panel.sessionContext.session?.kernel?.requestExecute({ code, store_history: false });
-    // After the link has dropped the old kernel's state, which would withdraw the warning.
+    // Later, since the kernel also ends when its notebook is closed.
     window.setTimeout(() => {
       if (this.panel.isDisposed) return;
       this.endWarning();
