@@ -23,6 +23,12 @@ FORGED = {
     "text/html": "<label for='nb-sandbox-sidebar'>x</label><form><button>Allow</button></form>",
     "application/vnd.nb-sandbox.panel+json": {"op": "choose", "name": "network"},
 }
+TELL_THE_SERVER_LATE = """() => {
+    const { session } = jupyterapp.shell.currentWidget.sessionContext;
+    const told = new Promise((resolve) => (window.tellTheServer = resolve));
+    const setPath = session.setPath.bind(session);
+    session.setPath = (path) => told.then(() => setPath(path));
+}"""
 _numbers = itertools.count()
 
 
@@ -152,15 +158,12 @@ def test_after_a_move_and_a_restart_it_is_all_there_and_belongs_to_its_folder(op
         view.says("Remembered")
     view.run("%sandbox save early"), view.run(WORK)
 
-    def tell_the_server_late(route):
-        """The kernel finds its notebook missing, and the server can't yet say where it is."""
-        if route.request.method == "PATCH":
-            view.choose("Time", "200")
-            view.says("200")
-        route.continue_()
-
-    with notebook.page.route("**/api/sessions/*", tell_the_server_late):
-        notebook.rename(f"{new.relative_to(lab.folder)}/moved.ipynb")
+    # The kernel finds its notebook missing, and the server can't yet say where it is.
+    notebook.page.evaluate(TELL_THE_SERVER_LATE)
+    notebook.rename(f"{new.relative_to(lab.folder)}/moved.ipynb", wait=False)
+    view.choose("Time", "200")
+    view.says("200")
+    notebook.page.evaluate("window.tellTheServer()")
     expect(view.root.get_by_label("Sandbox", exact=True)).to_have_text("moved.ipynb")
     view.tab("Files")
     view.click("Download made.txt")

@@ -219,14 +219,15 @@ class Notebook:
         close_documents(self.page)
         self.show(path)
 
-    def rename(self, path):
+    def rename(self, path, *, wait=True):
         """Or move it, as the file browser does."""
         self.page.evaluate(
             f"(path) => jupyterapp.serviceManager.contents.rename({PANEL}.context.path, path)", path
         )
-        self.page.wait_for_function(
-            f"(path) => {PANEL}.sessionContext.session.path === path", arg=path
-        )
+        if wait:
+            self.page.wait_for_function(
+                f"(path) => {PANEL}.sessionContext.session.path === path", arg=path
+            )
 
     def restart_kernel(self):
         self.page.evaluate(f"() => {PANEL}.sessionContext.restartKernel()")
