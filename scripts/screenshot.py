@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from PIL import Image
-from playwright.sync_api import Page, expect
+from playwright.sync_api import Locator, Page, expect
 
 from tests.support.lab import Notebook, running_browser, running_lab, wait_for_kernel
 
@@ -27,13 +27,18 @@ def save(picture: bytes, name: str) -> None:
     (ROOT / "docs" / name).write_bytes(packed.getvalue())
 
 
-def open_it(page: Page, folder: Path) -> None:
-    page.locator(".jp-DirListing-item", has_text="rainfall.ipynb").click(button="right")
-    page.get_by_role("menuitem", name="Open in a Sandbox").click()
-    page.locator(".nbs-question").evaluate(
+def rename(text: Locator, folder: Path) -> None:
+    """The temporary folder's path would mean nothing to a reader."""
+    text.evaluate(
         "(node, [real, shown]) => node.textContent = node.textContent.replace(real, shown)",
         [str(folder), FOLDER],
     )
+
+
+def open_it(page: Page, folder: Path) -> None:
+    page.locator(".jp-DirListing-item", has_text="rainfall.ipynb").click(button="right")
+    page.get_by_role("menuitem", name="Open in a Sandbox").click()
+    rename(page.locator(".nbs-question"), folder)
     save(page.locator(".jp-Dialog-content").screenshot(), "asks.png")
     page.get_by_role("button", name="Allow", exact=True).click()
     wait_for_kernel(page, "rainfall.ipynb")
@@ -58,6 +63,8 @@ def main() -> None:
             expect(page.locator(".nbs-diff")).to_contain_text("+Northby")
             expect(notebook.cell(3).locator(".nbs-cell-mark")).to_have_text("sandbox")
             notebook.cell(0).click()
+            expect(page.get_by_role("button", name="Apply all")).to_be_enabled()
+            rename(page.locator(".nbs-in-sidebar").get_by_text(str(folder), exact=True), folder)
             save(page.screenshot(), "screenshot.png")
             page.get_by_role("button", name="Apply all").click()
             expect(page.locator(".nbs-footer")).to_contain_text("Applied totals.csv")

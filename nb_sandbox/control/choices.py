@@ -45,7 +45,6 @@ def choices(context: Context) -> Response[dict[str, Any]]:
                 "name": name,
                 "title": title,
                 "value": _typed(policy, name),
-                "default": _typed(layers.base if layers else policy, name),
             }
             for name, title in _TITLES.items()
         ],
