@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 
 from .processes import read_text
 
-MAX_MAPS = 8 << 20
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterable
 
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 
@@ -32,19 +33,25 @@ def share(pid: int, field: str) -> int:
     return sizes[field] << 10 if field in sizes else resident(pid)
 
 
-def yet_to_fill(pid: int, begun: int) -> int:
-    """The bytes still unwritten in those mappings of which ``begun`` bytes are written.
+class Demand:
+    """How much memory is needed, by what processes have just reserved and have yet to fill.
 
-    That is the rest of an array which is being made, and not what a library merely reserves.
+    It reads only their totals. A read of ``smaps`` holds a process's memory for milliseconds, and
+    if Linux kills that process meanwhile, nothing is freed and it kills a second one.
     """
-    if resident(pid) < begun:
-        return 0
-    total = 0
-    # The last mapping that is read may be cut short.
-    with contextlib.suppress(OSError, IndexError), open(f"/proc/{pid}/smaps", "rb") as file:
-        for mapping in file.read(MAX_MAPS).split(b"\nSize:")[1:]:
-            size = int(mapping.split(None, 1)[0]) << 10
-            if size > begun:
-                written = int(mapping.partition(b"\nAnonymous:")[2].split(None, 1)[0]) << 10
-                total += size - written if written >= begun else 0
-    return total
+
+    def __init__(self) -> None:
+        self.needed: dict[int, int] = {}
+        """The bytes in use once each process's latest large reservation is filled."""
+        self.sizes: dict[int, tuple[int, int]] = {}
+        """What each had reserved, and had resident, at the last sample."""
+
+    def sample(self, pids: Iterable[int], used: int, large: int) -> None:
+        before, self.sizes = self.sizes, {}
+        for pid in pids:
+            words = read_text(f"/proc/{pid}/statm").split()
+            if words and int(words[5]):
+                reserved, filled = self.sizes[pid] = int(words[5]) * _PAGE, int(words[1]) * _PAGE
+                had_reserved, had_filled = before.get(pid, (filled, filled))
+                if abs(reserved - had_reserved) > large:
+                    self.needed[pid] = used + (reserved - had_reserved) - (filled - had_filled)

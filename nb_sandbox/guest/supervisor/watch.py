@@ -72,7 +72,8 @@ class Watch:
         self._ended_at = 0.0
         """When we last ended a process for its memory."""
         self._tight = False
-        self._looked_at = self._needed = self._standby_held = 0
+        self._demand = memory.Demand()
+        self._looked_at = self._standby_held = 0
         """The bytes in use at the last closer look, and what those looks found in this call."""
         self._running = False
         self._touched = False
@@ -99,7 +100,7 @@ class Watch:
         """Watch a call. Gives a test of whether some code was killed for memory since."""
         kills, standbys = self.kills(), VariableState.killed
         if not self.calls:
-            self._needed = self._standby_held = 0
+            self._demand.needed, self._standby_held = {}, 0
         self.calls.add(call)
         self.wake()
         try:
@@ -118,7 +119,10 @@ class Watch:
         if not was_killed and kills <= dying + VariableState.killed - standbys_before:
             return None
         held = self._standby_held or memory.resident(self.last_standby())
-        return Shortage(needed=self._needed, standby=held, is_upper_bound=not self._standby_held)
+        needed = max(self._demand.needed.values(), default=0)
+        # A loop that grows by small steps says nothing of what it would have needed.
+        needed = needed if needed > self.limits.memory * 1.25 else 0
+        return Shortage(needed=needed, standby=held, is_upper_bound=not self._standby_held)
 
     def kills(self) -> int:
         return self._kills + self.memory.kills()
@@ -202,9 +206,17 @@ class Watch:
         # Linux kills with no warning, and a closer look is slow. So we take one each time that
         # half of the room which was left has gone.
         self._looked_at = min(self._looked_at, used)
-        if used > limit // 2 and used - self._looked_at > limit - used:
+        pids = {*self._demand.sizes, *(call.leader.pid for call in self.calls)}
+        is_closer = used > limit // 2 and used - self._looked_at > limit - used
+        if is_closer:
             self._looked_at = used
-            self._look_closer(used, limit)
+            pids = set(processes.everyone()) - {self.last_standby(), *earlier}
+            pids = set(sorted(pids, key=memory.resident)[-4:])
+        self._demand.sample(pids, used, large=limit // 16)
+        if is_closer and not earlier and (pair := self.pair()):
+            own = memory.share(pair[1], "Private_Dirty:")
+            # Once the worker has let go of its pages, all of them are the standby's own.
+            self._standby_held = own if memory.resident(pair[0]) else self._standby_held
         if earlier and used > limit * UNDO_ROOM:
             for _ in earlier if used > limit * NO_UNDO else earlier[:1]:
                 self.give_up("memory")
@@ -222,20 +234,6 @@ class Watch:
                 score = processes.LAST_VICTIM + memory.resident(pair[1]) * 1000 // limit + 20
                 system.rank(pair[0], min(score, processes.VICTIM))
             self._spared = pair
-
-    def _look_closer(self, used: int, limit: int) -> None:
-        """Note what only living processes can tell: what they asked for, and what they share."""
-        pair, earlier = self.pair(), self.earlier()
-        active = set(processes.everyone()) - {self.last_standby(), *earlier}
-        largest = sorted(active, key=memory.resident)[-4:]
-        rest = sum(memory.yet_to_fill(pid, limit // 16) for pid in largest)
-        # A loop that grows by small steps says nothing of what it would have needed.
-        if used + rest > limit * 1.25:
-            self._needed = used + rest
-        if pair and not earlier:
-            own = memory.share(pair[1], "Private_Dirty:")
-            # Once the worker has let go of its pages, all of them are the standby's own.
-            self._standby_held = own if memory.resident(pair[0]) else self._standby_held
 
     def _kill_the_largest(self, limit: int) -> None:
         pids, last = processes.everyone(), self.last_standby()
