@@ -56,6 +56,11 @@ def new_sandbox(
     return Sandbox(name, policy, _front_end=front_end)
 
 
+def shut_down(box: Sandbox, *, discard: bool) -> None:
+    """Stop it as its kernel ends, when no cell is left to name a copy of dropped work."""
+    parts_of(box).stop(discard, unattended=True)
+
+
 @command(refuses=Risk.DESTROYS)
 def stop(context: Context) -> Response[bool]:
     """End the container, and say whether it was running."""

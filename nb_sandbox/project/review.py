@@ -214,6 +214,10 @@ class Review:
                 return scope
         if not options:
             raise TransferError(f"{given!r} is outside the project, so nothing was done.")
+        if closed := mirror.closed().intersection(parents(options[0])):
+            raise TransferError(
+                f"{given!r} is in {visible(min(closed))}, which can only be discarded whole."
+            )
         assert self._exclusions
         if why := self._host.why_left_out(options[0]) or self._exclusions.reason(options[0]):
             raise TransferError(f"{given!r} is {why}, so it is no part of the project.")

@@ -306,6 +306,17 @@ def test_on_docker_variables_outlive_a_timeout_and_a_crash_and_files_a_restart(t
         Sandbox(str(env["JPY_SESSION_NAME"]), **settings).remove()
 
 
+@pytest.mark.needs(scope.TIME)
+def test_with_no_notebook_the_copy_of_its_work_is_named_at_the_folders_next_use(tmp_path, make_one):
+    (folder := tmp_path / "project").mkdir()
+    settings = {**settings_for("bubblewrap"), "state_dir": tmp_path / "state"}
+    with sandboxed(folder, "--project", **environment(settings)) as kernel:
+        kernel.ok("open('work.txt', 'w').close()")
+    result = make_one(project=folder, state_dir=tmp_path / "state").shell("true")
+    (copy,) = (tmp_path / "state/backups").iterdir()
+    assert result.notices[-1].endswith(str(copy)) and (copy / "work.txt").exists()
+
+
 def test_with_no_engine_a_cell_fails_and_does_not_run(tmp_path):
     env = {"NB_SANDBOX_ENGINE": "docker", "DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
     with sandboxed(tmp_path, **env) as kernel:

@@ -42,4 +42,4 @@ def test_nbgrader_grades_in_sandboxes_and_leaves_none_behind(tmp_path):
     assert nbgrader_course.scores(course) == {"ann": 5, "bob": 2}
     assert not (course / "autograded/ann/ps1/result.txt").exists()
     assert "%sandbox" not in (course / "autograded/ann/ps1/hw.ipynb").read_text()
-    assert list(state.glob("sandboxes/*")) == []
+    assert list(state.glob("*/*")) == []

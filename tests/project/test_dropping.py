@@ -256,6 +256,8 @@ def test_what_stays_behind_is_discarded_only_by_its_name(make_one, root):
     box.shell("mkdir .git; touch .git/x out/.a out/b.txt data/pyvenv.cfg; rm data/raw.txt").check()
     assert [each.path for each in (*box.discard("out"), *box.discard())] == ["out/b.txt"]
     assert list(stored.behind(Context(box)).value) == [".git/", "data/", "out/.a"]
+    with pytest.raises(TransferError, match="discarded whole"):
+        box.discard(".git/x")
     assert len(box.discard(".git", "data", "out/.a")) == 3
     assert box.shell("ls -A . data out").stdout.split() == (
         [".:", "data", "helper.py", "out", "sales.csv", "data:", "raw.txt", "out:"]

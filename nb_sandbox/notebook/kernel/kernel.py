@@ -27,7 +27,7 @@ from ...control.cells.runner import ErrorReport, exception_report
 from ...control.commands import Context, Question, Speaker
 from ...control.grants import Access, Put
 from ...control.layers import Layers
-from ...control.lifecycle import follow_notebook, new_sandbox
+from ...control.lifecycle import follow_notebook, new_sandbox, shut_down
 from ...control.settings import started
 from ...errors import PolicyError, SandboxError
 from ...notices import Notice
@@ -233,7 +233,7 @@ class SandboxedKernel(Kernel):
     async def do_shutdown(self, restart: bool) -> Content:
         try:
             if self._context:
-                self._context.box.stop()
+                shut_down(self._context.box, discard=is_autograding())
         except (SandboxError, OSError) as error:
             self.log.warning("Could not stop the sandbox: %s", error)
         return {"status": "ok", "restart": restart}
