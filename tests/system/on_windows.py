@@ -132,7 +132,7 @@ def test_a_short_name_is_not_taken_for_the_long_one(make, folder):
     with pytest.raises(TransferError, match="spelled differently"):
         box.download(short, folder, overwrite=True)
     with pytest.raises(TransferError, match="this disk takes"):
-        box.apply(overwrite=True)
+        box.apply(*(change.path for change in box.changes()), overwrite=True)
     assert (folder / "a long name.text").read_text() == "mine"
 
 

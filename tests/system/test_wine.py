@@ -48,7 +48,7 @@ def passed(*arguments):
     files = [
         each.relative_to(wine.CHECKOUT) if hasattr(each, "parts") else each for each in arguments
     ]
-    done = wine.python(*options, *files, stdout=subprocess.PIPE, text=True)
+    done = wine.python(*options, *files, stdout=subprocess.PIPE, text=True, errors="replace")
     assert done.returncode == 0, done.stdout[-20_000:]
     assert "platform win32" in done.stdout
     return int(re.findall(r"(\d+) passed", done.stdout)[-1])
