@@ -61,6 +61,7 @@ class WidgetBridge:
         self._capturing: list[str] = []
         self._shown: dict[str, Any] = {}
         """What ``Output`` widgets have captured on the page, and the sandbox has yet to hear."""
+        self._synchronizing = threading.RLock()
         self._outdated = ""
         """The ``Output`` for which the sandbox has just sent less than the page may have."""
         self._failed: set[str] = set()
@@ -81,7 +82,9 @@ class WidgetBridge:
     @contextlib.contextmanager
     def during_cell(self, catch_up: Callable[[], None]) -> Iterator[None]:
         if self._shown:
-            self._synchronize()
+            # After the poller's own request, or what was captured would come after the cell's.
+            with self._synchronizing:
+                self._synchronize()
         self._cell.catch_up = catch_up
         try:
             yield
@@ -217,7 +220,8 @@ class WidgetBridge:
                 self._is_polling, self._asks_again = self._asks_again, False
                 if not self._is_polling:
                     return
-            self._synchronize()
+            with self._synchronizing:
+                self._synchronize()
 
 
 class Updates:
