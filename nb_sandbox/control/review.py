@@ -23,7 +23,7 @@ from ..project.diff import Diff
 from ..project.review import Review
 from .cells.wording import as_argument
 from .commands import Context, Question, Response, Risk, Speaker, command
-from .stored import behind
+from .stored import behind, folder_of
 
 MAX_LISTED = 20
 MAX_ASKED_BY_NAME = 10
@@ -49,8 +49,7 @@ class ChangeListing:
 
 @command()
 def changes(context: Context) -> Response[list[Change]]:
-    with _reviewing(context.box) as (review, _):
-        return Response(review.described())
+    return Response(context.box.changes())
 
 
 def listing(context: Context, paths: Sequence[str] = ()) -> Response[ChangeListing]:
@@ -113,7 +112,7 @@ def digest_of(text: str) -> str:
 
 def host_paths(box: Sandbox, changes: Sequence[Change]) -> list[str]:
     """Return paths that can mean nothing but these changes."""
-    root = parts_of(box).project.root(box.policy)
+    root = folder_of(box)
     return [os.path.join(root, change.path) for change in changes]
 
 

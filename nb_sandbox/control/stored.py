@@ -16,6 +16,7 @@ from ..errors import PolicyError, SandboxError
 from ..notices import ChangeOption, Fix, Notice, RunCommand
 from ..packages.cache import unused_since
 from ..project.backup import NoCopy
+from ..project.diff import masked as masked_diff
 from ..project.dropping import only_for_its_files
 from ..project.reports import stays_behind
 from ..runtime.front_end import FrontEnd
@@ -117,8 +118,7 @@ def masked(box: Sandbox, diff: str) -> str:
             masks = Masks(environment.gather(box.policy.replace(**sources)).secrets)
         except PolicyError as error:
             raise PolicyError(f"Private values are not masked here. {error}") from None
-    diff, names = masks.mask(diff), sorted(masks.used)
-    return f"{diff}\\ Here, *** stands for the value of {', '.join(names)}.\n" if names else diff
+    return masked_diff(diff, masks)
 
 
 def sweep(state_dir: str, attempts: int = 1) -> list[str]:

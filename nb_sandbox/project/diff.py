@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..client import files
+from ..client.masks import Masks
 from ..config.mounts import WORKSPACE
 from ..config.parsing import show_size
 from ..system.names import objection
@@ -40,6 +41,13 @@ class Diff:
 
 def fingerprint(digest: str, size: int, executable: bool) -> str:
     return f"{size}:{digest}{':x' * executable}"
+
+
+def masked(text: str, masks: Masks) -> str:
+    """Hide private values, and say whose they were. ``masks`` has nothing ``used`` yet."""
+    text = masks.mask(text)
+    names = ", ".join(sorted(masks.used))
+    return f"{text}\\ Here, *** stands for the value of {names}.\n" if names else text
 
 
 def render(mirror: Mirror, root: Path, changes: Sequence[Change], named: Collection[str]) -> Diff:

@@ -90,9 +90,7 @@ class Review:
         """
         record, masks = self.record, self.mirror.client.masks.copy()
         made = diff.render(self.mirror, Path(record.root), changes, scopes)
-        text = masks.mask(made.text)
-        if masks.used:
-            text += f"\\ Here, *** stands for the value of {', '.join(sorted(masks.used))}.\n"
+        text = diff.masked(made.text, masks)
         overwritten = [self._host.paths.get(change.path) for change in changes if change.conflict]
         agreed = json.dumps([record.root, text, sorted(made.shown.items()), overwritten])
         digest = hashlib.sha256(agreed.encode()).hexdigest()

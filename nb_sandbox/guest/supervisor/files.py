@@ -38,11 +38,15 @@ _NOTE = ".nb-sandbox-writing-"
 """A link in the home, to a folder that may hold a draft."""
 
 
-async def _send(channel: GuestChannel, pieces: Generator[bytes, None, None]) -> None:
+async def send_pieces(channel: GuestChannel, pieces: Generator[bytes, None, None]) -> None:
     with contextlib.closing(pieces):
         for data in pieces:
             await channel.send(data)
             await loop.sleep(0)
+
+
+def saved_without(skipped: Sequence[str]) -> SavedTree:
+    return SavedTree(skipped=[path[:200] for path in skipped[:MAX_ENTRIES]], total=len(skipped))
 
 
 def _marked_pieces(request: ReadFiles) -> Generator[bytes, None, None]:
@@ -90,7 +94,7 @@ class Files:
         return Done()
 
     async def read_many(self, channel: GuestChannel, request: ReadFiles) -> Done:
-        await _send(channel, _marked_pieces(request))
+        await send_pieces(channel, _marked_pieces(request))
         return Done()
 
     async def write(self, channel: GuestChannel, request: WriteFile) -> Done:
@@ -133,7 +137,7 @@ class Files:
     async def pack(self, channel: GuestChannel, request: PackTree) -> Done:
         root = os.path.realpath(self._session.path(request.path))
         channel.notify(Size(size=tree.size(root)))
-        await _send(channel, tree.pack(root))
+        await send_pieces(channel, tree.pack(root))
         return Done()
 
     async def save(self, channel: GuestChannel, request: SaveTree) -> SavedTree:
@@ -141,8 +145,8 @@ class Files:
         below = [path for path in mount_points() if path.startswith(root + "/")]
         skip = {*self._watch.limits.mounts, *below, f"{root}/{swap.FOLDER}"}
         skipped: list[str] = []
-        await _send(channel, tree.pack_all(root, skip, skipped))
-        return SavedTree(skipped=[path[:200] for path in skipped[:MAX_ENTRIES]], total=len(skipped))
+        await send_pieces(channel, tree.pack_all(root, skip, skipped))
+        return saved_without(skipped)
 
     async def unpack(self, channel: GuestChannel, request: UnpackTree) -> Unpacked:
         target = os.path.realpath(self._session.path(request.path))

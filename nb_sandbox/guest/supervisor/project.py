@@ -10,9 +10,10 @@ import time
 from ...protocol import project_messages as messages
 from ...protocol import schema, tree, wire
 from ...protocol.disk import list_entries
-from ...protocol.messages import MAX_ENTRIES, Done, SavedTree
+from ...protocol.messages import Done, SavedTree
 from ...protocol.project_messages import PathState, Update
 from . import loop, processes, swap
+from .files import saved_without, send_pieces
 from .watch import mount_points
 
 TYPE_CHECKING = False
@@ -150,15 +151,12 @@ class ProjectCopy:
             self._root, request.paths, {*self._watch.limits.mounts, *mount_points()}
         )
         skipped: list[str] = []
-        with contextlib.closing(tree.pack_all(self._root, unwanted, skipped)) as pieces:
-            for data in pieces:
-                await channel.send(data)
-                await loop.sleep(0)
+        await send_pieces(channel, tree.pack_all(self._root, unwanted, skipped))
         # A pipe or a socket holds nothing to keep.
         lost = [
             p for p in skipped if os.path.isfile(p) or os.path.isdir(p) or not os.path.exists(p)
         ]
-        return SavedTree(skipped=[path[:200] for path in lost[:MAX_ENTRIES]], total=len(lost))
+        return saved_without(lost)
 
     def _holds_data(self, path: str) -> bool:
         return path in self._known and self._known[path][0] in ("file", "closed")
