@@ -6,6 +6,7 @@ import pytest
 
 from nb_sandbox.checkpoints.losses import WouldLose, lost_variables
 from tests.support import scope
+from tests.support.waiting import until
 
 _values = itertools.count()
 
@@ -107,6 +108,7 @@ def test_a_sandbox_with_no_python_session_has_things_to_lose_too(make_one, tmp_p
     (tmp_path / "given").touch()
     box = make_one(mounts=[f"{tmp_path}:/tmp/mounted"])
     box.shell("cd /tmp; mkdir d; touch d/{1..7}; (setsid sleep 97 >/dev/null 2>&1 &)").check()
+    until(lambda: "sleep\n" in box.shell("cat /proc/[0-9]*/comm").stdout)
     assert lost_variables(restart(box, None))[0].text == (
         "These could not be kept: running processes (sleep 97); "
         "temporary files (/tmp/d/1, /tmp/d/2, /tmp/d/3, /tmp/d/4, /tmp/d/5, and 2 more)"

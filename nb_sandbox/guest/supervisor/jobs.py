@@ -176,11 +176,7 @@ class GuestJobs:
     ) -> job_messages.Transients:
         """Python's own forks and pools are left for the worker to judge."""
         ours = self._watch.idle()
-        found = (
-            processes.read_text(f"/proc/{pid}/cmdline")
-            for pid in sorted(processes.everyone())
-            if pid not in ours
-        )
+        found = map(processes.command_of, sorted(set(processes.everyone()) - set(ours)))
         commands = {
             _describe([each]): None
             for each in found

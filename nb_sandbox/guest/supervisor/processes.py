@@ -154,7 +154,7 @@ def read_text(path: str) -> str:
 # Values of oom_score_adj, to which Linux adds a process's size in thousandths of the limit. They
 # start from our own, which may be the lowest that we can set, as under a desktop's systemd.
 LAST_VICTIM = min(max(int(read_text("/proc/self/oom_score_adj") or 0), 0) + 1, 998)
-"""For the last standby, which is ended only when nothing else is left but us."""
+"""For the last standby and an idle worker, which are ended when nothing else is left but us."""
 VICTIM = min(LAST_VICTIM + 500, 999)
 FIRST_VICTIM = 1000
 
@@ -173,6 +173,11 @@ def tagged(tag: int, spare: Collection[int]) -> list[int]:
     """The processes of one call, with any that changed their tag to hide."""
     found = ((pid, tag_of(pid)) for pid in everyone() if pid not in spare)
     return [pid for pid, its in found if its == tag or 0 <= its < _tag - 1]
+
+
+def command_of(pid: int) -> str:
+    """Nothing if it has been killed: on a busy machine it may be a while in going."""
+    return "" if ProcessStat(pid).is_dying else read_text(f"/proc/{pid}/cmdline")
 
 
 def commands_of(tag: int) -> list[str]:
@@ -230,7 +235,7 @@ def end_pools(tags: Collection[int]) -> bool:
     """
     others = False
     for pid in everyone():
-        command = read_text(f"/proc/{pid}/cmdline") if tag_of(pid) in tags else ""
+        command = command_of(pid) if tag_of(pid) in tags else ""
         if not command or _TRACKER in command:
             continue
         if is_helper(command):
