@@ -42,7 +42,7 @@ class WorkerSettings(Message):
     widgets: bool = boolean()
     shell: str = unchecked()
     standby_rank: int = integer(default=0)
-    """The oom_score_adj that each standby gives itself."""
+    """The oom_score_adj that each standby gives itself, as does a worker between orders."""
 
 
 class WorkerReady(Message):
@@ -54,6 +54,8 @@ class Order(Message):
     descriptor that came with the order is that standby's control socket."""
 
     tag: int = integer()
+    rank: int = integer()
+    """The oom_score_adj that the worker gives itself while a cell's code may run."""
     fork: bool = boolean(default=False)
     memory: int = integer(default=0)
     """The sandbox's present limit, which says how much data is too much for that fork."""

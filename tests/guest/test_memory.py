@@ -43,7 +43,8 @@ def box(request):
 
 
 def assert_kept(box):
-    assert box.run("kept, data.count(b'x') >> 20").value_repr == "(1, 20)"
+    result = box.run("kept, data.count(b'x') >> 20")
+    assert (result.value_repr, result.notices) == ("(1, 20)", ())
 
 
 @pytest.mark.core
@@ -75,10 +76,38 @@ def test_the_standby_outlasts_any_hog(box, code):
 
 
 @pytest.mark.needs(scope.TIME)
-def test_the_standby_outlasts_a_shell_cell_and_a_job(box):
+def test_an_idle_worker_outlasts_a_shell_cell_and_a_job(box):
     assert box.shell(MANY).notice_data[0].code == "out_of_memory"
     job = box.shell(f'python -c "import time; {SUDDEN}" & echo $!').stdout.strip()
     until(lambda: not box.exec(["test", "-d", f"/proc/{job}"]).success, 15)
+    assert_kept(box)
+
+
+@pytest.mark.needs(scope.TIME)
+@pytest.mark.parametrize("moment", ["before", "after_in_child"])
+def test_a_hog_that_comes_during_the_fork_costs_nothing(box, moment):
+    pause = "lambda slow=slow: slow and time.sleep(0.5)"
+    box.run(f"slow = [True]; os.register_at_fork({moment}={pause})").check()
+    assert box.shell(MANY).notice_data[0].code == "out_of_memory"
+    assert not box.run("slow.clear()").check().notices
+    assert_kept(box)
+
+
+@pytest.mark.needs(scope.TIME)
+def test_a_program_that_hogs_spares_data_that_has_no_standby(box):
+    assert box.run("more = b'x' * (25 << 20)").notice_data[0].code == "no_standby"
+    assert (
+        box.exec(["python", "-c", f"import time; {SUDDEN}"]).notice_data[0].code == "out_of_memory"
+    )
+    box.run("del more").check()
+    assert_kept(box)
+
+
+@pytest.mark.needs(scope.TIME)
+def test_the_standby_outlasts_what_a_thread_starts_between_cells(box):
+    box.run(f"threading.Timer(0.3, os.system, [{MANY + '; touch /tmp/over'!r}]).start()").check()
+    until(lambda: box.exec(["rm", "/tmp/over"]).success, 15)
+    box.run("kept").check()
     assert_kept(box)
 
 

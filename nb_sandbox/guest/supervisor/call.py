@@ -163,6 +163,8 @@ class RunningCall:
             lingering.call = self
         self.channel, self.tag, self.leader = channel, tag, leader
         self.stopped: str | None = None
+        self.was_spared = False
+        """The watch has changed its leader's rank."""
         self.before_interrupt: Callable[[str], object] = lambda reason: None
         self.pumps: list[Pump] = []
         self._timer: loop.Timer | None = None

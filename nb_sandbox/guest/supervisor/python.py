@@ -109,7 +109,7 @@ class PythonCalls:
 
     def set_aside(self) -> None:
         """Until ``take_back`` or ``drop_set_aside``, a new worker serves, and is killed first."""
-        self._rank(processes.LAST_VICTIM)
+        self._rank_idle(is_aside=True)
         self._aside = self._worker, self.undo_stack, self._has_threads
         self._worker, self.undo_stack, self._has_threads = None, UndoStack("load"), False
 
@@ -119,7 +119,7 @@ class PythonCalls:
             aside[1].close()
             if aside[0]:
                 aside[0].close()
-        self._rank(processes.VICTIM)
+        self._rank_idle()
 
     async def take_back(self) -> None:
         """End the new worker, and go on with the one that was set aside."""
@@ -133,10 +133,12 @@ class PythonCalls:
                 await workers.end(self._worker)
             self._worker, self.undo_stack, self._has_threads = self._aside
             self._aside, self._env_version = None, None
-            self._rank(processes.VICTIM)
+            self._rank_idle()
             self._on_change()
 
-    def _rank(self, score: int) -> None:
+    def _rank_idle(self, is_aside: bool = False) -> None:
+        """As the worker ranks itself after an order: last, unless a cell's code still runs."""
+        score = processes.VICTIM if self._has_threads and not is_aside else processes.LAST_VICTIM
         if self._worker and self._worker.child:
             system.rank(self._worker.child.pid, score)
 
@@ -241,7 +243,6 @@ class PythonCalls:
 
     def _serve_with(self, worker: WorkerSocket | None) -> None:
         self._worker, self._env_version, self._has_threads = worker, None, False
-        self._rank(processes.FIRST_VICTIM if self._aside else processes.VICTIM)
 
     async def _call(self, channel: GuestChannel, request: messages.UseWorker) -> messages.CallEnded:
         worker, session = self._worker, self._session
@@ -252,6 +253,7 @@ class PythonCalls:
         env = None if self._env_version == version else session.env
         order = orders.Serve(
             tag=call.tag,
+            rank=processes.FIRST_VICTIM if self._aside else processes.VICTIM,
             cwd=cwd,
             env=env,
             umask=session.umask,
@@ -293,6 +295,8 @@ class PythonCalls:
             self._warnings.review(self.undo_stack.present, done, self._watch.limits.memory)
             self.undo_stack.advance(after)
         self._has_threads = done.has_threads
+        if call.was_spared:
+            self._rank_idle()
         self._env_version = version
         if done.changes is None:
             return reply

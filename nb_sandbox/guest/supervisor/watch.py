@@ -63,8 +63,6 @@ class Watch:
         """Ends the oldest of those."""
         self.on_change: Callable[[], None] = lambda: None
         """Called when ``limits`` has new sizes."""
-        self._spared: tuple[int, int] | None = None
-        """The pair whose worker has been ranked behind them."""
         self._notices = notices
         group = read_text("/sys/fs/cgroup/memory.oom.group")
         self._all_or_nothing = limits.own_kernel or group.startswith("1")
@@ -202,7 +200,7 @@ class Watch:
             return
         used, earlier = self.memory.used(exact_above=limit // 2), self.earlier()
         self._tight = self.memory.is_quick and limit - used < FILLED_IN_A_CHECK
-        self._spare(self.pair() if earlier and self.calls and used > limit // 2 else None, limit)
+        self._spare(bool(earlier) and used > limit // 2, limit)
         # Linux kills with no warning, and a closer look is slow. So we take one each time that
         # half of the room which was left has gone.
         self._looked_at = min(self._looked_at, used)
@@ -224,16 +222,15 @@ class Watch:
         elif used > limit and not enforced:
             self._kill_the_largest(limit)
 
-    def _spare(self, pair: tuple[int, int] | None, limit: int) -> None:
+    def _spare(self, is_needed: bool, limit: int) -> None:
         """A cell may outrun our checks. Linux then ends undo's standbys before the worker, which
         stays just ahead of the last standby, as does any child that it starts meanwhile."""
-        if pair != self._spared:
-            if self._spared:
-                system.rank(self._spared[0], processes.VICTIM)
-            if pair:
-                score = processes.LAST_VICTIM + memory.resident(pair[1]) * 1000 // limit + 20
-                system.rank(pair[0], min(score, processes.VICTIM))
-            self._spared = pair
+        worker, standby = self.pair() or (0, 0)
+        for call in self.calls:
+            if call.leader.pid == worker and (is_needed or call.was_spared):
+                call.was_spared = True
+                score = processes.LAST_VICTIM + memory.resident(standby) * 1000 // limit + 20
+                system.rank(worker, min(score, processes.VICTIM) if is_needed else processes.VICTIM)
 
     def _kill_the_largest(self, limit: int) -> None:
         pids, last = processes.everyone(), self.last_standby()
@@ -246,6 +243,9 @@ class Watch:
         sizes = {pid: memory.resident(pid) for pid in pids}
         # A true standby never grows, but a cell could pass a hog off as one.
         victims = [pid for pid in pids if sizes[pid] > (limit if pid == last else 0)]
+        # As Linux does by their ranks, which we don't read, since a cell can set its own.
+        for pid in set(self.idle()) & set(pids) - {call.leader.pid for call in self.calls}:
+            sizes[pid] -= limit // 2
         if victims:
             self._kills, self._ended_at = self._kills + 1, time.monotonic()
             processes.send(max(victims, key=sizes.__getitem__), signal.SIGKILL)

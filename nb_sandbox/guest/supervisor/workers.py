@@ -264,7 +264,8 @@ async def _promote(
         return None
     state.heir = standby.child
     timer = loop.Timer(PROMOTION_TIMEOUT, standby.close)
-    done = await ask(standby, orders.Promote(tag=processes.new_tag()), [], state, memory)
+    order = orders.Promote(tag=processes.new_tag(), rank=processes.VICTIM)
+    done = await ask(standby, order, [], state, memory)
     timer.cancel()
     if done:
         await state.arrival(PROMOTION_TIMEOUT)
@@ -316,7 +317,10 @@ class Rescue:
             os.close(sink)
             guard = loop.Task(self._guard(worker, progress))
             order = orders.LoadFromPipe(
-                tag=processes.new_tag(), seconds=UNPICKLE_TIMEOUT, omit=self._omitted
+                tag=processes.new_tag(),
+                rank=processes.VICTIM,
+                seconds=UNPICKLE_TIMEOUT,
+                omit=self._omitted,
             )
             fds = [source, os.dup(progress)]
             done = await ask(worker, order, fds, self._state, self._launcher.memory)

@@ -23,7 +23,7 @@ from ...protocol import schema, widget_messages, wire
 from ...protocol import worker_messages as messages
 from ...protocol.messages import MAX_LOST
 from ...protocol.schema import Message
-from .. import orders
+from .. import orders, system
 from ..session import difference
 from . import charts, import_hooks, interrupts, saved, streams
 from .evaluator import Evaluator, describe
@@ -144,6 +144,8 @@ class Worker:
             else:
                 done = self._promote()
             _set_tag(order.tag - 1)
+            # It alone has the variables now, and its fork must be spared before that has run.
+            system.rank(os.getpid(), self._settings.standby_rank)
             if order.fork:
                 done = self._with_risks(done, order.memory)
             has_threads = bool(pools.busy_threads()) or self._loop.has_work()
@@ -157,6 +159,8 @@ class Worker:
                 self._fork(fds[-1])
                 if not (self._is_paused or has_threads or self._control.has_more(WARM_UP_DELAY)):
                     self._warm_up(order, done)
+            if has_threads and not self._is_paused:
+                system.rank(os.getpid(), order.rank)
 
     def _warm_up(self, order: orders.Order, done: orders.OrderDone) -> None:
         """Take the page faults that follow a fork now, and not during the next cell.
@@ -222,6 +226,7 @@ class Worker:
 
     def _work(self, order: orders.Serve, fds: list[int]) -> orders.OrderDone:
         host, pid = self._host, os.getpid()
+        system.rank(pid, order.rank)
         _set_tag(order.tag)
         stdout, stderr, link = fds[:3]
         streams.connect(self._null, stdout, stderr)
