@@ -143,8 +143,8 @@ def _review(args: argparse.Namespace, policy: SandboxPolicy) -> int:
                 text = review.discard(context, paths).text
             else:
                 response = review.diff(context, paths)
-                text = _as_diff(context, response.value) or response.text
-                if response.value and not paths and (behind := stored.behind(context).text):
+                text = _as_diff(context, response.value.diff) or response.text
+                if response.value.diff and not paths and (behind := response.value.behind_text()):
                     print(behind, file=sys.stderr)
         except SandboxError as error:
             error.args = (error.worded(wording),)

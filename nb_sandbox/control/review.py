@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import itertools
 import os
 import posixpath
 import re
@@ -20,12 +21,14 @@ from ..errors import TransferError
 from ..notices import RunCommand
 from ..project.changes import Applied, Change, summarize, visible
 from ..project.diff import Diff
+from ..project.reports import stays_behind
 from ..project.review import Review
 from .cells.wording import as_argument
 from .commands import Context, Question, Response, Risk, Speaker, command
-from .stored import behind, folder_of
+from .stored import folder_of
 
 MAX_LISTED = 20
+MAX_BEHIND = 500
 MAX_ASKED_BY_NAME = 10
 
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
@@ -45,6 +48,13 @@ class ChangeListing:
     diff: str
     digest: str
     """What a click on this diff gives to ``apply`` or ``discard``."""
+    behind: dict[str, str]
+    """The first paths that code wrote and ``apply`` leaves out, with the reasons."""
+    total_behind: int
+
+    def behind_text(self) -> str:
+        first = dict(itertools.islice(self.behind.items(), MAX_LISTED))
+        return str(stays_behind(first, self.total_behind)) if first else ""
 
 
 @command()
@@ -56,16 +66,17 @@ def listing(context: Context, paths: Sequence[str] = ()) -> Response[ChangeListi
     """Every change, and the diff of those at ``paths``."""
     with _reviewing(context.box) as (review, cwd):
         shown = review.show(*review.select(paths, cwd))
-        found = ChangeListing(review.record.root, review.described(), shown.text, shown.digest)
-    return Response(found)
+        root, found, behind = review.record.root, review.described(), review.behind()
+        reasons = review.why_behind(behind, MAX_BEHIND)
+    return Response(ChangeListing(root, found, shown.text, shown.digest, reasons, len(behind)))
 
 
 @command()
-def diff(context: Context, paths: Sequence[str] = ()) -> Response[str]:
-    text = context.box.diff(*paths)
-    lines = [coloured(text.removesuffix("\n")) or "There are no changes."]
-    lines += [] if paths else [behind(context).text]
-    return Response(text, "\n".join(filter(None, lines)))
+def diff(context: Context, paths: Sequence[str] = ()) -> Response[ChangeListing]:
+    found = listing(context, paths).value
+    lines = [coloured(found.diff.removesuffix("\n")) or "There are no changes."]
+    lines += [] if paths else [found.behind_text()]
+    return Response(found, "\n".join(filter(None, lines)))
 
 
 @command(asks=Risk.WIDENS | Risk.DESTROYS)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -18,7 +17,6 @@ from ..packages.cache import unused_since
 from ..project.backup import NoCopy
 from ..project.diff import masked as masked_diff
 from ..project.dropping import only_for_its_files
-from ..project.reports import stays_behind
 from ..runtime.front_end import FrontEnd
 from ..runtime.naming import store_of_notebook
 from ..storage import inventory, janitor
@@ -37,16 +35,6 @@ def ls(context: Context) -> Response[list[str]]:
     """The names are the paths of the person's other notebooks."""
     found = inventory.items(context.box.policy.state_dir)
     return Response([item.name for item in found], inventory.table(found))
-
-
-@command()
-def behind(context: Context) -> Response[dict[str, str]]:
-    """List what code wrote in the project that ``apply`` leaves out, with the reasons."""
-    parts = parts_of(context.box)
-    with parts.runtime.client(refresh=False) as client:
-        found = parts.project.staying_behind(client)
-    shown = dict(itertools.islice(found.items(), 20))
-    return Response(found, str(stays_behind(shown, len(found))) if found else "")
 
 
 def folder_of(box: Sandbox) -> str:

@@ -30,8 +30,6 @@ from .mirror import Mirror
 from .review import Review
 from .sync import Sync, root_of
 
-MAX_LISTED = 1000
-
 
 class Project:
     """Guards a ``Sync``, for as long as the runtime holds the store's lock.
@@ -107,7 +105,8 @@ class Project:
             with self._working(client) as mirror:
                 mirror.look()
                 written, mirror.written = mirror.written, set()
-                changes = sync.review(mirror).changes(among=written)
+                review = sync.review(mirror)
+                changes = review.changes(among=written)
             notices = reports.refused_write(result, sync.host)
             if sync.is_news("earlier copies"):
                 for notice in untold(client.policy.state_dir, sync.record.root):
@@ -118,7 +117,7 @@ class Project:
                 notices.append(reports.changed(changes))
             behind = (written & mirror.work()) - {each.path for each in changes} if written else ()
             if news := [path for path in behind if sync.is_news(("behind", path))]:
-                notices.append(reports.stays_behind(sync.why_behind(mirror, news, 3), len(news)))
+                notices.append(reports.stays_behind(review.why_behind(news, 3), len(news)))
             if not mirror.complete and sync.is_news("too many"):
                 notices.append(Notice("too_many_files", reports.TOO_MANY))
             return notices
@@ -160,12 +159,6 @@ class Project:
                 raise TransferError(reports.TOO_MANY)
             (self._sync.follow if client.policy.project else self._sync.compare)(mirror)
             yield self._sync.review(mirror)
-
-    def staying_behind(self, client: Client) -> dict[str, str]:
-        """Return what code has written that is no change, with the reasons."""
-        with self.reviewing(client) as review:
-            paths = review.mirror.work() - {change.path for change in review.changes()}
-            return self._sync.why_behind(review.mirror, paths, MAX_LISTED)
 
     def changes(self, client: Client) -> list[Change]:
         with self.reviewing(client) as review:

@@ -138,7 +138,7 @@ class Review:
         changes, scopes = self.select(paths, cwd)
         self._check_no_edit_goes_unnamed(changes, scopes)
         # What stays behind was in no diff, so it goes only by its name, or a left-out folder's.
-        behind, work = self._behind(), self._work_behind()
+        behind, work = self.behind(), self._work_behind()
         named = {s for s in scopes if s in behind or (s and not self._is_ours(s))}
         chosen = {path for path in mirror.differing | behind if is_under(path, named)}
         changes += [Change(path, "added") for path in sorted(behind & chosen)]
@@ -151,13 +151,28 @@ class Review:
         left = mirror.differing | mirror.closed()
         return [change for change in changes if change.path not in left]
 
-    def _behind(self) -> set[str]:
+    def behind(self) -> set[str]:
         """What only the sandbox has, and is no change."""
         return self.mirror.work() - {change.path for change in self.described()}
 
+    def why_behind(self, paths: Collection[str], limit: int) -> dict[str, str]:
+        assert self._exclusions
+        found = {}
+        for path in sorted(paths)[:limit]:
+            kind, original = self.mirror.seen[path].kind, self.record.baseline.get(path)
+            is_folder = kind not in ("file", "link")
+            why = self._host.why_left_out(path) or self._exclusions.reason(path, is_folder)
+            if is_folder:
+                found[f"{path}/"] = why or "an environment, or unreadable"
+            elif kind == "link" or (original and original.kind == "link"):
+                found[path] = why or ("a link" if kind == "link" else "in place of a link")
+            else:
+                found[path] = why or "the open notebook"
+        return found
+
     def _work_behind(self) -> set[str]:
         """Of that, the files and closed folders, since a link holds no bytes."""
-        return {path for path in self._behind() if self.mirror.seen[path].kind != "link"}
+        return {path for path in self.behind() if self.mirror.seen[path].kind != "link"}
 
     def _describe(self, change: Change, moved_from: str, moved_to: str) -> Change:
         path, must_be_named, executable = change.path, False, None

@@ -254,21 +254,6 @@ class Sync:
         yield
         record.removing = False
 
-    def why_behind(self, mirror: Mirror, paths: Collection[str], limit: int) -> dict[str, str]:
-        assert self.scanner
-        found = {}
-        for path in sorted(paths)[:limit]:
-            kind, original = mirror.seen[path].kind, self.record.baseline.get(path)
-            is_folder = kind not in ("file", "link")
-            why = self.host.why_left_out(path) or self.scanner.exclusions.reason(path, is_folder)
-            if is_folder:
-                found[f"{path}/"] = why or "an environment, or unreadable"
-            elif kind == "link" or (original and original.kind == "link"):
-                found[path] = why or ("a link" if kind == "link" else "in place of a link")
-            else:
-                found[path] = why or "the open notebook"
-        return found
-
     def _tell_what_is_not_shown(self, mirror: Mirror) -> None:
         host, backlog = self.host.paths, mirror.client.backlog
         conflicts = self.review(mirror).changes(among=mirror.conflicts)

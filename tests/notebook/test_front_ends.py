@@ -386,13 +386,10 @@ CASES = {
         prints("echo $STAGE", "earlier"),
         "Bring back the earlier env",
     ),
-    "behind": Case(
-        {"sidebar": click("changes", chosen="")},
-        r'"behind": \[.*\.unlisted',
-        lambda front: (change_a_script(front), front.shell("echo new > .unlisted")),
-    ),
     "changes": Case(
-        {"sidebar": click("changes", chosen="")}, '"tool.py", "kind": "added"', change_a_script
+        {"sidebar": click("changes", chosen="")},
+        r'"tool.py", "kind": "added".*"behind": \[.*\.unlisted',
+        lambda front: (change_a_script(front), front.shell("echo new > .unlisted")),
     ),
     "diff": Case(
         lines("diff", sidebar=click("changes", chosen=""), cli="diff front-ends"),
@@ -459,7 +456,7 @@ CASES = {
         lambda front: front.python("zebra = 1"),
     ),
     "complete": Case(
-        in_both_kernels(lambda front: front.kernel.complete("%%sandbox bash\nls /wo")[0]),
+        in_both_kernels(lambda front: front.kernel.complete("%%sandbox bash\nls /works")[0]),
         "ls /workspace/$",
         lambda front: front.shell(":"),
     ),

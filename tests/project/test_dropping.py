@@ -14,7 +14,7 @@ import pytest
 
 from nb_sandbox import SandboxPool
 from nb_sandbox.cli.command import main
-from nb_sandbox.control import stored
+from nb_sandbox.control import review
 from nb_sandbox.control.commands import Context
 from nb_sandbox.errors import PolicyError, TransferError
 from nb_sandbox.notices import ChangeOption
@@ -103,11 +103,11 @@ def test_all_that_code_wrote_is_named_and_then_copied(
     box.save("early")
     result = box.shell(WRITES_EVERYWHERE).check()
     assert [each.code for each in result.notice_data[-2:]] == ["files_changed", "stays_behind"]
-    assert stored.behind(Context(box)).value == BEHIND
+    assert review.listing(Context(box)).value.behind == BEHIND
     assert not box.shell("echo work > .gitignore").notices
     leave(box, route, tmp_path / "other")
     assert copy_in(warnings) == COPIED and len(backups(box)) == 1
-    assert not box.apply().changes and not stored.behind(Context(box)).value
+    assert not box.apply().changes and not review.listing(Context(box)).value.behind
     assert tree(root) == before and tree(tmp_path / "other") == {"helper.py": b"RATE = 1\n"}
 
 
@@ -255,7 +255,7 @@ def test_what_stays_behind_is_discarded_only_by_its_name(make_one, root):
     box = make_one(project=root)
     box.shell("mkdir .git; touch .git/x out/.a out/b.txt data/pyvenv.cfg; rm data/raw.txt").check()
     assert [each.path for each in (*box.discard("out"), *box.discard())] == ["out/b.txt"]
-    assert list(stored.behind(Context(box)).value) == [".git/", "data/", "out/.a"]
+    assert list(review.listing(Context(box)).value.behind) == [".git/", "data/", "out/.a"]
     with pytest.raises(TransferError, match="discarded whole"):
         box.discard(".git/x")
     assert len(box.discard(".git", "data", "out/.a")) == 3

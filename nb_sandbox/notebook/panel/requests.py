@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import astuple, replace
 from functools import partial
-from itertools import islice
 from typing import IO, Any
 
 from ...api.sandbox import Sandbox
@@ -252,7 +251,8 @@ def answer(task: PanelTask, cell: str, key: str, agrees: bool) -> None:
 
 def changes_mark(task: PanelTask) -> str:
     """Differs when an edit on the host has made ``changes`` out of date. It reviews nothing."""
-    found = _listed(task)
+    _check_running(task.box)
+    found = review.changes(task.context).value
     edits = []
     for path in review.host_paths(task.box, [each for each in found if each.conflict]):
         with suppress(OSError):
@@ -262,10 +262,10 @@ def changes_mark(task: PanelTask) -> str:
 
 def changes(task: PanelTask, chosen: str) -> Json:
     box = task.box
-    paths = _paths(box, _listed(task), chosen)
+    _check_running(box)
+    paths = _paths(box, review.changes(task.context).value, chosen) if chosen else []
     listing = review.listing(task.context, paths).value
     rows = sorted(listing.changes, key=lambda each: not each.conflict)
-    behind = stored.behind(task.context).value
     # With no project it may also lack the settings that say which values are private.
     diff = listing.diff if box.policy.project else stored.masked(box, listing.diff)
     return {
@@ -277,17 +277,15 @@ def changes(task: PanelTask, chosen: str) -> Json:
         "lines": review.classified(diff.removesuffix("\n")) if diff else [],
         "digest": listing.digest,
         "behind": [
-            [line(box, visible(path)), line(box, reason)]
-            for path, reason in islice(behind.items(), MAX_CHANGES)
+            [line(box, visible(path)), line(box, reason)] for path, reason in listing.behind.items()
         ],
-        "totalBehind": len(behind),
+        "totalBehind": listing.total_behind,
     }
 
 
-def _listed(task: PanelTask) -> list[Change]:
-    if not task.box.status().protections:
+def _check_running(box: Sandbox) -> None:
+    if not box.status().protections:
         raise SandboxError("The sandbox is not running.")
-    return review.changes(task.context).value
 
 
 def _describe_change(box: Sandbox, change: Change) -> Json:
