@@ -52,14 +52,16 @@ def release_free_memory() -> None:
     _call_libc("malloc_trim", 0)
 
 
-def rank(pid: int, score: int) -> None:
-    """When memory runs out, Linux ends a process with a higher score sooner."""
+def rank(pid: int, score: int) -> bool:
+    """When memory runs out, Linux ends a process with a higher score sooner. False if refused."""
     with contextlib.suppress(OSError):
         fd = os.open(f"/proc/{pid}/oom_score_adj", os.O_WRONLY)
         try:
             os.write(fd, b"%d" % score)
         finally:
             os.close(fd)
+        return True
+    return False
 
 
 def memory_file(data: bytes = b"") -> int:

@@ -107,8 +107,8 @@ def test_a_program_that_hogs_spares_data_that_has_no_standby(box):
 def test_the_standby_outlasts_what_a_thread_starts_between_cells(box):
     box.run(f"threading.Timer(0.3, os.system, [{MANY + '; touch /tmp/over'!r}]).start()").check()
     until(lambda: box.exec(["rm", "/tmp/over"]).success, 15)
-    box.run("kept").check()
-    assert_kept(box)
+    # The thread makes this a rescue, and the limit may have no room for a copy of `data`.
+    box.run(f"assert kept == 1; {SETUP}").check()
 
 
 def test_the_offer_fits_what_was_being_filled_and_not_what_was_only_reserved(box):

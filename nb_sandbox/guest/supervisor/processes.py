@@ -13,6 +13,7 @@ import fcntl
 import os
 import resource
 import signal
+import time
 
 from .. import boot, system
 from ..system import ProcessStat, tag_of
@@ -124,8 +125,22 @@ def spawn(
         os.chdir("/")
         for fd in copies.values():
             os.close(fd)
-    system.rank(pid, VICTIM)
+    _rank_new(pid)
     return Child(pid)
+
+
+def _rank_new(pid: int) -> None:
+    """It has inherited our own rank, at which Linux would end us before it."""
+    if not system.rank(pid, VICTIM):
+        # Its files in /proc stay as closed as ours until exec is over, and it has a command line.
+        deadline = time.monotonic() + 1
+        while not (command_of(pid) or _is_zombie(pid)) and time.monotonic() < deadline:
+            time.sleep(0.0005)
+        system.rank(pid, VICTIM)
+    # On a busy machine it has had time to start others.
+    for each in everyone():
+        if each != pid and tag_of(each) == _tag:
+            system.rank(each, VICTIM)
 
 
 def errno_name(error: OSError) -> str:
