@@ -144,7 +144,7 @@ class Worker:
             else:
                 done = self._promote()
             _set_tag(order.tag - 1)
-            # It alone has the variables now, and its fork must be spared before that has run.
+            # It alone has the variables now. Its fork, which may wait to run, inherits this rank.
             system.rank(os.getpid(), self._settings.standby_rank)
             if order.fork:
                 done = self._with_risks(done, order.memory)
