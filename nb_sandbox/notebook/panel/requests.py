@@ -263,7 +263,7 @@ def changes_mark(task: PanelTask) -> str:
 def changes(task: PanelTask, chosen: str) -> Json:
     box = task.box
     _check_running(box)
-    paths = _paths(box, review.changes(task.context).value, chosen) if chosen else []
+    paths = _paths(task, chosen)
     listing = review.listing(task.context, paths).value
     rows = sorted(listing.changes, key=lambda each: not each.conflict)
     # With no project it may also lack the settings that say which values are private.
@@ -319,14 +319,15 @@ def discard(task: PanelTask, chosen: str, digest: str) -> Json:
 
 
 def _chosen(task: PanelTask, key: str) -> list[str]:
-    paths = _paths(task.box, review.changes(task.context).value, key)
+    paths = _paths(task, key)
     if key and not paths:
         raise TransferError("Nothing was done, because the files have changed meanwhile.")
     return paths
 
 
-def _paths(box: Sandbox, found: list[Change], key: str) -> list[str]:
-    return review.host_paths(box, [c for c in found if key and review.digest_of(c.path) == key])
+def _paths(task: PanelTask, key: str) -> list[str]:
+    found = review.changes(task.context).value if key else []
+    return review.host_paths(task.box, [c for c in found if review.digest_of(c.path) == key])
 
 
 # Jobs

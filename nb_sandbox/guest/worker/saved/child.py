@@ -15,10 +15,11 @@ from array import array
 from typing import Any, BinaryIO, Iterable, Mapping, Sequence
 
 from ....protocol import wire
+from ... import system
 from . import builders, databases, options, reason
 from .pickler import ModuleAttribute, PickleContext, VariablePickler
 
-_FIRST_VICTIM = "1000"
+_FIRST_VICTIM = 1000
 
 MAX_PICKLE, MAX_TOTAL = 1 << 20, 16 << 20
 _EFFECTS = ("os.", "shutil.", "subprocess.", "socket.", "sqlite3.", "tempfile.", "signal.")
@@ -86,8 +87,7 @@ def run(
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Garbage from before the fork must not be finalised here: it may delete or write files.
     gc.freeze()
-    with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
-        score.write(_FIRST_VICTIM)
+    system.rank(os.getpid(), _FIRST_VICTIM)
     null = os.open(os.devnull, os.O_RDWR)
     for standard in (1, 2):
         os.dup2(null, standard)
