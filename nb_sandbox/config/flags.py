@@ -12,11 +12,12 @@ from typing import Any, NoReturn
 from .parsing import suggest
 from .policy import SETTINGS
 
-_SWITCHES = ("read_only", "recover", "interactive_html", "kernel_packages", "ask")
+_SWITCHES = ("read_only", "recover", "interactive_html", "kernel_packages", "ask", "pins")
 _SINGULAR = {
     "mounts": "--mount",
     "ports": "--port",
     "packages": "--package",
+    "models": "--model",
     "env": "-e",
     "secrets": "--secret",
 }
@@ -76,8 +77,8 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
         options: dict[str, Any] = {"metavar": "VALUE", "action": "append" if setting.many else None}
         if name in _SWITCHES:
             options |= {"nargs": "?", "const": "true", "metavar": "BOOL"}
-        if name == "project":
-            options |= {"nargs": "?", "const": ".", "metavar": "FOLDER"}
+        if name in ("project", "requirements"):
+            options |= {"nargs": "?", "const": ".", "metavar": "PATH"}
         spellings = [flag(name), *filter(None, [_SINGULAR.get(name)])]
         group.add_argument(*spellings, dest=name, help=setting.help.replace("%", "%%"), **options)
 

@@ -21,6 +21,11 @@ from .mounts import HOME, WORKSPACE, Mount, notebook_folder, parse_mount
 DISPLAY_FACTOR = 6
 """Displays may take this many times ``max_output``, since images and charts are large."""
 
+OLDEST_PYTHON = 8
+"""The minor version that the guest needs."""
+
+MODEL_ID = re.compile(r"(?!.*(?:--|\.\.))(?:\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
+
 _LIMITS = ("memory", "cpus", "pids", "disk", "timeout", "max_output", "max_value")
 
 
@@ -66,10 +71,7 @@ def _network(value: object) -> bool | tuple[str, ...]:
     entries = parsing.items(value)
     if len(entries) == 1 and parsing.is_switch(entries[0]):
         return parsing.switch(entries[0])
-    hosts = parsing.texts(entries)
-    for entry in hosts:
-        parse_entry(entry)
-    return hosts or False
+    return _hosts(entries) or False
 
 
 def _mounts(value: object) -> tuple[Mount, ...]:
@@ -110,7 +112,7 @@ def _ports(value: object) -> Mapping[int, int]:
 def _packages(value: object) -> tuple[str, ...]:
     packages = parsing.texts(value)
     if any(package.startswith("-") for package in packages):
-        raise ValueError("name packages, not pip's options. For options, write a dockerfile.")
+        raise ValueError("name packages, not pip's options. For options, use requirements.")
     return packages
 
 
@@ -158,6 +160,32 @@ def _project(value: object) -> str | None:
     if isinstance(value, bool):
         return str(notebook_folder()) if value else None
     return os.path.abspath(notebook_folder() / os.path.expanduser(parsing.text(value)))
+
+
+def _python(value: object) -> str:
+    if isinstance(value, float):
+        raise ValueError("write it in quotes, as in '3.10', since the number 3.10 is 3.1.")
+    version = re.fullmatch(r"([23])\.(\d{1,2})(\.\d{1,2})?", parsing.text(value).strip())
+    if not version:
+        raise ValueError("write a version, such as '3.10'.")
+    if (int(version[1]), int(version[2])) < (3, OLDEST_PYTHON):
+        raise ValueError(f"a sandbox needs a newer Python. The nearest is '3.{OLDEST_PYTHON}'.")
+    return version[0]
+
+
+def _models(value: object) -> tuple[str, ...]:
+    names = parsing.texts(value)
+    for name in names:
+        if not MODEL_ID.fullmatch(name):
+            raise ValueError("write a model's id, such as sentence-transformers/all-MiniLM-L6-v2.")
+    return tuple(dict.fromkeys(names))
+
+
+def _hosts(value: object) -> tuple[str, ...]:
+    hosts = parsing.texts(value)
+    for entry in hosts:
+        parse_entry(entry)
+    return hosts
 
 
 def _switch_or_auto(value: object) -> bool | str:
@@ -222,7 +250,7 @@ class SandboxPolicy:
         None, parsing.path, "A Dockerfile to build, when it or its folder has changed."
     )
     packages: tuple[str, ...] = _setting(
-        (), _packages, "pip requirements to build into the image, cached by content.", many=True
+        (), _packages, "Packages to add, as pip names them. They are installed once.", many=True
     )
     memory: int = _setting(
         "2g", _size_limit("32m"), "The memory limit, with no swap; 0 for none.", live=True
@@ -383,6 +411,39 @@ class SandboxPolicy:
         "project's top.",
         many=True,
         live=True,
+    )
+
+    requirements: str | None = _setting(
+        None,
+        _project,
+        "A requirements.txt, pyproject.toml, environment.yml, or a script or notebook with PEP 723 "
+        "metadata, whose environment the sandbox gets. The flag alone, or a folder, finds the "
+        "nearest, up to the repository's root.",
+    )
+    python: str | None = _setting(
+        None,
+        _python,
+        "The version of Python, such as 3.10. Unset, it is what requirements asks for, or else "
+        "the kernel's.",
+    )
+    pins: bool = _setting(
+        True,
+        parsing.switch,
+        "Keep to the versions that requirements names. Off, it gives the same packages unpinned.",
+    )
+    build_network: tuple[str, ...] = _setting(
+        (),
+        _hosts,
+        "Hosts that the building of packages may reach, besides your own indexes and "
+        "conda-forge. Cells can't reach them.",
+        many=True,
+        live=True,
+    )
+    models: tuple[str, ...] = _setting(
+        (),
+        _models,
+        "Hugging Face models to show read-only from the host's cache, by their ids.",
+        many=True,
     )
 
     def __init__(self, **settings: object) -> None:
