@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
@@ -86,6 +86,10 @@ class Rule:
         return host.endswith("." + self.host) if self.wildcard else host == self.host
 
 
+Mirrors = Mapping[str, Sequence[Rule]]
+"""The user's own package indexes, by the preset that they join."""
+
+
 @dataclass(frozen=True)
 class AllowList:
     """Its methods take hosts and addresses as ``normal_host`` spells them."""
@@ -93,11 +97,11 @@ class AllowList:
     rules: tuple[Rule, ...] = ()
 
     @classmethod
-    def of(cls, entries: Iterable[str], indexes: Iterable[Rule] = ()) -> AllowList:
-        """``indexes`` are the user's own package indexes, which join the pypi preset."""
+    def of(cls, entries: Iterable[str], mirrors: Mirrors | None = None) -> AllowList:
         entries = [entry.lower() for entry in entries]
         rules = [rule for entry in entries for rule in parse_entry(entry)]
-        return cls((*rules, *(indexes if "pypi" in entries else ())))
+        own = [rule for entry in entries for rule in (mirrors or {}).get(entry, ())]
+        return cls((*rules, *own))
 
     def names(self, host: str, port: int) -> bool:
         """Whether the host may be looked up at all. A look-up can carry data to its owner."""
@@ -196,10 +200,10 @@ def parse_entry(entry: str) -> tuple[Rule, ...]:
     return (Rule(host, port, reach=Reach.LOCAL if fixed else Reach.PRIVATE),)
 
 
-def entry_for(host: str, port: int, indexes: Iterable[Rule] = ()) -> str:
+def entry_for(host: str, port: int, mirrors: Mirrors | None = None) -> str:
     """The entry to suggest for a destination: its preset, or the narrowest that names it."""
     for preset in PRESETS:
-        if AllowList.of([preset], indexes).names(host, port):
+        if AllowList.of([preset], mirrors).names(host, port):
             return preset
     return exact_entry(host, port)
 

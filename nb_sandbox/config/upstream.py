@@ -1,6 +1,6 @@
 """``Upstream``: the host's proxy, package indexes and CAs, for builds and for the allow-list.
 
-The settings of pip and uv are read here, since neither can be asked for them. ``pip config list``
+The settings of pip, uv and conda are read here, since none can be asked. ``pip config list``
 doesn't say which of two files wins, and ``pip config get`` reads only one. uv prints its indexes
 only from ``uv pip compile``, which leaves out their logins and may overwrite a project's files.
 """
@@ -13,20 +13,25 @@ import contextlib
 import functools
 import importlib
 import ipaddress
+import itertools
+import netrc
 import os
 import re
 import shlex
 import sys
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote, urlsplit
 
 from ..system import WINDOWS
 from ..system.text import read_source, unix_newlines
 from .hosts import AllowList, Reach, Rule, authority, is_address, is_loopback, normal_host
 from .python_path import other_environments
+
+if TYPE_CHECKING:
+    import ssl
 
 INDEX_VARIABLES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL")
 _PIP_FILES = (
@@ -40,11 +45,24 @@ _PIP_FILES = (
     *("$PROGRAMDATA/pip/pip.ini", "~/pip/pip.ini", "$APPDATA/pip/pip.ini", f"{sys.prefix}/pip.ini"),
     "$PIP_CONFIG_FILE",
 )
+_CONDA_FILES = (
+    *(
+        f"{folder}/{name}"
+        for folder in (
+            *("/etc/conda", "/var/lib/conda", "$PROGRAMDATA/conda", "$CONDA_ROOT"),
+            *("$MAMBA_ROOT_PREFIX", "$XDG_CONFIG_HOME/conda", "~/.config/conda", "~/.conda"),
+        )
+        for name in (".condarc", "condarc", ".mambarc")
+    ),
+    *("~/.condarc", "~/.mambarc", "$CONDA_PREFIX/.condarc", "$CONDARC", "$MAMBARC"),
+)
+_CONDA_FORGE = "https://conda.anaconda.org/conda-forge"
 _OF_THE_INDEX = (
     *("index-url", "extra-index-url", "find-links", "no-index", "trusted-host", "proxy"),
     *("cert", "client-cert", "keyring-provider", "timeout", "default-timeout", "retries"),
 )
 _LOOPBACK = re.compile(r"(^|//|@)(localhost|127(\.\d+){3}|\[::1\])(?=[:/\s]|$)")
+_YES = ("1", "true", "yes", "on")
 _NOT_URLS = ("NO_PROXY", "PIP_TRUSTED_HOST")
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[\w+/=\s]+-----END CERTIFICATE-----")
 
@@ -54,6 +72,16 @@ class PackageIndex:
     url: str
     """Without a user, a password or a query."""
     rule: Rule
+    login: str = field(default="", repr=False)
+    """``user:password``, if it has one."""
+
+    @property
+    def origin(self) -> tuple[str, str, int | None]:
+        return urlsplit(self.url).scheme, self.rule.host, self.rule.port
+
+    @property
+    def authorization(self) -> str:
+        return _basic(self.login)
 
 
 @dataclass(frozen=True)
@@ -72,10 +100,20 @@ def indexes_in(text: str) -> list[PackageIndex]:
             url = urlsplit(word)
             host, usual = normal_host(url.hostname or ""), {"http": 80, "https": 443}[url.scheme]
             rule = Rule(host, url.port or usual, reach=Reach.LOCAL)
-            found.append(
-                PackageIndex(f"{url.scheme}://{authority(host, url.port)}{url.path}", rule)
-            )
+            plain = f"{url.scheme}://{authority(host, url.port)}{url.path}"
+            login = f"{unquote(url.username or '')}:{unquote(url.password or '')}"
+            found.append(PackageIndex(plain, rule, "" if login == ":" else login))
     return found
+
+
+def nearest(indexes: Sequence[PackageIndex], path: str) -> PackageIndex:
+    """Of one server's indexes, the one that a path is most likely part of."""
+
+    def shared(index: PackageIndex) -> int:
+        pairs = zip(urlsplit(index.url).path.split("/"), path.split("/"), strict=False)
+        return len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+    return max(indexes, key=shared)
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,6 +123,38 @@ class Upstream:
     proxies: Mapping[str, str]
     pip: Mapping[str, str]
     authorities: bytes
+    conda: str = _CONDA_FORGE
+    """The URL of conda-forge, with any login."""
+    wheel_folders: tuple[Path, ...] = ()
+    no_index: bool = False
+
+    @property
+    def conda_forge(self) -> str:
+        """The channel's URL, without a login."""
+        return indexes_in(self.conda)[0].url
+
+    def logins(self) -> list[PackageIndex]:
+        """The indexes that have a login, in their URL or else in ``.netrc``."""
+        found, saved = [], _netrc()
+        for index in *self.indexes(), *indexes_in(self.conda):
+            user, _, password = index.login.partition(":")
+            name, _, secret = saved.get(index.rule.host, ("", "", ""))
+            if secret and not password and user in ("", name):
+                found.append(replace(index, login=f"{name}:{secret}"))
+            elif index.login:
+                found.append(index)
+        return found
+
+    def tls(self, host: str, port: int) -> ssl.SSLContext:
+        """The TLS settings for an index. As in pip, a ``trusted-host`` is not verified."""
+        import ssl
+
+        trusted = self.pip.get("PIP_TRUSTED_HOST", "").lower().split()
+        if {authority(host, None), authority(host, port)}.isdisjoint(trusted):
+            return verifying_context(self.trusted)
+        context = _client_context()
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        return context
 
     def arguments(self, index: bool) -> dict[str, str]:
         """Build arguments. Only the package's own Dockerfile is told of the ``index``."""
@@ -113,7 +183,7 @@ class Upstream:
             pip["PIP_TRUSTED_HOST"] = f"{pip.get('PIP_TRUSTED_HOST', '')} {host}".strip()
             direct = f"{proxies.get('no_proxy', '')},{host}".lstrip(",")
             proxies |= {"no_proxy": direct, "NO_PROXY": direct}
-        return Upstream(proxies, pip, self.authorities)
+        return replace(self, proxies=proxies, pip=pip)
 
     def indexes(self, *variables: str) -> list[PackageIndex]:
         return indexes_in(" ".join(self.pip.get(name, "") for name in variables or INDEX_VARIABLES))
@@ -128,7 +198,7 @@ class Upstream:
         """The proxy to go through, if any. Raises ``ValueError`` for one that can't be used."""
         text = self.proxies.get("https_proxy" if tunnel else "http_proxy", "")
         if "PIP_PROXY" in self.pip:
-            pypi = AllowList.of(["pypi"], [index.rule for index in self.indexes()])
+            pypi = AllowList.of(["pypi"], {"pypi": [index.rule for index in self.indexes()]})
             text = self.pip["PIP_PROXY"] if pypi.names(host, port) else text
         if not text or is_loopback(host) or bypasses(self.proxies.get("no_proxy", ""), host, port):
             return None
@@ -138,8 +208,47 @@ class Upstream:
         headers = {}
         if url.username is not None:
             pair = f"{unquote(url.username)}:{unquote(url.password or '')}"
-            headers["Proxy-Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
+            headers["Proxy-Authorization"] = _basic(pair)
         return Gateway(url.hostname, url.port or 80, headers)
+
+
+def verifying_context(authorities: tuple[str, ...]) -> ssl.SSLContext:
+    """The TLS settings with which to reach a real server. They trust no sandbox's CA."""
+    import ssl
+
+    return _verifying_context(authorities, ssl.get_default_verify_paths().capath)
+
+
+@functools.lru_cache(maxsize=4)
+def _verifying_context(authorities: tuple[str, ...], folder: str | None) -> ssl.SSLContext:
+    context = _client_context()
+    if folder:
+        context.load_verify_locations(capath=folder)
+    for each in authorities:
+        with contextlib.suppress(OSError):
+            context.load_verify_locations(cadata=each)
+    return context
+
+
+def _client_context() -> ssl.SSLContext:
+    import ssl
+
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.minimum_version = ssl.TLSVersion.TLSv1_2
+    context.options |= ssl.OP_NO_RENEGOTIATION
+    context.set_alpn_protocols(["http/1.1"])
+    return context
+
+
+def _basic(login: str) -> str:
+    return f"Basic {base64.b64encode(login.encode()).decode()}"
+
+
+def _netrc() -> Mapping[str, tuple[str, str | None, str | None]]:
+    try:
+        return netrc.netrc(os.path.expanduser(os.environ.get("NETRC") or "~/.netrc")).hosts
+    except (OSError, ValueError, netrc.NetrcParseError):
+        return {}
 
 
 def bypasses(no_proxy: str, host: str, port: int) -> bool:
@@ -172,7 +281,15 @@ def read_upstream() -> Upstream:
         if words:
             pip[f"PIP_{name.upper().replace('-', '_')}"] = " ".join(words)
     bundles = (os.environ.get(name) for name in ("REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"))
-    return Upstream(proxies, pip, _certificates([settings.get("cert"), *bundles]))
+    conda = _conda_settings()
+    return Upstream(
+        proxies,
+        pip,
+        _certificates([settings.get("cert"), *bundles, conda.get("ssl_verify")]),
+        _conda_forge(conda),
+        _folders(settings.get("find-links", "").split(), os.environ.get("UV_FIND_LINKS", "")),
+        settings.get("no-index", "").lower() in _YES,
+    )
 
 
 def download_environment() -> dict[str, str]:
@@ -201,6 +318,62 @@ def _pip_settings() -> dict[str, str]:
         if name.startswith("PIP_") and value:
             settings[name[4:].lower().replace("_", "-")] = value
     return settings
+
+
+def _folders(of_pip: list[str], of_uv: str) -> tuple[Path, ...]:
+    """A relative path is left out: it would name a folder that came with the notebook."""
+    found = []
+    for word in *of_pip, *of_uv.split(","):
+        path = os.path.expanduser(word.strip())
+        if path.startswith("file:"):
+            from urllib.request import url2pathname
+
+            path = url2pathname(urlsplit(path).path)
+        if os.path.isabs(path) and os.path.isdir(path):
+            found.append(Path(path))
+    return tuple(dict.fromkeys(found))
+
+
+def _conda_settings() -> dict[str, str]:
+    """Those that bear on conda-forge. A later file wins, and a variable wins over all."""
+    settings = {}
+    for name in _CONDA_FILES:
+        table = _read_yaml(Path(os.path.expanduser(os.path.expandvars(name))))
+        for key in "channel_alias", "custom_channels", "mirrored_channels", "ssl_verify":
+            value = table.get(key)
+            value = value.get("conda-forge") if isinstance(value, dict) else value
+            value = value[0] if value and isinstance(value, list) else value
+            if isinstance(value, str):
+                settings[key] = os.path.expandvars(value)
+    for name in (
+        "CONDA_CHANNEL_ALIAS",
+        "MAMBA_CHANNEL_ALIAS",
+        "CONDA_SSL_VERIFY",
+        "MAMBA_SSL_VERIFY",
+    ):
+        if value := os.environ.get(name):
+            settings[name.partition("_")[2].lower()] = value
+    return settings
+
+
+def _conda_forge(settings: Mapping[str, str]) -> str:
+    for key in "mirrored_channels", "custom_channels", "channel_alias":
+        url = settings.get(key, "").strip().rstrip("/")
+        if _urls([url]) and indexes_in(url):
+            return url if key == "mirrored_channels" else f"{url}/conda-forge"
+    return _CONDA_FORGE
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    if not (path.is_absolute() and os.path.isfile(path)):
+        return {}
+    import yaml
+
+    try:
+        table = yaml.safe_load(path.read_bytes())
+    except (OSError, ValueError, yaml.YAMLError):
+        return {}
+    return table if isinstance(table, dict) else {}
 
 
 def _certificates(paths: list[str | None]) -> bytes:
@@ -257,7 +430,7 @@ def _uv_tables() -> Iterator[dict[str, Any]]:
     if named := env.get("UV_CONFIG_FILE"):
         yield _read_toml(Path(named))
         return
-    if env.get("UV_NO_CONFIG", "").lower() in ("1", "true", "yes", "on"):
+    if env.get("UV_NO_CONFIG", "").lower() in _YES:
         return
     for prefix in Path(sys.prefix), *other_environments():
         if prefix.name == ".venv":

@@ -137,8 +137,8 @@ def test_the_hosts_index_joins_only_the_pypi_preset_and_loses_its_secrets():
     (index,) = indexes_in("file:///x /wheels https://me:pw@Pkgs.example:8443/simple?token=1")
     assert index.url == "https://pkgs.example:8443/simple"
     assert index.rule == Rule("pkgs.example", 8443, reach=Reach.LOCAL)
-    assert entry_for("pkgs.example", 8443, [index.rule]) == "pypi"
-    assert not AllowList.of(["npm"], [index.rule]).names("pkgs.example", 8443)
+    assert entry_for("pkgs.example", 8443, {"pypi": [index.rule]}) == "pypi"
+    assert not AllowList.of(["npm"], {"pypi": [index.rule]}).names("pkgs.example", 8443)
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,16 @@ def plain_host(patch, **variables):
     for name in list(os.environ):
         if re.fullmatch(r"PIP_.*|UV_.*|.*_PROXY|SSL_CERT_FILE|.*_CA_BUNDLE", name.upper()):
             patch.delenv(name)
+    for name in (
+        "CONDA_CHANNEL_ALIAS",
+        "MAMBA_CHANNEL_ALIAS",
+        "CONDA_SSL_VERIFY",
+        "MAMBA_SSL_VERIFY",
+    ):
+        patch.delenv(name, raising=False)
+    patch.setattr("nb_sandbox.config.upstream._CONDA_FILES", ("$CONDARC",))
+    patch.setenv("CONDARC", os.devnull)
+    patch.setenv("NETRC", os.devnull)
     for name, value in {"PIP_CONFIG_FILE": os.devnull, **variables}.items():
         patch.setenv(name, str(value))
 

@@ -149,8 +149,11 @@ class Network:
 
                 proxy.upstream, given = read_upstream(), self._given()
                 named = indexes_in(" ".join(given.get(name, "") for name in INDEX_VARIABLES))
-                proxy.indexes = [index.rule for index in (*proxy.upstream.indexes(), *named)]
-            proxy.hold_to(AllowList.of(entries, proxy.indexes))
+                proxy.mirrors = {
+                    "pypi": [index.rule for index in (*proxy.upstream.indexes(), *named)],
+                    "conda-forge": [index.rule for index in indexes_in(proxy.upstream.conda)],
+                }
+            proxy.hold_to(AllowList.of(entries, proxy.mirrors))
 
     def _provide(self) -> None:
         with self._providing:

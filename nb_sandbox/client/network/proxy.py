@@ -6,7 +6,7 @@ import threading
 from typing import TYPE_CHECKING
 
 from ...config import hosts
-from ...config.hosts import AllowList, Reach, Rule
+from ...config.hosts import AllowList, Mirrors, Reach
 from ...notices import AllowHost, Notice
 from ...protocol import wire
 from ..connection import Channel
@@ -33,7 +33,7 @@ class ProxyServer:
     def __init__(self, client: Client, traffic: Traffic) -> None:
         self.traffic = traffic
         self.allowed = AllowList()
-        self.indexes: list[Rule] = []
+        self.mirrors: Mirrors = {}
         self.secrets: tuple[Secret, ...] = ()
         self.authority: Authority | None = None
         """Set before ``secrets`` has any."""
@@ -81,13 +81,13 @@ class ProxyServer:
         has_list = self._client.policy.network or self.secrets
         why = "it is not on the allow-list" if has_list else "the network is off"
         text = f"Blocked {hosts.authority(host, port)}: {why}."
-        self._advise(text, hosts.entry_for(host, port, self.indexes), host)
+        self._advise(text, hosts.entry_for(host, port, self.mirrors), host)
         return text
 
     def tell_not_public(self, host: str, port: int, address: str, needed: Reach) -> None:
-        entry = hosts.entry_for(host, port, self.indexes)
+        entry = hosts.entry_for(host, port, self.mirrors)
         for wider in entry, hosts.exact_entry(host, port), hosts.exact_entry(address, port):
-            if AllowList.of([*self._entries, wider], self.indexes).reaches(
+            if AllowList.of([*self._entries, wider], self.mirrors).reaches(
                 host, port, address, needed
             ):
                 break
