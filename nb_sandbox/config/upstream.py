@@ -152,7 +152,7 @@ class Upstream:
         trusted = self.pip.get("PIP_TRUSTED_HOST", "").lower().split()
         if {authority(host, None), authority(host, port)}.isdisjoint(trusted):
             return verifying_context(self.trusted)
-        context = _client_context()
+        context = tls_context()
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
         return context
 
@@ -221,7 +221,7 @@ def verifying_context(authorities: tuple[str, ...]) -> ssl.SSLContext:
 
 @functools.lru_cache(maxsize=4)
 def _verifying_context(authorities: tuple[str, ...], folder: str | None) -> ssl.SSLContext:
-    context = _client_context()
+    context = tls_context()
     if folder:
         context.load_verify_locations(capath=folder)
     for each in authorities:
@@ -230,10 +230,11 @@ def _verifying_context(authorities: tuple[str, ...], folder: str | None) -> ssl.
     return context
 
 
-def _client_context() -> ssl.SSLContext:
+def tls_context(protocol: int | None = None) -> ssl.SSLContext:
+    """By default, a client's that trusts nobody."""
     import ssl
 
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context = ssl.SSLContext(protocol or ssl.PROTOCOL_TLS_CLIENT)
     context.minimum_version = ssl.TLSVersion.TLSv1_2
     context.options |= ssl.OP_NO_RENEGOTIATION
     context.set_alpn_protocols(["http/1.1"])

@@ -11,6 +11,7 @@ import h11
 import pytest
 
 from nb_sandbox.client.network.exchange import MAX_AHEAD, Exchange
+from nb_sandbox.client.network.rewriting import SecretRewriter
 from nb_sandbox.client.network.secret import EchoMask, Secret, forms_of
 from nb_sandbox.config.destinations import Destination
 from tests.fuzz import secrets as fuzz
@@ -45,7 +46,7 @@ def body_of(response):
 class Link:
     def __init__(self, step):
         self.step, self.notices = step, []
-        self.exchange = Exchange([SECRET], self.notices.append)
+        self.exchange = Exchange(SecretRewriter([SECRET], self.notices.append))
 
     def ask(self, data):
         """Returns what the server gets."""

@@ -97,3 +97,41 @@ def test_the_cas_of_every_bundle_are_trusted_beside_the_public_ones(project, mon
         monkeypatch.setenv(name, str(project / name))
     trusted = upstream.read_upstream().trusted
     assert set(own) < set(trusted) and "PRIVATE" not in "".join(trusted)
+
+
+@pytest.mark.parametrize(
+    ("text", "url"),
+    [
+        ("channel_alias: https://me:pw@a.example/", "https://a.example/conda-forge"),
+        (
+            "channel_alias: https://a.example\ncustom_channels: {conda-forge: 'http://b.example/c'}",
+            "http://b.example/c/conda-forge",
+        ),
+        ("mirrored_channels: {conda-forge: ['https://c.example/x']}", "https://c.example/x"),
+        ("custom_channels: {other: 'https://d.example'}", "https://conda.anaconda.org/conda-forge"),
+        ("[", "https://conda.anaconda.org/conda-forge"),
+    ],
+)
+def test_condas_mirror_is_read(project, monkeypatch, text, url):
+    (project / "condarc").write_text(text)
+    monkeypatch.setenv("CONDARC", str(project / "condarc"))
+    assert upstream.read_upstream().conda_forge == url
+
+
+def test_each_index_has_its_own_login_and_netrcs_default_is_not_one(project, monkeypatch):
+    (project / "netrc").write_text(
+        "machine b.example login b password 3\ndefault login c password 4"
+    )
+    monkeypatch.setenv("NETRC", str(project / "netrc"))
+    urls = "https://a:1@a.example/one/simple https://a:2@a.example/two/simple https://b.example"
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", urls)
+    logins = upstream.read_upstream().logins()
+    assert [each.login for each in logins] == ["a:1", "a:2", "b:3"]
+    assert upstream.nearest(logins[:2], "/two/files/x.whl").login == "a:2"
+
+
+def test_wheel_folders_exist_and_are_not_beside_the_notebook(project, monkeypatch):
+    monkeypatch.chdir(project.parent)
+    monkeypatch.setenv("PIP_FIND_LINKS", f"uv {project.as_uri()} https://a.example")
+    monkeypatch.setenv("UV_FIND_LINKS", f"{project / 'missing'},{project.parent}")
+    assert upstream.read_upstream().wheel_folders == (project, project.parent)

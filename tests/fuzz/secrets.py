@@ -16,6 +16,7 @@ with (
     import h11
 
     from nb_sandbox.client.network.exchange import Exchange
+    from nb_sandbox.client.network.rewriting import SecretRewriter
     from nb_sandbox.client.network.secret import Secret
     from nb_sandbox.config.destinations import Destination
 
@@ -77,7 +78,7 @@ def check(data):
         return whole
 
     notices = []
-    exchange = Exchange([SECRET], notices.append)
+    exchange = Exchange(SecretRewriter([SECRET], notices.append))
     for turn in range(pick(range(2, 9))):
         is_request = (turn + pick([0] * 7 + [1])) % 2 == 0
         if is_request:

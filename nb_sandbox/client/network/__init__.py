@@ -34,6 +34,7 @@ _BUNDLE_VARIABLES = (
     "GIT_SSL_CAINFO",
     "PIP_CERT",
     "NODE_EXTRA_CA_CERTS",
+    "MAMBA_SSL_VERIFY",
 )
 
 
@@ -52,7 +53,7 @@ class Network:
         self._certificates = ""
         self._secret_values: dict[str, str] = {}
         self._listeners: dict[int, Port] = {}
-        self._closed = False
+        self._closed = self._is_builder = False
         # ``_providing`` is held while the guest is asked, so a stalled one must delay no other.
         self._deciding, self._providing, self._listening = (threading.Lock() for _ in range(3))
 
@@ -67,6 +68,19 @@ class Network:
         self._read_secrets()
         self._listen()
         self._decide()
+        self._provide()
+
+    def add_logins(self) -> None:
+        """From now on, add the user's login to each download from an index that has one."""
+        from ...config.upstream import read_upstream
+
+        proxy, logins = self._proxy, tuple(read_upstream().logins())
+        with self._deciding:
+            if any(index.url.startswith("https:") for index in logins):
+                from .interception import Authority
+
+                proxy.authority = proxy.authority or Authority()
+            proxy.logins, self._is_builder = logins, True
         self._provide()
 
     @contextlib.contextmanager
@@ -165,9 +179,10 @@ class Network:
                 values |= _index_variables(upstream, None if direct else allowed)
                 secrets, authority = self._proxy.secrets, self._proxy.authority
                 values |= {secret.name: placeholder(secret.name) for secret in secrets}
-                if secrets or upstream.authorities:
+                own = authority.certificate if authority and (secrets or self._is_builder) else ""
+                # micromamba has no CAs of its own, and an image may have none.
+                if own or upstream.authorities or self._is_builder:
                     # It replaces the image's list, so it has the public CAs too.
-                    own = authority.certificate if secrets and authority else ""
                     certificates = own + "".join(upstream.trusted)
                     values |= dict.fromkeys(_BUNDLE_VARIABLES, f"{RUN_FOLDER}/{_BUNDLE}")
             # At the start the user's own variables are yet to come, and will win by that.
@@ -216,7 +231,7 @@ def _index_variables(upstream: Upstream, allowed: AllowList | None) -> dict[str,
         hosts |= {index.rule.host for index in usable}
         values[name] = values[uv] = " ".join(index.url for index in usable)
     trusted = upstream.pip.get("PIP_TRUSTED_HOST", "").split()
-    values["PIP_TRUSTED_HOST"] = " ".join(
+    values["PIP_TRUSTED_HOST"] = values["UV_INSECURE_HOST"] = " ".join(
         word for word in trusted if allowed is None or hosts or allowed.names(word, 443)
     )
     return {name: text for name, text in values.items() if text}

@@ -1,4 +1,4 @@
-"""``Interception``: a tunnel to a secret's host, with TLS ended on both sides by our own CA."""
+"""``Interception``: a tunnel to a host with a secret or a login. TLS ends here on both sides."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ import os
 import ssl
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,11 +20,12 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from ...config.hosts import is_address
+from ...config.upstream import tls_context
 from ...notices import Notice
 from .exchange import Exchange
 from .messages import ProxyRefusal
 from .relay import SocketRelay
-from .secret import Secret
+from .rewriting import HeadRewriter
 from .traffic import Visit
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ class Authority:
             .add_extension(x509.SubjectAlternativeName([name]), critical=False)
             .sign(self._key, hashes.SHA256())
         )
-        context = _context(ssl.PROTOCOL_TLS_SERVER)
+        context = tls_context(ssl.PROTOCOL_TLS_SERVER)
         context.num_tickets = 0
         # ssl loads a key only from a file, so that is encrypted.
         password = os.urandom(32).hex().encode()
@@ -104,26 +105,6 @@ class Authority:
             .add_extension(x509.SubjectKeyIdentifier.from_public_key(public), critical=False)
             .add_extension(issuer, critical=False)
         )
-
-
-@lru_cache(maxsize=4)
-def _verifying_context(authorities: tuple[str, ...], folder: str | None) -> ssl.SSLContext:
-    """The TLS settings with which to reach a real server. They trust no sandbox's CA."""
-    context = _context(ssl.PROTOCOL_TLS_CLIENT)
-    if folder:
-        context.load_verify_locations(capath=folder)
-    for each in authorities:
-        with contextlib.suppress(ssl.SSLError):
-            context.load_verify_locations(cadata=each)
-    return context
-
-
-def _context(protocol: int) -> ssl.SSLContext:
-    context = ssl.SSLContext(protocol)
-    context.minimum_version = ssl.TLSVersion.TLSv1_2
-    context.options |= ssl.OP_NO_RENEGOTIATION
-    context.set_alpn_protocols(["http/1.1"])
-    return context
 
 
 def _name(text: str) -> x509.Name:
@@ -190,14 +171,18 @@ class Interception:
     """
 
     def __init__(
-        self, proxy: ProxyServer, relay: SocketRelay, visit: Visit, secrets: Sequence[Secret]
+        self,
+        proxy: ProxyServer,
+        relay: SocketRelay,
+        visit: Visit,
+        rewriter: HeadRewriter,
+        context: ssl.SSLContext,
     ) -> None:
         assert proxy.authority
         self._relay, self._visit, self._tell = relay, visit, proxy.tell
-        self._exchange = Exchange(secrets, proxy.tell)
+        self._exchange = Exchange(rewriter)
         self._sandbox = _TlsSide(proxy.authority.context_for(visit.host))
-        trusted = proxy.upstream.trusted, ssl.get_default_verify_paths().capath
-        self._server = _TlsSide(_verifying_context(*trusted), visit.host)
+        self._server = _TlsSide(context, visit.host)
         self._lock = threading.Lock()
         self._judged = threading.Event()
         self._refusal: ProxyRefusal | None = ProxyRefusal(502, "the server was not verified")

@@ -46,6 +46,7 @@ class Request:
         self._unread = b""
         self._head = self._read_head(read)
         self.is_tunnel = self._head.method == b"CONNECT"
+        self.is_download = is_download(self._head)
         match = (_CONNECT if self.is_tunnel else _URL).fullmatch(self._head.target.decode())
         if not match or not 0 < int(match["port"] or 80) < 65536:
             raise ProxyRefusal(400, "this is a proxy, for CONNECT host:port and for http:// URLs")
@@ -115,6 +116,15 @@ def check_length(request: h11.Request) -> None:
     """Refuse a request whose body two readers could take to end at different places."""
     if {b"content-length", b"transfer-encoding"} <= {name for name, _ in request.headers}:
         raise ProxyRefusal(400, "the request has both a length and a transfer encoding")
+
+
+def has_a_body(request: h11.Request) -> bool:
+    given = dict(request.headers)
+    return b"transfer-encoding" in given or int(given.get(b"content-length", 0)) > 0
+
+
+def is_download(request: h11.Request) -> bool:
+    return request.method in (b"GET", b"HEAD") and not has_a_body(request)
 
 
 def _is_passed_on(name: bytes) -> bool:

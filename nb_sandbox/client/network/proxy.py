@@ -13,7 +13,7 @@ from ..connection import Channel
 from .traffic import Traffic
 
 if TYPE_CHECKING:
-    from ...config.upstream import Upstream
+    from ...config.upstream import PackageIndex, Upstream
     from ..client import Client
     from .interception import Authority
     from .relay import SocketRelay
@@ -35,8 +35,9 @@ class ProxyServer:
         self.allowed = AllowList()
         self.mirrors: Mirrors = {}
         self.secrets: tuple[Secret, ...] = ()
+        self.logins: tuple[PackageIndex, ...] = ()
         self.authority: Authority | None = None
-        """Set before ``secrets`` has any."""
+        """Set before ``secrets`` or ``logins`` has any."""
         self._client = client
         self._served: dict[Channel, tuple[SocketRelay, Tunnel] | None] = {}
 

@@ -12,11 +12,13 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ...config.hosts import AllowList, Reach, authority, is_address, normal_host, reach_of
-from ...config.upstream import Gateway
+from ...config.upstream import Gateway, PackageIndex, verifying_context
 from ...notices import Notice
 from . import messages
+from .exchange import Exchange
 from .messages import ProxyRefusal, Request
 from .relay import SocketRelay
+from .rewriting import HeadRewriter, LoginRewriter, SecretRewriter
 from .secret import Secret
 from .traffic import Visit
 
@@ -56,12 +58,19 @@ class Tunnel:
         if request.is_tunnel:
             relay.channel.send(messages.ESTABLISHED)
         outward, inward = _counted(outward, visit, "sent"), _counted(inward, visit, "received")
+        proxy, upstream = self._proxy, self._proxy.upstream
         if self._secrets:
-            from .interception import Interception
-
-            Interception(self._proxy, relay, visit, self._secrets).run(outward, inward)
+            rewriter: HeadRewriter = SecretRewriter(self._secrets, proxy.tell)
+            context = verifying_context(upstream.trusted)
+        elif request.is_tunnel and (logins := self._logins("https", visit)):
+            rewriter = LoginRewriter(logins, proxy.tell)
+            context = upstream.tls(visit.host, visit.port)
         else:
             relay.run(outward, inward)
+            return
+        from .interception import Interception
+
+        Interception(proxy, relay, visit, rewriter, context).run(outward, inward)
 
     def review(self, allowed: AllowList) -> None:
         """End the connection if a new list forbids it, or its host's secrets have changed."""
@@ -95,10 +104,20 @@ class Tunnel:
         source = relay.from_socket()
         if not request.is_tunnel:
             headers = gateway.headers if gateway else None
-            return request.forwarded(relay.read, headers), messages.closing(source)
+            logins = self._logins("http", visit) if request.is_download else []
+            if not logins:
+                return request.forwarded(relay.read, headers), messages.closing(source)
+            exchange = Exchange(LoginRewriter(logins, self._proxy.tell, headers))
+            rest = request.forwarded(relay.read, None)
+            exchange.from_sandbox(next(rest, b""))
+            return itertools.chain([bytes(exchange.to_server)], rest), exchange.replies(source)
         first = self._ask_for_tunnel(gateway, visit, source) if gateway else b""
         outward = itertools.chain([request.early], relay.from_sandbox())
         return outward, itertools.chain([first], source)
+
+    def _logins(self, scheme: str, visit: Visit) -> list[PackageIndex]:
+        origin = scheme, visit.host, visit.port
+        return [index for index in self._proxy.logins if index.origin == origin]
 
     def _connect(self, visit: Visit) -> None:
         found = _look_up(visit.host, visit.port)
