@@ -62,6 +62,8 @@ class Client:
         self.on_missing_module: OnMissingModule = lambda call, message: False
         """Asked during a cell, and while a variable is rebuilt."""
         self.widgets: WidgetHost | None = None
+        self.model_paths: list[str] = []
+        """Where the files of ``models`` are mounted."""
         self.machine_memory = 0
         """The most that a memory limit could give it, or 0 if that isn't known."""
         self.recovers = False
@@ -120,7 +122,7 @@ class Client:
             enforced=[name for name, each in container.protections.items() if each.enforced],
             own_kernel=container.own_kernel,
             roots=[WORKSPACE, HOME],
-            mounts=[mount.target for mount in policy.mounts],
+            mounts=[*(mount.target for mount in policy.mounts), *self.model_paths],
         )
         defaults = environment.defaults(policy, not container.in_cluster)
         return messages.Hello(

@@ -14,6 +14,7 @@ from ..errors import PolicyError
 from ..notices import Notice
 from ..protocol.messages import MAX_VARIABLE
 from ..system.text import decode, unix_newlines
+from . import models
 from .parsing import variable_name
 from .policy import SandboxPolicy
 
@@ -74,7 +75,7 @@ def defaults(policy: SandboxPolicy, on_this_machine: bool) -> dict[str, str]:
         if on_this_machine:
             count = min(count, os.cpu_count() or count)
         values |= dict.fromkeys(_THREAD_POOLS, str(count))
-    return values
+    return values | models.variables(policy)
 
 
 def gather(policy: SandboxPolicy) -> GivenVariables:

@@ -1,12 +1,13 @@
 """What untrusted code may ask for, the questions that this takes, and the memory of each no.
 
-It may ask for the notebook's folder, a key file in it, one exact public host, and the kernel's
-packages. A yes is a choice like any other. No cell can reach the record of either.
+It may ask for the notebook's folder, a key file in it, a cached model, one exact public host, and
+the kernel's packages. A yes is a choice like any other. No cell can reach the record of either.
 """
 
 from __future__ import annotations
 
 import os
+import re
 import shlex
 from collections.abc import Callable
 
@@ -87,6 +88,17 @@ class Access:
         if self._agrees(f"file {visible(inside)}", f"read {visible(inside)}", lines, risk):
             self._grant(Choice("key_files", path), visible(inside))
 
+    def ask_for_model(self, model: str) -> None:
+        lines = [
+            "Let the sandbox read this model in your Hugging Face cache?",
+            f"    {visible(model)}",
+            "The code could read and copy its files, even if the model is private or gated. It "
+            "can't change them, and gets neither your token nor your other models.",
+            *self._granted_so_far(folder=True),
+        ]
+        if self._agrees(f"model {model}", f"read the model {visible(model)}", lines):
+            self._grant(Choice("models", model), f"the model {visible(model)}")
+
     def ask_for_host(self, entry: str) -> None:
         try:
             rule = public_host(entry)
@@ -151,7 +163,7 @@ class Access:
         lines += [f"Not in force: {label(each)}. {why}" for each, why in notes.items() if why]
         refused = _refusals(self._box) if layers.distrusts else ()
         if refused:
-            words = (key.removeprefix("host ").removeprefix("file ").split()[0] for key in refused)
+            words = (re.sub("^(host|file|model) ", "", key).split()[0] for key in refused)
             lines += [f"You refused: {', '.join(words)}", _how_to_lift(self._box)]
         return lines
 
@@ -185,6 +197,7 @@ class Access:
         files = [f"the folder {visible(policy.project)}"] if policy.project else []
         files += [f"the mount {visible(mount.source)}" for mount in policy.mounts]
         files += [f"the key file {visible(path)}" for path in policy.key_files]
+        files += [f"the model {model}" for model in policy.models]
         # They come back with their folder.
         waiting = [c for c, why in self._layers.notes().items() if why and c.name == "key_files"]
         files += map(label, waiting if folder else ())
@@ -294,7 +307,7 @@ def word_for(choice: Choice) -> str:
     """Return what ``revoke`` calls it."""
     if choice.name == "mounts":
         return visible(mount_word(choice.target))
-    if choice.name in ("network", "key_files"):
+    if choice.name in ("network", "key_files", "models"):
         return visible(choice.value)
     return choice.name.removeprefix("kernel_")
 

@@ -16,7 +16,7 @@ from typing import Any
 from ..api.reconfiguring import Reconfigured
 from ..api.sandbox import Sandbox, parts_of
 from ..checkpoints.losses import WouldLose, listed, lost_variables
-from ..config import hosts
+from ..config import hosts, models
 from ..config.mounts import Mount
 from ..config.policy import SETTINGS, SandboxPolicy
 from ..errors import PolicyError
@@ -101,7 +101,7 @@ class Layers:
             self.refresh()
         elif self._has_lost_its_folder() or (self.distrusts and self.grants() != self._taken_up):
             with self._lock:
-                names = {*_FOLDERS, "network"} if self.distrusts else {"project"}
+                names = {*_FOLDERS, "network", "models"} if self.distrusts else {"project"}
                 self._despite_choices(lambda: self._take_up(names))
         else:
             return
@@ -254,6 +254,9 @@ class Layers:
             if not (inside := _in_project(policy, value)):
                 raise PolicyError("It is not in the sandbox's project.")
             return policy.replace(key_files=(*policy.key_files, inside))
+        if name == "models":
+            policy = policy.replace(models=(*policy.models, value))
+            models.mounts([value])
         return policy
 
     def _configure(
@@ -333,6 +336,7 @@ def label(choice: Choice) -> str:
         "project": f"a private copy of {value}",
         "mounts": f"{value}, read-only at {target}",
         "key_files": f"the key file {value}",
+        "models": f"the model {value}",
         "kernel_packages": "packages",
     }.get(name, value)
 
@@ -344,7 +348,7 @@ def holds(policy: SandboxPolicy, choice: Choice) -> bool:
         with contextlib.suppress(ValueError):
             return bool(getattr(policy, name) == SETTINGS[name].read(value))
         return False
-    if name in ("network", "mounts", "key_files"):
+    if name in ("network", "mounts", "key_files", "models"):
         return _without(policy, choice, policy) != policy
     return name != "project" or policy.project == value
 
@@ -375,6 +379,8 @@ def _without(policy: SandboxPolicy, choice: Choice, in_force: SandboxPolicy) -> 
         kept = [each for each in hosts.entries_of(policy.network) if each.lower() != value]
     elif name == "mounts":
         kept = [each for each in policy.mounts if each.source != value]
+    elif name == "models":
+        kept = [each for each in policy.models if each != value]
     else:
         kept = [each for each in policy.key_files if each != _in_project(in_force, value)]
     return policy.replace(**{name: kept})

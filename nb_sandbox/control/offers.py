@@ -22,7 +22,7 @@ from .lifecycle import install
 MAX_OFFERS = 4
 FOLDER = ChangeSetting("project", True)
 
-_HINTS = ("file_outside", "private_file")
+_HINTS = ("file_outside", "private_file", "model_outside")
 _LIMITS = {"memory": "of memory", "disk": "of disk", "pids": "processes"}
 
 
@@ -64,6 +64,10 @@ class Offer:
                 return remember(context, host_choice(entry))
             case ChangeSetting("key_files", (*_, str(path))):
                 access.ask_for_key_file(path)
+            case ChangeSetting("models", (*_, str(model))) if is_untrusted:
+                access.ask_for_model(model)
+            case ChangeSetting("models", (*_, str(model))):
+                return remember(context, Choice("models", model))
             case ChangeSetting("project") if is_untrusted:
                 access.ask_for_folder()
             case ChangeSetting("project", above):
@@ -87,8 +91,8 @@ def for_notices(context: Context, notices: Sequence[Notice]) -> list[Offer]:
         others = [fix for fix in fixes if isinstance(fix, InstallPackage) or _is_limit(fix)]
         fixes = [*lacked, *_blocked(context.box, notices), *others]
     needed = [notice.fix for notice in notices if notice.code != "no_standby"]
-    # Of two fixes for one limit, the one that the cell needs.
-    fixes.sort(key=lambda fix: fix not in needed)
+    # Of two fixes for one limit, the one that the cell needs. A model before the host that has it.
+    fixes.sort(key=lambda fix: (fix not in needed, not is_model(fix)))
     found: dict[str, Offer] = {}
     for fix in fixes:
         if _label(fix) and (made := offer(context, fix)):
@@ -108,8 +112,12 @@ def offer(context: Context, fix: Fix) -> Offer | None:
 
 
 def is_lacked_file(fix: Fix) -> bool:
-    """Whether it is for the notebook's own folder, or for a key file."""
-    return fix == FOLDER or (isinstance(fix, ChangeSetting) and fix.name == "key_files")
+    """Whether it is for the notebook's own folder, a key file or a model."""
+    return fix == FOLDER or (isinstance(fix, ChangeSetting) and fix.name in ("key_files", "models"))
+
+
+def is_model(fix: Fix) -> bool:
+    return isinstance(fix, ChangeSetting) and fix.name == "models"
 
 
 def _label(fix: Fix) -> str:
@@ -123,6 +131,8 @@ def _label(fix: Fix) -> str:
             return f"Use the folder {visible(folder)}"
         case ChangeSetting("key_files", (*_, str(path))):
             return f"Let in {visible(path)}"
+        case ChangeSetting("models", (*_, str(model))):
+            return f"Share {visible(model)}"
         case ChangeSetting(name, value) if name in _LIMITS:
             return f"Allow {value} {_LIMITS[name]}"
         case ChangeOption("timeout", seconds):

@@ -220,6 +220,8 @@ def _revoking(policy: SandboxPolicy, words: list[str], known: list[str]) -> dict
         elif named_mounts:
             mounts = tuple(mount for mount in mounts if mount not in named_mounts)
             settings["mounts"] = mounts
+        elif word in policy.models:
+            settings["models"] = tuple(model for model in policy.models if model not in words)
         else:
             wider = _covering(policy, word)
             why = f"it is allowed only as part of {wider}" if wider else "it is not granted"
@@ -236,6 +238,7 @@ def revocable(policy: SandboxPolicy) -> list[str]:
         *(["project"] if policy.project else []),
         *(["packages"] if policy.kernel_packages else []),
         *(mount_word(mount.target) for mount in policy.mounts),
+        *policy.models,
     ]
 
 

@@ -21,6 +21,7 @@ from .project import Project
 _NOT_NEEDED = (
     *("project", "secrets", "mounts", "env_file", "forward_env", "ports", "network"),
     *("engine_network", "gpus", "engine_options", "cwd"),
+    *("models", "requirements", "python", "pins", "packages", "build_network"),
 )
 
 

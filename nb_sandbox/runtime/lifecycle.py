@@ -12,7 +12,7 @@ from ..client.call import Call
 from ..client.client import Client
 from ..client.explanations import VARIABLES_GONE, not_enforced
 from ..client.masks import Masks
-from ..config import environment
+from ..config import environment, models
 from ..config.mounts import Mount
 from ..config.policy import SandboxPolicy
 from ..engines import Engine, choice
@@ -401,9 +401,10 @@ class Runtime:
         self.engine, self.engine_name = engine, engine.name
         identity = self.store.identity() or self.store.create(self._naming.name, engine)
         self._naming.follow(self.store, policy.state_dir)
-        if mounts := self._features.mounts_for_start(engine):
+        shown = models.mounts(policy.models)
+        if mounts := [*shown, *self._features.mounts_for_start(engine)]:
             engine = type(engine)(engine.policy.replace(mounts=[*engine.policy.mounts, *mounts]))
-        container, self._mounted = None, mounted.Mounted(policy.mounts)
+        container, self._mounted = None, mounted.Mounted([*policy.mounts, *shown])
         try:
             with interrupts.deferred(1):
                 container = engine.start(PROGRAM, self.store.storage(identity), front_end.progress)
@@ -411,6 +412,7 @@ class Runtime:
                     container, policy, front_end.wording, self.backlog, self.events
                 )
                 client.network.ports, client.widgets = self._ports, front_end.widgets
+                client.model_paths = [mount.target for mount in shown]
                 client.connection.on_failure = lambda: self._note_death(client)
             cwd = self._features.first_cwd()
             shielded = starting.greet(client, given, self._sessions.latest, cwd, self.recovers)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..client.client import Client
-from ..config import environment
+from ..config import environment, models
 from ..config.mounts import check_mounts
 from ..config.policy import SandboxPolicy
 from ..engines import Engine, choice
@@ -15,6 +15,7 @@ from ..storage.record import Identity
 def check(policy: SandboxPolicy) -> environment.GivenVariables:
     """Raise whatever can be found wrong with these settings before a start."""
     warnings = check_mounts(policy.mounts, policy.state_dir)
+    models.mounts(policy.models)
     given = environment.gather(policy)
     given.notices += [Notice("risky_mount", text) for text in warnings]
     return given

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...config import hosts
+from ...config import hosts, models
 from ...config.mounts import WORKSPACE, notebook_folder
 from ...config.policy import SandboxPolicy
 from ...notices import AllowHost, ChangeSetting, InstallPackage, Notice, PassVariable, ProvideFile
@@ -58,6 +58,11 @@ _NO_FILE = re.compile(
     "|cannot find or open|No files found",
     re.IGNORECASE,
 )
+_HUB = re.compile(r"huggingface\.co\b|huggingface_hub")
+_HUB_URL = re.compile(r"https://huggingface\.co/(?:api/models/)?")
+_HUB_OFFLINE = re.compile("OfflineModeIsEnabled|LocalEntryNotFoundError|#offline-mode")
+_MODEL_NAME = re.compile(r"\w(?:[\w.-]*\w)?(?:/\w(?:[\w.-]*\w)?)?")
+_MODEL_LITERAL = re.compile(r"""['"]([\w./-]{1,200})(?=['"])""")
 # The apostrophe of "can't" opens no name.
 _QUOTED = re.compile(r"""['"\u2018](?!t )([^'"\u2019]{1,200})['"\u2019]""")
 
@@ -99,6 +104,7 @@ def hints(
             _missing_variable(kind, text, outside)
             or _misplaced_magic(kind, text, outside)
             or _missing_module(text, result, policy, files())
+            or (_missing_model(result, policy) if outside.has_folder else None)
             or _missing_network(text, policy)
         )
     # A cell ends well though one of its commands failed, as after !head, so its output counts.
@@ -144,6 +150,37 @@ def _missing_module(
     install = InstallPackage(_DISTRIBUTIONS.get(module, module), policy.packages)
     said = f"The sandbox has no {module}."
     return Notice("missing_package", said, install, "If you trust it, use {}")
+
+
+def _missing_model(result: Result, policy: SandboxPolicy) -> Notice | None:
+    """The sandbox never sees a hint, so it learns what the host's cache holds only by a yes."""
+    error = result.error
+    text = f"{error.name}: {error.message[:2000]}\n" if error else ""
+    text += result.output[-2000:]
+    is_offline = _HUB_OFFLINE.search(text)
+    if models.reaches_hub(policy):
+        if not (is_offline and policy.models):
+            return None
+        said = (
+            "If huggingface_hub was imported before huggingface.co was allowed, it is still "
+            "offline. Run: import huggingface_hub; huggingface_hub.constants.HF_HUB_OFFLINE = False"
+        )
+        return Notice("models_offline", said)
+    if not (is_offline or _HUB.search(" ".join([text, *result.notices]))):
+        return None
+    names = _MODEL_NAME.findall(_HUB_URL.sub(" ", text))
+    names += _MODEL_LITERAL.findall(result.command[:20_000])
+    if model := models.first_cached(names, skip=policy.models):
+        said = f"The model {model} is in your Hugging Face cache, not in the sandbox."
+        fix = ChangeSetting("models", (*policy.models, model))
+        return Notice("model_outside", said, fix, "Share it, read-only, with {}")
+    if not (is_offline and policy.models):
+        return None
+    said = (
+        "The sandbox has only the cached files of the models that you shared. Download what is "
+        "missing outside it, with hf download, and add its id to models. Or allow huggingface."
+    )
+    return Notice("models_offline", said)
 
 
 def _missing_network(text: str, policy: SandboxPolicy) -> Notice | None:

@@ -152,12 +152,14 @@ class CellExecution:
         return ending
 
     def _ask_for_what_it_lacked(self, notices: list[Notice]) -> None:
-        """Only its folder, a key file or a host. The cell is never run again unasked."""
-        responses = [
-            offer.take(self.context)
-            for offer in offers.for_notices(self.context, notices)
-            if offers.is_lacked_file(offer.fix) or isinstance(offer.fix, AllowHost)
-        ]
+        """Only its folder, a key file, a model or a host. The cell is never run again unasked."""
+        responses = []
+        for offer in offers.for_notices(self.context, notices):
+            if offers.is_lacked_file(offer.fix) or isinstance(offer.fix, AllowHost):
+                responses.append(offer.take(self.context))
+                # With the model, it no longer needs the host that it tried for that.
+                if offers.is_model(offer.fix) and responses[-1].value:
+                    break
         for response in responses:
             for notice in response.notices:
                 self._tell(notice)
