@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .results import Result
 
 __all__ = [
+    "BuildError",
     "CellError",
     "EngineError",
     "ImageError",
@@ -43,6 +44,19 @@ class EngineError(SandboxError):
 
 class ImageError(SandboxError):
     """An image could not be pulled or built, or can't hold a sandbox."""
+
+
+class BuildError(ImageError):
+    """The packages that the settings ask for could not be installed. The sandbox is as it was.
+
+    Each argument is a ``Notice``: first the cause, and then what else would work.
+    """
+
+    def worded(self, wording: Wording) -> str:
+        return "\n".join(str(e.worded(wording) if isinstance(e, Notice) else e) for e in self.args)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.args))
 
 
 class SandboxDeadError(SandboxError):

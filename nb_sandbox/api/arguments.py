@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
@@ -12,6 +13,8 @@ from ..config.policy import SandboxPolicy
 from ..errors import PolicyError
 
 StrPath = str | os.PathLike[str]
+
+_INSTALLERS = re.compile(r"(.*/)?(pip|python)(3(\.\d+)?)?")
 
 MAX_CODE = 128 << 20
 
@@ -57,13 +60,29 @@ def path(value: StrPath) -> str:
     return text
 
 
-def package(value: object) -> str:
+def _package(value: object) -> str:
     """Text is an argument for pip, and a path is always a path."""
     if not isinstance(value, str | os.PathLike):
         hint = " Unpack a list: install(*names)." if isinstance(value, list | tuple) else ""
         raise TypeError(f"install takes text or paths, not a {type(value).__name__}.{hint}")
     word = path(value).strip()
     return word if isinstance(value, str) else os.path.abspath(word)
+
+
+def pip_words(
+    policy: SandboxPolicy, packages: Sequence[StrPath], requirements: StrPath | None
+) -> list[str]:
+    allowed = policy.allow_commands
+    if allowed is not None and not any(map(_INSTALLERS.fullmatch, allowed)):
+        raise PolicyError(
+            f"install is off, because allow_commands ({', '.join(allowed)}) has neither pip nor "
+            "python."
+        )
+    words = list(filter(None, map(_package, packages)))
+    words += [] if requirements is None else ["-r", path(requirements)]
+    if not words:
+        raise PolicyError("There is nothing to install. Name packages, or a requirements file.")
+    return words
 
 
 def timeout(policy: SandboxPolicy, seconds: float | str | None) -> float:

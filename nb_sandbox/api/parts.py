@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import atexit
 import contextlib
-import functools
 import logging
 import shlex
 import weakref
@@ -25,7 +24,7 @@ from ..config.policy import SandboxPolicy
 from ..engines import Engine
 from ..errors import Interrupted, SandboxError, TransferError
 from ..notices import Notice
-from ..packages.provider import PackageProvider
+from ..packages.provider import Packages
 from ..project.backup import NoCopy
 from ..project.dropping import keeping_unapplied
 from ..project.project import Project
@@ -61,8 +60,10 @@ class Parts:
         self.tools = tools
         self.remote = Remote(runtime, self.project, self.tools)
         self.jobs = Jobs(runtime)
-        self._settings = Reconfigurer(runtime, self.project, self.checkpoints, self._enter_project)
-        self._packages = PackageProvider(front_end)
+        self.packages = Packages(runtime)
+        self._settings = Reconfigurer(
+            runtime, self.project, self.packages, self.checkpoints, self._enter_project
+        )
         _everyone[id(self)] = self
 
     # What the runtime asks of the features
@@ -71,14 +72,21 @@ class Parts:
         self.project.open(self.runtime.store)
 
     def mounts_for_start(self, engine: Engine) -> list[Mount]:
-        return self.project.mounts_for_start(self.runtime.policy, engine)
+        of_project = self.project.mounts_for_start(self.runtime.policy, engine)
+        return [*of_project, *self.packages.mounts_for_start(engine)]
+
+    def build(self, engine: Engine) -> None:
+        self.packages.build(engine)
+
+    def released(self) -> None:
+        self.packages.release()
 
     def first_cwd(self) -> str:
         return self.project.first_cwd(self.runtime.policy)
 
     def started(self, client: Client) -> None:
-        client.on_missing_module = functools.partial(self._packages.provide, client)
         self.project.started()
+        self.packages.started(client)
         loading.settle(self.runtime, self.project, client)
 
     def before_use(self, client: Client) -> None:
@@ -110,7 +118,7 @@ class Parts:
     def _conclude(self, kind: CallKind, on_output: OnOutput | None, result: Result) -> Result:
         runtime, client = self.runtime, self.runtime.running()
         of_project = self.project.after_call(client, result) if client else ()
-        for notice in (*self.jobs.after_call(), *of_project):
+        for notice in (*self.jobs.after_call(), *of_project, *self.packages.after_call()):
             notice = notice.worded(runtime.front_end.wording)
             result = replace(result, notice_data=(*result.notice_data, notice))
             if on_output:
@@ -194,6 +202,7 @@ class Parts:
     ) -> None:
         """One with no name loses its files, but not the checkpoints that a program still holds."""
         runtime = self.runtime
+        self.packages.interrupt()
         with runtime.gate.shut():
             if runtime.name is None:
                 if not at_exit:

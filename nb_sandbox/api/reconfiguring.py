@@ -12,6 +12,7 @@ from ..config.hosts import entries_of
 from ..config.policy import SETTINGS, SandboxPolicy
 from ..engines.base import LIMITS
 from ..errors import EngineError, PolicyError
+from ..packages.provider import Packages
 from ..project.project import Project
 from ..runtime import starting
 from ..runtime.lifecycle import Runtime
@@ -39,11 +40,12 @@ class Reconfigurer:
         self,
         runtime: Runtime,
         project: Project,
+        packages: Packages,
         checkpoints: Checkpoints,
         enter_project: Callable[[Client, SandboxPolicy], None],
     ) -> None:
         self._runtime, self._project, self._checkpoints = runtime, project, checkpoints
-        self._enter_project = enter_project
+        self._packages, self._enter_project = packages, enter_project
 
     def configure(self, change: Change, may_lose: Collection[str] | None) -> Reconfigured:
         """Go to the settings that ``change`` makes of the present ones, and keep the variables.
@@ -77,8 +79,8 @@ class Reconfigurer:
         fixed = {name for name in changed if not SETTINGS[name].live}
         if policy.engine in ("auto", runtime.engine_name):
             fixed.discard("engine")
-        # Setting a stale mount again is how to renew it.
-        restart = bool(fixed) if changed else runtime.has_stale_mounts
+        # Setting a stale mount or changed requirements again is how to renew them.
+        restart = bool(fixed) if changed else runtime.has_stale_mounts or self._packages.is_stale()
         if "project" in changed:
             # Only a new container can mount the files that are too large to copy, or be rid of
             # those that were mounted.

@@ -200,6 +200,7 @@ class Sandbox:
 
     def interrupt(self) -> None:
         """Stop whatever is running, from any thread."""
+        self._parts.packages.interrupt()
         client = self._runtime.running()
         for call in client.calls() if client else ():
             call.stop("interrupted")
@@ -290,14 +291,15 @@ class Sandbox:
         timeout: float | str | None = None,
         on_output: OnOutput | None = None,
     ) -> Result:
-        """pip-install into the sandbox's home. The index is reachable only while that runs."""
-        from ..packages.install import install, pip_words
-
-        words = pip_words(self.policy, map(arguments.package, packages), _folder(requirements))
+        """Install packages into the sandbox's home, by pip's arguments. It gets no network."""
+        words = arguments.pip_words(self.policy, packages, requirements)
         seconds = arguments.timeout(self.policy, timeout)
-        return self._parts.recorded(
-            "exec", on_output, lambda: install(self._runtime, words, seconds, on_output)
-        )
+        with self._runtime.client() as client:
+            return self._parts.recorded(
+                "exec",
+                on_output,
+                lambda: self._parts.packages.install(client, words, seconds, on_output),
+            )
 
     def host_port(self, port: int) -> int:
         """Where one of ``ports`` is reached on the host's loopback."""
@@ -364,7 +366,7 @@ class Sandbox:
     # Life cycle
 
     def build(self) -> None:
-        """Pull or build the image now, so that the first call needn't."""
+        """Make the image and the environment now, so that the first call needn't."""
         self._runtime.build(self.policy)
 
     def start(self, *, resume: bool = False) -> Sandbox:
@@ -375,7 +377,7 @@ class Sandbox:
             return self
 
     def status(self) -> Status:
-        return status_of(self._runtime)
+        return status_of(self._runtime, self._parts.packages.summary())
 
     def configure(self, policy: SandboxPolicy | None = None, **settings: object) -> bool:
         """Change settings, and return whether that took a restart. Variables are kept.

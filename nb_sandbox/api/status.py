@@ -41,6 +41,8 @@ class Status:
     engine: str = ""
     container: str = ""
     protections: Mapping[str, Protection] = field(default_factory=dict)
+    environment: str = ""
+    """Its Python and its packages in words, if a setting has chosen them."""
     running: tuple[Running, ...] = ()
     memory: int = 0
     """Bytes in use that can't be reclaimed."""
@@ -73,6 +75,8 @@ class Status:
             "recovery": self.recovery,
             "undo": self.undo,
             "project": policy.project,
+            "environment": self.environment,
+            "models": ", ".join(policy.models),
             "kernel packages": _SWITCH[policy.kernel_packages],
             "allowed hosts": allowed_hosts(policy) or "none",
             "secrets": describe(policy.secrets),
@@ -101,12 +105,13 @@ def port_url(host_port: int) -> str:
     return f"http://sandbox-{host_port}.localhost:{host_port}/"
 
 
-def status_of(runtime: Runtime) -> Status:
+def status_of(runtime: Runtime, environment: str) -> Status:
     basics = Status(
         name=runtime.present_name,
         state="stopped",
         policy=runtime.policy,
         engine=runtime.engine_name,
+        environment=environment,
     )
     if client := runtime.running():
         with contextlib.suppress(SandboxDeadError):

@@ -27,8 +27,14 @@ WORKER_START_TIMEOUT = 60.0
 """Seconds that Python may take to start, which don't count against the timeout."""
 RESTORE_TIMEOUT = messages.RESCUE_TIMEOUT + 30.0
 """Seconds that bringing back the variables may take. It is not cut short by a stop."""
+MAX_INSTALLS = 50
+"""In one call. The clock stands still for each, so more would let a cell outlast its timeout."""
 
 _numbers = itertools.count(1)
+ON_INSTALL: ContextVar[Callable[[Call, messages.InstallAsked], messages.InstallAnswered] | None] = (
+    ContextVar("nb_sandbox_on_install", default=None)
+)
+"""Answers a ``pip install`` in a cell. With none, the real pip runs."""
 _calling_back: ContextVar[Call | None] = ContextVar("nb_sandbox_calling_back", default=None)
 
 
@@ -62,6 +68,8 @@ class Call:
         self.discard_when_stopped = False
         self.in_callback = False
         self.on_extend: Callable[[], object] = lambda: None
+        self.on_stop: Callable[[], object] = lambda: None
+        self._installs = 0
         self._connection = connection
         self._alarm: Alarm | None = None
         self._unheard: list[type[Message]] = [
@@ -119,6 +127,7 @@ class Call:
             self.stopped = reason
             if hasattr(self, "channel"):
                 self._send_stop()
+            self.on_stop()
 
     def extend(self, seconds: float) -> bool:
         """Add to its time limit, and return whether it has one that has not yet run out."""
@@ -181,12 +190,26 @@ class Call:
             if kind == wire.DATA:
                 return payload
             if kind == wire.MESSAGE:
-                self._hear(schema.decode(payload, self._unheard, self.masks))
+                kinds = [*self._unheard, messages.InstallAsked]
+                self._hear(schema.decode(payload, kinds, self.masks))
             else:
                 self.transcript.write("stdout" if kind == wire.STDOUT else "stderr", payload)
         return None
 
+    def _answer(self, request: messages.InstallAsked) -> None:
+        answer, on_install = messages.InstallAnswered(), ON_INSTALL.get()
+        self._installs += 1
+        if self._installs > 100 * MAX_INSTALLS:
+            raise wire.ProtocolError("too many requests to install")
+        if on_install and self.command and self._installs <= MAX_INSTALLS and not self.stopped:
+            answer = messages.InstallAnswered(status=130)
+            with self.calling_back(pause_clock=True):
+                answer = on_install(self, request)
+        self.channel.notify(answer)
+
     def _hear(self, message: Message) -> None:
+        if isinstance(message, messages.InstallAsked):
+            return self._answer(message)
         self._unheard.remove(type(message))
         if isinstance(message, messages.SessionReport):
             self.report = message

@@ -57,10 +57,6 @@ _CONDA_FILES = (
     *("~/.condarc", "~/.mambarc", "$CONDA_PREFIX/.condarc", "$CONDARC", "$MAMBARC"),
 )
 _CONDA_FORGE = "https://conda.anaconda.org/conda-forge"
-_OF_THE_INDEX = (
-    *("index-url", "extra-index-url", "find-links", "no-index", "trusted-host", "proxy"),
-    *("cert", "client-cert", "keyring-provider", "timeout", "default-timeout", "retries"),
-)
 _LOOPBACK = re.compile(r"(^|//|@)(localhost|127(\.\d+){3}|\[::1\])(?=[:/\s]|$)")
 _YES = ("1", "true", "yes", "on")
 _NOT_URLS = ("NO_PROXY", "PIP_TRUSTED_HOST")
@@ -291,17 +287,6 @@ def read_upstream() -> Upstream:
         _folders(settings.get("find-links", "").split(), os.environ.get("UV_FIND_LINKS", "")),
         settings.get("no-index", "").lower() in _YES,
     )
-
-
-def download_environment() -> dict[str, str]:
-    """The environment for the host's own pip: where its index is, and none of its other settings.
-
-    A setting such as ``no-binary`` or ``constraint`` would change what is fetched.
-    """
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("PIP_", "PYTHON"))}
-    settings = {"retries": "1", "disable-pip-version-check": "1", "config-file": os.devnull}
-    settings |= {name: value for name, value in _pip_settings().items() if name in _OF_THE_INDEX}
-    return kept | {f"PIP_{name.upper().replace('-', '_')}": v for name, v in settings.items()}
 
 
 def _pip_settings() -> dict[str, str]:

@@ -14,6 +14,7 @@ from pathlib import Path
 from ..checkpoints.losses import listed
 from ..config import served
 from ..config.mounts import Mount, check_mounts, leaves_by_link, notebook_folder
+from ..config.repository import holds_a_home, is_shared, real_home, repository_root
 from ..errors import PolicyError
 from ..project.changes import visible
 from ..project.keys import looks_like_key
@@ -21,8 +22,6 @@ from ..protocol import disk
 
 MAX_LOOKED_AT = 1000
 """Files of a further folder, whose top comes first."""
-
-_HOMES = {"/home", "/Users"}
 
 
 def own_folder(*, distrusted: bool) -> Path:
@@ -56,11 +55,7 @@ def projects(*, distrusted: bool) -> list[str]:
     """List the notebook's folder, and then each above it up to the top of its repository."""
     own, found = notebook_folder().resolve(), []
     line = [own, *own.parents]
-    top = next((each for each in line if os.path.lexists(each / ".git")), own)
-    # A home that is kept in git makes no repository of all that is in it.
-    if holds_a_home(top) or is_shared(top):
-        top = own
-    for folder in map(str, line[: line.index(top) + 1]):
+    for folder in map(str, line[: line.index(repository_root(own)) + 1]):
         with contextlib.suppress(PolicyError):
             check_project(folder, distrusted=distrusted)
             found.append(folder)
@@ -106,25 +101,12 @@ def why_private(folder: str) -> str:
     return f"These may hold keys or passwords, or lead to your programs:\n    {names}" * bool(found)
 
 
-def holds_a_home(folder: Path) -> bool:
-    """/home/NAME is somebody's home even when it isn't this user's."""
-    tops = {each.as_posix()[len(each.drive) :] for each in (folder, folder.parent)}
-    return _home().is_relative_to(folder) or bool(_HOMES & tops)
-
-
-def is_shared(folder: Path) -> bool:
-    """Such as /tmp."""
-    return len(folder.parts) < 3
-
-
-def _home() -> Path:
-    return Path(os.path.realpath(os.path.expanduser("~")))
-
-
 def _strange_link(path: Path) -> Path | None:
     """Those in the home itself, or above it, are the user's and the system's."""
     links = filter(_is_link, (path, *path.parents))
-    return next((each for each in links if not _home().is_relative_to(each.parent.resolve())), None)
+    return next(
+        (each for each in links if not real_home().is_relative_to(each.parent.resolve())), None
+    )
 
 
 def _is_socket(path: Path) -> bool:

@@ -19,7 +19,6 @@ from ..errors import PolicyError
 from ..notices import Notice
 from ..project.changes import visible
 from ..results import Output
-from ..runtime.front_end import PackageRequest
 from ..storage.record import Choice, Grants, Refusals
 from . import folders
 from .commands import Context, Question, Response, Risk
@@ -139,18 +138,10 @@ class Access:
             self._layers.remembered.edit(lambda g: Grants((*g.chosen, _PACKAGES), g.had_folder))
             self._tell_granted(_PACKAGES, "packages")
 
-    def grant_packages(self, request: PackageRequest) -> bool:
+    def grant_packages(self, names: str) -> bool:
         """A cell waits at an import, and goes on from there."""
-        if not self._layers.is_open:
-            return False
-        if private := [each.name for each in request.packages if each.origin]:
-            text = f"{private[0]} did not come from an index, so a cell can't ask for it."
-            self._tell("private_package", text)
-            return False
-        if not self._has_packages():
-            *needed, last = request.packages
-            more = f", and {len(needed)} that it needs" if needed else ""
-            self.ask_for_packages(visible(f"{last.name} {last.version}{more}"))
+        if self._layers.is_open and not self._has_packages():
+            self.ask_for_packages(visible(names))
         return self._has_packages()
 
     def answers(self) -> list[str]:

@@ -171,7 +171,7 @@ def install(
 ) -> Response[Result]:
     text = (
         f"Install this from the package index, in the sandbox?\n    {visible(' '.join(packages))}\n"
-        "The cell chose the name. The index is reachable from the sandbox while it is installed."
+        "The cell chose the name. The sandbox gets no network by it."
     )
     context.confirm(Question(Risk.WIDENS, text, "Install"))
     return Response(context.box.install(*packages, timeout=timeout, on_output=context.on_output))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from ..api.sandbox import Sandbox, parts_of
 from ..client.masks import Masks
@@ -13,7 +12,7 @@ from ..config import environment, parsing
 from ..config.policy import SandboxPolicy
 from ..errors import PolicyError, SandboxError
 from ..notices import ChangeOption, Fix, Notice, RunCommand
-from ..packages.cache import unused_since
+from ..packages.cache import CacheEntry, unused_since
 from ..project.backup import NoCopy
 from ..project.diff import masked as masked_diff
 from ..project.dropping import only_for_its_files
@@ -143,15 +142,15 @@ def prune(
         advice = "It is kept. To delete it all the same, name it."
         lines += [f"{item.warning()}\n{advice}" for item in chosen if item.unapplied]
         chosen = [item for item in chosen if not item.unapplied]
-    cached = {} if named else unused_since(state_dir, cutoff)
+    cached = [] if named else unused_since(state_dir, cutoff)
     if not (chosen or cached):
         return Response(True, "\n".join([*lines, "There is nothing to prune."]))
     if chosen:
         lines.append(inventory.table(chosen))
     if cached:
-        size = parsing.show_size(sum(cached.values()))
+        size = parsing.show_size(sum(entry.record.get("size", 0) for entry in cached))
         lines.append(
-            f"Cached packages, which are fetched again when needed: {len(cached)} ({size})."
+            f"Cached packages, which are installed again when needed: {len(cached)} ({size})."
         )
     if confirm:
         what = "the files and checkpoints of these" if chosen else "them"
@@ -159,7 +158,7 @@ def prune(
             return Response(False, "Nothing was deleted. To delete without asking, add --yes.")
         lines = []
     deleted = sum(_delete(item.store, lines, discard=discard) for item in chosen)
-    cleared = sum(_delete_cached(path, lines) for path in cached)
+    cleared = sum(_delete_cached(entry, lines) for entry in cached)
     if chosen:
         lines.append(f"Deleted {deleted}.")
     if cached:
@@ -218,10 +217,9 @@ def _project_of(store: Store) -> ProjectRecord:
         return ProjectRecord(root="the project")
 
 
-def _delete_cached(path: Path, problems: list[str]) -> bool:
+def _delete_cached(entry: CacheEntry, problems: list[str]) -> bool:
     try:
-        path.unlink(missing_ok=True)
-    except OSError as error:
-        problems.append(f"Kept {path}: {error.strerror}")
+        return entry.delete()
+    except (SandboxError, OSError) as error:
+        problems.append(f"Kept {entry.folder}: {error}")
         return False
-    return True

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import ClassVar, Literal
 
 from .. import system
+from ..config.mounts import Mount
 from ..config.parsing import suggest
 from ..config.policy import SandboxPolicy
 from ..errors import PolicyError
@@ -176,7 +177,7 @@ class Engine(ABC):
     name: ClassVar[str]
 
     runs_images: ClassVar[bool] = True
-    """False if it takes none of ``image``, ``base_image``, ``dockerfile`` and ``packages``."""
+    """False if it takes none of ``image``, ``base_image`` and ``dockerfile``."""
 
     differences: ClassVar[Mapping[str, str]] = {}
     """How its sandboxes differ from Docker's by design. Shown when ``auto`` falls back to it."""
@@ -187,6 +188,18 @@ class Engine(ABC):
     def sees_host_files(self) -> bool:
         """Whether a mount shows a file of the host's with no copy made. May ask the engine."""
         return False
+
+    def fingerprint(self) -> str:
+        """Text that changes with the system and the Python that a sandbox has. After ``build``."""
+        policy = self.policy
+        return repr([policy.image, policy.base_image, policy.platform, STOCK_BASE])
+
+    def home_mount(self, storage: Storage, target: str) -> Mount | None:
+        """A mount that shows the home of an ended sandbox to another, read-only.
+
+        With none, an environment is copied into each sandbox through the pipe.
+        """
+        return None
 
     @abstractmethod
     def probe(self) -> str:

@@ -12,7 +12,7 @@ from typing import TypeVar, cast
 from .. import system
 from ..config.parsing import suggest
 from ..config.policy import SandboxPolicy
-from ..errors import EngineError, ImageError, PolicyError, SandboxError
+from ..errors import BuildError, EngineError, ImageError, PolicyError, SandboxError
 from .base import Container, Engine, Storage
 
 T = TypeVar("T")
@@ -61,7 +61,7 @@ def named(name: str, policy: SandboxPolicy) -> Engine:
 
 
 def wants_image(policy: SandboxPolicy) -> bool:
-    return bool(policy.image or policy.base_image or policy.dockerfile or policy.packages)
+    return bool(policy.image or policy.base_image or policy.dockerfile)
 
 
 def choose(policy: SandboxPolicy) -> Engine:
@@ -148,7 +148,7 @@ def _answering(policy: SandboxPolicy, failures: list[EngineFailure]) -> Iterator
 def _is_the_engines_fault(error: SandboxError, policy: SandboxPolicy) -> bool:
     """A wrong setting, or a wrong image that the user named, would be as wrong on the next."""
     if isinstance(error, ImageError):
-        return not wants_image(policy)
+        return not (wants_image(policy) or isinstance(error, BuildError))
     return isinstance(error, EngineError)
 
 

@@ -120,6 +120,18 @@ class GuestSession:
         self._image = {name: text for name, text in merged.items() if text is not None}
         self.provide(env)
 
+    def widen_path(self, folder: str, folders: list[str]) -> None:
+        """Put ``folders`` in the place of one on PATH, whoever has set that."""
+
+        def widened(env: Mapping[str, str]) -> str:
+            parts = [p for p in env.get("PATH", "").split(":") if p == folder or p not in folders]
+            at = parts.index(folder) if folder in parts else 0
+            return ":".join(parts[:at] + folders + [p for p in parts[at:] if p != folder])
+
+        present = widened(self.env)
+        self.change_defaults({"PATH": widened(self._first["env"])})
+        self.apply({"env": {"PATH": present}})
+
     def change_first_cwd(self, cwd: str) -> None:
         """A session that is still where it started moves there."""
         first = self._first["place"]

@@ -27,7 +27,8 @@ _CONNECTION = re.compile(r"--?(f|ip|hb|shell|iopub|stdin|control|transport|log-l
 _OTHERS = re.compile(r"--(debug|(?!SandboxPolicy\.)[A-Z]\w*\.\w+=.*)")
 _NO_POLICY = (
     *("engine", "state_dir", "ask"),
-    *("image", "base_image", "dockerfile", "packages", "platform"),
+    *("image", "base_image", "dockerfile", "platform"),
+    *("packages", "requirements", "python", "pins"),
 )
 """These say where a sandbox runs and what is installed, and not what it may use or reach."""
 

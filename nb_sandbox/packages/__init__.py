@@ -1,1 +1,1 @@
-"""Packages that follow the kernel: one that a cell imports and the sandbox lacks is brought in."""
+"""A sandbox's Python and packages: one builder, one cache, and the ways that lead to them."""

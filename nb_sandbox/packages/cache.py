@@ -1,227 +1,173 @@
-"""``PackageCache``: fetches packages, and keeps them in ``state_dir``, ready for the pipe.
+"""The one cache of what builders have made, in ``state_dir``. An entry's name is a digest of all
+that went into it, and nothing changes it once it is whole.
 
-Each is one file, a stream of ``tree`` that holds what ``pip install --user`` would put in ~/.local,
-with its bytecode. It appears whole or not at all, so kernels share them with no lock. Nothing in it
-ever came from a sandbox.
+An entry holds its builder's storage, which sandboxes mount, or else a stream of ``tree``. Both are
+hostile, and the host opens neither. Whoever uses an entry holds its lock shared.
 """
 
 from __future__ import annotations
 
 import contextlib
+import hashlib
+import json
 import os
-import re
 import shutil
-import subprocess
-import sys
-import threading
 import time
-import zipfile
-from importlib import metadata
-from pathlib import Path, PurePosixPath
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
 
-from ..client.files import free_space
-from ..config.upstream import download_environment
-from ..protocol import tree
-from ..system import atomic, processes
-from ..system.names import objection
-from .kernel import SITES, Package
-from .plan import Target
+from ..config.mounts import Mount
+from ..config.policy import SandboxPolicy
+from ..engines import Engine, choice
+from ..engines.base import Progress, Storage
+from ..errors import SandboxError
+from ..protocol import tree, wire
+from ..protocol.messages import BUILT
+from ..system import files, formats, locks
+from ..system.cancellation import check_cancelled
 
 KEPT_DAYS = 30
-TIMEOUT = 1800.0
-
-_FOLDER = "packages-1"
-_SHEBANG = b"#!/usr/bin/env python3\n"
+VERSION = 2
 
 
-class Unavailable(Exception):
-    """Says why a package can't be had, in words that follow a colon."""
+def root(state_dir: str) -> Path:
+    return Path(state_dir, f"packages-{VERSION}")
 
 
-class PackageCache:
-    """For one delivery. Any thread may call ``add``, and setting ``stopped`` ends all of them."""
+def key_of(*inputs: object) -> str:
+    return hashlib.sha256(json.dumps(inputs, default=str).encode()).hexdigest()[:32]
 
-    def __init__(self, state_dir: str, target: Target) -> None:
-        self.stopped = threading.Event()
-        self._root = Path(state_dir, _FOLDER)
-        self._folder = self._root / target.key
-        self._target = target
 
-    def find(self, package: Package) -> Path | None:
-        """A private one is never found, as it may have changed with no new version."""
-        if package.origin:
-            return None
-        path = self._path(package)
+class CacheEntry:
+    """For one thread at a time."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.key = folder, folder.name
+        self.tree = folder / "tree"
+        self.record: dict[str, Any] = {}
+        """Its storage's engine and key. Once it is whole, also what ``make`` has returned."""
+        self.mount: Mount | None = None
+        self._lock: IO[str] | None = None
+
+    @property
+    def storage(self) -> Storage:
+        return Storage(self.record["storage"], self.folder / "storage", named=False)
+
+    def obtain(
+        self, engine: Engine, make: Callable[[], dict[str, Any]], progress: Progress
+    ) -> None:
+        """Hold it until ``release``. Of all the threads and programs that lack it, one makes it."""
         try:
-            os.utime(path)
-        except OSError:
-            return None
-        return path
+            while not (self._take(shared=True) and self._is_whole(engine)):
+                if not self._take(shared=False):
+                    progress("Waiting for another sandbox that is installing the same packages")
+                    check_cancelled()
+                    time.sleep(0.05 + os.urandom(1)[0] / 5000)
+                elif not self._is_whole(engine):
+                    self._make(engine, make)
+            os.utime(self.folder)
+        except BaseException:
+            self.release()
+            raise
 
-    def scratch(self) -> Path:
-        """Make a folder for ``add``, which the caller deletes."""
-        self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._folder.mkdir(exist_ok=True)
-        self._drop_unused()
-        folder = atomic.draft_path(self._folder)
-        folder.mkdir()
-        return folder
+    def release(self) -> None:
+        lock, self._lock = self._lock, None
+        if lock:
+            # Closing is not enough if the kernel has forked meanwhile.
+            locks.unlock(lock.fileno())
+            lock.close()
 
-    def add(self, package: Package, scratch: Path) -> Path:
-        """Return its file. A copy of the kernel's own files is not kept, and is in ``scratch``."""
-        folder = scratch / package.name
-        prefix = folder / "prefix"
-        site = prefix / self._target.site
-        site.mkdir(parents=True)
-        wheel = None
+    def pieces(self) -> Iterator[bytes]:
+        with open(self.tree, "rb") as file:
+            yield from iter(partial(file.read, wire.CHUNK), b"")
+
+    def delete(self) -> bool:
+        """Return False, and leave it, if it is in use."""
         try:
-            wheel = None if package.origin else self._download(package, folder)
-        except Unavailable:
-            # Any other that the index lacks may be private, such as a wheel from --find-links.
-            if not (package.is_pure and package.is_from_conda):
-                raise
-        if wheel:
-            self._unpack(wheel, prefix, site)
-        else:
-            self._copy(package, site)
-        _write_scripts(prefix, site)
-        if wheel and self._target.reads_our_bytecode:
-            # Compile once for every sandbox. A file that fails is left as it is.
-            options = ["-qq", "-j", "0", "-d", "site-packages", "-x", "/tests/"]
-            self._run(["-m", "compileall", *options, "--invalidation-mode=timestamp", "."], site)
-        path = self._path(package) if wheel else folder / "copy"
-        with atomic.replacing(path, durable=bool(wheel)) as file:
-            for piece in tree.pack(str(prefix)):
-                self._check_stopped()
-                file.write(piece)
-        return path
+            if not self._take(shared=False):
+                return False
+            self._empty()
+            files.remove_locked(self.folder / "lock", self.release)
+            return True
+        finally:
+            self.release()
 
-    def _download(self, package: Package, folder: Path) -> Path:
-        """Fetch one wheel. With no source archives and no dependencies, pip runs none of it."""
-        options = ["-q", "--only-binary=:all:", "--no-deps", "--no-input", "--no-cache-dir"]
-        options += ["--dest=.", *self._target.pip_options(), f"{package.name}=={package.version}"]
-        status, output = self._run([_pip(), "download", *options], folder)
-        wheels = list(folder.glob("*.whl"))
-        if status == 0 and len(wheels) == 1:
-            return wheels[0]
-        lines = re.sub(r"//[^/ ]*@", "//", output).strip().splitlines()
-        said = " ".join(line[:300] for line in lines[-3:])
-        raise Unavailable(f"pip got no wheel of it for {self._target} ({said})")
+    def is_in_use(self) -> bool:
+        is_free = self._take(shared=False)
+        self.release()
+        return not is_free
 
-    def _unpack(self, wheel: Path, prefix: Path, site: Path) -> None:
-        """pip takes another platform's wheel only with ``--target``, which is not safe here.
+    def _take(self, *, shared: bool) -> bool:
+        self.release()
+        self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder.mkdir(exist_ok=True)
+        with contextlib.suppress(FileNotFoundError), contextlib.ExitStack() as undo:
+            lock = undo.enter_context(open(self.folder / "lock", "a"))
+            # It may have been deleted since it was opened.
+            if locks.try_lock(lock.fileno(), shared=shared) and os.path.samestat(
+                os.fstat(lock.fileno()), os.stat(lock.name)
+            ):
+                undo.pop_all()
+                self._lock, self.record = lock, _record(self.folder)
+        return self._lock is not None
 
-        With that, pip 25.3 writes a script to whatever path of the host an entry point names. It
-        also drops a wheel's ``data/lib``, and gives scripts the host's Python.
-        """
-        places = {"purelib": site, "platlib": site, "scripts": prefix / "bin", "data": prefix}
+    def _is_whole(self, engine: Engine) -> bool:
+        if not self.record.get("size") or self.tree.exists():
+            return bool(self.record.get("size"))
+        self.mount = engine.home_mount(self.storage, BUILT)
+        return self.mount is not None
+
+    def _make(self, engine: Engine, make: Callable[[], dict[str, Any]]) -> None:
+        for entry in unused_since(engine.policy.state_dir, time.time() - KEPT_DAYS * 86400):
+            with contextlib.suppress(SandboxError, OSError):
+                entry.delete()
+        self._empty()
+        options, key = dict(engine.policy.engine_options), f"build-{os.urandom(8).hex()}"
+        self._note(engine=engine.name, options=options, storage=key)
+        self.storage.folder.mkdir(mode=0o700)
         try:
-            with zipfile.ZipFile(wheel) as archive:
-                members = [member for member in archive.infolist() if not member.is_dir()]
-                _check_room(sum(member.file_size for member in members), site)
-                for member in members:
-                    self._check_stopped()
-                    root, parts = site, PurePosixPath(member.filename).parts
-                    if not _stays_inside(member.filename):
-                        raise Unavailable("its wheel has a file that leads outside it")
-                    if parts[0].endswith(".data") and len(parts) > 2:
-                        root, parts = places.get(parts[1], prefix / "include"), parts[2:]
-                    path = root.joinpath(*parts)
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    with archive.open(member) as source, open(path, "wb") as file:
-                        if root == places["scripts"] and source.peek(8).startswith(b"#!python"):  # type: ignore[attr-defined]
-                            source.readline()
-                            file.write(_SHEBANG)
-                        shutil.copyfileobj(source, file)
-                    if member.external_attr >> 16 & 0o111 or root == places["scripts"]:
-                        path.chmod(0o755)
-        except zipfile.BadZipFile:
-            raise Unavailable("its wheel is damaged") from None
+            made = make()
+            if self.tree.exists():
+                engine.erase(self.storage)
+            self._note(**self.record, **made)
+        except BaseException:
+            with contextlib.suppress(SandboxError, OSError):
+                self._empty()
+                files.remove_locked(self.folder / "lock", self.release)
+            raise
 
-    def _copy(self, package: Package, site: Path) -> None:
-        files = package.files()
-        _check_room(sum(path.stat().st_size for path in files.values()), site)
-        for name in filter(_stays_inside, files):
-            self._check_stopped()
-            (site / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(files[name], site / name)
+    def _note(self, **record: Any) -> None:
+        formats.write(self.folder / "entry.json", VERSION, record)
+        self.record = record
 
-    def _run(self, arguments: list[str], folder: Path) -> tuple[int, str]:
-        self._check_stopped()
-        # With -I and -S, only the standard library is on the path: no cwd, and no editable project.
-        with subprocess.Popen(
-            [sys.executable, "-I", "-S", *arguments],
-            cwd=folder,
-            env=download_environment(),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            **processes.APART,
-        ) as process:
-            try:
-                for _ in range(int(TIMEOUT / 0.1)):
-                    with contextlib.suppress(subprocess.TimeoutExpired):
-                        output = process.communicate(timeout=0.1)[0]
-                        return process.returncode, output.decode(errors="replace")
-                    self._check_stopped()
-                raise Unavailable(f"it took over {TIMEOUT / 60:g} minutes")
-            finally:
-                if process.returncode is None:
-                    processes.kill_apart(process)
-
-    def _check_stopped(self) -> None:
-        if self.stopped.is_set():
-            raise Unavailable("it was stopped")
-
-    def _path(self, package: Package) -> Path:
-        return self._folder / f"{package.name}-{package.version}.tree"
-
-    def _drop_unused(self) -> None:
-        for path in self._root.glob("*/*"):
-            days = 1 if path.name.startswith(atomic.DRAFT_PREFIX) else KEPT_DAYS
-            with contextlib.suppress(OSError):
-                if time.time() - path.stat().st_mtime > days * 86400:
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+    def _empty(self) -> None:
+        if record := self.record:
+            self._note(**{name: record[name] for name in ("engine", "options", "storage")})
+            policy = SandboxPolicy(
+                state_dir=self.folder.parents[1], engine_options=record["options"]
+            )
+            if self.storage.folder.exists():
+                choice.named(record["engine"], policy).erase(self.storage)
+        for path in self.folder.iterdir():
+            if path.name != "lock":
+                tree.remove(str(path))
 
 
-def unused_since(state_dir: str, cutoff: float) -> dict[Path, int]:
-    """Return the size of each package that no sandbox has been given since that time."""
-    found = {}
-    for path in Path(state_dir, _FOLDER).glob("*/*.tree"):
+def unused_since(state_dir: str, cutoff: float) -> list[CacheEntry]:
+    """Those that nobody uses now or has used since then, and what killed builds have left."""
+    # Its files are plain, and nothing reads them.
+    shutil.rmtree(Path(state_dir, "packages-1"), ignore_errors=True)
+    found = []
+    for entry in (CacheEntry(lock.parent) for lock in root(state_dir).glob("*/lock")):
         with contextlib.suppress(OSError):
-            if (info := path.stat()).st_mtime <= cutoff:
-                found[path] = info.st_size
+            is_old = entry.folder.stat().st_mtime <= cutoff or not _record(entry.folder).get("size")
+            found += [entry] * (is_old and not entry.is_in_use())
     return found
 
 
-def _pip() -> str:
-    """The script that runs the kernel's pip. A notebook's folder is on ``sys.path`` too."""
-    for folder in map(Path, sys.path):
-        runner = folder / "pip/__pip-runner__.py"
-        if folder.is_absolute() and folder.name in SITES and runner.is_file():
-            return str(runner)
-    raise Unavailable("the kernel's Python has no pip to fetch it with")
-
-
-def _stays_inside(name: str) -> bool:
-    path = PurePosixPath(name)
-    return bool(path.parts) and not (path.is_absolute() or ".." in path.parts or objection(name))
-
-
-def _check_room(size: int, folder: Path) -> None:
-    # It is there twice for a moment, and bytecode is added.
-    if 3 * size > free_space(str(folder)):
-        raise Unavailable("the disk that holds state_dir has no room for it")
-
-
-def _write_scripts(prefix: Path, site: Path) -> None:
-    for folder in site.glob("*.dist-info"):
-        for entry in metadata.PathDistribution(folder).entry_points.select(group="console_scripts"):
-            target = re.match(r"([\w.]+) *: *([\w.]+)", entry.value)
-            if target and re.fullmatch(r"\w[\w.-]*", entry.name):
-                module, function = target.groups()
-                code = f"import sys\nfrom {module} import {function.partition('.')[0]}\n"
-                path = prefix / "bin" / entry.name
-                path.parent.mkdir(exist_ok=True)
-                path.write_bytes(_SHEBANG + f"{code}sys.exit({function}())\n".encode())
-                path.chmod(0o755)
+def _record(folder: Path) -> dict[str, Any]:
+    with contextlib.suppress(formats.UnreadableFormat):
+        return formats.read(folder / "entry.json", VERSION, dict) or {}
+    return {}

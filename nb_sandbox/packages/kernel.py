@@ -20,7 +20,6 @@ SITES = ("site-packages", "dist-packages")
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._]*")
 _VERSION = re.compile(r"[0-9][A-Za-z0-9.!+]*")
-_COMPILED = re.compile(r"\.(so(\.\d+)*|dylib|pyd|dll)$")
 
 
 class Package:
@@ -72,63 +71,42 @@ class Package:
         return self._read("INSTALLER").strip() == "conda"
 
     @property
-    def is_pure(self) -> bool:
-        """Whether its files would work under any Python, on any machine."""
-        for_any = re.search(r"^Tag: .*-none-any$", self._read("WHEEL"), re.MULTILINE)
-        return bool(for_any and self._record) and not any(map(_COMPILED.search, self.files()))
-
-    @property
     def top_modules(self) -> set[str]:
-        recorded = {re.split(r"[/.]", row[0])[0] for row in self._rows}
-        return {name for name in recorded | set(self._sources) if name.isidentifier()}
+        return {re.split(r"[/.]", row[0])[0] for row in self._rows}
 
     def has_module(self, path: str) -> bool:
-        """``path`` is the module's name with slashes. It is only compared, and never opened."""
-        if path in self._sources or (path in self._top_level and not self._record):
+        """``path`` is the module's name with slashes. Nothing is opened by it."""
+        if path in self._top_level and not self._record:
             return True
+        for name, places in self._sources.items():
+            if f"{name}/".startswith(f"{path}/"):
+                return True
+            if f"{path}/".startswith(f"{name}/".lstrip("/")):
+                files = (Path(f"{place}/{path[len(name) :]}") for place in places)
+                if any(each.is_dir() or each.with_suffix(".py").is_file() for each in files):
+                    return True
         pattern = rf"\n{re.escape(path)}(/__init__)?(\.py|(\.[\w-]+)?\.(so|pyd)),"
         return f"\n{path}" in self._record and bool(re.search(pattern, self._record))
 
     def has_folder(self, path: str) -> bool:
         return f"\n{path}/" in self._record
 
-    def files(self) -> dict[str, Path]:
-        """Its files, by their place in site-packages. An editable one's are its source's."""
-        site = self.folder.parent
-        if not self._sources:
-            names = (row[0] for row in self._rows if not row[0].startswith(("/", "..")))
-            found = {name: site / name for name in names}
-        else:
-            found = {f"{self.folder.name}/{n}": self.folder / n for n in ("METADATA", "PKG-INFO")}
-            for source in self._sources.values():
-                for path in (source, *source.rglob("*")):
-                    if path.resolve().is_relative_to(source.resolve()):
-                        found[path.relative_to(source.parent).as_posix()] = path
-        left_out = re.compile(r"(^|/)(\.(?!libs/)|__pycache__/|direct_url\.json$)")
-        return {n: path for n, path in found.items() if not left_out.search(n) and path.is_file()}
-
     @cached_property
-    def _sources(self) -> dict[str, Path]:
-        """The modules of one that runs from its source, by name."""
+    def _sources(self) -> dict[str, list[Path]]:
+        """Where one that runs from its source has its modules, by their path. "" is for any."""
         site = self.folder.parent
         if not self._record:
-            roots = [site] if self._top_level and self.origin else []
-        elif self._direct_url[1]:
-            pth = [site / row[0] for row in self._rows if row[0].endswith(".pth")]
-            lines = [line for path in pth for line in _text(path).splitlines()]
-            project = Path(self._direct_url[0])
-            roots = [Path(line) for line in lines if line.startswith("/")]
-            roots = roots or [project / "src", project]
-        else:
-            return {}
-        modules = {path.stem: path for root in roots for path in root.glob("*.py")}
-        packages = {p.parent.name: p.parent for root in roots for p in root.glob("*/__init__.py")}
-        # The folder may hold more than the package, such as its tests and its settings.
-        own = self._top_level or [self.name.replace("-", "_")]
-        named = {name: path for name, path in (modules | packages).items() if name in own}
-        if named or self._top_level:
-            return named
-        return {name: path for name, path in packages.items() if name not in ("test", "tests")}
+            return {name: [site / name] for name in self._top_level if self.origin}
+        own = [site / row[0] for row in self._rows] if self._direct_url[1] else []
+        lines = (line for path in own if path.suffix == ".pth" for line in _text(path).splitlines())
+        found = {"": [Path(line) for line in lines if os.path.isabs(line)]}
+        # setuptools and hatchling write a module with a table, for a layout that no folder has.
+        for text in (_text(path) for path in own if path.suffix == ".py"):
+            for name, place in re.findall(
+                r"""['"]([\w.]+)['"][:,] *['"](/[^'"]+|\w:[^'"]+)""", text
+            ):
+                found[name.replace(".", "/")] = [Path(place.removesuffix(".py"))]
+        return found
 
     @cached_property
     def _direct_url(self) -> tuple[str, bool]:
@@ -173,6 +151,9 @@ class KernelPackages:
                         package = Package(Path(folder, name))
                         if _NAME.fullmatch(package.name.replace("-", "_")):
                             self._packages.setdefault(package.name, package)
+
+    def folders(self) -> list[Path]:
+        return [package.folder for package in self._packages.values()]
 
     def named(self, name: str) -> Package | None:
         return self._packages.get(canonicalize_name(name))

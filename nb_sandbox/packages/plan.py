@@ -1,104 +1,30 @@
-"""Works out which of the kernel's packages a sandbox needs, for some of them to work in it."""
+"""Compares requirements with what a sandbox says it has. It chooses no version."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import contextlib
+from collections.abc import Iterable
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from packaging.version import Version
 
-from ..protocol.worker_messages import Platform
+from ..protocol.messages import Installed
 from .kernel import KernelPackages, Package
-
-_MACHINES = ("x86_64", "aarch64", "i686", "armv7l", "ppc64le", "s390x", "riscv64")
-_OLD_NAMES = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
-
-
-@dataclass(frozen=True)
-class Target:
-    python: str
-    micro: int
-    suffix: str
-    """``t`` for a free-threaded Python."""
-    machine: str
-    glibc: int
-
-    @classmethod
-    def of(cls, claim: Platform) -> Target | None:
-        if claim.machine not in _MACHINES:
-            return None
-        suffix = "t" if claim.free_threaded else ""
-        return cls(f"3.{claim.minor}", claim.micro, suffix, claim.machine, claim.glibc)
-
-    def __str__(self) -> str:
-        libc = f"glibc 2.{self.glibc}" if self.glibc else "musl"
-        return f"Python {self.python}{self.suffix} on {self.machine} Linux with {libc}"
-
-    @property
-    def key(self) -> str:
-        libc = f"glibc2.{self.glibc}" if self.glibc else "musl"
-        return f"{self._abi}-{self.machine}-{libc}"
-
-    @property
-    def site(self) -> str:
-        """Where modules go, below a prefix."""
-        return f"lib/python{self.python}{self.suffix}/site-packages"
-
-    @property
-    def reads_our_bytecode(self) -> bool:
-        return sys.implementation.cache_tag == f"cpython-{self.python.replace('.', '')}"
-
-    def pip_options(self) -> list[str]:
-        systems = [] if self.glibc else ["musllinux_1_2", "musllinux_1_1"]
-        for minor in range(self.glibc, 4, -1):
-            systems += filter(None, (f"manylinux_2_{minor}", _OLD_NAMES.get(minor)))
-        return [
-            "--implementation=cp",
-            f"--python-version={self.python}.{self.micro}",
-            f"--abi={self._abi}",
-            *(f"--platform={system}_{self.machine}" for system in systems),
-        ]
-
-    def markers(self) -> dict[str, str]:
-        """The values by which a requirement says where it applies."""
-        full = f"{self.python}.{self.micro}"
-        return {
-            "implementation_name": "cpython",
-            "implementation_version": full,
-            "os_name": "posix",
-            "platform_machine": self.machine,
-            "platform_python_implementation": "CPython",
-            "platform_release": "0",
-            "platform_system": "Linux",
-            "platform_version": "0",
-            "python_full_version": full,
-            "python_version": self.python,
-            "sys_platform": "linux",
-        }
-
-    @property
-    def _abi(self) -> str:
-        return f"cp{self.python.replace('.', '')}{self.suffix}"
+from .requirements import conda_parts
+from .wanted import Wanted
 
 
 class Plan:
-    """``installed`` is the sandbox's claim. It is only ever compared."""
+    """The kernel's packages that a sandbox needs, for some of them to work in it."""
 
     def __init__(
-        self,
-        wanted: Iterable[Package],
-        kernel: KernelPackages,
-        target: Target,
-        installed: Mapping[str, str],
+        self, wanted: Iterable[Package], kernel: KernelPackages, present: Installed
     ) -> None:
         self.packages: list[Package] = []
         """Each comes after what it needs."""
         self.lacking: list[str] = []
         """What they need in the sandbox but not in the kernel, which so has no version of it."""
-        self._kernel, self._markers, self._installed = kernel, target.markers(), installed
+        self._kernel, self._present = kernel, present
         self._seen: set[tuple[str, str]] = set()
         for package in wanted:
             self._visit(package, "")
@@ -109,27 +35,69 @@ class Plan:
             return
         self._seen.add((package.name, extra))
         for requirement in package.requirements:
-            if _applies(requirement, {**self._markers, "extra": extra}):
-                self._require(requirement, _applies(requirement, {"extra": extra}))
+            if _applies(requirement, extra, self._present):
+                self._require(requirement, _applies(requirement, extra, None))
         if not extra:
             self.packages.append(package)
 
     def _require(self, requirement: Requirement, applies_to_kernel: bool) -> None:
         name, package = canonicalize_name(requirement.name), self._kernel.named(requirement.name)
-        stays = _fits(requirement, self._installed.get(name))
+        version = _version(name, self._present)
+        stays = _fits(requirement, version)
         if package is None:
             if not stays and not applies_to_kernel and name not in self.lacking:
                 self.lacking.append(name)
             return
-        if not stays and self._installed.get(name) != package.version:
+        if not stays and version != package.version:
             self._visit(package, "")
         for extra in sorted(requirement.extras):
             self._visit(package, extra)
 
 
-def _applies(requirement: Requirement, markers: dict[str, str]) -> bool:
+def is_satisfied(wanted: Wanted, present: Installed) -> bool:
+    """Whether an install would have nothing to do."""
+    if wanted.upgrades or wanted.target or any("reinstall" in each for each in wanted.options):
+        return False
+    seen: set[tuple[str, str]] = set()
+
+    def has(requirement: Requirement) -> bool:
+        name = canonicalize_name(requirement.name)
+        extras = {(name, extra) for extra in ("", *requirement.extras)} - seen
+        seen.update(extras)
+        if requirement.url or not _fits(requirement, _version(name, present)):
+            return False
+        needs = list(map(Requirement, present.packages[name][1:])) if extras else []
+        return all(has(need) for _, e in extras for need in needs if _applies(need, e, present))
+
+    with contextlib.suppress(ValueError, RecursionError):
+        lines = (
+            Requirement(line.partition(" --")[0]) for line in (*wanted.lines, *wanted.constraints)
+        )
+        specs = (Requirement(" ".join(conda_parts(spec))) for spec in wanted.conda)
+        return all(has(line) for line in lines if _applies(line, "", present)) and all(
+            _fits(spec, present.conda.get(spec.name)) or has(spec) for spec in specs
+        )
+    return False
+
+
+def _version(name: str, present: Installed) -> str | None:
+    return next(iter(present.packages.get(name, ())), None)
+
+
+def _applies(requirement: Requirement, extra: str, present: Installed | None) -> bool:
+    """In the sandbox, or with none in the kernel."""
+    markers = {"extra": extra}
+    if present:
+        markers |= {
+            "os_name": "posix",
+            "platform_machine": present.machine,
+            "platform_system": "Linux",
+            "python_full_version": f"3.{present.minor}.{present.micro}",
+            "python_version": f"3.{present.minor}",
+            "sys_platform": "linux",
+        }
     try:
-        return requirement.marker.evaluate(markers) if requirement.marker else not markers["extra"]
+        return requirement.marker.evaluate(markers) if requirement.marker else not extra
     except ValueError:
         return False
 
@@ -138,6 +106,6 @@ def _fits(requirement: Requirement, version: str | None) -> bool:
     if version is None or not requirement.specifier:
         return version is not None
     try:
-        return requirement.specifier.contains(Version(version), prereleases=True)
+        return requirement.specifier.contains(version, prereleases=True)
     except ValueError:
         return False

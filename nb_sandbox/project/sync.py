@@ -28,7 +28,7 @@ from .mirror import Mirror
 from .review import Review
 
 _NEEDED_FOR_REVIEW = (
-    *("image", "base_image", "dockerfile", "packages", "platform", "user", "runtime"),
+    *("image", "base_image", "dockerfile", "platform", "user", "runtime"),
     *("memory", "disk", "key_files"),
 )
 
@@ -182,7 +182,7 @@ class Sync:
         if _is_elsewhere(record, root):
             self._leave(mirror, record, root)
         if self.is_news(("folder", root)) or record.root != str(root):
-            record.folder_id = _folder_id(root)
+            record.folder_id = folder_id(root)
         if self.is_news(("masks", *mirror.client.masks.forms)):
             record.private = record.private | mirror.client.masks.digests(self.store.folder.name)
         self.host, record.root = found, str(root)
@@ -207,7 +207,7 @@ class Sync:
         if old.is_relative_to(root):
             with self._removing(mirror, record):
                 mirror.move_into(old.relative_to(root).as_posix())
-                record.root, record.folder_id = str(root), _folder_id(root)
+                record.root, record.folder_id = str(root), folder_id(root)
         else:
             _refuse_switch(old, "writing", mirror.open_files().writing)
             try:
@@ -268,7 +268,7 @@ class Sync:
         return not known
 
 
-def _folder_id(root: Path) -> list[int]:
+def folder_id(root: Path) -> list[int]:
     """Inodes are used again, so one counts only with its time of birth."""
     info = root.stat()
     return [info.st_ino, born] if (born := birth_time(str(root), info)) else []
@@ -276,7 +276,7 @@ def _folder_id(root: Path) -> list[int]:
 
 def _is_elsewhere(record: ProjectRecord, root: Path) -> bool:
     """Whether the record is of another folder. One that was renamed or moved is the same."""
-    return record.root not in ("", str(root)) and (record.folder_id or None) != _folder_id(root)
+    return record.root not in ("", str(root)) and (record.folder_id or None) != folder_id(root)
 
 
 def _refuse_switch(old: Path, doing: str, what: Collection[str]) -> None:

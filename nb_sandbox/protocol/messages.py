@@ -30,6 +30,10 @@ if TYPE_CHECKING:
 
 RUN_FOLDER = "/run/nb-sandbox"
 """The guest's own scratch folder, which also holds the files of ``Provide``."""
+ENVIRONMENT = "/home/sandbox/.nb-sandbox-env"
+"""Where an environment is built, and where every sandbox has it. No checkpoint holds it."""
+BUILT = "/mnt/environment"
+"""Where the home of its builder is mounted."""
 MAX_VARIABLE = 128 << 10
 """Linux starts no program that has a longer ``NAME=value``."""
 MAX_ENTRIES = 1000
@@ -135,6 +139,49 @@ class Provide(Message):
     env: Mapping[str, str | None] = unchecked()
     secrets: Mapping[str, str] = unchecked(default={})
     files: Mapping[str, str] = unchecked(default={})
+
+
+class PrepareHome(Message):
+    """Gives the sandbox its environment, by its key. Replies with ``HomeReady``."""
+
+    environment: str = unchecked(default="")
+    stand_in: str = unchecked(default="")
+    """The script that takes the place of pip, uv and conda, where someone can be asked."""
+
+
+class HomeReady(Message):
+    python: str = label(4096)
+    """Empty if the environment must first be sent."""
+
+
+class Installed(Message):
+    """A Python, as ``guest/installer.py`` describes it."""
+
+    minor: int = integer(0, 99)
+    micro: int = integer(0, 99)
+    machine: str = exact(20)
+    musl: bool = boolean()
+    prefix: str = exact()
+    """Where packages are added. Their modules go in ``site``, below that."""
+    site: str = exact(100)
+    packages: Mapping[str, Sequence[str]] = mapping(exact(100), sequence(exact(500), 1000), 5000)
+    """Each one's version, and then its requirements."""
+    conda: Mapping[str, str] = mapping(exact(100), exact(100), 5000)
+
+
+class InstallAsked(Message):
+    """During a call: a program of it has run ``pip install`` or the like, with these words."""
+
+    tool: str = label(20)
+    words: Sequence[str] = sequence(exact(), 20_000)
+    cwd: str = exact()
+
+
+class InstallAnswered(Message):
+    """With no ``status``, the real program is to run."""
+
+    status: int | None = unchecked(default=None)
+    text: str = unchecked(default="")
 
 
 class RestoreSession(Message):
@@ -424,6 +471,7 @@ REQUESTS = (
     NewSettings,
     GetNeeds,
     Provide,
+    PrepareHome,
     RestoreSession,
     GetUsage,
     RunShell,

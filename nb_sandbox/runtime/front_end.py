@@ -49,30 +49,6 @@ def _log_warning(notice: Notice) -> None:
     logging.getLogger("nb_sandbox").warning("%s", notice)
 
 
-@dataclass(frozen=True)
-class RequestedPackage:
-    name: str
-    version: str
-    origin: str | None
-    """The folder, file or URL that the kernel's came from. None is an index."""
-
-
-@dataclass(frozen=True)
-class PackageRequest:
-    """A cell imports ``module``, which takes these packages of the kernel's, the wanted one last.
-
-    Every word of it is found in the kernel's own metadata.
-    """
-
-    module: str
-    packages: tuple[RequestedPackage, ...]
-
-    @property
-    def private(self) -> bool:
-        """Whether a grant would copy in code that came from no index."""
-        return any(package.origin for package in self.packages)
-
-
 @dataclass(frozen=True, kw_only=True)
 class FrontEnd:
     """Given to a sandbox when it is made. The defaults suit a Python program."""
@@ -95,12 +71,9 @@ class FrontEnd:
     """Shows the output of one call through a proxy. With none, it is printed."""
     widgets: WidgetHost | None = None
     """With none, a widget is shown as text."""
-    grant_packages: Callable[[PackageRequest], bool] | None = None
-    """Asked while the cell waits with its clock stopped: under ``kernel_packages="auto"`` for any
-    package, and under True for a private one. It tells the person of its own refusals.
-
-    With none, private packages are refused.
-    """
+    grant_packages: Callable[[str], bool] | None = None
+    """Under ``kernel_packages="auto"``, gets the names of the kernel's packages that an import
+    needs, while the cell waits with its clock stopped. It tells the person of its own refusals."""
 
     @classmethod
     def for_notebook(cls, **fields: Any) -> FrontEnd:

@@ -45,6 +45,12 @@ class Features(Protocol):
     def store_opened(self) -> None:
         """Another process may have changed the store, or it is another store now."""
 
+    def build(self, engine: Engine) -> None:
+        """Make what a start on this engine would have to, with the gate open."""
+
+    def released(self) -> None:
+        """The sandbox has stopped."""
+
     def mounts_for_start(self, engine: Engine) -> list[Mount]: ...
 
     def first_cwd(self) -> str: ...
@@ -210,6 +216,7 @@ class Runtime:
         try:
             engine = starting.engine_of(identity, policy) if identity else choice.choose(policy)
             engine.build(self.front_end.progress)
+            self._features.build(engine)
         finally:
             self.front_end.progress("")
 
@@ -323,6 +330,7 @@ class Runtime:
                 self.store.note_use()
         finally:
             self.store.release()
+            self._features.released()
             self._machine.move("release")
 
     def _forget_session(self, store: Store | None) -> None:

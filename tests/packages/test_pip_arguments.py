@@ -3,9 +3,9 @@
 import os
 
 import pytest
+from nb_sandbox.packages.install import MAX_FILE, PipArguments, lines_of
 
 from nb_sandbox.errors import PolicyError
-from nb_sandbox.packages.install import MAX_FILE, PipArguments, lines_of
 
 CLEAN = "# café\nnumpy==2.0 \\\n  --hash=sha256:00\n\npandas>=2; python_version > '3'  # why\n"
 

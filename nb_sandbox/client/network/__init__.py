@@ -5,15 +5,13 @@ Every start passes through here, so whatever needs sockets or HTTP is imported o
 
 from __future__ import annotations
 
-import contextlib
 import threading
-from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ...config import environment
 from ...config.destinations import destinations, placeholder
-from ...config.hosts import AllowList, entries_of, is_loopback, parse_entry
-from ...errors import PolicyError, SandboxDeadError
+from ...config.hosts import AllowList, entries_of, is_loopback
+from ...errors import PolicyError
 from ...protocol.messages import RUN_FOLDER, Done, Provide
 from .proxy import ProxyServer
 from .traffic import Traffic, Visit
@@ -48,7 +46,6 @@ class Network:
         self._client = client
         self._proxy = ProxyServer(client, self.traffic)
         self._proxy_port = 0
-        self._extras: list[tuple[str, ...]] = []
         self._provided: dict[str, str] = {}
         self._certificates = ""
         self._secret_values: dict[str, str] = {}
@@ -82,26 +79,6 @@ class Network:
                 proxy.authority = proxy.authority or Authority()
             proxy.logins, self._is_builder = logins, True
         self._provide()
-
-    @contextlib.contextmanager
-    def allowing(self, entries: Iterable[str]) -> Iterator[None]:
-        """Open these entries too, to the whole sandbox, until the block ends."""
-        extra = tuple(entries)
-        try:
-            for entry in extra:
-                parse_entry(entry)
-        except ValueError as error:
-            raise PolicyError(f"Can't allow that host: {error}") from None
-        self._extras.append(extra)
-        try:
-            self._decide()
-            self._provide()
-            yield
-        finally:
-            self._extras.remove(extra)
-            self._decide()
-            with contextlib.suppress(SandboxDeadError):
-                self._provide()
 
     def close(self) -> None:
         """End every connection and listener."""
@@ -156,7 +133,6 @@ class Network:
         with self._deciding:
             policy, proxy = self._client.policy, self._proxy
             entries = [*entries_of(policy.network)]
-            entries += [entry for extra in self._extras.copy() for entry in extra]
             entries += [secret.destination.entry for secret in proxy.secrets]
             if entries or policy.engine_network:
                 from ...config.upstream import INDEX_VARIABLES, indexes_in, read_upstream

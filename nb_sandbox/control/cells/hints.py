@@ -18,15 +18,14 @@ from pathlib import Path
 from ...config import hosts, models
 from ...config.mounts import WORKSPACE, notebook_folder
 from ...config.policy import SandboxPolicy
+from ...config.repository import MAX_LEVELS_UP, holds_a_home, is_shared
 from ...notices import AllowHost, ChangeSetting, InstallPackage, Notice, PassVariable, ProvideFile
 from ...project.keys import looks_like_key
 from ...project.project import Project
 from ...results import Result
 from ...system.files import slashed
 from ...system.names import objection
-from .. import folders
 
-MAX_LEVELS_UP = 2
 MAX_CANDIDATES = 40
 
 _DISTRIBUTIONS = {
@@ -343,9 +342,9 @@ class HostFiles:
         return False
 
     def _can_be_project(self, folder: Path) -> bool:
-        is_shared = folders.is_shared(folder) and folder != self._beside
+        is_public = is_shared(folder) and folder != self._beside
         is_taken = any(mount.target == WORKSPACE for mount in self._policy.mounts)
-        return not (is_taken or is_shared or folders.holds_a_home(folder))
+        return not (is_taken or is_public or holds_a_home(folder))
 
 
 def _without_braces(text: str) -> str:

@@ -15,6 +15,7 @@ from typing import Any, Protocol
 
 from ...api.jobs import Job
 from ...api.sandbox import Sandbox, parts_of
+from ...client.call import ON_INSTALL
 from ...client.cells import counted
 from ...displays import plain
 from ...errors import Interrupted
@@ -22,8 +23,9 @@ from ...notices import Notice, ReadJob
 from ...project.changes import visible
 from ...results import OnOutput, Output, Result
 from .. import lifecycle
-from ..commands import Context
+from ..commands import Context, Question
 from .hints import Surroundings, hints
+from .installs import CellInstalls
 from .parser import Language
 
 Prompt = Callable[[str, bool], str]
@@ -99,8 +101,15 @@ class CellRunner:
     """Runs one cell. It owns the sink until the cell ends, and is for the calling thread only."""
 
     def __init__(
-        self, box: Sandbox, sink: Sink, surroundings: Surroundings, prompt: Prompt | None = None
+        self,
+        box: Sandbox,
+        sink: Sink,
+        surroundings: Surroundings,
+        prompt: Prompt | None = None,
+        ask: Callable[[Question], bool] | None = None,
     ) -> None:
+        """With ``ask``, a cell's own ``pip install`` works, if need be after a question."""
+        self._ask = ask
         self._box, self._sink, self._surroundings, self._prompt = box, sink, surroundings, prompt
         self._parts = parts_of(box)
         self._front_end = self._parts.runtime.front_end
@@ -111,8 +120,14 @@ class CellRunner:
             job = self._box.spawn(cell.code, cwd=cell.cwd, env=cell.inputs)
             outcome = self.call(lambda on_output: self._announce(job, on_output))
             return replace(outcome, job=job)
-        with counted(cell.count):
-            return self.call(lambda on_output: self._execute(cell, on_output))
+        trusts = self._surroundings.has_magics
+        installs = CellInstalls(self._box, cell.code, self._agrees, trusts=trusts)
+        token = ON_INSTALL.set(installs if self._ask else None)
+        try:
+            with counted(cell.count):
+                return self.call(lambda on_output: self._execute(cell, on_output))
+        finally:
+            ON_INSTALL.reset(token)
 
     def call(self, start: Callable[[OnOutput], Result], *, with_hints: bool = True) -> CellOutcome:
         """Show any call as a cell, such as an install or a whole script."""
@@ -168,6 +183,10 @@ class CellRunner:
             notice_data=notices,
             command=job.command,
         )
+
+    def _agrees(self, question: Question) -> bool:
+        self._sink.catch_up()
+        return bool(self._ask and self._ask(question))
 
     def _answer_input(self, question: str, password: bool) -> str:
         assert self._prompt

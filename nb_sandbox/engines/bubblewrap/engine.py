@@ -7,6 +7,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -62,6 +63,9 @@ class BubblewrapEngine(LocalEngine):
         }
         refused |= {f"cap_add={name!r}": name not in _CAPABILITIES for name in policy.cap_add}
         self.check_policy(refused)
+
+    def fingerprint(self) -> str:
+        return repr([os.path.realpath(sys.executable), sys.version])
 
     def failure(self, cause: str) -> EngineError:
         try_out(find_bwrap())

@@ -179,6 +179,8 @@ class FileSystemView:
         self._hide(policy, python)
         self.search_path = self._add_python(python)
         self._python = python
+        if policy.requirements or policy.python:  # it has none of the kernel's packages
+            self._entries.pop(_USER_SITE_NOTE, None)
         self._entries |= {Path(each.path): _Tmpfs(each.size) for each in scratch_mounts(policy)}
 
     def add_storage(self, stored: Mapping[str, Path]) -> None:

@@ -52,12 +52,10 @@ class BuildContext:
         file.seek(0)
 
 
-def recipe_context(packages: Sequence[str] = ()) -> BuildContext:
-    """The package's own Dockerfile, with the default image's requirements unless given others."""
+def recipe_context() -> BuildContext:
+    """The package's own Dockerfile, which makes the default image."""
     names = ("install.sh", "python.sh", "requirements.txt")
     texts = {name: _read_text_file(RECIPE / name) for name in names}
-    if packages:
-        texts["requirements.txt"] = "".join(f"{each}\n" for each in sorted(packages)).encode()
     return BuildContext({DOCKERFILE: _read_text_file(RECIPE / "Dockerfile"), **texts})
 
 

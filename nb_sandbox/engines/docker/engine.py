@@ -90,6 +90,18 @@ class DockerEngine(Engine):
         container.launch(config)
         container.describe(policy, account.uid, quota)
 
+    def fingerprint(self) -> str:
+        daemon = self._daemon()
+        with daemon.explained():
+            image = Images(daemon, self.policy, lambda line: None).wanted()
+        return repr([daemon.endpoint.url, image.id])
+
+    def home_mount(self, storage: Storage, target: str) -> Mount | None:
+        daemon = self._daemon()
+        with daemon.explained():
+            name = mounts.Volumes(daemon, storage).home()
+        return Mount(name, target, volume=True) if name else None
+
     def erase(self, storage: Storage) -> None:
         daemon = self._daemon()
         with daemon.explained():

@@ -65,15 +65,11 @@ class Images:
     def wanted(self) -> ImageInfo:
         policy = self._policy
         if policy.image:
-            image = self._pulled(policy.image)
-        elif policy.dockerfile:
-            image = self._built("dockerfile", user_context(policy.dockerfile))
-        else:
-            base = self._pulled(policy.base_image or STOCK_BASE)
-            image = self._built("default", recipe_context(), base)
-        if policy.packages:
-            image = self._built("packages", recipe_context(policy.packages), image)
-        return image
+            return self._pulled(policy.image)
+        if policy.dockerfile:
+            return self._built("dockerfile", user_context(policy.dockerfile))
+        base = self._pulled(policy.base_image or STOCK_BASE)
+        return self._built("default", recipe_context(), base)
 
     def tag(self, kind: str, *content: str) -> str:
         """An engine may keep all the platforms of an image under one id, so a tag has its own."""
@@ -290,18 +286,15 @@ class Images:
                     except ImageError as error:
                         # The builder may do without it, as under a --platform of its own.
                         missing.append(str(error))
-                if failure := self._build(kind, context, base, tag):
+                if failure := self._build(context, base, tag):
                     raise ImageError("\n".join([failure, *missing]))
 
         with self._failures_as(lambda cause: ImageError(f"Can't build the image: {cause}")):
             return self.once(tag, make)
 
-    def _build(self, kind: str, context: BuildContext, base: ImageInfo | None, tag: str) -> str:
+    def _build(self, context: BuildContext, base: ImageInfo | None, tag: str) -> str:
         """Return why it failed, or nothing."""
-        subject = {
-            "default": "the sandbox's image (only this once)",
-            "packages": f"an image with {', '.join(self._policy.packages)}",
-        }.get(kind, self._policy.dockerfile)
+        subject = "the sandbox's image (only this once)" if base else self._policy.dockerfile
         self._progress(f"Building {subject}")
         upstream = read_upstream()
         if self.daemon.in_vm:
@@ -309,7 +302,7 @@ class Images:
         proxies = ProxyConfig.from_dict(load_general_config().get("proxies", {}).get("default", {}))
         arguments = proxies.get_environment() | upstream.arguments(index=bool(base))
         if base:
-            arguments |= {"BASE": base.id, "STEP": kind}
+            arguments |= {"BASE": base.id}
             if upstream.authorities:
                 texts = {**context.texts, "ca.pem": upstream.authorities}
                 context = dataclasses.replace(context, texts=texts)

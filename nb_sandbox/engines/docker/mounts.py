@@ -234,6 +234,12 @@ class Volumes:
                 api.remove_volume(name)
         self._note.unlink(missing_ok=True)
 
+    def home(self) -> str:
+        """The name of that volume, unless it has gone, as by ``docker volume prune``."""
+        with contextlib.suppress(NotFound):
+            return str(self._daemon.api.inspect_volume(_name(self._key, _PLACES[HOME]))["Name"])
+        return ""
+
     @property
     def _filter(self) -> dict[str, Any]:
         return {"label": f"{LABEL}={self._key}"}

@@ -103,11 +103,6 @@ def check_policy(policy: SandboxPolicy) -> None:
     refused = {}
     if policy.dockerfile:
         refused["dockerfile"] = f"A cluster builds no images. {push}"
-    if policy.packages:
-        refused["packages"] = (
-            f"A cluster builds no images. {push} Or allow network='pypi', and install them in the "
-            "running sandbox."
-        )
     ids = policy.user.split(":") if policy.user else []
     if not all(each.isdecimal() and 0 < int(each) < 1 << 31 for each in ids):
         refused[f"user={policy.user!r}"] = (

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from ... import system
-from ...config.mounts import HOME
+from ...config.mounts import HOME, Mount
 from ...config.policy import SandboxPolicy
 from ...errors import EngineError, PolicyError
 from .. import isolation, platforms
@@ -55,6 +55,10 @@ class LocalEngine(Engine):
     def erase(self, storage: Storage) -> None:
         erase(storage)
 
+    def home_mount(self, storage: Storage, target: str) -> Mount | None:
+        home = folders.public_home(storage)
+        return Mount(home, target) if home else None
+
     def measure(self, storages: Sequence[Storage]) -> Mapping[str, int]:
         return folders.measure(storages)
 
@@ -74,7 +78,6 @@ class LocalEngine(Engine):
         refused = {
             **also_refused,
             "dockerfile": policy.dockerfile,
-            "packages": policy.packages,
             "runtime": policy.runtime,
             "gpus": policy.gpus,
             "security_opt": policy.security_opt,
@@ -88,9 +91,8 @@ class LocalEngine(Engine):
             refused[f"a platform but this machine's, {own}"] = True
         for what, asked in refused.items():
             if asked:
-                other = " and install them in the running sandbox" if what == "packages" else ""
                 raise PolicyError(
-                    f"{self.title} can't take {what}. Leave it out{other}, or use engine='docker' "
+                    f"{self.title} can't take {what}. Leave it out, or use engine='docker' "
                     "or engine='podman'."
                 )
         inside_ids(policy)

@@ -43,6 +43,15 @@ def create(storage: Storage, owner: tuple[int, int]) -> dict[str, Path]:
     return folders
 
 
+def public_home(storage: Storage) -> Path | None:
+    """Were it private, a sandbox that is shown it would have to run as its owner."""
+    home = storage.folder / _NAMES[HOME]
+    with suppress(FileNotFoundError):
+        home.chmod(0o755)
+        return home
+    return None
+
+
 def make_mount_point(
     folder: Path,
     inside: PurePath,

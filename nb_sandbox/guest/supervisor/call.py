@@ -8,7 +8,7 @@ import os
 import signal
 
 from ...protocol import wire
-from ...protocol.messages import CallEnded, Stop
+from ...protocol.messages import CallEnded, InstallAnswered, InstallAsked, Stop
 from . import loop, processes
 
 TYPE_CHECKING = False
@@ -130,6 +130,8 @@ class Lingering:
 lingering = Lingering()
 _outputs: set[Pump] = set()
 """Every output pipe that is still open."""
+running: dict[int, RunningCall] = {}
+"""By their tags."""
 
 
 def drain(tag: int) -> None:
@@ -168,8 +170,26 @@ class RunningCall:
         self.before_interrupt: Callable[[str], object] = lambda reason: None
         self.pumps: list[Pump] = []
         self._timer: loop.Timer | None = None
-        channel.on_message = lambda message: self.stop(stop_reason(message))
+        self._asked, self._answered = 0, loop.Event()
+        self._answers: list[InstallAnswered] = []
+        channel.on_message = self._hear
         channel.on_cancel = lambda: self.stop("interrupted")
+        running[tag] = self
+
+    async def ask(self, question: InstallAsked) -> InstallAnswered:
+        """The host answers in order. Raises ``IndexError`` if the call ends first."""
+        number, self._asked = self._asked, self._asked + 1
+        self.channel.notify(question)
+        while len(self._answers) <= number and self.tag in running:
+            await self._answered
+        return self._answers[number]
+
+    def _hear(self, message: Message) -> None:
+        if isinstance(message, InstallAnswered):
+            self._answers.append(message)
+            self._answered.fire()
+        else:
+            self.stop(stop_reason(message))
 
     def carry(self, stdout: int, stderr: int) -> None:
         for fd, kind in ((stdout, wire.STDOUT), (stderr, wire.STDERR)):
@@ -203,6 +223,8 @@ class RunningCall:
         """Background jobs live on, unless the call was stopped or crashed."""
         self.channel.on_message = lambda message: None
         self.channel.on_cancel = lambda: None
+        running.pop(self.tag, None)
+        self._answered.fire()
         stopped, self.stopped = self.stopped, "finished"
         if self._timer:
             self._timer.cancel()

@@ -6,7 +6,7 @@ import os
 from collections import deque
 
 from ...protocol import schema, wire
-from ...protocol.messages import REQUESTS, LongRequest, Stop, StoppedReading
+from ...protocol.messages import REQUESTS, InstallAnswered, LongRequest, Stop, StoppedReading
 from .. import system
 from . import loop
 
@@ -88,7 +88,7 @@ class GuestChannel:
             self.credit += wire.COUNT.unpack(payload)[0]
             self.credited.fire()
         elif kind == wire.MESSAGE:
-            self.on_message(schema.decode(payload, (Stop, StoppedReading)))
+            self.on_message(schema.decode(payload, (Stop, StoppedReading, InstallAnswered)))
         elif kind == wire.CLOSE:
             self.on_cancel()
 

@@ -10,6 +10,7 @@ import stat
 from ...protocol import disk, tree, wire
 from ...protocol.file_messages import MARK, NO_ROOM, OVERHEAD, UNREADABLE, WHOLE, ReadFiles
 from ...protocol.messages import (
+    ENVIRONMENT,
     MAX_ENTRIES,
     Done,
     Folder,
@@ -143,7 +144,7 @@ class Files:
     async def save(self, channel: GuestChannel, request: SaveTree) -> SavedTree:
         root = request.path
         below = [path for path in mount_points() if path.startswith(root + "/")]
-        skip = {*self._watch.limits.mounts, *below, f"{root}/{swap.FOLDER}"}
+        skip = {*self._watch.limits.mounts, *below, f"{root}/{swap.FOLDER}", ENVIRONMENT}
         skipped: list[str] = []
         await send_pieces(channel, tree.pack_all(root, skip, skipped))
         return saved_without(skipped)

@@ -44,7 +44,7 @@ _DURING_A_LOAD = (
 def new_swap(limits: messages.GuestLimits) -> Swap:
     below = tuple(f"{root}/" for root in limits.roots)
     mounted = [path for path in mount_points() if path.startswith(below)]
-    return Swap(limits.roots, [*limits.mounts, *mounted])
+    return Swap(limits.roots, [*limits.mounts, *mounted, messages.ENVIRONMENT])
 
 
 class Loading:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import gc
 import os
-import sys
 
 from ...protocol import file_messages, job_messages, messages, project_messages, schema, wire
 from ...protocol.messages import RUN_FOLDER, Done
@@ -13,9 +12,10 @@ from ...protocol.text import MASK
 from .. import boot, system
 from ..orders import WorkerSettings
 from ..session import GuestSession
-from . import loop, memory, processes
+from . import installs, loop, memory, processes
 from .channels import GuestChannel, HostPipe
 from .files import Files, sweep_drafts
+from .home import Home
 from .jobs import GuestJobs
 from .loading import Loading, new_swap
 from .process_limit import ProcessLimit
@@ -25,7 +25,7 @@ from .settings import GuestSettings, own_process_limit
 from .shells import Shells
 from .tunnels import ProxyPort, check_port, dial
 from .watch import Watch, cpu_seconds
-from .workers import WorkerLauncher, prepare_home
+from .workers import WorkerLauncher
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -114,7 +114,9 @@ class Supervisor:
         # Without it, each bash looks the user up.
         session.apply({"env": {"SHELL": shells.path}})
         await shells.log_in()
-        self._find_python = self._python_finder(request.python, home)
+        own = Home(session, request.python, home)
+        with contextlib.suppress(OSError):
+            installs.listen()
         session.settle()
         settings = WorkerSettings(
             recover=request.recover,
@@ -122,19 +124,20 @@ class Supervisor:
             widgets=request.widgets,
             shell=shells.path,
         )
-        launcher = WorkerLauncher(self._bundle, self._find_python, settings, session, self._notices)
+        launcher = WorkerLauncher(self._bundle, own.python, settings, session, self._notices)
         self._python = python = PythonCalls(launcher, session, watch, self._notices)
         watch.idle, watch.pair = lambda: python.idle() + shells.idle(), python.pair
         watch.earlier, watch.give_up = python.earlier, python.give_up_oldest
         shells.on_cell = python.record
         self._jobs = jobs = GuestJobs(shells, watch)
         project = ProjectCopy(limits.roots[0], watch)
-        self._loading = loading = Loading(session, watch, python, self._find_python)
+        self._loading = loading = Loading(session, watch, python, own.python)
         followed = GuestSettings(request, session, watch, python, process_limit)
         self._handlers = {
             messages.NewSettings: followed.change,
             messages.GetNeeds: followed.needs,
             messages.Provide: self._provide,
+            messages.PrepareHome: own.prepare,
             messages.RestoreSession: self._restore,
             messages.GetUsage: self._usage,
             messages.RunShell: shells.run_shell,
@@ -172,25 +175,10 @@ class Supervisor:
         return messages.Welcome(
             proxy_port=port,
             shielded=self._shielded,
-            python=self._find_python(),
+            python=own.python(),
             committed_load=committed,
             machine_memory=0 if limits.own_kernel else memory.of_machine(),
         )
-
-    def _python_finder(self, named: str | None, home: str) -> Callable[[], str]:
-        local = f"{home}/.local/bin"
-        path = ":".join(part for part in self._session.env["PATH"].split(":") if part != local)
-        python = named or processes.which("python3", path) or sys.executable
-        self._session.apply({"env": {"PATH": f"{local}:{path}"}})
-
-        def find() -> str:
-            """Called for each worker, as a cell or a checkpoint may have changed the home."""
-            with contextlib.suppress(OSError, ValueError):
-                prepare_home(python, home, at_once=bool(named))
-            ours = os.path.realpath(f"{local}/python") == os.path.realpath(python)
-            return f"{local}/python" if ours else python
-
-        return find
 
     async def _provide(self, channel: GuestChannel, request: messages.Provide) -> Done:
         for name, text in request.files.items():

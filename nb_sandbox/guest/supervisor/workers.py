@@ -13,7 +13,6 @@ from ...protocol import schema, wire
 from ...protocol.messages import RESCUE_TIMEOUT, GuestNotice, Restored, Restoring
 from .. import orders, system
 from . import loop, processes
-from .scripts import quote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,8 +38,6 @@ PROMOTION_TIMEOUT = 10.0
 UNPICKLE_TIMEOUT = 30
 """For the new worker to unpickle one variable, with the imports that it takes."""
 MAX_ATTEMPTS = 4
-
-_OUR_VENV = "nb-sandbox = true\n"
 
 
 class WorkerSocket:
@@ -341,56 +338,3 @@ class Rescue:
                 break
         if worker.child:
             worker.child.signal(signal.SIGKILL)
-
-
-def prepare_home(python: str, home: str, at_once: bool) -> None:
-    """Make ``pip install`` land in ~/.local, whatever kind of Python the sandbox has.
-
-    A plain Python already falls back to that folder. A virtual environment doesn't, so for a
-    read-only one, ~/.local becomes an environment of its own that also sees the first one's
-    packages. The command ``python`` names that one ``at_once``, or else after a first pip.
-    """
-    local, base = f"{home}/.local", os.path.dirname(os.path.dirname(python))
-    config, links = f"{local}/pyvenv.cfg", [f"{local}/bin/python", f"{local}/bin/python3"]
-    pips = [f"{local}/bin/pip", f"{local}/bin/pip3"]
-    # A named sandbox may come back with another image.
-    if _OUR_VENV in _read_file(config):
-        at_once = at_once or os.path.islink(links[0])
-        for path in (config, *links, *pips):
-            with contextlib.suppress(FileNotFoundError):
-                os.unlink(path)
-    settings = _read_file(f"{base}/pyvenv.cfg")
-    if not settings or os.access(f"{base}/lib", os.W_OK) or os.path.exists(config):
-        return
-    version = max(name for name in os.listdir(f"{base}/lib") if name.startswith("python"))
-    packages = f"lib/{version}/site-packages"
-    os.makedirs(f"{local}/bin", exist_ok=True)
-    os.makedirs(f"{local}/{packages}", exist_ok=True)
-    _write_file(config, settings.rstrip("\n") + "\n" + _OUR_VENV)
-    _write_file(
-        f"{local}/{packages}/_nb_sandbox.pth",
-        f"import site; site.addsitedir({f'{base}/{packages}'!r})\n",
-    )
-    script = "".join(f"[ -L {link} ] || ln -s {quote(python)} {link}\n" for link in links)
-    if not os.path.isdir(f"{base}/{packages}/pip"):
-        # uv makes environments with no pip.
-        script += f"[ -d {local}/{packages}/pip ] || {links[0]} -m ensurepip >/dev/null\n"
-    for pip in pips:
-        _write_file(pip, f'#!/bin/sh\n{script}exec {links[0]} -m pip "$@"\n')
-        os.chmod(pip, 0o755)
-    for link in links if at_once else ():
-        os.symlink(python, link)
-
-
-def _read_file(path: str) -> str:
-    if not os.path.isfile(path):
-        return ""
-    with open(path, errors="replace") as file:
-        return file.read(65536)
-
-
-def _write_file(path: str, text: str) -> None:
-    with contextlib.suppress(FileNotFoundError):
-        os.unlink(path)
-    with open(path, "x") as file:
-        file.write(text)

@@ -9,6 +9,7 @@ import contextlib
 import functools
 import os
 import select
+import shlex
 import subprocess
 import sys
 import threading
@@ -123,6 +124,15 @@ class KernelMagics(Magics):
         self.shell.db = type(self.shell.db)(os.path.expanduser("~/.ipython/profile_default/db"))
         self.shell.extension_manager.load_extension("IPython.extensions.storemagic")
         self.shell.find_line_magic("store")(line)
+
+    @line_magic
+    def pip(self, line: str) -> None:
+        """Run pip. What it installs can be imported at once."""
+        self.shell.system(f"{shlex.quote(sys.executable)} -m pip {line}")
+
+    def run_tool(self, name: str, line: str) -> None:
+        """Run this installer. In a notebook, its ``install`` works with no network."""
+        self.shell.system(f"{name} {line}")
 
     @line_magic
     def less(self, line: str) -> None:
@@ -295,6 +305,9 @@ class IPythonEvaluator(Evaluator):
         )
         self._shell = shell
         shell.register_magics(KernelMagics)
+        for name in "conda", "mamba", "micromamba", "uv":
+            tool = functools.partial(shell.magics_manager.registry["KernelMagics"].run_tool, name)
+            shell.register_magic_function(tool, "line", name)
         for alias, name in _ALIASES.items():
             shell.magics_manager.register_alias(alias, name)
         shell.loop_runner = loop.wait_for

@@ -37,7 +37,8 @@ _GO_BETWEENS = {
 class MissingModules:
     def __init__(self, host: HostLink) -> None:
         self._host = host
-        self._busy = False
+        self._busy, self._changed = False, 0
+        self.packages = site.getusersitepackages()
         self._passed_over: deque[str] = deque(maxlen=200)
         """The latest modules that were not found, and that the host was not asked for."""
 
@@ -50,7 +51,8 @@ class MissingModules:
             if not _is_required(name, sys._getframe(1)):  # noqa: SLF001
                 self._passed_over.append(name)
                 return None
-            # A finder that was added after this one may have it.
+            # The cell may have installed it, or added a finder that has it.
+            self.notice_installs()
             spec = _find(name, path, target)
             return _find(name, path, target) if spec is None and self._ask_for(name) else spec
         finally:
@@ -73,84 +75,27 @@ class MissingModules:
         if names and self._host.connected:
             self._host.send(messages.FailedWithout(names=names[:5]))
 
+    def notice_installs(self) -> None:
+        with contextlib.suppress(OSError):
+            changed = os.stat(self.packages).st_mtime_ns
+            if changed != self._changed:
+                self._changed = changed
+                sys.path_importer_cache.pop(self.packages, None)
+                importlib.invalidate_caches()
+                site.addsitedir(self.packages)
+
     def _ask_for(self, name: str) -> bool:
-        folder = site.getusersitepackages()
-        before = _metadata_folders(folder)
-        question = messages.MissingModule(
-            name=name,
-            platform=_platform(),
-            prefix=site.getuserbase(),
-            installed=_installed(),
-            imported=[each for each in list(sys.modules) if "." not in each],
-        )
-        if self._host.ask(question) is None:
+        imported = [each for each in list(sys.modules) if "." not in each]
+        if self._host.ask(messages.MissingModule(name=name, imported=imported)) is None:
             return False
-        for new in _metadata_folders(folder) - before:
-            for old in before:
-                if _name_and_version(old)[0] == _name_and_version(new)[0]:
-                    _remove_replaced(folder, old, new)
-        sys.path_importer_cache.pop(folder, None)
-        importlib.invalidate_caches()
-        site.addsitedir(folder)
+        self._changed = 0
+        self.notice_installs()
         return True
 
 
 def _find(name: str, path: Any, target: Any) -> ModuleSpec | None:
     finders = [finder for finder in sys.meta_path if hasattr(finder, "find_spec")]
     return next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
-
-
-def _platform() -> messages.Platform:
-    try:
-        glibc = int(re.findall(r"\d+", os.confstr("CS_GNU_LIBC_VERSION") or "")[1])
-    except (ValueError, OSError, IndexError):
-        glibc = 0
-    machine = os.uname().machine
-    if sys.maxsize < 1 << 32:
-        machine = {"x86_64": "i686", "aarch64": "armv7l"}.get(machine, machine)
-    return messages.Platform(
-        minor=sys.version_info[1],
-        micro=sys.version_info[2],
-        free_threaded="t" in sys.abiflags,
-        machine=machine,
-        glibc=glibc,
-    )
-
-
-def _installed() -> dict[str, str]:
-    """The first of a name on the path counts. Folders' names are far quicker than metadata."""
-    folders = [folder for folder in reversed(sys.path) if isinstance(folder, str) and folder]
-    return dict(_name_and_version(name) for each in folders for name in _metadata_folders(each))
-
-
-def _metadata_folders(folder: str) -> set[str]:
-    try:
-        return {name for name in os.listdir(folder) if name.endswith((".dist-info", ".egg-info"))}
-    except OSError:
-        return set()
-
-
-def _name_and_version(folder: str) -> tuple[str, str]:
-    name, version, *_ = [*folder.rpartition(".")[0].split("-"), ""]
-    return re.sub(r"[_.]+", "-", name).lower(), version
-
-
-def _remove_replaced(folder: str, old: str, new: str) -> None:
-    """Delete what only the older version of a package had."""
-    import csv
-    import shutil
-
-    def files(metadata: str) -> set[str]:
-        with open(f"{folder}/{metadata}/RECORD", encoding="utf-8", newline="") as record:
-            return {row[0] for row in csv.reader(record) if row}
-
-    with contextlib.suppress(OSError):
-        for path in sorted(files(old) - files(new), reverse=True):
-            if not path.startswith(("/", "..")):
-                with contextlib.suppress(OSError):
-                    os.unlink(f"{folder}/{path}")
-                    os.removedirs(os.path.dirname(f"{folder}/{path}"))
-    shutil.rmtree(f"{folder}/{old}", ignore_errors=True)
 
 
 def _is_required(name: str, frame: FrameType | None) -> bool:

@@ -195,7 +195,7 @@ class Worker:
 
     def _rescue(self, order: orders.LoadFromPipe, fds: list[int]) -> orders.OrderDone:
         _set_tag(order.tag)
-        self._notice_installs()
+        self._evaluator.missing_modules.notice_installs()
         lost = self._namespace().load_from_pipe(order, *fds[:2])
         return orders.OrderDone(lost=dict(list(lost.items())[:MAX_LOST]))
 
@@ -290,7 +290,7 @@ class Worker:
         evaluator = self._evaluator
         for name, doc in request.tools.items():
             evaluator.namespace[name] = self._host.tool(name, doc)
-        self._notice_installs()
+        self._evaluator.missing_modules.notice_installs()
         self._host.share()
         self._show_late_output()
         self._loop.prepare()
@@ -355,7 +355,6 @@ class Worker:
     def _prepare_imports(self) -> None:
         """What pip installs into the home comes before the image's own packages."""
         self._packages = site.getusersitepackages()
-        self._installed = 0
         if self._packages not in sys.path:
             later = [at for at, path in enumerate(sys.path) if path.endswith("-packages")]
             sys.path.insert(later[0] if later else len(sys.path), self._packages)
@@ -365,15 +364,6 @@ class Worker:
 
             # Not by set_start_method, which a cell could then not call itself.
             vars(vars(contexts)["_default_context"])["_default_context"] = contexts.ForkContext()
-
-    def _notice_installs(self) -> None:
-        with contextlib.suppress(OSError):
-            changed = os.stat(self._packages).st_mtime_ns
-            if changed != self._installed:
-                self._installed = changed
-                sys.path_importer_cache.pop(self._packages, None)
-                importlib.invalidate_caches()
-                site.addsitedir(self._packages)
 
     def _make_evaluator(self) -> Evaluator:
         evaluator: Evaluator

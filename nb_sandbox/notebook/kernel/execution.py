@@ -97,7 +97,7 @@ class CellExecution:
             context, ask=person.agrees, on_output=lambda output: self._tell(output.notice)
         )
         outside = Surroundings(has_folder=True, host_asks=True)
-        self._runner = CellRunner(box, self._renderer, outside, prompt)
+        self._runner = CellRunner(box, self._renderer, outside, prompt, person.agrees)
 
     def run(self, *, has_buttons: bool) -> CellEnding:
         """With ``has_buttons``, those offer what the code has lacked, and no prompt does."""

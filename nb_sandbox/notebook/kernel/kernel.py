@@ -104,8 +104,8 @@ class SandboxedKernel(Kernel):
                 for_notebook=not is_graded,
                 wording=KernelWording(asks=policy.ask is True),
                 warn=self._notices.append,
-                grant_packages=lambda request: bool(
-                    self._cell and Access(self._cell.context).grant_packages(request)
+                grant_packages=lambda names: bool(
+                    self._cell and Access(self._cell.context).grant_packages(names)
                 ),
                 widgets=widgets,
             )

@@ -15,6 +15,7 @@ from ...control.cells.hints import Surroundings
 from ...control.cells.parser import Copy, Header
 from ...control.cells.renderer import Renderer, ShellPage
 from ...control.cells.runner import CellOutcome, CellRequest, CellRunner
+from ...control.commands import Question, Risk
 from ...errors import CellError, TransferError
 from .boxes import NamedSandbox
 from .wording import Longer
@@ -54,7 +55,8 @@ def runner_in(shell: Any, named: NamedSandbox) -> CellRunner:
         has_magics=True,
         has_folder=True,
     )
-    return CellRunner(named.box, Renderer(ShellPage(shell), named.namespace), surroundings, prompt)
+    renderer = Renderer(ShellPage(shell), named.namespace)
+    return CellRunner(named.box, renderer, surroundings, prompt, ask)
 
 
 def raise_if_failed(outcome: CellOutcome) -> None:
@@ -107,6 +109,14 @@ def _value_in(scope: dict[str, object], source: str) -> object:
         guess = suggest(source, scope)
         raise FlagError(f"The notebook has no variable {source!r}.{guess}") from None
     return value
+
+
+def ask(question: Question) -> bool:
+    """With no prompt, a restart goes on and tells of what it lost, and all else is a no."""
+    try:
+        return question.answer_at(lambda text: prompt(text, False))
+    except EOFError:
+        return question.risk is Risk.LOSES
 
 
 def prompt(question: str, password: bool) -> str:

@@ -15,7 +15,7 @@ from ...config.mounts import notebook_folder
 from ...control import files, lifecycle, overview, saves, settings, stored
 from ...control.cells.parser import parse_copies
 from ...control.cells.renderer import ShellPage, show_notice, show_text
-from ...control.commands import Context, Question, Response, table
+from ...control.commands import Context, Response, table
 from ..panel.host import PanelHost
 from . import cell
 from .boxes import Boxes
@@ -34,7 +34,7 @@ class LineMagic:
         self._box = self._named.box
         self._context = Context(
             self._box,
-            ask=_ask,
+            ask=cell.ask,
             settings=self._named.settings,
             on_output=lambda output: sys.stdout.write(output.text),
         )
@@ -124,14 +124,6 @@ class LineMagic:
                 bar.update(done - bar.n)
 
             yield replace(self._context, on_progress=show)
-
-
-def _ask(question: Question) -> bool:
-    """A typed line is asked only before a restart loses something, which it then tells of."""
-    try:
-        return question.answer_at(lambda text: cell.prompt(text, False))
-    except EOFError:
-        return True
 
 
 def _local_path(path: str) -> str:

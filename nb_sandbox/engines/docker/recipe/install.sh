@@ -1,4 +1,4 @@
-# Installs requirements.txt. STEP=default first adds whatever a sandbox's image is missing.
+# Adds whatever a sandbox's image is missing, and installs requirements.txt.
 set -eu
 here=/nb-sandbox-build
 
@@ -33,33 +33,28 @@ add() {
 }
 
 . $here/python.sh
-if [ "$STEP" = default ]; then
-    missing=
-    for program in bash curl git; do has $program || missing="$missing $program"; done
-    has ps || missing="$missing procps"
-    if [ -z "$python" ]; then
-        missing="$missing python3 python3-pip"
-    elif ! has_pip; then
-        missing="$missing python3-pip"
-    fi
-    if [ -n "$missing" ]; then add ca-certificates $missing; fi
-    . $here/python.sh
-
-    # A wrapper, since a link would hide a virtual environment from its own Python.
-    if ! has python; then
-        mkdir -p /usr/local/bin
-        printf '#!/bin/sh\nexec "%s" "$@"\n' "$python" >/usr/local/bin/python
-        chmod 755 /usr/local/bin/python
-    fi
-    # PEP 668 guards a system's own tools from pip. A sandbox has none to guard.
-    stdlib=$("$python" -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')
-    rm -f "$stdlib/EXTERNALLY-MANAGED"
-    # The root is read-only, so whatever has no bytecode now is compiled again at every start.
-    "$python" -m compileall -q -j 0 -x '/(tests?|site-packages)/' "$stdlib" >/dev/null || true
-elif [ -z "$python" ] || ! has_pip; then
-    echo "This image has no Python with pip. Name it as base_image, which adds them." >&2
-    exit 1
+missing=
+for program in bash curl git; do has $program || missing="$missing $program"; done
+has ps || missing="$missing procps"
+if [ -z "$python" ]; then
+    missing="$missing python3 python3-pip"
+elif ! has_pip; then
+    missing="$missing python3-pip"
 fi
+if [ -n "$missing" ]; then add ca-certificates $missing; fi
+. $here/python.sh
+
+# A wrapper, since a link would hide a virtual environment from its own Python.
+if ! has python; then
+    mkdir -p /usr/local/bin
+    printf '#!/bin/sh\nexec "%s" "$@"\n' "$python" >/usr/local/bin/python
+    chmod 755 /usr/local/bin/python
+fi
+# PEP 668 guards a system's own tools from pip. A sandbox has none to guard.
+stdlib=$("$python" -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')
+rm -f "$stdlib/EXTERNALLY-MANAGED"
+# The root is read-only, so whatever has no bytecode now is compiled again at every start.
+"$python" -m compileall -q -j 0 -x '/(tests?|site-packages)/' "$stdlib" >/dev/null || true
 
 "$python" -m pip install --compile -r $here/requirements.txt
 rm -rf $here

@@ -1,0 +1,118 @@
+"""Adds packages to a running sandbox. A builder makes them, and they come in through the pipe.
+
+The builder is told what the sandbox has, so it keeps what fits, as pip would. The sandbox gets no
+network, and is as it was unless all of them have arrived.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import replace
+from typing import Any
+
+from ..client.client import Client
+from ..config.upstream import read_upstream
+from ..engines import Engine
+from ..notices import Notice
+from ..protocol import messages
+from ..protocol.messages import Installed
+from ..results import Result
+from ..system.cancellation import Scope
+from . import cache
+from .builder import Audience, Builder, StepFailed
+from .cache import CacheEntry
+from .guest import script
+from .requirements import conda_parts
+from .wanted import NAME, SCRATCH, Wanted
+
+_MADE = f"{SCRATCH}/made"
+_PINNED = re.compile(r"[\w.\[\],-]+==[\w.!+]+")
+
+
+def add(
+    client: Client,
+    engine: Engine,
+    environment: CacheEntry | None,
+    wanted: Wanted,
+    audience: Audience,
+    seconds: float,
+    present: Installed,
+) -> Result:
+    """Raises ``StepFailed``. ``present`` is the sandbox's word on what it has."""
+    results = [Result(status="ok", returncode=0)]
+    # Anything else may be newer by tomorrow.
+    lasts = not (wanted.conda or wanted.copies) and all(map(_PINNED.fullmatch, wanted.lines))
+    alone = wanted.target or "--no-deps" in wanted.options
+    known = present.replace(packages={}) if alone else present
+    key = cache.key_of(
+        *(engine.name, engine.fingerprint(), environment and environment.key),
+        *([each.url for each in read_upstream().indexes()], dict(engine.policy.env)),
+        *(wanted.lines, wanted.constraints, wanted.options, known.encode().decode()),
+        lasts or os.urandom(16),
+    )
+    entry = CacheEntry(cache.root(client.policy.state_dir) / key)
+
+    def make() -> dict[str, Any]:
+        with Builder(engine, entry, wanted, audience, environment, seconds).running() as builder:
+            builder.send_sources(client)
+            listed = builder.write(f"{SCRATCH}/present", known.encode().decode())
+            results.append(
+                (_from_conda if wanted.conda else _from_index)(builder, wanted, known, listed)
+            )
+            builder.finish(_MADE)
+            return {"size": builder.keep(_MADE)}
+
+    entry.obtain(engine, make, audience.progress)
+    try:
+        added = _send(client, entry, present, wanted.target)
+    finally:
+        entry.release()
+        if not lasts:
+            entry.delete()
+    replaced = [name for name in added if name in present.packages]
+    text = f"If a cell has imported {', '.join(replaced[:10])}, the old one stays until a restart."
+    notices = [Notice("package_replaced", text)] * bool(
+        replaced and client.has_run_python and not alone
+    )
+    return replace(results[-1], notice_data=(*wanted.notices[:5], *notices))
+
+
+def _from_index(builder: Builder, wanted: Wanted, present: Installed, listed: str) -> Result:
+    builder.step("stub", _MADE, listed)
+    words = [f"--python={builder.client.python_path}", f"--prefix={_MADE}"]
+    words += ["-r", builder.write(f"{SCRATCH}/requirements.txt", wanted.lines)]
+    if wanted.constraints:
+        words += ["-c", builder.write(f"{SCRATCH}/constraints.txt", wanted.constraints)]
+    # uv's own --upgrade would also replace all that they need.
+    names = filter(None, map(NAME.match, wanted.lines * wanted.upgrades))
+    return builder.uv("pip", "install", *words, *(f"--upgrade-package={e[1]}" for e in names))
+
+
+def _from_conda(builder: Builder, wanted: Wanted, present: Installed, listed: str) -> Result:
+    """They join any Python of the same version, with the libraries and programs that they need."""
+    top, names = f"{SCRATCH}/conda", [conda_parts(spec)[0] for spec in wanted.conda]
+    words = [f"--relocate-prefix={present.prefix}", f"python=3.{present.minor}", *wanted.conda]
+    versions = {name: re.match(r"\d+(\.\d+)?", e[0]) for name, e in present.packages.items() if e}
+    pins = [f"- {name} {e[0]}.*" for name, e in versions.items() if e and name not in names]
+    try:
+        kept = builder.write(f"{SCRATCH}/pins.yaml", ["pinned_packages:", *pins])
+        result = builder.conda(top, f"--rc-file={kept}", *words, quiet=True)
+    except StepFailed:
+        result = builder.conda(top, *words)
+    builder.step("take_from_conda", top, _MADE, listed, *names)
+    return result
+
+
+def _send(client: Client, entry: CacheEntry, present: Installed, target: str) -> list[str]:
+    """Return the names of the packages. What has arrived is moved into place even after a stop."""
+    stage = f"{present.prefix}/.incoming-{os.urandom(4).hex()}"
+    client.request(messages.UnpackTree(path=stage), messages.Unpacked, send=entry.pieces())
+    merge = messages.RunProgram(
+        argv=[client.python_path, "-c", script(), "merge", stage, target], cwd="/"
+    )
+    result = Scope().run(lambda: client.run_process(merge, "", timeout=600))
+    client.backlog.put_back(result)
+    if not result.success:
+        raise StepFailed(result)
+    return result.stdout.split()

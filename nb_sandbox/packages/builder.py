@@ -1,0 +1,326 @@
+"""``Builder``: the sandbox in which uv and micromamba run, and with them any package's build.
+
+It has the image and the Python of the sandbox that it builds for, and nothing else of that: no
+mounts, variables or secrets, and only the files that the packages are made from. It reaches the
+user's indexes, conda-forge and the hosts that it is given, and shares no cache with another.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import math
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from ..client import files
+from ..client.backlog import Backlog
+from ..client.client import Client
+from ..config import hosts, parsing
+from ..config.mounts import Mount
+from ..config.policy import SETTINGS, SandboxPolicy
+from ..config.upstream import read_upstream
+from ..engines import Engine
+from ..errors import BuildError, Interrupted, SandboxError
+from ..guest.boot import PROGRAM
+from ..notices import AllowHost, ChangeSetting, Notice, Wording
+from ..project import folder
+from ..project.sync import folder_id
+from ..protocol import messages, tree, wire
+from ..protocol.messages import ENVIRONMENT
+from ..protocol.text import one_line
+from ..results import OnOutput, Output, Result
+from ..runtime import starting
+from ..system import atomic, interrupts
+from ..system.cancellation import Cancelled
+from ..system.events import Events
+from . import cache, tools
+from .cache import CacheEntry
+from .guest import describe, give, script
+from .wanted import ARCHIVES, SCRATCH, Copy, Wanted
+
+TIMEOUT = 3600.0
+MAX_RESULT = 20 << 30
+"""Of a builder that has no disk limit."""
+
+_KEPT = (
+    *("engine", "engine_options", "state_dir", "image", "base_image", "dockerfile", "platform"),
+    *("user", "runtime", "security_opt", "cpus"),
+)
+_SOURCES = f"{SCRATCH}/sources.json"
+_ENV = {
+    "TMPDIR": SCRATCH,
+    "NO_COLOR": "1",
+    "UV_CACHE_DIR": f"{SCRATCH}/uv-cache",
+    "UV_PYTHON_DOWNLOADS": "never",
+    "UV_NO_WRAP": "1",
+    "UV_HTTP_TIMEOUT": "120",
+    "UV_INDEX_STRATEGY": "unsafe-first-match",
+    "MAMBA_ROOT_PREFIX": f"{SCRATCH}/mamba",
+    "XDG_CACHE_HOME": f"{SCRATCH}/cache",
+}
+
+
+@dataclass(frozen=True)
+class Audience:
+    """Who hears of a build. Each line of its output becomes the ``progress``."""
+
+    title: str
+    progress: Callable[[str], None]
+    on_output: OnOutput | None = None
+
+    def take(self, output: Output) -> None:
+        if output.notice:
+            return
+        if self.on_output:
+            self.on_output(output)
+        elif lines := output.text.split("\n")[-2:-1]:
+            self.progress(f"{self.title}: {one_line(lines[0].strip(), 200)}")
+
+
+class StepFailed(Exception):
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result
+
+    def cause(self) -> str:
+        """The tool's own words: how its complaint begins, and how it ends."""
+        lines = [one_line(line.strip(), 400) for line in self.result.output.splitlines()]
+        start = next((n for n, line in enumerate(lines) if line.startswith("error")), 0)
+        lines = [
+            e for e in lines[start:] if e and not e.startswith(("hint: Build", "critical lib"))
+        ]
+        shown = lines if len(lines) <= 13 else [*lines[:7], "...", *lines[-5:]]
+        own = (each.text for each in self.result.notice_data if each.code != "blocked")
+        return "\n".join(f"  {line}" for line in (*shown, *own))
+
+    def fixes(self, policy: SandboxPolicy) -> list[Notice]:
+        """For a host that was blocked, or a limit that was reached."""
+        found = []
+        for notice in self.result.notice_data:
+            if notice.code == "blocked" and isinstance(notice.fix, AllowHost):
+                found.append(needs_hosts([notice.fix.entry], policy))
+            elif isinstance(notice.fix, ChangeSetting):
+                found.append(Notice(notice.code, "The build had too little.", notice.fix))
+        return found[:2]
+
+
+class Builder:
+    """For one thread. ``environment`` is the one that the packages are added to."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        entry: CacheEntry,
+        wanted: Wanted,
+        audience: Audience,
+        environment: CacheEntry | None = None,
+        seconds: float = TIMEOUT,
+    ) -> None:
+        self._given, self._entry, self._wanted = engine.policy, entry, wanted
+        self._audience, self._environment, self._seconds = audience, environment, seconds
+        self._upstream, self._env = read_upstream(), dict(_ENV)
+        links = [
+            Mount(path, f"/mnt/wheels/{number}")
+            for number, path in enumerate(self._upstream.wheel_folders * engine.sees_host_files())
+        ]
+        self._options = [f"--find-links={each.target}" for each in links]
+        self._options += ["--no-index"] * self._upstream.no_index
+        mounts = [*links, *filter(None, [environment.mount if environment else None])]
+        self.policy = _policy(engine.policy, mounts, wanted.own_hosts)
+        self._engine = type(engine)(self.policy)
+        self._tools: set[str] = set()
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[Builder]:
+        """Nothing of it runs after the block."""
+        policy, progress = self.policy, self._audience.progress
+        progress(self._audience.title)
+        with contextlib.ExitStack() as stack:
+            stack.callback(progress, "")
+            with interrupts.deferred(1):
+                container = self._engine.start(PROGRAM, self._entry.storage, progress)
+                stack.callback(container.kill)
+            self.client = client = Client(container, policy, Wording(), Backlog(), Events())
+            stack.callback(client.close)
+            starting.greet(client, starting.check(policy), None, SCRATCH, recover=False)
+            client.network.add_logins()
+            if self._environment:
+                give(client, self._environment)
+            self.base = describe(client, with_packages=False)
+            self._deadline = time.monotonic() + (self._seconds or math.inf)
+            yield self
+
+    def send_sources(self, inside: Client | None = None) -> None:
+        """``inside`` is the sandbox that has those which the host lacks."""
+        for there, copy in self._wanted.copies.items():
+            if isinstance(copy.source, Path):
+                skipped = _left_out(copy, self._given)
+                self._unpack(there, tree.pack(str(copy.source), skipped))
+                if (copy.source / ".git").exists():
+                    # A version may come from git. The history stays on the host.
+                    commit = "git -c user.name=- -c user.email=- commit -qm-"
+                    self.run("sh", "-c", f"git init -q && git add -A && {commit}; :", cwd=there)
+            else:
+                assert inside
+                with tempfile.TemporaryFile() as file:
+                    _fetch(inside, copy.source, file, folder.MAX_COPIED)
+                    file.seek(0)
+                    self._unpack(there, iter(functools.partial(file.read, wire.CHUNK), b""))
+        for there, text in self._wanted.texts.items():
+            self.write(there, text)
+        self.step("note_sources", _SOURCES)
+
+    def write(self, path: str, content: str | Iterable[str]) -> str:
+        text = content if isinstance(content, str) else "".join(f"{e}\n" for e in content)
+        files.write(self.client, path, text.encode(errors="replace"))
+        return path
+
+    def uv(
+        self, *words: str, cwd: str = SCRATCH, quiet: bool = False, plain: bool = False
+    ) -> Result:
+        """A ``plain`` one takes only those options that say where packages are."""
+        if words[0] == "pip":
+            # With the older name, the user's own index would win over one that is asked for.
+            given = (o.replace("--index-url=", "--default-index=") for o in self._wanted.options)
+            given = (o for o in given if not plain or "index" in o or "links" in o)
+            words = (*words, *self._options, *given)
+        return self.run(self._tool("uv"), *words, cwd=cwd, quiet=quiet)
+
+    def conda(self, top: str, *words: str, quiet: bool = False) -> Result:
+        if self.base.musl:
+            raise BuildError("conda-forge has nothing for an image with musl, such as Alpine.")
+        channels = [f"--channel={e}" for e in (self._upstream.conda_forge, *self._wanted.channels)]
+        options = ("--yes", "--no-pyc", "--override-channels", f"--prefix={top}", *channels)
+        return self.run(self._tool("micromamba"), "create", *options, *words, quiet=quiet)
+
+    def step(self, *words: str, python: str = "") -> Result:
+        return self.run(python or self.client.python_path, "-c", script(), *words, quiet=True)
+
+    def finish(self, top: str, python: str = "") -> None:
+        self._audience.progress(f"{self._audience.title}: compiling")
+        workers = min(math.ceil(self.policy.cpus or 8), os.cpu_count() or 1)
+        self.step("finish", top, _SOURCES, str(workers), python=python)
+
+    def keep(self, top: str) -> int:
+        """Make a folder the entry's stream, and return its size."""
+        room = min(self.policy.disk or MAX_RESULT, files.free_space(str(self._entry.folder)))
+        with atomic.replacing(self._entry.tree, durable=True) as file:
+            return _fetch(self.client, top, file, room)
+
+    def run(self, *argv: str, cwd: str = SCRATCH, quiet: bool = False) -> Result:
+        path = f"{ENVIRONMENT}/bin:/usr/local/bin:/usr/bin:/bin"
+        env = self._env | {"PATH": path} if "micromamba" in self._tools else self._env
+        seconds = max(self._deadline - time.monotonic(), 0.001) if self._seconds else 0
+        try:
+            result = self.client.run_process(
+                messages.RunProgram(argv=argv, env=env, cwd=cwd),
+                "",
+                seconds,
+                on_output=None if quiet else self._audience.take,
+            )
+        except Interrupted:
+            raise KeyboardInterrupt from None
+        if result.status == "interrupted":
+            raise Cancelled("The installation was stopped. The sandbox is as it was.")
+        if not result.success:
+            raise StepFailed(result)
+        return result
+
+    def _tool(self, name: str) -> str:
+        if name not in self._tools:
+            kept, machine = cache.root(self.policy.state_dir) / "tools", self.base.machine
+            is_uv = name == "uv"
+            path = (
+                tools.uv(machine, self.base.musl, kept)
+                if is_uv
+                else tools.micromamba(machine, kept)
+            )
+            self._unpack(f"{SCRATCH}/{name}", tree.pack(str(path)))
+            if os.name == "nt":
+                self.run("chmod", "+x", f"{SCRATCH}/{name}")
+            self._tools.add(name)
+        return f"{SCRATCH}/{name}"
+
+    def _unpack(self, path: str, pieces: Iterable[bytes]) -> None:
+        self.client.request(messages.UnpackTree(path=path), messages.Unpacked, send=pieces)
+
+
+def lacking_hosts(wanted: Wanted, policy: SandboxPolicy) -> list[str]:
+    """The hosts that a file or a cell has named, and that a builder may not reach."""
+    given = [*policy.build_network, *wanted.own_hosts]
+    others = [each for each in dict.fromkeys(wanted.other_hosts) if each not in given]
+    if not others:
+        return []
+    # conda-forge shares its host with other channels, so that one is not taken as given.
+    allowed = hosts.AllowList.of(
+        ["pypi", *given], {"pypi": [e.rule for e in read_upstream().indexes()]}
+    )
+    rules = {each: hosts.parse_entry(each)[0] for each in others}
+    return [each for each, rule in rules.items() if not allowed.names(rule.host, rule.port or 443)]
+
+
+def needs_hosts(entries: Sequence[str], policy: SandboxPolicy) -> Notice:
+    text = f"It takes {', '.join(entries)}, which is none of your indexes."
+    fix = ChangeSetting("build_network", (*policy.build_network, *entries))
+    return Notice("build_blocked", text, fix, "To let builds reach that, use {}")
+
+
+def sources_of(wanted: Wanted, policy: SandboxPolicy) -> Iterator[object]:
+    """What tells the host's files that are built from apart from any others, or from later ones."""
+    for there, copy in wanted.copies.items():
+        top = Path(copy.source)
+        yield there, top, folder_id(top)
+        if copy.editable:
+            built_by = ("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt")
+            yield [folder.digest_of(p) for name in built_by for p in sorted(top.glob(name))]
+        else:
+            for name, info in tree.walk(str(top), _left_out(copy, policy)):
+                if not (name.endswith(".ipynb") or (top / name).is_dir()):
+                    yield name, folder.signature(info)
+
+
+def _left_out(copy: Copy, policy: SandboxPolicy) -> set[str]:
+    """As from a project. Sources that stay editable are read from there, so data can stay too."""
+    top = Path(copy.source)
+    if not top.is_dir():
+        return set()
+    if copy.only_archives:
+        return {str(e) for e in top.iterdir() if e.is_symlink() or not e.name.endswith(ARCHIVES)}
+    folder.check_root(top)
+    found = folder.Scanner(top, policy.replace(key_files=None, mounts=None)).scan()
+    large = [
+        path for path, e in found.paths.items() if copy.editable and e.size > folder.MIN_MOUNTED
+    ]
+    return {str(top / path) for path in (*found.left_out, *large)}
+
+
+def _fetch(client: Client, path: str, file: IO[bytes], limit: int) -> int:
+    def write(data: bytes) -> None:
+        if file.tell() + len(data) > limit:
+            raise SandboxError(
+                f"{one_line(path, 200)} is too large for the disk, or for its limit."
+            )
+        file.write(data)
+
+    client.request(messages.PackTree(path=path), messages.Done, on_size=int, on_data=write)
+    return file.tell()
+
+
+def _policy(given: SandboxPolicy, mounts: Sequence[Mount], entries: Sequence[str]) -> SandboxPolicy:
+    """A limit that suits the cells may be too low for a build, so the defaults are its least."""
+    settings: dict[str, object] = {name: each.default for name, each in SETTINGS.items()}
+    settings |= {name: getattr(given, name) for name in _KEPT}
+    for name in "memory", "disk", "pids":
+        value = getattr(given, name)
+        settings[name] = value and max(value, parsing.size(settings[name]))
+    indexes = {"PIP_INDEX_URL": "UV_DEFAULT_INDEX", "PIP_EXTRA_INDEX_URL": "UV_INDEX"}
+    env = {name: given.env[name] for name in indexes if name in given.env}
+    settings["env"] = env | {indexes[name]: url for name, url in env.items()}
+    settings["network"] = ["pypi", "conda-forge", *given.build_network, *entries]
+    return given.replace(**settings | {"mounts": mounts})
