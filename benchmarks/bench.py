@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nb_sandbox import Sandbox
+from nb_sandbox.control.stored import prune
 from tests.support import bubblewrap, docker
 from tests.support.rootfs import SCRATCH
 
@@ -46,4 +47,8 @@ def prepared(quick: bool) -> Iterator[Bench]:
     with tempfile.TemporaryDirectory(prefix="bench-", dir=SCRATCH) as folder:
         os.environ["NB_SANDBOX_STATE_DIR"] = f"{folder}/state"
         os.environ["IPYTHONDIR"] = f"{folder}/ipython"
-        yield Bench(quick, Path(folder))
+        try:
+            yield Bench(quick, Path(folder))
+        finally:
+            # An environment on Docker is a volume.
+            prune(f"{folder}/state", [], 0, None)

@@ -12,6 +12,7 @@ TITLES = {
     "server": "The server's check",
     "widgets": "Widgets",
     "project": "A project",
+    "environments": "A repository's environment",
     "cold": "Cold starts",
     "pool": "A warm pool",
     "jobs": "Jobs and prepared sandboxes",
@@ -31,7 +32,7 @@ TITLES = {
     "scaling": "Ten times the work",
     "soak": "Soak",
 }
-LONG = ("grading_large", "soak")
+LONG = ("environments", "grading_large", "soak")
 """Each takes minutes, so it runs only when it is asked for."""
 
 

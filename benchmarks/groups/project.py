@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 
 from nb_sandbox import Sandbox
@@ -64,12 +65,12 @@ def write_analysis(folder: Path, rows: int) -> None:
     (folder / "features.py").write_text(HELPER)
 
 
-def run_all(bench: Bench, engine: str | None) -> float:
+def run_all(bench: Bench, engine: str | None, flags: str = "") -> float:
     """From the kernel's launch to the last cell's end, in a sandbox that is new each time."""
     began = time.perf_counter()
     with started(bench, bench.settings(engine) if engine else None) as (kernel, _):
         if engine:
-            for line in "%load_ext nb_sandbox", "%sandbox set --project", "%sandbox on":
+            for line in "%load_ext nb_sandbox", f"%sandbox set --project {flags}", "%sandbox on":
                 kernel.run(line)
         for cell in ANALYSIS:
             kernel.run(cell)
@@ -84,14 +85,25 @@ def run_all(bench: Bench, engine: str | None) -> float:
 def analysis(bench: Bench) -> Iterator[Row]:
     bench = dataclasses.replace(bench, folder=bench.folder / "analysis")
     write_analysis(bench.folder, bench.size(500_000))
-    samplers = {engine: partial(run_all, bench, engine) for engine in (None, *ENGINES)}
+    # The kernel's versions, so that both sides do the same work.
+    pins = (
+        f"{name}=={version(name)}\n"
+        for name in ("numpy", "pandas", "matplotlib", "pyarrow", "scikit-learn")
+    )
+    (bench.folder / "requirements.txt").write_text("".join(pins))
+    samplers = {
+        engine: partial(run_all, bench, engine, "--requirements") for engine in (None, *ENGINES)
+    }
+    samplers["kernel's"] = partial(run_all, bench, "Docker")
     first = {engine: sampler() for engine, sampler in samplers.items()}
     took = interleave(samplers, bench.rounds(3), warm_up=False)
     plain = "a plain kernel", took[None]
     for engine in ENGINES:
         measure = f"Run All of an analysis, start included, on {engine}"
         yield row(measure, took[engine], plain)
-    measure = "The first time on Docker, which downloads scikit-learn and SciPy"
+    measure = "The same on Docker, with the kernel's packages in place of requirements"
+    yield row(measure, took["kernel's"], plain)
+    measure = "The first time on Docker, which builds the environment"
     yield row(measure, first["Docker"], plain)
 
 

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from packaging.requirements import Requirement
+
 from ..config.policy import SandboxPolicy
 from ..config.upstream import read_upstream
 from ..engines import Engine
@@ -21,15 +23,21 @@ from .builder import Audience, Builder, StepFailed, lacking_hosts, needs_hosts, 
 from .cache import CacheEntry
 from .guest import describe
 from .kernel import KernelPackages
+from .plan import _fits
 from .requirements import Requirements, conda_parts, unpinned
 from .wanted import NAME, SCRATCH
 
 FOR_THE_WORKER = {
-    "ipython>=7.34": "Cells have no magics, and show no plots or tables",
+    "ipython>=7.34": "Cells have no magics, and show no tables",
+    "matplotlib-inline": "Plots are not shown",
     "ipywidgets>=7.7": "There are no widgets",
     "pip": "There is no pip, though pip install works in a notebook",
 }
 """Each is added where the pins allow. The text says what is lost where they don't."""
+TOO_OLD = {
+    "ipywidgets<7.7": "Widgets may not be shown",
+    "pandas<1.2": "A DataFrame can't be copied in or out",
+}
 
 _PYTHON = f"{ENVIRONMENT}/bin/python"
 
@@ -183,22 +191,27 @@ class EnvironmentBuild:
     def _add_for_the_worker(self) -> list[str]:
         """Nothing that is installed changes. Returns what is lost."""
         builder, present = self._builder, describe(self._builder.client, _PYTHON).packages
-        pins = (f"{name}=={version}" for name, (version, *_) in present.items())
+        pins = (f"{name}=={each[0]}" for name, each in present.items() if each)
         fixed = builder.write(f"{SCRATCH}/present.txt", pins)
 
         def adds(*lines: str) -> bool:
-            with contextlib.suppress(StepFailed):
-                return bool(
-                    builder.uv(
-                        "pip", "install", f"--python={_PYTHON}", "-c", fixed, *lines, plain=True
-                    )
-                )
-            return False
+            try:
+                builder.uv("pip", "install", f"--python={_PYTHON}", "-c", fixed, *lines, plain=True)
+            except StepFailed as failure:
+                # A download that failed must not be kept as a lack.
+                if "No solution" not in failure.result.output:
+                    raise
+                return False
+            return True
 
         lacking = [line for line in FOR_THE_WORKER if unpinned(line) not in present]
-        if not lacking or adds(*lacking):
-            return []
-        return [line for line in lacking if not adds(line)]
+        lacking = [] if not lacking or adds(*lacking) else [e for e in lacking if not adds(e)]
+        versions = {name: "".join(each[:1]) for name, each in present.items()}
+        old = (e for e in TOO_OLD if _fits(Requirement(e), versions.get(unpinned(e))))
+        return [
+            *(f"{FOR_THE_WORKER[e]}: {e} can't be had beside these packages." for e in lacking),
+            *(f"{TOO_OLD[line]}, since the requirements have {line}." for line in old),
+        ]
 
     def _solves(self, minor: int, pins: bool, wheels: str) -> bool:
         """``wheels`` names what may not be built from source."""
@@ -223,9 +236,7 @@ def notices_of(entry: CacheEntry, wanted: Requirements) -> Iterator[Notice]:
     yield from wanted.notices[:5]
     if not wanted.extends:
         yield Notice("environment", f"This sandbox has {summary(entry, wanted)}.")
-    for line in entry.record["lost"]:
-        text = f"{FOR_THE_WORKER[line]}: {line} could not be added beside these packages."
-        yield Notice("environment_lacks", text)
+    yield from (Notice("environment_lacks", text) for text in entry.record["lost"])
 
 
 def summary(entry: CacheEntry, wanted: Requirements) -> str:

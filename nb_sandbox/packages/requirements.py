@@ -20,7 +20,7 @@ from ..config.repository import BINDER, REQUIREMENTS, repository_root
 from ..errors import BuildError, PolicyError
 from ..notices import ChangeSetting, Notice
 from ..protocol.text import one_line
-from .wanted import NAME, SCRATCH, Copy, Origin, Wanted, read_bounded
+from .wanted import NAME, SCRATCH, Copy, Origin, Wanted, _is_within, read_bounded
 
 NEWEST_PYTHON = max(15, sys.version_info.minor)
 MAX_NOTEBOOK = 256 << 20
@@ -124,7 +124,7 @@ class Requirements(Wanted):
     def _confined(self, path: Path) -> Path:
         """A stranger's link must not have a file of the user's read, shown and sent."""
         if not _stays_in(path, self.root):
-            raise PolicyError(f"{path} is a link out of its repository. Name its target instead.")
+            raise PolicyError(f"{path} is a link to a hidden file, or out of its repository.")
         return path
 
     def _read_script(self, path: Path, origin: Origin) -> None:
@@ -149,6 +149,8 @@ class Requirements(Wanted):
             raise PolicyError(f"{origin.place}{one_line(str(error), 300)}") from None
         for channel in _texts(table.get("channels") or []):
             self.add_channel(channel, origin)
+        if not isinstance(table["dependencies"], list):
+            raise TypeError
         for entry in table["dependencies"]:
             if isinstance(entry, dict):
                 for line in _texts(entry["pip"] or []):
@@ -244,8 +246,7 @@ def _root(folder: Path, project: str | None) -> Path:
 
 
 def _stays_in(path: Path, root: Path) -> bool:
-    real = path.resolve()
-    return real.is_relative_to(root) and (real == path or not real.name.startswith("."))
+    return path.resolve() == path or _is_within(path.resolve(), root)
 
 
 def _counts(path: Path, root: Path) -> bool:
