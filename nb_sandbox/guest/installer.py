@@ -12,6 +12,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import sys
 
 TYPE_CHECKING = False
@@ -151,6 +152,7 @@ def take_from_conda(source: str, top: str, installed: str, *names: str) -> None:
 
 def merge(stage: str, target: str) -> None:
     """In the sandbox: move what a builder made into place, and print each package's name."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # It would leave a package half moved.
     top, new = prefix(), distributions([f"{stage}/{SITE}"])
     try:
         restore_generated(stage)

@@ -36,7 +36,7 @@ FOR_THE_WORKER = {
 """Each is added where the pins allow. The text says what is lost where they don't."""
 TOO_OLD = {
     "ipywidgets<7.7": "Widgets may not be shown",
-    "pandas<1.2": "A DataFrame can't be copied in or out",
+    "pandas<1.5": "Some DataFrames can't be copied in or out",
 }
 
 _PYTHON = f"{ENVIRONMENT}/bin/python"

@@ -6,6 +6,7 @@ Every start passes through here, so whatever needs sockets or HTTP is imported o
 from __future__ import annotations
 
 import threading
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...config import environment
@@ -17,7 +18,7 @@ from .proxy import ProxyServer
 from .traffic import Traffic, Visit
 
 if TYPE_CHECKING:
-    from ...config.upstream import Upstream
+    from ...config.upstream import PackageIndex, Upstream
     from ..client import Client
     from .ports import Port
 
@@ -67,11 +68,11 @@ class Network:
         self._decide()
         self._provide()
 
-    def add_logins(self) -> None:
+    def add_logins(self, more: Sequence[PackageIndex] = ()) -> None:
         """From now on, add the user's login to each download from an index that has one."""
         from ...config.upstream import read_upstream
 
-        proxy, logins = self._proxy, tuple(read_upstream().logins())
+        proxy, logins = self._proxy, (*more, *read_upstream().logins())
         with self._deciding:
             if any(index.url.startswith("https:") for index in logins):
                 from .interception import Authority
