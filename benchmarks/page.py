@@ -15,6 +15,8 @@ DOCS = Path(__file__).parents[1] / "docs"
 FIRST_PAGE, SECOND_PAGE = DOCS / "benchmarks.md", DOCS / "more-figures.md"
 HEADLINES = (
     r"Run All of",
+    r"First build of .*(compile-bytecode|micromamba)",
+    r"First Python result with requirements.txt",
     r"First Python result.*a plain kernel",
     r"`%%sandbox` cell, 50 ms apart$",
     r"Undo with",
