@@ -10,6 +10,8 @@ from typing import Any
 
 from ..api.sandbox import Sandbox
 from ..errors import SandboxError
+from ..notices import Wording
+from ..system.cancellation import Scope
 from . import needing
 from .tools import Reply, Tools
 
@@ -24,23 +26,26 @@ _READ_ONLY = ("read_file", "read_job", "list_jobs")
 _log = logging.getLogger("nb_sandbox")
 
 
-def serve(box: Sandbox) -> None:
-    """Serve until the client hangs up, then stop the sandbox."""
-    # Clients allow little time for the handshake, and a first start may build an image.
-    starting = threading.Thread(target=_start, args=(box,), name="nb-sandbox start", daemon=True)
+def serve(box: Sandbox, wording: Wording | None = None) -> None:
+    """Serve until the client hangs up, then stop the sandbox. ``wording`` is for its errors."""
+    scope, wording = Scope(), wording or Wording()
+
+    def start() -> None:
+        try:
+            scope.run(box.start)
+        except SandboxError as error:
+            if not scope.cancelled:
+                _log.warning("%s", error.worded(wording))
+
+    # Clients allow little time for the handshake, and a first start may build an environment.
+    starting = threading.Thread(target=start, name="nb-sandbox start", daemon=True)
     starting.start()
     try:
-        asyncio.run(_run(_server(box.tools(show=False))))
+        asyncio.run(_run(_server(box.tools(show=False), wording)))
     finally:
+        scope.cancel()
         starting.join()
         box.stop()
-
-
-def _start(box: Sandbox) -> None:
-    try:
-        box.start()
-    except SandboxError as error:
-        _log.warning("%s", error)
 
 
 async def _run(server: Server[Any]) -> None:
@@ -48,7 +53,7 @@ async def _run(server: Server[Any]) -> None:
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
-def _server(tools: Tools) -> Server[Any]:
+def _server(tools: Tools, wording: Wording) -> Server[Any]:
     async def list_tools(context: object, request: object) -> types.ListToolsResult:
         listed = [
             types.Tool(
@@ -68,7 +73,7 @@ def _server(tools: Tools) -> Server[Any]:
             reply = await tools.acall(request.name, request.arguments)
         except SandboxError as error:
             # Clients hide a server's stderr, so this is how the user hears of a missing engine.
-            reply = Reply(str(error), is_error=True)
+            reply = Reply(error.worded(wording), is_error=True)
         images = [types.ImageContent(data=i.data, mime_type=i.mime_type) for i in reply.images]
         return types.CallToolResult(
             content=[types.TextContent(text=reply.text), *images], is_error=reply.is_error

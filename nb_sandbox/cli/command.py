@@ -52,7 +52,7 @@ def _parser() -> flags.Parser:
         return sub
 
     add("doctor", _doctor, "name the engine, and try each protection from inside", True)
-    add("build", _build, "pull or build the image now", True)
+    add("build", _build, "make the image and the environment now", True)
     mcp = add("mcp", _mcp, "serve a sandbox to an MCP client, on stdin and stdout", True)
     mcp.add_argument("-n", "--name", help="keep the sandbox's files under this name")
     batch.add_arguments(
@@ -182,7 +182,7 @@ def _mcp(args: argparse.Namespace, policy: SandboxPolicy) -> int:
     box = new_sandbox(args.name or made_up, policy, wording=McpWording())
     try:
         with box:
-            serve(box)
+            serve(box, McpWording())
     finally:
         if warning := policy.project and unapplied_warning(box):
             print(warning, file=sys.stderr)

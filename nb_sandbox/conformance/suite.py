@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import random
 import socket
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -60,6 +61,17 @@ def _claims(box: Sandbox, name: str) -> bool:
     protection = box.start().status().protections[name]
     assert protection.enforced or protection.fix, f"{name} is dropped in silence"
     return protection.enforced
+
+
+def _wheel(folder: Path, name: str) -> str:
+    """Make one whose module has its ``NAME``, and return the file's name."""
+    file, info = f"{name}-1-py3-none-any.whl", f"{name}-1.dist-info"
+    with zipfile.ZipFile(folder / file, "w") as wheel:
+        wheel.writestr(f"{name}.py", f"NAME = {name!r}")
+        wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")
+        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        wheel.writestr(f"{info}/RECORD", "")
+    return file
 
 
 class EngineSuite:
@@ -286,3 +298,16 @@ class EngineSuite:
         folder = unattended.state_folder(box)
         box.stop()
         assert not folder.exists()
+
+    def test_it_has_its_requirements_and_no_sandbox_alters_them_for_another(
+        self, make: Make, tmp_path: Path
+    ) -> None:
+        # With no index, the worker goes without IPython, and nothing is downloaded.
+        (tmp_path / "requirements.txt").write_text(f"--no-index\n./{_wheel(tmp_path, 'first')}\n")
+        one, other = (make(requirements=tmp_path, state_dir=tmp_path / "state") for _ in range(2))
+        path = one.run("import first; print(first.__file__)").check().stdout.strip()
+        one.shell(f"echo 'NAME = 0' > {path}")
+        other.install("--no-index", str(tmp_path / _wheel(tmp_path, "second"))).check()
+        other.restart()
+        assert _python(other, "import first, second; print(first.NAME, second.NAME)") == "first second"
+        assert _claims(other, "user") == _claims(make(), "user")

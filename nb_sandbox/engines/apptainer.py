@@ -130,6 +130,10 @@ class ApptainerEngine(LocalEngine):
         self.describe(container, user, report)
         return container
 
+    def fingerprint(self) -> str:
+        image = self._image()[0].resolve()
+        return repr([str(image), image.stat().st_mtime_ns])
+
     def failure(self, cause: str) -> EngineError:
         off = [name for name in _SWITCHES if sysctl(name) == "0"]
         fix = (

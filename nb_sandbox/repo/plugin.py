@@ -117,12 +117,11 @@ def _place(node_id: str) -> str | None:
 
 def main() -> int:
     # The patched source must win over an installed copy, also in the tests' own subprocesses.
-    root = os.getcwd()
-    sys.path[:] = [root, *filter(None, sys.path)]
+    first = [os.getcwd()]
     if os.path.isdir("src") and not os.path.exists("src/__init__.py"):
-        sys.path.insert(1, os.path.join(root, "src"))
-        inherited = os.environ.get("PYTHONPATH")
-        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [sys.path[1], inherited]))
+        first.append(os.path.abspath("src"))
+    sys.path[:] = [*first, *filter(None, sys.path)]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [*first, os.environ.get("PYTHONPATH")]))
     try:
         import pytest
     except ImportError as error:

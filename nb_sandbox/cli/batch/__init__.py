@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import argparse
 import os
+import sys
+from pathlib import Path
 
 from ...config import parsing
 from ...config.policy import SandboxPolicy
 from ...errors import PolicyError
 
 TEST_TIMEOUT = 30.0
+_RUNNABLE = (".py", ".ipynb")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "files", nargs="+", metavar="FILE", help=".ipynb, .py and .sh files, or folders of them"
+        "files", nargs="*", metavar="FILE", help=".ipynb, .py and .sh files, or folders of them"
     )
     parser.add_argument(
         "-j",
@@ -69,6 +72,7 @@ def main(args: argparse.Namespace, policy: SandboxPolicy) -> int:
     from .attempt import RunOptions
     from .run import Batch
 
+    _check_files(args, policy.requirements)
     if args.main and not args.per_student:
         raise PolicyError("--main chooses a file in a student's folder. Add --per-student.")
     if args.test_timeout is not None and args.tests is None:
@@ -81,6 +85,24 @@ def main(args: argparse.Namespace, policy: SandboxPolicy) -> int:
         args.stop_on_error, args.per_student, args.main, args.encoding, bool(tests)
     )
     return Batch(args.files, args.output, policy, options, tests).run(args.jobs)
+
+
+def _check_files(args: argparse.Namespace, requirements: str | None) -> None:
+    """The flag's value is optional, so it may have taken a file that was meant to run."""
+    taken = vars(args).get("requirements") or ""
+    if not args.files:
+        why = f", as --requirements took {taken} for its value" if taken not in ("", ".") else ""
+        again = f" To run it, name it again: --requirements {taken} {taken}"
+        raise PolicyError(f"Name a FILE to run{why}.{again * taken.endswith(_RUNNABLE)}")
+    if taken.endswith(_RUNNABLE) and not any(
+        Path(taken).resolve().is_relative_to(Path(each).resolve()) for each in args.files
+    ):
+        print(f"{taken} only gives the requirements. To run it too, name it again.", file=sys.stderr)
+    if (args.tests or args.per_student) and requirements and os.path.isdir(requirements):
+        raise PolicyError(
+            "Nothing ran, as the nearest requirements could be a student's. Name your own file, "
+            "as in --requirements requirements.txt."
+        )
 
 
 def _seconds(text: str) -> float:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from ...config import parsing
+from ...config.models import HUB
 from ...config.policy import SandboxPolicy
 from ...errors import PolicyError
 from ..base import check_options
@@ -121,7 +122,12 @@ def check_policy(policy: SandboxPolicy) -> None:
         refused[f"engine_network={policy.engine_network!r}"] = (
             f"A Pod has one network. To leave it unfiltered, write {OPEN_NETWORK!r}."
         )
-    for mount in policy.mounts:
+    if policy.models:
+        refused["models"] = (
+            "A Pod can't see this machine's Hugging Face cache. Copy the model in with upload, or "
+            f"mount a PersistentVolumeClaim that holds such a cache as volume=NAME:{HUB}."
+        )
+    for mount in () if policy.models else policy.mounts:
         if not mount.volume:
             refused[f"the mount of {mount.source}"] = (
                 "A Pod can't see this machine's files. Copy them in with upload, or mount a "
