@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+import shlex
+
 from ..client.client import Client
 from ..config import environment, models
 from ..config.mounts import check_mounts
 from ..config.policy import SandboxPolicy
 from ..engines import Engine, choice
+from ..engines.isolation import needs_owner
 from ..errors import EngineError, ImageError, PolicyError, SandboxDeadError
 from ..notices import Notice
 from ..storage.record import Identity
+from ..system.processes import user_ids
 
 
 def check(policy: SandboxPolicy) -> environment.GivenVariables:
     """Raise whatever can be found wrong with these settings before a start."""
     warnings = check_mounts(policy.mounts, policy.state_dir)
-    models.mounts(policy.models)
+    private = [each for each in models.mounts(policy.models) if needs_owner([each])]
+    if private and (user_ids() or [1])[0] == 0 and not needs_owner(policy.mounts):
+        raise PolicyError(
+            "Only its owner can read this model, so the sandbox would have to run as root. First "
+            f"run: chmod -R o+rX {shlex.join(each.source for each in private)}"
+        )
     given = environment.gather(policy)
     given.notices += [Notice("risky_mount", text) for text in warnings]
     return given
