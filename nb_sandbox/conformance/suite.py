@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from ..api.sandbox import Sandbox
-from ..control import unattended
+from ..control import stored, unattended
 from ..errors import PolicyError
 from .fixtures import Make, Settings, sandbox_maker, until
 
@@ -300,7 +300,7 @@ class EngineSuite:
         assert not folder.exists()
 
     def test_it_has_its_requirements_and_no_sandbox_alters_them_for_another(
-        self, make: Make, tmp_path: Path
+        self, box: Sandbox, make: Make, tmp_path: Path
     ) -> None:
         # With no index, the worker goes without IPython, and nothing is downloaded.
         (tmp_path / "requirements.txt").write_text(f"--no-index\n./{_wheel(tmp_path, 'first')}\n")
@@ -309,5 +309,9 @@ class EngineSuite:
         one.shell(f"echo 'NAME = 0' > {path}")
         other.install("--no-index", str(tmp_path / _wheel(tmp_path, "second"))).check()
         other.restart()
-        assert _python(other, "import first, second; print(first.NAME, second.NAME)") == "first second"
-        assert _claims(other, "user") == _claims(make(), "user")
+        code = "import first, second; print(first.NAME, second.NAME)"
+        assert _python(other, code) == "first second"
+        assert _claims(other, "user") == _claims(box, "user")
+        one.stop()
+        other.stop()
+        assert stored.prune(one.policy.state_dir, [], 0, None).value

@@ -3,10 +3,14 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
+
+from tests.support import scope, servers
+from tests.support.waiting import until
 
 from .tools.test_tools import JOB_NAMES, NAMES, PNG, SHOW_PNG
 
@@ -67,3 +71,35 @@ def test_stdout_holds_only_protocol_and_hanging_up_leaves_nothing(tmp_path):
         rest, _ = server.communicate(timeout=60)
     assert all(json.loads(line)["jsonrpc"] == "2.0" for line in rest.splitlines())
     assert (server.returncode, list(tmp_path.rglob("mine"))) == (0, [])
+
+
+@pytest.mark.needs(scope.TIME)
+async def test_a_build_delays_no_handshake_and_its_failure_names_a_flag(monkeypatch, tmp_path):
+    (tmp_path / "requirements.txt").write_text("tiny==9")
+    args = ["mcp", "--engine", "bubblewrap", "--requirements", str(tmp_path)]
+    with servers.Index() as index:
+        index.add(*servers.wheel("tiny"))
+        servers.plain_host(monkeypatch, PIP_INDEX_URL=f"{index.url}/simple")
+        answer, may_answer = index.answer, threading.Event()
+        index.answer = lambda request: may_answer.wait() and answer(request)
+        try:
+            async with Client(
+                StdioServerParameters(command=COMMAND, args=args, env=dict(os.environ))
+            ) as client:
+                assert (await client.list_tools()).tools
+                may_answer.set()
+                reply = await client.call_tool("run_shell", {"command": ":"})
+        finally:
+            may_answer.set()
+    assert reply.is_error and "--pins False\nOnly the user" in reply.content[0].text
+
+
+@pytest.mark.needs(scope.TIME)
+def test_hanging_up_stops_a_build(monkeypatch, tmp_path):
+    with servers.Listener(lambda connection: connection.makefile("rb").read()) as silent:
+        servers.plain_host(monkeypatch, PIP_INDEX_URL=f"{silent.url}/simple")
+        argv = [COMMAND, "mcp", "--engine=bubblewrap", "--packages=tiny", "--state-dir", tmp_path]
+        with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+            until(lambda: silent.connections)
+            assert server.communicate(timeout=60)[0] == b""
+    assert (server.returncode, list(tmp_path.rglob("home"))) == (0, [])

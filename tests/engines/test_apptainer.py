@@ -221,7 +221,6 @@ def test_an_image_with_no_python_says_so(small):
     "settings",
     [
         {"base_image": "python"},
-        {"packages": ["tabulate"]},
         {"gpus": "all"},
         {"cap_add": ["NET_RAW"]},
         {"read_only": False},

@@ -178,7 +178,6 @@ def test_a_start_that_fails_halfway_leaves_nothing(tmp_path, monkeypatch, error)
         {"image": "python"},
         {"base_image": "python"},
         {"dockerfile": __file__},
-        {"packages": ["tabulate"]},
         {"runtime": "runsc"},
         {"gpus": "all"},
         {"read_only": False},

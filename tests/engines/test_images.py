@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from nb_sandbox.config.upstream import read_upstream
-from nb_sandbox.engines.docker.context import user_context
+from nb_sandbox.engines.docker.context import RECIPE, user_context
 from nb_sandbox.errors import ImageError
 from tests.engines.registry import serve
 from tests.support import docker
@@ -119,31 +119,15 @@ def test_a_user_of_the_image_is_found_by_name_and_owns_a_declared_volume(bare, p
     assert bare.sh("touch /workspace/a ~/a; whoami; id -g") == "jo\n100"
 
 
-def test_packages_are_added_once_and_leave_no_password_in_the_image(bare, monkeypatch):
-    # The base image's pip.conf turns indexes off, so this one is never asked.
-    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", "https://me:canary@index.invalid")
-    packages = [f"{EXTRA_PACKAGE}>=0.1,<{secrets.randbelow(1 << 40) + 99}", "packaging"]
-    container = bare.start(image=BASE_IMAGE, packages=packages)
-    assert bare.sh(f"python3 -c 'import packaging, {EXTRA_PACKAGE}'; env | grep canary") == ""
-    assert bare.build(image=BASE_IMAGE, packages=packages[::-1]) == []
-    api = bare.engine()._daemon().api
-    history = api.history(api.inspect_container(container.id)["Image"])
-    layers = [api.inspect_image(each["Id"]) for each in history if "missing" not in each["Id"]]
-    assert "install.sh" in str(history)
-    assert "canary" not in str([history, layers, bare.progress])
-
-
-def test_a_packages_name_stays_text(on_docker):
-    with pytest.raises(ImageError, match=r"Invalid requirement: 'a \$\(exit\)'"):
-        on_docker.build(image=BASE_IMAGE, packages=["a $(exit)"])
-
-
-@pytest.mark.slow
 def test_a_build_uses_the_hosts_index_and_keeps_no_password(on_docker, project, monkeypatch):
     wheel = next((SCRATCH / "wheelhouse").glob(f"{EXTRA_PACKAGE}-*.whl"))
     shutil.copy(wheel, project)
-    online = dockerfile(project, f"{FROM}RUN rm /root/.config/pip/pip.conf\n")
-    version = f"{EXTRA_PACKAGE}<{secrets.randbelow(1 << 40) + 99}"
+    # The default image's recipe, with one small package, which only the index has.
+    shutil.copytree(RECIPE, project, dirs_exist_ok=True)
+    monkeypatch.setattr("nb_sandbox.engines.docker.context.RECIPE", project)
+    script = project / "install.sh"
+    script.write_text(f"rm /root/.config/pip/pip.conf\n{script.read_text()}")
+    (project / "requirements.txt").write_text(f"{EXTRA_PACKAGE}  # {secrets.token_hex()}")
     command = docker.SHARED.inside("/usr/bin/python3", "-c", INDEX, project)
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as index:
         try:
@@ -151,7 +135,7 @@ def test_a_build_uses_the_hosts_index_and_keeps_no_password(on_docker, project, 
             monkeypatch.setenv("PIP_INDEX_URL", f"{url}/simple")
             monkeypatch.setenv("PIP_CONFIG_FILE", "/dev/null")
             monkeypatch.setenv("https_proxy", url)
-            container = on_docker.start(**online, packages=[version])
+            container = on_docker.start()
         finally:
             index.kill()
     assert on_docker.sh(f"python3 -c 'import {EXTRA_PACKAGE}'; env | grep canary") == ""

@@ -44,7 +44,7 @@ def kubeconfig(tmp_path):
     ("settings", "way_out"),
     [
         ({"dockerfile": "Dockerfile"}, "push it to a registry"),
-        ({"packages": "numpy"}, "install them in the running sandbox"),
+        ({"models": "a/b"}, "holds such a cache"),
         ({"mounts": "/usr/share"}, "volume=NAME"),
         ({"mounts": "volume=My_Data:/data"}, "kubectl get pvc"),
         ({"user": "root"}, "such as 1000"),

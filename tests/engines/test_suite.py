@@ -5,6 +5,7 @@ import pytest
 from nb_sandbox.conformance import EngineSuite
 from nb_sandbox.errors import SandboxDeadError
 from tests.conftest import settings_for
+from tests.support import scope
 from tests.support.rootfs import run
 
 QUICK = ["docker", "bubblewrap"]
@@ -28,6 +29,14 @@ class TestEngine(EngineSuite):
         assert small.configure(memory="256m", cpus=0.5) == has_own_kernel
         assert not small.configure(disk="20m") and not small.configure(disk="16m")
         assert small.configure(pids=70) == small.configure(pids=64) == (engine == "kubernetes")
+
+    @pytest.mark.needs(scope.TIME)
+    def test_it_has_its_requirements_and_no_sandbox_alters_them_for_another(
+        self, box, make, tmp_path
+    ):
+        super().test_it_has_its_requirements_and_no_sandbox_alters_them_for_another(
+            box, make, tmp_path
+        )
 
     def test_a_cell_cannot_touch_the_supervisor(self, box):
         if not (box.policy.runtime and "~2022" in run("runsc", "--version")):

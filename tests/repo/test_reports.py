@@ -41,7 +41,13 @@ def test_known(): assert False
     "test_broken.py": "import no_such_module\n",
     "test_absent.py": "import pytest\npytest.importorskip('no_such_module')\n",
     "src/tqdm.py": "OURS = True\n",
-    "good/test_good.py": "import tqdm\ndef test_src(): assert tqdm.OURS\n",
+    "traitlets.py": "OURS = True\n",
+    "good/test_good.py": """\
+import subprocess, tqdm
+def test_src():
+    assert tqdm.OURS
+    subprocess.check_call(["python", "-c", "import traitlets as t; t.OURS"], cwd="/")
+""",
     "stops/crash.py": "import os\ndef test_1(): pass\ndef test_2(): os._exit(0)\ndef test_3(): 0",
     "stops/hang.py": "import time\ndef test_1(): pass\ndef test_2(): print('now'); time.sleep(600)",
     "stops/many.py": "import pytest\n@pytest.mark.parametrize('n', range(51))\ndef test(n): pass",

@@ -20,7 +20,7 @@ SCRATCH = Path(os.environ.get("NB_SANDBOX_TEST_DIR", f"/var/tmp/nbs-{_USER}"))
 BASE_IMAGE = "nb-sandbox-base:test"
 BASE_PYTHON = "3.11"
 EXTRA_PACKAGE = "tabulate"
-"""In the base image's wheelhouse but not in the default image, for tests of ``packages``."""
+"""In the base image's wheelhouse but not in the default image, for tests that run pip."""
 
 _DEBS = "python3,python3-pip,python3-venv,ca-certificates,git,procps,curl,apt"
 _REQUIREMENTS = Path(__file__).parents[2] / "nb_sandbox/engines/docker/recipe/requirements.txt"

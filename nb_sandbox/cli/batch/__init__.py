@@ -97,7 +97,9 @@ def _check_files(args: argparse.Namespace, requirements: str | None) -> None:
     if taken.endswith(_RUNNABLE) and not any(
         Path(taken).resolve().is_relative_to(Path(each).resolve()) for each in args.files
     ):
-        print(f"{taken} only gives the requirements. To run it too, name it again.", file=sys.stderr)
+        print(
+            f"{taken} only gives the requirements. To run it too, name it again.", file=sys.stderr
+        )
     if (args.tests or args.per_student) and requirements and os.path.isdir(requirements):
         raise PolicyError(
             "Nothing ran, as the nearest requirements could be a student's. Name your own file, "
