@@ -54,11 +54,11 @@ def test_a_pod_is_sent_its_environment_once_and_no_builder_is_left(index, tmp_pa
         box.run(f"{VERSION}; open(tiny.__file__ + '.mark', 'w').close()").check()
         box.restart()
         box.run(f"{VERSION}; open(tiny.__file__ + '.mark').close(); kept = 1").check()
-        saved = box.save()
+        box.save("one")
         with pytest.raises(BuildError):
             box.configure(packages="tiny==3.0")
         box.configure(packages="tiny==2.0")
-        box.load(saved)
+        box.load("one")
         assert box.run(f"{VERSION}; print(kept)").stdout == "tiny 2.0\n1\n"
     box.remove()
     kinds = map(space.path, ("jobs", "pods", "persistentvolumeclaims"))

@@ -13,11 +13,12 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata
 from pathlib import Path
 
 from . import docker
 from .kernel import environment
-from .rootfs import SCRATCH, bootstrap, locked, remove_tree, run
+from .rootfs import SCRATCH, bootstrap, locked, pip_for, remove_tree, run
 from .servers import Listener, copy_stream
 
 CHECKOUT = Path(__file__).parents[2]
@@ -66,6 +67,9 @@ def _install_python():
         *("--python-platform=x86_64-pc-windows-msvc", f"--python-version={VERSION}"),
         *("--editable", f"{CHECKOUT}[arrow,pandas]", *_TOOLS),
     )
+    # For the tests' own index: a builder is sent Linux's uv, at the version that the host has.
+    (uv,) = metadata.distributions(name="uv", path=[str(site)])
+    pip_for(VERSION, "download", "--quiet", "--dest", PYTHON / "wheels", f"uv=={uv.version}")
     # With --target, the kernelspecs and IPython's config land beside the modules.
     for name in ("etc", "share"):
         shutil.copytree(site / name, PYTHON / name, dirs_exist_ok=True)

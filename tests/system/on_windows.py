@@ -265,19 +265,37 @@ def test_the_command_examines_and_runs(tmp_path):
     assert nbformat.read(copy, 4).cells[0].outputs[0].text == "linux é\n"
 
 
-def test_a_kernels_package_is_brought_with_its_command(settings, tmp_path, monkeypatch):
+@pytest.fixture
+def index(monkeypatch):
+    with servers.Index() as index:
+        servers.plain_host(monkeypatch, PIP_INDEX_URL=f"{index.url}/simple")
+        for wheel in Path(sys.prefix, "wheels").iterdir():
+            index.add(wheel.name, wheel.read_bytes())
+        yield index
+
+
+def test_a_repository_gets_its_requirements_and_more_is_installed(make, index, tmp_path):
+    for name in "listed", "later":
+        index.add(*servers.wheel(name))
+    files = {f"r/own/{name}": text for name, text in servers.project("own").items()}
+    write(tmp_path, files | {"r/more/base.txt": "listed\r\n"})
+    (tmp_path / "r/requirements.txt").write_text("-r more/base.txt\n./own\n", "utf-16")
+    box = make(requirements=tmp_path / "r", project=tmp_path / "r")
+    box.install("later").check()
+    assert box.shell("listed; own; later").stdout == "listed 1.0\nown 1.0\nlater 1.0\n"
+
+
+def test_a_kernels_package_is_brought_with_its_command(settings, index, tmp_path, monkeypatch):
     files = {
         "brought/__init__.py": "def main(): print('ran')\n",
         "brought-1.0.dist-info/entry_points.txt": "[console_scripts]\nbrought = brought:main\n",
     }
-    with servers.Index() as index:
-        servers.plain_host(monkeypatch, PIP_INDEX_URL=f"{index.url}/simple")
-        world = World(tmp_path, index)
-        world.add("brought", files=files)
-        monkeypatch.syspath_prepend(world.site)
-        with in_notebook(settings, kernel_packages=True) as box:
-            assert box.run("import brought; brought.main()").check().stdout == "ran\n"
-            assert box.shell("brought").stdout == "ran\n"
+    world = World(tmp_path, index)
+    world.add("brought", files=files)
+    monkeypatch.syspath_prepend(world.site)
+    with in_notebook(settings, kernel_packages=True) as box:
+        assert box.run("import brought; brought.main()").check().stdout == "ran\n"
+        assert box.shell("brought").stdout == "ran\n"
 
 
 def test_an_allowed_host_is_reached_and_a_port_is_offered(make):
