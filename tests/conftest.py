@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import math
 import os
 import shutil
 import signal
@@ -12,6 +13,7 @@ from xdist.scheduler import LoadFileScheduling
 
 from nb_sandbox import Sandbox, system
 from nb_sandbox.conformance.fixtures import sandbox_maker
+from nb_sandbox.packages import cache
 from tests.support import scope
 from tests.support.ports import reserve_ports_of_kernels
 from tests.support.rootfs import BASE_IMAGE
@@ -112,8 +114,8 @@ def pytest_terminal_summary(terminalreporter, config):
     # With --engine, this is one of the runs on other Pythons.
     if not scope.only_bubblewrap or config.getoption("--engine"):
         return
-    if cache := getattr(config, "cache", None):
-        cache.set(PASSED, [report.nodeid for report in terminalreporter.stats.get("passed", [])])
+    if stored := getattr(config, "cache", None):
+        stored.set(PASSED, [report.nodeid for report in terminalreporter.stats.get("passed", [])])
     if lines := scope.left_out(terminalreporter.stats.get("skipped", [])):
         terminalreporter.section("left out")
         for line in (*lines, HOW_TO_RUN_THE_REST):
@@ -140,6 +142,8 @@ def state_dir():
                 patch.delenv(name)
         patch.setenv("NB_SANDBOX_STATE_DIR", folder)
         yield folder
+        # An environment may be in a Docker volume.
+        cache.sweep(folder, math.inf)
     shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -191,6 +191,7 @@ class Parts:
 
     def remove(self, discard: bool = False, *, unattended: bool = False) -> None:
         runtime = self.runtime
+        self.packages.interrupt()
         with (
             runtime.gate.shut(),
             keeping_unapplied(runtime, self.project, discard=discard, unattended=unattended),

@@ -12,7 +12,7 @@ from ..config import environment, parsing
 from ..config.policy import SandboxPolicy
 from ..errors import PolicyError, SandboxError
 from ..notices import ChangeOption, Fix, Notice, RunCommand
-from ..packages.cache import CacheEntry, unused_since
+from ..packages import cache
 from ..project.backup import NoCopy
 from ..project.diff import masked as masked_diff
 from ..project.dropping import only_for_its_files
@@ -110,6 +110,12 @@ def masked(box: Sandbox, diff: str) -> str:
 
 def sweep(state_dir: str, attempts: int = 1) -> list[str]:
     """Clear up after killed programs. Returns lines on the work that their sandboxes held."""
+    lines = _sweep_sandboxes(state_dir, attempts)
+    cache.sweep(state_dir)
+    return lines
+
+
+def _sweep_sandboxes(state_dir: str, attempts: int = 1) -> list[str]:
     lines: list[str] = []
     for name in janitor.sweep(state_dir, attempts):
         _delete(Store.of(name, state_dir), lines, unattended=True)
@@ -128,7 +134,7 @@ def prune(
     With nobody to ``confirm``, a sandbox that has unapplied changes goes only if it is named.
     A copy of those is kept, unless ``discard`` is set.
     """
-    swept = sweep(state_dir)
+    swept = _sweep_sandboxes(state_dir)
     everything = inventory.items(state_dir)
     named = [_find(name, everything, state_dir) for name in names]
     for item in named:
@@ -142,13 +148,13 @@ def prune(
         advice = "It is kept. To delete it all the same, name it."
         lines += [f"{item.warning()}\n{advice}" for item in chosen if item.unapplied]
         chosen = [item for item in chosen if not item.unapplied]
-    cached = [] if named else unused_since(state_dir, cutoff)
+    cached = [] if named else cache.unused_since(state_dir, cutoff)
     if not (chosen or cached):
         return Response(True, "\n".join([*lines, "There is nothing to prune."]))
     if chosen:
         lines.append(inventory.table(chosen))
     if cached:
-        size = parsing.show_size(sum(entry.record.get("size", 0) for entry in cached))
+        size = parsing.show_size(sum(entry.size for entry in cached))
         lines.append(
             f"Cached packages, which are installed again when needed: {len(cached)} ({size})."
         )
@@ -217,7 +223,7 @@ def _project_of(store: Store) -> ProjectRecord:
         return ProjectRecord(root="the project")
 
 
-def _delete_cached(entry: CacheEntry, problems: list[str]) -> bool:
+def _delete_cached(entry: cache.CacheEntry | cache.CachedFiles, problems: list[str]) -> bool:
     try:
         return entry.delete()
     except (SandboxError, OSError) as error:

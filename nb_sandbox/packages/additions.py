@@ -17,6 +17,7 @@ from ..engines import Engine
 from ..notices import Notice
 from ..protocol import messages
 from ..protocol.messages import Installed
+from ..protocol.text import one_line
 from ..results import Result
 from ..system.cancellation import Scope
 from . import cache
@@ -40,16 +41,16 @@ def add(
     present: Installed,
 ) -> Result:
     """Raises ``StepFailed``. ``present`` is the sandbox's word on what it has."""
-    results = [Result(status="ok", returncode=0)]
+    results, upstream = [Result(status="ok", returncode=0)], read_upstream()
     # Anything else may be newer by tomorrow.
     lasts = not (wanted.conda or wanted.copies) and all(map(_PINNED.fullmatch, wanted.lines))
     alone = wanted.target or "--no-deps" in wanted.options
     known = present.replace(packages={}) if alone else present
     key = cache.key_of(
         *(engine.name, engine.fingerprint(), environment and environment.key),
-        *([each.url for each in read_upstream().indexes()], dict(engine.policy.env)),
-        *(wanted.lines, wanted.constraints, wanted.options, known.encode().decode()),
-        lasts or os.urandom(16),
+        *([each.url for each in upstream.indexes()], upstream.wheel_folders, upstream.no_index),
+        *(dict(engine.policy.env), wanted.lines, wanted.constraints, wanted.options),
+        *(known.encode().decode(), lasts or os.urandom(16)),
     )
     entry = CacheEntry(cache.root(client.policy.state_dir) / key)
 
@@ -57,9 +58,10 @@ def add(
         with Builder(engine, entry, wanted, audience, environment, seconds).running() as builder:
             builder.send_sources(client)
             listed = builder.write(f"{SCRATCH}/present", known.encode().decode())
-            results.append(
-                (_from_conda if wanted.conda else _from_index)(builder, wanted, known, listed)
-            )
+            if wanted.conda:
+                results.append(_from_conda(builder, wanted, known, listed))
+            else:
+                results.append(_from_index(builder, wanted, listed))
             builder.finish(_MADE)
             return {"size": builder.keep(_MADE)}
 
@@ -70,15 +72,15 @@ def add(
         entry.release()
         if not lasts:
             entry.delete()
-    replaced = [name for name in added if name in present.packages]
-    text = f"If a cell has imported {', '.join(replaced[:10])}, the old one stays until a restart."
-    notices = [Notice("package_replaced", text)] * bool(
-        replaced and client.has_run_python and not alone
-    )
-    return replace(results[-1], notice_data=(*wanted.notices[:5], *notices))
+    notices = wanted.notices[:5]
+    replaced = one_line(", ".join(name for name in added if name in present.packages), 200)
+    if replaced and client.has_run_python and not alone:
+        text = f"If a cell has imported {replaced}, the old one stays until a restart."
+        notices.append(Notice("package_replaced", text))
+    return replace(results[-1], notice_data=tuple(notices))
 
 
-def _from_index(builder: Builder, wanted: Wanted, present: Installed, listed: str) -> Result:
+def _from_index(builder: Builder, wanted: Wanted, listed: str) -> Result:
     builder.step("stub", _MADE, listed)
     words = [f"--python={builder.client.python_path}", f"--prefix={_MADE}"]
     words += ["-r", builder.write(f"{SCRATCH}/requirements.txt", wanted.lines)]

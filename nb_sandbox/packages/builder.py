@@ -16,7 +16,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from weakref import WeakSet
 
 from ..client import files
 from ..client.backlog import Backlog
@@ -26,7 +26,7 @@ from ..config.mounts import Mount
 from ..config.policy import SETTINGS, SandboxPolicy
 from ..config.upstream import read_upstream
 from ..engines import Engine
-from ..errors import BuildError, Interrupted, SandboxError
+from ..errors import BuildError, Interrupted
 from ..guest.boot import PROGRAM
 from ..notices import AllowHost, ChangeSetting, Notice, Wording
 from ..project import folder
@@ -39,9 +39,10 @@ from ..runtime import starting
 from ..system import atomic, interrupts
 from ..system.cancellation import Cancelled
 from ..system.events import Events
+from ..system.processes import after_fork
 from . import cache, tools
 from .cache import CacheEntry
-from .guest import describe, give, script
+from .guest import describe, fetch, give, script
 from .wanted import ARCHIVES, SCRATCH, Copy, Wanted
 
 TIMEOUT = 3600.0
@@ -64,6 +65,7 @@ _ENV = {
     "MAMBA_ROOT_PREFIX": f"{SCRATCH}/mamba",
     "XDG_CACHE_HOME": f"{SCRATCH}/cache",
 }
+_running: WeakSet[Client] = WeakSet()
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,8 @@ class Builder:
                 stack.callback(container.kill)
             self.client = client = Client(container, policy, Wording(), Backlog(), Events())
             stack.callback(client.close)
+            _running.add(client)
+            stack.callback(_running.discard, client)
             starting.greet(client, starting.check(policy), None, SCRATCH, recover=False)
             client.network.add_logins()
             if self._environment:
@@ -158,6 +162,7 @@ class Builder:
 
     def send_sources(self, inside: Client | None = None) -> None:
         """``inside`` is the sandbox that has those which the host lacks."""
+        room = min(folder.MAX_COPIED, files.free_space(str(self._entry.folder)))
         for there, copy in self._wanted.copies.items():
             if isinstance(copy.source, Path):
                 skipped = _left_out(copy, self._given)
@@ -168,8 +173,8 @@ class Builder:
                     self.run("sh", "-c", f"git init -q && git add -A && {commit}; :", cwd=there)
             else:
                 assert inside
-                with tempfile.TemporaryFile() as file:
-                    _fetch(inside, copy.source, file, folder.MAX_COPIED)
+                with tempfile.TemporaryFile(dir=self._entry.folder) as file:
+                    room -= fetch(inside, messages.PackTree(path=copy.source), file, room)
                     file.seek(0)
                     self._unpack(there, iter(functools.partial(file.read, wire.CHUNK), b""))
         for there, text in self._wanted.texts.items():
@@ -211,7 +216,7 @@ class Builder:
         """Make a folder the entry's stream, and return its size."""
         room = min(self.policy.disk or MAX_RESULT, files.free_space(str(self._entry.folder)))
         with atomic.replacing(self._entry.tree, durable=True) as file:
-            return _fetch(self.client, top, file, room)
+            return fetch(self.client, messages.PackTree(path=top), file, room)
 
     def run(self, *argv: str, cwd: str = SCRATCH, quiet: bool = False) -> Result:
         path = f"{ENVIRONMENT}/bin:/usr/local/bin:/usr/bin:/bin"
@@ -234,13 +239,11 @@ class Builder:
 
     def _tool(self, name: str) -> str:
         if name not in self._tools:
-            kept, machine = cache.root(self.policy.state_dir) / "tools", self.base.machine
-            is_uv = name == "uv"
-            path = (
-                tools.uv(machine, self.base.musl, kept)
-                if is_uv
-                else tools.micromamba(machine, kept)
-            )
+            kept, base = cache.tools_folder(self.policy.state_dir), self.base
+            if name == "uv":
+                path = tools.uv(base.machine, base.musl, kept)
+            else:
+                path = tools.micromamba(base.machine, kept)
             self._unpack(f"{SCRATCH}/{name}", tree.pack(str(path)))
             if os.name == "nt":
                 self.run("chmod", "+x", f"{SCRATCH}/{name}")
@@ -291,25 +294,14 @@ def _left_out(copy: Copy, policy: SandboxPolicy) -> set[str]:
     if not top.is_dir():
         return set()
     if copy.only_archives:
-        return {str(e) for e in top.iterdir() if e.is_symlink() or not e.name.endswith(ARCHIVES)}
+        archives = (e for e in top.glob("[!.]*") if e.name.endswith(ARCHIVES) and e.is_file())
+        return set(map(str, {*top.iterdir()} - {e for e in archives if not e.is_symlink()}))
     folder.check_root(top)
     found = folder.Scanner(top, policy.replace(key_files=None, mounts=None)).scan()
     large = [
         path for path, e in found.paths.items() if copy.editable and e.size > folder.MIN_MOUNTED
     ]
     return {str(top / path) for path in (*found.left_out, *large)}
-
-
-def _fetch(client: Client, path: str, file: IO[bytes], limit: int) -> int:
-    def write(data: bytes) -> None:
-        if file.tell() + len(data) > limit:
-            raise SandboxError(
-                f"{one_line(path, 200)} is too large for the disk, or for its limit."
-            )
-        file.write(data)
-
-    client.request(messages.PackTree(path=path), messages.Done, on_size=int, on_data=write)
-    return file.tell()
 
 
 def _policy(given: SandboxPolicy, mounts: Sequence[Mount], entries: Sequence[str]) -> SandboxPolicy:
@@ -324,3 +316,14 @@ def _policy(given: SandboxPolicy, mounts: Sequence[Mount], entries: Sequence[str
     settings["env"] = env | {indexes[name]: url for name, url in env.items()}
     settings["network"] = ["pypi", "conda-forge", *given.build_network, *entries]
     return given.replace(**settings | {"mounts": mounts})
+
+
+def _disown_all() -> None:
+    """A fork must not keep a builder alive."""
+    while _running:
+        client = _running.pop()
+        client.container.disown()
+        client.network.disown()
+
+
+after_fork(_disown_all)

@@ -11,12 +11,12 @@ import contextlib
 import hashlib
 import json
 import os
-import shutil
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
+from weakref import WeakSet
 
 from ..config.mounts import Mount
 from ..config.policy import SandboxPolicy
@@ -25,15 +25,23 @@ from ..engines.base import Progress, Storage
 from ..errors import SandboxError
 from ..protocol import tree, wire
 from ..protocol.messages import BUILT
+from ..storage import janitor
 from ..system import files, formats, locks
-from ..system.cancellation import check_cancelled
+from ..system.cancellation import Scope, check_cancelled
+from ..system.processes import after_fork
 
 KEPT_DAYS = 30
 VERSION = 2
 
+_locks: WeakSet[IO[str]] = WeakSet()
+
 
 def root(state_dir: str) -> Path:
     return Path(state_dir, f"packages-{VERSION}")
+
+
+def tools_folder(state_dir: str) -> Path:
+    return root(state_dir) / "tools"
 
 
 def key_of(*inputs: object) -> str:
@@ -55,14 +63,21 @@ class CacheEntry:
     def storage(self) -> Storage:
         return Storage(self.record["storage"], self.folder / "storage", named=False)
 
+    @property
+    def size(self) -> int:
+        return int(self.record.get("size", 0))
+
     def obtain(
         self, engine: Engine, make: Callable[[], dict[str, Any]], progress: Progress
     ) -> None:
         """Hold it until ``release``. Of all the threads and programs that lack it, one makes it."""
+        has_waited = False
         try:
             while not (self._take(shared=True) and self._is_whole(engine)):
                 if not self._take(shared=False):
-                    progress("Waiting for another sandbox that is installing the same packages")
+                    if not has_waited:
+                        progress("Waiting for another sandbox that is installing the same packages")
+                    has_waited = True
                     check_cancelled()
                     time.sleep(0.05 + os.urandom(1)[0] / 5000)
                 elif not self._is_whole(engine):
@@ -74,8 +89,8 @@ class CacheEntry:
 
     def release(self) -> None:
         lock, self._lock = self._lock, None
-        if lock:
-            # Closing is not enough if the kernel has forked meanwhile.
+        if lock and not lock.closed:
+            # Closing is not enough while a new process has yet to close its copy.
             locks.unlock(lock.fileno())
             lock.close()
 
@@ -105,6 +120,7 @@ class CacheEntry:
         self.folder.mkdir(exist_ok=True)
         with contextlib.suppress(FileNotFoundError), contextlib.ExitStack() as undo:
             lock = undo.enter_context(open(self.folder / "lock", "a"))
+            _locks.add(lock)
             # It may have been deleted since it was opened.
             if locks.try_lock(lock.fileno(), shared=shared) and os.path.samestat(
                 os.fstat(lock.fileno()), os.stat(lock.name)
@@ -114,15 +130,14 @@ class CacheEntry:
         return self._lock is not None
 
     def _is_whole(self, engine: Engine) -> bool:
-        if not self.record.get("size") or self.tree.exists():
-            return bool(self.record.get("size"))
+        if not self.size or self.tree.exists():
+            return bool(self.size)
         self.mount = engine.home_mount(self.storage, BUILT)
         return self.mount is not None
 
     def _make(self, engine: Engine, make: Callable[[], dict[str, Any]]) -> None:
-        for entry in unused_since(engine.policy.state_dir, time.time() - KEPT_DAYS * 86400):
-            with contextlib.suppress(SandboxError, OSError):
-                entry.delete()
+        sweep(engine.policy.state_dir, time.time() - KEPT_DAYS * 86400)
+        janitor.watch(engine.policy.state_dir)
         self._empty()
         options, key = dict(engine.policy.engine_options), f"build-{os.urandom(8).hex()}"
         self._note(engine=engine.name, options=options, storage=key)
@@ -134,7 +149,8 @@ class CacheEntry:
             self._note(**self.record, **made)
         except BaseException:
             with contextlib.suppress(SandboxError, OSError):
-                self._empty()
+                # In a scope of its own, because the caller's may have been cancelled.
+                Scope().run(self._empty)
                 files.remove_locked(self.folder / "lock", self.release)
             raise
 
@@ -155,19 +171,48 @@ class CacheEntry:
                 tree.remove(str(path))
 
 
-def unused_since(state_dir: str, cutoff: float) -> list[CacheEntry]:
-    """Those that nobody uses now or has used since then, and what killed builds have left."""
-    # Its files are plain, and nothing reads them.
-    shutil.rmtree(Path(state_dir, "packages-1"), ignore_errors=True)
-    found = []
+class CachedFiles:
+    """A tool, or the cache of an earlier release. Nobody holds them."""
+
+    def __init__(self, path: Path) -> None:
+        self.folder, self.size = path, tree.size(str(path))
+
+    def delete(self) -> bool:
+        tree.remove(str(self.folder))
+        return True
+
+
+def unused_since(state_dir: str, cutoff: float) -> list[CacheEntry | CachedFiles]:
+    """What nobody uses now or has used since then, and what killed builds have left."""
+    found: list[CacheEntry | CachedFiles] = []
     for entry in (CacheEntry(lock.parent) for lock in root(state_dir).glob("*/lock")):
         with contextlib.suppress(OSError):
             is_old = entry.folder.stat().st_mtime <= cutoff or not _record(entry.folder).get("size")
-            found += [entry] * (is_old and not entry.is_in_use())
+            if is_old and not entry.is_in_use():
+                found.append(entry)
+    for path in *tools_folder(state_dir).glob("*"), Path(state_dir, "packages-1"):
+        with contextlib.suppress(OSError):
+            if path.stat().st_mtime <= cutoff:
+                found.append(CachedFiles(path))
     return found
+
+
+def sweep(state_dir: str, cutoff: float = 0) -> None:
+    for each in unused_since(state_dir, cutoff):
+        with contextlib.suppress(SandboxError, OSError):
+            each.delete()
 
 
 def _record(folder: Path) -> dict[str, Any]:
     with contextlib.suppress(formats.UnreadableFormat):
         return formats.read(folder / "entry.json", VERSION, dict) or {}
     return {}
+
+
+def _disown_all() -> None:
+    """A fork must neither keep its parent's locks nor release them."""
+    for lock in list(_locks):
+        lock.close()
+
+
+after_fork(_disown_all)

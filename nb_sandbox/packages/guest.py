@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import io
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
-from ..client import files
 from ..client.client import Client
+from ..config.parsing import show_size
 from ..errors import BuildError, SandboxError
 from ..guest import boot
 from ..protocol import messages, schema, wire
 from ..protocol.messages import ENVIRONMENT, RUN_FOLDER, HomeReady, Installed
 from ..protocol.text import one_line
+from ..system.cancellation import Cancelled
 
 if TYPE_CHECKING:
     from .cache import CacheEntry
 
-MAX_DESCRIPTION = 16 << 20
+MAX_DESCRIPTION = 4 << 20
 
 
 def give(client: Client, environment: CacheEntry | None, stand_in: str = "") -> None:
@@ -37,23 +40,33 @@ def give(client: Client, environment: CacheEntry | None, stand_in: str = "") -> 
 def describe(client: Client, python: str = "", *, with_packages: bool = True) -> Installed:
     path = f"{RUN_FOLDER}/installed.json"
     # Another Python must not see what the home has for the sandbox's own.
-    argv = [
-        *([python, "-s"] if python else [client.python_path]),
-        "-c",
-        script(),
-        "describe",
-        path,
-        "yes" * with_packages,
-    ]
+    program = [python, "-s"] if python else [client.python_path]
+    argv = [*program, "-c", script(), "describe", path, "yes" * with_packages]
     result = client.run_process(messages.RunProgram(argv=argv, cwd="/"), "", timeout=60)
     client.backlog.put_back(result)
-    try:
-        if result.success:
-            return schema.decode(files.read(client, path, MAX_DESCRIPTION), [Installed])
-    except (OSError, wire.ProtocolError):
-        pass
+    if result.status == "interrupted":
+        raise Cancelled
+    if result.success:
+        with contextlib.suppress(OSError, wire.ProtocolError), io.BytesIO() as file:
+            fetch(client, messages.ReadFile(path=path), file, MAX_DESCRIPTION)
+            return schema.decode(file.getvalue(), [Installed])
     said = one_line(result.output[-500:], 500)
     raise SandboxError(f"The sandbox's Python could not list its packages. {said}".strip())
+
+
+def fetch(
+    client: Client, request: messages.ReadFile | messages.PackTree, file: IO[bytes], limit: int
+) -> int:
+    """Return the size."""
+
+    def write(data: bytes) -> None:
+        if file.tell() + len(data) > limit:
+            what = one_line(request.path, 200)
+            raise SandboxError(f"{what} is too large: there is room for {show_size(limit)}.")
+        file.write(data)
+
+    client.request(request, messages.Done, on_size=int, on_data=write)
+    return file.tell()
 
 
 @functools.cache

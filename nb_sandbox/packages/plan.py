@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Iterator
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -12,6 +13,9 @@ from ..protocol.messages import Installed
 from .kernel import KernelPackages, Package
 from .requirements import conda_parts
 from .wanted import Wanted
+
+MAX_LOOKS = 20_000
+"""At the requirements that a sandbox says its packages have."""
 
 
 class Plan:
@@ -59,29 +63,34 @@ def is_satisfied(wanted: Wanted, present: Installed) -> bool:
     if wanted.upgrades or wanted.target or any("reinstall" in each for each in wanted.options):
         return False
     seen: set[tuple[str, str]] = set()
+    looks = itertools.count()
+
+    def applying(lines: Iterable[str], extra: str = "") -> Iterator[Requirement]:
+        for line in lines:
+            if next(looks) > MAX_LOOKS:
+                raise ValueError
+            if _applies(requirement := Requirement(line.partition(" --")[0]), extra, present):
+                yield requirement
 
     def has(requirement: Requirement) -> bool:
         name = canonicalize_name(requirement.name)
-        extras = {(name, extra) for extra in ("", *requirement.extras)} - seen
-        seen.update(extras)
         if requirement.url or not _fits(requirement, _version(name, present)):
             return False
-        needs = list(map(Requirement, present.packages[name][1:])) if extras else []
-        return all(has(need) for _, e in extras for need in needs if _applies(need, e, present))
+        extras = {(name, extra) for extra in ("", *requirement.extras)} - seen
+        seen.update(extras)
+        return all(has(need) for _, e in extras for need in applying(present.packages[name][1:], e))
 
     with contextlib.suppress(ValueError, RecursionError):
-        lines = (
-            Requirement(line.partition(" --")[0]) for line in (*wanted.lines, *wanted.constraints)
-        )
+        limits = (e for e in applying(wanted.constraints) if _version(e.name, present))
         specs = (Requirement(" ".join(conda_parts(spec))) for spec in wanted.conda)
-        return all(has(line) for line in lines if _applies(line, "", present)) and all(
+        return all(map(has, (*applying(wanted.lines), *limits))) and all(
             _fits(spec, present.conda.get(spec.name)) or has(spec) for spec in specs
         )
     return False
 
 
 def _version(name: str, present: Installed) -> str | None:
-    return next(iter(present.packages.get(name, ())), None)
+    return next(iter(present.packages.get(canonicalize_name(name), ())), None)
 
 
 def _applies(requirement: Requirement, extra: str, present: Installed | None) -> bool:

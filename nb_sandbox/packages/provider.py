@@ -72,6 +72,8 @@ class Packages:
 
     def mounts_for_start(self, engine: Engine) -> list[Mount]:
         wanted = self._requirements(engine.policy, anew=False)
+        # If the last one is damaged, it can't be built again while it is held.
+        self._hold(None, None)
         entry = self._obtain(engine, wanted) if wanted else None
         self._hold(entry, wanted)
         self._read |= {_chosen(engine.policy): wanted} if wanted else {}
@@ -136,10 +138,8 @@ class Packages:
     ) -> Result:
         """The words are the user's own, so they may name the host's files, and open hosts."""
         wanted, began = self.read(client, words, None), time.monotonic()
-        as_stopped = Result(status="interrupted", returncode=130)
-        as_stopped = replace(
-            as_stopped, command=shlex.join(["pip", "install", *words]), cwd=client.cwd
-        )
+        command = shlex.join(["pip", "install", *words])
+        as_stopped = Result(status="interrupted", returncode=130, command=command, cwd=client.cwd)
         try:
             result = self.add(client, wanted, seconds, None if wanted.is_quiet else on_output)
         except Cancelled:
@@ -150,15 +150,12 @@ class Packages:
             each.worded(client.wording)
             for each in (*client.backlog.take_notices(), *result.notice_data)
         )
-        for notice in notices if on_output else ():
-            assert on_output
-            on_output(Output.of_notice(notice))
+        if on_output:
+            for notice in notices:
+                on_output(Output.of_notice(notice))
+        elapsed = time.monotonic() - began
         return replace(
-            result,
-            command=as_stopped.command,
-            cwd=client.cwd,
-            notice_data=notices,
-            elapsed=time.monotonic() - began,
+            result, command=command, cwd=client.cwd, notice_data=notices, elapsed=elapsed
         )
 
     def add(
@@ -234,6 +231,8 @@ class Packages:
         self._scopes.add(scope)
         if during:
             during.on_stop = scope.cancel
+            if during.is_over:
+                scope.cancel()
         try:
             with on_cancel(scope.cancel):
                 return scope.run(work)

@@ -36,21 +36,26 @@ class Supply:
         self._front_end = front_end
         self._tries: Counter[str] = Counter()
         self._bytes = 0
-        self._denied: set[tuple[int, str]] = set()
-        """The number of a call, and a module that it did not get."""
+        self._asked: set[tuple[int, str]] = set()
+        """The number of the latest call, with each module that it has asked for."""
         self._refused = False
 
     def bring(
         self, client: Client, call: Call, question: MissingModule, packages: Packages
     ) -> bool:
         module = question.name
-        if not _MODULE.fullmatch(module) or (call.number, module) in self._denied:
+        self._asked = {each for each in self._asked if each[0] == call.number}
+        if not _MODULE.fullmatch(module) or (call.number, module) in self._asked:
             return False
+        self._asked.add((call.number, module))
         kernel = KernelPackages()
         owners = kernel.owners(module)
         if not (owners or kernel.sharers(module)):
             return False
-        present = describe(client)
+        try:
+            present = describe(client)
+        except SandboxError:
+            return False
         if not owners:
             sharers = kernel.sharers(module)
             if "." in module:
@@ -64,8 +69,6 @@ class Supply:
         if not owners:
             return False
         plan = Plan(owners, kernel, present)
-        self._denied = {each for each in self._denied if each[0] == call.number}
-        self._denied.add((call.number, module))
         if not self._is_granted(client, call, plan.packages):
             return False
         if refusal := self._charge(client, module, plan.packages):
@@ -78,14 +81,12 @@ class Supply:
             why = "" if result.success else f"\n{StepFailed(result).cause()}\n"
         except (SandboxError, OSError) as error:
             why = f" {error}"
-        if why:
+        if not why:
+            for notice in _arrival(plan, owners, present, question):
+                call.transcript.notice(notice)
+        elif not call.stopped:
             text = f"The kernel's {owners[0]} could not be brought in:{why}"
-            fix = InstallPackage(owners[0].name)
-            failure = Notice("package_not_brought", text, fix, "For any version, use {}")
-        for notice in (
-            [failure] * (not call.stopped) if why else _arrival(plan, owners, present, question)
-        ):
-            call.transcript.notice(notice)
+            call.transcript.notice(Notice("package_not_brought", text, *_instead(owners[0])))
         return not why
 
     def advise(self, call: Call, modules: Sequence[str]) -> None:
@@ -134,6 +135,14 @@ class Supply:
         self._bytes = total
         self._tries.update({each.name: int(each is packages[-1]) for each in packages})
         return None
+
+
+def _instead(package: Package) -> tuple[InstallPackage, str]:
+    """A local version, such as 2.5.0+cpu, is on no public index."""
+    public, plus, _ = package.version.partition("+")
+    if plus:
+        return InstallPackage(f"{package.name}=={public}"), "For your index's build of it, use {}"
+    return InstallPackage(package.name), "For any version, use {}"
 
 
 def _make_namespace(client: Client, present: Installed, module: str) -> bool:

@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import html
 import io
+import os
 import platform
 import re
 import sys
@@ -43,7 +44,7 @@ def uv(machine: str, musl: bool, folder: Path) -> Path:
             return Path(find_uv_bin())
     version, libc = metadata.version("uv"), "musllinux" if musl else "manylinux"
     path = folder / f"uv-{version}-{libc}-{machine}"
-    if path.is_file():
+    if _is_kept(path):
         return path
     name = rf"uv-{re.escape(version)}-py3-none-[\w.]*{libc}[\d_]*_{machine}(?:\.[\w.]+)?\.whl"
     try:
@@ -63,7 +64,7 @@ def micromamba(machine: str, folder: Path) -> Path:
     _check_machine("micromamba", machine, tuple(MICROMAMBA_BUILDS))
     subdir, digest = MICROMAMBA_BUILDS[machine]
     path = folder / f"{MICROMAMBA}-{machine}"
-    if path.is_file():
+    if _is_kept(path):
         return path
     upstream = read_upstream()
     try:
@@ -113,6 +114,13 @@ def _checked(upstream: Upstream, url: str, digest: str) -> bytes:
     if digest and hashlib.sha256(content).hexdigest() != digest:
         raise DownloadFailure("The file has the wrong SHA-256. Try again, or check your mirror.")
     return content
+
+
+def _is_kept(path: Path) -> bool:
+    """Its time tells the cache when it was last used."""
+    with contextlib.suppress(OSError):
+        os.utime(path)
+    return path.is_file()
 
 
 def _keep(path: Path, program: bytes) -> Path:

@@ -14,10 +14,11 @@ import os
 import posixpath
 import re
 import shlex
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 from urllib.parse import urlsplit
 
 from ..config import hosts
@@ -30,8 +31,11 @@ from ..system.files import slashed
 from ..system.text import decode, unix_newlines
 
 MAX_FILE = 8 << 20
-MAX_FILES = 100
 MAX_LINES = 100_000
+MAX_REQUIREMENT = 1000
+"""Characters of one, without its hashes. It bounds the work of the patterns too."""
+MAX_IN_ALL = {"files": 100, "paths": 500, "arguments": 2000, "packages": 10_000, "bytes": 32 << 20}
+"""Files can include each other many times over."""
 
 SCRATCH = f"{HOME}/.build"
 """A builder's folder for all that it doesn't keep."""
@@ -115,12 +119,13 @@ class Wanted:
         self._project = Path(os.path.realpath(project)) if project else None
         self._read_inside, self._cwd = read_inside, cwd
         self._named: set[Path] = set()
-        self._count = 0
+        self._counts: Counter[str] = Counter()
 
     def add_words(self, words: Sequence[str], origin: Origin, *, conda: bool = False) -> None:
         """Take the arguments of ``pip install``, or of ``conda install``."""
+        self._count("arguments", len(words))
         try:
-            given = vars(_parser(conda).parse_intermixed_args(words))
+            given = parsed(words, conda)
         except PolicyError as error:
             raise PolicyError(f"{origin.place}{error}") from None
         if isinstance(origin.folder, Path) and not origin.root:
@@ -136,12 +141,15 @@ class Wanted:
             self._include(name, origin, conda)
         for name in given["constraint"]:
             count, shown = len(self.lines), len(self.shown)
-            self._include(name, origin, conda)
+            self._include(name, origin, conda=False)
             self.constraints += self.lines[count:]
             del self.lines[count:], self.shown[shown:]
         for place in given["find_links"]:
             if not self.note_urls(place, origin):
-                place = self.copy(Copy(self._locate(place, origin), only_archives=True))
+                source = self._locate(place, origin)
+                if isinstance(source, Path) and not source.is_dir():
+                    raise PolicyError(f"{origin.place}{_shown(place)} is not a folder of wheels.")
+                place = self.copy(Copy(source, only_archives=True))
             self.options.append(f"--find-links={place}")
         self.options += [flag for flag in _PASSED[0].split() if given[flag]]
         for flag in _PASSED[1].split():
@@ -156,8 +164,9 @@ class Wanted:
         """Take one line of a requirements file."""
         if not line.startswith("-"):
             return self._add_requirement(line, origin)
+        line = _short(line, origin).replace("\\", "/")
         try:
-            words = shlex.split(line.replace("\\", "/"))
+            words = shlex.split(line)
         except ValueError:
             raise PolicyError(f"{origin.place}A quote is not closed.") from None
         return self.add_words(words, origin)
@@ -165,9 +174,7 @@ class Wanted:
     def add_file(self, path: Path | str, origin: Origin, conda: bool = False) -> None:
         if path in origin.reading:
             raise PolicyError(f"{_shown(path)} includes itself. Remove that -r or -c line.")
-        self._count += 1
-        if self._count > MAX_FILES:
-            raise PolicyError(f"{_shown(origin.reading[0])} includes more than {MAX_FILES} files.")
+        self._count("files")
         folder = path.parent if isinstance(path, Path) else posixpath.dirname(path)
         origin = replace(origin, folder=folder, reading=(*origin.reading, path))
         for number, line in enumerate(lines_of(self.text_of(path)), 1):
@@ -176,7 +183,9 @@ class Wanted:
                 self.add_conda(line, here) if conda else self.add_line(line, here)
 
     def add_conda(self, text: str, origin: Origin) -> None:
-        spec = _CONDA_SPEC.fullmatch(re.sub(r"(?<=[=<>,|]) +| +(?=[,|])", "", text.strip()))
+        self._count("packages")
+        text = _short(" ".join(text.split()), origin)
+        spec = _CONDA_SPEC.fullmatch(re.sub(r"(?<=[=<>,|]) | (?=[,|])", "", text))
         if not spec:
             raise PolicyError(f"{origin.place}{_shown(text)} is not a package that conda knows.")
         channel, name, version, build = spec.groups("")
@@ -198,8 +207,9 @@ class Wanted:
         """Note the hosts that this text names, and return whether there is one."""
         is_typed = isinstance(origin.folder, Path) and not origin.root
         urls = _URL.findall(text)
-        for url in map(urlsplit, urls):
+        for each in urls:
             with contextlib.suppress(ValueError):
+                url = urlsplit(each)
                 place = hosts.normal_host(url.hostname or ""), url.port or _usual_port(url.scheme)
                 entry = hosts.exact_entry(*place) if exact else hosts.entry_for(*place)
                 (self.own_hosts if is_typed else self.other_hosts).append(entry)
@@ -207,6 +217,7 @@ class Wanted:
 
     def copy(self, copy: Copy) -> str:
         """Return where the builder will have it. It stays editable if the sandbox has it too."""
+        self._count("paths")
         source, there = copy.source, ""
         if isinstance(source, str):
             there = source if f"{source}/".startswith(f"{WORKSPACE}/") else ""
@@ -226,26 +237,40 @@ class Wanted:
     def text_of(self, path: Path | str, limit: int = MAX_FILE) -> str:
         if isinstance(path, str):
             assert self._read_inside
-            return _decoded(self._read_inside(path, limit), path)
-        self.files.append(path)
-        return _decoded(read_bounded(path, limit), path)
+            data = self._read_inside(path, limit)
+        else:
+            self.files.append(path)
+            data = read_bounded(path, limit)
+        self._count("bytes", len(data))
+        return _decoded(data, path)
+
+    def _count(self, what: str, more: int = 1) -> None:
+        self._counts[what] += more
+        if self._counts[what] > MAX_IN_ALL[what]:
+            raise PolicyError(f"That is over {MAX_IN_ALL[what]:,} {what}. Install less at once.")
 
     def _add_requirement(self, text: str, origin: Origin, editable: bool = False) -> None:
-        value = re.split(r";|\s--", text, maxsplit=1)[0].rstrip()
-        rest, shown = text[len(value) :], value
-        name, extras = re.fullmatch(r"(.*?)(\[[^\[]*\])?", value, re.DOTALL).groups("")  # type: ignore[union-attr]
+        self._count("packages")
+        # A line end of any kind would give uv a requirement that nobody is shown.
+        text = " ".join(text.splitlines()).strip()
+        _short(text.partition(" --hash")[0], origin)
+        if text.startswith("-"):
+            raise PolicyError(f"{origin.place}{_shown(text)} is not a package's name.")
+        value = shown = re.split(r";|\s--", text, maxsplit=1)[0].rstrip()
+        rest = text[len(value) :]
+        name, extras = re.fullmatch(r"(.*?)(\[[^\[]*\])?", value).groups("")  # type: ignore[union-attr]
         name = re.sub(r"^file:(?!/)", "", name)
         if self.note_urls(value, origin):
             # uv takes none as editable, and a login in it is not for the page.
-            shown = re.sub(r"//[^/]*@", "//", value)
+            shown = without_logins(value)
         elif "file:/" not in name and (editable or _looks_like_path(name)):
             source = self._locate(name, origin)
             if isinstance(source, Path):
                 source = _installable(source, name, origin)
             there = self.copy(Copy(source, editable))
             value = f"{'-e ' * self.copies[there].editable}{there}{extras}"
-        self.lines.append(" ".join(f"{value}{rest}".split("\n")))
-        self.shown.append(_shown(shown))
+        self.lines.append(" ".join(f"{value}{rest}".splitlines()))
+        self.shown.append(one_line(shown, MAX_REQUIREMENT))
 
     def _include(self, name: str, origin: Origin, conda: bool) -> None:
         if _URL.match(name):
@@ -280,6 +305,10 @@ class Wanted:
             self.notices.append(Notice("requirements", text))
             folder = self._cwd
         return posixpath.normpath(posixpath.join(folder, re.sub(r"^~(?=/|$)", HOME, name)))
+
+
+def without_logins(text: str) -> str:
+    return re.sub(r"//[^/\s]*@", "//", text)
 
 
 def read_bounded(path: Path, limit: int) -> bytes:
@@ -323,7 +352,8 @@ class _InstallParser(argparse.ArgumentParser):
         raise PolicyError(f"install can't take that: {one_line(message, 300)}.")
 
 
-def _parser(conda: bool) -> _InstallParser:
+def parsed(words: Sequence[str], conda: bool) -> dict[str, Any]:
+    """Each option by its name, and the other arguments as ``words``."""
     parser = _InstallParser(prog="install", add_help=False, allow_abbrev=False)
     lists = {
         "requirement": ("-r", "--requirement", "--requirements", "--file"),
@@ -349,7 +379,7 @@ def _parser(conda: bool) -> _InstallParser:
         parser.add_argument(*flags, dest=name, action="store_true")
     parser.add_argument("-t", "--target")
     parser.add_argument("words", nargs="*")
-    return parser
+    return vars(parser.parse_intermixed_args(words))
 
 
 def _installable(path: Path, name: str, origin: Origin) -> Path:
@@ -382,6 +412,12 @@ def _is_within(path: Path, root: Path) -> bool:
 
 def _usual_port(scheme: str) -> int:
     return {"http": 80, "ssh": 22, "git": 9418}.get(scheme, 443)
+
+
+def _short(text: str, origin: Origin) -> str:
+    if len(text) > MAX_REQUIREMENT:
+        raise PolicyError(f"{origin.place}{_shown(text)}... is too long for a requirement.")
+    return text
 
 
 def _shown(text: object) -> str:

@@ -44,7 +44,7 @@ def test_the_files_of_the_kernels_project_and_of_the_user_are_read(project, monk
     assert indexes() == ("https://mirror.example/simple", ["https://own.example/simple"])
     monkeypatch.setenv("UV_INDEX_OUR_OWN_USERNAME", "me")
     monkeypatch.setenv("UV_INDEX_OUR_OWN_PASSWORD", "p/w")
-    extra = upstream.download_environment()["PIP_EXTRA_INDEX_URL"]
+    extra = upstream.read_upstream().pip["PIP_EXTRA_INDEX_URL"]
     assert extra.startswith("https://me:p%2Fw@own.example/simple")
     assert "pinned" not in extra and "wheels" not in extra
     (project / "uv.toml").write_text('index-url = "https://near.example/simple"')

@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from nb_sandbox import Sandbox
+from nb_sandbox.packages import cache
 from nb_sandbox.runtime.front_end import FrontEnd
 from tests.conftest import settings_for
 from tests.support import servers
@@ -20,7 +21,7 @@ class World:
         self.granted = []
 
     def add(self, name, version="1.0", requires=(), files=None, **options):
-        """Put a package in the index and in the kernel. Returns the path of its wheel."""
+        """Put a package in the index and in the kernel."""
         info = f"{name}-{version}.dist-info"
         tag = options.get("tag", "py3-none-any")
         needs = "".join(f"Requires-Dist: {each}\n" for each in requires)
@@ -40,27 +41,18 @@ class World:
                 archive.extractall(self.site)
         if direct := options.get("direct_url"):
             (self.site / info / "direct_url.json").write_text(json.dumps(direct))
-        if installer := options.get("installer"):
-            (self.site / info / "INSTALLER").write_text(f"{installer}\n")
-        wheel = self.site.parent / f"{name}-{version}-{tag}.whl"
-        wheel.write_bytes(buffer.getvalue())
         if options.get("in_index", True):
-            self.index.add(wheel.name, buffer.getvalue())
-        return wheel
+            self.index.add(f"{name}-{version}-{tag}.whl", buffer.getvalue())
 
-    def add_private(self, name, *more, **options):
-        """Such a package is copied from the kernel, which is many times quicker than pip."""
-        self.add(name, *more, **options, direct_url={"url": "file:///wheels"}, in_index=False)
-
-    def grant(self, request):
-        self.granted.append(request)
+    def grant(self, names):
+        self.granted.append(names)
         return True
+
+    def was_granted(self, name):
+        return any(names.startswith(f"{name} ") for names in self.granted)
 
     def asked_for(self, name):
         return any(name in request.path.replace("-", "_") for request in self.index.requests)
-
-    def was_granted(self, module):
-        return any(request.module == module for request in self.granted)
 
 
 @pytest.fixture(scope="module")
@@ -85,3 +77,18 @@ def notebook(settings, front_end=None, **more):
 
 def said(result, code):
     return [notice for notice in result.notice_data if notice.code == code]
+
+
+def saved(folder, name, content):
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder / name
+
+
+def version(box, module):
+    """In a new process, so that what a cell has imported doesn't count."""
+    return box.exec(["python3", "-c", f"import {module} as m; print(m.VERSION)"]).stdout.strip()
+
+
+def entries(state_dir):
+    return {path.name for path in cache.root(state_dir).glob("*")} - {"tools"}

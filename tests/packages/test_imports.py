@@ -1,20 +1,26 @@
-"""Which imports bring a package, and what comes with it. Fetching is in test_fetching.py."""
+"""Which imports bring a package, and what comes with it. How it comes is in test_supply.py."""
 
 import importlib
 import sys
 
 import pytest
 
-from nb_sandbox.notices import InstallPackage
 from tests.packages.conftest import notebook, said
 
 
 @pytest.fixture(scope="module")
-def shared(world, quick, tmp_path_factory):
+def refusing(world, quick, tmp_path_factory):
+    """It notes what would be brought, and so starts no builder."""
     project = tmp_path_factory.mktemp("project")
     source = "try:\r\n import luxury\r\nexcept ImportError: pass\r\nimport basis\r\n"
     (project / "helpers.py").write_bytes(source.encode("utf-8-sig"))
-    with notebook(quick, {"grant_packages": world.grant}, project=str(project)) as box:
+    with notebook(quick, {"grant_packages": world.granted.append}, project=str(project)) as box:
+        yield box
+
+
+@pytest.fixture(scope="module")
+def shared(world, quick):
+    with notebook(quick, {"grant_packages": world.grant}) as box:
         yield box
 
 
@@ -33,9 +39,9 @@ OPTIONAL = [
 
 
 @pytest.mark.parametrize("code", OPTIONAL)
-def test_an_optional_import_brings_nothing(world, shared, code):
-    world.add_private("optional")
-    assert not said(shared.run(code).check(), "package_brought")
+def test_an_optional_import_brings_nothing(world, refusing, code):
+    world.add("optional")
+    refusing.run(code).check()
     assert not world.was_granted("optional")
 
 
@@ -54,21 +60,25 @@ NEEDED = [
 
 
 @pytest.mark.parametrize("code", NEEDED)
-def test_each_way_to_need_a_module_brings_it(world, shared, code):
+def test_each_way_to_need_a_module_asks_for_it(world, refusing, code):
     name = f"needed{NEEDED.index(code)}"
-    world.add_private(
-        name, files={f"{name}.py": "VERSION = 1\ndef load_ipython_extension(shell): pass"}
-    )
-    result = shared.run(code.replace("NAME", name)).check()
-    assert said(result, "package_brought") and world.was_granted(name)
+    world.add(name)
+    refusing.run(code.replace("NAME", name))
+    assert world.was_granted(name)
+
+
+def test_a_projects_module_asks_for_what_it_needs_and_not_what_it_can_do_without(world, refusing):
+    world.add("basis")
+    world.add("luxury")
+    refusing.run("import helpers")
+    assert world.was_granted("basis") and not world.was_granted("luxury")
 
 
 def test_a_namespace_brings_only_the_part_that_is_imported(world, shared):
-    for part in "one", "two", "three":
-        world.add_private(f"space_{part}", files={f"space/{part}/__init__.py": f"NAME = {part!r}"})
-    code = "from space import one\nimport space.two\nprint(one.NAME, space.two.NAME)"
-    assert shared.run(code).check().stdout == "one two\n"
-    assert not world.was_granted("space.three")
+    for part in "one", "two":
+        world.add(f"space_{part}", files={f"space/{part}/__init__.py": f"NAME = {part!r}"})
+    assert shared.run("from space import one; print(one.NAME)").check().stdout == "one\n"
+    assert world.was_granted("space-one") and not world.was_granted("space-two")
 
 
 LIBRARY = """
@@ -91,111 +101,64 @@ def quietly():
 
 def looking():
     return importlib.util.find_spec("statistics_kit")
+
+def convert():
+    import converter
+
+def read():
+    try: import lazy_engine
+    except ImportError: raise ImportError("Missing optional dependency")
+
+def style():
+    try: import templates
+    except ImportError: templates = None
+    if not templates: raise AttributeError("style requires templates")
 """
 
 
-def test_a_library_brings_what_it_would_fail_without_and_nothing_that_it_only_tries(world, shared):
+def test_a_library_brings_what_it_would_fail_without_and_names_what_it_only_tries(world, shared):
     """As pandas imports SciPy for ``plot.density()``, though it doesn't require it."""
-    world.add_private(
-        "statistics_kit",
-        files={"statistics_kit/__init__.py": "", "statistics_kit/kde.py": "WIDTH = 7"},
-    )
-    world.add_private("plots", files={"plots.py": LIBRARY})
+    files = {"statistics_kit/__init__.py": "", "statistics_kit/kde.py": "WIDTH = 7"}
+    world.add("statistics_kit", files=files)
+    world.add("converter", direct_url={"url": "file:///wheels"})
+    world.add("lazy_engine")
+    world.add("templates")
+    world.add("plots", files={"plots.py": LIBRARY})
     for tried in "with_a_fallback", "with_a_catch_all", "quietly", "looking":
         shared.run(f"import plots; assert plots.{tried}() is None").check()
     shared.run("try: plots.density()\nexcept ImportError: pass").check()
-    assert not world.was_granted("statistics_kit")
+    assert not world.was_granted("statistics-kit")
     result = shared.run("print(plots.density())")
     assert result.stdout == "7\n" and said(result, "package_brought")
+    # A magic that shows any failure makes no import optional. A cell learns no path of the host's.
+    assert said(shared.run("%time plots.convert()"), "private_package")[0].fix is None
+    for function, module in ("read", "lazy_engine"), ("style", "templates"):
+        (notice,) = said(shared.run(f"plots.{function}()"), "import_to_bring")
+        assert notice.text.endswith(f": import {module}") and not world.asked_for(module)
 
 
-def test_a_magic_that_shows_any_failure_makes_no_import_optional(world, shared):
-    """As ``%run`` of a notebook needs nbformat."""
-    world.add_private("converter")
-    world.add_private("documents", files={"documents.py": "def read():\n import converter"})
-    result = shared.run("from documents import read\n%time read()").check()
-    assert said(result, "package_brought") and world.was_granted("converter")
-
-
-def test_a_librarys_optional_import_brings_nothing_and_the_failure_names_the_line(world, shared):
-    world.add_private("lazy_engine")
-    reader = (
-        "def read():\n try: import lazy_engine\n"
-        " except ImportError: raise ImportError('Missing optional dependency')"
-    )
-    world.add_private("reader", files={"reader.py": reader})
-    result = shared.run("import reader; reader.read()")
-    assert said(result, "import_to_bring")[0].text.endswith(": import lazy_engine")
-    assert not world.was_granted("lazy_engine")
-    shared.run("import lazy_engine; reader.read()").check()
-
-
-def test_an_error_of_another_class_that_blames_an_optional_import_names_the_line(world, shared):
-    world.add_private("templates")
-    styler = (
-        "def style():\n try: import templates\n except ImportError: templates = None\n"
-        " if not templates: raise AttributeError('style requires templates')"
-    )
-    world.add_private("styler", files={"styler.py": styler})
-    result = shared.run("import styler; styler.style()")
-    assert said(result, "import_to_bring")[0].text.endswith(": import templates")
-
-
-def test_a_dependency_that_fits_stays_and_one_that_does_not_is_replaced(world, shared):
+def test_what_it_requires_comes_too_unless_the_sandbox_has_a_version_that_fits(world, shared):
     for name in "fitting", "stale":
         files = {f"{name}/__init__.py": "VERSION = '1.0'", f"{name}/gone.py": ""}
-        world.add_private(name, "1.0", files=files)
+        world.add(name, "1.0", files=files, in_kernel=False)
+    shared.install("fitting", "stale").check()
     shared.run("import fitting, stale").check()
-    for name in "fitting", "stale":
-        (world.site / f"{name}-1.0.dist-info").rename(world.site / f"{name}-removed")
-        world.add_private(name, "2.0")
-    world.add_private("picky", requires=["fitting>=1", "stale>=2"])
-    result = shared.run("import picky").check()
-    assert said(result, "package_brought")[0].text.endswith("with stale 2.0.")
+    needs = ["fitting>=1", "stale>=2", "middle[more]", "on_windows; sys_platform == 'win32'"]
+    world.add("picky", requires=needs)
+    world.add("middle", "3.0", ["added; extra == 'more'", "unused; extra == 'other'"])
+    for name in "fitting", "stale", "added", "unused", "on_windows":
+        world.add(name, "2.0")
+    result = shared.run("import picky, middle, added").check()
+    (brought,) = said(result, "package_brought")
+    assert brought.text.endswith("kernel, with stale 2.0, middle 3.0, added 2.0.")
     assert "stale" in said(result, "package_replaced")[0].text
     left = shared.shell("(cd ~/.local/lib/*/site-packages; ls -d stale* fitting-* stale/*.py)")
     expected = {"stale", "stale-2.0.dist-info", "fitting-1.0.dist-info", "stale/__init__.py"}
     assert set(left.stdout.split()) == expected
 
 
-def test_a_projects_module_brings_what_it_needs_and_not_what_it_can_do_without(world, shared):
-    world.add_private("basis")
-    world.add_private("luxury")
-    shared.run("import helpers").check()
-    assert world.was_granted("basis") and not world.was_granted("luxury")
-
-
-def test_requirements_count_by_their_extras_and_markers(world, shared):
-    world.add_private("top", "1.0", ["middle[more]", "on_windows; sys_platform == 'win32'"])
-    world.add_private("middle", "3.0", ["added; extra == 'more'", "unused; extra == 'other'"])
-    for name in "added", "unused", "on_windows":
-        world.add_private(name)
-    result = shared.run("import top, middle, added").check()
-    assert result.notices == ("Brought in top 1.0, as in the kernel, with middle 3.0, added 1.0.",)
-
-
-def test_a_private_package_is_never_looked_up_and_needs_a_grant(world, shared, quick, tmp_path):
-    for path in "mine/__init__.py", "mine/.env", "settings.py":
-        (tmp_path / path).parent.mkdir(exist_ok=True)
-        (tmp_path / path).write_text("VERSION = 'source'")
-    editable = {"url": tmp_path.as_uri(), "dir_info": {"editable": True}}
-    vcs = {"url": "https://example.invalid/x", "vcs_info": {"vcs": "git", "commit_id": "abc"}}
-    world.add("mine", "1.0", ["cloned"], {"mine.pth": f"{tmp_path}\n"}, direct_url=editable)
-    world.add("cloned", direct_url=vcs)
-    world.add("public", requires=["mine"])
-    with notebook(quick) as box:
-        assert [notice.fix for notice in said(box.run("import public"), "private_package")] == [
-            InstallPackage("git+https://example.invalid/x@abc"),
-            InstallPackage(str(tmp_path)),
-        ]
-    assert shared.run("import mine, cloned; print(mine.VERSION)").stdout == "source\n"
-    assert shared.shell("find ~/.local -name .env -o -name settings.py").stdout == ""
-    assert world.granted[-1].module == "mine" and world.granted[-1].private
-    assert not world.index.requests
-
-
 def test_put_and_load_bring_the_package_of_a_class(world, shared, monkeypatch):
-    world.add_private("shapes", files={"shapes.py": "class Circle:\n radius = 2"})
+    world.add("shapes", files={"shapes.py": "class Circle:\n radius = 2"})
     importlib.invalidate_caches()
     circle = importlib.import_module("shapes").Circle()
     monkeypatch.setitem(sys.modules, "shapes", sys.modules.pop("shapes"))

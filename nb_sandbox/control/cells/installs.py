@@ -6,6 +6,7 @@ The request comes from the sandbox, so only the cell as it was submitted says wh
 from __future__ import annotations
 
 import contextlib
+import itertools
 import re
 import shlex
 from collections.abc import Callable
@@ -25,12 +26,13 @@ from ..grants import is_allowed, is_public_host
 if TYPE_CHECKING:
     from ...packages.wanted import Wanted
 
-MAX_NAMED = 200
+MAX_QUESTION = 5000
+"""Characters of what it names. None is left out."""
 
-_INSTALL = re.compile(r"\b(pip3?|conda|mamba|micromamba)\b[^\n#]*?\binstall\b([^\n#;&|]*)")
+_INSTALL = re.compile(r"\b(pip3?|conda|mamba|micromamba)\b[^\n#]{0,200}?\binstall\b([^\n#;&|]*)")
 _PLAIN = re.compile(r"[A-Za-z0-9][\w.-]*(\[[\w,. -]*\])?( *[=<>!~]+ *[\w.*+]+,?)*", re.ASCII)
-_agreed: WeakKeyDictionary[Sandbox, set[str]] = WeakKeyDictionary()
-"""The plain names that the person has said yes to."""
+_agreed: WeakKeyDictionary[Sandbox, set[tuple[bool, str]]] = WeakKeyDictionary()
+"""The plain names that the person has said yes to, each after whether it is conda's."""
 
 
 class CellInstalls:
@@ -65,7 +67,7 @@ class CellInstalls:
         entries = lacking_hosts(wanted, client.policy)
         if closed := [e for e in entries if not (e in hosts.PRESETS or is_public_host(e))]:
             raise PolicyError(f"{closed[0]} is not public, so a cell can't ask for it.")
-        if not self._agrees(wanted, entries, is_conda):
+        if not self._agrees(call, wanted, entries, is_conda):
             return 1, "Nothing was installed, since that takes your yes.\n"
         wanted.own_hosts += entries
         result = packages.add(client, wanted, TIMEOUT, during=call, present=present)
@@ -75,52 +77,58 @@ class CellInstalls:
             return 0, f"Installed {_listed(wanted.shown)}\n" * (not wanted.is_quiet)
         return result.returncode, re.sub(r"^Using .*\n", "", result.output)
 
-    def _agrees(self, wanted: Wanted, entries: list[str], is_conda: bool) -> bool:
+    def _agrees(self, call: Call, wanted: Wanted, entries: list[str], is_conda: bool) -> bool:
+        from ...packages.wanted import without_logins
+
         agreed, written = _agreed.setdefault(self._box, set()), self._written(is_conda)
-        names = wanted.conda or wanted.lines
-        elsewhere = any("index" in each or "links" in each for each in wanted.options)
-        is_plain = not (wanted.other_hosts or elsewhere) and all(map(_PLAIN.fullmatch, names))
-        known = agreed | set(written * self._trusts)
-        if is_plain and {f"{is_conda:d}{name}" for name in names} <= known:
+        known = {name for of_conda, name in agreed if of_conda == is_conda}
+        known.update(written * self._trusts)
+        names = [*wanted.conda, *wanted.lines]
+        # A switch, a version or a choice of wheels can't name another package or another source.
+        details = [each for each in wanted.options if "=" in each and "-binary=" not in each]
+        details += [f"--channel={each}" for each in wanted.channels]
+        details += [f"--constraint={e}" for e in wanted.constraints if re.search("[@/]", e)]
+        is_plain = not details and all(map(_PLAIN.fullmatch, names))
+        if is_plain and known.issuperset(names):
             return True
         # The cell's other lines join this question.
-        others = [each[1:] for each in written if is_plain and each not in known]
+        others = [each for each in written if is_plain and each not in known]
         shown = list(dict.fromkeys([*wanted.shown, *others]))
-        if len(shown) > MAX_NAMED:
-            raise PolicyError(f"A cell can ask for {MAX_NAMED} packages at once. Use requirements.")
+        parts = {"": shown, "With: ": details, "Also from: ": entries}
+        listed = [f"{label}{', '.join(part)}" for label, part in parts.items() if part]
+        if sum(map(len, listed)) > MAX_QUESTION:
+            raise PolicyError("That is more than a question can name. Use requirements.")
         source = "conda-forge" if is_conda else "your package index"
         lines = [
-            f"Install this in the sandbox, from {source}?",
-            f"    {_listed(shown, MAX_NAMED)}",
-            *([f"    Also from: {', '.join(entries)}"] if entries else []),
+            f"Install this in the sandbox{f', from {source}' * is_plain}?",
+            *(f"    {one_line(without_logins(call.masks.mask(e)), MAX_QUESTION)}" for e in listed),
             "It is built in a sandbox of its own, and this one gets no network by it. Whoever "
             "serves a package learns what was asked for.",
         ]
-        what = f"install {_listed(shown)}"
+        what = f"install {call.masks.mask(_listed(shown))}"
         if not self._ask(Question(Risk.WIDENS, "\n".join(lines), "Install", what, what)):
             return False
-        agreed.update(f"{is_conda:d}{name}" for name in (*names, *others) if is_plain)
+        agreed.update((is_conda, name) for name in (*names, *others) if is_plain)
         return True
 
     def _written(self, is_conda: bool) -> list[str]:
-        """The plain names on the cell's own install lines, each after a digit for its tool."""
-        from ...packages.wanted import Origin, Wanted
+        """The plain names on the cell's own install lines."""
+        from ...packages.wanted import Origin, Wanted, parsed
 
         found = Wanted()
         for tool, rest in _INSTALL.findall(self._code[:100_000].replace("\\\n", " "))[:50]:
             with contextlib.suppress(ValueError):
-                words = shlex.split(rest)
-                for before, word in zip(["", *words], words, strict=False):
-                    is_value = before in ("-r", "-c", "-e", "-n", "--channel", "--prefix")
-                    if _is_conda(tool) == is_conda and _PLAIN.fullmatch(word) and not is_value:
-                        found.add_words([word], Origin("/"), conda=is_conda)
-        return [f"{is_conda:d}{name}" for name in found.conda or found.lines]
+                words = shlex.split(rest[:MAX_QUESTION])
+                words = list(itertools.takewhile(lambda e: not re.match(r"\d?>", e), words))
+                if _is_conda(tool) == is_conda:
+                    plain = filter(_PLAIN.fullmatch, parsed(words, is_conda)["words"])
+                    found.add_words(list(plain), Origin("/"), conda=is_conda)
+        return list(filter(_PLAIN.fullmatch, found.conda or found.lines))
 
 
 def _is_conda(tool: str) -> bool:
     return not tool.startswith(("pip", "uv"))
 
 
-def _listed(names: list[str], limit: int = 8) -> str:
-    more = f" and {len(names) - limit} more" * (len(names) > limit)
-    return one_line(", ".join(names[:limit]), 20_000) + more
+def _listed(names: list[str]) -> str:
+    return one_line(", ".join(names[:8])) + f" and {len(names) - 8} more" * (len(names) > 8)

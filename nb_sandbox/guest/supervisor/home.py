@@ -46,7 +46,10 @@ class Home:
         if key:
             self._python = f"{ENVIRONMENT}/bin/python"
         self._link_environment()
-        described = wire.load(_read(f"{ENVIRONMENT}/nb-sandbox.json").encode() or b"{}")
+        try:
+            described = wire.load(_read(f"{ENVIRONMENT}/nb-sandbox.json").encode())
+        except (OSError, wire.ProtocolError):
+            described = {}
         if described.get("key", "") != key and not os.path.islink(ENVIRONMENT):
             with contextlib.suppress(FileNotFoundError):
                 tree.remove(ENVIRONMENT)
@@ -83,7 +86,9 @@ class Home:
         self._make_venv(base if is_venv and not is_open else "", site)
         self._make_stand_ins(f"{base if is_open else self._local}/{site}")
         mark = f"{self._local}/share/nb-sandbox/environment"
-        if key and _read(mark) != key:
+        if not key:
+            _remove(mark)
+        elif _read(mark) != key:
             from .. import installer
 
             # What was added earlier would hide the versions that the environment has.

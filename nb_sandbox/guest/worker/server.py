@@ -334,6 +334,10 @@ class Worker:
                     del os.environ[name]
                 else:
                     os.environ[name] = text
+                # It reads this only as it is imported.
+                if name == "HF_HUB_OFFLINE" and "huggingface_hub.constants" in sys.modules:
+                    is_on = (text or "").upper() in ("1", "ON", "YES", "TRUE")
+                    setattr(sys.modules["huggingface_hub.constants"], name, is_on)
             self._env = dict(_ENVIRON)
         with contextlib.suppress(OSError):
             os.chdir(order.cwd)
