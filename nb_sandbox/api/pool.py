@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 from ..checkpoints.handles import Checkpoint, source_of
 from ..client.call import WORKER_START_TIMEOUT
 from ..config.policy import SandboxPolicy, policy_from
-from ..errors import EngineError, PolicyError, SandboxDeadError
+from ..errors import BuildError, EngineError, PolicyError, SandboxDeadError
 from ..notices import Notice
 from ..system import waiting
 from ..system.cancellation import Cancelled, Scope, check_cancelled, on_cancel
@@ -66,6 +66,7 @@ class SandboxPool:
         self._closed = False
         self._starts = Scope()
         self._building, self._built = threading.Lock(), False
+        self._unbuilt: BuildError | None = None
         self._fill()
 
     def __enter__(self) -> SandboxPool:
@@ -230,10 +231,18 @@ class SandboxPool:
 
     def _warm_up(self, box: Sandbox) -> None:
         # One finds the engine and builds the image, while the others wait for it.
+        earlier = self._unbuilt
         with self._building:
             check_cancelled()
+            # Those that waited for a build that failed don't repeat it.
+            if self._unbuilt and self._unbuilt is not earlier:
+                raise self._unbuilt
             if not self._built:
-                box.start()
+                try:
+                    box.start()
+                except BuildError as error:
+                    self._unbuilt = error
+                    raise
                 self._built = True
         box.start()
         if checkpoint := self._checkpoint:

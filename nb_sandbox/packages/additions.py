@@ -21,9 +21,9 @@ from ..protocol.text import one_line
 from ..results import Result
 from ..system.cancellation import Scope
 from . import cache
-from .builder import Audience, Builder, StepFailed
+from .builder import Audience, Builder, StepFailed, index_variables
 from .cache import CacheEntry
-from .guest import script
+from .guest import run, script
 from .requirements import conda_parts
 from .wanted import NAME, SCRATCH, Wanted
 
@@ -49,7 +49,7 @@ def add(
     key = cache.key_of(
         *(engine.name, engine.fingerprint(), environment and environment.key),
         *([each.url for each in upstream.indexes()], upstream.wheel_folders, upstream.no_index),
-        *(dict(engine.policy.env), wanted.lines, wanted.constraints, wanted.options),
+        *(index_variables(engine.policy), wanted.lines, wanted.constraints, wanted.options),
         *(known.encode().decode(), lasts or os.urandom(16)),
     )
     entry = CacheEntry(cache.root(client.policy.state_dir) / key)
@@ -77,7 +77,7 @@ def add(
     if replaced and client.has_run_python and not alone:
         text = f"If a cell has imported {replaced}, the old one stays until a restart."
         notices.append(Notice("package_replaced", text))
-    return replace(results[-1], notice_data=tuple(notices))
+    return replace(results[0 if wanted.is_quiet else -1], notice_data=tuple(notices))
 
 
 def _from_index(builder: Builder, wanted: Wanted, listed: str) -> Result:
@@ -109,12 +109,13 @@ def _from_conda(builder: Builder, wanted: Wanted, present: Installed, listed: st
 def _send(client: Client, entry: CacheEntry, present: Installed, target: str) -> list[str]:
     """Return the names of the packages. What has arrived is moved into place even after a stop."""
     stage = f"{present.prefix}/.incoming-{os.urandom(4).hex()}"
-    client.request(messages.UnpackTree(path=stage), messages.Unpacked, send=entry.pieces())
-    merge = messages.RunProgram(
-        argv=[client.python_path, "-c", script(), "merge", stage, target], cwd="/"
-    )
-    result = Scope().run(lambda: client.run_process(merge, "", timeout=600))
-    client.backlog.put_back(result)
+    try:
+        client.request(messages.UnpackTree(path=stage), messages.Unpacked, send=entry.pieces())
+    except OSError as error:
+        text = f"error: Can't write to {one_line(present.prefix, 200)}: {error.strerror}.\n"
+        raise StepFailed(Result(status="error", returncode=1, stderr=text, output=text)) from None
+    merge = client.python_path, "-c", script(), "merge", stage, target
+    result = Scope().run(lambda: run(client, *merge, seconds=600))
     if not result.success:
         raise StepFailed(result)
     return result.stdout.split()

@@ -11,10 +11,11 @@ import contextlib
 import functools
 import math
 import os
+import re
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from weakref import WeakSet
 
@@ -22,10 +23,12 @@ from ..client import files
 from ..client.backlog import Backlog
 from ..client.client import Client
 from ..config import hosts, parsing
+from ..config.environment import given_by
 from ..config.mounts import Mount
 from ..config.policy import SETTINGS, SandboxPolicy
-from ..config.upstream import read_upstream
+from ..config.upstream import PackageIndex, indexes_in, read_upstream
 from ..engines import Engine
+from ..engines.isolation import is_public
 from ..errors import BuildError, Interrupted
 from ..guest.boot import PROGRAM
 from ..notices import AllowHost, ChangeSetting, Notice, Wording
@@ -43,7 +46,7 @@ from ..system.processes import after_fork
 from . import cache, tools
 from .cache import CacheEntry
 from .guest import describe, fetch, give, script
-from .wanted import ARCHIVES, SCRATCH, Copy, Wanted
+from .wanted import ARCHIVES, SCRATCH, Copy, Wanted, without_logins
 
 TIMEOUT = 3600.0
 MAX_RESULT = 20 << 30
@@ -54,6 +57,10 @@ _KEPT = (
     *("user", "runtime", "security_opt", "cpus"),
 )
 _SOURCES = f"{SCRATCH}/sources.json"
+_IF_SURE = " If you are sure, add it to the setting build_network."
+_UNKNOWN = "not found in the package registry"
+_REFUSED = re.compile(r"(?m)^\W*hint: An index\D{0,9}\((\S{1,200})\).{0,200}?\b(40[13])\b")
+_INDEXES = {"PIP_INDEX_URL": "UV_DEFAULT_INDEX", "PIP_EXTRA_INDEX_URL": "UV_INDEX"}
 _ENV = {
     "TMPDIR": SCRATCH,
     "NO_COLOR": "1",
@@ -98,8 +105,12 @@ class StepFailed(Exception):
             e for e in lines[start:] if e and not e.startswith(("hint: Build", "critical lib"))
         ]
         shown = lines if len(lines) <= 13 else [*lines[:7], "...", *lines[-5:]]
-        own = (each.text for each in self.result.notice_data if each.code != "blocked")
-        return "\n".join(f"  {line}" for line in (*shown, *own))
+        return "\n".join(f"  {line}" for line in (*shown, *(e.text for e in self.remarks())))
+
+    def remarks(self) -> list[Notice]:
+        """Our own notices, without the fixes that would suit only a cell's sandbox."""
+        notices = (each for each in self.result.notice_data if each.code != "blocked")
+        return [Notice(e.code, e.text + _IF_SURE * isinstance(e.fix, AllowHost)) for e in notices]
 
     def fixes(self, policy: SandboxPolicy) -> list[Notice]:
         """For a host that was blocked, or a limit that was reached."""
@@ -127,11 +138,17 @@ class Builder:
         self._given, self._entry, self._wanted = engine.policy, entry, wanted
         self._audience, self._environment, self._seconds = audience, environment, seconds
         self._upstream, self._env = read_upstream(), dict(_ENV)
-        links = [
-            Mount(path, f"/mnt/wheels/{number}")
-            for number, path in enumerate(self._upstream.wheel_folders * engine.sees_host_files())
-        ]
-        self._options = [f"--find-links={each.target}" for each in links]
+        links, self._copies = [], dict(wanted.copies)
+        self._options: list[str] = []
+        for number, path in enumerate(self._upstream.wheel_folders):
+            # To read a private mount, the builder would have to run as its owner, who may be root.
+            modes = (each.lstat().st_mode for each in (path.resolve(), *path.glob("*")))
+            if engine.sees_host_files() and all(map(is_public, modes)):
+                links.append(Mount(path, there := f"/mnt/wheels/{number}"))
+            else:
+                there = f"{SCRATCH}/wheels-{number}"
+                self._copies[there] = Copy(path.resolve(), only_archives=True)
+            self._options.append(f"--find-links={there}")
         self._options += ["--no-index"] * self._upstream.no_index
         mounts = [*links, *filter(None, [environment.mount if environment else None])]
         self.policy = _policy(engine.policy, mounts, wanted.own_hosts)
@@ -153,7 +170,7 @@ class Builder:
             _running.add(client)
             stack.callback(_running.discard, client)
             starting.greet(client, starting.check(policy), None, SCRATCH, recover=False)
-            client.network.add_logins()
+            client.network.add_logins(self._logins())
             if self._environment:
                 give(client, self._environment)
             self.base = describe(client, with_packages=False)
@@ -163,7 +180,7 @@ class Builder:
     def send_sources(self, inside: Client | None = None) -> None:
         """``inside`` is the sandbox that has those which the host lacks."""
         room = min(folder.MAX_COPIED, files.free_space(str(self._entry.folder)))
-        for there, copy in self._wanted.copies.items():
+        for there, copy in self._copies.items():
             if isinstance(copy.source, Path):
                 skipped = _left_out(copy, self._given)
                 self._unpack(there, tree.pack(str(copy.source), skipped))
@@ -194,8 +211,13 @@ class Builder:
             # With the older name, the user's own index would win over one that is asked for.
             given = (o.replace("--index-url=", "--default-index=") for o in self._wanted.options)
             given = (o for o in given if not plain or "index" in o or "links" in o)
-            words = (*words, *self._options, *given)
-        return self.run(self._tool("uv"), *words, cwd=cwd, quiet=quiet)
+            words = (*words, *self._options, *map(without_logins, given))
+        try:
+            return self.run(self._tool("uv"), *words, cwd=cwd, quiet=quiet)
+        except StepFailed as failure:
+            if words[:2] == ("pip", "install") and _UNKNOWN in failure.result.output:
+                failure.result = self._with_refusal(failure.result, words, cwd)
+            raise
 
     def conda(self, top: str, *words: str, quiet: bool = False) -> Result:
         if self.base.musl:
@@ -235,6 +257,29 @@ class Builder:
             raise Cancelled("The installation was stopped. The sandbox is as it was.")
         if not result.success:
             raise StepFailed(result)
+        return result
+
+    def _logins(self) -> list[PackageIndex]:
+        """Of the indexes that are named for this sandbox. The proxy adds them, like the host's."""
+        named = [each.partition("=")[2] for each in self._wanted.options]
+        urls = " ".join([*named, *index_variables(self._given).values()])
+        return [each for each in indexes_in(urls) if each.login]
+
+    def _with_refusal(self, result: Result, words: Sequence[str], cwd: str) -> Result:
+        """While uv looks in every index, as pip does, it keeps quiet about one that refuses."""
+        if any(isinstance(each.fix, AllowHost) for each in result.notice_data):
+            return result
+        strictly = *words, "--dry-run", "--index-strategy=first-index"
+        try:
+            self.run(self._tool("uv"), *strictly, cwd=cwd, quiet=True)
+        except StepFailed as failure:
+            if found := _REFUSED.search(failure.result.output):
+                text = (
+                    f"The index {one_line(found[1])} answered {found[2]}. Put a valid login for "
+                    "it in its URL in your settings, or in ~/.netrc."
+                )
+                notices = *result.notice_data, Notice("index_refused", text)
+                return replace(result, notice_data=notices)
         return result
 
     def _tool(self, name: str) -> str:
@@ -304,6 +349,10 @@ def _left_out(copy: Copy, policy: SandboxPolicy) -> set[str]:
     return {str(top / path) for path in (*found.left_out, *large)}
 
 
+def index_variables(policy: SandboxPolicy) -> dict[str, str]:
+    return {name: urls for name, urls in given_by(policy).values.items() if name in _INDEXES}
+
+
 def _policy(given: SandboxPolicy, mounts: Sequence[Mount], entries: Sequence[str]) -> SandboxPolicy:
     """A limit that suits the cells may be too low for a build, so the defaults are its least."""
     settings: dict[str, object] = {name: each.default for name, each in SETTINGS.items()}
@@ -311,9 +360,8 @@ def _policy(given: SandboxPolicy, mounts: Sequence[Mount], entries: Sequence[str
     for name in "memory", "disk", "pids":
         value = getattr(given, name)
         settings[name] = value and max(value, parsing.size(settings[name]))
-    indexes = {"PIP_INDEX_URL": "UV_DEFAULT_INDEX", "PIP_EXTRA_INDEX_URL": "UV_INDEX"}
-    env = {name: given.env[name] for name in indexes if name in given.env}
-    settings["env"] = env | {indexes[name]: url for name, url in env.items()}
+    env = {name: without_logins(urls) for name, urls in index_variables(given).items()}
+    settings["env"] = env | {_INDEXES[name]: urls for name, urls in env.items()}
     settings["network"] = ["pypi", "conda-forge", *given.build_network, *entries]
     return given.replace(**settings | {"mounts": mounts})
 

@@ -15,6 +15,7 @@ from ..guest import boot
 from ..protocol import messages, schema, wire
 from ..protocol.messages import ENVIRONMENT, RUN_FOLDER, HomeReady, Installed
 from ..protocol.text import one_line
+from ..results import Result
 from ..system.cancellation import Cancelled
 
 if TYPE_CHECKING:
@@ -27,7 +28,13 @@ def give(client: Client, environment: CacheEntry | None, stand_in: str = "") -> 
     """Have a new container use an environment, or none."""
     key = environment.key if environment else ""
     request = messages.PrepareHome(environment=key, stand_in=stand_in)
-    python = client.request(request, HomeReady).python
+    try:
+        python = client.request(request, HomeReady).python
+    except OSError as error:
+        raise BuildError(
+            f"The environment can't be put in the sandbox's home: {error.strerror}. If the home "
+            "is one of the mounts, make that writable."
+        ) from None
     if environment and not python and environment.tree.exists():
         unpack = messages.UnpackTree(path=ENVIRONMENT)
         client.request(unpack, messages.Unpacked, send=environment.pieces())
@@ -41,9 +48,7 @@ def describe(client: Client, python: str = "", *, with_packages: bool = True) ->
     path = f"{RUN_FOLDER}/installed.json"
     # Another Python must not see what the home has for the sandbox's own.
     program = [python, "-s"] if python else [client.python_path]
-    argv = [*program, "-c", script(), "describe", path, "yes" * with_packages]
-    result = client.run_process(messages.RunProgram(argv=argv, cwd="/"), "", timeout=60)
-    client.backlog.put_back(result)
+    result = run(client, *program, "-c", script(), "describe", path, "yes" * with_packages)
     if result.status == "interrupted":
         raise Cancelled
     if result.success:
@@ -52,6 +57,13 @@ def describe(client: Client, python: str = "", *, with_packages: bool = True) ->
             return schema.decode(file.getvalue(), [Installed])
     said = one_line(result.output[-500:], 500)
     raise SandboxError(f"The sandbox's Python could not list its packages. {said}".strip())
+
+
+def run(client: Client, *argv: str, seconds: float = 60) -> Result:
+    """A program of our own. By its folder, it may run while a checkpoint's variables load."""
+    result = client.run_process(messages.RunProgram(argv=argv, cwd=RUN_FOLDER), "", seconds)
+    client.backlog.put_back(result)
+    return result
 
 
 def fetch(

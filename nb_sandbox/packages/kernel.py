@@ -8,6 +8,7 @@ import json
 import os
 import re
 import sys
+from collections.abc import Iterator
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
@@ -78,18 +79,21 @@ class Package:
         """``path`` is the module's name with slashes. Nothing is opened by it."""
         if path in self._top_level and not self._record:
             return True
-        for name, places in self._sources.items():
-            if f"{name}/".startswith(f"{path}/"):
+        for place in self._places(path):
+            if (place / "__init__.py").is_file() or place.with_suffix(".py").is_file():
                 return True
-            if f"{path}/".startswith(f"{name}/".lstrip("/")):
-                files = (Path(f"{place}/{path[len(name) :]}") for place in places)
-                if any(each.is_dir() or each.with_suffix(".py").is_file() for each in files):
-                    return True
         pattern = rf"\n{re.escape(path)}(/__init__)?(\.py|(\.[\w-]+)?\.(so|pyd)),"
         return f"\n{path}" in self._record and bool(re.search(pattern, self._record))
 
     def has_folder(self, path: str) -> bool:
-        return f"\n{path}/" in self._record
+        has_part = any(name.startswith(f"{path}/") for name in self._sources)
+        return has_part or f"\n{path}/" in self._record or any(map(Path.is_dir, self._places(path)))
+
+    def _places(self, path: str) -> Iterator[Path]:
+        """Where its source would have that module."""
+        for name, places in self._sources.items():
+            if f"{path}/".startswith(f"{name}/".lstrip("/")):
+                yield from (Path(f"{place}/{path[len(name) :]}") for place in places)
 
     @cached_property
     def _sources(self) -> dict[str, list[Path]]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 from collections.abc import Iterable, Iterator
 
 from packaging.requirements import Requirement
@@ -14,8 +13,8 @@ from .kernel import KernelPackages, Package
 from .requirements import conda_parts
 from .wanted import Wanted
 
-MAX_LOOKS = 20_000
-"""At the requirements that a sandbox says its packages have."""
+MAX_PARSED = 300_000
+"""Characters of the requirements that a sandbox says its packages have."""
 
 
 class Plan:
@@ -63,13 +62,15 @@ def is_satisfied(wanted: Wanted, present: Installed) -> bool:
     if wanted.upgrades or wanted.target or any("reinstall" in each for each in wanted.options):
         return False
     seen: set[tuple[str, str]] = set()
-    looks = itertools.count()
+    left = MAX_PARSED
 
     def applying(lines: Iterable[str], extra: str = "") -> Iterator[Requirement]:
+        nonlocal left
         for line in lines:
-            if next(looks) > MAX_LOOKS:
+            line = line.partition(" --")[0]
+            if (left := left - len(line) - 10) < 0:
                 raise ValueError
-            if _applies(requirement := Requirement(line.partition(" --")[0]), extra, present):
+            if _applies(requirement := Requirement(line), extra, present):
                 yield requirement
 
     def has(requirement: Requirement) -> bool:

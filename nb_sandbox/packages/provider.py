@@ -180,10 +180,9 @@ class Packages:
             return self._stoppable(work, during)
         except StepFailed as failure:
             result = failure.result
-            notices = (
-                failure.fixes(client.policy) if result.status == "error" else result.notice_data
-            )
-            return replace(result, notice_data=tuple(notices))
+            if result.status != "error":
+                return result
+            return replace(result, notice_data=(*failure.remarks(), *failure.fixes(client.policy)))
 
     def _provide(self, client: Client, call: Call, message: MissingModule | FailedWithout) -> bool:
         """Return whether the import is worth trying again. The cell waits meanwhile."""

@@ -12,11 +12,11 @@ from ..client.client import Client
 from ..config.parsing import show_size
 from ..errors import SandboxError
 from ..notices import ChangeSetting, InstallPackage, Notice
-from ..protocol.messages import Installed, RunProgram
+from ..protocol.messages import Installed
 from ..protocol.worker_messages import MissingModule
 from ..runtime.front_end import FrontEnd
 from .builder import TIMEOUT, StepFailed
-from .guest import describe
+from .guest import describe, run
 from .kernel import KernelPackages, Package
 from .plan import Plan
 
@@ -148,9 +148,7 @@ def _instead(package: Package) -> tuple[InstallPackage, str]:
 def _make_namespace(client: Client, present: Installed, module: str) -> bool:
     """Make the folder that several packages share, such as ``google``, and bring none of them."""
     folder = f"{present.prefix}/{present.site}/{module.replace('.', '/')}"
-    result = client.run_process(RunProgram(argv=["mkdir", "-p", "--", folder]), "", timeout=60)
-    client.backlog.put_back(result)
-    return result.success
+    return run(client, "mkdir", "-p", "--", folder).success
 
 
 def _arrival(

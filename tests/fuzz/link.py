@@ -18,11 +18,15 @@ with (
     from nb_sandbox.api.undo import _undo_on
     from nb_sandbox.client import files, variables
     from nb_sandbox.client.backlog import Backlog
+    from nb_sandbox.client.call import ON_INSTALL
     from nb_sandbox.client.client import Client
     from nb_sandbox.client.jobs import JobStream
     from nb_sandbox.client.masks import Masks
     from nb_sandbox.engines import PROTECTIONS, Container, Ending, Protection
     from nb_sandbox.notices import Wording
+    from nb_sandbox.packages.guest import give
+    from nb_sandbox.packages.plan import is_satisfied
+    from nb_sandbox.packages.wanted import Origin, Wanted
     from nb_sandbox.protocol import job_messages as j
     from nb_sandbox.protocol import messages as m
     from nb_sandbox.protocol import project_messages as p
@@ -61,6 +65,7 @@ NEWS = [
     m.Size(size=1),
     m.WorkerStarted(),
     m.Restoring(),
+    m.InstallAsked(tool="pip", words=["a>=1", "-e", "./b", "c @ https://d.example/e"], cwd="/"),
     j.JobStarted(),
     j.OutputDropped(size=1),
     j.JobExited(status=-9),
@@ -94,6 +99,14 @@ FOLDER = m.Folder(path="/", entries=[m.FolderEntry(name="a", is_folder=True, siz
 STATUS = Status(name=None, state="idle", policy=POLICY)
 LEFT = j.LeftJobs(jobs=[j.LeftJob(key=1, command=TEXT, has_written=True)])
 PORT = j.PortState(is_listening=True)
+HOME = m.HomeReady(python="python")
+INSTALLED = m.Installed(
+    **dict.fromkeys(("minor", "micro"), 8),
+    **dict.fromkeys(("machine", "prefix", "site"), TEXT),
+    musl=False,
+    packages={"a": ["1.0", "b[c]>=1; python_version < '3.9'"], "b": ["2", "a; extra == 'c'"]},
+    conda={"a": "1"},
+)
 
 
 def follow_job(client, see):
@@ -104,7 +117,32 @@ def follow_job(client, see):
     stream.wait_for_start()
 
 
+def answer_installs(client, see):
+    def answer(call, request):
+        wanted = Wanted()
+        with contextlib.suppress(SandboxError):
+            wanted.add_words(request.words, Origin(request.cwd or "/"), conda=request.tool != "pip")
+        see(wanted.shown)
+        return m.InstallAnswered()
+
+    token = ON_INSTALL.set(answer)
+    try:
+        return vars(client.run_process(m.RunShell(code=""), "x", 0))
+    finally:
+        ON_INSTALL.reset(token)
+
+
+def compare_packages(client, see):
+    wanted = Wanted()
+    wanted.add_words(["a[c]"], Origin("/"))
+    wanted.add_conda("a=1", Origin("/"))
+    return is_satisfied(wanted, client.request(m.GetUsage(), m.Installed))
+
+
 CALLS = [
+    (answer_installs, ENDINGS),
+    (compare_packages, [INSTALLED]),
+    (lambda client, _: give(client, None), [HOME]),
     (follow_job, [m.Done()]),
     (lambda client, _: client.request(j.ListLeftJobs(), j.LeftJobs), [LEFT]),
     (
@@ -142,7 +180,7 @@ CALLS = [
     ),
     (lambda client, _: vars(_undo_on(client, 2)), UNDOINGS),
 ]
-SAMPLES = [*TALK, *NEWS, *ENDINGS, *UNDOINGS, *FAILURES, USAGE, FOLDER, LEFT, PORT]
+SAMPLES = [*TALK, *NEWS, *ENDINGS, *UNDOINGS, *FAILURES, USAGE, FOLDER, LEFT, PORT, HOME, INSTALLED]
 WORDS = sorted({word for each in SAMPLES for word in (type(each).__name__, *each.fields)})
 ATOMS = [None, True, False, 0, 1, 2, -9, 137, 1 << 70, 1.5, float("nan"), "", "\ud800\x1b]", [], {}]
 

@@ -1,25 +1,21 @@
-"""install, with real pip against an index of the tests' own."""
+"""install, against an index of the tests' own."""
 
-import io
 import os
 import subprocess
 import sys
 import tempfile
 import textwrap
-import threading
-import zipfile
 from pathlib import Path
 
 import pytest
 import trustme
+from uv import find_uv_bin
 
 import nb_sandbox
 from nb_sandbox import Sandbox
-from nb_sandbox.errors import PolicyError
-from nb_sandbox.guest.installer import newest_wheel
-from nb_sandbox.notices import AllowHost
+from nb_sandbox.errors import BuildError, PolicyError
+from tests.packages.conftest import said, saved, version
 from tests.support import docker, scope, servers
-from tests.support.waiting import until
 
 
 @pytest.fixture(scope="module")
@@ -39,29 +35,11 @@ def shared(index, quick):
         yield box
 
 
-def saved(folder, name, content):
-    (folder / name).parent.mkdir(parents=True, exist_ok=True)
-    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return folder / name
-
-
-def version(box, module):
-    return box.run(f"import {module}; print({module}.VERSION)").check().stdout.strip()
-
-
-def assert_closed_and_tidy(box, index):
-    scope.needs_program("curl")
-    before = index.connections
-    result = box.shell(f"curl -sS --noproxy '' {index.url}; env | grep PIP_INDEX; ls ~/.cache")
-    assert "403" in result.stderr and index.connections == before
-    assert "PIP_INDEX" not in result.stdout and "install" not in result.stdout
-
-
 def test_every_kind_of_package_lands_in_the_home_and_is_importable_at_once(box, index, tmp_path):
     canary = tmp_path / "built-on-the-host"
     on_build = f"""import os
 if os.path.isdir({str(tmp_path)!r}): open({str(canary)!r}, "w")
-else: print(os.listdir(), file=open("/tmp/seen", "a"))"""
+assert ".env" not in os.listdir()"""
     for name, number in ("named", "1.0"), ("named", "2.0"), ("needed", "1.0"), ("listed", "1.0"):
         index.add(*servers.wheel(name, number, requires=["needed"] * (name == "named")))
     index.add(*servers.wheel("listed", "2.0"))
@@ -84,15 +62,37 @@ else: print(os.listdir(), file=open("/tmp/seen", "a"))"""
     box.shell("PATH=$BEFORE; rm pip.py")
 
     assert result.check().command.startswith("pip install 'named<2' ")
-    assert "Successfully installed" in "".join(map(str, shown))
-    for module in "named", "needed", "local", "linked", "folder", "listed", "beside":
-        assert version(box, module) == "1.0"
-    assert version(box, "pyarrow") == "999"
+    assert "+ named==1.0" in "".join(map(str, shown))
+    modules = "named, needed, local, linked, folder, listed, beside"
+    assert box.run(f"import {modules}; {{m.VERSION for m in ({modules})}}").value_repr == "{'1.0'}"
+    assert version(box, "pyarrow") == "999" and not canary.exists()
     assert box.shell("named; type -p named").stdout == "named 1.0\n/home/sandbox/.local/bin/named\n"
-    seen = box.shell("cat /tmp/seen").check().stdout
-    assert "backend.py" in seen and ".env" not in seen and not canary.exists()
-    assert box.policy.network is False
-    assert_closed_and_tidy(box, index)
+    assert "incoming" not in box.shell("ls -a ~/.local").stdout
+
+
+@pytest.mark.needs(scope.TIME)
+def test_pips_flags_work(shared, index, tmp_path):
+    for number in "1.0", "2.0", "3.0rc1":
+        index.add(*servers.wheel("flagged", number, ["below"]))
+    index.add(*servers.wheel("below"))
+    saved(tmp_path, *servers.wheel("offline"))
+    shared.install("--no-deps", "--dry-run", "flagged").check()
+    assert not version(shared, "flagged")
+    assert not shared.install("-q", "--no-deps", "flagged<2", "--user").check().output
+    assert (version(shared, "flagged"), version(shared, "below")) == ("1.0", "")
+    shared.install("flagged", "offline", "-f", tmp_path).check()
+    assert [version(shared, e) for e in ("flagged", "below", "offline")] == ["1.0"] * 3
+    shared.install("-U", "--pre", "flagged").check()
+    assert version(shared, "flagged") == "3.0rc1"
+    shared.install("--target", "lib", "flagged==2.0").check()
+    assert shared.shell("PYTHONPATH=lib lib/bin/flagged; ls lib/below").stdout.startswith(
+        "flagged 2.0"
+    )
+    for name, text in servers.project("inside").items():
+        shared.write_file(f"cloned/{name}", text)
+    shared.write_file("cloned/r.txt", "./")
+    shared.install("-r", "cloned/r.txt").check()
+    assert version(shared, "inside") == "1.0"
 
 
 def test_pip_in_a_shell_cell_reaches_the_hosts_index_and_installs_for_the_worker(box, index):
@@ -114,31 +114,8 @@ def test_a_failed_install_is_a_result_and_a_files_own_index_stays_blocked(shared
         result = box.install("-r", str(listed), "--retries=0")
         assert other.connections == 0
     assert result.status == "error" and "elsewhere" in result.stderr
-    assert AllowHost(other.entry) in [notice.fix for notice in result.notice_data]
-    assert_closed_and_tidy(box, index)
-
-
-@pytest.mark.parametrize(
-    "how", ["interrupt", pytest.param("raise", marks=pytest.mark.needs(scope.TIME))]
-)
-def test_the_network_closes_after_an_install_that_is_stopped(shared, index, how):
-    box, release = shared, threading.Event()
-    with servers.Listener(lambda connection: release.wait(60)) as silent:
-
-        def stop(output):
-            if how == "raise":
-                raise KeyboardInterrupt
-            threading.Thread(
-                target=lambda: until(lambda: silent.connections) and box.interrupt()
-            ).start()
-
-        try:
-            status = box.install("x", "--index-url", silent.url, on_output=stop).status
-        except KeyboardInterrupt:
-            status = "interrupted"
-        release.set()
-    assert status == "interrupted"
-    assert_closed_and_tidy(box, index)
+    assert "build_network" in said(result, "blocked_local")[0].text
+    assert not said(result, "index_refused")
 
 
 def test_credentials_of_the_index_enter_only_if_forwarded(shared, make_one, monkeypatch):
@@ -161,10 +138,7 @@ def test_credentials_of_the_index_enter_only_if_forwarded(shared, make_one, monk
         ({"allow_commands": ["ls"]}, ["x"], PolicyError, "neither pip nor python"),
         ({}, [], PolicyError, "nothing to install"),
         ({}, [" "], PolicyError, "nothing to install"),
-        ({}, ["-r"], PolicyError, "needs a path"),
         ({}, [["a", "b"]], TypeError, r"install\(\*names\)"),
-        ({}, [__file__], PolicyError, "put -r before it"),
-        ({}, [os.path.dirname(__file__)], PolicyError, "no pyproject.toml"),
     ],
 )
 def test_a_mistake_is_refused_before_anything_starts(policy, packages, error, words):
@@ -194,6 +168,7 @@ def test_a_kernel_whose_environment_has_no_pip_can_install(tmp_path):
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+        os.symlink(find_uv_bin(), f"{folder}/bin/uv")
         argv = [f"{folder}/bin/python", "-c", textwrap.dedent(code)]
         done = subprocess.run(argv, capture_output=True, text=True)
     assert done.stdout.startswith("'1.0' local 1.0\n"), done.stderr
@@ -201,43 +176,48 @@ def test_a_kernel_whose_environment_has_no_pip_can_install(tmp_path):
 
 
 @pytest.mark.needs(scope.TIME)
-def test_with_no_pip_on_the_machine_it_comes_from_the_index(make_one, index):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        archive.writestr("pip/__init__.py", "")
-        archive.writestr("pip/__main__.py", "import sys; print('fetched', *sys.argv[1:])")
-    index.add("pip-99.0-py3-none-any.whl", content.getvalue())
-    box = make_one()
-    hide = "import glob, sys; glob.glob = lambda _: []; sys.path[:] = filter(keep, sys.path)"
-    hide = f"import os; keep = lambda at: not os.path.isdir(at + '/pip')\n{hide}"
-    box.write_file("/tmp/hide/sitecustomize.py", hide)
-    box.shell("export PYTHONPATH=/tmp/hide")
-    box.configure(allow_commands=["pip"])
-    assert box.install("x").check().stdout.startswith("fetched install")
-
-
-def test_the_pip_that_is_fetched_is_the_newest_that_fits():
-    page = """
-        <a href="pip-9.0-py3-none-any.whl">.</a>
-        <a href="pip-25.0.1-py3-none-any.whl#sha256=1" data-requires-python="&gt;=3.8">.</a>
-        <a data-requires-python=">=3.10" href="pip-26.1-py3-none-any.whl">.</a>
-        <a href="pip-26.2-py3-none-any.whl" data-yanked="">.</a>
-        <a href="pip-27.0b1-py3-none-any.whl">.</a> <a href="pip-28.tar.gz">.</a>
-    """
-    assert newest_wheel(page, (3, 9)) == "pip-25.0.1-py3-none-any.whl#sha256=1"
-    assert newest_wheel(page, (3, 12)) == "pip-26.1-py3-none-any.whl"
-
-
-def test_an_image_with_a_read_only_environment_installs_into_the_home(index, tmp_path):
+@pytest.mark.parametrize(("venv", "prefix"), [("/opt/env", ".local"), ("/home/sandbox/env", "env")])
+def test_an_images_virtual_environment_gets_the_packages_if_it_is_writable(
+    index, tmp_path, venv, prefix
+):
     base = docker.settings().get("base_image", "python:3-slim")
     recipe = f"""
         FROM {base}
-        RUN python3 -m venv --without-pip /opt/env
-        ENV PATH=/opt/env/bin:/usr/local/bin:/usr/bin:/bin PIP_CERT=/the/images
+        RUN python3 -m venv --without-pip {venv} && chmod -R 777 {venv}
+        RUN echo 'VERSION = 0' > $(echo {venv}/lib/*/site-packages)/of_image.py
+        ENV PATH={venv}/bin:/usr/local/bin:/usr/bin:/bin PIP_CERT=/the/images
     """
     index.add(*servers.wheel("in_env"))
+    index.add(*servers.wheel("beside_env"))
     with Sandbox(engine="docker", dockerfile=saved(tmp_path, "Dockerfile", recipe)) as box:
-        assert box.run("import sys; sys.prefix").value_repr == "'/opt/env'"
+        box.run("import of_image").check()
         box.install("in_env").check()
-        assert version(box, "in_env") == "1.0"
+        assert f"/home/sandbox/{prefix}/" in box.run("import in_env; in_env").value_repr
         assert box.shell("in_env; echo $PIP_CERT").stdout == "in_env 1.0\n/the/images\n"
+        box.configure(packages=["beside_env"])
+        assert (version(box, "of_image"), version(box, "beside_env")) == ("0", "1.0")
+
+
+@pytest.mark.needs(scope.TIME)
+def test_a_mounted_home_works_or_says_why_not(make, index, tmp_path):
+    index.add(*servers.wheel("at_home"))
+    index.add(*servers.wheel("added"))
+    tmp_path.chmod(0o777)
+    box = make(mounts=[f"{tmp_path}:/home/sandbox:ro"])
+    box.run("1").check()
+    assert "Read-only" in box.install("added==1.0").output
+    with pytest.raises(BuildError, match="home"):
+        box.configure(packages=["at_home"])
+    box.configure(mounts=[f"{tmp_path}:/home/sandbox:rw"], packages=["at_home"])
+    box.install("added==1.0").check()
+    assert version(box, "at_home") == version(box, "added") == "1.0"
+
+
+def test_an_imported_hub_follows_the_variable_that_keeps_it_offline(shared):
+    stand_in = (
+        "import sys, types; hub = sys.modules['huggingface_hub.constants'] = types.ModuleType('c')"
+    )
+    shared.run(stand_in).check()
+    for line, expected in ("export HF_HUB_OFFLINE=1", "True"), ("unset HF_HUB_OFFLINE", "False"):
+        shared.shell(line)
+        assert shared.run("hub.HF_HUB_OFFLINE").value_repr == expected

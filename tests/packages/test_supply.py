@@ -16,7 +16,7 @@ from nb_sandbox.errors import Interrupted
 from nb_sandbox.notices import InstallPackage
 from tests.conftest import settings_for
 from tests.packages.conftest import entries, notebook, said, saved
-from tests.support import docker, scope, servers
+from tests.support import docker, scope
 
 
 @pytest.fixture(scope="module")

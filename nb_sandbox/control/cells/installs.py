@@ -73,7 +73,7 @@ class CellInstalls:
         result = packages.add(client, wanted, TIMEOUT, during=call, present=present)
         for notice in result.notice_data:
             call.transcript.notice(notice)
-        if result.success and (wanted.is_quiet or is_conda):
+        if result.success and (is_conda or not result.output):
             return 0, f"Installed {_listed(wanted.shown)}\n" * (not wanted.is_quiet)
         return result.returncode, re.sub(r"^Using .*\n", "", result.output)
 
