@@ -1,6 +1,8 @@
 /** The messages of nb_sandbox/notebook/panel/session.py. Any text in them may be a sandbox's. */
 
-export const PROTOCOL = 3;
+export const PROTOCOL = 4;
+/** The id of the run that stands for the latest click that may build packages. */
+export const CLICK = "";
 
 export interface Clock {
   elapsed: number;
@@ -15,6 +17,9 @@ export interface CellRun {
   canExtend: boolean;
   offers: { key: string; label: string; reruns: boolean }[];
   question: { key: string; text: string } | null;
+  /** Of a click: the latest line of its build, and why that failed. */
+  building: string;
+  failure: string;
 }
 
 export interface Job {
@@ -67,7 +72,8 @@ export interface Sandbox {
   /** The folder that its changes belong to, which it may no longer have. */
   project: string;
   hasProject: boolean;
-  canUseFolder: boolean;
+  environment: string;
+  building: string;
   protections: { kind: "on" | "off" | "note"; title: string; detail: string }[];
   env: [string, string][];
   history: { ended: number; kind: string; lines: string[]; result: string; elapsed: number }[];

@@ -158,7 +158,8 @@ def _write(path: Path, content: bytes) -> None:
 def _as_flags(given: dict[str, object], policy: SandboxPolicy) -> list[str]:
     words = []
     for name, value in given.items():
-        if name in ("dockerfile", "env_file", "state_dir"):
+        is_a_file = name == "requirements" and value != "."
+        if is_a_file or name in ("dockerfile", "env_file", "state_dir"):
             # Left relative, it would be a file beside whichever notebook is opened.
             value = getattr(policy, name)
         values = value if isinstance(value, list) else [value]

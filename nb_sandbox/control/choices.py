@@ -22,6 +22,7 @@ from ..project.changes import visible
 from ..storage.record import Choice
 from . import folders
 from .commands import NO_SETTINGS, Context, Question, Response, Risk, command
+from .grants import Access
 from .layers import LIMITS, Layers, check_host, label
 from .settings import Changed, reported
 
@@ -63,8 +64,11 @@ def choices(context: Context) -> Response[dict[str, Any]]:
 
 @command(refuses=Risk.WIDENS)
 def choose(context: Context, name: str, value: str) -> Response[Changed]:
-    """Set a limit or the project, or add a host or a folder to read."""
+    """Set a limit or the project, add a host or a folder to read, or use the requirements."""
     layers = open_layers(context)
+    if name == "requirements":
+        (access := Access(context)).ask_for_repository(needs_file=True)
+        return access.response()
     if not (isinstance(value, str) and value.strip() and len(value) <= MAX_VALUE):
         raise PolicyError("Nothing was changed. Give a value.")
     if name in LIMITS:

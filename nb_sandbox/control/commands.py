@@ -180,12 +180,14 @@ def _add_to_error(error: BaseException, heard: Hearing) -> None:
     from ..api.sandbox import parts_of
 
     runtime = parts_of(heard.context.box).runtime
+    wording = runtime.front_end.wording
     lead = "".join(f"{each}\n" for each in heard.warnings)
     if not (isinstance(error, SandboxError) and error.args):
         runtime.warn(*heard.warnings)
     elif isinstance(said := error.args[0], Notice):
-        said = said if said.advice is not None else said.worded(runtime.front_end.wording)
-        error.args = (replace(said, text=lead + said.text),)
+        said = said if said.advice is not None else said.worded(wording)
+        rest = (e.worded(wording) if isinstance(e, Notice) else e for e in error.args[1:])
+        error.args = (replace(said, text=lead + said.text), *rest)
     elif lead:
         error.args = (f"{lead}{error}",)
 

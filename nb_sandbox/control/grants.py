@@ -1,26 +1,29 @@
 """What untrusted code may ask for, the questions that this takes, and the memory of each no.
 
-It may ask for the notebook's folder, a key file in it, a cached model, one exact public host, and
-the kernel's packages. A yes is a choice like any other. No cell can reach the record of either.
+It may ask for the notebook's folder or its repository with the requirements, a key file, a cached
+model, one exact public host, and the kernel's packages. A yes is a choice like any other. No cell
+can reach the record of either.
 """
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
 
 from ..api.sandbox import Sandbox, parts_of
 from ..checkpoints.losses import lost_variables
 from ..config import hosts
-from ..config.mounts import WORKSPACE
+from ..config.mounts import WORKSPACE, notebook_folder
 from ..errors import PolicyError
 from ..notices import Notice
 from ..project.changes import visible
 from ..results import Output
 from ..storage.record import Choice, Grants, Refusals
-from . import folders
+from . import folders, repository
 from .commands import Context, Question, Response, Risk
 from .layers import LIMITS, label
 
@@ -32,6 +35,14 @@ Put = Callable[[Question], bool | None]
 
 _PACKAGES = Choice("kernel_packages", "true")
 _ASKING_IS_OFF = "This kernel's settings turn asking off, so the answer is no."
+_COPY = (
+    "The code could read all of it, subfolders too, except hidden files and key files. "
+    "Your own files change only if you agree to %sandbox apply."
+)
+_BUILD = (
+    "The packages are built in a sandbox of their own, which reaches only your package indexes, "
+    "conda-forge and the hosts that you allow it. Cells get no network by it."
+)
 _LEAK = "Careful: with both files and a host, the code can send your files there."
 
 
@@ -63,14 +74,96 @@ class Access:
             lines = [
                 "Give the sandbox a private copy of this notebook's folder?",
                 f"    {visible(str(own))}",
-                "The code could read all of it, subfolders too, except hidden files and key files. "
-                "Your own files change only if you agree to %sandbox apply.",
+                _COPY,
                 *self._granted_so_far(folder=True),
             ]
             if self._agrees("project", "read the notebook's folder", lines):
                 self._grant(Choice("project", str(own)), "the notebook's folder")
         except PolicyError as error:
             self._tell("not_grantable", str(error))
+
+    def ask_for_repository(self, *more: Choice, needs_file: bool = False) -> None:
+        """The one question: its folder, its Python and its packages, or those that are lacking."""
+        layers, lines, built = self._layers, list[str](), list[Choice]()
+        layers.open()
+        layers.asked_before, root = "", self._lacking_root(needs_file)
+        try:
+            lines, built = self._proposal(root, more, needs_file)
+        except PolicyError as error:
+            self._tell("not_grantable", str(error))
+            if needs_file:
+                return
+        is_new = not set(built) <= set(layers.grants().chosen)
+        if root == str(notebook_folder().resolve()) and not is_new:
+            self.ask_for_folder()
+            root = ""
+        if root or is_new:
+            text = [
+                "Set the sandbox up for this notebook's repository?"
+                if is_new
+                else "Give the sandbox a private copy of this notebook's repository?",
+                *[f"    Folder: {visible(root)}"] * bool(root),
+                *lines * is_new,
+                *[f"The sandbox gets a private copy of the folder. {_COPY}"] * bool(root),
+                *[_BUILD] * is_new,
+                *self._granted_so_far(folder=bool(root)),
+            ]
+            # A click doesn't say what a stranger's file or another host would get.
+            is_unsaid = layers.distrusts or any(each.name == "build_network" for each in built)
+            key = "requirements" if is_new else "project"
+            risk = Risk.WIDENS | Risk.EXPOSES if is_unsaid else Risk.WIDENS
+            if not self._agrees(key, f"have the repository's {key}", text, risk):
+                return
+        folder = [Choice("project", root)] * bool(root)
+        if built and (is_new or needs_file or root):
+            try:
+                self._build(*folder, *built)
+            except PolicyError as error:
+                if not folder:
+                    raise
+                # As when it is too large.
+                self._tell("not_grantable", f"The sandbox is without the folder. {error}")
+                self._build(*built)
+        elif folder:
+            self._grant(folder[0], "the repository's folder")
+
+    def ask_for_build(self, settings: Mapping[str, object]) -> None:
+        """For what a failed build offers: ``python``, ``pins`` and ``build_network``."""
+        layers, given = self._layers, self._box.policy.replace(**settings)
+        entries = [each for each in given.build_network if each not in layers.base.build_network]
+        choices = [
+            *[Choice("python", given.python or "")] * ("python" in settings),
+            *[Choice("pins", "false")] * ("pins" in settings),
+            *(Choice("build_network", each) for each in entries if "build_network" in settings),
+        ]
+        chosen = layers.grants().chosen
+        agreed = [each for each in chosen if each.name == "requirements"]
+        is_due = layers.distrusts and (agreed or "requirements" in settings)
+        if is_due and repository.find(layers.base, distrusted=True) not in agreed:
+            return self.ask_for_repository(*choices, needs_file=True)
+        if news := [label(each) for each in choices if each not in chosen]:
+            lines = ["Build the sandbox's packages with this?", *(f"    {e}" for e in news), _BUILD]
+            if not self._agrees(f"build {news[0]}", f"build with {news[0]}", lines):
+                return None
+        return self._build(*choices)
+
+    def before_code(self, code: str, *, can_ask: bool) -> None:
+        """In the sandboxed kernel, so that no repository runs on another Python with no word."""
+        layers, box = self._layers, self._box
+        layers.check_built()
+        if can_ask and layers.is_open and layers.asked_before in (None, code):
+            refused, layers.asked_before = _refusals(box), ""
+            is_settled = "requirements" in refused or len(refused) >= MAX_REFUSALS
+            with contextlib.suppress(OSError):
+                if not (box.policy.requirements or is_settled) and self._has_requirements():
+                    self.ask_for_repository(needs_file=True)
+                    # If no answer came, the same cell asks again.
+                    layers.asked_before = code
+        if not (box.policy.requirements or layers.said_without):
+            with contextlib.suppress(PolicyError, OSError):
+                if notice := repository.going_without(box, only_python=not layers.is_open):
+                    self._tell_notice(notice.worded(parts_of(box).runtime.front_end.wording))
+        layers.said_without = not box.policy.requirements
 
     def ask_for_key_file(self, inside: str) -> None:
         """``inside`` starts at the project's top. A click is asked too: the code chose the name."""
@@ -154,7 +247,7 @@ class Access:
         lines += [f"Not in force: {label(each)}. {why}" for each, why in notes.items() if why]
         refused = _refusals(self._box) if layers.distrusts else ()
         if refused:
-            words = (re.sub("^(host|file|model) ", "", key).split()[0] for key in refused)
+            words = (re.sub("^(host|file|model|build) ", "", key).split()[0] for key in refused)
             lines += [f"You refused: {', '.join(words)}", _how_to_lift(self._box)]
         return lines
 
@@ -171,6 +264,64 @@ class Access:
             self._tell("not_asked", f"The sandbox asked to {what}. {_ASKING_IS_OFF}")
             return False
         return self._context.agrees(Question(risk, "\n".join(lines), "Allow", what, key))
+
+    def _has_requirements(self) -> bool:
+        with contextlib.suppress(PolicyError):
+            return bool(repository.nearest_file(distrusted=True))
+        return True
+
+    def _lacking_root(self, quietly: bool) -> str:
+        """A project that the kernel's settings or the person's own notebook gave stays as it is."""
+        project, layers = self._box.policy.project, self._layers
+        is_chosen = Choice("project", project or "") in layers.grants().chosen
+        if not layers.distrusts or (project and not is_chosen):
+            return ""
+        found = folders.projects(distrusted=True)
+        if not (found or quietly):
+            # It says why not.
+            self.ask_for_folder()
+        return (
+            "" if not found or (project and Path(found[-1]).is_relative_to(project)) else found[-1]
+        )
+
+    def _proposal(
+        self, root: str, more: tuple[Choice, ...], needs_file: bool
+    ) -> tuple[list[str], list[Choice]]:
+        layers = self._layers
+        policy = layers.base.replace(**layers.lines)
+        # Those of the kernel's settings take no yes.
+        is_given = layers.distrusts and policy.requirements and not needs_file
+        found = None if is_given else repository.find(policy, distrusted=layers.distrusts)
+        if not found:
+            if needs_file:
+                raise PolicyError(
+                    "The notebook's repository has no requirements.txt, pyproject.toml or "
+                    "environment.yml that a sandbox can use."
+                )
+            return [], []
+        kept = [c for c in layers.grants().chosen if c.name in repository.ENVIRONMENT[1:]]
+        choices = [*kept, *more]
+        entries = [each.value for each in choices if each.name == "build_network"]
+        lines, further = repository.describe(
+            policy.replace(
+                requirements=found.value,
+                project=root or self._box.policy.project,
+                build_network=(*policy.build_network, *entries),
+                **{each.name: each.value for each in choices if each.name in ("python", "pins")},
+            )
+        )
+        lines += [f"    Also from: {each.value}" for each in more if each.name == "build_network"]
+        return lines, [found, *more, *further]
+
+    def _build(self, *choices: Choice) -> None:
+        lost = self._layers.build(self._context, *choices).lost
+        self._granted += [each.name for each in choices]
+        words = " ".join(shlex.quote(word_for(each)) for each in choices)
+        if words:
+            text = f"Granted, for this notebook. To withdraw it: %sandbox revoke {words}"
+            self._tell("granted", text)
+        for notice in lost_variables(lost):
+            self._tell_notice(notice)
 
     def _has_packages(self) -> bool:
         return _PACKAGES in self._layers.grants().chosen
@@ -208,7 +359,10 @@ class Access:
         self._tell("granted", text)
 
     def _tell(self, code: str, text: str) -> None:
-        self._notices.append(notice := Notice(code, text))
+        self._tell_notice(Notice(code, text))
+
+    def _tell_notice(self, notice: Notice) -> None:
+        self._notices.append(notice)
         if self._context.on_output:
             self._context.on_output(Output.of_notice(notice))
 
@@ -298,7 +452,7 @@ def word_for(choice: Choice) -> str:
     """Return what ``revoke`` calls it."""
     if choice.name == "mounts":
         return visible(mount_word(choice.target))
-    if choice.name in ("network", "key_files", "models"):
+    if choice.name in ("network", "key_files", "models", "build_network"):
         return visible(choice.value)
     return choice.name.removeprefix("kernel_")
 
@@ -307,7 +461,9 @@ def mount_word(target: str) -> str:
     """Its path from /workspace, unless ``revoke`` would take that for something else."""
     inside = target.removeprefix(f"{WORKSPACE}/")
     return (
-        target if inside in ("project", "packages", *LIMITS) or inside.startswith("-") else inside
+        target
+        if inside in ("project", "packages", *LIMITS, *repository.ENVIRONMENT) or inside[:1] == "-"
+        else inside
     )
 
 

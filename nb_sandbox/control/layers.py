@@ -8,7 +8,7 @@ from __future__ import annotations
 import contextlib
 import os
 import threading
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,13 +19,15 @@ from ..checkpoints.losses import WouldLose, listed, lost_variables
 from ..config import hosts, models
 from ..config.mounts import Mount
 from ..config.policy import SETTINGS, SandboxPolicy
-from ..errors import PolicyError
+from ..errors import BuildError, PolicyError
 from ..notices import Notice
 from ..project.changes import visible
 from ..storage.record import Choice, Grants
-from . import folders
+from ..system.cancellation import Cancelled
+from . import folders, repository
 from .commands import Context, Question, Risk
 from .remembered import Remembered
+from .repository import ENVIRONMENT, WITH_REQUIREMENTS, WITHOUT_REQUIREMENTS
 
 Lines = Mapping[str, object]
 
@@ -36,6 +38,13 @@ OVERRIDDEN = "A %sandbox line overrides it in this kernel."
 
 _STILL_HAS_IT = "It is withdrawn, but the sandbox may have it until you restart that."
 _FOLDERS = ("project", "mounts", "key_files")
+_CHANGED = "The repository asks for something else by now."
+_NOT_INSTALLED = "They are not installed."
+_STOPPED = Notice("build_stopped", "The installation of the packages was stopped.")
+_WAYS_ON = (
+    Notice("build_offer", "The sandbox is as it was.", WITH_REQUIREMENTS, "To try again, use {}"),
+    Notice("build_offer", "It can also go without.", WITHOUT_REQUIREMENTS, "For that, use {}"),
+)
 
 
 class Layers:
@@ -46,6 +55,7 @@ class Layers:
 
     def __init__(self, box: Sandbox, fixed: SandboxPolicy | None = None) -> None:
         self._box, self._runtime, self._fixed = box, parts_of(box).runtime, fixed
+        self._packages = parts_of(box).packages
         self.base = fixed or box.policy
         self.lines: Lines = {}
         self.distrusts = fixed is not None
@@ -60,6 +70,12 @@ class Layers:
         self._failed: dict[str, str] = {}
         """The settings whose choices are left out since the sandbox refused them, and why."""
         self._told: set[Notice] = set()
+        self.unbuilt: tuple[Notice, ...] = ()
+        """Why the last build came to nothing. It is not tried again until something is changed."""
+        self.asked_before: str | None = None
+        """The code before which the question about the repository came, or "" if it has come."""
+        self.said_without = False
+        """The person has been told that the sandbox goes without the repository's requirements."""
 
     def grants(self) -> Grants:
         return self.remembered.read() if self.is_open else Grants()
@@ -74,7 +90,13 @@ class Layers:
         grants, policy = self.grants(), self._box.policy
         unused = [each for each in grants.chosen if not holds(policy, each)]
         reasons = self._compose(self.lines, grants)[1] if unused else {}
-        return {each: reasons.get(each, "") if each in unused else "" for each in grants.chosen}
+        notes = {each: reasons.get(each, "") if each in unused else "" for each in grants.chosen}
+        return notes | dict.fromkeys(self._unbuilt_choice(), _NOT_INSTALLED)
+
+    def check_built(self) -> None:
+        """Before a cell's code, which must not run on another Python than was chosen."""
+        if self._unbuilt_choice() and not self._box.policy.requirements:
+            raise BuildError(*self.unbuilt)
 
     # Putting them in force
 
@@ -101,7 +123,11 @@ class Layers:
             self.refresh()
         elif self._has_lost_its_folder() or (self.distrusts and self.grants() != self._taken_up):
             with self._lock:
-                names = {*_FOLDERS, "network", "models"} if self.distrusts else {"project"}
+                names = (
+                    {*_FOLDERS, "network", "models", *ENVIRONMENT}
+                    if self.distrusts
+                    else {"project"}
+                )
                 self._despite_choices(lambda: self._take_up(names))
         else:
             return
@@ -115,10 +141,11 @@ class Layers:
 
         def start() -> None:
             self._take_up()
-            self._box.start()
+            with self._building(bool(self._box.policy.requirements)):
+                self._box.start()
 
         with self._lock:
-            self._failed = {}
+            self._failed, self.unbuilt = {}, self.unbuilt if self._unbuilt_choice() else ()
             self._despite_choices(start)
             self._is_opened = True
         self._tell_what_is_unused()
@@ -132,26 +159,43 @@ class Layers:
         self._read_config()
         return self._change(context, SETTINGS, lambda: settings)
 
-    def choose(self, context: Context, choice: Choice) -> Reconfigured:
-        """It counts at once, also where a line has overridden the earlier choice."""
-        name, value, _ = choice
+    def choose(self, context: Context, *choices: Choice, also: Iterable[str] = ()) -> Reconfigured:
+        """They count at once, also where a line has overridden an earlier choice."""
+        names = {each.name for each in choices}
 
         def lines() -> Lines:
-            others = {key: value for key, value in self.lines.items() if key != name}
-            # It raises for a choice that can't be had.
-            chosen = self._with(self._compose(self.lines, self.grants())[0], choice)
-            is_listed = name in self.lines and SETTINGS[name].many
-            return {**others, name: getattr(chosen, name)} if is_listed else others
+            policy = self._compose(self.lines, self.grants())[0]
+            for choice in choices:
+                # It raises for a choice that can't be had.
+                policy = self._with(policy, choice)
+            kept = (name for name in self.lines if name not in names or SETTINGS[name].many)
+            return {n: getattr(policy, n) if n in names else self.lines[n] for n in kept}
 
-        def edit(grants: Grants) -> Grants:
-            adds = SETTINGS[name].many
-            others = (c for c in grants.chosen if c.name != name or (adds and c.value != value))
-            return Grants((*others, choice), grants.had_folder or name in _FOLDERS)
+        self._failed = {name: why for name, why in self._failed.items() if name not in names}
+        return self._change(context, {*names, *also}, lines, lambda old: _more(old, choices))
 
-        self._failed.pop(name, None)
-        return self._change(context, [name], lines, edit)
+    def build(self, context: Context, *choices: Choice) -> Reconfigured:
+        """Choose, and start. The choices are stored first, since the kernel may end meanwhile."""
+        self.open()
+        before, self.unbuilt = self.grants(), ()
+        self.remembered.edit(lambda old: _more(old, choices))
+        try:
+            done = self.choose(context, *choices, also=ENVIRONMENT)
+            # Only a change of nothing else renews them.
+            if self._packages.is_stale():
+                done = self._change(context, ENVIRONMENT, lambda: self.lines)
+        except BaseException:
+            if not self.unbuilt:
+                self.remembered.edit(lambda _: before)
+            raise
+        self.start()
+        return done
 
     def withdraw(self, context: Context, choices: Collection[Choice]) -> Reconfigured:
+        if any(each.name == "requirements" for each in choices):
+            choices = {*choices, *(c for c in self.grants().chosen if c.name in ENVIRONMENT)}
+            self.asked_before = ""
+
         def lines() -> Lines:
             # A line that added to a list has taken in the choices of that moment.
             policy = self.base.replace(**self.lines)
@@ -167,7 +211,7 @@ class Layers:
     def _change(
         self,
         context: Context,
-        names: Iterable[str],
+        names: Collection[str],
         make_lines: Callable[[], Lines],
         edit: Callable[[Grants], Grants] | None = None,
         withdraws: bool = False,
@@ -202,6 +246,8 @@ class Layers:
             return done
 
         self.open()
+        if self.unbuilt and {*ENVIRONMENT, "packages", "memory", "disk", "pids"} & set(names):
+            self.unbuilt, self._is_used = (), False
         may_lose: set[str] = set()
         for _ in range(MAX_QUESTIONS):
             try:
@@ -219,13 +265,17 @@ class Layers:
     def _compose(self, lines: Lines, grants: Grants) -> tuple[SandboxPolicy, dict[Choice, str]]:
         """Also return why each choice that it lacks was left out."""
         policy, reasons = self.base.replace(**lines), {}
-        # A key file belongs to a folder, so the project comes first.
-        for choice in sorted(grants.chosen, key=lambda each: each.name != "project"):
+        # A key file belongs to a folder, and a Python to requirements, so those come first.
+        for choice in sorted(
+            grants.chosen, key=lambda c: c.name not in ("project", "requirements")
+        ):
             try:
                 if choice.name in lines:
                     reasons[choice] = OVERRIDDEN
                 elif choice.name in self._failed:
                     reasons[choice] = self._failed[choice.name]
+                elif choice.name in ENVIRONMENT and _CHANGED in reasons.values():
+                    reasons[choice] = _CHANGED
                 else:
                     policy = self._with(policy, choice)
             except PolicyError as error:
@@ -235,8 +285,20 @@ class Layers:
     def _with(self, policy: SandboxPolicy, choice: Choice) -> SandboxPolicy:
         """A stored choice is checked like a new one, since folders and servers change."""
         name, value, target = choice
-        if name in LIMITS:
+        if name in (*LIMITS, "python", "pins"):
             return policy.replace(**{name: value})
+        if name == "requirements":
+            # A sandbox keeps the packages that it has, whatever becomes of the file.
+            if not (self._packages.wanted and self._box.policy.requirements == value):
+                if not os.path.isfile(value):
+                    raise PolicyError("There is no such file now.")
+                if self.distrusts and repository.find(self.base, distrusted=True) != choice:
+                    raise PolicyError(_CHANGED)
+            return policy.replace(requirements=value)
+        if name == "build_network":
+            check_host(value)
+            entries = (*policy.build_network, value)
+            return policy.replace(build_network=tuple(dict.fromkeys(entries)))
         if name == "network":
             check_host(value)
             entries = hosts.entries_of(policy.network)
@@ -264,7 +326,34 @@ class Layers:
     ) -> Reconfigured:
         names = {*names, *["key_files"] * ("project" in names)}
         settings = {name: getattr(policy, name) for name in names}
-        return parts_of(self._box).configure(lambda now: now.replace(**settings), may_lose)
+        is_same = self._box.policy.replace(**settings) == self._box.policy
+        if is_same and self.distrusts and "requirements" not in names and self._packages.is_stale():
+            # It would install what nobody has agreed to.
+            return Reconfigured(())
+        with self._building(bool(settings.get("requirements"))):
+            return parts_of(self._box).configure(lambda now: now.replace(**settings), may_lose)
+
+    @contextlib.contextmanager
+    def _building(self, builds: bool) -> Iterator[None]:
+        """Around what may build. It notes a failure, and words that with the ways on."""
+        try:
+            yield
+        except (BuildError, Cancelled, KeyboardInterrupt) as error:
+            has_failed = isinstance(error, BuildError)
+            if has_failed or builds:
+                causes = error.args if has_failed else [_STOPPED]
+                said = [e if isinstance(e, Notice) else Notice("build_failed", e) for e in causes]
+                said += _WAYS_ON if self._requirements_chosen() else ()
+                self.unbuilt = tuple(each.worded(self._runtime.front_end.wording) for each in said)
+                error.args = self.unbuilt if has_failed else error.args
+            raise
+
+    def _requirements_chosen(self) -> list[Choice]:
+        is_overridden = "requirements" in self.lines
+        return [c for c in self.grants().chosen if c.name == "requirements" and not is_overridden]
+
+    def _unbuilt_choice(self) -> list[Choice]:
+        return self._requirements_chosen() if self.unbuilt else []
 
     def _read_config(self) -> None:
         self.base = self._fixed or SandboxPolicy()
@@ -275,6 +364,9 @@ class Layers:
         for _ in range(1 + (self.base.state_dir != self._box.policy.state_dir)):
             grants = self.grants()
             policy = self._compose(self.lines, grants)[0]
+            if self._unbuilt_choice():
+                as_it_was = self._box.policy if self._runtime.running() else self.base
+                policy = policy.replace(**{name: getattr(as_it_was, name) for name in ENVIRONMENT})
             if any(getattr(policy, name) != getattr(self._box.policy, name) for name in names):
                 self._runtime.warn(*lost_variables(self._configure(policy, names, None).lost))
         self._taken_up = grants
@@ -316,7 +408,7 @@ class Layers:
             f"The sandbox is without what you chose: {label(choice)}. {why}"
             for choice, why in self.notes().items()
             # A key file waits for its project, which a later line may give.
-            if why and why != OVERRIDDEN and choice.name != "key_files"
+            if why not in ("", OVERRIDDEN, _CHANGED, _NOT_INSTALLED) and choice.name != "key_files"
         ]
         if problem := self.remembered.problem:
             texts.append(f"The sandbox is without what you chose for it. {problem}")
@@ -338,17 +430,21 @@ def label(choice: Choice) -> str:
         "key_files": f"the key file {value}",
         "models": f"the model {value}",
         "kernel_packages": "packages",
+        "requirements": f"the packages of {value}",
+        "python": f"Python {value}",
+        "pins": "packages at other versions than are pinned",
+        "build_network": f"{value}, for builds only",
     }.get(name, value)
 
 
 def holds(policy: SandboxPolicy, choice: Choice) -> bool:
     """Whether the policy has this choice."""
     name, value, _ = choice
-    if name in LIMITS:
+    if name in (*LIMITS, "requirements", "python", "pins"):
         with contextlib.suppress(ValueError):
             return bool(getattr(policy, name) == SETTINGS[name].read(value))
         return False
-    if name in ("network", "mounts", "key_files", "models"):
+    if name in ("network", "mounts", "key_files", "models", "build_network"):
         return _without(policy, choice, policy) != policy
     return name != "project" or policy.project == value
 
@@ -366,6 +462,14 @@ def check_host(entry: str) -> None:
         )
 
 
+def _more(grants: Grants, choices: Iterable[Choice]) -> Grants:
+    for choice in choices:
+        name, adds = choice.name, SETTINGS[choice.name].many
+        others = (c for c in grants.chosen if c.name != name or (adds and c.value != choice.value))
+        grants = Grants((*others, choice), grants.had_folder or name in _FOLDERS)
+    return grants
+
+
 def _less(grants: Grants, choices: Collection[Choice]) -> Grants:
     return replace(grants, chosen=tuple(each for each in grants.chosen if each not in choices))
 
@@ -379,8 +483,8 @@ def _without(policy: SandboxPolicy, choice: Choice, in_force: SandboxPolicy) -> 
         kept = [each for each in hosts.entries_of(policy.network) if each.lower() != value]
     elif name == "mounts":
         kept = [each for each in policy.mounts if each.source != value]
-    elif name == "models":
-        kept = [each for each in policy.models if each != value]
+    elif name in ("models", "build_network"):
+        kept = [each for each in getattr(policy, name) if each != value]
     else:
         kept = [each for each in policy.key_files if each != _in_project(in_force, value)]
     return policy.replace(**{name: kept})

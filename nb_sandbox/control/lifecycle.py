@@ -58,6 +58,7 @@ def new_sandbox(
 
 def shut_down(box: Sandbox, *, discard: bool) -> None:
     """Stop it as its kernel ends, when no cell is left to name a copy of dropped work."""
+    parts_of(box).packages.interrupt()
     parts_of(box).stop(discard, unattended=True)
 
 
@@ -149,12 +150,15 @@ def undo_top(box: Sandbox, status: Status | None = None) -> str:
 
 
 @command()
-def interrupt(context: Context, calls: Sequence[int]) -> Response[bool]:
-    """Stop these calls only, and say whether any was still running."""
+def interrupt(context: Context, calls: Sequence[int], build: bool = False) -> Response[bool]:
+    """Stop these calls only, and perhaps the build, and say whether any was still running."""
+    packages = parts_of(context.box).packages
+    if was_building := build and bool(packages.activity):
+        packages.interrupt()
     found = [call for call in parts_of(context.box).runtime.visible_calls() if call.number in calls]
     for call in found:
         call.stop("interrupted")
-    return Response(bool(found))
+    return Response(bool(found) or was_building)
 
 
 @command()

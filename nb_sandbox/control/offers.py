@@ -14,15 +14,19 @@ from ..notices import AllowHost, ChangeOption, ChangeSetting, Fix, InstallPackag
 from ..project.changes import visible
 from ..protocol.text import one_line
 from ..storage.record import Choice
+from . import folders
 from .choices import host_choice, is_open, remember
 from .commands import Context, Response, Speaker, with_warnings
 from .grants import Access, is_allowed, is_public_host
 from .lifecycle import install
+from .repository import ENVIRONMENT, is_open_to_builds
+from .settings import revoke
 
 MAX_OFFERS = 4
 FOLDER = ChangeSetting("project", True)
 
 _HINTS = ("file_outside", "private_file", "model_outside")
+_FOR_LATER_CELLS = ("no_standby", "requirements_changed", "requirements_unused")
 _LIMITS = {"memory": "of memory", "disk": "of disk", "pids": "processes"}
 
 
@@ -68,11 +72,19 @@ class Offer:
                 access.ask_for_model(model)
             case ChangeSetting("models", (*_, str(model))):
                 return remember(context, Choice("models", model))
-            case ChangeSetting("project") if is_untrusted:
+            case ChangeSetting("requirements", False):
+                return revoke(context, ["requirements"])
+            case ChangeSetting("requirements"):
+                access.ask_for_repository(needs_file=True)
+            case ChangeSetting(name, value) if name in ENVIRONMENT:
+                access.ask_for_build({name: value})
+            case ChangeSetting("project", True) if is_untrusted:
                 access.ask_for_folder()
+            case ChangeSetting("project") if is_untrusted:
+                access.ask_for_repository()
             case ChangeSetting("project", above):
-                folder = notebook_folder().resolve() / ("" if above is True else str(above))
-                return remember(context, Choice("project", os.path.normpath(folder)))
+                folder = _folder("" if above is True else str(above))
+                return remember(context, Choice("project", folder))
             case ChangeSetting(name, value) | ChangeOption(name, value):
                 return remember(context, Choice(name, str(value)))
             case InstallPackage(name):
@@ -89,15 +101,17 @@ def for_notices(context: Context, notices: Sequence[Notice]) -> list[Offer]:
     if context.speaker is Speaker.UNTRUSTED:
         lacked = [n.fix for n in notices if n.fix and is_lacked_file(n.fix) and n.code in _HINTS]
         others = [fix for fix in fixes if isinstance(fix, InstallPackage) or _is_limit(fix)]
+        others = [*filter(is_build, fixes), *others]
         fixes = [*lacked, *_blocked(context.box, notices), *others]
-    needed = [notice.fix for notice in notices if notice.code != "no_standby"]
+    needed = [notice.fix for notice in notices if notice.code not in _FOR_LATER_CELLS]
     # Of two fixes for one limit, the one that the cell needs. A model before the host that has it.
     fixes.sort(key=lambda fix: (fix not in needed, not is_model(fix)))
     found: dict[str, Offer] = {}
     for fix in fixes:
         if _label(fix) and (made := offer(context, fix)):
-            key = fix.name if isinstance(fix, ChangeSetting) else made.label
-            found.setdefault(key, replace(made, reruns=fix in needed or not _is_limit(fix)))
+            key = fix.name if isinstance(fix, ChangeSetting) and not is_build(fix) else made.label
+            reruns = fix in needed or not (_is_limit(fix) or is_build(fix))
+            found.setdefault(key, replace(made, reruns=reruns))
     return list(found.values())[:MAX_OFFERS]
 
 
@@ -105,19 +119,31 @@ def offer(context: Context, fix: Fix) -> Offer | None:
     """Return None where nobody may change the sandbox's settings from a page."""
     if not is_open(context):
         return None
-    # A higher limit gives access to nothing, and its label says all that it does.
-    is_untrusted = context.speaker is Speaker.UNTRUSTED and not _is_limit(fix)
+    # These give access to nothing, and the label says all that they do.
+    is_plain = _is_limit(fix) or (isinstance(fix, ChangeSetting) and fix.name in ("python", "pins"))
+    is_untrusted = context.speaker is Speaker.UNTRUSTED and not is_plain
     speaker = Speaker.UNTRUSTED if is_untrusted else Speaker.CLICK
     return Offer(fix, speaker, _setting(context.box, fix))
 
 
 def is_lacked_file(fix: Fix) -> bool:
-    """Whether it is for the notebook's own folder, a key file or a model."""
+    """Whether it is for a folder of the notebook's repository, a key file or a model."""
+    match fix:
+        case ChangeSetting("project", str(above)):
+            return _folder(above) in folders.projects(distrusted=True)
     return fix == FOLDER or (isinstance(fix, ChangeSetting) and fix.name in ("key_files", "models"))
+
+
+def is_build(fix: Fix) -> bool:
+    return isinstance(fix, ChangeSetting) and fix.name in ENVIRONMENT
 
 
 def is_model(fix: Fix) -> bool:
     return isinstance(fix, ChangeSetting) and fix.name == "models"
+
+
+def _folder(above: str) -> str:
+    return os.path.normpath(notebook_folder().resolve() / above)
 
 
 def _label(fix: Fix) -> str:
@@ -133,6 +159,14 @@ def _label(fix: Fix) -> str:
             return f"Let in {visible(path)}"
         case ChangeSetting("models", (*_, str(model))):
             return f"Share {visible(model)}"
+        case ChangeSetting("requirements", value):
+            return "Install the requirements" if value else "Go without the requirements"
+        case ChangeSetting("python", version):
+            return f"Use Python {version}"
+        case ChangeSetting("pins", False):
+            return "Install them unpinned"
+        case ChangeSetting("build_network", tuple(entries)) if all(map(is_open_to_builds, entries)):
+            return f"Let builds reach {', '.join(entries)}"
         case ChangeSetting(name, value) if name in _LIMITS:
             return f"Allow {value} {_LIMITS[name]}"
         case ChangeOption("timeout", seconds):
@@ -154,6 +188,9 @@ def _setting(box: Sandbox, fix: Fix) -> object:
             return {entry, hosts.ANY}.isdisjoint(hosts.entries_of(box.policy.network))
         case ChangeSetting("key_files"):
             return box.policy.project, box.policy.key_files
+        case ChangeSetting(name) if name in ENVIRONMENT:
+            wanted = parts_of(box).packages.wanted
+            return wanted and wanted.digest
         case ChangeSetting(name) | ChangeOption(name):
             return getattr(box.policy, name, None)
     return None

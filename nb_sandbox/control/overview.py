@@ -50,6 +50,8 @@ def overview(context: Context) -> Response[Json]:
         "undoTop": undo_top(box, status),
         "project": line(box, policy.project or (folder if waiting else ""), 1000),
         "waiting": waiting,
+        "environment": line(box, status.environment),
+        "building": building(box),
         "hasProject": bool(policy.project),
         "protections": _protections(box, status),
         "env": [[line(box, name), line(box, text)] for name, text in status.env.items()],
@@ -74,6 +76,11 @@ def calls(context: Context) -> Response[list[Json]]:
         for call in sorted(parts_of(box).runtime.visible_calls(), key=lambda call: call.number)
     ]
     return Response(running)
+
+
+def building(box: Sandbox) -> str:
+    """The latest line about a build that is under way."""
+    return line(box, parts_of(box).packages.activity)
 
 
 def subscribe(box: Sandbox, subscriber: Subscriber) -> Callable[[], object]:
@@ -123,6 +130,8 @@ def _protections(box: Sandbox, status: Status) -> list[Json]:
     ]
     opened = {
         "Project": policy.project,
+        "Environment": status.environment,
+        "Models": ", ".join(policy.models),
         "Allowed hosts": allowed_hosts(policy),
         "Secrets": describe(policy.secrets),
         "Mounts": ", ".join(map(str, policy.mounts)),

@@ -100,6 +100,7 @@ def _access(policy: SandboxPolicy) -> list[str]:
         *project,
         *(os.path.join(top, path) for top in project for path in policy.key_files),
         *(mount.source for mount in policy.mounts),
+        *policy.models,
         *filter(None, [policy.env_file]),
         *policy.forward_env,
         *policy.env,

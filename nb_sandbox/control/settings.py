@@ -21,6 +21,7 @@ from ..config.mounts import WORKSPACE, Mount, notebook_folder, parse_mount
 from ..config.policy import SETTINGS, SandboxPolicy
 from ..errors import PolicyError
 from ..storage.record import Choice
+from . import repository
 from .commands import Context, Response, Risk, Speaker, command
 from .grants import MAX_HOSTS_IN_A_LINE, Access, mount_word, word_for
 from .jobs import ended, running_jobs
@@ -72,6 +73,10 @@ def change(context: Context, settings: Mapping[str, object]) -> Response[Changed
         if not can_be_asked_for(settings):
             raise PolicyError("A cell can ask only for its own folder, and for packages.")
         access = Access(context)
+        if set(settings) & set(repository.ENVIRONMENT[1:]):
+            access.ask_for_build({n: v for n, v in settings.items() if n in repository.ENVIRONMENT})
+        elif "requirements" in settings:
+            access.ask_for_repository(needs_file=True)
         if "project" in settings:
             access.ask_for_folder()
         if "kernel_packages" in settings:
@@ -158,12 +163,18 @@ def reported(box: Sandbox, change: Callable[[], Reconfigured], lead: str = "") -
 
 
 def can_be_asked_for(settings: Mapping[str, object]) -> bool:
-    """Whether these are only the notebook's own folder and the kernel's packages."""
+    """Whether these are only the notebook's own folder, and packages and the ways to build them."""
 
     def is_askable(name: str, value: str) -> bool:
-        if name == "project":
+        if name in ("project", "requirements"):
             return os.path.normpath(value) in (".", str(notebook_folder()))
-        return name == "kernel_packages" and parsing.is_switch(value) and parsing.switch(value)
+        if name == "build_network":
+            entries = value.split(",")
+            return len(entries) <= MAX_HOSTS_IN_A_LINE and all(
+                map(repository.is_open_to_builds, entries)
+            )
+        wanted = {"kernel_packages": True, "pins": False}.get(name)
+        return name == "python" or (parsing.is_switch(value) and parsing.switch(value) is wanted)
 
     return bool(settings) and all(is_askable(name, str(v)) for name, v in settings.items())
 
@@ -175,7 +186,8 @@ def _amend(context: Context, settings: Mapping[str, object]) -> Response[Changed
 
 def _narrows(choice: Choice, layers: Layers) -> bool:
     """Whether to withdraw it can only take something away. The kernel's own may be the larger."""
-    return choice.name not in LIMITS and not (choice.name == "project" and layers.base.project)
+    is_replaced = choice.name in ("project", "requirements") and getattr(layers.base, choice.name)
+    return choice.name not in LIMITS and not is_replaced
 
 
 def _names(word: str, choice: Choice) -> bool:
@@ -214,6 +226,8 @@ def _revoking(policy: SandboxPolicy, words: list[str], known: list[str]) -> dict
         named_mounts = [mount for mount in policy.mounts if _names_mount(word, mount)]
         if word in ("project", "packages"):
             settings["project" if word == "project" else "kernel_packages"] = False
+        elif word == "requirements" and policy.requirements:
+            settings["requirements"] = False
         elif named_entries:
             entries = tuple(entry for entry in entries if entry not in named_entries)
             settings["network"] = entries
@@ -236,6 +250,7 @@ def revocable(policy: SandboxPolicy) -> list[str]:
     return [
         *hosts.entries_of(policy.network),
         *(["project"] if policy.project else []),
+        *(["requirements"] if policy.requirements else []),
         *(["packages"] if policy.kernel_packages else []),
         *(mount_word(mount.target) for mount in policy.mounts),
         *policy.models,

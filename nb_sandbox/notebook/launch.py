@@ -9,6 +9,7 @@ import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from ipykernel.kernelapp import IPKernelApp
@@ -18,6 +19,7 @@ from traitlets.config.loader import Config, JSONFileConfigLoader, PyFileConfigLo
 from ..config import flags
 from ..config.mounts import WORKSPACE, Mount, leaves_by_link, notebook_folder
 from ..config.policy import SETTINGS, SandboxPolicy
+from ..config.repository import repository_root
 from ..config.served import Served, check_folder
 from ..errors import PolicyError
 from .kernel.kernel import SandboxedKernel
@@ -81,8 +83,8 @@ def _policy(argv: Sequence[str], ipython_folders: Sequence[str]) -> SandboxPolic
     policy = SandboxPolicy(**settings)
     if policy.ask == "auto":
         policy = policy.replace(ask=not _sets_a_policy(settings))
-    project = [Mount(policy.project, WORKSPACE)] if policy.project else []
-    for mount in (*policy.mounts, *project):
+    named = [Mount(path, WORKSPACE) for path in (policy.project, policy.requirements) if path]
+    for mount in (*policy.mounts, *named):
         if written := leaves_by_link(mount, notebook_folder()):
             raise PolicyError(
                 f"{written} is a link to {mount.source}, and may have come with the notebook. "
@@ -105,6 +107,12 @@ def _check_against(served: Served, policy: SandboxPolicy) -> None:
     for path in (policy.project, *(m.source for m in policy.mounts if not m.read_only)):
         if path and served.holds(path):
             check_folder(path)
+    if policy.requirements and served.holds(policy.requirements):
+        # A client can have that file name any other of its repository, for a build to read.
+        named = Path(policy.requirements)
+        folder = (named if named.is_dir() else named.parent).resolve()
+        if (root := repository_root(folder)) != folder:
+            served.check(os.path.join(root, "requirements.txt"))
 
 
 def _sets_a_policy(settings: Mapping[str, object]) -> bool:

@@ -2,6 +2,7 @@ import { type ISessionContext, Notification } from "@jupyterlab/apputils";
 import type { NotebookPanel } from "@jupyterlab/notebook";
 
 import type { Link } from "../link";
+import { BuildView } from "./build";
 import { Choice, isSandboxedKernel } from "./choice";
 import { Connection } from "./connection";
 import loading from "./load.py";
@@ -40,7 +41,11 @@ export class NotebookModel {
     const [link, disconnect] = connectTo(panel.sessionContext);
     this.link = link;
     this.choice = new Choice(panel, () => this.onChoice());
-    const leave = link.subscribe(() => this.onState());
+    const build = new BuildView(link);
+    const leave = link.subscribe(() => {
+      build.draw();
+      this.onState();
+    });
     const context = panel.sessionContext;
     // Not when the link is lost, which the network alone can cause.
     context.statusChanged.connect((_, status) => {
@@ -56,6 +61,7 @@ export class NotebookModel {
     panel.disposed.connect(() => {
       leave();
       disconnect();
+      build.dismiss();
       this.onLine = "";
       this.endWarning();
     });

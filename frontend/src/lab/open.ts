@@ -1,10 +1,11 @@
 /** "Open in a sandbox". */
 import type { JupyterFrontEnd } from "@jupyterlab/application";
-import { Notification } from "@jupyterlab/apputils";
+import { Notification, showErrorMessage } from "@jupyterlab/apputils";
 import { PathExt } from "@jupyterlab/coreutils";
 import type { Kernel } from "@jupyterlab/services";
 
-import { Declined, type Link, messageOf } from "../link";
+import { Declined, type Link, messageOf, Unfinished } from "../link";
+import type { Said } from "../protocol";
 import { ask } from "./ask";
 import { isSandboxedKernel, KERNEL } from "./choice";
 import { Connection, HAS_SERVER } from "./connection";
@@ -58,13 +59,17 @@ async function offerFolder(kernel: Kernel.IKernelConnection, answered: () => voi
     const canUseFolder = await folderCanBeUsed(connection.link);
     Notification.dismiss(starting);
     if (!canUseFolder) return;
-    await connection.link.request(
+    const said = await connection.link.request<Said>(
       "use_folder",
       {},
       { ask: (question) => ask(question, "Not now").finally(answered) },
     );
+    if (said.warning) void showErrorMessage("nb-sandbox", said.text);
   } catch (error) {
-    if (!(error instanceof Declined)) Notification.warning(messageOf(error), { autoClose: false });
+    // The notebook's own link tells of a build that failed.
+    if (!(error instanceof Declined || error instanceof Unfinished)) {
+      Notification.warning(messageOf(error), { autoClose: false });
+    }
   } finally {
     connection.dispose();
   }
@@ -76,7 +81,7 @@ function folderCanBeUsed(link: Link): Promise<boolean> {
     window.setTimeout(() => resolve(false), START_TIMEOUT);
     link.subscribe(() => {
       if (link.state?.sandbox || link.state?.problem) {
-        resolve(link.state.sandbox?.canUseFolder ?? false);
+        resolve(link.state.sandbox?.settings.locked === "");
       }
     });
   });

@@ -13,7 +13,7 @@ const HELD_UP =
 export function Footer({ actions: { asking, box, link } }: { actions: Actions }) {
   if (asking) return <Ask key={asking.text} asking={asking} />;
   const atRest = box.live ? `${counted(box.processes, "process", "processes")}, in ${box.cwd}` : "";
-  return <Reports link={link} atRest={atRest || box.reason} />;
+  return <Reports link={link} atRest={box.building || atRest || box.reason} />;
 }
 
 /** Each piece of work has a line of its own, so that none ends unseen behind another. */

@@ -21,11 +21,11 @@ export function Header({ actions }: { actions: Actions }) {
   const [oldest] = box.calls;
   const tasks = link.running(STOPPABLE);
   const stopHere = link.reports.find((each) => each.stop)?.stop;
-  const canStop = Boolean(oldest || tasks.length || stopHere);
+  const canStop = Boolean(oldest || tasks.length || stopHere || box.building);
   const stop = () => {
     if (stopHere && !oldest && !tasks.length) return stopHere();
     const calls = box.calls.map((call) => call.number);
-    return act("", "stop", { calls, tasks });
+    return act("", "stop", { calls, tasks, build: Boolean(box.building) });
   };
   return (
     <div class="nbs-header">

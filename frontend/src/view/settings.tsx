@@ -1,6 +1,7 @@
 /** What the person chooses for the notebook, and the protections that result. */
 import { useState } from "preact/hooks";
 
+import { CLICK } from "../protocol";
 import type { Actions } from "./actions";
 import { Button, Field } from "./parts";
 
@@ -50,6 +51,7 @@ function Access({ actions }: Props) {
     <>
       <Typed actions={actions} name="network" title="Host" verb="Allow" hint="example.org" />
       <Project actions={actions} />
+      <Packages actions={actions} />
       <Typed actions={actions} name="mounts" title="Also read" verb="Add" hint="A folder's path" />
     </>
   );
@@ -107,6 +109,32 @@ function Project({ actions }: Props) {
         {/* The list is too narrow for a path. */}
         {picked && value !== settings.project && <div>To use: {shown?.label}</div>}
         In use: {hasProject ? project : "none"}
+      </span>
+    </>
+  );
+}
+
+function Packages({ actions }: Props) {
+  const { box, link, act } = actions;
+  const click = link.state?.cells.find((each) => each.id === CLICK);
+  return (
+    <>
+      <span>Packages</span>
+      <span>The repository's</span>
+      <Button
+        aria-label="Use: Packages"
+        title="Install the Python and the packages that the notebook's repository asks for"
+        onClick={() => act("Installing", "choose", { name: "requirements", value: "" })}
+      >
+        Use
+      </Button>
+      <span class="nbs-caption nbs-dim">
+        {box.building || (box.live && `In use: ${box.environment || "the default Python"}`)}
+        {click?.offers.map(({ key, label }) => (
+          <Button key={key} onClick={() => act("Installing", "take_offer", { cell: CLICK, key })}>
+            {label}
+          </Button>
+        ))}
       </span>
     </>
   );

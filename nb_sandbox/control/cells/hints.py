@@ -18,26 +18,18 @@ from pathlib import Path
 from ...config import hosts, models
 from ...config.mounts import WORKSPACE, notebook_folder
 from ...config.policy import SandboxPolicy
-from ...config.repository import MAX_LEVELS_UP, holds_a_home, is_shared
+from ...config.repository import MAX_LEVELS_UP, holds_a_home, is_shared, repository_root
+from ...errors import PolicyError
 from ...notices import AllowHost, ChangeSetting, InstallPackage, Notice, PassVariable, ProvideFile
 from ...project.keys import looks_like_key
 from ...project.project import Project
 from ...results import Result
 from ...system.files import slashed
 from ...system.names import objection
+from .. import repository
 
 MAX_CANDIDATES = 40
 
-_DISTRIBUTIONS = {
-    "PIL": "pillow",
-    "bs4": "beautifulsoup4",
-    "cv2": "opencv-python-headless",
-    "dateutil": "python-dateutil",
-    "dotenv": "python-dotenv",
-    "skimage": "scikit-image",
-    "sklearn": "scikit-learn",
-    "yaml": "pyyaml",
-}
 _EXPLAINED = ("import_to_bring", "private_package", "package_not_brought", "packages_too_large")
 """A result with one of these notices already says what to do about its missing module."""
 _NO_NETWORK = re.compile(
@@ -146,8 +138,18 @@ def _missing_module(
         return notice
     if any(isinstance(each.fix, InstallPackage) for each in result.notice_data):
         return None
-    install = InstallPackage(_DISTRIBUTIONS.get(module, module), policy.packages)
     said = f"The sandbox has no {module}."
+    with contextlib.suppress(PolicyError, OSError):
+        if files and not policy.requirements and repository.nearest_file(distrusted=False):
+            said += " The repository has requirements, which it is not using."
+            return Notice(
+                "missing_package", said, repository.WITH_REQUIREMENTS, "For those, use {}"
+            )
+    from .distributions import requirement_for
+
+    if not (line := requirement_for(module, result.command, policy)):
+        return Notice("missing_package", f"{said} Look up which package has it, and install that.")
+    install = InstallPackage(line, policy.packages)
     return Notice("missing_package", said, install, "If you trust it, use {}")
 
 
@@ -292,7 +294,8 @@ class HostFiles:
         if self._policy.project and path.is_relative_to(self._root):
             return self._left_out(path, name)
         levels = Path(name).parts.count("..")
-        if levels > MAX_LEVELS_UP or self._is_private(path):
+        is_near = levels <= MAX_LEVELS_UP or path.is_relative_to(repository_root(self._beside))
+        if not is_near or self._is_private(path):
             return None
         folder = self._beside.parents[levels - 1] if levels else self._beside
         where = "above" if levels else "beside"

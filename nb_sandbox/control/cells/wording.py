@@ -13,11 +13,6 @@ from ...notices import (
     Wording,
 )
 
-_NO_PACKAGES_SETTING = (
-    "bubblewrap has no such setting. There, use --network pypi, and let the sandboxed code "
-    "install it."
-)
-
 
 class FlagWording(Wording):
     """A fix that no setting can apply gets no advice."""
@@ -27,12 +22,7 @@ class FlagWording(Wording):
         return as_flag(setting.name, setting.value) if setting else ""
 
     def advice(self, template: str, fix: Fix) -> str:
-        if _as_setting(fix) is None:
-            return ""
-        sentence = ending_with(template, self.how(fix))
-        if isinstance(fix, InstallPackage):
-            return f"{sentence}\n{_NO_PACKAGES_SETTING}"
-        return sentence
+        return ending_with(template, self.how(fix)) if _as_setting(fix) else ""
 
 
 def ending_with(template: str, typed: str) -> str:

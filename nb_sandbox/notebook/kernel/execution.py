@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...config import hosts
-from ...config.flags import FlagError
+from ...config.flags import FlagError, as_flag
 from ...control import lifecycle, offers, review
 from ...control.cells import parser
 from ...control.cells.hints import Surroundings
@@ -22,11 +22,21 @@ from ...control.cells.renderer import Renderer, show_text
 from ...control.cells.runner import CellRequest, CellRunner, ErrorReport, Prompt
 from ...control.cells.wording import FlagWording, ending_with
 from ...control.commands import Context, Question, table
-from ...control.grants import Person, Put, is_public_host
+from ...control.grants import Access, Person, Put, is_public_host
+from ...control.repository import WITHOUT_REQUIREMENTS
 from ...control.settings import can_be_asked_for, has_project
 from ...displays import plain
 from ...errors import PolicyError
-from ...notices import AllowHost, ChangeOption, Fix, InstallPackage, Notice, ReadJob, RunCommand
+from ...notices import (
+    AllowHost,
+    ChangeOption,
+    ChangeSetting,
+    Fix,
+    InstallPackage,
+    Notice,
+    ReadJob,
+    RunCommand,
+)
 from ...results import Output
 from ..magics.grammar import parse_line
 from .iopub import IOPubPage, PageFile
@@ -47,8 +57,8 @@ _IGNORED = "This kernel ignores %sandbox lines that change settings, and the fla
 _FIXED = "Every cell runs in one sandbox, whose settings a notebook can't change."
 _ASKABLE = (
     "A cell can ask you only with %sandbox set --project (the notebook's own folder), "
-    "set --kernel-packages, allow HOST and apply. status, diff, discard, revoke, undo, "
-    "save, load, jobs, logs and kill work too."
+    "set --requirements, set --kernel-packages, allow HOST and apply. status, diff, discard, "
+    "revoke, undo, save, load, jobs, logs and kill work too."
 )
 _ADMIN_CAN = "A notebook can't change that: see nb-sandbox setup --help, or ask your admin."
 _YOU_CAN = "You can set that in the sidebar. Elsewhere, see nb-sandbox setup --help."
@@ -115,7 +125,11 @@ class CellExecution:
                 ending = CellEnding()
             else:
                 self._run_lines(lines, BEFORE_THE_CODE)
+                access = Access(self.context)
+                if not self._page.silent:
+                    access.before_code(cell.code, can_ask=bool(self._put))
                 ending = self._run_code(cell)
+                ending.notices += access.response().notices
                 if not has_buttons:
                     self._ask_for_what_it_lacked(ending.notices)
                 if not ending.error:
@@ -216,7 +230,7 @@ class KernelWording(FlagWording):
         return _in_a_cell(fix) or (f"the kernel's setting {flag}" if flag else "")
 
     def advice(self, template: str, fix: Fix) -> str:
-        if typed := _in_a_cell(fix):
+        if typed := _in_a_cell(fix) or (self._asks and _for_a_build(fix)):
             sentence = ending_with(template, typed)
             return f"{sentence}\n{_ONLY_HERE}" if isinstance(fix, InstallPackage) else sentence
         if self._asks and _is_asked_for(fix):
@@ -233,6 +247,17 @@ def _in_a_cell(fix: Fix) -> str:
     if fix == ChangeOption("discard", True):
         return "--discard"
     return "%sandbox diff" if fix == RunCommand("diff") else ""
+
+
+def _for_a_build(fix: Fix) -> str:
+    if fix == WITHOUT_REQUIREMENTS:
+        return "%sandbox revoke requirements"
+    if not (isinstance(fix, ChangeSetting) and offers.is_build(fix)):
+        return ""
+    if fix.name == "requirements":
+        return "%sandbox set --requirements"
+    value = ",".join(fix.value) if isinstance(fix.value, tuple) else fix.value
+    return f"%sandbox set {as_flag(fix.name, value)}" * can_be_asked_for({fix.name: value})
 
 
 def _is_asked_for(fix: Fix) -> bool:

@@ -266,6 +266,9 @@ class SandboxedKernel(Kernel):
         """For requests that have nowhere to show an error. The next cell will meet it too."""
         with contextlib.suppress(SandboxError, OSError, ValueError, KeyboardInterrupt):
             context = self._own_context()
+            # Only a cell tries a failed build again.
+            if context.layers.unbuilt and context.box.status().state == "stopped":
+                return None
             started(context)
             return request(context)
         return None

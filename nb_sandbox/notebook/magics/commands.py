@@ -96,7 +96,7 @@ class LineMagic:
 
     def put(self, variables: list[str]) -> None:
         for name, value in cell.notebook_values(self._shell, parse_copies(variables)).items():
-            self._box.put(name, value)
+            settings.started(self._context).put(name, value)
 
     def get(self, variables: list[str]) -> None:
         cell.take_out(self._shell, self._box.get, parse_copies(variables))

@@ -47,6 +47,7 @@ def register(shell: Any) -> None:
             with panel.running_cell(cell, named.box) as run:
                 longer = router.longer(line)
                 named.settings.start()
+                named.settings.check_built()
                 outcome = run_cell(shell, named, header, code, longer)
                 if cell and outcome.notices:
                     from ...control.offers import for_notices

@@ -22,7 +22,7 @@ COMMANDS = {
     "start": "start with these settings, which replace the earlier ones; variables are kept",
     "set": "change only these settings; variables are carried over a restart",
     "allow": "add hosts or presets to the network's allow-list",
-    "revoke": "withdraw a host, a preset, a mount, project, packages, or what you chose",
+    "revoke": "withdraw a host, a preset, a mount, project, requirements, packages, or a choice",
     "diff": "show the sandbox's changes to the project",
     "apply": "bring those changes to the project's own folder",
     "discard": "drop those changes",

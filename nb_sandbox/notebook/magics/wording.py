@@ -58,6 +58,8 @@ class MagicWording(Wording):
 
     def how(self, fix: Fix) -> str:
         match fix:
+            case ChangeSetting("requirements", False):
+                return self.line("revoke", "requirements")
             case ChangeSetting(name, value):
                 return self.line("set", as_flag(name, value))
             case AllowHost(entry):

@@ -10,9 +10,9 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from ...errors import SandboxError
+from ...errors import BuildError, SandboxError
 from ...system import waiting
-from ...system.cancellation import check_cancelled
+from ...system.cancellation import Scope, check_cancelled
 from ...system.events import Events
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from ...control.offers import Offer
 
 MAX_CELLS = 1000
+CLICK = ""
+"""In place of a cell's id, for the latest click that may build packages."""
 RELOAD_TIME = 20.0
 """Seconds that a question outlasts the last page."""
 
@@ -55,6 +57,9 @@ class CellRun:
     question: OpenQuestion | None = None
     allow_longer: Callable[[int], str] | None = None
     """For a cell whose time limit is not the sandbox's. It may return a new ``%%sandbox`` line."""
+    scope: Scope | None = None
+    """Of a click. It lasts longer than its page."""
+    failure: str = ""
 
 
 class PanelHost:
@@ -94,6 +99,7 @@ class PanelHost:
         run = CellRun(weakref.ref(box))
         try:
             with self.taking_turn():
+                self.cells.pop(CLICK, None)
                 if cell:
                     self.cells.pop(cell, None)
                     self.cells[cell] = run
@@ -101,9 +107,30 @@ class PanelHost:
                         del self.cells[next(iter(self.cells))]
                     self.events.publish("calls")
                 yield run
+        except BuildError as error:
+            self.offer_ways_on(run, box, error)
+            raise
+        except KeyboardInterrupt:
+            # The cell may have been waiting for it.
+            self.stop_click()
+            raise
         finally:
             run.is_running = False
             self.events.publish("history")
+
+    def offer_ways_on(self, run: CellRun, box: Sandbox, error: BuildError) -> None:
+        from ...control.offers import for_notices
+
+        notices = [each for each in error.args if not isinstance(each, str)]
+        run.offers = for_notices(self.context_of(box), notices)
+
+    def stop_click(self) -> bool:
+        """Stop the build that a click began, and say whether there was one."""
+        run = self.cells.get(CLICK)
+        if run and run.scope and run.is_running:
+            run.scope.cancel()
+            return True
+        return False
 
     def ask(self, run: CellRun, text: str) -> bool | None:
         """Show a question under a running cell. Return None if no page is left to answer it."""

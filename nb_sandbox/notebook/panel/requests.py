@@ -8,8 +8,9 @@ import posixpath
 import re
 import tempfile
 import time
+import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import astuple, replace
 from functools import partial
 from typing import IO, Any
@@ -33,12 +34,12 @@ from ...control import (
 from ...control.cells import parser
 from ...control.commands import Question, Response, Speaker, with_warnings
 from ...control.overview import Json, line
-from ...errors import SandboxError, TransferError
-from ...notices import ChangeOption
+from ...errors import BuildError, SandboxError, TransferError
+from ...notices import ChangeOption, ChangeSetting
 from ...project.changes import Change, visible
 from ...system.cancellation import Scope
 from ...system.names import Spellings, objection
-from .host import PanelHost, key_of
+from .host import CLICK, CellRun, PanelHost, key_of
 from .tail import MAX_TAIL, OutputTail, final_text
 
 MAX_CHANGES = 500
@@ -79,6 +80,31 @@ class PanelTask:
 def said(response: Response[Any], *, warning: bool = False) -> Json:
     text = "\n".join(filter(None, [response.text, *map(str, response.notices)]))
     return {"text": text, "warning": warning or bool(response.notices)}
+
+
+def lines_of(box: Sandbox, text: str) -> str:
+    return "\n".join(line(box, each, 600) for each in text.split("\n")[:40])
+
+
+@contextmanager
+def _building(task: PanelTask, box: Sandbox, cell: CellRun | None = None) -> Iterator[None]:
+    """Every page shows how it goes. The ways on from a failure come under its ``cell``, if any."""
+    earlier = task.host.cells.get(CLICK)
+    run = task.host.cells[CLICK] = CellRun(weakref.ref(box), scope=task.scope)
+    task.host.events.publish("calls")
+    try:
+        yield
+    except NeedsAnswer:
+        # The request comes again, and may be for one of its offers.
+        task.host.cells[CLICK] = earlier or run
+        raise
+    except BuildError as error:
+        task.host.offer_ways_on(cell or run, box, error)
+        run.failure = "" if cell else lines_of(box, str(error))
+        raise
+    finally:
+        run.is_running = False
+        task.host.events.publish("history")
 
 
 # The whole sandbox
@@ -170,6 +196,9 @@ def run(task: PanelTask, code: str, language: str) -> Json:
 
 
 def choose(task: PanelTask, name: str, value: str) -> Json:
+    if name == "requirements":
+        with task.host.between_cells(wait=True), _building(task, task.box):
+            return _granted(choices.choose(task.context, name, value))
     with nullcontext() if choices.is_live(name) else task.host.between_cells(wait=True):
         return said(choices.choose(task.context, name, value))
 
@@ -205,7 +234,8 @@ def take_offer(task: PanelTask, cell: str, key: str, header: str = "") -> Json:
                 header = _with_longer_limit(header, offer.fix.value)
         else:
             context = replace(task.host.context_of(box), ask=task.context.ask)
-            response = offer.take(context)
+            with _building(task, box, run if cell != CLICK else None):
+                response = offer.take(context)
             text = said(replace(response, text="") if offer.reruns else response)["text"]
         run.offers = [each for each in run.offers if each is not offer]
     return {"text": text, "warning": False, "header": header}
@@ -228,14 +258,16 @@ def _with_longer_limit(header: str, seconds: int) -> str:
 
 
 def use_folder(task: PanelTask) -> Json:
-    offer = offers.offer(task.host.context_of(task.box), offers.FOLDER)
+    """In the sandboxed kernel, this is the one question about the notebook's repository."""
+    offer = offers.offer(task.host.context_of(task.box), ChangeSetting("project", "."))
     if offer is None:
         raise SandboxError("This sandbox's settings can't be changed from here.")
-    with task.host.between_cells():
-        response = offer.take(task.context)
-    if not task.box.policy.project:
-        raise SandboxError(said(response)["text"])
-    return said(response) | {"warning": False}
+    with task.host.between_cells(), _building(task, task.box):
+        return _granted(offer.take(task.context))
+
+
+def _granted(response: Response[Any]) -> Json:
+    return said(response) | {"warning": any(each.code != "granted" for each in response.notices)}
 
 
 def answer(task: PanelTask, cell: str, key: str, agrees: bool) -> None:

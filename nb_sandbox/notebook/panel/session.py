@@ -13,17 +13,17 @@ from typing import Any
 
 from ...api import registry
 from ...api.sandbox import Sandbox
-from ...control import choices, lifecycle, offers, overview
-from ...errors import SandboxError
+from ...control import choices, lifecycle, overview
+from ...errors import BuildError, SandboxError
 from ...system.cancellation import Cancelled
 from ...system.events import Event
 from . import requests
-from .host import CellRun, PanelHost, key_of
+from .host import CLICK, CellRun, PanelHost, key_of
 from .requests import NeedsAnswer, PanelTask
 
 Message = dict[str, Any]
 
-PROTOCOL = 3
+PROTOCOL = 4
 CPU_WINDOW = 0.5
 """The least seconds that CPU use is averaged over. The kernel counts it in steps of 10 ms."""
 STOP_CAME_LATE = "Nothing was stopped: that code had ended when the click arrived."
@@ -79,8 +79,10 @@ class PanelSession:
 
     def close(self) -> None:
         self._watcher.stop()
+        click = self._host.cells.get(CLICK)
         for task in list(self._tasks.values()):
-            task.scope.cancel()
+            if not (click and click.scope is task.scope):
+                task.scope.cancel()
         for leave in (*self._leave, self._leave_sandbox):
             leave()
         self._uploads.close()
@@ -119,6 +121,8 @@ class PanelSession:
             reply = {"question": {"text": needed.question.text, "verb": needed.question.verb}}
         except Cancelled:
             reply = {"error": "Stopped.", "unfinished": True}
+        except BuildError as error:
+            reply = {"error": requests.lines_of(task.box, str(error)), "unfinished": True}
         except Exception as error:
             if not isinstance(error, SandboxError | OSError | ValueError):
                 _log.exception("A request of the panel failed")
@@ -129,10 +133,14 @@ class PanelSession:
             self._version += 1
             self._watcher.redraw_now()
 
-    def _stop(self, task: PanelTask, calls: list[int], tasks: list[str]) -> Message:
+    def _stop(
+        self, task: PanelTask, calls: list[int], tasks: list[str], build: bool = False
+    ) -> Message:
         """Only what the view had on show, so that a late click harms no later cell."""
         found = [each for name in tasks if (each := self._tasks.get(name))]
-        is_late = not lifecycle.interrupt(task.context, calls).value and not found
+        was_building = build and self._host.stop_click()
+        was_running = lifecycle.interrupt(task.context, calls, build).value
+        is_late = not (was_running or was_building or found)
         for each in found:
             each.scope.cancel()
         return {"text": STOP_CAME_LATE if is_late else "", "warning": is_late}
@@ -206,7 +214,6 @@ class PanelSession:
             "settings": choices.choices(context).value,
             "earlier": earlier,
             "resumable": lifecycle.resumable(context).value,
-            "canUseFolder": not box.policy.project and bool(offers.offer(context, offers.FOLDER)),
         }
 
     def _measure_cpu(self, container: str, cpu_seconds: float) -> None:
@@ -288,6 +295,8 @@ def _describe_cell(host: PanelHost, cell: str, run: CellRun) -> Message:
         "canExtend": bool(context and choices.is_open(context)),
         "offers": [{"key": o.key, "label": o.label, "reruns": o.reruns} for o in standing],
         "question": question and {"key": question.key, "text": question.text},
+        "building": overview.building(box) if box and run.scope and run.is_running else "",
+        "failure": run.failure,
     }
 
 
