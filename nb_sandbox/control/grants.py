@@ -154,15 +154,16 @@ class Access:
         if can_ask and layers.is_open and layers.asked_before in (None, code):
             refused, layers.asked_before = _refusals(box), ""
             is_settled = "requirements" in refused or len(refused) >= MAX_REFUSALS
-            with contextlib.suppress(OSError):
-                if not (box.policy.requirements or is_settled) and self._has_requirements():
-                    self.ask_for_repository(needs_file=True)
-                    # If no answer came, the same cell asks again.
-                    layers.asked_before = code
+            if not (box.policy.requirements or is_settled) and self._has_requirements():
+                self.ask_for_repository(needs_file=True)
+                # If no answer came, the same cell asks again.
+                layers.asked_before = code
         if not (box.policy.requirements or layers.said_without):
-            with contextlib.suppress(PolicyError, OSError):
+            try:
                 if notice := repository.going_without(box, only_python=not layers.is_open):
                     self._tell_notice(notice.worded(parts_of(box).runtime.front_end.wording))
+            except (PolicyError, OSError) as error:
+                self._tell("not_grantable", str(error))
         layers.said_without = not box.policy.requirements
 
     def ask_for_key_file(self, inside: str) -> None:
@@ -266,9 +267,9 @@ class Access:
         return self._context.agrees(Question(risk, "\n".join(lines), "Allow", what, key))
 
     def _has_requirements(self) -> bool:
-        with contextlib.suppress(PolicyError):
+        with contextlib.suppress(PolicyError, OSError):
             return bool(repository.nearest_file(distrusted=True))
-        return True
+        return False
 
     def _lacking_root(self, quietly: bool) -> str:
         """A project that the kernel's settings or the person's own notebook gave stays as it is."""
@@ -401,7 +402,9 @@ class Person:
             self._tell(Notice("not_answered", f"{asked} {text}"))
             return False
         refused = (*_refusals(self._box), question.key)
-        parts_of(self._box).runtime.store.write(Refusals(refused))
+        # One whose first build has failed has no record yet.
+        if (store := parts_of(self._box).runtime.store).folder.exists():
+            store.write(Refusals(refused))
         again = "That won't be asked again" if len(refused) < MAX_REFUSALS else "Asking has ended"
         text = f"Refused. {again} for this notebook. {_how_to_lift(self._box)}"
         self._tell(Notice("refused", text))

@@ -184,11 +184,11 @@ class Layers:
             # Only a change of nothing else renews them.
             if self._packages.is_stale():
                 done = self._change(context, ENVIRONMENT, lambda: self.lines)
+            self.start()
         except BaseException:
-            if not self.unbuilt:
+            if not self._unbuilt_choice():
                 self.remembered.edit(lambda _: before)
             raise
-        self.start()
         return done
 
     def withdraw(self, context: Context, choices: Collection[Choice]) -> Reconfigured:
@@ -343,7 +343,9 @@ class Layers:
             if has_failed or builds:
                 causes = error.args if has_failed else [_STOPPED]
                 said = [e if isinstance(e, Notice) else Notice("build_failed", e) for e in causes]
-                said += _WAYS_ON if self._requirements_chosen() else ()
+                said += _WAYS_ON * bool(
+                    self._requirements_chosen() or self.lines.get("requirements")
+                )
                 self.unbuilt = tuple(each.worded(self._runtime.front_end.wording) for each in said)
                 error.args = self.unbuilt if has_failed else error.args
             raise

@@ -136,7 +136,7 @@ def test_a_strangers_notebook_opens_in_a_sandbox_and_is_offered_its_folder(noteb
     folder.mkdir()
     (folder / "data.csv").write_text("42")
     hurried = "import time; time.sleep(0.01); print(open('data.csv').read())"
-    path = lab.write([hurried, "import not_a_package"], "python3", "stranger")
+    path = lab.write([hurried, "import docx"], "python3", "stranger")
     log = lab.folder.parent / "server.log"
     started = log.read_text().count("Kernel started")
     notebook.command("filebrowser:go-to-path", path="stranger")
@@ -155,8 +155,8 @@ def test_a_strangers_notebook_opens_in_a_sandbox_and_is_offered_its_folder(noteb
     expect(sidebar(stranger).tab("Variables")).to_contain_text("time")
     stranger.run(1)
     page.evaluate(AGREE_AS_IT_OPENS)
-    offer(stranger, 1, "Install not_a_package").click()
+    offer(stranger, 1, "Install python-docx").click()
     page.wait_for_function("window.hasAgreed")
     expect(page.locator(".nbs-question")).to_contain_text("The cell chose the name")
     page.keyboard.press("Enter")
-    expect(offer(stranger, 1, "Install not_a_package")).to_be_enabled()
+    expect(offer(stranger, 1, "Install python-docx")).to_be_enabled()

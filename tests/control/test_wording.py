@@ -89,10 +89,7 @@ def test_each_reader_gets_a_sentence_or_no_advice(fix):
         advice(fix, each()) for each in (FlagWording, KernelWording, McpWording)
     )
     if isinstance(fix, InstallPackage):
-        assert command == (
-            f"Use {flag}\nbubblewrap has no such setting. There, use --network pypi, and let the "
-            "sandboxed code install it."
-        )
+        assert command == f"Use {flag}"
         assert kernel == (
             f"Use %pip install {fix.name}\n"
             "Run that only in this kernel, where it installs into the sandbox."

@@ -233,7 +233,7 @@ def test_no_line_grants_or_asks_for_anything_else(lesson):
         assert "\x1b" not in run(kernel, f"%sandbox {line}").text
     assert run(kernel, "%sandbox set --no-such-setting\n1").value == "1"
     assert "--project .." in run(kernel, "open('../above.csv')").text
-    assert "can't ask for it" in run(kernel, "import private").text
+    assert "may be private" in run(kernel, "import private").text
     local = (
         "import http.client as h, os\n"
         "proxy = h.HTTPConnection(os.environ['http_proxy'][7:].strip('/'))\n"

@@ -333,7 +333,10 @@ def uninstall(front):
 
 
 PATH = b"/workspace/both.txt".hex()
-IMPORT = "%%sandbox\nimport sys; sys.modules.pop('only_in_index', 0); import only_in_index"
+IMPORT = (
+    "%%sandbox\n# %pip install only_in_index\n"
+    "import sys; sys.modules.pop('only_in_index', 0); import only_in_index"
+)
 
 CASES = {
     "status": Case(lines("status"), "Protections", lambda front: front.shell(":")),

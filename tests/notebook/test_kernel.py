@@ -2,10 +2,12 @@
 
 import json
 import re
+import tempfile
 
 import ipykernel
 import jupyter_kernel_test
 import pytest
+from jupyter_client.manager import start_new_kernel
 
 from nb_sandbox import Sandbox
 from nb_sandbox.errors import PolicyError
@@ -100,7 +102,10 @@ class TestOutsideSuite(jupyter_kernel_test.KernelTests):
 
     @classmethod
     def setUpClass(cls):
-        super().setUpClass()
+        # Not in our own repository, whose requirements it would ask about.
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        cls.km, cls.kc = start_new_kernel(kernel_name=cls.kernel_name, cwd=folder.name)
         # The suite's patience is for a request, and on a busy machine not also for a start.
         cls.kc.execute_interactive("print(1)", timeout=120, store_history=False)
 
@@ -243,7 +248,8 @@ def test_many_lines_come_whole_in_few_messages(kernel):
     ("code", "advice"),
     [
         ("open('notes/week 1.txt')", "setting --project"),
-        ("import no_such_module", "use %pip install no_such_module\nRun that only in this kernel"),
+        ("import docx", "use %pip install python-docx\nRun that only in this kernel"),
+        ("import no_such_module", "has no no_such_module. Look up which package"),
         ("display({'text/html': '<script>1</script>'}, raw=True)", "setting --interactive-html"),
     ],
 )
@@ -256,11 +262,11 @@ def test_advice_names_the_kernels_settings_and_no_magic(kernel, code, advice):
 @pytest.mark.needs(scope.TIME)
 def test_the_line_advised_for_a_missing_package_installs_it_in_the_sandbox(tmp_path, monkeypatch):
     with servers.Index() as index:
-        index.add(*servers.wheel("absent_so_far"))
+        index.add(*servers.wheel("networkx"))
         servers.plain_host(monkeypatch, PIP_INDEX_URL=f"{index.url}/simple")
         with sandboxed(tmp_path, "--network=pypi") as kernel:
-            kernel.ok(re.search("%pip .*", kernel.run("import absent_so_far").text)[0])
-            found = kernel.ok("import absent_so_far; print(absent_so_far.__file__)").stdout
+            kernel.ok(re.search("%pip .*", kernel.run("import networkx").text)[0])
+            found = kernel.ok("import networkx; print(networkx.__file__)").stdout
     assert found.startswith("/home/sandbox/.local/")
 
 

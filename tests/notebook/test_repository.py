@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from nb_sandbox.config.served import Served
 from tests.conftest import settings_for
 from tests.notebook.page import Page
 from tests.support import scope, servers
@@ -82,8 +83,10 @@ def test_one_yes_gives_the_folder_and_the_packages_until_the_file_changes(repo):
         assert "1.0" in kernel.ok("%%sandbox bash\npinned").stdout
         cell = kernel.ok(f"%sandbox set --requirements\nkept; {VERSION}", answers=["yes"])
         assert "has 2.0" in cell.stdout and "Folder:" not in prompts(cell)[0]
-    with repo.kernel() as kernel:
-        assert "has 2.0" in kernel.ok(VERSION, answers=[]).stdout
+    requests = len(repo.index.requests)
+    with repo.kernel(notebook="b") as kernel:
+        assert "has 2.0" in kernel.ok(VERSION, answers=["yes"]).stdout
+    assert len(repo.index.requests) == requests
     repo.file.write_text("pinned==1.0\nslow\n")
     with repo.kernel() as kernel:
         cell = kernel.run(VERSION, answers=["no"])
@@ -135,6 +138,9 @@ def test_a_failed_build_holds_cells_back_and_offers_the_ways_on(repo):
         assert "has 2.0" in kernel.ok(f"%sandbox set --pins False\n{VERSION}", answers=["y"]).stdout
         assert "Still granted: project." in kernel.ok("%sandbox revoke requirements").text
         assert "This runs on Python" in kernel.ok("pass", answers=[]).text
+    with repo.kernel("--requirements", notebook="b") as kernel:
+        assert "use %sandbox set --pins False" in kernel.run("pass").text
+        assert "has 2.0" in kernel.ok(f"%sandbox set --pins False\n{VERSION}", answers=["y"]).stdout
 
 
 def test_a_build_outlasts_its_page_and_the_yes_its_kernel(repo):
@@ -176,6 +182,17 @@ def test_the_sandboxed_kernel_asks_once_before_a_cell_installs(repo):
         requests = len(repo.index.requests)
         fetch = f"import urllib.request as r; r.urlopen('{repo.index.url}/simple/pinned/')"
         assert kernel.run(fetch).status == "error" and len(repo.index.requests) == requests
+
+
+def test_an_enforcing_server_lets_no_build_read_above_its_folder(repo, monkeypatch):
+    for name, value in Served(str(repo.root / "notes"), [], False).as_env().items():
+        monkeypatch.setenv(name, value)
+    write(repo.root / "notes/requirements.txt", "-r ../requirements.txt")
+    with repo.kernel("--requirements") as kernel:
+        assert "outside the served folder" in kernel.run("pass").text
+    with repo.kernel() as kernel, Page(kernel) as page:
+        text = page.ask("use_folder")["question"]["text"]
+        assert "this notebook's folder" in text and "pinned" not in text + kernel.ok("pass").text
 
 
 def test_the_magic_installs_plain_names_unasked_and_asks_about_the_rest(kernel, index):

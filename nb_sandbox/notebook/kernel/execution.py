@@ -115,7 +115,9 @@ class CellExecution:
         lines = _lines_that_count(cell.commands, self._asks)
         with contextlib.redirect_stdout(PageFile(self._page)):
             self.context.layers.use()
-            self.context.layers.start()
+            # The lines may mend what has kept it from being built.
+            if not (lines and self.context.layers.unbuilt):
+                self.context.layers.start()
             if cell.has_flags or len(lines) < len(cell.commands):
                 rest = _ASKABLE if self._asks else _FIXED
                 self._tell(Notice("settings_ignored", f"{_IGNORED} {rest}"))
@@ -125,6 +127,7 @@ class CellExecution:
                 ending = CellEnding()
             else:
                 self._run_lines(lines, BEFORE_THE_CODE)
+                self.context.layers.start()
                 access = Access(self.context)
                 if not self._page.silent:
                     access.before_code(cell.code, can_ask=bool(self._put))

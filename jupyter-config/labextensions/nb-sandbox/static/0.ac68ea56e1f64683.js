@@ -123,8 +123,6 @@ In ${c}, its cells run on this machine with all of your access, and script that 
 }
 .nbs-dialog .jp-Dialog-footer {
   flex-wrap: wrap;
-  row-gap: 8px;
-  max-width: 560px;
 }
 .nbs-question,
 .jp-Dialog-body.nbs-question {
