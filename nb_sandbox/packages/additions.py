@@ -28,6 +28,7 @@ from .requirements import conda_parts
 from .wanted import NAME, SCRATCH, Wanted
 
 _MADE = f"{SCRATCH}/made"
+_TO_ITS_MINOR = re.compile(r"[\w.-]+ \d+(\.\d+)?")
 _PINNED = re.compile(r"[\w.\[\],-]+==[\w.!+]+")
 
 
@@ -95,8 +96,8 @@ def _from_conda(builder: Builder, wanted: Wanted, present: Installed, listed: st
     """They join any Python of the same version, with the libraries and programs that they need."""
     top, names = f"{SCRATCH}/conda", [conda_parts(spec)[0] for spec in wanted.conda]
     words = [f"--relocate-prefix={present.prefix}", f"python=3.{present.minor}", *wanted.conda]
-    versions = {name: re.match(r"\d+(\.\d+)?", e[0]) for name, e in present.packages.items() if e}
-    pins = [f"- {name} {e[0]}.*" for name, e in versions.items() if e and name not in names]
+    others = (f"{n} {e[0]}" for n, e in present.packages.items() if e and n not in names)
+    pins = [f"- {e[0]}.*" for e in map(_TO_ITS_MINOR.match, others) if e]
     try:
         kept = builder.write(f"{SCRATCH}/pins.yaml", ["pinned_packages:", *pins])
         result = builder.conda(top, f"--rc-file={kept}", *words, quiet=True)

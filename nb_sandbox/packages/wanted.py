@@ -60,7 +60,7 @@ _IGNORED = (
     "--disable-pip-version-check --break-system-packages --no-warn-script-location --compile "
     "--no-warn-conflicts --no-compile --use-pep517 --no-build-isolation --override-channels",
     "--progress-bar --root-user-action --upgrade-strategy --timeout --default-timeout --retries "
-    "--cache-dir --use-feature --use-deprecated --python --prefix -p -n --name",
+    "--exists-action --cache-dir --use-feature --use-deprecated --python --prefix -p -n --name",
 )
 """These say nothing of what is installed. Where it goes is the sandbox's Python."""
 
@@ -364,6 +364,7 @@ def parsed(words: Sequence[str], conda: bool) -> dict[str, Any]:
         **{flag: (flag,) for flag in _PASSED[1].split()},
         "--index-url": ("-i", "--index-url", "--default-index"),
         "--extra-index-url": ("--extra-index-url", "--index"),
+        "--config-settings": ("-C", "--config-settings"),
         "ignored": tuple(_IGNORED[1].split()),
     }
     for name, flags in lists.items():

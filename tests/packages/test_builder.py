@@ -118,6 +118,7 @@ def test_a_build_reads_nothing_reaches_nothing_and_alters_nothing(
     assert [version(box, "shared") for box in (other, sharing, later)] == ["9.0"] * 3
 
 
+@pytest.mark.needs(scope.TIME)
 def test_the_cells_own_sandbox_has_no_network_during_an_install_or_after(make, index, monkeypatch):
     box, answer, tries = make().start(), index.answer, []
     fetch = f"import urllib.request as r; r.urlopen('{index.url}/from-a-cell')"

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.packages.conftest import notebook, said
+from tests.support import scope
 
 
 @pytest.fixture(scope="module")
@@ -116,6 +117,7 @@ def style():
 """
 
 
+@pytest.mark.needs(scope.TIME)
 def test_a_library_brings_what_it_would_fail_without_and_names_what_it_only_tries(world, shared):
     """As pandas imports SciPy for ``plot.density()``, though it doesn't require it."""
     files = {"statistics_kit/__init__.py": "", "statistics_kit/kde.py": "WIDTH = 7"}

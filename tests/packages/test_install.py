@@ -100,7 +100,10 @@ def test_pip_in_a_shell_cell_reaches_the_hosts_index_and_installs_for_the_worker
     box.run("import sys").check()
     try:
         box.configure(network=["pypi"])
-        assert box.shell("pip install -q by_hand && by_hand").check().stdout == "by_hand 1.0\n"
+        assert (
+            box.shell("python3 -m pip install -q by_hand && by_hand").check().stdout
+            == "by_hand 1.0\n"
+        )
     finally:
         box.configure(network=False)
     assert version(box, "by_hand") == "1.0"
@@ -118,6 +121,7 @@ def test_a_failed_install_is_a_result_and_a_files_own_index_stays_blocked(shared
     assert not said(result, "index_refused")
 
 
+@pytest.mark.needs(scope.TIME)
 def test_credentials_of_the_index_enter_only_if_forwarded(shared, make_one, monkeypatch):
     with servers.Index(login="me:s3cret-word") as index:
         index.add(*servers.wheel("private"))

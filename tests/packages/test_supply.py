@@ -197,6 +197,7 @@ def ask(name): return finder._ask_for(name)
 """
 
 
+@pytest.mark.needs(scope.TIME)
 def test_a_sandbox_gets_only_what_the_kernel_has_and_only_so_often(world, shared):
     world.add("bait")
     world.add("unowned", in_kernel=False)
