@@ -39,7 +39,7 @@ from ..protocol.messages import ENVIRONMENT
 from ..protocol.text import one_line
 from ..results import OnOutput, Output, Result
 from ..runtime import starting
-from ..system import atomic, interrupts
+from ..system import WINDOWS, atomic, interrupts
 from ..system.cancellation import Cancelled
 from ..system.events import Events
 from ..system.processes import after_fork
@@ -290,7 +290,7 @@ class Builder:
             else:
                 path = tools.micromamba(base.machine, kept)
             self._unpack(f"{SCRATCH}/{name}", tree.pack(str(path)))
-            if os.name == "nt":
+            if WINDOWS:
                 self.run("chmod", "+x", f"{SCRATCH}/{name}")
             self._tools.add(name)
         return f"{SCRATCH}/{name}"

@@ -12,6 +12,7 @@ from ..client.client import Client
 from ..config.parsing import show_size
 from ..errors import BuildError, SandboxError
 from ..guest import boot
+from ..notices import ChangeSetting, Notice
 from ..protocol import messages, schema, wire
 from ..protocol.messages import ENVIRONMENT, RUN_FOLDER, HomeReady, Installed
 from ..protocol.text import one_line
@@ -36,6 +37,10 @@ def give(client: Client, environment: CacheEntry | None, stand_in: str = "") -> 
             "is one of the mounts, make that writable."
         ) from None
     if environment and not python and environment.tree.exists():
+        if 0 < client.policy.disk < (size := environment.size):
+            text = f"On this engine a sandbox gets a copy of its environment, of {show_size(size)}."
+            fix = ChangeSetting("disk", f"{(size >> 30) * 2 + 2}g")
+            raise BuildError(Notice("build_failed", text, fix, "To make room, use {}"))
         unpack = messages.UnpackTree(path=ENVIRONMENT)
         client.request(unpack, messages.Unpacked, send=environment.pieces())
         python = client.request(request, HomeReady).python

@@ -9,7 +9,6 @@ import io
 import os
 import platform
 import re
-import sys
 import tarfile
 import zipfile
 import zlib
@@ -21,7 +20,7 @@ from uv import find_uv_bin
 
 from ..config.upstream import Upstream, read_upstream
 from ..errors import ImageError
-from ..system import atomic
+from ..system import LINUX, atomic
 from .download import MAX_SIZE, DownloadFailure, download
 
 UV_MACHINES = ("x86_64", "aarch64", "armv7l", "i686", "ppc64le", "riscv64", "s390x")
@@ -38,7 +37,7 @@ MICROMAMBA_BUILDS = {
 def uv(machine: str, musl: bool, folder: Path) -> Path:
     """The installed uv if it suits such a sandbox, or else the same version from the index."""
     _check_machine("uv", machine, UV_MACHINES)
-    is_same_machine = sys.platform == "linux" and platform.machine() == machine
+    is_same_machine = LINUX and platform.machine() == machine
     if is_same_machine and musl == (platform.libc_ver()[0] != "glibc"):
         with contextlib.suppress(FileNotFoundError):
             return Path(find_uv_bin())
