@@ -24,7 +24,6 @@ def index(monkeypatch):
 
 
 @pytest.mark.needs(scope.TIME)
-@pytest.mark.xfail(os.getuid() == 0, strict=True, reason="the builder mounts the folder")
 def test_a_private_wheel_folder_serves_and_gives_no_build_the_hosts_root(
     make_one, tmp_path, monkeypatch
 ):
