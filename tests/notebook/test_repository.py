@@ -38,6 +38,14 @@ def prompts(cell):
     return [" ".join(each["prompt"].split()) for each in cell.of("input_request")]
 
 
+def interrupt_when_reached(repo, kernel):
+    def interrupt():
+        repo.index.reached.wait(60)
+        kernel.manager.interrupt_kernel()
+
+    threading.Thread(target=interrupt).start()
+
+
 @pytest.fixture
 def repo(tmp_path, monkeypatch):
     """A repository with its notebooks in a subfolder, and an index of its own."""
@@ -138,7 +146,7 @@ def test_a_failed_build_holds_cells_back_and_offers_the_ways_on(repo):
         assert "has 2.0" in kernel.ok(f"%sandbox set --pins False\n{VERSION}", answers=["y"]).stdout
         assert "Still granted: project." in kernel.ok("%sandbox revoke requirements").text
         assert "This runs on Python" in kernel.ok("pass", answers=[]).text
-    with repo.kernel("--requirements", notebook="b") as kernel:
+    with repo.kernel(f"--requirements={repo.file}", notebook="b") as kernel:
         assert "use %sandbox set --pins False" in kernel.run("pass").text
         assert "has 2.0" in kernel.ok(f"%sandbox set --pins False\n{VERSION}", answers=["y"]).stdout
 
@@ -159,9 +167,14 @@ def test_a_build_outlasts_its_page_and_the_yes_its_kernel(repo):
             page.until(lambda state: any(run["building"] for run in state.get("cells", ())))
             assert not page.ask("stop", calls=[], tasks=[], build=True)["value"]["warning"]
         assert "was stopped" in kernel.run(VERSION, answers=[]).text
-    repo.index.go.set()
+    repo.index.reached.clear()
     with repo.kernel() as kernel:
-        assert "has 2.0" in kernel.ok(VERSION, answers=[]).stdout
+        interrupt_when_reached(repo, kernel)
+        cell = kernel.run(VERSION, answers=[])
+        assert "Installing requirements.txt" in cell.text and "Interrupted" in cell.text
+        assert "was stopped" in kernel.run(VERSION, answers=[]).text
+        repo.index.go.set()
+        assert "has 2.0" in kernel.ok(f"%sandbox set --requirements\n{VERSION}", answers=[]).stdout
 
 
 def test_the_sandboxed_kernel_asks_once_before_a_cell_installs(repo):
@@ -170,12 +183,7 @@ def test_the_sandboxed_kernel_asks_once_before_a_cell_installs(repo):
         cell = kernel.ok(f"%pip install pinned==1.0\n{VERSION}", answers=["yes"])
         assert "pinned==1.0" in prompts(cell)[0] and "has 1.0" in cell.stdout
         assert "Already installed" in kernel.ok("!pip install pinned", answers=[]).text
-
-        def interrupt():
-            repo.index.reached.wait(60)
-            kernel.manager.interrupt_kernel()
-
-        threading.Thread(target=interrupt).start()
+        interrupt_when_reached(repo, kernel)
         assert kernel.run("%pip install slow", answers=["yes"]).status == "error"
         cell = kernel.run("!uv pip install pinned==2.0\n!pinned", answers=["no"])
         assert "Nothing was installed" in cell.text and "pinned 1.0" in cell.text
