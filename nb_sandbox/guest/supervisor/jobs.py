@@ -35,6 +35,8 @@ MAX_LINE = 16384
 MAX_COMMAND = 2000
 """Characters, so that one frame has room for the commands of all jobs."""
 MAX_SCANNED = 100_000
+_NOT_WORK = ("resource_tracker", "nb-sandbox-pipe")
+"""In the command lines of Python's tracker of shared memory, and of what holds a Pod's stream."""
 _SCRATCH = ("/tmp", "/var/tmp", "/dev/shm")
 _MADE_AGAIN = ("__pycache__", "sem.", ".nb-sandbox-")
 """How the names begin of what Python, the C library and we keep there."""
@@ -180,7 +182,7 @@ class GuestJobs:
         commands = {
             _describe([each]): None
             for each in found
-            if each and not processes.is_helper(each) and "resource_tracker" not in each
+            if each and not (processes.is_helper(each) or any(sign in each for sign in _NOT_WORK))
         }
         walks = (_files_in(folder, self._watch.limits.mounts) for folder in _SCRATCH)
         files = sorted(itertools.islice(itertools.chain(*walks), MAX_SCANNED))

@@ -77,6 +77,10 @@ class Loading:
             # A package that a variable needs arrives there.
             packages = self._session.path("~/.local/")
             return self.undecided and not f"{request.path}/".startswith(packages)
+        if isinstance(request, (messages.RunProgram, messages.ReadFile)):
+            # So do the steps that bring it, which work in our own folder.
+            place = request.path if isinstance(request, messages.ReadFile) else request.cwd
+            return self.undecided and not f"{place}/".startswith(f"{messages.RUN_FOLDER}/")
         return self.undecided and not isinstance(request, _DURING_A_LOAD)
 
     async def begin(self, channel: GuestChannel, request: messages.BeginLoad) -> Done:
