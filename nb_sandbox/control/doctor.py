@@ -81,7 +81,7 @@ def examine(policy: SandboxPolicy, show: Callable[[str], object]) -> bool:
             **dict.fromkeys(
                 ("project", "mounts", "ports", "forward_env", "env_file", "allow_commands")
             ),
-            secrets=None,
+            **dict.fromkeys(("secrets", "models", "requirements", "python", "packages")),
             memory="128m" if policy.memory else 0,
             pids=32 if policy.pids else 0,
             cpus=0.5 if policy.cpus else 0,

@@ -12,7 +12,6 @@ from dataclasses import replace
 from typing import Any
 
 from ..client.client import Client
-from ..config.upstream import read_upstream
 from ..engines import Engine
 from ..notices import Notice
 from ..protocol import messages
@@ -21,7 +20,7 @@ from ..protocol.text import one_line
 from ..results import Result
 from ..system.cancellation import Scope
 from . import cache
-from .builder import Audience, Builder, StepFailed, index_variables
+from .builder import Audience, Builder, StepFailed, indexes_of
 from .cache import CacheEntry
 from .guest import run, script
 from .requirements import conda_parts
@@ -42,15 +41,14 @@ def add(
     present: Installed,
 ) -> Result:
     """Raises ``StepFailed``. ``present`` is the sandbox's word on what it has."""
-    results, upstream = [Result(status="ok", returncode=0)], read_upstream()
+    results = [Result(status="ok", returncode=0)]
     # Anything else may be newer by tomorrow.
     lasts = not (wanted.conda or wanted.copies) and all(map(_PINNED.fullmatch, wanted.lines))
     alone = wanted.target or "--no-deps" in wanted.options
     known = present.replace(packages={}) if alone else present
     key = cache.key_of(
         *(engine.name, engine.fingerprint(), environment and environment.key),
-        *([each.url for each in upstream.indexes()], upstream.wheel_folders, upstream.no_index),
-        *(index_variables(engine.policy), wanted.lines, wanted.constraints, wanted.options),
+        *(indexes_of(engine.policy), wanted.lines, wanted.constraints, wanted.options),
         *(known.encode().decode(), lasts or os.urandom(16)),
     )
     entry = CacheEntry(cache.root(client.policy.state_dir) / key)

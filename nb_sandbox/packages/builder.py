@@ -22,7 +22,7 @@ from weakref import WeakSet
 from ..client import files
 from ..client.backlog import Backlog
 from ..client.client import Client
-from ..config import hosts, parsing
+from ..config import hosts
 from ..config.environment import given_by
 from ..config.mounts import Mount
 from ..config.policy import SETTINGS, SandboxPolicy
@@ -56,6 +56,8 @@ _KEPT = (
     *("engine", "engine_options", "state_dir", "image", "base_image", "dockerfile", "platform"),
     *("user", "runtime", "security_opt", "cpus"),
 )
+_LEAST = {"memory": 2 << 30, "disk": 10 << 30, "pids": 4096}
+"""micromamba starts a thread for each package that waits to be unpacked."""
 _SOURCES = f"{SCRATCH}/sources.json"
 _IF_SURE = " If you are sure, add it to the setting build_network."
 _UNKNOWN = "not found in the package registry"
@@ -262,7 +264,7 @@ class Builder:
     def _logins(self) -> list[PackageIndex]:
         """Of the indexes that are named for this sandbox. The proxy adds them, like the host's."""
         named = [each.partition("=")[2] for each in self._wanted.options]
-        urls = " ".join([*named, *index_variables(self._given).values()])
+        urls = " ".join([*named, *_index_variables(self._given).values()])
         return [each for each in indexes_in(urls) if each.login]
 
     def _with_refusal(self, result: Result, words: Sequence[str], cwd: str) -> Result:
@@ -349,18 +351,25 @@ def _left_out(copy: Copy, policy: SandboxPolicy) -> set[str]:
     return {str(top / path) for path in (*found.left_out, *large)}
 
 
-def index_variables(policy: SandboxPolicy) -> dict[str, str]:
+def indexes_of(policy: SandboxPolicy) -> list[object]:
+    """Where a builder gets packages. What came from other places is another entry of the cache."""
+    upstream = read_upstream()
+    urls = [each.url for each in upstream.indexes()]
+    named = {name: without_logins(text) for name, text in _index_variables(policy).items()}
+    return [urls, named, upstream.wheel_folders, upstream.no_index, upstream.conda_forge]
+
+
+def _index_variables(policy: SandboxPolicy) -> dict[str, str]:
     return {name: urls for name, urls in given_by(policy).values.items() if name in _INDEXES}
 
 
 def _policy(given: SandboxPolicy, mounts: Sequence[Mount], entries: Sequence[str]) -> SandboxPolicy:
-    """A limit that suits the cells may be too low for a build, so the defaults are its least."""
+    """A limit that suits the cells may be too low for a build."""
     settings: dict[str, object] = {name: each.default for name, each in SETTINGS.items()}
     settings |= {name: getattr(given, name) for name in _KEPT}
-    for name in "memory", "disk", "pids":
-        value = getattr(given, name)
-        settings[name] = value and max(value, parsing.size(settings[name]))
-    env = {name: without_logins(urls) for name, urls in index_variables(given).items()}
+    for name, least in _LEAST.items():
+        settings[name] = getattr(given, name) and max(getattr(given, name), least)
+    env = {name: without_logins(urls) for name, urls in _index_variables(given).items()}
     settings["env"] = env | {_INDEXES[name]: urls for name, urls in env.items()}
     settings["network"] = ["pypi", "conda-forge", *given.build_network, *entries]
     return given.replace(**settings | {"mounts": mounts})

@@ -11,7 +11,6 @@ from typing import Any
 from packaging.requirements import Requirement
 
 from ..config.policy import SandboxPolicy
-from ..config.upstream import read_upstream
 from ..engines import Engine
 from ..engines.base import Progress
 from ..errors import BuildError
@@ -19,11 +18,19 @@ from ..notices import ChangeSetting, Notice
 from ..protocol.messages import BUILT, ENVIRONMENT
 from ..protocol.text import one_line
 from . import cache
-from .builder import Audience, Builder, StepFailed, lacking_hosts, needs_hosts, sources_of
+from .builder import (
+    Audience,
+    Builder,
+    StepFailed,
+    indexes_of,
+    lacking_hosts,
+    needs_hosts,
+    sources_of,
+)
 from .cache import CacheEntry
 from .guest import describe
 from .kernel import KernelPackages
-from .plan import _fits
+from .plan import fits
 from .requirements import Requirements, conda_parts, unpinned
 from .wanted import NAME, SCRATCH
 
@@ -44,12 +51,11 @@ _PYTHON = f"{ENVIRONMENT}/bin/python"
 
 def obtain(engine: Engine, wanted: Requirements, progress: Progress) -> CacheEntry:
     """Return the environment from the cache, held, and first build it if need be."""
-    policy, upstream = engine.policy, read_upstream()
+    policy = engine.policy
     engine.build(progress)
     key = cache.key_of(
         *(engine.name, dict(policy.engine_options), engine.fingerprint(), wanted.digest),
-        *(list(sources_of(wanted, policy)), FOR_THE_WORKER, upstream.conda_forge),
-        [each.url for each in upstream.indexes()] + [policy.env.get("PIP_INDEX_URL")],
+        *(list(sources_of(wanted, policy)), FOR_THE_WORKER, indexes_of(policy)),
         # With no image, the packages that it joins are the kernel's.
         KernelPackages().folders() if wanted.extends and not engine.runs_images else [],
     )
@@ -207,7 +213,7 @@ class EnvironmentBuild:
         lacking = [line for line in FOR_THE_WORKER if unpinned(line) not in present]
         lacking = [] if not lacking or adds(*lacking) else [e for e in lacking if not adds(e)]
         versions = {name: "".join(each[:1]) for name, each in present.items()}
-        old = (e for e in TOO_OLD if _fits(Requirement(e), versions.get(unpinned(e))))
+        old = (e for e in TOO_OLD if fits(Requirement(e), versions.get(unpinned(e))))
         return [
             *(f"{FOR_THE_WORKER[e]}: {e} can't be had beside these packages." for e in lacking),
             *(f"{TOO_OLD[line]}, since the requirements have {line}." for line in old),

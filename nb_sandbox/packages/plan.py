@@ -46,7 +46,7 @@ class Plan:
     def _require(self, requirement: Requirement, applies_to_kernel: bool) -> None:
         name, package = canonicalize_name(requirement.name), self._kernel.named(requirement.name)
         version = _version(name, self._present)
-        stays = _fits(requirement, version)
+        stays = fits(requirement, version)
         if package is None:
             if not stays and not applies_to_kernel and name not in self.lacking:
                 self.lacking.append(name)
@@ -75,7 +75,7 @@ def is_satisfied(wanted: Wanted, present: Installed) -> bool:
 
     def has(requirement: Requirement) -> bool:
         name = canonicalize_name(requirement.name)
-        if requirement.url or not _fits(requirement, _version(name, present)):
+        if requirement.url or not fits(requirement, _version(name, present)):
             return False
         extras = {(name, extra) for extra in ("", *requirement.extras)} - seen
         seen.update(extras)
@@ -85,7 +85,7 @@ def is_satisfied(wanted: Wanted, present: Installed) -> bool:
         limits = (e for e in applying(wanted.constraints) if _version(e.name, present))
         specs = (Requirement(" ".join(conda_parts(spec))) for spec in wanted.conda)
         return all(map(has, (*applying(wanted.lines), *limits))) and all(
-            _fits(spec, present.conda.get(spec.name)) or has(spec) for spec in specs
+            fits(spec, present.conda.get(spec.name)) or has(spec) for spec in specs
         )
     return False
 
@@ -112,7 +112,7 @@ def _applies(requirement: Requirement, extra: str, present: Installed | None) ->
         return False
 
 
-def _fits(requirement: Requirement, version: str | None) -> bool:
+def fits(requirement: Requirement, version: str | None) -> bool:
     if version is None or not requirement.specifier:
         return version is not None
     try:

@@ -20,7 +20,7 @@ from ..config.repository import BINDER, REQUIREMENTS, repository_root
 from ..errors import BuildError, PolicyError
 from ..notices import ChangeSetting, Notice
 from ..protocol.text import one_line
-from .wanted import NAME, SCRATCH, Copy, Origin, Wanted, _is_within, read_bounded
+from .wanted import NAME, SCRATCH, Copy, Origin, Wanted, is_within, read_bounded
 
 NEWEST_PYTHON = max(15, sys.version_info.minor)
 MAX_NOTEBOOK = 256 << 20
@@ -246,7 +246,7 @@ def _root(folder: Path, project: str | None) -> Path:
 
 
 def _stays_in(path: Path, root: Path) -> bool:
-    return path.resolve() == path or _is_within(path.resolve(), root)
+    return path.resolve() == path or is_within(path.resolve(), root)
 
 
 def _counts(path: Path, root: Path) -> bool:

@@ -286,7 +286,7 @@ class Wanted:
         if isinstance(folder, Path):
             name = name.replace("\\", "/") if root else name
             path = _real(folder, name)
-            is_allowed = not root or path in self._named or _is_within(path, root)
+            is_allowed = not root or path in self._named or is_within(path, root)
             if is_list and root and path not in self._named:
                 if not (is_allowed and path.suffix in _LISTS):
                     raise PolicyError(
@@ -295,7 +295,7 @@ class Wanted:
                     )
                 if not path.exists():
                     raise PolicyError(f"{origin.place}{_shown(name)} does not exist.")
-            if is_allowed and (path.exists() or (root and _is_within(_real(root, name), root))):
+            if is_allowed and (path.exists() or (root and is_within(_real(root, name), root))):
                 return path
             if not self._read_inside:
                 raise PolicyError(f"{origin.place}{_shown(name)} is not in the repository.")
@@ -388,7 +388,7 @@ def _installable(path: Path, name: str, origin: Origin) -> Path:
     for each in path, *filter(None, [origin.root and _real(origin.root, name)]):
         is_project = any((each / file).is_file() for file in ("pyproject.toml", "setup.py"))
         is_archive = name.endswith(ARCHIVES) and each.name.endswith(ARCHIVES) and each.is_file()
-        if (is_project or is_archive) and (each == path or _is_within(each, origin.root or each)):
+        if (is_project or is_archive) and (each == path or is_within(each, origin.root or each)):
             return each
     raise PolicyError(
         f"{origin.place}Can't install {_shown(path)}: it is no wheel, no source archive, and no "
@@ -405,7 +405,7 @@ def _real(folder: Path, name: str) -> Path:
     return Path(os.path.realpath(folder / os.path.expanduser(name)))
 
 
-def _is_within(path: Path, root: Path) -> bool:
+def is_within(path: Path, root: Path) -> bool:
     """Hidden files don't count: the folder may be the user's home."""
     parts = path.relative_to(root).parts if path.is_relative_to(root) else [".."]
     return not any(part.startswith(".") and part not in BINDER for part in parts)

@@ -14,7 +14,7 @@ from ...errors import SandboxError
 from ...packages.kernel import KernelPackages
 from ...packages.requirements import MAX_NOTEBOOK, Requirements
 from ...packages.wanted import NAME, read_bounded
-from .installs import _INSTALL, _PLAIN
+from .installs import INSTALL_LINE, PLAIN_NAME
 
 _NAMED_ALIKE = "matplotlib networkx numpy openpyxl pandas plotly requests scipy seaborn sympy tqdm"
 WELL_KNOWN = {
@@ -39,7 +39,7 @@ def requirement_for(module: str, code: str, policy: SandboxPolicy) -> str | None
     known = owners[0] if len(owners) == 1 else WELL_KNOWN.get(module)
     written: dict[str, str] = {}
     for line in (*_installed_by(code), *_installed_by(_notebook_code()), *_required(policy)):
-        if len(line) <= 100 and _PLAIN.fullmatch(line) and (name := NAME.match(line)):
+        if len(line) <= 100 and PLAIN_NAME.fullmatch(line) and (name := NAME.match(line)):
             written.setdefault(canonicalize_name(name[1]), line)
     return written.get(known or canonicalize_name(module), known)
 
@@ -47,7 +47,7 @@ def requirement_for(module: str, code: str, policy: SandboxPolicy) -> str | None
 def _installed_by(code: str) -> list[str]:
     words = []
     for line in code[:1_000_000].replace("\\\n", " ").splitlines():
-        if (found := _INSTALL.search(line[:2000])) and found[1].startswith("pip"):
+        if (found := INSTALL_LINE.search(line[:2000])) and found[1].startswith("pip"):
             with contextlib.suppress(ValueError):
                 words += shlex.split(found[2])
     return words

@@ -160,13 +160,7 @@ def _missing_model(result: Result, policy: SandboxPolicy) -> Notice | None:
     text += result.output[-2000:]
     is_offline = _HUB_OFFLINE.search(text)
     if models.reaches_hub(policy):
-        if not (is_offline and policy.models):
-            return None
-        said = (
-            "If huggingface_hub was imported before huggingface.co was allowed, it is still "
-            "offline. Run: import huggingface_hub; huggingface_hub.constants.HF_HUB_OFFLINE = False"
-        )
-        return Notice("models_offline", said)
+        return None
     if not (is_offline or _HUB.search(" ".join([text, *result.notices]))):
         return None
     names = _MODEL_NAME.findall(_HUB_URL.sub(" ", text))

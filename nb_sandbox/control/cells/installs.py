@@ -29,8 +29,10 @@ if TYPE_CHECKING:
 MAX_QUESTION = 5000
 """Characters of what it names. None is left out."""
 
-_INSTALL = re.compile(r"\b(pip3?|conda|mamba|micromamba)\b[^\n#]{0,200}?\binstall\b([^\n#;&|]*)")
-_PLAIN = re.compile(r"[A-Za-z0-9][\w.-]*(\[[\w,. -]*\])?( *[=<>!~]+ *[\w.*+]+,?)*", re.ASCII)
+INSTALL_LINE = re.compile(
+    r"\b(pip3?|conda|mamba|micromamba)\b[^\n#]{0,200}?\binstall\b([^\n#;&|]*)"
+)
+PLAIN_NAME = re.compile(r"[A-Za-z0-9][\w.-]*(\[[\w,. -]*\])?( *[=<>!~]+ *[\w.*+]+,?)*", re.ASCII)
 _agreed: WeakKeyDictionary[Sandbox, set[tuple[bool, str]]] = WeakKeyDictionary()
 """The plain names that the person has said yes to, each after whether it is conda's."""
 
@@ -88,7 +90,7 @@ class CellInstalls:
         details = [each for each in wanted.options if "=" in each and "-binary=" not in each]
         details += [f"--channel={each}" for each in wanted.channels]
         details += [f"--constraint={e}" for e in wanted.constraints if re.search("[@/]", e)]
-        is_plain = not details and all(map(_PLAIN.fullmatch, names))
+        is_plain = not details and all(map(PLAIN_NAME.fullmatch, names))
         if is_plain and known.issuperset(names):
             return True
         # The cell's other lines join this question.
@@ -116,14 +118,14 @@ class CellInstalls:
         from ...packages.wanted import Origin, Wanted, parsed
 
         found = Wanted()
-        for tool, rest in _INSTALL.findall(self._code[:100_000].replace("\\\n", " "))[:50]:
+        for tool, rest in INSTALL_LINE.findall(self._code[:100_000].replace("\\\n", " "))[:50]:
             with contextlib.suppress(ValueError):
                 words = shlex.split(rest[:MAX_QUESTION])
                 words = list(itertools.takewhile(lambda e: not re.match(r"\d?>", e), words))
                 if _is_conda(tool) == is_conda:
-                    plain = filter(_PLAIN.fullmatch, parsed(words, is_conda)["words"])
+                    plain = filter(PLAIN_NAME.fullmatch, parsed(words, is_conda)["words"])
                     found.add_words(list(plain), Origin("/"), conda=is_conda)
-        return list(filter(_PLAIN.fullmatch, found.conda or found.lines))
+        return list(filter(PLAIN_NAME.fullmatch, found.conda or found.lines))
 
 
 def _is_conda(tool: str) -> bool:
