@@ -15,7 +15,7 @@ from tests.support.lab import Notebook, running_browser, running_lab, wait_for_k
 
 ROOT = Path(__file__).parent.parent
 MOST_BYTES = 250_000
-FOLDER = "/home/you/nb-sandbox/notebooks/stranger"
+FOLDER = "/home/you/stranger"
 """Shown in place of the scratch folder."""
 
 
