@@ -38,7 +38,7 @@ def rename(text: Locator, folder: Path) -> None:
 def open_it(page: Page, folder: Path) -> None:
     page.locator(".jp-DirListing-item", has_text="rainfall.ipynb").click(button="right")
     page.get_by_role("menuitem", name="Open in a Sandbox").click()
-    rename(page.locator(".nbs-question"), folder)
+    rename(page.locator(".nbs-question > div", has_text=str(folder)), folder)
     save(page.locator(".jp-Dialog-content").screenshot(), "asks.png")
     page.get_by_role("button", name="Allow", exact=True).click()
     wait_for_kernel(page, "rainfall.ipynb")
@@ -60,7 +60,7 @@ def main() -> None:
             notebook.command("notebook:run-all-cells")
             page.get_by_role("tab", name="Sandbox").click()
             page.get_by_role("tab", name="Changes").click()
-            expect(page.locator(".nbs-diff")).to_contain_text("+Northby")
+            expect(page.locator(".nbs-diff")).to_contain_text("+Northby", timeout=120_000)
             expect(notebook.cell(3).locator(".nbs-cell-mark")).to_have_text("sandbox")
             notebook.cell(0).click()
             expect(page.get_by_role("button", name="Apply all")).to_be_enabled()

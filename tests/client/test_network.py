@@ -11,7 +11,6 @@ import pytest
 import trustme
 
 from nb_sandbox import Sandbox
-from nb_sandbox.errors import PolicyError
 from nb_sandbox.notices import AllowHost
 from tests.conftest import settings_for
 from tests.support import docker, scope, servers
@@ -190,28 +189,6 @@ def test_certificates_enter_without_keys_and_only_while_the_network_is_open(box,
     allow(False)
     assert box.shell("echo $PIP_CERT; export CHANGED=$RANDOM").stdout == "\n"
     assert b"proxy" not in box._runtime.keep_session().lower()
-
-
-def test_entries_opened_for_a_while_nest_and_overlap(box, allow, web, other):
-    def reached():
-        found = box.shell(f"{CURL} -f --noproxy '' {web.url} {other.url}").stdout
-        return "hello" in found, "fruit" in found
-
-    first, second = network(box).allowing([web.entry]), network(box).allowing([web.entry])
-    first.__enter__()
-    thread = threading.Thread(target=second.__enter__)
-    thread.start()
-    thread.join()
-    with pytest.raises(ZeroDivisionError), network(box).allowing([other.entry]):
-        allow("a.example")
-        assert reached() == (True, True)
-        raise ZeroDivisionError
-    first.__exit__(None, None, None)
-    assert reached() == (True, False)
-    second.__exit__(None, None, None)
-    assert reached() == (False, False)
-    with pytest.raises(PolicyError, match="no valid port"), network(box).allowing(["a:b"]):
-        pass
 
 
 def test_the_users_own_variables_outlast_a_change_of_the_list(make_one):

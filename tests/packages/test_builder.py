@@ -134,3 +134,18 @@ def test_the_cells_own_sandbox_has_no_network_during_an_install_or_after(make, i
         assert "403" in result.stderr or "refused" in result.stderr
     assert tries and not any("cell" in each.path for each in index.requests)
     assert "INDEX" not in box.shell("env").stdout and version(box, "shared") == "9.0"
+
+
+@pytest.mark.needs(scope.TIME)
+def test_a_build_may_start_more_threads_than_a_cell(make, index, tmp_path):
+    """As micromamba does for an environment of some hundred packages."""
+    threads = (
+        "import threading\nall_there = threading.Barrier(301)\nthreading.stack_size(1 << 16)\n"
+        "for _ in range(300): threading.Thread(target=all_there.wait, daemon=True).start()\n"
+        "all_there.wait()"
+    )
+    for file, text in servers.project("wide", threads).items():
+        saved(tmp_path, f"wide/{file}", text)
+    box = make(requirements=saved(tmp_path, "requirements.txt", "./wide"))
+    assert version(box, "wide") == "1.0"
+    assert "can't start new thread" in box.exec(["python3", "-c", threads]).stderr

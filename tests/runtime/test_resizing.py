@@ -60,7 +60,7 @@ def test_no_engine_reads_a_live_setting_but_the_limits():
     read = set(re.findall(r"policy\.(\w+)", "".join(sources))) & set(SETTINGS)
     fixed = {name for name in SETTINGS if not SETTINGS[name].live}
     assert read - fixed == set(LIMITS)
-    assert fixed - read == {"env", "forward_env", "env_file"}
+    assert fixed - read == {"env", "forward_env", "env_file", "packages", "pins"}
 
 
 def test_limits_rise_under_a_running_cell_and_what_is_sized_by_them_follows(one, caplog):

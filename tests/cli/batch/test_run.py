@@ -44,12 +44,12 @@ CLASS = {
     "main.sh": "\ufeffif true; then\r\n  echo no >&2\r\nfi\r\nexit 4\r\n",
     "broken.ipynb": '{"cells": [',
     "cy/hw.ipynb": notebook(
-        "import solution",
+        "import docx",
         "raise OSError(28, 'No space left on device')",
         "%%sandbox # not bash\nprint('''é\n%sandbox b''')",
         "%%sandbox bsh\nprint('ran')",
     ).encode("cp1252"),
-    ".teacher/solution.py": "",
+    ".teacher/docx.py": "",
 }
 
 
@@ -161,8 +161,8 @@ def test_a_guessed_encoding_is_told_in_the_copy_and_to_the_teacher(graded):
 def test_advice_names_flags_and_none_of_the_teachers_files(graded):
     module, disk, *_ = cells_of(graded.out / "cy/hw.ipynb")
     assert "--memory 2g\n" in printed(disk)
-    assert "--packages solution" in printed(module)
-    assert "solution.py" not in printed(module)
+    assert "--packages python-docx" in printed(module)
+    assert "docx.py" not in printed(module)
     assert "add --per-student" in graded.table
 
 
