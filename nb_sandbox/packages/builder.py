@@ -79,7 +79,7 @@ _running: WeakSet[Client] = WeakSet()
 
 @dataclass(frozen=True)
 class Audience:
-    """Who hears of a build. Each line of its output becomes the ``progress``."""
+    """Who hears of a build. Each line of its output but a warning becomes the ``progress``."""
 
     title: str
     progress: Callable[[str], None]
@@ -90,7 +90,7 @@ class Audience:
             return
         if self.on_output:
             self.on_output(output)
-        elif lines := output.text.split("\n")[-2:-1]:
+        elif (lines := output.text.split("\n")[-2:-1]) and not lines[0].startswith("warning"):
             self.progress(f"{self.title}: {one_line(lines[0].strip(), 200)}")
 
 

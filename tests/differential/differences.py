@@ -46,7 +46,7 @@ DIFFERENCES = {
     "Prompts": [Case("input('Name? ')", "[sandbox] Name? ", answers=("Ada",), ways=("kernel",))],
     "The editor": [Case("%load fails.py", "can't write cells")],
     "Finding ipykernel": [
-        Case("type(get_ipython()).__name__", "SandboxShell"),
+        Case("get_ipython().kernel is None", "True"),
         Case("import pdb; pdb.Pdb(nosigint=True).runcall(double, 2)", "(Pdb)", answers=("c",)),
     ],
 }

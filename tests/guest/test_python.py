@@ -177,6 +177,11 @@ def test_tqdm_draws_as_text(box):
     assert "\r100%" in result.stderr and not result.displays
 
 
+def test_with_no_page_rich_prints_text(box):
+    result = box.run("from pip._vendor import rich\nrich.print('[b]hi[/b]')")
+    assert result.stdout == "hi\n" and not result.displays
+
+
 def test_top_level_await_works_and_a_stopped_cell_does_not_go_on(box):
     assert value(box, "import asyncio\nawait asyncio.sleep(0, 7)") == "7"
     assert value(box, "asyncio.run(asyncio.sleep(0, 8))") == "8"

@@ -279,6 +279,10 @@ class SandboxShell(InteractiveShell):
             _print_error(error, lines)
 
 
+class ZMQInteractiveShell(SandboxShell):
+    """Libraries take a shell of this name to mean a page that can show HTML and widgets."""
+
+
 def _print_error(error: BaseException, lines: list[str] | None) -> None:
     """Past %%capture, which in ipykernel takes no traceback."""
     print(describe(error, lines).traceback, file=sys.__stderr__)
@@ -295,7 +299,7 @@ class IPythonEvaluator(Evaluator):
         SandboxShell.remarks = self.remarks
         folder = f"{RUN_FOLDER}/ipython"
         os.makedirs(folder, exist_ok=True)
-        shell: Any = SandboxShell.instance(
+        shell: Any = (ZMQInteractiveShell if settings.widgets else SandboxShell).instance(
             config=config,
             ipython_dir=folder,
             user_module=self.module,
