@@ -180,3 +180,8 @@ def test_changes_are_reviewed_applied_and_discarded(kernel, folder):
     kernel.ok(advice(applied))
     assert (folder / "new.py").exists() and not (folder / "$(x).py").exists()
     assert "fresh copy of the project" in kernel.ok("%sandbox reset").text
+
+
+def test_a_library_that_the_system_lacks_is_told_from_a_package(kernel):
+    said = kernel.run("%%sandbox\nimport ctypes\nctypes.CDLL('libabsent.so.1')").text
+    assert "The sandbox has no libabsent.so.1" in said and "dockerfile" in said

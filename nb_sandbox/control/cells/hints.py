@@ -95,6 +95,7 @@ def hints(
             _missing_variable(kind, text, outside)
             or _misplaced_magic(kind, text, outside)
             or _missing_module(text, result, policy, files())
+            or _missing_library(text)
             or (_missing_model(result, policy) if outside.has_folder else None)
             or _missing_network(text, policy)
         )
@@ -151,6 +152,17 @@ def _missing_module(
         return Notice("missing_package", f"{said} Look up which package has it, and install that.")
     install = InstallPackage(line, policy.packages)
     return Notice("missing_package", said, install, "If you trust it, use {}")
+
+
+def _missing_library(text: str) -> Notice | None:
+    match = re.search(r"\b(lib[\w+.-]{1,60}): cannot open shared object file: No such", text)
+    if not match:
+        return None
+    said = (
+        f"The sandbox has no {match[1]}. That belongs to the system, and pip doesn't bring it. "
+        "Give it an image that has it, with the setting dockerfile or base_image."
+    )
+    return Notice("missing_library", said)
 
 
 def _missing_model(result: Result, policy: SandboxPolicy) -> Notice | None:
