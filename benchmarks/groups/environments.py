@@ -72,13 +72,15 @@ def builds(bench: Bench) -> Iterator[Row]:
             "uv, with `--compile-bytecode`": partial(
                 by_hand, bench, venv, [*install, "--compile-bytecode"]
             ),
-            "uv, with no bytecode": partial(by_hand, bench, venv, install),
+            "uv, with no bytecode": partial(
+                by_hand, bench, venv, [*install, "--no-compile-bytecode"]
+            ),
         },
         "environment.yml": {"micromamba": partial(by_hand, bench, create)},
     }
     for name, file in files(bench).items():
         ours = {engine: partial(first_build, bench, engine, file) for engine in ENGINES}
-        took = interleave(ours | peers[name], bench.rounds(3), warm_up=False)
+        took = interleave(ours | peers[name], bench.rounds(5), warm_up=False)
         for engine in ENGINES:
             for peer in peers[name]:
                 yield row(f"First build of {name}, {engine}", took[engine], (peer, took[peer]))
