@@ -55,6 +55,7 @@ def by_hand(bench: Bench, *commands: list[str]) -> float:
     top.mkdir()
     env = {**os.environ, "UV_CACHE_DIR": f"{top}/cache", "MAMBA_ROOT_PREFIX": f"{top}/cache"}
     env["CONDA_PKGS_DIRS"], env["XDG_CACHE_HOME"] = f"{top}/cache/pkgs", f"{top}/cache"
+    env.pop("UV_COMPILE_BYTECODE", None)
     os.sync()
     run = partial(subprocess.run, cwd=top, env=env, check=True, capture_output=True)
     seconds = timed(lambda: all(run(command) for command in commands), True)
@@ -72,9 +73,7 @@ def builds(bench: Bench) -> Iterator[Row]:
             "uv, with `--compile-bytecode`": partial(
                 by_hand, bench, venv, [*install, "--compile-bytecode"]
             ),
-            "uv, with no bytecode": partial(
-                by_hand, bench, venv, [*install, "--no-compile-bytecode"]
-            ),
+            "uv, with no bytecode": partial(by_hand, bench, venv, install),
         },
         "environment.yml": {"micromamba": partial(by_hand, bench, create)},
     }
