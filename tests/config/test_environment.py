@@ -62,7 +62,7 @@ def test_a_secret_is_masked_however_the_stream_is_cut(size):
 
 
 def test_a_forwarded_value_is_usable_and_shows_nowhere(make, monkeypatch, state_dir, caplog):
-    secret = "s3cr<e>t-" + "0123456789"
+    secret = "s3cr<e>t-" + "qz7xk2wv9j"
     monkeypatch.setenv("API_TOKEN", secret)
     caplog.set_level("DEBUG")
     box = make("with-secret", forward_env="API_TOKEN", env={"PLAIN": "in the open"})
