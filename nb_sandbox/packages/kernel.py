@@ -157,7 +157,8 @@ class KernelPackages:
                             self._packages.setdefault(package.name, package)
 
     def folders(self) -> list[Path]:
-        return [package.folder for package in self._packages.values()]
+        """Of those that are installed. The rest of ``sys.path`` changes as code runs."""
+        return [each.folder for each in self._packages.values() if each.folder.parent.name in SITES]
 
     def named(self, name: str) -> Package | None:
         return self._packages.get(canonicalize_name(name))

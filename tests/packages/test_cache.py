@@ -201,3 +201,15 @@ def test_an_environment_outlasts_a_load_an_undo_a_crash_and_its_loss(make, index
     box.restart()
     box.configure(packages=["pinned==1.0"])
     assert version(box, "pinned") == "1.0"
+
+
+@pytest.mark.needs(scope.TIME)
+def test_a_folder_added_to_the_kernels_path_takes_no_second_build(
+    quick, index, state, tmp_path, monkeypatch
+):
+    """Importing setuptools adds one, with packages that no sandbox imports."""
+    for _ in "before", "after":
+        Sandbox(**quick, state_dir=state, packages=["pinned"]).build()
+        saved(tmp_path, "vendored/more-1.0.dist-info/METADATA", "Name: more\nVersion: 1.0\n")
+        monkeypatch.syspath_prepend(tmp_path / "vendored")
+    assert len(entries(state)) == 1
