@@ -62,6 +62,7 @@ class Client:
         self.on_missing_module: OnMissingModule = lambda call, message: False
         """Asked during a cell, and while a variable is rebuilt."""
         self.widgets: WidgetHost | None = None
+        self.has_extension: Callable[[], bool] = bool
         self.model_paths: list[str] = []
         """Where the files of ``models`` are mounted."""
         self.machine_memory = 0
@@ -132,7 +133,6 @@ class Client:
             default_env={name: defaults[name] for name in defaults if name not in self._given},
             limits=limits,
             recover=self.recovers,
-            interactive_html=policy.interactive_html,
             widgets=self.widgets is not None,
         )
 
@@ -336,7 +336,9 @@ class Client:
     @contextmanager
     def _call(self, command: str, timeout: float, on_output: OnOutput | None) -> Iterator[Call]:
         masks = self.masks.copy()
-        transcript = Transcript(self.policy, masks, on_output, self.wording, self.widgets)
+        transcript = Transcript(
+            self.policy, masks, on_output, self.wording, self.widgets, self.has_extension
+        )
         call = Call(self.connection, masks, transcript, command, timeout)
         self._show_waiting_notices(call)
         self._calls.add(call)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol
@@ -11,7 +12,7 @@ from ..config.policy import DISPLAY_FACTOR, SandboxPolicy
 from ..displays import sanitize
 from ..notices import Notice, Wording
 from ..protocol.widget_messages import WidgetChange
-from ..protocol.worker_messages import Display
+from ..protocol.worker_messages import PAGE, Display
 from ..results import OnOutput, Output
 from ..system.excerpts import HeadAndTail, gap
 from .masks import Masks, StreamMask
@@ -61,8 +62,9 @@ class Transcript:
         on_output: OnOutput | None,
         wording: Wording,
         widgets: WidgetHost | None = None,
+        has_extension: Callable[[], bool] = bool,
     ) -> None:
-        self.widgets = widgets
+        self.widgets, self._has_extension = widgets, has_extension
         self._masks, self._wording = masks, wording
         self.notices: list[Notice] = []
         self.value_repr: str | None = None
@@ -115,12 +117,16 @@ class Transcript:
             text = "Further displays were left out, as this cell has shown so many."
             self.notice(Notice("too_many_displays", text))
             return
+        is_allowed = self._policy.interactive_html
         safe = sanitize(
             message.data,
             message.metadata,
-            interactive_html=self._policy.interactive_html,
+            scripts="offered" if self._has_extension() else "framed" if is_allowed else "named",
             view=self.widgets.view if self.widgets else None,
         )
+        if PAGE in safe.data and self.widgets:
+            # A page that sees this id arrive from the kernel knows that the output is no file's.
+            safe.metadata[PAGE] = {"id": os.urandom(16).hex(), "allowed": is_allowed}
         plain = safe.data.get("text/plain", "")
         if value:
             self.value_repr = plain

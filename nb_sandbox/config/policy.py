@@ -362,7 +362,7 @@ class SandboxPolicy:
     interactive_html: bool = _setting(
         False,
         parsing.switch,
-        "Show script outputs, such as Plotly's, in an isolated iframe.",
+        "Run outputs' script in an isolated frame, with no click. It could send data out.",
         live=True,
     )
     engine_options: Mapping[str, str] = _setting(

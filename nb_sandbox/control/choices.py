@@ -64,14 +64,14 @@ def choices(context: Context) -> Response[dict[str, Any]]:
 
 @command(refuses=Risk.WIDENS)
 def choose(context: Context, name: str, value: str) -> Response[Changed]:
-    """Set a limit or the project, add a host or a folder to read, or use the requirements."""
+    """Set a limit or the project, add a host or a folder, use the requirements, or show scripts."""
     layers = open_layers(context)
     if name == "requirements":
         (access := Access(context)).ask_for_repository(needs_file=True)
         return access.response()
     if not (isinstance(value, str) and value.strip() and len(value) <= MAX_VALUE):
         raise PolicyError("Nothing was changed. Give a value.")
-    if name in LIMITS:
+    if name in (*LIMITS, "interactive_html"):
         choice = Choice(name, value.strip())
     elif name == "network":
         choice = host_choice(value.strip())
@@ -124,7 +124,7 @@ def is_open(context: Context) -> bool:
 
 def is_live(name: str) -> bool:
     """Whether it can change under a running cell."""
-    return name in (*LIMITS, "network")
+    return name in (*LIMITS, "network", "interactive_html")
 
 
 def open_layers(context: Context) -> Layers:

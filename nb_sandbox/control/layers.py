@@ -285,7 +285,7 @@ class Layers:
     def _with(self, policy: SandboxPolicy, choice: Choice) -> SandboxPolicy:
         """A stored choice is checked like a new one, since folders and servers change."""
         name, value, target = choice
-        if name in (*LIMITS, "python", "pins"):
+        if name in (*LIMITS, "python", "pins", "interactive_html"):
             return policy.replace(**{name: value})
         if name == "requirements":
             # A sandbox keeps the packages that it has, whatever becomes of the file.
@@ -435,6 +435,7 @@ def label(choice: Choice) -> str:
         "requirements": f"the packages of {value}",
         "python": f"Python {value}",
         "pins": "packages at other versions than are pinned",
+        "interactive_html": "outputs with script, which could send out what the sandbox holds",
         "build_network": f"{value}, for builds only",
     }.get(name, value)
 
@@ -442,7 +443,7 @@ def label(choice: Choice) -> str:
 def holds(policy: SandboxPolicy, choice: Choice) -> bool:
     """Whether the policy has this choice."""
     name, value, _ = choice
-    if name in (*LIMITS, "requirements", "python", "pins"):
+    if name in (*LIMITS, "requirements", "python", "pins", "interactive_html"):
         with contextlib.suppress(ValueError):
             return bool(getattr(policy, name) == SETTINGS[name].read(value))
         return False

@@ -4,7 +4,8 @@ Jupyter trusts whatever a live kernel outputs, and script in its page can run co
 nothing is passed on as it came: each kind of output is rebuilt from an allow-list.
 """
 
+from ..protocol.worker_messages import PAGE
 from .bundle import Sanitized, sanitize
 from .text import TextFilter, plain
 
-__all__ = ["Sanitized", "TextFilter", "plain", "sanitize"]
+__all__ = ["PAGE", "Sanitized", "TextFilter", "plain", "sanitize"]

@@ -5,23 +5,26 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from ..notices import Notice
 from ..protocol.widget_messages import VIEW
-from . import frames, images, latex
+from ..protocol.worker_messages import PAGE
+from . import charts, frames, images, latex
 from .omissions import Omissions, Refused
 from .text import encodable, plain
 
 View = Callable[[str], str]
 """Gives the host's id for a sandbox's widget, or raises ``Refused``."""
+Scripts = Literal["offered", "framed", "named"]
+"""An output that has script always gets the form ``PAGE``, which the extension offers to show. For
+other editors it can also be put in a frame that runs at once, or be named in a notice."""
 
 log = logging.getLogger("nb_sandbox")
 
 _TEXT, _HTML, _MARKDOWN, _LATEX = "text/plain", "text/html", "text/markdown", "text/latex"
-_SVG, _JSON = "image/svg+xml", "application/json"
-_KNOWN = frozenset({_TEXT, _HTML, _MARKDOWN, _LATEX, _SVG, _JSON, *images.RASTER_TYPES})
-_PLOTLY = "application/vnd.plotly.v1+json"
+_SVG, _JSON, _SCRIPT = "image/svg+xml", "application/json", "application/javascript"
+_KNOWN = {_TEXT, _HTML, _MARKDOWN, _LATEX, _SVG, _JSON, _SCRIPT, PAGE, *images.RASTER_TYPES}
 _MIME_TYPE = re.compile(r"(?:application|audio|image|text|video)/[a-z0-9.+-]{1,50}")
 
 MAX_JSON_DEPTH = 64
@@ -41,22 +44,22 @@ class Sanitized:
 
 
 def sanitize(
-    data: object, metadata: object, *, interactive_html: bool, view: View | None = None
+    data: object, metadata: object, *, scripts: Scripts = "named", view: View | None = None
 ) -> Sanitized:
     """Rebuild a sandbox's MIME bundle from what is allowed. Takes any JSON and never raises."""
     if not isinstance(data, dict):
         return Sanitized({}, {}, Omissions(["malformed data"]).notices(), ("malformed data",))
     if len(data) == 1 and isinstance(text := data.get(_TEXT), str):
         return Sanitized({_TEXT: plain(text)}, {}, ())
-    return _Bundle(data, _mapping(metadata), interactive_html, view).sanitized()
+    return _Bundle(data, _mapping(metadata), scripts, view).sanitized()
 
 
 class _Bundle:
     def __init__(
-        self, data: dict[Any, Any], metadata: dict[Any, Any], interactive: bool, view: View | None
+        self, data: dict[Any, Any], metadata: dict[Any, Any], scripts: Scripts, view: View | None
     ) -> None:
         self._view = view
-        self._data, self._metadata, self._interactive = data, metadata, interactive
+        self._data, self._metadata, self._scripts = data, metadata, scripts
         self._kept: dict[str, Any] = {}
         self._kept_metadata: dict[str, Any] = {}
         self._omissions = Omissions()
@@ -68,7 +71,10 @@ class _Bundle:
             _JSON: self._json,
             VIEW: self._widget,
             # In the order that front ends prefer them.
+            **dict.fromkeys(filter(charts.is_chart, self._data), self._chart),
+            PAGE: self._page,
             _HTML: self._html,
+            _SCRIPT: self._script,
             _MARKDOWN: self._markdown,
             _LATEX: self._latex,
             _SVG: self._svg,
@@ -79,6 +85,7 @@ class _Bundle:
         # The forms of a bundle are alternatives: nothing is lost while a rich one remains.
         if self._kept.keys() <= {_TEXT}:
             self._note_unknown_type()
+        self._for_other_editors()
         omissions = self._omissions
         return Sanitized(self._kept, self._kept_metadata, omissions.notices(), (*omissions.kinds,))
 
@@ -128,14 +135,41 @@ class _Bundle:
             shown = self._view(str(self._data[mime]["model_id"]))
             self._kept[mime] = {"version_major": 2, "version_minor": 0, "model_id": shown}
 
+    def _chart(self, mime: str) -> None:
+        chart = charts.checked(mime, self._data[mime], _mapping(self._metadata.get(mime)))
+        self._kept |= {charts.CHART: chart, _TEXT: charts.as_text(chart)}
+
+    def _page(self, mime: str) -> None:
+        self._kept[PAGE] = frames.page(self._data[mime]["html"], self._data[mime].get("library"))
+
     def _html(self, mime: str) -> None:
         source = self._source(mime)
-        if self._interactive and frames.is_needed(source):
-            self._kept[_HTML] = frames.isolate(source)
-        elif _TEXT in self._kept and frames.has_text_fallback(source):
+        if charts.CHART in self._kept:
             return
-        else:
-            self._markup(source, can_frame=not self._interactive)
+        if frames.is_needed(source):
+            self._kept.setdefault(PAGE, frames.page(source))
+        if not (_TEXT in self._kept and frames.has_text_fallback(source)):
+            self._markup(source)
+
+    def _script(self, mime: str) -> None:
+        if self._kept.keys().isdisjoint({charts.CHART, PAGE, _HTML}):
+            self._kept[PAGE] = frames.page(frames.around_script(self._source(mime)))
+            self._omissions.add("scripts")
+
+    def _for_other_editors(self) -> None:
+        chart, page = self._kept.get(charts.CHART), self._kept.get(PAGE)
+        if self._scripts == "framed" and (chart or (page and "library" not in page)):
+            self._omissions = Omissions()
+            self._attempt(self._frame, _HTML)
+        elif page and self._scripts == "offered":
+            self._omissions = Omissions()
+        elif page:
+            self._omissions.frame_would_help = True
+
+    def _frame(self, mime: str) -> None:
+        chart = self._kept.get(charts.CHART)
+        source = charts.as_page(chart) if chart else self._kept[PAGE]["html"]
+        self._kept[mime] = frames.isolate(source)
 
     def _markdown(self, mime: str) -> None:
         if _HTML in self._kept:
@@ -144,15 +178,15 @@ class _Bundle:
 
         source = plain(self._source(mime))
         try:
-            self._markup(markdown.render(source.removeprefix("\ufeff")), can_frame=False)
+            self._markup(markdown.render(source.removeprefix("\ufeff")))
         except Refused:
             self._kept[_TEXT] = source
             raise
 
-    def _markup(self, source: str, *, can_frame: bool) -> None:
+    def _markup(self, source: str) -> None:
         from . import html
 
-        if cleaned := html.clean(source, self._omissions, can_frame=can_frame):
+        if cleaned := html.clean(source, self._omissions):
             self._kept[_HTML] = cleaned
 
     def _latex(self, mime: str) -> None:
@@ -170,14 +204,12 @@ class _Bundle:
             self._kept[mime] = images.svg_document(self._source(mime), self._background(mime))
 
     def _note_unknown_type(self) -> None:
-        if _PLOTLY in self._data:
-            self._omissions.add("a Plotly chart", frame_would_help=not self._interactive)
-        elif VIEW in self._data:
+        if VIEW in self._data:
             if not self._view:
                 self._omissions.add("a widget, which needs a live notebook")
         else:
             for mime in self._data:
-                if mime not in _KNOWN:
+                if mime not in _KNOWN and not charts.is_chart(mime):
                     named = isinstance(mime, str) and _MIME_TYPE.fullmatch(mime)
                     self._omissions.add(f"{mime} content" if named else "an unknown type")
                     return

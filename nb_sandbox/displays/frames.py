@@ -1,47 +1,17 @@
-"""The isolated frame for outputs that need script."""
+"""Outputs that need script: their form for the extension, and a frame for other editors."""
 
+import json
 import re
 from html import escape
+from importlib import resources
 
 from .omissions import Refused
-from .text import encodable
+from .text import encodable, plain
 
 MAX_LENGTH = 64_000_000
-_DEFAULT_HEIGHT, _MAX_HEIGHT = 480, 2000
-
-# Where Altair and Folium load their code, and Folium its OpenStreetMap and CARTO tiles.
-LIBRARIES = (
-    "https://cdn.jsdelivr.net/npm/",
-    "https://cdn.jsdelivr.net/gh/python-visualization/",
-    "https://cdnjs.cloudflare.com/ajax/libs/",
-    "https://code.jquery.com",
-)
-TILES = (
-    "https://tile.openstreetmap.org",
-    "https://*.tile.openstreetmap.org",
-    "https://*.basemaps.cartocdn.com",
-)
-_POLICY = "; ".join(
-    " ".join(directive)
-    for directive in [
-        ("default-src", "'none'"),
-        ("script-src", "'unsafe-inline'", "'unsafe-eval'", *LIBRARIES),
-        ("style-src", "'unsafe-inline'", *LIBRARIES),
-        ("font-src", "data:", *LIBRARIES),
-        ("img-src", "data:", "blob:", *LIBRARIES, *TILES),
-        ("media-src", "data:", "blob:"),
-        ("connect-src", "data:", "blob:"),
-        ("worker-src", "blob:"),
-        ("frame-src", "'none'"),
-        ("form-action", "'none'"),
-        ("base-uri", "'none'"),
-    ]
-)
 
 _ACTIVE = re.compile(r"<(?:script|audio|video|input|button|select)[\s/>]|\ssrcdoc=", re.IGNORECASE)
 _TEXT_FALLBACK = re.compile(r"""class=["'](?:sk|xr)-text-repr-fallback""")
-# The guest's charts.py starts a page with this. Nothing can size a frame from outside.
-_HEIGHT = re.compile(r'<meta name="frame-height" content="([0-9]{1,9})">')
 
 
 def is_needed(source: str) -> bool:
@@ -54,6 +24,19 @@ def has_text_fallback(source: str) -> bool:
     return _TEXT_FALLBACK.search(source) is not None
 
 
+def page(source: str, library: str | None = None) -> dict[str, str]:
+    """It is as hostile as it came. No front end takes it for HTML, and ours asks the person."""
+    if not isinstance(source, str) or len(source) > MAX_LENGTH:
+        raise Refused("a malformed page")
+    return {"html": encodable(source), **({"library": plain(library[:50])} if library else {})}
+
+
+def around_script(source: str) -> str:
+    """As in Jupyter, the script finds its place under the name ``element``."""
+    code = json.dumps(source).replace("<", "\\u003c")
+    return f'<div id="element"></div><script>(0, eval)({code})</script>'
+
+
 def isolate(source: str) -> str:
     """Put a page, unchanged, in a frame with no origin, inside another that holds the policy.
 
@@ -62,15 +45,17 @@ def isolate(source: str) -> str:
     """
     if len(source) + 9 * sum(map(source.count, '&<>"')) > MAX_LENGTH:
         raise Refused(f"an interactive page of over {MAX_LENGTH // 10**6} MB")
-    hint = _HEIGHT.match(source)
-    height = min(int(hint[1]), _MAX_HEIGHT) if hint else _DEFAULT_HEIGHT
-    page = "<!DOCTYPE html><style>body{margin:0;font-family:sans-serif}</style>" + encodable(source)
+    # The extension's frames have the same one.
+    policy = resources.files(__package__).joinpath("page-policy.txt").read_text(encoding="ascii")
+    inner = "<!DOCTYPE html><style>body{margin:0;font-family:sans-serif}</style>" + encodable(
+        source
+    )
     outer = (
-        f'<!DOCTYPE html><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        "<style>html,body{height:100%;margin:0}</style>" + _frame(page)
+        f'<!DOCTYPE html><meta http-equiv="Content-Security-Policy" content="{policy}">'
+        "<style>html,body{height:100%;margin:0}</style>" + _frame(inner)
     )
     # Charts assume a white page, whatever the notebook's theme.
-    box = f"height:{height}px;padding-bottom:12px;resize:vertical;overflow:hidden;background:#fff"
+    box = "height:480px;padding-bottom:12px;resize:vertical;overflow:hidden;background:#fff"
     return f'<div style="{box}">{_frame(outer)}</div>'
 
 

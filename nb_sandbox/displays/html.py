@@ -71,13 +71,10 @@ _TAGS = INLINE | names(
 )
 # Shown as a <div>. A <section> is the box, whose end tag the content must never hold.
 _BLOCKS = names("address article aside footer header main nav section")
-_SCRIPTED = {
+_DROPPED = {
     "script": "scripts",
     **dict.fromkeys(("audio", "video"), "audio or video"),
-    **dict.fromkeys(("button", "input", "select"), "form controls"),
-}
-_DROPPED = {
-    **dict.fromkeys(("form", "textarea"), "form controls"),
+    **dict.fromkeys(("button", "form", "input", "select", "textarea"), "form controls"),
     **dict.fromkeys(("embed", "frame", "iframe", "object"), "an embedded page"),
     **dict.fromkeys(("base", "link"), "linked files"),
     "math": "the layout of MathML",
@@ -191,7 +188,7 @@ class MarkupWriter:
         return name
 
 
-def clean(source: str, omissions: Omissions, *, can_frame: bool) -> str:
+def clean(source: str, omissions: Omissions) -> str:
     """Return safe HTML, or nothing if no part of it is left to see."""
     if len(source) > MAX_LENGTH:
         raise Refused(f"HTML of over {MAX_LENGTH // 10**6} MB")
@@ -200,7 +197,7 @@ def clean(source: str, omissions: Omissions, *, can_frame: bool) -> str:
         raise Refused(f"HTML of over {_MAX_SPECIAL_CHARACTERS:,} markup characters")
     source = plain(source)
     scope = "sandbox-output-" + hashlib.sha256(source.encode()).hexdigest()[:20]
-    rewriter = _Rewriter(css.Styles(scope, omissions), omissions, can_frame)
+    rewriter = _Rewriter(css.Styles(scope, omissions), omissions)
     for token in _read_tags(source):
         rewriter.take(token)
     if not rewriter.visible or rewriter.is_placeholder:
@@ -212,8 +209,8 @@ def clean(source: str, omissions: Omissions, *, can_frame: bool) -> str:
 
 
 class _Rewriter:
-    def __init__(self, styles: css.Styles, omissions: Omissions, can_frame: bool) -> None:
-        self._styles, self._omissions, self._can_frame = styles, omissions, can_frame
+    def __init__(self, styles: css.Styles, omissions: Omissions) -> None:
+        self._styles, self._omissions = styles, omissions
         self._pixels_left, self._attributes_left = images.MAX_PIXELS, _MAX_ATTRIBUTES
         self._images_left = _MAX_IMAGES
         self.writer = MarkupWriter()
@@ -239,13 +236,9 @@ class _Rewriter:
         elif name == "svg":
             drawing = f"<svg {token.attribute_source}>{token.content}</svg>".replace("%", "%25")
             self._element("img", {"src": f"data:image/svg+xml,{drawing}"})
-        elif name in _SCRIPTED:
-            self._omissions.add(_SCRIPTED[name], frame_would_help=self._can_frame)
-        elif name == "iframe" and "srcdoc=" in token.attribute_source:
-            self._omissions.add(_DROPPED[name], frame_would_help=self._can_frame)
-            self.is_placeholder = True
         elif name in _DROPPED:
             self._omissions.add(_DROPPED[name])
+            self.is_placeholder |= name == "iframe" and "srcdoc=" in token.attribute_source
         elif name == "meta" and "refresh" in token.attribute_source.lower():
             self._omissions.add("a redirect")
 

@@ -4,6 +4,11 @@ from dataclasses import dataclass, field
 
 from ..notices import ChangeSetting, Notice
 
+_HOW = (
+    "JupyterLab and Notebook have a button to show it. Elsewhere it takes {}, "
+    "under which an output could send out what the sandbox holds."
+)
+
 
 class Refused(Exception):
     """One form of an output can't be shown at all. The message names it, as a noun phrase."""
@@ -14,14 +19,13 @@ class Omissions:
     kinds: list[str] = field(default_factory=list)
     frame_would_help: bool = False
 
-    def add(self, kind: str, *, frame_would_help: bool = False) -> None:
+    def add(self, kind: str) -> None:
         if kind not in self.kinds:
             self.kinds.append(kind)
-        self.frame_would_help |= frame_would_help
 
     def notices(self) -> tuple[Notice, ...]:
         if not self.kinds:
             return ()
         text = f"Left out of this output: {'; '.join(self.kinds)}."
         fix = ChangeSetting("interactive_html", True) if self.frame_would_help else None
-        return (Notice("output_removed", text, fix, "Show it in an isolated frame with {}."),)
+        return (Notice("output_removed", text, fix, _HOW),)

@@ -155,7 +155,7 @@ class StateCleaner:
         return _typed_text(text) if "<" not in text else self._markup(text)
 
     def _markup(self, value: Any) -> str:
-        return html.clean(_typed(value, str), self._omissions, can_frame=False)
+        return html.clean(_typed(value, str), self._omissions)
 
     def _description(self, value: Any, is_html: bool) -> dict[str, Any]:
         # A button shows its description as text, whatever it is told.
@@ -193,9 +193,7 @@ class StateCleaner:
         if kind == "error":
             text = _typed_text("\n".join(value["traceback"]))
             return {"output_type": "stream", "name": "stderr", "text": text}
-        safe = sanitize(
-            value["data"], value.get("metadata"), interactive_html=False, view=self._others.view
-        )
+        safe = sanitize(value["data"], value.get("metadata"), view=self._others.view)
         for omitted in safe.omitted:
             self._omissions.add(omitted)
         return {"output_type": "display_data", "data": safe.data, "metadata": safe.metadata}

@@ -38,7 +38,6 @@ class WorkerSettings(Message):
     """The first order. The worker answers with ``WorkerReady``."""
 
     recover: bool = boolean()
-    interactive_html: bool = boolean()
     widgets: bool = boolean()
     shell: str = unchecked()
     standby_rank: int = integer(default=0)
@@ -70,7 +69,6 @@ class Serve(Order):
     cwd: str = unchecked()
     env: Mapping[str, str] | None = unchecked()
     umask: int = integer()
-    interactive_html: bool = boolean()
 
 
 class Promote(Order):

@@ -1,4 +1,4 @@
-"""The programs that a builder is sent: uv and micromamba. The host never runs them."""
+"""Fetches and keeps others' programs. A builder is sent uv and micromamba, which run only there."""
 
 from __future__ import annotations
 
@@ -43,14 +43,14 @@ def uv(machine: str, musl: bool, folder: Path) -> Path:
             return Path(find_uv_bin())
     version, libc = metadata.version("uv"), "musllinux" if musl else "manylinux"
     path = folder / f"uv-{version}-{libc}-{machine}"
-    if _is_kept(path):
+    if is_kept(path):
         return path
     name = rf"uv-{re.escape(version)}-py3-none-[\w.]*{libc}[\d_]*_{machine}(?:\.[\w.]+)?\.whl"
     try:
-        wheel = zipfile.ZipFile(io.BytesIO(_wheel(read_upstream(), name)))
-        member = wheel.getinfo(f"uv-{version}.data/scripts/uv")
+        files = zipfile.ZipFile(io.BytesIO(wheel(read_upstream(), "uv", name)))
+        member = files.getinfo(f"uv-{version}.data/scripts/uv")
         if member.file_size <= MAX_SIZE:
-            return _keep(path, wheel.read(member))
+            return keep(path, files.read(member))
         why = "Its wheel is too large. Check your index."
     except (zipfile.BadZipFile, zlib.error, KeyError):
         why = "Its wheel is damaged. Check your index, and try again."
@@ -63,19 +63,18 @@ def micromamba(machine: str, folder: Path) -> Path:
     _check_machine("micromamba", machine, tuple(MICROMAMBA_BUILDS))
     subdir, digest = MICROMAMBA_BUILDS[machine]
     path = folder / f"{MICROMAMBA}-{machine}"
-    if _is_kept(path):
+    if is_kept(path):
         return path
     upstream = read_upstream()
     try:
-        content = _checked(
-            upstream, f"{upstream.conda_forge}/{subdir}/{MICROMAMBA}.tar.bz2", digest
-        )
+        url = f"{upstream.conda_forge}/{subdir}/{MICROMAMBA}.tar.bz2"
+        content = _checked(download(upstream, url)[0], digest)
     except DownloadFailure as failure:
         raise ImageError(f"Can't get {MICROMAMBA}, to install conda packages. {failure}") from None
     with tarfile.open(fileobj=io.BytesIO(content)) as archive:
         program = archive.extractfile("bin/micromamba")
         assert program
-        return _keep(path, program.read())
+        return keep(path, program.read())
 
 
 def _check_machine(tool: str, machine: str, known: tuple[str, ...]) -> None:
@@ -86,43 +85,42 @@ def _check_machine(tool: str, machine: str, known: tuple[str, ...]) -> None:
         )
 
 
-def _wheel(upstream: Upstream, name: str) -> bytes:
+def wheel(upstream: Upstream, package: str, name: str, pinned: str = "") -> bytes:
     """The first wheel whose file name fits that pattern, in the order in which uv would look."""
     for folder in upstream.wheel_folders:
-        for path in sorted(folder.glob("uv-*.whl")):
+        for path in sorted(folder.glob("*.whl")):
             if re.fullmatch(name, path.name):
-                return path.read_bytes()
+                return _checked(path.read_bytes(), pinned)
     main = [each.url for each in upstream.indexes("PIP_INDEX_URL")] or ["https://pypi.org/simple"]
     extra = [each.url for each in upstream.indexes("PIP_EXTRA_INDEX_URL")]
     failures = []
     for index in () if upstream.no_index else (*extra, *main):
         try:
-            page, base = download(upstream, f"{index.rstrip('/')}/uv/")
+            page, base = download(upstream, f"{index.rstrip('/')}/{package}/")
             for link in re.findall(r"""href=["']([^"']+)""", page.decode(errors="replace")):
                 url, _, digest = html.unescape(link).partition("#sha256=")
                 if re.fullmatch(name, re.split("[?#]", url)[0].rpartition("/")[2]):
-                    return _checked(upstream, urljoin(base, url), digest)
+                    return _checked(download(upstream, urljoin(base, url))[0], pinned or digest)
         except (DownloadFailure, ValueError) as failure:
             failures.append(str(failure))
     missing = "No index of yours has that wheel. Add it to one, or to a folder in pip's find-links."
     raise DownloadFailure(" ".join(failures) or missing)
 
 
-def _checked(upstream: Upstream, url: str, digest: str) -> bytes:
-    content, _ = download(upstream, url)
+def _checked(content: bytes, digest: str) -> bytes:
     if digest and hashlib.sha256(content).hexdigest() != digest:
         raise DownloadFailure("The file has the wrong SHA-256. Try again, or check your mirror.")
     return content
 
 
-def _is_kept(path: Path) -> bool:
+def is_kept(path: Path) -> bool:
     """Its time tells the cache when it was last used."""
     with contextlib.suppress(OSError):
         os.utime(path)
     return path.is_file()
 
 
-def _keep(path: Path, program: bytes) -> Path:
+def keep(path: Path, program: bytes) -> Path:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     atomic.write(path, program, durable=True, mode=0o755)
     return path

@@ -96,7 +96,6 @@ class Hello(Message):
     default_env: Mapping[str, str] = unchecked()
     limits: GuestLimits = nested(GuestLimits)
     recover: bool = boolean()
-    interactive_html: bool = boolean()
     widgets: bool = boolean()
     """Whether the front end has a page that shows widgets."""
 

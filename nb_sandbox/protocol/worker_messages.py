@@ -36,6 +36,8 @@ MAX_LISTED = 500
 MAX_SAVED = 1_000_000
 CRASHES = "unpickling it crashes Python"
 """The reason that a checkpoint stores for a variable which a load must leave alone."""
+PAGE = "application/vnd.nb-sandbox.page.v1+json"
+"""A display's form for ``html`` that has script. With ``library``, other pages load it."""
 
 
 # Cells

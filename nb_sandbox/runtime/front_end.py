@@ -71,6 +71,8 @@ class FrontEnd:
     """Shows the output of one call through a proxy. With none, it is printed."""
     widgets: WidgetHost | None = None
     """With none, a widget is shown as text."""
+    has_extension: Callable[[], bool] = bool
+    """Whether a page is watching that draws charts, and offers to show outputs that have script."""
     grant_packages: Callable[[str], bool] | None = None
     """Under ``kernel_packages="auto"``, gets the names of the kernel's packages that an import
     needs, while the cell waits with its clock stopped. It tells the person of its own refusals."""

@@ -420,6 +420,7 @@ class Runtime:
                     container, policy, front_end.wording, self.backlog, self.events
                 )
                 client.network.ports, client.widgets = self._ports, front_end.widgets
+                client.has_extension = front_end.has_extension
                 client.model_paths = [mount.target for mount in shown]
                 client.connection.on_failure = lambda: self._note_death(client)
             cwd = self._features.first_cwd()

@@ -8,8 +8,11 @@ from jupyter_server.utils import url_path_join
 from ..control.notebooks import NotebookRecords
 from .contents import guard_contents
 from .enforcement import SandboxServer
-from .handlers import NotebookHandler, RelayHandler
+from .handlers import LibraryHandler, NotebookHandler, RelayHandler
 from .kernels import KernelChooser, guard_sessions
+
+_EXPORT = "nb_sandbox.notebook.export.ExportFrames"
+"""The server's own exports don't read jupyter_nbconvert_config.py."""
 
 
 def _jupyter_server_extension_points() -> list[dict[str, str]]:
@@ -33,6 +36,8 @@ def _load_jupyter_server_extension(server: ServerApp) -> None:
     handlers = [
         (f"{base}/kernels/([0-9a-f-]{{36}})", RelayHandler),
         (f"{base}/notebooks/(.+)", NotebookHandler, records),
+        (f"{base}/libraries/(plotly|vega)", LibraryHandler),
     ]
+    server.config.HTMLExporter.default_preprocessors.append(_EXPORT)
     server.web_app.add_handlers(".*$", handlers)  # type: ignore[no-untyped-call]
     server.web_app.settings.setdefault("page_config_data", {})["nbSandboxRelay"] = "on"

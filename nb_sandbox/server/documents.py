@@ -140,7 +140,7 @@ def _sanitize(output: NotebookNode, is_late: bool) -> None:
     data, metadata = output.data, output.get("metadata", {})
     forms = data if isinstance(data, dict) else {}
     given = {_TEXT: forms.get(_TEXT, "")} if is_late else forms
-    safe = sanitize(given, metadata, interactive_html=False)
+    safe = sanitize(given, metadata)
     shown = safe.data
     if shown.keys() <= {_TEXT} < {_TEXT, *forms}:
         what = "; ".join(safe.omitted) or "its rich form"

@@ -1,4 +1,4 @@
-"""What the page's extension asks of the server: a notebook's record, and a way to its kernel."""
+"""What the page's extension asks of the server: a record, a library, and a way to a kernel."""
 
 from __future__ import annotations
 
@@ -48,6 +48,20 @@ class NotebookHandler(APIHandler):
             self._notebooks.set_kernel(path, "")
         self.set_status(204)
         self.finish()
+
+
+class LibraryHandler(APIHandler):
+    """The script that draws a chart. It is sent as JSON, so that nothing runs it in this origin."""
+
+    auth_resource = "contents"
+
+    @web.authenticated
+    @authorized("read")  # type: ignore[untyped-decorator]
+    async def get(self, name: str) -> None:
+        from ..control import charts
+
+        with as_http_error():
+            self.finish({"script": await asyncio.to_thread(charts.library, name)})
 
 
 class RelayHandler(WebSocketMixin, websocket.WebSocketHandler, JupyterHandler):

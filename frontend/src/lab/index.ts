@@ -12,7 +12,9 @@ import {
 } from "@jupyterlab/codemirror";
 import { IFileBrowserFactory } from "@jupyterlab/filebrowser";
 import { INotebookTracker, type NotebookPanel } from "@jupyterlab/notebook";
+import { IRenderMimeRegistry } from "@jupyterlab/rendermime";
 
+import frames from "../frames/frames.css";
 import { messageOf } from "../link";
 import { bashColours } from "./bash";
 import { CellMarks } from "./cells";
@@ -23,6 +25,8 @@ import { sandboxIcon } from "./icon";
 import style from "./lab.css";
 import { NotebookModel } from "./model";
 import { openInSandbox } from "./open";
+import { drawOutputs } from "./outputs";
+import { Scripts } from "./scripts";
 import { allSandboxed, selectedCode, toggle } from "./toggle";
 import { PANEL_RANK, panelFactory, Sidebar } from "./views";
 
@@ -33,11 +37,12 @@ const sidebar: JupyterFrontEndPlugin<void> = {
   id: "nb-sandbox:sidebar",
   description: "Shows the current notebook's sandbox, and marks the cells that ran in it.",
   autoStart: true,
-  requires: [INotebookTracker],
+  requires: [INotebookTracker, IRenderMimeRegistry],
   optional: [ICommandPalette, ILayoutRestorer],
   activate(
     app: JupyterFrontEnd,
     notebooks: INotebookTracker,
+    rendermime: IRenderMimeRegistry,
     palette: ICommandPalette | null,
     restorer: ILayoutRestorer | null,
   ) {
@@ -47,10 +52,13 @@ const sidebar: JupyterFrontEndPlugin<void> = {
       const model = new NotebookModel(panel);
       models.set(panel, model);
       new CellMarks(model);
+      drawOutputs(panel.content.rendermime, new Scripts(model));
       guardClicks(model, (path) => void app.commands.execute("nb-sandbox:open", { path }));
     };
     const drawPanels = ({ content, sessionContext }: NotebookPanel) =>
       content.rendermime.addFactory(panelFactory(sessionContext), PANEL_RANK);
+    // For consoles, and whatever else is no notebook.
+    drawOutputs(rendermime, new Scripts());
     notebooks.forEach(drawPanels);
     notebooks.widgetAdded.connect((_, panel) => drawPanels(panel));
     const follow = () => {
@@ -156,6 +164,8 @@ const opener: JupyterFrontEndPlugin<void> = {
   },
 };
 
-document.head.append(Object.assign(document.createElement("style"), { textContent: style }));
+document.head.append(
+  Object.assign(document.createElement("style"), { textContent: style + frames }),
+);
 
 export default [sidebar, cells, colours, opener];

@@ -265,5 +265,5 @@ def _show_plots(box: Sandbox, on_output: OnOutput) -> None:
         except OSError:
             return  # That was the last, or the script has replaced it.
         bundle = {"image/png": base64.b64encode(image).decode(), "text/plain": "<Figure>"}
-        safe = sanitize(bundle, {}, interactive_html=False)
+        safe = sanitize(bundle, {})
         on_output(Output("display", data=safe.data, metadata=safe.metadata))

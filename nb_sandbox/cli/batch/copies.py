@@ -95,7 +95,7 @@ class _MarkdownCleaner:
         if time.thread_time() > self._deadline:
             raise Refused
         rendered = _ATTACHMENT.sub(attached, markdown.render(cell.source))
-        safe = sanitize({"text/html": rendered}, {}, interactive_html=False)
+        safe = sanitize({"text/html": rendered}, {})
         html: str = safe.data.get("text/html", "")
         if not html:
             raise Refused

@@ -178,7 +178,10 @@ class Renderer:
 
     def _limit_display_rate(self, output: Output) -> None:
         """The worker waits for each display to be shown, so waiting here slows its loop."""
-        self._pace.wait(sum(len(form) for form in output.data.values() if isinstance(form, str)))
+        parts = (
+            form.values() if isinstance(form, dict) else [form] for form in output.data.values()
+        )
+        self._pace.wait(sum(len(each) for part in parts for each in part if isinstance(each, str)))
 
     def _schedule(self, due: float | None) -> None:
         if due is None or (self._timer and self._timer_due and self._timer_due <= due):

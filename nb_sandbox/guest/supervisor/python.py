@@ -57,12 +57,10 @@ class PythonCalls:
         watch.on_change, watch.last_standby = self._on_change, self._last_standby
         launcher.memory = watch.limits.memory
 
-    def follow(self, recover: bool, interactive_html: bool) -> None:
+    def follow(self, recover: bool) -> None:
         """Take up new settings, also during a call."""
         launcher, self._recovers = self._launcher, recover
-        launcher.settings = launcher.settings.replace(
-            recover=recover, interactive_html=interactive_html
-        )
+        launcher.settings = launcher.settings.replace(recover=recover)
         self._on_change()
 
     def _on_change(self) -> None:
@@ -257,7 +255,6 @@ class PythonCalls:
             cwd=cwd,
             env=env,
             umask=session.umask,
-            interactive_html=self._launcher.settings.interactive_html,
         )
 
         # Fresh descriptors for each request, so that no cell sees another's output.

@@ -120,7 +120,6 @@ class Supervisor:
         session.settle()
         settings = WorkerSettings(
             recover=request.recover,
-            interactive_html=request.interactive_html,
             widgets=request.widgets,
             shell=shells.path,
         )

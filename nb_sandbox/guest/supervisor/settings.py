@@ -59,7 +59,7 @@ class GuestSettings:
         self._watch.change(
             memory=limits.memory, pids=limits.pids, disk=limits.disk, enforced=limits.enforced
         )
-        self._python.follow(new.recover, new.interactive_html)
+        self._python.follow(new.recover)
         changed = difference(old.default_env, new.default_env)
         if self._python.has_worker():
             # Once Numba's threads have started, it raises an error at any other value.

@@ -1,4 +1,4 @@
-"""Chart libraries, set up so that each output stands alone in an isolated frame.
+"""Chart libraries, set up so that each output is a spec, or a page that can stand in a frame.
 
 This is for convenience only: the host trusts nothing that is made here.
 """
@@ -6,38 +6,33 @@ This is for convenience only: the host trusts nothing that is made here.
 from __future__ import annotations
 
 import builtins
+import contextlib
 import functools
 import os
 from types import SimpleNamespace
 from typing import Any
 
+from ...protocol.worker_messages import PAGE
 from .import_hooks import after_import
-
-are_interactive = False
-"""The setting ``interactive_html``, as of the present request."""
-
-_PLOTLY = "application/vnd.plotly.v1+json"
-_PLOTLY_HEIGHT = 450
-_VEGA_HEIGHT, _VEGA_MARGIN = 300, 110
-_FOLIUM_NOTE = "Make this Notebook Trusted to load map"
-
-_PLOTLY_PAGE = """\
-<div id="chart" style="height:100vh"></div>
-<script>
-const packed = Uint8Array.from(atob("%s"), (char) => char.charCodeAt(0));
-const unpacked = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
-new Response(unpacked).text().then((library) => {
-  (0, eval)(library);
-  const figure = %s;
-  Plotly.newPlot("chart", {...figure, config: {responsive: true, ...figure.config}});
-});
-</script>"""
 
 
 def prepare() -> None:
     """Arrange to set the libraries up if they are ever imported."""
-    after_import("plotly.io._renderers", _configure)
-    after_import("logging", _hide_font_cache_warning)
+    set_ups = {
+        "plotly.io._renderers": _plotly,
+        "altair": _altair,
+        "bokeh.io": _bokeh,
+        "itables.javascript": _itables,
+        "logging": _hide_font_cache_warning,
+    }
+    for name, set_up in set_ups.items():
+        after_import(name, functools.partial(_if_it_fits, set_up))
+
+
+def _if_it_fits(set_up: Any, module: Any) -> None:
+    """Another version, or a file of the same name, must still import. It keeps its own outputs."""
+    with contextlib.suppress(AttributeError, ImportError):
+        set_up(module)
 
 
 def _hide_font_cache_warning(logging: Any) -> None:
@@ -47,27 +42,14 @@ def _hide_font_cache_warning(logging: Any) -> None:
     )
 
 
-def self_contained(bundle: dict[str, Any]) -> dict[str, Any]:
-    """Give a chart an HTML form that needs nothing of the notebook's page. Others pass as is."""
-    html = bundle.get("text/html")
-    try:
-        if _PLOTLY in bundle:
-            page = _plotly_page(bundle[_PLOTLY])
-        elif isinstance(html, str) and '<div id="altair-viz-' in html:
-            page = _altair_page(html)
-        elif isinstance(html, str) and _FOLIUM_NOTE in html:
-            page = _folium_page(html)
-        else:
-            return bundle
-    except (ImportError, AttributeError, LookupError, OverflowError, TypeError, ValueError):
-        return bundle  # It only looked like a chart.
-    return {**{mime: form for mime, form in bundle.items() if mime != _PLOTLY}, "text/html": page}
-
-
-def _configure(module: Any) -> None:
-    # Plotly's own choice here is to open a browser, or to print its 5 MB library into the page.
+def _plotly(module: Any) -> None:
+    """Each renderer for plotly.js, which are those that have a config, gives only the spec."""
+    renderers = module.renderers
+    for name in list(renderers):
+        if hasattr(renderers[name], "config"):
+            renderers[name] = module.plotly_renderer
     if not os.environ.get("PLOTLY_RENDERER"):
-        module.renderers.default = "plotly_mimetype"
+        renderers.default = "plotly_mimetype"
     # It won't display without these two, though it reads only the version of the first.
     if getattr(module, "nbformat", None) is None:
         module.nbformat = SimpleNamespace(__version__="5.0.0")
@@ -75,49 +57,45 @@ def _configure(module: Any) -> None:
         module.ipython_display = SimpleNamespace(display=builtins.display)
 
 
-def _with_height(height: float, page: str) -> str:
-    return f'<meta name="frame-height" content="{int(height)}">{page}'
+def _altair(altair: Any) -> None:
+    altair.renderers.enable("mimetype")
+    for name in "default", "html", "colab", "kaggle", "zeppelin", "notebook", "jupyter", "browser":
+        altair.renderers.register(name, altair.renderers.get())
 
 
-def _plotly_page(figure: dict[str, Any]) -> str:
-    import json
+def _bokeh(io: Any) -> None:
+    def load(resources: Any = None, *_: Any, **__: Any) -> None:
+        from bokeh.resources import Resources
 
-    literal = json.dumps(figure, separators=(",", ":")).replace("<", "\\u003c")
-    height = figure.get("layout", {}).get("height") or _PLOTLY_HEIGHT
-    return _with_height(height, _PLOTLY_PAGE % (_packed_plotly(), literal))
+        _show_library("BokehJS", (resources or Resources()).render())
 
+    def show(plot: Any, *_: Any, **__: Any) -> None:
+        from bokeh.embed import components
+        from IPython.display import display
 
-@functools.lru_cache(maxsize=None)
-def _packed_plotly() -> str:
-    """Frames share nothing, so every chart carries the library into the saved notebook."""
-    import base64
-    import gzip
-    import importlib
+        script, place = components(plot)
+        display({"text/html": place + script, "text/plain": "<Bokeh plot>"}, raw=True)
 
-    library = importlib.import_module("plotly.offline").get_plotlyjs()
-    return base64.b64encode(gzip.compress(library.encode(), 6, mtime=0)).decode()
+    io.install_notebook_hook("jupyter", load, show, io.notebook.show_app, overwrite=True)
 
 
-def _altair_page(html: str) -> str:
-    import json
+def _itables(module: Any) -> None:
+    start = module.init_notebook_mode
 
-    start = html.index("})({") + len("})(")
-    spec, _ = json.JSONDecoder().raw_decode(html, start)
-    return _with_height(_vega_height(spec), html)
+    @functools.wraps(start)
+    def init_notebook_mode(*args: Any, **options: Any) -> None:
+        from IPython.utils.capture import capture_output
 
+        with capture_output(stdout=False, stderr=False) as shown:
+            start(*args, **options)
+        _show_library("ITables", "".join(each.data.get("text/html", "") for each in shown.outputs))
 
-def _vega_height(spec: dict[str, Any]) -> float:
-    """An estimate. The frame scrolls, and can be dragged taller."""
-    if "vconcat" in spec:
-        return sum(map(_vega_height, spec["vconcat"]))
-    if "hconcat" in spec:
-        return max(map(_vega_height, spec["hconcat"]))
-    height = spec.get("height")
-    return (height if isinstance(height, (int, float)) else _VEGA_HEIGHT) + _VEGA_MARGIN
+    module.init_notebook_mode = init_notebook_mode
 
 
-def _folium_page(html: str) -> str:
-    """The map's own page, which fills the frame, without the wrapper that sizes it by width."""
-    from html import unescape
+def _show_library(name: str, html: str) -> None:
+    """Frames share nothing, so the page runs this at the start of each."""
+    from IPython.display import display
 
-    return unescape(html.split('<iframe srcdoc="', 1)[1].split('"', 1)[0])
+    text = f"{name} is ready. Keep this output: later ones need it."
+    display({PAGE: {"html": html, "library": name}, "text/plain": text}, raw=True)

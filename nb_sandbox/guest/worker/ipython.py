@@ -39,7 +39,7 @@ from ...protocol.worker_messages import (
     Remark,
 )
 from ..orders import WorkerSettings
-from . import charts, interrupts
+from . import interrupts
 from .evaluator import Evaluator, describe, without_our_frames
 from .eventloop import CellLoop
 from .import_hooks import after_import
@@ -177,8 +177,6 @@ class SandboxShell(InteractiveShell):
     """pandas and others take this attribute to mean a notebook, and format for one."""
 
     def show(self, kind: str, data: Any, metadata: Any, name: str | None) -> None:
-        if charts.are_interactive:
-            data = charts.self_contained(data)
         self.widgets.before_display(data)
         message = Display(kind=kind, data=data, metadata=metadata, display_id=name)
         is_last = self.running and len(self.statements) == 1 and not self.is_nested

@@ -327,7 +327,6 @@ class Worker:
     def _enter(self, order: orders.Serve) -> dict[str, dict[str, str]]:
         """Return the tables of the session that a Python cell can change."""
         os.umask(order.umask)
-        charts.are_interactive = order.interactive_html
         if order.env is not None:
             for name, text in difference(dict(os.environ), {**self._private, **order.env}).items():
                 if text is None:

@@ -108,12 +108,13 @@ class SandboxedKernel(Kernel):
                     self._cell and Access(self._cell.context).grant_packages(names)
                 ),
                 widgets=widgets,
+                has_extension=lambda: bool(self._panel.pages),
             )
             self._context = Context(box, Speaker.UNTRUSTED, settings=Layers(box, policy))
             widgets.attach(box)
         except PolicyError as error:
             self._settings_error = f"{error} Correct the kernel's settings, then restart it."
-        self._panel = PanelHost(lambda: self._own_context().box, self._context_of)
+        self._panel: PanelHost = PanelHost(lambda: self._own_context().box, self._context_of)
         service.serve(self._panel)
 
     @property

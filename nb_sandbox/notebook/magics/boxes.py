@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -30,8 +30,8 @@ class NamedSandbox:
 class Boxes:
     """For the shell's thread. A view's thread may call ``own`` and ``context_of`` too."""
 
-    def __init__(self, shell: Any) -> None:
-        self._shell = shell
+    def __init__(self, shell: Any, has_extension: Callable[[], bool]) -> None:
+        self._shell, self._has_extension = shell, has_extension
         self._making = threading.Lock()
         self._named: dict[str | None, NamedSandbox] = {}
         path = notebook_path()
@@ -96,6 +96,7 @@ class Boxes:
             warn=lambda notice: show_notice(ShellPage(shell), notice),
             showing=showing,
             widgets=widgets,
+            has_extension=self._has_extension,
         )
         if widgets:
             widgets.attach(box)

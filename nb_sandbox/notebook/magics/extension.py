@@ -85,8 +85,8 @@ def register(shell: Any) -> None:
 
 
 def _new_parts(shell: Any) -> tuple[Boxes, Router, PanelHost]:
-    boxes, router = Boxes(shell), Router(shell)
-    panel = PanelHost(boxes.own, boxes.context_of, lambda: router.line)
+    boxes, router = Boxes(shell, lambda: bool(panel.pages)), Router(shell)
+    panel: PanelHost = PanelHost(boxes.own, boxes.context_of, lambda: router.line)
     service.serve(panel)
     return boxes, router, panel
 

@@ -241,6 +241,14 @@ def take_offer(task: PanelTask, cell: str, key: str, header: str = "") -> Json:
     return {"text": text, "warning": False, "header": header}
 
 
+def show_scripts(task: PanelTask, cell: str) -> Json:
+    """The person has clicked Show it on a live output of this cell."""
+    run = task.host.cells.get(cell)
+    box = (run.box() if run else None) or task.host.own_sandbox()
+    context = replace(task.host.context_of(box), speaker=Speaker.CLICK)
+    return said(choices.choose(context, "interactive_html", "true"))
+
+
 def _with_longer_limit(header: str, seconds: int) -> str:
     """Change only the number, and only where the line has a shorter limit of its own."""
 

@@ -40,7 +40,7 @@ _LOOKS = ("variables", "checkpoints", "folder", "changes", "changes_mark", "job_
 _ACTS = (
     *("start", "restart", "reset", "undo", "run", "save", "load", "take_offer", "use_folder"),
     *("answer", "download", "apply", "discard", "send_to_job", "kill_job"),
-    *("resume", "choose", "withdraw", "more_time", "open_files"),
+    *("resume", "choose", "withdraw", "more_time", "open_files", "show_scripts"),
 )
 _QUIET = (*_LOOKS, "begin_upload", "add_to_upload")
 """These change nothing that a view shows."""

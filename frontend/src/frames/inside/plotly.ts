@@ -1,0 +1,61 @@
+import { hasOwnColours, INK, PAPER, setPaper } from "./paper";
+import { lacksUrl, report } from "./reports";
+
+/* eslint-disable @typescript-eslint/no-explicit-any -- A spec is any JSON, and the library has no types here. */
+declare const Plotly: any;
+declare const PlotlyGeoAssets: { topojson: object };
+
+const HEIGHT = 450;
+const DEFAULT_BACKGROUND = "#E5ECF6";
+/** For each colour of the default template. */
+const DARK = new Map([
+  ["white", PAPER],
+  ["#2a3f5f", INK],
+  [DEFAULT_BACKGROUND, "#262d38"],
+  ["#EBF0F8", "#262d38"],
+  ["#C8D4E3", "#3b4657"],
+]);
+const NO_SHAPES = { type: "GeometryCollection", geometries: [] };
+const LAYERS = ["coastlines", "land", "ocean", "lakes", "rivers", "countries", "subunits"];
+
+export async function drawPlotly(node: HTMLElement, spec: string, isDark: boolean): Promise<void> {
+  const { data = [], layout = {}, frames, config } = JSON.parse(spec, withoutUrls(spec));
+  const { template, ...own } = layout;
+  const isDefault = template?.layout?.plot_bgcolor === DEFAULT_BACKGROUND;
+  const darkens = isDark && isDefault && !hasOwnColours([data, own]);
+  if (darkens) layout.template = JSON.parse(JSON.stringify(template), (_, v) => DARK.get(v) ?? v);
+  setPaper(node, darkens);
+  withoutTiles(data, layout);
+  // The library would fetch these, and draw nothing at all without them.
+  PlotlyGeoAssets.topojson = new Proxy({}, { get: noOutlines });
+  node.style.height = `${Number(layout.height) || HEIGHT}px`;
+  await Plotly.newPlot(node, {
+    ...{ data, layout, frames },
+    config: { responsive: true, ...config, displaylogo: false, showSendToCloud: false },
+  });
+}
+
+/** A reviver slows the parsing of a large chart, so it is used only where it has work. */
+function withoutUrls(spec: string) {
+  if (!/"(source|geojson|topojsonURL|plotlyServerURL)"/.test(spec)) return undefined;
+  return (key: string, value: unknown) => {
+    const isUrl = /^(source|geojson|\w+URL)$/.test(key) && typeof value === "string";
+    if (!isUrl || value.startsWith("data:")) return value;
+    if (!key.endsWith("URL")) lacksUrl(value);
+  };
+}
+
+function withoutTiles(data: any[], layout: any): void {
+  for (const { type, subplot = "map" } of data) {
+    if (!/^(scatter|choropleth|density)map/.test(type)) continue;
+    const map = (layout[subplot] ??= {});
+    if (map.style !== "white-bg") report({ lacks: "map tiles" });
+    map.style = "white-bg";
+  }
+}
+
+function noOutlines(): object {
+  report({ lacks: "the outlines of countries" });
+  const objects = Object.fromEntries(LAYERS.map((name) => [name, NO_SHAPES]));
+  return { type: "Topology", arcs: [], objects };
+}
