@@ -94,7 +94,7 @@ def test_pip_installs_the_package_its_data_the_config_and_the_command(from_git, 
     shipped = files(prefix / "etc/ipython") | files(prefix / "share/jupyter")
     shipped |= files(prefix / "etc/jupyter")
     assert "labextensions/nb-sandbox/package.json" in shipped
-    assert "notebook/panel/view.js" in installed
+    assert {"notebook/panel/view.js", "notebook/export/draw.js"} <= installed.keys()
     assert shipped | files(prefix / "share/nb-sandbox") == files(config)
     assert run(prefix / "bin" / "nb-sandbox", "--version", cwd=prefix).startswith("nb-sandbox ")
 

@@ -140,7 +140,8 @@ class _Bundle:
         self._kept |= {charts.CHART: chart, _TEXT: charts.as_text(chart)}
 
     def _page(self, mime: str) -> None:
-        self._kept[PAGE] = frames.page(self._data[mime]["html"], self._data[mime].get("library"))
+        form = _mapping(self._data[mime])
+        self._kept[PAGE] = frames.page(form.get("html"), form.get("library"))
 
     def _html(self, mime: str) -> None:
         source = self._source(mime)

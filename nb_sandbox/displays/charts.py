@@ -27,21 +27,19 @@ def is_chart(mime: object) -> bool:
 
 def checked(mime: str, form: Any, metadata: dict[Any, Any]) -> dict[str, str]:
     """The spec is kept as text, which Jupyter neither indents, sorts nor copies value by value."""
-    if found := _FORMS.fullmatch(mime):
-        grammar, spec = found[1], form
-    else:
-        grammar, spec = form["grammar"], json.loads(form["spec"])
-    if grammar not in _TITLES or not isinstance(spec, dict):
-        raise Refused("a malformed chart")
-    if isinstance(options := metadata.get("embed_options"), dict):
-        own = spec.get("usermeta", {}).get("embedOptions", {})
-        spec = {**spec, "usermeta": {"embedOptions": {**options, **own}}}
     try:
-        text = json.dumps(spec, separators=(",", ":"), allow_nan=False)
-    except ValueError:
-        # Jupyter, too, sends a number that JSON lacks as null.
-        finite = json.loads(json.dumps(spec), parse_constant=lambda _: None)
-        text = json.dumps(finite, separators=(",", ":"))
+        if found := _FORMS.fullmatch(mime):
+            grammar, spec = found[1], form
+        else:
+            grammar, spec = form["grammar"], json.loads(form["spec"])
+        if options := metadata.get("embed_options"):
+            own = spec.get("usermeta", {}).get("embedOptions", {})
+            spec = {**spec, "usermeta": {"embedOptions": {**options, **own}}}
+        if grammar not in _TITLES or not isinstance(spec, dict):
+            raise TypeError
+        text = _as_json(spec)
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        raise Refused("a malformed chart") from None
     if len(text) > MAX_LENGTH:
         raise Refused(f"a chart of over {MAX_LENGTH // 10**6} MB")
     return {"grammar": grammar, "spec": text}
@@ -58,3 +56,12 @@ def as_page(chart: dict[str, str]) -> str:
     """For an editor that has no renderer of ours."""
     page = _PLOTLY_PAGE if chart["grammar"] == "plotly" else _VEGA_PAGE
     return '<div id="chart"></div>' + page % chart["spec"].replace("<", "\\u003c")
+
+
+def _as_json(spec: object) -> str:
+    """A number that JSON lacks becomes null, which both libraries take for a gap."""
+    try:
+        return json.dumps(spec, separators=(",", ":"), allow_nan=False)
+    except ValueError:
+        finite = json.loads(json.dumps(spec), parse_constant=lambda _: None)
+        return json.dumps(finite, separators=(",", ":"), allow_nan=False)

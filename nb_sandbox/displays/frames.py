@@ -24,9 +24,9 @@ def has_text_fallback(source: str) -> bool:
     return _TEXT_FALLBACK.search(source) is not None
 
 
-def page(source: str, library: str | None = None) -> dict[str, str]:
+def page(source: object, library: object = None) -> dict[str, str]:
     """It is as hostile as it came. No front end takes it for HTML, and ours asks the person."""
-    if not isinstance(source, str) or len(source) > MAX_LENGTH:
+    if not (isinstance(source, str) and isinstance(library, str | None)):
         raise Refused("a malformed page")
     return {"html": encodable(source), **({"library": plain(library[:50])} if library else {})}
 

@@ -3,13 +3,10 @@
 import io
 import re
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
-import vl_convert
 from PIL import Image, ImageChops, ImageDraw
 from playwright.sync_api import expect
-from xstatic.pkg import leaflet
 
 from nb_sandbox.displays import sanitize
 from tests.displays import hostile
@@ -109,14 +106,6 @@ def test_svg_renders(notebook):
     until(notebook.page, lambda: output.locator("img").evaluate("img => img.naturalWidth") == 40)
 
 
-def test_a_chart_that_needs_script_leaves_a_short_notice(notebook):
-    cell = notebook.add(
-        "%%sandbox\nimport plotly.graph_objects as go\ngo.Figure(go.Bar(y=[1])).show()"
-    )
-    expect(notebook.run(cell)).to_contain_text("%sandbox set --interactive-html")
-    assert len(str(notebook.saved_outputs(cell))) < 1000
-
-
 def show(notebook, magic, bundles):
     """Display bundles, and wait until the page has rendered them and typeset their maths."""
     last = {"text/html": f"<p title=last>{hostile.REDEFINED_MATHS}</p>"}
@@ -208,105 +197,4 @@ def test_an_output_stays_in_its_box_in_a_page_that_does_not_clip(browser):
         for name in hostile.CLIPPED_BY_JUPYTERLAB:
             bundle = hostile.painting()[name]
             assert leaks(bundle), name
-            assert not leaks(sanitize(bundle, {}, interactive_html=False).data), name
-
-
-class TestInteractiveHtml:
-    @pytest.fixture(scope="class", autouse=True)
-    @staticmethod
-    def interactive(notebook):
-        notebook.command("notebook:clear-all-cell-outputs")
-        notebook.run(notebook.add("%sandbox start --interactive-html"))
-        yield
-        notebook.run(notebook.add("%sandbox start"))
-
-    @pytest.fixture
-    def fetched(self, notebook):
-        """Stands in for every public host. Routing sees only what the frame's policy lets out."""
-        urls = []
-
-        def serve(route):
-            url = route.request.url
-            urls.append(url)
-            if "/vega-embed@" in url:
-                route.fulfill(body=vl_convert.javascript_bundle(), content_type="text/javascript")
-            elif url.endswith(("/leaflet.js", "/leaflet.css")):
-                route.fulfill(path=next(Path(leaflet.BASE_DIR).rglob(url.rpartition("/")[2])))
-            elif url.endswith(".png"):
-                tile = io.BytesIO()
-                Image.new("RGB", (256, 256), "lightblue").save(tile, "PNG")
-                route.fulfill(body=tile.getvalue(), content_type="image/png")
-            else:
-                route.fulfill(body="")
-
-        notebook.page.route(re.compile("^https:"), serve)
-        yield urls
-        notebook.command("notebook:clear-cell-output")
-        notebook.page.unroute_all(behavior="ignoreErrors")
-
-    @staticmethod
-    def inside(output):
-        return output.frame_locator("iframe").frame_locator("iframe")
-
-    @staticmethod
-    def assert_cut_off(frame):
-        reach = "() => { try { return top.document.title } catch (error) { return error.name } }"
-        assert frame.locator("body").evaluate(reach) == "SecurityError"
-
-    def test_plotly_draws_with_no_network(self, notebook, fetched):
-        code = "import plotly.graph_objects as go\ngo.Figure(go.Bar(y=[1, 3, 2])).show()"
-        frame = self.inside(run(notebook, code))
-        expect(frame.locator(".bars .point")).to_have_count(3)
-        self.assert_cut_off(frame)
-        assert fetched == []
-
-    def test_altair_draws(self, notebook, fetched):
-        code = (
-            "import altair as alt\n"
-            "data = alt.Data(values=[{'x': 1}, {'x': 2}])\n"
-            "chart = alt.Chart(data).mark_point().encode(x='x:Q')\n"
-            "chart.properties(usermeta={'embedOptions': {'renderer': 'svg'}})"
-        )
-        frame = self.inside(run(notebook, code))
-        expect(frame.locator(".mark-symbol path")).to_have_count(2)
-        self.assert_cut_off(frame)
-
-    def test_folium_draws(self, notebook, fetched):
-        code = "import folium\nm = folium.Map([0, 0])\nfolium.CircleMarker([0, 0]).add_to(m)\nm"
-        frame = self.inside(run(notebook, code))
-        expect(frame.locator(".leaflet-tile-loaded").first).to_be_visible()
-        expect(frame.locator("path.leaflet-interactive")).to_be_visible()
-        self.assert_cut_off(frame)
-
-    @pytest.mark.parametrize(
-        "attempt",
-        [
-            "fetch(url, {mode: 'no-cors'}); navigator.sendBeacon(url); new Image().src = url",
-            "new WebSocket(url.replace('http', 'ws')); new EventSource(url); import(url)",
-            "new Worker(URL.createObjectURL(new Blob([`fetch('${url}')`])))",
-            "document.write(`<iframe src=${url}></iframe><link rel=prefetch href=${url}>`)",
-            "document.write(`<form action=${url}></form>`); document.forms[0].submit()",
-            "document.write(`<meta http-equiv=refresh content='0;${url}'>`)",
-            "location = url",
-            "parent.location = url",
-            "top.location = url",
-            "open(url)",
-        ],
-    )
-    def test_a_frame_requests_nothing_from_loopback(self, notebook, listener, attempt):
-        page = (
-            f"<script>const url = '{listener.url}/canary';"
-            f"try {{ {attempt} }} finally {{ top.postMessage(url, '*') }}</script>"
-        )
-        notebook.page.evaluate("() => { onmessage = ({data}) => { window.tried = data } }")
-        run(notebook, f"display({{'text/html': {page!r}}}, raw=True)")
-        notebook.page.wait_for_function("url => window.tried === url", arg=f"{listener.url}/canary")
-        notebook.page.wait_for_timeout(200)
-        notebook.command("notebook:clear-cell-output")
-        assert listener.paths == []
-
-    def test_a_single_sandboxed_frame_would_navigate_to_loopback(self, notebook, listener):
-        page = f"<script>location = '{listener.url}/canary'</script>"
-        show(notebook, "", [{"text/html": f'<iframe sandbox="allow-scripts" srcdoc="{page}">'}])
-        until(notebook.page, lambda: listener.paths)
-        assert listener.paths[0] == "/canary"
+            assert not leaks(sanitize(bundle, {}).data), name

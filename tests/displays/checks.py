@@ -6,7 +6,8 @@ from html.parser import HTMLParser
 from itertools import pairwise
 from xml.etree import ElementTree
 
-from nb_sandbox.displays import TextFilter, plain, sanitize
+from nb_sandbox.displays import PAGE, TextFilter, plain, sanitize
+from nb_sandbox.displays.charts import CHART
 
 _TYPES = {"text/plain", "text/html", "text/latex", "application/json", "image/svg+xml"} | {
     f"image/{kind}" for kind in ("png", "jpeg", "gif", "webp")
@@ -33,10 +34,12 @@ def check_text(text, cuts=()):
 
 
 def check_bundle(data, metadata=None):
-    result = sanitize(data, metadata, interactive_html=False)
+    result = sanitize(data, metadata)
     message = [result.data, result.metadata, result.omitted]
     json.dumps(message, allow_nan=False, ensure_ascii=False).encode()
-    assert result.data.keys() <= _TYPES
+    assert result.data.keys() <= {*_TYPES, CHART, PAGE}
+    for form in result.data.get(CHART, {}), result.data.get(PAGE, {}):
+        assert all(isinstance(each, str) for each in form.values())
     for notice in result.notices:
         assert str(notice).isprintable()
         assert "unreadable" not in notice.text, "a parser raised"

@@ -5,7 +5,8 @@ import sys
 import pytest
 from bs4 import BeautifulSoup
 
-from nb_sandbox.displays import Sanitized, bundle, sanitize
+from nb_sandbox.displays import PAGE, Sanitized, bundle, sanitize
+from nb_sandbox.displays.charts import CHART
 from nb_sandbox.notices import ChangeSetting
 
 from . import hostile
@@ -18,7 +19,7 @@ def test_plain_text_passes_without_loading_a_parser():
     code = """if True:
         import sys
         from nb_sandbox.displays import sanitize
-        print(sanitize({"text/plain": "1\\a"}, {"x": 1}, interactive_html=False))
+        print(sanitize({"text/plain": "1\\a"}, {"x": 1}))
         print({"nh3", "tinycss2", "markdown_it"} & set(sys.modules))"""
     lines = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
     assert lines == [repr(Sanitized({"text/plain": "1"}, {}, ())), "set()"]
@@ -27,7 +28,7 @@ def test_plain_text_passes_without_loading_a_parser():
 @pytest.mark.parametrize("name", HOSTILE)
 def test_a_hostile_output_is_made_inert(name):
     result = check_bundle(HOSTILE[name])
-    forms = dict(result.data)
+    forms = {mime: form for mime, form in result.data.items() if mime != PAGE}
     if name.startswith("latex-") and "canary-" in str(HOSTILE[name]):
         # A refused formula shows as its source, where MathJax doesn't look: as plain text, or code.
         source = forms.pop("text/plain", "")
@@ -45,16 +46,16 @@ def test_a_hostile_output_is_made_inert(name):
         (None, "malformed data"),
         ({"text/plain": 1}, "malformed text/plain"),
         ({"application/pdf": "JVBERg=="}, "application/pdf content"),
-        ({"application/vnd.vega.v5+json": {}}, "application/vnd.vega.v5+json content"),
+        ({"application/vnd.vega.v5+json": []}, "a malformed chart"),
+        ({PAGE: {"html": 1}}, "a malformed page"),
         ({"text/html": '<iframe src="https://example.com"></iframe>'}, "an embedded page"),
-        ({"application/javascript": "1"}, "application/javascript content"),
         ({"application/vnd.jupyter.widget-view+json": {"model_id": "1"}}, "a widget"),
         ({"\x1b]0;\n": ""}, "an unknown type"),
     ],
 )
-@pytest.mark.parametrize("interactive", [False, True])
-def test_what_is_dropped_is_named(data, named, interactive):
-    result = sanitize(data, None, interactive_html=interactive)
+@pytest.mark.parametrize("scripts", ["offered", "framed", "named"])
+def test_what_is_dropped_is_named(data, named, scripts):
+    result = sanitize(data, None, scripts=scripts)
     assert result.data == {}
     assert named in result.omitted[0]
     assert result.notices[0].fix is None
@@ -63,14 +64,17 @@ def test_what_is_dropped_is_named(data, named, interactive):
 @pytest.mark.parametrize(
     "data",
     [
-        {"application/vnd.plotly.v1+json": {}},
+        {"application/javascript": "1"},
         {"text/html": "<div></div><script>1</script>"},
         {"text/html": 'Trust this notebook<iframe srcdoc="map"></iframe>'},
     ],
 )
-def test_a_chart_gives_way_to_its_text_and_names_the_setting(data):
+def test_script_is_held_for_a_click_and_other_editors_are_told_the_setting(data):
     result = check_bundle({**data, "text/plain": "Chart"})
-    assert result.data == {"text/plain": "Chart"}
+    offered = sanitize({**data, "text/plain": "Chart"}, {}, scripts="offered")
+    assert result.data.keys() == {"text/plain", PAGE}
+    assert (offered.data, offered.notices) == (result.data, ())
+    assert check_bundle(result.data).data == result.data
     assert result.notices[0].fix == ChangeSetting("interactive_html", True)
 
 
@@ -79,7 +83,8 @@ def test_one_notice_names_all_that_is_left_out():
     assert notice.code == "output_removed"
     assert str(notice) == (
         "Left out of this output: scripts; form controls. "
-        "Show it in an isolated frame with interactive_html=True."
+        "JupyterLab and Notebook have a button to show it. Elsewhere it takes "
+        "interactive_html=True, under which an output could send out what the sandbox holds."
     )
 
 
@@ -114,6 +119,7 @@ def test_json_past_a_limit_is_refused(monkeypatch):
 _KEYS = [
     *("text/plain", "text/html", "text/markdown", "text/latex", "application/json"),
     *("image/png", "image/svg+xml", "width", "root", "\ud800"),
+    *(PAGE, "html", "library", CHART, "grammar", "spec", "application/vnd.plotly.v1+json"),
 ]
 _LEAVES = [None, True, 0.5, float("nan"), 1e308, "", "\0\x1b<\U0001f600", hostile.PIXEL, *_KEYS]
 

@@ -1,11 +1,17 @@
-"""The guest's half. That the charts draw is shown in tests/browser."""
+"""A chart on its way from a cell to a page. That it draws is shown in tests/browser."""
 
+import json
 import subprocess
 import sys
 
 import pytest
 
-from nb_sandbox.guest.worker.charts import self_contained
+from nb_sandbox.displays import charts, sanitize
+from nb_sandbox.displays.charts import CHART
+
+from .checks import check_bundle
+
+PLOTLY, ALTAIR = "application/vnd.plotly.v1+json", "application/vnd.vegalite.v6.json"
 
 
 def test_plotly_shows_in_an_image_with_no_ipython_or_nbformat():
@@ -22,28 +28,58 @@ def test_plotly_shows_in_an_image_with_no_ipython_or_nbformat():
     assert lines == ["False", "application/vnd.plotly.v1+json"]
 
 
-def test_a_plotly_page_has_the_figures_height_and_keeps_its_text_as_text():
-    figure = {"data": [], "layout": {"height": 700, "title": "</script>"}}
-    (page,) = self_contained({"application/vnd.plotly.v1+json": figure}).values()
-    assert page.startswith('<meta name="frame-height" content="700">')
-    assert page.count("</script>") == 1
-
-
-def test_stacked_altair_charts_get_room_for_both():
-    html = '<div id="altair-viz-1"></div><script>(f})({"vconcat": [{"height": 100}, {}]}, {})'
-    assert self_contained({"text/html": html})["text/html"].startswith(
-        '<meta name="frame-height" content="620">'
-    )
-
-
 @pytest.mark.parametrize(
-    "bundle",
+    ("code", "grammar"),
     [
-        {"text/plain": "1"},
-        {"text/html": '<div id="altair-viz-1">'},
-        {"text/html": "Make this Notebook Trusted to load map"},
-        {"application/vnd.plotly.v1+json": 1},
+        ("import plotly.io as io; io.renderers.default = 'notebook'; io.show({})", "plotly"),
+        ("import plotly.io as io; io.show({}, renderer='browser')", "plotly"),
+        ("import plotly.offline as o; o.init_notebook_mode(); o.iplot({'data': [{}]})", "plotly"),
+        ("import altair as a; display(a.Chart().mark_bar())", "vegalite"),
+        (
+            "import altair as a; a.renderers.enable('colab'); a.Chart().mark_bar().show()",
+            "vegalite",
+        ),
     ],
 )
-def test_what_is_not_a_chart_passes_as_it_is(bundle):
-    assert self_contained(bundle) is bundle
+def test_whichever_renderer_a_notebook_names_only_the_spec_comes_out(code, grammar):
+    start = """if True:
+        import json, IPython
+        from nb_sandbox.guest.worker import charts
+        shell = IPython.InteractiveShell.instance()
+        shell.display_pub.publish = lambda data, **_: print(json.dumps(data))
+        charts.prepare()
+        """
+    shown = json.loads(subprocess.check_output([sys.executable, "-c", start + code]))
+    assert "text/html" not in shown
+    assert check_bundle(shown).data[CHART]["grammar"] == grammar
+
+
+def test_a_spec_is_kept_only_under_our_type_and_is_read_back_from_it():
+    spec = {"layout": {"title": "</script>\ud800"}, "data": [{"y": [1, float("nan")]}]}
+    result = check_bundle({PLOTLY: spec, "text/html": "<script>draw()</script>"})
+    assert (result.data.keys(), result.notices) == ({CHART, "text/plain"}, ())
+    assert json.loads(result.data[CHART]["spec"]) == {**spec, "data": [{"y": [1, None]}]}
+    assert check_bundle(result.data).data == result.data
+
+
+def test_altairs_embed_options_go_into_the_spec_whose_own_win():
+    spec = {"usermeta": {"embedOptions": {"theme": "dark"}}}
+    options = {ALTAIR: {"embed_options": {"theme": "excel", "renderer": "svg"}}}
+    kept = json.loads(check_bundle({ALTAIR: spec}, options).data[CHART]["spec"])
+    assert kept["usermeta"]["embedOptions"] == {"theme": "dark", "renderer": "svg"}
+
+
+def test_for_another_editor_a_spec_stays_text_in_its_page():
+    chart = check_bundle({PLOTLY: {"layout": {"title": "</script>"}}}).data[CHART]
+    assert charts.as_page(chart).count("</script>") == 2
+    assert "<iframe" in sanitize({CHART: chart}, {}, scripts="framed").data["text/html"]
+
+
+def test_a_spec_that_is_too_deep_or_too_large_is_named(monkeypatch):
+    monkeypatch.setattr(charts, "MAX_LENGTH", 10**6)
+    deep = {}
+    for _ in range(200_000):
+        deep = {"layer": deep}
+    for spec, named in (deep, "a malformed chart"), ({"x": "y" * 10**6}, "a chart of over 1 MB"):
+        result = check_bundle({ALTAIR: spec})
+        assert (result.data, result.omitted) == ({}, (named,))

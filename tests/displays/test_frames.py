@@ -1,8 +1,6 @@
 from html.parser import HTMLParser
 
-import pytest
-
-from nb_sandbox.displays import sanitize
+from nb_sandbox.displays import PAGE, sanitize
 
 
 def elements(html):
@@ -14,7 +12,7 @@ def elements(html):
 
 
 def framed(source):
-    return sanitize({"text/html": source}, {}, interactive_html=True).data["text/html"]
+    return sanitize({"text/html": source}, {}, scripts="framed").data["text/html"]
 
 
 def test_a_page_arrives_whole_two_sandboxed_frames_down():
@@ -31,13 +29,7 @@ def test_a_table_needs_no_frame():
     assert "<iframe" not in framed("<table><tr><td>1</table>")
 
 
-@pytest.mark.parametrize(("asked", "given"), [("300", 300), ("999999", 2000), ("1;top:0", 480)])
-def test_a_page_chooses_its_height_within_a_limit(asked, given):
-    html = framed(f'<meta name="frame-height" content="{asked}"><script></script>')
-    assert elements(html)[0][1]["style"].startswith(f"height:{given}px;")
-
-
 def test_a_page_that_would_grow_too_large_is_refused():
-    result = sanitize({"text/html": "<script>" + '"' * 8_000_000}, {}, interactive_html=True)
-    assert result.data == {}
+    result = sanitize({"text/html": "<script>" + '"' * 8_000_000}, {}, scripts="framed")
+    assert result.data.keys() == {PAGE}
     assert "over 64 MB" in result.omitted[0]

@@ -41,7 +41,7 @@ def test_an_ordinary_table_keeps_every_cell_and_rule_with_no_notice(table):
 def test_html_that_has_a_text_fallback_gives_way_to_it():
     source = '<div class="sk-text-repr-fallback">Ridge()</div><input><script></script>'
     result = check_bundle({"text/html": source, "text/plain": "Ridge()"})
-    assert (result.data, result.notices) == ({"text/plain": "Ridge()"}, ())
+    assert (result.data, result.notices) == ({"text/plain": "Ridge()", PAGE: {"html": source}}, ())
 
 
 def test_the_static_part_of_a_scripted_output_is_shown():
