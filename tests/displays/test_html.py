@@ -6,6 +6,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from nb_sandbox.displays import PAGE
+
 from . import hostile
 from .checks import check_bundle
 
