@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ..checkpoints.handles import Checkpoint
 from ..checkpoints.losses import lost_variables
 from ..client import files, variables
+from ..client.cells import at_its_line
 from ..client.conversation import OnInput
 from ..client.files import OnProgress
 from ..config.policy import SandboxPolicy, policy_from
@@ -128,7 +129,7 @@ class Sandbox:
         ``cwd`` and ``env`` hold for this call only. Calls may run side by side.
         """
         request = messages.RunShell(
-            code=arguments.script(self.policy, command),
+            code=at_its_line(arguments.script(self.policy, command)),
             cwd=_folder(cwd),
             env=arguments.env(env),
             merge_stderr=bool(merge_stderr),
@@ -177,7 +178,7 @@ class Sandbox:
             )
         else:
             text = arguments.script(self.policy, command)
-            request = request.replace(code=text)
+            request = request.replace(code=at_its_line(text))
         return Job(self._parts.jobs.start(request, text), self._runtime, self)
 
     def jobs(self) -> list[Job]:

@@ -15,20 +15,22 @@ from .masks import Masks
 MAX_KEPT = 200
 MAX_LINE = 80
 
-COUNT: ContextVar[int] = ContextVar("nb_sandbox_count", default=0)
-"""The number that a notebook shows beside the cell being run, for its tracebacks and ``Out``.
-
-With 0, the sandbox counts for itself.
-"""
+NUMBERING: ContextVar[tuple[int, int]] = ContextVar("nb_sandbox_numbering", default=(0, 0))
+"""The ``count`` and ``lines_above`` of the notebook's cell being run, as ``RunCell`` has them."""
 
 
 @contextmanager
-def counted(count: int) -> Iterator[None]:
-    token = COUNT.set(count)
+def numbered(count: int, lines_above: int) -> Iterator[None]:
+    token = NUMBERING.set((count, lines_above))
     try:
         yield
     finally:
-        COUNT.reset(token)
+        NUMBERING.reset(token)
+
+
+def at_its_line(script: str) -> str:
+    """Move a bash cell's code down, so that bash numbers its lines as the editor does."""
+    return "\n" * NUMBERING.get()[1] + script
 
 
 class Cells:

@@ -22,7 +22,7 @@ from . import explanations, requests
 from .backlog import Backlog
 from .bundle import bundle
 from .call import Call
-from .cells import COUNT, Cells
+from .cells import NUMBERING, Cells
 from .connection import STOPPED, Bytes, Connection
 from .conversation import Conversation, HostFunctions, OnInput, OnMissingModule, Readers
 from .masks import Masks
@@ -212,9 +212,12 @@ class Client:
             conversation = self._conversation(call, on_input, tools)
             if is_the_users:
                 self.backlog.variables_changed()
-            cell, count = (self.number_cell(code), COUNT.get()) if is_the_users else (0, 0)
+            cell = self.number_cell(code) if is_the_users else 0
+            count, above = NUMBERING.get() if is_the_users else (0, 0)
             with call.running(messages.UseWorker(cwd=cwd, changes_variables=True, cell=cell)):
-                conversation.send(worker_messages.RunCell(code=code, tools=docs, count=count))
+                conversation.send(
+                    worker_messages.RunCell(code=code, tools=docs, count=count, lines_above=above)
+                )
                 readers: Readers = {worker_messages.Remark: partial(_take_remark, call)}
                 conversation.serve([worker_messages.Finished], readers)
             return self._conclude(call, conversation.reply)

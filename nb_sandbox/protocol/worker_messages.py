@@ -48,6 +48,8 @@ class RunCell(Message):
     tools: Mapping[str, str] = unchecked()
     count: int = integer(default=0)
     """Its number in the notebook. With 0, it follows the last one."""
+    lines_above: int = integer(default=0)
+    """Those that the editor has above the code, such as ``%%sandbox``. Line numbers count them."""
 
 
 class Finished(Message):

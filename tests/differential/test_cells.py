@@ -54,7 +54,7 @@ def run_each_way(cells, ways, tmp_path_factory):
             kernel.ok(FIRST_CELLS[way])
             header = "%%sandbox\n" if way == "magic" else ""
             return {
-                name: view_of(kernel.run(header + code, answers=list(answers)))
+                name: view_of(kernel.run(header + code, answers=list(answers)), header.count("\n"))
                 for name, (code, answers) in cells.items()
             }
 

@@ -9,6 +9,7 @@ _VARYING = {
     r"CPU times: .*\nWall time: .*": "times",
     r"[\w/.-]*(?:\b\d{5,}\.py|<ipython-input-\d+-\w+>)": "cell",
 }
+_LINE = re.compile(r"(\bcell:|(?:\bcell,|Cell In ?\[\d+\],|statement on) line )(\d+)")
 _FRAME = re.compile(r"(?:Cell In ?\[(\d+)\], line (\d+)|Input In \[(\d+)\])")
 
 
@@ -23,7 +24,12 @@ class View:
     notices: str = field(default="", compare=False)
 
 
-def view_of(cell):
+def view_of(cell, lines_above):
+    """Its line numbers leave out `lines_above`, which are those of a header."""
+
+    def in_the_body(text):
+        return _LINE.sub(lambda match: f"{match[1]}{int(match[2]) - lines_above}", _steady(text))
+
     view = View(cell.status)
     for _, kind, content in cell.messages:
         if kind == "stream":
@@ -32,8 +38,8 @@ def view_of(cell):
             text = _COLOUR.sub("", "\n".join(content["traceback"]))
             # For an exit ipykernel doesn't say where, nor with IPython 7 for an interrupt.
             is_placed = content["ename"] not in ("SystemExit", "KeyboardInterrupt")
-            where = _FRAME.findall(text)[-1:] if is_placed else []
-            view.errors.append((content["ename"], _steady(content["evalue"]), where))
+            where = _FRAME.findall(in_the_body(text))[-1:] if is_placed else []
+            view.errors.append((content["ename"], in_the_body(content["evalue"]), where))
             view.notices += text
         elif kind == "clear_output":
             view.outputs.append((kind, content["wait"]))
@@ -50,7 +56,7 @@ def view_of(cell):
         else:
             view.outputs.append((payload["source"],))
     view.outputs = [
-        tuple(_steady(part) if isinstance(part, str) else part for part in output)
+        tuple(in_the_body(part) if isinstance(part, str) else part for part in output)
         for output in view.outputs
     ]
     return view

@@ -62,7 +62,7 @@ def test_neither_starts_a_sandbox(kernel):
 def test_a_timeout_shows_where_the_code_was(kernel):
     cell = kernel.run("%%sandbox -t 0.3\ndef spin():\n    while True: pass\nspin()")
     (count,) = (each["execution_count"] for each in cell.of("execute_input"))
-    assert f"Cell In[{count}], line 2, in spin" in cell.text and "Stopped after" in cell.text
+    assert f"Cell In[{count}], line 3, in spin" in cell.text and "Stopped after" in cell.text
 
 
 def test_completion_knows_flags_and_the_sandboxs_names_only(kernel):

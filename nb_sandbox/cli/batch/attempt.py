@@ -200,10 +200,7 @@ class _Execution:
             script = partial(_run_script, self._box, self._submission, for_tests=self._for_tests)
             return runner.call(partial(script, seconds))
         parsed = parser.parse_untrusted(cell.source)
-        count, background = cell.count or 0, parsed.background
-        return runner.run(
-            CellRequest(parsed.language, parsed.code, seconds, background=background, count=count)
-        )
+        return runner.run(CellRequest.of(parsed, cell.count or 0, seconds))
 
 
 def _reason(result: Result) -> str:

@@ -68,16 +68,24 @@ class UntrustedCell:
     language: Language
     code: str
     has_flags: bool
-    commands: tuple[str, ...] = ()
+    commands: tuple[str, ...]
     """The text after each ``%sandbox`` that was taken out of the code."""
-    background: bool = False
+    background: bool
     """Whether it is bash with ``--bg``, which gives it nothing that a final ``&`` would not."""
+    lines_above: int
 
 
 def split(source: str) -> tuple[str, str] | None:
     """Return the line's text and the body of a ``%%sandbox`` cell, or None for any other cell."""
     header = _HEADER.match(source)
     return (header[1] or "", source[header.end() :]) if header else None
+
+
+def lines_above(body: str, source: str) -> int:
+    """Count the lines of a cell that come before its body, or 0 if it doesn't end with that."""
+    # IPython takes away the indent of an indented cell.
+    inner, whole = ([line.strip() for line in text.rstrip().split("\n")] for text in (body, source))
+    return len(whole) - len(inner) if whole[-len(inner) :] == inner else 0
 
 
 @functools.lru_cache(maxsize=64)
@@ -127,10 +135,8 @@ def parse_untrusted(source: str) -> UntrustedCell:
         language = _language_among_wrong_flags(words)
     background = language == "bash" and "--bg" in words
     has_flags = any(word.startswith("-") and not (background and word == "--bg") for word in words)
-    if language == "bash":
-        return UntrustedCell(language, body, has_flags, background=background)
-    code, commands = _remove_our_lines(body)
-    return UntrustedCell(language, code, has_flags, commands)
+    code, commands = (body, ()) if language == "bash" else _remove_our_lines(body)
+    return UntrustedCell(language, code, has_flags, commands, background, lines_above(body, source))
 
 
 def code_lines(source: str) -> list[str]:

@@ -16,7 +16,7 @@ from typing import Any, Protocol
 from ...api.jobs import Job
 from ...api.sandbox import Sandbox, parts_of
 from ...client.call import ON_INSTALL
-from ...client.cells import counted
+from ...client.cells import numbered
 from ...displays import plain
 from ...errors import Interrupted
 from ...notices import Notice, ReadJob
@@ -26,7 +26,7 @@ from .. import lifecycle
 from ..commands import Context, Question
 from .hints import Surroundings, hints
 from .installs import CellInstalls
-from .parser import Language
+from .parser import Language, UntrustedCell
 
 Prompt = Callable[[str, bool], str]
 """Asks the person for a line, hidden if it is a password. Raises ``EOFError`` if nobody can."""
@@ -67,6 +67,13 @@ class CellRequest:
     """Start bash as a job, and don't wait for it."""
     count: int = 0
     """The cell's number in its notebook, for tracebacks. With 0, the sandbox counts for itself."""
+    lines_above: int = 0
+    """Those that the editor has above the code, such as ``%%sandbox``. Line numbers count them."""
+
+    @classmethod
+    def of(cls, cell: UntrustedCell, count: int, timeout: float | None = None) -> CellRequest:
+        request = cls(cell.language, cell.code, timeout, background=cell.background)
+        return replace(request, count=count, lines_above=cell.lines_above)
 
 
 @dataclass(frozen=True)
@@ -117,14 +124,15 @@ class CellRunner:
     def run(self, cell: CellRequest) -> CellOutcome:
         """Code that fails or is interrupted gives an outcome. A sandbox that fails raises."""
         if cell.background:
-            job = self._box.spawn(cell.code, cwd=cell.cwd, env=cell.inputs)
+            with numbered(cell.count, cell.lines_above):
+                job = self._box.spawn(cell.code, cwd=cell.cwd, env=cell.inputs)
             outcome = self.call(lambda on_output: self._announce(job, on_output))
             return replace(outcome, job=job)
         trusts = self._surroundings.has_magics
         installs = CellInstalls(self._box, cell.code, self._agrees, trusts=trusts)
         token = ON_INSTALL.set(installs if self._ask else None)
         try:
-            with counted(cell.count):
+            with numbered(cell.count, cell.lines_above):
                 return self.call(lambda on_output: self._execute(cell, on_output))
         finally:
             ON_INSTALL.reset(token)

@@ -104,10 +104,10 @@ class Evaluator:
         sys.meta_path[:] = [each for each in sys.meta_path if not isinstance(each, MissingModules)]
         sys.meta_path.append(self.missing_modules)
 
-    def run(self, code: str, count: int) -> Raised | None:
+    def run(self, code: str, count: int, lines_above: int) -> Raised | None:
         """Run a cell, and describe its error if it has one."""
         self._count = count or self._count + 1
-        name = f"<cell {self._count}>"
+        name, code = f"<cell {self._count}>", "\n" * lines_above + code
         linecache.cache[name] = len(code), None, code.splitlines(keepends=True), name
         left: list[ast.stmt] = []
         try:

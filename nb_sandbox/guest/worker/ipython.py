@@ -14,7 +14,7 @@ import subprocess
 import sys
 import threading
 import warnings
-from typing import Any, Callable, Sequence
+from typing import Any, Callable, Mapping, Sequence
 
 from IPython.core import page
 from IPython.core.autocall import ExitAutocall
@@ -173,6 +173,8 @@ class SandboxShell(InteractiveShell):
     """What ends the cell, or what its value raised as it was formatted."""
     unplaced: list[tuple[BaseException, list[str] | None]] | None = None
     """During a cell, errors from outside its code: its own SyntaxError, or a failing callback's."""
+    lines_above: Mapping[str, int] = {}
+    """How far down in the editor the cell's code starts, and the body of each of its magics."""
     kernel = None
     """pandas and others take this attribute to mean a notebook, and format for one."""
 
@@ -195,6 +197,23 @@ class SandboxShell(InteractiveShell):
 
     def ask_exit(self) -> None:
         raise SystemExit
+
+    def init_history(self) -> None:
+        super().init_history()  # type: ignore[no-untyped-call]
+        history: Any = self.history_manager
+        store = history.store_inputs
+        # Without the blank lines of ``transform_cell``.
+        history.store_inputs = lambda count, code, raw=None: store(count, code.lstrip("\n"), raw)
+
+    def transform_cell(self, raw_cell: str) -> str:
+        """Add blank lines, so that line numbers are the editor's. IPython drops any given it."""
+        above = self.lines_above.get(raw_cell.strip(), 0)
+        try:
+            code: str = super().transform_cell(raw_cell)  # type: ignore[no-untyped-call]
+        except SyntaxError as error:
+            error.lineno = error.lineno and error.lineno + above
+            raise
+        return "\n" * above + code
 
     def transform_ast(self, node: ast.Module) -> Any:
         node = super().transform_ast(node)  # type: ignore[no-untyped-call]
@@ -283,6 +302,17 @@ class ZMQInteractiveShell(SandboxShell):
     """Libraries take a shell of this name to mean a page that can show HTML and widgets."""
 
 
+def _lines_above(code: str, above: int) -> dict[str, int]:
+    """Map the code, and the body of each cell magic that it starts with, to the lines above it."""
+    found = {}
+    for number, line in enumerate(lines := code.split("\n")):
+        if line.strip():
+            found["\n".join(lines[number:]).strip()] = above + number
+            if not line.lstrip().startswith("%%"):
+                break
+    return found
+
+
 def _print_error(error: BaseException, lines: list[str] | None) -> None:
     """Past %%capture, which in ipykernel takes no traceback."""
     print(describe(error, lines).traceback, file=sys.__stderr__)
@@ -322,13 +352,14 @@ class IPythonEvaluator(Evaluator):
         after_import("ipywidgets.widgets.widget", fit)
         warnings.filterwarnings("ignore", "To exit: use|Output cache limit", UserWarning)
 
-    def run(self, code: str, count: int) -> Raised | None:
+    def run(self, code: str, count: int, lines_above: int) -> Raised | None:
         shell = self._shell
         if count and count != shell.execution_count:
             self._skip_to(count)
         shell.failure, shell.running, shell.unplaced = None, None, []
         # IPython catches what its callbacks raise.
         shell.about_to_run, shell.statements = True, ()
+        shell.lines_above = _lines_above(code, lines_above) if lines_above else {}
         interrupts.defer()
         try:
             result = shell.run_cell(code, store_history=True)

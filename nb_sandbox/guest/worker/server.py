@@ -297,7 +297,7 @@ class Worker:
         work = pools.CellWork(self._loop)
         interrupts.do_first(work.cancel_queued)
         try:
-            raised = evaluator.run(request.code, request.count)
+            raised = evaluator.run(request.code, request.count, request.lines_above)
             if not interrupts.has_come() and self._host.connected:
                 self._loop.start_tasks()
             return raised or messages.Finished()

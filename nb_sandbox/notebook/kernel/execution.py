@@ -155,8 +155,7 @@ class CellExecution:
 
     def _run_code(self, cell: parser.UntrustedCell) -> CellEnding:
         count = 0 if self._page.silent else self._page.count
-        request = CellRequest(cell.language, cell.code, background=cell.background, count=count)
-        outcome = self._runner.run(request)
+        outcome = self._runner.run(CellRequest.of(cell, count))
         result = outcome.result
         ending = CellEnding(outcome.error, result.value_repr)
         if outcome.error:

@@ -12,12 +12,13 @@ from typing import Any
 from ...config.flags import FlagError
 from ...config.parsing import suggest
 from ...control.cells.hints import Surroundings
-from ...control.cells.parser import Copy, Header
+from ...control.cells.parser import Copy, Header, lines_above
 from ...control.cells.renderer import Renderer, ShellPage
 from ...control.cells.runner import CellOutcome, CellRequest, CellRunner
 from ...control.commands import Question, Risk
 from ...errors import CellError, TransferError
 from .boxes import NamedSandbox
+from .routing import typed_cell
 from .wording import Longer
 
 
@@ -32,6 +33,7 @@ def run_cell(
         notebook_values(shell, header.inputs),
         header.background,
         count=max(shell.displayhook.prompt_count, 0),
+        lines_above=lines_above(code, typed_cell(shell)),
     )
     with named.wording.timed_by(longer):
         return runner_in(shell, named).run(request)
