@@ -5,6 +5,7 @@ name a URL. Geometry is left free, because the box that html.py puts around the 
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -68,6 +69,10 @@ class Styles:
         self._scope, self._omissions = scope, omissions
         self._length_left, self._tokens_left = MAX_LENGTH, MAX_TOKENS
         self._attributes: dict[str, str] = {}
+        self._inline_left = MAX_LENGTH
+        self._by_id: defaultdict[str, list[str]] = defaultdict(list)
+        self._by_tag: defaultdict[str, set[str]] = defaultdict(set)
+        """The kinds of property that all other rules set, by the tag they select, or "" for any."""
 
     def attribute(self, source: str) -> str:
         if source not in self._attributes:
@@ -80,10 +85,32 @@ class Styles:
             if rule.type != "qualified-rule":
                 self._note()
                 continue
-            selectors = ",".join(self._selectors(rule.prelude))
+            selectors = list(self._selectors(rule.prelude))
             if selectors and (declarations := self._declarations(rule.content)):
-                rules.append(f"{selectors}{{{declarations}}}")
+                scoped = ",".join(f".{self._scope} {selector}" for selector in selectors)
+                rules.append(f"{scoped}{{{declarations}}}")
+                self._index(selectors, declarations)
         return "".join(rules)
+
+    def inline(self, tag: str, name: str) -> str:
+        """Return what the sheets set for this id, since an untrusted notebook loses its sheets.
+
+        That is nothing if another rule, as for ``:hover``, might have to override it.
+        """
+        rules = self._by_id.pop(name, ())
+        self._inline_left -= sum(map(len, rules))
+        declarations = ";".join(rules) if self._inline_left >= 0 else ""
+        is_contested = _kinds(declarations) & (self._by_tag[tag] | self._by_tag[""])
+        return "" if is_contested else declarations
+
+    def _index(self, selectors: Sequence[str], declarations: str) -> None:
+        kinds = _kinds(declarations)
+        for selector in selectors:
+            if selector[0] == "#" and _WORD.fullmatch(selector[1:]):
+                self._by_id[selector[1:]].append(declarations)
+            else:
+                last = re.split("[ >+~]", selector)[-1]
+                self._by_tag[re.split("[.#:*]", last)[0].lower()] |= kinds
 
     def _note(self) -> None:
         self._omissions.add("some styles")
@@ -105,7 +132,7 @@ class Styles:
         start = 0
         for end in [*(i for i, token in enumerate(prelude) if token == ","), len(prelude)]:
             try:
-                yield f".{self._scope} {_selector(prelude[start:end])}"
+                yield _selector(prelude[start:end])
             except _Unsafe:
                 self._note()
             start = end + 1
@@ -118,6 +145,11 @@ class Styles:
             except _Unsafe:
                 self._note()
         return ";".join(kept)
+
+
+def _kinds(declarations: str) -> set[str]:
+    """The first word of each property, which it shares with its shorthand."""
+    return set(re.findall("(?:^|;)([a-z]+)", declarations))
 
 
 def _selector(tokens: Sequence[Any]) -> str:

@@ -132,6 +132,10 @@ def _read_tags(source: str) -> Iterator[Tag | str]:
     raise Refused(f"HTML of over {MAX_TAGS:,} tags")
 
 
+def _is_sheet(token: Tag | str) -> bool:
+    return isinstance(token, Tag) and token.name == "style"
+
+
 def _unescaped(value: str) -> str:
     try:
         return unescape(value)
@@ -201,7 +205,8 @@ def clean(source: str, omissions: Omissions, *, can_frame: bool) -> str:
     source = plain(source)
     scope = "sandbox-output-" + hashlib.sha256(source.encode()).hexdigest()[:20]
     rewriter = _Rewriter(css.Styles(scope, omissions), omissions, can_frame)
-    for token in _read_tags(source):
+    # The sheets come first, as an element gets a copy of its own rules.
+    for token in sorted(_read_tags(source), key=lambda each: not _is_sheet(each)):
         rewriter.take(token)
     if not rewriter.visible or rewriter.is_placeholder:
         return ""
@@ -260,18 +265,17 @@ class _Rewriter:
         self._images_left -= name == "img"
         if self._images_left < 0:
             raise Refused(f"HTML of over {_MAX_IMAGES:,} images")
-        written = ""
+        kept: dict[str, str] = {}
         for key, value in attributes.items():
             try:
-                kept = self._attribute(name, key, value)
+                if (safe := self._attribute(name, key, value)) is not None:
+                    kept[key] = safe
             except Refused as refusal:
                 self._omissions.add(str(refusal))
-                continue
-            if kept is not None:
-                written += f' {key}="{escape(kept)}"'
-                self.visible |= key in ("src", "style", "class")
-        self.visible |= name in ("hr", "table")
-        self.writer.start(name, written)
+        self.visible |= name in ("hr", "table") or bool(kept.keys() & {"src", "style", "class"})
+        if "id" in kept and (rules := self._styles.inline(name, kept["id"])):
+            kept["style"] = f"{rules};{kept.get('style', '')}".rstrip(";")
+        self.writer.start(name, "".join(f' {key}="{escape(kept[key])}"' for key in kept))
 
     def _attribute(self, tag: str, name: str, value: str) -> str | None:
         if name in _PLAIN_ATTRIBUTES:

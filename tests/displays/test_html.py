@@ -57,6 +57,29 @@ def test_names_are_private_in_markup_and_rules_alike():
     assert '<b id="sandboxed-main" class="sandboxed-jp-Cell">' in html
 
 
+@pytest.mark.parametrize(
+    ("sheet", "style"),
+    [
+        ("#a,#z{color:red}#a{width:1px}", "color:red;width:1px;top:0"),
+        ("#a{color:red;background:url(x);position:fixed}", "color:red;top:0"),
+        ("#a{color:red}i,tr:hover{color:blue}b{width:1px}", "color:red;top:0"),
+        ("#a{color:red;background-color:red}p>b:hover{background:blue}", "top:0"),
+        ("#a{color:red}p .c{color:blue}", "top:0"),
+        ("#a:hover,#a i{color:red}", "top:0"),
+    ],
+)
+def test_an_element_has_the_rules_for_its_id_unless_another_might_override_them(sheet, style):
+    element, sheet = '<b id="a" style="top:0">x</b>', f"<style>{sheet}</style>"
+    expected = f'<b id="sandboxed-a" style="{style}">x</b>'
+    assert body(sheet + element) == body(element + sheet) == expected
+
+
+def test_a_rule_for_many_ids_is_not_copied_without_limit():
+    names = [f"a{number}" for number in range(5000)]
+    sheet = f"<style>#{',#'.join(names)}{{{'color:red;' * 5000}}}</style>"
+    assert len(body(sheet + "".join(f"<b id={name}>x</b>" for name in names))) < 2_500_000
+
+
 def test_two_outputs_never_share_a_scope():
     pages = [check_bundle({"text/html": text}).data["text/html"] for text in "ab"]
     assert len({re.search('class="(.*?)"', page)[1] for page in pages}) == 2
