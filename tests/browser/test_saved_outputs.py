@@ -1,12 +1,50 @@
 """What a saved notebook shows: in JupyterLab, and exported to HTML."""
 
+import pytest
 from nbconvert import HTMLExporter
 from playwright.sync_api import expect
 
 from tests.cli.batch.conftest import notebook, run
 from tests.support.lab import Notebook, running_lab
 
+BARS = """import ipywidgets as w, time
+from tqdm.auto import tqdm, trange
+display(box := w.Text("old"))
+for _ in trange(3, desc="outer"):
+    for _ in trange(2, leave=False): pass
+unclosed = tqdm(total=5, desc="unclosed")
+unclosed.update(5)
+box.value = "new"
+time.sleep(0.5)
+"""
+COUNT_FRAMES_WITHOUT_A_BAR = """area => {
+    window.gaps = 0;
+    let most = 0;
+    const look = () => {
+        const bars = area.querySelectorAll(".widget-hprogress").length;
+        most = Math.max(most, area.textContent.includes("unclosed:") ? 2 : 0);
+        window.gaps += bars < most || (most > 0 && !area.querySelector("input"));
+        if (area.isConnected) requestAnimationFrame(look);
+    };
+    look();
+}"""
 YELLOW = "rgb(255, 255, 0)"
+
+
+@pytest.mark.parametrize(("kernel", "header"), [("python3", "%%sandbox\n"), ("nb-sandbox", "")])
+def test_a_bar_exports_as_it_ended_and_stays_live(lab, kernel, header):
+    with lab.open([header + BARS, f"{header}box.value += '!'"], kernel) as opened:
+        opened.output(0).evaluate(COUNT_FRAMES_WITHOUT_A_BAR)
+        output = opened.run(0)
+        opened.run(1)
+        expect(output.locator("input")).to_have_value("new!")
+        expect(output.locator(".widget-hprogress")).to_have_count(2)
+        assert opened.page.evaluate("gaps") == 0
+        opened.command("docmanager:save")
+        page = HTMLExporter(template_name="basic").from_filename(str(lab.folder / opened.path))[0]
+    shown = page.replace("&#39;", "'")
+    assert "outer: 100%" in shown and "unclosed: 100%" in shown and "Text(value='new')" in shown
+    assert " 0%" not in shown
 
 
 def expect_highlight(page):

@@ -149,6 +149,26 @@ def test_a_flood_of_changes_reaches_the_page_as_a_few(magic):
     assert magic.state("IntProgress")["value"] == 1500 and magic.count - before < 750
 
 
+@pytest.mark.core
+def test_a_widgets_saved_text_is_updated_once_and_only_if_it_changed(page):
+    def updates(code):
+        cell = page.kernel.ok(page.header + code)
+        return [each["data"] for each in cell.of("update_display_data")]
+
+    assert updates("display(w.IntSlider(3))") == []
+    own = f"display({{{VIEW!r}: own.get_view_spec()}}, raw=True, display_id=True)"
+    assert updates(f"own = w.Label(); {own}; own.value = 'a'") == []
+    (data,) = updates(
+        "n = w.IntText()\nfor n.value in range(9): display(n, clear=True)\nn.value = 9"
+    )
+    assert data["text/plain"] == "IntText(value=9)" and VIEW in data
+    assert updates("n.value = 10") == []
+    assert updates("n.close()") == [{"text/plain": ""}]
+    updates("import tqdm.auto\nlater = tqdm.auto.tqdm(total=4)")
+    (data,) = updates("later.update(4); later.close(); later.close()")
+    assert "100%" in data["text/plain"] and "4/4" in data["text/plain"]
+
+
 def test_a_thread_moves_a_bar_between_cells(page):
     page.run(
         "bar = w.IntProgress(); display(bar)\n"

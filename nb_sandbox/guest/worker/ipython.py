@@ -44,7 +44,7 @@ from .evaluator import Evaluator, describe, without_our_frames
 from .eventloop import CellLoop
 from .import_hooks import after_import
 from .link import HostLink
-from .widgets import ProgressBars, WorkerWidgets, fit_ipywidgets
+from .widgets import ProgressBars, WorkerWidgets, fit_ipywidgets, fit_tqdm
 
 _ALIASES = {"more": "less", **dict.fromkeys(("connect_info", "qtconsole", "subshell"), "autosave")}
 _GROUP = getattr(builtins, "BaseExceptionGroup", SystemExit)
@@ -187,7 +187,7 @@ class SandboxShell(InteractiveShell):
         if kind == "value" and is_last and isinstance(self.statements[0], ast.Expr):
             self.host.display_last(message)
         else:
-            self.host.display(message)
+            self.host.display(self.widgets.follow(message))
 
     def init_virtualenv(self) -> None:
         pass
@@ -347,6 +347,7 @@ class IPythonEvaluator(Evaluator):
         shell.loop_runner = loop.wait_for
         shell.set_hook("show_in_pager", self._page)
         self.namespace, self.hidden = shell.user_ns, shell.user_ns_hidden
+        after_import("tqdm.notebook", fit_tqdm)
         sys.meta_path.insert(0, ProgressBars(settings.widgets))
         fit = functools.partial(fit_ipywidgets, shell, self.widgets)
         after_import("ipywidgets.widgets.widget", fit)
@@ -366,6 +367,8 @@ class IPythonEvaluator(Evaluator):
         finally:
             failure, unplaced = shell.failure, shell.unplaced
             shell.failure = shell.running = shell.unplaced = None
+        if not interrupts.has_come():
+            self.widgets.end_cell()
         _end_script_threads(shell.magics_manager.registry.get("ScriptMagics"))
         error = result.error_before_exec
         error = result.error_in_exec if error is None else error

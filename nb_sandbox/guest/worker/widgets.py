@@ -15,13 +15,15 @@ from types import ModuleType
 from typing import Any, Callable, Iterable, Iterator, Mapping, NoReturn
 
 from ...protocol.widget_messages import BYTES, REFERENCE, VIEW, WidgetChange, WidgetEvent
-from . import interrupts
+from ...protocol.worker_messages import Display
+from . import interrupts, streams
 from .link import HostLink
 
 _TOGETHER = ({"description", "description_allow_html"}, {"value", "format"})
 """The host can judge each of these only beside the other."""
 _UPLOADED = ("value", "data")
 
+_MAX_TEXT = 1000
 _BOTH_WAYS = {"LinkModel": True, "DirectionalLinkModel": False}
 
 
@@ -36,6 +38,9 @@ class WidgetComm:
         self.widget, self.widgets = widget, widgets
         self.deliver: Callable[[object], object] = lambda message: None
         self.on_close_of_widget: Callable[[], object] = lambda: None
+        self.display: Display | None = None
+        self.text = ""
+        """The widget's text, when that latest display was made or updated."""
 
     def __reduce_ex__(self, protocol: object) -> NoReturn:
         raise TypeError("a widget belongs to the page that shows it")
@@ -72,6 +77,8 @@ class WorkerWidgets:
         self._shown: dict[str, None] = {}
         self._unsent: dict[str, set[str]] = {}
         self._capturing: set[str] = set()
+        self._displayed: set[WidgetComm] = set()
+        """In this request."""
         self._pid = os.getpid()
 
     @property
@@ -86,6 +93,7 @@ class WorkerWidgets:
         self.requests += 1
         self.interrupted = False
         self._capturing.clear()
+        self._displayed.clear()
         if self._pid != os.getpid():
             # A standby has taken over, and the page shows a later state than this one.
             self._pid, shown, self._shown = os.getpid(), list(self._shown), {}
@@ -101,6 +109,37 @@ class WorkerWidgets:
 
     def before_display(self, bundle: object) -> None:
         self.show(_viewed(bundle))
+
+    def follow(self, display: Display) -> Display:
+        """Give a widget's display an id, by which ``update_text`` can reach it."""
+        comm = self._comms.get(_viewed(display.data))
+        is_free = display.kind == "display" and display.display_id is None and not self.capturing
+        if comm and is_free and self.has_page and _is_stock(_module_of(comm.widget)):
+            display = display.replace(display_id=os.urandom(16).hex())
+            comm.display, comm.text = display, _text_of(comm.widget)
+            self._displayed.add(comm)
+        return display
+
+    def update_text(self, comm: WidgetComm) -> None:
+        """A saved notebook shows a widget's text, and for a closed one nothing.
+
+        A page draws the widget afresh, so this is not for every change. It never waits for the
+        host, since the garbage collector may call it within another question.
+        """
+        if comm.display is None:
+            return
+        is_open = comm.comm_id in self._comms
+        text = (_text_of(comm.widget) or comm.text) if is_open else ""
+        if text != comm.text:
+            comm.text = text
+            data = {**(comm.display.data if is_open else {}), "text/plain": text}
+            update = comm.display.replace(kind="update", data=data)
+            if not self._host.tell(update):
+                streams.hold_display(update)
+
+    def end_cell(self) -> None:
+        for comm in list(self._displayed):
+            self.update_text(comm)
 
     def show(self, name: str) -> None:
         comm = self._comms.get(name)
@@ -123,7 +162,7 @@ class WorkerWidgets:
         if not keys or name not in self._shown:
             return
         if self._host.connected:
-            is_stock = _is_stock(comm.widget.get_state("_model_module")["_model_module"])
+            is_stock = _is_stock(_module_of(comm.widget))
             if not is_stock or self._host.tell(
                 WidgetChange(widget=name, state=self._state(comm, keys))
             ):
@@ -133,6 +172,7 @@ class WorkerWidgets:
     def closed(self, comm: WidgetComm) -> None:
         name = comm.comm_id
         self._comms.pop(name, None)
+        self.update_text(comm)
         if name in self._shown:
             del self._shown[name]
             if not self._host.tell(WidgetChange(widget=name, state={}, closed=True)):
@@ -193,6 +233,21 @@ class WorkerWidgets:
 
 def _is_closed(widget: object) -> bool:
     return getattr(widget, "comm", True) is None
+
+
+def _text_of(widget: object) -> str:
+    """Whole or not at all: the host can't mask a secret that has been cut short."""
+    from IPython.lib.pretty import pretty
+
+    try:
+        text: str = pretty(widget)
+    except Exception:  # Its class may be the cell's own.
+        return ""
+    return text if len(text) <= _MAX_TEXT else ""
+
+
+def _module_of(widget: Any) -> str:
+    return str(widget.get_state("_model_module")["_model_module"])
 
 
 def _is_stock(module: str) -> bool:
@@ -296,6 +351,21 @@ def fit_ipywidgets(shell: Any, widgets: WorkerWidgets, module: Any) -> None:
 
     shell.kernel = shell.kernel or _KernelStandIn(widgets)
     module.Widget.on_widget_constructed(on_widget)
+
+
+def fit_tqdm(module: Any) -> None:
+    """Update a bar's text as it closes. Later its clock has run on, or the bar is gone."""
+    close = module.tqdm_notebook.close
+
+    @functools.wraps(close)
+    def close_and_update(bar: Any) -> None:
+        close(bar)
+        comm = getattr(getattr(bar, "container", None), "comm", None)
+        if isinstance(comm, WidgetComm):
+            comm.widgets.update_text(comm)
+            comm.display = None
+
+    module.tqdm_notebook.close = close_and_update
 
 
 class ProgressBars:
