@@ -229,6 +229,8 @@ class Usage(Message):
     cwd: str = line()
     env: Mapping[str, str] = mapping(line(100), line(300), MAX_ENV_LISTED)
     has_worker: bool = boolean()
+    has_threads: bool = boolean(default=False)
+    """The worker's last request left a thread or a task at work."""
     has_standby: bool = boolean()
     why_no_standby: str = line()
     why_rescue: str = line(default="")

@@ -83,3 +83,28 @@ def test_bash_takes_numpys_scalars(kernel):
     assert kernel.ok("%%sandbox bash -i n,x,b\necho $n $x $b").stdout == "3 0.1 True\n"
     kernel.ok("many = np.arange(2)")
     assert "must be text" in kernel.run("%%sandbox bash -i many\necho").text
+
+
+@pytest.mark.core
+def test_a_name_that_only_the_sandbox_has_gets_one_hint_that_works(kernel):
+    kernel.ok("%%sandbox\ntotal = 7")
+    kernel.ok("%%sandbox -n other\nelse_where = 8")
+    for name, value in ("total", "7"), ("else_where", "8"):
+        for _ in range(2):
+            cell = kernel.run(f"(lambda: {name})()")
+            hint = cell.text.splitlines()[-1]
+            assert cell.status == "error" and cell.text.count(f"-o {name}") == 1
+        kernel.ok(hint.partition(" with ")[2])
+        assert kernel.ok(name).value == value
+    for source in ("nowhere", "%%sandbox\nelse_where", "raise NameError('model')"):
+        assert "is in the sandbox" not in kernel.run(source).text
+
+
+def test_the_hint_neither_starts_a_sandbox_nor_disturbs_its_work(kernel):
+    hog = "async def hog():\n    await asyncio.sleep(0.1)\n    time.sleep(600)\n"
+    kernel.ok(f"%%sandbox -n busy\nimport asyncio, time\n{hog}task = asyncio.create_task(hog())")
+    assert "is in the sandbox" not in kernel.run("import time; time.sleep(0.3); task").text
+    assert "That task was stopped" in kernel.run("%%sandbox -n busy -t 0.2\npass").text
+    kernel.ok("%sandbox stop -n busy")
+    assert "is in the sandbox" not in kernel.run("task").text
+    assert "stopped" in kernel.ok("%sandbox status -n busy").text

@@ -15,18 +15,21 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ...api.sandbox import Sandbox, parts_of
 from ...config import hosts, models
 from ...config.mounts import WORKSPACE, notebook_folder
 from ...config.policy import SandboxPolicy
 from ...config.repository import MAX_LEVELS_UP, holds_a_home, is_shared, repository_root
-from ...errors import PolicyError
+from ...errors import PolicyError, SandboxError
 from ...notices import AllowHost, ChangeSetting, InstallPackage, Notice, PassVariable, ProvideFile
 from ...project.keys import looks_like_key
 from ...project.project import Project
+from ...protocol.messages import GetUsage, Usage
 from ...results import Result
 from ...system.files import slashed
 from ...system.names import objection
-from .. import repository
+from .. import interpreter, repository
+from ..commands import Context
 
 MAX_CANDIDATES = 40
 
@@ -106,6 +109,18 @@ def hints(
         hint = host.explain(paths)
     hint = hint or _own_loopback(text, result.command, policy)
     return [hint] if hint else []
+
+
+def has_variable(box: Sandbox, name: str) -> bool:
+    """False unless the sandbox can say so at once: a task that is at work could keep it waiting."""
+    try:
+        client = parts_of(box).runtime.running()
+        if not client or client.request(GetUsage(), Usage).has_threads:
+            return False
+        listed = interpreter.variables(Context(box)).value
+    except SandboxError:
+        return False
+    return listed is not None and any(each.name == name for each in listed.variables)
 
 
 def _missing_variable(kind: str, text: str, outside: Surroundings) -> Notice | None:

@@ -80,6 +80,9 @@ class PythonCalls:
     def has_worker(self) -> bool:
         return self._worker is not None
 
+    def has_threads(self) -> bool:
+        return self._has_threads
+
     def idle(self) -> list[int]:
         worker = self._worker.child if self._worker and not self._has_threads else None
         present = [child.pid for child in (worker, self.undo_stack.present.child()) if child]

@@ -206,6 +206,7 @@ class Supervisor:
             cwd=self._mask(self._session.cwd),
             env={self._mask(name)[:100]: self._mask(text)[:300] for name, text in env},
             has_worker=self._python.has_worker(),
+            has_threads=self._python.has_threads(),
             has_standby=stack.present.is_held(),
             why_no_standby=stack.present.reason,
             why_rescue=stack.present.obstacle,

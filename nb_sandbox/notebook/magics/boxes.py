@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ...config.mounts import notebook_path
+from ...notices import Notice
 from .wording import MagicWording
 
 if TYPE_CHECKING:
@@ -59,6 +60,23 @@ class Boxes:
 
         named = self._named.get(box.name)
         return Context(box, settings=named.settings if named and named.box is box else None)
+
+    def explain_name_error(self, result: Any) -> None:
+        """After a cell of the kernel's own, say so if a sandbox has the name that it lacked."""
+        error = getattr(result, "error_in_exec", None)
+        if type(error) is not NameError or not (name := error.name) or not self._named:
+            return
+        from ...control.cells.hints import has_variable
+        from ...control.cells.renderer import ShellPage, show_notice
+
+        for named in list(self._named.values()):
+            if has_variable(named.box, name):
+                text = (
+                    f"{name} is in the sandbox, not the notebook. Add -o {name} to %%sandbox, "
+                    f"or copy it out now with {named.wording.line('get', name)}"
+                )
+                show_notice(ShellPage(self._shell), Notice("variable_inside", text))
+                return
 
     def _made_once(self, name: str | None) -> NamedSandbox:
         with self._making:

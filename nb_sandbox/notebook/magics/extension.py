@@ -82,6 +82,7 @@ def register(shell: Any) -> None:
         reminder.load_ipython_extension(shell)
         shell.configurables.append(_configurable_settings()(parent=shell))
         shell.events.register("post_run_cell", _NameGuard(shell))
+        shell.events.register("post_run_cell", boxes.explain_name_error)
 
 
 def _new_parts(shell: Any) -> tuple[Boxes, Router, PanelHost]:
