@@ -14,7 +14,7 @@ import subprocess
 import sys
 import threading
 import warnings
-from typing import Any, Callable, Sequence
+from typing import Any, Callable, Mapping, Sequence
 
 from IPython.core import page
 from IPython.core.autocall import ExitAutocall
@@ -44,7 +44,7 @@ from .evaluator import Evaluator, describe, without_our_frames
 from .eventloop import CellLoop
 from .import_hooks import after_import
 from .link import HostLink
-from .widgets import ProgressBars, WorkerWidgets, fit_ipywidgets
+from .widgets import ProgressBars, WorkerWidgets, fit_ipywidgets, fit_tqdm
 
 _ALIASES = {"more": "less", **dict.fromkeys(("connect_info", "qtconsole", "subshell"), "autosave")}
 _GROUP = getattr(builtins, "BaseExceptionGroup", SystemExit)
@@ -173,6 +173,8 @@ class SandboxShell(InteractiveShell):
     """What ends the cell, or what its value raised as it was formatted."""
     unplaced: list[tuple[BaseException, list[str] | None]] | None = None
     """During a cell, errors from outside its code: its own SyntaxError, or a failing callback's."""
+    lines_above: Mapping[str, int] = {}
+    """How far down in the editor the cell's code starts, and the body of each of its magics."""
     kernel = None
     """pandas and others take this attribute to mean a notebook, and format for one."""
 
@@ -183,7 +185,7 @@ class SandboxShell(InteractiveShell):
         if kind == "value" and is_last and isinstance(self.statements[0], ast.Expr):
             self.host.display_last(message)
         else:
-            self.host.display(message)
+            self.host.display(self.widgets.follow(message))
 
     def init_virtualenv(self) -> None:
         pass
@@ -193,6 +195,23 @@ class SandboxShell(InteractiveShell):
 
     def ask_exit(self) -> None:
         raise SystemExit
+
+    def init_history(self) -> None:
+        super().init_history()  # type: ignore[no-untyped-call]
+        history: Any = self.history_manager
+        store = history.store_inputs
+        # Without the blank lines of ``transform_cell``.
+        history.store_inputs = lambda count, code, raw=None: store(count, code.lstrip("\n"), raw)
+
+    def transform_cell(self, raw_cell: str) -> str:
+        """Add blank lines, so that line numbers are the editor's. IPython drops any given it."""
+        above = self.lines_above.get(raw_cell.strip(), 0)
+        try:
+            code: str = super().transform_cell(raw_cell)  # type: ignore[no-untyped-call]
+        except SyntaxError as error:
+            error.lineno = error.lineno and error.lineno + above
+            raise
+        return "\n" * above + code
 
     def transform_ast(self, node: ast.Module) -> Any:
         node = super().transform_ast(node)  # type: ignore[no-untyped-call]
@@ -281,6 +300,17 @@ class ZMQInteractiveShell(SandboxShell):
     """Libraries take a shell of this name to mean a page that can show HTML and widgets."""
 
 
+def _lines_above(code: str, above: int) -> dict[str, int]:
+    """Map the code, and the body of each cell magic that it starts with, to the lines above it."""
+    found = {}
+    for number, line in enumerate(lines := code.split("\n")):
+        if line.strip():
+            found["\n".join(lines[number:]).strip()] = above + number
+            if not line.lstrip().startswith("%%"):
+                break
+    return found
+
+
 def _print_error(error: BaseException, lines: list[str] | None) -> None:
     """Past %%capture, which in ipykernel takes no traceback."""
     print(describe(error, lines).traceback, file=sys.__stderr__)
@@ -315,24 +345,28 @@ class IPythonEvaluator(Evaluator):
         shell.loop_runner = loop.wait_for
         shell.set_hook("show_in_pager", self._page)
         self.namespace, self.hidden = shell.user_ns, shell.user_ns_hidden
+        after_import("tqdm.notebook", fit_tqdm)
         sys.meta_path.insert(0, ProgressBars(settings.widgets))
         fit = functools.partial(fit_ipywidgets, shell, self.widgets)
         after_import("ipywidgets.widgets.widget", fit)
         warnings.filterwarnings("ignore", "To exit: use|Output cache limit", UserWarning)
 
-    def run(self, code: str, count: int) -> Raised | None:
+    def run(self, code: str, count: int, lines_above: int) -> Raised | None:
         shell = self._shell
         if count and count != shell.execution_count:
             self._skip_to(count)
         shell.failure, shell.running, shell.unplaced = None, None, []
         # IPython catches what its callbacks raise.
         shell.about_to_run, shell.statements = True, ()
+        shell.lines_above = _lines_above(code, lines_above) if lines_above else {}
         interrupts.defer()
         try:
             result = shell.run_cell(code, store_history=True)
         finally:
             failure, unplaced = shell.failure, shell.unplaced
             shell.failure = shell.running = shell.unplaced = None
+        if not interrupts.has_come():
+            self.widgets.end_cell()
         _end_script_threads(shell.magics_manager.registry.get("ScriptMagics"))
         error = result.error_before_exec
         error = result.error_in_exec if error is None else error
