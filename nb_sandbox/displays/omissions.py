@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from ..notices import ChangeSetting, Notice
 
 _HOW = (
-    "JupyterLab and Notebook have a button to show it. Elsewhere it takes {}, "
-    "under which an output could send out what the sandbox holds."
+    "JupyterLab and Notebook have a button to show it. Its script could send out what the sandbox "
+    "holds. To accept that in another editor, use {}."
 )
 
 

@@ -92,7 +92,8 @@ def test_charts_follow_the_theme_and_the_width_and_outlast_a_reload(notebook):
 def test_in_the_sandboxed_kernel_interact_and_an_update_redraw(lab):
     bars = "import plotly.graph_objects as go\nbars = lambda n: go.Figure(go.Bar(y=[1] * n))\n"
     slider = "import ipywidgets\nipywidgets.interact(bars, n=ipywidgets.IntText(2));"
-    cells = [bars + "place = display(bars(1), display_id=True)", "place.update(bars(4))", slider]
+    shown = "place = display(bars(1)._repr_mimebundle_(), raw=True, display_id=True)"
+    cells = [bars + shown, "place.update(bars(4)._repr_mimebundle_(), raw=True)", slider]
     with lab.open(cells, kernel="nb-sandbox") as notebook:
         expect(drawn(notebook.run(0)).locator(BARS)).to_have_count(1)
         notebook.run(1)
@@ -192,7 +193,7 @@ def test_a_hostile_spec_requests_nothing_and_runs_nothing(lab, listener):
         notebook.show(path)
         for cell, (_, named, _) in enumerate(specs):
             frame = drawn(output := notebook.output(cell))
-            for target in frame.locator("canvas.marks, .gtitle a").all():
+            for target in frame.locator(".role-mark path, .gtitle a").all():
                 target.click(force=True)
             expect(output).to_contain_text(named)
             expect(frame.locator(".js-plotly-plot, .vega-embed")).to_have_count(1)

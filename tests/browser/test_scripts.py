@@ -158,7 +158,7 @@ def test_with_no_extension_the_setting_shows_charts_and_scripts(lab, online):
         f"%%sandbox\n{ALTAIR}",
     ]
     with lab.open_in_new_tab(cells, extension=False) as notebook:
-        expect(notebook.run(0)).to_contain_text(re.compile(f"--interactive-html.*{WARNING}"))
+        expect(notebook.run(0)).to_contain_text(re.compile(f"{WARNING}.*--interactive-html"))
         notebook.run(1)
         for cell, shown in (0, "text=42"), (2, BARS), (3, POINTS):
             frame = notebook.run(cell).frame_locator("iframe").frame_locator("iframe")

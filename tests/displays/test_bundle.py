@@ -83,8 +83,8 @@ def test_one_notice_names_all_that_is_left_out():
     assert notice.code == "output_removed"
     assert str(notice) == (
         "Left out of this output: scripts; form controls. "
-        "JupyterLab and Notebook have a button to show it. Elsewhere it takes "
-        "interactive_html=True, under which an output could send out what the sandbox holds."
+        "JupyterLab and Notebook have a button to show it. Its script could send out what the "
+        "sandbox holds. To accept that in another editor, use interactive_html=True."
     )
 
 

@@ -80,7 +80,9 @@ export class Frame {
   }
 
   private readonly onMessage = ({ source, data }: MessageEvent<Report | null>): void => {
-    if (!data || !source || source !== this.inner) return;
+    const { inner } = this;
+    if (!data || !inner || (source !== inner && (source as Window | null)?.parent !== inner))
+      return;
     const { height, lacks, failure, isDrawn } = data;
     if (typeof height === "number") this.outer.style.height = `${Math.min(height, MAX_HEIGHT)}px`;
     if (typeof lacks === "string" && this.lacks.size <= MAX_LACKS) this.lacks.add(cut(lacks));

@@ -1,10 +1,17 @@
 /** Runs ahead of an output's own script. */
-import { lacksUrl, reportHeight } from "./reports";
+import { lacksUrl, NESTED, reportHeight } from "./reports";
 
-addEventListener("load", () => {
-  reportHeight();
-  new ResizeObserver(reportHeight).observe(document.documentElement);
-});
+const own = `<script>window.name = "${NESTED}"; ${document.currentScript?.textContent}</script>`;
+
+if (window.name !== NESTED) {
+  addEventListener("load", () => {
+    reportHeight();
+    new ResizeObserver(reportHeight).observe(document.documentElement);
+  });
+  addEventListener("DOMContentLoaded", () => {
+    for (const frame of document.querySelectorAll("iframe")) frame.srcdoc &&= own + frame.srcdoc;
+  });
+}
 
 // With no internet, a library fails in silence.
 addEventListener(

@@ -1,8 +1,11 @@
 /** What every frame tells its page: its height, and what it asked for in vain. */
 import type { Report } from "../messages";
 
+/** The name of a frame that an output has made within its own, as Folium does. */
+export const NESTED = "nested";
+
 export function report(message: Report): void {
-  parent.parent.postMessage(message, "*");
+  (window.name === NESTED ? parent : window).parent.parent.postMessage(message, "*");
 }
 
 let excess = 0;

@@ -2,7 +2,6 @@ import { hasOwnColours, INK, PAPER, setPaper } from "./paper";
 import { lacksUrl, report } from "./reports";
 
 /* eslint-disable @typescript-eslint/no-explicit-any -- A spec is any JSON, and the library has no types here. */
-declare const vega: any;
 declare const vegaEmbed: any;
 
 /** The options that a spec may set. The others name URLs, or choose how expressions are run. */
@@ -16,7 +15,7 @@ const DARK = {
   rule: { stroke: INK },
 };
 
-let drawn: { finalize(): void } | undefined;
+let drawn: { finalize(): void; vgSpec: { marks?: object } } | undefined;
 
 export async function drawVega(node: HTMLElement, text: string, isDark: boolean, grammar: string) {
   const { usermeta, ...spec } = JSON.parse(text);
@@ -26,6 +25,8 @@ export async function drawVega(node: HTMLElement, text: string, isDark: boolean,
   setPaper(node, darkens);
   // Only so can a chart know the width of its container.
   node.style.width = spec.width === "container" ? "calc(100% - 38px)" : "";
+  // Once it has read the spec, Vega only logs what goes wrong.
+  console.error = (...parts: unknown[]) => report({ failure: String(parts.at(-1)) });
   drawn?.finalize();
   drawn = await vegaEmbed(node, spec, {
     ...own,
@@ -33,19 +34,18 @@ export async function drawVega(node: HTMLElement, text: string, isDark: boolean,
     mode: grammar === "vega" ? "vega" : "vega-lite",
     actions: asked.actions === false ? false : ACTIONS,
     ast: true,
-    loader: Object.assign(vega.loader(), { sanitize }),
-    logger: vega.logger(vega.Error, undefined, onError),
+    loader: { sanitize, load },
   });
+  if (JSON.stringify(drawn?.vgSpec.marks ?? []).includes('"href":')) report({ lacks: "its links" });
 }
 
 /** Vega asks this before it loads data or an image, and before it follows a link. */
 async function sanitize(url: string, { context }: { context?: string }): Promise<{ href: string }> {
   if (context !== "href" && url.startsWith("data:")) return { href: url };
-  if (context === "href") report({ lacks: "its links" });
-  else lacksUrl(url);
+  if (context !== "href") lacksUrl(url);
   throw new Error("It can't use the network.");
 }
 
-function onError(_: string, __: string, [error]: unknown[]): void {
-  report({ failure: String(error) });
+async function load(url: string): Promise<string> {
+  return (await fetch((await sanitize(url, {})).href)).text();
 }
