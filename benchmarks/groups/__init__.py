@@ -11,6 +11,7 @@ TITLES = {
     "kernel": "Through a kernel",
     "server": "The server's check",
     "widgets": "Widgets",
+    "charts": "A chart in JupyterLab",
     "project": "A project",
     "environments": "A repository's environment",
     "cold": "Cold starts",
@@ -32,7 +33,7 @@ TITLES = {
     "scaling": "Ten times the work",
     "soak": "Soak",
 }
-LONG = ("environments", "grading_large", "soak")
+LONG = ("charts", "environments", "grading_large", "soak")
 """Each takes minutes, so it runs only when it is asked for."""
 
 

@@ -23,5 +23,5 @@ c = get_config()  # noqa: F821
 # Variables to set. Nothing of your own environment enters unless it is named.
 # c.SandboxPolicy.env = {"TZ": "Europe/Paris"}
 
-# Plotly, Altair and Folium, each in an isolated frame.
+# Run outputs' script with no click, and draw charts in other editors. It could send data out.
 # c.SandboxPolicy.interactive_html = True

@@ -31,27 +31,32 @@ from . import scope
 from .server import PATIENCE, Server
 
 _CHROMIUM_FLAGS = [
-    "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
     "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
+_FOR_TESTS = [
+    "--disable-gpu",
     # A frame in a process of its own can make requests before `page.route` has reached it.
     "--disable-site-isolation-trials",
     # So a new tab need not compile JupyterLab again.
     "--process-per-site",
     # No page lives long enough to gain from optimised code.
     "--js-flags=--no-turbofan --no-maglev --single-threaded-gc",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
 PANEL = "window.jupyterapp.shell.currentWidget"
 
 
 @contextmanager
-def running_browser():
-    """Yield a browser's context. It has a profile on disk, for the cache of compiled scripts."""
+def running_browser(as_shipped=False):
+    """Yield a browser's context. It has a profile on disk, for the cache of compiled scripts.
+
+    `as_shipped` keeps the compilers and processes of a person's browser, and WebGL on the CPU.
+    """
     scope.needs("a browser")
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
@@ -60,7 +65,7 @@ def running_browser():
         context = playwright.chromium.launch_persistent_context(
             profile,
             executable_path=chromium,
-            args=_CHROMIUM_FLAGS,
+            args=_CHROMIUM_FLAGS + (["--enable-unsafe-swiftshader"] if as_shipped else _FOR_TESTS),
             viewport={"width": 1200, "height": 900},
         )
         with context:
