@@ -143,7 +143,7 @@ def test_itables_shows_a_plain_table_and_after_a_click_its_own(lab):
 def test_folium_names_what_it_cant_load_and_draws_with_the_network(lab, request):
     with lab.open([FOLIUM]) as notebook:
         show_it(notebook.run(0))
-        expect(notebook.output(0)).to_contain_text("could not load: https://cdn.jsdelivr.net")
+        expect(notebook.output(0)).to_contain_text("could not load https://cdn.jsdelivr.net")
         request.getfixturevalue("online")
         frame = inside(notebook.run(0)).frame_locator("iframe")
         expect(frame.locator(".leaflet-tile-loaded").first).to_be_visible()

@@ -7,8 +7,8 @@ import type { Chart, Order } from "./messages";
 export type Library = "plotly" | "vega";
 export type GetLibrary = (name: Library) => Promise<string>;
 
-const FIRST_HEIGHT = { plotly: 450, vega: 350 };
-const LEAD = "A sandbox's chart can't use the network, so this one lacks:";
+const FIRST_HEIGHT = 360;
+const LEAD = "A sandbox's chart can't use the network, so this one lacks";
 /** Milliseconds after which a wait for the library is explained. */
 const PATIENCE = 1500;
 
@@ -28,7 +28,7 @@ export class ChartView {
     private chart: Chart,
   ) {
     this.library = libraryOf(chart);
-    this.frame = new Frame(node, FIRST_HEIGHT[this.library], LEAD);
+    this.frame = new Frame(node, FIRST_HEIGHT, LEAD);
   }
 
   async start(getLibrary: GetLibrary): Promise<void> {

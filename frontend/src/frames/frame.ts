@@ -42,7 +42,7 @@ export class Frame {
   load({ policy, allows, html }: Contents): void {
     const inner = setUp(document.createElement("iframe"), allows);
     inner.style.cssText = "display:block;width:100%;height:100vh;border:0";
-    inner.srcdoc = `<!DOCTYPE html><style>body{margin:0;font-family:sans-serif}</style>${html}`;
+    inner.srcdoc = `<!DOCTYPE html><style>body{margin:0;font:14px sans-serif}</style>${html}`;
     setUp(this.outer, allows).srcdoc =
       `<!DOCTYPE html><meta http-equiv="Content-Security-Policy" content="${policy}">` +
       `<meta http-equiv="x-dns-prefetch-control" content="off">` +

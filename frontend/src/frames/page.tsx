@@ -8,7 +8,7 @@ import inside from "./inside/page.ts?script";
 import type { Page } from "./messages";
 
 const FIRST_HEIGHT = 480;
-const LEAD = "This output could not load:";
+const LEAD = "This output could not load";
 
 export function offer(node: HTMLElement, onClick: () => unknown): void {
   node.className = "nbs-frame-offer";

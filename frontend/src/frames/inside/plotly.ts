@@ -1,11 +1,12 @@
 import { hasOwnColours, INK, PAPER, setPaper } from "./paper";
-import { lacksUrl, report } from "./reports";
+import { report } from "./reports";
 
 /* eslint-disable @typescript-eslint/no-explicit-any -- A spec is any JSON, and the library has no types here. */
 declare const Plotly: any;
 declare const PlotlyGeoAssets: { topojson: object };
 
-const HEIGHT = 450;
+/** As in Plotly's own extension. */
+const HEIGHT = 360;
 const DEFAULT_BACKGROUND = "#E5ECF6";
 /** For each colour of the default template. */
 const DARK = new Map([
@@ -23,7 +24,7 @@ export async function drawPlotly(node: HTMLElement, spec: string, isDark: boolea
   const { template, ...own } = layout;
   const isDefault = template?.layout?.plot_bgcolor === DEFAULT_BACKGROUND;
   const darkens = isDark && isDefault && !hasOwnColours([data, own]);
-  if (darkens) layout.template = JSON.parse(JSON.stringify(template), (_, v) => DARK.get(v) ?? v);
+  if (darkens) layout.template = darkened(template);
   setPaper(node, darkens);
   withoutTiles(data, layout);
   // The library would fetch these, and draw nothing at all without them.
@@ -35,13 +36,22 @@ export async function drawPlotly(node: HTMLElement, spec: string, isDark: boolea
   });
 }
 
+function darkened(template: object): object {
+  const dark = JSON.parse(JSON.stringify(template), (_, value) => DARK.get(value) ?? value);
+  // The library paints a pressed button light, whatever the template says.
+  const buttons = { bgcolor: "#c8d4e3", font: { color: PAPER } };
+  dark.layout.updatemenudefaults = buttons;
+  dark.layout.xaxis = { ...dark.layout.xaxis, rangeselector: buttons };
+  return dark;
+}
+
 /** A reviver slows the parsing of a large chart, so it is used only where it has work. */
 function withoutUrls(spec: string) {
   if (!/"(source|geojson|topojsonURL|plotlyServerURL)"/.test(spec)) return undefined;
   return (key: string, value: unknown) => {
     const isUrl = /^(source|geojson|\w+URL)$/.test(key) && typeof value === "string";
     if (!isUrl || value.startsWith("data:")) return value;
-    if (!key.endsWith("URL")) lacksUrl(value);
+    if (!key.endsWith("URL")) report({ lacks: `the ${key} at ${value}` });
   };
 }
 

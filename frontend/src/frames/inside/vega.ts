@@ -1,5 +1,5 @@
 import { hasOwnColours, INK, PAPER, setPaper } from "./paper";
-import { lacksUrl, report } from "./reports";
+import { report } from "./reports";
 
 /* eslint-disable @typescript-eslint/no-explicit-any -- A spec is any JSON, and the library has no types here. */
 declare const vegaEmbed: any;
@@ -42,7 +42,7 @@ export async function drawVega(node: HTMLElement, text: string, isDark: boolean,
 /** Vega asks this before it loads data or an image, and before it follows a link. */
 async function sanitize(url: string, { context }: { context?: string }): Promise<{ href: string }> {
   if (context !== "href" && url.startsWith("data:")) return { href: url };
-  if (context !== "href") lacksUrl(url);
+  if (context !== "href") report({ lacks: `the ${context ?? "data"} at ${url}` });
   throw new Error("It can't use the network.");
 }
 
