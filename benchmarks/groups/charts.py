@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections.abc import Iterator
 from functools import partial
 
@@ -20,29 +21,39 @@ CHARTS = {
     "Plotly": "px.scatter({}, x='x', y='y')",
     "Altair": "alt.Chart({}).mark_point().encode(x='x', y='y')",
 }
-# Each is there once its library has finished, and the two frames after that paint it.
-RUN_UNTIL_DRAWN = """async ([index, code]) => {
-    const notebook = jupyterapp.shell.currentWidget.content, cell = notebook.widgets[index];
-    const frame = () => new Promise(requestAnimationFrame);
-    const marks = ".nbs-frame[data-drawn], .js-plotly-plot .modebar-btn, .vega-embed details";
+PAUSE = 1500
+"""Milliseconds in which the browser gets rid of the last chart."""
+PREPARE = """([index, code]) => {
+    const notebook = jupyterapp.shell.currentWidget.content;
     for (const each of notebook.widgets) each.model.outputs.clear();
     notebook.activeCellIndex = index;
-    cell.model.sharedModel.setSource(code);
-    await new Promise((resolve) => setTimeout(resolve, 1500));
-    const began = performance.now();
-    jupyterapp.commands.execute("notebook:run-cell");
-    while (!cell.node.querySelector(marks) && performance.now() < began + 120000) await frame();
-    await frame(); await frame();
-    return [(performance.now() - began) / 1000, !!cell.node.querySelector(marks)];
+    notebook.widgets[index].model.sharedModel.setSource(code);
 }"""
+# Each mark is there once its library has finished.
+RUN_UNTIL_DRAWN = """async () => {
+    const { node } = jupyterapp.shell.currentWidget.content.activeCell;
+    const marks = ".nbs-frame[data-drawn], .js-plotly-plot .modebar-btn, .vega-embed details";
+    const deadline = performance.now() + 120000;
+    jupyterapp.commands.execute("notebook:run-cell");
+    while (!node.querySelector(marks) && performance.now() < deadline) {
+        await new Promise(requestAnimationFrame);
+    }
+    return Boolean(node.querySelector(marks)) && !node.querySelector(".nbs-frame-note:not(:empty)");
+}"""
+PAINTED = "async () => { for (const _ of [1, 2]) await new Promise(requestAnimationFrame) }"
 
 
 def _draw(notebook: Notebook, cell: int, code: str) -> float:
-    seconds, is_drawn = notebook.page.evaluate(RUN_UNTIL_DRAWN, [cell, code])
-    expect(
-        (is_drawn, "".join(notebook.page.locator(".nbs-frame-note").all_inner_texts())), (True, "")
-    )
-    return seconds
+    page = notebook.page
+    page.evaluate(PREPARE, [cell, code])
+    page.wait_for_timeout(PAUSE)
+    began = time.perf_counter()
+    expect(page.evaluate(RUN_UNTIL_DRAWN), True)
+    # A frame is painted apart from its page.
+    inner = [each for outer in page.main_frame.child_frames for each in outer.child_frames]
+    for frame in *inner[:1], page:
+        frame.evaluate(PAINTED)
+    return time.perf_counter() - began
 
 
 def _added(notebook: Notebook, cell: int, code: str) -> int:
@@ -76,7 +87,7 @@ def measure(bench: Bench) -> Iterator[Row]:
                     "plain": partial(_draw, notebook, 0, code),
                     "ours": partial(_draw, notebook, 1, f"%%sandbox\n{code}"),
                 }
-                took = interleave(samplers, bench.rounds(9))
+                took = interleave(samplers, bench.rounds(7))
                 yield row(
                     f"{name}, {count:,} points", took["ours"], ("a plain kernel", took["plain"])
                 )

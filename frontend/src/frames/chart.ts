@@ -11,6 +11,8 @@ const FIRST_HEIGHT = 360;
 const LEAD = "A sandbox's chart can't use the network, so this one lacks";
 /** Milliseconds after which a wait for the library is explained. */
 const PATIENCE = 1500;
+/** One for all frames, since the browser compiles a library again for each new nonce. */
+const nonce = crypto.getRandomValues(new Uint32Array(4)).join("");
 
 export function libraryOf(chart: Chart): Library {
   return chart.grammar === "plotly" ? "plotly" : "vega";
@@ -43,7 +45,6 @@ export class ChartView {
     } finally {
       window.clearTimeout(timer);
     }
-    const nonce = crypto.getRandomValues(new Uint32Array(4)).join("");
     // Plotly compiles its WebGL commands with `Function`. Vega interprets its expressions.
     const policy =
       `default-src 'none'; script-src 'nonce-${nonce}' ${library === "plotly" ? "'unsafe-eval'" : ""};` +
@@ -51,7 +52,7 @@ export class ChartView {
       "form-action 'none'; base-uri 'none'";
     const html = `<body><script nonce="${nonce}">${inside}</script>`;
     // The downloads are those of the libraries' buttons that save a picture.
-    frame.load({ policy, allows: "allow-scripts allow-downloads", html });
+    frame.load({ policy, allows: "allow-scripts allow-downloads", html, isOurs: true });
     this.theme.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
   }
 

@@ -15,6 +15,11 @@ interface Contents {
   /** The words of an iframe's `sandbox`. */
   allows: string;
   html: string;
+  /**
+   * Its `html` has nothing of a sandbox's, so the outer frame keeps the page's origin. The browser
+   * then runs all such inner frames in one process, which compiles a library only once.
+   */
+  isOurs?: boolean;
 }
 
 export class Frame {
@@ -39,11 +44,12 @@ export class Frame {
     window.addEventListener("message", this.onMessage);
   }
 
-  load({ policy, allows, html }: Contents): void {
+  load({ policy, allows, html, isOurs }: Contents): void {
+    if (isOurs) keepProcess();
     const inner = setUp(document.createElement("iframe"), allows);
     inner.style.cssText = "display:block;width:100%;height:100vh;border:0";
     inner.srcdoc = `<!DOCTYPE html><style>body{margin:0;font:14px sans-serif}</style>${html}`;
-    setUp(this.outer, allows).srcdoc =
+    setUp(this.outer, isOurs ? `${allows} allow-same-origin` : allows).srcdoc =
       `<!DOCTYPE html><meta http-equiv="Content-Security-Policy" content="${policy}">` +
       `<meta http-equiv="x-dns-prefetch-control" content="off">` +
       // eslint-disable-next-line no-restricted-syntax -- It is read, for the browser to quote it.
@@ -90,6 +96,15 @@ export class Frame {
     if (isDrawn) this.node.dataset.drawn = "";
     this.onReport?.(data);
   };
+}
+
+let keeper: HTMLIFrameElement | undefined;
+
+/** An empty frame keeps that process from ending whenever a lone chart is replaced. */
+function keepProcess(): void {
+  keeper ??= document.body.appendChild(
+    Object.assign(setUp(document.createElement("iframe"), ""), { hidden: true, srcdoc: " " }),
+  );
 }
 
 function setUp(frame: HTMLIFrameElement, allows: string): HTMLIFrameElement {
