@@ -17,6 +17,7 @@ from pathlib import Path
 from ..checkpoints import handles, loading
 from ..checkpoints.checkpoints import Checkpoints
 from ..checkpoints.handles import Checkpoint
+from ..client.cells import numbers_given
 from ..client.client import Client
 from ..client.project import is_covered
 from ..config.mounts import Mount
@@ -109,13 +110,16 @@ class Parts:
         self, kind: CallKind, on_output: OnOutput | None, call: Callable[[], Result]
     ) -> Result:
         """Make a call of the user's. It gains the features' notices, and goes in the history."""
-        try:
-            return self._conclude(kind, on_output, call())
-        except Interrupted as interrupt:
-            interrupt.result = self._conclude(kind, on_output, interrupt.result)
-            raise
+        with numbers_given() as cells:
+            try:
+                return self._conclude(kind, on_output, call(), cells)
+            except Interrupted as interrupt:
+                interrupt.result = self._conclude(kind, on_output, interrupt.result, cells)
+                raise
 
-    def _conclude(self, kind: CallKind, on_output: OnOutput | None, result: Result) -> Result:
+    def _conclude(
+        self, kind: CallKind, on_output: OnOutput | None, result: Result, cells: list[int]
+    ) -> Result:
         runtime, client = self.runtime, self.runtime.running()
         of_project = self.project.after_call(client, result) if client else ()
         for notice in (*self.jobs.after_call(), *of_project, *self.packages.after_call()):
@@ -123,7 +127,7 @@ class Parts:
             result = replace(result, notice_data=(*result.notice_data, notice))
             if on_output:
                 on_output(Output.of_notice(notice))
-        runtime.history.add(kind, runtime.masks().mask(result.command), result)
+        runtime.history.add(kind, runtime.masks().mask(result.command), result, cells)
         return result
 
     def note_changes(self) -> None:

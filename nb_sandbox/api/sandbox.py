@@ -420,14 +420,14 @@ class Sandbox:
         on_output: OnOutput | None,
     ) -> Result:
         data, seconds = arguments.stdin(stdin), arguments.timeout(self.policy, timeout)
+        is_cell = isinstance(request, messages.RunShell)
         with self._runtime.client() as client:
-            if isinstance(request, messages.RunShell):
-                request = request.replace(cell=client.number_cell(command))
-            return self._parts.recorded(
-                "shell" if isinstance(request, messages.RunShell) else "exec",
-                on_output,
-                lambda: client.run_process(request, command, seconds, data, on_output),
-            )
+
+            def run() -> Result:
+                sent = request.replace(cell=client.number_cell(command)) if is_cell else request
+                return client.run_process(sent, command, seconds, data, on_output)
+
+            return self._parts.recorded("shell" if is_cell else "exec", on_output, run)
 
 
 def parts_of(box: Sandbox) -> Parts:

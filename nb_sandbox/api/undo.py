@@ -9,6 +9,7 @@ from ..client.client import Client
 from ..errors import SandboxError
 from ..notices import ChangeSetting, Notice
 from ..protocol.messages import UndoReport
+from ..runtime.history import History
 from ..runtime.lifecycle import NotRunning, Runtime
 
 _LIMITS = {
@@ -54,15 +55,16 @@ def undo(runtime: Runtime, count: int) -> Undone:
         )
     try:
         with runtime.worker(start=False, refresh=False) as client:
-            return _undo_on(client, count)
+            return _undo_on(client, count, runtime.history)
     except NotRunning:
         raise SandboxError("There is no cell to undo: the sandbox is not running.") from None
 
 
-def _undo_on(client: Client, count: int) -> Undone:
+def _undo_on(client: Client, count: int, history: History) -> Undone:
     report = client.undo(min(count, 1 << 30))
     if not report.cells:
         raise SandboxError(_refusal(client, count, report).worded(client.wording))
+    history.mark_undone(report.cells)
     notes = explanations.recovery_notes(report)
     if report.jobs:
         notes.append("Background jobs that were started since are still running.")

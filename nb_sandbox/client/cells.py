@@ -31,11 +31,25 @@ def counted(count: int) -> Iterator[None]:
         COUNT.reset(token)
 
 
+_numbers = itertools.count(1)
+"""For all containers, since a sandbox's history outlasts each."""
+_given: ContextVar[list[int]] = ContextVar("nb_sandbox_cells")
+
+
+@contextmanager
+def numbers_given() -> Iterator[list[int]]:
+    """Collect the number of the block's cell, but not those of a block within it."""
+    token = _given.set(given := list[int]())
+    try:
+        yield given
+    finally:
+        _given.reset(token)
+
+
 class Cells:
     """Any thread may use it."""
 
     def __init__(self) -> None:
-        self._numbers = itertools.count(1)
         self._lines: deque[tuple[int, str]] = deque(maxlen=MAX_KEPT)
         self._thread = threading.local()
 
@@ -58,8 +72,9 @@ class Cells:
         if not number:
             # Masked whole, as a secret may have several lines.
             line = masks.copy().mask(code).strip().partition("\n")[0].rstrip()
-            number, more = next(self._numbers), "..." * (len(line) > MAX_LINE)
+            number, more = next(_numbers), "..." * (len(line) > MAX_LINE)
             self._lines.append((number, one_line(line[:MAX_LINE], MAX_LINE) + more))
+        _given.get([]).append(number)
         return number
 
     def first_line(self, number: int) -> str:

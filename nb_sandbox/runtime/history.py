@@ -6,6 +6,8 @@ import logging
 import threading
 import time
 from collections import deque
+from collections.abc import Collection
+from dataclasses import replace
 
 from ..results import Result
 from ..storage.record import CallKind, CallRecord
@@ -21,6 +23,8 @@ class History:
 
     def __init__(self, events: Events, store: Store | None) -> None:
         self._events, self._lock = events, threading.Lock()
+        self._cells: deque[tuple[int, CallRecord]] = deque(maxlen=MAX_ENTRIES)
+        """The entries of this process's cells, each with the number that undo knows it by."""
         self.open(store)
 
     def open(self, store: Store | None) -> None:
@@ -28,25 +32,39 @@ class History:
             self._store = store
             self._entries: deque[CallRecord] | None = None
 
-    def add(self, kind: CallKind, command: str, result: Result) -> None:
+    def add(
+        self, kind: CallKind, command: str, result: Result, cells: Collection[int] = ()
+    ) -> None:
         """``command`` has been masked."""
         with self._lock:
             entries = self._loaded()
             number = entries[-1].number + 1 if entries else 1
             outcome = result.status, result.returncode, result.elapsed
             entries.append(CallRecord(number, kind, command[:MAX_COMMAND], *outcome, time.time()))
-            try:
-                if self._store and number % MAX_ENTRIES:
-                    self._store.append_call(entries[-1])
-                elif self._store:
-                    self._store.replace_calls(entries)
-            except OSError as error:
-                logging.getLogger("nb_sandbox").info("Could not record a call: %s", error)
+            self._cells.extend((cell, entries[-1]) for cell in cells)
+            self._write(only_last=bool(number % MAX_ENTRIES))
+        self._events.publish("history")
+
+    def mark_undone(self, cells: Collection[int]) -> None:
+        with self._lock:
+            undone = [entry for cell, entry in self._cells if cell in cells]
+            marked = (replace(e, status="undone") if e in undone else e for e in self._loaded())
+            self._entries = deque(marked, MAX_ENTRIES)
+            self._write(only_last=False)
         self._events.publish("history")
 
     def entries(self) -> list[CallRecord]:
         with self._lock:
             return list(self._loaded())
+
+    def _write(self, only_last: bool) -> None:
+        try:
+            if self._store and only_last:
+                self._store.append_call(self._loaded()[-1])
+            elif self._store:
+                self._store.replace_calls(self._loaded())
+        except OSError as error:
+            logging.getLogger("nb_sandbox").info("Could not record a call: %s", error)
 
     def _loaded(self) -> deque[CallRecord]:
         if self._entries is None:

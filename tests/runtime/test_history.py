@@ -32,3 +32,12 @@ def test_what_format_1_of_the_calls_stored_still_opens(tmp_path):
     shutil.copytree(Path(__file__).parents[1] / "stored/calls-1", tmp_path / "store")
     found = [(c.number, c.kind, c.command, c.returncode) for c in Store(tmp_path / "store").calls()]
     assert found == [(1, "python", "x = 1", 0), (2, "shell", "exit 3", 3)]
+
+
+def test_the_cells_that_are_undone_say_so_also_to_another_kernel(make_one):
+    with make_one("undone", recover=True) as box:
+        box.run("x = 1"), box.run("x = 1"), box.exec(["true"]), box.shell("false")
+        box.undo(2)
+        box.run("x = 1")
+    statuses = [status for *_, status in calls(make_one("undone"))]
+    assert statuses == ["ok", "undone", "ok", "undone", "ok"]
