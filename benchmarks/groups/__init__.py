@@ -11,6 +11,7 @@ TITLES = {
     "kernel": "Through a kernel",
     "server": "The server's check",
     "widgets": "Widgets",
+    "tables": "A table in JupyterLab",
     "project": "A project",
     "environments": "A repository's environment",
     "cold": "Cold starts",

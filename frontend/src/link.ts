@@ -48,6 +48,8 @@ export class Link {
   state: State | null = null;
   /** Here and not in a view, so that they outlast a restart and a look at another notebook. */
   reports: Report[] = [];
+  /** The blocked hosts that the person has waved away. */
+  readonly ignored = new Set<string>();
   private readonly listeners = new Set<() => void>();
   private readonly pending = new Map<string, Pending>();
   private readonly prefix = Math.random().toString(36).slice(2);
@@ -74,6 +76,11 @@ export class Link {
       Object.assign(report, change);
       this.notify();
     };
+  }
+
+  ignore(host: string): void {
+    this.ignored.add(host);
+    this.notify();
   }
 
   /** Warnings stay until the next piece of work. */

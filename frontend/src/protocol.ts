@@ -1,6 +1,6 @@
 /** The messages of nb_sandbox/notebook/panel/session.py. Any text in them may be a sandbox's. */
 
-export const PROTOCOL = 4;
+export const PROTOCOL = 5;
 /** The id of the run that stands for the latest click that may build packages. */
 export const CLICK = "";
 
@@ -52,7 +52,7 @@ export interface Sandbox {
   /** It has files from before, and this kernel has not started it yet. */
   dormant: boolean;
   /** Until its first cell in this kernel: what it has from before. */
-  earlier: { changes: number; checkpoints: number } | null;
+  earlier: { checkpoints: number } | null;
   resumable: boolean;
   settings: Choices;
   engine: string;
@@ -72,6 +72,10 @@ export interface Sandbox {
   /** The folder that its changes belong to, which it may no longer have. */
   project: string;
   hasProject: boolean;
+  /** How many changes wait to be applied or discarded. */
+  waiting: number;
+  /** The hosts that were blocked, and that a click could still allow, the latest first. */
+  blocked: string[];
   environment: string;
   building: string;
   protections: { kind: "on" | "off" | "note"; title: string; detail: string }[];
@@ -87,6 +91,23 @@ export interface Sandbox {
   }[];
   engineNetwork: boolean;
 }
+
+export interface PageColumn {
+  name: string;
+  dtype: string;
+  isNumber: boolean;
+  cells: string[];
+}
+
+/** A part of a table. `rows` and `columns` are those of the whole. */
+export interface Page {
+  rows: number;
+  columns: number;
+  index: PageColumn[];
+  body: PageColumn[];
+}
+
+export type PageReply = Page | { busy: true } | { gone: true } | { unsorted: string };
 
 export interface State {
   protocol: number;

@@ -108,6 +108,10 @@ class Conversation:
             else:
                 self.reply = message
 
+    def extend(self, seconds: float) -> None:
+        """Add to the request's time limit."""
+        self._call.extend(seconds)
+
     def read_value(self, size: int, **options: Any) -> object:
         """Read the value that follows a message. Raises ``values.Unsendable``."""
         left = size

@@ -1,6 +1,9 @@
-"""Requests about the worker's namespace: put, get, list, complete and inspect."""
+"""Requests about the worker's namespace: put, get, list, read a page, complete and inspect."""
 
 from __future__ import annotations
+
+import time
+from collections.abc import Callable
 
 from ..config.parsing import show_size, suggest
 from ..errors import TransferError
@@ -11,10 +14,11 @@ from ..protocol.schema import Message
 from ..protocol.text import one_line
 from ..protocol.values.encoder import Refer
 from .client import Client
-from .conversation import Conversation
+from .conversation import Conversation, Readers
 
 LOOK_TIMEOUT = 10.0
 """Seconds for a look at the namespace. It can run the cell's own code, such as a property."""
+SORT_TIMEOUT = 60.0
 
 
 VALUE_REPLIES: tuple[type[Message], ...] = (
@@ -90,6 +94,29 @@ def get(client: Client, name: str) -> object:
 def summarize(client: Client) -> messages.VariableList:
     request, replies = messages.ListVariables(), [messages.VariableList]
     return client.ask_worker("Can't list the variables", request, replies, timeout=LOOK_TIMEOUT)
+
+
+def read_page(
+    client: Client, request: messages.ReadPage, must_give_way: Callable[[], bool]
+) -> messages.Page | messages.SortRefused | messages.NoSuchVariable:
+    """A sort has time of its own, for as long as the worker is ready to give it up."""
+    began = last = time.monotonic()
+
+    def on_beat(conversation: Conversation, beat: messages.StillSorting) -> None:
+        nonlocal last
+        now = time.monotonic()
+        may_go_on = now < began + SORT_TIMEOUT and not must_give_way()
+        if may_go_on and now > last:
+            conversation.extend(now - last)
+        last = now
+        conversation.answer(beat, text="" if may_go_on else None)
+
+    replies: list[type[Message]] = [messages.Page, messages.SortRefused, messages.NoSuchVariable]
+    readers: Readers = {messages.StillSorting: on_beat}
+    what = "Can't read the table"
+    reply = client.ask_worker(what, request, replies, readers=readers, timeout=LOOK_TIMEOUT)
+    assert isinstance(reply, messages.Page | messages.SortRefused | messages.NoSuchVariable)
+    return reply
 
 
 def complete(client: Client, code: str, cursor: int) -> messages.Completions:

@@ -9,6 +9,7 @@ import itertools
 import math
 import os
 import posixpath
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,8 @@ from ..errors import PolicyError, SandboxError
 from ..project.changes import visible
 from ..storage.record import Choice
 from . import folders
-from .commands import NO_SETTINGS, Context, Question, Response, Risk, command
-from .grants import Access
+from .commands import NO_SETTINGS, Context, Question, Response, Risk, Speaker, command
+from .grants import Access, can_ask_for
 from .layers import LIMITS, Layers, check_host, label
 from .settings import Changed, reported
 
@@ -87,6 +88,15 @@ def choose(context: Context, name: str, value: str) -> Response[Changed]:
     return remember(context, choice)
 
 
+@command(asks=Risk.EXPOSES, refuses=Risk.WIDENS)
+def allow_blocked(context: Context, host: str) -> Response[tuple[str, ...]]:
+    """The sandbox chose the name, so the question is the one that untrusted code gets."""
+    if host not in blocked(context):
+        raise SandboxError("That host is no longer waiting to be allowed.")
+    (access := Access(replace(context, speaker=Speaker.UNTRUSTED))).ask_for_host(host)
+    return access.response()
+
+
 @command(refuses=Risk.WIDENS)
 def withdraw(context: Context, name: str, value: str) -> Response[Changed]:
     """To withdraw a low limit raises it, so untrusted code has only ``revoke``."""
@@ -116,6 +126,19 @@ def remember(context: Context, choice: Choice) -> Response[Changed]:
     layers = open_layers(context)
     text = f"Remembered for this notebook: {label(choice)}."
     return reported(context.box, lambda: layers.choose(context, choice), text)
+
+
+def blocked(context: Context) -> list[str]:
+    """The hosts that were blocked, and that a click could still allow, the latest first."""
+    box = context.box
+    client = parts_of(box).runtime.running()
+    visits = client.network.traffic.recent() if client and is_open(context) else []
+    latest = {(visit.host, visit.port): visit for visit in visits}
+    return [
+        hosts.authority(visit.host, visit.port)
+        for visit in sorted(latest.values(), key=lambda visit: -visit.time)
+        if not visit.allowed and can_ask_for(box, visit.host, visit.port)
+    ]
 
 
 def is_open(context: Context) -> bool:

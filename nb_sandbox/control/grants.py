@@ -427,6 +427,13 @@ def is_allowed(box: Sandbox, host: str, port: int) -> bool:
     return hosts.AllowList.of(hosts.entries_of(box.policy.network)).names(host, port)
 
 
+def can_ask_for(box: Sandbox, host: str, port: int) -> bool:
+    """Whether it is public and not yet allowed, and the person has not said no to it."""
+    if is_allowed(box, host, port) or not is_public_host(hosts.authority(host, port)):
+        return False
+    return f"host {host}" not in _refusals(box)
+
+
 def is_public_host(entry: str) -> bool:
     try:
         public_host(entry)

@@ -1,6 +1,6 @@
 """The commands that a page puts to the sandbox's Python between cells.
 
-They list variables, complete and explain what is being typed, and run a widget's callbacks.
+They list variables, read tables, complete and explain what is typed, and run a widget's callbacks.
 """
 
 from __future__ import annotations
@@ -11,7 +11,8 @@ import pkgutil
 import posixpath
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from ..api.sandbox import Sandbox, parts_of
 from ..client import files
@@ -20,12 +21,25 @@ from ..client.client import Client
 from ..errors import SandboxError
 from ..protocol.messages import GetUsage, Usage
 from ..protocol.widget_messages import NoSuchWidget, WidgetEvent
-from ..protocol.worker_messages import Completion, Completions, Finished, VariableList
+from ..protocol.worker_messages import (
+    Completion,
+    Completions,
+    Finished,
+    NoSuchVariable,
+    Page,
+    ReadPage,
+    SortRefused,
+    VariableList,
+)
 from ..results import Result
+from ..runtime.gate import WorkerIsBusy
 from ..runtime.lifecycle import NotRunning
 from ..system.cancellation import Scope
 from .cells.parser import Language
 from .commands import Context, Response, command
+
+Seen = TypeVar("Seen")
+Nothing = TypeVar("Nothing")
 
 IS_COMPLETE_TIMEOUT = 10.0
 
@@ -52,22 +66,52 @@ class WidgetIsGone(SandboxError):
 
 
 @command()
-def variables(context: Context) -> Response[VariableList | None]:
-    """List the cells' variables, or give None while Python is busy. It starts nothing."""
-    runtime = parts_of(context.box).runtime
-    if runtime.gate.worker_is_busy:
+def variables(context: Context, wait: bool = False) -> Response[VariableList | None]:
+    """List the cells' variables, or give None while Python is busy. It starts nothing.
+
+    With ``wait``, it waits for a table's page or sort, though never for a cell.
+    """
+    if is_busy(context.box) and not wait:
         return Response(None)
-    client = runtime.running()
-    has_some = client and runtime.backlog.has_variables
-    if not (client and has_some and client.request(GetUsage(), Usage).has_worker):
-        return Response(VariableList(variables=()))
+    nothing = VariableList(variables=())
+    return Response(_look(context.box, lambda client, _: in_worker.summarize(client), nothing))
 
-    def summarize() -> VariableList:
-        with runtime.worker(start=False, refresh=False) as client:
-            return in_worker.summarize(client)
 
-    # In a scope of its own: to interrupt the worker is riskier than to let it finish.
-    return Response(Scope().run(summarize))
+@command()
+def page(
+    context: Context, request: ReadPage
+) -> Response[Page | SortRefused | NoSuchVariable | None]:
+    """Read a part of a table, or give None while Python is busy. A sort gives way to any work."""
+    gate = parts_of(context.box).runtime.gate
+
+    def read(client: Client, usage: Usage) -> Page | SortRefused | NoSuchVariable | None:
+        limit = client.policy.memory or client.machine_memory
+        bounded = request.replace(free_memory=limit - usage.memory if limit else None)
+        reply = in_worker.read_page(client, bounded, lambda: gate.has_work)
+        return None if isinstance(reply, SortRefused) and gate.has_work else reply
+
+    found = _look(context.box, read, NoSuchVariable(known=()))
+    return Response(found)
+
+
+def _look(
+    box: Sandbox, look: Callable[[Client, Usage], Seen], nothing: Nothing
+) -> Seen | Nothing | None:
+    """It is no cell: it waits for none, starts no worker, and leaves no record or standby."""
+    runtime = parts_of(box).runtime
+
+    def run() -> Seen | Nothing:
+        with runtime.gate.look(), runtime.client(start=False, refresh=False) as client:
+            usage = client.request(GetUsage(), Usage) if runtime.backlog.has_variables else None
+            return look(client, usage) if usage and usage.has_worker else nothing
+
+    try:
+        # In a scope of its own: to interrupt the worker is riskier than to let it finish.
+        return Scope().run(run)
+    except WorkerIsBusy:
+        return None
+    except NotRunning:
+        return nothing
 
 
 @command()

@@ -35,6 +35,9 @@ class Cleaner:
     def mask(self, text: str) -> str:
         return text
 
+    def mask_cut_short(self, text: str) -> str:
+        return text
+
     def printable(self, text: str) -> str:
         return text
 
@@ -96,6 +99,17 @@ def line(limit: int = 500, *, default: object = _REQUIRED) -> Any:
     return Field(lambda value, cleaner: one_line(cleaner.mask(expect(value, str)), limit), default)
 
 
+def excerpt(limit: int, *, default: object = _REQUIRED) -> Any:
+    """A ``line`` that the guest may have cut short, even within a forwarded value."""
+
+    def read(value: Any, cleaner: Cleaner) -> object:
+        text = cleaner.mask_cut_short(expect(value, str))
+        text = text if len(text) <= limit else text[: limit - 1] + "…"
+        return one_line(text.replace("\n", "↵").replace("\t", " "), limit)
+
+    return Field(read, default)
+
+
 def paragraphs(limit: int, *, default: object = _REQUIRED) -> Any:
     """Masked text that is safe to print. It keeps its line ends and colours."""
 
@@ -155,6 +169,7 @@ def nested(kind: type[Message], *, default: object = _REQUIRED) -> Any:
         exact,
         label,
         line,
+        excerpt,
         paragraphs,
         bundle,
         document,

@@ -14,6 +14,7 @@ from .schema import (
     bundle,
     choice,
     exact,
+    excerpt,
     integer,
     label,
     line,
@@ -33,6 +34,11 @@ MAX_MESSAGE = 32 << 20
 MAX_TEXT = 200_000
 MAX_MATCHES = 2000
 MAX_LISTED = 500
+MAX_EXCERPT = 600
+"""How much of a value the worker sends. The host shows less, once it has masked that."""
+PAGE_ROWS, PAGE_COLUMNS = 100, 20
+SORT_BEAT = 0.05
+"""Seconds between two of ``StillSorting``."""
 MAX_SAVED = 1_000_000
 CRASHES = "unpickling it crashes Python"
 """The reason that a checkpoint stores for a variable which a load must leave alone."""
@@ -184,12 +190,49 @@ class ListVariables(Message):
 class Variable(Message):
     name: str = line(80)
     type_name: str = line(80)
-    summary: str = line(80)
+    summary: str = excerpt(120)
+    is_table: bool = boolean(default=False)
 
 
 class VariableList(Message):
     variables: Sequence[Variable] = sequence(nested(Variable), MAX_LISTED)
     total: int = integer(default=0)
+
+
+class ReadPage(Message):
+    """Replies with ``Page``, ``SortRefused``, or ``NoSuchVariable`` if there is no such table."""
+
+    name: str = unchecked()
+    row: int = integer()
+    column: int = integer()
+    sort: int | None = unchecked(default=None)
+    """The column to sort by. The levels of the index count back from -1."""
+    descending: bool = boolean(default=False)
+    free_memory: int | None = unchecked(default=None)
+
+
+class StillSorting(WorkerQuestion):
+    """The answer has an empty text if the sort may go on, and else none."""
+
+
+class SortRefused(Message):
+    reason: str = excerpt(300)
+
+
+class PageColumn(Message):
+    name: str = excerpt(120)
+    dtype: str = excerpt(60)
+    is_number: bool = boolean()
+    cells: Sequence[str] = sequence(excerpt(300), PAGE_ROWS, default=())
+
+
+class Page(Message):
+    """``rows`` and ``columns`` are those of the whole table."""
+
+    rows: int = integer(maximum=(1 << 63) - 1)
+    columns: int = integer(maximum=(1 << 63) - 1)
+    index: Sequence[PageColumn] = sequence(nested(PageColumn), PAGE_COLUMNS)
+    body: Sequence[PageColumn] = sequence(nested(PageColumn), PAGE_COLUMNS)
 
 
 # Checkpoints
@@ -314,6 +357,7 @@ REQUESTS = (
     PutVariable,
     GetVariable,
     ListVariables,
+    ReadPage,
     SaveVariables,
     ListUnsaved,
     LoadVariables,

@@ -27,18 +27,49 @@ _turns: ContextVar[list[object]] = ContextVar("nb_sandbox_turns")
 """What this caller holds, at any sandbox's gate."""
 
 
+class WorkerIsBusy(SandboxError):
+    pass
+
+
 class Gate:
     """Each kind of turn is given in the order in which it was asked for."""
 
     def __init__(self) -> None:
         self._changed = waiting.Condition()
         self._for_worker: deque[object] = deque()
+        self._looks: set[object] = set()
+        """Those in the worker's line that only look."""
         self._for_shutting: deque[object] = deque()
         self._admitted: deque[object] = deque()
 
     @property
     def worker_is_busy(self) -> bool:
         return bool(self._for_worker)
+
+    @property
+    def has_work(self) -> bool:
+        """Whether anything but a look has the worker's turn, waits for it, or shuts the gate."""
+        with self._changed:
+            return bool(self._for_shutting) or not self._looks.issuperset(self._for_worker.copy())
+
+    @contextmanager
+    def look(self) -> Iterator[None]:
+        """The worker's turn, after other looks only. Behind any work it raises ``WorkerIsBusy``."""
+        mine = []
+
+        def enter(turn: object) -> None:
+            if self.has_work:
+                raise WorkerIsBusy("Python is busy.")
+            mine.append(turn)
+            self._looks.add(turn)
+            self._for_worker.append(turn)
+            self._wait(lambda: self._for_worker[0] is turn)
+
+        try:
+            with self._turn(self._for_worker, enter):
+                yield
+        finally:
+            self._looks.difference_update(mine)
 
     def worker(self) -> AbstractContextManager[None]:
         """Raises in a callback of the worker's present request, which would wait for itself."""

@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 from tests.support.lab import running_lab
 from tests.support.server import ENFORCE, INSIDE, WHO
 
+from .view import sidebar
+
 SWITCH = """async () => {
     const context = window.jupyterapp.shell.currentWidget.sessionContext;
     await (await context.changeKernel({name: "nb-sandbox"})).info;
@@ -47,7 +49,7 @@ def test_a_question_that_nobody_answers_ends_and_leaves_no_prompt(lab):
         expect(output.locator(".jp-Stdin-prompt")).to_contain_text("example.org")
 
 
-def test_an_enforcing_server_asks_under_the_cell(browser, tmp_path):
+def test_an_enforcing_server_asks_under_the_cell_and_in_the_sidebar(browser, tmp_path):
     cells = [
         "%sandbox allow example.org",
         "%sandbox set --project\nprint(open('asked.csv').read(), file=open('answer.txt', 'w'))",
@@ -58,6 +60,7 @@ def test_an_enforcing_server_asks_under_the_cell(browser, tmp_path):
         lab.open(cells) as notebook,
     ):
         (lab.folder / "asked.csv").write_text("170")
+        top = sidebar(notebook).top
         for cell, question, button, said in (
             (0, "example.org", "Refuse", "Refused"),
             (1, "this notebook's folder?", "Allow", "Granted"),
@@ -66,7 +69,8 @@ def test_an_enforcing_server_asks_under_the_cell(browser, tmp_path):
             output, bar = notebook.run(cell, wait=False), notebook.cell(cell).locator(".nbs-offers")
             expect(bar).to_contain_text(question)
             expect(notebook.page.locator(".jp-Stdin")).to_have_count(0)
-            bar.get_by_role("button", name=button).click()
+            expect(top).to_contain_text(question)
+            (top if cell == 1 else bar).get_by_role("button", name=button).click()
             notebook.wait(cell)
             expect(output).to_contain_text(said)
             expect(bar).to_be_hidden()

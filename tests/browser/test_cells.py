@@ -152,7 +152,7 @@ def test_a_strangers_notebook_opens_in_a_sandbox_and_is_offered_its_folder(noteb
     assert log.read_text().count("Kernel started") == started + 1
     expect(stranger.run(0)).to_have_text("42")
     is_marked(stranger, 0).to_have_count(1)
-    expect(sidebar(stranger).tab("Variables")).to_contain_text("time")
+    expect(sidebar(stranger).part("Python")).to_contain_text("time")
     stranger.run(1)
     page.evaluate(AGREE_AS_IT_OPENS)
     offer(stranger, 1, "Install python-docx").click()

@@ -22,7 +22,7 @@ def python():
 def expect_panel(notebook):
     notebook.run(0), notebook.run(1)
     assert "application/vnd.jupyter.widget-view+json" in notebook.saved_outputs(1)[0]["data"]
-    expect(View(notebook, "output").tab("Variables")).to_contain_text("answer")
+    expect(View(notebook, "output").part("Python")).to_contain_text("answer")
 
 
 def test_without_the_extension_the_panel_is_a_widget(lab, tmp_path):
@@ -30,12 +30,16 @@ def test_without_the_extension_the_panel_is_a_widget(lab, tmp_path):
         view = View(notebook, "output")
         notebook.run(0), notebook.run(1)
         expect(notebook.page.locator(".nbs-cell-mark")).to_have_count(0)
-        expect(view.tab("Variables")).to_contain_text("answer")
+        expect(view.part("Python")).to_contain_text("answer")
+        view.run("%%sandbox\nimport numpy; grid = numpy.arange(3000).reshape(-1, 2)")
+        view.click("grid")
+        expect(view.part("Python")).to_contain_text("the first 100 rows")
+        expect(view.part("Python").get_by_role("row").last).to_have_text("99198199")
         (tmp_path / "large.bin").write_bytes(bytes(12 << 20))
         view.tab("Files")
         view.upload(tmp_path / "large.bin")
         view.says("Uploaded /workspace/large.bin")
-        view.tab("History")
+        view.part("History")
         view.spin()
         expect(view.state).to_have_text("busy")
         view.click("Stop")
@@ -66,7 +70,7 @@ def test_the_panel_reaches_a_kernel_whose_server_has_no_relay(browser, python, t
         notebook = lab.open_in_new_tab(CELLS)
         expect_panel(notebook)
         notebook.reload()
-        expect(View(notebook, "output").tab("Variables")).to_contain_text("answer")
+        expect(View(notebook, "output").part("Python")).to_contain_text("answer")
         notebook.restart_kernel()
         expect(notebook.output(1)).to_contain_text("The kernel has restarted")
         notebook.command("docmanager:save")

@@ -40,33 +40,54 @@ def test_the_tabs_follow_the_cells(view):
     expect(view.button("Stop")).to_be_disabled()
     seccomp = view.tab("Settings").locator(".nbs-item", has_text="Seccomp")
     expect(seccomp.get_by_role("img", name="in force", exact=True)).to_be_visible()
-    variables = view.tab("Variables")
+    variables = view.part("Python")
     view.run("%%sandbox bash\nexport STAGE=test MY_TOKEN=hunter2")
     view.run("%%sandbox\nanswer = 6 * 7\nimport urllib.request as r; r.urlopen('http://a.invalid')")
-    expect(variables.locator("tr", has_text="answer")).to_contain_text("42")
-    env = view.tab("Environment")
+    expect(variables.locator("li", has_text="answer")).to_contain_text("42")
+    env = view.part("Environment")
     expect(env.locator("tr", has_text="STAGE")).to_contain_text("test")
     expect(env.locator("tr", has_text="MY_TOKEN")).to_have_text("MY_TOKEN***")
-    expect(view.tab("History").locator("tbody tr").first).to_contain_text("answer = 6 * 7")
-    expect(view.tab("Network").locator("tr", has_text="a.invalid:80")).to_contain_text("blocked")
+    expect(view.part("History").locator("tbody tr").first).to_contain_text("answer = 6 * 7")
+    expect(view.part("Network").locator("tr", has_text="a.invalid:80")).to_contain_text("blocked")
+
+
+def test_what_needs_the_person_is_on_top_of_every_tab_until_it_is_dealt_with(view):
+    expect(view.top).to_contain_text("Blocked a.invalid:80")
+    view.run("%%sandbox\nopen('new.txt', 'w').close(); r.urlopen('http://b.invalid')")
+    tabs = view.root.get_by_role("tab")
+    expect(tabs).to_have_text(["Settings", "Variables", "Files", "Changes", "Activity"])
+    assert len({tab.bounding_box()["y"] for tab in tabs.all()}) == 1
+    for tab in tabs.all():
+        tab.click()
+        assert tab.evaluate("tab => tab.scrollWidth <= tab.clientWidth")
+        expect(view.top).to_contain_text(re.compile("1 waiting change.*b.invalid.*a.invalid"))
+    view.click("Ignore a.invalid", "Allow b.invalid")
+    expect(view.top.get_by_role("alertdialog")).to_contain_text("b.invalid, port 80")
+    view.click("Yes, allow")
+    expect(view.remembered()).to_contain_text("b.invalid:80")
+    view.click("Review", "Discard all", "Yes, discard")
+    expect(view.top).to_be_empty()
+    view.run("%sandbox revoke b.invalid:80")
+    view.click("Ignore b.invalid")
 
 
 def undo_of(view, code):
     """Its pause begins anew when the view hears of a cell, which is when History shows that."""
-    expect(view.tab("History")).to_contain_text(code)
+    expect(view.part("History")).to_contain_text(code)
     expect(view.button("Undo")).to_be_enabled()
     return view.button("Undo")
 
 
 def test_a_long_list_of_variables_says_so_and_undo_takes_it_back(view):
-    variables = view.tab("Variables")
+    variables = view.part("Python")
     view.run("%%sandbox\nglobals().update({f'v{n}': n for n in range(700)})")
     expect(variables).to_contain_text(re.compile(r"The first 500 of 70\d variables"))
     with double_click(undo_of(view, "globals()")):
         view.says("Undid the cell: globals()")
         expect(view.button("Undo")).to_be_enabled()
-    expect(view.tab("Variables")).to_contain_text("answer")
+    expect(view.part("Python")).to_contain_text("answer")
     expect(variables).not_to_contain_text("v17")
+    expect(view.part("History").locator("tr", has_text="globals()")).to_contain_text("undone")
     view.run("%%sandbox\nfirst = 1"), view.run("%%sandbox\nsecond = 2")
     # In one turn of the page, so that a slow machine can't put a pause between the two.
     undo_of(view, "second = 2").evaluate("button => { button.click(); button.click() }")
@@ -89,7 +110,7 @@ def test_it_is_live_during_a_cell_and_stop_works_at_once(view):
     mark = view.notebook.cell(cell).locator(".nbs-cell-mark")
     expect(mark).to_have_text(re.compile(r"sandbox · \d+ s of \d+ s"))
     expect(view.tab("Files")).to_contain_text("notes.txt")
-    view.tab("Checkpoints")
+    view.part("Checkpoints")
     view.click("Save", "Restart")
     view.says("a Save has not finished")
     view.click("Stop")
@@ -131,9 +152,9 @@ def test_hostile_names_diffs_and_variables_stay_text(view):
         "os.environ[name.replace('=', ':')] = name\nos.mkdir(name)\nos.chdir(name)\n"
         "open(name, 'w').write(name + '\\u202e')\ndel name"
     )
-    expect(view.tab("Variables").get_by_role("cell", name=HOSTILE, exact=True)).to_be_visible()
-    expect(view.tab("Environment")).to_contain_text(HOSTILE.replace("=", ":") + HOSTILE)
-    expect(view.tab("History")).to_contain_text(HOSTILE)
+    expect(view.part("Python").get_by_text(HOSTILE, exact=True)).to_be_visible()
+    expect(view.part("Environment")).to_contain_text(HOSTILE.replace("=", ":") + HOSTILE)
+    expect(view.part("History")).to_contain_text(HOSTILE)
     expect(view.tab("Changes").locator(".nbs-diff-added")).to_have_text(f"+{HOSTILE}\\u202e")
     view.tab("Files")
     view.click("<img")
@@ -146,7 +167,7 @@ def test_hostile_names_diffs_and_variables_stay_text(view):
 def test_12_mb_go_up_and_come_down_whole(view, lab, tmp_path):
     data = random.Random(1).randbytes(12 << 20)
     (tmp_path / "big.bin").write_bytes(data)
-    view.tab("History"), view.tab("Files")
+    view.part("History"), view.tab("Files")
     view.upload(tmp_path / "big.bin")
     expect(view.footer.locator("progress")).to_be_visible()
     view.says("Uploaded /workspace/big.bin")
@@ -180,7 +201,7 @@ def test_it_fits_a_narrow_window_and_works_by_keyboard(view):
     for part in (*ends.all(), *view.root.get_by_role("tab").all()):
         box = part.bounding_box()
         assert box["x"] + box["width"] <= edge["x"] + edge["width"]
-    for key in ("End", "ArrowLeft", "Tab", "Tab"):
+    for key in ("Home", "ArrowRight", "Tab", "Tab", "Enter", "Tab", "Tab"):
         page.keyboard.press(key)
     expect(view.button("Save")).to_be_enabled()
     page.keyboard.type("no/good\n")
@@ -200,8 +221,8 @@ def test_it_fits_a_narrow_window_and_works_by_keyboard(view):
     page.set_viewport_size({"width": 1200, "height": 900})
 
 
-def test_the_run_tab_streams_and_stop_ends_it(view):
-    tab = view.tab("Run")
+def test_run_streams_and_stop_ends_it(view):
+    tab = view.part("Run")
     tab.get_by_label("Language").select_option("bash")
     tab.locator("textarea").fill("echo begun; sleep 600")
     expect(view.button("Run")).to_be_enabled()
@@ -213,7 +234,7 @@ def test_the_run_tab_streams_and_stop_ends_it(view):
 
 def test_a_job_is_read_written_to_and_killed(view):
     view.run("%%sandbox bash --bg\necho ready; cat")
-    tab = view.tab("Jobs")
+    tab = view.part("Jobs")
     expect(tab.locator(".nbs-screen:visible")).to_have_text("ready")
     tab.get_by_label("A line for its input").fill(HOSTILE)
     view.notebook.page.keyboard.press("Enter")
@@ -228,13 +249,13 @@ def test_it_follows_the_current_notebook(view, lab):
     lab.open(["%%sandbox\nonly_here = 1"])
     expect(view.state).to_have_text("stopped")
     notebook.run(0)
-    expect(view.tab("Variables")).to_contain_text("only_here")
+    expect(view.part("Python")).to_contain_text("only_here")
     notebook.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
     expect(view.root).to_contain_text("no sandbox to show")
     notebook.page.evaluate("jupyterapp.shell.currentWidget.dispose()")
     notebook.show(first)
     expect(view.root.get_by_label("Sandbox", exact=True)).to_contain_text(first)
-    expect(view.tab("Variables")).to_contain_text("answer")
+    expect(view.part("Python")).to_contain_text("answer")
 
 
 def test_a_reload_during_a_cell_and_a_restart_leave_nothing_stale(view):
@@ -251,11 +272,11 @@ def test_a_reload_during_a_cell_and_a_restart_leave_nothing_stale(view):
     wait_for_kernel(notebook.page, path)
     if not view.root.is_visible():
         sidebar(notebook)
-    expect(view.tab("Variables")).to_contain_text("answer")
+    expect(view.part("Python")).to_contain_text("answer")
     notebook.restart_kernel()
     expect(panel.root).to_contain_text("The kernel has restarted")
     expect(panel.state).to_have_count(0)
     expect(view.state).to_have_text("stopped")
     view.run("%%sandbox\nfresh = 1")
-    expect(view.tab("Variables").locator("tbody tr")).to_have_text([re.compile("^fresh")])
+    expect(view.part("Python").locator("li")).to_have_text([re.compile("^fresh")])
     expect(panel.root).to_contain_text("Run this cell again")

@@ -7,6 +7,10 @@ from playwright.sync_api import expect
 
 HOSTILE = "<img src=x onerror=window.hacked=1> $x^2$ &amp;"
 SPIN = "%%sandbox\nimport time\nprint('spinning', flush=True)\nwhile True: time.sleep(0.02)"
+PARTS = {
+    **dict.fromkeys(("Python", "Checkpoints", "Environment"), "Variables"),
+    **dict.fromkeys(("Run", "Jobs", "History", "Network"), "Activity"),
+}
 
 
 class View:
@@ -15,6 +19,7 @@ class View:
         self.root = notebook.page.locator(f".nbs-in-{place}:visible")
         self.state = self.root.locator(".nbs-state")
         self.footer = self.root.locator(".nbs-footer")
+        self.top = self.root.get_by_role("region", name="Needs you")
 
     def run(self, source):
         return self.notebook.run(self.notebook.add(source))
@@ -28,6 +33,9 @@ class View:
     def tab(self, title):
         self.root.get_by_role("tab", name=title).click()
         return self.root.get_by_role("tabpanel")
+
+    def part(self, title):
+        return self.tab(PARTS[title]).get_by_role("group", name=title, exact=True)
 
     def button(self, name):
         return self.root.get_by_role("button", name=re.compile(f"^{re.escape(name)}"))

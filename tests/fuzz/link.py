@@ -33,6 +33,7 @@ with (
     from nb_sandbox.protocol import wire
     from nb_sandbox.protocol import worker_messages as w
     from nb_sandbox.protocol.widget_messages import WidgetChange, WidgetsLive
+    from nb_sandbox.runtime.history import History
     from nb_sandbox.system.events import Events
 
 POLICY = SandboxPolicy(max_output="1k", max_value="1m")
@@ -42,6 +43,8 @@ SECRETS = [{}, {"A": SECRET}, {"A": SECRET, "B": "plain", "C": "message", "D": "
 TEXT = f"a {SECRET} b"
 RESTORED = {"notes": [TEXT], "why_rescue": TEXT, "lost": {TEXT: TEXT}}
 DEATH = m.WorkerDied(status=-9, out_of_memory=True, recovered=True, why_no_standby=TEXT, **RESTORED)
+COLUMN = w.PageColumn(name=TEXT, dtype=TEXT, is_number=False, cells=[TEXT])
+PAGE = w.ReadPage(name="x", row=0, column=0, sort=0)
 TALK = [
     w.Display(id=1, kind="display", data={"text/plain": TEXT, "text/html": TEXT}, display_id="d"),
     w.Display(kind="value", data={"text/plain": TEXT, "application/json": {TEXT: [TEXT]}}),
@@ -52,6 +55,9 @@ TALK = [
     w.Finished(),
     w.Raised(name=TEXT, message=TEXT, traceback=TEXT, exit_status=1),
     w.VariableList(variables=[w.Variable(name=TEXT, type_name=TEXT, summary=TEXT)]),
+    w.StillSorting(id=6),
+    w.SortRefused(reason=TEXT),
+    w.Page(rows=1, columns=1, index=[COLUMN], body=[COLUMN]),
     w.Completions(matches=[w.Completion(text=TEXT, kind="k")], start=0),
     w.Help(text=TEXT),
     w.NoSuchVariable(known=[TEXT]),
@@ -166,6 +172,7 @@ CALLS = [
     ),
     (lambda client, _: variables.get(client, "x"), ENDINGS),
     (lambda client, _: variables.summarize(client), ENDINGS),
+    (lambda client, _: variables.read_page(client, PAGE, bool), ENDINGS),
     (lambda client, _: variables.complete(client, "x", 1), ENDINGS),
     (lambda client, _: variables.inspect(client, "x", 1, 0), ENDINGS),
     (lambda client, _: files.read(client, "x"), [m.Done()]),
@@ -178,7 +185,7 @@ CALLS = [
         lambda client, _: client.request(m.GetNeeds(disk=True, pids=8), m.Needs),
         [m.Needs(memory=1, pids=1, disk=1, takes_pids=True)],
     ),
-    (lambda client, _: vars(_undo_on(client, 2)), UNDOINGS),
+    (lambda client, _: vars(_undo_on(client, 2, History(Events(), None))), UNDOINGS),
 ]
 SAMPLES = [*TALK, *NEWS, *ENDINGS, *UNDOINGS, *FAILURES, USAGE, FOLDER, LEFT, PORT, HOME, INSTALLED]
 WORDS = sorted({word for each in SAMPLES for word in (type(each).__name__, *each.fields)})

@@ -374,6 +374,13 @@ CASES = {
         revoke("chosen.invalid"),
         in_status("chosen.invalid"),
     ),
+    "allow_blocked": Case(
+        in_both_sidebars(click("allow_blocked", host="data.invalid:80")),
+        "Granted, for this notebook: data.invalid:80",
+        lambda front: (revoke("data.invalid data.invalid:80")(front), front.kernel.run(BLOCKED)),
+        in_status("data.invalid:80"),
+        "Let the sandbox connect to this host?",
+    ),
     "withdraw": Case(
         in_both_sidebars(click("withdraw", name="network", value="chosen.invalid")),
         "Withdrawn: chosen.invalid",
@@ -457,6 +464,11 @@ CASES = {
         },
         "zebra",
         lambda front: front.python("zebra = 1"),
+    ),
+    "page": Case(
+        {"sidebar": click("page", name="heights", sort=0)},
+        r'"cells": \["160", "170"\]',
+        lambda front: front.python("import numpy; heights = numpy.array([170, 160])"),
     ),
     "complete": Case(
         in_both_kernels(lambda front: front.kernel.complete("%%sandbox bash\nls /works")[0]),
@@ -622,7 +634,7 @@ def test_a_command_with_no_question_is_refused_to_a_speaker_who_would_be_asked(s
         Speaker.CLICK: {"stop", "remove", "upload"},
         Speaker.UNTRUSTED: {
             *("start", "upload", "download", "doctor", "remove", "ls"),
-            *("choose", "withdraw", "more_time"),
+            *("choose", "allow_blocked", "withdraw", "more_time"),
         },
     }
     assert refused == expected[speaker]

@@ -123,6 +123,19 @@ def test_a_click_changes_no_setting_while_a_line_of_the_magic_is_running(page):
     assert "A cell is running" in reply["error"]
 
 
+def test_a_blocked_host_waits_until_the_person_agrees_to_it(page):
+    page.kernel.run("%%sandbox\n" + BLOCKED.replace("data.", "other."))
+    page.kernel.run("%%sandbox\n" + BLOCKED.replace("data.invalid", "localhost:1"))
+    page.until(lambda state: state["sandbox"]["blocked"][:1] == ["other.invalid:80"])
+    for host in ("localhost:1", "never.invalid:80", "*"):
+        assert "no longer waiting" in page.ask("allow_blocked", host=host)["error"]
+    assert "question" in page.ask("allow_blocked", host="other.invalid:80")
+    assert "other.invalid" not in page.kernel.ok("%sandbox status").text
+    page.agree("allow_blocked", host="other.invalid:80")
+    page.until(lambda state: "other.invalid:80" not in state["sandbox"]["blocked"])
+    page.kernel.ok("%sandbox revoke other.invalid:80")
+
+
 def test_a_way_to_this_machine_gets_no_button(page):
     cell = "%%sandbox\n" + BLOCKED.replace("data.invalid", "localhost:1")
     assert "%sandbox allow localhost:1" in page.kernel.run(cell).text
@@ -304,7 +317,7 @@ def test_in_the_sandboxed_kernel_a_grant_takes_a_yes_to_the_hosts_own_words(less
         assert "%sandbox revoke" in page.agree("take_offer", **args)["value"]["text"]
 
 
-def test_the_run_tab_draws_a_progress_bar_once_and_is_bounded():
+def test_the_sidebars_run_draws_a_progress_bar_once_and_is_bounded():
     tail = OutputTail()
     for text in ("\x1b[32m 10%", "\r 50%", "\r100%\x1b[0m\n"):
         tail.take(Output("stderr", text))

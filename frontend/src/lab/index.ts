@@ -23,6 +23,7 @@ import { sandboxIcon } from "./icon";
 import style from "./lab.css";
 import { NotebookModel } from "./model";
 import { openInSandbox } from "./open";
+import { addTables } from "./table/tab";
 import { allSandboxed, selectedCode, toggle } from "./toggle";
 import { PANEL_RANK, panelFactory, Sidebar } from "./views";
 
@@ -41,7 +42,11 @@ const sidebar: JupyterFrontEndPlugin<void> = {
     palette: ICommandPalette | null,
     restorer: ILayoutRestorer | null,
   ) {
-    const view = new Sidebar(HAS_SERVER ? "Open a notebook to see its sandbox." : NO_RELAY);
+    const tablesOf = addTables(app, notebooks, restorer);
+    const view = new Sidebar(
+      HAS_SERVER ? "Open a notebook to see its sandbox." : NO_RELAY,
+      tablesOf,
+    );
     const models = new WeakMap<NotebookPanel, NotebookModel>();
     const add = (panel: NotebookPanel) => {
       const model = new NotebookModel(panel);
@@ -49,8 +54,11 @@ const sidebar: JupyterFrontEndPlugin<void> = {
       new CellMarks(model);
       guardClicks(model, (path) => void app.commands.execute("nb-sandbox:open", { path }));
     };
-    const drawPanels = ({ content, sessionContext }: NotebookPanel) =>
-      content.rendermime.addFactory(panelFactory(sessionContext), PANEL_RANK);
+    const drawPanels = (panel: NotebookPanel) =>
+      panel.content.rendermime.addFactory(
+        panelFactory(panel.sessionContext, tablesOf(panel)),
+        PANEL_RANK,
+      );
     notebooks.forEach(drawPanels);
     notebooks.widgetAdded.connect((_, panel) => drawPanels(panel));
     const follow = () => {

@@ -1,11 +1,13 @@
 /** The two places of the view in JupyterLab: the sidebar, and the output of `%sandbox panel`. */
 import type { ISessionContext } from "@jupyterlab/apputils";
+import type { NotebookPanel } from "@jupyterlab/notebook";
 import type { IRenderMime } from "@jupyterlab/rendermime";
 import { KernelMessage } from "@jupyterlab/services";
 import { Widget } from "@lumino/widgets";
 import { render } from "preact";
 
 import { type CommMessage, drawOverComm } from "../comm";
+import type { OpenTable } from "../view/actions";
 import { Frame, Panel } from "../view/panel";
 import { Empty } from "../view/parts";
 import { HAS_SERVER } from "./connection";
@@ -19,7 +21,10 @@ export const PANEL_RANK = -20;
 export class Sidebar extends Widget {
   private model: NotebookModel | null = null;
 
-  constructor(private readonly withoutNotebook: string) {
+  constructor(
+    private readonly withoutNotebook: string,
+    private readonly tablesOf: (panel: NotebookPanel) => OpenTable,
+  ) {
     super();
     this.id = "nb-sandbox-sidebar";
     this.title.icon = sandboxIcon;
@@ -34,7 +39,7 @@ export class Sidebar extends Widget {
     this.model = model;
     model?.watch(this.isVisible);
     const view = model ? (
-      <Panel link={model.link} place="sidebar" />
+      <Panel link={model.link} place="sidebar" openTable={this.tablesOf(model.panel)} />
     ) : (
       <Frame place="sidebar">
         <Empty>{this.withoutNotebook}</Empty>
@@ -63,7 +68,10 @@ export class Sidebar extends Widget {
 class PanelOutput extends Widget implements IRenderMime.IRenderer {
   private disconnect: (() => void) | undefined;
 
-  constructor(private readonly context: ISessionContext) {
+  constructor(
+    private readonly context: ISessionContext,
+    private readonly openTable: OpenTable,
+  ) {
     super();
     // Keys that are typed in it are not the notebook's commands.
     this.node.dataset.lmSuppressShortcuts = "true";
@@ -86,7 +94,10 @@ class PanelOutput extends Widget implements IRenderMime.IRenderer {
       isWatching = !isWatching;
       link.watch(isWatching, sandbox);
     });
-    render(<Panel link={link} place="output" kernel={kernel} />, this.node);
+    render(
+      <Panel link={link} place="output" kernel={kernel} openTable={this.openTable} />,
+      this.node,
+    );
     return disconnect;
   }
 
@@ -137,6 +148,13 @@ class PanelOutput extends Widget implements IRenderMime.IRenderer {
 }
 
 /** It is safe in an untrusted notebook: it draws only for the kernel that its output came from. */
-export function panelFactory(context: ISessionContext): IRenderMime.IRendererFactory {
-  return { safe: true, mimeTypes: [MIME_TYPE], createRenderer: () => new PanelOutput(context) };
+export function panelFactory(
+  context: ISessionContext,
+  openTable: OpenTable,
+): IRenderMime.IRendererFactory {
+  return {
+    safe: true,
+    mimeTypes: [MIME_TYPE],
+    createRenderer: () => new PanelOutput(context, openTable),
+  };
 }

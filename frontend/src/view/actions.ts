@@ -1,4 +1,4 @@
-/** What a view's parts share: a way to make requests, whose questions and reports go to the footer. */
+/** What a view's parts share: a way to make requests, which ask on top and report in the footer. */
 import { useEffect, useRef, useState } from "preact/hooks";
 
 import { Declined, type Link, messageOf, type Options, type Report, Unfinished } from "../link";
@@ -7,23 +7,29 @@ import type { Question, Request, Said, Sandbox } from "../protocol";
 /** The least milliseconds between two looks for what the person has edited on the host. */
 const FOLLOW_INTERVAL = 2000;
 
+const BUSY_INTERVAL = 1000;
+
 export type Tell = (change: Partial<Report>) => void;
 
 export interface Asking extends Question {
   answer: (yes: boolean) => void;
 }
 
+/** Opens a variable in a grid, where the page has one. */
+export type OpenTable = (table: { kernel: string; sandbox: string; name: string }) => unknown;
+
 export interface Actions {
   link: Link;
   box: Sandbox;
   asking: Asking | null;
+  openTable?: OpenTable;
   request<T>(op: string, args?: Request["args"], onProgress?: Options["onProgress"]): Promise<T>;
   /** Runs the work and reports how it went. Resolves to whether it was done. */
   attempt(doing: string, work: (tell: Tell) => Promise<Said | null>): Promise<boolean>;
   act(doing: string, op: string, args?: Request["args"]): Promise<boolean>;
 }
 
-export function useActions(link: Link, box: Sandbox): Actions {
+export function useActions(link: Link, box: Sandbox, openTable?: OpenTable): Actions {
   const [asking, setAsking] = useState<Asking | null>(null);
   const open = useRef<Asking | null>(null);
   useEffect(() => () => open.current?.answer(false), []);
@@ -56,7 +62,7 @@ export function useActions(link: Link, box: Sandbox): Actions {
   };
   const act: Actions["act"] = (doing, op, args) =>
     attempt(doing, (tell) => request<Said>(op, args, (progress) => tell({ progress })));
-  return { link, box, asking, request, attempt, act };
+  return { link, box, asking, openTable, request, attempt, act };
 }
 
 interface Listing<T> {
@@ -101,6 +107,12 @@ export function useListing<T>(
     const look = () => link.isWatched && !document.hidden && !busy.current && refresh();
     const timer = window.setInterval(look, Math.max(FOLLOW_INTERVAL, found.took * 10));
     return () => window.clearInterval(timer);
+  }, [found, isIdle]);
+  useEffect(() => {
+    // Python also does work that is no call of the user's, and whose end nothing tells of.
+    if (!isIdle || !(found.value as { busy?: true } | null)?.busy) return;
+    const timer = window.setTimeout(refresh, BUSY_INTERVAL);
+    return () => window.clearTimeout(timer);
   }, [found, isIdle]);
   return { value: found.value, error: found.error, refresh };
 }

@@ -8,24 +8,21 @@ import { Button, Empty, NOT_RUNNING } from "./parts";
 export function Earlier({ actions, setTab }: { actions: Actions; setTab: (tab: string) => void }) {
   const { earlier, resumable } = actions.box;
   if (!earlier) return null;
-  const tabs = {
-    Files: "files",
-    Changes: earlier.changes && counted(earlier.changes, "waiting change"),
-    Checkpoints: earlier.checkpoints && counted(earlier.checkpoints, "checkpoint"),
-  };
-  const kept = Object.entries(tabs).filter(([, text]) => text);
   return (
     <div class="nbs-row nbs-earlier">
       <span>
-        Kept from before:
-        {kept.map(([tab, text], index) => (
+        Kept from before:{" "}
+        <Button instant class="nbs-link" onClick={() => setTab("Files")}>
+          files
+        </Button>
+        {earlier.checkpoints > 0 && (
           <>
-            {index ? ", " : " "}
-            <Button instant class="nbs-link" onClick={() => setTab(tab)}>
-              {text}
+            {", "}
+            <Button instant class="nbs-link" onClick={() => setTab("Variables")}>
+              {counted(earlier.checkpoints, "checkpoint")}
             </Button>
           </>
-        ))}
+        )}
       </span>
       {resumable && <Resume actions={actions} />}
     </div>

@@ -34,3 +34,7 @@ export function date(seconds: number): string {
 export function counted(count: number, one: string, many = `${one}s`): string {
   return `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 }
+
+export function shape(rows: number, columns: number): string {
+  return `${counted(rows, "row")} × ${counted(columns, "column")}`;
+}

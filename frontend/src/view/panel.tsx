@@ -4,7 +4,8 @@ import { useLayoutEffect, useReducer, useState } from "preact/hooks";
 
 import type { Link } from "../link";
 import type { Sandbox } from "../protocol";
-import { useActions } from "./actions";
+import { type OpenTable, useActions } from "./actions";
+import { Attention } from "./attention";
 import { Earlier } from "./earlier";
 import { Footer, Reports } from "./footer";
 import { Header } from "./header";
@@ -31,8 +32,15 @@ export function Frame({ place, children }: { place: Place; children: ComponentCh
   );
 }
 
-/** With `kernel`, it shows no other kernel than that one. */
-export function Panel({ link, place, kernel }: { link: Link; place: Place; kernel?: string }) {
+interface Props {
+  link: Link;
+  place: Place;
+  /** It then shows no other kernel than that one. */
+  kernel?: string;
+  openTable?: OpenTable;
+}
+
+export function Panel({ link, place, kernel, openTable }: Props) {
   const [, redraw] = useReducer<number, undefined>((count) => count + 1, 0);
   const [tab, showTab] = useState("Settings");
   const setTab = (title: string) => {
@@ -47,7 +55,7 @@ export function Panel({ link, place, kernel }: { link: Link; place: Place; kerne
   return (
     <Frame place={place}>
       {box ? (
-        <Shown key={`${state?.kernel} ${box.key}`} {...{ link, box, tab, setTab }} />
+        <Shown key={`${state?.kernel} ${box.key}`} {...{ link, box, tab, setTab, openTable }} />
       ) : (
         <>
           <Empty>
@@ -61,11 +69,18 @@ export function Panel({ link, place, kernel }: { link: Link; place: Place; kerne
   );
 }
 
-function Shown(props: { link: Link; box: Sandbox; tab: string; setTab: (tab: string) => void }) {
-  const actions = useActions(props.link, props.box);
+function Shown(props: {
+  link: Link;
+  box: Sandbox;
+  tab: string;
+  setTab: (tab: string) => void;
+  openTable?: OpenTable;
+}) {
+  const actions = useActions(props.link, props.box, props.openTable);
   return (
     <>
       <Header actions={actions} />
+      <Attention actions={actions} setTab={props.setTab} />
       <Earlier actions={actions} setTab={props.setTab} />
       <Tabs actions={actions} tab={props.tab} setTab={props.setTab} />
       <Footer actions={actions} />

@@ -9,6 +9,16 @@ export function Empty({ children }: { children: ComponentChildren }) {
   return <div class="nbs-empty">{children}</div>;
 }
 
+/** One of a tab's several parts. A long one scrolls by itself, so that the next stays in reach. */
+export function Section(props: { title: string; hidden?: boolean; children: ComponentChildren }) {
+  return (
+    <details class="nbs-section" aria-label={props.title} hidden={props.hidden} open>
+      <summary>{props.title}</summary>
+      <div>{props.children}</div>
+    </details>
+  );
+}
+
 interface ButtonProps extends Pressable {
   children: ComponentChildren;
   kind?: "danger" | "primary";
@@ -61,23 +71,30 @@ export function Name({ text }: { text: string }) {
   );
 }
 
-export function Badge({ good, children }: { good: boolean; children: ComponentChildren }) {
-  return <span class={`nbs-badge nbs-${good ? "on" : "bad"}`}>{children}</span>;
+export function Badge({
+  tone,
+  children,
+}: {
+  tone: "on" | "bad" | "dim";
+  children: ComponentChildren;
+}) {
+  return <span class={`nbs-badge nbs-${tone}`}>{children}</span>;
 }
 
-/** `columns` maps each title to the styles of its cells. */
+/** `columns` has each title, with the styles of its cells. */
 export function Table(props: {
-  columns: Record<string, string>;
+  columns: Record<string, string> | [string, string][];
   rows: ComponentChildren[][];
   empty: string;
 }) {
   if (!props.rows.length) return <Empty>{props.empty}</Empty>;
-  const styles = Object.values(props.columns).map((names) => names.replace(/\w+/g, "nbs-$&"));
+  const columns = Array.isArray(props.columns) ? props.columns : Object.entries(props.columns);
+  const styles = columns.map(([, names]) => names.replace(/\w+/g, "nbs-$&"));
   return (
     <table>
       <thead>
         <tr>
-          {Object.keys(props.columns).map((title, index) => (
+          {columns.map(([title], index) => (
             <th class={styles[index]}>{title}</th>
           ))}
         </tr>

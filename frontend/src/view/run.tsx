@@ -9,7 +9,7 @@ interface Tail {
   image: string;
 }
 
-export function Run({ actions, hidden }: { actions: Actions; hidden: boolean }) {
+export function Run({ actions }: { actions: Actions }) {
   const [code, setCode] = useState("");
   const [language, setLanguage] = useState("python");
   const [tail, setTail] = useState<Tail | null>(null);
@@ -28,7 +28,7 @@ export function Run({ actions, hidden }: { actions: Actions; hidden: boolean }) 
     root.current?.querySelector("button")?.click();
   };
   return (
-    <div class="nbs-run" hidden={hidden} ref={root}>
+    <div class="nbs-run" ref={root}>
       <textarea
         class="nbs-code"
         aria-label="Code or a command"
@@ -47,7 +47,7 @@ export function Run({ actions, hidden }: { actions: Actions; hidden: boolean }) 
           Run
         </Button>
       </div>
-      <div class="nbs-screen">
+      <div class="nbs-screen" hidden={!tail?.pieces.length && !tail?.image}>
         <div>
           <pre>
             {tail?.pieces.map(([kind, text]) => (

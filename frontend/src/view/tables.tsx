@@ -1,42 +1,12 @@
-/** The tabs that are only read. */
-import { useRef } from "preact/hooks";
-
-import { type Actions, useListing } from "./actions";
+/** The parts that are only read. */
+import type { Actions } from "./actions";
 import { Resume } from "./earlier";
-import { counted, duration, size, timeOfDay } from "./formats";
-import { Badge, Empty, NOT_RUNNING, Table } from "./parts";
+import { duration, size, timeOfDay } from "./formats";
+import { Badge, Table } from "./parts";
 
 type Props = { actions: Actions };
 
-interface VariableList {
-  rows: string[][];
-  total: number;
-}
-
-export function Variables({ actions }: Props) {
-  const { value, error } = useListing<VariableList | { busy: true }>(actions, "variables");
-  const known = useRef<VariableList | null>(null);
-  if (value && "rows" in value) known.current = value;
-  if (!actions.box.live) known.current = null;
-  const list = known.current;
-  if (!actions.box.live) return <Empty>{NOT_RUNNING}</Empty>;
-  if (error || !list) return <Empty>{error || "They are listed when Python is idle."}</Empty>;
-  return (
-    <>
-      {value !== list && <div class="nbs-note-line">Python is busy. These are the last known.</div>}
-      {list.total > list.rows.length && (
-        <div class="nbs-note-line">
-          The first {list.rows.length} of {counted(list.total, "variable")}.
-        </div>
-      )}
-      <Table
-        columns={{ Name: "code", Type: "dim", Value: "code wide" }}
-        rows={list.rows}
-        empty="No variables yet."
-      />
-    </>
-  );
-}
+const TONES: Record<string, "on" | "dim"> = { ok: "on", undone: "dim" };
 
 export function Environment({ actions }: Props) {
   const { box } = actions;
@@ -48,7 +18,11 @@ export function Environment({ actions }: Props) {
           <Resume actions={actions} />
         </div>
       )}
-      <Table columns={{ Name: "code", Value: "code wide" }} rows={rows} empty={NOT_RUNNING} />
+      <Table
+        columns={{ Name: "code", Value: "code wide" }}
+        rows={rows}
+        empty="Its cwd and env are listed while it runs."
+      />
     </>
   );
 }
@@ -61,7 +35,7 @@ export function History({ actions: { box } }: Props) {
         timeOfDay(entry.ended),
         entry.kind,
         <span title={entry.lines.join("\n")}>{entry.lines.join(" ↵ ")}</span>,
-        <Badge good={entry.result === "ok"}>{entry.result}</Badge>,
+        <Badge tone={TONES[entry.result] ?? "bad"}>{entry.result}</Badge>,
         duration(entry.elapsed),
       ])}
       empty="Nothing has run yet."
@@ -79,7 +53,7 @@ export function Network({ actions: { box } }: Props) {
           <div class="nbs-code">{visit.host}</div>
           <div class="nbs-dim">{visit.reason}</div>
         </>,
-        <Badge good={visit.allowed}>{visit.allowed ? "allowed" : "blocked"}</Badge>,
+        <Badge tone={visit.allowed ? "on" : "bad"}>{visit.allowed ? "allowed" : "blocked"}</Badge>,
         visit.allowed && `${size(visit.sent)} / ${size(visit.received)}`,
       ])}
       empty={

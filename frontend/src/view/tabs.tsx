@@ -5,26 +5,25 @@ import { Changes } from "./changes";
 import { Checkpoints } from "./checkpoints";
 import { Files } from "./files";
 import { Jobs } from "./jobs";
+import { Section } from "./parts";
 import { Run } from "./run";
 import { Settings } from "./settings";
-import { Environment, History, Network, Variables } from "./tables";
+import { Environment, History, Network } from "./tables";
+import { Variables } from "./variables";
 
-const PAGES = {
-  Settings,
-  Variables,
-  Files,
-  Changes,
-  Jobs,
-  Environment,
-  History,
-  Network,
-  Checkpoints,
+/** A tab's parts, by their titles. */
+const PAGES: Record<string, Record<string, typeof Files>> = {
+  Settings: { Settings },
+  Variables: { Python: Variables, Checkpoints, Environment },
+  Files: { Files },
+  Changes: { Changes },
+  Activity: { Jobs, History, Network },
 };
-const TITLES = [...Object.keys(PAGES), "Run"];
+const TITLES = Object.keys(PAGES);
 
 export function Tabs(props: { actions: Actions; tab: string; setTab: (tab: string) => void }) {
   const { actions, tab, setTab } = props;
-  const Page = PAGES[tab as keyof typeof PAGES] as typeof Files | undefined;
+  const parts = Object.entries(PAGES[tab] ?? {});
   const page = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     page.current?.scrollTo(0, 0);
@@ -54,9 +53,19 @@ export function Tabs(props: { actions: Actions; tab: string; setTab: (tab: strin
         ))}
       </div>
       <div class="nbs-tab" role="tabpanel" aria-label={tab} tabIndex={0} ref={page}>
-        {Page && <Page actions={actions} />}
         {/* It stays, hidden, so that what was typed and its output outlast a change of tab. */}
-        <Run actions={actions} hidden={tab !== "Run"} />
+        <Section title="Run" hidden={tab !== "Activity"}>
+          <Run actions={actions} />
+        </Section>
+        {parts.map(([title, Part]) =>
+          parts.length > 1 ? (
+            <Section key={title} title={title}>
+              <Part actions={actions} />
+            </Section>
+          ) : (
+            <Part key={title} actions={actions} />
+          ),
+        )}
       </div>
     </>
   );

@@ -101,6 +101,8 @@ class Worker:
         self._is_paused = False
         """A standby runs no task until it is promoted."""
         self._behind_task = False
+        self._orders: dict[str, Any] = {}
+        """Of the tables that are shown sorted, until a request that may change a variable."""
         self._null = _out_of_reach(os.open(os.devnull, os.O_RDONLY))
         provided = set(os.environ)
         self._prepare_imports()
@@ -267,6 +269,10 @@ class Worker:
 
     def _handle(self, request: Message) -> Message:
         evaluator = self._evaluator
+        if isinstance(request, messages.ReadPage):
+            return self._namespace().read_page(request, self._orders)
+        if not isinstance(request, (messages.ListVariables, messages.Complete, messages.Inspect)):
+            self._orders.clear()
         if isinstance(request, widget_messages.WidgetEvent):
             if request.widget and not evaluator.widgets.has(request.widget):
                 return widget_messages.NoSuchWidget()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
-from types import FunctionType, ModuleType
+from types import FunctionType
 from typing import Any
 
 from ...protocol import values, wire
@@ -13,7 +13,7 @@ from ...protocol import worker_messages as messages
 from ...protocol.schema import Message
 from ...protocol.worker_messages import DropObjects, UseObject
 from ..orders import LoadFromPipe
-from . import objects
+from . import objects, summaries, tables
 from .evaluator import Evaluator
 from .link import TOOL_MARK, write_all
 from .recovery import standby
@@ -21,7 +21,6 @@ from .saved import reason
 
 _SECONDS, _BYTES_A_SECOND, _MAX_SECONDS = 5, 10 << 20, 60
 """The time to pickle one variable in a rescue, which grows with the data that there is."""
-_SMALL = (type(None), bool, int, float, complex, str, bytes)
 _IMPLICIT = {
     *("_", "__", "___", "_exit_code", "__builtin__", "__nonzero__"),
     *("__name__", "__doc__", "__package__", "__loader__", "__spec__", "__cached__", "__builtins__"),
@@ -94,10 +93,24 @@ class Namespace:
     def summarize(self) -> messages.VariableList:
         own = self.own()
         rows = [
-            messages.Variable(name=name, type_name=type(value).__name__, summary=_summary(value))
+            messages.Variable(
+                name=name,
+                type_name=summaries.name_of(type(value)),
+                summary=summaries.summary(value),
+                is_table=tables.is_table(value),
+            )
             for name, value in list(own.items())[: messages.MAX_LISTED]
         ]
         return messages.VariableList(variables=rows, total=len(own))
+
+    def read_page(self, request: messages.ReadPage, orders: dict[str, Any]) -> Message:
+        def go_on() -> bool:
+            return self._host.ask(messages.StillSorting()) is not None
+
+        value = self._namespace.get(request.name)
+        if not tables.is_table(value):
+            return messages.NoSuchVariable(known=())
+        return tables.read(request, value, orders, go_on)
 
     def save(self, request: messages.SaveVariables) -> messages.Saved:
         from .saved import saver
@@ -164,23 +177,3 @@ class Namespace:
             and name not in _IMPLICIT
             and not (type(value) is FunctionType and TOOL_MARK in vars(value))
         }
-
-
-def _summary(value: Any) -> str:
-    """A few words that run none of the cell's code and copy nothing large."""
-    kind = type(value)
-    if kind in (str, bytes):
-        # Whole or not at all: the host can't mask a secret that has been cut short.
-        return repr(value) if len(value) <= 1000 else f"length {len(value):,}"
-    if kind in _SMALL:
-        return repr(value) if kind is not int or value.bit_length() < 256 else "a large number"
-    if kind in (list, tuple, set, frozenset, dict):
-        return f"{len(value)} item{'s' * (len(value) != 1)}"
-    # One odd value must not cost the whole list.
-    with contextlib.suppress(Exception):
-        if kind is ModuleType:
-            return str(value.__name__)
-        if kind.__module__.split(".")[0] in ("numpy", "pandas", "polars", "pyarrow", "torch"):
-            shape = getattr(value, "shape", None)
-            return " x ".join(map(str, shape)) if isinstance(shape, tuple) else ""
-    return ""

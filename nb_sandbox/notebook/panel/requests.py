@@ -37,6 +37,7 @@ from ...control.overview import Json, line
 from ...errors import BuildError, SandboxError, TransferError
 from ...notices import ChangeOption, ChangeSetting
 from ...project.changes import Change, visible
+from ...protocol.worker_messages import Page, PageColumn, ReadPage, SortRefused
 from ...system.cancellation import Scope
 from ...system.names import Spellings, objection
 from .host import CLICK, CellRun, PanelHost, key_of
@@ -154,11 +155,44 @@ def undo(task: PanelTask, shown: str | None = None) -> Json:
 
 
 def variables(task: PanelTask) -> Json:
-    found = interpreter.variables(task.context).value
+    found = interpreter.variables(task.context, wait=True).value
     if found is None:
         return {"busy": True}
-    rows = [[line(task.box, t) for t in (v.name, v.type_name, v.summary)] for v in found.variables]
+    rows = [[v.name, v.type_name, v.summary, v.is_table] for v in found.variables]
     return {"rows": rows, "total": max(found.total, len(rows))}
+
+
+def page(
+    task: PanelTask,
+    name: str,
+    row: int = 0,
+    column: int = 0,
+    sort: int | None = None,
+    descending: bool = False,
+) -> Json:
+    if not (type(row) is type(column) is int and min(row, column) >= 0):
+        raise SandboxError("A page begins at a row and a column of 0 or more.")
+    request = ReadPage(
+        name=str(name),
+        row=row,
+        column=column,
+        sort=None if sort is None else int(sort),
+        descending=bool(descending),
+    )
+    found = interpreter.page(task.context, request).value
+    if isinstance(found, SortRefused):
+        return {"unsorted": found.reason}
+    if not isinstance(found, Page):
+        return {"gone": True} if found else {"busy": True}
+
+    def described(columns: Sequence[PageColumn]) -> list[Json]:
+        return [
+            {"name": c.name, "dtype": c.dtype, "isNumber": c.is_number, "cells": c.cells}
+            for c in columns
+        ]
+
+    index, body = described(found.index), described(found.body)
+    return {"rows": found.rows, "columns": found.columns, "index": index, "body": body}
 
 
 def checkpoints(task: PanelTask) -> list[Json]:
@@ -201,6 +235,10 @@ def choose(task: PanelTask, name: str, value: str) -> Json:
             return _granted(choices.choose(task.context, name, value))
     with nullcontext() if choices.is_live(name) else task.host.between_cells(wait=True):
         return said(choices.choose(task.context, name, value))
+
+
+def allow_blocked(task: PanelTask, host: str) -> Json:
+    return _granted(choices.allow_blocked(task.context, host))
 
 
 def withdraw(task: PanelTask, name: str, value: str) -> Json:

@@ -23,7 +23,7 @@ from .requests import NeedsAnswer, PanelTask
 
 Message = dict[str, Any]
 
-PROTOCOL = 4
+PROTOCOL = 5
 CPU_WINDOW = 0.5
 """The least seconds that CPU use is averaged over. The kernel counts it in steps of 10 ms."""
 STOP_CAME_LATE = "Nothing was stopped: that code had ended when the click arrived."
@@ -36,11 +36,11 @@ SETTLE_TIME = 0.1
 """Seconds from a change to its redraw, in which a quick call can end without flashing by."""
 
 _log = logging.getLogger("nb_sandbox")
-_LOOKS = ("variables", "checkpoints", "folder", "changes", "changes_mark", "job_output")
+_LOOKS = ("variables", "page", "checkpoints", "folder", "changes", "changes_mark", "job_output")
 _ACTS = (
     *("start", "restart", "reset", "undo", "run", "save", "load", "take_offer", "use_folder"),
     *("answer", "download", "apply", "discard", "send_to_job", "kill_job"),
-    *("resume", "choose", "withdraw", "more_time", "open_files"),
+    *("resume", "choose", "allow_blocked", "withdraw", "more_time", "open_files"),
 )
 _QUIET = (*_LOOKS, "begin_upload", "add_to_upload")
 """These change nothing that a view shows."""
@@ -204,7 +204,7 @@ class PanelSession:
         if shown["dormant"]:
             self._host.from_before.add(key_of(box))
         if key_of(box) in self._host.from_before:
-            earlier = {"changes": shown["waiting"], "checkpoints": len(box.checkpoints())}
+            earlier = {"checkpoints": len(box.checkpoints())}
         return {
             **shown,
             "key": key_of(box),
@@ -212,6 +212,7 @@ class PanelSession:
             "version": version,
             "cores": self._cores,
             "settings": choices.choices(context).value,
+            "blocked": choices.blocked(context),
             "earlier": earlier,
             "resumable": lifecycle.resumable(context).value,
         }
@@ -285,7 +286,7 @@ def _describe_cell(host: PanelHost, cell: str, run: CellRun) -> Message:
     box, question = run.box(), run.question
     context = host.context_of(box) if box and run.is_running else None
     calls = overview.calls(context).value if context else []
-    # Its own is the first since it began. A job's or the Run tab's may run beside it.
+    # Its own is the first since it began. A job's or the sidebar's may run beside it.
     calls = [call for call in calls if call["elapsed"] <= time.monotonic() - run.began]
     standing = [each for each in run.offers if box and each.stands(box)]
     return {

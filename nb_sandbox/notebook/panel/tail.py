@@ -1,4 +1,4 @@
-"""``OutputTail``: the end of a call's output, as the Run tab shows it."""
+"""``OutputTail``: the end of a call's output, as the sidebar's Run shows it."""
 
 from __future__ import annotations
 
