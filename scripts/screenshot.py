@@ -59,8 +59,8 @@ def main() -> None:
         with Notebook(page, folder) as notebook:
             notebook.command("notebook:run-all-cells")
             page.get_by_role("tab", name="Sandbox").click()
-            page.get_by_role("tab", name="Changes").click()
-            expect(page.locator(".nbs-diff")).to_contain_text("+Northby", timeout=120_000)
+            page.get_by_role("button", name="Review").click(timeout=120_000)
+            expect(page.locator(".nbs-diff")).to_contain_text("+Northby")
             expect(notebook.cell(3).locator(".nbs-cell-mark")).to_have_text("sandbox")
             notebook.cell(0).click()
             expect(page.get_by_role("button", name="Apply all")).to_be_enabled()

@@ -1,7 +1,7 @@
 """A page of a large frame in JupyterLab: from the click or the scroll until it is painted.
 
-The peer is what shows the same rows with no grid: a cell of a plain kernel, until its output is in
-the page.
+The peer is what shows the same rows with no grid: a cell of a plain kernel, until its output is
+painted.
 """
 
 import statistics
@@ -36,7 +36,7 @@ RUN_UNTIL_SHOWN = """async ([code, text]) => {
         const observer = new MutationObserver(() => {
             if (!node.textContent.includes(text)) return;
             observer.disconnect();
-            resolve(performance.now());
+            requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
         });
         observer.observe(node, { childList: true, subtree: true });
     });

@@ -98,7 +98,7 @@ def summarize(client: Client) -> messages.VariableList:
 
 def read_page(
     client: Client, request: messages.ReadPage, must_give_way: Callable[[], bool]
-) -> messages.Page | messages.SortRefused | messages.NoSuchVariable:
+) -> messages.TablePage | messages.SortRefused | messages.NoSuchVariable:
     """A sort has time of its own, for as long as the worker is ready to give it up."""
     began = last = time.monotonic()
 
@@ -111,11 +111,15 @@ def read_page(
         last = now
         conversation.answer(beat, text="" if may_go_on else None)
 
-    replies: list[type[Message]] = [messages.Page, messages.SortRefused, messages.NoSuchVariable]
+    replies: list[type[Message]] = [
+        messages.TablePage,
+        messages.SortRefused,
+        messages.NoSuchVariable,
+    ]
     readers: Readers = {messages.StillSorting: on_beat}
     what = "Can't read the table"
     reply = client.ask_worker(what, request, replies, readers=readers, timeout=LOOK_TIMEOUT)
-    assert isinstance(reply, messages.Page | messages.SortRefused | messages.NoSuchVariable)
+    assert isinstance(reply, messages.TablePage | messages.SortRefused | messages.NoSuchVariable)
     return reply
 
 

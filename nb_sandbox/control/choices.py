@@ -25,6 +25,7 @@ from . import folders
 from .commands import NO_SETTINGS, Context, Question, Response, Risk, Speaker, command
 from .grants import Access, can_ask_for
 from .layers import LIMITS, Layers, check_host, label
+from .overview import mask
 from .settings import Changed, reported
 
 MAX_VALUE = 4096
@@ -134,11 +135,13 @@ def blocked(context: Context) -> list[str]:
     client = parts_of(box).runtime.running()
     visits = client.network.traffic.recent() if client and is_open(context) else []
     latest = {(visit.host, visit.port): visit for visit in visits}
-    return [
+    entries = [
         hosts.authority(visit.host, visit.port)
         for visit in sorted(latest.values(), key=lambda visit: -visit.time)
         if not visit.allowed and can_ask_for(box, visit.host, visit.port)
     ]
+    # A name that holds a private value can't be shown, so it can't be agreed to.
+    return [entry for entry in entries if mask(box, entry) == entry]
 
 
 def is_open(context: Context) -> bool:

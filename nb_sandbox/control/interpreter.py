@@ -12,7 +12,7 @@ import posixpath
 import re
 import sys
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..api.sandbox import Sandbox, parts_of
 from ..client import files
@@ -26,7 +26,7 @@ from ..protocol.worker_messages import (
     Completions,
     Finished,
     NoSuchVariable,
-    Page,
+    PageColumn,
     ReadPage,
     SortRefused,
     VariableList,
@@ -39,7 +39,6 @@ from .cells.parser import Language
 from .commands import Context, Response, command
 
 Seen = TypeVar("Seen")
-Nothing = TypeVar("Nothing")
 
 IS_COMPLETE_TIMEOUT = 10.0
 
@@ -79,28 +78,50 @@ def variables(context: Context, wait: bool = False) -> Response[VariableList | N
 
 @command()
 def page(
-    context: Context, request: ReadPage
-) -> Response[Page | SortRefused | NoSuchVariable | None]:
-    """Read a part of a table, or give None while Python is busy. A sort gives way to any work."""
+    context: Context,
+    name: str,
+    row: int = 0,
+    column: int = 0,
+    sort: int | None = None,
+    descending: bool = False,
+) -> Response[dict[str, Any]]:
+    """Read a part of a table as JSON, or say that it is ``busy``, ``gone`` or ``unsorted``.
+
+    ``sort`` is a column, and the levels of the index count back from -1. It gives way to any work.
+    """
+    if not all(type(each) is int for each in (row, column, sort or 0)) or min(row, column) < 0:
+        raise ValueError("A page begins at a row and a column of 0 or more, and sorts by a number.")
     gate = parts_of(context.box).runtime.gate
+    wanted = ReadPage(
+        name=str(name), row=row, column=column, sort=sort, descending=bool(descending)
+    )
 
-    def read(client: Client, usage: Usage) -> Page | SortRefused | NoSuchVariable | None:
+    def read(client: Client, usage: Usage) -> dict[str, Any]:
         limit = client.policy.memory or client.machine_memory
-        bounded = request.replace(free_memory=limit - usage.memory if limit else None)
-        reply = in_worker.read_page(client, bounded, lambda: gate.has_work)
-        return None if isinstance(reply, SortRefused) and gate.has_work else reply
+        request = wanted.replace(free_memory=limit - usage.memory if limit else None)
+        found = in_worker.read_page(client, request, lambda: gate.has_work)
+        if isinstance(found, NoSuchVariable):
+            return {"gone": True}
+        if isinstance(found, SortRefused):
+            return {"busy": True} if gate.has_work else {"unsorted": found.reason}
+        index, body = _described(found.index), _described(found.body)
+        return {"rows": found.rows, "columns": found.columns, "index": index, "body": body}
 
-    found = _look(context.box, read, NoSuchVariable(known=()))
-    return Response(found)
+    return Response(_look(context.box, read, {"gone": True}) or {"busy": True})
 
 
-def _look(
-    box: Sandbox, look: Callable[[Client, Usage], Seen], nothing: Nothing
-) -> Seen | Nothing | None:
+def _described(columns: Iterable[PageColumn]) -> list[dict[str, Any]]:
+    return [
+        {"name": each.name, "dtype": each.dtype, "isNumber": each.is_number, "cells": each.cells}
+        for each in columns
+    ]
+
+
+def _look(box: Sandbox, look: Callable[[Client, Usage], Seen], nothing: Seen) -> Seen | None:
     """It is no cell: it waits for none, starts no worker, and leaves no record or standby."""
     runtime = parts_of(box).runtime
 
-    def run() -> Seen | Nothing:
+    def run() -> Seen:
         with runtime.gate.look(), runtime.client(start=False, refresh=False) as client:
             usage = client.request(GetUsage(), Usage) if runtime.backlog.has_variables else None
             return look(client, usage) if usage and usage.has_worker else nothing

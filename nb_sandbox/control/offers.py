@@ -100,7 +100,7 @@ def for_notices(context: Context, notices: Sequence[Notice]) -> list[Offer]:
     fixes = [notice.fix for notice in notices if notice.fix]
     if context.speaker is Speaker.UNTRUSTED:
         lacked = [n.fix for n in notices if n.fix and is_lacked_file(n.fix) and n.code in _HINTS]
-        others = [fix for fix in fixes if isinstance(fix, InstallPackage) or _is_limit(fix)]
+        others = [fix for fix in fixes if isinstance(fix, InstallPackage) or is_limit(fix)]
         others = [*filter(is_build, fixes), *others]
         fixes = [*lacked, *_blocked(context.box, notices), *others]
     needed = [notice.fix for notice in notices if notice.code not in _FOR_LATER_CELLS]
@@ -110,7 +110,7 @@ def for_notices(context: Context, notices: Sequence[Notice]) -> list[Offer]:
     for fix in fixes:
         if _label(fix) and (made := offer(context, fix)):
             key = fix.name if isinstance(fix, ChangeSetting) and not is_build(fix) else made.label
-            reruns = fix in needed or not (_is_limit(fix) or is_build(fix))
+            reruns = fix in needed or not (is_limit(fix) or is_build(fix))
             found.setdefault(key, replace(made, reruns=reruns))
     return list(found.values())[:MAX_OFFERS]
 
@@ -120,7 +120,7 @@ def offer(context: Context, fix: Fix) -> Offer | None:
     if not is_open(context):
         return None
     # These give access to nothing, and the label says all that they do.
-    is_plain = _is_limit(fix) or (isinstance(fix, ChangeSetting) and fix.name in ("python", "pins"))
+    is_plain = is_limit(fix) or (isinstance(fix, ChangeSetting) and fix.name in ("python", "pins"))
     is_untrusted = context.speaker is Speaker.UNTRUSTED and not is_plain
     speaker = Speaker.UNTRUSTED if is_untrusted else Speaker.CLICK
     return Offer(fix, speaker, _setting(context.box, fix))
@@ -176,7 +176,7 @@ def _label(fix: Fix) -> str:
     return ""
 
 
-def _is_limit(fix: Fix) -> bool:
+def is_limit(fix: Fix) -> bool:
     if isinstance(fix, ChangeOption):
         return fix.name == "timeout"
     return isinstance(fix, ChangeSetting) and fix.name in _LIMITS

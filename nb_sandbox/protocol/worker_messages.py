@@ -200,7 +200,7 @@ class VariableList(Message):
 
 
 class ReadPage(Message):
-    """Replies with ``Page``, ``SortRefused``, or ``NoSuchVariable`` if there is no such table."""
+    """Replies with ``TablePage``, ``SortRefused``, or ``NoSuchVariable`` if it is no table."""
 
     name: str = unchecked()
     row: int = integer()
@@ -226,7 +226,7 @@ class PageColumn(Message):
     cells: Sequence[str] = sequence(excerpt(300), PAGE_ROWS, default=())
 
 
-class Page(Message):
+class TablePage(Message):
     """``rows`` and ``columns`` are those of the whole table."""
 
     rows: int = integer(maximum=(1 << 63) - 1)

@@ -6,7 +6,6 @@ import pytest
 
 from nb_sandbox.control import interpreter
 from nb_sandbox.control.commands import Context
-from nb_sandbox.protocol.worker_messages import NoSuchVariable, ReadPage, SortRefused
 from tests.conftest import sandbox_maker, settings_for
 from tests.support.waiting import until
 
@@ -39,14 +38,14 @@ def listed(box):
     return {each.name: each for each in interpreter.variables(Context(box)).value.variables}
 
 
-def page(box, name="x", row=0, column=0, **sort):
-    return interpreter.page(Context(box), ReadPage(name=name, row=row, column=column, **sort)).value
+def page(box, name="x", **wanted):
+    return interpreter.page(Context(box), name, **wanted).value
 
 
 def lines(found):
     """The headings, and then each row."""
-    columns = [*found.index, *found.body]
-    rows = zip(*([each.name, *each.cells] for each in columns), strict=True)
+    columns = [*found["index"], *found["body"]]
+    rows = zip(*([each["name"], *each["cells"]] for each in columns), strict=True)
     return ["|".join(row) for row in rows]
 
 
@@ -73,6 +72,9 @@ PLAIN = {
     "dataclasses.make_dataclass('Point', 'xy')(1, [2])": "Point(x=1, y=[2])",
     "KeyError('a')": "KeyError('a')",
     "lambda a, *b, c, **d: 0": "<lambda>(a, *b, c, **d)",
+    "{1: 2}.keys()": "1 item: [1]",
+    "open(os.devnull)": "/dev/null",
+    "pathlib.Path().exists": "exists",
     "dict": "class dict",
     "os": "os",
 }
@@ -132,7 +134,7 @@ def test_looking_runs_none_of_the_cells_code(box):
         "nosy(pl.DataFrame, '__repr__', '__getitem__', 'to_series')({'a': [1]})": "1 x 1: 'a'",
     }
     assert summaries(box, values) == values
-    cells = [page(box, f"v{n}", sort=0).body[0].cells for n in range(7, 11)]
+    cells = [page(box, f"v{n}", sort=0)["body"][0]["cells"] for n in range(7, 11)]
     assert cells == [("0", "1"), ("Nosy()",), ("1",), ("1",)]
     # Recovery has a look of its own after each cell.
     assert box.run("[by for by in touched if 'forecast' not in by]").value_repr == "[]"
@@ -177,10 +179,10 @@ def test_a_page_has_the_index_the_headings_and_the_cells(box, code, shown):
 def test_a_page_is_a_part_of_both_the_rows_and_the_columns(box, make_it):
     box.run("x = " + make_it.format("np.arange(150 * 3000).reshape(150, 3000)")).check()
     found = page(box, row=30, column=2990)
-    assert (found.rows, found.columns, len(found.body)) == (150, 3000, 10)
-    assert found.index[0].cells == tuple(map(str, range(30, 130)))
-    assert found.body[0].cells[0] == "92990" and found.body[0].dtype.lower() == "int64"
-    assert len(page(box).body) == 20 and lines(page(box, row=999, column=9999)) == [""]
+    assert (found["rows"], found["columns"], len(found["body"])) == (150, 3000, 10)
+    assert found["index"][0]["cells"] == tuple(map(str, range(30, 130)))
+    assert found["body"][0]["cells"][0] == "92990" and found["body"][0]["dtype"].lower() == "int64"
+    assert len(page(box)["body"]) == 20 and lines(page(box, row=999, column=9999)) == [""]
 
 
 @pytest.mark.parametrize(
@@ -197,18 +199,18 @@ def test_a_page_is_a_part_of_both_the_rows_and_the_columns(box, make_it):
 def test_a_sort_is_stable_puts_missing_values_last_and_changes_nothing(box, code):
     box.run(f"x = {code}").check()
     before = lines(page(box))
-    assert "".join(page(box, sort=0).index[0].cells) == "2031"
-    assert "".join(page(box, sort=0, descending=True).index[0].cells) == "0321"
-    assert "".join(page(box, sort=-1, descending=True).index[0].cells) == "3210"
+    assert "".join(page(box, sort=0)["index"][0]["cells"]) == "2031"
+    assert "".join(page(box, sort=0, descending=True)["index"][0]["cells"]) == "0321"
+    assert "".join(page(box, sort=-1, descending=True)["index"][0]["cells"]) == "3210"
     assert lines(page(box)) == before
 
 
 def test_a_sort_that_cannot_be_made_says_why(box):
     box.run("x = pd.Series([1, 'a']); huge = np.broadcast_to(0, 10**12)").check()
-    assert "not supported between" in page(box, sort=0).reason
-    assert isinstance(page(box, sort=1), SortRefused)
-    assert "more than the sandbox has free" in page(box, "huge", sort=0).reason
-    assert page(box, "huge", row=10**12 - 1).index[0].cells == ("999999999999",)
+    assert "not supported between" in page(box, sort=0)["unsorted"]
+    assert "unsorted" in page(box, sort=1)
+    assert "more than the sandbox has free" in page(box, "huge", sort=0)["unsorted"]
+    assert page(box, "huge", row=10**12 - 1)["index"][0]["cells"] == ("999999999999",)
 
 
 def test_an_order_is_kept_until_the_next_cell_and_holds_no_variable(box):
@@ -224,14 +226,14 @@ class Counted(int):
 x = np.array([Counted(2), Counted(1)], object)
 ref = weakref.ref(x)
 """).check()
-    assert page(box, sort=0).body[0].cells == ("1", "2")
+    assert page(box, sort=0)["body"][0]["cells"] == ("1", "2")
     compared = box.read_file("compared")
-    assert page(box, row=1, sort=0).body[0].cells == ("2",)
+    assert page(box, row=1, sort=0)["body"][0]["cells"] == ("2",)
     assert box.read_file("compared") == compared
     box.run("x[0] = Counted(0)").check()
-    assert page(box, sort=0).body[0].cells == ("0", "1")
+    assert page(box, sort=0)["body"][0]["cells"] == ("0", "1")
     assert box.run("del x; ref(), seen").value_repr == "(None, [])"
-    assert isinstance(page(box), NoSuchVariable)
+    assert page(box) == {"gone": True}
 
 
 def test_a_sort_gives_way_to_a_cell_and_no_look_waits_for_one(box):
@@ -247,17 +249,17 @@ x = pd.Series([Endless(), Endless()])
         until(lambda: box.shell("test -e sorting").success)
         assert interpreter.variables(Context(box)).value is None
         cell = pool.submit(box.run, "while os.path.exists('sorting'): time.sleep(0.01)")
-        assert sort.result() is None and page(box) is None
+        assert sort.result() == page(box) == {"busy": True}
         box.shell("rm sorting")
         assert cell.result().success and not cell.result().notices
-    assert page(box).rows == 2 and box.jobs() == []
+    assert page(box)["rows"] == 2 and box.jobs() == []
 
 
 def test_looking_is_no_cell(box):
     box.run("x = pd.Series([2, 1])").check()
     count = int(box.run("get_ipython().execution_count").value_repr)
     before, history = box.status(), box._runtime.history.entries()
-    assert listed(box)["x"].is_table and page(box, sort=0).body[0].cells == ("1", "2")
+    assert listed(box)["x"].is_table and page(box, sort=0)["body"][0]["cells"] == ("1", "2")
     after = box.status()
     assert after.undo_depth == before.undo_depth and after.processes <= before.processes
     assert box._runtime.history.entries() == history
@@ -266,7 +268,7 @@ def test_looking_is_no_cell(box):
 
 def test_looking_starts_no_sandbox(make_one):
     box = make_one()
-    assert isinstance(page(box), NoSuchVariable) and listed(box) == {}
+    assert page(box) == {"gone": True} and listed(box) == {}
     assert box.status().state == "stopped"
 
 
@@ -276,5 +278,5 @@ key = os.environ["FORWARDED"]
 x = pd.DataFrame({key: [key, "a" * 250 + key, [key], "a" * 10**6]}, [key] * 4)
 """).check()
     found = page(box)
-    assert found.body[0].cells == ("***", "a" * 250 + "***", "['***", "a" * 299 + "…")
+    assert found["body"][0]["cells"] == ("***", "a" * 250 + "***", "['***", "a" * 299 + "…")
     assert SECRET[:8] not in repr([found, listed(box)]) and listed(box)["key"].summary == "'***"

@@ -76,6 +76,14 @@ def advice(fix, wording):
     )
 
 
+def test_the_kernels_advice_on_a_limit_names_the_button_that_comes_with_it():
+    def second_line(fix):
+        return KernelWording(asks=True).advice("Allow more with {}.", fix).splitlines()[1]
+
+    assert "the button under the cell" in second_line(ChangeSetting("memory", "4g"))
+    assert "button" not in second_line(ChangeSetting("max_value", "4g"))
+
+
 def test_every_kind_of_fix_is_listed():
     assert set(map(type, WORDS)) == set(typing.get_args(Fix))
 

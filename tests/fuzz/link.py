@@ -57,7 +57,7 @@ TALK = [
     w.VariableList(variables=[w.Variable(name=TEXT, type_name=TEXT, summary=TEXT)]),
     w.StillSorting(id=6),
     w.SortRefused(reason=TEXT),
-    w.Page(rows=1, columns=1, index=[COLUMN], body=[COLUMN]),
+    w.TablePage(rows=1, columns=1, index=[COLUMN], body=[COLUMN]),
     w.Completions(matches=[w.Completion(text=TEXT, kind="k")], start=0),
     w.Help(text=TEXT),
     w.NoSuchVariable(known=[TEXT]),

@@ -375,10 +375,10 @@ CASES = {
         in_status("chosen.invalid"),
     ),
     "allow_blocked": Case(
-        in_both_sidebars(click("allow_blocked", host="data.invalid:80")),
-        "Granted, for this notebook: data.invalid:80",
-        lambda front: (revoke("data.invalid data.invalid:80")(front), front.kernel.run(BLOCKED)),
-        in_status("data.invalid:80"),
+        in_both_sidebars(click("allow_blocked", host="waiting.invalid:80")),
+        "Granted, for this notebook: waiting.invalid:80",
+        lambda front: front.kernel.run(BLOCKED.replace("data.", "waiting.")),
+        in_status("waiting.invalid:80"),
         "Let the sandbox connect to this host?",
     ),
     "withdraw": Case(

@@ -3,15 +3,22 @@
 _RECORD = """() => {
     if (window.painted) return;
     window.painted = new Map();
+    const drawn = [];
+    const afterTheFrame = () => {
+        const now = performance.now();
+        for (const text of drawn.splice(0)) if (!painted.has(text)) painted.set(text, now);
+    };
     const { prototype } = CanvasRenderingContext2D, { fillText } = prototype;
     prototype.fillText = function (text, ...rest) {
-        if (!painted.has(text)) painted.set(text, performance.now());
+        if (!drawn.length) requestAnimationFrame(() => setTimeout(afterTheFrame));
+        drawn.push(text);
         return fillText.call(this, text, ...rest);
     };
     for (const type of ["mousedown", "wheel"]) {
         addEventListener(type, (event) => {
             window.actedAt = event.timeStamp;
             painted.clear();
+            drawn.length = 0;
         }, { capture: true });
     }
 }"""

@@ -16,7 +16,10 @@ export interface Asking extends Question {
 }
 
 /** Opens a variable in a grid, where the page has one. */
-export type OpenTable = (table: { kernel: string; sandbox: string; name: string }) => unknown;
+export type OpenTable = (
+  table: { kernel: string; sandbox: string; name: string },
+  link: Link,
+) => unknown;
 
 export interface Actions {
   link: Link;

@@ -27,7 +27,7 @@ export function Variables({ actions }: { actions: Actions }) {
   if (error || !list) return <Empty>{error || "They are listed when Python is idle."}</Empty>;
   const open = (name: string) =>
     openTable
-      ? openTable({ kernel: link.state?.kernel ?? "", sandbox: box.key, name })
+      ? openTable({ kernel: link.state?.kernel ?? "", sandbox: box.key, name }, link)
       : show(name);
   return (
     <>

@@ -214,7 +214,8 @@ def _attribute(name: str) -> Rule:
 
 
 _BRACKETS = {
-    **dict.fromkeys(("builtins.list", "collections.deque"), "[]"),
+    **dict.fromkeys(("builtins.list", "collections.deque", "array.array"), "[]"),
+    **dict.fromkeys(("builtins.dict_keys", "builtins.dict_values", "builtins.dict_items"), "[]"),
     **dict.fromkeys(("builtins.set", "builtins.frozenset"), "{}"),
     **dict.fromkeys(("builtins.dict", "collections.OrderedDict"), "{}"),
     "builtins.tuple": "()",
@@ -226,6 +227,7 @@ _PRINTED = """
     ipaddress.IPv4Address ipaddress.IPv6Address numpy.dtype
     pandas.Timestamp pandas.Timedelta pandas.Period pandas.Interval pandas.NaTType pandas.NAType
 """
+_FILES = "_io.TextIOWrapper _io.BufferedReader _io.BufferedWriter _io.BufferedRandom _io.FileIO"
 _RULES: dict[str, Rule] = {
     **dict.fromkeys(_PRINTED.split(), _by_str),
     **dict.fromkeys((*_BRACKETS, "polars.Series"), _collection),
@@ -237,6 +239,8 @@ _RULES: dict[str, Rule] = {
     "builtins.type": lambda base, value, depth: [f"class {name_of(value)}"],
     "builtins.module": _attribute("__name__"),
     "builtins.builtin_function_or_method": _attribute("__name__"),
+    "builtins.method": _attribute("__name__"),
+    **dict.fromkeys(_FILES.split(), _attribute("name")),
     "builtins.generator": _attribute("__name__"),
     "builtins.BaseException": _exception,
     "builtins.object": _instance,

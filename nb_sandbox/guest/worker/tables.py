@@ -222,7 +222,7 @@ def read(
     def described(columns: range) -> list[messages.PageColumn]:
         return [grid.heading(each).replace(cells=grid.cells(each, rows)) for each in columns]
 
-    return messages.Page(
+    return messages.TablePage(
         rows=grid.rows,
         columns=grid.columns,
         index=described(range(-grid.levels, 0)[-messages.PAGE_COLUMNS :]),

@@ -62,6 +62,10 @@ _ASKABLE = (
 )
 _ADMIN_CAN = "A notebook can't change that: see nb-sandbox setup --help, or ask your admin."
 _YOU_CAN = "You can set that in the sidebar. Elsewhere, see nb-sandbox setup --help."
+_CLICK = (
+    "In JupyterLab, use the button under the cell, or the sidebar's Settings. "
+    "Elsewhere, see nb-sandbox setup --help."
+)
 _NO_FROM = "This kernel loads only the notebook's own checkpoints, so it takes no --from."
 _ONLY_HERE = "Run that only in this kernel, where it installs into the sandbox."
 
@@ -239,7 +243,8 @@ class KernelWording(FlagWording):
         if self._asks and _is_asked_for(fix):
             return ""
         sentence = super().advice(template, fix)
-        return f"{sentence}\n{_YOU_CAN if self._asks else _ADMIN_CAN}" if sentence else ""
+        who = _ADMIN_CAN if not self._asks else _CLICK if offers.is_limit(fix) else _YOU_CAN
+        return f"{sentence}\n{who}" if sentence else ""
 
 
 def _in_a_cell(fix: Fix) -> str:

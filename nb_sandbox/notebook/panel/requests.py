@@ -37,7 +37,6 @@ from ...control.overview import Json, line
 from ...errors import BuildError, SandboxError, TransferError
 from ...notices import ChangeOption, ChangeSetting
 from ...project.changes import Change, visible
-from ...protocol.worker_messages import Page, PageColumn, ReadPage, SortRefused
 from ...system.cancellation import Scope
 from ...system.names import Spellings, objection
 from .host import CLICK, CellRun, PanelHost, key_of
@@ -162,37 +161,8 @@ def variables(task: PanelTask) -> Json:
     return {"rows": rows, "total": max(found.total, len(rows))}
 
 
-def page(
-    task: PanelTask,
-    name: str,
-    row: int = 0,
-    column: int = 0,
-    sort: int | None = None,
-    descending: bool = False,
-) -> Json:
-    if not (type(row) is type(column) is int and min(row, column) >= 0):
-        raise SandboxError("A page begins at a row and a column of 0 or more.")
-    request = ReadPage(
-        name=str(name),
-        row=row,
-        column=column,
-        sort=None if sort is None else int(sort),
-        descending=bool(descending),
-    )
-    found = interpreter.page(task.context, request).value
-    if isinstance(found, SortRefused):
-        return {"unsorted": found.reason}
-    if not isinstance(found, Page):
-        return {"gone": True} if found else {"busy": True}
-
-    def described(columns: Sequence[PageColumn]) -> list[Json]:
-        return [
-            {"name": c.name, "dtype": c.dtype, "isNumber": c.is_number, "cells": c.cells}
-            for c in columns
-        ]
-
-    index, body = described(found.index), described(found.body)
-    return {"rows": found.rows, "columns": found.columns, "index": index, "body": body}
+def page(task: PanelTask, **wanted: Any) -> Json:
+    return interpreter.page(task.context, **wanted).value
 
 
 def checkpoints(task: PanelTask) -> list[Json]:

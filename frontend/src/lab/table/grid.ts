@@ -1,9 +1,12 @@
 /** JupyterLab's data grid, drawn from `Pages`. */
 import type * as Lumino from "@lumino/datagrid";
 
+import { joinBlits } from "./blits";
 import type { InView, Pages } from "./pages";
 
 const ROW = 22;
+/** Rows or columns. Far beyond it, the grid's pixels are no longer exact numbers. */
+const MOST = 1e12;
 /** The width of a character, and the limits of a column's width, in pixels. */
 const [LETTER, NARROWEST, WIDEST] = [7.3, 56, 320];
 
@@ -36,6 +39,7 @@ export class Grid {
       columnHeaderHeight: ROW,
     };
     const grid = (this.widget = new lumino.DataGrid({ defaultSizes }));
+    joinBlits(grid);
     grid.dataModel = this.model;
     grid.keyHandler = new lumino.BasicKeyHandler();
     grid.mouseHandler = new (class extends lumino.BasicMouseHandler {
@@ -81,7 +85,11 @@ export class Grid {
   /** After `pages` has changed. */
   draw(): void {
     const { rows = 0, columns = 0, index = [] } = this.pages.latest ?? {};
-    const size = { rows, columns, levels: index.length };
+    const size = {
+      rows: Math.min(rows, MOST),
+      columns: Math.min(columns, MOST),
+      levels: index.length,
+    };
     if (JSON.stringify(size) !== JSON.stringify(this.size)) {
       this.size = size;
       this.fitted.clear();

@@ -6,7 +6,8 @@ import { timeOfDay } from "../../view/formats";
 /** A page begins this far before the first cell that it is read for. */
 const MARGIN = { rows: 25, columns: 3 };
 const MAX_PAGES = 40;
-const BUSY_INTERVAL = 500;
+/** Milliseconds between two tries while Python is busy, and after which a wait is told of. */
+const [BUSY_INTERVAL, SLOW] = [500, 300];
 
 export interface Sort {
   /** The levels of the index count back from -1. */
@@ -88,7 +89,7 @@ export class Pages {
   sortBy(column: number): void {
     const again = this.sort?.column === column;
     this.sort = again && this.sort?.descending ? null : { column, descending: again };
-    [this.note, this.remark] = [this.sort ? "Sorting…" : "", ""];
+    this.note = this.remark = "";
     this.doubt("order");
     this.onChange();
   }
@@ -118,7 +119,12 @@ export class Pages {
     const turn = this.turn;
     window.clearTimeout(this.retry);
     this.isReading = true;
+    const slow = window.setTimeout(() => {
+      this.note = this.sort ? "Sorting…" : "Reading…";
+      this.onChange();
+    }, SLOW);
     const reply = await this.request(place.row, place.column, this.sort).catch(messageOf);
+    window.clearTimeout(slow);
     this.isReading = false;
     if (turn === this.turn) this.take(reply, place);
     this.onChange();
@@ -138,7 +144,9 @@ export class Pages {
       column: Math.max(column - MARGIN.columns, 0),
     });
     if (this.stale) return before(view.rows[0], view.columns[0]);
-    for (let column = view.columns[0]; column <= view.columns[1]; column++) {
+    // A table with no columns still has an index, which is column -1.
+    const [first, last] = view.columns;
+    for (let column = Math.min(first, last); column <= last; column++) {
       if (!this.heading(column)) return before(view.rows[0], column);
       for (let row = view.rows[0]; row <= view.rows[1]; row++) {
         if (this.cell(row, column) === undefined) return before(row, column);
@@ -165,7 +173,7 @@ export class Pages {
     }
   }
 
-  private add(page: Placed): void {
+  add(page: Placed): void {
     const { latest, stale } = this;
     const isResized = latest && (latest.rows !== page.rows || latest.columns !== page.columns);
     if (isResized || (stale === "values" && this.differs(page))) {

@@ -7,6 +7,7 @@ import type * as Lumino from "@lumino/datagrid";
 import { BoxPanel, Widget } from "@lumino/widgets";
 
 import type { Link } from "../../link";
+import type { Page, PageReply } from "../../protocol";
 import type { OpenTable } from "../../view/actions";
 import { shape } from "../../view/formats";
 import { connectTo } from "../model";
@@ -14,6 +15,8 @@ import { Grid } from "./grid";
 import { Pages } from "./pages";
 
 const COMMAND = "nb-sandbox:table";
+/** Milliseconds, after which the tab opens empty. */
+const FIRST_PAGE_WAIT = 200;
 const HINT = "Click a heading to sort by it, or a cell to read it here.";
 const WITHOUT_A_KERNEL = {
   connecting: "Connecting to the kernel…",
@@ -52,6 +55,7 @@ class TableTab extends BoxPanel {
     lumino: typeof Lumino,
     readonly notebook: NotebookPanel,
     public target: Target,
+    first?: Page,
   ) {
     super({ spacing: 0 });
     this.id = `nb-sandbox-table-${++opened}`;
@@ -71,6 +75,7 @@ class TableTab extends BoxPanel {
     notebook.disposed.connect(this.dispose, this);
     this.theme.observe(document.body, { attributeFilter: ["data-jp-theme-name"] });
     this.grid.takeTheme();
+    if (first) this.pages.add({ ...first, row: 0, column: 0 });
     this.draw();
   }
 
@@ -119,7 +124,7 @@ class TableTab extends BoxPanel {
     if (box && stamp === this.stamp) return;
     this.stamp = stamp;
     if (box) this.pages.doubt();
-    else this.pages.forget();
+    else if (sandbox || this.link.presence === "gone") this.pages.forget();
     this.draw();
   }
 
@@ -144,13 +149,23 @@ class TableTab extends BoxPanel {
 
   private note(): string {
     const { state, presence } = this.link;
-    if (!state?.sandbox) return state?.problem ?? WITHOUT_A_KERNEL[presence];
+    if (!state?.sandbox)
+      return this.pages.latest ? "" : (state?.problem ?? WITHOUT_A_KERNEL[presence]);
     if (state.sandbox.key !== this.target.sandbox) return "Its sandbox no longer exists.";
     if (!this.pages.isGone) return this.pages.note;
     return this.hasRestarted
       ? "The kernel has restarted, so this variable is gone. Run its cell again."
       : "This variable is gone, or is no longer a table.";
   }
+}
+
+/** A new link takes longer to connect than this takes to come. */
+async function firstPage(link: Link, { name, sandbox }: Target): Promise<Page | undefined> {
+  const reply = await Promise.race([
+    link.request<PageReply>("page", { name }, { sandbox }).catch(() => undefined),
+    new Promise<undefined>((resolve) => window.setTimeout(resolve, FIRST_PAGE_WAIT)),
+  ]);
+  return reply && "rows" in reply ? reply : undefined;
 }
 
 /** Returns what opens the tables of a notebook. */
@@ -160,8 +175,7 @@ export function addTables(
   restorer: ILayoutRestorer | null,
 ): (panel: NotebookPanel) => OpenTable {
   const tabs = new WidgetTracker<TableTab>({ namespace: "nb-sandbox-tables" });
-  const open = async (notebook: NotebookPanel, target: Target) => {
-    const lumino = await import("@lumino/datagrid");
+  const open = async (notebook: NotebookPanel, target: Target, opener?: Link) => {
     let tab = tabs.find(
       (each) =>
         each.notebook === notebook &&
@@ -169,7 +183,13 @@ export function addTables(
         each.target.name === target.name,
     );
     if (!tab) {
-      tab = new TableTab(lumino, notebook, target);
+      const [lumino, first] = await Promise.all([
+        import("@lumino/datagrid"),
+        opener && firstPage(opener, target),
+      ]);
+      tab = new TableTab(lumino, notebook, target, first);
+      // The grid sizes its columns in a microtask, and paints for each once it is on show.
+      await Promise.resolve();
       // Notebook's main area holds only the notebook, and older versions have no area below it.
       for (const area of ["main", "down", "left"]) {
         if (!tab.parent) app.shell.add(tab, area);
@@ -191,5 +211,5 @@ export function addTables(
     name: ({ notebook, target }) => `${notebook.context.path} ${target.sandbox} ${target.name}`,
     when: notebooks.restored,
   });
-  return (notebook) => (target) => open(notebook, target);
+  return (notebook) => (target, link) => open(notebook, target, link);
 }
