@@ -89,7 +89,7 @@ def choose(context: Context, name: str, value: str) -> Response[Changed]:
     return remember(context, choice)
 
 
-@command(asks=Risk.EXPOSES, refuses=Risk.WIDENS)
+@command(asks=Risk.WIDENS | Risk.EXPOSES)
 def allow_blocked(context: Context, host: str) -> Response[tuple[str, ...]]:
     """The sandbox chose the name, so the question is the one that untrusted code gets."""
     if host not in blocked(context):

@@ -634,7 +634,7 @@ def test_a_command_with_no_question_is_refused_to_a_speaker_who_would_be_asked(s
         Speaker.CLICK: {"stop", "remove", "upload"},
         Speaker.UNTRUSTED: {
             *("start", "upload", "download", "doctor", "remove", "ls"),
-            *("choose", "allow_blocked", "withdraw", "more_time"),
+            *("choose", "withdraw", "more_time"),
         },
     }
     assert refused == expected[speaker]
