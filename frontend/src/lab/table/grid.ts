@@ -17,6 +17,7 @@ export class Grid {
   /** The width that each column was given here. */
   private readonly fitted = new Map<number, number>();
   private isDue = false;
+  private drawn = "";
 
   /** `lumino` is loaded on first use, as in JupyterLab itself. */
   constructor(
@@ -82,8 +83,11 @@ export class Grid {
     };
   }
 
-  /** After `pages` has changed. */
+  /** After `pages` may have changed. Painting costs more than finding out. */
   draw(): void {
+    const shown = JSON.stringify([this.pages.latest, this.pages.isSorted && this.pages.sort]);
+    if (shown === this.drawn) return;
+    this.drawn = shown;
     const { rows = 0, columns = 0, index = [] } = this.pages.latest ?? {};
     const size = {
       rows: Math.min(rows, MOST),
