@@ -12,6 +12,7 @@ TITLES = {
     "server": "The server's check",
     "widgets": "Widgets",
     "charts": "A chart in JupyterLab",
+    "tables": "A table in JupyterLab",
     "project": "A project",
     "environments": "A repository's environment",
     "cold": "Cold starts",

@@ -1,6 +1,6 @@
 """The commands that a page puts to the sandbox's Python between cells.
 
-They list variables, complete and explain what is being typed, and run a widget's callbacks.
+They list variables, read tables, complete and explain what is typed, and run a widget's callbacks.
 """
 
 from __future__ import annotations
@@ -11,7 +11,8 @@ import pkgutil
 import posixpath
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 from ..api.sandbox import Sandbox, parts_of
 from ..client import files
@@ -20,12 +21,24 @@ from ..client.client import Client
 from ..errors import SandboxError
 from ..protocol.messages import GetUsage, Usage
 from ..protocol.widget_messages import NoSuchWidget, WidgetEvent
-from ..protocol.worker_messages import Completion, Completions, Finished, VariableList
+from ..protocol.worker_messages import (
+    Completion,
+    Completions,
+    Finished,
+    NoSuchVariable,
+    PageColumn,
+    ReadPage,
+    SortRefused,
+    VariableList,
+)
 from ..results import Result
+from ..runtime.gate import WorkerIsBusy
 from ..runtime.lifecycle import NotRunning
 from ..system.cancellation import Scope
 from .cells.parser import Language
 from .commands import Context, Response, command
+
+Seen = TypeVar("Seen")
 
 IS_COMPLETE_TIMEOUT = 10.0
 
@@ -52,22 +65,74 @@ class WidgetIsGone(SandboxError):
 
 
 @command()
-def variables(context: Context) -> Response[VariableList | None]:
-    """List the cells' variables, or give None while Python is busy. It starts nothing."""
-    runtime = parts_of(context.box).runtime
-    if runtime.gate.worker_is_busy:
+def variables(context: Context, wait: bool = False) -> Response[VariableList | None]:
+    """List the cells' variables, or give None while Python is busy. It starts nothing.
+
+    With ``wait``, it waits for a table's page or sort, though never for a cell.
+    """
+    if is_busy(context.box) and not wait:
         return Response(None)
-    client = runtime.running()
-    has_some = client and runtime.backlog.has_variables
-    if not (client and has_some and client.request(GetUsage(), Usage).has_worker):
-        return Response(VariableList(variables=()))
+    nothing = VariableList(variables=())
+    return Response(_look(context.box, lambda client, _: in_worker.summarize(client), nothing))
 
-    def summarize() -> VariableList:
-        with runtime.worker(start=False, refresh=False) as client:
-            return in_worker.summarize(client)
 
-    # In a scope of its own: to interrupt the worker is riskier than to let it finish.
-    return Response(Scope().run(summarize))
+@command()
+def page(
+    context: Context,
+    name: str,
+    row: int = 0,
+    column: int = 0,
+    sort: int | None = None,
+    descending: bool = False,
+) -> Response[dict[str, Any]]:
+    """Read a part of a table as JSON, or say that it is ``busy``, ``gone`` or ``unsorted``.
+
+    ``sort`` is a column, and the levels of the index count back from -1. It gives way to any work.
+    """
+    if not all(type(each) is int for each in (row, column, sort or 0)) or min(row, column) < 0:
+        raise ValueError("A page begins at a row and a column of 0 or more, and sorts by a number.")
+    gate = parts_of(context.box).runtime.gate
+    wanted = ReadPage(
+        name=str(name), row=row, column=column, sort=sort, descending=bool(descending)
+    )
+
+    def read(client: Client, usage: Usage) -> dict[str, Any]:
+        limit = client.policy.memory or client.machine_memory
+        request = wanted.replace(free_memory=limit - usage.memory if limit else None)
+        found = in_worker.read_page(client, request, lambda: gate.has_work)
+        if isinstance(found, NoSuchVariable):
+            return {"gone": True}
+        if isinstance(found, SortRefused):
+            return {"busy": True} if gate.has_work else {"unsorted": found.reason}
+        index, body = _described(found.index), _described(found.body)
+        return {"rows": found.rows, "columns": found.columns, "index": index, "body": body}
+
+    return Response(_look(context.box, read, {"gone": True}) or {"busy": True})
+
+
+def _described(columns: Iterable[PageColumn]) -> list[dict[str, Any]]:
+    return [
+        {"name": each.name, "dtype": each.dtype, "isNumber": each.is_number, "cells": each.cells}
+        for each in columns
+    ]
+
+
+def _look(box: Sandbox, look: Callable[[Client, Usage], Seen], nothing: Seen) -> Seen | None:
+    """It is no cell: it waits for none, starts no worker, and leaves no record or standby."""
+    runtime = parts_of(box).runtime
+
+    def run() -> Seen:
+        with runtime.gate.look(), runtime.client(start=False, refresh=False) as client:
+            usage = client.request(GetUsage(), Usage) if runtime.backlog.has_variables else None
+            return look(client, usage) if usage and usage.has_worker else nothing
+
+    try:
+        # In a scope of its own: to interrupt the worker is riskier than to let it finish.
+        return Scope().run(run)
+    except WorkerIsBusy:
+        return None
+    except NotRunning:
+        return nothing
 
 
 @command()

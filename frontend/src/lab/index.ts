@@ -27,6 +27,7 @@ import { NotebookModel } from "./model";
 import { openInSandbox } from "./open";
 import { drawOutputs } from "./outputs";
 import { Scripts } from "./scripts";
+import { addTables } from "./table/tab";
 import { allSandboxed, selectedCode, toggle } from "./toggle";
 import { PANEL_RANK, panelFactory, Sidebar } from "./views";
 
@@ -46,7 +47,11 @@ const sidebar: JupyterFrontEndPlugin<void> = {
     palette: ICommandPalette | null,
     restorer: ILayoutRestorer | null,
   ) {
-    const view = new Sidebar(HAS_SERVER ? "Open a notebook to see its sandbox." : NO_RELAY);
+    const tablesOf = addTables(app, notebooks, restorer);
+    const view = new Sidebar(
+      HAS_SERVER ? "Open a notebook to see its sandbox." : NO_RELAY,
+      tablesOf,
+    );
     const models = new WeakMap<NotebookPanel, NotebookModel>();
     const add = (panel: NotebookPanel) => {
       const model = new NotebookModel(panel);
@@ -55,10 +60,13 @@ const sidebar: JupyterFrontEndPlugin<void> = {
       drawOutputs(panel.content.rendermime, new Scripts(model));
       guardClicks(model, (path) => void app.commands.execute("nb-sandbox:open", { path }));
     };
-    const drawPanels = ({ content, sessionContext }: NotebookPanel) =>
-      content.rendermime.addFactory(panelFactory(sessionContext), PANEL_RANK);
     // For consoles, and whatever else is no notebook.
     drawOutputs(rendermime, new Scripts());
+    const drawPanels = (panel: NotebookPanel) =>
+      panel.content.rendermime.addFactory(
+        panelFactory(panel.sessionContext, tablesOf(panel)),
+        PANEL_RANK,
+      );
     notebooks.forEach(drawPanels);
     notebooks.widgetAdded.connect((_, panel) => drawPanels(panel));
     const follow = () => {

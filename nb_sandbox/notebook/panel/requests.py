@@ -154,11 +154,15 @@ def undo(task: PanelTask, shown: str | None = None) -> Json:
 
 
 def variables(task: PanelTask) -> Json:
-    found = interpreter.variables(task.context).value
+    found = interpreter.variables(task.context, wait=True).value
     if found is None:
         return {"busy": True}
-    rows = [[line(task.box, t) for t in (v.name, v.type_name, v.summary)] for v in found.variables]
+    rows = [[v.name, v.type_name, v.summary, v.is_table] for v in found.variables]
     return {"rows": rows, "total": max(found.total, len(rows))}
+
+
+def page(task: PanelTask, **wanted: Any) -> Json:
+    return interpreter.page(task.context, **wanted).value
 
 
 def checkpoints(task: PanelTask) -> list[Json]:
@@ -201,6 +205,10 @@ def choose(task: PanelTask, name: str, value: str) -> Json:
             return _granted(choices.choose(task.context, name, value))
     with nullcontext() if choices.is_live(name) else task.host.between_cells(wait=True):
         return said(choices.choose(task.context, name, value))
+
+
+def allow_blocked(task: PanelTask, host: str) -> Json:
+    return _granted(choices.allow_blocked(task.context, host))
 
 
 def withdraw(task: PanelTask, name: str, value: str) -> Json:
