@@ -1,8 +1,10 @@
 """Plotly and Altair, on default settings. The browser can reach nothing but loopback."""
 
 import json
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -127,6 +129,19 @@ def test_an_executed_copy_and_its_html_have_the_charts_and_each_library_once(lab
             expect(show_it(outputs.nth(3)).locator("body")).to_contain_text("Hi")
 
 
+def test_version_1_of_the_saved_forms_opens_and_is_saved_unchanged(lab):
+    stored = Path(__file__).parents[1] / "stored/outputs-1/outputs.ipynb"
+    shutil.copy(stored, lab.folder)
+    with lab.open() as notebook:
+        notebook.show(stored.name)
+        for cell, marks in enumerate([BARS, POINTS]):
+            expect(drawn(notebook.output(cell)).locator(marks)).to_have_count(3)
+        expect(show_it(notebook.output(3)).locator("body")).to_have_text("42")
+        notebook.command("docmanager:save")
+    before, after = (nbformat.read(each, 4).cells for each in (stored, lab.folder / stored.name))
+    assert [cell.outputs for cell in after] == [cell.outputs for cell in before]
+
+
 def hostile_specs(url):
     """Each with what must be named under it."""
     script = f"fetch('{url}/script'),top.postMessage('ran','*')"
@@ -157,6 +172,7 @@ def hostile_specs(url):
             "map tiles",
         ),
         ({"layout": {"title": {"text": f'<img src=x onerror="{script}">'}}}, ""),
+        ({"data": [{"type": "unheard-of", "y": [1]}]}, "has no unheard-of traces"),
     ]
     calls_out = f"event.view.fetch('{url}/expression')"
     binding = {"input": "image", "src": f"{url}/input", "onerror": script}
@@ -200,7 +216,9 @@ def test_a_hostile_spec_requests_nothing_and_runs_nothing(lab, listener):
         page.evaluate("url => fetch(url, {mode: 'no-cors'}).then(() => {})", f"{listener.url}/last")
         assert (listener.paths, page.evaluate("window.ran")) == (["/last"], False)
         # The policy holds also for script that a hole in a library might let in.
-        attempt = """url => { new Image().src = url; fetch(url).catch(() => {});
+        attempt = """async url => { new Image().src = url; fetch(url).catch(() => {});
+            const code = `data:text/javascript,fetch("${url}").catch(() => postMessage(1))`;
+            await new Promise((refused) => new Worker(code).onmessage = refused);
             document.body.innerHTML = `<img src=x onerror="document.title = 'ran'">`;
             return new Promise((done) => setTimeout(() => done(document.title), 300)) }"""
         assert frame.locator("body").evaluate(attempt, f"{listener.url}/hole") == ""

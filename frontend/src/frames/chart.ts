@@ -48,7 +48,7 @@ export class ChartView {
     // Plotly compiles its WebGL commands with `Function`. Vega interprets its expressions.
     const policy =
       `default-src 'none'; script-src 'nonce-${nonce}' ${library === "plotly" ? "'unsafe-eval'" : ""};` +
-      "style-src 'unsafe-inline'; img-src data: blob:; connect-src data: blob:; worker-src blob:;" +
+      "style-src 'unsafe-inline'; img-src data: blob:; connect-src data: blob:; worker-src data: blob:;" +
       "form-action 'none'; base-uri 'none'";
     const html = `<body><script nonce="${nonce}">${inside}</script>`;
     // The downloads are those of the libraries' buttons that save a picture.

@@ -299,6 +299,9 @@ var y,qe,Wn,D,he,ie,We,te,Ke,ye,ve,Kn,G=Symbol.for("pv"),ae={},le=[],Vn=/^m(i|n|
   max-height: max(36vh, 260px);
   overflow: auto;
 }
+.nbs-in-sidebar .nbs-section > div:has(.nbs-variables) {
+  max-height: max(52vh, 260px);
+}
 .nbs-in-output .nbs-section > div {
   max-height: 250px;
 }

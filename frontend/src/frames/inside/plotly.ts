@@ -30,10 +30,14 @@ export async function drawPlotly(node: HTMLElement, spec: string, isDark: boolea
   // The library would fetch these, and draw nothing at all without them.
   PlotlyGeoAssets.topojson = new Proxy({}, { get: noOutlines });
   node.style.height = `${Number(layout.height) || HEIGHT}px`;
-  await Plotly.newPlot(node, {
+  const types: unknown[] = data.map((each: any) => each.type);
+  const drawn = await Plotly.newPlot(node, {
     ...{ data, layout, frames },
     config: { responsive: true, ...config, displaylogo: false, showSendToCloud: false },
   });
+  // In silence, the library takes a kind of trace that it doesn't have for an empty scatter plot.
+  const unknown = types.find((type, at) => type && type !== (drawn._fullData?.[at]?.type ?? type));
+  if (unknown) throw new Error(`Jupyter's plotly.js ${Plotly.version} has no ${unknown} traces.`);
 }
 
 function darkened(template: object): object {
@@ -56,11 +60,14 @@ function withoutUrls(spec: string) {
 }
 
 function withoutTiles(data: any[], layout: any): void {
-  for (const { type, subplot = "map" } of data) {
-    if (!/^(scatter|choropleth|density)map/.test(type)) continue;
-    const map = (layout[subplot] ??= {});
-    if (map.style !== "white-bg") report({ lacks: "map tiles" });
-    map.style = "white-bg";
+  for (const { type, subplot } of data) {
+    const kind = /^(?:scatter|choropleth|density)(map.*)/.exec(type)?.[1];
+    if (!kind) continue;
+    const map = (layout[subplot ?? kind] ??= {});
+    const layers = map.layers?.filter((each: any) => !Array.isArray(each.source));
+    if (map.style !== "white-bg" || layers?.length !== map.layers?.length)
+      report({ lacks: "map tiles" });
+    Object.assign(map, { style: "white-bg", layers });
   }
 }
 
