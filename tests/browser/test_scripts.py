@@ -164,6 +164,9 @@ def test_with_no_extension_the_setting_shows_charts_and_scripts(lab, online):
             frame = notebook.run(cell).frame_locator("iframe").frame_locator("iframe")
             expect(frame.locator(shown).first).to_be_visible()
             assert_cut_off(frame)
+        notebook.page.unroute_all()
+        notebook.reload()
+        waits(notebook.output(0))
 
 
 class TestAFrame:

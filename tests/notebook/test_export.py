@@ -11,6 +11,7 @@ from nb_sandbox.displays.charts import CHART
 from nb_sandbox.packages import chart_libraries
 
 HOSTILE = "</script><script>hacked()</script><!--"
+FRAME = '<iframe sandbox="allow-scripts" srcdoc="a page"></iframe>'
 
 
 def exported(*bundles):
@@ -21,7 +22,9 @@ def exported(*bundles):
 
 
 def test_a_notebook_with_none_of_our_forms_gains_nothing():
-    assert "nbs-" not in str(exported({"text/html": "<b>1</b>"}, {CHART: "no chart"}))
+    assert "nbs-" not in str(
+        exported({"text/html": "<b>1</b>"}, {CHART: "no chart", "text/plain": ""})
+    )
 
 
 def test_a_page_stays_data_and_a_library_that_cant_be_had_costs_no_export(monkeypatch, tmp_path):
@@ -29,7 +32,8 @@ def test_a_page_stays_data_and_a_library_that_cant_be_had_costs_no_export(monkey
     monkeypatch.setitem(chart_libraries.OLDEST, "plotly", "99")
     monkeypatch.setitem(chart_libraries.WHEELS, "plotly", {})
     chart, page = {"grammar": "plotly", "spec": HOSTILE}, {"html": HOSTILE}
-    body = exported({CHART: chart, "text/plain": HOSTILE}, {PAGE: page})
+    body = exported({CHART: chart, "text/plain": HOSTILE}, {PAGE: page, "text/html": FRAME})
+    assert not body.select("iframe")
     *data, libraries, own = body.select(".jp-OutputArea script")
     assert [json.loads(each.string) for each in data] == [
         {"chart": chart, "page": None},

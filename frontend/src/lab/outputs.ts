@@ -75,6 +75,8 @@ class PageOutput extends Panel implements IRenderMime.IRenderer {
 
   async renderModel(model: IRenderMime.IMimeModel): Promise<void> {
     const { [PAGE]: form, ...rest } = model.data;
+    // The form for other editors runs at once. Sanitised HTML never has a frame.
+    if (String(rest["text/html"]).includes("<iframe")) delete rest["text/html"];
     const page = (form ?? {}) as unknown as Page;
     const id = String((model.metadata[PAGE] as { id?: unknown } | undefined)?.id);
     const show = () => {

@@ -34,7 +34,8 @@ class ExportFrames(Preprocessor):
             if chart := data.get(CHART):
                 names.add("plotly" if chart.get("grammar") == "plotly" else "vega")
             text = f"<pre>{html.escape(data.get('text/plain', ''))}</pre>"
-            rest = text if chart else data.get(_HTML, text)
+            # The form for other editors runs at once. Sanitised HTML never has a frame.
+            rest = text if chart or "<iframe" in data.get(_HTML, "") else data.get(_HTML, text)
             held = _as_data("nbs-output", {"chart": chart, "page": data.get(PAGE)})
             data[_HTML] = f"<div>{held}<div>{rest}</div></div>"
         if bundles:
