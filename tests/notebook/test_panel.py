@@ -41,7 +41,7 @@ def test_looking_starts_nothing(page):
 
 
 def test_a_first_look_during_start_leaves_its_settings_alone():
-    boxes, asked, configured = Boxes(None), threading.Event(), threading.Event()
+    boxes, asked, configured = Boxes(None, bool), threading.Event(), threading.Event()
 
     class Overtaken:
         """The view has found no sandbox, and is overtaken before it can make one."""

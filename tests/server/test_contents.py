@@ -8,6 +8,7 @@ import nbformat
 import pytest
 from nbformat import v4
 
+from nb_sandbox.displays import PAGE
 from nb_sandbox.server import documents
 from nb_sandbox.storage.known_notebooks import KnownNotebooks, NotebookEntry
 from tests.support import stranger
@@ -27,9 +28,10 @@ def on_disk(server, path):
 
 
 def acted_on(value):
-    """All of a served notebook but what is withheld."""
+    """All of a served notebook but what is withheld, or waits for a click."""
     if isinstance(value, dict):
-        return {key: acted_on(each) for key, each in value.items() if key != documents.WITHHELD}
+        inert = documents.WITHHELD, PAGE
+        return {key: acted_on(each) for key, each in value.items() if key not in inert}
     return list(map(acted_on, value)) if isinstance(value, list) else value
 
 

@@ -74,10 +74,10 @@ class PageOutput extends Panel implements IRenderMime.IRenderer {
   }
 
   async renderModel(model: IRenderMime.IMimeModel): Promise<void> {
-    const { [PAGE]: form, ...rest } = model.data;
+    const { [PAGE]: form, ...rest }: Record<string, unknown> = model.data;
     // The form for other editors runs at once. Sanitised HTML never has a frame.
     if (String(rest["text/html"]).includes("<iframe")) delete rest["text/html"];
-    const page = (form ?? {}) as unknown as Page;
+    const page = (form ?? {}) as Page;
     const id = String((model.metadata[PAGE] as { id?: unknown } | undefined)?.id);
     const show = () => {
       this.draw = () => undefined;
@@ -92,7 +92,10 @@ class PageOutput extends Panel implements IRenderMime.IRenderer {
         return this.scripts.agree(id, this.node);
       });
     }
-    const mimeType = this.registry.preferredMimeType(rest, model.trusted ? "any" : "ensure");
+    const mimeType = this.registry.preferredMimeType(
+      rest as typeof model.data,
+      model.trusted ? "any" : "ensure",
+    );
     const still = mimeType ? this.add(this.registry.createRenderer(mimeType)) : undefined;
     await still?.renderModel(model);
     this.draw();

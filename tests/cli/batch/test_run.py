@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 from nbformat import v4
 
+from nb_sandbox.displays import PAGE
 from nb_sandbox.displays.images import dimensions
 from nb_sandbox.errors import EngineError, PolicyError
 from tests.repo.conftest import write
@@ -90,6 +91,7 @@ def test_a_copy_shows_what_a_notebook_would(graded):
     assert printed(bash) == "3\n"
     assert rich.outputs[0].data == {"text/plain": "'c'"}
     assert "<b>b</b>" in rich.outputs[1].data["text/html"]
+    assert "alert" in rich.outputs[1].data.pop(PAGE)["html"]
     assert "alert" not in str(rich.outputs)
     assert printed(cleared) == "kept\n"
     assert expected.outputs[0].ename == "ZeroDivisionError"
