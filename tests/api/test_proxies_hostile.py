@@ -11,6 +11,7 @@ import pytest
 from IPython.core.formatters import DisplayFormatter
 
 from nb_sandbox import Proxy, Sandbox
+from nb_sandbox.displays import PAGE
 from nb_sandbox.errors import RemoteError, SandboxDeadError, SandboxError, TransferError
 from tests.conftest import settings_for
 
@@ -113,7 +114,7 @@ def test_any_exception_is_a_remote_error_and_nothing_more(inside, exception, nam
 
 def test_display_and_text_go_through_the_sanitiser(inside):
     data, _ = DisplayFormatter().format(inside.page)
-    assert set(data) == {"text/plain", "text/html"}
+    assert set(data) == {"text/plain", "text/html", PAGE}
     assert "<b>bold</b>" in data["text/html"] and "alert" not in data["text/html"]
     assert str(inside.cheat) == "ab"
     assert dir(inside.cheat) == ["fine"]

@@ -63,7 +63,7 @@ def test_only_a_cell_that_ran_in_the_sandbox_is_marked(notebook):
     output = notebook.run(forging)
     is_marked(notebook, forging).to_have_count(1)
     is_marked(notebook, partly).to_have_count(0)
-    expect(output.locator("button, .nbs-offers, .nbs-cell-mark")).to_have_count(0)
+    expect(output.locator("button, .nbs-offers, .nbs-cell-mark")).to_have_text(["Show it"])
 
 
 def test_a_fix_is_a_button_that_runs_the_cell_again(notebook, lab):

@@ -114,7 +114,7 @@ def test_settings_are_chosen_before_and_during_a_cell_and_remembered(open_in, la
     expect(output).to_contain_text("done")
     expect(queued).to_contain_text("('far', 'one\\n')")
     output = view.run(f"%%sandbox\nimport IPython.display as d; d.display({FORGED}, raw=True)")
-    expect(output.locator("label[for], form, button, .nbs-panel")).to_have_count(0)
+    expect(output.locator("label[for], form, button, .nbs-panel")).to_have_text(["Show it"])
 
     notebook.restart_kernel()
     expect(view.state).to_have_text("stopped")

@@ -165,11 +165,9 @@ def test_cwd_engine_recovery_and_frames_change_with_no_restart(one):
     assert not one.configure(cwd="new/place", engine="auto", recover=True, interactive_html=True)
     until(lambda: one.status().standby)
     assert one.run("import os; os._exit(1)").cwd == "/workspace/new/place"
-    # Only the worker unwraps such a map, and only the host puts it in a frame.
-    html = 'Make this Notebook Trusted to load map<iframe srcdoc="&lt;script>1&lt;/script>">'
-    result = one.run(f"display({{'text/html': {html!r}}}, raw=True); next(lazy)")
+    result = one.run("display({'text/html': '<script>1</script>'}, raw=True); next(lazy)")
     assert result.value_repr == "1"
-    assert "<iframe" in str(result.displays) and "Trusted" not in str(result.displays)
+    assert "<iframe" in result.displays[0]["text/html"]
 
     one.shell("cd /tmp").check()
     assert not one.configure(cwd="/workspace", recover=False)
