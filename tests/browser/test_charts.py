@@ -58,6 +58,14 @@ def test_plotly_draws_hovers_and_zooms(notebook):
     assert saved["data"].keys() == {CHART, "text/plain"}
 
 
+def test_a_chart_that_loses_its_webgl_context_is_drawn_again(notebook):
+    """This browser has no WebGL, so the loss is acted."""
+    bars = drawn(notebook.run(0)).locator(BARS)
+    lose = "bar => { bar.dispatchEvent(new Event('webglcontextlost')); bar.remove() }"
+    bars.first.evaluate(lose)
+    expect(bars).to_have_count(3)
+
+
 def test_altair_draws_hovers_and_selects(notebook):
     frame = drawn(notebook.run(1))
     frame.locator(POINTS).nth(1).hover()

@@ -1,5 +1,6 @@
 /** The only script of a chart's frame, besides the library that the page sends it. */
 import type { Order } from "../messages";
+import { whenBlank } from "./contexts";
 import { drawPlotly } from "./plotly";
 import { report, reportHeight } from "./reports";
 import { drawVega } from "./vega";
@@ -7,6 +8,8 @@ import { drawVega } from "./vega";
 const { nonce } = document.currentScript as HTMLScriptElement;
 const node = document.body.appendChild(document.createElement("div"));
 let turn = Promise.resolve();
+const size = new ResizeObserver(reportHeight);
+let latest: Order | undefined;
 
 async function draw({ grammar, spec, library, isDark }: Order): Promise<void> {
   try {
@@ -22,13 +25,17 @@ async function draw({ grammar, spec, library, isDark }: Order): Promise<void> {
     report({ failure: error instanceof Error ? error.message : String(error) });
   }
   reportHeight();
-  new ResizeObserver(reportHeight).observe(document.documentElement);
+  size.observe(document.documentElement);
   report({ isDrawn: true });
 }
 
 addEventListener("message", ({ source, data }: MessageEvent<Order>) => {
-  if (source === parent.parent) turn = turn.then(() => draw(data));
+  if (source !== parent.parent) return;
+  latest = { ...data, library: undefined };
+  turn = turn.then(() => draw(data));
 });
+
+whenBlank(node, () => (turn = turn.then(() => latest && draw(latest))));
 
 // A library can make a link out of a spec's text. A browser may look its host up before any click.
 new MutationObserver(() => {
