@@ -75,6 +75,11 @@ def test_altair_draws_hovers_and_selects(notebook):
     assert_cut_off(frame)
 
 
+def test_an_altair_chart_that_is_too_wide_shrinks(notebook):
+    output = notebook.run(notebook.add(f"%%sandbox\n{ALTAIR}.properties(width=3000)"))
+    assert 0.8 < width(drawn(output).locator("svg.marks")) / width(output) < 1
+
+
 def test_charts_follow_the_theme_and_the_width_and_outlast_a_reload(notebook):
     own = notebook.add(f"%%sandbox\n{PLOTLY}.update_traces(marker_color='black')")
     for cell in range(3):

@@ -50,7 +50,9 @@ export class ChartView {
       `default-src 'none'; script-src 'nonce-${nonce}' ${library === "plotly" ? "'unsafe-eval'" : ""};` +
       "style-src 'unsafe-inline'; img-src data: blob:; connect-src data: blob:; worker-src data: blob:;" +
       "form-action 'none'; base-uri 'none'";
-    const html = `<body><script nonce="${nonce}">${inside}</script>`;
+    // As in Jupyter's own outputs, a picture that is too wide shrinks.
+    const style = "<style>.vega-embed, svg.marks { max-width: 100%; height: auto }</style>";
+    const html = `${style}<body><script nonce="${nonce}">${inside}</script>`;
     // The downloads are those of the libraries' buttons that save a picture.
     frame.load({ policy, allows: "allow-scripts allow-downloads", html, isOurs: true });
     this.theme.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });

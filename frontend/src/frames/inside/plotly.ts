@@ -55,7 +55,8 @@ function withoutUrls(spec: string) {
   return (key: string, value: unknown) => {
     const isUrl = /^(source|geojson|\w+URL)$/.test(key) && typeof value === "string";
     if (!isUrl || value.startsWith("data:")) return value;
-    if (!key.endsWith("URL")) report({ lacks: `the ${key} at ${value}` });
+    if (!key.endsWith("URL"))
+      report({ lacks: `the ${key === "source" ? "image or layer" : "shapes"} at ${value}` });
   };
 }
 
