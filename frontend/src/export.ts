@@ -15,7 +15,10 @@ function read<T>(kind: string): [T, HTMLElement][] {
 const [[libraries] = []] =
   read<Record<Library, { script?: string; error?: string }>>("nbs-libraries");
 const outputs = read<{ chart?: Chart; page?: Page }>("nbs-output");
-const loaded = outputs.flatMap(([{ page }]) => (page?.library ? [page] : []));
+/** The latest of each name. */
+const loaded = new Map(
+  outputs.flatMap(([{ page }]) => (page?.library ? [[page.library, page] as const] : [])),
+);
 
 async function getLibrary(name: Library): Promise<string> {
   const { script, error } = libraries?.[name] ?? {};
@@ -28,8 +31,7 @@ for (const [{ chart, page }, node] of outputs) {
   if (chart) {
     void new ChartView(node, chart).start(getLibrary);
   } else if (page && !page.library) {
-    const latest = new Map(loaded.map((each) => [each.library, each]));
     const bar = node.insertBefore(document.createElement("div"), node.firstChild);
-    offer(bar, () => showPage(node, [...latest.values(), page]));
+    offer(bar, () => showPage(node, [...loaded.values(), page]));
   }
 }

@@ -23,7 +23,7 @@ from ..project.changes import visible
 from ..storage.record import Choice
 from . import folders
 from .commands import NO_SETTINGS, Context, Question, Response, Risk, Speaker, command
-from .grants import Access, can_ask_for
+from .grants import Access, can_ask_for, refused_hosts
 from .layers import LIMITS, Layers, check_host, label
 from .overview import mask
 from .settings import Changed, reported
@@ -135,11 +135,13 @@ def blocked(context: Context) -> list[str]:
     client = parts_of(box).runtime.running()
     visits = client.network.traffic.recent() if client and is_open(context) else []
     latest = {(visit.host, visit.port): visit for visit in visits}
-    entries = [
-        hosts.authority(visit.host, visit.port)
+    places = [
+        (visit.host, visit.port)
         for visit in sorted(latest.values(), key=lambda visit: -visit.time)
         if not visit.allowed and can_ask_for(box, visit.host, visit.port)
     ]
+    refused = refused_hosts(box) if places else set()
+    entries = [hosts.authority(host, port) for host, port in places if host not in refused]
     # A name that holds a private value can't be shown, so it can't be agreed to.
     return [entry for entry in entries if mask(box, entry) == entry]
 

@@ -428,10 +428,12 @@ def is_allowed(box: Sandbox, host: str, port: int) -> bool:
 
 
 def can_ask_for(box: Sandbox, host: str, port: int) -> bool:
-    """Whether it is public and not yet allowed, and the person has not said no to it."""
-    if is_allowed(box, host, port) or not is_public_host(hosts.authority(host, port)):
-        return False
-    return f"host {host}" not in _refusals(box)
+    """Whether it is public, and not yet allowed."""
+    return not is_allowed(box, host, port) and is_public_host(hosts.authority(host, port))
+
+
+def refused_hosts(box: Sandbox) -> set[str]:
+    return {key.removeprefix("host ") for key in _refusals(box) if key.startswith("host ")}
 
 
 def is_public_host(entry: str) -> bool:

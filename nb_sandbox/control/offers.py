@@ -17,7 +17,7 @@ from ..storage.record import Choice
 from . import folders
 from .choices import host_choice, is_open, remember
 from .commands import Context, Response, Speaker, with_warnings
-from .grants import Access, is_allowed, is_public_host
+from .grants import Access, can_ask_for, is_public_host
 from .lifecycle import install
 from .repository import ENVIRONMENT, is_open_to_builds
 from .settings import revoke
@@ -203,6 +203,6 @@ def _blocked(box: Sandbox, notices: Sequence[Notice]) -> list[Fix]:
     for visit in client.network.traffic.recent() if client and fixes else ():
         place = visit.host, visit.port
         fix, entry = hosts.entry_for(*place), hosts.authority(*place)
-        if fix in fixes and not is_allowed(box, *place) and is_public_host(entry):
+        if fix in fixes and can_ask_for(box, *place):
             latest[fix] = AllowHost(entry)
     return list(latest.values())

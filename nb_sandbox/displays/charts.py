@@ -8,6 +8,7 @@ import json
 import re
 from typing import Any
 
+from .frames import in_script
 from .omissions import Refused
 
 CHART = "application/vnd.nb-sandbox.chart.v1+json"
@@ -55,7 +56,7 @@ def as_text(chart: dict[str, str]) -> str:
 def as_page(chart: dict[str, str]) -> str:
     """For an editor that has no renderer of ours."""
     page = _PLOTLY_PAGE if chart["grammar"] == "plotly" else _VEGA_PAGE
-    return '<div id="chart"></div>' + page % chart["spec"].replace("<", "\\u003c")
+    return '<div id="chart"></div>' + page % in_script(chart["spec"])
 
 
 def _as_json(spec: object) -> str:

@@ -33,8 +33,12 @@ def page(source: object, library: object = None) -> dict[str, str]:
 
 def around_script(source: str) -> str:
     """As in Jupyter, the script finds its place under the name ``element``."""
-    code = json.dumps(source).replace("<", "\\u003c")
-    return f'<div id="element"></div><script>(0, eval)({code})</script>'
+    return f'<div id="element"></div><script>(0, eval)({in_script(json.dumps(source))})</script>'
+
+
+def in_script(document: str) -> str:
+    """The same JSON, written so that no text in it can end the script element that holds it."""
+    return document.replace("<", "\\u003c")
 
 
 def isolate(source: str) -> str:

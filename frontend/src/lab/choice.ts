@@ -2,11 +2,12 @@
 import { showErrorMessage } from "@jupyterlab/apputils";
 import { URLExt } from "@jupyterlab/coreutils";
 import type { NotebookPanel } from "@jupyterlab/notebook";
-import { type Kernel, type KernelSpec, ServerConnection } from "@jupyterlab/services";
+import type { Kernel, KernelSpec } from "@jupyterlab/services";
 import { Widget } from "@lumino/widgets";
 
 import { messageOf } from "../link";
 import { ask } from "./ask";
+import { askServer } from "./connection";
 import { sandboxIcon } from "./icon";
 
 export const KERNEL = "nb-sandbox";
@@ -93,12 +94,7 @@ export class Choice {
 
   private async request(method: string): Promise<Response> {
     const { context, sessionContext } = this.panel;
-    const settings =
-      sessionContext.sessionManager.serverSettings ?? ServerConnection.makeSettings();
-    const path = URLExt.encodeParts(context.localPath);
-    const url = URLExt.join(settings.baseUrl, "nb-sandbox/notebooks", path);
-    const response = await ServerConnection.makeRequest(url, { method }, settings);
-    if (!response.ok) throw await ServerConnection.ResponseError.create(response);
-    return response;
+    const path = `notebooks/${URLExt.encodeParts(context.localPath)}`;
+    return askServer(path, method, sessionContext.sessionManager.serverSettings);
   }
 }

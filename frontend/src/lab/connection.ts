@@ -1,11 +1,23 @@
 import { PageConfig, URLExt } from "@jupyterlab/coreutils";
-import type { Kernel, ServerConnection } from "@jupyterlab/services";
+import { type Kernel, ServerConnection } from "@jupyterlab/services";
 
 import { Link } from "../link";
 import type { Incoming } from "../protocol";
 
 export const HAS_SERVER = PageConfig.getOption("nbSandboxRelay") === "on";
 const RETRY = 2000;
+
+/** A request to nb-sandbox's own routes. It throws with the server's message. */
+export async function askServer(
+  path: string,
+  method = "GET",
+  settings = ServerConnection.makeSettings(),
+): Promise<Response> {
+  const url = URLExt.join(settings.baseUrl, "nb-sandbox", path);
+  const response = await ServerConnection.makeRequest(url, { method }, settings);
+  if (!response.ok) throw await ServerConnection.ResponseError.create(response);
+  return response;
+}
 
 /** A link through the server's relay, which reaches a kernel while it runs a cell. */
 export class Connection {

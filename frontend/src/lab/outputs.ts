@@ -1,14 +1,12 @@
 /** How JupyterLab draws a sandbox's charts, and its outputs that have script. */
-import { URLExt } from "@jupyterlab/coreutils";
 import type { IRenderMime, IRenderMimeRegistry } from "@jupyterlab/rendermime";
-import { ServerConnection } from "@jupyterlab/services";
 import { Panel, Widget } from "@lumino/widgets";
 
 import { ChartView, type Library, libraryOf } from "../frames/chart";
 import type { Frame } from "../frames/frame";
 import { CHART, type Chart, PAGE, type Page } from "../frames/messages";
 import { offer, showPage } from "../frames/page";
-import { HAS_SERVER } from "./connection";
+import { askServer, HAS_SERVER } from "./connection";
 import type { Scripts } from "./scripts";
 
 /** Before every form that Jupyter and other extensions know. */
@@ -19,10 +17,7 @@ const libraries = new Map<Library, Promise<string>>();
 async function fetchLibrary(name: Library): Promise<string> {
   if (!HAS_SERVER)
     throw new Error("To draw this chart, restart Jupyter, so that it loads nb-sandbox.");
-  const settings = ServerConnection.makeSettings();
-  const url = URLExt.join(settings.baseUrl, "nb-sandbox/libraries", name);
-  const response = await ServerConnection.makeRequest(url, {}, settings);
-  if (!response.ok) throw await ServerConnection.ResponseError.create(response);
+  const response = await askServer(`libraries/${name}`);
   return ((await response.json()) as { script: string }).script;
 }
 

@@ -12,6 +12,7 @@ from traitlets import Bool
 
 from ...displays import PAGE
 from ...displays.charts import CHART
+from ...displays.frames import in_script
 from ...errors import SandboxError
 
 _HTML = "text/html"
@@ -54,7 +55,7 @@ class ExportFrames(Preprocessor):
 
 
 def _as_data(kind: str, value: object) -> str:
-    text = json.dumps(value).replace("<", "\\u003c")
+    text = in_script(json.dumps(value))
     return f'<script type="application/json" class="{kind}">{text}</script>'
 
 

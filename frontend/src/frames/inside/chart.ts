@@ -1,4 +1,5 @@
 /** The only script of a chart's frame, besides the library that the page sends it. */
+import { messageOf } from "../../link";
 import type { Order } from "../messages";
 import { whenBlank } from "./contexts";
 import { drawPlotly } from "./plotly";
@@ -22,7 +23,7 @@ async function draw({ grammar, spec, library, isDark }: Order): Promise<void> {
       ? drawPlotly(node, spec, isDark)
       : drawVega(node, spec, isDark, grammar));
   } catch (error) {
-    report({ failure: error instanceof Error ? error.message : String(error) });
+    report({ failure: messageOf(error) });
   }
   reportHeight();
   size.observe(document.documentElement);
