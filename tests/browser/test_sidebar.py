@@ -56,7 +56,8 @@ def test_what_needs_the_person_is_on_top_of_every_tab_until_it_is_dealt_with(vie
     view.run("%%sandbox\nopen('new.txt', 'w').close(); r.urlopen('http://b.invalid')")
     tabs = view.root.get_by_role("tab")
     expect(tabs).to_have_text(["Settings", "Variables", "Files", "Changes", "Activity"])
-    assert len({tab.bounding_box()["y"] for tab in tabs.all()}) == 1
+    # In one turn of the page, since a row that arrives above them moves them all.
+    assert len(set(tabs.evaluate_all("all => all.map(tab => tab.getBoundingClientRect().y)"))) == 1
     for tab in tabs.all():
         tab.click()
         assert tab.evaluate("tab => tab.scrollWidth <= tab.clientWidth")
