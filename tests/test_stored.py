@@ -26,6 +26,8 @@ SAMPLES = {
     ("saves.json", 1): "grants-2",
     ("refusals.json", 1): "grants-1",
     ("calls.jsonl", 1): "calls-1",
+    ("calls.jsonl", 2): "log-2",
+    ("blocked.jsonl", 1): "log-2",
     ("pending-load", 1): "pending-load-1",
     ("session", 1): "format-1",
     ("session", 2): "session-2",

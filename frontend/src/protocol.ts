@@ -1,6 +1,6 @@
 /** The messages of nb_sandbox/notebook/panel/session.py. Any text in them may be a sandbox's. */
 
-export const PROTOCOL = 5;
+export const PROTOCOL = 6;
 /** The id of the run that stands for the latest click that may build packages. */
 export const CLICK = "";
 
@@ -44,7 +44,11 @@ export interface Choices {
 
 export interface Sandbox {
   key: string;
-  choices: { key: string; name: string }[];
+  choices: { key: string; name: string; attached: boolean }[];
+  /** It is another program's: a view may read it, stop its code, and apply or discard. */
+  attached: boolean;
+  /** That program no longer runs it. Each look at its files starts it for a moment. */
+  left: boolean;
   /** Goes up whenever the files or the variables may have changed. */
   version: number;
   state: string;
@@ -80,7 +84,14 @@ export interface Sandbox {
   building: string;
   protections: { kind: "on" | "off" | "note"; title: string; detail: string }[];
   env: [string, string][];
-  history: { ended: number; kind: string; lines: string[]; result: string; elapsed: number }[];
+  history: {
+    number: number;
+    ended: number;
+    kind: string;
+    lines: string[];
+    result: string;
+    elapsed: number;
+  }[];
   traffic: {
     time: number;
     host: string;

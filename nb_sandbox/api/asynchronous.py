@@ -101,6 +101,7 @@ class AsyncSandbox:
     checkpoints = _awaitable(Sandbox.checkpoints)
     build = _awaitable(Sandbox.build)
     status = _awaitable(Sandbox.status)
+    history = _awaitable(Sandbox.history)
     # mypy fears a setting named self.
     configure = _awaitable(Sandbox.configure)  # type: ignore[arg-type]
     restart = _awaitable(Sandbox.restart)

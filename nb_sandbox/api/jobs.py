@@ -18,7 +18,7 @@ from ..notices import Notice
 from ..protocol import job_messages
 from ..protocol.job_messages import KEPT_OUTPUT, MAX_JOBS, StartJob
 from ..protocol.text import one_line
-from ..runtime.lifecycle import Runtime
+from ..runtime.lifecycle import FOR_A_WATCHER, Runtime
 from ..system.cancellation import Scope
 from . import arguments
 
@@ -186,7 +186,7 @@ class Jobs:
         self._adding, self._asking = threading.Lock(), threading.Lock()
 
     def start(self, request: StartJob, command: str) -> JobEntry:
-        with self._runtime.client() as client:
+        with self._runtime.client() as client, self._runtime.history.noting("job", command):
             stream = self._open(client, request)
             stream.wait_for_start()
         command = client.masks.copy().mask(command)
@@ -215,7 +215,8 @@ class Jobs:
 
     def latest_output(self, number: int, limit: int = KEPT_OUTPUT) -> str:
         entry = self.find(number)
-        entry.needs_notice = False
+        # That a person has looked from elsewhere tells its program nothing.
+        entry.needs_notice &= FOR_A_WATCHER.get()
         return plain(entry.stream.latest(limit))
 
     def after_call(self) -> list[Notice]:

@@ -17,6 +17,7 @@ from pathlib import Path
 from ..checkpoints import handles, loading
 from ..checkpoints.checkpoints import Checkpoints
 from ..checkpoints.handles import Checkpoint
+from ..client.call import ON_CALL, Call
 from ..client.cells import numbers_given
 from ..client.client import Client
 from ..client.project import is_covered
@@ -110,16 +111,35 @@ class Parts:
         self, kind: CallKind, on_output: OnOutput | None, call: Callable[[], Result]
     ) -> Result:
         """Make a call of the user's. It gains the features' notices, and goes in the history."""
-        with numbers_given() as cells:
-            try:
-                return self._conclude(kind, on_output, call(), cells)
-            except Interrupted as interrupt:
-                interrupt.result = self._conclude(kind, on_output, interrupt.result, cells)
-                raise
+        history, number = self.runtime.history, 0
 
-    def _conclude(
-        self, kind: CallKind, on_output: OnOutput | None, result: Result, cells: list[int]
-    ) -> Result:
+        def begin(made: Call) -> None:
+            nonlocal number
+            number = number or history.begin(kind, made.command, made)
+
+        def conclude(result: Result) -> Result:
+            nonlocal number
+            result = self._with_notices(on_output, result)
+            begun, number = number or history.begin(kind, result.command), 0
+            history.end(begun, result, cells)
+            return result
+
+        token = ON_CALL.set(begin)
+        try:
+            with numbers_given() as cells:
+                try:
+                    return conclude(call())
+                except Interrupted as interrupt:
+                    interrupt.result = conclude(interrupt.result)
+                    raise
+        except BaseException as error:
+            if number:
+                history.fail(number, error)
+            raise
+        finally:
+            ON_CALL.reset(token)
+
+    def _with_notices(self, on_output: OnOutput | None, result: Result) -> Result:
         runtime, client = self.runtime, self.runtime.running()
         of_project = self.project.after_call(client, result) if client else ()
         for notice in (*self.jobs.after_call(), *of_project, *self.packages.after_call()):
@@ -127,7 +147,6 @@ class Parts:
             result = replace(result, notice_data=(*result.notice_data, notice))
             if on_output:
                 on_output(Output.of_notice(notice))
-        runtime.history.add(kind, runtime.masks().mask(result.command), result, cells)
         return result
 
     def note_changes(self) -> None:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import _thread
 import os
 import shlex
+import socket
 import weakref
 from collections import UserDict
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -24,6 +26,7 @@ from ..protocol import messages
 from ..protocol.job_messages import StartJob
 from ..results import OnOutput, Result
 from ..runtime.front_end import FrontEnd
+from ..storage.record import CallRecord
 from . import arguments, registry
 from .arguments import StrPath
 from .jobs import Job
@@ -34,6 +37,7 @@ from .undo import Undone, undo
 
 if TYPE_CHECKING:
     from ..agents.tools import Tools
+    from ..control.attached import Attached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -61,9 +65,21 @@ class Sandbox:
         self._tools = UserDict[str, Callable[..., object]]()
         self._parts = Parts(name, policy, _front_end or FrontEnd(), weakref.proxy(self._tools))
         self._runtime = self._parts.runtime
-        registry.register(self)
+        self._runtime.serve_watcher = partial(_serve_watcher, weakref.ref(self))
+        if not self._runtime.front_end.is_visitor:
+            registry.register(self)
         # The collector may run on any thread, at any point, so the waiting is done on another.
         weakref.finalize(self, _thread.start_new_thread, _collected, (self._parts,)).atexit = False
+
+    @staticmethod
+    def attach(name: str, *, state_dir: StrPath | None = None) -> Attached:
+        """Reach a sandbox that another of your programs runs, or has left behind.
+
+        What it returns reads, stops code, applies and discards. It runs no code.
+        """
+        from ..control.attached import Attached
+
+        return Attached.find(name, SandboxPolicy(state_dir=state_dir).state_dir)
 
     def __enter__(self) -> Sandbox:
         return self
@@ -251,8 +267,12 @@ class Sandbox:
 
     def write_file(self, path: StrPath, content: str | bytes) -> None:
         """Write a whole file or nothing, making its folders. Text is written as UTF-8."""
-        with self._runtime.client() as client:
-            files.write(client, arguments.path(path), content)
+        path = arguments.path(path)
+        with (
+            self._runtime.client() as client,
+            self._runtime.history.noting("file", f"write_file {path}"),
+        ):
+            files.write(client, path, content)
         self._parts.note_changes()
 
     def upload(
@@ -263,8 +283,12 @@ class Sandbox:
         on_progress: OnProgress | None = None,
     ) -> str:
         """Copy a file or folder in, by default to the cwd, and return where it is."""
-        with self._runtime.client() as client:
-            where, notices = files.upload(client, os.fspath(local), _folder(remote), on_progress)
+        local = os.fspath(local)
+        with (
+            self._runtime.client() as client,
+            self._runtime.history.noting("file", f"upload {local}"),
+        ):
+            where, notices = files.upload(client, local, _folder(remote), on_progress)
         self._parts.note_changes()
         self._runtime.warn(*notices)
         return where
@@ -380,6 +404,15 @@ class Sandbox:
     def status(self) -> Status:
         return status_of(self._runtime, self._parts.packages.summary())
 
+    def history(self) -> list[CallRecord]:
+        """List the latest calls, the oldest first. A named sandbox's outlast its program."""
+        runtime = self._runtime
+        if self.name is not None and not runtime.is_held:
+            runtime.find_store()
+            if runtime.store.owner() and not runtime.front_end.is_visitor:
+                return Sandbox.attach(self.name, state_dir=self.policy.state_dir).history()
+        return runtime.history.entries()
+
     def configure(self, policy: SandboxPolicy | None = None, **settings: object) -> bool:
         """Change settings, and return whether that took a restart. Variables are kept.
 
@@ -434,6 +467,12 @@ class Sandbox:
 def parts_of(box: Sandbox) -> Parts:
     """For ``control`` and this package. Front ends use commands."""
     return box._parts  # noqa: SLF001
+
+
+def _serve_watcher(reference: weakref.ref[Sandbox], connection: socket.socket) -> None:
+    from ..control.serving import serve
+
+    serve(reference, connection)
 
 
 def _collected(parts: Parts) -> None:

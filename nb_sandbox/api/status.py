@@ -19,6 +19,8 @@ from ..protocol.text import MASK
 from ..runtime.lifecycle import Runtime, ShownState
 from .undo import reach
 
+OWNER_DIED = "The program that ran it ended without stopping it. Its files and changes are kept."
+
 _SWITCH = {True: "on", False: "off", "auto": "auto"}
 
 
@@ -116,6 +118,12 @@ def status_of(runtime: Runtime, environment: str) -> Status:
     if client := runtime.running():
         with contextlib.suppress(SandboxDeadError):
             return _with_usage(basics, client, client.request(GetUsage(), Usage))
+    if runtime.name is not None and not runtime.is_held:
+        if owner := runtime.store.owner():
+            reason = f"Another program (process {owner}) runs it. See Sandbox.attach."
+            return replace(basics, reason=reason)
+        if runtime.front_end.is_visitor and runtime.store.owner_has_died():
+            return replace(basics, state="dead", reason=OWNER_DIED)
     return replace(basics, state=runtime.state, reason=runtime.why_dead)
 
 

@@ -5,18 +5,22 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from ..config import flags
 from ..config.policy import SandboxPolicy
-from ..control.commands import Context
-from ..errors import PolicyError, SandboxError
-from ..notices import RunCommand
+from ..control.commands import Context, Response
+from ..errors import SandboxError
+from ..notices import RunCommand, Wording
 from . import batch, setup
 from .wording import McpWording, error_text
 
 Subcommand = Callable[[argparse.Namespace, SandboxPolicy], int]
+
+FOLLOW_INTERVAL = 0.5
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -54,7 +58,9 @@ def _parser() -> flags.Parser:
     add("doctor", _doctor, "name the engine, and try each protection from inside", True)
     add("build", _build, "make the image and the environment now", True)
     mcp = add("mcp", _mcp, "serve a sandbox to an MCP client, on stdin and stdout", True)
-    mcp.add_argument("-n", "--name", help="keep the sandbox's files under this name")
+    mcp.add_argument(
+        "-n", "--name", help="keep its files and its log, and let you watch it, by this name"
+    )
     batch.add_arguments(
         add("run", batch.main, "run or grade notebooks and scripts, each in a sandbox", True)
     )
@@ -70,16 +76,20 @@ def _parser() -> flags.Parser:
     prune.add_argument(
         "--discard", action="store_true", help="keep no copy of changes that were never applied"
     )
-    diff = add("diff", _review, "show what a stopped sandbox changed in its project", False)
+    diff = add("diff", _review, "show what a sandbox has changed in its project", False)
     apply = add("apply", _review, "bring those changes to the project's folder", False)
     discard = add("discard", _review, "drop those changes", False)
-    for each in (diff, apply, discard):
+    log = add("log", _log, "show a sandbox's latest calls and blocked connections", False)
+    log.add_argument("-f", "--follow", action="store_true", help="go on showing them as they come")
+    interrupt = add("interrupt", _interrupt, "stop the code that a sandbox is running", False)
+    for each in (diff, apply, discard, log, interrupt):
         each.add_argument("sandbox", metavar="NAME", help="a sandbox's name, or a notebook's path")
+    for each in (diff, apply, discard):
         each.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
     apply.add_argument(
         "--overwrite", action="store_true", help="also replace files that changed on the host"
     )
-    for each in (ls, prune, diff, apply, discard):
+    for each in (ls, prune, diff, apply, discard, log, interrupt):
         each.add_argument("--state-dir", help="where the host keeps sandboxes")
     return parser
 
@@ -125,48 +135,79 @@ def _prune(args: argparse.Namespace, policy: SandboxPolicy) -> int:
     return 0 if response.value else 1
 
 
+def _attach(args: argparse.Namespace, policy: SandboxPolicy) -> tuple[Context, Wording]:
+    from ..control import attached, stored
+
+    item = stored.find(args.sandbox, policy.state_dir)
+    wording = stored.ReviewWording(item.name, policy.state_dir)
+    return attached.context_of(attached.Attached(item.store, wording)), wording
+
+
 def _review(args: argparse.Namespace, policy: SandboxPolicy) -> int:
     """As in git, a path starts at the current folder if that is in the project, else at its top."""
-    from ..control import lifecycle, review, stored
+    from ..control import review, stored
 
-    box, wording = stored.open_for_review(args.sandbox, policy)
-    root, here = Path(stored.folder_of(box)), Path.cwd()
+    context, wording = _attach(args, policy)
+    if not (folder := stored.folder_of(context.box)):
+        raise SandboxError(
+            f"The sandbox {context.box.name!r} has no project, so it has no changes."
+        )
+    root, here = Path(folder), Path.cwd()
     start = here if here.is_relative_to(root) else root
-    context, paths = Context(box), [os.path.normpath(start / path) for path in args.paths]
-    with box:
-        try:
-            if args.verb == "apply":
-                applied = review.apply(context, paths, args.overwrite).value
-                line = wording.how(RunCommand("apply"))
-                text = review.describe_applied(applied, line, start.relative_to(root).as_posix())
-            elif args.verb == "discard":
-                text = review.discard(context, paths).text
-            else:
-                response = review.diff(context, paths)
-                text = _as_diff(context, response.value.diff) or response.text
-                if response.value.diff and not paths and (behind := response.value.behind_text()):
-                    print(behind, file=sys.stderr)
-        except SandboxError as error:
-            error.args = (error.worded(wording),)
-            raise
-        finally:
-            # The others are about running code.
-            for notice in lifecycle.notices(context).notices:
-                if notice.code == "apply_cut_short":
-                    print(notice, file=sys.stderr)
-    _show(text)
+    paths = [os.path.normpath(start / path) for path in args.paths]
+    response: Response[Any]
+    try:
+        if args.verb == "apply":
+            response = review.apply(context, paths, args.overwrite)
+            line, where = wording.how(RunCommand("apply")), start.relative_to(root).as_posix()
+            text = review.describe_applied(response.value, line, where)
+        elif args.verb == "discard":
+            text = (response := review.discard(context, paths)).text
+        else:
+            response = review.diff(context, paths)
+            text = response.value.diff.removesuffix("\n")
+            if text and not paths and (behind := response.value.behind_text()):
+                print(behind, file=sys.stderr)
+            if text and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+                text = review.coloured(text)
+    except SandboxError as error:
+        error.args = (error.worded(wording),)
+        raise
+    for notice in response.notices:
+        print(notice, file=sys.stderr)
+    _show(text or response.text)
     return 0
 
 
-def _as_diff(context: Context, diff: str) -> str:
-    from ..control import review, stored
+def _log(args: argparse.Namespace, policy: SandboxPolicy) -> int:
+    """With ``--follow``, a call that lasts is shown while it runs, and again as it ends."""
+    from ..control import log, settings
 
-    try:
-        diff = stored.masked(context.box, diff)
-    except PolicyError as error:
-        print(error, file=sys.stderr)
-    diff = diff.removesuffix("\n")
-    return review.coloured(diff) if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else diff
+    context = _attach(args, policy)[0]
+    since, seen, told = 0.0, set[object](), ""
+    while True:
+        # An entry gets its time a moment before it is in the log.
+        asked = time.time() - 5
+        entries = {log.identity_of(each): each for each in log.log(context, since).value}
+        for key in [key for key in entries if key not in seen]:
+            _show(log.describe(entries[key]))
+        status = settings.status(context).value
+        if (reason := status.reason if status.state == "dead" else "") not in ("", told):
+            print(reason, file=sys.stderr)
+        if not args.follow:
+            if not entries:
+                print("Nothing has run in it yet.", file=sys.stderr)
+            return 0
+        sys.stdout.flush()
+        since, seen, told = asked, set(entries), reason
+        time.sleep(FOLLOW_INTERVAL)
+
+
+def _interrupt(args: argparse.Namespace, policy: SandboxPolicy) -> int:
+    from ..control.lifecycle import interrupt
+
+    _show(interrupt(_attach(args, policy)[0], None, build=True).text)
+    return 0
 
 
 def _mcp(args: argparse.Namespace, policy: SandboxPolicy) -> int:

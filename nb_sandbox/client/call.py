@@ -35,6 +35,10 @@ ON_INSTALL: ContextVar[Callable[[Call, messages.InstallAsked], messages.InstallA
     ContextVar("nb_sandbox_on_install", default=None)
 )
 """Answers a ``pip install`` in a cell. With none, the real pip runs."""
+ON_CALL: ContextVar[Callable[[Call], object] | None] = ContextVar(
+    "nb_sandbox_on_call", default=None
+)
+"""Hears of each call of the user's as it begins."""
 _calling_back: ContextVar[Call | None] = ContextVar("nb_sandbox_calling_back", default=None)
 
 

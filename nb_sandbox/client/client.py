@@ -21,7 +21,7 @@ from ..system.events import Events
 from . import explanations, requests
 from .backlog import Backlog
 from .bundle import bundle
-from .call import Call
+from .call import ON_CALL, Call
 from .cells import NUMBERING, Cells
 from .connection import STOPPED, Bytes, Connection
 from .conversation import Conversation, HostFunctions, OnInput, OnMissingModule, Readers
@@ -348,6 +348,8 @@ class Client:
         try:
             if command:
                 call.on_extend = partial(self.events.publish, "calls")
+                if on_call := ON_CALL.get():
+                    on_call(call)
                 self.events.publish("calls")
             yield call
         finally:

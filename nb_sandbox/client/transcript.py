@@ -53,7 +53,7 @@ _SWITCH_COST = 64
 
 
 class Transcript:
-    """Owns one call's output. It takes no lock, so one thread at a time may use it."""
+    """Owns one call's output. It takes no lock, so one thread at a time may add to it."""
 
     def __init__(
         self,
@@ -153,6 +153,16 @@ class Transcript:
         if not missing:
             return _decoded(head + tail)
         return _decoded(head) + gap(missing, "bytes") + _decoded(tail)
+
+    def latest(self, limit: int) -> str:
+        """The last bytes of both streams, as text. Any thread may ask."""
+        kept, pieces, room = self._kept, [], limit
+        tail = kept.tail.pieces.copy()
+        for stream, data in reversed([*(() if kept.tail.left_out else kept.head), *tail]):
+            pieces.append((stream, data[-room:]))
+            if (room := room - len(data)) <= 0:
+                break
+        return _decoded(pieces[::-1])
 
     def _replace(self, name: str | None, data: dict[str, Any], size: int, budget: int) -> None:
         for at, (shown_name, _, before) in enumerate(self._displays):

@@ -213,6 +213,7 @@ def _danger(source: Path, mode: int, state_dir: str) -> str | None:
         return "shows the host's processes or devices"
     if any(Path(os.path.realpath(path)).is_relative_to(source) for path in engine_sockets()):
         return "holds the engine's socket, which controls the machine"
-    if holds(state_dir):
-        return "holds the files of your other sandboxes"
+    stores = Path(state_dir, "sandboxes").resolve()
+    if holds(state_dir) or stores in (source, source.parent):
+        return "holds the files of your other sandboxes, and the sockets that apply their changes"
     return None

@@ -33,7 +33,7 @@ MAX_VALUE = 4096
 _TITLES = {"memory": "Memory", "timeout": "Time", "cpus": "CPUs"}
 
 
-@command()
+@command(watchers="record")
 def choices(context: Context) -> Response[dict[str, Any]]:
     """Give what can be chosen and what was, as JSON. It starts nothing."""
     policy, layers = context.box.policy, context.settings

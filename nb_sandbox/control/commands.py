@@ -17,7 +17,7 @@ from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from enum import Enum, Flag, auto
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, Literal, ParamSpec, TypeVar
 
 from ..errors import PolicyError, SandboxError
 from ..notices import Notice
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
+Watchers = Literal["", "record", "files"]
 
 PROMPT_WIDTH = 88
 NO_SETTINGS = "This sandbox's settings can't be changed from here."
@@ -89,9 +90,6 @@ class Question:
 class Declined(SandboxError):
     """The person did not say yes."""
 
-    EXPOSES = auto()
-    """The sandbox could read a key, which a click doesn't say."""
-
 
 @dataclass(frozen=True)
 class Context:
@@ -105,6 +103,8 @@ class Context:
     on_output: OnOutput | None = None
     on_progress: Callable[[int, int], None] | None = None
     """Gets the bytes that have been copied, and their total."""
+    elsewhere: Callable[..., Response[Any]] | None = None
+    """Runs each command in its place, if the sandbox is another program's. See ``attached``."""
 
     @property
     def layers(self) -> Layers:
@@ -138,12 +138,19 @@ class Command(Generic[Arguments, Value]):
     """What it may do, and has a question for."""
     refuses: Risk
     """What it may do, and has no question for. A speaker who would be asked can't run it."""
+    watchers: Watchers
+    """If another process may use it: whether it then needs the ``files``, or only the ``record``.
+
+    Those read, stop, apply and discard. None runs code or widens what a sandbox can reach.
+    """
 
     def __call__(
         self, context: Context, /, *args: Arguments.args, **named: Arguments.kwargs
     ) -> Response[Value]:
         if self.refuses & context.speaker.value:
             raise PolicyError(f"{self.name} works only in a line that you type yourself.")
+        if context.elsewhere:
+            return context.elsewhere(self, context, *args, **named)
         return with_warnings(context, lambda: self.function(context, *args, **named))
 
 
@@ -196,7 +203,7 @@ _COMMANDS: dict[str, Command[..., Any]] = {}
 
 
 def command(
-    *, asks: Risk = Risk.NONE, refuses: Risk = Risk.NONE, name: str = ""
+    *, asks: Risk = Risk.NONE, refuses: Risk = Risk.NONE, watchers: Watchers = "", name: str = ""
 ) -> Callable[
     [Callable[Concatenate[Context, Arguments], Response[Value]]], Command[Arguments, Value]
 ]:
@@ -205,7 +212,7 @@ def command(
     def enter(
         function: Callable[Concatenate[Context, Arguments], Response[Value]],
     ) -> Command[Arguments, Value]:
-        entry = Command(name or function.__name__, function, asks, refuses)
+        entry = Command(name or function.__name__, function, asks, refuses, watchers)
         assert entry.name not in _COMMANDS, entry.name
         _COMMANDS[entry.name] = entry
         return entry

@@ -47,13 +47,18 @@ def open_files(context: Context, until: ExitStack) -> Response[None]:
     return Response(None)
 
 
-@command()
-def folder(context: Context, path: str) -> Response[tuple[str, Folder]]:
+def nearest_folder(box: Sandbox, path: str) -> tuple[str, Folder]:
     """Give the path and the entries of this folder, or of the nearest above it that exists."""
-    with _client(context.box, start=False) as client:
+    with _client(box, start=False) as client:
         while not _exists(client, path) and path != "/":
             path = posixpath.dirname(path) or "/"
-        return Response((path, files.list_folder(client, path)))
+        return path, files.list_folder(client, path)
+
+
+@command(watchers="files")
+def read(context: Context, path: str, limit: int | None = None) -> Response[bytes]:
+    with _client(context.box) as client:
+        return Response(files.read(client, path, limit))
 
 
 @command(refuses=Risk.WIDENS | Risk.DESTROYS)

@@ -23,7 +23,7 @@ class JobRow:
     """Bytes that it has written."""
 
 
-@command()
+@command(watchers="record")
 def jobs(context: Context) -> Response[list[JobRow]]:
     box = context.box
     found = box.jobs()
@@ -40,7 +40,7 @@ def jobs(context: Context) -> Response[list[JobRow]]:
     return Response(rows, table(found))
 
 
-@command()
+@command(watchers="record")
 def logs(context: Context, job: int, limit: int = MAX_SHOWN) -> Response[str]:
     """Give a job's latest output: the same each time, unlike ``Job.read``."""
     box = context.box
@@ -61,7 +61,7 @@ def send(context: Context, job: int, text: str) -> Response[None]:
     return Response(None)
 
 
-@command()
+@command(watchers="record")
 def kill(context: Context, job: int) -> Response[bool]:
     """End a job, and say whether it was still running."""
     found = context.box.job(job)

@@ -149,16 +149,18 @@ def undo_top(box: Sandbox, status: Status | None = None) -> str:
     return f"{status.container} {calls[-1].number if calls else 0} {status.undo_depth}"
 
 
-@command()
-def interrupt(context: Context, calls: Sequence[int], build: bool = False) -> Response[bool]:
-    """Stop these calls only, and perhaps the build, and say whether any was still running."""
+@command(watchers="record")
+def interrupt(context: Context, calls: Sequence[int] | None, build: bool = False) -> Response[bool]:
+    """Stop these calls, or all, and perhaps the build, and say whether any was still running."""
     packages = parts_of(context.box).packages
     if was_building := build and bool(packages.activity):
         packages.interrupt()
-    found = [call for call in parts_of(context.box).runtime.visible_calls() if call.number in calls]
+    running = parts_of(context.box).runtime.visible_calls()
+    found = [call for call in running if calls is None or call.number in calls]
     for call in found:
         call.stop("interrupted")
-    return Response(bool(found) or was_building)
+    was_running = bool(found) or was_building
+    return Response(was_running, "Stopped its code." if was_running else "No code was running.")
 
 
 @command()

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..api.sandbox import Sandbox, parts_of
 from ..api.status import Status, allowed_hosts, port_url
+from ..client.network import Visit
 from ..config.destinations import describe
 from ..config.mounts import notebook_path
 from ..protocol.text import one_line
@@ -18,22 +19,27 @@ from ..system.events import Subscriber
 from .commands import Context, Response, command
 from .jobs import jobs
 from .lifecycle import undo_top
+from .log import outcome_of
 
 Json = dict[str, Any]
+
+MAX_HISTORY = 100
 
 _TITLES = {"cpus": "CPUs", "pids": "Processes", "read_only": "Read-only"}
 
 
-@command()
+@command(watchers="record")
 def overview(context: Context) -> Response[Json]:
     """Give all that the sidebar shows at a glance. It starts nothing."""
     box, status = context.box, context.box.status()
     parts, policy, is_live = parts_of(box), status.policy, bool(status.protections)
     folder, waiting = parts.project.waiting()
+    is_left = parts.runtime.front_end.is_visitor
     shown = {
         "state": status.state,
         "live": is_live,
-        "dormant": not parts.runtime.engine_name and parts.runtime.store.exists(),
+        "dormant": not (is_left or parts.runtime.engine_name) and parts.runtime.store.exists(),
+        "left": is_left,
         "engine": status.engine,
         "reason": line(box, status.reason, 1000),
         "cwd": line(box, status.cwd),
@@ -48,7 +54,7 @@ def overview(context: Context) -> Response[Json]:
         "undoDepth": status.undo_depth,
         "undo": status.undo,
         "undoTop": undo_top(box, status),
-        "project": line(box, policy.project or (folder if waiting else ""), 1000),
+        "project": line(box, policy.project or (folder if waiting or is_left else ""), 1000),
         "waiting": waiting,
         "environment": line(box, status.environment),
         "building": building(box),
@@ -146,14 +152,14 @@ def _protections(box: Sandbox, status: Status) -> list[Json]:
 
 def _history(box: Sandbox) -> list[Json]:
     rows = []
-    for entry in reversed(parts_of(box).runtime.history.entries()):
-        failed = entry.status == "error" and entry.kind in ("shell", "exec")
+    for entry in parts_of(box).runtime.history.entries()[::-1][:MAX_HISTORY]:
         rows.append(
             {
+                "number": entry.number,
                 "ended": entry.ended,
                 "kind": "bash" if entry.kind == "shell" else entry.kind,
                 "lines": _lines(box, entry.command),
-                "result": f"exit {entry.returncode}" if failed else entry.status,
+                "result": outcome_of(entry),
                 "elapsed": entry.elapsed,
             }
         )
@@ -161,7 +167,12 @@ def _history(box: Sandbox) -> list[Json]:
 
 
 def _traffic(box: Sandbox) -> list[Json]:
-    client = parts_of(box).runtime.running()
+    """Of a sandbox that has stopped, only what was blocked is known."""
+    runtime = parts_of(box).runtime
+    if client := runtime.running():
+        visits = client.network.traffic.recent()
+    else:
+        visits = [Visit(e.time, e.host, e.port, False, e.reason) for e in runtime.history.blocked()]
     return [
         {
             "time": visit.time,
@@ -171,7 +182,7 @@ def _traffic(box: Sandbox) -> list[Json]:
             "sent": visit.sent,
             "received": visit.received,
         }
-        for visit in reversed(client.network.traffic.recent() if client else [])
+        for visit in reversed(visits)
     ]
 
 

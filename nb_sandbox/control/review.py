@@ -14,18 +14,19 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..api.sandbox import Sandbox, parts_of
-from ..errors import TransferError
-from ..notices import RunCommand
+from ..errors import PolicyError, TransferError
+from ..notices import Notice, RunCommand
 from ..project.changes import Applied, Change, summarize, visible
-from ..project.diff import Diff
+from ..project.diff import Diff, masked
 from ..project.reports import stays_behind
 from ..project.review import Review
+from ..runtime.lifecycle import FOR_A_WATCHER
 from .cells.wording import as_argument
 from .commands import Context, Question, Response, Risk, Speaker, command
-from .stored import folder_of
+from .stored import folder_of, recorded_masks
 
 MAX_LISTED = 20
 MAX_BEHIND = 500
@@ -57,29 +58,38 @@ class ChangeListing:
         return str(stays_behind(first, self.total_behind)) if first else ""
 
 
-@command()
+@command(watchers="files")
 def changes(context: Context) -> Response[list[Change]]:
     return Response(context.box.changes())
 
 
-def listing(context: Context, paths: Sequence[str] = ()) -> Response[ChangeListing]:
-    """Every change, and the diff of those at ``paths``."""
+def listing(
+    context: Context, paths: Sequence[str] = (), counts_as_read: bool = True
+) -> Response[ChangeListing]:
+    """Every change, and the diff of those at ``paths``. A notice says if that isn't masked."""
     with _reviewing(context.box) as (review, cwd):
-        shown = review.show(*review.select(paths, cwd))
+        shown = review.show(*review.select(paths, cwd), seen_as=None if counts_as_read else "")
         root, found, behind = review.record.root, review.described(), review.behind()
         reasons = review.why_behind(behind, MAX_BEHIND)
-    return Response(ChangeListing(root, found, shown.text, shown.digest, reasons, len(behind)))
+    text, notices = shown.text, []
+    try:
+        text = masked(text, recorded_masks(context.box, text))
+    except PolicyError as error:
+        notices = [Notice("not_masked", str(error))]
+    listed = ChangeListing(root, found, text, shown.digest, reasons, len(behind))
+    return Response(listed, notices=notices)
 
 
-@command()
+@command(watchers="files")
 def diff(context: Context, paths: Sequence[str] = ()) -> Response[ChangeListing]:
-    found = listing(context, paths).value
+    response = listing(context, paths)
+    found = response.value
     lines = [coloured(found.diff.removesuffix("\n")) or "There are no changes."]
     lines += [] if paths else [found.behind_text()]
-    return Response(found, "\n".join(filter(None, lines)))
+    return replace(response, text="\n".join(filter(None, lines)))
 
 
-@command(asks=Risk.WIDENS | Risk.DESTROYS)
+@command(asks=Risk.WIDENS | Risk.DESTROYS, watchers="files")
 def apply(
     context: Context, paths: Sequence[str] = (), overwrite: bool = False, digest: str = ""
 ) -> Response[Applied]:
@@ -95,7 +105,7 @@ def apply(
     return Response(applied, describe_applied(applied, _apply_line(box)))
 
 
-@command(asks=Risk.DESTROYS)
+@command(asks=Risk.DESTROYS, watchers="files")
 def discard(
     context: Context, paths: Sequence[str] = (), digest: str = ""
 ) -> Response[list[Change]]:
@@ -114,6 +124,9 @@ def discard(
     else:
         dropped = box.discard(*paths)
     names = summarize(dropped, MAX_LISTED)
+    if names and FOR_A_WATCHER.get():
+        text = f"The user has discarded these changes: {parts_of(box).runtime.mask(names)}."
+        parts_of(box).runtime.backlog.add(Notice("discarded", text))
     return Response(dropped, f"Discarded {names}." if names else "There are no changes to discard.")
 
 

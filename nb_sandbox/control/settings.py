@@ -33,7 +33,7 @@ Changed = tuple[str, ...]
 _SIZES = ("memory", "disk", "max_output", "max_value")
 
 
-@command()
+@command(watchers="record")
 def status(context: Context) -> Response[Status]:
     found = context.box.status()
     answers = Access(context).answers() if context.settings else []

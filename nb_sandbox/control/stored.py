@@ -11,10 +11,9 @@ from ..client.masks import Masks
 from ..config import environment, parsing
 from ..config.policy import SandboxPolicy
 from ..errors import PolicyError, SandboxError
-from ..notices import ChangeOption, Fix, Notice, RunCommand
+from ..notices import ChangeOption, Fix, Notice, RunCommand, Wording
 from ..packages import cache
 from ..project.backup import NoCopy
-from ..project.diff import masked as masked_diff
 from ..project.dropping import only_for_its_files
 from ..runtime.front_end import FrontEnd
 from ..runtime.naming import store_of_notebook
@@ -68,44 +67,41 @@ class ReviewWording(FlagWording):
         return template.format(how) if (how := self.how(fix)) else ""
 
 
-def open_for_review(name: str, policy: SandboxPolicy) -> tuple[Sandbox, ReviewWording]:
-    """Return a stopped sandbox that will start with nothing of the host's."""
-    item = _find(name, inventory.items(policy.state_dir, measure=False), policy.state_dir)
-    if item.in_use:
-        raise SandboxError(
-            f"The sandbox {item.name!r} is in use. Review its changes there, as with "
-            "%sandbox diff, or stop it first."
-        )
-    project = item.store.read(ProjectRecord)
-    if not (project and project.root):
-        raise SandboxError(f"The sandbox {item.name!r} has no project, so it has no changes.")
-    # Its warnings are about running code, or are in what apply prints.
-    return _open(item.name, policy, project, lambda notice: None)
+def as_visitor(
+    name: str,
+    policy: SandboxPolicy,
+    project: ProjectRecord | None,
+    wording: Wording,
+    warn: Callable[[Notice], object] = lambda notice: None,
+) -> Sandbox:
+    """Return a stored sandbox that will start as it last ran, with nothing of the host's."""
+    policy = only_for_its_files(policy, project.settings if project else {}).replace(engine="auto")
+    return Sandbox(name, policy, _front_end=FrontEnd(wording=wording, warn=warn, is_visitor=True))
 
 
-def _open(
-    name: str, policy: SandboxPolicy, project: ProjectRecord, warn: Callable[[Notice], object]
-) -> tuple[Sandbox, ReviewWording]:
-    wording = ReviewWording(name, policy.state_dir)
-    policy = only_for_its_files(policy, project.settings).replace(engine="auto")
-    return Sandbox(name, policy, _front_end=FrontEnd(wording=wording, warn=warn)), wording
+def recorded_masks(box: Sandbox, text: str) -> Masks:
+    """With no project, a sandbox may also lack the settings that say which values are private.
 
-
-def masked(box: Sandbox, diff: str) -> str:
-    """Mask the values that a sandbox under review was given. Raises if they can't be read."""
+    Returns those that its record knows in this text. Raises if they can't be read.
+    """
+    if box.policy.project:
+        return Masks()
     store = parts_of(box).runtime.store
     project = store.read(ProjectRecord) or ProjectRecord()
-    masks = Masks.found_in(diff, store.folder.name, project.private)
     # Version 1 of the record has where the values came from, in place of their digests.
     settings = project.settings
     if sources := {
         name: settings[name] for name in ("env_file", "forward_env") if settings.get(name)
     }:
         try:
-            masks = Masks(environment.gather(box.policy.replace(**sources)).secrets)
+            return Masks(environment.gather(box.policy.replace(**sources)).secrets)
         except PolicyError as error:
             raise PolicyError(f"Private values are not masked here. {error}") from None
-    return masked_diff(diff, masks)
+    return Masks.found_in(text, store.folder.name, project.private)
+
+
+def find(name: str, state_dir: str) -> StoredSandbox:
+    return _find(name, inventory.items(state_dir, measure=False), state_dir)
 
 
 def sweep(state_dir: str, attempts: int = 1) -> list[str]:
@@ -199,7 +195,8 @@ def _delete(
         if not discard and (project := _project_of(store)).may_have_work():
             if not store.name():
                 raise NoCopy.because(project.root, "The sandbox's record is damaged.")
-            box, _ = _open(name, SandboxPolicy(state_dir=state_dir), project, warn)
+            policy, wording = SandboxPolicy(state_dir=state_dir), ReviewWording(name, state_dir)
+            box = as_visitor(name, policy, project, wording, warn)
             parts_of(box).remove(unattended=unattended)
         else:
             store.acquire()

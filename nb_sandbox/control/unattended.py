@@ -8,13 +8,14 @@ import-linter keeps every other module from importing it.
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from ..api.sandbox import Sandbox, parts_of
 from ..config.policy import SandboxPolicy
 from ..project.exclusions import Exclusions
 from ..protocol.messages import RunProgram
-from ..results import Result
+from ..storage.record import CallKind
 
 
 def mask(box: Sandbox, text: str) -> tuple[str, list[str]]:
@@ -23,12 +24,11 @@ def mask(box: Sandbox, text: str) -> tuple[str, list[str]]:
     return masks.mask(text), sorted(masks.used)
 
 
-def add_to_history(box: Sandbox, command: str, *, success: bool, elapsed: float) -> None:
-    """For a call that has no ``Result``, such as a model's edit of a file."""
-    result = Result(
-        status="ok" if success else "error", returncode=0 if success else 1, elapsed=elapsed
-    )
-    parts_of(box).runtime.history.add("file", mask(box, command)[0], result)
+def in_history(
+    box: Sandbox, kind: CallKind, command: str
+) -> AbstractContextManager[Callable[[str, bool], None]]:
+    """For a call that has no ``Result``, such as a model's edit. See ``History.noting``."""
+    return parts_of(box).runtime.history.noting(kind, command)
 
 
 def job_numbers(box: Sandbox) -> list[int]:

@@ -18,6 +18,7 @@ _REMOVED = re.compile(
     rf"\x1b(?!{_KEPT})(?:{_STRING}|{_CSI}[@-~]?|{_ESCAPE}[0-~]?)"
     r"|[\x00-\x07\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f-\x9f]+"
 )
+_LEFT = re.compile(rf"\x1b{_KEPT}|\x08")
 _UNFINISHED = re.compile(rf"\x1b(?:(?P<string>{_STRING})|{_CSI}|{_ESCAPE})")
 
 
@@ -31,6 +32,14 @@ def plain(text: str) -> str:
     if _SUSPECT.search(text) is None:
         return text
     return encodable(_REMOVED.sub("", text))
+
+
+def as_terminal_shows(text: str) -> str:
+    """A whole text with no colours, and of a line that was redrawn only its last state."""
+    text = _LEFT.sub("", plain(text))
+    if "\r" not in text:
+        return text
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
 
 
 class TextFilter:

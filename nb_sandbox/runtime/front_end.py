@@ -59,6 +59,8 @@ class FrontEnd:
     notebook follows it through a rename or a move."""
     shows_notices: bool = False
     """Each result's notices reach the person, so ``warn`` needn't repeat those of a start."""
+    is_visitor: bool = False
+    """It is another program's, and is started only for a moment. Whoever wants it waits."""
     recover: bool = False
     """What ``recover="auto"`` means."""
     kernel_packages: bool = False

@@ -1,4 +1,4 @@
-"""``History``: a sandbox's latest calls, in brief. A named one's are in its record."""
+"""``History``: a sandbox's latest calls and blocked connections. A name makes them last."""
 
 from __future__ import annotations
 
@@ -6,67 +6,183 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
+from typing import Any, Generic, TypeVar
 
+from ..client.call import Call
+from ..client.network import Visit
+from ..displays.text import as_terminal_shows
 from ..results import Result
-from ..storage.record import CallKind, CallRecord
+from ..storage.record import BlockedRecord, CallKind, CallRecord
 from ..storage.store import Store
 from ..system.events import Events
+from ..system.excerpts import excerpt
 
-MAX_ENTRIES = 100
-MAX_COMMAND = 2000
+Entry = TypeVar("Entry", CallRecord, BlockedRecord)
+
+MAX_ENTRIES = 500
+MAX_COMMAND, MAX_OUTPUT = 8000, 4000
+
+_is_noting: ContextVar[bool] = ContextVar("nb_sandbox_noting", default=False)
+
+
+class _Log(Generic[Entry]):
+    """The latest entries. A line of its file replaces an earlier one that has the same key."""
+
+    def __init__(self, kind: type[Entry], store: Store | None) -> None:
+        self._kind: type[Entry] = kind
+        self._entries: dict[Any, Entry] | None = None
+        self._store, self._lines = store, 0
+
+    @property
+    def entries(self) -> dict[Any, Entry]:
+        if self._entries is None:
+            self._entries = {}
+            for entry in self._store.lines(self._kind) if self._store else ():
+                self._keep(entry)
+        return self._entries
+
+    def put(self, entry: Entry, *, in_place: bool = False) -> None:
+        """Make it the latest. ``in_place`` is for one that is there, and keeps its place."""
+        if in_place:
+            self.entries[entry.key] = entry
+        else:
+            self._keep(entry)
+        try:
+            if self._store and (in_place or self._lines > 3 * MAX_ENTRIES):
+                self._store.replace_lines(self._kind, self.entries.values())
+                self._lines = len(self.entries)
+            elif self._store:
+                self._store.append_line(entry)
+        except OSError as error:
+            logging.getLogger("nb_sandbox").info("Could not write to the log: %s", error)
+
+    def _keep(self, entry: Entry) -> None:
+        entries = self.entries
+        entries.pop(entry.key, None)
+        entries[entry.key] = entry
+        self._lines += 1
+        if len(entries) > MAX_ENTRIES:
+            del entries[next(iter(entries))]
 
 
 class History:
-    """Any thread may use it. With no store, nothing is written."""
+    """Any thread may use it. With no store, nothing is written.
 
-    def __init__(self, events: Events, store: Store | None) -> None:
-        self._events, self._lock = events, threading.Lock()
-        self._cells: deque[tuple[int, CallRecord]] = deque(maxlen=MAX_ENTRIES)
-        """The entries of this process's cells, each with the number that undo knows it by."""
+    A call is written as it begins too, so the log has the one during which its owner was killed.
+    """
+
+    def __init__(
+        self, events: Events, store: Store | None, mask: Callable[[str], str] = str
+    ) -> None:
+        self._events, self._mask, self._lock = events, mask, threading.Lock()
+        self._running: dict[int, tuple[CallRecord, Call | None]] = {}
+        self._cells: deque[tuple[int, int]] = deque(maxlen=MAX_ENTRIES)
+        """For each of this process's cells, the number that undo knows it by, and its call's."""
+        self._last = 0
         self.open(store)
 
     def open(self, store: Store | None) -> None:
         with self._lock:
-            self._store = store
-            self._entries: deque[CallRecord] | None = None
+            self._calls, self._blocked = _Log(CallRecord, store), _Log(BlockedRecord, store)
 
-    def add(
-        self, kind: CallKind, command: str, result: Result, cells: Collection[int] = ()
-    ) -> None:
-        """``command`` has been masked."""
+    def begin(self, kind: CallKind, command: str, call: Call | None = None) -> int:
+        """Return the number to ``end`` it by. Until then, its output is read from ``call``."""
+        command = excerpt(self._mask(command), MAX_COMMAND)
         with self._lock:
-            entries = self._loaded()
-            number = entries[-1].number + 1 if entries else 1
-            outcome = result.status, result.returncode, result.elapsed
-            entries.append(CallRecord(number, kind, command[:MAX_COMMAND], *outcome, time.time()))
-            self._cells.extend((cell, entries[-1]) for cell in cells)
-            self._write(only_last=bool(number % MAX_ENTRIES))
+            number = max(self._last, max(self._calls.entries, default=0)) + 1
+            entry = CallRecord(number, kind, command, "running", 0, 0.0, time.time())
+            self._last, self._running[number] = number, (entry, call)
+            self._calls.put(entry)
+        return number
+
+    def end(self, number: int, result: Result, cells: Collection[int] = ()) -> None:
+        output = self._shown(_text_of(result))
+        with self._lock:
+            entry, now = self._running.pop(number)[0], time.time()
+            outcome = result.status, result.returncode, result.elapsed or now - entry.ended
+            self._calls.put(CallRecord(number, entry.kind, entry.command, *outcome, now, output))
+            self._cells.extend((cell, number) for cell in cells)
         self._events.publish("history")
+
+    def fail(self, number: int, error: BaseException) -> None:
+        """End a call that has raised, and so has no result."""
+        if isinstance(error, Exception):
+            self.end(number, _outcome(self._mask(str(error)), success=False))
+        else:
+            self.end(number, Result(status="interrupted", returncode=130))
+
+    @contextmanager
+    def noting(self, kind: CallKind, command: str) -> Iterator[Callable[[str, bool], None]]:
+        """For a call that has no ``Result``. Those that it makes on the way are part of it.
+
+        The block may give its output, and whether it succeeded, to the function that this yields.
+        """
+        result = _outcome("", success=True)
+
+        def conclude(output: str, success: bool) -> None:
+            nonlocal result
+            result = _outcome(self._mask(output), success)
+
+        if _is_noting.get():
+            yield conclude
+            return
+        number, token = self.begin(kind, command), _is_noting.set(True)
+        try:
+            yield conclude
+        except BaseException as error:
+            self.fail(number, error)
+            raise
+        finally:
+            _is_noting.reset(token)
+        self.end(number, result)
 
     def mark_undone(self, cells: Collection[int]) -> None:
         with self._lock:
-            undone = [entry for cell, entry in self._cells if cell in cells]
-            marked = (replace(e, status="undone") if e in undone else e for e in self._loaded())
-            self._entries = deque(marked, MAX_ENTRIES)
-            self._write(only_last=False)
+            for cell, number in self._cells:
+                if cell in cells and (entry := self._calls.entries.get(number)):
+                    self._calls.put(replace(entry, status="undone"), in_place=True)
         self._events.publish("history")
 
-    def entries(self) -> list[CallRecord]:
+    def add_blocked(self, visit: Visit) -> None:
+        host, reason = self._mask(visit.host), self._mask(visit.reason)
         with self._lock:
-            return list(self._loaded())
+            earlier = self._blocked.entries.get((host, visit.port))
+            count = earlier.count + 1 if earlier else 1
+            self._blocked.put(BlockedRecord(host, visit.port, reason, count, visit.time))
 
-    def _write(self, only_last: bool) -> None:
-        try:
-            if self._store and only_last:
-                self._store.append_call(self._loaded()[-1])
-            elif self._store:
-                self._store.replace_calls(self._loaded())
-        except OSError as error:
-            logging.getLogger("nb_sandbox").info("Could not record a call: %s", error)
+    def blocked(self) -> list[BlockedRecord]:
+        with self._lock:
+            return list(self._blocked.entries.values())
 
-    def _loaded(self) -> deque[CallRecord]:
-        if self._entries is None:
-            self._entries = deque(self._store.calls() if self._store else (), MAX_ENTRIES)
-        return self._entries
+    def entries(self) -> list[CallRecord]:
+        """In the order in which they ended, and then those that run, with their output so far."""
+        with self._lock:
+            running = dict(self._running)
+            ended = [each for each in self._calls.entries.values() if each.number not in running]
+        found = [replace(e, status="cut off") if e.status == "running" else e for e in ended]
+        for entry, call in running.values():
+            output = self._shown(call.transcript.latest(MAX_OUTPUT)) if call else ""
+            found.append(replace(entry, elapsed=time.time() - entry.ended, output=output))
+        return found
+
+    def _shown(self, text: str) -> str:
+        """Masked again: a value that colours had split, as grep's do, is whole without them."""
+        return self._mask(as_terminal_shows(text))
+
+
+def _outcome(output: str, success: bool) -> Result:
+    return Result(status="ok" if success else "error", returncode=int(not success), output=output)
+
+
+def _text_of(result: Result) -> str:
+    """Each part that came from the sandbox has been masked, so a cut splits no private value."""
+    shown = [each.get("text/plain") or f"[{', '.join(each)}]" for each in result.displays]
+    value = [result.value_repr] if result.value_repr not in shown else []
+    error = result.error if result.status == "error" else None
+    failure = error and (error.traceback or f"{error.name}: {error.message}")
+    parts = [result.output, *shown, *value, failure, *(f"[{each}]" for each in result.notices)]
+    return excerpt("\n".join(part.removesuffix("\n") for part in parts if part), MAX_OUTPUT)

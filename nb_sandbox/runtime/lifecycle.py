@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import logging
+import socket
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Literal, Protocol
 
 from ..client.backlog import Backlog
@@ -23,6 +26,7 @@ from ..storage import janitor
 from ..storage.store import Store
 from ..system import interrupts
 from ..system.events import Events
+from ..system.local_sockets import Listener
 from . import mounted, starting
 from .front_end import FrontEnd
 from .gate import Gate
@@ -33,6 +37,9 @@ from .sessions import Sessions
 from .states import StateMachine
 
 ShownState = Literal["stopped", "starting", "idle", "busy", "dead"]
+
+FOR_A_WATCHER: ContextVar[bool] = ContextVar("nb_sandbox_for_a_watcher", default=False)
+"""This work is another process's, so it must not bring back a sandbox that its owner stopped."""
 
 
 class NotRunning(SandboxError):
@@ -83,6 +90,9 @@ class Runtime:
         """Empty before the first start."""
         self.passed_over: list[choice.EngineFailure] = []
         """The engines on which ``auto`` could not start it, with the reasons."""
+        self.serve_watcher: Callable[[socket.socket], object] | None = None
+        """Gets each connection to a named sandbox's socket, for as long as the store is held."""
+        self._listener: Listener | None = None
         self._features = features
         self._machine = StateMachine(self._state_changed)
         self._naming = Naming(name, front_end.follows_notebook, self.warn)
@@ -90,7 +100,7 @@ class Runtime:
         # The start looks again, and tells of what is wrong.
         with contextlib.suppress(SandboxError):
             self.store = self._naming.find(policy.state_dir)
-        self.history = History(self.events, self.store if name else None)
+        self.history = History(self.events, self.store if name else None, self.mask)
         self._sessions, self._mounted = Sessions(), mounted.Mounted()
         self._client: Client | None = None
         """Also one that is starting, or has died."""
@@ -158,6 +168,9 @@ class Runtime:
             with contextlib.suppress(PolicyError):
                 self._masks = Masks(environment.gather(self.policy).secrets)
         return (self._masks or Masks()).copy()
+
+    def mask(self, text: str) -> str:
+        return self.masks().mask(text)
 
     def warn(self, *notices: Notice) -> None:
         for notice in notices:
@@ -286,13 +299,15 @@ class Runtime:
         if self._client:
             self._client.container.disown()
             self._client.network.disown()
+        if self._listener:
+            self._listener.disown()
         self.store.release()
         # Another thread may have held any lock.
         self.gate, self._client_lock = Gate(), threading.Lock()
         self._machine = StateMachine(self._state_changed)
-        self._client, self.engine = None, None
+        self._client, self.engine, self._listener = None, None, None
         self.backlog, self._sessions = Backlog(), Sessions()
-        self.history = History(self.events, None)
+        self.history = History(self.events, None, self.mask)
         if self.name is None:
             self.store = Store.of(None, self.policy.state_dir)
 
@@ -308,18 +323,32 @@ class Runtime:
     def _hold(self) -> None:
         if self.is_held:
             return
+        if FOR_A_WATCHER.get():
+            raise NotRunning("The program that ran the sandbox has just stopped it. Try again.")
         try:
             self._machine.move("hold")
-            self.store.acquire()
+            self.store.acquire(as_visitor=self.front_end.is_visitor)
             self._use_store(self.store)
             self._sessions = Sessions(None if self.name is None else self.store)
             self.store.tidy()
+            self._listen()
         except BaseException:
             self._release(delete=False)
             raise
 
+    def _listen(self) -> None:
+        if self.name is not None and self.serve_watcher and not self.front_end.is_visitor:
+            try:
+                self._listener = Listener(self.store.socket, self.serve_watcher)
+            except OSError as error:
+                # Some file systems hold no sockets. Whoever tries to attach is told.
+                logging.getLogger("nb_sandbox").info("Nobody can attach: %s", error)
+
     def _release(self, delete: bool) -> None:
         engine, self.engine = self.engine, None
+        listener, self._listener = self._listener, None
+        if listener:
+            listener.close()
         self._forget_session(None)
         try:
             if delete and self.store.folder.exists():
@@ -420,6 +449,7 @@ class Runtime:
                     container, policy, front_end.wording, self.backlog, self.events
                 )
                 client.network.ports, client.widgets = self._ports, front_end.widgets
+                client.network.traffic.on_blocked = self.history.add_blocked
                 client.has_extension = front_end.has_extension
                 client.model_paths = [mount.target for mount in shown]
                 client.connection.on_failure = lambda: self._note_death(client)

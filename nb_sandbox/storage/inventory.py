@@ -39,8 +39,7 @@ class StoredSandbox:
             "1 change that was" if self.unapplied == 1 else f"{self.unapplied:,} changes that were"
         )
         review = command("diff", self.name, str(self.store.folder.parent.parent))
-        how = "Review them where it is in use." if self.in_use else f"Review with: {review}"
-        return f"{self.name} has {changes} never applied to its project. {how}"
+        return f"{self.name} has {changes} never applied to its project. Review with: {review}"
 
 
 def command(verb: str, name: str | None, state_dir: str) -> str:

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from .fingerprint import NotebookFingerprint
 
 Signature = tuple[int, ...]
-CallKind = Literal["python", "shell", "exec", "file"]
+CallKind = Literal["python", "shell", "exec", "file", "job", "turn"]
 
 
 class Section:
@@ -237,14 +237,39 @@ class PendingLoad(Section):
 
 @dataclass(frozen=True)
 class CallRecord(Section):
-    """One recent call. The file has one on each line."""
+    """One recent call. Its text is masked and cut short, and its output is untrusted code's."""
 
     FILE = "calls.jsonl"
+    FORMAT = 2
 
     number: int
     kind: CallKind
     command: str
     status: str
+    """A ``Result``'s, or ``running``, ``undone``, or ``cut off`` by the end of its owner."""
     returncode: int
     elapsed: float
     ended: float
+    """In seconds since the epoch. If it has not ended, when it began."""
+    output: str = ""
+
+    @property
+    def key(self) -> int:
+        return self.number
+
+
+@dataclass(frozen=True)
+class BlockedRecord(Section):
+    """A place that the sandbox was not allowed to connect to: how often, and when last."""
+
+    FILE = "blocked.jsonl"
+
+    host: str
+    port: int
+    reason: str
+    count: int
+    time: float
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.host, self.port

@@ -1,8 +1,9 @@
 """``Store``: what the host keeps of one sandbox, in a folder of ``state_dir``.
 
-*.json          the sections of its record, with pending-load and calls.jsonl
+*.json          the sections of its record, with pending-load and the logs, *.jsonl
 sandbox.spare   a copy of sandbox.json, in case that is damaged
 lock            held by the process that uses the sandbox, and touched at each use
+socket          where that process listens. One that was killed leaves it behind
 session         the latest session snapshot, which only a sandbox reads
 storage/        the engine's
 checkpoints/
@@ -28,13 +29,16 @@ from ..errors import SandboxError
 from ..protocol.wire import MAX_FRAME
 from ..system import atomic, files, formats, locks, processes
 from ..system.formats import DamagedFormat
-from .record import CallRecord, Identity, ProjectRecord, Section
+from .record import Identity, ProjectRecord, Section
 
 S = TypeVar("S", bound=Section)
 
 LOCK_TIMEOUT = 1.0
 """Seconds to wait for a kernel that is shutting down, or for ``ls`` to finish looking."""
+VISIT_TIMEOUT = 120.0
+"""Seconds to wait for a process that has started the sandbox only to serve one look."""
 
+_VISITOR = b" visits"
 _RECORD, _SPARE = Identity.FILE, "sandbox.spare"
 _ABANDONED = 60
 """Seconds after which a draft is no process's, even if one has the id that is in its name."""
@@ -75,7 +79,7 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.checkpoints = folder / "checkpoints"
+        self.checkpoints, self.socket = folder / "checkpoints", folder / "socket"
         self._lock: int | None = None
 
     @classmethod
@@ -98,9 +102,10 @@ class Store:
         for record in sorted(Path(state_dir).glob("sandboxes/*/sandbox.json")):
             yield cls(record.parent)
 
-    def acquire(self, *, wait: bool = True) -> None:
+    def acquire(self, *, wait: bool = True, as_visitor: bool = False) -> None:
         """Take the lock, which the system releases however this process ends."""
-        deadline, path = time.monotonic() + LOCK_TIMEOUT * wait, self.folder / "lock"
+        began, path = time.monotonic(), self.folder / "lock"
+        deadline = began + LOCK_TIMEOUT * wait
         while self._lock is None:
             try:
                 self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -110,13 +115,16 @@ class Store:
                 raise _unwritable(self.folder.parent, error) from None
             try:
                 if not locks.try_lock(fd):
-                    if time.monotonic() >= deadline:
-                        raise InUse(self._in_use(os.read(fd, 20).decode()))
+                    holder, now = os.read(fd, 40), time.monotonic()
+                    if wait and holder.endswith(_VISITOR) and now < began + VISIT_TIMEOUT:
+                        deadline = now + LOCK_TIMEOUT
+                    if now >= deadline:
+                        raise InUse(self._in_use(holder.removesuffix(_VISITOR).decode()))
                     time.sleep(0.02)
                 # Whoever held it may have removed the folder.
                 elif os.fstat(fd).st_nlink:
                     os.ftruncate(fd, 0)
-                    os.write(fd, b"%d" % os.getpid())
+                    os.write(fd, b"%d" % os.getpid() + _VISITOR * as_visitor)
                     self._lock = fd
             finally:
                 if self._lock is None:
@@ -131,6 +139,17 @@ class Store:
         with contextlib.suppress(FileNotFoundError), open(self.folder / "lock", "rb") as file:
             return not locks.try_lock(file.fileno(), shared=True)
         return False
+
+    def owner(self) -> str:
+        """Return the id of the process that holds the lock, unless that only visits."""
+        with contextlib.suppress(FileNotFoundError), open(self.folder / "lock", "rb") as file:
+            if not locks.try_lock(file.fileno(), shared=True):
+                holder = file.read(40)
+                return "" if holder.endswith(_VISITOR) else holder.decode() or "?"
+        return ""
+
+    def owner_has_died(self) -> bool:
+        return os.path.lexists(self.socket) and not self.owner()
 
     def note_use(self) -> None:
         with contextlib.suppress(OSError):
@@ -179,20 +198,20 @@ class Store:
                     return spare
             raise
 
-    def calls(self) -> Iterator[CallRecord]:
-        """Yield the oldest first. A line that a kill cut short, or that is newer, is skipped."""
-        path, parse = self.folder / CallRecord.FILE, _parser(CallRecord)
+    def lines(self, kind: type[S]) -> Iterator[S]:
+        """Yield a log's entries. A line that a kill cut short, or that is newer, is skipped."""
+        path, parse = self.folder / kind.FILE, _parser(kind)
         with contextlib.suppress(OSError), open(path, "rb") as file:
             for line in file:
                 with contextlib.suppress(formats.UnreadableFormat):
-                    yield formats.loads(line, CallRecord.FORMAT, parse, source=path)
+                    yield formats.loads(line, kind.FORMAT, parse, source=path)
 
-    def append_call(self, call: CallRecord) -> None:
-        with open(self.folder / CallRecord.FILE, "ab") as file:
-            file.write(_line(call))
+    def append_line(self, entry: Section) -> None:
+        with open(self.folder / entry.FILE, "ab") as file:
+            file.write(_line(entry))
 
-    def replace_calls(self, calls: Iterable[CallRecord]) -> None:
-        atomic.write(self.folder / CallRecord.FILE, b"".join(map(_line, calls)))
+    def replace_lines(self, kind: type[S], entries: Iterable[S]) -> None:
+        atomic.write(self.folder / kind.FILE, b"".join(map(_line, entries)))
 
     def rename(self, name: str) -> None:
         """Needs ``changing_names``, and not the lock."""
@@ -291,10 +310,10 @@ class Store:
 
     def _in_use(self, holder: str) -> str:
         ours = holder == str(os.getpid())
-        where = "another Sandbox of this process" if ours else f"another kernel (process {holder})"
+        where = "another Sandbox of this process" if ours else f"another program (process {holder})"
         return (
             f"The sandbox {self.name() or self.folder.name!r} is in use by {where}. "
-            "Stop it there, or choose another name."
+            "Stop it there, choose another name, or watch it with Sandbox.attach or the sidebar."
         )
 
 
@@ -306,9 +325,9 @@ def _parser(kind: type[S]) -> Callable[[dict[str, Any]], S]:
     return parse
 
 
-def _line(call: CallRecord) -> bytes:
+def _line(entry: Section) -> bytes:
     # The line end comes first, so a line that a kill cut short never runs into the next.
-    return b"\n" + formats.dumps(call.FORMAT, call.stored()).encode()
+    return b"\n" + formats.dumps(entry.FORMAT, entry.stored()).encode()
 
 
 def _is_abandoned(draft: Path) -> bool:

@@ -17,11 +17,14 @@ import pywintypes
 import win32con
 import win32event
 import win32file
+import win32pipe
 import winerror
 
 from .waiting import SLICE
 
 _PIECE = 1 << 16
+_ONLY_LOCAL = 8
+"""PIPE_REJECT_REMOTE_CLIENTS."""
 _ENDED = (winerror.ERROR_BROKEN_PIPE, winerror.ERROR_NO_DATA, winerror.ERROR_PIPE_NOT_CONNECTED)
 
 
@@ -57,6 +60,23 @@ class Pipe:
             if time.monotonic() > deadline:
                 raise TimeoutError("timed out")
             time.sleep(0.005)
+
+    @classmethod
+    def new(cls, path: str) -> Pipe:
+        """The server's end."""
+        access = win32pipe.PIPE_ACCESS_DUPLEX | win32con.FILE_FLAG_OVERLAPPED
+        limits = win32pipe.PIPE_UNLIMITED_INSTANCES, _PIECE, _PIECE, 0
+        try:
+            return cls(win32pipe.CreateNamedPipe(path, access, _ONLY_LOCAL, *limits, None))
+        except pywintypes.error as error:
+            raise _os_error(error) from None
+
+    def wait_for_client(self) -> None:
+        def start(handle: Any, _: memoryview, overlapped: Any) -> None:
+            if win32pipe.ConnectNamedPipe(handle, overlapped) == winerror.ERROR_PIPE_CONNECTED:
+                win32event.SetEvent(overlapped.hEvent)
+
+        self._transfer(start, memoryview(b""))
 
     def settimeout(self, timeout: float | None) -> None:
         self._timeout = timeout
@@ -141,6 +161,32 @@ class Pipe:
             if woken != win32event.WAIT_TIMEOUT:
                 raise BrokenPipeError("the pipe is closed")
         raise TimeoutError("timed out")
+
+
+class PipeServer:
+    """With as much of a listening socket's interface as ``Listener`` needs.
+
+    By Windows' default, only this user and administrators may write to the pipe.
+    """
+
+    def __init__(self, path: str) -> None:
+        self._path, self._waiting = path, Pipe.new(path)
+
+    def accept(self) -> tuple[Pipe, None]:
+        pipe = self._waiting
+        try:
+            pipe.wait_for_client()
+        finally:
+            # While the other is open, so that the name is never free.
+            if self._path:
+                self._waiting = Pipe.new(self._path)
+        return pipe, None
+
+    def shutdown(self, how: int = 0) -> None:
+        self._path = ""
+        self._waiting.shutdown()
+
+    close = shutdown
 
 
 class _Reader(io.RawIOBase):

@@ -24,7 +24,7 @@ def test_changes_are_reviewed_with_no_kernel(make_one, tmp_path, capsys, monkeyp
     box.shell("echo new | tee a.txt b.txt settings.txt run.py").check()
     box.write_file("c.txt", "")
     monkeypatch.chdir(tmp_path)
-    assert "in use" in run(capsys, "diff", "n.ipynb")[1]
+    assert "-A=old\n+new" in run(capsys, "diff", "n.ipynb")[1]
     box.stop()
     code, text = run(capsys, "prune", "--yes")
     assert code == 0 and "4 changes" in text and "It is kept" in text

@@ -111,7 +111,12 @@ class CommandLine(FrontEnd):
         with self.box:
             return self.box.shell(script).check().stdout.strip()
 
+    def attach(self):
+        return Sandbox.attach(self.box.name)
+
     def do(self, way):
+        if callable(way):
+            return way(self)
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             assert cli.main(shlex.split(way)) == 0, printed.getvalue()
         return printed.getvalue()
@@ -172,6 +177,7 @@ def front_ends(kernel, shared_lesson, tmp_path_factory):
         "kernel": lambda: Untrusted(shared_lesson.kernel),
         "kernel_button": lambda: UntrustedButton(shared_lesson.kernel),
         "cli": command_line,
+        "attached": lambda: made.get("cli") or made.setdefault("cli", command_line()),
         "mcp": mcp,
     }
     made = {}
@@ -278,6 +284,11 @@ def stop_a_cell(front):
     front.kernel.client.execute("%%sandbox bash\nsleep 600", stop_on_error=False)
     (call,) = front.page.until(lambda state: state.get("sandbox", {}).get("calls"))
     return call, front.click("stop", calls=[call["number"]], tasks=[]), front.shell("echo next")
+
+
+def open_the_last_call(front):
+    last = front.page.until(lambda state: state.get("sandbox"))["history"][0]
+    return front.click("call", number=last["number"])
 
 
 def give_more_time(front):
@@ -396,7 +407,15 @@ CASES = {
         prints("echo $STAGE", "earlier"),
         "Bring back the earlier env",
     ),
-    "changes": Case(
+    "changes": Case({"attached": lambda f: str(f.attach().changes())}, "tool.py", change_a_script),
+    "changes_mark": Case({"sidebar": click("changes_mark")}, r'"\w{64}"', change_a_script),
+    "settle_change": Case(
+        {"sidebar": on_the_change("discard")},
+        prepare=change_a_script,
+        effect=prints("test -e tool.py || echo yes"),
+        question="Discard tool.py",
+    ),
+    "list_changes": Case(
         {"sidebar": click("changes", chosen="")},
         r'"tool.py", "kind": "added".*"behind": \[.*\.unlisted',
         lambda front: (change_a_script(front), front.shell("echo new > .unlisted")),
@@ -488,7 +507,23 @@ CASES = {
     ),
     "widget_event": Case(in_both_kernels(click_a_widget), "^clicked$"),
     "calls": Case({"sidebar": stop_a_cell}, '"code": "sleep 600"'),
-    "interrupt": Case({"sidebar": stop_a_cell}, '"warning": false}, "next"'),
+    "interrupt": Case(
+        {"sidebar": stop_a_cell, "cli": "interrupt front-ends"},
+        '"warning": false}, "next"|No code was running',
+        lambda front: front.shell(":"),
+    ),
+    "log": Case(
+        {"cli": "log front-ends", "attached": lambda front: front.attach().history()[-1].output},
+        "42",
+        lambda front: front.shell("echo $((6 * 7))"),
+    ),
+    "call": Case({"sidebar": open_the_last_call}, '"42"', lambda f: f.shell("echo $((6 * 7))")),
+    "read": Case(
+        {"attached": lambda front: front.attach().read_file("~/f").decode()},
+        "^read",
+        lambda front: front.shell("echo read > ~/f"),
+    ),
+    "file": Case({"sidebar": click("file", path=PATH)}, '"text": "inside"', write_on_both_sides),
     "folder": Case({"sidebar": click("folder", path="")}, '"both.txt"', write_on_both_sides),
     "upload": Case(
         {"magic": "upload both.txt"},

@@ -232,11 +232,24 @@ def test_a_kernel_knows_its_parent_and_a_magics_line_keeps_its_backslashes(setti
     assert (folder / "sub/back.bin").read_bytes() == BYTES
 
 
+def test_another_process_is_watched_through_a_named_pipe(make):
+    box = make("watched")
+    box.write_file("large", bytes(300_000)), box.run("6 * 7")
+    look = (
+        "from nb_sandbox import Sandbox; other = Sandbox.attach('watched')\n"
+        "print(other.status().state, other.history()[-1].output, len(other.read_file('large')))"
+    )
+    seen = subprocess.run([sys.executable, "-c", look], capture_output=True, text=True)
+    assert seen.stdout.split() == ["idle", "42", "300000"], seen.stderr
+    box.stop()
+    assert Sandbox.attach("watched").status().state == "stopped"
+
+
 def test_a_name_is_held_by_one_process_at_a_time(make):
     box = make("held").start()
     use = [sys.executable, "-c", "from nb_sandbox import Sandbox; Sandbox('held').start()"]
     refused = subprocess.run(use, capture_output=True, text=True)
-    assert f"in use by another kernel (process {os.getpid()})" in refused.stderr
+    assert f"in use by another program (process {os.getpid()})" in refused.stderr
     with pytest.raises(SandboxError, match="in use"):
         make("held").start()
     box.stop()

@@ -9,6 +9,10 @@ const FOLLOW_INTERVAL = 2000;
 
 const BUSY_INTERVAL = 1000;
 
+/** After a look at another program's sandbox, which holds up its calls: the rest, as a multiple. */
+const REST = 30;
+const MAX_REST = 10_000;
+
 export type Tell = (change: Partial<Report>) => void;
 
 export interface Asking extends Question {
@@ -86,25 +90,39 @@ export function useListing<T>(
   args: Request["args"] = {},
   { followsHost, revision }: { followsHost?: boolean; revision?: unknown } = {},
 ): Listing<T> {
-  const [found, setFound] = useState({ for: "", value: null as T | null, error: "", took: 0 });
+  const [found, setFound] = useState({
+    for: "",
+    asked: "",
+    value: null as T | null,
+    error: "",
+    took: 0,
+  });
+  const [isResting, setResting] = useState(false);
   const [refreshes, setRefreshes] = useState(0);
   const refresh = () => setRefreshes((count) => count + 1);
   const busy = useRef(false);
   const isIdle = !box.calls.length;
-  const wanted = JSON.stringify([box.version, isIdle, args, revision, refreshes]);
+  const asked = JSON.stringify([args, revision, refreshes]);
+  const wanted = JSON.stringify([box.version, isIdle, asked]);
   useEffect(() => {
-    if (busy.current || found.for === wanted) return;
+    if (busy.current || found.for === wanted || (isResting && found.asked === asked)) return;
     busy.current = true;
     const began = performance.now();
     const take = (value: T | null, error: string) => {
       busy.current = false;
-      setFound({ for: wanted, value, error, took: performance.now() - began });
+      setFound({ for: wanted, asked, value, error, took: performance.now() - began });
+      setResting(box.attached && box.live);
     };
     link.request<T>(op, args, { sandbox: box.key }).then(
       (value) => take(value, ""),
       (error) => take(null, messageOf(error)),
     );
   });
+  useEffect(() => {
+    if (!isResting) return;
+    const timer = window.setTimeout(() => setResting(false), Math.min(found.took * REST, MAX_REST));
+    return () => window.clearTimeout(timer);
+  }, [found]);
   useEffect(() => {
     if (!followsHost || !isIdle) return;
     const look = () => link.isWatched && !document.hidden && !busy.current && refresh();

@@ -25,6 +25,7 @@ interface Review {
 
 export function Changes({ actions }: Props) {
   const { box } = actions;
+  if (box.project && box.left) return <Listed actions={actions} mark={null} />;
   if (box.project)
     return box.live ? <Followed actions={actions} /> : <NotRunning actions={actions} />;
   const [folder] = box.settings.folders;
@@ -61,7 +62,7 @@ function Listed({ actions, mark }: Props & { mark: string | null }) {
   useEffect(() => {
     if (wanted && value && !value.changes.some(({ key }) => key === wanted)) choose("");
   }, [value]);
-  if (!value && !error) return null;
+  if (!value && !error) return actions.box.left ? <Empty>Opening its files…</Empty> : null;
   if (!value?.total) {
     return (
       <>
@@ -91,13 +92,13 @@ function Listed({ actions, mark }: Props & { mark: string | null }) {
         <Button
           {...button}
           kind="primary"
-          onClick={() => actions.act("Applying", "apply", { chosen, digest })}
+          onClick={() => actions.act("Applying", "apply", { chosen, digest }).then(refresh)}
         >
           Apply {which}
         </Button>
         <Button
           {...button}
-          onClick={() => actions.act("Discarding", "discard", { chosen, digest })}
+          onClick={() => actions.act("Discarding", "discard", { chosen, digest }).then(refresh)}
         >
           Discard {which}
         </Button>

@@ -48,5 +48,7 @@ export function NotRunning({ actions }: { actions: Actions }) {
     if (dormant) void actions.act("", "open_files").then((isDone) => setFailed(!isDone));
   }, []);
   const isOpening = (dormant || state === "starting") && !hasFailed;
+  if (actions.box.attached)
+    return <Empty>It is not running. Its program's next call starts it.</Empty>;
   return <Empty>{isOpening ? "Opening its files…" : NOT_RUNNING}</Empty>;
 }

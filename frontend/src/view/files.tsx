@@ -16,20 +16,25 @@ interface Folder {
 }
 
 export function Files({ actions }: { actions: Actions }) {
-  return actions.box.live ? <Listed actions={actions} /> : <NotRunning actions={actions} />;
+  const { live, left } = actions.box;
+  return live || left ? <Listed actions={actions} /> : <NotRunning actions={actions} />;
 }
 
 function Listed({ actions }: { actions: Actions }) {
+  const { attached, left } = actions.box;
   const [path, open] = useState("");
+  const [file, show] = useState<{ path: string; name: string } | null>(null);
   const {
     value: folder,
     error,
     refresh,
-  } = useListing<Folder>(actions, "folder", { path }, { followsHost: true });
+  } = useListing<Folder>(actions, "folder", { path }, { followsHost: !left });
   const chooser = useRef<HTMLInputElement>(null);
+  if (file) return <Opened actions={actions} {...file} close={() => show(null)} />;
   if (!folder) {
     return (
       <Empty>
+        {left && !error && "Opening its files…"}
         {error && (
           <>
             {error}{" "}
@@ -56,9 +61,11 @@ function Listed({ actions }: { actions: Actions }) {
         <Button instant onClick={refresh}>
           Refresh
         </Button>
-        <Button instant onClick={() => chooser.current?.click()}>
-          Upload
-        </Button>
+        {!attached && (
+          <Button instant onClick={() => chooser.current?.click()}>
+            Upload
+          </Button>
+        )}
         <input type="file" multiple hidden ref={chooser} onChange={(e) => send(e.currentTarget)} />
       </div>
       {folder.total > entries.length && (
@@ -81,27 +88,61 @@ function Listed({ actions }: { actions: Actions }) {
                 <Name text={`${entry.name}/`} />
               </Button>
             ) : (
-              <span class="nbs-entry">
+              <Button instant class="nbs-entry" onClick={() => show(entry)}>
                 <Name text={entry.name} />
                 <span class="nbs-dim">{size(entry.size)}</span>
-              </span>
+              </Button>
             )}
-            <Button
-              class="nbs-icon"
-              aria-label={`Download ${entry.name}`}
-              title="Copy it to the notebook's folder"
-              onClick={() =>
-                actions.act(`Downloading ${entry.name}`, "download", { path: entry.path })
-              }
-            >
-              <svg viewBox="0 0 16 16" width="14" height="14" aria-hidden="true">
-                <path d="M8 2v8M4.5 7 8 10.5 11.5 7M3 13.5h10" fill="none" stroke="currentColor" />
-              </svg>
-            </Button>
+            {!attached && (
+              <Button
+                class="nbs-icon"
+                aria-label={`Download ${entry.name}`}
+                title="Copy it to the notebook's folder"
+                onClick={() =>
+                  actions.act(`Downloading ${entry.name}`, "download", { path: entry.path })
+                }
+              >
+                <svg viewBox="0 0 16 16" width="14" height="14" aria-hidden="true">
+                  <path
+                    d="M8 2v8M4.5 7 8 10.5 11.5 7M3 13.5h10"
+                    fill="none"
+                    stroke="currentColor"
+                  />
+                </svg>
+              </Button>
+            )}
           </li>
         ))}
       </ul>
       {!folder.total && <Empty>This folder is empty.</Empty>}
+    </>
+  );
+}
+
+function Opened(props: { actions: Actions; path: string; name: string; close: () => void }) {
+  const { actions, path, name, close } = props;
+  const { value, error } = useListing<{ text?: string; image?: string; note?: string }>(
+    actions,
+    "file",
+    { path },
+  );
+  const note = error || value?.note;
+  return (
+    <>
+      <div class="nbs-row nbs-bar">
+        <Button instant onClick={close}>
+          Back
+        </Button>
+        <span class="nbs-place">
+          <Name text={name} />
+        </span>
+      </div>
+      {note && <div class="nbs-note-line">{note}</div>}
+      {value?.image ? (
+        <img class="nbs-image" alt={name} src={value.image} />
+      ) : (
+        <pre>{value?.text}</pre>
+      )}
     </>
   );
 }

@@ -9,7 +9,7 @@ const HELD_UP =
 
 export function Footer({ actions: { box, link } }: { actions: Actions }) {
   const atRest = box.live ? `${counted(box.processes, "process", "processes")}, in ${box.cwd}` : "";
-  return <Reports link={link} atRest={box.building || atRest || box.reason} />;
+  return <Reports link={link} atRest={box.building || atRest || (box.left ? "" : box.reason)} />;
 }
 
 /** Each piece of work has a line of its own, so that none ends unseen behind another. */

@@ -27,6 +27,16 @@ export function Header({ actions }: { actions: Actions }) {
     const calls = box.calls.map((call) => call.number);
     return act("", "stop", { calls, tasks, build: Boolean(box.building) });
   };
+  // No event tells that another program has started one.
+  const lookForOthers = () => link.watch(true);
+  const options = (attached: boolean) =>
+    box.choices
+      .filter((each) => each.attached === attached)
+      .map(({ key, name }) => (
+        <option key={key} value={key}>
+          {name}
+        </option>
+      ));
   return (
     <div class="nbs-header">
       <div class="nbs-row">
@@ -35,10 +45,11 @@ export function Header({ actions }: { actions: Actions }) {
           aria-label="Sandbox"
           value={box.key}
           onChange={(event) => link.watch(true, event.currentTarget.value)}
+          onPointerEnter={lookForOthers}
+          onFocus={lookForOthers}
         >
-          {box.choices.map(({ key, name }) => (
-            <option value={key}>{name}</option>
-          ))}
+          {options(false)}
+          {options(true).length > 0 && <optgroup label="Other programs">{options(true)}</optgroup>}
         </select>
         <span class={`nbs-state nbs-${box.state}`}>{box.state}</span>
         <span class={`nbs-line nbs-dim ${oldest ? "nbs-code" : ""}`}>
@@ -56,33 +67,47 @@ export function Header({ actions }: { actions: Actions }) {
         >
           Stop
         </Button>
-        <Button
-          disabled={!box.undoDepth || Boolean(oldest)}
-          title={`Put variables, env and cwd back to before the last cell (${box.undo || "off"})`}
-          means={box.undoTop}
-          onClick={() => act("Undoing", "undo", { shown: box.undoTop })}
-        >
-          Undo
-        </Button>
-        {box.live ? (
-          <Button
-            key="restart"
-            title="End every process"
-            onClick={() => act("Restarting", "restart")}
-          >
-            Restart
-          </Button>
+        {box.attached ? (
+          <span class="nbs-dim nbs-whose">
+            {box.left ? box.reason || "No program runs it now." : "Another program runs it."}
+          </span>
         ) : (
-          <Button key="start" title="Start the sandbox" onClick={() => act("Starting", "start")}>
-            Start
-          </Button>
+          <Controls actions={actions} />
         )}
-        <Button title="Start afresh, with no files" onClick={() => act("Resetting", "reset")}>
-          Reset
-        </Button>
       </div>
-      <Meters actions={actions} />
+      {!box.left && <Meters actions={actions} />}
     </div>
+  );
+}
+
+function Controls({ actions: { box, act } }: { actions: Actions }) {
+  return (
+    <>
+      <Button
+        disabled={!box.undoDepth || box.calls.length > 0}
+        title={`Put variables, env and cwd back to before the last cell (${box.undo || "off"})`}
+        means={box.undoTop}
+        onClick={() => act("Undoing", "undo", { shown: box.undoTop })}
+      >
+        Undo
+      </Button>
+      {box.live ? (
+        <Button
+          key="restart"
+          title="End every process"
+          onClick={() => act("Restarting", "restart")}
+        >
+          Restart
+        </Button>
+      ) : (
+        <Button key="start" title="Start the sandbox" onClick={() => act("Starting", "start")}>
+          Start
+        </Button>
+      )}
+      <Button title="Start afresh, with no files" onClick={() => act("Resetting", "reset")}>
+        Reset
+      </Button>
+    </>
   );
 }
 

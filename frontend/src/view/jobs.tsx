@@ -8,7 +8,8 @@ export function Jobs({ actions }: { actions: Actions }) {
   const [wanted, choose] = useState(0);
   const { jobs } = actions.box;
   const chosen = jobs.find((job) => job.number === wanted) ?? jobs[0];
-  if (!chosen) return <Empty>No jobs. A cell with %%sandbox bash --bg starts one.</Empty>;
+  const how = !actions.box.attached && " A cell with %%sandbox bash --bg starts one.";
+  if (!chosen) return <Empty>No jobs.{how}</Empty>;
   return (
     <div class="nbs-run">
       <ul class="nbs-list nbs-short">
@@ -55,10 +56,14 @@ function Chosen({ actions, job }: { actions: Actions; job: Job }) {
       </div>
       {job.running && (
         <div class="nbs-row">
-          <Field name="A line for its input" value={text} onInput={setText} />
-          <Button instant onClick={send}>
-            Send
-          </Button>
+          {!actions.box.attached && (
+            <>
+              <Field name="A line for its input" value={text} onInput={setText} />
+              <Button instant onClick={send}>
+                Send
+              </Button>
+            </>
+          )}
           <Button kind="danger" onClick={() => actions.act("Killing", "kill_job", { number })}>
             Kill
           </Button>

@@ -42,7 +42,7 @@ interface Props {
 
 export function Panel({ link, place, kernel, openTable }: Props) {
   const [, redraw] = useReducer<number, undefined>((count) => count + 1, 0);
-  const [tab, showTab] = useState("Settings");
+  const [tab, showTab] = useState("");
   const setTab = (title: string) => {
     link.dropPlainReports();
     showTab(title);

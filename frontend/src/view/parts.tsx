@@ -1,4 +1,4 @@
-import type { ComponentChildren } from "preact";
+import { type ComponentChildren, Fragment } from "preact";
 
 import { type Pressable, usePress } from "./press";
 
@@ -85,6 +85,8 @@ export function Badge({
 export function Table(props: {
   columns: Record<string, string> | [string, string][];
   rows: ComponentChildren[][];
+  /** What stands under one of the rows, in the whole width. */
+  below?: [row: number, content: ComponentChildren];
   empty: string;
 }) {
   if (!props.rows.length) return <Empty>{props.empty}</Empty>;
@@ -100,12 +102,21 @@ export function Table(props: {
         </tr>
       </thead>
       <tbody>
-        {props.rows.map((cells) => (
-          <tr>
-            {cells.map((cell, index) => (
-              <td class={styles[index]}>{cell}</td>
-            ))}
-          </tr>
+        {props.rows.map((cells, row) => (
+          <Fragment key={row}>
+            <tr>
+              {cells.map((cell, index) => (
+                <td class={styles[index]}>{cell}</td>
+              ))}
+            </tr>
+            {props.below?.[0] === row && (
+              <tr>
+                <td class="nbs-below" colSpan={cells.length}>
+                  {props.below[1]}
+                </td>
+              </tr>
+            )}
+          </Fragment>
         ))}
       </tbody>
     </table>

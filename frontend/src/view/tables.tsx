@@ -1,12 +1,10 @@
 /** The parts that are only read. */
 import type { Actions } from "./actions";
 import { Resume } from "./earlier";
-import { duration, size, timeOfDay } from "./formats";
+import { size, timeOfDay } from "./formats";
 import { Badge, Table } from "./parts";
 
 type Props = { actions: Actions };
-
-const TONES: Record<string, "on" | "dim"> = { ok: "on", undone: "dim" };
 
 export function Environment({ actions }: Props) {
   const { box } = actions;
@@ -24,22 +22,6 @@ export function Environment({ actions }: Props) {
         empty="Its cwd and env are listed while it runs."
       />
     </>
-  );
-}
-
-export function History({ actions: { box } }: Props) {
-  return (
-    <Table
-      columns={{ Ended: "dim extra", Kind: "dim extra", Code: "code cut", Result: "", Took: "end" }}
-      rows={box.history.map((entry) => [
-        timeOfDay(entry.ended),
-        entry.kind,
-        <span title={entry.lines.join("\n")}>{entry.lines.join(" ↵ ")}</span>,
-        <Badge tone={TONES[entry.result] ?? "bad"}>{entry.result}</Badge>,
-        duration(entry.elapsed),
-      ])}
-      empty="Nothing has run yet."
-    />
   );
 }
 

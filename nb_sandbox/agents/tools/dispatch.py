@@ -6,7 +6,6 @@ import html
 import shlex
 import sys
 import threading
-import time
 import uuid
 from collections.abc import Mapping
 from dataclasses import replace
@@ -116,9 +115,18 @@ class Tools:
     def _run(self, name: str, arguments: dict[str, Any]) -> Reply:
         # A sandbox that can't start is not the model's doing, whatever the error's type.
         self._box.start()
-        began, of_job = time.monotonic(), self._jobs.by_name.get(name)
+        of_job = self._jobs.by_name.get(name)
+        if not (of_job or "path" in arguments):
+            return self._answer(name, arguments)
+        what = f"{name} {_request(arguments)}"
+        with unattended.in_history(self._box, "job" if of_job else "file", what) as conclude:
+            reply = self._answer(name, arguments)
+            conclude(reply.text, not reply.is_error)
+        return reply
+
+    def _answer(self, name: str, arguments: dict[str, Any]) -> Reply:
         try:
-            if of_job:
+            if of_job := self._jobs.by_name.get(name):
                 reply = of_job(**arguments)
             elif "path" in arguments:
                 reply = self._file(name, arguments)
@@ -130,13 +138,6 @@ class Tools:
             reply = Reply(f"{arguments.get('path', name)}: {error.strerror}.", is_error=True)
         except (InvalidCall, SandboxError, ValueError) as error:
             reply = Reply(error_for_model(error), is_error=True)
-        if of_job or "path" in arguments:
-            unattended.add_to_history(
-                self._box,
-                f"{name} {_request(arguments)}",
-                success=not reply.is_error,
-                elapsed=time.monotonic() - began,
-            )
         return replace(reply, text=excerpt(reply.text, self._max_chars))
 
     def _code(

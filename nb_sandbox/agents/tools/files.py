@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 
 from ...config.parsing import show_size
 from ...control import unattended
-from ...control.commands import Context, Speaker
-from ...control.files import folder
+from ...control.files import nearest_folder
 from ...displays import images
 from ...displays.omissions import Refused
 from ...protocol.text import MASK, one_line
@@ -166,7 +165,7 @@ def _image(data: bytes) -> Image | None:
 
 
 def _listing(box: Sandbox, path: str, limit: int) -> str:
-    _, found = folder(Context(box, Speaker.UNTRUSTED), path).value
+    _, found = nearest_folder(box, path)
     lines = [f"A folder of {found.total} entries:"]
     for entry in found.entries:
         shown = one_line(unattended.mask(box, entry.name)[0])

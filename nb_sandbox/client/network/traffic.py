@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ...system.events import Events
@@ -29,12 +30,15 @@ class Visit:
 class Traffic:
     def __init__(self, events: Events) -> None:
         self._events = events
+        self.on_blocked: Callable[[Visit], object] = lambda visit: None
         self._visits: deque[Visit] = deque(maxlen=KEPT)
         self._lock = threading.Lock()
 
     def add(self, visit: Visit) -> None:
         with self._lock:
             self._visits.append(visit)
+        if not visit.allowed:
+            self.on_blocked(visit)
         self._events.publish("traffic")
 
     def recent(self) -> list[Visit]:

@@ -8,20 +8,25 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from ...config.flags import FlagError
 from ...config.mounts import notebook_folder
-from ...control import files, lifecycle, overview, saves, settings, stored
+from ...control import files, lifecycle, overview, review, saves, settings, stored
 from ...control.cells.parser import parse_copies
 from ...control.cells.renderer import ShellPage, show_notice, show_text
 from ...control.commands import Context, Response, table
-from ..panel.host import PanelHost
+from ..panel.host import PanelHost, key_of
+from ..panel.picker import key_elsewhere
 from . import cell
-from .boxes import Boxes
+from .boxes import Boxes, NamedSandbox
+from .wording import command_line
 
 _NEED_FILES = ("stop", "restart", "reset", "remove", "undo")
 """With ``-n``, these must name a sandbox that exists."""
+_OF_ANY = ("panel", "status", "diff", "apply", "discard", "jobs", "logs", "kill")
+"""With ``-n``, these also reach a sandbox that another program runs."""
 _LONG = ("diff", "logs")
 
 
@@ -30,16 +35,22 @@ class LineMagic:
 
     def __init__(self, shell: Any, boxes: Boxes, panel: PanelHost, name: str | None) -> None:
         self._shell, self._boxes, self._panel = shell, boxes, panel
-        self._name, self._named = name, boxes.use(name)
-        self._box = self._named.box
-        self._context = Context(
-            self._box,
+        self._name = name
+
+    @cached_property
+    def _named(self) -> NamedSandbox:
+        return self._boxes.use(self._name)
+
+    def run(self, command: str, arguments: dict[str, Any]) -> None:
+        name = self._name
+        elsewhere = self._boxes.elsewhere(name) if name and command in _OF_ANY else None
+        self._context = elsewhere or Context(
+            self._named.box,
             ask=cell.ask,
             settings=self._named.settings,
             on_output=lambda output: sys.stdout.write(output.text),
         )
-
-    def run(self, command: str, arguments: dict[str, Any]) -> None:
+        self._box = self._context.box
         if command in _NEED_FILES and self._name is not None and not stored.has_files(self._box):
             raise FlagError(f"There is no sandbox {self._name!r}. See %sandbox ls")
         own: Callable[..., Response[Any] | None] | None = getattr(self, command, None)
@@ -51,7 +62,7 @@ class LineMagic:
             show_text(page, response.text)
         elif response.text:
             print(response.text)
-        for notice in (*response.notices, *lifecycle.notices(self._context).notices):
+        for notice in (*response.notices, *lifecycle.notices(Context(self._box)).notices):
             show_notice(page, notice)
 
     def start(self, resume: bool, **given: Any) -> Response[Any]:
@@ -60,6 +71,11 @@ class LineMagic:
         if self._name and response.text.startswith("Started"):
             return replace(response, text=f"{response.text}\nUse it with %%sandbox -n {self._name}")
         return response
+
+    def apply(self, paths: list[str], overwrite: bool) -> Response[Any]:
+        response = review.apply(self._context, paths, overwrite)
+        text = review.describe_applied(response.value, command_line("apply", self._name))
+        return replace(response, text=text)
 
     def load(self, label: str, source: str | None, discard: bool) -> Response[Any]:
         if source is None:
@@ -111,7 +127,8 @@ class LineMagic:
         else:
             from ..panel.widget import show
 
-            show(self._shell, self._panel, self._box, text)
+            key = key_elsewhere(self._box) if self._context.elsewhere else key_of(self._box)
+            show(self._shell, self._panel, key, text)
 
     @contextmanager
     def _with_progress_bar(self) -> Iterator[Context]:

@@ -11,38 +11,37 @@ import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import partial
 from typing import IO, Any
 
 from ...api.sandbox import Sandbox
 from ...config import served
 from ...config.flags import FlagError
-from ...config.mounts import WORKSPACE, notebook_folder
+from ...config.mounts import notebook_folder
 from ...control import (
     choices,
     files,
     interpreter,
     jobs,
     lifecycle,
+    log,
     offers,
-    review,
     saves,
     settings,
-    stored,
+    views,
 )
 from ...control.cells import parser
-from ...control.commands import Question, Response, Speaker, with_warnings
+from ...control.commands import Context, Question, Response, Speaker, with_warnings
 from ...control.overview import Json, line
-from ...errors import BuildError, SandboxError, TransferError
+from ...displays.text import as_terminal_shows
+from ...errors import BuildError, SandboxError
 from ...notices import ChangeOption, ChangeSetting
-from ...project.changes import Change, visible
 from ...system.cancellation import Scope
 from ...system.names import Spellings, objection
 from .host import CLICK, CellRun, PanelHost, key_of
-from .tail import MAX_TAIL, OutputTail, final_text
+from .tail import MAX_TAIL, OutputTail
 
-MAX_CHANGES = 500
 PIECE = 1 << 20
 
 _TIME_LIMIT = re.compile(r"\s(?:-t|--timeout)[\s=]*(\S+)")
@@ -59,12 +58,12 @@ class NeedsAnswer(Exception):
 class PanelTask:
     """One request, on its own thread. The watcher reads ``progress``; Stop cancels ``scope``."""
 
-    def __init__(self, host: PanelHost, box: Sandbox, agreed: Sequence[str]) -> None:
-        self.host, self.box, self._agreed = host, box, agreed
+    def __init__(self, host: PanelHost, context: Context, agreed: Sequence[str]) -> None:
+        self.host, self.box, self._agreed = host, context.box, agreed
         self.scope = Scope()
         self.progress: Callable[[], object] = lambda: None
         self.context = replace(
-            host.context_of(box), speaker=Speaker.CLICK, ask=self._ask, on_progress=self.count
+            context, speaker=Speaker.CLICK, ask=self._ask, on_progress=self.count
         )
 
     def count(self, done: int, total: int) -> None:
@@ -294,95 +293,36 @@ def answer(task: PanelTask, cell: str, key: str, agrees: bool) -> None:
     question.answer = agrees is True
 
 
-# Changes. ``chosen`` is the key of one. With none, a request is about all of them.
+# Changes
 
 
 def changes_mark(task: PanelTask) -> str:
-    """Differs when an edit on the host has made ``changes`` out of date. It reviews nothing."""
-    _check_running(task.box)
-    found = review.changes(task.context).value
-    edits = []
-    for path in review.host_paths(task.box, [each for each in found if each.conflict]):
-        with suppress(OSError):
-            edits.append(os.lstat(path).st_mtime_ns)
-    return review.digest_of(repr([[astuple(each) for each in found], edits]))
+    return views.changes_mark(task.context).value
 
 
 def changes(task: PanelTask, chosen: str) -> Json:
-    box = task.box
-    _check_running(box)
-    paths = _paths(task, chosen)
-    listing = review.listing(task.context, paths).value
-    rows = sorted(listing.changes, key=lambda each: not each.conflict)
-    # With no project it may also lack the settings that say which values are private.
-    diff = listing.diff if box.policy.project else stored.masked(box, listing.diff)
-    return {
-        "folder": line(box, listing.folder, 1000),
-        "changes": [_describe_change(box, each) for each in rows[:MAX_CHANGES]],
-        "total": len(rows),
-        "conflicts": sum(each.conflict for each in rows),
-        "chosen": chosen if paths else "",
-        "lines": review.classified(diff.removesuffix("\n")) if diff else [],
-        "digest": listing.digest,
-        "behind": [
-            [line(box, visible(path)), line(box, reason)] for path, reason in listing.behind.items()
-        ],
-        "totalBehind": listing.total_behind,
-    }
+    """A look from elsewhere is no review for the sandbox's own program, or for a terminal."""
+    return views.list_changes(task.context, chosen, not task.context.elsewhere).value
 
 
-def _check_running(box: Sandbox) -> None:
-    if not box.status().protections:
-        raise SandboxError("The sandbox is not running.")
+def _settle(applies: bool, task: PanelTask, chosen: str, digest: str) -> Json:
+    with nullcontext() if task.context.elsewhere else task.host.between_cells():
+        response = views.settle_change(task.context, applies, chosen, digest)
+    return {"text": said(response)["text"], "warning": response.value}
 
 
-def _describe_change(box: Sandbox, change: Change) -> Json:
-    notes = {
-        f"From {line(box, visible(change.moved_from))}.": change.moved_from,
-        f"To {line(box, visible(change.moved_to))}.": change.moved_to,
-        f"It is {change.kind} here, and changed on your machine too.": change.conflict,
-        "Now executable." if change.executable else "No longer executable.": (
-            change.executable is not None
-        ),
-        "Your machine might run it, so apply it by itself.": change.must_be_named,
-    }
-    return {
-        "key": review.digest_of(change.path),
-        "path": line(box, visible(change.path)),
-        "kind": "moved" if change.moved_from or change.moved_to else change.kind,
-        "conflict": change.conflict,
-        "note": " ".join(text for text, applies in notes.items() if applies),
-    }
+apply, discard = partial(_settle, True), partial(_settle, False)
 
 
-def apply(task: PanelTask, chosen: str, digest: str) -> Json:
-    with task.host.between_cells():
-        response = review.apply(task.context, _chosen(task, chosen), bool(chosen), digest)
-    return said(response, warning=bool(response.value.must_be_named))
+# Calls and jobs
 
 
-def discard(task: PanelTask, chosen: str, digest: str) -> Json:
-    with task.host.between_cells():
-        return said(review.discard(task.context, _chosen(task, chosen), digest))
-
-
-def _chosen(task: PanelTask, key: str) -> list[str]:
-    paths = _paths(task, key)
-    if key and not paths:
-        raise TransferError("Nothing was done, because the files have changed meanwhile.")
-    return paths
-
-
-def _paths(task: PanelTask, key: str) -> list[str]:
-    found = review.changes(task.context).value if key else []
-    return review.host_paths(task.box, [c for c in found if review.digest_of(c.path) == key])
-
-
-# Jobs
+def call(task: PanelTask, number: int) -> Json:
+    return log.call(task.context, number).value
 
 
 def job_output(task: PanelTask, number: int) -> str:
-    return final_text(jobs.logs(task.context, number, MAX_TAIL).value)
+    return as_terminal_shows(jobs.logs(task.context, number, MAX_TAIL).value)
 
 
 def send_to_job(task: PanelTask, number: int, text: str) -> Json:
@@ -393,32 +333,19 @@ def kill_job(task: PanelTask, number: int) -> Json:
     return said(jobs.kill(task.context, number))
 
 
-# Files. A path travels in hex, since a name can be any bytes.
+# Files
 
 
 def folder(task: PanelTask, path: str) -> Json:
-    box = task.box
-    wanted, listing = files.folder(task.context, _from_hex(path)).value
-    entries = sorted(listing.entries, key=lambda each: (not each.is_folder, each.name.casefold()))
-    return {
-        "path": _to_hex(wanted),
-        "shown": line(box, wanted),
-        "parent": None if wanted == "/" else _to_hex(posixpath.dirname(wanted)),
-        "total": listing.total,
-        "entries": [
-            {
-                "path": _to_hex(posixpath.join(wanted, each.name)),
-                "name": line(box, each.name),
-                "folder": each.is_folder,
-                "size": each.size,
-            }
-            for each in entries
-        ],
-    }
+    return views.folder(task.context, path).value
+
+
+def file(task: PanelTask, path: str) -> Json:
+    return views.file(task.context, path).value
 
 
 def download(task: PanelTask, path: str) -> Json:
-    box, source = task.box, _from_hex(path)
+    box, source = task.box, views.from_hex(path)
     name = posixpath.basename(source)
     if name in ("", ".", ".."):
         raise SandboxError("Choose a file, or a folder below this one.")
@@ -443,7 +370,7 @@ class Uploads:
         self._spools: dict[str, tuple[str, IO[bytes]]] = {}
 
     def begin_upload(self, task: PanelTask, folder: str, name: str, size: int) -> str:
-        path = posixpath.join(_from_hex(folder), posixpath.basename(name))
+        path = posixpath.join(views.from_hex(folder), posixpath.basename(name))
         files.prepare_write(task.context, path, size)
         key = os.urandom(8).hex()
         # Not in the system's folder for temporary files, which may be memory.
@@ -472,11 +399,3 @@ class Uploads:
     def close(self) -> None:
         while self._spools:
             self._spools.popitem()[1][1].close()
-
-
-def _to_hex(path: str) -> str:
-    return path.encode(errors="surrogatepass").hex()
-
-
-def _from_hex(text: str) -> str:
-    return bytes.fromhex(text).decode(errors="surrogatepass") or WORKSPACE

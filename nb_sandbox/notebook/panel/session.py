@@ -14,16 +14,18 @@ from typing import Any
 from ...api import registry
 from ...api.sandbox import Sandbox
 from ...control import choices, lifecycle, overview
+from ...control.commands import Context
 from ...errors import BuildError, SandboxError
 from ...system.cancellation import Cancelled
 from ...system.events import Event
 from . import requests
-from .host import CLICK, CellRun, PanelHost, key_of
+from .host import CLICK, CellRun, PanelHost
+from .picker import Picker
 from .requests import NeedsAnswer, PanelTask
 
 Message = dict[str, Any]
 
-PROTOCOL = 5
+PROTOCOL = 6
 CPU_WINDOW = 0.5
 """The least seconds that CPU use is averaged over. The kernel counts it in steps of 10 ms."""
 STOP_CAME_LATE = "Nothing was stopped: that code had ended when the click arrived."
@@ -32,11 +34,16 @@ MIN_INTERVAL = 0.3
 """Seconds between two redraws, so that a run of quick cells doesn't cost one each."""
 MAX_INTERVAL = 30.0
 """Seconds between two looks at a quiet sandbox, where a background job may yet wake up."""
+ELSEWHERE_INTERVAL = 1.0
+"""The same for one that another program runs or may start, of which no event tells."""
 SETTLE_TIME = 0.1
 """Seconds from a change to its redraw, in which a quick call can end without flashing by."""
 
 _log = logging.getLogger("nb_sandbox")
-_LOOKS = ("variables", "page", "checkpoints", "folder", "changes", "changes_mark", "job_output")
+_LOOKS_OF_ANY = ("folder", "file", "changes", "changes_mark", "job_output", "call")
+_LOOKS = ("variables", "page", "checkpoints", *_LOOKS_OF_ANY)
+_OF_ANY = (*_LOOKS_OF_ANY, "stop", "kill_job", "apply", "discard")
+"""All that a view may ask of another program's sandbox."""
 _ACTS = (
     *("start", "restart", "reset", "undo", "run", "save", "load", "take_offer", "use_folder"),
     *("answer", "download", "apply", "discard", "send_to_job", "kill_job"),
@@ -49,18 +56,20 @@ _QUIET = (*_LOOKS, "begin_upload", "add_to_upload")
 class PanelSession:
     """Owns a watcher, which sends the state, and a thread for each request.
 
-    One thread at a time calls ``receive`` and ``close``. ``send`` is called from any. With no
-    ``box``, it shows the sandbox of the latest cell.
+    One thread at a time calls ``receive`` and ``close``. ``send`` is called from any. Until a
+    sandbox is ``picked``, it shows that of the latest cell.
     """
 
     def __init__(
-        self, host: PanelHost, send: Callable[[Message], object], box: Sandbox | None = None
+        self, host: PanelHost, send: Callable[[Message], object], picked: str = ""
     ) -> None:
         self._host, self._send = host, send
-        self._picked = key_of(box) if box else ""
+        self._picker = Picker(host, picked)
         self._is_watched = False
         self._version = 0
         """Goes up whenever the files or the variables may have changed."""
+        self._news: object = None
+        """The same, as it is seen of another program's sandbox."""
         self._sent: Message = {}
         self._sample, self._cores = ("", 0.0, 0.0), 0.0
         self._tasks: dict[str, PanelTask] = {}
@@ -91,16 +100,17 @@ class PanelSession:
         name, op, args = request["id"], request["op"], request["args"]
         self._send({"type": "accepted", "id": name})
         if op == "watch":
-            self._is_watched, self._picked = args["on"], args.get("sandbox") or self._picked
-            self._sent = {}
+            self._is_watched, self._sent = args["on"], {}
+            self._picker.pick(args.get("sandbox"))
             overview.look_for_notebook()
             self._send({"type": "reply", "id": name, "value": None})
             self._watcher.redraw_now()
             return
         try:
-            task = PanelTask(
-                self._host, self._sandbox(request.get("sandbox")), request.get("agreed", ())
-            )
+            context = self._picker.of_request(request.get("sandbox"))
+            if context.elsewhere and op not in _OF_ANY:
+                raise SandboxError("Only the program that runs this sandbox can do that.")
+            task = PanelTask(self._host, context, request.get("agreed", ()))
         except SandboxError as error:
             self._send({"type": "reply", "id": name, "error": str(error)})
             return
@@ -145,26 +155,14 @@ class PanelSession:
             each.scope.cancel()
         return {"text": STOP_CAME_LATE if is_late else "", "warning": is_late}
 
-    def _sandbox(self, key: str | None) -> Sandbox:
-        """A request names the one that its view had on show, and is never meant for another."""
-        boxes = {key_of(box): box for box in registry.all_sandboxes()}
-        if key:
-            if key not in boxes:
-                raise SandboxError("That sandbox no longer exists.")
-            return boxes[key]
-        latest = [run.box() for run in list(self._host.cells.values())[-1:]]
-        return (
-            boxes.get(self._picked) or next(filter(None, latest), None) or self._host.own_sandbox()
-        )
-
     def _on_event(self, event: Event) -> None:
         if event in ("state", "history", "policy"):
             self._version += 1
         self._watcher.redraw_soon()
 
-    def _publish(self) -> bool:
-        """Return whether anything is still going on."""
-        host = self._host
+    def _publish(self) -> float:
+        """Return the most seconds until the next time."""
+        host, longest = self._host, MAX_INTERVAL
         cells = [_describe_cell(host, cell, run) for cell, run in list(host.cells.items())]
         progress = {name: task.progress() for name, task in list(self._tasks.items())}
         shown: Message = {
@@ -179,7 +177,9 @@ class PanelSession:
         if self._is_watched:
             before = self._sent.get("sandbox") or {}
             try:
-                shown["sandbox"] = box = self._describe(self._sandbox(None))
+                shown["sandbox"] = box = self._describe(*self._picker.on_show())
+                if box["attached"] or (self._picker.picked and not box["live"]):
+                    longest = ELSEWHERE_INTERVAL
                 # An open connection's byte counts grow with no event.
                 is_active |= bool(
                     box["calls"] or box["cores"] or box["traffic"] != before.get("traffic")
@@ -187,34 +187,40 @@ class PanelSession:
                 is_active |= any(job["running"] for job in box["jobs"])
             except SandboxError as error:
                 shown["problem"] = str(error)
+                longest = ELSEWHERE_INTERVAL if self._picker.picked else longest
         if shown != self._sent:
             self._sent = shown
             self._send({"type": "state", "state": shown})
-        return is_active
+        return MIN_INTERVAL if is_active else longest
 
-    def _describe(self, box: Sandbox) -> Message:
+    def _describe(self, key: str, context: Context) -> Message:
+        box, is_attached = context.box, bool(context.elsewhere)
         if box is not self._followed():
             self._leave_sandbox()
             self._followed = weakref.ref(box)
             self._leave_sandbox = overview.subscribe(box, self._on_event)
-        version, context = self._version, self._host.context_of(box)
-        shown = overview.overview(context).value
+        version, shown = self._version, overview.overview(context).value
+        if is_attached:
+            ended = next((each for each in shown["history"] if each["result"] != "running"), None)
+            news = shown["container"], shown["waiting"], ended
+            if news != self._news:
+                self._news, self._version, version = news, self._version + 1, version + 1
+                self._watcher.redraw_soon()
         self._measure_cpu(shown.pop("container"), shown.pop("cpuSeconds"))
-        others, earlier = registry.all_sandboxes(), None
         if shown["dormant"]:
-            self._host.from_before.add(key_of(box))
-        if key_of(box) in self._host.from_before:
-            earlier = {"checkpoints": len(box.checkpoints())}
+            self._host.from_before.add(key)
+        is_from_before = key in self._host.from_before
         return {
             **shown,
-            "key": key_of(box),
-            "choices": [{"key": key_of(o), "name": overview.short_name(o)} for o in others],
+            "key": key,
+            "attached": is_attached,
+            "choices": self._picker.choices(key, context),
             "version": version,
             "cores": self._cores,
             "settings": choices.choices(context).value,
             "blocked": choices.blocked(context),
-            "earlier": earlier,
-            "resumable": lifecycle.resumable(context).value,
+            "earlier": {"checkpoints": len(box.checkpoints())} if is_from_before else None,
+            "resumable": not is_attached and lifecycle.resumable(context).value,
         }
 
     def _measure_cpu(self, container: str, cpu_seconds: float) -> None:
@@ -229,13 +235,12 @@ class PanelSession:
 
 
 class Watcher:
-    """Owns the thread that calls ``draw``, which returns whether anything is still going on.
+    """Owns the thread that calls ``draw``, which returns the longest that it may then wait.
 
-    It draws after a change, at every interval while something goes on, and otherwise ever more
-    rarely. Any thread may call it.
+    It draws after a change, and otherwise ever more rarely. Any thread may call it.
     """
 
-    def __init__(self, draw: Callable[[], bool]) -> None:
+    def __init__(self, draw: Callable[[], float]) -> None:
         self._draw = draw
         self._changed, self._urgent = True, False
         # Not an Event: a collected sandbox notifies from a finalizer, which may interrupt a thread
@@ -272,11 +277,11 @@ class Watcher:
             changed = self._changed
             self._changed = self._urgent = False
             try:
-                active = self._draw()
+                longest = self._draw()
             except (SandboxError, OSError) as error:
                 _log.debug("The panel could not look at the sandbox: %s", error)
-                active = False
-            interval = MIN_INTERVAL if active or changed else min(interval * 3, MAX_INTERVAL)
+                longest = MAX_INTERVAL
+            interval = MIN_INTERVAL if changed else min(interval * 3, longest)
             self._sleep(MIN_INTERVAL - SETTLE_TIME, until=lambda: self._urgent)
             self._sleep(interval - MIN_INTERVAL, until=lambda: self._changed)
             self._sleep(SETTLE_TIME, until=lambda: self._urgent)

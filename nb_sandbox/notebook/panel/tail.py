@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import re
 import threading
 from collections import deque
 
 from ...control.overview import Json
-from ...displays import TextFilter
+from ...displays.text import TextFilter, as_terminal_shows
 from ...results import Output, Result
 
 MAX_TAIL = 20_000
 """Characters of output that are kept. All of them are sent again whenever more arrive."""
 MAX_PIECES, MAX_IMAGE = 200, 2 << 20
-
-_ESCAPE = re.compile(r"\x1b\[[0-9;:]*[A-Za-z]|\x08")
 
 
 class OutputTail:
@@ -53,7 +50,7 @@ class OutputTail:
 
     def shown(self) -> Json:
         with self._lock:
-            pieces = [(kind, final_text(text)) for kind, text in self._pieces]
+            pieces = [(kind, as_terminal_shows(text)) for kind, text in self._pieces]
         if self._cut:
             pieces.insert(0, ("dim", "Earlier output is left out.\n"))
         return {"pieces": pieces, "image": self.image}
@@ -74,9 +71,3 @@ class OutputTail:
             while len(pieces) > MAX_PIECES or sum(len(part) for _, part in pieces) > 2 * MAX_TAIL:
                 self._cut = True
                 pieces.popleft()
-
-
-def final_text(text: str) -> str:
-    """With no colours, and of a line that was redrawn only its last state."""
-    lines = _ESCAPE.sub("", text).split("\n")
-    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)

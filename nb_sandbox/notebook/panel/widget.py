@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import html
-import weakref
 from functools import cache
 from importlib import resources
 from importlib.util import find_spec
@@ -11,8 +10,7 @@ from typing import Any
 
 import ipywidgets
 
-from ...api.sandbox import Sandbox
-from .host import PanelHost, cell_id, key_of
+from .host import PanelHost, cell_id
 from .session import Message, PanelSession
 
 MIME_TYPE = "application/vnd.nb-sandbox.panel+json"
@@ -23,18 +21,18 @@ TO_INSTALL = "For the live panel in this editor, install anywidget where the ker
 _open: dict[object, PanelWidget] = {}
 
 
-def show(shell: Any, host: PanelHost, box: Sandbox, status: str) -> None:
+def show(shell: Any, host: PanelHost, key: str, status: str) -> None:
     """Show one output, of which each editor draws the best form that it knows.
 
     It replaces its cell's earlier one. Where cells have no ids, that of its sandbox.
     """
-    place = cell_id(shell.kernel) or weakref.ref(box)
+    place = cell_id(shell.kernel) or key
     if earlier := _open.pop(place, None):
         earlier.close()
-    widget = _open[place] = PanelWidget(shell, host, box, status)
+    widget = _open[place] = PanelWidget(shell, host, key, status)
     model = widget.model_id
     view = {"version_major": 2, "version_minor": 0, "model_id": model}
-    ours = {"kernel": host.instance, "sandbox": key_of(box), "comm": model, "relay": host.is_served}
+    ours = {"kernel": host.instance, "sandbox": key, "comm": model, "relay": host.is_served}
     bundle = {"application/vnd.jupyter.widget-view+json": view, MIME_TYPE: ours}
     # Not by display(), since ipywidgets cuts a widget's plain text to one short line.
     shell.display_pub.publish({**bundle, "text/plain": status})
@@ -62,8 +60,8 @@ def _new_widget(status: str) -> Any:
 class PanelWidget:
     """Has a session only while a page shows it. Its clicks wait behind the queued cells."""
 
-    def __init__(self, shell: Any, host: PanelHost, box: Sandbox, status: str) -> None:
-        self._shell, self._host, self._box = shell, host, weakref.ref(box)
+    def __init__(self, shell: Any, host: PanelHost, key: str, status: str) -> None:
+        self._shell, self._host, self._key = shell, host, key
         self._session: PanelSession | None = None
         self._views: set[str] = set()
         self._cells_begun = 0
@@ -82,7 +80,7 @@ class PanelWidget:
         if "opened" in message:
             self._views.add(message["opened"])
             if self._session is None:
-                self._session = PanelSession(self._host, self._send_to_views, self._box())
+                self._session = PanelSession(self._host, self._send_to_views, self._key)
                 self._shell.events.register("pre_run_cell", self._before_cell)
         elif "closed" in message:
             self._views.discard(message["closed"])

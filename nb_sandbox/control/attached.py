@@ -1,0 +1,242 @@
+"""``Attached``: a sandbox that another program of the same user runs, or has left behind.
+
+A command goes to that program over the sandbox's socket. With no such program it is answered from
+the record, or by a visit: the sandbox is started for it with nothing of the host's, and stopped.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import os
+import socket
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..api import arguments
+from ..api.arguments import StrPath
+from ..api.sandbox import Sandbox, parts_of
+from ..api.status import OWNER_DIED, Status
+from ..config.policy import SandboxPolicy
+from ..errors import PolicyError, SandboxDeadError, SandboxError
+from ..notices import Notice, Wording
+from ..project.changes import Applied, Change
+from ..protocol.text import one_line
+from ..storage.record import CallRecord, ProjectRecord
+from ..storage.store import Store
+from ..system import local_sockets
+from ..system.cancellation import check_cancelled, on_cancel
+from . import files, lifecycle, log, messages, review, settings, stored
+from .commands import Command, Context, Question, Response, Speaker
+
+Value = TypeVar("Value")
+
+ANSWER_TIMEOUT = 10.0
+"""Seconds for the owner to take a request. The work itself has no limit."""
+MAX_LISTED = 20
+
+
+class Attached:
+    """Reads, stops code, applies and discards. Get one from ``Sandbox.attach``.
+
+    It holds nothing between calls, so it outlasts the sandbox's program, and follows the next one.
+    """
+
+    def __init__(self, store: Store, wording: Wording | None = None) -> None:
+        self._store, self._wording = store, wording or Wording()
+        self._policy = SandboxPolicy(state_dir=store.folder.parent.parent)
+        self._stand_in = stored.as_visitor(self.name, self._policy, None, self._wording)
+
+    @classmethod
+    def find(cls, name: str, state_dir: str, wording: Wording | None = None) -> Attached:
+        """``name`` is a sandbox's, or any path to its notebook."""
+        return cls(stored.find(name, state_dir).store, wording)
+
+    def __repr__(self) -> str:
+        return f"<Attached to {self._stand_in.name}>"
+
+    @property
+    def name(self) -> str:
+        """A notebook's sandbox follows it to a new name."""
+        self._store.identity()  # It names what is damaged.
+        if (name := self._store.name()) is None:
+            raise SandboxError("That sandbox no longer exists.")
+        return name
+
+    def status(self) -> Status:
+        """Its state is ``dead`` if its program ended without stopping it."""
+        return self._do(settings.status)
+
+    def history(self) -> list[CallRecord]:
+        """List the latest calls, the oldest first. One that runs has its output so far."""
+        return [each for each in self._do(log.log) if isinstance(each, CallRecord)]
+
+    def interrupt(self) -> None:
+        """Stop whatever is running. Jobs go on."""
+        self._do(lambda context: lifecycle.interrupt(context, None, build=True))
+
+    def read_file(self, path: StrPath, *, limit: int | None = None) -> bytes:
+        return self._do(lambda context: files.read(context, arguments.path(path), limit))
+
+    def changes(self) -> list[Change]:
+        return self._do(review.changes)
+
+    def diff(self, *paths: StrPath) -> str:
+        return self._do(lambda context: review.diff(context, _texts(paths))).diff
+
+    def apply(self, *paths: StrPath, overwrite: bool = False) -> Applied:
+        applied = self._do(lambda context: review.apply(context, _texts(paths), overwrite))
+        _warn(applied.warnings())
+        return applied
+
+    def discard(self, *paths: StrPath) -> list[Change]:
+        return self._do(lambda context: review.discard(context, _texts(paths)))
+
+    def _do(self, command: Callable[[Context], Response[Value]]) -> Value:
+        response = command(context_of(self))
+        _warn(response.notices)
+        return response.value
+
+    def _context(self) -> Context:
+        """Its ``box`` has only the record, and is never started."""
+        if (name := self.name) != self._stand_in.name:
+            self._stand_in = stored.as_visitor(name, self._policy, None, self._wording)
+        parts_of(self._stand_in).runtime.find_store()
+        return Context(self._stand_in, elsewhere=self._call)
+
+    def _call(
+        self, command: Command[..., Value], context: Context, *args: Any, **named: Any
+    ) -> Response[Value]:
+        if not command.watchers or context.speaker is Speaker.UNTRUSTED:
+            raise PolicyError(
+                f"The sandbox {self.name!r} is another program's. From here you can watch it, stop "
+                "its code, and apply or discard its changes. For more, stop it there first."
+            )
+        here = replace(context, elsewhere=None)
+        try:
+            if connection := self._connect():
+                request = {"command": command.name, "speaker": context.speaker}
+                response: Response[Value] = self._ask(
+                    connection, context, {**request, "args": args, "named": named}
+                )
+            elif command.watchers == "files":
+                response = self._visit(lambda box: command(replace(here, box=box), *args, **named))
+            else:
+                response = command(here, *args, **named)
+        except SandboxError as error:
+            error.args = tuple(map(self._worded, error.args))
+            raise
+        return replace(response, notices=list(map(self._worded, response.notices)))
+
+    def _worded(self, said: Any) -> Any:
+        return said.worded(self._wording) if isinstance(said, Notice) else said
+
+    def _connect(self) -> socket.socket | None:
+        """An owner has no socket for a moment as it starts and as it stops."""
+        deadline = time.monotonic() + ANSWER_TIMEOUT
+        while owner := self._store.owner():
+            try:
+                return local_sockets.dial(self._store.socket, ANSWER_TIMEOUT)
+            except OSError as error:
+                if time.monotonic() > deadline:
+                    raise SandboxError(
+                        f"Process {owner} has the sandbox {self.name!r}, but can't be reached "
+                        f"({error.strerror or error}). It must run on this machine, with this "
+                        "version of nb-sandbox, and a state_dir that can hold a socket."
+                    ) from None
+            check_cancelled()
+            time.sleep(0.02)
+        return None
+
+    def _ask(self, connection: socket.socket, context: Context, request: object) -> Any:
+        def hang_up() -> None:
+            with contextlib.suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
+        with contextlib.closing(connection), connection.makefile("rb") as lines, on_cancel(hang_up):
+            try:
+                if messages.receive(lines) != messages.VERSION:
+                    raise SandboxError(
+                        f"The program that runs {self.name!r} has another version of nb-sandbox. "
+                        "Upgrade both."
+                    )
+                connection.settimeout(None)
+                messages.send(connection, request)
+                while isinstance(outcome := messages.receive(lines), Question):
+                    messages.send(connection, context.ask(outcome))
+            except TimeoutError:
+                raise SandboxError(
+                    f"The program that runs {self.name!r} (process {self._store.owner()}) does not "
+                    "answer. It may be suspended, or busy in code that lets no thread run."
+                ) from None
+            except (EOFError, ConnectionError):
+                check_cancelled()
+                raise SandboxDeadError(
+                    f"The program that ran {self.name!r} ended during the request. The sandbox's "
+                    "files and changes are kept, so try again."
+                ) from None
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    def _visit(self, do: Callable[[Sandbox], Response[Value]]) -> Response[Value]:
+        died = [Notice("owner_died", OWNER_DIED)] * self._store.owner_has_died()
+        project = self._store.read(ProjectRecord)
+        with stored.as_visitor(self.name, self._policy, project, self._wording) as box:
+            parts_of(box).runtime.ensure()
+            response = do(box)
+            waiting = lifecycle.notices(Context(box)).notices
+        # The others are about running code.
+        cut_short = [each for each in waiting if each.code == "apply_cut_short"]
+        return replace(response, notices=[*died, *cut_short, *response.notices])
+
+
+def context_of(other: Attached) -> Context:
+    return other._context()  # noqa: SLF001
+
+
+def place_of(box: Sandbox) -> str:
+    """What a stored sandbox is known by, whatever its name becomes."""
+    return str(parts_of(box).runtime.store.folder)
+
+
+def at(place: str) -> Attached:
+    return Attached(Store(Path(place)))
+
+
+def if_running(name: str, state_dir: str, wording: Wording) -> Attached | None:
+    store = Store.of(name, state_dir)
+    return Attached(store, wording) if store.name() and store.owner() else None
+
+
+def is_held(box: Sandbox) -> bool:
+    return parts_of(box).runtime.is_held
+
+
+def owner_of(box: Sandbox) -> str:
+    """The id of the process that runs it, if that is not through this object."""
+    return "" if box.name is None or is_held(box) else parts_of(box).runtime.store.owner()
+
+
+def others(state_dir: str) -> dict[str, str]:
+    """The latest that a program runs or has left, but for closed notebooks', by their places."""
+    found = []
+    for store in Store.all(state_dir):
+        with contextlib.suppress(OSError):
+            if (name := store.name()) and (store.owner() or not os.path.isabs(name)):
+                found.append((bool(store.owner()), store.last_used(), str(store.folder), name))
+    latest = sorted(found, reverse=True)[:MAX_LISTED]
+    shown = {place: one_line(os.path.basename(name) or name, 60) for *_, place, name in latest}
+    return dict(sorted(shown.items(), key=lambda each: each[1]))
+
+
+def _warn(notices: Iterable[Notice]) -> None:
+    for notice in notices:
+        logging.getLogger("nb_sandbox").warning("%s", notice)
+
+
+def _texts(paths: tuple[StrPath, ...]) -> list[str]:
+    return list(map(arguments.path, paths))
