@@ -39,14 +39,19 @@ ANSWER_TIMEOUT = 10.0
 MAX_LISTED = 20
 
 
+class _OwnerEnded(SandboxDeadError):
+    pass
+
+
 class Attached:
     """Reads, stops code, applies and discards. Get one from ``Sandbox.attach``.
 
     It holds nothing between calls, so it outlasts the sandbox's program, and follows the next one.
     """
 
-    def __init__(self, store: Store, wording: Wording | None = None) -> None:
+    def __init__(self, store: Store, wording: Wording | None = None, patience: float = 0) -> None:
         self._store, self._wording = store, wording or Wording()
+        self._patience = patience
         self._policy = SandboxPolicy(state_dir=store.folder.parent.parent)
         self._stand_in = stored.as_visitor(self.name, self._policy, None, self._wording)
 
@@ -127,19 +132,27 @@ class Attached:
             else:
                 response = command(here, *args, **named)
         except SandboxError as error:
+            if isinstance(error, _OwnerEnded) and command.watchers == "record" and self._is_left():
+                return command(here, *args, **named)
             error.args = tuple(map(self._worded, error.args))
             raise
         return replace(response, notices=list(map(self._worded, response.notices)))
+
+    def _is_left(self) -> bool:
+        """A process that is killed may close its socket a moment before it lets go of the lock."""
+        time.sleep(0.05)
+        return not self._store.owner()
 
     def _worded(self, said: Any) -> Any:
         return said.worded(self._wording) if isinstance(said, Notice) else said
 
     def _connect(self) -> socket.socket | None:
         """An owner has no socket for a moment as it starts and as it stops."""
-        deadline = time.monotonic() + ANSWER_TIMEOUT
+        seconds = self._patience or ANSWER_TIMEOUT
+        deadline = time.monotonic() + seconds
         while owner := self._store.owner():
             try:
-                return local_sockets.dial(self._store.socket, ANSWER_TIMEOUT)
+                return local_sockets.dial(self._store.socket, seconds)
             except OSError as error:
                 if time.monotonic() > deadline:
                     raise SandboxError(
@@ -174,7 +187,7 @@ class Attached:
                 ) from None
             except (EOFError, ConnectionError):
                 check_cancelled()
-                raise SandboxDeadError(
+                raise _OwnerEnded(
                     f"The program that ran {self.name!r} ended during the request. The sandbox's "
                     "files and changes are kept, so try again."
                 ) from None
@@ -203,8 +216,9 @@ def place_of(box: Sandbox) -> str:
     return str(parts_of(box).runtime.store.folder)
 
 
-def at(place: str) -> Attached:
-    return Attached(Store(Path(place)))
+def at(place: str, patience: float) -> Attached:
+    """``patience`` is the seconds that its owner has to take a request."""
+    return Attached(Store(Path(place)), patience=patience)
 
 
 def if_running(name: str, state_dir: str, wording: Wording) -> Attached | None:

@@ -218,7 +218,7 @@ def test_an_owner_that_is_suspended_or_ends_is_named(owner, monkeypatch):
     dial = local_sockets.dial
     monkeypatch.setattr(local_sockets, "dial", lambda *args: (dial(*args), owner.kill())[0])
     with pytest.raises(SandboxDeadError, match="ended during the request"):
-        other.status()
+        other.changes()
 
 
 def test_another_version_and_a_missing_socket_are_named(owner, state, monkeypatch):

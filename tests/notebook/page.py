@@ -9,6 +9,9 @@ from nb_sandbox.notebook.panel.service import address_file
 
 
 class Page:
+    sandbox = None
+    """The key that its requests name."""
+
     def __init__(self, kernel):
         self.kernel = kernel
         self.file = address_file(Path(kernel.manager.connection_file))
@@ -46,7 +49,7 @@ class Page:
 
     def ask(self, op, agreed=(), **args):
         name = uuid.uuid4().hex
-        request = {"id": name, "op": op, "args": args, "agreed": agreed}
+        request = {"id": name, "op": op, "args": args, "agreed": agreed, "sandbox": self.sandbox}
         self.socket.sendall(json.dumps(request).encode() + b"\n")
         while (message := self.listen())["type"] != "reply" or message["id"] != name:
             pass

@@ -14,6 +14,8 @@ from ...errors import SandboxError
 from .host import PanelHost, key_of
 
 LISTING_INTERVAL = 5.0
+PATIENCE = 2.0
+"""Seconds for another program to answer, during which the view hears nothing of its own cells."""
 
 _GONE = "That sandbox no longer exists."
 _ELSEWHERE = "@"
@@ -86,7 +88,7 @@ class Picker:
         if not self._is_open:
             raise SandboxError(_GONE)
         if key not in self._attached:
-            self._attached[key] = attached.at(key.removeprefix(_ELSEWHERE))
+            self._attached[key] = attached.at(key.removeprefix(_ELSEWHERE), PATIENCE)
         return attached.context_of(self._attached[key])
 
 

@@ -199,7 +199,17 @@ class PanelSession:
             self._leave_sandbox()
             self._followed = weakref.ref(box)
             self._leave_sandbox = overview.subscribe(box, self._on_event)
-        version, shown = self._version, overview.overview(context).value
+        version = self._version
+        try:
+            shown, settings = overview.overview(context).value, choices.choices(context).value
+        except SandboxError as error:
+            if not is_attached:
+                raise
+            # What its record says, so that the picker stays.
+            shown, settings = (
+                each(Context(box)).value for each in (overview.overview, choices.choices)
+            )
+            shown |= {"state": "silent", "reason": str(error)}
         if is_attached:
             ended = next((each for each in shown["history"] if each["result"] != "running"), None)
             news = shown["container"], shown["waiting"], ended
@@ -217,7 +227,7 @@ class PanelSession:
             "choices": self._picker.choices(key, context),
             "version": version,
             "cores": self._cores,
-            "settings": choices.choices(context).value,
+            "settings": settings,
             "blocked": choices.blocked(context),
             "earlier": {"checkpoints": len(box.checkpoints())} if is_from_before else None,
             "resumable": not is_attached and lifecycle.resumable(context).value,
