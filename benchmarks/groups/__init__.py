@@ -18,6 +18,7 @@ TITLES = {
     "cold": "Cold starts",
     "pool": "A warm pool",
     "jobs": "Jobs and prepared sandboxes",
+    "watching": "Calls that are watched",
     "secrets": "Requests with a secret",
     "stream": "Streamed output",
     "files": "Files",
