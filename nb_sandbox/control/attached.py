@@ -221,9 +221,9 @@ def at(place: str, patience: float) -> Attached:
     return Attached(Store(Path(place)), patience=patience)
 
 
-def if_running(name: str, state_dir: str, wording: Wording) -> Attached | None:
+def if_stored(name: str, state_dir: str, wording: Wording) -> Attached | None:
     store = Store.of(name, state_dir)
-    return Attached(store, wording) if store.name() and store.owner() else None
+    return Attached(store, wording) if store.name() else None
 
 
 def is_held(box: Sandbox) -> bool:

@@ -52,6 +52,10 @@ def test_an_agent_is_watched_and_stopped_and_its_work_outlasts_it(lab, tmp_path)
         counting = call("run_python", code=COUNT)
         expect(view.state).to_have_text("busy")
         expect(view.root.get_by_label("Its output")).to_contain_text("step 9\n")
+        notebook.reload()
+        if not view.root.is_visible():
+            sidebar(notebook)
+        expect(view.state).to_have_text("busy")
         view.click("Stop")
         assert "Interrupted" in counting.result(60).content[0].text
         expect(view.part("History").locator("tbody tr").first).to_contain_text("interrupted")

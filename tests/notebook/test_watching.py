@@ -41,6 +41,7 @@ def test_the_magic_reviews_it_and_never_takes_it_over(kernel, owner, tmp_path):
     advice = kernel.ok("%sandbox apply -n watched").text.splitlines()[-1]
     assert advice == "%sandbox apply -n watched run.py"
     owner.ask("box.stop()")
+    assert "Sandbox watched: stopped" in kernel.ok("%sandbox status -n watched").text
     assert "Applied run.py" in kernel.ok(advice).text and (tmp_path / "run.py").exists()
     assert owner.ask("box.shell('cat a.txt').stdout") == "a\n"
     assert "in use by another program" in kernel.run("%%sandbox -n watched\n1").text

@@ -45,6 +45,7 @@ export class NotebookModel {
     const leave = link.subscribe(() => {
       build.draw();
       this.onState();
+      this.notePicked();
     });
     const context = panel.sessionContext;
     // Not when the link is lost, which the network alone can cause.
@@ -80,8 +81,19 @@ export class NotebookModel {
 
   /** For the sidebar, which shows a notebook's sandbox before any cell has run. */
   watch(on: boolean): void {
-    this.link.watch(on);
+    this.link.watch(on, sessionStorage.getItem(this.pickedKey) ?? undefined);
     this.load();
+  }
+
+  /** Under it, the browser's tab keeps which other program's sandbox is on show, through a reload. */
+  private get pickedKey(): string {
+    return `nb-sandbox:picked:${this.panel.context.path}`;
+  }
+
+  private notePicked(): void {
+    const box = this.link.state?.sandbox;
+    if (box?.attached) sessionStorage.setItem(this.pickedKey, box.key);
+    else if (box) sessionStorage.removeItem(this.pickedKey);
   }
 
   /** Has the kernel load the magics, as its first `%%sandbox` would. That starts no sandbox. */

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ...config.mounts import notebook_path
-from ...errors import SandboxError
 from ...notices import Notice
 from .wording import MagicWording
 
 if TYPE_CHECKING:
     from ...api.sandbox import Sandbox
-    from ...control.attached import Attached
     from ...control.commands import Context
     from ...control.layers import Layers
     from ...results import OnOutput
@@ -37,7 +35,6 @@ class Boxes:
         self._shell, self._has_extension = shell, has_extension
         self._making = threading.Lock()
         self._named: dict[str | None, NamedSandbox] = {}
-        self._watched: dict[str, Attached] = {}
         path = notebook_path()
         self._default = str(path) if path and str(path).isprintable() else None
 
@@ -52,20 +49,15 @@ class Boxes:
         return named
 
     def elsewhere(self, name: str) -> Context | None:
-        """For one that another program runs. It stays that one's until a cell here has used it."""
+        """For one that another program runs, or that is stored and this kernel has not used."""
         from ...config.policy import SandboxPolicy
         from ...control import attached
 
         box = self.find(name)
-        if box and attached.is_held(box):
+        if box and not attached.owner_of(box):
             return None
         policy = box.policy if box else SandboxPolicy()
-        other = attached.if_running(name, policy.state_dir, MagicWording(name))
-        if not (other or box) and name in self._watched:
-            with suppress(SandboxError):
-                return attached.context_of(self._watched[name])
-        if other:
-            self._watched[name] = other
+        other = attached.if_stored(name, policy.state_dir, MagicWording(name))
         return attached.context_of(other) if other else None
 
     def own(self) -> Sandbox:

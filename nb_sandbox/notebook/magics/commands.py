@@ -26,7 +26,7 @@ from .wording import command_line
 _NEED_FILES = ("stop", "restart", "reset", "remove", "undo")
 """With ``-n``, these must name a sandbox that exists."""
 _OF_ANY = ("panel", "status", "diff", "apply", "discard", "jobs", "logs", "kill")
-"""With ``-n``, these also reach a sandbox that another program runs."""
+"""With ``-n``, these also reach another program's sandbox, and don't take it over."""
 _LONG = ("diff", "logs")
 
 

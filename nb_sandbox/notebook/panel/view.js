@@ -478,6 +478,9 @@ var x,Ge,Wn,D,we,re,Qe,ne,Xe,ke,xe,Kn,G=Symbol.for("pv"),ie={},ae=[],Vn=/^m(i|n|
   max-height: 130px;
   overflow: auto;
 }
+.nbs-in-output .nbs-opened > * {
+  max-height: 88px;
+}
 .nbs-whose {
   flex: 3;
 }
