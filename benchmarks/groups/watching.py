@@ -66,8 +66,9 @@ def watched(box: Sandbox, tell: Callable[[str], int]) -> float:
 def stuck(box: Sandbox) -> float:
     request = {"command": "read", "speaker": Speaker.TYPED, "args": ["large"], "named": {}}
     with local_sockets.dial(box._runtime.store.socket, 60) as connection:
+        expect(messages.receive(connection), messages.VERSION)
         messages.send(connection, request)
-        expect(b"Response" in connection.makefile("rb").read(20), True)
+        expect(b"Response" in connection.recv(20), True)
         return mean_call(box)
 
 

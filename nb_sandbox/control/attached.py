@@ -35,7 +35,7 @@ from .commands import Command, Context, Question, Response, Speaker
 Value = TypeVar("Value")
 
 ANSWER_TIMEOUT = 10.0
-"""Seconds for the owner to take a request. The work itself has no limit."""
+"""Seconds for the owner to take a request. The work has no limit, while it greets others."""
 MAX_LISTED = 20
 
 
@@ -169,16 +169,24 @@ class Attached:
             with contextlib.suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
 
-        with contextlib.closing(connection), connection.makefile("rb") as lines, on_cancel(hang_up):
+        def check_that_it_answers() -> None:
+            if not (another := self._connect()):
+                raise EOFError
+            with contextlib.closing(another):
+                messages.receive(another)
+
+        def hear() -> Any:
+            return messages.receive(connection, check_that_it_answers)
+
+        with contextlib.closing(connection), on_cancel(hang_up):
             try:
-                if messages.receive(lines) != messages.VERSION:
+                if messages.receive(connection) != messages.VERSION:
                     raise SandboxError(
                         f"The program that runs {self.name!r} has another version of nb-sandbox. "
                         "Upgrade both."
                     )
-                connection.settimeout(None)
                 messages.send(connection, request)
-                while isinstance(outcome := messages.receive(lines), Question):
+                while isinstance(outcome := hear(), Question):
                     messages.send(connection, context.ask(outcome))
             except TimeoutError:
                 raise SandboxError(

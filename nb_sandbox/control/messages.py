@@ -10,11 +10,11 @@ import base64
 import json
 import socket
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, BinaryIO
+from typing import Any
 
 from .. import errors
 from ..api.status import Running, Status
@@ -48,11 +48,23 @@ def send(connection: socket.socket, message: object) -> None:
     connection.sendall(json.dumps(_encoded(message)).encode() + b"\n")
 
 
-def receive(lines: BinaryIO) -> Any:
-    """Raises ``EOFError`` if the other end has gone."""
-    line = lines.readline()
-    if not line.endswith(b"\n"):
-        raise EOFError
+def receive(connection: socket.socket, on_silence: Callable[[], object] | None = None) -> Any:
+    """The ends take turns, so nothing follows a line. Raises ``EOFError`` if the other has gone.
+
+    ``on_silence`` is called at each timeout, and may raise to end the wait.
+    """
+    line = bytearray()
+    while not line.endswith(b"\n"):
+        try:
+            piece = connection.recv(1 << 16)
+        except TimeoutError:
+            if on_silence is None:
+                raise
+            on_silence()
+            continue
+        if not piece:
+            raise EOFError
+        line += piece
     return _decoded(json.loads(line))
 
 

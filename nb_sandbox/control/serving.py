@@ -31,18 +31,17 @@ def serve(reference: weakref.ref[Sandbox], connection: socket.socket) -> None:
     def ask(question: Question) -> bool:
         with contextlib.suppress(OSError, EOFError):
             messages.send(connection, question)
-            return messages.receive(lines) is True
+            return messages.receive(connection) is True
         return False
 
     FOR_A_WATCHER.set(True)
     with (
         contextlib.closing(connection),
-        connection.makefile("rb") as lines,
         contextlib.suppress(OSError, EOFError, ValueError, LookupError, TypeError),
     ):
         connection.settimeout(REQUEST_TIMEOUT)
         messages.send(connection, messages.VERSION)
-        request = messages.receive(lines)
+        request = messages.receive(connection)
         connection.settimeout(None)
         messages.send(connection, _outcome(reference(), ask, **request))
 

@@ -138,6 +138,7 @@ def request(state, command, *args, **named):
     """As a watcher that keeps to none of the rules would."""
     (path,) = state.glob("sandboxes/*/socket")
     connection = local_sockets.dial(path, 30)
+    assert messages.receive(connection) == messages.VERSION
     speaker = Speaker.TYPED
     messages.send(
         connection, {"command": command, "speaker": speaker, "args": args, "named": named}
@@ -153,9 +154,8 @@ def test_the_owner_itself_refuses_all_that_runs_code_or_widens(owner, state):
         *("interrupt", "kill", "apply", "discard", "settle_change"),
     }
     for name in (*table().keys() - allowed, "run"):
-        with request(state, name) as connection, connection.makefile("rb") as lines:
-            messages.receive(lines)
-            assert isinstance(messages.receive(lines), PolicyError), name
+        with request(state, name) as connection:
+            assert isinstance(messages.receive(connection), PolicyError), name
     context = attached.context_of(Sandbox.attach("agent"))
     with pytest.raises(PolicyError, match="another program's"):
         table()["restart"](context)
@@ -209,11 +209,15 @@ def test_a_look_from_elsewhere_is_no_review_for_the_program(owner, tmp_path):
 
 def test_an_owner_that_is_suspended_or_ends_is_named(owner, monkeypatch):
     other = Sandbox.attach("agent")
+    owner.ask("setattr(Sandbox, 'changes', lambda box: __import__('time').sleep(1.5) or [])")
+    monkeypatch.setattr(attached, "ANSWER_TIMEOUT", 1)
+    assert other.changes() == []
     monkeypatch.setattr(attached, "ANSWER_TIMEOUT", 0.3)
-    owner.process.send_signal(signal.SIGSTOP)
-    os.waitid(os.P_PID, owner.process.pid, os.WSTOPPED)
-    with pytest.raises(SandboxError, match=rf"\(process {owner.process.pid}\) does not answer"):
-        other.status()
+    suspend = f"__import__('signal').raise_signal({signal.SIGSTOP:d})"
+    owner.ask(f"setattr(Sandbox, 'changes', lambda box: {suspend})")
+    for during_and_before in other.changes, other.status:
+        with pytest.raises(SandboxError, match=rf"process {owner.process.pid}\) does not answer"):
+            during_and_before()
     monkeypatch.setattr(attached, "ANSWER_TIMEOUT", 30)
     dial = local_sockets.dial
     monkeypatch.setattr(local_sockets, "dial", lambda *args: (dial(*args), owner.kill())[0])
@@ -275,6 +279,6 @@ def test_a_stop_leaves_no_socket_and_no_thread(make_one, state):
 def test_no_name_of_a_sandboxs_can_pass_for_a_class():
     value = {"list": ["Change", ["dict"]], 8000: ("path", b"\xff", Path("\udcff")), "": None}
     ours, theirs = socket.socketpair()
-    with ours, theirs, theirs.makefile("rb") as lines:
+    with ours, theirs:
         messages.send(ours, value)
-        assert messages.receive(lines) == value
+        assert messages.receive(theirs) == value

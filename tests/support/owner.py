@@ -31,7 +31,11 @@ class Owner:
         return self
 
     def __exit__(self, *_):
-        self.process.communicate(timeout=60)
+        with self.process:
+            try:
+                self.process.communicate(timeout=60)
+            finally:
+                self.process.kill()
 
     def begin(self, expression):
         print(repr(f"answer = {expression}"), file=self.process.stdin, flush=True)
