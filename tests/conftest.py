@@ -26,7 +26,10 @@ HOW_TO_RUN_THE_REST = (
     "`scripts/test --all` runs these, the adapters for agents, and the core tests on Python 3.8\n"
     "and 3.10. It needs Debian, sudo and micromamba. `scripts/test --slow` adds the rare engines."
 )
-SLOW_TO_IMPORT = ("agents/test_deepagents.py", "agents/test_inspect.py", "agents/test_mcp.py")
+SLOW_TO_IMPORT = tuple(
+    f"agents/test_{name}.py"
+    for name in ("deepagents", "inspect", "mcp", "openai_agents", "pydantic_ai")
+)
 """Every worker would spend seconds on their libraries. --only-bubblewrap runs them if named."""
 BROWSER = "tests/browser/"
 LONG_FIRST = (

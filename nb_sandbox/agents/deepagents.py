@@ -14,9 +14,9 @@ from ..api.bridge import in_thread
 from ..api.sandbox import Sandbox
 from ..config.policy import SandboxPolicy
 from ..errors import SandboxDeadError
-from . import needing
+from . import check_sandbox, needing
 from .tools.files import objection_to_write
-from .tools.wording import allowed_time, mask_notes, notices_for_model
+from .tools.wording import allowed_time, command_notes, mask_notes
 
 with needing("deepagents"):
     from deepagents.backends.protocol import (
@@ -78,8 +78,7 @@ class SandboxBackend(BaseSandbox):
     """Each command starts in the policy's ``cwd``. The sandbox stays yours to stop."""
 
     def __init__(self, box: Sandbox) -> None:
-        if not isinstance(box, Sandbox):
-            raise TypeError(f"SandboxBackend takes a Sandbox, not a {type(box).__name__}.")
+        check_sandbox(self, box)
         self._box = box
         self._id = box.name or f"nb-sandbox-{uuid.uuid4().hex[:12]}"
 
@@ -101,13 +100,9 @@ class SandboxBackend(BaseSandbox):
             result = self._box.shell(command, cwd=policy.cwd, timeout=seconds, merge_stderr=True)
         except SandboxDeadError as error:
             return ExecuteResponse(str(error))
-        if not result.success:
-            notes = notices_for_model(result, policy, seconds)
-        else:
-            # Other notices are left out, as writes and edits parse the output of what succeeds.
-            notes = [] if _output_is_parsed.get() else mask_notes(policy, result.output)
-        output = result.output + "".join(f"\n[{text}]" for text in notes)
-        return ExecuteResponse(output, result.returncode, result.truncated)
+        is_parsed = result.success and _output_is_parsed.get()
+        notes = "" if is_parsed else command_notes(result, policy, seconds)
+        return ExecuteResponse(result.output + notes, result.returncode, result.truncated)
 
     async def aexecute(self, command: str, *, timeout: int | None = None) -> ExecuteResponse:
         """Unlike the inherited one, this stops the command when it is cancelled."""

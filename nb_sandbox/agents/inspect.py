@@ -13,7 +13,7 @@ from ..config.parsing import show_size
 from ..config.policy import SandboxPolicy
 from ..errors import EngineError, PolicyError, SandboxDeadError
 from . import needing
-from .tools.wording import mask_notes, notices_for_model
+from .tools.wording import command_notes, notices_for_model
 
 with needing("inspect"):
     from inspect_ai.util import (
@@ -115,16 +115,13 @@ class Environment(SandboxEnvironment):
         result = await self._as_user(
             user, lambda: self.box.exec(cmd, stdin=input, cwd=cwd, env=env, timeout=timeout)
         )
-        notices = notices_for_model(result, self.box.policy)
         if result.timed_out:
-            raise TimeoutError(" ".join(notices))
+            raise TimeoutError(" ".join(notices_for_model(result, self.box.policy)))
         if result.error and result.error.name == "PermissionError":
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), cmd[0])
         if result.truncated:
             raise OutputLimitExceededError(show_size(self.box.policy.max_output), result.output)
-        if result.success:
-            notices = mask_notes(self.box.policy, result.output)
-        notes = "".join(f"[{text}]\n" for text in notices)
+        notes = command_notes(result, self.box.policy)
         return ExecResult(result.success, result.returncode, result.stdout, result.stderr + notes)
 
     async def write_file(

@@ -14,21 +14,26 @@ from ..notices import Wording
 from ..system.cancellation import Scope
 from . import needing
 from .tools import Reply, Tools
+from .tools.signatures import READ_ONLY
 
 with needing("mcp"):
     import mcp_types as types
     from mcp.server.lowlevel import Server
     from mcp.server.stdio import stdio_server
+    from mcp.shared.exceptions import MCPError
 
 __all__ = ["serve"]
 
-_READ_ONLY = ("read_file", "read_job", "list_jobs")
 _log = logging.getLogger("nb_sandbox")
 
 
-def serve(box: Sandbox, wording: Wording | None = None) -> None:
-    """Serve until the client hangs up, then stop the sandbox. ``wording`` is for its errors."""
+def serve(box: Sandbox, wording: Wording | None = None, **options: Any) -> None:
+    """Serve until the client hangs up, then stop the sandbox.
+
+    ``options`` are those of ``Sandbox.tools``. ``wording`` is how the user changes a setting.
+    """
     scope, wording = Scope(), wording or Wording()
+    tools = box.tools(**{"show": False, **options}, wording=wording)
 
     def start() -> None:
         try:
@@ -41,7 +46,7 @@ def serve(box: Sandbox, wording: Wording | None = None) -> None:
     starting = threading.Thread(target=start, name="nb-sandbox start", daemon=True)
     starting.start()
     try:
-        asyncio.run(_run(_server(box.tools(show=False), wording)))
+        asyncio.run(_run(_server(tools, wording)))
     finally:
         scope.cancel()
         starting.join()
@@ -60,7 +65,7 @@ def _server(tools: Tools, wording: Wording) -> Server[Any]:
                 name=each["name"],
                 description=each["description"],
                 input_schema=each["parameters"],
-                annotations=types.ToolAnnotations(read_only_hint=each["name"] in _READ_ONLY),
+                annotations=types.ToolAnnotations(read_only_hint=each["name"] in READ_ONLY),
             )
             for each in tools.schemas()
         ]
@@ -71,12 +76,16 @@ def _server(tools: Tools, wording: Wording) -> Server[Any]:
     ) -> types.CallToolResult:
         try:
             reply = await tools.acall(request.name, request.arguments)
+            # Clients count errors, and end a run after a few. What the model's work met is none.
+            is_error = reply.is_invalid
         except SandboxError as error:
             # Clients hide a server's stderr, so this is how the user hears of a missing engine.
-            reply = Reply(error.worded(wording), is_error=True)
+            reply, is_error = Reply(error.worded(wording)), True
+        if reply.is_invalid and all(each["name"] != request.name for each in tools.schemas()):
+            raise MCPError(types.INVALID_PARAMS, reply.text)
         images = [types.ImageContent(data=i.data, mime_type=i.mime_type) for i in reply.images]
         return types.CallToolResult(
-            content=[types.TextContent(text=reply.text), *images], is_error=reply.is_error
+            content=[types.TextContent(text=reply.text), *images], is_error=is_error
         )
 
     return Server(

@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from ..api.sandbox import Sandbox
+from ..displays.words import words
 from ..results import Result
 from ..system.excerpts import excerpt
-from . import needing
-from .tools.reply import for_model, reply_to
+from . import check_sandbox, needing
+from .tools.reply import displays_and_value, for_model, reply_to
 from .tools.wording import notices_for_model
 
 with needing("smolagents", python=(3, 10)):
@@ -45,8 +46,7 @@ class SandboxExecutor(PythonExecutor):  # type: ignore[misc]
     """
 
     def __init__(self, box: Sandbox, *, max_chars: int = 20_000) -> None:
-        if not isinstance(box, Sandbox):
-            raise TypeError(f"SandboxExecutor takes a Sandbox, not a {type(box).__name__}.")
+        check_sandbox(self, box)
         self.state: dict[str, Any] = {"_print_outputs": ""}
         """Where ``CodeAgent`` looks for what a step printed before it failed."""
         self._box, self._max_chars = box, max_chars
@@ -67,7 +67,9 @@ class SandboxExecutor(PythonExecutor):  # type: ignore[misc]
         self._answers.clear()
         self.state["_print_outputs"] = ""
         result = self._run(code_action)
-        result = replace(result, output=for_model(self._box, result.output))
+        bundles, value = displays_and_value(result)
+        shown = "".join(f"{words(each)}\n" for each in bundles)
+        result = replace(result, output=for_model(self._box, result.output + shown))
         self.state["_print_outputs"] = logs = excerpt(result.output, self._max_chars)
         if self._answers:
             return CodeOutput(output=self._answers[0], logs=logs, is_final_answer=True)
@@ -76,8 +78,8 @@ class SandboxExecutor(PythonExecutor):  # type: ignore[misc]
             failure = replace(result, output="", displays=[])
             raise InterpreterError(reply_to(self._box, failure, self._max_chars, notices).text)
         logs += "".join(f"[{text}]\n" for text in notices)
-        value = result.value_repr and excerpt(result.value_repr, self._max_chars)
-        return CodeOutput(output=value, logs=logs, is_final_answer=False)
+        value = excerpt(for_model(self._box, value), self._max_chars)
+        return CodeOutput(output=value or None, logs=logs, is_final_answer=False)
 
     def cleanup(self) -> None:
         """Withdraw the agent's tools from the sandbox."""

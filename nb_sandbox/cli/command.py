@@ -55,6 +55,7 @@ def _parser() -> flags.Parser:
     add("build", _build, "make the image and the environment now", True)
     mcp = add("mcp", _mcp, "serve a sandbox to an MCP client, on stdin and stdout", True)
     mcp.add_argument("-n", "--name", help="keep the sandbox's files under this name")
+    mcp.add_argument("--allow-install", action="store_true", help="let the model install packages")
     batch.add_arguments(
         add("run", batch.main, "run or grade notebooks and scripts, each in a sandbox", True)
     )
@@ -179,10 +180,10 @@ def _mcp(args: argparse.Namespace, policy: SandboxPolicy) -> int:
         raise SandboxError(str(error)) from None
     # Changes to a project can be reviewed only while the files last, and that takes a name.
     made_up = f"mcp-{os.urandom(4).hex()}" if policy.project and not args.name else None
-    box = new_sandbox(args.name or made_up, policy, wording=McpWording())
+    box = new_sandbox(args.name or made_up, policy, wording=McpWording(), recover=True)
     try:
         with box:
-            serve(box, McpWording())
+            serve(box, McpWording(), install=args.allow_install)
     finally:
         if warning := policy.project and unapplied_warning(box):
             print(warning, file=sys.stderr)

@@ -13,6 +13,8 @@ class McpWording(FlagWording):
     """A model chooses the arguments of its own calls, but can't change the server's flags."""
 
     def how(self, fix: Fix) -> str:
+        if fix == ChangeOption("install", True):
+            return "--allow-install"
         return f"{fix.name}={fix.value}" if isinstance(fix, ChangeOption) else super().how(fix)
 
     def advice(self, template: str, fix: Fix) -> str:

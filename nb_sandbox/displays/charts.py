@@ -15,7 +15,7 @@ CHART = "application/vnd.nb-sandbox.chart.v1+json"
 MAX_LENGTH = 40_000_000
 
 _FORMS = re.compile(r"application/vnd\.(plotly|vegalite|vega)\.v[0-9]{1,2}[.+]json")
-_TITLES = {"plotly": "Plotly", "vegalite": "Vega-Lite", "vega": "Vega"}
+TITLES = {"plotly": "Plotly", "vegalite": "Vega-Lite", "vega": "Vega"}
 _CDN = '<script src="https://cdn.jsdelivr.net/npm/{}"></script>'
 _PLOTLY_PAGE = _CDN.format("plotly.js-dist-min@4") + '<script>Plotly.newPlot("chart", %s)</script>'
 _VEGA_PAGE = "".join(map(_CDN.format, ("vega@6", "vega-lite@6", "vega-embed@7")))
@@ -36,7 +36,7 @@ def checked(mime: str, form: Any, metadata: dict[Any, Any]) -> dict[str, str]:
         if options := metadata.get("embed_options"):
             own = spec.get("usermeta", {}).get("embedOptions", {})
             spec = {**spec, "usermeta": {"embedOptions": {**options, **own}}}
-        if grammar not in _TITLES or not isinstance(spec, dict):
+        if grammar not in TITLES or not isinstance(spec, dict):
             raise TypeError
         text = _as_json(spec)
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
@@ -48,7 +48,7 @@ def checked(mime: str, form: Any, metadata: dict[Any, Any]) -> dict[str, str]:
 
 def as_text(chart: dict[str, str]) -> str:
     return (
-        f"<{_TITLES[chart['grammar']]} chart: JupyterLab and Notebook draw it, "
+        f"<{TITLES[chart['grammar']]} chart: JupyterLab and Notebook draw it, "
         "and other editors need the setting interactive_html>"
     )
 

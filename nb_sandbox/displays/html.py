@@ -110,7 +110,7 @@ class Tag(NamedTuple):
         return found
 
 
-def _read_tags(source: str) -> Iterator[Tag | str]:
+def read_tags(source: str) -> Iterator[Tag | str]:
     """Yield tags, and the text between them."""
     position = 0
     for _ in range(MAX_TAGS):
@@ -203,7 +203,7 @@ def clean(source: str, omissions: Omissions) -> str:
     scope = "sandbox-output-" + hashlib.sha256(source.encode()).hexdigest()[:20]
     rewriter = _Rewriter(css.Styles(scope, omissions), omissions)
     # The sheets come first, as an element gets a copy of its own rules.
-    for token in sorted(_read_tags(source), key=lambda each: not _is_sheet(each)):
+    for token in sorted(read_tags(source), key=lambda each: not _is_sheet(each)):
         rewriter.take(token)
     if not rewriter.visible or rewriter.is_placeholder:
         return ""

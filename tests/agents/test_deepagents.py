@@ -49,12 +49,16 @@ class ScriptedModel(GenericFakeChatModel):
         return self
 
 
-def test_a_deep_agent_with_a_scripted_model_works_in_the_sandbox(box):
+def test_a_deep_agent_with_a_scripted_model_works_in_the_sandbox_and_goes_on_after_failures(box):
     calls = [
         ("write_file", {"file_path": "/workspace/a.sh", "content": "echo $((6 * 7))"}),
+        *[("execute", {"command": "exit 3"}), ("read_file", {"file_path": "/absent"})] * 3,
         ("execute", {"command": "sh a.sh"}),
     ]
-    script = [AIMessage("", tool_calls=[{"name": n, "args": a, "id": n}]) for n, a in calls]
+    script = [
+        AIMessage("", tool_calls=[{"name": name, "args": arguments, "id": str(at)}])
+        for at, (name, arguments) in enumerate(calls)
+    ]
     model = ScriptedModel(messages=iter([*script, AIMessage("Done.")]))
     agent = create_deep_agent(model, backend=SandboxBackend(box))
     messages = agent.invoke({"messages": [("user", "Go.")]})["messages"]

@@ -8,6 +8,8 @@ FRAMEWORKS = {
     "deepagents": "deepagents.backends.protocol",
     "inspect": "inspect_ai.util",
     "mcp": "mcp_types",
+    "openai-agents": "agents.sandbox",
+    "pydantic-ai": "pydantic_ai.workspaces",
 }
 
 
@@ -15,6 +17,7 @@ FRAMEWORKS = {
 def test_a_missing_extra_says_what_to_install(extra, monkeypatch):
     for name in [FRAMEWORKS[extra].partition(".")[0], FRAMEWORKS[extra]]:
         monkeypatch.setitem(sys.modules, name, None)
-    monkeypatch.delitem(sys.modules, f"nb_sandbox.agents.{extra}", raising=False)
-    with pytest.raises(ImportError, match=rf"pip install '\.\[{extra}\]'"):
-        importlib.import_module(f"nb_sandbox.agents.{extra}")
+    module = f"nb_sandbox.agents.{extra.replace('-', '_')}"
+    monkeypatch.delitem(sys.modules, module, raising=False)
+    with pytest.raises(ImportError, match=rf"^{module} .*pip install '\.\[{extra}\]'"):
+        importlib.import_module(module)

@@ -42,6 +42,10 @@ async def sandbox_env(box, request):
 def test_an_evaluation_with_a_scripted_model_runs_in_a_sandbox(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     script = [
+        *(
+            ModelOutput.for_tool_call("mockllm/model", "bash", {"command": command})
+            for command in ("exit 3", "kill -SEGV $$", "sleep 60")
+        ),
         ModelOutput.for_tool_call("mockllm/model", "bash", {"command": "cat given; echo $A; pwd"}),
         ModelOutput.from_content("mockllm/model", "Done."),
     ]
@@ -50,14 +54,15 @@ def test_an_evaluation_with_a_scripted_model_runs_in_a_sandbox(tmp_path, monkeyp
     config = Settings(**settings_for("bubblewrap"), env=["A=set"])
     task = inspect_ai.Task(
         dataset=[Sample("Look.", files={"given": "a file\n"})],
-        solver=[use_tools(bash()), generate()],
+        solver=[use_tools(bash(timeout=2)), generate()],
         sandbox=SandboxEnvironmentSpec("nb-sandbox", config),
     )
     model, started, start = get_model("mockllm/model", custom_outputs=script), [], Sandbox.start
     monkeypatch.setattr(Sandbox, "start", lambda box: started.append(box) or start(box))
     (log,) = inspect_ai.eval(task, model=model, log_dir=str(tmp_path), display="none")
     assert log.status == "success", log.error
-    (answer,) = [each for each in log.samples[0].messages if each.role == "tool"]
+    *_, timed_out, answer = [each for each in log.samples[0].messages if each.role == "tool"]
+    assert timed_out.error.type == "timeout"
     assert answer.text == "a file\nset\n/workspace\n"
     assert [box.status().state for box in started] == ["stopped"]
     assert read_eval_log(log.location).eval.sandbox.config == config

@@ -7,11 +7,17 @@ import threading
 from pathlib import Path
 
 import pytest
+from fastmcp.client.transports import StdioTransport
 from mcp import Client, StdioServerParameters
+from mcp.shared.exceptions import MCPError
+from pydantic_ai import Agent
+from pydantic_ai.mcp import MCPToolset
 
 from tests.support import scope, servers
 from tests.support.waiting import until
 
+from .calls import FAILURES
+from .scripted import replies, scripted_model
 from .tools.test_tools import JOB_NAMES, NAMES, PNG, SHOW_PNG
 
 COMMAND = str(Path(sys.executable).with_name("nb-sandbox"))
@@ -40,6 +46,15 @@ async def test_a_real_client_drives_a_sandbox():
         assert mistake.is_error
         assert "run_shell takes command" in mistake.content[0].text
 
+        with pytest.raises(MCPError, match="Did you mean 'run_python'") as unknown:
+            await client.call_tool("run_pyhton", {})
+        assert unknown.value.code == -32602
+        assert "Only the user can allow that, with these tools' --allow-install." in await text(
+            "run_python", code="import absent"
+        )
+        code = "import urllib.request; urllib.request.urlopen('http://blocked.invalid')"
+        assert "only they can set --network " in await text("run_python", code=code)
+
         endless = "open('on', 'w').close()\nwhile True: pass"
         task = asyncio.create_task(text("run_python", code=endless))
         await text("run_shell", command="until [ -e on ]; do sleep 0.05; done", timeout=60)
@@ -47,6 +62,38 @@ async def test_a_real_client_drives_a_sandbox():
         with pytest.raises(asyncio.CancelledError):
             await task
         assert await asyncio.wait_for(text("run_python", code="x"), 60) == "20"
+
+
+async def test_a_pydantic_ai_run_goes_on_after_each_failure_and_keeps_its_variables():
+    steps = [
+        ("run_python", {"code": "kept = 42"}),
+        *(step for step, _ in FAILURES for _ in range(2)),
+        ("run_python", {"code": "kept"}),
+    ]
+    server = StdioTransport(
+        COMMAND, ["mcp", "--engine", "bubblewrap"], env=dict(os.environ), keep_alive=False
+    )
+    run = await Agent(scripted_model(steps), toolsets=[MCPToolset(server)]).run("Go.")
+    _, *failed, kept = replies(run)
+    for text, (_, expected) in zip(failed[1::2], FAILURES, strict=True):
+        assert expected in text
+    assert "Variables are as they were before this cell; files are not rolled back." in failed[0]
+    assert kept == 42
+
+
+async def test_the_user_can_allow_installs_and_turn_recovery_off(monkeypatch):
+    args = ["mcp", "--engine", "bubblewrap", "--allow-install", "--no-recover"]
+    with servers.Index() as index:
+        index.add(*servers.wheel("tiny"))
+        servers.plain_host(monkeypatch, PIP_INDEX_URL=f"{index.url}/simple")
+        async with Client(
+            StdioServerParameters(command=COMMAND, args=args, env=dict(os.environ))
+        ) as client:
+            await client.call_tool("install_packages", {"packages": ["tiny"]})
+            used = await client.call_tool("run_python", {"code": "import tiny; tiny.VERSION"})
+            crashed = await client.call_tool(*FAILURES[0][0])
+    assert used.content[0].text == "'1.0'"
+    assert "Variables are gone" in crashed.content[0].text
 
 
 def test_stdout_holds_only_protocol_and_hanging_up_leaves_nothing(tmp_path):

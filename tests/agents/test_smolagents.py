@@ -99,3 +99,9 @@ def test_a_value_that_colours_had_split_is_masked(make_one):
     executor = SandboxExecutor(make_one(env={"MY_TOKEN": "canary-0123456789"}))
     logs = executor("print('canary-\\x1b[31m0123\\x1b[m456789')").logs
     assert logs.startswith("***\n[*** may stand for a private value")
+
+
+def test_the_model_gets_the_words_of_a_display_and_of_a_value(box):
+    code = "from IPython.display import *\ndisplay(HTML('<b>shown</b>'))\nMarkdown('*last*')"
+    output = SandboxExecutor(box)(code)
+    assert (output.logs, output.output) == ("shown\n", "last")

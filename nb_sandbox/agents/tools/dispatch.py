@@ -15,12 +15,13 @@ from typing import TYPE_CHECKING, Any
 from ...config.parsing import suggest
 from ...control import unattended
 from ...errors import EngineError, ImageError, SandboxError
+from ...notices import Wording
 from ...system.cancellation import Cancelled
 from ...system.excerpts import excerpt
-from . import files
+from . import files, installs
 from .jobs import JobTools
 from .reply import Reply, as_terminal_shows, reply_to
-from .signatures import InvalidCall, signatures
+from .signatures import InvalidCall, Signature, signatures
 from .wording import allowed_time, error_for_model, notices_for_model
 
 if TYPE_CHECKING:
@@ -39,11 +40,19 @@ class Tools:
     """Run code and jobs, and read, write and edit a file. Get one from ``Sandbox.tools()``.
 
     ``max_chars`` bounds a reply's text. ``show=False`` keeps calls out of a notebook, and
-    ``jobs=False`` leaves out the tools for jobs.
+    ``jobs=False`` leaves out the tools for jobs. ``install=True`` lets the model install packages
+    by name. ``wording`` is how a reply spells a setting that only the user can change.
     """
 
     def __init__(
-        self, box: Sandbox, *, max_chars: int = 20_000, show: bool | None = None, jobs: bool = True
+        self,
+        box: Sandbox,
+        *,
+        max_chars: int = 20_000,
+        show: bool | None = None,
+        jobs: bool = True,
+        install: bool = False,
+        wording: Wording | None = None,
     ) -> None:
         if not isinstance(max_chars, int) or max_chars < MIN_CHARS:
             raise ValueError(
@@ -51,17 +60,18 @@ class Tools:
             )
         self._box, self._max_chars, self._show = box, max_chars, show
         self._offers_jobs, self._jobs = jobs, JobTools(box, max_chars)
+        self._installs, self._user = install is True, wording or Wording()
         self._writing = threading.Lock()
         """Models send several edits of one file at once, and none may undo another."""
 
     def __repr__(self) -> str:
-        return f"<Tools {', '.join(signatures(self._box.policy, self._offers_jobs))}>"
+        return f"<Tools {', '.join(self._signatures())}>"
 
     def schemas(self) -> list[dict[str, Any]]:
         """Each tool's ``name``, ``description`` and ``parameters``, which is a JSON Schema."""
         return [
             {"name": each.name, "description": each.description, "parameters": each.schema()}
-            for each in signatures(self._box.policy, self._offers_jobs).values()
+            for each in self._signatures().values()
         ]
 
     def anthropic(self) -> list[dict[str, Any]]:
@@ -83,7 +93,8 @@ class Tools:
         try:
             checked = self._check(name, arguments)
         except InvalidCall as error:
-            checked, reply = None, Reply(excerpt(str(error), self._max_chars), is_error=True)
+            text = excerpt(str(error), self._max_chars)
+            checked, reply = None, Reply(text, is_error=True, is_invalid=True)
         card = None
         if _is_shown(self._show):
             card = _CallCard(str(name), _request(checked) if checked else "")
@@ -104,8 +115,11 @@ class Tools:
 
         return await in_thread(lambda: self.call(name, arguments))
 
+    def _signatures(self) -> dict[str, Signature]:
+        return signatures(self._box.policy, self._offers_jobs, self._installs)
+
     def _check(self, name: object, arguments: object) -> dict[str, Any]:
-        known = signatures(self._box.policy, self._offers_jobs)
+        known = self._signatures()
         if not isinstance(name, str) or name not in known:
             shown = str(name)[:80]
             raise InvalidCall(
@@ -122,6 +136,8 @@ class Tools:
                 reply = of_job(**arguments)
             elif "path" in arguments:
                 reply = self._file(name, arguments)
+            elif name == "install_packages":
+                reply = self._install(**arguments)
             else:
                 reply = self._code(**arguments)
         except (Cancelled, EngineError, ImageError):
@@ -129,7 +145,7 @@ class Tools:
         except OSError as error:
             reply = Reply(f"{arguments.get('path', name)}: {error.strerror}.", is_error=True)
         except (InvalidCall, SandboxError, ValueError) as error:
-            reply = Reply(error_for_model(error), is_error=True)
+            reply = Reply(error_for_model(error, self._user), is_error=True)
         if of_job or "path" in arguments:
             unattended.add_to_history(
                 self._box,
@@ -154,10 +170,19 @@ class Tools:
             result = box.exec(argv, timeout=seconds, merge_stderr=True)
         else:
             result = box.shell(command, timeout=seconds, merge_stderr=True)
-        reads_jobs = "read_job" in signatures(box.policy, self._offers_jobs)
-        notices = notices_for_model(result, box.policy, seconds, reads_jobs=reads_jobs)
+        reads_jobs = "read_job" in self._signatures()
+        notices = notices_for_model(
+            result, box.policy, seconds, reads_jobs=reads_jobs, user=self._user
+        )
+        notices += installs.advice(result, box.policy, self._installs, self._user)
         if reads_jobs and code is None:
             notices += self._jobs.left_since(known)
+        return reply_to(box, result, self._max_chars, notices)
+
+    def _install(self, packages: list[str]) -> Reply:
+        box = self._box
+        result = box.install(*map(installs.requirement, packages))
+        notices = notices_for_model(result, box.policy, user=self._user)
         return reply_to(box, result, self._max_chars, notices)
 
     def _file(self, name: str, arguments: dict[str, Any]) -> Reply:
@@ -175,7 +200,7 @@ def _request(arguments: dict[str, Any]) -> str:
         return "\n".join([f"job {arguments['job']}", *arguments.get("text", "").splitlines()])
     if "path" not in arguments:
         return str(arguments.get("code", arguments.get("command", ""))) or shlex.join(
-            arguments.get("argv", [])
+            arguments.get("argv", arguments.get("packages", []))
         )
     lines = [arguments["path"]]
     if "start_line" in arguments or "end_line" in arguments:

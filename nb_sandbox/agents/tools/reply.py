@@ -18,6 +18,7 @@ from ...control import unattended
 from ...displays import plain
 from ...displays.images import RASTER_TYPES, dimensions, raster
 from ...displays.omissions import Refused
+from ...displays.words import is_only_a_name, words
 from ...errors import SandboxDeadError
 from ...results import Result
 from ...system.excerpts import excerpt
@@ -69,12 +70,16 @@ class Image:
 
 @dataclass(frozen=True)
 class Reply:
-    """``text`` is for the model, and never empty. ``result`` is the uncut result of code."""
+    """``text`` is for the model, and never empty. ``result`` is the uncut result of code.
+
+    ``is_invalid`` marks the error of a call that fits no tool's schema, so that nothing ran.
+    """
 
     text: str
     is_error: bool = False
     images: tuple[Image, ...] = ()
     result: Result | None = field(default=None, repr=False)
+    is_invalid: bool = field(default=False, repr=False)
 
     def __str__(self) -> str:
         return self.text
@@ -115,7 +120,8 @@ def for_model(box: Sandbox, text: str) -> str:
 
 def reply_to(box: Sandbox, result: Result, limit: int, notices: Sequence[str]) -> Reply:
     """A flood of output never crowds out the value, the error or the reason for a stop."""
-    shown, images = _displays(box, result)
+    bundles, value = displays_and_value(result)
+    shown, images = _displays(box, bundles)
     notes = list(notices)
     failure = ""
     if result.error and result.status == "error":
@@ -125,7 +131,7 @@ def reply_to(box: Sandbox, result: Result, limit: int, notices: Sequence[str]) -
             failure = ""
     if result.status == "error" and not failure:
         notes.insert(0, f"Exit status {result.returncode}.")
-    parts = [result.output, "\n".join(shown), result.value_repr or "", failure]
+    parts = [result.output, "\n".join(shown), value, failure]
     parts = [for_model(box, part).strip("\n") for part in parts]
     notes += [note for note in mask_notes(box.policy, *parts) if note not in notes]
     parts.append("\n".join(f"[{n}]" for n in notes))
@@ -133,15 +139,26 @@ def reply_to(box: Sandbox, result: Result, limit: int, notices: Sequence[str]) -
     return Reply(text or "(no output)", not result.success, tuple(images), result)
 
 
-def _displays(box: Sandbox, result: Result) -> tuple[list[str], list[Image]]:
+def displays_and_value(result: Result) -> tuple[list[dict[str, Any]], str]:
+    """A value with a rich form is also the last display like it. Only an image stays there."""
+    bundles, text = list(result.displays), result.value_repr
+    if text is None:
+        return bundles, ""
+    alike = [at for at, each in enumerate(bundles) if each.get("text/plain", "") == text]
+    if not alike:
+        return bundles, words({"text/plain": text})
+    if bundles[alike[-1]].keys().isdisjoint(RASTER_TYPES):
+        return bundles, words(bundles.pop(alike[-1]))
+    return bundles, "" if is_only_a_name(text) else text
+
+
+def _displays(box: Sandbox, bundles: list[dict[str, Any]]) -> tuple[list[str], list[Image]]:
     shown: list[str] = []
     images: list[Image] = []
-    for bundle in result.displays:
+    for bundle in bundles:
         mime = next((each for each in RASTER_TYPES if each in bundle), None)
         if mime is None:
-            text = bundle.get("text/plain", f"[A display of {', '.join(bundle)}]")
-            if text != result.value_repr:
-                shown.append(text)
+            shown.append(words(bundle))
         elif len(images) == MAX_IMAGES:
             shown.append(f"[An image was left out, as one call returns at most {MAX_IMAGES}.]")
         else:
@@ -199,10 +216,10 @@ def _scaled(box: Sandbox, image: Image, count: int, size: tuple[int, int]) -> li
     if box.policy.allow_commands is not None or box.status().state not in ("idle", "busy"):
         return []
     path, limit = f"/tmp/.nb-sandbox-image-{os.urandom(8).hex()}", MAX_IMAGE * 3 // 4
-    words = [path, *map(str, (count, *size, limit))]
+    argv = [path, *map(str, (count, *size, limit))]
     try:
         try:
-            unattended.run_script(box, _SCALE, words, base64.b64decode(image.data), SCALE_TIMEOUT)
+            unattended.run_script(box, _SCALE, argv, base64.b64decode(image.data), SCALE_TIMEOUT)
             files = [box.read_file(f"{path}-{n}", limit=limit) for n in range(count)]
         finally:
             unattended.run_script(box, _DELETE, [path], b"", SCALE_TIMEOUT)

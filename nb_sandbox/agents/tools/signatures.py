@@ -13,6 +13,9 @@ from ...config.destinations import describe
 from ...config.parsing import suggest
 from ...config.policy import SandboxPolicy
 
+READ_ONLY = ("read_file", "read_job", "list_jobs")
+"""The tools that change nothing."""
+
 DEFAULT_WAIT = 30.0
 """Seconds that a job's tool waits for a text or a port, unless the model says."""
 
@@ -121,7 +124,7 @@ class Signature:
         return {name: known[name].read(value) for name, value in given.items() if value is not None}
 
 
-def signatures(policy: SandboxPolicy, jobs: bool) -> dict[str, Signature]:
+def signatures(policy: SandboxPolicy, jobs: bool, install: bool) -> dict[str, Signature]:
     """The tools that ``policy`` allows."""
     limit = f" The default, and the most, is {policy.timeout:g}." if policy.timeout else ""
     timeout = Parameter("timeout", "number", f"Seconds after which it is stopped.{limit}")
@@ -183,7 +186,15 @@ def signatures(policy: SandboxPolicy, jobs: bool) -> dict[str, Signature]:
         ),
     ]
     of_jobs = _of_jobs(policy) if jobs and policy.allow_commands is None else []
-    return {each.name: each for each in (*running, *files, *of_jobs)}
+    return {each.name: each for each in (*running, *files, *of_jobs, *[_INSTALL] * install)}
+
+
+_INSTALL = Signature(
+    "install_packages",
+    "Install Python packages in the sandbox, from the user's package index. Use this in place of "
+    "pip. They can be imported at once.",
+    (Parameter("packages", "array", "Names, such as polars or numpy<3.", True),),
+)
 
 
 def _of_jobs(policy: SandboxPolicy) -> list[Signature]:

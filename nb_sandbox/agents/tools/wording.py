@@ -14,12 +14,24 @@ from ...notices import AllowHost, ChangeOption, ChangeSetting, Fix, ReadJob, Wor
 from ...protocol.text import MASK
 from ...results import Result
 
+_NOT_FOR_MODELS = ("masked", "no_standby")
+"""A model has no undo and no checkpoint to make, and after a crash it is told what was lost."""
+
 
 class ModelWording(Wording):
-    """``longest_timeout`` is what the model may ask for, if that is more than the call had."""
+    """``longest_timeout`` is what the model may ask for, if that is more than the call had.
 
-    def __init__(self, longest_timeout: float | None = None, reads_jobs: bool = False) -> None:
+    ``user`` is the wording of the person who can change a setting.
+    """
+
+    def __init__(
+        self,
+        longest_timeout: float | None = None,
+        reads_jobs: bool = False,
+        user: Wording | None = None,
+    ) -> None:
         self._longest_timeout, self._reads_jobs = longest_timeout, reads_jobs
+        self._user = user or Wording()
 
     def advice(self, template: str, fix: Fix) -> str:
         match fix:
@@ -29,8 +41,10 @@ class ModelWording(Wording):
                 return "Only the user can allow longer."
             case ReadJob() if self._reads_jobs:
                 return template.format("read_job")
+            case ChangeSetting("interactive_html"):
+                return ""  # It would show a model nothing more.
             case ChangeSetting() | AllowHost():
-                return template.format(f"the user's help (only they can set {self.how(fix)})")
+                return template.format(f"the user's help (only they can set {self._user.how(fix)})")
         return ""
 
 
@@ -42,22 +56,39 @@ def allowed_time(policy: SandboxPolicy, asked: float | None) -> float:
 
 
 def notices_for_model(
-    result: Result, policy: SandboxPolicy, timeout: float | None = None, *, reads_jobs: bool = False
+    result: Result,
+    policy: SandboxPolicy,
+    timeout: float | None = None,
+    *,
+    reads_jobs: bool = False,
+    user: Wording | None = None,
 ) -> list[str]:
     """``timeout`` is the time that the call had, where the model is able to choose it."""
     could_ask_for_more = timeout is not None and timeout != policy.timeout
     wording = ModelWording(
-        (policy.timeout or float("inf")) if could_ask_for_more else None, reads_jobs
+        (policy.timeout or float("inf")) if could_ask_for_more else None, reads_jobs, user
     )
-    notices = [each for each in result.notice_data if each.code != "masked"]
+    notices = [each for each in result.notice_data if each.code not in _NOT_FOR_MODELS]
     worded = [str(each.worded(wording)) for each in notices]
     # The sandbox explains each mask once, perhaps to another reader. A model is told every time.
     shown = (result.output, result.value_repr, result.error, result.displays)
     return worded + mask_notes(policy, *map(str, shown))
 
 
-def error_for_model(error: Exception) -> str:
-    return error.worded(ModelWording()) if isinstance(error, SandboxError) else str(error)
+def command_notes(result: Result, policy: SandboxPolicy, timeout: float | None = None) -> str:
+    """Return what follows the output of a framework's command, which has no field for a notice.
+
+    A success gets only the note on masks, since frameworks parse its output.
+    """
+    if result.success:
+        notes = mask_notes(policy, result.output)
+    else:
+        notes = notices_for_model(result, policy, timeout)
+    return "".join(f"\n[{text}]" for text in notes)
+
+
+def error_for_model(error: Exception, user: Wording | None = None) -> str:
+    return error.worded(ModelWording(user=user)) if isinstance(error, SandboxError) else str(error)
 
 
 def mask_note(names: Sequence[str]) -> str:
