@@ -130,6 +130,9 @@ class SandboxWorkspaceBackend:
         except SandboxDeadError as error:
             # Its files are kept, and the next call starts it again.
             return CommandResult(exit_code=_KILLED, stdout="", stderr=str(error))
+        if result.status == "interrupted":
+            # A stop begins like an interrupt, so the two can't be told apart here.
+            raise WorkspaceUnavailableError("The program stopped or interrupted the sandbox.")
         streams = {"stdout": result.stdout, "stderr": result.stderr}
         if result.timed_out:
             raise WorkspaceTimeoutError(
@@ -162,6 +165,9 @@ class SandboxWorkspaceBackend:
     async def exists(self, path: str) -> bool:
         return await self._by_shell().exists(path)
 
+    async def realpath(self, path: str) -> str:
+        return await self._by_shell().realpath(path)
+
     async def move(self, src: str, dst: str) -> None:
         """Without this, the files would go through the host, and lose their modes."""
         await self.make_dir(posixpath.dirname(dst))
@@ -174,11 +180,7 @@ class SandboxWorkspaceBackend:
     async def _do(self, work: Callable[[], T]) -> T:
         def attached() -> T:
             self._attach()
-            try:
-                return work()
-            finally:
-                if self._is_stopped():
-                    raise WorkspaceUnavailableError(_GONE)
+            return work()
 
         return await in_thread(attached)
 

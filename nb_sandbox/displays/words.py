@@ -9,9 +9,11 @@ from typing import Any
 
 from ..protocol.worker_messages import PAGE
 from . import html
+from .bundle import sanitize
 from .charts import CHART, TITLES
-from .omissions import Omissions, Refused
+from .omissions import Refused
 
+_HTML = "text/html"
 _ONLY_A_NAME = re.compile(r"(<.*>)?")
 _EMPTY_DISPLAY = re.compile(r"<IPython\.(core|lib)\.display\.\w+ (object|at \w+)>")
 _AS_PNG = "To look at it, draw it with matplotlib, or save it as a PNG file and read that."
@@ -49,9 +51,9 @@ def words(bundle: Mapping[str, Any]) -> str:
         return f"[A {TITLES[grammar]} chart, which you can't see. {_AS_PNG}{needs}]"
     if PAGE in bundle:
         # Its text/html may be no more than a frame around the page.
-        said = _of_page(bundle[PAGE]["html"])
+        said = _of_html(sanitize({_HTML: bundle[PAGE]["html"]}, {}).data.get(_HTML, ""))
         return f"{said}\n[An interactive output. You can't see what its script would draw.]".strip()
-    if said := _of_html(bundle.get("text/html", "")) or bundle.get("text/latex", ""):
+    if said := _of_html(bundle.get(_HTML, "")) or bundle.get("text/latex", ""):
         return said
     if "application/json" in bundle:
         return json.dumps(bundle["application/json"], ensure_ascii=False)
@@ -60,13 +62,6 @@ def words(bundle: Mapping[str, Any]) -> str:
     if any(mime.startswith("image/") for mime in bundle):
         return "[An image, which you can't see.]"
     return "[An output with no text.]" if _EMPTY_DISPLAY.fullmatch(text) else text
-
-
-def _of_page(source: str) -> str:
-    try:
-        return _of_html(html.clean(source, Omissions()))
-    except Refused:
-        return ""
 
 
 def _of_html(cleaned: str) -> str:

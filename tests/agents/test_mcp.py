@@ -49,7 +49,7 @@ async def test_a_real_client_drives_a_sandbox():
         with pytest.raises(MCPError, match="Did you mean 'run_python'") as unknown:
             await client.call_tool("run_pyhton", {})
         assert unknown.value.code == -32602
-        assert "Only the user can allow that, with these tools' --allow-install." in await text(
+        assert "Only the user can allow it, by giving your tools --allow-install." in await text(
             "run_python", code="import absent"
         )
         code = "import urllib.request; urllib.request.urlopen('http://blocked.invalid')"
@@ -78,11 +78,11 @@ async def test_a_pydantic_ai_run_goes_on_after_each_failure_and_keeps_its_variab
     for text, (_, expected) in zip(failed[1::2], FAILURES, strict=True):
         assert expected in text
     assert "Variables are as they were before this cell; files are not rolled back." in failed[0]
-    assert kept == 42
+    assert kept == "42"
 
 
 async def test_the_user_can_allow_installs_and_turn_recovery_off(monkeypatch):
-    args = ["mcp", "--engine", "bubblewrap", "--allow-install", "--no-recover"]
+    args = ["mcp", "--engine", "bubblewrap", "--allow-install", "--recover=false"]
     with servers.Index() as index:
         index.add(*servers.wheel("tiny"))
         servers.plain_host(monkeypatch, PIP_INDEX_URL=f"{index.url}/simple")

@@ -45,5 +45,5 @@ def advice(result: Result, policy: SandboxPolicy, is_allowed: bool, user: Wordin
     # With a network, pip itself may work.
     is_offline = not (policy.engine_network or allowed_hosts(policy))
     how = user.how(ChangeOption("install", True))
-    note = f"You can't install packages. Only the user can allow that, with these tools' {how}."
+    note = f"You can't install packages. Only the user can allow it, by giving your tools {how}."
     return [note] * (was_blocked or (lacks_module and is_offline))

@@ -23,7 +23,7 @@ def test_unless_allowed_a_model_installs_nothing_and_is_told_who_can(index, make
         ("run_python", {"code": "import tiny"}),
     ]:
         text = tools.call(name, arguments).text
-        assert text.endswith("Only the user can allow that, with these tools' install=True.]")
+        assert text.endswith("Only the user can allow it, by giving your tools install=True.]")
     assert not index.requests
 
 
