@@ -19,6 +19,7 @@ from .workspaces import MAX_READ, workspace_id
 with needing("pydantic-ai"):
     from pydantic_ai import BinaryContent, FunctionToolset, RunContext, Tool, ToolDefinition
     from pydantic_ai.capabilities import AbstractCapability
+    from pydantic_ai.exceptions import UserError
     from pydantic_ai.workspaces import (
         AuthorityWorkspace,
         CommandResult,
@@ -51,9 +52,18 @@ class SandboxWorkspace(AbstractCapability[Any]):
     sandbox stays yours to stop.
     """
 
+    id = PROVIDER
+    # The base is a dataclass, by whose fields all of these would be equal.
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
     def __init__(self, box: Sandbox, *, tools: bool = True, **options: Any) -> None:
         check_sandbox(self, box)
         self._box, self._tools, self._offers_tools = box, box.tools(**options), tools
+
+    @classmethod
+    def combine(cls, capabilities: Sequence[AbstractCapability[Any]]) -> AbstractCapability[Any]:
+        """A run has one workspace, so a later sandbox takes the place of an earlier one."""
+        return capabilities[-1]
 
     @classmethod
     def get_serialization_name(cls) -> None:
@@ -83,6 +93,12 @@ class SandboxWorkspace(AbstractCapability[Any]):
             return [reply.text, *images] if images else reply.text
 
         async def offer(ctx: RunContext[Any], tool: ToolDefinition) -> ToolDefinition | None:
+            backend = ctx.workspace.backend
+            if not (isinstance(backend, SandboxWorkspaceBackend) and backend.box is self._box):
+                raise UserError(
+                    "This run's workspace is not the sandbox that its tools work in. Pass "
+                    "capabilities=[SandboxWorkspace(box)] to the run, or use tools=False."
+                )
             return None if ctx.workspace.read_only and name not in READ_ONLY else tool
 
         # A model that writes a file and runs it in one response means them in that order.

@@ -5,6 +5,7 @@ import errno
 
 import pytest
 from pydantic_ai import Agent, RunContext
+from pydantic_ai.exceptions import UserError
 from pydantic_ai.workspaces import (
     ReadOnlyWorkspace,
     Workspace,
@@ -95,6 +96,14 @@ async def test_a_read_only_workspace_has_only_the_tools_that_read(quick):
     seen, workspace = [], ReadOnlyWorkspace(Workspace(SandboxWorkspaceBackend(quick)))
     await run_in(quick, seen=seen, workspace=workspace)
     assert seen[0][1] == ["read_file", "read_job", "list_jobs"]
+
+
+async def test_the_tools_never_work_in_another_sandbox_than_the_runs(quick, make_one):
+    own, step = make_one(), ("run_shell", {"command": "touch own"})
+    await run_in(quick, step, capabilities=[SandboxWorkspace(own)])
+    assert [box.shell("test -e own").success for box in (quick, own)] == [False, True]
+    with pytest.raises(UserError, match="not the sandbox that its tools work in"):
+        await run_in(quick, step, workspace=SandboxWorkspaceBackend(own))
 
 
 async def test_a_conversation_goes_on_only_with_the_files_that_it_had(make_one):

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 from nb_sandbox.displays import PAGE, TextFilter, plain, sanitize
 from nb_sandbox.displays.charts import CHART
+from nb_sandbox.displays.words import words
 
 _TYPES = {"text/plain", "text/html", "text/latex", "application/json", "image/svg+xml"} | {
     f"image/{kind}" for kind in ("png", "jpeg", "gif", "webp")
@@ -35,7 +36,7 @@ def check_text(text, cuts=()):
 
 def check_bundle(data, metadata=None):
     result = sanitize(data, metadata)
-    message = [result.data, result.metadata, result.omitted]
+    message = [result.data, result.metadata, result.omitted, words(result.data)]
     json.dumps(message, allow_nan=False, ensure_ascii=False).encode()
     assert result.data.keys() <= {*_TYPES, CHART, PAGE}
     for form in result.data.get(CHART, {}), result.data.get(PAGE, {}):
