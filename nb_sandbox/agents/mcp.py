@@ -76,7 +76,7 @@ def _server(tools: Tools, wording: Wording) -> Server[Any]:
     ) -> types.CallToolResult:
         try:
             reply = await tools.acall(request.name, request.arguments)
-            # Clients count errors, and end a run after a few. What the model's work met is none.
+            # Some clients end a run after two errors, so code that fails is an ordinary result.
             is_error = reply.is_invalid
         except SandboxError as error:
             # Clients hide a server's stderr, so this is how the user hears of a missing engine.

@@ -131,7 +131,7 @@ def test_run_offers_no_review_and_changes_nothing(tmp_path, capsys):
 @pytest.mark.parametrize("script", ["touch made", "true"])
 @pytest.mark.needs(scope.TIME)
 def test_mcp_keeps_a_sandbox_only_for_its_changes(tmp_path, capsys, monkeypatch, script):
-    monkeypatch.setattr("nb_sandbox.agents.mcp.serve", lambda box, _: box.shell(script))
+    monkeypatch.setattr("nb_sandbox.agents.mcp.serve", lambda box, _, install: box.shell(script))
     text = run(capsys, "mcp", "--engine", "bubblewrap", "--project", str(tmp_path))[1]
     if script == "true":
         assert run(capsys, "ls")[1] == "There are no sandboxes.\n"

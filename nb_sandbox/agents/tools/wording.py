@@ -41,8 +41,6 @@ class ModelWording(Wording):
                 return "Only the user can allow longer."
             case ReadJob() if self._reads_jobs:
                 return template.format("read_job")
-            case ChangeSetting("interactive_html"):
-                return ""  # It would show a model nothing more.
             case ChangeSetting() | AllowHost():
                 return template.format(f"the user's help (only they can set {self._user.how(fix)})")
         return ""
@@ -69,7 +67,8 @@ def notices_for_model(
         (policy.timeout or float("inf")) if could_ask_for_more else None, reads_jobs, user
     )
     notices = [each for each in result.notice_data if each.code not in _NOT_FOR_MODELS]
-    worded = [str(each.worded(wording)) for each in notices]
+    # No setting would let a model see what was left out of an output.
+    worded = [e.text if e.code == "output_removed" else str(e.worded(wording)) for e in notices]
     # The sandbox explains each mask once, perhaps to another reader. A model is told every time.
     shown = (result.output, result.value_repr, result.error, result.displays)
     return worded + mask_notes(policy, *map(str, shown))
