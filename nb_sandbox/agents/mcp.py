@@ -33,6 +33,8 @@ def serve(box: Sandbox, wording: Wording | None = None, **options: Any) -> None:
     ``options`` are those of ``Sandbox.tools``. ``wording`` is how the user changes a setting.
     """
     scope, wording = Scope(), wording or Wording()
+    if box.policy.recover == "auto":
+        box.configure(recover=True)
     tools = box.tools(**{"show": False, **options}, wording=wording)
 
     def start() -> None:

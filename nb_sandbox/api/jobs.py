@@ -8,6 +8,7 @@ import math
 import threading
 import time
 from dataclasses import dataclass
+from functools import partial
 
 from ..client import explanations
 from ..client.client import Client
@@ -18,6 +19,8 @@ from ..notices import Notice
 from ..protocol import job_messages
 from ..protocol.job_messages import KEPT_OUTPUT, MAX_JOBS, StartJob
 from ..protocol.text import one_line
+from ..results import Result
+from ..runtime.history import MAX_OUTPUT
 from ..runtime.lifecycle import FOR_A_WATCHER, Runtime
 from ..system.cancellation import Scope
 from . import arguments
@@ -190,7 +193,21 @@ class Jobs:
             stream = self._open(client, request)
             stream.wait_for_start()
         command = client.masks.copy().mask(command)
-        return self._add(command, stream, has_terminal=request.terminal, takes_input=True)
+        entry = self._add(command, stream, has_terminal=request.terminal, takes_input=True)
+        stream.when_over(partial(self._log_end, entry, time.monotonic()))
+        return entry
+
+    def _log_end(self, entry: JobEntry, began: float) -> None:
+        history, code = self._runtime.history, entry.stream.returncode or 0
+        if not entry.stream.ended_with_sandbox:
+            result = Result(
+                status="error" if code else "ok",
+                returncode=code,
+                output=entry.stream.latest(MAX_OUTPUT - 100),
+                elapsed=time.monotonic() - began,
+            )
+            what = f"job {entry.number} {Job(entry, self._runtime, None).state}: {entry.command}"
+            history.end(history.begin("job", what), result)
 
     def entries(self) -> list[JobEntry]:
         """It starts no container."""

@@ -221,7 +221,7 @@ def _mcp(args: argparse.Namespace, policy: SandboxPolicy) -> int:
         raise SandboxError(str(error)) from None
     # Changes to a project can be reviewed only while the files last, and that takes a name.
     made_up = f"mcp-{os.urandom(4).hex()}" if policy.project and not args.name else None
-    box = new_sandbox(args.name or made_up, policy, wording=McpWording(), recover=True)
+    box = new_sandbox(args.name or made_up, policy, wording=McpWording())
     try:
         with box:
             serve(box, McpWording(), install=args.allow_install)

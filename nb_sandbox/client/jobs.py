@@ -46,6 +46,7 @@ class JobStream:
         self._kept = bytearray()
         self._start = self._read_to = self._matched_to = 0
         self._has_started = False
+        self._on_over: Callable[[], object] = lambda: None
         self._failure: Exception | None = None
         self._channel = client.connection.open(request)
         threading.Thread(target=self._follow, name="nb-sandbox job", daemon=True).start()
@@ -70,6 +71,13 @@ class JobStream:
             raise
         if not self._has_started:
             raise self._failure or SandboxError("The job did not start.")
+
+    def when_over(self, action: Callable[[], object]) -> None:
+        """Call it once, before any wait sees the end, or now if that has come."""
+        with self._changed:
+            self._on_over = action
+            if self.is_over:
+                action()
 
     def wait_until(self, condition: Callable[[], object], seconds: float) -> bool:
         """``condition`` is tried under the lock, after each change."""
@@ -142,6 +150,7 @@ class JobStream:
                     self.returncode = KILLED
                     self.ended_with_sandbox = self.client.connection.failure is not None
                 self.is_over = True
+                self._on_over()
                 self._changed.notify_all()
             self._on_change()
 

@@ -356,7 +356,7 @@ class SandboxPolicy:
         "auto",
         _switch_or_auto,
         "Keep a standby, so that variables survive a crash. auto is on in a notebook's cells "
-        "and off for Sandbox().",
+        "and over MCP, and off for Sandbox().",
         live=True,
     )
     interactive_html: bool = _setting(

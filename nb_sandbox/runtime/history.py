@@ -14,7 +14,9 @@ from typing import Any, Generic, TypeVar
 
 from ..client.call import Call
 from ..client.network import Visit
+from ..displays import PAGE
 from ..displays.text import as_terminal_shows
+from ..displays.words import words
 from ..results import Result
 from ..storage.record import BlockedRecord, CallKind, CallRecord
 from ..storage.store import Store
@@ -100,7 +102,7 @@ class History:
         return number
 
     def end(self, number: int, result: Result, cells: Collection[int] = ()) -> None:
-        output = self._shown(_text_of(result))
+        output = self._shown(_text_of(result, self._mask))
         with self._lock:
             entry, now = self._running.pop(number)[0], time.time()
             outcome = result.status, result.returncode, result.elapsed or now - entry.ended
@@ -178,10 +180,18 @@ def _outcome(output: str, success: bool) -> Result:
     return Result(status="ok" if success else "error", returncode=int(not success), output=output)
 
 
-def _text_of(result: Result) -> str:
-    """Each part that came from the sandbox has been masked, so a cut splits no private value."""
-    shown = [each.get("text/plain") or f"[{', '.join(each)}]" for each in result.displays]
-    value = [result.value_repr] if result.value_repr not in shown else []
+def _words_of(bundle: dict[str, Any]) -> str:
+    """Only a short page is read for its words, since this is on the way of every call."""
+    if PAGE not in bundle and 0 < len(bundle.get("text/html", "")) < 5 * MAX_OUTPUT:
+        return words(bundle)
+    return bundle.get("text/plain") or f"[{', '.join(bundle)}]"
+
+
+def _text_of(result: Result, mask: Callable[[str], str]) -> str:
+    """Each part has been masked before the cut, which so splits no private value."""
+    shown = [mask(_words_of(each)) for each in result.displays]
+    is_shown = any(each.get("text/plain") == result.value_repr for each in result.displays)
+    value = [] if is_shown else [result.value_repr]
     error = result.error if result.status == "error" else None
     failure = error and (error.traceback or f"{error.name}: {error.message}")
     parts = [result.output, *shown, *value, failure, *(f"[{each}]" for each in result.notices)]

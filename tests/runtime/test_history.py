@@ -12,6 +12,7 @@ from nb_sandbox.storage.record import CallRecord
 from nb_sandbox.storage.store import Store
 from nb_sandbox.system.events import Events
 from tests.cli.test_command import run
+from tests.support.waiting import until
 
 CONNECT = "import os, urllib.request as r; r.urlopen('http://%s.invalid' % {})"
 
@@ -80,6 +81,16 @@ def test_the_log_has_each_result_and_what_was_blocked_masked_and_bounded(
     assert f"\n  | {forged}\\u202e\n" in text and "\x1b" not in text
     stored = "".join(each.read_text() for each in box._runtime.store.folder.glob("*.jsonl"))
     assert "blocked ***.invalid:80" in text and "very-private" not in text + stored
+
+
+def test_the_log_has_a_jobs_end_and_the_words_of_markdown(make_one):
+    box = make_one()
+    box.spawn("read line; echo $line; exit 3").send("heard\n")
+    until(lambda: len(box.history()) == 2)
+    box.run("from IPython.display import Markdown; Markdown('It is **42**')")
+    assert [(each.command[:12], each.returncode, each.output) for each in box.history()] == [
+        *(("read line; e", 0, ""), ("job 1 exited", 3, "heard"), ("from IPython", 0, "It is 42"))
+    ]
 
 
 def test_a_flood_of_blocked_connections_pushes_no_call_out(make_one, monkeypatch):

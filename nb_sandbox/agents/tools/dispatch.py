@@ -13,13 +13,14 @@ from typing import TYPE_CHECKING, Any
 
 from ...config.parsing import suggest
 from ...control import unattended
+from ...displays.text import as_terminal_shows
 from ...errors import EngineError, ImageError, SandboxError
 from ...notices import Wording
 from ...system.cancellation import Cancelled
 from ...system.excerpts import excerpt
 from . import files, installs
 from .jobs import JobTools
-from .reply import Reply, as_terminal_shows, reply_to
+from .reply import Reply, reply_to
 from .signatures import InvalidCall, Signature, signatures
 from .wording import allowed_time, error_for_model, notices_for_model
 

@@ -9,15 +9,14 @@ from __future__ import annotations
 import base64
 import math
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ...control import unattended
-from ...displays import plain
 from ...displays.images import RASTER_TYPES, dimensions, raster
 from ...displays.omissions import Refused
+from ...displays.text import as_terminal_shows
 from ...displays.words import is_only_a_name, words
 from ...errors import SandboxDeadError
 from ...results import Result
@@ -28,8 +27,6 @@ if TYPE_CHECKING:
     from ...api.sandbox import Sandbox
 
 MAX_IMAGES = 8
-
-_ESCAPE = re.compile(r"\x1b\[[0-9;:]*[A-Za-z]")
 
 MAX_SIDE = 2000
 """Pixels. Anthropic's API takes no more once a conversation has over 20 images."""
@@ -103,14 +100,6 @@ class Reply:
         if responses:
             return {"type": "function_call_output", "call_id": call_id, "output": self.text}
         return {"role": "tool", "tool_call_id": call_id, "content": self.text}
-
-
-def as_terminal_shows(text: str) -> str:
-    """Text as a terminal would leave it: no colours, and of a progress bar only the last state."""
-    text = _ESCAPE.sub("", plain(text))
-    if "\r" not in text:
-        return text
-    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
 
 
 def for_model(box: Sandbox, text: str) -> str:
