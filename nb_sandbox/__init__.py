@@ -13,6 +13,7 @@ if _typing.TYPE_CHECKING:
     from .api.pool import SandboxPool
     from .api.proxy import Proxy
     from .api.sandbox import Sandbox
+    from .api.turns.turn import Turn
     from .config.mounts import Mount
     from .config.policy import SandboxPolicy
     from .errors import SandboxError
@@ -29,6 +30,7 @@ __all__ = [
     "SandboxError",
     "SandboxPolicy",
     "SandboxPool",
+    "Turn",
 ]
 
 # Each is imported when first used, so that loading the extension costs a kernel next to nothing.
@@ -43,6 +45,7 @@ _HOMES = {
     "SandboxError": "errors",
     "SandboxPolicy": "config.policy",
     "SandboxPool": "api.pool",
+    "Turn": "api.turns.turn",
 }
 
 

@@ -21,6 +21,7 @@ __all__ = [
     "SandboxDeadError",
     "SandboxError",
     "StaleProxyError",
+    "StaleTurnError",
     "TransferError",
 ]
 
@@ -77,6 +78,10 @@ class JobTimeoutError(JobError, TimeoutError):
 
 class StaleProxyError(SandboxError):
     """A proxy has outlived its object."""
+
+
+class StaleTurnError(SandboxError):
+    """A turn is over, as when a later one has begun."""
 
 
 class RemoteError(SandboxError):

@@ -17,6 +17,7 @@ from .bridge import in_thread, on_loop
 from .jobs import Job
 from .proxy import Guarded, Proxy, check_public
 from .sandbox import Function, Sandbox
+from .turns.asynchronous import AsyncTurn
 
 if TYPE_CHECKING:
     from ..agents.tools import Tools
@@ -144,6 +145,10 @@ class AsyncSandbox:
     async def proxy(self, name: str | None = None) -> Any:
         """Return a proxy whose attributes, items and calls are awaited: ``await model.fit(X)``."""
         return AsyncProxy(await self._proxy(name))
+
+    def turn(self) -> AsyncTurn:
+        """Mark a point to go back to, with ``await box.turn()`` or ``async with box.turn()``."""
+        return AsyncTurn(self._box.turn)
 
     def tools(self, **options: Any) -> Tools:
         """This sandbox as JSON-schema tools for a language model. Use ``await tools.acall``."""

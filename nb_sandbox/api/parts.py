@@ -41,6 +41,7 @@ from ..system.processes import after_fork
 from .jobs import Jobs
 from .proxy import Remote
 from .reconfiguring import Change, Reconfigured, Reconfigurer
+from .turns.turn import Turns
 
 _everyone: weakref.WeakValueDictionary[int, Parts] = weakref.WeakValueDictionary()
 
@@ -62,6 +63,7 @@ class Parts:
         self.remote = Remote(runtime, self.project, self.tools)
         self.jobs = Jobs(runtime)
         self.packages = Packages(runtime)
+        self.turns = Turns(runtime, self.project, self.checkpoints, self.remote, self.note_changes)
         self._settings = Reconfigurer(
             runtime, self.project, self.packages, self.checkpoints, self._enter_project
         )
@@ -81,6 +83,7 @@ class Parts:
 
     def released(self) -> None:
         self.packages.release()
+        self.turns.end("the sandbox has stopped")
 
     def first_cwd(self) -> str:
         return self.project.first_cwd(self.runtime.policy)
@@ -97,6 +100,7 @@ class Parts:
     def ending(self, discard: bool = False, *, unattended: bool = False) -> Iterator[None]:
         """Where the files end with the container, that drops work as a reset does."""
         runtime, client = self.runtime, self.runtime.running()
+        self.turns.before_restart()
         if not client or client.container.keeps_files or is_covered(client.policy):
             yield
             return
@@ -157,13 +161,12 @@ class Parts:
 
     def load(self, which: Path | Checkpoint, discard: bool = False) -> Checkpoint:
         runtime = self.runtime
-        runtime.gate.refuse_reentry()
         with handles.opened(which) as (reader, describe):
-            for call in runtime.visible_calls():
-                if call.uses_worker:
-                    call.stop("interrupted")
+            runtime.interrupt_python()
             with runtime.worker(refresh=False) as client:
-                self.checkpoints.load(client, reader, discard)
+                self.checkpoints.load(
+                    client, reader, discard, lambda: self.turns.end("a checkpoint was loaded")
+                )
             loaded = describe()
         self.note_changes()
         return loaded
@@ -189,6 +192,7 @@ class Parts:
     def reset(self, discard: bool = False) -> None:
         with self.runtime.gate.shut():
             with keeping_unapplied(self.runtime, self.project, discard=discard):
+                self.turns.end("the sandbox was reset")
                 self.runtime.erase()
                 self.project.files_replaced(None)
             self.runtime.ensure()
@@ -209,6 +213,7 @@ class Parts:
         runtime = self.runtime
         self.packages.interrupt()
         with runtime.gate.shut():
+            self.turns.end("the sandbox has stopped")
             if runtime.name is None:
                 if not at_exit:
                     handles.copy_those_in_use(runtime.store.checkpoints)
@@ -264,6 +269,7 @@ def _disown_all() -> None:
     for parts in _holding():
         parts.runtime.disown()
         parts.project.disown(parts.runtime.store)
+        parts.turns.disown()
     janitor.disown()
 
 

@@ -30,6 +30,7 @@ from .jobs import Job
 from .parts import Parts
 from .proxy import proxy_of
 from .status import Status, status_of
+from .turns.turn import Turn
 from .undo import Undone, undo
 
 if TYPE_CHECKING:
@@ -198,6 +199,13 @@ class Sandbox:
         undone = undo(self._runtime, n)
         self._parts.remote.doubt()
         return undone
+
+    def turn(self) -> Turn:
+        """Mark the present variables, env, cwd, files and processes, as a point to go back to.
+
+        In a ``with`` statement, a block that raises is rolled back. It ends the turn before it.
+        """
+        return self._parts.turns.begin(self)
 
     def interrupt(self) -> None:
         """Stop whatever is running, from any thread."""

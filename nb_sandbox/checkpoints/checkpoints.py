@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from ..client.client import Client
 from ..client.conversation import Conversation
@@ -14,6 +15,7 @@ from ..config.policy import SandboxPolicy
 from ..errors import SandboxError, TransferError
 from ..notices import Notice
 from ..protocol import messages, wire, worker_messages
+from ..protocol.turn_messages import SavePinned
 from ..runtime.lifecycle import Runtime
 from ..storage import checkpoint_file
 from ..storage.checkpoint_file import TREES, CheckpointReader, CheckpointWriter
@@ -23,10 +25,13 @@ from . import budget, loading, losses
 from .handles import Checkpoint, handle
 from .loading import Baseline
 
+T = TypeVar("T")
+
 MAX_SECONDS = 120.0
 """For pickling one variable. It also gets no more than a third of the sandbox's timeout."""
 _NO_FILE = "it is a pipe or a socket, can't be read, or lies too deep"
 _RESTARTED = "To make room, the sandbox was restarted, which ended its processes and emptied /tmp."
+_ENDED = "To make room, Python was ended, with its threads and connections."
 
 
 class _Restored(TransferError):
@@ -76,17 +81,64 @@ class Checkpoints:
                 self._save(client, path := atomic.draft_path(folder))
             yield path
 
-    def load(self, client: Client, reader: CheckpointReader, discard: bool) -> None:
+    def load(
+        self,
+        client: Client,
+        reader: CheckpointReader,
+        discard: bool,
+        on_commit: Callable[[], object],
+    ) -> None:
         """Needs the worker's turn. If it fails, the sandbox is as it was."""
+
+        def attempt(client: Client, alone: bool) -> None:
+            loading.load(self._runtime, self._baseline, client, reader, discard, alone, on_commit)
+
+        self.with_room(client, "load", attempt, self._runtime.restart)
+
+    def with_room(
+        self,
+        client: Client,
+        occasion: str,
+        attempt: Callable[[Client, bool], T],
+        vacate: Callable[[], Client],
+    ) -> T:
+        """Make an ``attempt`` to load variables, and if they don't fit, one more with them alone.
+
+        The present ones then wait on the disk, after ``vacate`` has freed their memory.
+        """
+        runtime = self._runtime
         try:
-            loading.load(self._runtime, self._baseline, client, reader, discard)
+            return attempt(client, False)
         except loading.NoRoomForBoth:
             # Each that fails may leave a checkpoint, and untrusted code can ask for loads.
-            folder = self._runtime.store.checkpoints
-            if budget.is_spent(folder, "before-load-*", client.policy.disk):
+            if budget.is_spent(
+                runtime.store.checkpoints, f"before-{occasion}-*", client.policy.disk
+            ):
                 raise
-            with self._variables_kept(client, "load") as kept:
-                self._load_alone(reader, kept, discard)
+        with self._variables_kept(client, occasion) as kept:
+            try:
+                done = attempt(vacate(), True)
+            except BaseException as error:
+                lost = ", ".join(Scope().run(lambda: _put_back(runtime.ensure(), kept)))
+                text = f"{_ENDED if runtime.running() is client else _RESTARTED} "
+                text += "The variables were put back" + (f", apart from {lost}." if lost else ".")
+                runtime.backlog.add(Notice("restarted_for_load", text))
+                if isinstance(error, TransferError):
+                    raise _Restored(f"{error} {text}") from None
+                raise
+        if runtime.running() is not client:
+            runtime.backlog.add(Notice("restarted_for_load", _RESTARTED))
+        return done
+
+    def save_variables(self, client: Client, path: Path) -> None:
+        """Needs the worker's turn. The checkpoint has nothing else."""
+        with _writing(client, path) as writer:
+            self._save_variables(client, writer)
+
+    def save_pinned(self, client: Client, path: Path) -> messages.Restored:
+        """The same for the variables of a turn's standby. Returns what that has lost before."""
+        with _writing(client, path) as writer, writer.stream("variables") as write:
+            return client.request(SavePinned(), messages.Restored, on_data=write)
 
     def restart_with_variables(
         self, policy: SandboxPolicy, may_lose: Collection[str] | None = None
@@ -127,21 +179,6 @@ class Checkpoints:
                     writer.members["project"] = baseline
             writer.members["session"] = self._runtime.keep_session() or b""
         return handle(path, writer.manifest)
-
-    def _load_alone(self, reader: CheckpointReader, kept: _Kept | None, discard: bool) -> None:
-        """The present variables wait on the disk, to leave their memory to the checkpoint's."""
-        runtime = self._runtime
-        try:
-            loading.load(runtime, self._baseline, runtime.restart(), reader, discard, alone=True)
-        except BaseException as error:
-            lost = ", ".join(Scope().run(lambda: _put_back(runtime.ensure(), kept)))
-            text = f"{_RESTARTED} The variables were put back"
-            text += f", apart from {lost}." if lost else "."
-            runtime.backlog.add(Notice("restarted_for_load", text))
-            if isinstance(error, TransferError):
-                raise _Restored(f"{error} {text}") from None
-            raise
-        runtime.backlog.add(Notice("restarted_for_load", _RESTARTED))
 
     @contextlib.contextmanager
     def _variables_kept(self, client: Client, occasion: str) -> Iterator[_Kept | None]:

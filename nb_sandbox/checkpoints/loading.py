@@ -8,7 +8,7 @@ import os
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol
+from typing import Any, Protocol
 
 from ..client.client import Client
 from ..client.project import is_covered
@@ -56,39 +56,109 @@ class NoRoomForBoth(TransferError):
     """The checkpoint's variables don't fit beside the present ones, but may in their place."""
 
 
+class Transaction:
+    """The steps that a load and a rollback share. It needs the worker's turn.
+
+    ``failed`` begins each error. ``alone`` says that the present variables have been put away.
+    """
+
+    def __init__(
+        self, runtime: Runtime, client: Client, session: bytes, failed: str, alone: bool
+    ) -> None:
+        self.baseline: bytes | None = None
+        """The project's, once it is committed."""
+        self._runtime, self._client, self._session = runtime, client, session
+        self._token, self._failed, self._alone = os.urandom(8).hex(), failed, alone
+        self._outcome = failed if alone else f"{failed}, and nothing was changed"
+
+    def swap(self, **which: Any) -> None:
+        request = messages.SwapState(token=self._token, size=len(self._session), **which)
+        self._client.request(request, Done, send=[self._session])
+
+    def run(
+        self,
+        prepare: Callable[[], Result | None],
+        commit: Callable[[], None],
+        reader: CheckpointReader | None,
+    ) -> None:
+        """What ``prepare`` does can be taken back. It returns how ``reader``'s variables failed.
+
+        Once that has succeeded, nothing cuts ``commit`` short.
+        """
+        runtime, client = self._runtime, self._client
+
+        def finish() -> None:
+            try:
+                commit()
+                runtime.keep_session()
+                runtime.store.clear(PendingLoad)
+            finally:
+                _end(client)
+
+        try:
+            client.request(messages.BeginLoad(), Done)
+            if not (failure := prepare()):
+                _note(runtime.store, self._token, self._session, self.baseline)
+        except BaseException as error:
+            to_the_end(lambda: _end(client))
+            if isinstance(error, OSError):
+                raise TransferError(f"{self._outcome}: {_explain_files(error)}") from None
+            raise
+        to_the_end(lambda: _end(client) if failure else finish())
+        if failure:
+            raise self._explain_variables(failure, reader.size_of("variables") if reader else 0)
+
+    def _explain_variables(self, result: Result, size: int) -> TransferError:
+        client = self._client
+        if client.connection.failure is not None:
+            gone = "" if self._alone else ", and the variables are gone"
+            return TransferError(
+                f"{self._failed}. {client.connection.failure} The files are as they were{gone}."
+            )
+        text = f"{self._outcome}: {cause_of(result)}"
+        if _lacked_memory(result) and not self._alone and client.backlog.has_variables:
+            used = client.request(messages.GetUsage(), messages.Usage).memory
+            if size < client.policy.memory < used + size * _GROWTH:
+                return NoRoomForBoth(text)
+        return TransferError(text)
+
+
 def load(
     runtime: Runtime,
     project: Baseline,
     client: Client,
     reader: CheckpointReader,
     discard: bool,
-    alone: bool = False,
+    alone: bool,
+    on_commit: Callable[[], object],
 ) -> None:
-    """Needs the worker's turn. ``alone`` says that the present variables have been put away."""
-    token, session = os.urandom(8).hex(), reader.member("session") or b""
+    transaction = Transaction(runtime, client, reader.member("session") or b"", _NOT_LOADED, alone)
     trees = {member: root for member, root in TREES.items() if reader.has_stream(member)}
     # The project's baseline goes with /workspace, which stays if it is a mount, or was one.
     replaces_copy = "workspace" in trees and not is_covered(client.policy)
-    baseline = reader.member("project") if replaces_copy else project.export_baseline()
-    outcome = _NOT_LOADED if alone else f"{_NOT_LOADED}, and nothing was changed"
-    elsewhere = reader.path.parent != runtime.store.checkpoints
-
+    transaction.baseline = reader.member("project") if replaces_copy else project.export_baseline()
     kept, is_committed = None, False
+
+    def prepare() -> Result | None:
+        nonlocal kept
+        for member, root in trees.items():
+            client.request(messages.StageTree(path=root), Done, send=reader.stream(member))
+        client.request(messages.SetAside(), Done)
+        if replaces_copy and not discard and project.may_have_work():
+            kept = project.keep(client, in_load=True)
+        transaction.swap()
+        return load_variables(client, reader, reader.path.parent != runtime.store.checkpoints)
 
     def commit() -> None:
         nonlocal is_committed
-        try:
-            is_committed = True
-            client.change_session(messages.CommitLoad())
-            client.backlog.take_loss(lost_before=False, lost_now=True)
-            if reader.has_stream("variables"):
-                client.backlog.variables_changed()
-            if replaces_copy:
-                project.files_replaced(baseline)
-            runtime.keep_session()
-            runtime.store.clear(PendingLoad)
-        finally:
-            _end(client)
+        is_committed = True
+        client.change_session(messages.CommitLoad())
+        on_commit()
+        client.backlog.take_loss(lost_before=False, lost_now=True)
+        if reader.has_stream("variables"):
+            client.backlog.variables_changed()
+        if replaces_copy:
+            project.files_replaced(transaction.baseline)
 
     def settle_copy() -> None:
         if kept and is_committed:
@@ -98,25 +168,7 @@ def load(
 
     with project.paused(), contextlib.ExitStack() as stack:
         stack.callback(settle_copy)
-        try:
-            client.request(messages.BeginLoad(), Done)
-            for member, root in trees.items():
-                client.request(messages.StageTree(path=root), Done, send=reader.stream(member))
-            client.request(messages.SetAside(), Done)
-            if replaces_copy and not discard and project.may_have_work():
-                kept = project.keep(client, in_load=True)
-            client.request(messages.SwapState(token=token, size=len(session)), Done, send=[session])
-            failure = load_variables(client, reader, elsewhere)
-            if not failure:
-                _note(runtime.store, token, session, baseline)
-        except BaseException as error:
-            _to_the_end(lambda: _end(client))
-            if isinstance(error, OSError):
-                raise TransferError(f"{outcome}: {_explain_files(error)}") from None
-            raise
-        _to_the_end(lambda: _end(client) if failure else commit())
-    if failure:
-        raise _explain_variables(client, reader, failure, outcome, alone)
+        transaction.run(prepare, commit, reader)
 
 
 def load_variables(
@@ -163,7 +215,7 @@ def _end(client: Client) -> None:
         client.connection.fail(f"The sandbox could not finish a load ({error}), and was ended.")
 
 
-def _to_the_end(step: Callable[[], object]) -> None:
+def to_the_end(step: Callable[[], object]) -> None:
     """On a thread of its own, where neither Ctrl-C nor a cancelled task cuts it short."""
     with interrupts.deferred(3600), ThreadPoolExecutor(1) as pool:
         waiting.result(pool.submit(step))
@@ -173,26 +225,9 @@ def _explain_files(error: OSError) -> str:
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return (
             "the disk has no room for its files beside the present ones. "
-            "Delete some, or reset the sandbox, and load it again."
+            "Delete some, or reset the sandbox, and try again."
         )
     return f"{error}."
-
-
-def _explain_variables(
-    client: Client, reader: CheckpointReader, result: Result, outcome: str, alone: bool
-) -> TransferError:
-    if client.connection.failure is not None:
-        gone = "" if alone else ", and the variables are gone"
-        return TransferError(
-            f"{_NOT_LOADED}. {client.connection.failure} The files are as they were{gone}."
-        )
-    text = f"{outcome}: {cause_of(result)}"
-    if _lacked_memory(result) and not alone and client.backlog.has_variables:
-        size, limit = reader.size_of("variables"), client.policy.memory
-        used = client.request(messages.GetUsage(), messages.Usage).memory
-        if size < limit < used + size * _GROWTH:
-            return NoRoomForBoth(text)
-    return TransferError(text)
 
 
 def cause_of(failure: Result) -> str:

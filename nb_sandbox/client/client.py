@@ -223,13 +223,15 @@ class Client:
             return self._conclude(call, conversation.reply)
 
     def number_cell(self, code: str) -> int:
-        return self.cells.number(code, self.masks) if self.recovers else 0
+        return self.cells.number(code, self.masks)
 
-    def undo(self, count: int) -> messages.UndoReport:
-        """Once begun, it is not interrupted."""
+    def restore_variables(
+        self, request: Message
+    ) -> tuple[messages.UndoReport, messages.WorkerDied | None]:
+        """An undo, or the end of a rollback. Once begun, it is not interrupted."""
         with self._call("", SILENCE_TIMEOUT, None) as call:
             self.backlog.add(*call.transcript.notices)
-            with call.running(messages.Undo(count=count)):
+            with call.running(request):
                 pass
             ended = call.ended()
         if call.lost:
@@ -238,15 +240,19 @@ class Client:
             raise self.connection.violation(wire.ProtocolError("no answer to a request"))
         if call.report:
             self._take_report(call.report)
+        return ended.undo, ended.died
+
+    def undo(self, count: int) -> messages.UndoReport:
+        report, died = self.restore_variables(messages.Undo(count=count))
         self.events.publish("history")
-        if ended.died and (ended.died.lost or not ended.died.recovered):
-            kept = explanations.variables_after(ended.died, before_call=True)
+        if died and (died.lost or not died.recovered):
+            kept = explanations.variables_after(died, before_call=True)
             raise SandboxError(f"The earlier state failed as it took over. {kept}")
-        if ended.undo.cells:
+        if report.cells:
             self.backlog.variables_changed()
             if self.widgets:
                 self.widgets.ask_again()
-        return ended.undo
+        return report
 
     def ask_worker(
         self,

@@ -186,6 +186,8 @@ def from_guest(policy: SandboxPolicy, notice: GuestNotice, machine: int) -> Noti
         f"held the value of {detail}, which the sandbox is no longer given.",
         "variable_too_large": f"The variable {subject} ({detail}) was not kept, because Linux "
         "starts no program with so much in its environment. Write it to a file instead.",
+        "turn_lost": f"The turn's copy of the variables is gone ({detail}), so a rollback can't "
+        "bring them back. Begin a new turn.",
         "jobs_filled_disk": "Background jobs were ended, because they kept filling the disk.",
     }
     return Notice(notice.code, texts[notice.code])

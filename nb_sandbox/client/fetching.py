@@ -1,4 +1,4 @@
-"""Many files of /workspace in one request. The host counts and hashes what arrives."""
+"""Many files in one request. The host counts and hashes what arrives."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from ..config.mounts import WORKSPACE
 from ..protocol import wire
 from ..protocol.file_messages import MARK, NO_ROOM, OVERHEAD, WHOLE, ReadFiles
 from ..protocol.messages import Done
+from ..protocol.turn_messages import ReadRoots
 from .client import Client
 
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
@@ -48,6 +49,18 @@ def heads(client: Client, paths: Sequence[str], size: int) -> dict[str, bytes]:
     request = ReadFiles(folder=WORKSPACE, paths=paths, budget=budget, head=size)
     _stream(client, request, lambda path, data: found[path].extend(data), lambda *_: None)
     return {path: bytes(data) for path, data in found.items()}
+
+
+def of_roots(
+    client: Client,
+    paths: Sequence[str],
+    budget: int,
+    on_piece: Callable[[str, bytes], object],
+    on_end: Callable[[str, bool], object],
+) -> None:
+    """Read files of a turn's, one after another. ``on_end`` is told whether each came whole."""
+    request = ReadRoots(folder="", paths=paths, budget=budget)
+    _stream(client, request, on_piece, lambda path, ending: on_end(path, ending == WHOLE))
 
 
 def _stream(

@@ -26,15 +26,18 @@ def is_covered(policy: SandboxPolicy) -> bool:
     return any(mount.target == WORKSPACE for mount in policy.mounts)
 
 
-def scan(client: Client, *, from_scratch: bool) -> list[PathState] | None:
+def scan(
+    client: Client, *, from_scratch: bool, kind: type[messages.ScanProject] = messages.ScanProject
+) -> list[PathState] | None:
     """Return what has changed since the last scan, or None if there are too many files."""
-    request = messages.ScanProject(from_scratch=from_scratch)
-    states, reply = _ask(client, request, messages.Scanned)
+    states, reply = _ask(client, kind(from_scratch=from_scratch), messages.Scanned)
     return states if reply.complete else None
 
 
-def hash_files(client: Client, paths: Sequence[str]) -> list[PathState]:
-    return _ask(client, messages.HashFiles(paths=paths), Done)[0]
+def hash_files(
+    client: Client, paths: Sequence[str], kind: type[messages.HashFiles] = messages.HashFiles
+) -> list[PathState]:
+    return _ask(client, kind(paths=paths), Done)[0]
 
 
 def update(client: Client, updates: Iterable[tuple[Update, Iterable[bytes]]]) -> list[PathState]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import difflib
 import hashlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ..client import files
@@ -51,8 +52,39 @@ def masked(text: str, masks: Masks) -> str:
 
 
 def render(mirror: Mirror, root: Path, changes: Sequence[Change], named: Collection[str]) -> Diff:
-    lines: list[str] = []
     shown = {change.path: DELETED for change in changes if change.kind == "deleted"}
+
+    def read_new(path: str, most: int) -> tuple[bytes, int]:
+        if (seen := mirror.seen[path]).size > most:
+            return b"", seen.size
+        new = files.read(mirror.client, f"{WORKSPACE}/{path}", most)
+        shown[path] = fingerprint(hashlib.sha256(new).hexdigest(), len(new), seen.executable)
+        return new, len(new)
+
+    read_old, max_value = partial(_read_old, root), mirror.client.policy.max_value
+    text, is_whole = unified(changes, named, read_old, read_new, max_value)
+    # Of what was not read, the sandbox claims a digest, and apply holds the bytes to that.
+    unread = [mirror.seen[change.path] for change in changes if change.path not in shown]
+    room = files.free_space(str(root))
+    digests = mirror.digests(seen.path for seen in unread if seen.size <= room)
+    for seen in unread:
+        shown[seen.path] = fingerprint(digests.get(seen.path, ""), seen.size, seen.executable)
+    return Diff(text, shown, is_whole)
+
+
+def unified(
+    changes: Sequence[Change],
+    named: Collection[str],
+    read_old: Callable[[str], tuple[bytes, int | None]],
+    read_new: Callable[[str, int], tuple[bytes, int]],
+    max_value: int,
+) -> tuple[str, bool]:
+    """Return the text, which is yet to be masked, and whether it shows all.
+
+    Each reader gives a file's bytes and its size, and no bytes if it is too large: for ``read_old``
+    over ``MAX_FILE``, and for ``read_new`` over the size that it is given.
+    """
+    lines: list[str] = []
     renamed = {change.moved_from for change in changes if _reads_as_rename(change)}
     renamed -= {change.path for change in changes if change.conflict}
     entries = [change for change in changes if change.path not in renamed]
@@ -60,19 +92,16 @@ def render(mirror: Mirror, root: Path, changes: Sequence[Change], named: Collect
     for change in entries[:MAX_FILES]:
         path, new, size = change.path, b"", 0
         source = change.moved_from if change.moved_from in renamed else path
-        old, old_size = _read_old(root, source)
+        old, old_size = read_old(source)
         lines += _heading(change, source if old_size is not None else "")
-        most = min(MAX_FILE, bytes_left, mirror.client.policy.max_value or MAX_FILE)
-        if change.kind != "deleted" and (size := mirror.seen[path].size) <= most:
+        if change.kind != "deleted":
             try:
-                new = files.read(mirror.client, f"{WORKSPACE}/{path}", most)
+                new, size = read_new(path, min(MAX_FILE, bytes_left, max_value or MAX_FILE))
             except OSError:
                 lines.append("\\ It can't be read now.")
                 is_whole = False
                 continue
-            size, digest = len(new), hashlib.sha256(new).hexdigest()
-            shown[path] = fingerprint(digest, size, mirror.seen[path].executable)
-            bytes_left -= size
+            bytes_left -= len(new)
         before, after = _text(old, old_size or 0), _text(new, size)
         if after is None and old == new != b"":
             lines.append("\\ The bytes are the same.")
@@ -94,13 +123,7 @@ def render(mirror: Mirror, root: Path, changes: Sequence[Change], named: Collect
         is_whole &= len(body) <= limit and all(len(line) <= MAX_LINE for line in body)
     if len(entries) > MAX_FILES:
         lines.append(f"\\ Cut: {len(entries) - MAX_FILES:,} more files are not shown.")
-    # Of what was not read, the sandbox claims a digest, and apply holds the bytes to that.
-    unread = [mirror.seen[change.path] for change in changes if change.path not in shown]
-    room = files.free_space(str(root))
-    digests = mirror.digests(seen.path for seen in unread if seen.size <= room)
-    for seen in unread:
-        shown[seen.path] = fingerprint(digests.get(seen.path, ""), seen.size, seen.executable)
-    return Diff("".join(f"{line}\n" for line in lines), shown, is_whole)
+    return "".join(f"{line}\n" for line in lines), is_whole
 
 
 def _reads_as_rename(change: Change) -> bool:

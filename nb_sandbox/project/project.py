@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import posixpath
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..client.client import Client
@@ -17,7 +16,7 @@ from ..engines import Engine
 from ..errors import PolicyError, SandboxError, TransferError
 from ..notices import ChangeSetting, Notice
 from ..protocol.messages import Done
-from ..protocol.project_messages import HoldStill
+from ..protocol.project_messages import HoldStill, PathState
 from ..results import Result
 from ..runtime.front_end import FrontEnd
 from ..storage.store import Store
@@ -193,15 +192,37 @@ class Project:
     def export_baseline(self) -> bytes | None:
         """Return what a checkpoint keeps, so that its files never read as changes of their own."""
         with self._lock:
-            record = self._sync.record
-            if not (record.root or record.baseline):
-                return None
-            return json.dumps([record.root, record.folder_id, record.baseline]).encode()
+            return self._sync.export(self._sync.record.baseline)
 
     def files_replaced(self, baseline: bytes | None) -> None:
         """The sandbox's files are now a checkpoint's, or none. Its baseline comes with them."""
         with self._lock:
             self._sync.files_replaced(baseline)
+
+    def mark(self) -> None:
+        """A turn begins, with the project paused."""
+        with self._lock:
+            self._sync.mark()
+
+    def applied_since_mark(self) -> set[str]:
+        with self._lock:
+            return set(self._sync.applied)
+
+    def marked_baseline(
+        self, then: Mapping[str, PathState], staying: Collection[str]
+    ) -> bytes | None:
+        """Return the one for a rollback to ``then``, which leaves some paths as they are.
+
+        These paths are a turn's, which start at the sandbox's root.
+        """
+        top = f"{WORKSPACE[1:]}/"
+        ours = [path.removeprefix(top) for path in staying if path.startswith(top)]
+        with self._lock:
+            return self._sync.export(self._sync.marked_baseline(lambda p: then.get(top + p), ours))
+
+    def files_rolled_back(self, client: Client, baseline: bytes | None) -> None:
+        with self._lock:
+            self._sync.files_rolled_back(client, baseline)
 
     def take_stock(self, client: Client) -> None:
         """Record all that a sandbox holds as it stops. It waits for no other thread."""

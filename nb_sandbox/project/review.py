@@ -30,9 +30,15 @@ class Review:
     """
 
     def __init__(
-        self, mirror: Mirror, record: ProjectRecord, host: Scan, exclusions: Exclusions | None
+        self,
+        mirror: Mirror,
+        record: ProjectRecord,
+        host: Scan,
+        exclusions: Exclusions | None,
+        applied: set[str],
     ) -> None:
-        self.mirror, self.record = mirror, record
+        """``applied`` gains each path that is written to the host's folder."""
+        self.mirror, self.record, self._applied = mirror, record, applied
         self._host, self._exclusions = host, exclusions
         self._described: list[Change] | None = None
 
@@ -125,11 +131,18 @@ class Review:
         """Apply the changes that are not ``left``, be they plain data or not."""
         chosen, backup = tuple(change for change in changes if change.path not in left), None
         if chosen:
+            before = [self.record.baseline.get(change.path) for change in chosen]
             try:
                 backup = apply.apply(self.mirror, self.record, chosen, overwrite)
             except OSError as error:
                 name = visible(str(error.filename or self.record.root))
                 raise TransferError(f"Nothing was applied. {name}: {error.strerror}.") from None
+            finally:
+                # An interrupt may come once they are written.
+                after = ((c.path, self.record.baseline.get(c.path)) for c in chosen)
+                self._applied.update(
+                    p for (p, now), was in zip(after, before, strict=True) if now != was
+                )
             self._forget_what_is_over()
         return Applied(chosen, tuple(change for change in changes if change.path in left), backup)
 

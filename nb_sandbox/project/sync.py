@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from ..config.mounts import Mount
 from ..config.policy import SandboxPolicy
 from ..engines import Engine
 from ..errors import PolicyError, TransferError
+from ..protocol.project_messages import PathState
 from ..runtime.front_end import FrontEnd
 from ..runtime.naming import open_notebook
 from ..storage.fingerprint import birth_time
@@ -45,6 +46,10 @@ class Sync:
         self.host = Scan()
         self.mounted: dict[Path, int] = {}
         """The inode of each file that the present container has mounted."""
+        self.applied: set[str] = set()
+        """The paths that were applied since the last turn began."""
+        self._marked: dict[str, Original] = {}
+        """The baseline at that time."""
         self._record: ProjectRecord | None = None
         self._saved: object = None
         self._mirror: Mirror | None = None
@@ -88,6 +93,42 @@ class Sync:
         self.mounted = {Path(mount.source): os.stat(mount.source).st_ino for mount in mounts}
         self._can_mount = bool(mounts) or (bool(policy.project) and engine.sees_host_files())
         return mounts
+
+    def export(self, baseline: dict[str, Original]) -> bytes | None:
+        record = self.record
+        if not (record.root or baseline):
+            return None
+        return json.dumps([record.root, record.folder_id, baseline]).encode()
+
+    def mark(self) -> None:
+        self._marked = dict(self.record.baseline)
+        self.applied.clear()
+
+    def marked_baseline(
+        self, then: Callable[[str], PathState | None], staying: Collection[str]
+    ) -> dict[str, Original]:
+        """Return the baseline that goes with the files of a turn's start, which ``then`` gives.
+
+        What the host has edited since differs from it, and so is copied in again. A path that was
+        applied is made to read the same way, so that what it held before is no change.
+        """
+        wanted: dict[str, Original | None] = {path: _original(then(path)) for path in self.applied}
+        wanted |= {path: self.record.baseline.get(path) for path in staying}
+        return {path: each for path, each in (self._marked | wanted).items() if each}
+
+    def files_rolled_back(self, client: Client, baseline: bytes | None) -> None:
+        """Like ``files_replaced``, and it has no file read again that is known to be unchanged."""
+        if not (baseline and self._mirror and self._mirror.client is client):
+            self.files_replaced(baseline)
+            return
+        wanted, present = read_baseline(json.loads(baseline)[2]), self.record.baseline
+        self._withdrawn_from = None
+        with self.working(client) as mirror:
+            mirror.look()
+            mirror.written.clear()
+            for path in wanted.keys() | present.keys():
+                if wanted.get(path) != present.get(path):
+                    mirror.settle(path, wanted.get(path))
 
     def files_replaced(self, baseline: bytes | None) -> None:
         record = self.even_if_damaged()
@@ -140,7 +181,7 @@ class Sync:
 
     def review(self, mirror: Mirror) -> Review:
         exclusions = self.scanner.exclusions if self.scanner else None
-        return Review(mirror, self.record, self.host, exclusions)
+        return Review(mirror, self.record, self.host, exclusions, self.applied)
 
     def _save(self, mirror: Mirror, record: ProjectRecord) -> None:
         if self.scanner and mirror.complete:
@@ -266,6 +307,13 @@ class Sync:
         known = what in self._told
         self._told.add(what)
         return not known
+
+
+def _original(state: PathState | None) -> Original | None:
+    """It has no signature, so the host's file is read to compare them."""
+    if state and state.kind in ("file", "link", "folder"):
+        return Original(state.kind, state.content, state.size, (), state.executable)
+    return None
 
 
 def folder_id(root: Path) -> list[int]:

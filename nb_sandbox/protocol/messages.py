@@ -7,7 +7,7 @@ say to each other within ``UseWorker``.
 
 from __future__ import annotations
 
-from . import file_messages, job_messages, project_messages
+from . import file_messages, job_messages, project_messages, turn_messages
 from .schema import (
     Message,
     boolean,
@@ -204,6 +204,7 @@ class GuestNotice(Message):
         "no_ipython",
         "no_standby",
         "too_much_data",
+        "turn_lost",
         "unpicklable",
     )
     subject: str = line(default="")
@@ -436,10 +437,20 @@ class SetAside(Message):
 
 
 class SwapState(Message):
-    """A snapshot of ``size`` bytes follows. It and the staged files take effect."""
+    """A snapshot of ``size`` bytes follows. It and the staged files take effect.
+
+    With ``paths``, only those are exchanged. ``stamps`` then has the mode, and for a file the
+    mtime, of what stays in place, which must include each folder above them.
+    """
 
     token: str = unchecked()
     size: int = integer()
+    paths: Sequence[str] | None = unchecked(default=None)
+    stamps: Mapping[str, tuple[int, int | None]] = unchecked(default={})
+
+
+class DropVariables(Message):
+    """Ends the worker and undo's standbys, to leave their memory to a load. Replies ``Done``."""
 
 
 class CommitLoad(Message):
@@ -490,10 +501,12 @@ REQUESTS = (
     StageTree,
     SetAside,
     SwapState,
+    DropVariables,
     CommitLoad,
     EndLoad,
     Dial,
     *job_messages.REQUESTS,
     *project_messages.REQUESTS,
+    *turn_messages.REQUESTS,
 )
 """What the host may open a channel with."""

@@ -25,18 +25,23 @@ FOLDER_MARKERS = ("pyvenv.cfg", "conda-meta", CACHE_MARKER)
 
 class PathState(Message):
     """``closed`` is a folder whose content isn't followed, ``cache`` such a folder that says it can
-    be made again, and ``other`` a pipe or the like.
+    be made again, ``mount`` a mount point, and ``other`` a pipe or the like.
 
     ``stamp`` changes whenever the file may have. ``content`` is a link's target, or a file's
     SHA-256 if that was asked for. Like all that the guest says, it is a claim.
     """
 
     path: str = exact()
-    kind: str = choice("file", "folder", "link", "closed", "cache", "other", "gone")
+    kind: str = choice("file", "folder", "link", "closed", "cache", "mount", "other", "gone")
     size: int = integer(default=0)
     stamp: str = exact(100, default="")
     content: str = exact(default="")
-    executable: bool = boolean(default=False)
+    mode: int = integer(0, 0o7777, default=0)
+    mtime: int = integer(-1 << 94, 1 << 94, default=0)
+
+    @property
+    def executable(self) -> bool:
+        return self.kind == "file" and bool(self.mode & 0o100)
 
 
 class PathStates(Message):

@@ -78,7 +78,7 @@ def size(root: str, skip: Container[str] = ()) -> int:
 def pack(root: str, skip: Container[str] = ()) -> Generator[bytes, None, None]:
     """The stream, in pieces of about ``wire.CHUNK``."""
     entries = (_entry(_at(root, name), name, info, []) for name, info in walk(root, skip))
-    return _gathered(piece for entry in entries for piece in entry)
+    return gathered(piece for entry in entries for piece in entry)
 
 
 def pack_all(root: str, skip: Container[str], lost: list[str]) -> Generator[bytes, None, None]:
@@ -97,7 +97,7 @@ def pack_all(root: str, skip: Container[str], lost: list[str]) -> Generator[byte
                 map(is_draft, name.split("/"))
             ):
                 continue
-            if name.count("/") > MAX_DEPTH or len(os.fsencode(path)) > _MAX_PATH:
+            if is_too_deep(name, path):
                 lost.append(path)
                 continue
             if (folder or stat.S_ISREG(info.st_mode)) and not os.access(path, needed):
@@ -108,14 +108,20 @@ def pack_all(root: str, skip: Container[str], lost: list[str]) -> Generator[byte
                 yield from _entry(path, name, info, lost)
 
     try:
-        yield from _gathered(entries())
+        yield from gathered(entries())
     finally:
         for path, mode in reversed(opened):
             with contextlib.suppress(OSError):
                 os.chmod(path, mode)
 
 
-def _gathered(pieces: Iterator[bytes]) -> Generator[bytes, None, None]:
+def is_too_deep(name: str, path: str) -> bool:
+    """Whether what has this name in a stream, and this path on the disk, can't be unpacked."""
+    return name.count("/") > MAX_DEPTH or len(os.fsencode(path)) > _MAX_PATH
+
+
+def gathered(pieces: Iterator[bytes]) -> Generator[bytes, None, None]:
+    """A stream of these entries, with its end."""
     held = b""
     for piece in pieces:
         held += piece
@@ -312,7 +318,7 @@ class Unpacker:
             self.finished = True
             return
         name = self._checked_name(head.get("path"), kind)
-        mode = _number(head, "mode", 0o7777) & 0o777
+        mode = _number(head, "mode", 0o7777) & (0o777 if self._confine else 0o7777)
         mtime = max(-_MAX_TIME, min(_number(head, "mtime", 1 << 94), _MAX_TIME))
         if not name:
             self._make_stage(kind == "file")

@@ -190,6 +190,13 @@ class Runtime:
         with self.gate.worker(), self.client(start=start, refresh=refresh) as client:
             yield client
 
+    def interrupt_python(self) -> None:
+        """For work that is about to replace the variables, and so needn't wait for a cell."""
+        self.gate.refuse_reentry()
+        for call in self.visible_calls():
+            if call.uses_worker:
+                call.stop("interrupted")
+
     def keep_session(self) -> bytes | None:
         """Store the latest snapshot of env and cwd, and return it."""
         with self._client_lock:

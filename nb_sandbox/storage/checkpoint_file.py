@@ -161,7 +161,7 @@ class CheckpointReader:
         if self._archive.testzip():
             raise zipfile.BadZipFile
         for name in {name for chunks in (self._streams or {}).values() for name, _ in chunks}:
-            self._chunks.check(name)
+            self._chunks.read_checked(name)
 
     def member(self, name: str) -> bytes | None:
         return self._archive.read(name) if name in self._archive.namelist() else None

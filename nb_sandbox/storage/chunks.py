@@ -48,9 +48,10 @@ class Chunks:
             raise ValueError("not the name of a chunk")
         return (self.folder / name).read_bytes()
 
-    def check(self, name: str) -> None:
-        if hashlib.sha256(self.read(name)).hexdigest() != name:
+    def read_checked(self, name: str) -> bytes:
+        if hashlib.sha256(data := self.read(name)).hexdigest() != name:
             raise ValueError("a chunk has changed")
+        return data
 
     def keep_only(self, names: Collection[str]) -> None:
         for path in self.folder.iterdir():

@@ -1,4 +1,4 @@
-"""Deletes the files of unnamed sandboxes whose host process was killed.
+"""Deletes the files of unnamed sandboxes whose host process was killed, and any one's turn.
 
 Containers end by themselves when their pipe closes, but their storage outlives them on purpose.
 So a sleeping shell waits on a pipe of ours, and runs ``sweep`` if that closes with no goodbye.
@@ -10,6 +10,7 @@ from __future__ import annotations
 import contextlib
 import logging
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -17,7 +18,7 @@ import time
 from pathlib import Path
 
 from ..errors import SandboxError
-from ..system import processes
+from ..system import atomic, processes
 from .record import ProjectRecord
 from .store import InUse, Store, changing_names
 
@@ -75,6 +76,12 @@ def sweep(state_dir: str, attempts: int = 1) -> list[str]:
         failed = False
         for store in Store.all(state_dir):
             try:
+                if store.turn.exists():
+                    store.acquire(wait=False)
+                    # A new kernel may be waiting for the lock.
+                    draft = store.turn.rename(atomic.draft_path(store.folder))
+                    store.release()
+                    shutil.rmtree(draft, ignore_errors=True)
                 if store.folder.name.startswith("unnamed.") and not store.name():
                     store.acquire(wait=False)
                     if (project := store.read(ProjectRecord)) and project.may_have_work():

@@ -6,6 +6,7 @@ lock            held by the process that uses the sandbox, and touched at each u
 session         the latest session snapshot, which only a sandbox reads
 storage/        the engine's
 checkpoints/
+turn/           the chunks of the present turn, which no other process reads
 """
 
 from __future__ import annotations
@@ -75,7 +76,7 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.checkpoints = folder / "checkpoints"
+        self.checkpoints, self.turn = folder / "checkpoints", folder / "turn"
         self._lock: int | None = None
 
     @classmethod
@@ -201,6 +202,7 @@ class Store:
 
     def tidy(self) -> None:
         """Delete the drafts of a host that was killed, and see that the record has its copy."""
+        shutil.rmtree(self.turn, ignore_errors=True)
         drafts = f"{atomic.DRAFT_PREFIX}*"
         for pattern in (drafts, f"storage/{drafts}", f"checkpoints/**/{drafts}"):
             for draft in list(self.folder.glob(pattern)):

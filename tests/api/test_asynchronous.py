@@ -46,7 +46,7 @@ def test_it_keeps_up_with_sandbox():
     for name in public(Sandbox) - {"name", "policy"}:
         ours, theirs = getattr(AsyncSandbox, name), getattr(Sandbox, name)
         assert inspect.signature(ours).parameters == inspect.signature(theirs).parameters
-        assert inspect.iscoroutinefunction(ours) == (name not in ("expose", "tools"))
+        assert inspect.iscoroutinefunction(ours) == (name not in ("expose", "tools", "turn"))
 
 
 async def test_a_whole_life_on_each_engine(settings):

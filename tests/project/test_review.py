@@ -247,13 +247,13 @@ LIAR = boot.PROGRAM.replace(
     "start(bundle,",
     """\
 sys.meta_path.insert(0, Finder(bundle))
-from _nb_sandbox.guest.supervisor import files, project, server
+from _nb_sandbox.guest.supervisor import files, scanning, server
 from _nb_sandbox.protocol.project_messages import PathState
-honest, send = server.Supervisor._open, project._send
+honest, send = server.Supervisor._open, scanning.send_states
 def claiming(*paths):
     async def lying(channel, states):
         await send(channel, [*states, *(PathState(path=p, kind="file", size=1) for p in paths)])
-    project._send = lying
+    scanning.send_states = lying
 def serving(*contents):
     async def read(channel, request):
         channel.notify(files.Size(size=1))

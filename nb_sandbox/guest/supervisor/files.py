@@ -25,7 +25,9 @@ from ...protocol.messages import (
     UnpackTree,
     WriteFile,
 )
+from ...protocol.turn_messages import ReadRoots
 from . import loop, swap
+from .access import even_if_closed
 from .watch import Watch, mount_points
 
 TYPE_CHECKING = False
@@ -50,12 +52,17 @@ def saved_without(skipped: Sequence[str]) -> SavedTree:
     return SavedTree(skipped=[path[:200] for path in skipped[:MAX_ENTRIES]], total=len(skipped))
 
 
+def _open(path: str) -> int:
+    return disk.open_to_read(path, follow=False)
+
+
 def _marked_pieces(request: ReadFiles) -> Generator[bytes, None, None]:
     held, budget = bytearray(), request.budget
     for path in request.paths:
         ending, fd = UNREADABLE, -1
         try:
-            fd = disk.open_to_read(f"{request.folder}/{path}", follow=False)
+            whole = f"{request.folder}/{path}"
+            fd = even_if_closed(_open, whole) if isinstance(request, ReadRoots) else _open(whole)
             info = os.fstat(fd)
             left = min(info.st_size, request.head or info.st_size)
             if left + OVERHEAD > budget:

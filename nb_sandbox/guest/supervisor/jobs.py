@@ -19,7 +19,7 @@ from . import call, loop, processes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Iterator, Sequence
+    from typing import Iterable, Iterator, Sequence
 
     from .channels import GuestChannel
     from .processes import Child
@@ -176,22 +176,8 @@ class GuestJobs:
     async def list_transients(
         self, channel: GuestChannel, request: job_messages.ListTransients
     ) -> job_messages.Transients:
-        """Python's own forks and pools are left for the worker to judge."""
-        ours = self._watch.idle()
-        found = map(processes.command_of, sorted(set(processes.everyone()) - set(ours)))
-        commands = {
-            _describe([each]): None
-            for each in found
-            if each and not (processes.is_helper(each) or any(sign in each for sign in _NOT_WORK))
-        }
-        walks = (_files_in(folder, self._watch.limits.mounts) for folder in _SCRATCH)
-        files = sorted(itertools.islice(itertools.chain(*walks), MAX_SCANNED))
-        return job_messages.Transients(
-            commands=list(commands)[:MAX_TRANSIENTS],
-            command_count=len(commands),
-            files=files[:MAX_TRANSIENTS],
-            file_count=len(files),
-        )
+        pids = set(processes.everyone()) - set(self._watch.idle())
+        return transients(pids, temporary_files(self._watch.limits.mounts))
 
     async def follow(self, channel: GuestChannel, request: job_messages.FollowJob) -> Done:
         return await self._follow(self._left.pop(request.key), channel)
@@ -235,6 +221,27 @@ async def _settled_commands(tag: int) -> list[str]:
             break
         await loop.sleep(0.002)
     return commands
+
+
+def transients(pids: Iterable[int], files: Iterable[str]) -> job_messages.Transients:
+    """Python's own forks and pools are left for the worker to judge."""
+    commands = {
+        _describe([each]): None
+        for each in map(processes.command_of, sorted(pids))
+        if each and not (processes.is_helper(each) or any(sign in each for sign in _NOT_WORK))
+    }
+    paths = sorted(files)
+    return job_messages.Transients(
+        commands=list(commands)[:MAX_TRANSIENTS],
+        command_count=len(commands),
+        files=paths[:MAX_TRANSIENTS],
+        file_count=len(paths),
+    )
+
+
+def temporary_files(mounts: Sequence[str]) -> Iterator[str]:
+    walks = (_files_in(folder, mounts) for folder in _SCRATCH)
+    return itertools.islice(itertools.chain(*walks), MAX_SCANNED)
 
 
 def _files_in(top: str, mounts: Sequence[str]) -> Iterator[str]:

@@ -6,7 +6,7 @@ import contextlib
 import signal
 import time
 
-from ...protocol import job_messages, messages, project_messages, tree
+from ...protocol import job_messages, messages, project_messages, tree, turn_messages
 from ...protocol.messages import Done
 from ..system import ProcessStat, is_moving
 from . import loop, processes
@@ -19,15 +19,26 @@ if TYPE_CHECKING:
 
     from ...protocol.schema import Message
     from ..session import GuestSession
+    from .call import RunningCall
     from .channels import GuestChannel
     from .python import PythonCalls
 
 _FREEZE_SECONDS = 2.0
 """How long a load waits for a process that does not stop, such as one stuck in the kernel."""
 
-_LOOKS = (project_messages.ScanProject, project_messages.HashFiles, project_messages.PackProject)
+_ORDERLY_ROUNDS = 50
+
+_LOOKS = (
+    project_messages.ScanProject,
+    project_messages.HashFiles,
+    project_messages.PackProject,
+    turn_messages.ReadRoots,
+)
 _DURING_A_LOAD = (
     *_LOOKS,
+    turn_messages.PlanRollback,
+    turn_messages.CommitRollback,
+    messages.StageTree,
     messages.SwapState,
     messages.UseWorker,
     messages.CommitLoad,
@@ -84,9 +95,11 @@ class Loading:
         return self.undecided and not isinstance(request, _DURING_A_LOAD)
 
     async def begin(self, channel: GuestChannel, request: messages.BeginLoad) -> Done:
+        # A cell may have moved a mount, with a folder above it.
+        self._swap = new_swap(self._watch.limits)
         # For a while there are two sets of files, which is not the cells' doing.
         self._watch.limits = self._watch.limits.replace(mounts=[*self._mounts, *self._swap.hidden])
-        with self._to_the_end(channel):
+        with self.to_the_end(channel):
             await self._swap.begin()
         return Done()
 
@@ -100,31 +113,46 @@ class Loading:
         return Done()
 
     async def set_aside(self, channel: GuestChannel, request: messages.SetAside) -> Done:
-        with self._to_the_end(channel):
-            while self._watch.calls:
-                for call in list(self._watch.calls):
-                    call.stop("interrupted")
-                await loop.sleep(0.01)
-            self.undecided, self._before = True, self._session.mark()
+        with self.to_the_end(channel):
+            await self.stop_calls(lambda call: True)
             self._python.set_aside()
-            await self._freeze()
+            await self.hold_undecided()
         return Done()
+
+    async def stop_calls(self, is_meant: Callable[[RunningCall], bool]) -> None:
+        while calls := list(filter(is_meant, self._watch.calls)):
+            for call in calls:
+                call.stop("interrupted")
+            await loop.sleep(0.01)
+
+    async def hold_undecided(self) -> None:
+        self.undecided, self._before = True, self._session.mark()
+        await self._freeze()
 
     async def swap(self, channel: GuestChannel, request: messages.SwapState) -> Done:
         snapshot = await channel.receive_exactly(request.size)
-        with self._to_the_end(channel):
-            await self._swap.exchange(request.token)
+        with self.to_the_end(channel):
+            await self._swap.exchange(request.token, request.paths, request.stamps)
         self._session.restore(snapshot)
-        self._on_new_home()
+        if request.paths is None:
+            self._on_new_home()
         return Done()
 
     async def commit(self, channel: GuestChannel, request: messages.CommitLoad) -> Done:
-        self._swap.commit()
+        self.commit_files()
         for pid in self._others:
             processes.send(pid, signal.SIGKILL)
         self._python.drop_set_aside()
         self._decide()
         return Done()
+
+    def commit_files(self) -> None:
+        self._swap.commit()
+
+    def go_on(self) -> None:
+        """It is decided, and the processes that were held still go on."""
+        self._thaw()
+        self._decide()
 
     async def end(self, channel: GuestChannel, request: messages.EndLoad) -> Done:
         channel.on_cancel = lambda: None
@@ -138,8 +166,7 @@ class Loading:
         self._watch.limits = self._watch.limits.replace(mounts=self._mounts)
         if self.undecided:
             self._session.go_back(self._before)
-            self._thaw()
-            self._decide()
+            self.go_on()
         return Done()
 
     async def hold_still(self, channel: GuestChannel, request: project_messages.HoldStill) -> Done:
@@ -153,7 +180,7 @@ class Loading:
         return Done()
 
     @contextlib.contextmanager
-    def _to_the_end(self, channel: GuestChannel) -> Iterator[None]:
+    def to_the_end(self, channel: GuestChannel) -> Iterator[None]:
         """A step that is not cancelled, and that ``end`` waits for."""
         channel.on_cancel, self._working = lambda: None, True
         try:
@@ -173,14 +200,18 @@ class Loading:
                 processes.send(pid, signal.SIGCONT)
 
     async def _freeze(self) -> None:
-        deadline = time.monotonic() + _FREEZE_SECONDS
+        """Parents stop first and go on last, or a shell would see its job stop, and leave it."""
+        deadline, rounds = time.monotonic() + _FREEZE_SECONDS, 0
         while time.monotonic() < deadline:
             # In this order, so that the child of a process that has just stopped is found.
             found = set(filter(is_moving, self._others))
             found |= set(processes.everyone()) - set(self._others)
             if not found:
                 return
+            rounds += 1
             for pid in found:
-                self._others.setdefault(pid, ProcessStat(pid).state == "T")
-                processes.send(pid, signal.SIGSTOP)
+                stat = ProcessStat(pid)
+                if stat.parent not in found or rounds > _ORDERLY_ROUNDS:
+                    self._others.setdefault(pid, stat.state == "T")
+                    processes.send(pid, signal.SIGSTOP)
             await loop.sleep(0.001)

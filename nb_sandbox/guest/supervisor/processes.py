@@ -13,6 +13,7 @@ import fcntl
 import os
 import resource
 import signal
+import stat
 import time
 
 from .. import boot, system
@@ -21,7 +22,7 @@ from . import loop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Collection, Mapping, Sequence
+    from typing import Callable, Collection, Iterator, Mapping, Sequence
 
 WORKER_PROGRAM = "import sys; del sys.path[0]\n" + boot.PROGRAM
 
@@ -100,6 +101,11 @@ def new_tag() -> int:
     _tag -= 2
     resource.setrlimit(resource.RLIMIT_RSS, (_tag, _tag))
     return _tag
+
+
+def lowest_tag() -> int:
+    """A process with a lower one has changed its own."""
+    return _tag - 1
 
 
 def spawn(
@@ -187,7 +193,7 @@ def send(pid: int, number: int) -> None:
 def tagged(tag: int, spare: Collection[int]) -> list[int]:
     """The processes of one call, with any that changed their tag to hide."""
     found = ((pid, tag_of(pid)) for pid in everyone() if pid not in spare)
-    return [pid for pid, its in found if its == tag or 0 <= its < _tag - 1]
+    return [pid for pid, its in found if its == tag or 0 <= its < lowest_tag()]
 
 
 def command_of(pid: int) -> str:
@@ -205,13 +211,36 @@ def commands_of(tag: int) -> list[str]:
     return [command for command in commands if _TRACKER not in command]
 
 
+def open_files(pid: int) -> Iterator[tuple[str, bool]]:
+    """The path of each of its descriptors, and whether it can write."""
+    with contextlib.suppress(OSError):
+        for fd in os.listdir(f"/proc/{pid}/fd"):
+            with contextlib.suppress(OSError):
+                link = f"/proc/{pid}/fd/{fd}"
+                # The link's own mode tells how the file was opened.
+                yield os.readlink(link), bool(os.lstat(link).st_mode & stat.S_IWUSR)
+
+
+def mapped_for_writing(pid: int) -> list[str]:
+    try:
+        with open(f"/proc/{pid}/maps", "rb") as file:
+            rows = [line.split(None, 5) for line in file if b" rw-s " in line]
+    except OSError:
+        return []
+    return [os.fsdecode(row[5][:-1]) for row in rows if len(row) > 5]
+
+
 async def kill_tagged(tag: int, spare: Collection[int]) -> None:
+    await kill_all(lambda: tagged(tag, spare))
+
+
+async def kill_all(find: Callable[[], list[int]]) -> None:
     for attempt in range(200):
         # A fork storm outruns a scan. One signal to everyone is atomic, so it holds them still.
         freeze = attempt >= 3 and os.getpid() == 1
         if freeze:
             send(-1, signal.SIGSTOP)
-        victims = tagged(tag, spare)
+        victims = find()
         alive = [pid for pid in victims if not _is_zombie(pid)]
         for pid in victims:
             send(pid, signal.SIGKILL)

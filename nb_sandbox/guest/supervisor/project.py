@@ -9,96 +9,30 @@ import time
 
 from ...protocol import project_messages as messages
 from ...protocol import schema, tree, wire
-from ...protocol.disk import list_entries
 from ...protocol.messages import Done, SavedTree
-from ...protocol.project_messages import PathState, Update
-from . import loop, processes, swap
+from ...protocol.project_messages import Update
+from . import processes, swap
 from .files import saved_without, send_pieces
+from .scanning import CLOSED, FollowedFiles, is_ours, send_states, stamp_at, stamp_of
 from .watch import mount_points
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Collection, Iterator, Sequence, Tuple
+    from typing import Collection, Iterator
 
     from ...protocol.disk import Listing
     from .channels import GuestChannel
-    from .watch import Watch
+    from .scanning import Stamp
 
-    Stamp = Tuple[str, int, bool, int, int, int]
-    """Kind, size, whether it is executable, mtime, ctime and inode."""
-
-_CLOSED = ("closed", 0, False, 0, 0, 0)
-_CACHE = ("cache", 0, False, 0, 0, 0)
-FRESH = 50_000_000
-"""Nanoseconds within which a second write may leave a file's times as they are."""
-
-
-def _stamp(mode: int, mtime: int, ctime: int, inode: int, size: int) -> Stamp:
-    if stat.S_ISDIR(mode):
-        return "folder", 0, False, 0, 0, 0
-    kind = "file" if stat.S_ISREG(mode) else "link" if stat.S_ISLNK(mode) else "other"
-    return kind, size, kind == "file" and bool(mode & stat.S_IXUSR), mtime, ctime, inode
+_CACHE = ("cache", 0, 0, 0, 0, 0)
 
 
 def _is_nobodys_work(name: str) -> bool:
-    return name in ("__pycache__", swap.FOLDER) or tree.is_draft(name)
+    return name == "__pycache__" or is_ours(name)
 
 
-def _stamp_at(path: str) -> Stamp:
-    info = os.lstat(path)
-    return _stamp(info.st_mode, info.st_mtime_ns, info.st_ctime_ns, info.st_ino, info.st_size)
-
-
-class ProjectCopy:
+class ProjectCopy(FollowedFiles):
     """The host makes one of these requests at a time."""
-
-    def __init__(self, root: str, watch: Watch) -> None:
-        self._root, self._watch = root, watch
-        self._known: dict[str, Stamp] = {}
-        self._folders: dict[str, tuple[Listing, dict[str, Stamp], list[str]]] = {}
-        """Each folder's last listing, with what ``_read`` made of it."""
-        self._fresh: set[str] = set()
-        """Files that the next scan reports again, since their stamps can't be relied on."""
-
-    async def scan(self, channel: GuestChannel, request: messages.ScanProject) -> messages.Scanned:
-        if request.from_scratch:
-            self._known = {}
-        began = time.time_ns()
-        found = await self._walk()
-        if found is None:
-            return messages.Scanned(complete=False)
-        known, again = self._known, self._fresh
-        changed, gone = [], []
-        if again or found != known:
-            changed = [p for p, now in found.items() if known.get(p) != now or p in again]
-            gone = [PathState(path=path, kind="gone") for path in known.keys() - found.keys()]
-        self._known = found
-        self._fresh = {path for path in changed if self._is_fresh(path, began)}
-        await _send(channel, [*map(self._state, changed), *gone])
-        return messages.Scanned(complete=True)
-
-    async def hash(self, channel: GuestChannel, request: messages.HashFiles) -> Done:
-        import hashlib
-
-        for at in range(0, len(request.paths), messages.BATCH):
-            states = []
-            for path in request.paths[at : at + messages.BATCH]:
-                digest = hashlib.sha256()
-                with contextlib.suppress(OSError, KeyError):
-                    with open(tree.open_regular(f"{self._root}/{path}"), "rb", 0) as file:
-                        while True:
-                            data = file.read(1 << 20)
-                            digest.update(data)
-                            if len(data) < 1 << 20:
-                                break
-                            # The host takes a long silence for a hang.
-                            if not file.tell() % (256 << 20):
-                                await channel.send(wire.counted(messages.PathStates(states=[])))
-                            await loop.sleep(0)
-                    states.append(self._state(path).replace(content=digest.hexdigest()))
-            await _send(channel, states)
-            await loop.sleep(0)
-        return Done()
 
     async def update(self, channel: GuestChannel, request: messages.UpdateProject) -> Done:
         reader, made, written = _PieceReader(channel), [], 0
@@ -117,7 +51,7 @@ class ProjectCopy:
             finally:
                 with contextlib.suppress(OSError):
                     os.unlink(draft)
-        await _send(channel, made)
+        await send_states(channel, made)
         return Done()
 
     async def list_open(
@@ -126,14 +60,9 @@ class ProjectCopy:
         reading: set[str] = set()
         writing: set[str] = set()
         for pid in processes.everyone():
-            with contextlib.suppress(OSError):
-                for fd in os.listdir(f"/proc/{pid}/fd"):
-                    with contextlib.suppress(OSError):
-                        link = f"/proc/{pid}/fd/{fd}"
-                        path = os.path.relpath(os.readlink(link), self._root)
-                        # The link's own mode tells how the file was opened.
-                        found = writing if os.lstat(link).st_mode & stat.S_IWUSR else reading
-                        found.update(filter(self._holds_data, [path, *_folders_above(path)]))
+            for whole, writes in processes.open_files(pid):
+                path, found = os.path.relpath(whole, self._root), writing if writes else reading
+                found.update(filter(self._holds_data, [path, *_folders_above(path)]))
         return messages.OpenPaths(
             reading=list(reading)[: messages.MAX_OPEN], writing=list(writing)[: messages.MAX_OPEN]
         )
@@ -175,39 +104,12 @@ class ProjectCopy:
     def _leads_to_mount(self, path: str) -> bool:
         return any(f"{mount}/".startswith(f"{path}/") for mount in self._watch.limits.mounts)
 
-    async def _walk(self) -> dict[str, Stamp] | None:
-        found: dict[str, Stamp] = {}
-        before, self._folders = self._folders, {}
-        pending, pause_at = [""], 1000
-        while pending:
-            folder = pending.pop()
-            try:
-                listing = list_entries(f"{self._root}/{folder}", messages.MAX_PATHS + 1)
-            except OSError:
-                if not folder:
-                    raise
-                found[folder[:-1]] = _CLOSED
-                continue
-            read = before.get(folder)
-            if read is None or read[0] != listing:
-                read = (listing, *self._read(folder, listing))
-            self._folders[folder] = read
-            found.update(read[1])
-            pending += read[2]
-            if max(len(found), len(listing)) > messages.MAX_PATHS:
-                return None
-            if len(found) > pause_at:
-                pause_at = len(found) + 1000
-                await loop.sleep(0)
-        return found
-
-    def _read(self, folder: str, listing: Listing) -> tuple[dict[str, Stamp], list[str]]:
-        """Return the stamps of what is followed in a folder, and its subfolders."""
+    def _read(self, folder: str, listing: Listing) -> dict[str, Stamp]:
         if folder and any(entry[0] in messages.FOLDER_MARKERS for entry in listing):
-            return {folder[:-1]: self._closed(folder[:-1])}, []
+            return {folder[:-1]: self._closed(folder[:-1])}
         stamps, mounts = {}, self._watch.limits.mounts
         for name, *details in listing:
-            path, stamp = folder + name, _stamp(*details)
+            path, stamp = folder + name, stamp_of(*details)
             if name[0] == "." or name in messages.SKIPPED_FOLDERS:
                 if _is_nobodys_work(name):
                     continue
@@ -215,12 +117,10 @@ class ProjectCopy:
                     stamp = self._closed(path)
             if f"{self._root}/{path}" not in mounts:
                 stamps[path] = stamp
-        return stamps, [f"{path}/" for path, stamp in stamps.items() if stamp[0] == "folder"]
+        return stamps
 
     def _closed(self, path: str) -> Stamp:
-        return (
-            _CACHE if os.path.lexists(f"{self._root}/{path}/{messages.CACHE_MARKER}") else _CLOSED
-        )
+        return _CACHE if os.path.lexists(f"{self._root}/{path}/{messages.CACHE_MARKER}") else CLOSED
 
     async def _receive(self, reader: _PieceReader, update: Update, draft: str, written: int) -> int:
         with open(draft, "xb") as file:
@@ -240,7 +140,7 @@ class ProjectCopy:
         path = f"{self._root}/{update.path}"
         folder = os.path.dirname(path)
         try:
-            present = _stamp_at(path) if os.path.lexists(path) else None
+            present = stamp_at(path) if os.path.lexists(path) else None
             if os.path.realpath(folder) != folder:
                 return False
             if update.kind == "purged" and not self._leads_to_mount(path):
@@ -261,29 +161,12 @@ class ProjectCopy:
                 os.symlink(update.target, draft)
             if update.kind != "folder":
                 os.replace(draft, path)
-            self._known[update.path] = _stamp_at(path)
+            self._known[update.path] = stamp_at(path)
         except OSError:
             return False
         if self._is_fresh(update.path, time.time_ns()):
             self._fresh.add(update.path)
         return True
-
-    def _is_fresh(self, path: str, since: int) -> bool:
-        kind, _, _, mtime, _, _ = self._known[path]
-        return kind == "file" and since - FRESH < mtime < time.time_ns() + FRESH
-
-    def _state(self, path: str) -> PathState:
-        if path not in self._known:
-            return PathState(path=path, kind="gone")
-        kind, size, executable, *times = self._known[path]
-        target = ""
-        if kind == "link":
-            with contextlib.suppress(OSError):
-                target = os.readlink(f"{self._root}/{path}")
-        stamp = "-".join(map(str, times))
-        return PathState(
-            path=path, kind=kind, size=size, stamp=stamp, content=target, executable=executable
-        )
 
 
 @contextlib.contextmanager
@@ -303,13 +186,6 @@ def _remove_folder(path: str) -> None:
     if os.listdir(path) == ["__pycache__"]:
         tree.remove(f"{path}/__pycache__")
     os.rmdir(path)
-
-
-async def _send(channel: GuestChannel, states: Sequence[PathState]) -> None:
-    for at in range(0, len(states), messages.BATCH):
-        data = wire.counted(messages.PathStates(states=states[at : at + messages.BATCH]))
-        for start in range(0, len(data), wire.CHUNK):
-            await channel.send(data[start : start + wire.CHUNK])
 
 
 class _Unwanted:

@@ -54,7 +54,9 @@ class PythonCalls:
         """The worker and its standbys, while a new worker tries to load a checkpoint."""
         self._has_news = False
         """The settings have changed, and the standbys have yet to follow."""
+        self._notices, self._has_pinned_standby = notices, False
         watch.on_change, watch.last_standby = self._on_change, self._last_standby
+        watch.standbys = self._standbys
         launcher.memory = watch.limits.memory
 
     def follow(self, recover: bool) -> None:
@@ -82,9 +84,18 @@ class PythonCalls:
         return self._has_threads
 
     def idle(self) -> list[int]:
-        worker = self._worker.child if self._worker and not self._has_threads else None
-        present = [child.pid for child in (worker, self.undo_stack.present.child()) if child]
-        return present + self.earlier()
+        return self._standbys() + ([] if self._has_threads else self.worker_pids())
+
+    def worker_pids(self) -> list[int]:
+        return [self._worker.child.pid] if self._worker and self._worker.child else []
+
+    def _standbys(self) -> list[int]:
+        states = {self.undo_stack.present, self._own_stack().pinned}
+        return [child.pid for child in map(VariableState.child, states) if child] + self.earlier()
+
+    def _own_stack(self) -> UndoStack:
+        """During a load, it is that of the variables which were set aside."""
+        return self._aside[1] if self._aside else self.undo_stack
 
     def pair(self) -> tuple[int, int] | None:
         standby = self.undo_stack.present.child()
@@ -92,17 +103,17 @@ class PythonCalls:
         return (worker.pid, standby.pid) if worker and standby else None
 
     def _last_standby(self) -> int:
-        """Or 0. During a load, it is that of the variables which were set aside."""
-        state = (self._aside[1] if self._aside else self.undo_stack).present
+        """Or 0."""
+        state = self._own_stack().present
         child = state.heir or state.child()
         return child.pid if child else 0
 
     def earlier(self) -> list[int]:
         """The standbys that only undo needs."""
-        return (self._aside[1] if self._aside else self.undo_stack).earlier_pids()
+        return self._own_stack().earlier_pids()
 
     def give_up_oldest(self, cause: str) -> None:
-        (self._aside[1] if self._aside else self.undo_stack).give_up_oldest(cause)
+        self._own_stack().give_up_oldest(cause)
 
     def record(self, cell: int, tag: int) -> None:
         if cell and self._recovers:
@@ -117,8 +128,11 @@ class PythonCalls:
     def drop_set_aside(self) -> None:
         aside, self._aside = self._aside, None
         if aside:
+            self._has_pinned_standby = False
+            aside[1].pin(VariableState(empty=True))
             aside[1].close()
-            if aside[0]:
+            if aside[0] and aside[0].child:
+                aside[0].child.signal(signal.SIGKILL)
                 aside[0].close()
         self._rank_idle()
 
@@ -205,6 +219,72 @@ class PythonCalls:
         finally:
             self._end_turn()
 
+    async def drop_variables(
+        self, channel: GuestChannel, request: messages.DropVariables
+    ) -> messages.Done:
+        await self._take_turn()
+        try:
+            await self._go_to(nothing := VariableState(empty=True))
+            self.undo_stack.forget(len(self.undo_stack.steps), "memory")
+            self.undo_stack.advance(nothing)
+        finally:
+            self._end_turn()
+        return messages.Done()
+
+    async def pin(self) -> bool:
+        """Keep the present variables for a rollback. False if no standby can hold them."""
+        await self._take_turn()
+        try:
+            state, self._has_pinned_standby = self.undo_stack.present, False
+            self.undo_stack.pin(state)
+            # A thread or a task may have changed them since the last cell's fork.
+            if self._worker and self.is_at_pin() and (self._has_threads or not state.is_held()):
+                workers.fork_later(self._worker, state, self._launcher.memory)
+            self._has_pinned_standby = bool(await state.arrival(workers.PROMOTION_TIMEOUT))
+            return state.empty or self._has_pinned_standby
+        finally:
+            self._end_turn()
+
+    def unpin(self) -> None:
+        self._has_pinned_standby = False
+        self.undo_stack.pin(VariableState(empty=True))
+        self._on_change()
+
+    def is_at_pin(self) -> bool:
+        """Whether the worker lives, and no request has changed its variables since the pin."""
+        state = self.undo_stack.pinned
+        return self.undo_stack.present is state and not state.empty and self._is_alive()
+
+    def review_pin(self) -> None:
+        """Say once that the turn's standby has gone."""
+        state = self._own_stack().pinned
+        if self._has_pinned_standby and not (self._busy or state.is_held()):
+            self._has_pinned_standby = False
+            self._notices.append(messages.GuestNotice(code="turn_lost", detail=state.reason))
+
+    async def go_to_pin(self, source: str) -> messages.Restored:
+        """``source`` is as in ``RollbackPlan``. A failure may cost the present worker."""
+        await self._take_turn()
+        try:
+            stack = self.undo_stack
+            if source == "checkpoint":
+                self.drop_set_aside()
+                stack.pin(stack.present)
+            elif source == "gone":
+                self._has_pinned_standby = False
+                stack.pin(VariableState(empty=True))
+                stack.forget(len(stack.steps), "ended")
+            restored: messages.Restored | None = messages.Restored()
+            if source in ("standby", "gone"):
+                with stack.kept_whole():
+                    restored = await self._go_to(stack.pinned)
+            if not restored:
+                raise RuntimeError(f"The turn's standby failed: {stack.pinned.reason}.")
+            stack.go_back_to_pin()
+            return restored.replace(lost=stack.pinned.lost)
+        finally:
+            self._end_turn()
+
     async def _go_to(
         self, state: VariableState, channel: GuestChannel | None = None
     ) -> messages.Restored | None:
@@ -223,9 +303,7 @@ class PythonCalls:
     async def _replace_if_dead(self, channel: GuestChannel | None) -> messages.WorkerDied | None:
         """Bring back the variables if that can be, and say what was kept."""
         worker = self._worker
-        if not worker or not worker.child:
-            return None
-        if worker.alive and not ProcessStat(worker.child.pid).is_dying:
+        if not worker or self._is_alive():
             return None
         status = await workers.end(worker, EXIT_GRACE)
         shortage = self._shortage()
@@ -241,6 +319,12 @@ class PythonCalls:
         nothing.reason = state.reason
         self.undo_stack.advance(nothing)
         return died.replace(why_no_standby=nothing.reason)
+
+    def _is_alive(self) -> bool:
+        worker = self._worker
+        if not (worker and worker.child):
+            return False
+        return worker.alive and not ProcessStat(worker.child.pid).is_dying
 
     def _serve_with(self, worker: WorkerSocket | None) -> None:
         self._worker, self._env_version, self._has_threads = worker, None, False

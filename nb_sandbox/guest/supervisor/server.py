@@ -6,7 +6,15 @@ import contextlib
 import gc
 import os
 
-from ...protocol import file_messages, job_messages, messages, project_messages, schema, wire
+from ...protocol import (
+    file_messages,
+    job_messages,
+    messages,
+    project_messages,
+    schema,
+    turn_messages,
+    wire,
+)
 from ...protocol.messages import RUN_FOLDER, Done
 from ...protocol.text import MASK
 from .. import boot, system
@@ -21,9 +29,11 @@ from .loading import Loading, new_swap
 from .process_limit import ProcessLimit
 from .project import ProjectCopy
 from .python import PythonCalls
+from .scanning import RootFiles
 from .settings import GuestSettings, own_process_limit
 from .shells import Shells
 from .tunnels import ProxyPort, check_port, dial
+from .turns import GuestTurn
 from .watch import Watch, cpu_seconds
 from .workers import WorkerLauncher
 
@@ -43,6 +53,7 @@ _CHANGE_THE_SESSION = (
     messages.RestoreSession,
     messages.NewSettings,
     messages.CommitLoad,
+    turn_messages.CommitRollback,
 )
 
 
@@ -92,6 +103,7 @@ class Supervisor:
         snapshot = None if undecided else self._session.export()
         if snapshot:
             channel.post(wire.SESSION, snapshot)
+        self._python.review_pin()
         notices = self._notices[: messages.MAX_NOTICES]
         channel.notify(messages.SessionReport(cwd=self._session.cwd, notices=notices))
         self._notices.clear()
@@ -131,6 +143,7 @@ class Supervisor:
         self._jobs = jobs = GuestJobs(shells, watch)
         project = ProjectCopy(limits.roots[0], watch)
         self._loading = loading = Loading(session, watch, python, own.python)
+        turn, roots = GuestTurn(session, watch, python, shells, loading), RootFiles(watch)
         followed = GuestSettings(request, session, watch, python, process_limit)
         self._handlers = {
             messages.NewSettings: followed.change,
@@ -154,6 +167,7 @@ class Supervisor:
             messages.StageTree: loading.stage,
             messages.SetAside: loading.set_aside,
             messages.SwapState: loading.swap,
+            messages.DropVariables: python.drop_variables,
             messages.CommitLoad: loading.commit,
             messages.EndLoad: loading.end,
             messages.Dial: dial,
@@ -169,6 +183,15 @@ class Supervisor:
             project_messages.MoveProject: project.move,
             project_messages.HoldStill: loading.hold_still,
             project_messages.PackProject: project.pack,
+            turn_messages.BeginTurn: turn.begin,
+            turn_messages.Unpin: turn.unpin,
+            turn_messages.SavePinned: turn.save,
+            turn_messages.ScanRoots: roots.scan,
+            turn_messages.HashRoots: roots.hash,
+            turn_messages.ReadRoots: files.read_many,
+            turn_messages.HoldForRollback: turn.hold,
+            turn_messages.PlanRollback: turn.plan,
+            turn_messages.CommitRollback: turn.commit,
         }
         port = ProxyPort(self.pipe).port
         return messages.Welcome(

@@ -188,6 +188,11 @@ class Shells:
     def idle(self) -> list[int]:
         return [self._spare.process.child.pid] if self._spare else []
 
+    def discard_spare(self) -> None:
+        spare, self._spare = self._spare, None
+        if spare:
+            spare.discard()
+
     async def log_in(self) -> None:
         """Take the first session from the login profile, as a login shell would read it."""
         session = self._session
@@ -289,11 +294,9 @@ class Shells:
         session = self._session
         with contextlib.suppress(OSError):
             spare = self._spare
-            if spare:
-                if spare.origin[0] == session.version and spare.process.child.status is None:
-                    return
-                self._spare = None
-                spare.discard()
+            if spare and spare.origin[0] == session.version and spare.process.child.status is None:
+                return
+            self.discard_spare()
             self._spare = WaitingShell(self.path, session, session.cwd, {}, stdin=False)
 
 

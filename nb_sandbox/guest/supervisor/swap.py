@@ -2,7 +2,8 @@
 
 Each root has a hidden folder, which holds the staged tree as ``new`` and takes what was live into
 ``old``. The first also has the ``journal``, which lists what was live. To rename that file to
-``committed`` is the one step that decides between the two states.
+``committed`` is the one step that decides between the two states. A rollback exchanges only some
+paths, and the journal then also has the modes and times of what stays in place.
 """
 
 from __future__ import annotations
@@ -14,12 +15,16 @@ import stat
 
 from ...protocol import tree, wire
 from . import loop
+from .access import even_if_closed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Sequence
+    from typing import Any, Mapping, Optional, Sequence, Tuple
+
+    Stamps = Mapping[str, Tuple[int, Optional[int]]]
 
 FOLDER = ".nb-sandbox-load"
+_ALL = os.R_OK | os.W_OK | os.X_OK
 
 
 def move(source: str, target: str) -> None:
@@ -33,6 +38,43 @@ def move(source: str, target: str) -> None:
         os.chmod(target, stat.S_IMODE(mode))
 
 
+def _plan_paths(root: str, hidden: str, paths: Sequence[str]) -> list[Any]:
+    """For each folder, the modes of those that are live, and the names of all."""
+    plans: dict[str, Any] = {}
+    for path in paths:
+        if path.startswith(f"{root}/"):
+            live, name = os.path.split(path)
+            below = live[len(root) :]
+            plan = [live, f"{hidden}/new{below}", f"{hidden}/old{below}", {}, []]
+            *_, modes, names = plans.setdefault(live, plan)
+            names.append(name)
+            with contextlib.suppress(FileNotFoundError):
+                modes[name] = even_if_closed(os.lstat, path).st_mode
+    return list(plans.values())
+
+
+def _stamp_at(path: str) -> tuple[int, int | None]:
+    info = os.lstat(path)
+    return stat.S_IMODE(info.st_mode), None if stat.S_ISDIR(info.st_mode) else info.st_mtime_ns
+
+
+def _stamp(path: str, mode: int, mtime: int | None = None) -> None:
+    """What is right already isn't touched, since it may belong to another user."""
+    mode_now, mtime_now = _stamp_at(path)
+    if mtime is not None and mtime != mtime_now:
+        os.utime(path, ns=(mtime, mtime))
+    if mode != mode_now:
+        os.chmod(path, mode)
+
+
+def _open_folders(stamps: Stamps) -> None:
+    for path, (mode, mtime) in sorted(stamps.items()):
+        if mtime is None and not os.access(path, _ALL):
+            # An engine may have made it, as the way to a mount.
+            with contextlib.suppress(PermissionError):
+                os.chmod(path, mode | stat.S_IRWXU)
+
+
 class Swap:
     """``mounts`` stay where they are, and so do the folders that lead to them."""
 
@@ -44,37 +86,52 @@ class Swap:
         self._mounts = mounts
         self._lock: int | None = None
         self._steps = 0
+        self._root_modes: dict[str, int] = {}
+        """The roots stay open until they are settled, and then get these."""
+        self._stamps: Stamps = {}
 
     async def begin(self) -> None:
         await self.settle()
-        for hidden in self.hidden:
+        for root, hidden in zip(self.roots, self.hidden):
+            if not os.access(root, _ALL):
+                self._root_modes[root] = mode = stat.S_IMODE(os.lstat(root).st_mode)
+                os.chmod(root, mode | stat.S_IRWXU)
             os.mkdir(hidden, 0o700)
             os.mkdir(f"{hidden}/old")
         await self._hold()
 
-    async def exchange(self, token: str) -> None:
-        """A root for which nothing was staged stays as it is."""
+    async def exchange(
+        self, token: str, paths: Sequence[str] | None = None, stamps: Stamps | None = None
+    ) -> None:
+        """As ``SwapState`` says. Without ``paths``, a root for which nothing was staged stays."""
         folders: list[Any] = []
         for root, hidden in zip(self.roots, self.hidden):
-            if os.path.isdir(f"{hidden}/new"):
+            if paths is not None:
+                folders += _plan_paths(root, hidden, paths)
+            elif os.path.isdir(f"{hidden}/new"):
                 self._plan(root, f"{hidden}/new", f"{hidden}/old", folders)
         if not self.hidden:
             return
+        self._stamps = stamps or {}
+        before = {path: even_if_closed(_stamp_at, path) for path in self._stamps}
         with open(f"{self.hidden[0]}/draft", "wb") as file:
-            file.write(wire.dump({"token": token, "folders": folders}))
+            file.write(wire.dump({"token": token, "folders": folders, "stamps": before}))
             file.flush()
             os.fsync(file.fileno())
         os.rename(file.name, f"{self.hidden[0]}/journal")
-        for live, new, old, modes in folders:
+        _open_folders(before)
+        for live, new, old, modes, *only in folders:
             os.makedirs(old, exist_ok=True)
             for name in modes:
                 await self._move(f"{live}/{name}", f"{old}/{name}")
-            for name in self._movable(live, new):
+            for name in self._movable(live, new, *only):
                 await self._move(f"{new}/{name}", f"{live}/{name}")
+        self._restamp(self._stamps)
 
     def commit(self) -> None:
         if self.hidden:
             os.rename(f"{self.hidden[0]}/journal", f"{self.hidden[0]}/committed")
+        self._root_modes = {r: self._stamps[r][0] for r in self.roots if r in self._stamps}
 
     async def settle(self) -> str:
         """Undo what wasn't committed, and clear up. Returns the token of what was."""
@@ -83,14 +140,19 @@ class Swap:
             await self._hold()
             if self._lock is not None:
                 token = self._read("committed").get("token", "")
-                for live, _, old, modes in self._read("journal").get("folders", ()):
-                    await self._undo(live, old, modes)
+                journal = self._read("journal")
+                _open_folders(journal.get("stamps", {}))
+                for live, _, old, modes, *only in journal.get("folders", ()):
+                    await self._undo(live, old, modes, *only)
+                self._restamp(journal.get("stamps", {}))
                 with contextlib.suppress(FileNotFoundError):
                     os.unlink(f"{self.hidden[0]}/journal")
             for hidden in reversed(self.hidden):
                 if os.path.lexists(hidden):
                     for _ in tree.removing(hidden):
                         await self._breathe()
+            while self._root_modes:
+                _stamp(*self._root_modes.popitem())
         finally:
             if self._lock is not None:
                 os.close(self._lock)
@@ -120,15 +182,21 @@ class Swap:
     def _is_pinned(self, path: str) -> bool:
         return path in self.hidden or any(f"{m}/".startswith(f"{path}/") for m in self._mounts)
 
-    def _movable(self, live: str, folder: str) -> list[str]:
+    def _movable(self, live: str, folder: str, only: Sequence[str] | None = None) -> list[str]:
         if os.path.islink(folder) or not os.path.isdir(folder):
             return []
         if folder != live:
             os.chmod(folder, 0o700)
-        return [name for name in os.listdir(folder) if not self._is_pinned(f"{live}/{name}")]
+        names = os.listdir(folder) if only is None else set(os.listdir(folder)).intersection(only)
+        return [name for name in names if not self._is_pinned(f"{live}/{name}")]
+
+    def _restamp(self, stamps: Stamps) -> None:
+        """What a folder holds comes before the folder, which may be closed."""
+        for path, (mode, mtime) in sorted(stamps.items(), reverse=True):
+            _stamp(path, mode | stat.S_IRWXU * (path in self.roots), mtime)
 
     def _plan(self, live: str, new: str, old: str, folders: list[Any]) -> None:
-        if not os.access(live, os.R_OK | os.W_OK | os.X_OK):
+        if not os.access(live, _ALL):
             # An engine made it, as the way to a mount.
             return
         modes = {name: os.lstat(f"{live}/{name}").st_mode for name in self._movable(live, live)}
@@ -140,9 +208,11 @@ class Swap:
                     os.unlink(f"{new}/{name}")
                 self._plan(path, f"{new}/{name}", f"{old}/{name}", folders)
 
-    async def _undo(self, live: str, old: str, modes: dict[str, int]) -> None:
+    async def _undo(
+        self, live: str, old: str, modes: dict[str, int], only: Sequence[str] | None = None
+    ) -> None:
         """It may be cut short and run again."""
-        for name in self._movable(live, live):
+        for name in self._movable(live, live, only):
             if name not in modes or os.path.lexists(f"{old}/{name}"):
                 for _ in tree.removing(f"{live}/{name}"):
                     await self._breathe()

@@ -1,4 +1,4 @@
-"""The present state of the variables, and the earlier ones that undo goes back to."""
+"""The present state of the variables, and the earlier ones that undo and a turn go back to."""
 
 from __future__ import annotations
 
@@ -42,6 +42,8 @@ class VariableState:
         """Why the standby can't be promoted, so that its variables must be rescued."""
         self.cause, self.reason = "failed", ""
         """Why there is no standby: one of ``UNDO_LIMITS``, and in words."""
+        self.lost: dict[str, str] = {}
+        """What rescues have cost it since it was pinned, with the reasons."""
 
     def hold(self, fd: int, too_much_data: bool = False) -> None:
         """The worker is about to fork, with ``fd`` as the control socket."""
@@ -107,7 +109,10 @@ class UndoStack:
 
     def __init__(self, limit: str = "start") -> None:
         self.present = VariableState(empty=True)
+        self.pinned = self.present
+        """That of a turn's start. Its standby is never given up, and recovery needn't be on."""
         self.steps: list[UndoStep] = []
+        self._last_before_pin: UndoStep | None = None
         self.limit = limit
         """Why it goes no further back: one of ``UNDO_LIMITS``."""
         self._kept_whole = False
@@ -143,9 +148,23 @@ class UndoStack:
 
     def go_back(self, first: UndoStep) -> list[UndoStep]:
         """Return the steps that are undone: this one, and all after it."""
-        at = self.steps.index(first)
+        return self._go_back(self.steps.index(first), first.state)
+
+    def pin(self, state: VariableState) -> None:
+        before, self.pinned, state.lost = self.pinned, state, {}
+        self._last_before_pin = self.steps[-1] if self.steps else None
+        self._release([before])
+
+    def go_back_to_pin(self) -> None:
+        """If an undo has gone further back, the cells that are left no longer lead to it."""
+        last = self._last_before_pin
+        if last and last not in self.steps:
+            self.limit = "depth"
+        self._go_back(self.steps.index(last) + 1 if last in self.steps else 0, self.pinned)
+
+    def _go_back(self, at: int, state: VariableState) -> list[UndoStep]:
         self.steps, undone = self.steps[:at], self.steps[at:]
-        before, self.present = self.present, first.state
+        before, self.present = self.present, state
         self._release([before, *(step.state for step in undone)])
         return undone
 
@@ -162,7 +181,9 @@ class UndoStack:
         """The states whose standbys only undo needs, oldest first."""
         self.depth()
         states = dict.fromkeys(step.state for step in self.steps)
-        return [state for state in states if state is not self.present and not state.empty]
+        return [
+            state for state in states if not (state.empty or state in (self.present, self.pinned))
+        ]
 
     def earlier_pids(self) -> list[int]:
         return [child.pid for child in map(VariableState.child, self.earlier()) if child]
@@ -183,11 +204,13 @@ class UndoStack:
         return UndoReport(depth=self.depth(), limit=self.limit)
 
     def close(self) -> None:
+        """Let all go but what is pinned."""
         self.forget(len(self.steps), "start")
-        self.present.drop("failed", "")
+        if self.present is not self.pinned:
+            self.present.drop("failed", "")
 
     def _release(self, states: list[VariableState]) -> None:
-        needed = [self.present, *(step.state for step in self.steps)]
+        needed = [self.present, self.pinned, *(step.state for step in self.steps)]
         for state in states:
             if state not in needed:
                 state.drop("failed", "")

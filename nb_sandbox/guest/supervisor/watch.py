@@ -57,6 +57,7 @@ class Watch:
         """The worker and its standby."""
         self.last_standby: Callable[[], int] = lambda: 0
         """The one that has the variables, also while there is no worker, or 0."""
+        self.standbys: Callable[[], list[int]] = list
         self.earlier: Callable[[], list[int]] = list
         """The standbys that only undo needs."""
         self.give_up: Callable[[str], None] = lambda cause: None

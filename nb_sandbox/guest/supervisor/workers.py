@@ -250,6 +250,7 @@ async def take_over(
     if not taken:
         return None
     worker, done = taken
+    state.lost.update(done.lost)
     return worker, Restored(notes=done.notes, lost=done.lost, why_rescue=obstacle)
 
 

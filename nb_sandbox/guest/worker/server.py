@@ -202,6 +202,7 @@ class Worker:
         return orders.OrderDone(lost=dict(list(lost.items())[:MAX_LOST]))
 
     def _fork_if_it_fits(self, fd: int, memory: int) -> None:
+        standby.reap()
         if not standby.too_much_data(memory):
             self._fork(fd)
             return
