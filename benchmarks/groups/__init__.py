@@ -27,6 +27,7 @@ TITLES = {
     "undo": "Undo",
     "limits": "A change of limits",
     "checkpoints": "Checkpoints",
+    "turns": "Turns",
     "grading": "Grading",
     "grading_large": "Grading a large class",
     "idle": "An idle sandbox",

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from ..client.client import Client
 from ..client.conversation import Conversation
+from ..config.parsing import show_size
 from ..config.policy import SandboxPolicy
 from ..errors import SandboxError, TransferError
 from ..notices import Notice
@@ -131,9 +132,16 @@ class Checkpoints:
         return done
 
     def save_variables(self, client: Client, path: Path) -> None:
-        """Needs the worker's turn. The checkpoint has nothing else."""
+        """Needs the worker's turn. It has nothing else, and is refused if it couldn't be loaded."""
         with _writing(client, path) as writer:
-            self._save_variables(client, writer)
+            needed = self._save_variables(client, writer).largest_pickle
+            needed += client.request(messages.GetUsage(), messages.Usage).memory
+            if 0 < client.policy.memory < needed:
+                raise TransferError(
+                    f"To load the variables back would take about {show_size(needed)} of memory, "
+                    f"and the limit is {show_size(client.policy.memory)}. "
+                    "Delete some, or raise memory."
+                )
 
     def save_pinned(self, client: Client, path: Path) -> messages.Restored:
         """The same for the variables of a turn's standby. Returns what that has lost before."""

@@ -258,6 +258,8 @@ class Saved(Message):
     skipped: Mapping[str, str] = mapping(label(), line(), MAX_SAVED)
     with_copies: Sequence[str] = sequence(label(), MAX_SAVED)
     """Those that were saved with copies of what they share with earlier ones."""
+    largest_pickle: int = integer(default=0)
+    """Its bytes, without those of arrays. A load holds them beside the value that they make."""
 
 
 class ListUnsaved(Message):

@@ -145,9 +145,12 @@ def killed_after(operations, action):
 
 @pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 @pytest.mark.needs(scope.TIME)
-def test_a_kill_among_the_renames_leaves_the_old_files_or_the_new(tmp_path):
+@pytest.mark.parametrize("is_rollback", [False, True], ids=["load", "rollback"])
+def test_a_kill_among_the_renames_leaves_the_old_files_or_the_new(tmp_path, is_rollback):
     """The containers that come next, and clear up, are killed too."""
     root, outcomes = tmp_path / "root", []
+    paths = [f"{root}/{path}" for path in OLD.keys() | NEW.keys() if path != "w/kind/f"]
+    some = (paths, {f"{root}/w/closed": (0o500, None)}) if is_rollback else ()
 
     def new_swap():
         return swap.Swap([f"{root}/w", f"{root}/h"], [f"{root}/w/way/mount"])
@@ -157,7 +160,7 @@ def test_a_kill_among_the_renames_leaves_the_old_files_or_the_new(tmp_path):
         finish(each.begin())
         write(root, {f"{p[0]}/{swap.FOLDER}/new/{p[2:]}": text for p, text in NEW.items()})
         (root / f"w/{swap.FOLDER}/new/closed").chmod(0o500)
-        finish(each.exchange("token"))
+        finish(each.exchange("token", *some))
         each.commit()
         finish(each.settle())
 

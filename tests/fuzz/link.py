@@ -30,6 +30,7 @@ with (
     from nb_sandbox.protocol import job_messages as j
     from nb_sandbox.protocol import messages as m
     from nb_sandbox.protocol import project_messages as p
+    from nb_sandbox.protocol import turn_messages as t
     from nb_sandbox.protocol import wire
     from nb_sandbox.protocol import worker_messages as w
     from nb_sandbox.protocol.widget_messages import WidgetChange, WidgetsLive
@@ -77,7 +78,7 @@ NEWS = [
     j.JobExited(status=-9),
     *(
         m.SessionReport(cwd="/", notices=[m.GuestNotice(code=code, subject=TEXT, detail=TEXT)])
-        for code in ("cwd_gone", "no_standby", "too_much_data", "unpicklable")
+        for code in ("cwd_gone", "no_standby", "too_much_data", "unpicklable", "turn_lost")
     ),
 ]
 ENDINGS = [
@@ -104,6 +105,10 @@ USAGE = m.Usage(
 FOLDER = m.Folder(path="/", entries=[m.FolderEntry(name="a", is_folder=True, size=1)], total=1)
 STATUS = Status(name=None, state="idle", policy=POLICY)
 LEFT = j.LeftJobs(jobs=[j.LeftJob(key=1, command=TEXT, has_written=True)])
+TRANSIENTS = j.Transients(commands=[TEXT], command_count=1, files=[TEXT], file_count=1)
+PLAN = t.RollbackPlan(
+    variables="gone", why_gone=TEXT, writing=["a"], reading=["b"], transients=TRANSIENTS
+)
 PORT = j.PortState(is_listening=True)
 HOME = m.HomeReady(python="python")
 INSTALLED = m.Installed(
@@ -151,10 +156,7 @@ CALLS = [
     (lambda client, _: give(client, None), [HOME]),
     (follow_job, [m.Done()]),
     (lambda client, _: client.request(j.ListLeftJobs(), j.LeftJobs), [LEFT]),
-    (
-        lambda client, _: client.request(j.ListTransients(), j.Transients),
-        [j.Transients(commands=[TEXT], command_count=1, files=[TEXT], file_count=1)],
-    ),
+    (lambda client, _: client.request(j.ListTransients(), j.Transients), [TRANSIENTS]),
     (
         lambda client, _: client.request(p.ListOpenPaths(), p.OpenPaths),
         [p.OpenPaths(reading=["a"], writing=["b"])],
@@ -186,6 +188,15 @@ CALLS = [
         [m.Needs(memory=1, pids=1, disk=1, takes_pids=True)],
     ),
     (lambda client, _: vars(_undo_on(client, 2, History(Events(), None))), UNDOINGS),
+    (lambda client, _: client.request(t.BeginTurn(), t.Pinned), [t.Pinned(is_held=True)]),
+    (lambda client, _: client.request(t.SavePinned(), m.Restored), [m.Restored(**RESTORED)]),
+    (
+        lambda client, _: client.request(
+            t.PlanRollback(paths=[], has_checkpoint=False), t.RollbackPlan
+        ),
+        [PLAN],
+    ),
+    (lambda client, _: client.restore_variables(t.CommitRollback()), UNDOINGS),
 ]
 SAMPLES = [*TALK, *NEWS, *ENDINGS, *UNDOINGS, *FAILURES, USAGE, FOLDER, LEFT, PORT, HOME, INSTALLED]
 WORDS = sorted({word for each in SAMPLES for word in (type(each).__name__, *each.fields)})

@@ -10,6 +10,7 @@ from ...checkpoints.budget import SaveBudget
 from ...client import fetching
 from ...client import project as requests
 from ...client.client import Client
+from ...config.mounts import HOME, WORKSPACE
 from ...errors import TransferError
 from ...protocol import tree, wire
 from ...protocol.project_messages import MAX_PATHS, PathState
@@ -17,6 +18,11 @@ from ...protocol.turn_messages import HashRoots, ScanRoots
 from ...storage.chunks import Chunks
 
 KEPT_KINDS = ("file", "folder", "link")
+
+
+def _is_in_reach(state: PathState) -> bool:
+    in_root = f"/{state.path}/".startswith((f"{WORKSPACE}/", f"{HOME}/"))
+    return in_root and state.path.count("/") <= tree.MAX_DEPTH + 1
 
 
 class KeptFiles:
@@ -52,8 +58,8 @@ class KeptFiles:
         then = self.then
         now = {p: PathState(path=p, kind="gone") for p in then} if from_scratch else self._now
         now.update((state.path, state) for state in states)
-        if len(now) + len(then) > 4 * MAX_PATHS:
-            raise client.connection.violation(wire.ProtocolError("too many files"))
+        if len(now) + len(then) > 4 * MAX_PATHS or not all(map(_is_in_reach, states)):
+            raise client.connection.violation(wire.ProtocolError("files that no turn has"))
         sizes = {then[p].size for p, state in now.items() if state.kind == "gone" and p in then}
         unknown = {
             path

@@ -158,9 +158,7 @@ class Turns:
                     runtime, self._project, self._checkpoints, files, client, on_rollback
                 )
             except (TransferError, OSError) as error:
-                raise TransferError(
-                    f"Can't begin a turn, which could not be undone: {error}"
-                ) from None
+                raise TransferError(f"Can't begin a turn. {error}") from None
             finally:
                 if self._files is not files:
                     # The sandbox has stopped meanwhile.

@@ -128,9 +128,9 @@ def test_caches_are_left_out_and_a_tools_folder_counts_as_one(make_one):
     assert turn.changes() == []
     sh(
         box,
-        "mkdir -p ~/.cache/pip ~/.local/lib/p env/lib .tool; echo two > .git/HEAD; ln -s mine.py l\n"
+        "mkdir -p ~/.cache/pip ~/.local/lib/p env/lib .tool; echo two > .git/HEAD\n"
         "touch ~/.cache/pip/x ~/.local/lib/p/{a,b} env/{pyvenv.cfg,lib/c} .tool/{CACHEDIR.TAG,d}\n"
-        "touch .github/ci.yml",
+        "touch .github/ci.yml; ln -s mine.py l",
     )
     found = listed(turn)
     assert found.pop("~/.local/") in ("added", "changed")
@@ -213,6 +213,22 @@ def test_what_is_outside_or_cant_be_kept_is_named(make, tmp_path):
     assert set(done.left) == {"pipe", "/workspace/shared", "/tmp/gone", "/tmp/new"}
     assert (tmp_path / "f").read_text() == "two\n"
     assert "Not put back: pipe (it is a pipe" in repr(done)
+
+
+def test_with_a_mount_for_its_workspace_the_home_is_put_back(make_one, tmp_path):
+    box = make_one(mounts=[Mount(tmp_path, "/workspace", read_only=False)])
+    turn = box.turn()
+    sh(box, "touch f ~/g")
+    assert listed(turn) == {"~/g": "added"} and list(turn.rollback().left) == ["/workspace"]
+    assert sh(box, "ls . ~").split() == [".:", "f", "/home/sandbox:"]
+
+
+def test_what_lies_too_deep_is_left_and_named(make_one):
+    box = make_one()
+    turn = box.turn()
+    sh(box, f"mkdir -p {'d/' * 210}; touch d/f")
+    (left,) = turn.rollback().left
+    assert left.startswith("d/d/") and sh(box, "ls d") == "d\n"
 
 
 def test_a_mount_that_the_turn_has_moved_is_not_emptied(make_one, tmp_path):

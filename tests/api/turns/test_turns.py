@@ -85,7 +85,7 @@ def test_the_turns_processes_end_and_earlier_ones_go_on(make):
         job = box.spawn(["sleep", "1002"])
         until(lambda: running(box, "1002") == 4)
         assert turn.rollback().ended == ("sleep 1002",)
-        assert (running(box, "1001"), running(box, "1002"), job.wait(30)) == (2, 0, -9)
+        assert (running(box, "1001"), running(box, "1002"), job.wait(30)) == (2, 0, 137)
     server.send("still here\n")
     server.wait_for("still here")
 
@@ -185,7 +185,7 @@ def test_with_too_much_data_for_a_standby_a_checkpoint_has_the_variables(make_on
     box = make_one(memory="320m")
     scope.needs_limits(box, "memory")
     server = box.spawn("cat")
-    value(box, f"data = [bytes([n]) * (1 << 20) for n in range({megabytes})]")
+    value(box, f"globals().update((f'v{{n}}', bytes([n]) * (1 << 20)) for n in range({megabytes}))")
     value(box, "lazy = (n for n in 'a')")
     turn = begin(box)
     sh(box, "echo two > f")
@@ -194,20 +194,30 @@ def test_with_too_much_data_for_a_standby_a_checkpoint_has_the_variables(make_on
         work(box)
         done = turn.rollback()
         assert list(done.lost) == ["lazy"] and "from a checkpoint" in done.notes[0]
-        assert is_as_before(box) and value(box, "len(data), data[7][0]") == f"({megabytes}, 7)"
+        assert is_as_before(box) and value(box, "len(v89) >> 20, v89[0]") == "(1, 89)"
     server.send("still here\n")
     server.wait_for("still here")
     assert box.checkpoints() == []
 
 
 @pytest.mark.needs(scope.TIME)
-def test_variables_that_fail_to_load_leave_all_as_it_was(make_one):
+def test_variables_that_could_not_be_loaded_back_refuse_the_turn(make_one):
     box = make_one(memory="256m")
+    value(box, "data = b'x' * (150 << 20)")
+    with pytest.raises(TransferError, match=r"Can't begin a turn.*raise memory"), box.turn():
+        pytest.fail("The block must not run.")
+    assert value(box, "len(data) >> 20") == "150"
+    assert not (parts_of(box).runtime.store.turn / "variables").exists()
+
+
+@pytest.mark.needs(scope.TIME)
+def test_variables_that_fail_to_load_leave_all_as_it_was(make_one):
+    box = make_one(memory="400m")
     value(
         box,
-        "class Fatal:\n"
-        "    def __reduce__(self): return exec, ('import os; os.path.exists(\"/tmp/x\") and os.abort()',)\n"
-        "data, fatal = b'x' * (80 << 20), Fatal()",
+        "CODE = 'import os; os.path.exists(\"/tmp/x\") and os.abort()'\n"
+        "class Fatal:\n    def __reduce__(self): return exec, (CODE,)\n"
+        "a, b, c, d = (bytes([n]) * (28 << 20) for n in range(4)); fatal = Fatal()",
     )
     turn = begin(box)
     work(box)

@@ -42,7 +42,9 @@ def save(
         saver.run_child()
     write(child.frame("end"))
     copies = [name for name in saver.with_copies if name in variables and name not in saver.skipped]
-    return Saved(variables=names, skipped=saver.skipped, with_copies=copies)
+    return Saved(
+        variables=names, skipped=saver.skipped, with_copies=copies, largest_pickle=saver.largest
+    )
 
 
 class _VariableSaver:
@@ -56,6 +58,7 @@ class _VariableSaver:
         self.waiting = dict.fromkeys(variables)
         self.skipped: dict[str, str] = {}
         self.with_copies: list[str] = []
+        self.largest = 0
         self._held: dict[str, bytes] = {}
         self.finished = self._begun = self._on_trial = False
         self._namespace, self._variables = namespace, variables
@@ -121,7 +124,7 @@ class _VariableSaver:
                 size -= len(pieces[-1])
             return b"".join(pieces)
 
-        held, has_copies = b"", False
+        held, has_copies, pickled = b"", False, 0
         while True:
             count = read(4)
             text = read(wire.COUNT.unpack(count)[0])
@@ -145,11 +148,13 @@ class _VariableSaver:
                 continue
             self._write(count + text + payload)
             self._begun = True
+            pickled = 0 if kind == "variable" else pickled + len(payload) * (kind == "pickle")
             if kind in ("keep", "drop") and self._current is not None:
                 del self.waiting[self._current]
                 if kind == "keep":
                     self._earlier[self._current] = head["marks"]
                     self._held[self._current] = held
+                    self.largest = max(self.largest, pickled)
                     if has_copies:
                         self.with_copies.append(self._current)
                 else:
