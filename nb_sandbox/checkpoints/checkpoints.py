@@ -120,6 +120,9 @@ class Checkpoints:
             try:
                 done = attempt(vacate(), True)
             except BaseException as error:
+                if runtime.backlog.has_variables:
+                    # It was committed, and an interrupt was put off until then.
+                    raise
                 lost = ", ".join(Scope().run(lambda: _put_back(runtime.ensure(), kept)))
                 text = f"{_ENDED if runtime.running() is client else _RESTARTED} "
                 text += "The variables were put back" + (f", apart from {lost}." if lost else ".")

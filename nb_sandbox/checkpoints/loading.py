@@ -225,7 +225,7 @@ def _explain_files(error: OSError) -> str:
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return (
             "the disk has no room for its files beside the present ones. "
-            "Delete some, or reset the sandbox, and try again."
+            "Delete some and try again. Before a load, a reset makes room too."
         )
     return f"{error}."
 

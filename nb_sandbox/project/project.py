@@ -221,8 +221,9 @@ class Project:
             return self._sync.export(self._sync.marked_baseline(lambda p: then.get(top + p), ours))
 
     def files_rolled_back(self, client: Client, baseline: bytes | None) -> None:
-        with self._lock:
-            self._sync.files_rolled_back(client, baseline)
+        if not is_covered(client.policy):
+            with self._lock:
+                self._sync.files_rolled_back(client, baseline)
 
     def take_stock(self, client: Client) -> None:
         """Record all that a sandbox holds as it stops. It waits for no other thread."""

@@ -220,6 +220,7 @@ def _kind(states: Mapping[str, PathState], path: str) -> str:
 
 
 def _without_variables(client: Client) -> Client:
+    client.backlog.take_loss(lost_before=False, lost_now=True)
     client.request(messages.DropVariables(), Done)
     return client
 

@@ -49,6 +49,8 @@ class GuestTurn:
         """Tags only fall, so the turn's processes have this one or less."""
         self._held_at = 0
         """The same for a rollback, whose own processes stay."""
+        self._worker: list[int] = []
+        """One that has taken its place in the turn has started pools, which are to be ended."""
         self._mark: Mark | None = None
         self._temporary: dict[str, Stamp] = {}
         self._source = ""
@@ -108,9 +110,10 @@ class GuestTurn:
         else:
             source = "standby" if state.empty or standby else "gone"
         # A worker that no cell has used is worth more than a copy, unless a handle of its is stale.
-        if python.is_at_pin() and (
-            source == "gone" or python.has_threads() or not any(_in_use(paths, worker))
-        ):
+        is_fit = worker == self._worker and (
+            python.has_threads() or not any(_in_use(paths, worker))
+        )
+        if python.is_at_pin() and (is_fit or source == "gone"):
             source = "worker"
         writing, reading = _in_use(paths, [*earlier, *worker * (source == "worker")], earlier)
         if source == "standby" and standby and not state.obstacle:
@@ -147,9 +150,9 @@ class GuestTurn:
         return messages.CallEnded(undo=python.undo_stack.report().replace(**vars(restored)))
 
     def _draw_line(self) -> None:
-        # It has the tag of when it was started.
+        # The shell that waits for the next cell has a tag of before.
         self._shells.discard_spare()
-        self._tag = processes.new_tag()
+        self._tag, self._worker = processes.new_tag(), self._python.worker_pids()
 
     def _ours(self) -> list[int]:
         return [*self._watch.idle(), *self._python.worker_pids()]

@@ -144,7 +144,7 @@ class Worker:
             elif isinstance(order, orders.LoadFromPipe):
                 done = self._rescue(order, fds)
             else:
-                done = self._promote()
+                done = self._promote(order)
             _set_tag(order.tag - 1)
             # It alone has the variables now. Its fork, which may wait to run, inherits this rank.
             system.rank(os.getpid(), self._settings.standby_rank)
@@ -221,8 +221,10 @@ class Worker:
         else:
             self._loop.after_fork_in_parent()
 
-    def _promote(self) -> orders.OrderDone:
+    def _promote(self, order: orders.Order) -> orders.OrderDone:
         assert self._standby
+        # The pools that it starts anew are not those of the call after which it was forked.
+        _set_tag(order.tag - 1)
         self._is_paused = False
         notes = self._standby.take_over()
         return orders.OrderDone(notes=[*notes, *self._loop.take_over()][:5])

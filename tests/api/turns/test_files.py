@@ -202,6 +202,16 @@ def test_a_turn_is_refused_if_the_files_pass_the_sandboxs_limits(make_one):
     assert box.turn().changes() == []
 
 
+@pytest.mark.needs(scope.TIME)
+def test_a_turn_that_has_passed_the_disk_limit_is_rolled_back(make):
+    box = make(disk="16m")
+    sh(box, "echo one > f")
+    before, turn = files(box), box.turn()
+    assert not box.shell("echo two > f; head -c 40M /dev/zero > large; sleep 60").success
+    turn.rollback()
+    assert files(box) == before
+
+
 def test_what_is_outside_or_cant_be_kept_is_named(make, tmp_path):
     tmp_path.chmod(0o777)
     box = make(mounts=[Mount(tmp_path, "shared", read_only=False)])

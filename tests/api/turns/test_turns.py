@@ -173,7 +173,7 @@ def test_a_pool_of_before_works_after_each_rollback(make_one):
     box = make_one()
     value(box, "import multiprocessing; pool = multiprocessing.Pool(1)")
     turn = box.turn()
-    value(box, "1")
+    assert box.run("import os; os.abort()").status == "crashed"
     turn.rollback()
     turn.rollback()
     assert box.run("pool.apply_async(abs, [-1]).get(20)").value_repr == "1"
