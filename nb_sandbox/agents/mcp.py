@@ -35,7 +35,7 @@ def serve(box: Sandbox, wording: Wording | None = None, **options: Any) -> None:
     scope, wording = Scope(), wording or Wording()
     if box.policy.recover == "auto":
         box.configure(recover=True)
-    tools = box.tools(**{"show": False, **options}, wording=wording)
+    tools = box.tools(**{"show": False, "turns": True, **options}, wording=wording)
 
     def start() -> None:
         try:

@@ -38,11 +38,6 @@ _numbers = itertools.count(1)
 _given: ContextVar[list[int]] = ContextVar("nb_sandbox_cells")
 
 
-def next_number() -> int:
-    """Return one between those of all earlier cells and those of all later ones."""
-    return next(_numbers)
-
-
 @contextmanager
 def numbers_given() -> Iterator[list[int]]:
     """Collect the number of the block's cell, but not those of a block within it."""

@@ -223,7 +223,7 @@ class Client:
             return self._conclude(call, conversation.reply)
 
     def number_cell(self, code: str) -> int:
-        return self.cells.number(code, self.masks)
+        return self.cells.number(code, self.masks) if self.recovers else 0
 
     def restore_variables(
         self, request: Message

@@ -47,18 +47,24 @@ class _Log(Generic[Entry]):
                 self._keep(entry)
         return self._entries
 
-    def put(self, entry: Entry, *, in_place: bool = False) -> None:
-        """Make it the latest. ``in_place`` is for one that is there, and keeps its place."""
-        if in_place:
-            self.entries[entry.key] = entry
-        else:
-            self._keep(entry)
+    def put(self, entry: Entry) -> None:
+        """Make it the latest."""
+        self._keep(entry)
+        self._write(entry if self._lines <= 3 * MAX_ENTRIES else None)
+
+    def amend(self, entries: Collection[Entry]) -> None:
+        """Each keeps its place."""
+        if entries:
+            self.entries.update((each.key, each) for each in entries)
+            self._write(None)
+
+    def _write(self, only: Entry | None) -> None:
         try:
-            if self._store and (in_place or self._lines > 3 * MAX_ENTRIES):
+            if self._store and only:
+                self._store.append_line(only)
+            elif self._store:
                 self._store.replace_lines(self._kind, self.entries.values())
                 self._lines = len(self.entries)
-            elif self._store:
-                self._store.append_line(entry)
         except OSError as error:
             logging.getLogger("nb_sandbox").info("Could not write to the log: %s", error)
 
@@ -84,7 +90,8 @@ class History:
         self._running: dict[int, tuple[CallRecord, Call | None]] = {}
         self._cells: deque[tuple[int, int]] = deque(maxlen=MAX_ENTRIES)
         """For each of this process's cells, the number that undo knows it by, and its call's."""
-        self._last = 0
+        self.last = 0
+        """The number of the latest call that this process has begun."""
         self.open(store)
 
     def open(self, store: Store | None) -> None:
@@ -95,9 +102,9 @@ class History:
         """Return the number to ``end`` it by. Until then, its output is read from ``call``."""
         command = excerpt(self._mask(command), MAX_COMMAND)
         with self._lock:
-            number = max(self._last, max(self._calls.entries, default=0)) + 1
+            number = max(self.last, max(self._calls.entries, default=0)) + 1
             entry = CallRecord(number, kind, command, "running", 0, 0.0, time.time())
-            self._last, self._running[number] = number, (entry, call)
+            self.last, self._running[number] = number, (entry, call)
             self._calls.put(entry)
         return number
 
@@ -143,10 +150,17 @@ class History:
         self.end(number, result)
 
     def mark_undone(self, cells: Collection[int]) -> None:
+        numbers = {number for cell, number in self._cells.copy() if cell in cells}
+        self._mark_undone(lambda entry: entry.number in numbers)
+
+    def mark_undone_after(self, number: int) -> None:
+        """A job's entry may be about an earlier one, which goes on."""
+        self._mark_undone(lambda each: each.number > number and each.kind not in ("job", "turn"))
+
+    def _mark_undone(self, is_meant: Callable[[CallRecord], bool]) -> None:
         with self._lock:
-            for cell, number in self._cells:
-                if cell in cells and (entry := self._calls.entries.get(number)):
-                    self._calls.put(replace(entry, status="undone"), in_place=True)
+            meant = filter(is_meant, self._calls.entries.values())
+            self._calls.amend([replace(each, status="undone") for each in meant])
         self._events.publish("history")
 
     def add_blocked(self, visit: Visit) -> None:

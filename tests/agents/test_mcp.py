@@ -19,6 +19,7 @@ from tests.support.waiting import until
 from .calls import FAILURES
 from .scripted import replies, scripted_model
 from .tools.test_tools import JOB_NAMES, NAMES, PNG, SHOW_PNG
+from .tools.test_turns import TURN_NAMES
 
 COMMAND = str(Path(sys.executable).with_name("nb-sandbox"))
 
@@ -32,12 +33,17 @@ async def test_a_real_client_drives_a_sandbox():
         async def text(name, **arguments):
             return (await client.call_tool(name, arguments)).content[0].text
 
-        assert [each.name for each in (await client.list_tools()).tools] == NAMES + JOB_NAMES
+        listed = NAMES + JOB_NAMES + TURN_NAMES
+        assert [each.name for each in (await client.list_tools()).tools] == listed
         await text("start_job", command="python -i -q", terminal=True, wait_for=">>> ")
         assert "42\n" in await text("send_to_job", job=1, text="6 * 7", wait_for="42\n")
         assert "1    running  python -i -q" in await text("list_jobs")
         await text("run_python", code="x = 20")
+        await text("mark_point"), await text("run_python", code="x = open('new', 'w').write('a')")
+        assert (await text("show_changes")).startswith("new (added)")
+        assert (await text("go_back")).startswith("Rolled back.")
         assert await text("run_python", code="x + 1") == "21"
+        assert "1    running  python -i -q" in await text("list_jobs")
 
         _, image = (await client.call_tool("run_python", {"code": SHOW_PNG})).content
         assert (image.mime_type, image.data) == ("image/png", PNG)

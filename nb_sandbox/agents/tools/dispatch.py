@@ -22,6 +22,7 @@ from . import files, installs
 from .jobs import JobTools
 from .reply import Reply, reply_to
 from .signatures import InvalidCall, Signature, signatures
+from .turns import TurnTools
 from .wording import allowed_time, error_for_model, notices_for_model
 
 if TYPE_CHECKING:
@@ -41,7 +42,8 @@ class Tools:
 
     ``max_chars`` bounds a reply's text. ``show=False`` keeps calls out of a notebook, and
     ``jobs=False`` leaves out the tools for jobs. ``install=True`` lets the model install packages
-    by name. ``wording`` is how a reply spells a setting that only the user can change.
+    by name, and ``turns=True`` lets it mark a point and go back. ``wording`` is how a reply
+    spells a setting that only the user can change.
     """
 
     def __init__(
@@ -52,6 +54,7 @@ class Tools:
         show: bool | None = None,
         jobs: bool = True,
         install: bool = False,
+        turns: bool = False,
         wording: Wording | None = None,
     ) -> None:
         if not isinstance(max_chars, int) or max_chars < MIN_CHARS:
@@ -60,6 +63,7 @@ class Tools:
             )
         self._box, self._max_chars, self._show = box, max_chars, show
         self._offers_jobs, self._jobs = jobs, JobTools(box, max_chars)
+        self._offers_turns, self._turns = turns, TurnTools(box, max_chars)
         self._installs, self._user = install is True, wording or Wording()
         self._writing = threading.Lock()
         """Models send several edits of one file at once, and none may undo another."""
@@ -116,7 +120,7 @@ class Tools:
         return await in_thread(lambda: self.call(name, arguments))
 
     def _signatures(self) -> dict[str, Signature]:
-        return signatures(self._box.policy, self._offers_jobs, self._installs)
+        return signatures(self._box.policy, self._offers_jobs, self._installs, self._offers_turns)
 
     def _check(self, name: object, arguments: object) -> dict[str, Any]:
         known = self._signatures()
@@ -130,19 +134,22 @@ class Tools:
     def _run(self, name: str, arguments: dict[str, Any]) -> Reply:
         # A sandbox that can't start is not the model's doing, whatever the error's type.
         self._box.start()
-        of_job = self._jobs.by_name.get(name)
-        if not (of_job or "path" in arguments):
+        is_of_job, is_of_turn = name in self._jobs.by_name, name in self._turns.by_name
+        if not (is_of_job or is_of_turn or "path" in arguments):
+            # Code has a result, which the sandbox logs itself.
             return self._answer(name, arguments)
-        what = f"{name} {_request(arguments)}"
-        with unattended.in_history(self._box, "job" if of_job else "file", what) as conclude:
+        what = f"{name} {_request(arguments)}".rstrip()
+        with unattended.in_history(
+            self._box, "job" if is_of_job else "turn" if is_of_turn else "file", what
+        ) as conclude:
             reply = self._answer(name, arguments)
             conclude(reply.text, not reply.is_error)
         return reply
 
     def _answer(self, name: str, arguments: dict[str, Any]) -> Reply:
         try:
-            if of_job := self._jobs.by_name.get(name):
-                reply = of_job(**arguments)
+            if tool := self._jobs.by_name.get(name) or self._turns.by_name.get(name):
+                reply = tool(**arguments)
             elif "path" in arguments:
                 reply = self._file(name, arguments)
             elif name == "install_packages":
@@ -202,7 +209,7 @@ def _request(arguments: dict[str, Any]) -> str:
         return "\n".join([f"job {arguments['job']}", *arguments.get("text", "").splitlines()])
     if "path" not in arguments:
         return str(arguments.get("code", arguments.get("command", ""))) or shlex.join(
-            arguments.get("argv", arguments.get("packages", []))
+            arguments.get("argv", arguments.get("packages", arguments.get("paths", [])))
         )
     lines = [arguments["path"]]
     if "start_line" in arguments or "end_line" in arguments:

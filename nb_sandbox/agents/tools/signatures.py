@@ -13,7 +13,7 @@ from ...config.destinations import describe
 from ...config.parsing import suggest
 from ...config.policy import SandboxPolicy
 
-READ_ONLY = ("read_file", "read_job", "list_jobs")
+READ_ONLY = ("read_file", "read_job", "list_jobs", "show_changes")
 """The tools that change nothing."""
 
 DEFAULT_WAIT = 30.0
@@ -44,7 +44,8 @@ class Parameter:
             return self._checked_text(value)
         if self.type == "boolean" and kind is bool:
             return value
-        if self.type == "array" and kind is list and {type(each) for each in value} == {str}:
+        is_texts = kind is list and all(type(each) is str for each in value)
+        if self.type == "array" and is_texts and (value or not self.required):
             return [self._checked_text(each) for each in value]
         if kind in (int, float) and 0 < value < math.inf:
             if self.type == "number":
@@ -124,7 +125,9 @@ class Signature:
         return {name: known[name].read(value) for name, value in given.items() if value is not None}
 
 
-def signatures(policy: SandboxPolicy, jobs: bool, install: bool) -> dict[str, Signature]:
+def signatures(
+    policy: SandboxPolicy, jobs: bool, install: bool, turns: bool
+) -> dict[str, Signature]:
     """The tools that ``policy`` allows."""
     limit = f" The default, and the most, is {policy.timeout:g}." if policy.timeout else ""
     timeout = Parameter("timeout", "number", f"Seconds after which it is stopped.{limit}")
@@ -186,7 +189,29 @@ def signatures(policy: SandboxPolicy, jobs: bool, install: bool) -> dict[str, Si
         ),
     ]
     of_jobs = _of_jobs(policy) if jobs and policy.allow_commands is None else []
-    return {each.name: each for each in (*running, *files, *of_jobs, *[_INSTALL] * install)}
+    optional = *of_jobs, *_OF_TURNS * turns, *[_INSTALL] * install
+    return {each.name: each for each in (*running, *files, *optional)}
+
+
+_OF_TURNS = (
+    Signature(
+        "mark_point",
+        "Mark the sandbox as it is now, before work that may go wrong. It replaces the last point.",
+        (),
+    ),
+    Signature(
+        "show_changes",
+        "List the files that have changed since the marked point, with their diff.",
+        (Parameter("paths", "array", "Show only these files or folders, and more of each."),),
+    ),
+    Signature(
+        "go_back",
+        "Put the variables, environment, current folder and files back to the marked point, and "
+        "end the processes that were started since. Earlier ones go on. All work since the point "
+        "is lost. The point stays marked.",
+        (),
+    ),
+)
 
 
 _INSTALL = Signature(

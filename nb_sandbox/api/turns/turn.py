@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from ...checkpoints import losses
 from ...checkpoints.checkpoints import Checkpoints
-from ...client import cells, explanations
+from ...client import explanations
 from ...client.client import Client
 from ...client.project import is_covered
 from ...config.policy import SandboxPolicy
@@ -138,7 +138,7 @@ class Turns:
 
     def begin(self, owner: object) -> Turn:
         runtime = self._runtime
-        with runtime.worker() as client, self._lock:
+        with runtime.worker() as client, self._lock, runtime.history.noting("turn", "turn"):
             if self._present and self._present.blocks:
                 raise SandboxError(
                     "A turn can't begin while the with block of another is open, since that could "
@@ -147,10 +147,10 @@ class Turns:
             self._present, self._count = None, self._count + 1
             files = self._files = self._files or KeptFiles(runtime.store.turn)
             janitor.watch(client.policy.state_dir)
-            first_cell, project = cells.next_number(), _project_of(client.policy)
+            first_call, project = runtime.history.last, _project_of(client.policy)
 
             def on_rollback() -> None:
-                runtime.history.mark_undone(range(first_cell, cells.next_number()))
+                runtime.history.mark_undone_after(first_call)
                 self._remote.doubt()
 
             try:
@@ -209,9 +209,11 @@ class Turns:
         runtime = self._runtime
         self._find(number)
         runtime.interrupt_python()
-        with runtime.worker(refresh=False) as client, self._lock:
+        noting = runtime.history.noting("turn", "rollback")
+        with runtime.worker(refresh=False) as client, self._lock, noting as conclude:
             present = self._find(number)
             report = self._report(client.policy, present.files, present.start.roll_back(client))
+            conclude(str(report), True)
         self._note_changes()
         return report
 

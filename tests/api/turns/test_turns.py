@@ -276,8 +276,8 @@ def test_the_history_marks_the_cells_that_were_taken_back(make_one):
     turn = begin(box)
     work(box)
     turn.rollback()
-    statuses = [each.status for each in parts_of(box).runtime.history.entries()]
-    assert statuses[:4] == ["ok", "ok", "undone", "undone"]
+    assert [each.status for each in box.history()] == ["ok"] * 3 + ["undone"] * 2 + ["ok"]
+    assert box.history()[-1].output.startswith("Rolled back.")
 
 
 def test_a_proxy_of_before_goes_on_and_one_of_the_turn_is_stale(make_one):
