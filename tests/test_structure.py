@@ -13,8 +13,11 @@ import nb_sandbox
 from nb_sandbox.engines.choice import BUILT_IN
 
 PACKAGE = Path(nb_sandbox.__file__).parent
-SHORTCUT = ("nb_sandbox.api.sandbox", "nb_sandbox.agents.tools")
-"""For Sandbox.tools(). It is the one import upward, which pyproject.toml allows too."""
+SHORTCUTS = {
+    ("nb_sandbox.api.sandbox", f"nb_sandbox.{name}")
+    for name in ("agents.tools", "control.attached", "control.serving")
+}
+"""For Sandbox.tools() and attaching: the only imports upward, which pyproject.toml allows too."""
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +42,7 @@ def import_cycle(package):
     runs = defaultdict(set)
     for module in graph.modules:
         for imported in graph.find_modules_directly_imported_by(module):
-            if (module, imported) != SHORTCUT:
+            if (module, imported) not in SHORTCUTS:
                 runs[module] |= {imported} | (with_parents(imported) - with_parents(module))
     try:
         graphlib.TopologicalSorter(runs).prepare()

@@ -42,8 +42,8 @@ def public(cls):
 
 
 def test_it_keeps_up_with_sandbox():
-    assert public(AsyncSandbox) == public(Sandbox)
-    for name in public(Sandbox) - {"name", "policy"}:
+    assert public(AsyncSandbox) == public(Sandbox) - {"attach"}
+    for name in public(AsyncSandbox) - {"name", "policy"}:
         ours, theirs = getattr(AsyncSandbox, name), getattr(Sandbox, name)
         assert inspect.signature(ours).parameters == inspect.signature(theirs).parameters
         assert inspect.iscoroutinefunction(ours) == (name not in ("expose", "tools", "turn"))

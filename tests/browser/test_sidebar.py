@@ -75,6 +75,7 @@ def test_what_needs_the_person_is_on_top_of_every_tab_until_it_is_dealt_with(vie
 def undo_of(view, code):
     """Its pause begins anew when the view hears of a cell, which is when History shows that."""
     expect(view.part("History")).to_contain_text(code)
+    expect(view.part("History")).not_to_contain_text("running")
     expect(view.button("Undo")).to_be_enabled()
     return view.button("Undo")
 

@@ -199,8 +199,9 @@ def test_the_mark_is_about_the_cells_own_call_and_not_one_beside_it(page):
 
 def test_an_undo_takes_back_only_the_cell_that_was_on_show(page):
     page.kernel.ok("%%sandbox\nstep = 1"), page.kernel.ok("%%sandbox\nstep = 2")
+    has_ended = "['step = 2'], 'result': 'ok'"
     shown = page.until(
-        lambda state: "step = 2" in str(state["sandbox"]["history"]) and state["sandbox"]
+        lambda state: has_ended in str(state["sandbox"]["history"]) and state["sandbox"]
     )["undoTop"]
     assert "step = 2" in page.ask("undo", shown=shown)["value"]["text"]
     assert "error" in page.ask("undo", shown=shown)

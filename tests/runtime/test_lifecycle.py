@@ -64,7 +64,7 @@ def test_a_name_in_use_is_an_error_that_harms_neither(make_one, monkeypatch):
             action(make_one("shared"))
     code = "from nb_sandbox import Sandbox; Sandbox('shared').start()"
     other = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert f"another kernel (process {os.getpid()})" in other.stderr
+    assert f"another program (process {os.getpid()})" in other.stderr
     assert (first.get("x"), first.read_file("f")) == (1, b"a")
 
 
