@@ -39,10 +39,6 @@ ANSWER_TIMEOUT = 10.0
 MAX_LISTED = 20
 
 
-class _OwnerEnded(SandboxDeadError):
-    pass
-
-
 class Attached:
     """Reads, stops code, applies and discards. Get one from ``Sandbox.attach``.
 
@@ -120,51 +116,68 @@ class Attached:
                 f"The sandbox {self.name!r} is another program's. From here you can watch it, stop "
                 "its code, and apply or discard its changes. For more, stop it there first."
             )
-        here = replace(context, elsewhere=None)
-        try:
+        request = {
+            "command": command.name,
+            "speaker": context.speaker,
+            "args": args,
+            "named": named,
+        }
+
+        def here(box: Sandbox) -> Response[Value]:
+            return command(replace(context, box=box, elsewhere=None), *args, **named)
+
+        def attempt() -> Response[Value]:
             if connection := self._connect():
-                request = {"command": command.name, "speaker": context.speaker}
-                response: Response[Value] = self._ask(
-                    connection, context, {**request, "args": args, "named": named}
-                )
-            elif command.watchers == "files":
-                response = self._visit(lambda box: command(replace(here, box=box), *args, **named))
-            else:
-                response = command(here, *args, **named)
+                return self._ask(connection, context, request)
+            return self._visit(here) if command.watchers == "files" else here(context.box)
+
+        try:
+            response = None
+            if command.watchers == "record":
+                # If its owner ends meanwhile, the record can answer.
+                with contextlib.suppress(SandboxDeadError):
+                    response = attempt()
+            response = response or attempt()
         except SandboxError as error:
-            if isinstance(error, _OwnerEnded) and command.watchers == "record" and self._is_left():
-                return command(here, *args, **named)
             error.args = tuple(map(self._worded, error.args))
             raise
         return replace(response, notices=list(map(self._worded, response.notices)))
-
-    def _is_left(self) -> bool:
-        """A process that is killed may close its socket a moment before it lets go of the lock."""
-        time.sleep(0.05)
-        return not self._store.owner()
 
     def _worded(self, said: Any) -> Any:
         return said.worded(self._wording) if isinstance(said, Notice) else said
 
     def _connect(self) -> socket.socket | None:
-        """An owner has no socket for a moment as it starts and as it stops."""
+        """Wait for its owner's greeting. One that starts or stops has no socket for a moment."""
         seconds = self._patience or ANSWER_TIMEOUT
         deadline = time.monotonic() + seconds
         while owner := self._store.owner():
+            who = f"The program that runs {self.name!r} (process {owner})"
             try:
-                return local_sockets.dial(self._store.socket, seconds)
-            except OSError as error:
+                with contextlib.ExitStack() as stack:
+                    connection = local_sockets.dial(self._store.socket, seconds)
+                    stack.callback(connection.close)
+                    if messages.receive(connection) != messages.VERSION:
+                        raise SandboxError(
+                            f"{who} has another version of nb-sandbox. Upgrade both."
+                        )
+                    stack.pop_all()
+                    return connection
+            except (TimeoutError, BlockingIOError):
+                raise SandboxError(
+                    f"{who} does not answer. It may be suspended, or busy in code that lets no "
+                    "other thread run."
+                ) from None
+            except (OSError, EOFError):
                 if time.monotonic() > deadline:
                     raise SandboxError(
-                        f"Process {owner} has the sandbox {self.name!r}, but can't be reached "
-                        f"({error.strerror or error}). It must run on this machine, with this "
-                        "version of nb-sandbox, and a state_dir that can hold a socket."
+                        f"{who} can't be reached. It must run on this machine, with this version "
+                        "of nb-sandbox, and a state_dir that can hold a socket."
                     ) from None
             check_cancelled()
             time.sleep(0.02)
         return None
 
-    def _ask(self, connection: socket.socket, context: Context, request: object) -> Any:
+    def _ask(self, connection: socket.socket, context: Context, request: object) -> Response[Any]:
         def hang_up() -> None:
             with contextlib.suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
@@ -172,33 +185,23 @@ class Attached:
         def check_that_it_answers() -> None:
             if not (another := self._connect()):
                 raise EOFError
-            with contextlib.closing(another):
-                messages.receive(another)
+            another.close()
 
-        def hear() -> Any:
-            return messages.receive(connection, check_that_it_answers)
-
-        with contextlib.closing(connection), on_cancel(hang_up):
+        def exchange(message: object) -> Any:
             try:
-                if messages.receive(connection) != messages.VERSION:
-                    raise SandboxError(
-                        f"The program that runs {self.name!r} has another version of nb-sandbox. "
-                        "Upgrade both."
-                    )
-                messages.send(connection, request)
-                while isinstance(outcome := hear(), Question):
-                    messages.send(connection, context.ask(outcome))
-            except TimeoutError:
-                raise SandboxError(
-                    f"The program that runs {self.name!r} (process {self._store.owner()}) does not "
-                    "answer. It may be suspended, or busy in code that lets no thread run."
-                ) from None
-            except (EOFError, ConnectionError):
+                messages.send(connection, message)
+                return messages.receive(connection, check_that_it_answers)
+            except (EOFError, OSError):
                 check_cancelled()
-                raise _OwnerEnded(
+                raise SandboxDeadError(
                     f"The program that ran {self.name!r} ended during the request. The sandbox's "
                     "files and changes are kept, so try again."
                 ) from None
+
+        with contextlib.closing(connection), on_cancel(hang_up):
+            outcome: Response[Any] | Question | Exception = exchange(request)
+            while isinstance(outcome, Question):
+                outcome = exchange(context.ask(outcome))
         if isinstance(outcome, Exception):
             raise outcome
         return outcome

@@ -219,8 +219,8 @@ def test_an_owner_that_is_suspended_or_ends_is_named(owner, monkeypatch):
         with pytest.raises(SandboxError, match=rf"process {owner.process.pid}\) does not answer"):
             during_and_before()
     monkeypatch.setattr(attached, "ANSWER_TIMEOUT", 30)
-    dial = local_sockets.dial
-    monkeypatch.setattr(local_sockets, "dial", lambda *args: (dial(*args), owner.kill())[0])
+    owner.process.send_signal(signal.SIGCONT)
+    owner.ask("setattr(Sandbox, 'changes', lambda box: __import__('os')._exit(1))")
     with pytest.raises(SandboxDeadError, match="ended during the request"):
         other.changes()
 

@@ -230,7 +230,8 @@ class Turns:
     def _report(self, policy: SandboxPolicy, files: KeptFiles, done: Reversal) -> RolledBack:
         found = done.plan.transients
         left = {shown(path): why for path, why in sorted(done.left.items())}
-        for path in sorted(self._project.applied_since_mark()):
+        applied = self._project.applied_since_mark()
+        for path in sorted(applied):
             left[path] = "it was applied to the host's folder, whose file the sandbox has now"
         for mount in policy.mounts:
             if not mount.read_only:
@@ -242,7 +243,7 @@ class Turns:
         notes = explanations.recovery_notes(done.restored.replace(lost={}))
         if done.plan.variables == "checkpoint":
             notes.append(_FROM_CHECKPOINT)
-        changes = TurnChanges(files, done.undone).listed()
+        changes = [c for c in TurnChanges(files, done.undone).listed() if c.path not in applied]
         ended = _with_the_rest(found.commands, found.command_count)
         return RolledBack(tuple(changes), ended, left, dict(done.restored.lost), tuple(notes))
 
