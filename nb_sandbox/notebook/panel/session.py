@@ -34,7 +34,7 @@ MIN_INTERVAL = 0.3
 """Seconds between two redraws, so that a run of quick cells doesn't cost one each."""
 MAX_INTERVAL = 30.0
 """Seconds between two looks at a quiet sandbox, where a background job may yet wake up."""
-ELSEWHERE_INTERVAL = 1.0
+ELSEWHERE_INTERVAL = 0.5
 """The same for one that another program runs or may start, of which no event tells."""
 SETTLE_TIME = 0.1
 """Seconds from a change to its redraw, in which a quick call can end without flashing by."""
@@ -180,11 +180,12 @@ class PanelSession:
                 shown["sandbox"] = box = self._describe(*self._picker.on_show())
                 if box["attached"] or (self._picker.picked and not box["live"]):
                     longest = ELSEWHERE_INTERVAL
-                # An open connection's byte counts grow with no event.
-                is_active |= bool(
-                    box["calls"] or box["cores"] or box["traffic"] != before.get("traffic")
-                )
-                is_active |= any(job["running"] for job in box["jobs"])
+                else:
+                    # An open connection's byte counts grow with no event.
+                    is_active |= bool(
+                        box["calls"] or box["cores"] or box["traffic"] != before.get("traffic")
+                    )
+                    is_active |= any(job["running"] for job in box["jobs"])
             except SandboxError as error:
                 shown["problem"] = str(error)
                 longest = ELSEWHERE_INTERVAL if self._picker.picked else longest
@@ -215,7 +216,6 @@ class PanelSession:
             news = shown["container"], shown["waiting"], ended
             if news != self._news:
                 self._news, self._version, version = news, self._version + 1, version + 1
-                self._watcher.redraw_soon()
         self._measure_cpu(shown.pop("container"), shown.pop("cpuSeconds"))
         if shown["dormant"]:
             self._host.from_before.add(key)
