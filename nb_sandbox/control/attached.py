@@ -52,9 +52,9 @@ class Attached:
         self._stand_in = stored.as_visitor(self.name, self._policy, None, self._wording)
 
     @classmethod
-    def find(cls, name: str, state_dir: str, wording: Wording | None = None) -> Attached:
+    def find(cls, name: str, state_dir: str) -> Attached:
         """``name`` is a sandbox's, or any path to its notebook."""
-        return cls(stored.find(name, state_dir).store, wording)
+        return cls(stored.find(name, state_dir).store)
 
     def __repr__(self) -> str:
         return f"<Attached to {self._stand_in.name}>"

@@ -104,8 +104,8 @@ class History:
         with self._lock:
             number = max(self.last, max(self._calls.entries, default=0)) + 1
             entry = CallRecord(number, kind, command, "running", 0, 0.0, time.time())
-            self.last, self._running[number] = number, (entry, call)
             self._calls.put(entry)
+            self.last, self._running[number] = number, (entry, call)
         return number
 
     def end(self, number: int, result: Result, cells: Collection[int] = ()) -> None:
