@@ -2,6 +2,7 @@
 
 import pytest
 
+from nb_sandbox.system import WINDOWS
 from tests.support import scope
 from tests.support.widgets import VIEW, WidgetPage
 
@@ -164,6 +165,8 @@ def test_a_widgets_saved_text_is_updated_once_and_only_if_it_changed(page):
     assert data["text/plain"] == "IntText(value=9)" and VIEW in data
     assert updates("n.value = 10") == []
     assert updates("n.close()") == [{"text/plain": ""}]
+    if WINDOWS:
+        return  # The tests' image has no tqdm, and there is no index to get it from.
     updates("import tqdm.auto\nlater = tqdm.auto.tqdm(total=4)")
     (data,) = updates("later.update(4); later.close(); later.close()")
     assert "100%" in data["text/plain"] and "4/4" in data["text/plain"]
