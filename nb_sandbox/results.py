@@ -51,6 +51,11 @@ class Failure:
     traceback: str
     coloured_traceback: str = field(default="", repr=False, compare=False)
 
+    @property
+    def text(self) -> str:
+        """The traceback, or without one, the name and the message."""
+        return self.traceback or f"{self.name}: {self.message}"
+
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Result:
@@ -94,7 +99,7 @@ class Result:
         if self.success:
             return self
         if self.status == "error" and self.error:
-            reason = self.error.traceback or f"{self.error.name}: {self.error.message}"
+            reason = self.error.text
         elif self.status == "error":
             reason = (
                 f"Exited with status {self.returncode}.\n{(self.stderr or self.stdout)[-2000:]}"

@@ -20,7 +20,7 @@ from . import check_sandbox, needing
 from .tools import Tools
 from .tools.files import objection_to_write
 from .tools.reply import for_model
-from .tools.wording import allowed_time, command_notes, error_for_model, mask_notes
+from .tools.wording import allowed_time, command_notes, error_for_model, footer, mask_notes
 from .workspaces import MAX_READ, workspace_id
 
 with needing("openai-agents"):
@@ -289,7 +289,7 @@ class AgentSession(BaseSandboxSession):
         code = job.returncode
         output, tokens = truncate_text_by_tokens(for_model(self._box, job.read()), max_tokens)
         output = output if max_tokens else excerpt(output, MAX_CHARS)
-        output += "".join(f"\n[{note}]" for note in mask_notes(policy, output))
+        output += footer(mask_notes(policy, output))
         return PtyExecUpdate(job.number if code is None else None, output.encode(), code, tokens)
 
     async def pty_terminate_all(self) -> None:

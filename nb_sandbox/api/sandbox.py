@@ -417,7 +417,7 @@ class Sandbox:
         runtime = self._runtime
         if self.name is not None and not runtime.is_held:
             runtime.find_store()
-            if runtime.store.owner() and not runtime.front_end.is_visitor:
+            if runtime.other_owner():
                 return Sandbox.attach(self.name, state_dir=self.policy.state_dir).history()
         return runtime.history.entries()
 

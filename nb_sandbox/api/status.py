@@ -118,12 +118,11 @@ def status_of(runtime: Runtime, environment: str) -> Status:
     if client := runtime.running():
         with contextlib.suppress(SandboxDeadError):
             return _with_usage(basics, client, client.request(GetUsage(), Usage))
-    if runtime.name is not None and not runtime.is_held:
-        if owner := runtime.store.owner():
-            reason = f"Another program (process {owner}) runs it. See Sandbox.attach."
-            return replace(basics, reason=reason)
-        if runtime.front_end.is_visitor and runtime.store.owner_has_died():
-            return replace(basics, state="dead", reason=OWNER_DIED)
+    if owner := runtime.other_owner():
+        reason = f"Another program (process {owner}) runs it. See Sandbox.attach."
+        return replace(basics, reason=reason)
+    if runtime.front_end.is_visitor and not runtime.is_held and runtime.store.owner_has_died():
+        return replace(basics, state="dead", reason=OWNER_DIED)
     return replace(basics, state=runtime.state, reason=runtime.why_dead)
 
 

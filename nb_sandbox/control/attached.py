@@ -242,8 +242,7 @@ def is_held(box: Sandbox) -> bool:
 
 
 def owner_of(box: Sandbox) -> str:
-    """The id of the process that runs it, if that is not through this object."""
-    return "" if box.name is None or is_held(box) else parts_of(box).runtime.store.owner()
+    return parts_of(box).runtime.other_owner()
 
 
 def others(state_dir: str) -> dict[str, str]:
@@ -251,8 +250,9 @@ def others(state_dir: str) -> dict[str, str]:
     found = []
     for store in Store.all(state_dir):
         with contextlib.suppress(OSError):
-            if (name := store.name()) and (store.owner() or not os.path.isabs(name)):
-                found.append((bool(store.owner()), store.last_used(), str(store.folder), name))
+            name, is_run = store.name(), bool(store.owner())
+            if name and (is_run or not os.path.isabs(name)):
+                found.append((is_run, store.last_used(), str(store.folder), name))
     latest = sorted(found, reverse=True)[:MAX_LISTED]
     shown = {place: one_line(os.path.basename(name) or name, 60) for *_, place, name in latest}
     return dict(sorted(shown.items(), key=lambda each: each[1]))

@@ -145,8 +145,8 @@ def undo(context: Context, count: int = 1, shown: str | None = None) -> Response
 
 def undo_top(box: Sandbox, status: Status | None = None) -> str:
     """It differs after each cell and after each undo."""
-    status, calls = status or box.status(), parts_of(box).runtime.history.entries()
-    return f"{status.container} {calls[-1].number if calls else 0} {status.undo_depth}"
+    status = status or box.status()
+    return f"{status.container} {parts_of(box).runtime.history.last} {status.undo_depth}"
 
 
 @command(watchers="record")

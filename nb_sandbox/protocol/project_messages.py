@@ -19,7 +19,8 @@ BATCH = 500
 MAX_OPEN = 2000
 SKIPPED_FOLDERS = ("__pycache__", "node_modules")
 CACHE_MARKER = "CACHEDIR.TAG"
-FOLDER_MARKERS = ("pyvenv.cfg", "conda-meta", CACHE_MARKER)
+ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+FOLDER_MARKERS = (*ENVIRONMENT_MARKERS, CACHE_MARKER)
 """A folder that holds one of these is an environment or a cache."""
 
 

@@ -16,7 +16,6 @@ from ..client.call import Call
 from ..client.network import Visit
 from ..displays import PAGE
 from ..displays.text import as_terminal_shows
-from ..displays.words import words
 from ..results import Result
 from ..storage.record import BlockedRecord, CallKind, CallRecord
 from ..storage.store import Store
@@ -197,6 +196,8 @@ def _outcome(output: str, success: bool) -> Result:
 def _words_of(bundle: dict[str, Any]) -> str:
     """Only a short page is read for its words, since this is on the way of every call."""
     if PAGE not in bundle and 0 < len(bundle.get("text/html", "")) < 5 * MAX_OUTPUT:
+        from ..displays.words import words  # It brings the HTML sanitiser, which a start needn't.
+
         return words(bundle)
     return bundle.get("text/plain") or f"[{', '.join(bundle)}]"
 
@@ -206,7 +207,6 @@ def _text_of(result: Result, mask: Callable[[str], str]) -> str:
     shown = [mask(_words_of(each)) for each in result.displays]
     is_shown = any(each.get("text/plain") == result.value_repr for each in result.displays)
     value = [] if is_shown else [result.value_repr]
-    error = result.error if result.status == "error" else None
-    failure = error and (error.traceback or f"{error.name}: {error.message}")
+    failure = result.error.text if result.error and result.status == "error" else ""
     parts = [result.output, *shown, *value, failure, *(f"[{each}]" for each in result.notices)]
     return excerpt("\n".join(part.removesuffix("\n") for part in parts if part), MAX_OUTPUT)

@@ -133,6 +133,10 @@ class Runtime:
     def is_held(self) -> bool:
         return self._machine.state != "stopped"
 
+    def other_owner(self) -> str:
+        """The id of the process that runs it, if that is not through this runtime."""
+        return "" if self.name is None or self.is_held else self.store.owner()
+
     @property
     def why_dead(self) -> str:
         client = self._client

@@ -138,17 +138,18 @@ class Store:
             os.close(lock)
 
     def in_use(self) -> bool:
-        with contextlib.suppress(FileNotFoundError), open(self.folder / "lock", "rb") as file:
-            return not locks.try_lock(file.fileno(), shared=True)
-        return False
+        return bool(self._holder())
 
     def owner(self) -> str:
         """Return the id of the process that holds the lock, unless that only visits."""
+        holder = self._holder()
+        return "" if holder.endswith(_VISITOR) else holder.decode()
+
+    def _holder(self) -> bytes:
         with contextlib.suppress(FileNotFoundError), open(self.folder / "lock", "rb") as file:
             if not locks.try_lock(file.fileno(), shared=True):
-                holder = file.read(40)
-                return "" if holder.endswith(_VISITOR) else holder.decode() or "?"
-        return ""
+                return file.read(40) or b"?"
+        return b""
 
     def owner_has_died(self) -> bool:
         return os.path.lexists(self.socket) and not self.owner()

@@ -4,7 +4,6 @@ import itertools
 import os
 import shutil
 import signal
-import tempfile
 
 import pytest
 
@@ -13,7 +12,7 @@ from nb_sandbox.guest.supervisor import swap
 from tests.conftest import settings_for
 from tests.support import scope
 
-from ..api.remote_host import Host
+from ..api.remote_host import on_a_small_disk
 
 STATE = "box.shell('echo $STAGE; ls -A . ~; cat f ~/g').stdout, box.run('x').value_repr"
 
@@ -46,21 +45,15 @@ def test_no_thread_of_an_earlier_program_writes_to_the_loaded_files(make_one):
 @pytest.mark.needs(scope.TIME)
 def test_a_load_on_a_full_disk_changes_nothing():
     """The disk is given one more page each time, so it runs out at every step of the load."""
-    settings, folder = settings_for("bubblewrap"), tempfile.mkdtemp()
-    os.chmod(folder, 0o755)
-    small_disk = ["bwrap", "--dev-bind", "/", "/", "--size", str(2 << 20), "--tmpfs", folder]
-    host = Host("full", {**settings, "state_dir": f"{folder}/state"}, small_disk)
     states, refusals = {}, 0
-    try:
+    with on_a_small_disk(settings_for("bubblewrap"), 2) as (host, fill_but_for):
         for stage in ("saved", "live"):
             script = f"echo {stage} | tee f ~/g only-{stage}; export STAGE={stage}"
             host.ask(f"box.shell({script!r}).check().status, box.put('x', {stage!r})")
             states[stage] = host.ask(STATE)
             host.ask(f"box.save({stage!r}).label")
-        filler = f"{folder}/filler"
-        fill = f"head -c 3M /dev/zero >{filler} 2>/dev/null; truncate -s -%d {filler}"
         for pages in range(40):
-            host.ask(f"os.system({fill % (pages * os.sysconf('SC_PAGE_SIZE'))!r})")
+            fill_but_for(pages)
             try:
                 host.ask("box.load('saved').label")
                 break
@@ -71,9 +64,6 @@ def test_a_load_on_a_full_disk_changes_nothing():
         assert refusals > 3 and host.ask(STATE) == states["saved"]
         host.ask("box.stop()")
         assert host.ask("box.start(resume=True).shell('echo $STAGE').stdout") == "saved\n"
-    finally:
-        host.kill()
-        os.rmdir(folder)
 
 
 @pytest.mark.needs(scope.TIME)

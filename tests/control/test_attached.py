@@ -20,9 +20,9 @@ from nb_sandbox.project.changes import Change
 from nb_sandbox.runtime.lifecycle import FOR_A_WATCHER
 from nb_sandbox.storage import store
 from nb_sandbox.system import local_sockets
+from tests.api.remote_host import Owner
 from tests.cli.test_command import run
 from tests.conftest import settings_for
-from tests.support.owner import Owner
 from tests.support.waiting import until
 
 TOKEN = "canary-0123456789abcdef"

@@ -10,8 +10,8 @@ from nb_sandbox.control.commands import Context
 from nb_sandbox.errors import SandboxError
 from nb_sandbox.notebook.panel.host import PanelHost
 from nb_sandbox.notebook.panel.picker import Picker, key_elsewhere
+from tests.api.remote_host import Owner
 from tests.conftest import settings_for
-from tests.support.owner import Owner
 
 from .page import Page
 

@@ -17,7 +17,7 @@ from ...system.excerpts import excerpt
 from ...system.text import read as read_text
 from .reply import MAX_IMAGES, Image, Reply, fit_image
 from .signatures import InvalidCall
-from .wording import listed_names, mask_note, mask_notes
+from .wording import listed_names, mask_note, mask_notes, with_notes
 
 if TYPE_CHECKING:
     from ...api.sandbox import Sandbox
@@ -172,8 +172,7 @@ def _listing(box: Sandbox, path: str, limit: int) -> str:
         lines.append(f"{shown}/" if entry.is_folder else shown)
     if found.total > len(found.entries):
         lines.append(f"[and {found.total - len(found.entries):,} more]")
-    note = "".join(f"\n[{each}]" for each in mask_notes(box.policy, *lines))
-    return excerpt("\n".join(lines), limit - len(note)) + note
+    return with_notes("\n".join(lines), mask_notes(box.policy, *lines), limit)
 
 
 def _numbered(lines: list[str], first: int, last: int, limit: int) -> str:

@@ -11,10 +11,9 @@ from ...api.jobs import Job, summary
 from ...control import jobs, unattended
 from ...control.commands import Context, Speaker
 from ...errors import JobError, JobTimeoutError
-from ...system.excerpts import excerpt
 from .reply import Reply, for_model
 from .signatures import DEFAULT_WAIT, InvalidCall
-from .wording import allowed_time, mask_notes
+from .wording import allowed_time, mask_notes, with_notes
 
 if TYPE_CHECKING:
     from ...api.sandbox import Sandbox
@@ -121,8 +120,7 @@ class JobTools:
     def _reply(self, output: str, state: str, is_error: bool) -> Reply:
         output = for_model(self._box, output).strip("\n") or "(no new output)"
         notes = [state, *mask_notes(self._box.policy, output)]
-        footer = "".join(f"\n[{note}]" for note in notes)
-        return Reply(excerpt(output, self._limit - len(footer)) + footer, is_error)
+        return Reply(with_notes(output, notes, self._limit), is_error)
 
 
 def _glance(job: Job) -> str:

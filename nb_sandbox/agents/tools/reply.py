@@ -114,7 +114,7 @@ def reply_to(box: Sandbox, result: Result, limit: int, notices: Sequence[str]) -
     notes = list(notices)
     failure = ""
     if result.error and result.status == "error":
-        failure = result.error.traceback or f"{result.error.name}: {result.error.message}"
+        failure = result.error.text
         printed = result.output.strip()
         if printed and failure.endswith(printed):
             failure = ""

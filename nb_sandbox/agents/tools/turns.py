@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 
 from ...errors import StaleTurnError
 from ...project.changes import summarize
-from ...system.excerpts import excerpt
 from .reply import Reply, for_model
-from .wording import mask_notes
+from .wording import mask_notes, with_notes
 
 if TYPE_CHECKING:
     from ...api.sandbox import Sandbox
@@ -44,8 +43,7 @@ class TurnTools:
             text = for_model(self._box, say(self._turn))
         except StaleTurnError:
             return Reply("No point is marked now. Mark one with mark_point.", is_error=True)
-        note = "".join(f"\n[{each}]" for each in mask_notes(self._box.policy, text))
-        return Reply(excerpt(text, self._limit - len(note)) + note)
+        return Reply(with_notes(text, mask_notes(self._box.policy, text), self._limit))
 
 
 def _changes(turn: Turn, paths: Sequence[str]) -> str:

@@ -13,6 +13,7 @@ from ...errors import SandboxError
 from ...notices import AllowHost, ChangeOption, ChangeSetting, Fix, ReadJob, Wording
 from ...protocol.text import MASK
 from ...results import Result
+from ...system.excerpts import excerpt
 
 _NOT_FOR_MODELS = ("masked", "no_standby")
 """A model has no undo and no checkpoint to make, and after a crash it is told what was lost."""
@@ -83,7 +84,17 @@ def command_notes(result: Result, policy: SandboxPolicy, timeout: float | None =
         notes = mask_notes(policy, result.output)
     else:
         notes = notices_for_model(result, policy, timeout)
+    return footer(notes)
+
+
+def footer(notes: Sequence[str]) -> str:
     return "".join(f"\n[{text}]" for text in notes)
+
+
+def with_notes(text: str, notes: Sequence[str], limit: int) -> str:
+    """The text is cut to leave room for them."""
+    after = footer(notes)
+    return excerpt(text, limit - len(after)) + after
 
 
 def error_for_model(error: Exception, user: Wording | None = None) -> str:

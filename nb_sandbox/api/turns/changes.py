@@ -15,11 +15,10 @@ from ...errors import TransferError
 from ...project import diff
 from ...project.changes import Change, Kind, is_under, parents, visible, within
 from ...protocol.file_messages import OVERHEAD
-from ...protocol.project_messages import CACHE_MARKER, PathState
+from ...protocol.project_messages import CACHE_MARKER, ENVIRONMENT_MARKERS, PathState
 from .kept_files import KeptFiles
 
 _WORKSPACE, _HOME = WORKSPACE[1:], HOME[1:]
-_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 
 def shown(path: str) -> str:
@@ -117,7 +116,7 @@ class TurnChanges:
     def _is_a_tools(self, folder: str) -> bool:
         if folder == f"{_HOME}/.local" or posixpath.basename(folder) in (".git", "node_modules"):
             return True
-        return any(self._holds(folder, marker) for marker in _ENVIRONMENT_MARKERS)
+        return any(self._holds(folder, marker) for marker in ENVIRONMENT_MARKERS)
 
     def _is_cache(self, folder: str) -> bool:
         if folder == f"{_HOME}/.cache" or posixpath.basename(folder) == "__pycache__":

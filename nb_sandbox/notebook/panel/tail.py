@@ -44,7 +44,7 @@ class OutputTail:
         if result.success:
             self._add_line("dim", f"Done in {took}.")
         elif result.status == "error" and error:
-            self._add_line("stderr", error.traceback or f"{error.name}: {error.message}")
+            self._add_line("stderr", error.text)
         elif result.status == "error":
             self._add_line("dim", f"Exited with status {result.returncode} after {took}.")
 

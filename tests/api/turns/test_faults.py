@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import os
 import signal
-import tempfile
 
 import pytest
 
@@ -12,7 +11,7 @@ from nb_sandbox.api.sandbox import parts_of
 from nb_sandbox.client.client import Client
 from nb_sandbox.errors import SandboxDeadError, SandboxError, TransferError
 from nb_sandbox.runtime import lifecycle
-from tests.api.remote_host import Host
+from tests.api.remote_host import Host, on_a_small_disk
 from tests.conftest import settings_for
 from tests.project.test_review import LIAR
 from tests.support import scope
@@ -112,18 +111,13 @@ def test_a_kill_of_the_host_leaves_either_state_and_no_kept_files(tmp_path):
 @pytest.mark.needs(scope.TIME)
 def test_a_rollback_on_a_full_disk_changes_nothing():
     """The disk is given one more page each time, so it runs out at every step."""
-    folder = tempfile.mkdtemp()
-    os.chmod(folder, 0o755)
-    small_disk = ["bwrap", "--dev-bind", "/", "/", "--size", str(4 << 20), "--tmpfs", folder]
-    host = Host("full", {**settings_for("bubblewrap"), "state_dir": f"{folder}/state"}, small_disk)
     look = f"box.shell({STATE!r}).stdout, box.get('x')"
-    try:
+    with on_a_small_disk(settings_for("bubblewrap"), 4) as (host, fill_but_for):
         for stage in ("one", "two"):
             host.ask(f"box.shell({STAGE.format(stage)!r}).check().status, box.put('x', {stage!r})")
             host.ask("hasattr(os, 'turn') or setattr(os, 'turn', box.turn())")
-        fill = f"head -c 5M /dev/zero >{folder}/fill 2>/dev/null; truncate -s -%d {folder}/fill"
         for pages in range(40):
-            host.ask(f"os.system({fill % (pages * os.sysconf('SC_PAGE_SIZE'))!r})")
+            fill_but_for(pages)
             try:
                 host.ask("os.turn.rollback() and None")
                 break
@@ -131,9 +125,6 @@ def test_a_rollback_on_a_full_disk_changes_nothing():
                 assert "nothing was changed: the disk has no room" in str(error)
             assert host.ask(look) == (state_at("two"), "two")
         assert pages > 3 and host.ask(look) == (state_at("one"), "one")
-    finally:
-        host.kill()
-        os.rmdir(folder)
 
 
 @pytest.fixture
