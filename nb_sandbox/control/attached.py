@@ -211,11 +211,12 @@ class Attached:
         project = self._store.read(ProjectRecord)
         with stored.as_visitor(self.name, self._policy, project, self._wording) as box:
             parts_of(box).runtime.ensure()
-            response = do(box)
-            waiting = lifecycle.notices(Context(box)).notices
-        # The others are about running code.
-        cut_short = [each for each in waiting if each.code == "apply_cut_short"]
-        return replace(response, notices=[*died, *cut_short, *response.notices])
+            try:
+                response = do(box)
+            except BaseException:
+                _warn(_of_killed_applies(box))
+                raise
+            return replace(response, notices=[*died, *_of_killed_applies(box), *response.notices])
 
 
 def context_of(other: Attached) -> Context:
@@ -256,6 +257,12 @@ def others(state_dir: str) -> dict[str, str]:
     latest = sorted(found, reverse=True)[:MAX_LISTED]
     shown = {place: one_line(os.path.basename(name) or name, 60) for *_, place, name in latest}
     return dict(sorted(shown.items(), key=lambda each: each[1]))
+
+
+def _of_killed_applies(box: Sandbox) -> list[Notice]:
+    """Each is given only once. A visitor's other notices are about running code."""
+    waiting = lifecycle.notices(Context(box)).notices
+    return [each for each in waiting if each.code == "apply_cut_short"]
 
 
 def _warn(notices: Iterable[Notice]) -> None:

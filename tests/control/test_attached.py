@@ -118,6 +118,16 @@ def test_when_its_owner_is_killed_it_says_so_and_nothing_is_lost(settings, tmp_p
         other.status()
 
 
+def test_a_killed_apply_is_told_of_also_when_the_command_fails(tmp_path, caplog):
+    with Owner("agent", settings_for("bubblewrap"), project=str(tmp_path)) as owner:
+        owner.ask("box.shell('echo a > a.txt')")
+        owner.begin("setattr(os, 'rename', lambda *_, **__: os._exit(1)), box.apply()")
+        owner.process.wait()
+    with pytest.raises(TransferError):
+        Sandbox.attach("agent").apply("missing.txt")
+    assert "was cut short" in caplog.text
+
+
 def test_the_command_follows_the_log_and_stops_the_code(owner, capsys):
     argv = [sys.executable, "-m", "nb_sandbox", "log", "agent", "--follow"]
     with subprocess.Popen(argv, stdout=subprocess.PIPE, text=True) as follower:
