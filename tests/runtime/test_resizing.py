@@ -95,11 +95,14 @@ def test_a_limit_below_what_is_in_use_is_refused_and_the_least_that_it_names_is_
 def test_no_restart_is_begun_while_the_files_are_over_the_limit(one):
     one.run("x = 1").check()
     one.configure(disk="2m")
-    stopped = one.shell("head -c 4M /dev/zero > file; sleep 10")
-    assert "disk_limit" in [notice.code for notice in stopped.notice_data]
-    with pytest.raises(PolicyError, match="raise disk to at least 5m"):
-        one.configure(env="RESTARTS=1")
-    one.shell("rm file").check()
+    try:
+        # The writing may be stopped anywhere past the limit. Each such size rounds up to 3m.
+        stopped = one.shell("head -c 2500K /dev/zero > file; sleep 10")
+        assert "disk_limit" in [notice.code for notice in stopped.notice_data]
+        with pytest.raises(PolicyError, match="raise disk to at least 3m"):
+            one.configure(env="RESTARTS=1")
+    finally:
+        one.shell("rm file").check()
 
 
 @pytest.mark.parametrize("step", ["engine", "guest"])
