@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 MAX_SECONDS = 120.0
 """For pickling one variable. It also gets no more than a third of the sandbox's timeout."""
-_NO_FILE = "it is a pipe or a socket, can't be read, or lies too deep"
+NOT_KEPT = "it is a pipe or a socket, can't be read, or lies too deep"
 _RESTARTED = "To make room, the sandbox was restarted, which ended its processes and emptied /tmp."
 _ENDED = "To make room, Python was ended, with its threads and connections."
 
@@ -288,7 +288,7 @@ def _save_files(client: Client, writer: CheckpointWriter) -> None:
                 tree = client.request(
                     messages.SaveTree(path=root), messages.SavedTree, on_data=write
                 )
-            writer.manifest.skipped |= dict.fromkeys(tree.skipped, _NO_FILE)
+            writer.manifest.skipped |= dict.fromkeys(tree.skipped, NOT_KEPT)
             if tree.total > len(tree.skipped):
                 more = f"{tree.total - len(tree.skipped):,} more files in {root}"
-                writer.manifest.skipped[more] = _NO_FILE
+                writer.manifest.skipped[more] = NOT_KEPT

@@ -7,7 +7,6 @@ the record, or by a visit: the sandbox is started for it with nothing of the hos
 from __future__ import annotations
 
 import contextlib
-import logging
 import os
 import socket
 import time
@@ -25,6 +24,7 @@ from ..errors import PolicyError, SandboxDeadError, SandboxError
 from ..notices import Notice, Wording
 from ..project.changes import Applied, Change
 from ..protocol.text import one_line
+from ..runtime.front_end import log_warning
 from ..storage.record import CallRecord, ProjectRecord
 from ..storage.store import Store
 from ..system import local_sockets
@@ -267,7 +267,7 @@ def _of_killed_applies(box: Sandbox) -> list[Notice]:
 
 def _warn(notices: Iterable[Notice]) -> None:
     for notice in notices:
-        logging.getLogger("nb_sandbox").warning("%s", notice)
+        log_warning(notice)
 
 
 def _texts(paths: tuple[StrPath, ...]) -> list[str]:

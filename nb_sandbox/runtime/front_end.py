@@ -45,7 +45,7 @@ class ProgressLine:
             self._shown_at = None
 
 
-def _log_warning(notice: Notice) -> None:
+def log_warning(notice: Notice) -> None:
     logging.getLogger("nb_sandbox").warning("%s", notice)
 
 
@@ -67,7 +67,7 @@ class FrontEnd:
     """What ``kernel_packages="auto"`` means with the default image, where nobody is asked."""
     progress: Callable[[str], None] = field(default_factory=lambda: ProgressLine("stderr"))
     """Gets a line about slow work, such as a pull, and an empty one when that is over."""
-    warn: Callable[[Notice], object] = _log_warning
+    warn: Callable[[Notice], object] = log_warning
     """Gets the notices that have no ``Result`` to go in."""
     showing: Callable[[], AbstractContextManager[OnOutput]] | None = None
     """Shows the output of one call through a proxy. With none, it is printed."""

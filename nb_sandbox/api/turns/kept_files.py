@@ -12,6 +12,7 @@ from ...client import project as requests
 from ...client.client import Client
 from ...config.mounts import HOME, WORKSPACE
 from ...errors import TransferError
+from ...project.changes import within
 from ...protocol import tree, wire
 from ...protocol.project_messages import MAX_PATHS, PathState
 from ...protocol.turn_messages import HashRoots, ScanRoots
@@ -21,7 +22,7 @@ KEPT_KINDS = ("file", "folder", "link")
 
 
 def _is_in_reach(state: PathState) -> bool:
-    in_root = f"/{state.path}/".startswith((f"{WORKSPACE}/", f"{HOME}/"))
+    in_root = any(within(f"/{state.path}", root) for root in (WORKSPACE, HOME))
     return in_root and state.path.count("/") <= tree.MAX_DEPTH + 1
 
 
@@ -114,7 +115,7 @@ class KeptFiles:
 
         def entries() -> Iterator[bytes]:
             for path in sorted({*paths, *around}):
-                if not f"/{path}/".startswith(f"{root}/"):
+                if not within(f"/{path}", root):
                     continue
                 then = self.then[path] if path in paths else folder
                 head = {"path": path[len(root) :], "mode": then.mode, "mtime": then.mtime}

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from ...checkpoints import loading
-from ...checkpoints.checkpoints import Checkpoints
+from ...checkpoints.checkpoints import NOT_KEPT, Checkpoints
 from ...checkpoints.loading import Transaction
 from ...client.client import Client
 from ...config.mounts import HOME, WORKSPACE
@@ -27,7 +27,6 @@ from .kept_files import KEPT_KINDS, KeptFiles
 
 ALL_VARIABLES = "all variables"
 _NOT_ROLLED_BACK = "The turn was not rolled back"
-_NOT_KEPT = "it is a pipe or a socket, can't be read, or lies too deep"
 _WRITING = "an earlier process has it open for writing, so end that and roll back again"
 _READING = "it is back, but what had it open still has the turn's, so open it again or restart that"
 
@@ -196,9 +195,9 @@ def _sort_out(
         if "mount" in kinds:
             fixed[path] = "it is a mount, or was one"
         elif "closed" in kinds:
-            fixed[path] = _NOT_KEPT
+            fixed[path] = NOT_KEPT
     ways = {each for path in fixed for each in parents(path)}
-    left = {path: _NOT_KEPT for path, state in then.items() if state.kind == "closed"}
+    left = {path: NOT_KEPT for path, state in then.items() if state.kind == "closed"}
     undone, reading = {}, set(plan.reading)
     for path, state in now.items():
         if path in fixed or not fixed.keys().isdisjoint(parents(path)):
@@ -211,7 +210,7 @@ def _sort_out(
         if path in reading:
             left[path] = _READING
         elif _kind(then, path) == "other" and files.is_replaced(state):
-            left[path] = _NOT_KEPT
+            left[path] = NOT_KEPT
     return undone, left | fixed
 
 
